@@ -1,0 +1,18 @@
+// Package kubeplay embeds the Ansible collection that this repository is.
+package kubeplay
+
+import (
+	"embed"
+	"regexp"
+)
+
+// Collection holds the files of kubeplay.core, laid out as they are installed.
+//
+//go:embed galaxy.yml LICENSE README.md meta plugins
+var Collection embed.FS
+
+//go:embed galaxy.yml
+var galaxy string
+
+// Version is the release of both the program and the collection.
+var Version = regexp.MustCompile(`(?m)^version: (\S+)$`).FindStringSubmatch(galaxy)[1]

@@ -1,0 +1,38 @@
+package notice
+
+import (
+	"slices"
+	"sync"
+)
+
+// Log is a Sink that keeps each distinct warning, in order.
+type Log struct {
+	// OnProgress, if set, receives each progress line.
+	OnProgress func(line string)
+
+	mu       sync.Mutex
+	warnings []string
+}
+
+// Warn keeps the message unless it is already there.
+func (l *Log) Warn(message string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !slices.Contains(l.warnings, message) {
+		l.warnings = append(l.warnings, message)
+	}
+}
+
+// Progress hands the line to OnProgress.
+func (l *Log) Progress(line string) {
+	if l.OnProgress != nil {
+		l.OnProgress(line)
+	}
+}
+
+// Warnings returns what was kept so far.
+func (l *Log) Warnings() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.warnings)
+}

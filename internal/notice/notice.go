@@ -1,0 +1,34 @@
+// Package notice carries warnings and progress lines from any package to the task that caused them.
+package notice
+
+import (
+	"context"
+	"fmt"
+)
+
+// Sink receives one task's notices. Its methods may be called from several goroutines at once.
+type Sink interface {
+	Warn(message string)
+	Progress(line string)
+}
+
+type sinkKey struct{}
+
+// With returns a context whose notices go to sink.
+func With(ctx context.Context, sink Sink) context.Context {
+	return context.WithValue(ctx, sinkKey{}, sink)
+}
+
+// Warn adds a warning to the task's result.
+func Warn(ctx context.Context, format string, args ...any) {
+	if sink, ok := ctx.Value(sinkKey{}).(Sink); ok {
+		sink.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+// Progress shows a line while the task is still running.
+func Progress(ctx context.Context, format string, args ...any) {
+	if sink, ok := ctx.Value(sinkKey{}).(Sink); ok {
+		sink.Progress(fmt.Sprintf(format, args...))
+	}
+}
