@@ -1,0 +1,154 @@
+package ansible
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"kubeplay/internal/notice"
+)
+
+// Binder checks a task's arguments against a spec as Ansible would, and fills a struct with them.
+//
+// Each field of the struct names its option in an `option` tag. An `env` tag lists the variables that the
+// option falls back to, and `secret:"true"` keeps its value out of the result. Embedded structs are flattened.
+type Binder struct {
+	Module string
+	Spec   Spec
+	Rules  Rules
+	Mask   *Mask
+}
+
+// Bind fills the struct that target points to.
+func (b Binder) Bind(ctx context.Context, args map[string]any, target any) error {
+	return b.bindStruct(ctx, args, reflect.ValueOf(target).Elem(), "")
+}
+
+// Fields returns the fields of a struct type that stand for options, by option name.
+func Fields(structType reflect.Type) map[string]reflect.StructField {
+	fields := map[string]reflect.StructField{}
+	for _, field := range reflect.VisibleFields(structType) {
+		if name := field.Tag.Get("option"); name != "" {
+			fields[name] = field
+		}
+	}
+	return fields
+}
+
+func (b Binder) bindStruct(ctx context.Context, args map[string]any, target reflect.Value, parent string) error {
+	fields := Fields(target.Type())
+	values, err := b.byName(ctx, args, parent)
+	if err != nil {
+		return err
+	}
+	for name, field := range fields {
+		if err := b.addFallbackAndMask(values, name, field, parent); err != nil {
+			return err
+		}
+	}
+	if err := b.Rules.checkClashes(values); err != nil {
+		return err
+	}
+	var absent []string
+	for _, name := range slices.Sorted(maps.Keys(b.Spec)) {
+		option := b.Spec[name]
+		if values[name] == nil {
+			values[name] = plain(option.Default)
+		}
+		if values[name] == nil {
+			if option.Required {
+				absent = append(absent, parent+name)
+			}
+			continue
+		}
+		if values[name], err = option.coerce(values[name], parent+name); err != nil {
+			return err
+		}
+		nested := Binder{Module: b.Module, Spec: option.Suboptions, Mask: b.Mask}
+		if err := nested.assign(ctx, values[name], target.FieldByIndex(fields[name].Index), parent+name+"."); err != nil {
+			return err
+		}
+	}
+	if absent != nil {
+		return fmt.Errorf("missing required arguments: %s", strings.Join(absent, ", "))
+	}
+	return b.Rules.checkNeeds(values)
+}
+
+// byName replaces aliases with the options' own names, and refuses what the spec does not know.
+func (b Binder) byName(ctx context.Context, args map[string]any, parent string) (map[string]any, error) {
+	values, unknown := map[string]any{}, maps.Clone(args)
+	for name, option := range b.Spec {
+		for _, spelling := range append([]string{name}, option.Aliases...) {
+			delete(unknown, spelling)
+			if args[spelling] == nil {
+				continue
+			}
+			if values[name] != nil {
+				notice.Warn(ctx, "Both option %s and its alias %s are set.", parent+name, parent+spelling)
+			}
+			values[name] = args[spelling]
+		}
+	}
+	if len(unknown) > 0 {
+		return nil, fmt.Errorf("Unsupported parameters for (%s) module: %s%s. Supported parameters include: %s.", //nolint:revive,staticcheck // Ansible's own sentence.
+			b.Module, parent, strings.Join(slices.Sorted(maps.Keys(unknown)), ", "+parent),
+			strings.Join(slices.Sorted(maps.Keys(b.Spec)), ", "))
+	}
+	return values, nil
+}
+
+func (b Binder) addFallbackAndMask(values map[string]any, name string, field reflect.StructField, parent string) error {
+	secret := field.Tag.Get("secret") == "true"
+	switch value := values[name].(type) {
+	case nil:
+		for variable := range strings.FieldsSeq(field.Tag.Get("env")) {
+			if fallback := os.Getenv(variable); fallback != "" {
+				values[name] = fallback
+				if secret {
+					b.Mask.InMessages(fallback)
+				}
+				break
+			}
+		}
+	case map[string]any, []any:
+		if secret {
+			return fmt.Errorf("%s must be a string, but is a %s: pass only the entry that holds the value, such as \"{{ login.openshift_auth.api_key }}\"",
+				parent+name, typeName(value))
+		}
+	default:
+		if secret {
+			b.Mask.Everywhere(pythonString(value))
+		}
+	}
+	return nil
+}
+
+func (b Binder) assign(ctx context.Context, value any, target reflect.Value, parent string) error {
+	if value == nil {
+		return nil
+	}
+	switch target.Kind() {
+	case reflect.Pointer:
+		target.Set(reflect.New(target.Type().Elem()))
+		return b.assign(ctx, value, target.Elem(), parent)
+	case reflect.Struct:
+		args, _ := value.(map[string]any)
+		return b.bindStruct(ctx, args, target, parent)
+	case reflect.Slice:
+		items, _ := value.([]any)
+		target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
+		for i, item := range items {
+			if err := b.assign(ctx, item, target.Index(i), parent); err != nil {
+				return err
+			}
+		}
+	default:
+		target.Set(reflect.ValueOf(value).Convert(target.Type()))
+	}
+	return nil
+}

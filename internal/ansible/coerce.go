@@ -1,0 +1,156 @@
+package ansible
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"os/user"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// coerce converts a value to the option's type and checks it against the choices.
+// Its errors show no value of a wrong type, which may be a secret in the wrong place.
+func (o Option) coerce(value any, name string) (any, error) {
+	converted, ok := convert(value, o.Type)
+	if !ok {
+		return nil, fmt.Errorf("argument '%s' is of type %s and we were unable to convert to %s%s", name, typeName(value), o.Type, typeHints[o.Type])
+	}
+	items, isList := converted.([]any)
+	if o.Type != "list" || !isList {
+		return o.choose(converted, name)
+	}
+	element := Option{Type: o.Elements, Choices: o.Choices}
+	coerced := make([]any, len(items))
+	for i, item := range items {
+		var err error
+		if coerced[i], err = element.coerce(item, name); err != nil {
+			return nil, err
+		}
+	}
+	return coerced, nil
+}
+
+var typeHints = map[string]string{
+	"bool": ": use true or false",
+	"int":  ": use a whole number",
+	"dict": ": use a mapping",
+	"list": ": use a list",
+}
+
+func (o Option) choose(value any, name string) (any, error) {
+	text, _ := value.(string)
+	if o.Choices == nil || slices.Contains(o.Choices, text) {
+		return value, nil
+	}
+	// YAML reads an unquoted true as a boolean, which has become "True" by now.
+	if flag, isBool := toBool(text); isBool {
+		for _, choice := range o.Choices {
+			if strings.EqualFold(choice, strconv.FormatBool(flag)) {
+				return choice, nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("value of %s must be one of: %s, got: %s", name, strings.Join(o.Choices, ", "), text)
+}
+
+func convert(value any, optionType string) (any, bool) {
+	switch optionType {
+	case "str":
+		return pythonString(value), value != nil
+	case "path":
+		return ExpandPath(pythonString(value)), value != nil
+	case "bool":
+		return toBool(value)
+	case "int":
+		return toInt(value)
+	case "list":
+		return toList(value)
+	case "dict":
+		return toDict(value)
+	}
+	return value, true
+}
+
+func toBool(value any) (flag, ok bool) {
+	switch strings.ToLower(strings.TrimSpace(pythonString(value))) {
+	case "true", "t", "yes", "y", "on", "1", "1.0":
+		return true, true
+	case "false", "f", "no", "n", "off", "0", "0.0":
+		return false, true
+	}
+	return false, false
+}
+
+func toInt(value any) (int64, bool) {
+	text := strings.TrimSpace(pythonString(value))
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return whole, true
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	return int64(number), err == nil && number == math.Trunc(number) && math.Abs(number) < 1<<53
+}
+
+func toList(value any) ([]any, bool) {
+	switch value := value.(type) {
+	case []any:
+		return value, true
+	case map[string]any:
+		return nil, false
+	}
+	var items []any
+	for item := range strings.SplitSeq(pythonString(value), ",") {
+		items = append(items, item)
+	}
+	return items, true
+}
+
+var keyValuePair = regexp.MustCompile(`^[ ,]*([^ ,=]+)=("[^"]*"|'[^']*'|[^ ,]*)[ ,]*`)
+
+func toDict(value any) (map[string]any, bool) {
+	text, isText := value.(string)
+	if !isText {
+		mapping, ok := value.(map[string]any)
+		return mapping, ok
+	}
+	if strings.HasPrefix(text, "{") {
+		mapping, err := decodeLiteral(text)
+		return mapping, err == nil
+	}
+	mapping := map[string]any{}
+	for text != "" {
+		pair := keyValuePair.FindStringSubmatch(text)
+		if pair == nil {
+			return nil, false
+		}
+		mapping[pair[1]] = strings.Trim(pair[2], `"'`)
+		text = text[len(pair[0]):]
+	}
+	return mapping, len(mapping) > 0
+}
+
+var variableReference = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
+
+// ExpandPath expands variables and a leading ~ as Ansible's path type does. What is not set stays as written.
+func ExpandPath(path string) string {
+	path = variableReference.ReplaceAllStringFunc(path, func(reference string) string {
+		if value, set := os.LookupEnv(strings.Trim(reference[1:], "{}")); set {
+			return value
+		}
+		return reference
+	})
+	first, _, _ := strings.Cut(path, "/")
+	name, isHome := strings.CutPrefix(first, "~")
+	if !isHome {
+		return path
+	}
+	if home, err := os.UserHomeDir(); name == "" && err == nil {
+		return home + path[len(first):]
+	}
+	if account, err := user.Lookup(name); err == nil {
+		return account.HomeDir + path[len(first):]
+	}
+	return path
+}

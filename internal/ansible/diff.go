@@ -1,0 +1,47 @@
+package ansible
+
+import (
+	"maps"
+	"reflect"
+)
+
+// Diff is a change in the form that Ansible prints with --diff.
+type Diff struct {
+	BeforeHeader string         `json:"before_header,omitempty"`
+	AfterHeader  string         `json:"after_header,omitempty"`
+	Before       map[string]any `json:"before"`
+	After        map[string]any `json:"after"`
+}
+
+// ObjectDiff holds only the subtrees in which two states of an object differ. Either may be nil.
+// A Secret's values are masked.
+func ObjectDiff(before, after map[string]any) Diff {
+	var diff Diff
+	diff.Before, diff.After = differing(MaskSecret(before, after))
+	return diff
+}
+
+// Titled returns the diff under a heading.
+func (d Diff) Titled(title string) Diff {
+	d.BeforeHeader, d.AfterHeader = title, title
+	return d
+}
+
+func differing(before, after map[string]any) (onlyBefore, onlyAfter map[string]any) {
+	onlyBefore, onlyAfter = map[string]any{}, map[string]any{}
+	maps.Copy(onlyBefore, before)
+	maps.Copy(onlyAfter, after)
+	for key, old := range before {
+		current, inBoth := after[key]
+		oldMap, wasMap := old.(map[string]any)
+		currentMap, isMap := current.(map[string]any)
+		switch {
+		case inBoth && reflect.DeepEqual(old, current):
+			delete(onlyBefore, key)
+			delete(onlyAfter, key)
+		case wasMap && isMap:
+			onlyBefore[key], onlyAfter[key] = differing(oldMap, currentMap)
+		}
+	}
+	return onlyBefore, onlyAfter
+}

@@ -1,0 +1,103 @@
+package ansible
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// The two marks that Ansible itself puts in a secret's place.
+const (
+	maskedPart  = "********"
+	maskedWhole = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
+)
+
+// Mask knows one task's secrets, and removes them from what the task reports.
+type Mask struct {
+	mu         sync.Mutex
+	everywhere []string
+	inMessages []string
+}
+
+// Everywhere hides secrets that the task was given, in its whole result, as no_log options are hidden.
+func (m *Mask) Everywhere(secrets ...string) {
+	m.InMessages(secrets...)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.everywhere = withSecrets(m.everywhere, secrets)
+}
+
+// InMessages hides secrets that came from elsewhere, such as a kubeconfig file, in messages and warnings only.
+// An object that holds the same text was asked for, and must come back whole.
+func (m *Mask) InMessages(secrets ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.inMessages = withSecrets(m.inMessages, secrets)
+}
+
+// withSecrets keeps the longest first, so that a secret that contains another is hidden whole.
+func withSecrets(known, secrets []string) []string {
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); secret != "" && !slices.Contains(known, secret) {
+			known = append(known, secret)
+		}
+	}
+	slices.SortFunc(known, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return known
+}
+
+// Message returns text with every known secret hidden.
+func (m *Mask) Message(text string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return hide(text, m.inMessages)
+}
+
+// Encode returns the result as JSON, with the task's own secrets hidden in every value.
+func (m *Mask) Encode(result Result) (json.RawMessage, error) {
+	encoded, err := json.Marshal(result)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err != nil || !slices.ContainsFunc(m.everywhere, func(secret string) bool { return occursIn(encoded, secret) }) {
+		return encoded, err
+	}
+	var value Value
+	if err := json.Unmarshal(encoded, &value); err != nil {
+		return nil, err
+	}
+	return json.Marshal(hideInValues(value.Any, m.everywhere))
+}
+
+func occursIn(encoded []byte, secret string) bool {
+	quoted, err := json.Marshal(secret)
+	return err != nil || bytes.Contains(encoded, quoted[1:len(quoted)-1])
+}
+
+func hideInValues(value any, secrets []string) any {
+	switch value := value.(type) {
+	case string:
+		if slices.Contains(secrets, value) {
+			return maskedWhole
+		}
+		return hide(value, secrets)
+	case []any:
+		for i, item := range value {
+			value[i] = hideInValues(item, secrets)
+		}
+	case map[string]any:
+		for key, item := range value {
+			value[key] = hideInValues(item, secrets)
+		}
+	}
+	return value
+}
+
+func hide(text string, secrets []string) string {
+	for _, secret := range secrets {
+		text = strings.ReplaceAll(text, secret, maskedPart)
+	}
+	return text
+}

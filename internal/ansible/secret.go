@@ -1,0 +1,72 @@
+package ansible
+
+import (
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Annotations in which a tool keeps a copy of a Secret's values.
+var secretCopies = []string{
+	"kubectl.kubernetes.io/last-applied-configuration",
+	"kapp.k14s.io/original",
+	"openshift.io/token-secret.value",
+}
+
+// MaskSecret returns two states of an object, either of which may be nil, for showing side by side.
+// If it is a Secret, they are copies in which each value says only whether it changed.
+func MaskSecret(before, after map[string]any) (maskedBefore, maskedAfter map[string]any) {
+	if !isSecret(before) && !isSecret(after) {
+		return before, after
+	}
+	before, after = runtime.DeepCopyJSON(before), runtime.DeepCopyJSON(after)
+	for _, field := range []string{"data", "stringData"} {
+		old, current := maskedMapping(before, field), maskedMapping(after, field)
+		keys := map[string]bool{}
+		for _, values := range []map[string]any{old, current} {
+			for key := range values {
+				keys[key] = true
+			}
+		}
+		for key := range keys {
+			maskPair(old, current, key)
+		}
+	}
+	for _, key := range secretCopies {
+		maskPair(annotations(before), annotations(after), key)
+	}
+	return before, after
+}
+
+func isSecret(object map[string]any) bool { return object["kind"] == "Secret" }
+
+// maskedMapping returns the field's entries. A field of any other shape is masked whole.
+func maskedMapping(object map[string]any, field string) map[string]any {
+	values, isMapping := object[field].(map[string]any)
+	if !isMapping && object[field] != nil {
+		object[field] = maskedPart
+	}
+	return values
+}
+
+func annotations(object map[string]any) map[string]any {
+	value, _, _ := unstructured.NestedFieldNoCopy(object, "metadata", "annotations")
+	entries, _ := value.(map[string]any)
+	return entries
+}
+
+func maskPair(before, after map[string]any, key string) {
+	old, wasThere := before[key]
+	current, isThere := after[key]
+	oldMark, currentMark := maskedPart, maskedPart
+	if wasThere && isThere && !reflect.DeepEqual(old, current) {
+		oldMark, currentMark = maskedPart+" (before)", maskedPart+" (after)"
+	}
+	if wasThere {
+		before[key] = oldMark
+	}
+	if isThere {
+		after[key] = currentMark
+	}
+}

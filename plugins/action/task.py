@@ -1,0 +1,62 @@
+"""The one action behind every module of the collection: it hands the task to the engine."""
+
+from typing import Any, Dict, Optional
+
+from ansible.errors import AnsibleActionFail
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..plugin_utils import engine
+from ..plugin_utils.files import TaskFiles
+from ..plugin_utils.untrusted import untrusted
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: None = None, task_vars: Optional[Dict[str, Any]] = None) -> Any:
+        try:
+            self._require_local()
+            super().run(tmp, task_vars)
+            progress = None if self._task.no_log else Display().display
+            request = self._request(task_vars or {})
+            return untrusted(engine.run(request, self._loader.get_basedir(), self._variables(), progress))
+        except (engine.EngineError, AnsibleActionFail) as error:
+            return untrusted({"changed": False, "failed": True, "msg": error.message})
+
+    def _require_local(self) -> None:
+        """Running here instead would use another machine's, or another user's, kubeconfig."""
+        if self._connection.transport.rpartition(".")[2] != "local":
+            raise AnsibleActionFail(
+                f"kubeplay cannot run a task on a remote host yet, and this one uses the {self._connection.transport} "
+                "connection. Add 'delegate_to: localhost' to run it on the controller, with the controller's kubeconfig."
+            )
+        if self._connection.become:
+            raise AnsibleActionFail(
+                "kubeplay cannot run a task with become yet. Set 'become: false' to run it as the user who runs Ansible."
+            )
+        if self._task.async_val:
+            raise AnsibleActionFail("kubeplay cannot run a task with async yet. Remove 'async' and 'poll' from the task.")
+
+    def _request(self, task_vars: Dict[str, Any]) -> Dict[str, Any]:
+        args = dict(self._task.args)
+        search_path = self._task.get_search_path()
+        files = TaskFiles(self._loader, search_path)
+        files.locate_in(args)
+        request = {
+            # resolved_action is not set for an ad-hoc task on every version.
+            "module": self._task.action.rpartition(".")[2],
+            "args": args,
+            "check_mode": bool(self._task.check_mode),
+            "diff": bool(self._task.diff),
+            "files": files.decrypted,
+        }
+        if args.get("template") is not None:
+            # Every worker compiles what it imports, so only tasks with a template pay for this.
+            from ..plugin_utils.templates import render  # noqa: PLC0415
+
+            request["templates"] = render(args["template"], self._loader, self._templar, search_path, task_vars)
+        return request
+
+    def _variables(self) -> Dict[str, str]:
+        variables: Dict[Any, Any] = {}
+        self._compute_environment_string(variables)
+        return {str(name): str(value) for name, value in variables.items()}

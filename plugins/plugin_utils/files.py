@@ -1,0 +1,63 @@
+"""Finds the files that a task names, and decrypts the vaulted ones in memory."""
+
+import base64
+import os
+from typing import Any, Dict, List, Optional
+
+from ansible.errors import AnsibleFileNotFound
+
+VAULT_HEADER = b"$ANSIBLE_VAULT;"
+
+
+class TaskFiles:
+    """Rewrites a task's paths to where Ansible finds them, and collects the text of those that are vaulted."""
+
+    def __init__(self, loader: Any, search_path: List[str]) -> None:
+        self._loader = loader
+        self._search_path = search_path
+        self.decrypted: Dict[str, str] = {}
+
+    def locate_in(self, args: Dict[str, Any]) -> None:
+        if isinstance(args.get("src"), str) and "://" not in args["src"]:
+            args["src"] = self._locate(args["src"])
+        kubeconfig = args.get("kubeconfig")
+        if isinstance(kubeconfig, str):
+            args["kubeconfig"] = self._locate_each(kubeconfig)
+        elif isinstance(kubeconfig, list):
+            args["kubeconfig"] = [self._locate_each(item) if isinstance(item, str) else item for item in kubeconfig]
+
+    def _locate_each(self, paths: str) -> str:
+        if "\n" in paths:
+            return paths
+        return os.pathsep.join(self._locate(path) for path in paths.split(os.pathsep))
+
+    def _locate(self, path: str) -> str:
+        """A path that is not found stays as it is, for the engine to expand or report."""
+        found = find(self._loader, self._search_path, "files", path)
+        if found is None:
+            return path
+        if _is_vaulted(found):
+            self.decrypted[found] = base64.b64encode(read(self._loader, found)).decode()
+        return found
+
+
+def find(loader: Any, search_path: List[str], folder: str, path: str) -> Optional[str]:
+    """Search the role and the playbook's folder, as Ansible's own modules do."""
+    if not path:
+        return None
+    try:
+        return os.path.abspath(str(loader.path_dwim_relative_stack(search_path, folder, path)))
+    except AnsibleFileNotFound:
+        return None
+
+
+def read(loader: Any, path: str) -> bytes:
+    """The loader's public get_real_file would write a vaulted file's plain text to disk."""
+    return bytes(loader._get_file_contents(path)[0])
+
+
+def _is_vaulted(path: str) -> bool:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(VAULT_HEADER)) == VAULT_HEADER

@@ -1,0 +1,74 @@
+"""Renders the `template` option."""
+
+import codecs
+import os
+from typing import Any, Dict, List
+
+from ansible import template as ansible_template
+from ansible.errors import AnsibleActionFail
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from . import files
+
+DELIMITERS = ("variable_start_string", "variable_end_string", "block_start_string", "block_end_string")
+SWITCHES = {"trim_blocks": True, "lstrip_blocks": False}
+KEYS = ("path", "newline_sequence", *DELIMITERS, *SWITCHES)
+NEWLINES = {"\\n": "\n", "\\r": "\r", "\\r\\n": "\r\n"}
+
+
+def render(option: Any, loader: Any, templar: Any, search_path: List[str], variables: Dict[str, Any]) -> List[Any]:
+    """Return each template's path and output, in order."""
+    rendered = []
+    for item in option if isinstance(option, list) else [option]:
+        settings = {"path": item} if isinstance(item, str) else item
+        overrides = _overrides(settings)
+        path = files.find(loader, search_path, "templates", settings["path"])
+        if path is None or not os.path.isfile(path):
+            raise AnsibleActionFail(
+                f"Could not find or access the template '{settings['path']}'. "
+                f"Searched in {', '.join(search_path)}, and in their templates folders."
+            )
+        folders = [*search_path, loader.get_basedir(), os.path.dirname(path)]
+        scope = {
+            "searchpath": [place for folder in folders for place in (os.path.join(folder, "templates"), folder)],
+            "available_variables": {
+                "ansible_managed": "Ansible managed",
+                **variables,
+                "template_path": settings["path"],
+                "template_fullpath": path,
+            },
+        }
+        rendered.append({"path": path, "output": _fill(templar, _text(loader, path), scope, overrides)})
+    return rendered
+
+
+def _overrides(settings: Any) -> Dict[str, Any]:
+    if not isinstance(settings, dict) or not isinstance(settings.get("path"), str):
+        raise AnsibleActionFail("template must be a path, a dict with a path, or a list of those.")
+    unknown = sorted(str(key) for key in settings if key not in KEYS)
+    if unknown:
+        raise AnsibleActionFail(f"template has no setting {', '.join(unknown)}. Its settings are {', '.join(KEYS)}.")
+    newline = settings.get("newline_sequence") or "\n"
+    overrides = {key: settings[key] for key in DELIMITERS if settings.get(key)}
+    overrides.update({key: boolean(settings.get(key, default), strict=False) for key, default in SWITCHES.items()})
+    overrides["newline_sequence"] = NEWLINES.get(newline, newline)
+    if overrides["newline_sequence"] not in NEWLINES.values():
+        raise AnsibleActionFail("newline_sequence must be one of \\n, \\r and \\r\\n.")
+    return overrides
+
+
+def _text(loader: Any, path: str) -> str:
+    data = files.read(loader, path)
+    try:
+        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise AnsibleActionFail(f"The template {path} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
+
+
+def _fill(templar: Any, text: str, scope: Dict[str, Any], overrides: Dict[str, Any]) -> Any:
+    if hasattr(ansible_template, "trust_as_template"):  # ansible-core 2.19 and later
+        trusted = ansible_template.trust_as_template(text)
+        return templar.copy_with_new_env(**scope).template(trusted, escape_backslashes=False, overrides=overrides)
+    # With jinja2_native, the task's own environment would evaluate the output as Python.
+    plain = templar.copy_with_new_env(environment_class=ansible_template.AnsibleEnvironment, **scope)
+    return plain.do_template(text, preserve_trailing_newlines=True, escape_backslashes=False, overrides=overrides)
