@@ -1,0 +1,39 @@
+package install
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+const core = "kubeplay.core"
+
+func stageCore(folder string, o Options) error {
+	if err := os.CopyFS(folder, o.Collection); err != nil {
+		return err
+	}
+	program := filepath.Join(folder, "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
+	if err := copyProgram(o.Program, program); err != nil {
+		return err
+	}
+	return writeMarker(folder, o.Version)
+}
+
+func copyProgram(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	if err := os.MkdirAll(filepath.Dir(to), folderMode); err != nil {
+		return err
+	}
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, folderMode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}

@@ -1,0 +1,114 @@
+package install
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const okd = "community.okd"
+
+var (
+	dropIns = []string{"kubernetes.core", "community.kubernetes", okd}
+	// collections has the redirects before their target, the order in which to remove them.
+	collections = append(append([]string{}, dropIns...), core)
+
+	// Each file of these types holds one plugin of the same name. Modules are taken from the routing
+	// instead, which lists just those that a playbook may name.
+	pluginTypes = []string{"connection", "filter", "inventory", "lookup"}
+)
+
+// routing is a collection's meta/runtime.yml.
+type routing struct {
+	RequiresAnsible string                      `yaml:"requires_ansible"`
+	ActionGroups    map[string][]any            `yaml:"action_groups"`
+	Plugins         map[string]map[string]route `yaml:"plugin_routing"`
+}
+
+type route struct {
+	Redirect string `yaml:"redirect"`
+}
+
+// stageDropIn writes no MANIFEST.json: with a version there, ansible-galaxy would overwrite
+// the folder for any requirement that pins another.
+func stageDropIn(folder, name string, o Options) error {
+	redirects, err := dropInRouting(o.Collection, name)
+	if err != nil {
+		return err
+	}
+	text, err := yaml.Marshal(redirects)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(folder, "meta"), folderMode); err != nil {
+		return err
+	}
+	const heading = "# Written by `kubeplay install --drop-in`. `kubeplay uninstall` removes it.\n"
+	if err := os.WriteFile(filepath.Join(folder, "meta", "runtime.yml"), append([]byte(heading), text...), fileMode); err != nil {
+		return err
+	}
+	return writeMarker(folder, o.Version)
+}
+
+func dropInRouting(collection fs.FS, name string) (routing, error) {
+	text, err := fs.ReadFile(collection, "meta/runtime.yml")
+	if err != nil {
+		return routing{}, err
+	}
+	var own routing
+	if err := yaml.Unmarshal(text, &own); err != nil {
+		return routing{}, err
+	}
+	redirects := routing{
+		RequiresAnsible: own.RequiresAnsible,
+		ActionGroups:    map[string][]any{},
+		Plugins:         map[string]map[string]route{},
+	}
+	for group := range own.ActionGroups {
+		extension := map[string][]string{"extend_group": {core + "." + group}}
+		redirects.ActionGroups[group] = []any{map[string]any{"metadata": extension}}
+	}
+	for module := range own.Plugins["modules"] {
+		redirects.add(name, "modules", module)
+	}
+	for _, pluginType := range pluginTypes {
+		files, err := fs.Glob(collection, "plugins/"+pluginType+"/[a-z]*.py")
+		if err != nil {
+			return routing{}, err
+		}
+		for _, file := range files {
+			redirects.add(name, pluginType, strings.TrimSuffix(path.Base(file), ".py"))
+		}
+	}
+	return redirects, nil
+}
+
+func (r routing) add(collection, pluginType, plugin string) {
+	name, offered := dropInName(collection, plugin)
+	if !offered {
+		return
+	}
+	if r.Plugins[pluginType] == nil {
+		r.Plugins[pluginType] = map[string]route{}
+	}
+	r.Plugins[pluginType][name] = route{Redirect: core + "." + plugin}
+}
+
+// dropInName gives the name of one of our plugins in a drop-in collection, if it belongs there.
+func dropInName(collection, plugin string) (name string, offered bool) {
+	switch {
+	case plugin == "okd_k8s":
+		return "k8s", collection == okd
+	case plugin == "k8s_auth":
+		// Ansible sends the short name to kubernetes.core, so every collection needs it.
+		return plugin, true
+	case plugin == "oc" || strings.HasPrefix(plugin, "openshift"):
+		return plugin, collection == okd
+	default:
+		return plugin, collection != okd
+	}
+}
