@@ -1,0 +1,87 @@
+// Package testcluster hands tests the throwaway cluster that the scripts beside it start.
+package testcluster
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// Variable names the kubeconfig of the only cluster that tests may touch.
+const Variable = "KUBEPLAY_TEST_KUBECONFIG"
+
+// Kubeconfig returns the path of the test cluster's administrator's kubeconfig.
+func Kubeconfig(t testing.TB) string {
+	t.Helper()
+	path := os.Getenv(Variable)
+	if path == "" {
+		t.Fatalf("this test needs a cluster: run `make test`, or set %s (see docs/testing.md)", Variable)
+	}
+	return path
+}
+
+// Namespace returns a fresh namespace that is ready for pods, and deletes it when the test ends.
+func Namespace(t testing.TB) string {
+	t.Helper()
+	name, remove, err := NewNamespace(t.Context(), Kubeconfig(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := remove(); err != nil {
+			t.Error(err)
+		}
+	})
+	return name
+}
+
+// NewNamespace is Namespace for programs that are not tests. remove does not wait for the namespace to go.
+func NewNamespace(ctx context.Context, kubeconfig string) (name string, remove func() error, err error) {
+	client, err := connect(kubeconfig)
+	if err != nil {
+		return "", nil, fmt.Errorf("reading the test cluster's kubeconfig: %w", err)
+	}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
+	namespace, err = client.Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
+	if err != nil {
+		return "", nil, fmt.Errorf("creating a test namespace: %w", err)
+	}
+	name = namespace.Name
+
+	// Pods are refused until this account exists, and making it is quicker than waiting for its controller.
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
+	_, err = client.ServiceAccounts(name).Create(ctx, account, metav1.CreateOptions{})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return "", nil, fmt.Errorf("creating the default service account of %s: %w", name, err)
+	}
+
+	return name, func() error {
+		err := client.Namespaces().Delete(context.WithoutCancel(ctx), name, metav1.DeleteOptions{})
+		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			return fmt.Errorf("deleting the test namespace %s: %w", name, err)
+		}
+		return nil
+	}, nil
+}
+
+// connect reads the one file, with none of client-go's fallbacks to other clusters.
+func connect(kubeconfig string) (*typedcorev1.CoreV1Client, error) {
+	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}).Load()
+	if err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.NewDefaultClientConfig(*file, &clientcmd.ConfigOverrides{}).ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	config.Timeout = 30 * time.Second
+	return typedcorev1.NewForConfig(config)
+}

@@ -1,0 +1,38 @@
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// Installation is the program as built from this repository, and the collections that it installed.
+type Installation struct {
+	Program     string
+	Collections string
+}
+
+// Install builds the program into dir, with the race detector if asked, and runs `install --drop-in` there.
+func Install(ctx context.Context, dir string, race bool) (Installation, error) {
+	built := Installation{Program: filepath.Join(dir, "kubeplay"), Collections: filepath.Join(dir, "collections")}
+
+	cgo := "CGO_ENABLED=0"
+	if race {
+		cgo = "CGO_ENABLED=1"
+	}
+	build := exec.CommandContext(ctx, "go", "build", fmt.Sprintf("-race=%t", race), "-ldflags=-s -w", "-o", built.Program, "./cmd/kubeplay")
+	build.Dir = Root()
+	build.Env = append(os.Environ(), cgo)
+	if output, err := build.CombinedOutput(); err != nil {
+		return Installation{}, fmt.Errorf("building kubeplay: %w\n%s", err, output)
+	}
+
+	install := exec.CommandContext(ctx, built.Program, "install", "--drop-in", "--collections-path", built.Collections)
+	install.Env = []string{"HOME=" + dir}
+	if output, err := install.CombinedOutput(); err != nil {
+		return Installation{}, fmt.Errorf("installing kubeplay: %w\n%s", err, output)
+	}
+	return built, nil
+}

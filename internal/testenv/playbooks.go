@@ -1,0 +1,72 @@
+package testenv
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Playbook is a test under tests/playbooks, with what the comment lines at its top ask for.
+type Playbook struct {
+	Name      string // such as objects/apply
+	Path      string
+	NeedsPods bool // "# needs: pods"
+	Alone     bool // "# alone": no other test may run meanwhile
+	Smoke     bool // "# smoke": it also runs on the oldest Ansible
+}
+
+// supportFolders hold what playbooks include, and no playbooks.
+var supportFolders = []string{"roles", "files", "templates", "vars", "tasks", "group_vars", "host_vars"}
+
+// Playbooks lists the test playbooks in name order.
+func Playbooks() ([]Playbook, error) {
+	return findPlaybooks(filepath.Join(Root(), "tests", "playbooks"))
+}
+
+func findPlaybooks(dir string) ([]Playbook, error) {
+	var found []Playbook
+	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() && slices.Contains(supportFolders, entry.Name()) {
+			return fs.SkipDir
+		}
+		name, isYAML := strings.CutSuffix(path, ".yml")
+		if entry.IsDir() || !isYAML {
+			return nil
+		}
+		playbook := Playbook{Name: name, Path: filepath.Join(dir, path)}
+		if err := playbook.readHeader(); err != nil {
+			return err
+		}
+		found = append(found, playbook)
+		return nil
+	})
+	return found, err
+}
+
+func (p *Playbook) readHeader() error {
+	text, err := os.ReadFile(p.Path)
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(string(text)) {
+		switch line = strings.TrimSpace(line); {
+		case line == "# needs: pods":
+			p.NeedsPods = true
+		case line == "# alone":
+			p.Alone = true
+		case line == "# smoke":
+			p.Smoke = true
+		case strings.HasPrefix(line, "# needs:"):
+			return fmt.Errorf("%s: %q is unknown; the only need is pods", p.Path, line)
+		case line != "" && line != "---" && !strings.HasPrefix(line, "#"):
+			return nil
+		}
+	}
+	return nil
+}

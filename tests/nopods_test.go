@@ -1,0 +1,5 @@
+//go:build nopods
+
+package tests
+
+const clusterRunsPods = false

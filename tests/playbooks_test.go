@@ -1,0 +1,47 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+
+	"kubeplay/internal/testenv"
+)
+
+func TestPlaybooks(t *testing.T) {
+	t.Parallel()
+	runPlaybooks(t, false)
+}
+
+// Go holds parallel tests back until the others have ended, so nothing runs beside this one.
+func TestPlaybooksAlone(t *testing.T) {
+	runPlaybooks(t, true)
+}
+
+func runPlaybooks(t *testing.T, alone bool) {
+	t.Helper()
+	playbooks, err := testenv.Playbooks()
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := func(name string, p play) {
+		t.Run(name, func(t *testing.T) {
+			if !alone {
+				t.Parallel()
+			}
+			output := p.pass(t)
+			t.Log(output)
+			if !strings.Contains(output, ": ok=") {
+				t.Error("no task ran: do the play's hosts match localhost?")
+			}
+		})
+	}
+	for _, playbook := range playbooks {
+		if playbook.Alone != alone || playbook.NeedsPods && !clusterRunsPods {
+			continue
+		}
+		run(playbook.Name, play{File: playbook.Path})
+		if playbook.Smoke {
+			run(playbook.Name+"@"+testenv.Oldest, play{File: playbook.Path, Ansible: testenv.Oldest})
+		}
+	}
+}
