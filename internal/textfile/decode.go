@@ -1,0 +1,82 @@
+// Package textfile undoes what editors and shells add to a text file.
+package textfile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// Decode returns data as UTF-8 with no byte order mark and with LF line ends. It reads UTF-8 and UTF-16.
+// Damaged text is refused, not repaired, since a replaced character would change a value unseen.
+// The result may share memory with data.
+func Decode(data []byte) ([]byte, error) {
+	if bytes.HasPrefix(data, []byte("\xFF\xFE\x00\x00")) || bytes.HasPrefix(data, []byte("\x00\x00\xFE\xFF")) {
+		return nil, errors.New("the text is UTF-32; save it as UTF-8")
+	}
+	if order := utf16Order(data); order != nil {
+		var err error
+		if data, err = fromUTF16(data, order); err != nil {
+			return nil, err
+		}
+	}
+	if !utf8.Valid(data) {
+		return nil, fmt.Errorf("line %d is not valid UTF-8; save the text as UTF-8", firstInvalidLine(data))
+	}
+	data = bytes.TrimLeft(data, byteOrderMark)
+	if bytes.Contains(data, []byte("\r\n")) {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	return data, nil
+}
+
+// utf16Order knows UTF-16 by its mark or, as YAML does, by the zero byte of a leading ASCII character.
+func utf16Order(data []byte) binary.ByteOrder {
+	if len(data) < 2 {
+		return nil
+	}
+	switch first, second := data[0], data[1]; {
+	case first == 0xFF && second == 0xFE, first != 0 && second == 0:
+		return binary.LittleEndian
+	case first == 0xFE && second == 0xFF, first == 0 && second != 0:
+		return binary.BigEndian
+	}
+	return nil
+}
+
+func fromUTF16(data []byte, order binary.ByteOrder) ([]byte, error) {
+	text := make([]byte, 0, len(data)/2)
+	for len(data) >= 2 {
+		char, width := rune(order.Uint16(data)), 2
+		if utf16.IsSurrogate(char) {
+			if len(data) < 4 {
+				break
+			}
+			char, width = utf16.DecodeRune(char, rune(order.Uint16(data[2:]))), 4
+			if char == utf8.RuneError {
+				break
+			}
+		}
+		text, data = utf8.AppendRune(text, char), data[width:]
+	}
+	if len(data) > 0 {
+		return nil, fmt.Errorf("line %d is not valid UTF-16; save the text as UTF-8", bytes.Count(text, []byte("\n"))+1)
+	}
+	return text, nil
+}
+
+func firstInvalidLine(data []byte) int {
+	number := 0
+	for line := range bytes.Lines(data) {
+		number++
+		if !utf8.Valid(line) {
+			break
+		}
+	}
+	return number
+}
