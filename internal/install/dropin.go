@@ -103,10 +103,10 @@ func dropInName(collection, plugin string) (name string, offered bool) {
 	switch {
 	case plugin == "okd_k8s":
 		return "k8s", collection == okd
-	case plugin == "k8s_auth":
-		// Ansible sends the short name to kubernetes.core, so every collection needs it.
+	case plugin == "k8s_auth" || plugin == "openshift":
+		// These are community.okd's, but Ansible sends their short names to kubernetes.core.
 		return plugin, true
-	case plugin == "oc" || strings.HasPrefix(plugin, "openshift"):
+	case plugin == "oc" || strings.HasPrefix(plugin, "openshift_"):
 		return plugin, collection == okd
 	default:
 		return plugin, collection != okd
