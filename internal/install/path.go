@@ -29,7 +29,7 @@ func DefaultPath() (string, error) {
 		{defaults["home"], filepath.Dir(config), "collections"},
 	} {
 		if setting.path != "" {
-			return expand(filepath.Join(setting.path, setting.below), setting.relativeTo)
+			return expand(setting.path+"/"+setting.below, setting.relativeTo)
 		}
 	}
 	return expand("~/.ansible/collections", ".")

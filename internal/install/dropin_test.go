@@ -1,0 +1,40 @@
+package install
+
+import (
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestEachPluginIsRedirectedFromItsOwnCollection(t *testing.T) {
+	collection := fstest.MapFS{
+		"meta/runtime.yml":              {Data: []byte("plugin_routing: {modules: {k8s: {}, okd_k8s: {}, k8s_auth: {}, openshift_route: {}}}")},
+		"plugins/connection/kubectl.py": {},
+		"plugins/connection/oc.py":      {},
+		"plugins/lookup/k8s.py":         {},
+		"plugins/lookup/__init__.py":    {},
+		"plugins/action/task.py":        {},
+	}
+	kubernetes := map[string]map[string]route{
+		"modules":    {"k8s": {"kubeplay.core.k8s"}, "k8s_auth": {"kubeplay.core.k8s_auth"}},
+		"connection": {"kubectl": {"kubeplay.core.kubectl"}},
+		"lookup":     {"k8s": {"kubeplay.core.k8s"}},
+	}
+	for name, want := range map[string]map[string]map[string]route{
+		"kubernetes.core":      kubernetes,
+		"community.kubernetes": kubernetes,
+		"community.okd": {
+			"modules": {
+				"k8s": {"kubeplay.core.okd_k8s"}, "k8s_auth": {"kubeplay.core.k8s_auth"}, "openshift_route": {"kubeplay.core.openshift_route"},
+			},
+			"connection": {"oc": {"kubeplay.core.oc"}},
+		},
+	} {
+		got, err := dropInRouting(collection, name)
+		must(t, err)
+		if diff := cmp.Diff(want, got.Plugins); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
