@@ -1,0 +1,28 @@
+package manifest
+
+import (
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+func TestEverySelectorMustMatch(t *testing.T) {
+	for selectors, want := range map[string]bool{
+		"app=web": true, " app == web ": true, "app = web;tier != db": true, "app in (db, web),!old": true,
+		"app;": true, "app=web;tier=db": false, "app notin ( web )": false, "! app": false,
+	} {
+		selector, err := ParseSelector(strings.Split(selectors, ";"))
+		if err != nil || selector.Matches(labels.Set{"app": "web"}) != want {
+			t.Errorf("%q: got %v, %v; want a match: %v", selectors, selector, err, want)
+		}
+	}
+}
+
+func TestBlankSelectorsAreEmptyAndBrokenOnesRefused(t *testing.T) {
+	if selector, err := ParseSelector([]string{"", " "}); err != nil || !selector.Empty() {
+		t.Errorf("got %v, %v", selector, err)
+	}
+	_, err := ParseSelector([]string{"app in web"})
+	wantError(t, err, `label_selectors: "app in web"`)
+}
