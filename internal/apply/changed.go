@@ -1,0 +1,72 @@
+package apply
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// record notes a write's answer.
+func (a *Applier) record(it *item, after *unstructured.Unstructured) {
+	it.After, it.Answer = after, after.Object
+	it.Changed = it.Before == nil || a.differs(it, it.Before, after)
+	switch {
+	case a.Strategy == ClientSide || a.Strategy == ServerSide:
+		it.Method = "apply"
+	case it.Before == nil:
+		it.Method = "create"
+	case a.Strategy == Replace:
+		it.Method = "replace"
+	default:
+		it.Method = "update"
+	}
+}
+
+// assumeCreated stands in for a dry run that the server cannot do, since the object's namespace or kind
+// is itself only a dry run of this task.
+func (a *Applier) assumeCreated(it *item) {
+	it.Before = nil
+	a.record(it, it.Wanted)
+}
+
+func (a *Applier) differs(it *item, before, after *unstructured.Unstructured) bool {
+	if !reflect.DeepEqual(Content(before), Content(after)) {
+		return true
+	}
+	// Without the subresource, a status is data like any other.
+	if it.Wanted.Object["status"] != nil && !slices.Contains(it.resource.Subresources, "status") &&
+		!reflect.DeepEqual(before.Object["status"], after.Object["status"]) {
+		return true
+	}
+	return a.Strategy == ServerSide && !reflect.DeepEqual(a.ownedFields(before), a.ownedFields(after))
+}
+
+// Content is the part of an object that a task can be said to change: all but status and bookkeeping.
+// It shares its values with the object, and is nil for a nil object.
+func Content(object *unstructured.Unstructured) map[string]any {
+	if object == nil {
+		return nil
+	}
+	content := maps.Clone(object.Object)
+	delete(content, "status")
+	if metadata, ok := content["metadata"].(map[string]any); ok {
+		metadata = maps.Clone(metadata)
+		for _, field := range []string{"resourceVersion", "generation", "managedFields"} {
+			delete(metadata, field)
+		}
+		content["metadata"] = metadata
+	}
+	return content
+}
+
+func (a *Applier) ownedFields(object *unstructured.Unstructured) *metav1.FieldsV1 {
+	for _, entry := range object.GetManagedFields() {
+		if entry.Manager == a.Manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" {
+			return entry.FieldsV1
+		}
+	}
+	return nil
+}

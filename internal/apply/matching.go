@@ -1,0 +1,39 @@
+package apply
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/query"
+)
+
+// Matching names the live objects of the pattern's kind and namespace that the selector chooses for deletion.
+func Matching(ctx context.Context, client *cluster.Client, pattern *unstructured.Unstructured, selector labels.Selector) ([]*unstructured.Unstructured, error) {
+	resource, err := client.Resolve(ctx, pattern.GetAPIVersion(), pattern.GetKind())
+	if unknownKind(err) {
+		warnOfUnknownKind(ctx, pattern)
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if resource.Namespaced && pattern.GetNamespace() == "" {
+		warnOfNoNamespace(ctx, pattern)
+		return nil, nil
+	}
+	found, err := query.List(ctx, client, query.Selection{Resource: resource, Namespace: pattern.GetNamespace(), Labels: selector.String()})
+	if err != nil {
+		return nil, Failure("retrieve requested", Title(pattern), err, "")
+	}
+	names := make([]*unstructured.Unstructured, len(found))
+	for i, object := range found {
+		names[i] = &unstructured.Unstructured{}
+		names[i].SetAPIVersion(resource.APIVersion())
+		names[i].SetKind(resource.Kind)
+		names[i].SetNamespace(object.GetNamespace())
+		names[i].SetName(object.GetName())
+	}
+	return names, nil
+}

@@ -1,0 +1,48 @@
+package apply
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// merge patches with the definition itself. The next patch type is tried only if the server does not
+// support this one: a JSON merge replaces whole lists, so it is no substitute for a refused strategic merge.
+func (a *Applier) merge(ctx context.Context, it *item, how write) (after *unstructured.Unstructured, err error) {
+	type refusal struct {
+		resource  schema.GroupVersionResource
+		patchType types.PatchType
+	}
+	patchTypes := a.PatchTypes
+	if len(patchTypes) == 0 {
+		patchTypes = []types.PatchType{types.StrategicMergePatchType, types.MergePatchType}
+	}
+	for i, patchType := range patchTypes {
+		key := refusal{it.resource.GroupVersionResource, patchType}
+		if _, known := a.unsupported.Load(key); known && i < len(patchTypes)-1 {
+			continue
+		}
+		after, err = a.mergeAs(ctx, it, patchType, how)
+		if !apierrors.IsUnsupportedMediaType(err) {
+			break
+		}
+		a.unsupported.Store(key, true)
+	}
+	return after, err
+}
+
+func (a *Applier) mergeAs(ctx context.Context, it *item, patchType types.PatchType, how write) (*unstructured.Unstructured, error) {
+	wanted := it.Wanted.DeepCopy().Object
+	rules, builtIn := mergeRules(it.Wanted)
+	if patchType != types.StrategicMergePatchType || !builtIn || !portsClash(wanted, it.live.Object) {
+		return a.patch(ctx, it, patchType, wanted, how)
+	}
+	patch, err := mergeByProtocol(nil, wanted, it.live.Object, rules)
+	if err != nil {
+		return nil, err
+	}
+	return a.patch(ctx, it, types.MergePatchType, patch, write{dryRun: how.dryRun, pinned: true})
+}

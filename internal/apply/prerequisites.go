@@ -1,0 +1,92 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kubeplay/internal/parallel"
+)
+
+// settleLimit is how long a task lingers for the cluster to catch up with an earlier write.
+// Playbooks were written for tasks that start about this slowly, and lean on the pause without knowing it.
+const settleLimit = 2 * time.Second
+
+// prerequisitesFirst keeps the order, except that a Namespace or CRD moves ahead of the first object that needs it.
+func prerequisitesFirst(items []*item) []*item {
+	namespaces, definitions := map[string]*item{}, map[schema.GroupKind]*item{}
+	for _, it := range slices.Backward(items) {
+		if it.isNamespace() {
+			namespaces[it.Wanted.GetName()] = it
+		} else if it.isDefinition() {
+			definitions[lowered(definedKind(it.Wanted))] = it
+		}
+	}
+	ordered, placed := make([]*item, 0, len(items)), map[*item]bool{}
+	for _, it := range items {
+		if namespace := it.Wanted.GetNamespace(); namespace != "" && namespaces[namespace] != nil {
+			it.needs = append(it.needs, namespaces[namespace])
+		}
+		if definition := definitions[lowered(it.Wanted.GroupVersionKind().GroupKind())]; definition != nil {
+			it.needs = append(it.needs, definition)
+		}
+		for _, next := range append(slices.Clone(it.needs), it) {
+			if !placed[next] {
+				ordered, placed[next] = append(ordered, next), true
+			}
+		}
+	}
+	return ordered
+}
+
+func (it *item) isNamespace() bool {
+	kind := it.Wanted.GroupVersionKind().GroupKind()
+	return kind == schema.GroupKind{Kind: "Namespace"} || kind == schema.GroupKind{Group: "project.openshift.io", Kind: "Project"}
+}
+
+func (it *item) isDefinition() bool {
+	return it.Wanted.GroupVersionKind().GroupKind() == schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+}
+
+func definedKind(definition *unstructured.Unstructured) schema.GroupKind {
+	group, _, _ := unstructured.NestedString(definition.Object, "spec", "group")
+	kind, _, _ := unstructured.NestedString(definition.Object, "spec", "names", "kind")
+	return schema.GroupKind{Group: group, Kind: kind}
+}
+
+func lowered(kind schema.GroupKind) schema.GroupKind {
+	return schema.GroupKind{Group: kind.Group, Kind: strings.ToLower(kind.Kind)}
+}
+
+// awaitsDefinition reports whether this task has just written the CRD of the object's kind.
+func (it *item) awaitsDefinition() bool {
+	return slices.ContainsFunc(it.needs, func(need *item) bool { return need.isDefinition() && need.Changed })
+}
+
+// awaitsNamespace reports whether this task has just created the object's namespace.
+func (it *item) awaitsNamespace() bool {
+	return slices.ContainsFunc(it.needs, func(need *item) bool { return need.isNamespace() && need.Changed && need.Before == nil })
+}
+
+// settleDefinitions gives new CRDs a moment to be served, so that the next task finds their kinds.
+func (a *Applier) settleDefinitions(ctx context.Context, items []*item) {
+	written := slices.DeleteFunc(slices.Clone(items), func(it *item) bool {
+		return a.DryRun || !it.Changed || it.After == nil || !it.isDefinition()
+	})
+	ctx, cancel := context.WithTimeout(ctx, settleLimit)
+	defer cancel()
+	parallel.Each(len(written), overlap, func(i int) {
+		kind := definedKind(written[i].After)
+		versions, _, _ := unstructured.NestedSlice(written[i].After.Object, "spec", "versions")
+		for _, entry := range versions {
+			version, _ := entry.(map[string]any)
+			if name, _ := version["name"].(string); version["served"] == true {
+				_, _ = a.Client.AwaitKind(ctx, kind.Group+"/"+name, kind.Kind) // The task that needs the kind reports its absence.
+			}
+		}
+	})
+}

@@ -1,0 +1,82 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"kubeplay/internal/parallel"
+)
+
+// A wait longer than this gave the cluster time to change, so earlier previews no longer count.
+const previewLife = 100 * time.Millisecond
+
+// runInOrder writes one object at a time. Only reads and dry runs overlap.
+func (a *Applier) runInOrder(ctx context.Context, items []*item) {
+	if len(items) > 1 {
+		a.previewAll(ctx, items)
+	}
+	previewsHold := true
+	for _, it := range items {
+		if !previewsHold {
+			it.read, it.unchanged = false, false
+		}
+		a.handle(ctx, it)
+		a.awaitAll(ctx, []*item{it})
+		if a.stopsAt(it) || ctx.Err() != nil {
+			return
+		}
+		if it.Waited != nil && *it.Waited > previewLife {
+			previewsHold = false
+		}
+	}
+}
+
+// previewAll finds out, side by side, which objects need no write. A preview that fails is left to the write.
+func (a *Applier) previewAll(ctx context.Context, items []*item) {
+	firsts, _ := splitRepeats(items)
+	firsts = slices.DeleteFunc(firsts, func(it *item) bool { return !it.resolved })
+	// A server that does not answer must cost one timeout, not one for each object.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	parallel.Each(len(firsts), overlap, func(i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		if err := a.preview(ctx, firsts[i]); err != nil && !refused(err) {
+			cancel()
+		}
+	})
+}
+
+func (a *Applier) preview(ctx context.Context, it *item) error {
+	if err := a.read(ctx, it); err != nil {
+		return err
+	}
+	if a.State == Absent || it.live == nil || it.live.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	after, err := a.update(ctx, it, write{dryRun: true})
+	if err != nil {
+		return err
+	}
+	it.unchanged = !a.differs(it, it.live, after)
+	return nil
+}
+
+// splitRepeats separates each object's first mention from its later ones, which must see the first one's write.
+func splitRepeats(items []*item) (firsts, repeats []*item) {
+	type identity struct{ group, kind, namespace, name string }
+	seen := map[identity]bool{}
+	for _, it := range items {
+		kind := it.Wanted.GroupVersionKind()
+		key := identity{kind.Group, kind.Kind, it.Wanted.GetNamespace(), it.Wanted.GetName()}
+		if seen[key] && key.name != "" {
+			repeats = append(repeats, it)
+		} else {
+			firsts = append(firsts, it)
+		}
+		seen[key] = true
+	}
+	return firsts, repeats
+}

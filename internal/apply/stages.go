@@ -1,0 +1,66 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"kubeplay/internal/parallel"
+)
+
+// The stages of a parallel task. What admits, authorises or configures an object is written before it,
+// and what intercepts requests comes last, when its own server can exist.
+const (
+	stageFoundations = iota
+	stageSettings
+	stageGrants
+	stageRest
+	stageInterceptors
+	stageCount
+)
+
+func stageOf(kind string) int {
+	switch kind {
+	case "Namespace", "Project", "CustomResourceDefinition":
+		return stageFoundations
+	case "ServiceAccount", "Role", "ClusterRole", "ConfigMap", "PriorityClass", "RuntimeClass", "StorageClass",
+		"IngressClass", "LimitRange", "ResourceQuota", "NetworkPolicy", "SecurityContextConstraints":
+		return stageSettings
+	case "RoleBinding", "ClusterRoleBinding", "Secret": // A token's Secret is deleted if its account is not there.
+		return stageGrants
+	case "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService":
+		return stageInterceptors
+	}
+	return stageRest
+}
+
+// runInStages writes everything of a stage at once, then waits for all under one deadline.
+func (a *Applier) runInStages(ctx context.Context, items []*item) {
+	stages := make([][]*item, stageCount)
+	for _, it := range items {
+		stage := stageOf(it.Wanted.GetKind())
+		stages[stage] = append(stages[stage], it)
+	}
+	if a.State == Absent {
+		slices.Reverse(stages)
+	}
+	var stopped atomic.Bool
+	for _, remaining := range stages {
+		for len(remaining) > 0 {
+			var batch []*item
+			batch, remaining = splitRepeats(remaining)
+			parallel.Each(len(batch), overlap, func(i int) {
+				if stopped.Load() || ctx.Err() != nil {
+					return
+				}
+				a.handle(ctx, batch[i])
+				if a.stopsAt(batch[i]) {
+					stopped.Store(true)
+				}
+			})
+		}
+	}
+	if !stopped.Load() {
+		a.awaitAll(ctx, items)
+	}
+}

@@ -1,0 +1,152 @@
+package apply
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"kubeplay/internal/notice"
+)
+
+const lastAppliedKey = corev1.LastAppliedConfigAnnotation
+
+// applyThreeWay sets what the definition says, and removes what the last applied one said and this one does not.
+func (a *Applier) applyThreeWay(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	previous, err := lastApplied(it.live)
+	if err != nil {
+		notice.Warn(ctx, "%s has a last-applied annotation that is not a JSON object, so no field was removed.", it.Title())
+	}
+	annotated, err := withLastApplied(it.Wanted, it.live)
+	if err != nil {
+		return nil, err
+	}
+	previous, wanted := foldStringData(previous), foldStringData(annotated.Object)
+
+	var patch map[string]any
+	patchType := types.MergePatchType
+	switch rules, builtIn := mergeRules(it.Wanted); {
+	case !builtIn:
+		patch, err = threeWay(previous, wanted, it.live.Object, nil)
+	case portsClash(previous, wanted, it.live.Object):
+		patch, err = mergeByProtocol(previous, wanted, it.live.Object, rules)
+		how.pinned = true
+	default:
+		patch, err = threeWay(previous, wanted, it.live.Object, rules)
+		patchType = types.StrategicMergePatchType
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.patch(ctx, it, patchType, patch, how)
+}
+
+// threeWay returns a strategic merge patch, or a JSON merge patch if there are no rules.
+func threeWay(previous, wanted, live map[string]any, rules strategicpatch.LookupPatchMeta) (patch map[string]any, err error) {
+	// The library asserts types that a malformed definition does not have.
+	defer func() {
+		if recover() != nil {
+			err = errMalformed
+		}
+	}()
+	var documents [3][]byte
+	for i, object := range []map[string]any{previous, wanted, live} {
+		if documents[i], err = json.Marshal(object); err != nil {
+			return nil, err
+		}
+	}
+	var data []byte
+	if rules == nil {
+		data, err = jsonmergepatch.CreateThreeWayJSONMergePatch(documents[0], documents[1], documents[2])
+	} else {
+		data, err = strategicpatch.CreateThreeWayMergePatch(documents[0], documents[1], documents[2], rules, true)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the definition cannot be merged with the live object: %w", err)
+	}
+	return patch, utiljson.Unmarshal(data, &patch)
+}
+
+// lastApplied returns the definition in the annotation, or an empty one.
+func lastApplied(live *unstructured.Unstructured) (map[string]any, error) {
+	var previous map[string]any
+	text := live.GetAnnotations()[lastAppliedKey]
+	if text == "" {
+		return map[string]any{}, nil
+	}
+	if err := utiljson.Unmarshal([]byte(text), &previous); err != nil || previous == nil {
+		return map[string]any{}, err
+	}
+	// These name the object, and the absence of one must never read as its removal.
+	for _, field := range []string{"namespace", "resourceVersion", "uid", "creationTimestamp"} {
+		unstructured.RemoveNestedField(previous, "metadata", field)
+	}
+	return previous, nil
+}
+
+// withLastApplied returns a copy of the definition that carries itself in the annotation.
+// If the live annotation says the same in another tool's spelling, that spelling stays.
+func withLastApplied(wanted, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	annotated := wanted.DeepCopy()
+	unstructured.RemoveNestedField(annotated.Object, "metadata", "annotations", lastAppliedKey)
+	data, err := json.Marshal(annotated.Object)
+	if err != nil {
+		return nil, err
+	}
+	text := string(data)
+	if live != nil {
+		if existing := live.GetAnnotations()[lastAppliedKey]; sameDefinition(existing, text) {
+			text = existing
+		}
+	}
+	setAnnotation(annotated, lastAppliedKey, text)
+	return annotated, nil
+}
+
+func sameDefinition(texts ...string) bool {
+	var definitions [2]map[string]any
+	for i, text := range texts {
+		if json.Unmarshal([]byte(text), &definitions[i]) != nil {
+			return false
+		}
+		metadata, _ := definitions[i]["metadata"].(map[string]any)
+		delete(metadata, "namespace")
+		if annotations, _ := metadata["annotations"].(map[string]any); len(annotations) == 0 {
+			delete(metadata, "annotations")
+		}
+	}
+	return reflect.DeepEqual(definitions[0], definitions[1])
+}
+
+// foldStringData returns a Secret as the server stores it, so that a key that leaves stringData leaves data.
+func foldStringData(object map[string]any) map[string]any {
+	texts, isMapping := object["stringData"].(map[string]any)
+	_, dataIsMapping := object["data"].(map[string]any)
+	if object["kind"] != "Secret" || object["apiVersion"] != "v1" || !isMapping || object["data"] != nil && !dataIsMapping {
+		return object
+	}
+	folded := runtime.DeepCopyJSON(object)
+	delete(folded, "stringData")
+	data, _ := folded["data"].(map[string]any)
+	if data == nil {
+		data = map[string]any{}
+	}
+	for key, value := range texts {
+		text, isText := value.(string)
+		if !isText && value != nil {
+			return object // The server names the wrong type.
+		}
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	folded["data"] = data
+	return folded
+}

@@ -1,0 +1,119 @@
+package apply
+
+import (
+	"context"
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	object := it.Wanted
+	if object.GetName() != "" {
+		switch a.Strategy {
+		case ServerSide:
+			return a.applyOnServer(ctx, it, how)
+		case ClientSide:
+			var err error
+			if object, err = withLastApplied(object, nil); err != nil {
+				return nil, err
+			}
+		case Merge, Replace:
+		}
+	}
+	return a.objects(it).Create(ctx, object, metav1.CreateOptions{
+		DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation(),
+	})
+}
+
+func (a *Applier) update(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	switch a.Strategy {
+	case Replace:
+		return a.replace(ctx, it, how)
+	case ClientSide:
+		return a.applyThreeWay(ctx, it, how)
+	case ServerSide:
+		return a.applyOnServer(ctx, it, how)
+	case Merge:
+	}
+	return a.merge(ctx, it, how)
+}
+
+func (a *Applier) createVerb() string {
+	if a.Strategy == ClientSide || a.Strategy == ServerSide {
+		return "apply"
+	}
+	return "create"
+}
+
+func (a *Applier) updateVerb() string {
+	return map[Strategy]string{Merge: "patch", Replace: "replace", ClientSide: "apply", ServerSide: "apply"}[a.Strategy]
+}
+
+// patch sends a patch, which it may alter.
+func (a *Applier) patch(ctx context.Context, it *item, patchType types.PatchType, patch map[string]any, how write) (*unstructured.Unstructured, error) {
+	body := &unstructured.Unstructured{Object: patch}
+	if version := it.Wanted.GetResourceVersion(); version != "" {
+		body.SetResourceVersion(version)
+	} else if how.pinned && it.live != nil {
+		body.SetResourceVersion(it.live.GetResourceVersion())
+	}
+	data, err := json.Marshal(body.Object)
+	if err != nil {
+		return nil, err
+	}
+	options := metav1.PatchOptions{DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation()}
+	if patchType == types.ApplyPatchType {
+		options.FieldManager, options.Force = a.Manager, &a.ForceConflicts
+	}
+	return a.objects(it).Patch(ctx, it.Wanted.GetName(), patchType, data, options)
+}
+
+func (a *Applier) applyOnServer(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	object := it.Wanted.DeepCopy()
+	object.SetManagedFields(nil) // The server refuses them here, and an object that was read has them.
+	return a.patch(ctx, it, types.ApplyPatchType, foldStringData(object.Object), how)
+}
+
+// Annotations that controllers keep, and put back at once if a replace drops them.
+var controllerAnnotations = []string{"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
+
+func (a *Applier) replace(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	object := it.Wanted.DeepCopy()
+	if object.GetResourceVersion() == "" {
+		object.SetResourceVersion(it.live.GetResourceVersion())
+	}
+	for _, key := range controllerAnnotations {
+		if value, kept := it.live.GetAnnotations()[key]; kept {
+			setAnnotation(object, key, value)
+		}
+	}
+	return a.objects(it).Update(ctx, object, metav1.UpdateOptions{
+		DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation(),
+	})
+}
+
+// setAnnotation leaves the other annotations as they are, even those that the server will refuse.
+func setAnnotation(object *unstructured.Unstructured, key, value string) {
+	if existing, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations"); existing == nil {
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations")
+	}
+	_ = unstructured.SetNestedField(object.Object, value, "metadata", "annotations", key) // The server names a wrong shape.
+}
+
+func (a *Applier) fieldValidation() string {
+	if a.Strict {
+		return metav1.FieldValidationStrict
+	}
+	return ""
+}
+
+// DryRunOption is the value of a request's dryRun option.
+func DryRunOption(dryRun bool) []string {
+	if dryRun {
+		return []string{metav1.DryRunAll}
+	}
+	return nil
+}
