@@ -1,0 +1,39 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kubeplay/internal/engine"
+	"kubeplay/internal/module"
+)
+
+func newEngineCommand() *cobra.Command {
+	var descriptor uint
+	var controller int
+	command := &cobra.Command{
+		Use:    "engine",
+		Short:  "Serve one Ansible run's tasks; the collection starts this by itself",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			socket := os.NewFile(uintptr(descriptor), "socket")
+			listener, err := net.FileListener(socket)
+			if err != nil {
+				return fmt.Errorf("descriptor %d is not a listening socket: %w", descriptor, err)
+			}
+			// The listener has its own copy, which credential plugins do not inherit.
+			_ = socket.Close()
+			server := engine.Engine{Listener: listener, Run: module.NewRunner().Run, Controller: controller, IdleLimit: 5 * time.Minute}
+			server.Serve(command.Context())
+			return nil
+		},
+	}
+	command.Flags().UintVar(&descriptor, "socket-fd", 3, "the inherited descriptor of a listening Unix socket")
+	command.Flags().IntVar(&controller, "controller", os.Getppid(), "the process whose end is the engine's")
+	return command
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/module"
+)
+
+func newRunCommand() *cobra.Command {
+	var request module.Request
+	command := &cobra.Command{
+		Use:   "run MODULE [FILE]",
+		Short: "Run one module without Ansible",
+		Long: "Run one module with the JSON or YAML arguments in FILE, or on standard input, and print its result as JSON.\n" +
+			"The exit status is 1 if the module failed.",
+		Example:   "  echo '{kind: Namespace, name: demo}' | kubeplay run k8s --check",
+		Args:      cobra.RangeArgs(1, 2),
+		ValidArgs: module.Names(),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			request.Module = args[0][strings.LastIndex(args[0], ".")+1:]
+			if request.Args.Any, err = readArguments(command, args[1:]); err != nil {
+				return err
+			}
+			result := module.NewRunner().Run(command.Context(), request, func(line string) { command.PrintErrln(line) })
+			return printResult(command.OutOrStdout(), result)
+		},
+	}
+	command.Flags().BoolVar(&request.CheckMode, "check", false, "change nothing, and report what would change")
+	command.Flags().BoolVar(&request.Diff, "diff", false, "add the differences to the result")
+	return command
+}
+
+func readArguments(command *cobra.Command, file []string) (any, error) {
+	source, input := "standard input", os.Stdin
+	if len(file) > 0 && file[0] != "-" {
+		opened, err := os.Open(file[0])
+		if err != nil {
+			return nil, err
+		}
+		defer opened.Close()
+		source, input = file[0], opened
+	} else if info, err := input.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+		return nil, nil //nolint:nilnil // A terminal is not waited for: the module says which arguments it lacks.
+	}
+	text, err := io.ReadAll(io.LimitReader(input, manifest.MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	documents, err := manifest.Documents(command.Context(), source, text)
+	if err != nil || len(documents) == 0 {
+		return nil, err
+	}
+	if len(documents) > 1 {
+		return nil, fmt.Errorf("%s has %d documents; give one mapping of arguments, with any manifests under definition", source, len(documents))
+	}
+	return documents[0], nil
+}
+
+func printResult(output io.Writer, result json.RawMessage) error {
+	encoder := json.NewEncoder(output)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(result); err != nil {
+		return err
+	}
+	var outcome struct{ Failed bool }
+	if err := json.Unmarshal(result, &outcome); err != nil {
+		return err
+	}
+	if outcome.Failed {
+		return errReported
+	}
+	return nil
+}

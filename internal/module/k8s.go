@@ -1,0 +1,197 @@
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/notice"
+)
+
+type k8sOptions struct {
+	clusterOptions
+	nameOptions
+	sourceOptions
+	waitOptions
+
+	AppendHash      bool             `option:"append_hash"`
+	Apply           bool             `option:"apply"`
+	ContinueOnError bool             `option:"continue_on_error"`
+	DeleteAll       bool             `option:"delete_all"`
+	DeleteOptions   deleteOptions    `option:"delete_options"`
+	Force           bool             `option:"force"`
+	GenerateName    string           `option:"generate_name"`
+	HiddenFields    []string         `option:"hidden_fields"`
+	LabelSelectors  []string         `option:"label_selectors"`
+	MergeType       []string         `option:"merge_type"`
+	Parallel        bool             `option:"parallel"`
+	ServerSideApply *serverSideApply `option:"server_side_apply"`
+	State           apply.State      `option:"state"`
+	Template        any              `option:"template"`
+	Validate        *validateOptions `option:"validate"`
+}
+
+type serverSideApply struct {
+	FieldManager   string `option:"field_manager"`
+	ForceConflicts bool   `option:"force_conflicts"`
+}
+
+type deleteOptions struct {
+	GracePeriodSeconds *int64                      `option:"gracePeriodSeconds"`
+	PropagationPolicy  *metav1.DeletionPropagation `option:"propagationPolicy"`
+	Preconditions      struct {
+		ResourceVersion *string    `option:"resourceVersion"`
+		UID             *types.UID `option:"uid"`
+	} `option:"preconditions"`
+}
+
+func init() {
+	register("k8s", ansible.Rules{MutuallyExclusive: [][]string{
+		{"resource_definition", "src"},
+		{"merge_type", "apply"},
+		{"template", "resource_definition"},
+		{"template", "src"},
+		{"name", "generate_name"},
+	}}, runK8s)
+}
+
+func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error) {
+	hidden, err := manifest.ParseHiddenFields(o.HiddenFields)
+	if err != nil {
+		return nil, err
+	}
+	selector, err := manifest.ParseSelector(o.LabelSelectors)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := o.objects(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.Validate.check(ctx, client, objects, o.Strict); err != nil {
+		return nil, err
+	}
+	entries, err := o.entries(ctx, client, objects, selector)
+	if err != nil {
+		return nil, err
+	}
+	return t.applyEntries(ctx, o.applier(ctx, t, client), entries, hidden)
+}
+
+func (o *k8sOptions) objects(ctx context.Context, t *task) ([]*unstructured.Unstructured, error) {
+	if o.Template != nil && t.Templates == nil {
+		return nil, errors.New("template is rendered by Ansible; without it, use definition or src")
+	}
+	if o.DeleteAll && o.Kind == "" && o.deletesAll() {
+		return nil, errors.New("'kind' option is required to specify the resource type.") //nolint:revive,staticcheck // Playbooks match this sentence.
+	}
+	defaults := o.defaults()
+	defaults.GenerateName = o.GenerateName
+	objects, err := t.definitions(ctx, o.sourceOptions, defaults, seconds(o.RequestTimeout))
+	if err != nil || !o.AppendHash {
+		return objects, err
+	}
+	for _, object := range objects {
+		if kind := object.GetKind(); (kind == "ConfigMap" || kind == "Secret") && object.GetName() != "" {
+			name, err := manifest.HashedName(object)
+			if err != nil {
+				return nil, err
+			}
+			object.SetName(name)
+		}
+	}
+	return objects, nil
+}
+
+// deletesAll is false if the task names or defines an object, which delete_all must not widen.
+func (o *k8sOptions) deletesAll() bool {
+	return o.DeleteAll && o.State == apply.Absent && o.Name == "" && o.Definition == nil && o.Src == "" && o.Template == nil
+}
+
+// entries applies the selectors: they choose live objects to delete, and otherwise filter the definitions.
+func (o *k8sOptions) entries(ctx context.Context, client *cluster.Client, objects []*unstructured.Unstructured, selector labels.Selector) ([]entry, error) {
+	if o.DeleteAll && !o.deletesAll() {
+		notice.Warn(ctx, "delete_all has no effect unless state is absent and no name or definition is given.")
+	}
+	var entries []entry
+	for _, object := range objects {
+		switch {
+		case o.deletesAll() || o.State == apply.Absent && !selector.Empty() && object.GetName() == "":
+			matches, err := apply.Matching(ctx, client, object, selector)
+			if err != nil {
+				return nil, err
+			}
+			if o.deletesAll() {
+				return entriesOf(matches), nil
+			}
+			entries = append(entries, entry{objects: matches, selected: true})
+		case o.State != apply.Absent && !selector.Matches(labels.Set(object.GetLabels())):
+			entries = append(entries, entry{filtered: fmt.Sprintf("resource 'kind=%s,name=%s,namespace=%s' filtered by label_selectors.",
+				object.GetKind(), object.GetName(), object.GetNamespace())})
+		default:
+			if o.State == apply.Absent && !selector.Empty() {
+				notice.Warn(ctx, "label_selectors have no effect on the deletion of an object that is named.")
+			}
+			entries = append(entries, entry{objects: []*unstructured.Unstructured{object}})
+		}
+	}
+	return entries, nil
+}
+
+func (o *k8sOptions) applier(ctx context.Context, t *task, client *cluster.Client) *apply.Applier {
+	applier := &apply.Applier{
+		Client:          client,
+		State:           o.State,
+		Strategy:        strategy(ctx, o.Apply, o.Force),
+		PatchTypes:      patchTypes(o.MergeType),
+		Delete:          metav1.DeleteOptions{GracePeriodSeconds: o.DeleteOptions.GracePeriodSeconds, PropagationPolicy: o.DeleteOptions.PropagationPolicy},
+		Waiter:          o.waiter(ctx, client, o.Strict),
+		DryRun:          t.CheckMode,
+		Strict:          o.Strict,
+		ContinueOnError: o.ContinueOnError,
+		Parallel:        o.Parallel,
+	}
+	if given := o.DeleteOptions.Preconditions; given.UID != nil || given.ResourceVersion != nil {
+		applier.Delete.Preconditions = &metav1.Preconditions{UID: given.UID, ResourceVersion: given.ResourceVersion}
+	}
+	if o.ServerSideApply != nil && o.Apply {
+		applier.Strategy, applier.Manager, applier.ForceConflicts = apply.ServerSide, o.ServerSideApply.FieldManager, o.ServerSideApply.ForceConflicts
+	} else if o.ServerSideApply != nil && o.State != apply.Absent {
+		notice.Warn(ctx, "server_side_apply has no effect without apply: true.")
+	}
+	return applier
+}
+
+func strategy(ctx context.Context, threeWay, force bool) apply.Strategy {
+	switch {
+	case threeWay && force:
+		notice.Warn(ctx, "force has no effect beside apply: true.")
+		return apply.ClientSide
+	case threeWay:
+		return apply.ClientSide
+	case force:
+		return apply.Replace
+	}
+	return apply.Merge
+}
+
+func patchTypes(mergeTypes []string) []types.PatchType {
+	chosen := make([]types.PatchType, len(mergeTypes))
+	for i, name := range mergeTypes {
+		chosen[i] = types.PatchType("application/" + name + "-patch+json")
+	}
+	return chosen
+}

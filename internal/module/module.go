@@ -1,0 +1,42 @@
+// Package module holds the collection's modules: options in, a call to a domain package, the result out.
+package module
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	"kubeplay"
+	"kubeplay/internal/ansible"
+)
+
+type module struct {
+	spec    func() (ansible.Spec, error)
+	rules   ansible.Rules
+	options reflect.Type
+	run     func(ctx context.Context, t *task, options any) (ansible.Result, error)
+}
+
+var modules = map[string]module{}
+
+// register adds the module that plugins/modules/NAME.py documents. O is its options, as ansible.Binder fills them.
+// run may return a result beside an error, for the keys that a failure keeps.
+func register[O any](name string, rules ansible.Rules, run func(context.Context, *task, *O) (ansible.Result, error)) {
+	modules[name] = module{
+		spec: sync.OnceValues(func() (ansible.Spec, error) {
+			return ansible.LoadSpec(kubeplay.Collection, "plugins/modules/"+name+".py")
+		}),
+		rules:   rules,
+		options: reflect.TypeFor[O](),
+		run: func(ctx context.Context, t *task, options any) (ansible.Result, error) {
+			return run(ctx, t, options.(*O)) //nolint:forcetypeassert // Made from the type above.
+		},
+	}
+}
+
+// Names lists the modules.
+func Names() []string {
+	return slices.Sorted(maps.Keys(modules))
+}

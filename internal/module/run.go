@@ -1,0 +1,107 @@
+package module
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"reflect"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/notice"
+)
+
+// Request is one task.
+type Request struct {
+	Module    string        `json:"module"`
+	Args      ansible.Value `json:"args"`
+	CheckMode bool          `json:"check_mode"`
+	Diff      bool          `json:"diff"`
+	// Files holds the plain text of the vaulted files that the arguments name, by absolute path.
+	Files map[string][]byte `json:"files"`
+	// Templates holds what Ansible rendered from the `template` option.
+	Templates []Template `json:"templates"`
+}
+
+// Template is one rendered template.
+type Template struct {
+	Path   string        `json:"path"`
+	Output ansible.Value `json:"output"`
+}
+
+// Runner runs tasks, and keeps between them what is slow to get.
+type Runner struct {
+	pool *cluster.Pool
+}
+
+// NewRunner returns a Runner that knows no cluster yet.
+func NewRunner() *Runner {
+	return &Runner{pool: cluster.NewPool()}
+}
+
+// Run runs one task and returns its result as JSON, with secrets masked. A failure is a result too.
+func (r *Runner) Run(ctx context.Context, request Request, progress func(line string)) json.RawMessage {
+	t := &task{Request: request, pool: r.pool}
+	log := &notice.Log{OnProgress: func(line string) { progress(t.message(line)) }}
+
+	result := ansible.Result{"changed": false}
+	returned, err := t.run(notice.With(ctx, log))
+	maps.Copy(result, returned)
+	if err != nil {
+		result["failed"] = true
+		maps.Copy(result, t.describe(err))
+	}
+	if warnings := log.Warnings(); len(warnings) > 0 {
+		for i, warning := range warnings {
+			warnings[i] = t.message(warning)
+		}
+		result["warnings"] = warnings
+	}
+	encoded, err := t.mask.Encode(result)
+	if err != nil {
+		encoded, _ = t.mask.Encode(ansible.Failure(fmt.Sprintf("The result cannot be written as JSON: %v", err)))
+	}
+	return encoded
+}
+
+func (t *task) run(ctx context.Context) (result ansible.Result, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("kubeplay met an internal error in %s, and the task may be partly done; please report it: %v", t.Module, value)
+		}
+	}()
+	m, known := modules[t.Module]
+	if !known {
+		return nil, fmt.Errorf("there is no module %q; the modules are %s", t.Module, strings.Join(Names(), ", "))
+	}
+	args, isMapping := t.Args.Any.(map[string]any)
+	if !isMapping && t.Args.Any != nil {
+		return nil, errors.New("the arguments must be a mapping of option names to values")
+	}
+	spec, err := m.spec()
+	if err != nil {
+		return nil, err
+	}
+	options := reflect.New(m.options).Interface()
+	binder := ansible.Binder{Module: t.Module, Spec: spec, Rules: m.rules, Mask: &t.mask}
+	if err := binder.Bind(ctx, args, options); err != nil {
+		return nil, err
+	}
+	return m.run(ctx, t, options)
+}
+
+// describe returns the keys by which playbooks tell one failure from another.
+func (t *task) describe(err error) ansible.Result {
+	failure := ansible.Result{"msg": t.message(err.Error())}
+	var refusal apierrors.APIStatus
+	if errors.As(err, &refusal) {
+		failure["reason"] = http.StatusText(int(refusal.Status().Code))
+	}
+	return failure
+}

@@ -1,0 +1,181 @@
+"""The documentation and options of the k8s module."""
+
+DOCUMENTATION = r"""
+module: k8s
+short_description: Create, update and delete Kubernetes objects
+description:
+  - Brings objects of any kind to the state that their definitions give.
+  - The task is changed only if it altered an object. Status, bookkeeping and a controller's writes do not count.
+  - Objects are written in order, and the task stops at the first failure.
+    A Namespace or CRD goes ahead of the objects that need it.
+  - Check mode asks the server for a dry run. Diffs mask the values of Secrets.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.cluster
+  - kubeplay.core.name
+  - kubeplay.core.source
+  - kubeplay.core.wait
+options:
+  state:
+    description:
+      - V(present) creates or updates, V(patched) updates only what exists, and V(absent) deletes.
+      - With no namespace in the task or the definition, the context's is used, but never for a delete.
+    type: str
+    default: present
+    choices: [present, absent, patched]
+  template:
+    description:
+      - A Jinja template of objects, found in the role's C(templates) folder. It may be vaulted.
+      - Give a path, a dict, or a list of either. A dict has C(path), and may have C(variable_start_string),
+        C(variable_end_string), C(block_start_string), C(block_end_string), C(trim_blocks), C(lstrip_blocks)
+        and C(newline_sequence).
+    type: raw
+  generate_name:
+    description: A prefix from which the server makes a name. Every run creates a new object.
+    type: str
+  merge_type:
+    description:
+      - The kinds of patch to update with. The next is tried only if the server does not support one.
+      - By default, a strategic merge, or a JSON merge for a custom resource.
+    type: list
+    elements: str
+    choices: [merge, strategic-merge]
+  force:
+    description: Replace an object that exists, instead of patching it.
+    type: bool
+    default: false
+  apply:
+    description: Merge as C(kubectl apply) does, which also removes the fields that the last applied definition had and this one lacks.
+    type: bool
+    default: false
+  server_side_apply:
+    description: With O(apply=true), let the server merge, and track which manager owns each field.
+    type: dict
+    suboptions:
+      field_manager:
+        description: The name under which this task owns its fields.
+        type: str
+        required: true
+      force_conflicts:
+        description: Take over fields that another manager owns.
+        type: bool
+        default: false
+  append_hash:
+    description: Add a hash of its content to the name of each ConfigMap and Secret. To delete one, give the same content.
+    type: bool
+    default: false
+  label_selectors:
+    description:
+      - With O(state=absent) and no name, the labels of the live objects to delete.
+      - With other states, the labels that a definition must have to be written.
+    type: list
+    elements: str
+  delete_all:
+    description: With O(state=absent) and no name or definition, delete every object of O(kind) in O(namespace).
+    type: bool
+    default: false
+    aliases: [all]
+  delete_options:
+    description: How to delete.
+    type: dict
+    suboptions:
+      gracePeriodSeconds:
+        description: Seconds that the object gets to stop.
+        type: int
+      propagationPolicy:
+        description: What becomes of the object's dependents.
+        type: str
+        choices: [Foreground, Background, Orphan]
+      preconditions:
+        description: What must be true of the object for it to be deleted.
+        type: dict
+        suboptions:
+          resourceVersion:
+            description: Its resource version.
+            type: str
+          uid:
+            description: Its UID.
+            type: str
+  hidden_fields:
+    description:
+      - Fields to leave out of the result and the diff, such as V(metadata.managedFields),
+        V(metadata.annotations[example.com/key]) or V(spec.containers[0]).
+      - A change to hidden fields alone is written, but reported as unchanged.
+    type: list
+    elements: str
+  validate:
+    description: Check every definition against the cluster's own schema before any is written.
+    type: dict
+    suboptions:
+      fail_on_error:
+        description: Fail on a problem, instead of warning.
+        type: bool
+      strict:
+        description: Count a property that the schema does not know as a problem.
+        type: bool
+        default: true
+      version:
+        description: Has no effect but a warning, since the schema is the cluster's.
+        type: str
+  continue_on_error:
+    description: Go on after an object fails, and succeed. That object's item has C(error.msg).
+    type: bool
+    default: false
+  parallel:
+    description:
+      - Write in stages, everything of a stage at once, then wait for all under one deadline.
+      - The stages are Namespaces and CRDs; accounts, roles, ConfigMaps, classes and quotas; bindings and Secrets;
+        everything else; webhooks and API services. A delete takes them in reverse.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Create a namespace
+  kubeplay.core.k8s:
+    kind: Namespace
+    name: shop
+
+- name: Deploy from a template, and wait until it is ready
+  kubeplay.core.k8s:
+    namespace: shop
+    template: web.yml.j2
+    apply: true
+    wait: true
+
+- name: Write a large manifest quickly
+  kubeplay.core.k8s:
+    src: operator.yml
+    apply: true
+    server_side_apply:
+      field_manager: platform
+    parallel: true
+
+- name: Delete the Jobs of an old release
+  kubeplay.core.k8s:
+    state: absent
+    kind: Job
+    namespace: shop
+    label_selectors: [release=1.4]
+"""
+
+RETURN = r"""
+result:
+  description:
+    - For one object, the object as the server has it; after a delete, the server's answer.
+    - For several, C(results) lists each one's C(changed), C(method) and C(result), in the order given.
+  returned: success, and after a failure that follows a write
+  type: dict
+method:
+  description: One of V(create), V(update), V(replace), V(apply) and V(delete).
+  returned: for one object
+  type: str
+duration:
+  description: Whole seconds spent waiting.
+  returned: when O(wait=true)
+  type: int
+reason:
+  description: The HTTP phrase of the server's refusal, such as V(Forbidden).
+  returned: when the server refused
+  type: str
+"""
