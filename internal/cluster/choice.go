@@ -1,0 +1,99 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kubeplay/internal/notice"
+)
+
+// invalidKubeconfig leads messages that playbooks match.
+const invalidKubeconfig = "Invalid kube-config file"
+
+// choice is the cluster and user that a task starts from, before its own options are laid over them.
+type choice struct {
+	cluster             api.Cluster
+	user                api.AuthInfo
+	userName, namespace string
+	// userMissing is an error only if the task brings no credential of its own.
+	userMissing error
+}
+
+func (p *Pool) choose(ctx context.Context, o *Options) (choice, error) {
+	explicit := o.namesKubeconfig() || o.Context != ""
+	if o.selfContained() && (!o.LikeKubectl || !explicit) {
+		return choice{}, nil
+	}
+	pod, inPod := p.inCluster()
+	config, err := p.loadKubeconfig(o)
+	if inPod && !explicit {
+		hasContext := err == nil && config.firstCurrent != ""
+		if !o.LikeKubectl || (err == nil && !hasContext) {
+			if hasContext && o.Host == "" {
+				notice.Warn(ctx, "Using this pod's own cluster and service account, where kubectl would use context %q of %s. "+
+					"Set `kubeconfig` or `context` to use that.", config.firstCurrent, config.source())
+			}
+			return pod, nil
+		}
+	}
+	if err != nil {
+		return choice{}, err
+	}
+	if o.Host != "" && !explicit && config.firstCurrent == "" {
+		return choice{}, nil
+	}
+	if len(config.found) == 0 {
+		return choice{}, noKubeconfig(config, explicit)
+	}
+	if len(o.KubeconfigPaths) > 0 && len(config.missing) > 0 {
+		notice.Warn(ctx, "Skipped what does not exist in `kubeconfig`: %s", strings.Join(config.missing, ", "))
+	}
+	return config.choose(contextName(ctx, o, config))
+}
+
+func contextName(ctx context.Context, o *Options, config *kubeconfig) string {
+	if o.Context != "" || o.LikeKubectl {
+		return cmp.Or(o.Context, config.firstCurrent)
+	}
+	if config.firstCurrent != config.lastCurrent {
+		notice.Warn(ctx, "Using context %q, the current one of the last kubeconfig file, where kubectl would use the first file's, %q. "+
+			"Set `context` to choose.", config.lastCurrent, config.firstCurrent)
+	}
+	return config.lastCurrent
+}
+
+func noKubeconfig(config *kubeconfig, explicit bool) error {
+	looked := cmp.Or(strings.Join(config.missing, ", "), "the files of an empty list")
+	if !explicit {
+		looked += ", and for a pod's service account"
+	}
+	return fmt.Errorf("%s. No configuration found. Looked for %s. Set `kubeconfig` or KUBECONFIG, or `host` with `api_key`",
+		invalidKubeconfig, looked)
+}
+
+// inCluster returns the settings that Kubernetes gives to a pod.
+func (p *Pool) inCluster() (choice, bool) {
+	host, port := os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT")
+	if host == "" || port == "" {
+		return choice{}, false
+	}
+	token, ca := filepath.Join(p.serviceAccount, "token"), filepath.Join(p.serviceAccount, "ca.crt")
+	for _, path := range []string{token, ca} {
+		if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+			return choice{}, false
+		}
+	}
+	namespace, _ := os.ReadFile(filepath.Join(p.serviceAccount, "namespace"))
+	return choice{
+		cluster:   api.Cluster{Server: "https://" + net.JoinHostPort(host, port), CertificateAuthority: ca},
+		user:      api.AuthInfo{TokenFile: token},
+		namespace: strings.TrimSpace(string(namespace)),
+	}, true
+}

@@ -1,0 +1,141 @@
+package credential
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/oauth2"
+)
+
+// OIDC is a kubeconfig's `auth-provider: {name: oidc}`.
+type OIDC struct {
+	Issuer, ClientID, ClientSecret string
+	// CA verifies the issuer; empty means the system's roots.
+	CA     []byte
+	Tokens Tokens
+}
+
+// Tokens are what a refresh replaces.
+type Tokens struct{ ID, Refresh string }
+
+// Session holds the newest tokens, since an issuer may accept each refresh token only once.
+type Session struct {
+	provider OIDC
+	mu       sync.Mutex
+	tokens   Tokens
+}
+
+// NewSession starts from the kubeconfig's tokens.
+func NewSession(provider OIDC) *Session {
+	return &Session{provider: provider, tokens: provider.Tokens}
+}
+
+// Tokens returns the newest tokens.
+func (s *Session) Tokens() Tokens {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.tokens
+}
+
+// Fetch returns the ID token, refreshed if it has expired or was rejected.
+func (s *Session) Fetch(ctx context.Context, limit time.Duration, rejected bool) (*Credential, error) {
+	tokens := s.Tokens()
+	expiry := expiryOf(tokens.ID)
+	if rejected || tokens.ID == "" || (!expiry.IsZero() && time.Now().After(expiry)) {
+		ctx, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		var err error
+		if tokens, err = s.provider.refresh(ctx, tokens.Refresh); err != nil {
+			return nil, fmt.Errorf("the OIDC token has expired or was refused, and refreshing it at %q failed: %w. Log in again", s.provider.Issuer, err)
+		}
+		s.mu.Lock()
+		s.tokens = tokens
+		s.mu.Unlock()
+	}
+	return &Credential{Token: tokens.ID, Secrets: []string{tokens.Refresh}, Expiry: expiryOf(tokens.ID)}, nil
+}
+
+func (o OIDC) refresh(ctx context.Context, refreshToken string) (Tokens, error) {
+	if refreshToken == "" {
+		return Tokens{}, errors.New("the kubeconfig has no refresh-token")
+	}
+	client, err := o.httpClient()
+	if err != nil {
+		return Tokens{}, err
+	}
+	defer client.CloseIdleConnections()
+	endpoint, err := o.tokenEndpoint(ctx, client)
+	if err != nil {
+		return Tokens{}, err
+	}
+	config := oauth2.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: endpoint}}
+	token, err := config.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, client), &oauth2.Token{RefreshToken: refreshToken}).Token()
+	if refusal := (*oauth2.RetrieveError)(nil); errors.As(err, &refusal) {
+		// Its own text quotes the whole body, which may echo the request.
+		return Tokens{}, errors.New(strings.TrimSpace(refusal.Response.Status + " " + refusal.ErrorCode + " " + refusal.ErrorDescription))
+	} else if err != nil {
+		return Tokens{}, err
+	}
+	id, _ := token.Extra("id_token").(string)
+	if id == "" {
+		return Tokens{}, errors.New("the answer has no id_token")
+	}
+	return Tokens{ID: id, Refresh: token.RefreshToken}, nil
+}
+
+func (o OIDC) httpClient() (*http.Client, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if len(o.CA) > 0 {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(o.CA) {
+			return nil, errors.New("idp-certificate-authority holds no PEM certificate")
+		}
+	}
+	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}}, nil
+}
+
+func (o OIDC) tokenEndpoint(ctx context.Context, client *http.Client) (string, error) {
+	address := strings.TrimSuffix(o.Issuer, "/") + "/.well-known/openid-configuration"
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	var metadata struct {
+		TokenEndpoint string `json:"token_endpoint"`
+	}
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&metadata) != nil || metadata.TokenEndpoint == "" {
+		return "", fmt.Errorf("%s (%s) names no token_endpoint", address, response.Status)
+	}
+	return metadata.TokenEndpoint, nil
+}
+
+// expiryOf reads a JWT's expiry, a little early to allow for clocks that differ. It is zero if there is none.
+func expiryOf(token string) time.Time {
+	parts := strings.Split(token, ".")
+	if len(parts) != 3 {
+		return time.Time{}
+	}
+	payload, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(parts[1], "="))
+	var claims struct {
+		Expiry float64 `json:"exp"`
+	}
+	if err != nil || json.Unmarshal(payload, &claims) != nil || claims.Expiry == 0 {
+		return time.Time{}
+	}
+	return time.Unix(int64(claims.Expiry), 0).Add(-10 * time.Second)
+}

@@ -1,0 +1,147 @@
+package credential
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	authv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
+	"k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	pluginV1      = "client.authentication.k8s.io/v1"
+	pluginV1beta1 = "client.authentication.k8s.io/v1beta1"
+	maxStdout     = 1 << 20
+	maxStderr     = 4 << 10
+	logInFirst    = "It runs with no terminal, so log in first, for instance by running kubectl once"
+)
+
+// Plugin is a kubeconfig's exec entry. Its two API versions have one wire format.
+type Plugin struct {
+	Config *api.ExecConfig
+	// Cluster is handed to the plugin if not nil.
+	Cluster *authv1.Cluster
+}
+
+// Fetch runs the plugin.
+func (p Plugin) Fetch(ctx context.Context, limit time.Duration, _ bool) (*Credential, error) {
+	stderr := &head{limit: maxStderr}
+	credential, err := p.run(ctx, limit, stderr)
+	if err == nil {
+		return credential, nil
+	}
+	said := ""
+	if text := strings.TrimSpace(stderr.kept.String()); text != "" {
+		said = ". It said: " + p.mask(strings.ToValidUTF8(text, "?"))
+	}
+	return nil, fmt.Errorf("the credential plugin `%s` %w%s", p.commandLine(), err, said)
+}
+
+func (p Plugin) run(ctx context.Context, limit time.Duration, stderr *head) (*Credential, error) {
+	if v := p.Config.APIVersion; v != pluginV1 && v != pluginV1beta1 {
+		return nil, fmt.Errorf("has apiVersion %q in the kubeconfig; use %s or %s", v, pluginV1, pluginV1beta1)
+	}
+	if p.Config.InteractiveMode == api.AlwaysExecInteractiveMode {
+		return nil, errors.New("wants a terminal (interactiveMode: Always). " + logInFirst + ", and set interactiveMode to IfAvailable")
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	cmd, err := p.command(limited)
+	if err != nil {
+		return nil, err
+	}
+	stdout := &head{limit: maxStdout}
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+
+	err = cmd.Run()
+	var exit *exec.ExitError
+	switch {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // A plugin may leave an agent that holds its pipes.
+		credential, err := p.parse(stdout.kept.Bytes())
+		if err != nil {
+			return nil, fmt.Errorf("ended with exit code 0, but %w", err)
+		}
+		return credential, nil
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("was stopped: %w", ctx.Err())
+	case limited.Err() != nil:
+		return nil, fmt.Errorf("did not finish within %s (request_timeout). %s, or raise the limit", limit, logInFirst)
+	case errors.As(err, &exit) && exit.Exited():
+		return nil, fmt.Errorf("failed with exit code %d. %s if it needs that", exit.ExitCode(), logInFirst)
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
+		return nil, errors.New(strings.TrimSpace("was not found: install it, or mend PATH or the kubeconfig. " + p.Config.InstallHint))
+	default:
+		return nil, fmt.Errorf("failed: %w", err)
+	}
+}
+
+func (p Plugin) command(ctx context.Context) (*exec.Cmd, error) {
+	info, err := json.Marshal(authv1.ExecCredential{
+		TypeMeta: metav1.TypeMeta{APIVersion: p.Config.APIVersion, Kind: "ExecCredential"},
+		Spec:     authv1.ExecCredentialSpec{Cluster: p.Cluster},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot be told of the cluster: %w", err)
+	}
+	cmd := exec.CommandContext(ctx, p.Config.Command, p.Config.Args...) //nolint:gosec // Running the kubeconfig's command is the purpose.
+	cmd.Env = os.Environ()
+	for _, variable := range p.Config.Env {
+		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
+	}
+	cmd.Env = append(cmd.Env, "KUBERNETES_EXEC_INFO="+string(info))
+	// A session of its own has no /dev/tty to prompt on, and is a group that can be killed whole.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = time.Second
+	return cmd, nil
+}
+
+// parse never quotes the output, nor the decoder's words about it: either may hold a token.
+func (p Plugin) parse(output []byte) (*Credential, error) {
+	var answer authv1.ExecCredential
+	if yaml.Unmarshal(output, &answer) != nil || answer.Status == nil {
+		return nil, fmt.Errorf("its output is not an ExecCredential with a status (%d bytes, not shown as they may hold a token)", len(output))
+	}
+	if answer.APIVersion != p.Config.APIVersion {
+		return nil, fmt.Errorf("it answered with apiVersion %q where the kubeconfig names %q", answer.APIVersion, p.Config.APIVersion)
+	}
+	status := answer.Status
+	credential := &Credential{Token: strings.TrimSpace(status.Token)}
+	if status.ExpirationTimestamp != nil {
+		credential.Expiry = status.ExpirationTimestamp.Time
+	}
+	if status.ClientCertificateData != "" || status.ClientKeyData != "" {
+		pair, err := tls.X509KeyPair([]byte(status.ClientCertificateData), []byte(status.ClientKeyData))
+		if err != nil {
+			return nil, fmt.Errorf("its client certificate is unusable: %w", err)
+		}
+		credential.Certificate, credential.Secrets = &pair, []string{status.ClientKeyData}
+	}
+	if credential.Token == "" && credential.Certificate == nil {
+		return nil, errors.New("it gave neither a token nor a client certificate")
+	}
+	return credential, nil
+}
+
+// head keeps the start of what is written to it.
+type head struct {
+	kept  bytes.Buffer
+	limit int
+}
+
+func (h *head) Write(data []byte) (int, error) {
+	h.kept.Write(data[:min(len(data), h.limit-h.kept.Len())])
+	return len(data), nil
+}

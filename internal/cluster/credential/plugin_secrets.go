@@ -1,0 +1,44 @@
+package credential
+
+import (
+	"regexp"
+	"strings"
+)
+
+// secretName matches the flags and variables that hold a secret, but not --token-cache-dir or TOKEN_FILE.
+var secretName = regexp.MustCompile(`(?i)(secret|password|passwd|passphrase|token|(api|access|private)[-_]?key)$`)
+
+// Secrets returns the arguments and variables that are secret by their names.
+func (p Plugin) Secrets() []string {
+	var secrets []string
+	for _, variable := range p.Config.Env {
+		if secretName.MatchString(variable.Name) {
+			secrets = append(secrets, variable.Value)
+		}
+	}
+	args := p.Config.Args
+	for i, arg := range args {
+		name, value, joined := strings.Cut(arg, "=")
+		switch {
+		case !secretName.MatchString(name):
+		case joined:
+			secrets = append(secrets, value)
+		case strings.HasPrefix(name, "-") && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--"):
+			secrets = append(secrets, args[i+1])
+		}
+	}
+	return secrets
+}
+
+func (p Plugin) commandLine() string {
+	return p.mask(strings.Join(append([]string{p.Config.Command}, p.Config.Args...), " "))
+}
+
+func (p Plugin) mask(text string) string {
+	for _, secret := range p.Secrets() {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "********")
+		}
+	}
+	return text
+}

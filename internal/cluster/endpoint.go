@@ -1,0 +1,67 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd/api"
+)
+
+// endpoint is how to reach a server, with every file already read. Its fields are exported to be hashed as JSON.
+type endpoint struct {
+	Server, ServerName string
+	CA                 []byte
+	Insecure           bool
+	DisableCompression bool
+	Proxy              proxy
+
+	url *url.URL
+}
+
+func newEndpoint(o *Options, cluster api.Cluster) (endpoint, error) {
+	address, err := serverURL(cmp.Or(o.Host, cluster.Server))
+	if err != nil {
+		return endpoint{}, err
+	}
+	e := endpoint{
+		Server:             address.String(),
+		ServerName:         cluster.TLSServerName,
+		Insecure:           cluster.InsecureSkipTLSVerify,
+		DisableCompression: cluster.DisableCompression,
+		url:                address,
+	}
+	if o.CACert != "" {
+		cluster.CertificateAuthority, cluster.CertificateAuthorityData = o.CACert, nil
+	}
+	if o.ValidateCerts != nil {
+		e.Insecure = !*o.ValidateCerts
+	}
+	if !e.Insecure {
+		if e.CA, err = o.dataOrFile("CA certificate", cluster.CertificateAuthorityData, cluster.CertificateAuthority); err != nil {
+			return endpoint{}, err
+		}
+	}
+	e.Proxy, err = chooseProxy(o, cluster.ProxyURL, address)
+	return e, err
+}
+
+func serverURL(server string) (*url.URL, error) {
+	server = strings.TrimSpace(server)
+	if server == "" {
+		return nil, errors.New("the kubeconfig's cluster has no `server`, and `host` is not set")
+	}
+	if !strings.Contains(server, "://") {
+		server = "https://" + server
+	}
+	if authority, _, _ := strings.Cut(strings.SplitN(server, "://", 2)[1], "/"); strings.Contains(authority, "@") {
+		return nil, errors.New("the server's address holds a user name or password: give them as `username` and `password`")
+	}
+	address, err := url.Parse(strings.TrimRight(server, "/"))
+	if err != nil || address.Hostname() == "" || (address.Scheme != "https" && address.Scheme != "http") {
+		return nil, fmt.Errorf("%q is not a server's address, such as https://api.example.com:6443", server)
+	}
+	return address, nil
+}

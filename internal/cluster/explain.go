@@ -1,0 +1,129 @@
+package cluster
+
+import (
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/streaming/pkg/httpstream"
+)
+
+const mayHaveActed = "The server may have acted on the request, so look before running it again"
+
+// unreachableError hides its cause from errors.Is, or client-go would start retries of its own.
+type unreachableError struct {
+	message   string
+	transient bool
+}
+
+func (e *unreachableError) Error() string { return e.message }
+
+// IsTransient reports whether a request that has used up its retries may still work later, as a long wait needs to know.
+func IsTransient(err error) bool {
+	var unreachable *unreachableError
+	if errors.As(err, &unreachable) {
+		return unreachable.transient
+	}
+	var status apierrors.APIStatus
+	return errors.As(err, &status) &&
+		(status.Status().Code == http.StatusTooManyRequests || status.Status().Code >= http.StatusInternalServerError)
+}
+
+func (c *Client) explain(call *call, result outcome) (*http.Response, error) {
+	var upgrade *httpstream.UpgradeFailureError
+	switch {
+	case result.cancelled:
+		return nil, result.err
+	case errors.As(result.err, &upgrade):
+		// It stays what it is, so that the caller can fall back to SPDY.
+		if refusal := refusedUpgrade(upgrade); refusal != nil {
+			c.explainStatus(&refusal.ErrStatus, result)
+		}
+		return nil, result.err
+	case result.err != nil:
+		return nil, c.explainUnreachable(call, result)
+	case result.code >= http.StatusBadRequest:
+		c.rewriteFailure(&result)
+	}
+	return result.response, nil
+}
+
+func (c *Client) rewriteFailure(result *outcome) {
+	// With this header, client-go would repeat the request, whether or not that is safe.
+	result.response.Header.Del("Retry-After")
+	var status metav1.Status
+	if json.Unmarshal(result.body, &status) != nil || status.Kind != "Status" {
+		text := strings.Join(strings.Fields(strings.ToValidUTF8(string(result.body), "?")), " ")
+		status = apierrors.NewGenericServerResponse(result.code, "", schema.GroupResource{}, "", "", 0, false).ErrStatus
+		status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
+		status.Message = strings.TrimSuffix(fmt.Sprintf("%s answered %s: %.300s", c.link.name(), result.response.Status, text), ": ")
+	}
+	if status.Code == 0 {
+		status.Code = int32(result.code) //nolint:gosec // Three digits.
+	}
+	c.explainStatus(&status, *result)
+	if body, err := json.Marshal(status); err == nil {
+		result.setBody(body)
+		result.response.Header.Set("Content-Type", "application/json")
+	}
+}
+
+func (c *Client) explainStatus(status *metav1.Status, result outcome) {
+	var advice string
+	switch {
+	case result.code == http.StatusUnauthorized:
+		advice = c.adviseOnUnauthorized()
+	case result.code == http.StatusForbidden:
+		advice = adviseOnForbidden(status.Message)
+	case result.uncertain:
+		advice = mayHaveActed
+	case result.timedOut:
+		advice = fmt.Sprintf("Gave up on %s after %s (request_timeout)", c.link.name(), c.timeout)
+	}
+	if advice != "" {
+		status.Message = strings.TrimSuffix(status.Message, ".") + ". " + advice
+	}
+}
+
+// brokenConnection matches the words that client-go looks for before it retries, or ends a watch with no error.
+var brokenConnection = regexp.MustCompile(
+	`connection reset by peer|use of closed network connection|server sent GOAWAY|transport connection broken|client connection lost`)
+
+func (c *Client) explainUnreachable(call *call, result outcome) error {
+	var (
+		err, server  = result.err, c.link.name()
+		verification *tls.CertificateVerificationError
+		notTLS       tls.RecordHeaderError
+		message      string
+	)
+	switch {
+	case errors.Is(err, errTimeLimit):
+		message = fmt.Sprintf("timed out: %s did not answer within %s (request_timeout)", server, c.timeout)
+		result.uncertain = result.sent && call.changes()
+	case errors.As(err, &verification):
+		message = fmt.Sprintf("certificate verify failed for %s: %v. Give its CA in `ca_cert` or the kubeconfig", server, verification.Err)
+	case errors.As(err, &notTLS):
+		message = server + " does not speak TLS: check the scheme and the port"
+	case strings.Contains(err.Error(), "invalid header field"):
+		message = "a token, or a name to impersonate, holds a line break or another character that HTTP does not allow"
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), brokenConnection.MatchString(err.Error()):
+		message = "the connection to " + server + " was reset before the answer came"
+	default:
+		message = fmt.Sprintf("cannot reach %s: %v", server, err)
+	}
+	if result.timedOut && result.attempts > 0 {
+		message += fmt.Sprintf(". Gave up after %s (request_timeout)", c.timeout)
+	}
+	if result.uncertain {
+		message += ". " + mayHaveActed
+	}
+	return &unreachableError{message: message, transient: attemptsAfter(err, true) > 1}
+}

@@ -1,0 +1,171 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	authv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kubeplay/internal/cluster/credential"
+	"kubeplay/internal/notice"
+)
+
+// identity is how a task proves who it is: a certificate, and at most one of the rest.
+// Its fields are exported to be hashed as JSON.
+type identity struct {
+	Cert, Key []byte
+
+	Token, TokenFile   string
+	Username, Password string
+	Plugin             *credential.Plugin
+	OIDC               *credential.OIDC
+
+	// origin names the source in messages.
+	origin     string
+	fromAPIKey bool
+}
+
+func newIdentity(ctx context.Context, o *Options, chosen choice, e endpoint) (identity, error) {
+	user := chosen.user
+	if o.ClientCert != "" {
+		user.ClientCertificate, user.ClientCertificateData = o.ClientCert, nil
+	}
+	if o.ClientKey != "" {
+		user.ClientKey, user.ClientKeyData = o.ClientKey, nil
+	}
+	id := identity{origin: "the credentials of the task"}
+	if chosen.userName != "" {
+		id.origin = fmt.Sprintf("the credentials of the kubeconfig's user %q", chosen.userName)
+	}
+	if err := id.readCertificate(o, user); err != nil {
+		return identity{}, err
+	}
+	var err error
+	switch {
+	case o.APIKey != "":
+		id.Token, id.origin, id.fromAPIKey = strings.TrimSpace(o.APIKey), "`api_key`", true
+		if id.Token == "" {
+			return identity{}, errors.New("`api_key` holds only white space")
+		}
+		if len(id.Cert) > 0 && o.ClientCert == "" {
+			notice.Warn(ctx, "The kubeconfig's client certificate is sent beside `api_key`, and a server that accepts it ignores the token. "+
+				"Set `host` too, to use `api_key` alone.")
+		}
+	case o.hasPassword() && (o.Host != "" || o.LikeKubectl):
+		id.Username, id.Password, id.origin = o.Username, o.Password, "`username` and `password`"
+	case user.TokenFile != "":
+		id.TokenFile, id.origin = user.TokenFile, "the token in "+user.TokenFile
+	case user.Token != "":
+		id.Token = strings.TrimSpace(user.Token)
+	case user.Username != "" && user.Password != "":
+		id.Username, id.Password = user.Username, user.Password
+	case user.AuthProvider != nil:
+		id.OIDC, err = newOIDC(o, user)
+	case len(id.Cert) > 0:
+	case user.Exec != nil:
+		id.Plugin = newPlugin(user.Exec, chosen.cluster, e)
+	case o.hasPassword():
+		id.Username, id.Password, id.origin = o.Username, o.Password, "`username` and `password`"
+	default:
+		id.origin, err = "a request with no credentials", chosen.userMissing
+	}
+	if o.hasPassword() && id.Password != o.Password {
+		notice.Warn(ctx, "`username` and `password` are not used: %s come first.", id.origin)
+	}
+	return id, err
+}
+
+func (id *identity) readCertificate(o *Options, user api.AuthInfo) (err error) {
+	if id.Cert, err = o.dataOrFile("client certificate", user.ClientCertificateData, user.ClientCertificate); err != nil {
+		return err
+	}
+	if id.Key, err = o.dataOrFile("client key", user.ClientKeyData, user.ClientKey); err != nil {
+		return err
+	}
+	switch {
+	case len(id.Cert) == 0 && len(id.Key) > 0:
+		return errors.New("a client key was given without its certificate: set `client_cert`")
+	case len(id.Key) == 0 && strings.Contains(string(id.Cert), "PRIVATE KEY"):
+		id.Key = id.Cert
+	case len(id.Key) == 0 && len(id.Cert) > 0:
+		return errors.New("a client certificate was given without its key: set `client_key`")
+	}
+	return nil
+}
+
+func newPlugin(config *api.ExecConfig, cluster api.Cluster, e endpoint) *credential.Plugin {
+	plugin := &credential.Plugin{Config: config}
+	if config.ProvideClusterInfo {
+		plugin.Cluster = &authv1.Cluster{
+			Server:                   e.Server,
+			TLSServerName:            e.ServerName,
+			InsecureSkipTLSVerify:    e.Insecure,
+			CertificateAuthorityData: e.CA,
+			ProxyURL:                 e.Proxy.URL,
+			DisableCompression:       e.DisableCompression,
+		}
+		if extension, ok := cluster.Extensions["client.authentication.k8s.io/exec"].(*runtime.Unknown); ok {
+			plugin.Cluster.Config.Raw = extension.Raw
+		}
+	}
+	return plugin
+}
+
+func newOIDC(o *Options, user api.AuthInfo) (*credential.OIDC, error) {
+	if name := user.AuthProvider.Name; name != "oidc" {
+		return nil, fmt.Errorf("the kubeconfig's auth-provider %q has been removed from Kubernetes: "+
+			"use a credential plugin, such as gke-gcloud-auth-plugin or kubelogin", name)
+	}
+	config := user.AuthProvider.Config
+	ca, err := base64.StdEncoding.DecodeString(config["idp-certificate-authority-data"])
+	if err != nil {
+		return nil, fmt.Errorf("the kubeconfig's idp-certificate-authority-data is not base64: %w", err)
+	}
+	path := config["idp-certificate-authority"]
+	if path != "" && !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(user.LocationOfOrigin), path)
+	}
+	if ca, err = o.dataOrFile("OIDC issuer's CA certificate", ca, path); err != nil {
+		return nil, err
+	}
+	return &credential.OIDC{
+		Issuer:       config["idp-issuer-url"],
+		ClientID:     config["client-id"],
+		ClientSecret: config["client-secret"],
+		CA:           ca,
+		Tokens:       credential.Tokens{ID: config["id-token"], Refresh: config["refresh-token"]},
+	}, nil
+}
+
+func impersonation(o *Options, user api.AuthInfo) (rest.ImpersonationConfig, error) {
+	as := rest.ImpersonationConfig{UserName: cmp.Or(o.ImpersonateUser, user.Impersonate)}
+	if o.ImpersonateUser == "" {
+		as.UID, as.Groups, as.Extra = user.ImpersonateUID, user.ImpersonateGroups, user.ImpersonateUserExtra
+	}
+	if len(o.ImpersonateGroups) > 0 {
+		as.Groups = o.ImpersonateGroups
+	}
+	if as.UserName == "" && len(as.Groups) > 0 {
+		return as, errors.New("groups can be impersonated only with a user: set `impersonate_user`")
+	}
+	return as, nil
+}
+
+func (id *identity) secrets() []string {
+	secrets := []string{id.Token, id.Password, string(id.Key), base64.StdEncoding.EncodeToString(id.Key)}
+	if id.Plugin != nil {
+		secrets = append(secrets, id.Plugin.Secrets()...)
+	}
+	if id.OIDC != nil {
+		secrets = append(secrets, id.OIDC.ClientSecret, id.OIDC.Tokens.ID, id.OIDC.Tokens.Refresh)
+	}
+	return secrets
+}

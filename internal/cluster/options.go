@@ -1,0 +1,94 @@
+// Package cluster turns a task's options into a client: kubeconfig, credentials, discovery, retries and explained errors.
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const (
+	defaultRequestTimeout = 30 * time.Second
+	maxFileSize           = 32 << 20
+)
+
+// Options say which cluster to reach, and as whom.
+type Options struct {
+	Host, APIKey, Username, Password, Context, CACert, ClientCert, ClientKey string
+
+	Proxy, NoProxy string
+	// ProxyBasicAuth, BasicAuth and ProxyUserAgent become headers for the proxy.
+	ProxyBasicAuth, BasicAuth, ProxyUserAgent string
+
+	ImpersonateUser   string
+	ImpersonateGroups []string
+
+	ValidateCerts, PersistConfig *bool
+
+	// KubeconfigPaths, if empty, means KUBECONFIG and then ~/.kube/config.
+	KubeconfigPaths  []string
+	KubeconfigInline map[string]any
+	// Files holds decrypted files by absolute path. They are read in place of the disk.
+	Files map[string][]byte
+
+	// RequestTimeout bounds each request with its retries, and each run of a credential plugin. Zero means 30 s.
+	RequestTimeout time.Duration
+	// LikeKubectl chooses the cluster as kubectl does, not as the k8s modules do.
+	LikeKubectl bool
+}
+
+// selfContained reports whether the options name both a server and a credential, so that no kubeconfig is read.
+func (o *Options) selfContained() bool {
+	return o.Host != "" && (o.APIKey != "" || o.hasPassword() || (o.ClientCert != "" && o.ClientKey != ""))
+}
+
+func (o *Options) hasPassword() bool { return o.Username != "" && o.Password != "" }
+
+func (o *Options) namesKubeconfig() bool {
+	return len(o.KubeconfigPaths) > 0 || len(o.KubeconfigInline) > 0
+}
+
+func (o *Options) readFile(path string) ([]byte, error) {
+	if data, ok := o.Files[absolute(path)]; ok {
+		return data, nil
+	}
+	// Opening a pipe that nobody writes to would wait for ever.
+	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+		return nil, errors.New(path + " is a pipe, but it is read for each task: save it to a file")
+	}
+	file, err := os.Open(path) //nolint:gosec // The user names the file.
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileSize>>20)
+	}
+	return data, err
+}
+
+// dataOrFile returns data if there is any, or else the file at path, if there is one.
+func (o *Options) dataOrFile(what string, data []byte, path string) ([]byte, error) {
+	if len(data) > 0 || path == "" {
+		return data, nil
+	}
+	data, err := o.readFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the %s: %w", what, err)
+	}
+	if len(data) == 0 {
+		return nil, fmt.Errorf("the %s %s is empty", what, path)
+	}
+	return data, nil
+}
+
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path
+}

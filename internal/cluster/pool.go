@@ -1,0 +1,127 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/klog/v2"
+
+	"kubeplay/internal/cluster/credential"
+)
+
+const (
+	maxLinks       = 128
+	maxKubeconfigs = 32
+	// cacheVariable, when false, makes each task run the credential plugin for itself.
+	cacheVariable = "KUBEPLAY_CREDENTIAL_CACHE"
+)
+
+// Pool keeps what is slow to get, for all tasks: connections, credentials and the built-in kinds.
+type Pool struct {
+	links          *recent[*link]
+	logins         *recent[*login]
+	kubeconfigs    *recent[*api.Config]
+	serviceAccount string
+}
+
+// login is a renewable credential. It is kept apart from links, so that a task's proxy or CA doesn't cost a new one.
+type login struct {
+	cache *credential.Cache
+	oidc  *credential.Session
+}
+
+var silenceKlog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
+
+// NewPool returns an empty pool.
+func NewPool() *Pool {
+	silenceKlog()
+	return &Pool{
+		links:          newRecent(maxLinks, (*link).closeIdle),
+		logins:         newRecent[*login](maxLinks, nil),
+		kubeconfigs:    newRecent[*api.Config](maxKubeconfigs, nil),
+		serviceAccount: "/var/run/secrets/kubernetes.io/serviceaccount",
+	}
+}
+
+// Connect resolves the options afresh and returns one task's client. It sends nothing to the cluster,
+// but it does get the credential, so that a failing plugin is reported before any work begins.
+func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
+	if o.RequestTimeout < 0 {
+		return nil, fmt.Errorf("request_timeout must be above zero, not %s", o.RequestTimeout)
+	}
+	chosen, err := p.choose(ctx, &o)
+	if err != nil {
+		return nil, err
+	}
+	server, err := newEndpoint(&o, chosen.cluster)
+	if err != nil {
+		return nil, err
+	}
+	id, err := newIdentity(ctx, &o, chosen, server)
+	if err != nil {
+		return nil, err
+	}
+	as, err := impersonation(&o, chosen.user)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{identity: id, namespace: chosen.namespace, timeout: cmp.Or(o.RequestTimeout, defaultRequestTimeout)}
+	if c.link, err = keyed(p.links, []any{server, id}, func() (*link, error) { return newLink(server, id) }); err != nil {
+		return nil, err
+	}
+	if c.login, err = p.login(&o, server, id); err != nil {
+		return nil, err
+	}
+	if id.OIDC != nil && o.PersistConfig != nil && *o.PersistConfig {
+		c.saver = newTokenSaver(&o, chosen, id.OIDC.Tokens)
+	}
+	c.keepSecrets(append(id.secrets(), server.Proxy.secrets()...)...)
+	if _, err := c.credential(ctx, nil); err != nil {
+		return nil, err
+	}
+	if err := c.configure(as); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// login returns nil if the identity needs no renewing.
+func (p *Pool) login(o *Options, server endpoint, id identity) (*login, error) {
+	switch {
+	case id.TokenFile != "":
+		return &login{cache: credential.NewCache(credential.TokenFile(id.TokenFile, o.readFile))}, nil
+	case id.OIDC != nil:
+		return keyed(p.logins, id.OIDC, func() (*login, error) {
+			session := credential.NewSession(*id.OIDC)
+			return &login{cache: credential.NewCache(session.Fetch), oidc: session}, nil
+		})
+	case id.Plugin != nil:
+		build := func() (*login, error) { return &login{cache: credential.NewCache(id.Plugin.Fetch)}, nil }
+		if switchedOff(os.Getenv(cacheVariable)) {
+			return build()
+		}
+		return keyed(p.logins, []any{server.Server, id.Plugin}, build)
+	}
+	return nil, nil
+}
+
+func switchedOff(value string) bool {
+	return slices.Contains([]string{"0", "false", "no", "off", "n", "f"}, strings.ToLower(value))
+}
+
+func keyed[T any](values *recent[T], settings any, build func() (T, error)) (T, error) {
+	data, err := json.Marshal(settings)
+	if err != nil {
+		var none T
+		return none, fmt.Errorf("cannot use the connection's settings: %w", err)
+	}
+	return values.get(digest(data), build)
+}

@@ -1,0 +1,85 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Resource is a kind as the server offers it.
+type Resource struct {
+	schema.GroupVersionResource
+	Kind                string
+	Namespaced          bool
+	Verbs, Subresources []string
+}
+
+// APIVersion returns the resource's apiVersion, such as v1 or apps/v1.
+func (r Resource) APIVersion() string { return r.GroupVersion().String() }
+
+// UnknownKindError says that the server answered, and does not serve the kind.
+type UnknownKindError struct{ APIVersion, Kind string }
+
+func (e *UnknownKindError) Error() string {
+	return fmt.Sprintf("Failed to find exact match for %s.%s by [kind, name, singularName, shortNames]: "+
+		"check the spelling and the API version, and that its CRD is installed", e.APIVersion, e.Kind)
+}
+
+// apiVersionForm keeps the user's text from being anything but two segments of a path.
+var apiVersionForm = regexp.MustCompile(`^(?:([A-Za-z0-9][\w.-]*)?/)?([A-Za-z0-9][\w.-]*)$`)
+
+// Resolve finds a kind by its name, in any case, or by its plural or short name.
+// A version with no group means the core group, and then any group at that version.
+func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (Resource, error) {
+	apiVersion = cmp.Or(apiVersion, "v1")
+	if kind == "" {
+		return Resource{}, errors.New("no kind was given: set `kind`")
+	}
+	parts := apiVersionForm.FindStringSubmatch(apiVersion)
+	if parts == nil {
+		return Resource{}, fmt.Errorf("%q is not an API version, such as v1 or apps/v1", apiVersion)
+	}
+	gv := schema.GroupVersion{Group: parts[1], Version: parts[2]}
+	lookUp := c.inGroup
+	if gv.Group == "" {
+		lookUp = c.inAnyGroup
+	}
+	resource, found, err := lookUp(ctx, gv, kind)
+	if err == nil && !found {
+		err = &UnknownKindError{APIVersion: apiVersion, Kind: kind}
+	}
+	return resource, err
+}
+
+// inGroup calls a kind unknown only on the server's fresh word.
+func (c *Client) inGroup(ctx context.Context, gv schema.GroupVersion, kind string) (Resource, bool, error) {
+	for refresh := false; ; refresh = true {
+		served, fresh, err := c.served(ctx, gv, refresh)
+		if err != nil {
+			return Resource{}, false, err
+		}
+		if resource, found := served.find(gv, kind); found || fresh {
+			return resource, found, nil
+		}
+	}
+}
+
+// AwaitKind is Resolve for a kind whose CRD was just written: it asks again until the request timeout.
+func (c *Client) AwaitKind(ctx context.Context, apiVersion, kind string) (Resource, error) {
+	deadline := time.Now().Add(c.timeout)
+	for wait := 10 * time.Millisecond; ; wait = min(2*wait, 250*time.Millisecond) {
+		resource, err := c.Resolve(ctx, apiVersion, kind)
+		var unknown *UnknownKindError
+		if !errors.As(err, &unknown) || time.Until(deadline) < wait {
+			return resource, err
+		}
+		if !pause(ctx, wait) {
+			return Resource{}, ctx.Err()
+		}
+	}
+}

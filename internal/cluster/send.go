@@ -1,0 +1,130 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/streaming/pkg/httpstream"
+
+	"kubeplay/internal/cluster/credential"
+)
+
+const maxFailureBody = 4 << 20
+
+// outcome is how an attempt ended.
+type outcome struct {
+	response *http.Response
+	err      error
+	// code is the HTTP status, or zero if no whole answer came.
+	code int
+	// body is the whole answer, unless open says that it is a stream still to be read.
+	body []byte
+	open bool
+	// sent says that the request may have reached the server.
+	sent bool
+
+	attempts                       int
+	timedOut, cancelled, uncertain bool
+}
+
+func (t *transport) send(ctx context.Context, call *call, proof *credential.Credential) outcome {
+	var connected atomic.Bool
+	request := call.copy(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	}))
+	if id := t.client.identity; proof.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+proof.Token)
+	} else if id.Password != "" {
+		request.SetBasicAuth(id.Username, id.Password)
+	}
+	if call.upgrades() && t.upgrader != nil {
+		return t.upgrade(request, proof)
+	}
+	response, err := t.client.link.transportFor(proof.Certificate).RoundTrip(request) //nolint:bodyclose // By receive, or by the caller.
+	if err != nil {
+		return outcome{err: err, sent: connected.Load()}
+	}
+	return receive(response, call.streams())
+}
+
+// receive reads an ordinary answer whole, so that one that breaks off can be asked for again.
+func receive(response *http.Response, stream bool) outcome {
+	result := outcome{response: response, code: response.StatusCode, sent: true}
+	failed := response.StatusCode >= http.StatusMultipleChoices
+	if stream && !failed {
+		result.open = true
+		return result
+	}
+	network := response.Body
+	defer func() { _ = network.Close() }()
+	reader := io.Reader(network)
+	if failed {
+		reader = io.LimitReader(network, maxFailureBody)
+	}
+	body, err := io.ReadAll(reader)
+	if err != nil {
+		return outcome{err: err, sent: true}
+	}
+	result.setBody(body)
+	return result
+}
+
+func (o *outcome) setBody(body []byte) {
+	o.body = body
+	o.response.Body = io.NopCloser(bytes.NewReader(body))
+	o.response.ContentLength = int64(len(body))
+	o.response.Header.Del("Content-Length")
+}
+
+// upgrade runs aside, since neither stream dialer heeds its context while it waits for the answer.
+func (t *transport) upgrade(request *http.Request, proof *credential.Credential) outcome {
+	if config, _ := utilnet.TLSClientConfig(t.upgrader); config != nil && proof.Certificate != nil {
+		present(config, proof.Certificate)
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		response, err := t.upgrader.RoundTrip(request) //nolint:bodyclose // By receive, or by the caller.
+		if err == nil {
+			done <- receive(response, true)
+			return
+		}
+		result := outcome{err: err, sent: true}
+		if refusal := refusedUpgrade(err); refusal != nil {
+			result.code = int(refusal.ErrStatus.Code)
+		}
+		done <- result
+	}()
+	select {
+	case result := <-done:
+		return result
+	case <-request.Context().Done():
+		return outcome{err: request.Context().Err(), sent: true}
+	}
+}
+
+// refusedUpgrade returns the server's answer, which the WebSocket dialer turns into an error.
+func refusedUpgrade(err error) *apierrors.StatusError {
+	var failure *httpstream.UpgradeFailureError
+	var status *apierrors.StatusError
+	if errors.As(err, &failure) && errors.As(failure.Cause, &status) {
+		return status
+	}
+	return nil
+}
+
+type cancelOnClose struct {
+	io.ReadCloser
+	cancel func()
+}
+
+func (c *cancelOnClose) Close() error {
+	defer c.cancel()
+	return c.ReadCloser.Close()
+}

@@ -1,0 +1,132 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+
+	"kubeplay/internal/cluster/credential"
+	"kubeplay/internal/notice"
+)
+
+// transport gives each request its credential, time limit and retries, and explains its failure.
+type transport struct {
+	client *Client
+	// upgrader is the dialer that a WebSocket or SPDY stream brings with it.
+	upgrader http.RoundTripper
+}
+
+var errTimeLimit = errors.New("request_timeout has passed")
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	c := t.client
+	call, err := newCall(request)
+	if err != nil {
+		return nil, err
+	}
+	if to, own := request.URL, c.link.url; to.Scheme != own.Scheme || !strings.EqualFold(to.Hostname(), own.Hostname()) || portOf(to) != portOf(own) {
+		return nil, fmt.Errorf("%s redirected to %s://%s, and its credentials go nowhere else: is this the API server's address?",
+			c.link.Server, to.Scheme, to.Host)
+	}
+	result, err := t.authenticated(call)
+	if err != nil {
+		return nil, err
+	}
+	if result.response != nil {
+		warnings, _ := utilnet.ParseWarningHeaders(result.response.Header["Warning"])
+		for _, warning := range warnings {
+			if warning.Code == 299 && warning.Text != "" {
+				notice.Warn(request.Context(), "%s", warning.Text)
+			}
+		}
+	}
+	return c.explain(call, result)
+}
+
+// authenticated renews the credential once if the server refuses it.
+func (t *transport) authenticated(call *call) (outcome, error) {
+	c, ctx := t.client, call.request.Context()
+	first, err := c.credential(ctx, nil)
+	if err != nil {
+		return outcome{}, err
+	}
+	result := t.limited(call, first)
+	if result.code != http.StatusUnauthorized || c.login == nil || c.hopeless.Load() == first {
+		return result, nil
+	}
+	renewed, err := c.credential(ctx, first)
+	if err != nil {
+		return outcome{}, err
+	}
+	if result = t.limited(call, renewed); result.code == http.StatusUnauthorized {
+		c.hopeless.Store(renewed)
+	}
+	return result, nil
+}
+
+// limited bounds the attempts by the request timeout. The body of a stream is read after that, with no limit.
+func (t *transport) limited(call *call, proof *credential.Credential) outcome {
+	ctx, cancel := context.WithCancelCause(call.request.Context())
+	timer := time.AfterFunc(t.client.timeout, func() { cancel(errTimeLimit) })
+	defer timer.Stop()
+	result := t.retrying(ctx, call, proof)
+	if result.open {
+		result.response.Body = &cancelOnClose{result.response.Body, func() { cancel(nil) }}
+	} else {
+		cancel(nil)
+	}
+	return result
+}
+
+func (t *transport) retrying(ctx context.Context, call *call, proof *credential.Credential) outcome {
+	var last outcome
+	for attempt := 1; ; attempt++ {
+		result := t.send(ctx, call, proof)
+		result.attempts = attempt
+		if result.code != 0 {
+			t.client.link.reached.Store(true)
+		} else if result.err != nil && ctx.Err() != nil {
+			return interrupted(ctx, result, last)
+		}
+		fault := classify(result, t.client.link.reached.Load())
+		if fault.maybeActed && call.changes() {
+			noteMaybeActed(ctx)
+		}
+		if !call.mayRetry(result, fault) {
+			result.uncertain = fault.maybeActed && call.changes() && !call.repeatable()
+			return result
+		}
+		last = result
+		if !pause(ctx, backOff(result)) {
+			return interrupted(ctx, result, last)
+		}
+	}
+}
+
+// interrupted prefers the last real failure to the attempt that the limit cut short.
+func interrupted(ctx context.Context, cut, last outcome) outcome {
+	if !errors.Is(context.Cause(ctx), errTimeLimit) {
+		return outcome{err: ctx.Err(), cancelled: true}
+	}
+	if last.attempts == 0 {
+		return outcome{err: errTimeLimit, timedOut: true, sent: cut.sent}
+	}
+	last.timedOut = true
+	return last
+}
+
+func pause(ctx context.Context, length time.Duration) bool {
+	timer := time.NewTimer(length)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
