@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kubeplay/internal/testenv"
+)
+
+// general lists the differences that show in any task: a pattern for the whole path in the result, and its row.
+var general = []struct{ path, row string }{
+	{`invocation`, "invocation"},
+	{`warnings|deprecations|result\.results\[\d+\]\.warnings\[\d+\]`, "warnings"},
+	{`exception|failed_when_suppressed_exception`, "messages"},
+}
+
+func isGeneral(path string) bool {
+	for _, known := range general {
+		if regexp.MustCompile(`^(` + known.path + `)$`).MatchString(path) {
+			return true
+		}
+	}
+	return false
+}
+
+// rows returns the rows that a task's tags name.
+func (r record) rows() (ids []string) {
+	for _, tag := range r.Tags {
+		if id, found := strings.CutPrefix(tag, "differs:"); found {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// rowIDs are the ids in docs/differences.md.
+type rowIDs []string
+
+func readRows() (rowIDs, error) {
+	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "differences.md"))
+	if err != nil {
+		return nil, err
+	}
+	var rows rowIDs
+	for _, match := range regexp.MustCompile(`(?m)^\| *<a id="([^"]+)">`).FindAllSubmatch(page, -1) {
+		rows = append(rows, string(match[1]))
+	}
+	for _, known := range general {
+		if err := rows.check(known.row); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+func (rows rowIDs) check(ids ...string) error {
+	for _, id := range ids {
+		if !slices.Contains(rows, id) {
+			return fmt.Errorf("docs/differences.md has no row that starts with <a id=%q>", id)
+		}
+	}
+	return nil
+}

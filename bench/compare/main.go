@@ -1,0 +1,86 @@
+// Command compare runs the test playbooks on kubeplay and on the incumbent, and lists each difference
+// in the modules' results that docs/differences.md doesn't explain.
+//
+//	go run ./bench/compare [-explained] [PATTERN]
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+
+	"kubeplay/bench/internal/rig"
+	"kubeplay/internal/testenv"
+)
+
+func main() {
+	explained := flag.Bool("explained", false, "also list the differences of tasks that have a differs: tag")
+	flag.Parse()
+	rig.Main(func(ctx context.Context, r rig.Rig) error { return compareAll(ctx, r, flag.Arg(0), *explained) })
+}
+
+func compareAll(ctx context.Context, r rig.Rig, pattern string, showExplained bool) error {
+	playbooks, err := matching(pattern)
+	if err != nil {
+		return err
+	}
+	rows, err := readRows()
+	if err != nil {
+		return err
+	}
+	faults := 0
+	for _, playbook := range playbooks {
+		fmt.Println("==", playbook.Name)
+		found, err := compareOne(ctx, r, playbook, rows)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			fmt.Println(err)
+			faults++
+			continue
+		}
+		fmt.Fprint(os.Stdout, found.text(showExplained))
+		faults += found.count(unexplained)
+	}
+	if faults > 0 {
+		return fmt.Errorf("%d unexplained: mend kubeplay, or add a row to docs/differences.md and tag the task differs:ID", faults)
+	}
+	return nil
+}
+
+func matching(pattern string) ([]testenv.Playbook, error) {
+	wanted, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	playbooks, err := testenv.Playbooks()
+	if err != nil {
+		return nil, err
+	}
+	playbooks = slices.DeleteFunc(playbooks, func(p testenv.Playbook) bool { return !wanted.MatchString(p.Name) })
+	if len(playbooks) == 0 {
+		return nil, fmt.Errorf("no playbook in tests/playbooks matches %q", pattern)
+	}
+	return playbooks, nil
+}
+
+func compareOne(ctx context.Context, r rig.Rig, playbook testenv.Playbook, rows rowIDs) (findings, error) {
+	ours, err := play(ctx, r.Kubeplay, playbook)
+	if err != nil {
+		return nil, err
+	}
+	for _, task := range ours {
+		if err := rows.check(task.rows()...); err != nil {
+			return nil, fmt.Errorf("%s: %w", task.Place, err)
+		}
+	}
+	theirs, err := play(ctx, r.Incumbent, playbook)
+	if err != nil {
+		return nil, err
+	}
+	return judge(ours, theirs), nil
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// varyingKeys are dropped wherever they stand: chance, the clock or a controller decides them.
+var varyingKeys = []string{
+	"managedFields", "resourceVersion", "attempts", "nodeName", "nodePort",
+	"deployment.kubernetes.io/revision",
+}
+
+var varyingText = []struct {
+	pattern     *regexp.Regexp
+	replacement string
+}{
+	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "UID"},
+	{regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`), "TIME"},
+	{regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}(:\d+)?\b`), "ADDRESS"},
+	{regexp.MustCompile(`kube-api-access-\w{5}`), "kube-api-access-RANDOM"},
+	{regexp.MustCompile(`/ansible\.\w{8}`), "/ansible.RANDOM"},
+}
+
+// normalise removes from one run's results whatever would also differ between two runs of the same product.
+func normalise(records []record, namespace string) {
+	replacements := []string{namespace, "NAMESPACE"}
+	for _, r := range records {
+		replacements = append(replacements, generatedNames(r.Result)...)
+	}
+	names := strings.NewReplacer(replacements...)
+	for i, r := range records {
+		records[i].Result = steadyMap(r.Result, "", names)
+	}
+}
+
+// generatedNames lists each name that the server made up, followed by its stand-in.
+func generatedNames(value any) (pairs []string) {
+	switch value := value.(type) {
+	case map[string]any:
+		prefix, _ := value["generateName"].(string)
+		if name, _ := value["name"].(string); prefix != "" && name != prefix && strings.HasPrefix(name, prefix) {
+			pairs = append(pairs, name, "GENERATED")
+		}
+		for _, item := range value {
+			pairs = append(pairs, generatedNames(item)...)
+		}
+	case []any:
+		for _, item := range value {
+			pairs = append(pairs, generatedNames(item)...)
+		}
+	}
+	return pairs
+}
+
+func steady(value any, key string, names *strings.Replacer) any {
+	switch value := value.(type) {
+	case map[string]any:
+		return steadyMap(value, key, names)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = steady(item, key, names)
+		}
+		return items
+	case string:
+		value = names.Replace(value)
+		for _, text := range varyingText {
+			value = text.pattern.ReplaceAllString(value, text.replacement)
+		}
+		if key == "msg" {
+			return leadingWords(value)
+		}
+		return value
+	default:
+		if key == "duration" {
+			return "SECONDS"
+		}
+		return value
+	}
+}
+
+func steadyMap(fields map[string]any, parent string, names *strings.Replacer) map[string]any {
+	kept := map[string]any{}
+	for key, value := range fields {
+		if slices.Contains(varyingKeys, key) || key == "status" && controllerWritesStatus(fields, parent) {
+			continue
+		}
+		result := steady(value, key, names)
+		// A mapping that held only what varies may be missing from another run.
+		if before, _ := value.(map[string]any); len(before) > 0 && isEmptyMap(result) {
+			continue
+		}
+		kept[names.Replace(key)] = result
+	}
+	return kept
+}
+
+func isEmptyMap(value any) bool {
+	fields, isMap := value.(map[string]any)
+	return isMap && len(fields) == 0
+}
+
+// controllerWritesStatus is true of objects and their diffs, but not of the server's answers to a review or a delete.
+func controllerWritesStatus(fields map[string]any, parent string) bool {
+	kind, isObject := fields["kind"].(string)
+	if isObject {
+		return kind != "Status" && !strings.HasSuffix(kind, "Review")
+	}
+	return parent == "before" || parent == "after"
+}
+
+// leadingWords keeps the part of a message that playbooks match.
+func leadingWords(message string) string {
+	const count = 4
+	words := strings.Fields(message)
+	return strings.TrimRight(strings.Join(words[:min(count, len(words))], " "), ".,:;")
+}

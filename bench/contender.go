@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"kubeplay/bench/internal/rig"
+	"kubeplay/internal/testcluster"
+	"kubeplay/internal/testenv"
+)
+
+// contender is one side, and the benchmark's own way to the cluster.
+type contender struct {
+	rig.Side
+	// cluster is never delayed. It prepares and checks the work.
+	cluster                           dynamic.Interface
+	nearKubeconfig, distantKubeconfig string
+	// empty is the time of a playbook with no task.
+	empty time.Duration
+}
+
+func contenders(ctx context.Context, r rig.Rig) (ours, theirs contender, err error) {
+	ours = contender{Side: r.Kubeplay, nearKubeconfig: r.Kubeplay.Kubeconfig, distantKubeconfig: filepath.Join(r.Dir, "distant")}
+	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: ours.nearKubeconfig}).Load()
+	if err != nil {
+		return ours, theirs, err
+	}
+	config, err := clientcmd.NewDefaultClientConfig(*file, &clientcmd.ConfigOverrides{}).ClientConfig()
+	if err != nil {
+		return ours, theirs, err
+	}
+	config.QPS = -1
+	if ours.cluster, err = dynamic.NewForConfig(config); err != nil {
+		return ours, theirs, err
+	}
+	theirs = ours
+	theirs.Side = r.Incumbent
+	return ours, theirs, writeDistantKubeconfig(ctx, file, ours.distantKubeconfig)
+}
+
+func (c contender) isKubeplay() bool { return c.Toolset != testenv.Incumbent }
+
+// warmUp fills what outlives a run, as on a machine in daily use: Python's bytecode and the incumbent's discovery cache.
+func (c contender) warmUp(ctx context.Context) error {
+	_, err := trial{contender: c}.run(ctx, playbook{tasks: `
+- kubernetes.core.k8s_info: {kind: ConfigMap, namespace: default, name: none}
+- kubernetes.core.k8s_info: {api_version: apps/v1, kind: Deployment, namespace: default, name: none}`, ok: 2})
+	return err
+}
+
+func (c contender) timeEmpty(ctx context.Context) (time.Duration, error) {
+	times := make([]time.Duration, mostRounds)
+	for i := range times {
+		var err error
+		if times[i], err = (trial{contender: c}).run(ctx, playbook{}); err != nil {
+			return 0, err
+		}
+	}
+	return median(times), nil
+}
+
+func (c contender) try(ctx context.Context, s scenario) (figure float64, err error) {
+	const limit = 10 * time.Minute
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	namespace, remove, err := testcluster.NewNamespace(ctx, c.nearKubeconfig)
+	if err != nil {
+		return 0, err
+	}
+	t := trial{contender: c, namespace: namespace}
+	if figure, err = s.measure(ctx, t); err != nil {
+		return 0, errors.Join(err, remove())
+	}
+	// Otherwise the namespace controller would be deleting these during the next round.
+	return figure, errors.Join(t.deleteObjects(ctx), remove())
+}

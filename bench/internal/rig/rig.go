@@ -1,0 +1,76 @@
+// Package rig sets kubeplay and the incumbent up side by side, for the benchmark and the comparison.
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"kubeplay/internal/testcluster"
+	"kubeplay/internal/testenv"
+)
+
+// Rig is both contenders, and a scratch folder that lasts as long as the program.
+type Rig struct {
+	Kubeplay, Incumbent Side
+	Dir                 string
+}
+
+// Side is one contender's Ansible.
+type Side struct {
+	Name string
+	testenv.Ansible
+}
+
+// Main runs work with a fresh build of kubeplay, cleans up, also after Ctrl-C, and exits non-zero on an error.
+func Main(work func(context.Context, Rig) error) {
+	if err := run(work); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(work func(context.Context, Rig) error) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	if os.Getenv(testcluster.Variable) == "" {
+		return fmt.Errorf("no cluster: use `make bench` or `make compare`, or set %s to a throwaway cluster's kubeconfig", testcluster.Variable)
+	}
+	kubeconfig, err := filepath.Abs(os.Getenv(testcluster.Variable))
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "kubeplay-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+
+	built, err := testenv.Install(ctx, dir, false)
+	if err != nil {
+		return err
+	}
+	side := func(name, toolset, collections string) Side {
+		return Side{name, testenv.Ansible{
+			Toolset: toolset, Home: dir, Collections: collections, Kubeconfig: kubeconfig,
+			// The incumbent keeps its discovery cache in the temporary folder.
+			Env: map[string]string{"TMPDIR": dir},
+		}}
+	}
+	return work(ctx, Rig{
+		Kubeplay:  side("kubeplay", testenv.Newest, built.Collections),
+		Incumbent: side("the incumbent", testenv.Incumbent, ""),
+		Dir:       dir,
+	})
+}
+
+// Tail returns the end of a run's output, where its failure is.
+func Tail(output string) string {
+	const limit = 3000
+	return output[max(0, len(output)-limit):]
+}

@@ -1,0 +1,101 @@
+// Command bench times kubeplay and the incumbent in one run, and prints their ratios.
+// docs/performance.md has the method.
+//
+//	go run ./bench [PATTERN]
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+
+	"kubeplay/bench/internal/rig"
+)
+
+// scenarios are the table's rows. Each has a file of its own.
+var scenarios = []scenario{floor, singleTasks, unchangedObjects, newObjects, readiness, idleEngine}
+
+type scenario struct {
+	name, title string
+	// unit is that of the figure that measure returns.
+	unit string
+	// At most one of these is the target: how many times less than the incumbent, or an upper bound.
+	ratio, under float64
+	// distant puts a delay between Ansible and the server.
+	distant      bool
+	onlyKubeplay bool
+	// measure does the work once in a fresh namespace, and fails unless it was really done.
+	measure func(context.Context, trial) (float64, error)
+}
+
+// A figure is the median of mostRounds, or of those that began within roundsBudget.
+const (
+	mostRounds   = 5
+	roundsBudget = 25 * time.Second
+)
+
+func main() {
+	flag.Parse()
+	rig.Main(func(ctx context.Context, r rig.Rig) error { return benchmark(ctx, r, flag.Arg(0)) })
+}
+
+func benchmark(ctx context.Context, r rig.Rig, pattern string) error {
+	wanted, err := regexp.Compile(pattern)
+	if err != nil {
+		return err
+	}
+	chosen := slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return !wanted.MatchString(s.name) })
+	if len(chosen) == 0 {
+		return fmt.Errorf("no scenario matches %q: docs/performance.md has their names", pattern)
+	}
+	ours, theirs, err := contenders(ctx, r)
+	if err != nil {
+		return err
+	}
+	var rows []row
+	// The rows that were measured are worth printing even if a later one fails.
+	defer func() { fmt.Print(table(rows)) }()
+	for _, s := range chosen {
+		next := row{scenario: s}
+		if next.ours, err = ours.rounds(ctx, s); err != nil {
+			return err
+		}
+		if !s.onlyKubeplay {
+			if next.theirs, err = theirs.rounds(ctx, s); err != nil {
+				return err
+			}
+		}
+		rows = append(rows, next)
+	}
+	return nil
+}
+
+func (c contender) rounds(ctx context.Context, s scenario) (figures []float64, err error) {
+	if s.distant {
+		c.Kubeconfig = c.distantKubeconfig
+	}
+	if err := c.warmUp(ctx); err != nil {
+		return nil, err
+	}
+	if c.empty, err = c.timeEmpty(ctx); err != nil {
+		return nil, err
+	}
+	for began := time.Now(); len(figures) < mostRounds && time.Since(began) < roundsBudget; {
+		figure, err := c.try(ctx, s)
+		if err != nil {
+			return nil, fmt.Errorf("%s on %s: %w", s.name, c.Name, err)
+		}
+		figures = append(figures, figure)
+	}
+	fmt.Fprintf(os.Stderr, "%s on %s: %.4g %s (an empty playbook: %s)\n", s.name, c.Name, figures, s.unit, c.empty.Round(time.Millisecond))
+	return figures, nil
+}
+
+func median[T float64 | time.Duration](figures []T) T {
+	sorted := slices.Sorted(slices.Values(figures))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+var unchangedObjects = scenario{
+	name: "unchanged", title: "500 unchanged objects in one task, 20 ms from the server", unit: "s", ratio: 10, distant: true,
+	measure: func(ctx context.Context, t trial) (float64, error) {
+		if err := t.createMixed(ctx); err != nil {
+			return 0, err
+		}
+		task, err := t.mixedTask("")
+		if err != nil {
+			return 0, err
+		}
+		took, err := t.run(ctx, playbook{tasks: task, ok: 1, changed: 0})
+		return took.Seconds(), err
+	},
+}
+
+// createMixed returns once the controller has finished with the Deployments, so that it takes no time from the run.
+func (t trial) createMixed(ctx context.Context) error {
+	for i := range mixedCount {
+		k, manifest := t.mixedObject(i)
+		var object unstructured.Unstructured
+		if err := yaml.Unmarshal([]byte(manifest), &object.Object); err != nil {
+			return err
+		}
+		if _, err := t.objects(k).Create(ctx, &object, metav1.CreateOptions{}); err != nil {
+			return err
+		}
+	}
+	return t.settle(ctx)
+}
+
+func (t trial) settle(ctx context.Context) error {
+	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		list, err := t.objects(deployments).List(ctx, benchLabel)
+		if err != nil {
+			return false, err
+		}
+		return !slices.ContainsFunc(list.Items, func(deployment unstructured.Unstructured) bool {
+			_, observed, _ := unstructured.NestedInt64(deployment.Object, "status", "observedGeneration")
+			return !observed
+		}), nil
+	})
+}

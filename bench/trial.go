@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"kubeplay/bench/internal/rig"
+)
+
+// trial is one round of one scenario on one side.
+type trial struct {
+	contender
+	namespace string
+}
+
+// playbook is a play for localhost, and the counts that its recap must show.
+type playbook struct {
+	tasks       string // a YAML list; the trial's namespace is in the variable ns
+	ok, changed int
+	onLine      func(string) // hears each line of output as it is printed
+}
+
+// run returns the playbook's time, less an empty playbook's.
+func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
+	const limit = 5 * time.Minute
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+
+	path := filepath.Join(t.Home, "playbook.yml")
+	text := "- hosts: localhost\n  gather_facts: false\n  tasks:" + strings.ReplaceAll("\n"+p.tasks, "\n", "\n    ")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		return 0, err
+	}
+	command := t.Command(ctx, "ansible-playbook", path, "--extra-vars", "ns="+t.namespace)
+	pipe, err := command.StdoutPipe()
+	if err != nil {
+		return 0, err
+	}
+	command.Stderr = command.Stdout
+
+	began := time.Now()
+	if err := command.Start(); err != nil {
+		return 0, err
+	}
+	var output strings.Builder
+	for reader := bufio.NewReader(pipe); err == nil; {
+		var line string
+		line, err = reader.ReadString('\n')
+		output.WriteString(line)
+		if p.onLine != nil {
+			p.onLine(line)
+		}
+	}
+	err = command.Wait()
+	took := time.Since(began)
+
+	if err = errors.Join(ctx.Err(), err, p.checkRecap(output.String())); err != nil {
+		return 0, fmt.Errorf("%w\n%s", err, rig.Tail(output.String()))
+	}
+	return took - t.empty, nil
+}
+
+func (p playbook) checkRecap(output string) error {
+	want := fmt.Sprintf(`: ok=%d +changed=%d `, p.ok, p.changed)
+	if p.ok > 0 && !regexp.MustCompile(want).MatchString(output) {
+		return fmt.Errorf("the recap should show ok=%d and changed=%d", p.ok, p.changed)
+	}
+	return nil
+}
+
+// numbered repeats a task, with its number in place of %d.
+func numbered(task string, count int) string {
+	var tasks strings.Builder
+	for i := range count {
+		fmt.Fprintf(&tasks, task+"\n", i)
+	}
+	return tasks.String()
+}
+
+func millisecondsEach(took time.Duration, count int) float64 {
+	return float64(took) / float64(time.Millisecond) / float64(count)
+}
