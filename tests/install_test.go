@@ -1,0 +1,98 @@
+package tests
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"kubeplay/internal/testenv"
+)
+
+// The task names no namespace, so it lands in ns only if the defaults reach it.
+const taskWithDefaults = `
+    - module_defaults: {%[1]s: {namespace: "{{ ns }}"}}
+      collections: [%[3]s]
+      block:
+        - %[2]s: {kind: ConfigMap, name: c%[4]d}
+          register: made
+          failed_when: made is not changed or made.result.metadata.namespace != ns`
+
+func TestEveryNameRunsOnKubeplayWithItsDefaults(t *testing.T) {
+	t.Parallel()
+	cases := []struct{ defaults, module, collections string }{
+		{"group/kubernetes.core.k8s", "kubernetes.core.k8s", ""},
+		{"group/kubernetes.core.k8s", "k8s", ""},
+		{"group/kubernetes.core.k8s", "kubeplay.core.k8s", ""},
+		{"group/community.kubernetes.k8s", "community.kubernetes.k8s", ""},
+		{"group/k8s", "k8s", ""},
+		{"group/k8s", "kubernetes.core.k8s", ""},
+		{"group/kubeplay.core.k8s", "kubeplay.core.k8s", ""},
+		{"kubernetes.core.k8s", "kubernetes.core.k8s", ""},
+		{"community.kubernetes.k8s", "community.kubernetes.k8s", ""},
+		{"k8s", "k8s", ""},
+		{"kubernetes.core.k8s", "k8s", "kubernetes.core"},
+		{"k8s", "k8s", "community.kubernetes"},
+	}
+	var text strings.Builder
+	text.WriteString("- hosts: localhost\n  gather_facts: false\n  tasks:")
+	for i, c := range cases {
+		fmt.Fprintf(&text, taskWithDefaults, c.defaults, c.module, c.collections, i)
+	}
+	text.WriteString(`
+    - k8s_info: {kind: ServiceAccount, name: default}
+      module_defaults: {group/k8s: {namespace: "{{ ns }}"}}
+      register: found
+      failed_when: found.resources | map(attribute='metadata.namespace') | list != [ns]`)
+
+	for _, ansible := range []string{testenv.Newest, testenv.Oldest} {
+		t.Run(ansible, func(t *testing.T) {
+			t.Parallel()
+			output := play{Text: text.String(), Ansible: ansible}.pass(t)
+			wantText(t, output, fmt.Sprintf("changed=%d ", len(cases)))
+			wantNoText(t, output, "WARNING")
+		})
+	}
+}
+
+func TestInstallLandsWhereAnsibleLooksAndUninstallPutsTheIncumbentBack(t *testing.T) {
+	t.Parallel()
+	config := tempFile(t, "ansible.cfg", "[defaults]\ncollections_path = first:second\n")
+	theirs := filepath.Join(filepath.Dir(config), "first", "ansible_collections", "kubernetes", "core", "MANIFEST.json")
+	if err := os.MkdirAll(filepath.Dir(theirs), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Rename(tempFile(t, "MANIFEST.json", "theirs"), theirs); err != nil {
+		t.Fatal(err)
+	}
+	env := map[string]string{"ANSIBLE_CONFIG": config, "ANSIBLE_COLLECTIONS_PATH": ""}
+	program := installed(t).Program
+
+	wantText(t, play{Command: []string{program, "install", "--drop-in"}, Env: env}.pass(t), "Moved the kubernetes.core")
+
+	// The second task runs after an install has replaced the program under the live engine.
+	output := play{Env: env, Vars: map[string]any{"program": program}, Text: `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s: {kind: ConfigMap, name: before, namespace: "{{ ns }}"}
+    - ansible.builtin.command: {argv: ["{{ program }}", install, --drop-in]}
+    - kubernetes.core.k8s: {kind: ConfigMap, name: after, namespace: "{{ ns }}"}`}.pass(t)
+	wantText(t, output, "changed=3 ")
+
+	wantText(t, play{Command: []string{program, "uninstall"}, Env: env}.pass(t), "Put the earlier kubernetes.core back")
+	if text, err := os.ReadFile(theirs); string(text) != "theirs" {
+		t.Errorf("the incumbent's file holds %q: %v", text, err)
+	}
+}
+
+func TestInstallExplainsABadPath(t *testing.T) {
+	t.Parallel()
+	program, file := installed(t).Program, tempFile(t, "file", "")
+	for path, cause := range map[string]string{"": "is empty", file: "not a directory"} {
+		for _, command := range []string{"install", "uninstall"} {
+			wantText(t, play{Command: []string{program, command, "--collections-path", path}}.fail(t), cause, "--collections-path")
+		}
+	}
+}
