@@ -1,0 +1,91 @@
+package ready
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+
+	"kubeplay/internal/cluster"
+)
+
+// Diagnose says in one line why an object is not ready: the pod, container, reason and last Event.
+// It takes a few seconds at most. What it may not read is left out, so the line can be empty.
+func Diagnose(ctx context.Context, client *cluster.Client, object *unstructured.Unstructured) string {
+	ctx, cancel := context.WithTimeout(ctx, afterDeadline)
+	defer cancel()
+	if kindOf(object) == podKind {
+		return describePod(ctx, client, asPod(object))
+	}
+	if !hasPods(kindOf(object)) {
+		return lastEvent(ctx, client, object)
+	}
+	own, _ := podsOf(ctx, client, object)
+	// An older pod matters when no current one is at fault: a broken one blocks a StatefulSet's rollout.
+	for _, candidates := range [][]corev1.Pod{own.current, own.older} {
+		troubled := slices.DeleteFunc(candidates, func(pod corev1.Pod) bool { return podTrouble(&pod) == "" })
+		if len(troubled) == 0 {
+			continue
+		}
+		worst := slices.MaxFunc(troubled, func(a, b corev1.Pod) int {
+			return cmp.Or(cmp.Compare(severity(&a), severity(&b)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
+		})
+		cause := describePod(ctx, client, &worst)
+		if len(troubled) > 1 {
+			cause += fmt.Sprintf(" (one of %d pods that are not ready)", len(troubled))
+		}
+		return cause
+	}
+	return lastEvent(ctx, client, own.maker)
+}
+
+// severity puts a pod that has gone wrong above one that is only slow.
+func severity(pod *corev1.Pod) int {
+	if stuck(pod) != "" || pod.Status.Phase == corev1.PodFailed {
+		return 1
+	}
+	return 0
+}
+
+func describePod(ctx context.Context, client *cluster.Client, pod *corev1.Pod) string {
+	trouble := podTrouble(pod)
+	if trouble != "" {
+		trouble = fmt.Sprintf("pod %s/%s: %s", pod.Namespace, pod.Name, trouble)
+	}
+	return joinNonEmpty("; ", trouble, lastEvent(ctx, client, pod))
+}
+
+// lastEvent prefers a warning, since routine Events often follow the one that matters.
+func lastEvent(ctx context.Context, client *cluster.Client, object metav1.Object) string {
+	about := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("involvedObject.uid", string(object.GetUID())).String()}
+	found, err := client.Typed().CoreV1().Events(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)).List(ctx, about)
+	if err != nil || len(found.Items) == 0 || object.GetUID() == "" {
+		return ""
+	}
+	events := found.Items
+	if slices.ContainsFunc(events, func(event corev1.Event) bool { return event.Type == corev1.EventTypeWarning }) {
+		events = slices.DeleteFunc(events, func(event corev1.Event) bool { return event.Type != corev1.EventTypeWarning })
+	}
+	// Times are in whole seconds, and names end in a finer one.
+	last := slices.MaxFunc(events, func(a, b corev1.Event) int {
+		return cmp.Or(happened(&a).Compare(happened(&b)), cmp.Compare(a.Name, b.Name))
+	})
+	return "last Event: " + joinNonEmpty(": ", last.Reason, last.Message)
+}
+
+func happened(event *corev1.Event) time.Time {
+	switch {
+	case event.Series != nil:
+		return event.Series.LastObservedTime.Time
+	case !event.LastTimestamp.IsZero():
+		return event.LastTimestamp.Time
+	default:
+		return event.CreationTimestamp.Time
+	}
+}

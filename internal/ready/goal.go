@@ -1,0 +1,132 @@
+// Package ready waits for objects to become ready, and says why when they don't.
+//
+// Judging an object (Goal.Judge) is apart from following it on the server (Waiter).
+package ready
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kubeplay/internal/cluster"
+)
+
+// Goal is what a wait waits for. The zero Goal is the kind's own readiness.
+type Goal struct {
+	// Condition replaces the kind's own readiness. One with no Type is ignored.
+	Condition *Condition
+	// Absent waits until the object is gone.
+	Absent bool
+	// Strict makes failures of a failed Job, an image that can't be pulled, a crash loop and an empty selection.
+	Strict bool
+}
+
+// Phase is how an object stands towards a goal.
+type Phase string
+
+// The phases of an object.
+const (
+	// Pending may still meet the goal.
+	Pending Phase = "pending"
+	// Met meets the goal.
+	Met Phase = "met"
+	// Tolerated ended badly, but passes with a warning.
+	Tolerated Phase = "tolerated"
+	// Failed is not worth waiting for.
+	Failed Phase = "failed"
+)
+
+// State is a phase, and a few words on it such as "2 of 3 ready".
+type State struct {
+	Phase   Phase
+	Summary string
+}
+
+func state(phase Phase, format string, args ...any) State {
+	return State{Phase: phase, Summary: fmt.Sprintf(format, args...)}
+}
+
+var (
+	podKind             = schema.GroupKind{Kind: "Pod"}
+	jobKind             = schema.GroupKind{Group: "batch", Kind: "Job"}
+	deploymentKind      = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	daemonSetKind       = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
+	statefulSetKind     = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	clusterOperatorKind = schema.GroupKind{Group: "config.openshift.io", Kind: "ClusterOperator"}
+)
+
+// judges is keyed by group too: a custom kind that is also called Job or Deployment has another status.
+var judges = map[schema.GroupKind]func(*unstructured.Unstructured) State{
+	podKind:             judgePod,
+	jobKind:             judgeJob,
+	deploymentKind:      judgeDeployment,
+	daemonSetKind:       judgeDaemonSet,
+	statefulSetKind:     judgeStatefulSet,
+	clusterOperatorKind: judgeClusterOperator,
+	// OpenKruise's workloads copy the status of their namesakes.
+	{Group: "apps.kruise.io", Kind: "DaemonSet"}:   judgeDaemonSet,
+	{Group: "apps.kruise.io", Kind: "StatefulSet"}: judgeStatefulSet,
+}
+
+func kindOf(object *unstructured.Unstructured) schema.GroupKind {
+	return object.GroupVersionKind().GroupKind()
+}
+
+// Blocks reports whether an object of this kind can exist without meeting the goal.
+func (g Goal) Blocks(r cluster.Resource) bool {
+	return g.Absent || g.hasCondition() || judges[schema.GroupKind{Group: r.Group, Kind: r.Kind}] != nil
+}
+
+// Judge says how an object stands. A nil object is one that doesn't exist.
+func (g Goal) Judge(object *unstructured.Unstructured) State {
+	switch {
+	case object == nil && g.Absent:
+		return state(Met, "gone")
+	case object == nil:
+		return state(Pending, "it does not exist")
+	case g.Absent:
+		return judgeLingering(object)
+	}
+	judged := state(Met, "exists")
+	if g.hasCondition() {
+		judged = g.Condition.judge(object)
+	} else if judge := judges[kindOf(object)]; judge != nil {
+		judged = judge(object)
+	}
+	if g.Strict && judged.Phase == Tolerated {
+		judged.Phase = Failed
+	}
+	if judged.Phase == Pending && g.endsAtStuckPod() && kindOf(object) == podKind {
+		if cause := stuck(asPod(object)); cause != "" {
+			return state(Failed, "%s", cause)
+		}
+	}
+	return judged
+}
+
+func (g Goal) hasCondition() bool {
+	return g.Condition != nil && g.Condition.Type != ""
+}
+
+// endsAtStuckPod is false where the goal is itself a failure, since a stuck pod may be the way to it.
+func (g Goal) endsAtStuckPod() bool {
+	if !g.Strict || g.Absent {
+		return false
+	}
+	return !g.hasCondition() || g.Condition.wanted() == isTrue && !strings.Contains(g.Condition.Type, "Fail")
+}
+
+func judgeLingering(object *unstructured.Unstructured) State {
+	if object.GetDeletionTimestamp() == nil {
+		return state(Pending, "it still exists")
+	}
+	finalizers := object.GetFinalizers()
+	// A Namespace keeps its own in the spec.
+	inSpec, _, _ := unstructured.NestedStringSlice(object.Object, "spec", "finalizers")
+	if finalizers = append(finalizers, inSpec...); len(finalizers) > 0 {
+		return state(Pending, "its deletion waits for the finalizers %s", strings.Join(finalizers, ", "))
+	}
+	return state(Pending, "it is still being deleted")
+}

@@ -1,0 +1,152 @@
+package ready
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/notice"
+	"kubeplay/internal/query"
+)
+
+// maxNamed keeps the failure of a wait for a whole cluster readable.
+const maxNamed = 100
+
+// Selected waits until the selection has objects and each of them meets the goal, all under one deadline.
+// If one is deleted meanwhile it selects again, since a successor is what a reader waits for.
+// Finding nothing in the whole time is a warning, unless the goal is strict.
+// The objects are whole: the selection's MetadataOnly and Transform are not used.
+func (w Waiter) Selected(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	s.MetadataOnly, s.Transform = false, nil
+	started := time.Now()
+	deadline := started.Add(w.Timeout)
+	var deleted []*member
+	for {
+		// The first look has no deadline but the request's, since a big list may outlast a short wait.
+		objects, version, err := w.snapshot(ctx, s)
+		late := len(objects) == 0 && !permanent(err) && time.Now().Before(deadline)
+		if late {
+			objects, version, err = w.awaitFirst(ctx, s, deadline)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case len(objects) == 0 && len(deleted) > 0:
+			return gather(w.conclude(ctx, deleted))
+		case len(objects) == 0:
+			return nil, w.foundNothing(ctx, s)
+		}
+		// Field selectors are dropped here: a pod chosen for being Pending must still be followed when it runs.
+		g := newGroup(w, query.Selection{Resource: s.Resource, Namespace: s.Namespace, Labels: s.Labels}, started)
+		g.followAlso(ctx, objects, version)
+		if late && s.Name == "" && time.Now().Before(deadline) {
+			// A watch shows the first of a workload's pods before the others exist.
+			if objects, version, err = w.snapshot(ctx, s); err != nil {
+				continue
+			}
+			g.followAlso(ctx, objects, version)
+		}
+		deleted = slices.DeleteFunc(slices.Clone(g.members), func(m *member) bool { return !errors.Is(m.err, errDeleted) })
+		if len(deleted) == 0 || !time.Now().Before(deadline) {
+			return gather(w.conclude(ctx, g.members))
+		}
+	}
+}
+
+func (g *group) followAlso(ctx context.Context, objects []*unstructured.Unstructured, version string) {
+	for _, object := range objects {
+		if g.byName[nameOf(object)] == nil {
+			g.add(Target{Resource: g.scope.Resource, Namespace: object.GetNamespace(), Name: object.GetName(), Known: object})
+		}
+	}
+	g.follow(ctx, version)
+}
+
+func (w Waiter) awaitFirst(ctx context.Context, s query.Selection, deadline time.Time) ([]*unstructured.Unstructured, string, error) {
+	waiting, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	objects, version, err := w.appear(waiting, s)
+	if len(objects) > 0 || permanent(err) {
+		return objects, version, err
+	}
+	// An empty answer must come from the server, never from a failure to reach it.
+	limited, cancel := context.WithTimeout(ctx, afterDeadline)
+	defer cancel()
+	objects, version, last := w.snapshot(limited, s)
+	if last != nil {
+		return nil, "", fmt.Errorf("%s: %s: it could not be read: %w", describeSelection(s), timedOut, cmp.Or(err, last))
+	}
+	return objects, version, nil
+}
+
+// appear waits until the selection has an object or ctx ends. In the second case the error is the latest fault, if any.
+func (w Waiter) appear(ctx context.Context, s query.Selection) (found []*unstructured.Unstructured, version string, err error) {
+	changes := &feed{client: w.Client, selection: s, poll: w.Poll, done: func() bool { return len(found) > 0 }}
+	changes.read = func(ctx context.Context) (string, error) {
+		var err error
+		found, version, err = w.snapshot(ctx, s)
+		return version, err
+	}
+	changes.see = func(object *unstructured.Unstructured, deleted bool) {
+		if !deleted && (s.Transform == nil || s.Transform(object) != nil) {
+			found, version = append(found, object), object.GetResourceVersion()
+		}
+	}
+	if err = changes.run(ctx); err == nil && len(found) == 0 {
+		err = changes.fault
+	}
+	return found, version, err
+}
+
+// snapshot falls back to a get for a role that may read a named object but not list it.
+func (w Waiter) snapshot(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, string, error) {
+	objects, version, err := query.Snapshot(ctx, w.Client, s)
+	if cannotList(err) && s.Name != "" {
+		objects, err = query.List(ctx, w.Client, s)
+	}
+	return objects, version, err
+}
+
+func (w Waiter) foundNothing(ctx context.Context, s query.Selection) error {
+	if w.Goal.Strict {
+		return fmt.Errorf("%s: %s: nothing was found in %s", describeSelection(s), timedOut, w.Timeout)
+	}
+	notice.Warn(ctx, "%s: nothing was found in %s of waiting. Set strict to make this a failure.", describeSelection(s), w.Timeout)
+	return nil
+}
+
+func describeSelection(s query.Selection) string {
+	subject := fmt.Sprintf("%q", s.Resource.Kind)
+	if s.Name != "" {
+		subject += fmt.Sprintf(" %q", s.Name)
+	}
+	if selectors := joinNonEmpty(",", s.Labels, s.Fields); selectors != "" {
+		subject += " matching " + selectors
+	}
+	return subject
+}
+
+func gather(outcomes []Outcome) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	var failures []error
+	for _, outcome := range outcomes {
+		if outcome.Object != nil {
+			objects = append(objects, outcome.Object)
+		}
+		if outcome.Err != nil {
+			failures = append(failures, outcome.Err)
+		}
+	}
+	if more := len(failures) - maxNamed; more > 0 {
+		failures = append(failures[:maxNamed], fmt.Errorf("and %d more", more))
+	}
+	return objects, errors.Join(failures...)
+}

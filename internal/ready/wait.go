@@ -1,0 +1,131 @@
+package ready
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/notice"
+	"kubeplay/internal/parallel"
+	"kubeplay/internal/query"
+)
+
+const (
+	timedOut = "Timed out waiting on resource"
+	// afterDeadline limits each of the two things that follow a timeout: the last read, and finding the cause.
+	afterDeadline  = 3 * time.Second
+	maxDiagnoses   = 20
+	readsAtOneTime = 8
+)
+
+var errDeleted = errors.New("it was deleted during the wait")
+
+// Target is an object to wait for.
+type Target struct {
+	Resource        cluster.Resource
+	Namespace, Name string
+	// Known is the object as just written or read, if it was. Only an object with its UID counts.
+	Known *unstructured.Unstructured
+}
+
+// Outcome is how the wait for one target ended.
+type Outcome struct {
+	// Object is the target as last seen, or nil if it is gone.
+	Object *unstructured.Unstructured
+	Err    error
+	Took   time.Duration
+}
+
+// Waiter waits for objects to meet a goal.
+type Waiter struct {
+	Client *cluster.Client
+	Goal   Goal
+	// Timeout limits the whole wait. Zero allows one look.
+	Timeout time.Duration
+	// Poll is the time between reads where watching is not allowed.
+	Poll time.Duration
+}
+
+// One waits for one object. It returns the object as last seen, also with an error.
+func (w Waiter) One(ctx context.Context, target Target) (*unstructured.Unstructured, error) {
+	outcome := w.All(ctx, []Target{target})[0]
+	return outcome.Object, outcome.Err
+}
+
+// All waits for every target under one deadline, with one watch for each resource and namespace.
+// The outcomes are in the targets' order.
+func (w Waiter) All(ctx context.Context, targets []Target) []Outcome {
+	type scope struct {
+		resource  schema.GroupVersionResource
+		namespace string
+	}
+	started := time.Now()
+	groups := map[scope]*group{}
+	members := make([]*member, len(targets))
+	for i, target := range targets {
+		if !target.Resource.Namespaced {
+			target.Namespace = ""
+		}
+		key := scope{target.Resource.GroupVersionResource, target.Namespace}
+		if groups[key] == nil {
+			groups[key] = newGroup(w, query.Selection{Resource: target.Resource, Namespace: target.Namespace}, started)
+		}
+		members[i] = groups[key].add(target)
+	}
+	all := slices.Collect(maps.Values(groups))
+	parallel.Each(len(all), len(all), func(i int) { all[i].follow(ctx, all[i].oldestVersion()) })
+	return w.conclude(ctx, members)
+}
+
+// conclude turns what was seen into errors and warnings that say why.
+func (w Waiter) conclude(ctx context.Context, members []*member) []Outcome {
+	limited, cancel := context.WithTimeout(ctx, afterDeadline)
+	defer cancel()
+	causes := make([]string, len(members))
+	var troubled []int
+	for i, m := range members {
+		if m.state.Phase != Met && m.last != nil && m.err == nil && !w.Goal.Absent {
+			troubled = append(troubled, i)
+		}
+	}
+	parallel.Each(min(len(troubled), maxDiagnoses), readsAtOneTime, func(i int) {
+		causes[troubled[i]] = Diagnose(limited, w.Client, members[troubled[i]].last)
+	})
+
+	outcomes := make([]Outcome, len(members))
+	for i, m := range members {
+		outcomes[i] = Outcome{Object: m.last, Took: m.took, Err: m.verdict(ctx, causes[i])}
+	}
+	return outcomes
+}
+
+func (m *member) verdict(ctx context.Context, cause string) error {
+	subject := fmt.Sprintf("%q %q", m.Resource.Kind, m.Name)
+	why := joinNonEmpty("; ", m.state.Summary, cause)
+	switch {
+	case m.err != nil:
+		return fmt.Errorf("%s: Failed waiting on resource: %w", subject, m.err)
+	case m.state.Phase == Met:
+		return nil
+	case m.state.Phase == Tolerated:
+		notice.Warn(ctx, "%s: %s. Set strict to make this a failure.", subject, why)
+		return nil
+	case m.state.Phase == Failed:
+		return fmt.Errorf("%s: Failed waiting on resource: %s", subject, why)
+	case ctx.Err() != nil:
+		return fmt.Errorf("%s: the wait was interrupted: %w", subject, context.Cause(ctx))
+	case m.fault != nil && m.last == nil:
+		return fmt.Errorf("%s: %s: it could not be read: %w", subject, timedOut, m.fault)
+	case m.fault != nil:
+		return fmt.Errorf("%s: %s: when last seen, %s; since then: %w", subject, timedOut, why, m.fault)
+	default:
+		return fmt.Errorf("%s: %s: %s", subject, timedOut, why)
+	}
+}
