@@ -1,5 +1,36 @@
-export CGO_ENABLED := 0
+# docs/testing.md describes these targets.
+.PHONY: build test lint demo cluster bench compare
+.NOTPARALLEL:
 
-.PHONY: build
+export CGO_ENABLED := 0
+LINT := .tools/lint/bin
+
 build:
 	go build -ldflags='-s -w' -o bin/kubeplay ./cmd/kubeplay
+
+test:
+	scripts/tools ansible-2.20 ansible-2.16
+	scripts/with-cluster scripts/test
+
+lint:
+	scripts/tools lint
+	$(LINT)/ruff check
+	$(LINT)/ruff format --check
+	$(LINT)/mypy
+	$(LINT)/shellcheck --external-sources .ci/run $$(find scripts -type f ! -name '*.py*')
+	$(LINT)/golangci-lint run
+
+demo: build
+	scripts/tools ansible-2.20
+	scripts/with-cluster scripts/demo
+
+cluster:
+	@scripts/with-cluster sh -c 'echo "export KUBEPLAY_TEST_KUBECONFIG=$$KUBECONFIG  # until Ctrl-C"; exec sleep infinity'
+
+bench:
+	scripts/tools ansible-2.20 incumbent
+	scripts/with-cluster go run ./bench
+
+compare:
+	scripts/tools ansible-2.20 incumbent
+	scripts/with-cluster go run ./bench/compare

@@ -1,4 +1,4 @@
-// Package testcluster hands tests the throwaway cluster that the scripts beside it start.
+// Package testcluster hands tests the throwaway cluster that scripts/with-cluster starts.
 package testcluster
 
 import (

@@ -1,0 +1,21 @@
+package tests
+
+import (
+	"testing"
+
+	"kubeplay/internal/testenv"
+)
+
+func TestNoPythonClientOrIncumbentCanStandInForTheProduct(t *testing.T) {
+	t.Parallel()
+	const script = `
+from importlib.util import find_spec
+from ansible.release import __version__
+names = ["yaml", "kubernetes", "openshift", "jsonpatch", "kubernetes_validate", "ansible_collections"]
+print("ansible-" + __version__, [name for name in names if find_spec(name)])
+`
+	for _, toolset := range []string{testenv.Newest, testenv.Oldest} {
+		output := play{Ansible: toolset, Command: []string{"python", "-c", script}}.pass(t)
+		wantText(t, output, toolset+".", "['yaml']")
+	}
+}
