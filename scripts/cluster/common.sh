@@ -36,8 +36,8 @@ await() { # command...
 }
 
 certificate() { # name subject [option...]
-  openssl req -x509 -quiet -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30 \
-    -keyout "$1.key" -out "$1.crt" -subj "$2" "${@:3}"
+  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30 \
+    -keyout "$1.key" -out "$1.crt" -subj "$2" "${@:3}" 2>>log/openssl || { cat log/openssl >&2; return 1; }
 }
 
 make_credentials() {

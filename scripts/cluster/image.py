@@ -5,6 +5,7 @@ usage: image FLAVOUR NAME...
 busybox  every busybox tool, no Python; serves HTTP on ports 80 and 8080 by default
 python   busybox and Debian's python3, for Ansible modules
 shell    only sh, cat and sleep: no tar, dd or Python
+pause    holds a pod's namespaces open, and listens on none of its ports
 """
 
 import hashlib
@@ -17,7 +18,8 @@ import tarfile
 from pathlib import Path
 
 DEBIAN = (Path(__file__).parents[2] / ".tools/debian").resolve()
-SERVE = "trap 'exit 0' TERM; httpd -p 80 -h /www; httpd -p 8080 -h /www; sleep 2147483647 & wait"
+IDLE = "trap 'exit 0' TERM; sleep 2147483647 & wait"
+SERVE = "httpd -p 80 -h /www; httpd -p 8080 -h /www; " + IDLE
 
 
 def output(*command: str) -> str:
@@ -64,7 +66,7 @@ def add_python(tar: tarfile.TarFile) -> None:
     add_libraries(tar, python, *library.glob("lib-dynload/*.so"))
 
 
-FLAVOURS = {"busybox": [add_busybox], "python": [add_busybox, add_python], "shell": [add_shell]}
+FLAVOURS = {"busybox": [add_busybox], "python": [add_busybox, add_python], "shell": [add_shell], "pause": [add_shell]}
 
 
 def layer(flavour: str) -> bytes:
@@ -85,7 +87,10 @@ def main(flavour: str, *names: str) -> None:
     config = {
         "architecture": output("dpkg", "--print-architecture").strip(),
         "os": "linux",
-        "config": {"Cmd": ["/bin/sh", "-c", SERVE], "Env": ["PATH=/usr/bin:/bin"]},
+        "config": {
+            "Cmd": ["/bin/sh", "-c", SERVE if add_busybox in FLAVOURS[flavour] else IDLE],
+            "Env": ["PATH=/usr/bin:/bin"],
+        },
         "rootfs": {"type": "layers", "diff_ids": ["sha256:" + hashlib.sha256(files).hexdigest()]},
     }
     manifest = [{"Config": "config.json", "RepoTags": names, "Layers": ["layer.tar"]}]
