@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 	"unicode/utf16"
 
@@ -18,30 +19,53 @@ var noWords = strings.NewReplacer("0", "g", "1", "h", "3", "k", "a", "m", "e", "
 // HashedName gives NAME-HASH for a ConfigMap or Secret. Workloads already refer to names made by
 // kubernetes.core, so the hash covers what that one does: kind, name, data and a Secret's type.
 func HashedName(obj *unstructured.Unstructured) (string, error) {
-	kind, name := obj.GetKind(), obj.GetName()
-	keys := []string{"data"}
 	switch {
-	case kind == "Secret":
-		keys = append(keys, "type")
-	case kind != "ConfigMap":
-		return "", fmt.Errorf("only a ConfigMap or a Secret has a hashed name, not kind %q", kind)
+	case !isHashable(obj):
+		return "", fmt.Errorf("only a ConfigMap or a Secret has a hashed name, not kind %q", obj.GetKind())
+	case obj.GetName() == "":
+		return "", fmt.Errorf("a %s needs metadata.name to have a hashed name", obj.GetKind())
 	}
+	return withHash(obj, "name", obj.GetName())
+}
+
+// AppendHash adds the hash to the name of a ConfigMap or Secret, or else to its generateName.
+// It leaves other kinds alone.
+func AppendHash(obj *unstructured.Unstructured) error {
+	key, name, rename := "name", obj.GetName(), obj.SetName
 	if name == "" {
-		return "", fmt.Errorf("a %s needs metadata.name to have a hashed name", kind)
+		key, name, rename = "generateName", obj.GetGenerateName(), obj.SetGenerateName
 	}
-	hashed := map[string]any{"kind": kind, "name": name}
-	for _, key := range keys {
-		value, present := obj.Object[key]
-		if !present {
-			value = ""
+	if name == "" || !isHashable(obj) {
+		return nil
+	}
+	hashed, err := withHash(obj, key, name)
+	if err == nil {
+		rename(hashed)
+	}
+	return err
+}
+
+func isHashable(obj *unstructured.Unstructured) bool {
+	return obj.GetKind() == "ConfigMap" || obj.GetKind() == "Secret"
+}
+
+func withHash(obj *unstructured.Unstructured, nameKey, name string) (string, error) {
+	keys := []string{"data", "kind", nameKey}
+	if obj.GetKind() == "Secret" {
+		keys = append(keys, "type")
+	}
+	fields := map[string]any{"data": "", "type": ""}
+	maps.Copy(fields, obj.Object)
+	fields[nameKey] = name
+	members := make([]string, len(keys))
+	for i, key := range keys {
+		value, err := asciiJSON(fields[key])
+		if err != nil {
+			return "", fmt.Errorf("%s %q: %w", obj.GetKind(), name, err)
 		}
-		hashed[key] = value
+		members[i] = fmt.Sprintf("%q:%s", key, value)
 	}
-	text, err := asciiJSON(hashed)
-	if err != nil {
-		return "", fmt.Errorf("%s %q: %w", kind, name, err)
-	}
-	sum := sha256.Sum256(text)
+	sum := sha256.Sum256([]byte("{" + strings.Join(members, ",") + "}"))
 	return name + "-" + noWords.Replace(hex.EncodeToString(sum[:5])), nil
 }
 

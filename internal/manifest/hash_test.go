@@ -42,3 +42,19 @@ func TestOnlyANamedConfigMapOrSecretHasAHash(t *testing.T) {
 	_, err = hashedName(t, "{kind: Secret, data: {a: hunter2}}")
 	wantError(t, err, "needs metadata.name")
 }
+
+func TestAppendHashFallsBackOnTheGeneratedName(t *testing.T) {
+	for text, want := range map[string]string{
+		"{kind: ConfigMap}":                             "a--c52cfgmdgg",
+		"{kind: Secret, type: Opaque, data: {k: eA==}}": "a--f64dffbfgg",
+		"{kind: Pod}":                                   "a-",
+	} {
+		objects, err := Objects("text", mustRead(t, text), Defaults{GenerateName: "a-"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := AppendHash(objects[0]); err != nil || objects[0].GetGenerateName() != want {
+			t.Errorf("%s: got %q, %v; want %q", text, objects[0].GetGenerateName(), err, want)
+		}
+	}
+}

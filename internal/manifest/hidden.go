@@ -49,67 +49,74 @@ func parsePath(rest string) ([]string, error) {
 			return nil, errors.New("a key is empty")
 		}
 		path = append(path, step)
-		if rest == "" {
+		if rest = strings.TrimPrefix(rest, "."); rest == "" {
 			return path, nil
 		}
-		rest = strings.TrimPrefix(rest, ".")
 	}
 }
 
-// Hide returns obj without the fields, and without parents that this left empty. Paths apply in turn.
-// It never changes obj, and copies only what lies on a path.
+// Hide returns obj without the fields, and without parents that this left empty. An index counts in the
+// list as given. It never changes obj, and copies only what lies on a path.
 func (h HiddenFields) Hide(obj map[string]any) map[string]any {
+	left, _ := h.hideInMapping(obj)
+	return left
+}
+
+func (h HiddenFields) hideInMapping(mapping map[string]any) (left map[string]any, changed bool) {
+	left = mapping
+	for key, value := range mapping {
+		rest, touched := h.below(key).hide(value)
+		if !touched {
+			continue
+		}
+		if !changed {
+			left, changed = maps.Clone(mapping), true
+		}
+		if isEmpty(rest) {
+			delete(left, key)
+		} else {
+			left[key] = rest
+		}
+	}
+	return left, changed
+}
+
+func (h HiddenFields) hideInList(list []any) (left []any, changed bool) {
+	left = make([]any, 0, len(list))
+	for i, item := range list {
+		rest, touched := h.below(strconv.Itoa(i)).hide(item)
+		if !touched || !isEmpty(rest) {
+			left = append(left, rest)
+		}
+		changed = changed || touched
+	}
+	return left, changed
+}
+
+// below gives the rest of each path that starts with step.
+func (h HiddenFields) below(step string) HiddenFields {
+	var rests HiddenFields
 	for _, path := range h {
-		obj, _ = hideInMapping(obj, path)
+		if path[0] == step {
+			rests = append(rests, path[1:])
+		}
 	}
-	return obj
+	return rests
 }
 
-func hideInMapping(mapping map[string]any, path []string) (map[string]any, bool) {
-	child, present := mapping[path[0]]
-	if !present {
-		return mapping, false
+// hide returns what is left of value, and whether any path led anywhere.
+func (h HiddenFields) hide(value any) (left any, changed bool) {
+	if len(h) == 0 {
+		return value, false
 	}
-	child, changed := hide(child, path[1:])
-	if !changed {
-		return mapping, false
-	}
-	mapping = maps.Clone(mapping)
-	if isEmpty(child) {
-		delete(mapping, path[0])
-	} else {
-		mapping[path[0]] = child
-	}
-	return mapping, true
-}
-
-func hideInList(list []any, path []string) ([]any, bool) {
-	index, err := strconv.Atoi(path[0])
-	if err != nil || index < 0 || index >= len(list) {
-		return list, false
-	}
-	child, changed := hide(list[index], path[1:])
-	if !changed {
-		return list, false
-	}
-	list = slices.Clone(list)
-	if isEmpty(child) {
-		return slices.Delete(list, index, index+1), true
-	}
-	list[index] = child
-	return list, true
-}
-
-// hide returns what is left of value, and whether the path led anywhere.
-func hide(value any, path []string) (left any, changed bool) {
-	if len(path) == 0 {
+	if slices.ContainsFunc(h, func(path []string) bool { return len(path) == 0 }) {
 		return nil, true
 	}
 	switch value := value.(type) {
 	case map[string]any:
-		return hideInMapping(value, path)
+		return h.hideInMapping(value)
 	case []any:
-		return hideInList(value, path)
+		return h.hideInList(value)
 	}
 	return value, false
 }

@@ -19,6 +19,12 @@ type sourceOptions struct {
 	Src        string `option:"src"`
 }
 
+// definesNothing is true of an empty string or list as the definition, which leaves the name options to define the object.
+func (o sourceOptions) definesNothing() bool {
+	list, isList := o.Definition.([]any)
+	return o.Definition == "" || isList && len(list) == 0
+}
+
 // nameOptions are those of the doc fragment kubeplay.core.name.
 type nameOptions struct {
 	APIVersion string `option:"api_version"`
@@ -36,6 +42,9 @@ func (t *task) definitions(ctx context.Context, o sourceOptions, defaults manife
 	source, documents, err := t.documents(ctx, o, timeout)
 	if err != nil {
 		return nil, err
+	}
+	if o.definesNothing() && defaults.Name+defaults.GenerateName != "" {
+		documents = []any{map[string]any{}}
 	}
 	objects, err := manifest.Objects(source, documents, defaults)
 	if err != nil {
@@ -80,7 +89,7 @@ func (t *task) documents(ctx context.Context, o sourceOptions, timeout time.Dura
 func (t *task) readSource(ctx context.Context, src string, timeout time.Duration) (source string, text []byte, err error) {
 	if manifest.IsURL(src) {
 		text, err = manifest.Download(ctx, src, timeout)
-		return "src", text, err // The URL may hold a password.
+		return manifest.DisplayURL(src), text, err
 	}
 	text, err = t.readFile(src)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -105,12 +105,8 @@ func (o *k8sOptions) objects(ctx context.Context, t *task) ([]*unstructured.Unst
 		return objects, err
 	}
 	for _, object := range objects {
-		if kind := object.GetKind(); (kind == "ConfigMap" || kind == "Secret") && object.GetName() != "" {
-			name, err := manifest.HashedName(object)
-			if err != nil {
-				return nil, err
-			}
-			object.SetName(name)
+		if err := manifest.AppendHash(object); err != nil {
+			return nil, err
 		}
 	}
 	return objects, nil

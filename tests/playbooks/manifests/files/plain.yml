@@ -1,0 +1,3 @@
+kind: ConfigMap
+metadata: {name: relative}
+data: {kept: "{{ not_rendered }}"}

@@ -1,0 +1,2 @@
+kind: ConfigMap
+metadata: {name: role-file}
