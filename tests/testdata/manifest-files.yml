@@ -14,8 +14,8 @@
       register: refused
       ignore_errors: true
 
-    - name: Look for its first document
-      kubernetes.core.k8s_info: {kind: Secret, name: unwritten, namespace: "{{ ns }}"}
+    - name: Its first document is not there to delete
+      kubernetes.core.k8s: {kind: Secret, name: unwritten, state: absent}
       register: unwritten
 
     - name: Only the clean file changed anything
@@ -23,6 +23,6 @@
         that:
           - files.results | map(attribute='changed') | list == [true] + [false] * awkward | length
           - files.results | map(attribute='result.data.text') | unique | list == [text]
-          - refused is failed and unwritten.resources == []
+          - refused is failed and unwritten is not changed
       vars:
         text: "é/😀\ntwo\n"
