@@ -56,7 +56,10 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 	var absent []string
 	for _, name := range slices.Sorted(maps.Keys(b.Spec)) {
 		option := b.Spec[name]
-		if values[name] == nil {
+		if _, given := args[name]; values[name] == nil && given && option.Choices != nil && option.Default != nil {
+			// A variable that turned out empty must not quietly mean "present".
+			return fmt.Errorf("value of %s must be one of: %s, got: None", parent+name, strings.Join(option.Choices, ", "))
+		} else if values[name] == nil {
 			values[name] = plain(option.Default)
 		}
 		if values[name] == nil {

@@ -1,0 +1,191 @@
+package apply_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubeplay/internal/apply"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/testcluster"
+)
+
+func connect(t *testing.T, options cluster.Options) *cluster.Client {
+	t.Helper()
+	client, err := cluster.NewPool().Connect(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return client
+}
+
+func direct(t *testing.T) *cluster.Client {
+	t.Helper()
+	return connect(t, cluster.Options{KubeconfigPaths: []string{testcluster.Kubeconfig(t)}})
+}
+
+// through returns a client whose requests reach the real cluster only as the fault lets them.
+func through(t *testing.T, fault func(w http.ResponseWriter, r *http.Request, cluster http.Handler)) *cluster.Client {
+	t.Helper()
+	admin := direct(t)
+	target, err := url.Parse(admin.Host())
+	if err != nil {
+		t.Fatal(err)
+	}
+	proxy := &httputil.ReverseProxy{Transport: admin.HTTPClient().Transport, Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		r.Out.Header.Del("Authorization")
+	}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fault(w, r, proxy) }))
+	t.Cleanup(server.Close)
+	return connect(t, cluster.Options{Host: server.URL, APIKey: "dummy"})
+}
+
+func service(namespace, colour string) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1", "kind": "Service",
+		"metadata": map[string]any{"name": "web", "namespace": namespace, "labels": map[string]any{"colour": colour}},
+		"spec":     map[string]any{"type": "LoadBalancer", "allocateLoadBalancerNodePorts": false, "ports": []any{map[string]any{"port": int64(80)}}},
+	}}
+}
+
+func runOne(t *testing.T, applier *apply.Applier, object *unstructured.Unstructured) apply.Outcome {
+	t.Helper()
+	outcome := applier.Run(t.Context(), []*unstructured.Unstructured{object})[0]
+	if outcome.Err != nil {
+		t.Fatal(outcome.Err)
+	}
+	return outcome
+}
+
+func TestAStrategicPatchThatMeetsA503IsNeverResentAsAMergePatch(t *testing.T) {
+	t.Parallel()
+	namespace := testcluster.Namespace(t)
+	var failures atomic.Int32
+	client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if r.Header.Get("Content-Type") == string(types.MergePatchType) {
+			t.Error("a merge patch was sent")
+		}
+		if r.Method == http.MethodPatch && failures.Add(1) <= 2 {
+			http.Error(w, "later", http.StatusServiceUnavailable)
+			return
+		}
+		cluster.ServeHTTP(w, r)
+	})
+	applier := &apply.Applier{Client: client, State: apply.Present}
+	runOne(t, applier, service(namespace, "red"))
+	if outcome := runOne(t, applier, service(namespace, "blue")); !outcome.Changed {
+		t.Error("the patch was not sent again")
+	}
+}
+
+func TestAWriteWhoseAnswerIsLostStillCountsAsChanged(t *testing.T) {
+	t.Parallel()
+	namespace := testcluster.Namespace(t)
+	var dropNext atomic.Bool
+	client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if r.Method != http.MethodGet && dropNext.Swap(false) {
+			cluster.ServeHTTP(httptest.NewRecorder(), r)
+			panic(http.ErrAbortHandler)
+		}
+		cluster.ServeHTTP(w, r)
+	})
+	for _, step := range []struct {
+		state          apply.State
+		colour, method string
+	}{{apply.Present, "red", "create"}, {apply.Present, "blue", "update"}, {apply.Absent, "blue", "delete"}} {
+		dropNext.Store(true)
+		outcome := runOne(t, &apply.Applier{Client: client, State: step.state}, service(namespace, step.colour))
+		if !outcome.Changed || outcome.Method != step.method {
+			t.Errorf("want a changed %s, got changed=%v method=%s", step.method, outcome.Changed, outcome.Method)
+		}
+	}
+}
+
+func TestOthersWritesBetweenOurReadAndWriteAreNoChange(t *testing.T) {
+	t.Parallel()
+	for name, other := range map[string]struct {
+		patch       string
+		subresource []string
+		times       int32
+	}{
+		"an annotation, twice":     {`{"metadata":{"annotations":{"seen":"%d"}}}`, nil, 2},
+		"a status, without a halt": {`{"status":{"loadBalancer":{"ingress":[{"hostname":"lb-%d"}]}}}`, []string{"status"}, 1000},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			namespace, admin := testcluster.Namespace(t), direct(t)
+			var writes atomic.Int32
+			client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+				if r.Method == http.MethodPatch && writes.Add(1) <= other.times {
+					_, err := admin.Typed().CoreV1().Services(namespace).Patch(context.WithoutCancel(r.Context()), "web", types.MergePatchType,
+						fmt.Appendf(nil, other.patch, writes.Load()), metav1.PatchOptions{}, other.subresource...)
+					if err != nil {
+						t.Error(err)
+					}
+				}
+				cluster.ServeHTTP(w, r)
+			})
+			applier := &apply.Applier{Client: client, State: apply.Present}
+			runOne(t, applier, service(namespace, "red"))
+			if runOne(t, applier, service(namespace, "red")).Changed {
+				t.Error("someone else's write was reported as ours")
+			}
+		})
+	}
+}
+
+func TestTasksThatRaceToCreateGiveOneChange(t *testing.T) {
+	t.Parallel()
+	namespace, client := testcluster.Namespace(t), direct(t)
+	var changes atomic.Int32
+	var tasks sync.WaitGroup
+	for range 8 {
+		tasks.Go(func() {
+			applier := &apply.Applier{Client: client, State: apply.Present}
+			outcome := applier.Run(t.Context(), []*unstructured.Unstructured{service(namespace, "red")})[0]
+			if outcome.Err != nil {
+				t.Error(outcome.Err)
+			} else if outcome.Changed {
+				changes.Add(1)
+			}
+		})
+	}
+	tasks.Wait()
+	if changes.Load() != 1 {
+		t.Errorf("want one change, got %d", changes.Load())
+	}
+}
+
+func TestARerunOfManyObjectsSendsNoRealWrite(t *testing.T) {
+	t.Parallel()
+	namespace := testcluster.Namespace(t)
+	var writes atomic.Int32
+	client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
+			writes.Add(1)
+		}
+		cluster.ServeHTTP(w, r)
+	})
+	objects := make([]*unstructured.Unstructured, 5)
+	for i := range objects {
+		objects[i] = service(namespace, "red")
+		objects[i].SetName(fmt.Sprint("web-", i))
+	}
+	for range 2 {
+		(&apply.Applier{Client: client, State: apply.Present}).Run(t.Context(), objects)
+	}
+	if got := writes.Load(); got != 5 {
+		t.Errorf("want the five creates alone, got %d writes", got)
+	}
+}

@@ -1,0 +1,81 @@
+package apply
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"pgregory.net/rapid"
+)
+
+type portID struct {
+	number   int64
+	protocol string
+}
+
+func serviceWith(ports map[portID]int64) map[string]any {
+	list := []any{}
+	for _, number := range []int64{53, 80} {
+		for _, protocol := range []string{"TCP", "UDP", "SCTP"} {
+			if target, has := ports[portID{number, protocol}]; has {
+				list = append(list, map[string]any{"port": number, "protocol": protocol, "targetPort": target})
+			}
+		}
+	}
+	return map[string]any{"apiVersion": "v1", "kind": "Service", "spec": map[string]any{"ports": list}}
+}
+
+func TestPortsMergeThreeWaysByNumberAndProtocol(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	ports := rapid.MapOfN(rapid.Custom(func(t *rapid.T) portID {
+		return portID{rapid.SampledFrom([]int64{53, 80}).Draw(t, "number"), rapid.SampledFrom([]string{"TCP", "UDP", "SCTP"}).Draw(t, "protocol")}
+	}), rapid.Int64Range(1, 3), 1, 4)
+	rapid.Check(t, func(t *rapid.T) {
+		previous, wanted, live := ports.Draw(t, "previous"), ports.Draw(t, "wanted"), ports.Draw(t, "live")
+		kind, _ := mergeRules(&unstructured.Unstructured{Object: serviceWith(live)})
+		patch, err := mergeByProtocol(serviceWith(previous), serviceWith(wanted), serviceWith(live), kind)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		want := maps.Clone(live)
+		maps.DeleteFunc(want, func(id portID, _ int64) bool { return previous[id] != 0 })
+		maps.Copy(want, wanted)
+		if len(patch) == 0 {
+			patch = serviceWith(live)
+		}
+		if diff := cmp.Diff(portSet(serviceWith(want)), portSet(patch)); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+func portSet(service map[string]any) map[string]int {
+	set := map[string]int{}
+	ports, _, _ := unstructured.NestedSlice(service, "spec", "ports")
+	for _, port := range ports {
+		set[fmt.Sprint(port)]++
+	}
+	return set
+}
+
+func TestAFieldThatOurTypesLackStillMerges(t *testing.T) {
+	object := func(entries map[string]any) map[string]any {
+		return map[string]any{"apiVersion": "v1", "kind": "Service", "spec": map[string]any{"newer": entries}}
+	}
+	live := object(map[string]any{"old": []any{"a"}, "list": []any{"a"}})
+	kind, _ := mergeRules(&unstructured.Unstructured{Object: live})
+	patch, err := threeWay(live, object(map[string]any{"list": []any{"b"}}), live, kind)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]any{"spec": map[string]any{"newer": map[string]any{"old": nil, "list": []any{"b"}}}}
+	if diff := cmp.Diff(want, patch); diff != "" {
+		t.Error(diff)
+	}
+}

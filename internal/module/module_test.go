@@ -1,0 +1,170 @@
+package module
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"kubeplay"
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/parallel"
+)
+
+func specOf(t *testing.T, name string) ansible.Spec {
+	t.Helper()
+	spec, err := modules[name].spec()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return spec
+}
+
+func TestEachOptionsStructMatchesItsDocumentation(t *testing.T) {
+	for name, m := range modules {
+		matchStruct(t, name+": ", specOf(t, name), m.options)
+	}
+}
+
+func matchStruct(t *testing.T, where string, spec ansible.Spec, structType reflect.Type) {
+	t.Helper()
+	fields := ansible.Fields(structType)
+	if documented, bound := slices.Sorted(maps.Keys(spec)), slices.Sorted(maps.Keys(fields)); !slices.Equal(documented, bound) {
+		t.Fatalf("%sdocumented are %v, bound are %v", where, documented, bound)
+	}
+	for name, option := range spec {
+		matchType(t, where+name, option, fields[name].Type)
+	}
+}
+
+func matchType(t *testing.T, where string, option ansible.Option, goType reflect.Type) {
+	t.Helper()
+	kinds := map[string]reflect.Kind{
+		"str": reflect.String, "path": reflect.String, "bool": reflect.Bool, "int": reflect.Int64,
+		"list": reflect.Slice, "dict": reflect.Map, "raw": reflect.Interface,
+	}
+	switch {
+	case goType.Kind() == reflect.Pointer:
+		matchType(t, where, option, goType.Elem())
+	case option.Type == "dict" && goType.Kind() == reflect.Struct:
+		matchStruct(t, where+".", option.Suboptions, goType)
+	case goType.Kind() != kinds[option.Type]:
+		t.Errorf("%s is documented as %s, and bound as %s", where, option.Type, goType)
+	case option.Type == "list":
+		matchType(t, where, ansible.Option{Type: option.Elements, Suboptions: option.Suboptions}, goType.Elem())
+	}
+}
+
+// promised is an option as testdata/interface.yml gives it.
+type promised struct {
+	Type, Elements   string
+	Default          any
+	Required         bool
+	NoLog            bool `yaml:"no_log"`
+	Aliases, Choices []string
+	Options          map[string]promised
+}
+
+func TestEachModuleTakesWhatPlaybooksGiveTheIncumbent(t *testing.T) {
+	text, err := os.ReadFile("testdata/interface.yml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all struct {
+		ClusterOptions map[string]promised `yaml:"cluster_options"`
+		Module         map[string]struct {
+			ClusterOptions    bool `yaml:"cluster_options"`
+			Options           map[string]promised
+			MutuallyExclusive [][]string `yaml:"mutually_exclusive"`
+		}
+	}
+	if err := yaml.Unmarshal(text, &all); err != nil {
+		t.Fatal(err)
+	}
+	matched := 0
+	for fullName, want := range all.Module {
+		name := strings.NewReplacer("community.okd.k8s", "okd_k8s", "community.okd.", "", "kubernetes.core.", "").Replace(fullName)
+		m, built := modules[name]
+		if !built {
+			continue
+		}
+		matched++
+		if want.ClusterOptions {
+			maps.Copy(want.Options, all.ClusterOptions)
+		}
+		matchPromise(t, name+": ", want.Options, specOf(t, name), m.options)
+		for _, clash := range want.MutuallyExclusive {
+			if !slices.ContainsFunc(m.rules.MutuallyExclusive, func(ours []string) bool { return slices.Equal(ours, clash) }) {
+				t.Errorf("%s: %v must be mutually exclusive", name, clash)
+			}
+		}
+	}
+	if matched == 0 {
+		t.Error("no module was compared")
+	}
+}
+
+func matchPromise(t *testing.T, where string, want map[string]promised, spec ansible.Spec, goType reflect.Type) {
+	t.Helper()
+	for goType.Kind() != reflect.Struct {
+		goType = goType.Elem()
+	}
+	for name, p := range want {
+		got, field := spec[name], ansible.Fields(goType)[name]
+		same := got.Type == p.Type && got.Elements == p.Elements && (p.Required || !got.Required) &&
+			strings.EqualFold(fmt.Sprint(got.Default), fmt.Sprint(p.Default)) && includes(got.Aliases, p.Aliases) && includes(got.Choices, p.Choices)
+		if !same {
+			t.Errorf("%s%s: want %+v, got %+v", where, name, p, got)
+			continue
+		}
+		if p.NoLog && p.Type == "str" && field.Tag.Get("secret") != "true" {
+			t.Errorf("%s%s must be secret", where, name)
+		}
+		if p.Options != nil {
+			matchPromise(t, where+name+".", p.Options, got.Suboptions, field.Type)
+		}
+	}
+}
+
+func includes(all, some []string) bool {
+	return !slices.ContainsFunc(some, func(one string) bool {
+		return !slices.ContainsFunc(all, func(other string) bool { return strings.EqualFold(one, other) })
+	})
+}
+
+func TestTheCollectionRoutesEachModuleAndNamesTheProgramsVersion(t *testing.T) {
+	routing, _ := kubeplay.Collection.ReadFile("meta/runtime.yml")
+	for _, name := range Names() {
+		if !strings.Contains(string(routing), " "+name+": {action_plugin: kubeplay.core.task}") {
+			t.Errorf("meta/runtime.yml does not route %s", name)
+		}
+	}
+	client, _ := kubeplay.Collection.ReadFile("plugins/plugin_utils/engine.py")
+	if !strings.Contains(string(client), fmt.Sprintf("\nVERSION = %q\n", kubeplay.Version)) {
+		t.Errorf("engine.py does not name version %s", kubeplay.Version)
+	}
+}
+
+func TestAPanicFailsOnlyItsOwnTask(t *testing.T) {
+	modules["panics"] = module{
+		spec:    func() (ansible.Spec, error) { return nil, nil },
+		options: reflect.TypeFor[struct{}](),
+		run: func(context.Context, *task, any) (ansible.Result, error) {
+			parallel.Each(2, 2, func(int) { panic("in a goroutine") })
+			return nil, nil
+		},
+	}
+	defer delete(modules, "panics")
+	runner := NewRunner()
+	for name, want := range map[string]string{"panics": "internal error in panics", "k8s_info": "missing required arguments: kind"} {
+		if got := string(runner.Run(t.Context(), Request{Module: name}, nil)); !strings.Contains(got, want) || !strings.Contains(got, `"failed":true`) {
+			t.Errorf("want %q, got %s", want, got)
+		}
+	}
+}

@@ -1,0 +1,27 @@
+package tests
+
+import (
+	"encoding/base64"
+	"testing"
+)
+
+func TestAnsiblePrintsOneTitledDiffForEachObjectWithoutSecretValues(t *testing.T) {
+	t.Parallel()
+	output := play{Args: []string{"--diff"}, Vars: map[string]any{"word": "first-dummy-word"}, Text: `
+- hosts: localhost
+  gather_facts: false
+  module_defaults:
+    kubernetes.core.k8s: {namespace: "{{ ns }}", apply: true}
+  tasks:
+    - kubernetes.core.k8s: {definition: {kind: ConfigMap, metadata: {name: plain}, data: {colour: red}}}
+    - kubernetes.core.k8s:
+        definition:
+          - {kind: ConfigMap, metadata: {name: plain}, data: {colour: blue}}
+          - {kind: Secret, metadata: {name: hidden}, stringData: {password: "{{ word }}"}}
+    - kubernetes.core.k8s: {state: absent, kind: Secret, name: hidden}
+`}.pass(t)
+	wantText(t, output, "--- before: ConfigMap test-", "+++ after: Secret test-",
+		`+        "colour": "red"`, `-        "colour": "red"`, `+        "colour": "blue"`,
+		`+        "password": "********"`, `-        "password": "********"`)
+	wantNoText(t, output, "first-dummy-word", base64.StdEncoding.EncodeToString([]byte("first-dummy-word")))
+}
