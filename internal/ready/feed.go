@@ -1,6 +1,7 @@
 package ready
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -109,6 +110,19 @@ func (f *feed) consume(stream watch.Interface) error {
 		}
 	}
 	return nil
+}
+
+var errNoAnswer = errors.New("the server was still failing or silent at the deadline")
+
+// lastLook reads once more after the deadline. If that runs out of time too, an earlier fault says more than it does.
+func lastLook(ctx context.Context, earlier error, read func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, afterDeadline)
+	defer cancel()
+	err := read(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return cmp.Or(earlier, errNoAnswer)
+	}
+	return err
 }
 
 // permanent reports whether the server refused the request itself, as opposed to failing to serve it.

@@ -41,11 +41,10 @@ func (g *group) follow(ctx context.Context, version string) {
 	fault := changes.fault
 	if err == nil && !g.done() && ctx.Err() == nil {
 		// Polling, or a stalled watch, may have missed the last moments.
-		limited, cancel := context.WithTimeout(ctx, afterDeadline)
-		defer cancel()
-		if _, last := g.read(limited); last == nil || fault == nil {
-			fault = last
-		}
+		fault = lastLook(ctx, fault, func(ctx context.Context) error {
+			_, err := g.read(ctx)
+			return err
+		})
 	}
 	for _, m := range g.open() {
 		m.err, m.fault, m.took = err, fault, time.Since(g.started)

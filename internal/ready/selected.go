@@ -1,7 +1,6 @@
 package ready
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,11 +77,12 @@ func (w Waiter) awaitFirst(ctx context.Context, s query.Selection, deadline time
 		return objects, version, err
 	}
 	// An empty answer must come from the server, never from a failure to reach it.
-	limited, cancel := context.WithTimeout(ctx, afterDeadline)
-	defer cancel()
-	objects, version, last := w.snapshot(limited, s)
-	if last != nil {
-		return nil, "", fmt.Errorf("%s: %s: it could not be read: %w", describeSelection(s), timedOut, cmp.Or(err, last))
+	err = lastLook(ctx, err, func(ctx context.Context) (err error) {
+		objects, version, err = w.snapshot(ctx, s)
+		return err
+	})
+	if err != nil {
+		return nil, "", fmt.Errorf("%s: %s: it could not be read: %w", describeSelection(s), timedOut, err)
 	}
 	return objects, version, nil
 }

@@ -1,0 +1,142 @@
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/notice"
+	"kubeplay/internal/query"
+	"kubeplay/internal/ready"
+)
+
+func init() { register("k8s_info", ansible.Rules{}, runK8sInfo) }
+
+type k8sInfoOptions struct {
+	clusterOptions
+	waitOptions
+
+	APIVersion     string   `option:"api_version"`
+	FieldSelectors []string `option:"field_selectors"`
+	HiddenFields   []string `option:"hidden_fields"`
+	Kind           string   `option:"kind"`
+	LabelSelectors []string `option:"label_selectors"`
+	MetadataOnly   bool     `option:"metadata_only"`
+	Name           string   `option:"name"`
+	Namespace      string   `option:"namespace"`
+}
+
+func runK8sInfo(ctx context.Context, t *task, o *k8sInfoOptions) (ansible.Result, error) {
+	selection, err := o.selection(ctx)
+	if err != nil {
+		return nil, err
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	if selection.Resource, err = client.Resolve(ctx, o.APIVersion, o.Kind); err != nil {
+		return o.unresolved(ctx, err)
+	}
+	if o.Name != "" && o.Namespace == "" && selection.Resource.Namespaced {
+		// Another namespace's object of that name would be another target.
+		return infoResult(nil), o.findsNothing(ctx, fmt.Sprintf(
+			"name finds no %s without namespace. To search all namespaces, use field_selectors: [metadata.name=%s].", selection.Resource.Kind, o.Name))
+	}
+
+	var objects []*unstructured.Unstructured
+	if waiter := o.waiter(ctx, client, o.Strict); waiter != nil {
+		objects, err = awaitSelection(ctx, waiter, selection)
+	} else {
+		objects, err = query.List(ctx, client, selection)
+	}
+	// A failure must not look like an empty list to a playbook that ignores errors.
+	if err != nil && len(objects) == 0 {
+		return nil, err
+	}
+	return infoResult(objects), err
+}
+
+func (o *k8sInfoOptions) selection(ctx context.Context) (query.Selection, error) {
+	if o.Kind == "" {
+		return query.Selection{}, errors.New("kind is empty: name one, such as Pod")
+	}
+	hidden, err := manifest.ParseHiddenFields(o.HiddenFields)
+	if err != nil {
+		return query.Selection{}, err
+	}
+	selection := query.Selection{Namespace: o.Namespace, Name: o.Name, MetadataOnly: o.MetadataOnly}
+	selection.Transform = func(object *unstructured.Unstructured) *unstructured.Unstructured {
+		return &unstructured.Unstructured{Object: hidden.Hide(object.Object)}
+	}
+	fields := slices.DeleteFunc(slices.Clone(o.FieldSelectors), func(selector string) bool { return strings.TrimSpace(selector) == "" })
+	if o.Name != "" {
+		if len(o.LabelSelectors)+len(fields) > 0 {
+			notice.Warn(ctx, "label_selectors and field_selectors have no effect beside name.")
+		}
+		return selection, nil
+	}
+	labels, err := manifest.ParseSelector(o.LabelSelectors)
+	if err != nil {
+		return query.Selection{}, err
+	}
+	selection.Labels, selection.Fields = labels.String(), strings.Join(fields, ",")
+	return selection, nil
+}
+
+// unresolved tells a kind that the server doesn't have, which is an answer, from a server that gave none.
+func (o *k8sInfoOptions) unresolved(ctx context.Context, err error) (ansible.Result, error) {
+	var unknown *cluster.UnknownKindError
+	if !errors.As(err, &unknown) {
+		return nil, err
+	}
+	result := infoResult(nil)
+	message := fmt.Sprintf("Failed to find API for resource with apiVersion %q and kind %q", o.APIVersion, o.Kind)
+	result["api_found"], result["msg"] = false, message
+	if o.Wait {
+		return result, o.findsNothing(ctx, message+", so there is nothing to wait for.")
+	}
+	return result, nil
+}
+
+// findsNothing is a failure for a strict wait, and otherwise a warning.
+func (o *k8sInfoOptions) findsNothing(ctx context.Context, why string) error {
+	if o.Wait && o.Strict {
+		return errors.New(why)
+	}
+	notice.Warn(ctx, "%s", why)
+	return nil
+}
+
+// awaitSelection cuts the objects down only afterwards, since judging them needs their status.
+func awaitSelection(ctx context.Context, waiter *ready.Waiter, selection query.Selection) ([]*unstructured.Unstructured, error) {
+	started := time.Now()
+	objects, err := waiter.Selected(ctx, selection)
+	for i, object := range objects {
+		if selection.MetadataOnly {
+			object = query.MetadataOf(object.Object)
+		}
+		objects[i] = selection.Transform(object)
+	}
+	if err != nil {
+		err = fmt.Errorf("Failed to gather information about %s(s) even after waiting for %d seconds: %w", //nolint:revive,staticcheck // Playbooks match these words.
+			selection.Resource.Kind, min(time.Since(started), max(waiter.Timeout, 0))/time.Second, err)
+	}
+	return objects, err
+}
+
+func infoResult(objects []*unstructured.Unstructured) ansible.Result {
+	resources := make([]any, len(objects))
+	for i, object := range objects {
+		resources[i] = object.Object
+	}
+	return ansible.Result{"api_found": true, "resources": resources}
+}
