@@ -49,7 +49,7 @@ make_credentials() {
   openssl genrsa -out sa.key 2048
 }
 
-kubeconfig() { # port
+print_kubeconfig() { # port
   cat <<YAML
 apiVersion: v1
 kind: Config
