@@ -8,7 +8,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 
@@ -43,7 +42,7 @@ func compareAll(ctx context.Context, r rig.Rig, pattern string, showExplained bo
 			faults++
 			continue
 		}
-		fmt.Fprint(os.Stdout, found.text(showExplained))
+		fmt.Print(found.text(showExplained))
 		faults += found.count(unexplained)
 	}
 	if faults > 0 {
@@ -73,14 +72,16 @@ func compareOne(ctx context.Context, r rig.Rig, playbook testenv.Playbook, rows 
 	if err != nil {
 		return nil, err
 	}
-	for _, task := range ours {
-		if err := rows.check(task.rows()...); err != nil {
-			return nil, fmt.Errorf("%s: %w", task.Place, err)
-		}
-	}
 	theirs, err := play(ctx, r.Incumbent, playbook)
 	if err != nil {
 		return nil, err
 	}
-	return judge(ours, theirs), nil
+	found := judge(ours, theirs)
+	for i, f := range found {
+		if err := rows.check(f.task.rows()...); err != nil {
+			found[i].verdict = unexplained
+			found[i].differences = append([]string{err.Error()}, f.differences...)
+		}
+	}
+	return found, nil
 }
