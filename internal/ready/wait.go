@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -115,7 +116,7 @@ func (m *member) verdict(ctx context.Context, cause string) error {
 	case m.state.Phase == Met:
 		return nil
 	case m.state.Phase == Tolerated:
-		notice.Warn(ctx, "%s: %s. Set strict to make this a failure.", subject, why)
+		notice.Warn(ctx, "%s: %s. Set strict to make this a failure.", subject, strings.TrimSuffix(why, "."))
 		return nil
 	case m.state.Phase == Failed:
 		return fmt.Errorf("%s: Failed waiting on resource: %s", subject, why)

@@ -1,0 +1,58 @@
+# needs: pods
+- name: What ends, or is rolled out in part, is ready too
+  hosts: localhost
+  gather_facts: false
+  vars_files: [vars/pods.yml]
+  module_defaults:
+    # A wait that polled would outlast the test.
+    group/kubernetes.core.k8s: {namespace: "{{ ns }}", wait: true, wait_sleep: 600}
+  tasks:
+    - name: Run a Job and a pod that exit 0
+      kubernetes.core.k8s:
+        parallel: true
+        definition:
+          - {apiVersion: batch/v1, kind: Job, metadata: {name: good}, spec: "{{ job_spec }}"}
+          - kind: Pod
+            metadata: {name: once}
+            spec: {restartPolicy: Never, containers: ["{{ completes | combine({'readinessProbe': {'exec': {'command': ['false']}}}) }}"]}
+      vars: {container: "{{ completes }}"}
+      register: ended
+
+    - name: A Job that fails passes
+      kubernetes.core.k8s: {kind: Job, name: bad, definition: {spec: "{{ job_spec }}"}}
+      vars: {container: "{{ crashes }}"}
+      register: lenient
+
+    - name: But not as Complete
+      kubernetes.core.k8s: {kind: Job, name: bad, wait_condition: {type: Complete}}
+      register: incomplete
+      ignore_errors: true
+
+    - name: Create a StatefulSet
+      kubernetes.core.k8s:
+        kind: StatefulSet
+        name: db
+        definition:
+          spec: "{{ workload_spec | combine({'replicas': 2, 'podManagementPolicy': 'Parallel'}) }}"
+      vars: {app: db, container: "{{ sleeps }}"}
+
+    - name: Update its upper half
+      kubernetes.core.k8s:
+        kind: StatefulSet
+        name: db
+        definition:
+          spec:
+            updateStrategy: {rollingUpdate: {partition: 1}}
+            template: {metadata: {labels: {version: new}}}
+      register: partitioned
+
+    - name: Check the results
+      ansible.builtin.assert:
+        that:
+          - ended.result.results[0].result.status.succeeded == 1
+          - ended.result.results[1].result.status.phase == 'Succeeded'
+          - lenient.result.status.failed == 1
+          - incomplete is failed and 'Timed out' not in incomplete.msg
+          - "'BackoffLimitExceeded' in incomplete.msg and 'exit code 3' in incomplete.msg"
+          - partitioned.result.status.updatedReplicas == 1 and partitioned.result.status.readyReplicas == 2
+          - partitioned.duration < 120
