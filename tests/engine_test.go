@@ -73,7 +73,7 @@ func TestNoEngineOutlivesARunThatIsStopped(t *testing.T) {
 	t.Parallel()
 	for name, stop := range map[string]func(*running, *testing.T){
 		"interrupted": (*running).interrupt,
-		"killed":      func(run *running, t *testing.T) { run.signal(t, syscall.SIGKILL) }, //nolint:thelper // A table's case.
+		"killed":      func(run *running, t *testing.T) { run.signal(t, syscall.SIGKILL) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := play{Text: waitingPlay, Vars: map[string]any{"seconds": 120}, Inventory: "one ansible_connection=local"}.start(t)

@@ -47,7 +47,7 @@ func readArguments(command *cobra.Command, file []string) (any, error) {
 		defer opened.Close()
 		source, input = file[0], opened
 	} else if info, err := input.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
-		return nil, nil //nolint:nilnil // A terminal is not waited for: the module says which arguments it lacks.
+		return nil, nil // A terminal is not waited for: the module says which arguments it lacks.
 	}
 	text, err := io.ReadAll(io.LimitReader(input, manifest.MaxSize+1))
 	if err != nil {

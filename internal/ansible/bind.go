@@ -98,7 +98,7 @@ func (b Binder) byName(ctx context.Context, args map[string]any, parent string) 
 		}
 	}
 	if len(unknown) > 0 {
-		return nil, fmt.Errorf("Unsupported parameters for (%s) module: %s%s. Supported parameters include: %s.", //nolint:revive,staticcheck // Ansible's own sentence.
+		return nil, fmt.Errorf("Unsupported parameters for (%s) module: %s%s. Supported parameters include: %s.",
 			b.Module, parent, strings.Join(slices.Sorted(maps.Keys(unknown)), ", "+parent),
 			strings.Join(slices.Sorted(maps.Keys(b.Spec)), ", "))
 	}

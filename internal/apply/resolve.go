@@ -70,7 +70,7 @@ func (it *item) lacksNamespace() bool {
 }
 
 func (it *item) namespaceRequired() error {
-	return fmt.Errorf("Namespace is required for %s.%s: set namespace in the task, the manifest or the kubeconfig's context", //nolint:staticcheck // Playbooks match these words.
+	return fmt.Errorf("Namespace is required for %s.%s: set namespace in the task, the manifest or the kubeconfig's context",
 		it.resource.APIVersion(), it.resource.Kind)
 }
 

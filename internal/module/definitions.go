@@ -93,7 +93,7 @@ func (t *task) readSource(ctx context.Context, src string, timeout time.Duration
 	}
 	text, err = t.readFile(src)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("Could not find or access '%s': src is searched in the role's files folder and beside the playbook", src) //nolint:staticcheck // Ansible's own words.
+		err = fmt.Errorf("Could not find or access '%s': src is searched in the role's files folder and beside the playbook", src)
 	}
 	return src, text, err
 }

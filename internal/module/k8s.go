@@ -96,7 +96,7 @@ func (o *k8sOptions) objects(ctx context.Context, t *task) ([]*unstructured.Unst
 		return nil, errors.New("template is rendered by Ansible; without it, use definition or src")
 	}
 	if o.DeleteAll && o.Kind == "" && o.deletesAll() {
-		return nil, errors.New("'kind' option is required to specify the resource type.") //nolint:revive,staticcheck // Playbooks match this sentence.
+		return nil, errors.New("'kind' option is required to specify the resource type.")
 	}
 	defaults := o.defaults()
 	defaults.GenerateName = o.GenerateName

@@ -127,7 +127,7 @@ func awaitSelection(ctx context.Context, waiter *ready.Waiter, selection query.S
 		objects[i] = selection.Transform(object)
 	}
 	if err != nil {
-		err = fmt.Errorf("Failed to gather information about %s(s) even after waiting for %d seconds: %w", //nolint:revive,staticcheck // Playbooks match these words.
+		err = fmt.Errorf("Failed to gather information about %s(s) even after waiting for %d seconds: %w",
 			selection.Resource.Kind, min(time.Since(started), max(waiter.Timeout, 0))/time.Second, err)
 	}
 	return objects, err

@@ -31,7 +31,7 @@ func register[O any](name string, rules ansible.Rules, run func(context.Context,
 		rules:   rules,
 		options: reflect.TypeFor[O](),
 		run: func(ctx context.Context, t *task, options any) (ansible.Result, error) {
-			return run(ctx, t, options.(*O)) //nolint:forcetypeassert // Made from the type above.
+			return run(ctx, t, options.(*O))
 		},
 	}
 }

@@ -34,7 +34,9 @@ class ActionModule(ActionBase):
                 "kubeplay cannot run a task with become yet. Set 'become: false' to run it as the user who runs Ansible."
             )
         if self._task.async_val:
-            raise AnsibleActionFail("kubeplay cannot run a task with async yet. Remove 'async' and 'poll' from the task.")
+            raise AnsibleActionFail(
+                "kubeplay cannot run a task with async yet. Remove 'async' and 'poll' from the task."
+            )
 
     def _request(self, task_vars: Dict[str, Any]) -> Dict[str, Any]:
         args = dict(self._task.args)

@@ -93,7 +93,9 @@ def _greeted(folder: str, environment: Dict[str, str]) -> IO[bytes]:
             continue
         version = json.loads(greeting)["version"]
         if version != VERSION:
-            raise EngineError(f"The collection is {VERSION}, but its program is {version}. Run 'kubeplay install' again.")
+            raise EngineError(
+                f"The collection is {VERSION}, but its program is {version}. Run 'kubeplay install' again."
+            )
         return stream  # type: ignore[no-any-return]
     raise EngineError(f"The kubeplay engine could not be started: {cause}. Check that '{program()} version' runs.")
 
@@ -103,7 +105,7 @@ def _private_folder() -> str:
     run_folder = constants.DEFAULT_LOCAL_TMP
     path = os.path.join(run_folder, "kubeplay")
     if len(os.fsencode(path)) > LONGEST_FOLDER:
-        path = "/tmp/kubeplay-" + hashlib.sha256(os.fsencode(run_folder)).hexdigest()[:24]  # noqa: S108
+        path = "/tmp/kubeplay-" + hashlib.sha256(os.fsencode(run_folder)).hexdigest()[:24]
     os.makedirs(path, 0o700, exist_ok=True)
     found = os.lstat(path)
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o077:
@@ -134,7 +136,7 @@ def _start(path: str, folder: str, environment: Dict[str, str]) -> socket.socket
             listener.listen(1024)
             # A worker's parent is the controller. getppid() would name a stranger once the controller is killed.
             controller = getattr(multiprocessing.current_process(), "_parent_pid", None) or os.getpid()
-            subprocess.Popen(  # noqa: S603
+            subprocess.Popen(
                 [program(), "engine", f"--socket-fd={listener.fileno()}", f"--controller={controller}"],
                 pass_fds=[listener.fileno()],
                 cwd=folder,
