@@ -36,7 +36,7 @@ func (p *Pool) choose(ctx context.Context, o *Options) (choice, error) {
 	if inPod && !explicit {
 		hasContext := err == nil && config.firstCurrent != ""
 		if !o.LikeKubectl || (err == nil && !hasContext) {
-			if hasContext && o.Host == "" {
+			if hasContext {
 				notice.Warn(ctx, "Using this pod's own cluster and service account, where kubectl would use context %q of %s. "+
 					"Set `kubeconfig` or `context` to use that.", config.firstCurrent, config.source())
 			}
@@ -49,11 +49,8 @@ func (p *Pool) choose(ctx context.Context, o *Options) (choice, error) {
 	if o.Host != "" && !explicit && config.firstCurrent == "" {
 		return choice{}, nil
 	}
-	if len(config.found) == 0 {
+	if len(config.found) == 0 || (len(o.KubeconfigPaths) > 0 && len(config.missing) > 0 && !o.LikeKubectl) {
 		return choice{}, noKubeconfig(config, explicit)
-	}
-	if len(o.KubeconfigPaths) > 0 && len(config.missing) > 0 {
-		notice.Warn(ctx, "Skipped what does not exist in `kubeconfig`: %s", strings.Join(config.missing, ", "))
 	}
 	return config.choose(contextName(ctx, o, config))
 }
@@ -67,6 +64,25 @@ func contextName(ctx context.Context, o *Options, config *kubeconfig) string {
 			"Set `context` to choose.", config.lastCurrent, config.firstCurrent)
 	}
 	return config.lastCurrent
+}
+
+// server returns the address to use. In the incumbent's k8s modules, `host` with no credential beside it
+// replaces the kubeconfig's server only if the user has no token, password or plugin.
+func (c *choice) server(ctx context.Context, o *Options) string {
+	user := c.user
+	keepsServer := user.Token != "" || user.TokenFile != "" || user.Password != "" || user.Exec != nil || user.AuthProvider != nil
+	if o.Host == "" || o.LikeKubectl || !keepsServer || c.cluster.Server == "" {
+		return cmp.Or(o.Host, c.cluster.Server)
+	}
+	own, err := serverURL(c.cluster.Server)
+	if err != nil {
+		return c.cluster.Server
+	}
+	if named, err := serverURL(o.Host); err != nil || !sameServer(own, named) || own.Path != named.Path {
+		notice.Warn(ctx, "`host` is not used, where kubectl would use it: the task goes to %s, which its credentials belong to. "+
+			"To reach `host`, set `api_key`, or `client_cert` and `client_key`, beside it.", own)
+	}
+	return c.cluster.Server
 }
 
 func noKubeconfig(config *kubeconfig, explicit bool) error {

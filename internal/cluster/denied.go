@@ -9,6 +9,8 @@ import (
 	"time"
 )
 
+const jwtStart = "eyJ"
+
 var (
 	deniedResource = regexp.MustCompile(`User "(.*?)" cannot (\S+) resource "(.*?)" in API group "(.*?)"(?: in the namespace "(.*?)")?`)
 	deniedPath     = regexp.MustCompile(`User "(.*?)" cannot (\S+) path "(.*?)"`)
@@ -41,7 +43,7 @@ func (c *Client) adviseOnUnauthorized() string {
 	id := c.identity
 	advice := fmt.Sprintf("%s did not accept %s", c.link.Server, id.origin)
 	switch expiry := certificateExpiry(id.Cert); {
-	case id.fromAPIKey && variableName.MatchString(id.Token):
+	case id.fromAPIKey && variableName.MatchString(id.Token) && !strings.HasPrefix(id.Token, jwtStart):
 		return advice + `. Its value looks like a variable without braces: write api_key: "{{ name }}"`
 	case id.fromAPIKey && strings.HasPrefix(strings.ToLower(id.Token), "bearer "):
 		return advice + `. Give the token alone, without "Bearer"`

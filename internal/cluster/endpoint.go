@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -22,7 +21,7 @@ type endpoint struct {
 }
 
 func newEndpoint(o *Options, cluster api.Cluster) (endpoint, error) {
-	address, err := serverURL(cmp.Or(o.Host, cluster.Server))
+	address, err := serverURL(cluster.Server)
 	if err != nil {
 		return endpoint{}, err
 	}
@@ -64,4 +63,8 @@ func serverURL(server string) (*url.URL, error) {
 		return nil, fmt.Errorf("%q is not a server's address, such as https://api.example.com:6443", server)
 	}
 	return address, nil
+}
+
+func sameServer(a, b *url.URL) bool {
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && portOf(a) == portOf(b)
 }

@@ -61,6 +61,7 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	chosen.cluster.Server = chosen.server(ctx, &o)
 	server, err := newEndpoint(&o, chosen.cluster)
 	if err != nil {
 		return nil, err

@@ -51,7 +51,12 @@ func (t *transport) send(ctx context.Context, call *call, proof *credential.Cred
 	if err != nil {
 		return outcome{err: err, sent: connected.Load()}
 	}
-	return receive(response, call.streams())
+	result := receive(response, call.streams())
+	if ctx.Err() != nil && !result.open {
+		// A server that sees us hang up may end its answer neatly, though it is not whole.
+		return outcome{err: ctx.Err(), sent: true}
+	}
+	return result
 }
 
 // receive reads an ordinary answer whole, so that one that breaks off can be asked for again.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -29,7 +28,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if to, own := request.URL, c.link.url; to.Scheme != own.Scheme || !strings.EqualFold(to.Hostname(), own.Hostname()) || portOf(to) != portOf(own) {
+	if to := request.URL; !sameServer(to, c.link.url) {
 		return nil, fmt.Errorf("%s redirected to %s://%s, and its credentials go nowhere else: is this the API server's address?",
 			c.link.Server, to.Scheme, to.Host)
 	}

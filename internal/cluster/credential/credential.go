@@ -31,7 +31,6 @@ type Fetch func(ctx context.Context, limit time.Duration, rejected bool) (*Crede
 // Cache keeps a credential while it is good. Concurrent callers share one fetch.
 type Cache struct {
 	fetch   Fetch
-	now     func() time.Time
 	kept    atomic.Pointer[kept]
 	flights flight.Group[*Credential]
 }
@@ -43,7 +42,7 @@ type kept struct {
 
 // NewCache returns an empty cache.
 func NewCache(fetch Fetch) *Cache {
-	return &Cache{fetch: fetch, now: time.Now}
+	return &Cache{fetch: fetch}
 }
 
 // Get returns a good credential. Rejected, if not nil, is one that the server has just refused.
@@ -67,7 +66,7 @@ func (c *Cache) Get(ctx context.Context, limit time.Duration, rejected *Credenti
 		until := fresh.Expiry
 		if until.IsZero() {
 			// Without its monotonic reading, the time also passes while the machine sleeps.
-			until = c.now().Round(0).Add(DefaultLife)
+			until = time.Now().Round(0).Add(DefaultLife)
 		}
 		c.kept.Store(&kept{fresh, until})
 		return fresh, nil
@@ -75,7 +74,7 @@ func (c *Cache) Get(ctx context.Context, limit time.Duration, rejected *Credenti
 }
 
 func (c *Cache) good(rejected *Credential) *Credential {
-	if k := c.kept.Load(); k != nil && k.credential != rejected && c.now().Before(k.until) {
+	if k := c.kept.Load(); k != nil && k.credential != rejected && time.Now().Before(k.until) {
 		return k.credential
 	}
 	return nil

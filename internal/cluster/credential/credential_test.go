@@ -1,0 +1,32 @@
+package credential
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestACredentialIsKeptUntilItExpiresOrForAMinute(t *testing.T) {
+	for stated, kept := range map[time.Duration]time.Duration{0: time.Minute, time.Hour: time.Hour, 5 * time.Second: 5 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			runs := 0
+			cache := NewCache(func(context.Context, time.Duration, bool) (*Credential, error) {
+				runs++
+				if stated == 0 {
+					return &Credential{}, nil
+				}
+				return &Credential{Expiry: time.Now().Add(stated)}, nil
+			})
+			for _, step := range []struct {
+				after time.Duration
+				runs  int
+			}{{0, 1}, {kept - time.Second, 1}, {time.Second, 2}} {
+				time.Sleep(step.after)
+				if _, err := cache.Get(t.Context(), time.Second, nil); err != nil || runs != step.runs {
+					t.Errorf("stated life %s, %s on: %d runs (%v), want %d", stated, step.after, runs, err, step.runs)
+				}
+			}
+		})
+	}
+}

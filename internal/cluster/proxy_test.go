@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/remotecommand"
+
+	"kubeplay/internal/cluster/clustertest"
+)
+
+func TestTheProxyIsChosenAsKubectlDoes(t *testing.T) {
+	t.Setenv("HTTPS_PROXY", "http://environment.test")
+	t.Setenv("NO_PROXY", "direct.test,10.0.0.0/8")
+	for _, c := range []struct {
+		options                  Options
+		proxyURL, server, wanted string
+	}{
+		{server: "a.test", wanted: "http://environment.test"},
+		{server: "api.direct.test"},
+		{server: "10.1.2.3:6443"},
+		{server: "direct.test", proxyURL: "socks5://config.test", wanted: "socks5://config.test"},
+		{server: "127.0.0.1", proxyURL: "http://config.test", options: Options{Proxy: "task.test:3128"}, wanted: "http://task.test:3128"},
+		{server: "api.a.test", options: Options{Proxy: "task.test", NoProxy: "b.test, .A.test"}},
+		{server: "aa.test", options: Options{Proxy: "task.test", NoProxy: "a.test,aa.test:80"}, wanted: "http://task.test"},
+		{server: "a.test", options: Options{NoProxy: "a.test:443"}},
+		{server: "[fd00::1]:6443", options: Options{NoProxy: "fd00::/8"}},
+		{server: "a.test", options: Options{NoProxy: "*"}},
+	} {
+		server, err := serverURL(c.server)
+		must(t, err)
+		chosen, err := chooseProxy(&c.options, c.proxyURL, server)
+		must(t, err)
+		want(t, "the proxy for "+c.server, chosen.URL, c.wanted)
+	}
+}
+
+func TestProxyHeadersReachTheProxy(t *testing.T) {
+	front := clustertest.NewFront(t, echoAuthorization)
+	proxy, options := clustertest.NewProxy(t, front.URL), through(front)
+	options.Proxy, options.ProxyBasicAuth, options.BasicAuth, options.ProxyUserAgent = proxy.URL, "me:p@ss:/", "a:b", "agent"
+	wantSent(t, connect(t, newPool(t), options), "Bearer any-token")
+	header := proxy.Tunnels()[0]
+	want(t, "Proxy-Authorization", header.Get("Proxy-Authorization"), "Basic bWU6cEBzczov")
+	want(t, "Authorization", header.Get("Authorization"), "Basic YTpi")
+	want(t, "User-Agent", header.Get("User-Agent"), "agent")
+}
+
+func TestTLSServerNameIsWhatIsVerified(t *testing.T) {
+	front := clustertest.NewFront(t, echoAuthorization)
+	cluster := front.Cluster()
+	cluster["tls-server-name"] = "other.test"
+	_, err := get(t.Context(), connect(t, newPool(t), inline(cluster, object{})), "/api")
+	wantError(t, err, "certificate verify failed", "other.test")
+}
+
+// libraryCalls are the ways in which libraries use a REST config. Each asks to run a command in a pod.
+func libraryCalls(t *testing.T, config *rest.Config) map[string]func() error {
+	t.Helper()
+	address, err := url.Parse(config.Host + "/api/v1/namespaces/default/pods/web/exec?command=true&stdout=true")
+	must(t, err)
+	stream := func(executor remotecommand.Executor, err error) func() error {
+		must(t, err)
+		return func() error {
+			return executor.StreamWithContext(t.Context(), remotecommand.StreamOptions{Stdout: t.Output()})
+		}
+	}
+	return map[string]func() error{
+		"WebSocket": stream(remotecommand.NewWebSocketExecutor(config, http.MethodGet, address.String())),
+		"SPDY":      stream(remotecommand.NewSPDYExecutor(config, http.MethodPost, address)),
+		"a clientset": func() error {
+			return kubernetes.NewForConfigOrDie(config).CoreV1().RESTClient().Post().AbsPath(address.Path).Do(t.Context()).Error()
+		},
+	}
+}
+
+func TestStreamsAndLibrariesGetTheSameProxyCredentialAndExplanations(t *testing.T) {
+	admin := clustertest.Admin(t)
+	proxy := clustertest.NewProxy(t, admin.Host)
+	status := file(t, t.TempDir(), "status", object{"clientCertificateData": string(admin.CertData), "clientKeyData": string(admin.KeyData)})
+	cluster := realCluster(t)
+	cluster["proxy-url"] = proxy.URL
+	options := inline(cluster, clustertest.NewPlugin(t, `answer "$(cat '`+status+`')"`).User())
+	options.ImpersonateUser = "jane"
+	calls := libraryCalls(t, connect(t, newPool(t), options).RESTConfig())
+	for name, call := range calls {
+		t.Run(name, func(t *testing.T) { wantError(t, call(), `bind "jane"`, `resources: ["pods/exec"]`) })
+	}
+	want(t, "tunnels", len(proxy.Tunnels()), len(calls))
+}
+
+func TestAStreamThatIsNeverAnsweredTimesOut(t *testing.T) {
+	t.Parallel()
+	front := clustertest.NewFront(t, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
+	options := through(front)
+	options.RequestTimeout = time.Second
+	for name, call := range libraryCalls(t, connect(t, newPool(t), options).RESTConfig()) {
+		t.Run(name, func(t *testing.T) { wantError(t, call(), front.URL+" did not answer within 1s") })
+	}
+}

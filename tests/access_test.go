@@ -1,0 +1,205 @@
+package tests
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"kubeplay/internal/cluster/clustertest"
+)
+
+func kubeconfigFile(t *testing.T, cluster, user map[string]any) string {
+	t.Helper()
+	return clustertest.File(t, t.TempDir(), "kubeconfig", clustertest.Kubeconfig("test", cluster, user))
+}
+
+func TestAPluginRunsOnceForAllForksAndAgainWhenItsTokenExpires(t *testing.T) {
+	t.Parallel()
+	front := clustertest.NewFront(t, nil)
+	lasting := clustertest.NewPlugin(t, `sleep 1; answer '{"token":"lasting-token","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
+	expiring := clustertest.NewPlugin(t, `[ $RUN = 1 ] && year=2000 || year=2999
+answer "{\"token\":\"token-$RUN\",\"expirationTimestamp\":\"$year-01-01T00:00:00Z\"}"`)
+	output := play{
+		Inventory: "host[01:25] ansible_connection=local",
+		Args:      []string{"--forks", "20", "-vvv"},
+		Vars:      map[string]any{"configs": []string{kubeconfigFile(t, front.Cluster(), lasting.User()), kubeconfigFile(t, front.Cluster(), expiring.User())}},
+		Text: `
+- hosts: all
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s_info: {kind: Pod, namespace: "{{ ns }}", kubeconfig: "{{ item }}"}
+      loop: "{{ configs }}"
+`}.pass(t)
+	wantNoText(t, output, "lasting-token")
+	if lasting.Runs() != 1 || expiring.Runs() != 2 {
+		t.Errorf("the plugins ran %d and %d times, want 1 and 2", lasting.Runs(), expiring.Runs())
+	}
+}
+
+func TestPassingFaultsAreRiddenOutAndNothingIsCreatedTwice(t *testing.T) {
+	t.Parallel()
+	refuse := func(code int32, message string) clustertest.Fault {
+		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { clustertest.Refuse(w, code, message) }
+	}
+	var mu sync.Mutex
+	queued := map[string][]clustertest.Fault{
+		"GET v1":          {refuse(503, "starting"), clustertest.LoseAnswer},
+		"POST configmaps": {refuse(429, "busy"), refuse(500, `failed calling webhook "a.test"`), clustertest.LoseAnswer},
+		"PATCH named":     {refuse(409, "the object has been modified"), refuse(502, "bad gateway"), clustertest.LoseAnswer},
+		"DELETE named":    {clustertest.LoseAnswer},
+		"POST secrets":    {clustertest.LoseAnswer},
+	}
+	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		key := r.Method + " " + r.URL.Path[strings.LastIndex(r.URL.Path, "/")+1:]
+		mu.Lock()
+		faults := queued[key]
+		if len(faults) == 0 || r.URL.Query().Has("dryRun") {
+			mu.Unlock()
+			cluster.ServeHTTP(w, r)
+			return
+		}
+		queued[key] = faults[1:]
+		mu.Unlock()
+		faults[0](w, r, cluster)
+	})
+	play{Env: map[string]string{"KUBECONFIG": kubeconfigFile(t, front.Cluster(), nil)}, Text: `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s:
+        state: "{{ item.state }}"
+        definition: {apiVersion: v1, kind: ConfigMap, metadata: {name: named, namespace: "{{ ns }}"}, data: {a: "{{ item.a }}"}}
+      loop: [{state: present, a: one}, {state: present, a: two}, {state: absent, a: two}]
+      register: named
+    - kubernetes.core.k8s: {kind: Secret, generate_name: once-, namespace: "{{ ns }}"}
+      register: generated
+      ignore_errors: true
+    - kubernetes.core.k8s_info: {kind: Secret, namespace: "{{ ns }}"}
+      register: secrets
+    - assert:
+        that:
+          - named.results | map(attribute='changed') | list == [true, true, true]
+          - generated is failed and 'may have acted' in generated.msg
+          - secrets.resources | length == 1
+`}.pass(t)
+	mu.Lock()
+	defer mu.Unlock()
+	for key, faults := range queued {
+		if len(faults) > 0 {
+			t.Errorf("%d faults of %s were never met", len(faults), key)
+		}
+	}
+}
+
+func TestABrokenAPIFailsOnlyTheTasksThatNeedIt(t *testing.T) {
+	t.Parallel()
+	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if strings.HasPrefix(r.URL.Path, "/apis/metrics.k8s.io/") {
+			http.Error(w, "service unavailable", http.StatusServiceUnavailable)
+			return
+		}
+		cluster.ServeHTTP(w, r)
+	})
+	play{Env: map[string]string{"KUBECONFIG": kubeconfigFile(t, front.Cluster(), nil)}, Text: `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s_info: {kind: Deployment, namespace: "{{ ns }}"}
+      register: sound
+    - kubernetes.core.k8s_info: {api_version: metrics.k8s.io/v1beta1, kind: PodMetrics, request_timeout: 2}
+      register: read
+      ignore_errors: true
+    - kubernetes.core.k8s: {api_version: metrics.k8s.io/v1beta1, kind: NodeMetrics, name: a, state: absent, request_timeout: 2}
+      register: removal
+      ignore_errors: true
+    - assert:
+        that:
+          - sound.api_found
+          - read is failed and 'metrics.k8s.io' in read.msg
+          - removal is failed and 'metrics.k8s.io' in removal.msg
+`}.pass(t)
+}
+
+func TestProxiesOIDCAndBasicAuthWorkFromAPlaybook(t *testing.T) {
+	t.Parallel()
+	issuer, oidc := clustertest.NewOIDC(t)
+	oidcPath := clustertest.File(t, t.TempDir(), "kubeconfig", oidc)
+	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if name, password, _ := r.BasicAuth(); name != "me" || password != "open-sesame" {
+			clustertest.Refuse(w, http.StatusUnauthorized, "Unauthorized")
+			return
+		}
+		cluster.ServeHTTP(w, r)
+	})
+	proxies, urls := map[string]*clustertest.Proxy{}, map[string]string{}
+	for _, name := range []string{"kubeconfig", "option", "variable", "exempt"} {
+		proxies[name] = clustertest.NewProxy(t, front.URL)
+		urls[name] = proxies[name].URL
+	}
+	// Only the proxies know this name.
+	hidden := func(proxyURL string) string {
+		return kubeconfigFile(t,
+			map[string]any{"server": "https://cluster.invalid", "tls-server-name": "example.com", "certificate-authority": front.CAFile, "proxy-url": proxyURL},
+			map[string]any{"username": "me", "password": "open-sesame"})
+	}
+	play{Vars: map[string]any{
+		"proxy": urls, "oidc": oidcPath, "hidden": hidden(""), "proxied": hidden(urls["kubeconfig"]), "front": front.URL, "ca": front.CAFile,
+	}, Text: `
+- hosts: localhost
+  gather_facts: false
+  module_defaults:
+    kubernetes.core.k8s_info: {kind: Pod, namespace: "{{ ns }}"}
+  tasks:
+    - kubernetes.core.k8s_info: {kubeconfig: "{{ proxied }}"}
+    - kubernetes.core.k8s_info: {kubeconfig: "{{ proxied }}", proxy: "{{ proxy.option }}", proxy_headers: {proxy_basic_auth: "me:pw"}}
+    - kubernetes.core.k8s_info: {kubeconfig: "{{ hidden }}"}
+      environment: {HTTPS_PROXY: "{{ proxy.variable }}", NO_PROXY: other.invalid}
+    - kubernetes.core.k8s_info:
+        {host: "{{ front }}", ca_cert: "{{ ca }}", username: me, password: open-sesame, proxy: "{{ proxy.exempt }}", no_proxy: 127.0.0.0/8}
+    - kubernetes.core.k8s_info: {kubeconfig: "{{ oidc }}"}
+    - assert: {that: "'refresh-0' in lookup('file', oidc)"}
+    - kubernetes.core.k8s_info: {kubeconfig: "{{ oidc }}", persist_config: true}
+`}.pass(t)
+
+	for name, proxy := range proxies {
+		if used := len(proxy.Tunnels()) > 0; used == (name == "exempt") {
+			t.Fatalf("the %s proxy was used: %t", name, used)
+		}
+	}
+	wantText(t, fmt.Sprint(proxies["option"].Tunnels()), "Basic bWU6cHc=")
+	saved, err := os.ReadFile(oidcPath)
+	clustertest.Must(t, err)
+	wantText(t, string(saved), "refresh-1")
+	if refreshes := issuer.Count("POST /token"); refreshes != 1 {
+		t.Errorf("%d refreshes, want 1", refreshes)
+	}
+}
+
+func TestAnInlineKubeconfigHidesItsSecretsAndNoOrdinaryWord(t *testing.T) {
+	t.Parallel()
+	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/echo") {
+			clustertest.Refuse(w, http.StatusBadRequest, "bad header: "+r.Header.Get("Authorization"))
+			return
+		}
+		cluster.ServeHTTP(w, r)
+	})
+	config := clustertest.Kubeconfig("production", front.Cluster(), map[string]any{"token": "inline-token-value"})
+	output := play{Args: []string{"-vvv"}, Vars: map[string]any{"config": config}, Text: `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s:
+        kubeconfig: "{{ config }}"
+        definition: {apiVersion: v1, kind: ConfigMap, metadata: {name: production, namespace: "{{ ns }}"}}
+      register: made
+      failed_when: made.result.metadata.name != 'production' or made.result.kind != 'ConfigMap'
+    - kubernetes.core.k8s_info: {kubeconfig: "{{ config }}", kind: ConfigMap, name: echo, namespace: "{{ ns }}"}
+      register: echoed
+      failed_when: "'bad header: Bearer' not in echoed.msg"
+`}.pass(t)
+	wantNoText(t, output, "inline-token-value")
+}
