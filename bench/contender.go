@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"kubeplay/bench/internal/rig"
+	"kubeplay/bench/rig"
 	"kubeplay/internal/testcluster"
 	"kubeplay/internal/testenv"
 )

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"kubeplay/bench/internal/rig"
+	"kubeplay/bench/rig"
 )
 
 // scenarios are the table's rows. Each has a file of its own.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"kubeplay/bench/internal/rig"
+	"kubeplay/bench/rig"
 )
 
 // trial is one round of one scenario on one side.

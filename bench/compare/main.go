@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"slices"
 
-	"kubeplay/bench/internal/rig"
+	"kubeplay/bench/rig"
 	"kubeplay/internal/testenv"
 )
 

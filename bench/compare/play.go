@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"kubeplay/bench/internal/rig"
+	"kubeplay/bench/rig"
 	"kubeplay/internal/testcluster"
 	"kubeplay/internal/testenv"
 )
