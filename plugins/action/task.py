@@ -27,11 +27,11 @@ class ActionModule(ActionBase):
         if self._connection.transport.rpartition(".")[2] != "local":
             raise AnsibleActionFail(
                 f"kubeplay cannot run a task on a remote host yet, and this one uses the {self._connection.transport} "
-                "connection. Add 'delegate_to: localhost' to run it on the controller, with the controller's kubeconfig."
+                "connection. Add 'delegate_to: localhost' to run it on the controller, with the kubeconfig there."
             )
         if self._connection.become:
             raise AnsibleActionFail(
-                "kubeplay cannot run a task with become yet. Set 'become: false' to run it as the user who runs Ansible."
+                "kubeplay cannot run a task with become yet. Set 'become: false' to run it as Ansible's own user."
             )
         if self._task.async_val:
             raise AnsibleActionFail(

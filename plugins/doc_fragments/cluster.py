@@ -40,7 +40,7 @@ options:
     type: path
     aliases: [ssl_ca_cert]
   validate_certs:
-    description: Whether to verify the server's certificate. By default it is verified, unless the kubeconfig says not to.
+    description: Whether to verify the server's certificate. It is verified unless the kubeconfig says not to.
     type: bool
     aliases: [verify_ssl]
   proxy:

@@ -45,7 +45,7 @@ options:
     type: bool
     default: false
   apply:
-    description: Merge as C(kubectl apply) does, which also removes the fields that the last applied definition had and this one lacks.
+    description: Merge as C(kubectl apply) does, removing what the last applied definition had and this one lacks.
     type: bool
     default: false
   server_side_apply:
@@ -61,7 +61,7 @@ options:
         type: bool
         default: false
   append_hash:
-    description: Add a hash of its content to the name of each ConfigMap and Secret. To delete one, give the same content.
+    description: Add a hash of its content to the name of each ConfigMap and Secret. A delete needs that content.
     type: bool
     default: false
   label_selectors:
