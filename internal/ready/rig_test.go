@@ -129,14 +129,9 @@ func (r *rig) wantEarly(outcomes ...Outcome) {
 	}
 }
 
-func (r *rig) wantError(err error, start string, parts ...string) {
+func (r *rig) wantError(err error, start string) {
 	r.t.Helper()
 	if err == nil || !strings.HasPrefix(err.Error(), start) {
 		r.t.Fatalf("got %v, want an error that starts %q", err, start)
-	}
-	for _, part := range parts {
-		if !strings.Contains(err.Error(), part) {
-			r.t.Errorf("%q lacks %q", err, part)
-		}
 	}
 }

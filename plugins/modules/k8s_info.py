@@ -15,7 +15,8 @@ extends_documentation_fragment:
   - kubeplay.core.wait
 options:
   api_version:
-    description: The kind's API group and version. The default also finds kinds of other groups at C(v1), such as Deployment.
+    description:
+      - The kind's API group and version. The default also finds kinds of other groups at C(v1), such as Deployment.
     type: str
     default: v1
     aliases: [api, version]
@@ -37,7 +38,9 @@ options:
     elements: str
     default: []
   field_selectors:
-    description: Field selectors that must all match, such as C(status.phase=Running). One that the server refuses is a failure.
+    description:
+      - Field selectors that must all match, such as C(status.phase=Running). One that the server refuses is a
+        failure.
     type: list
     elements: str
     default: []
@@ -48,7 +51,8 @@ options:
     type: list
     elements: str
   metadata_only:
-    description: Return only each object's metadata, as the kind C(PartialObjectMetadata). A long list is then much smaller.
+    description:
+      - Return only each object's metadata, as the kind C(PartialObjectMetadata). A long list is then much smaller.
     type: bool
     default: false
 """
@@ -95,7 +99,8 @@ api_found:
   returned: success
   type: bool
 resources:
-  description: The objects found, each with its C(apiVersion) and C(kind). After a failed wait, the objects as last seen.
+  description:
+    - The objects found, each with its C(apiVersion) and C(kind). After a failed wait, the objects as last seen.
   returned: success, or when objects were found but did not become ready
   type: list
   elements: dict
