@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -37,9 +38,7 @@ func TestAFailingPluginIsReportedInItsOwnWords(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			plugin := clustertest.NewPlugin(t, c.script)
-			for key, value := range c.exec {
-				plugin.Exec[key] = value
-			}
+			maps.Copy(plugin.Exec, c.exec)
 			_, err := newPool(t).Connect(t.Context(), inline(front.Cluster(), plugin.User()))
 			wantError(t, err, c.texts...)
 			wantHidden(t, err, "hush")

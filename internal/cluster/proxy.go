@@ -57,7 +57,7 @@ func proxyURL(named string, server *url.URL) (*url.URL, error) {
 // bypasses matches a no_proxy list. The library's matcher won't do: it exempts loopback even from a named proxy.
 func bypasses(list string, server *url.URL) bool {
 	host := strings.ToLower(server.Hostname())
-	for _, entry := range strings.Fields(strings.ToLower(strings.ReplaceAll(list, ",", " "))) {
+	for entry := range strings.FieldsSeq(strings.ToLower(strings.ReplaceAll(list, ",", " "))) {
 		if network, err := netip.ParsePrefix(entry); err == nil {
 			if ip, err := netip.ParseAddr(host); err == nil && network.Contains(ip) {
 				return true

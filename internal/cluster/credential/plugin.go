@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -28,6 +29,9 @@ const (
 	logInFirst    = "It runs with no terminal, so log in first, for instance by running kubectl once"
 )
 
+// wantsTerminal matches what a program says when it tried to prompt.
+var wantsTerminal = regexp.MustCompile(`(?i)tty\b|terminal|stdin|interactive|prompt|ioctl|\bEOF`)
+
 // Plugin is a kubeconfig's exec entry. Its two API versions have one wire format.
 type Plugin struct {
 	Config *api.ExecConfig
@@ -45,6 +49,9 @@ func (p Plugin) Fetch(ctx context.Context, limit time.Duration, _ bool) (*Creden
 	said := ""
 	if text := strings.TrimSpace(stderr.kept.String()); text != "" {
 		said = ". It said: " + p.mask(strings.ToValidUTF8(text, "?"))
+	}
+	if wantsTerminal.MatchString(said) {
+		said += "\n" + logInFirst
 	}
 	return nil, fmt.Errorf("the credential plugin `%s` %w%s", p.commandLine(), err, said)
 }
@@ -79,7 +86,7 @@ func (p Plugin) run(ctx context.Context, limit time.Duration, stderr *head) (*Cr
 	case limited.Err() != nil:
 		return nil, fmt.Errorf("did not finish within %s (request_timeout). %s, or raise the limit", limit, logInFirst)
 	case errors.As(err, &exit) && exit.Exited():
-		return nil, fmt.Errorf("failed with exit code %d. %s if it needs that", exit.ExitCode(), logInFirst)
+		return nil, fmt.Errorf("failed with exit code %d", exit.ExitCode())
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return nil, errors.New(strings.TrimSpace("was not found: install it, or mend PATH or the kubeconfig. " + p.Config.InstallHint))
 	default:

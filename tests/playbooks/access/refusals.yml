@@ -7,6 +7,7 @@
     exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: sh}
   tasks:
     - name: Bad options
+      tags: ["differs:messages"]
       kubernetes.core.k8s_info:
         kind: Pod
         namespace: "{{ ns }}"
@@ -28,6 +29,7 @@
           says: ['"jane"', '"{{ ns }}"', '{apiGroups: [""], resources: ["pods"], verbs: ["list"]}']
 
     - name: No kubeconfig anywhere
+      tags: ["differs:messages"]
       kubernetes.core.k8s_info: {kind: Pod}
       environment: {KUBECONFIG: "", KUBERNETES_SERVICE_HOST: ""}
       register: refused
