@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"kubeplay/internal/testcluster"
+	"kubeplay/internal/testcluster" //nolint:depguard // Only tests import this package.
 )
 
 // Fault answers a request in the cluster's place, or hands it to cluster.
