@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -46,10 +47,15 @@ func contenders(ctx context.Context, r rig.Rig) (ours, theirs contender, err err
 func (c contender) isKubeplay() bool { return c.Toolset != testenv.Incumbent }
 
 // warmUp fills what outlives a run, as on a machine in daily use: Python's bytecode and the incumbent's discovery cache.
+// Its last task proves which side is running, since only kubeplay takes that option.
 func (c contender) warmUp(ctx context.Context) error {
-	_, err := trial{contender: c}.run(ctx, playbook{tasks: `
+	_, err := trial{contender: c}.run(ctx, playbook{ok: 3, tasks: fmt.Sprintf(`
 - kubernetes.core.k8s_info: {kind: ConfigMap, namespace: default, name: none}
-- kubernetes.core.k8s_info: {api_version: apps/v1, kind: Deployment, namespace: default, name: none}`, ok: 2})
+- kubernetes.core.k8s_info: {api_version: apps/v1, kind: Deployment, namespace: default, name: none}
+- name: Be %s
+  kubernetes.core.k8s_info: {kind: ConfigMap, namespace: default, name: none, request_timeout: 30}
+  register: probe
+  failed_when: ('resources' in probe) != %t`, c.Name, c.isKubeplay())})
 	return err
 }
 

@@ -51,7 +51,8 @@ func run(work func(context.Context, Rig) error) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
-	built, err := testenv.Install(ctx, dir, false)
+	// A collections folder beside a playbook would take the incumbent's place, so this one lies deeper.
+	built, err := testenv.Install(ctx, filepath.Join(dir, "build"), false)
 	if err != nil {
 		return err
 	}
