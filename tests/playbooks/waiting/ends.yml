@@ -14,7 +14,7 @@
           - {apiVersion: batch/v1, kind: Job, metadata: {name: good}, spec: "{{ job_spec }}"}
           - kind: Pod
             metadata: {name: once}
-            spec: {restartPolicy: Never, containers: ["{{ completes | combine({'readinessProbe': {'exec': {'command': ['false']}}}) }}"]}
+            spec: {restartPolicy: Never, containers: ["{{ completes }}"]}
       vars: {container: "{{ completes }}"}
       register: ended
 

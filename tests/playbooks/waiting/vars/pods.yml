@@ -1,7 +1,8 @@
 image: registry.test/busybox:1
 sleeps: {name: main, image: "{{ image }}", command: [sleep, "600"]}
-crashes: {name: main, image: "{{ image }}", command: [sh, -c, exit 3]}
-completes: {name: main, image: "{{ image }}", command: ["true"]}
+# Without a probe, a container counts as ready for the instant that it runs.
+crashes: {name: main, image: "{{ image }}", command: [sh, -c, exit 3], readinessProbe: {exec: {command: ["false"]}}}
+completes: {name: main, image: "{{ image }}", command: ["true"], readinessProbe: {exec: {command: ["false"]}}}
 unpullable: {name: main, image: registry.test/missing:1, imagePullPolicy: Never}
 
 # These expect the variables app and container.
