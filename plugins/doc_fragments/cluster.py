@@ -16,7 +16,8 @@ options:
   host:
     description:
       - The API server's URL.
-      - With O(api_key), or with O(client_cert) and O(client_key), no kubeconfig is read.
+      - With O(api_key), with O(client_cert) and O(client_key), or with O(username) and O(password), no kubeconfig
+        is read. Without them it loses, with a warning, to the server of a kubeconfig user that has a token or a plugin.
     type: str
   api_key:
     description: A bearer token.
@@ -63,7 +64,7 @@ options:
         description: The C(User-Agent) header.
         type: str
   persist_config:
-    description: Whether to write a refreshed OIDC token back to the kubeconfig.
+    description: Whether to write a refreshed OIDC token back to the kubeconfig. By default it is not.
     type: bool
   impersonate_user:
     description: The user to act as.
@@ -73,7 +74,7 @@ options:
     type: list
     elements: str
   request_timeout:
-    description: Seconds that one request may take, with its retries.
+    description: Seconds that one request may take, with its retries. A credential plugin gets as long.
     type: int
     default: 30
   strict:
@@ -86,4 +87,5 @@ options:
 notes:
   - Each option that reaches the cluster falls back to the variable C(K8S_AUTH_) plus its name or alias in
     capitals, such as E(K8S_AUTH_HOST) or E(K8S_AUTH_VERIFY_SSL).
+  - A credential plugin runs again only when its credential expires, unless E(KUBEPLAY_CREDENTIAL_CACHE) is false.
 """
