@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -37,18 +35,7 @@ func direct(t *testing.T) *cluster.Client {
 // through returns a client whose requests reach the real cluster only as the fault lets them.
 func through(t *testing.T, fault func(w http.ResponseWriter, r *http.Request, cluster http.Handler)) *cluster.Client {
 	t.Helper()
-	admin := direct(t)
-	target, err := url.Parse(admin.Host())
-	if err != nil {
-		t.Fatal(err)
-	}
-	proxy := &httputil.ReverseProxy{Transport: admin.HTTPClient().Transport, Rewrite: func(r *httputil.ProxyRequest) {
-		r.SetURL(target)
-		r.Out.Header.Del("Authorization")
-	}}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fault(w, r, proxy) }))
-	t.Cleanup(server.Close)
-	return connect(t, cluster.Options{Host: server.URL, APIKey: "dummy"})
+	return connect(t, cluster.Options{Host: testcluster.Front(t, fault), APIKey: "dummy"})
 }
 
 func service(namespace, colour string) *unstructured.Unstructured {

@@ -1,6 +1,8 @@
 package testcluster
 
 import (
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -12,8 +14,20 @@ import (
 )
 
 // Front starts a proxy to the test cluster on the loopback address, for injecting faults, and returns its URL.
-// handle gets each request, and may pass it on to the real server, where it is the administrator's.
+// handle gets each request, and may pass it on to the real server.
 func Front(t testing.TB, handle func(w http.ResponseWriter, r *http.Request, server http.Handler)) string {
+	t.Helper()
+	server := Relay(t)
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, server) }))
+	t.Cleanup(func() {
+		front.CloseClientConnections()
+		front.Close()
+	})
+	return front.URL
+}
+
+// Relay passes requests on to the test cluster, where they are the administrator's.
+func Relay(t testing.TB) http.Handler {
 	t.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", Kubeconfig(t))
 	if err != nil {
@@ -27,7 +41,8 @@ func Front(t testing.TB, handle func(w http.ResponseWriter, r *http.Request, ser
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := &httputil.ReverseProxy{
+	return &httputil.ReverseProxy{
+		ErrorLog:      log.New(io.Discard, "", 0),
 		Transport:     transport,
 		FlushInterval: -1,
 		Rewrite: func(r *httputil.ProxyRequest) {
@@ -36,10 +51,4 @@ func Front(t testing.TB, handle func(w http.ResponseWriter, r *http.Request, ser
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 	}
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, server) }))
-	t.Cleanup(func() {
-		front.CloseClientConnections()
-		front.Close()
-	})
-	return front.URL
 }

@@ -9,8 +9,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,17 +47,7 @@ func Admin(t testing.TB) *rest.Config {
 // NewFront starts a Front. With a nil fault, everything is passed on.
 func NewFront(t testing.TB, fault Fault) *Front {
 	t.Helper()
-	admin := Admin(t)
-	target, err := url.Parse(admin.Host)
-	Must(t, err)
-	quiet := log.New(io.Discard, "", 0)
-	cluster := &httputil.ReverseProxy{ErrorLog: quiet, FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
-		r.SetURL(target)
-		r.Out.Header.Del("Authorization")
-	}}
-	cluster.Transport, err = rest.TransportFor(admin)
-	Must(t, err)
-
+	cluster := testcluster.Relay(t)
 	f := &Front{}
 	f.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f.mu.Lock()
@@ -71,7 +59,7 @@ func NewFront(t testing.TB, fault Fault) *Front {
 		}
 		fault(w, r, cluster)
 	}))
-	f.Config.ErrorLog = quiet
+	f.Config.ErrorLog = log.New(io.Discard, "", 0)
 	f.TLS = &tls.Config{ClientAuth: tls.RequestClientCert, MinVersion: tls.VersionTLS12}
 	f.StartTLS()
 	t.Cleanup(func() {
