@@ -64,7 +64,7 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 		}
 		if values[name] == nil {
 			if option.Required {
-				absent = append(absent, parent+name)
+				absent = append(absent, name)
 			}
 			continue
 		}
@@ -76,7 +76,9 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 			return err
 		}
 	}
-	if absent != nil {
+	if absent != nil && parent != "" {
+		return fmt.Errorf("missing required arguments: %s found in %s", strings.Join(absent, ", "), strings.TrimSuffix(parent, "."))
+	} else if absent != nil {
 		return fmt.Errorf("missing required arguments: %s", strings.Join(absent, ", "))
 	}
 	return b.Rules.checkNeeds(values)

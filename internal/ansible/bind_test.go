@@ -104,7 +104,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"txet": 1}`:               "Unsupported parameters for (m) module: txet.",
 		`{"nested": {"x": 1}}`:      "module: nested.x.",
-		`{"nested": {}}`:            "missing required arguments: nested.name",
+		`{"nested": {}}`:            "missing required arguments: name found in nested",
 		`{"words": 1, "count": 1}`:  "parameters are mutually exclusive: text|count",
 		`{"count": 1.5}`:            "argument 'count' is of type float",
 		`{"flag": "maybe"}`:         "use true or false",

@@ -82,13 +82,14 @@ func (r *report) item(ctx context.Context, outcome *apply.Outcome) ansible.Resul
 	if outcome.Err != nil && r.continueOnError {
 		item["error"] = r.describe(outcome.Err)
 	}
-	if outcome.Err != nil && outcome.Answer == nil {
-		if !r.continueOnError {
-			item["msg"] = r.message(outcome.Err.Error())
-		}
+	if outcome.Err != nil && outcome.Answer == nil && !r.continueOnError {
+		item["msg"] = r.message(outcome.Err.Error())
 		return item
 	}
 	item["result"] = map[string]any{}
+	if outcome.Err != nil && outcome.Answer == nil {
+		return item
+	}
 	if outcome.Answer != nil {
 		item["result"] = r.hidden.Hide(outcome.Answer)
 	}

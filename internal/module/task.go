@@ -2,6 +2,7 @@ package module
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
@@ -27,7 +28,11 @@ func (t *task) connect(ctx context.Context, options clusterOptions) (*cluster.Cl
 	if err != nil {
 		return nil, err
 	}
-	return t.connectWith(ctx, access)
+	client, err := t.connectWith(ctx, access)
+	if err != nil {
+		return nil, fmt.Errorf("Could not create API client: %w", err)
+	}
+	return client, nil
 }
 
 func (t *task) connectWith(ctx context.Context, access cluster.Options) (*cluster.Client, error) {

@@ -22,6 +22,7 @@
           diff: true
           loop: [first-dummy-value, second-dummy-value]
           register: rotated
+          tags: ["differs:secret-diff"]
 
         - name: The diff names the key and shows neither value
           vars:

@@ -74,6 +74,7 @@
         - {args: {name: a}, says: has no kind}
         - {args: {kind: ConfigMap, name: ../../secrets/a}, says: may not contain}
       register: bad
+      tags: ["differs:messages"]
       ignore_errors: true
     - name: Each is named
       ansible.builtin.assert:

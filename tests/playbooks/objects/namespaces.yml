@@ -5,6 +5,7 @@
     admin: "{{ lookup('file', lookup('env', 'KUBECONFIG')) | from_yaml }}"
     context: "{{ admin.contexts | selectattr('name', '==', admin['current-context']) | first }}"
     placed: "{{ admin | combine({'contexts': [context | combine({'context': {'namespace': ns}}, recursive=true)]}) }}"
+    elsewhere: "{{ admin | combine({'contexts': [context | combine({'context': {'namespace': 'default'}}, recursive=true)]}) }}"
   module_defaults:
     group/kubernetes.core.k8s: {kubeconfig: "{{ placed }}"}
   tags: ["differs:context-namespace"]
@@ -16,8 +17,8 @@
     - name: Delete
       kubernetes.core.k8s: {state: absent, kind: ConfigMap, name: placed}
       register: deleted
-    - name: List
-      kubernetes.core.k8s_info: {kind: ConfigMap}
+    - name: List from a context with another namespace
+      kubernetes.core.k8s_info: {kind: ConfigMap, field_selectors: ["metadata.name=placed"], kubeconfig: "{{ elsewhere }}"}
       register: listed
     - name: It is still there, and the list spans all namespaces
       ansible.builtin.assert:
@@ -26,4 +27,3 @@
           - written.results[1].method == 'update' and written.results[1] is changed
           - deleted is not changed and 'never guesses' in deleted.warnings | to_json
           - listed.resources | selectattr('metadata.namespace', '==', ns) | selectattr('metadata.name', '==', 'placed') | list | length == 1
-          - "'kube-system' in listed.resources | map(attribute='metadata.namespace')"
