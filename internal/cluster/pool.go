@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/tools/clientcmd/api"
@@ -38,11 +37,11 @@ type login struct {
 	oidc  *credential.Session
 }
 
-var silenceKlog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
+// klog can be set safely only before any request runs.
+func init() { klog.SetLogger(logr.Discard()) }
 
 // NewPool returns an empty pool.
 func NewPool() *Pool {
-	silenceKlog()
 	return &Pool{
 		links:          newRecent(maxLinks, (*link).closeIdle),
 		logins:         newRecent[*login](maxLinks, nil),
