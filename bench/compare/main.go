@@ -10,10 +10,15 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 
 	"kubeplay/bench/rig"
+	"kubeplay/internal/parallel"
 	"kubeplay/internal/testenv"
 )
+
+// The incumbent spends much of its time between polls.
+const sideBySide = 4
 
 func main() {
 	explained := flag.Bool("explained", false, "also list the differences of tasks that have a differs: tag")
@@ -31,19 +36,30 @@ func compareAll(ctx context.Context, r rig.Rig, pattern string, showExplained bo
 		return err
 	}
 	faults := 0
-	for _, playbook := range playbooks {
-		fmt.Println("==", playbook.Name)
-		found, err := compareOne(ctx, r, playbook, rows)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+	var reporting sync.Mutex
+	var cluster sync.RWMutex
+	parallel.Each(len(playbooks), sideBySide, func(i int) {
+		access := cluster.RLocker()
+		if playbooks[i].Alone {
+			access = &cluster
 		}
+		access.Lock()
+		found, err := compareOne(ctx, r, playbooks[i], rows)
+		access.Unlock()
+
+		reporting.Lock()
+		defer reporting.Unlock()
+		fmt.Println("==", playbooks[i].Name)
 		if err != nil {
 			fmt.Println(err)
 			faults++
-			continue
+			return
 		}
 		fmt.Print(found.text(showExplained))
 		faults += found.count(unexplained)
+	})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	if faults > 0 {
 		return fmt.Errorf("%d unexplained: mend kubeplay, or add a row to docs/differences.md and tag the task differs:ID", faults)
