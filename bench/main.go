@@ -1,7 +1,7 @@
 // Command bench times kubeplay and the incumbent in one run, and prints their ratios.
 // docs/performance.md has the method.
 //
-//	go run ./bench [PATTERN]
+//	go run ./bench [-ours] [PATTERN]
 package main
 
 import (
@@ -17,7 +17,9 @@ import (
 )
 
 // scenarios are the table's rows. Each has a file of its own.
-var scenarios = []scenario{floor, singleTasks, unchangedObjects, newObjects, readiness, idleEngine}
+var scenarios = []scenario{
+	floor, singleTasks, unchangedObjects, newObjects, readiness, idleEngine,
+}
 
 type scenario struct {
 	name, title string
@@ -39,11 +41,12 @@ const (
 )
 
 func main() {
+	onlyOurs := flag.Bool("ours", false, "leave the incumbent out")
 	flag.Parse()
-	rig.Main(func(ctx context.Context, r rig.Rig) error { return benchmark(ctx, r, flag.Arg(0)) })
+	rig.Main(func(ctx context.Context, r rig.Rig) error { return benchmark(ctx, r, flag.Arg(0), *onlyOurs) })
 }
 
-func benchmark(ctx context.Context, r rig.Rig, pattern string) error {
+func benchmark(ctx context.Context, r rig.Rig, pattern string, onlyOurs bool) error {
 	wanted, err := regexp.Compile(pattern)
 	if err != nil {
 		return err
@@ -64,7 +67,7 @@ func benchmark(ctx context.Context, r rig.Rig, pattern string) error {
 		if next.ours, err = ours.rounds(ctx, s); err != nil {
 			return err
 		}
-		if !s.onlyKubeplay {
+		if !s.onlyKubeplay && !onlyOurs {
 			if next.theirs, err = theirs.rounds(ctx, s); err != nil {
 				return err
 			}
