@@ -3,6 +3,8 @@ package module
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -33,6 +35,24 @@ func register[O any](name string, rules ansible.Rules, run func(context.Context,
 		run: func(ctx context.Context, t *task, options any) (ansible.Result, error) {
 			return run(ctx, t, options.(*O))
 		},
+	}
+}
+
+// calls serve the collection's other plugins, whose options Ansible has already checked.
+var calls = map[string]func(context.Context, *task) (ansible.Result, error){}
+
+// registerCall adds a call whose arguments encoding/json fills into A.
+func registerCall[A any](name string, run func(context.Context, *task, *A) (ansible.Result, error)) {
+	calls[name] = func(ctx context.Context, t *task) (ansible.Result, error) {
+		var args A
+		encoded, err := json.Marshal(t.Args)
+		if err == nil {
+			err = json.Unmarshal(encoded, &args)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("an option has the wrong type: %w", err)
+		}
+		return run(ctx, t, &args)
 	}
 }
 

@@ -76,6 +76,9 @@ func (t *task) run(ctx context.Context) (result ansible.Result, err error) {
 			err = fmt.Errorf("kubeplay met an internal error in %s, and the task may be partly done; please report it: %v", t.Module, value)
 		}
 	}()
+	if call, isCall := calls[t.Module]; isCall {
+		return call(ctx, t)
+	}
 	m, known := modules[t.Module]
 	if !known {
 		return nil, fmt.Errorf("there is no module %q; the modules are %s", t.Module, strings.Join(Names(), ", "))
