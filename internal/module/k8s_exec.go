@@ -1,0 +1,79 @@
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/pod"
+)
+
+type k8sExecOptions struct {
+	clusterOptions
+
+	Argv      []string `option:"argv"`
+	Command   string   `option:"command"`
+	Container string   `option:"container"`
+	Namespace string   `option:"namespace"`
+	Pod       string   `option:"pod"`
+	Stdin     *string  `option:"stdin"`
+	Timeout   int64    `option:"timeout"`
+}
+
+func init() {
+	register("k8s_exec", ansible.Rules{
+		MutuallyExclusive: [][]string{{"command", "argv"}},
+		RequiredOneOf:     [][]string{{"command", "argv"}},
+	}, runK8sExec)
+}
+
+func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result, error) {
+	command, err := o.command()
+	if err != nil {
+		return nil, err
+	}
+	if t.CheckMode {
+		return ansible.Result{"skipped": true, "msg": "The command would have run if not in check mode."}, nil
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	container, _, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.First)
+	if err != nil {
+		return nil, err
+	}
+	if o.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, seconds(o.Timeout),
+			fmt.Errorf("the command did not end within its timeout of %d seconds, and may still be running in %s", o.Timeout, container))
+		defer cancel()
+	}
+	var stdout, stderr pod.Capture
+	command.Stdout, command.Stderr = &stdout, &stderr
+	code, err := container.Exec(ctx, command)
+	result := ansible.Result{}.WithOutput(ansible.Text(ctx, "stdout", stdout.Bytes()), ansible.Text(ctx, "stderr", stderr.Bytes()))
+	if err != nil {
+		return result, err
+	}
+	// With no `failed` here, Ansible judges by rc, and failed_when can overrule it.
+	result["changed"], result["rc"], result["return_code"] = true, code, code
+	return result, nil
+}
+
+func (o *k8sExecOptions) command() (command pod.Command, err error) {
+	if o.Timeout < 0 {
+		return command, errors.New("timeout must not be negative; 0 means no limit")
+	}
+	if o.Stdin != nil {
+		command.Stdin = strings.NewReader(*o.Stdin)
+	}
+	if command.Argv = o.Argv; o.Argv == nil {
+		if command.Argv, err = pod.Split(o.Command); err != nil {
+			return command, fmt.Errorf("command cannot be split into words: %w. argv takes them as a list, with no quoting", err)
+		}
+	}
+	return command, nil
+}

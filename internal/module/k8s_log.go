@@ -1,0 +1,97 @@
+package module
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/notice"
+	"kubeplay/internal/pod"
+)
+
+type k8sLogOptions struct {
+	clusterOptions
+	nameOptions
+
+	AllContainers  bool     `option:"all_containers"`
+	Container      string   `option:"container"`
+	LabelSelectors []string `option:"label_selectors"`
+	Previous       bool     `option:"previous"`
+	SinceSeconds   string   `option:"since_seconds"`
+	TailLines      int64    `option:"tail_lines"`
+}
+
+func init() {
+	register("k8s_log", ansible.Rules{MutuallyExclusive: [][]string{{"container", "all_containers"}}}, runK8sLog)
+}
+
+func runK8sLog(ctx context.Context, t *task, o *k8sLogOptions) (ansible.Result, error) {
+	options := corev1.PodLogOptions{Previous: o.Previous}
+	if o.TailLines != 0 {
+		options.TailLines = &o.TailLines
+	}
+	if o.SinceSeconds != "" {
+		since, err := strconv.ParseInt(strings.TrimSpace(o.SinceSeconds), 10, 64)
+		if err != nil {
+			return nil, fmt.Errorf("since_seconds must be a whole number of seconds, not %q", o.SinceSeconds)
+		}
+		options.SinceSeconds = &since
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	container := pod.Container{Client: client, Namespace: cmp.Or(o.Namespace, client.Namespace()), Name: o.Container}
+	if container.Pod, err = o.podName(ctx, client, container.Namespace); err != nil {
+		return nil, err
+	}
+	log, err := container.Log(ctx, options, o.AllContainers)
+	if err != nil {
+		return nil, err
+	}
+	text := ansible.Text(ctx, "log", log)
+	return ansible.Result{"log": text, "log_lines": strings.Split(text, "\n")}, nil
+}
+
+func (o *k8sLogOptions) podName(ctx context.Context, client *cluster.Client, namespace string) (string, error) {
+	selector, err := manifest.ParseSelector(o.LabelSelectors)
+	if err != nil {
+		return "", err
+	}
+	resource, err := client.Resolve(ctx, o.APIVersion, o.Kind)
+	if err != nil {
+		return "", err
+	}
+	isPod := resource.Group == "" && resource.Kind == "Pod"
+	switch {
+	case namespace == "":
+		return "", errors.New("Namespace is required: set namespace in the task or the kubeconfig's context")
+	case o.Name == "" && (!isPod || selector.Empty()):
+		return "", fmt.Errorf("name must be provided for a %s; only pods can be found by label_selectors instead", resource.Kind)
+	case isPod && selector.Empty():
+		return o.Name, nil
+	case isPod && o.Name != "":
+		notice.Warn(ctx, "name has no effect beside label_selectors.")
+	case !isPod:
+		if !selector.Empty() {
+			notice.Warn(ctx, "label_selectors have no effect on a %s, which has its own selector.", resource.Kind)
+		}
+		owner, err := client.Objects(resource, namespace).Get(ctx, o.Name, metav1.GetOptions{})
+		if err != nil {
+			return "", err
+		}
+		if selector, err = pod.SelectorOf(owner); err != nil {
+			return "", err
+		}
+	}
+	return pod.FirstMatching(ctx, client, namespace, selector)
+}

@@ -1,0 +1,136 @@
+// Package pod runs commands in containers, and reads their logs.
+package pod
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/notice"
+)
+
+const defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
+
+// Container is a place to run commands. With no Name, the server takes the pod's only container.
+type Container struct {
+	Client               *cluster.Client
+	Namespace, Pod, Name string
+}
+
+func (c Container) String() string {
+	if c.Name == "" {
+		return fmt.Sprintf("pod %s/%s", c.Namespace, c.Pod)
+	}
+	return fmt.Sprintf("container %s of pod %s/%s", c.Name, c.Namespace, c.Pod)
+}
+
+// Choice says which container is meant where none is named.
+type Choice int
+
+// The choices.
+const (
+	First   Choice = iota // the first, with a warning if kubectl would take another
+	Only                  // the only one
+	Default               // kubectl's: the one that the pod's annotation names, or else the first
+)
+
+// Find returns a running container, and its pod. The pod is nil if the role may not read it,
+// since such a role may still exec.
+func Find(ctx context.Context, client *cluster.Client, namespace, name, container string, choice Choice) (Container, *corev1.Pod, error) {
+	c := Container{Client: client, Namespace: namespace, Pod: name, Name: container}
+	pod, err := c.read(ctx)
+	if apierrors.IsForbidden(err) {
+		return c, nil, nil
+	} else if err != nil {
+		return c, nil, err
+	}
+	if c.Name == "" {
+		if c.Name, err = choose(ctx, pod, choice); err != nil {
+			return c, pod, err
+		}
+	}
+	return c, pod, checkRunning(pod, c.Name)
+}
+
+func (c Container) read(ctx context.Context) (*corev1.Pod, error) {
+	if c.Namespace == "" || c.Pod == "" {
+		return nil, errors.New("a pod's name and namespace must not be empty")
+	}
+	pod, err := c.Client.Typed().CoreV1().Pods(c.Namespace).Get(ctx, c.Pod, metav1.GetOptions{})
+	return pod, c.named(err)
+}
+
+type missingError struct {
+	error
+	Container
+}
+
+func (e missingError) Error() string { return fmt.Sprintf("Pod %s/%s not found.", e.Namespace, e.Pod) }
+func (e missingError) Unwrap() error { return e.error }
+
+// named words a missing pod as playbooks expect it.
+func (c Container) named(err error) error {
+	if apierrors.IsNotFound(err) && strings.Contains(err.Error(), fmt.Sprintf("pods %q not found", c.Pod)) {
+		return missingError{err, c}
+	}
+	return err
+}
+
+func choose(ctx context.Context, pod *corev1.Pod, choice Choice) (string, error) {
+	names := containerNames(pod.Spec.Containers)
+	annotated := pod.Annotations[defaultContainerAnnotation]
+	switch {
+	case len(names) == 0:
+		return "", fmt.Errorf("Pod %s/%s has no containers", pod.Namespace, pod.Name)
+	case choice == Only && len(names) > 1:
+		return "", fmt.Errorf("Pod contains more than 1 container, option 'container' should be set: choose one of %s", strings.Join(names, ", "))
+	case annotated == names[0] || !slices.Contains(allContainerNames(pod), annotated):
+	case choice == Default:
+		return annotated, nil
+	default:
+		notice.Warn(ctx, "Using container %s, the pod's first, where kubectl would use %s. Set container to choose.", names[0], annotated)
+	}
+	return names[0], nil
+}
+
+func containerNames(containers []corev1.Container) []string {
+	names := make([]string, len(containers))
+	for i := range containers {
+		names[i] = containers[i].Name
+	}
+	return names
+}
+
+func allContainerNames(pod *corev1.Pod) []string {
+	names := containerNames(slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers))
+	for i := range pod.Spec.EphemeralContainers {
+		names = append(names, pod.Spec.EphemeralContainers[i].Name)
+	}
+	return names
+}
+
+func checkRunning(pod *corev1.Pod, name string) error {
+	if names := allContainerNames(pod); !slices.Contains(names, name) {
+		return fmt.Errorf("Pod has no container %s: %s/%s has %s", name, pod.Namespace, pod.Name, strings.Join(names, ", "))
+	}
+	why := "the pod is " + string(pod.Status.Phase)
+	for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses, pod.Status.EphemeralContainerStatuses) {
+		switch state := status.State; {
+		case status.Name != name:
+		case state.Running != nil:
+			return nil
+		case state.Waiting != nil:
+			why = "it is waiting, with reason " + state.Waiting.Reason
+		case state.Terminated != nil:
+			why = fmt.Sprintf("it ended with exit code %d", state.Terminated.ExitCode)
+		}
+	}
+	return fmt.Errorf("Pod container %s is not started: in %s/%s, %s", name, pod.Namespace, pod.Name, why)
+}

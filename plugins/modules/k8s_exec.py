@@ -1,0 +1,75 @@
+"""The documentation and options of the k8s_exec module."""
+
+DOCUMENTATION = r"""
+module: k8s_exec
+short_description: Run a command in a container
+description:
+  - Runs one program in a running container, once, with no shell and no terminal.
+  - An exit code other than 0 fails the task, unless C(failed_when) says otherwise.
+  - Check mode skips the task. Each of stdout and stderr may have 128 MiB.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.cluster
+options:
+  namespace:
+    description: The pod's namespace.
+    type: str
+    required: true
+  pod:
+    description: The pod's name.
+    type: str
+    required: true
+  container:
+    description: The container, which may be a running init container. By default, the pod's first.
+    type: str
+  command:
+    description: The program and its arguments, split by quotes as a shell would. Give this or O(argv).
+    type: str
+  argv:
+    description: The program and its arguments as a list, which needs no quoting.
+    type: list
+    elements: str
+  stdin:
+    description:
+      - Text for the command's standard input, exactly as given.
+      - Pass secrets here, since arguments are part of the request's URL, which audit logs keep.
+    type: str
+  timeout:
+    description: Seconds after which the task fails; 0 means no limit. Kubernetes may leave the command running.
+    type: int
+    default: 0
+"""
+
+EXAMPLES = r"""
+- name: Ask the database whether it is up
+  kubeplay.core.k8s_exec:
+    namespace: shop
+    pod: db-0
+    command: pg_isready --timeout 5
+  register: probe
+  changed_when: false
+  failed_when: probe.rc > 1
+
+- name: Feed it a script
+  kubeplay.core.k8s_exec:
+    namespace: shop
+    pod: db-0
+    argv: [psql, --dbname, shop]
+    stdin: "{{ lookup('file', 'migrate.sql') }}"
+    timeout: 300
+"""
+
+RETURN = r"""
+rc:
+  description: The command's exit code. C(return_code) is the same.
+  returned: when the command ended
+  type: int
+stdout:
+  description: Its standard output. C(stdout_lines) has it as a list.
+  returned: when the command was tried
+  type: str
+stderr:
+  description: Its standard error. C(stderr_lines) has it as a list.
+  returned: when the command was tried
+  type: str
+"""

@@ -1,0 +1,61 @@
+"""The documentation and options of the k8s_log module."""
+
+DOCUMENTATION = r"""
+module: k8s_log
+short_description: Read a pod's log
+description:
+  - Reads the log of a pod, or of the first pod of a workload, a Service or a selector.
+  - The log may have 128 MiB, and must arrive within O(request_timeout).
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.cluster
+  - kubeplay.core.name
+options:
+  kind:
+    description: V(Pod), or a kind that selects pods, such as V(Deployment) or V(Job).
+    type: str
+    default: Pod
+  label_selectors:
+    description: The labels of the pod, in place of O(name).
+    type: list
+    elements: str
+    default: []
+  container:
+    description: The container. A pod with several needs this or O(all_containers).
+    type: str
+  all_containers:
+    description: Join the logs of all the pod's containers, in their order.
+    type: bool
+  previous:
+    description: Read the log of the container's last run instead.
+    type: bool
+    default: false
+  since_seconds:
+    description: Read only this many of the last seconds.
+    type: str
+  tail_lines:
+    description: Read only this many of the last lines; 0 means all.
+    type: int
+"""
+
+EXAMPLES = r"""
+- name: Read the end of a migration's log
+  kubeplay.core.k8s_log:
+    namespace: shop
+    kind: Job
+    name: migrate
+    tail_lines: 50
+  register: migration
+"""
+
+RETURN = r"""
+log:
+  description: The log's text.
+  returned: success
+  type: str
+log_lines:
+  description: The log's lines, with a last empty one if it ends in a line end.
+  returned: success
+  type: list
+  elements: str
+"""
