@@ -1,0 +1,37 @@
+# Describes the paths on stdin, following links if $1 is -L. Each record ends in a NUL, and starts with a letter:
+# what a path is; s for the modes and sizes of those that exist; m for the umask; t for a tool that the image has.
+follow=$1
+
+describe() {
+	for item; do
+		shift
+		if [ -z "$follow" ] && [ -L "$item" ]; then
+			printf l
+			if has readlink; then readlink "$item"; fi
+		elif [ -d "$item" ]; then
+			printf d
+		elif [ -f "$item" ]; then
+			if [ -r "$item" ]; then printf f; else printf funreadable; fi
+		elif [ -e "$item" ]; then
+			printf o
+		else
+			printf 'n\000'
+			continue
+		fi
+		printf '\000'
+		set -- "$@" "$item"
+	done
+	if [ $# -gt 0 ] && has stat; then
+		printf s
+		stat ${follow:+"$follow"} -c '%a %s' "$@" || exit
+		printf '\000'
+	fi
+}
+
+printf m
+umask
+printf '\000'
+for tool in sha256sum tar mkdir; do
+	if has "$tool"; then printf 't%s\000' "$tool"; fi
+done
+in_batches describe
