@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/base64"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,12 +21,13 @@ var varyingText = []struct {
 	{regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`), "TIME"},
 	{regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}(:\d+)?\b`), "ADDRESS"},
 	{regexp.MustCompile(`kube-api-access-\w{5}`), "kube-api-access-RANDOM"},
+	{regexp.MustCompile(`^ZXlKaGJH[\w+/=]+$`), "TOKEN"}, // A JWT in a Secret.
 	{regexp.MustCompile(`/ansible\.\w{8}`), "/ansible.RANDOM"},
 }
 
 // normalise removes from one run's results whatever would also differ between two runs of the same product.
 func normalise(records []record, namespace string) {
-	replacements := []string{namespace, "NAMESPACE"}
+	replacements := []string{namespace, "NAMESPACE", base64.StdEncoding.EncodeToString([]byte(namespace)), "NAMESPACE"}
 	for _, r := range records {
 		replacements = append(replacements, generatedNames(r.Result)...)
 	}

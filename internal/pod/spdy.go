@@ -2,12 +2,15 @@ package pod
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/httpstream" //nolint:staticcheck // The SPDY upgrader's interface still names it.
 	protocol "k8s.io/apimachinery/pkg/util/remotecommand"
 	"k8s.io/client-go/rest"
@@ -36,6 +39,13 @@ func overSPDY(ctx context.Context, config *rest.Config, address *url.URL, comman
 type statusUpgrader struct{ spdy.Upgrader }
 
 func (u statusUpgrader) NewConnection(response *http.Response) (httpstream.Connection, error) {
+	// The upgrader would keep only the words of a refusal, and not its code.
+	if response.StatusCode >= http.StatusBadRequest {
+		defer response.Body.Close()
+		refusal := apierrors.NewGenericServerResponse(response.StatusCode, http.MethodPost, schema.GroupResource{}, "", "", 0, false)
+		_ = json.NewDecoder(response.Body).Decode(&refusal.ErrStatus) // Without a Status, the code says enough.
+		return nil, refusal
+	}
 	conn, err := u.Upgrader.NewConnection(response)
 	if err != nil {
 		return nil, err

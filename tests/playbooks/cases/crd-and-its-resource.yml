@@ -12,6 +12,7 @@
           kubernetes.core.k8s: {kind: Namespace, name: "{{ ns }}"}
 
         - name: Apply a new CRD and one of its resources
+          tags: ["differs:prerequisites"]
           kubernetes.core.k8s:
             definition:
               - apiVersion: apiextensions.k8s.io/v1

@@ -28,6 +28,7 @@
                       - {name: sidecar, image: "registry.test/busybox:1"}
 
         - name: Move one variable into a Secret (failing is acceptable, losing data is not)
+          tags: ["differs:refused-patch"]
           kubernetes.core.k8s:
             definition:
               apiVersion: apps/v1
@@ -43,6 +44,7 @@
           ignore_errors: true
 
         - name: Read it back
+          tags: ["differs:refused-patch"]
           kubernetes.core.k8s_info: {api_version: apps/v1, kind: Deployment, name: web, namespace: "{{ ns }}"}
           register: after
 

@@ -3,6 +3,7 @@
   gather_facts: false
   tasks:
     - name: Apply one ConfigMap for each scalar
+      tags: ["differs:scalars"]
       kubernetes.core.k8s:
         apply: true
         namespace: "{{ ns }}"

@@ -49,6 +49,7 @@
       register: unknown
 
     - name: Ask as someone with no rights
+      tags: ["differs:messages"]
       kubernetes.core.k8s_info: {kind: ConfigMap, namespace: "{{ ns }}", impersonate_user: nobody}
       register: refused
       ignore_errors: true

@@ -3,6 +3,7 @@
   gather_facts: false
   tasks:
     - name: Each fails, and names its cause
+      tags: ["differs:refused-selector"]
       kubernetes.core.k8s_info:
         kind: "{{ item.kind | default('ConfigMap') }}"
         namespace: "{{ ns }}"

@@ -27,11 +27,13 @@
     - name: Use the kind
       block:
         - name: Create it and an object
+          tags: ["differs:prerequisites"]
           kubernetes.core.k8s: {definition: ["{{ crd }}", "{{ allowed }}"]}
           register: created
           failed_when: created is failed or created.result.results[1].result.spec['items'] != [80]
 
         - name: A wrong type is found once the cluster publishes the schema
+          tags: ["differs:validate"]
           kubernetes.core.k8s:
             definition: "{{ allowed | combine({'spec': {'items': ['http']}}) }}"
             validate: {fail_on_error: true}

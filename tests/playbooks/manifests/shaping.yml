@@ -24,6 +24,7 @@
         names: [config-map-test-5khcd6g5kk, a-kg6f44kf8f, a-c8275689h4, a]
 
     - name: Create, change a hidden field, then change a visible one too
+      tags: ["differs:diff-objects"]
       kubernetes.core.k8s:
         hidden_fields: [metadata.managedFields, data.stamp, "metadata.annotations[example.com/stamp]"]
         definition:

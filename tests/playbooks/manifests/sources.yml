@@ -44,6 +44,7 @@
       register: alone
 
     - name: A template that renders nothing
+      tags: ["differs:sources"]
       kubernetes.core.k8s: {template: several.yml.j2}
       vars: {names: []}
       register: nothing
@@ -86,6 +87,7 @@
           - gaps.results | map(attribute='result.metadata.name') | list == ['own'] + ['filled'] * 4
 
     - name: A missing file or template is named
+      tags: ["differs:messages"]
       kubernetes.core.k8s: {src: "{{ item.src | default(omit) }}", template: "{{ item.template | default(omit) }}"}
       loop: [{src: missing.yml}, {template: missing.yml}]
       register: missing

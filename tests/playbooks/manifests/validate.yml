@@ -9,6 +9,7 @@
     wrong: {kind: Secret, metadata: {name: wrong}, stringData: {pin: 4321}}
   tasks:
     - name: A wrong type, and an unknown property when strict
+      tags: ["differs:validate"]
       kubernetes.core.k8s:
         definition: ["{{ good }}", "{{ extra }}", "{{ wrong }}"]
         validate: {fail_on_error: true}
@@ -16,12 +17,14 @@
       ignore_errors: true
 
     - name: An unknown property when not strict
+      tags: ["differs:validate"]
       kubernetes.core.k8s:
         definition: ["{{ good }}", "{{ extra }}"]
         validate: {fail_on_error: true, strict: false}
       register: lenient
 
     - name: Without fail_on_error
+      tags: ["differs:validate"]
       kubernetes.core.k8s:
         definition: "{{ extra }}"
         validate: {fail_on_error: false}

@@ -21,16 +21,19 @@
       register: unpulled
 
     - name: Wait until the kubelet has told of it
+      tags: ["differs:watch"]
       kubernetes.core.k8s_info:
         kind: Event
         field_selectors: [reason=ErrImageNeverPull, "involvedObject.name=web-0"]
 
     - name: Any other wait uses its time
+      tags: ["differs:wait-failure"]
       kubernetes.core.k8s: {kind: StatefulSet, name: web, wait_timeout: 1}
       register: late
       ignore_errors: true
 
     - name: Wait for many under one deadline
+      tags: ["differs:wait-failure"]
       kubernetes.core.k8s_info: {kind: Pod, label_selectors: [app=web], wait_timeout: 1}
       register: many
       ignore_errors: true

@@ -24,11 +24,13 @@
       register: lenient
 
     - name: But not as Complete
+      tags: ["differs:job-wait"]
       kubernetes.core.k8s: {kind: Job, name: bad, wait_condition: {type: Complete}}
       register: incomplete
       ignore_errors: true
 
     - name: Create a StatefulSet
+      tags: ["differs:watch"]
       kubernetes.core.k8s:
         kind: StatefulSet
         name: db
@@ -37,6 +39,7 @@
       vars: {app: db, container: "{{ sleeps }}"}
 
     - name: Update its upper half
+      tags: ["differs:partition"]
       kubernetes.core.k8s:
         kind: StatefulSet
         name: db

@@ -34,6 +34,7 @@
       delay: 1
 
     - name: Time out with that role
+      tags: ["differs:wait-failure"]
       kubernetes.core.k8s_info: {kind: Pod, name: nowhere, impersonate_user: getter, wait: true, wait_timeout: 1}
       register: late
       ignore_errors: true

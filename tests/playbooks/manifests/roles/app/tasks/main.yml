@@ -1,4 +1,5 @@
 - name: Files are found in the role, vaulted or not
+  tags: ["differs:sources"]
   kubernetes.core.k8s: {src: "{{ item }}"}
   loop: [app.yml, vaulted.yml]
   register: app_files
