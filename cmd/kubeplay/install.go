@@ -25,7 +25,9 @@ func newInstallCommand() *cobra.Command {
 
 With --drop-in, playbooks that name kubernetes.core, community.kubernetes or
 community.okd run on kubeplay too. A collection that is in the way is moved
-aside, and "kubeplay uninstall" puts it back.`,
+aside, and "kubeplay uninstall" puts it back. One file goes outside the
+collections path, to Ansible's folder of connection plugins, for
+ansible_connection=kubernetes.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if options.Path, err = collectionsPath(command); err != nil {
@@ -33,6 +35,9 @@ aside, and "kubeplay uninstall" puts it back.`,
 			}
 			if options.Program, err = os.Executable(); err != nil {
 				return fmt.Errorf("cannot find this program's own file: %w", err)
+			}
+			if options.DropIn {
+				options.ConnectionPlugins = connectionPlugins(command)
 			}
 			return install.Install(command.Context(), options, command.OutOrStdout())
 		},
@@ -53,11 +58,22 @@ func newUninstallCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return install.Uninstall(command.Context(), path, command.OutOrStdout())
+			options := install.Options{Path: path, ConnectionPlugins: connectionPlugins(command)}
+			return install.Uninstall(command.Context(), options, command.OutOrStdout())
 		},
 	}
 	command.Flags().String(pathFlag, "", pathUsage)
 	return command
+}
+
+// connectionPlugins gives "" where Ansible's settings can't be read, so that --collections-path still works.
+func connectionPlugins(command *cobra.Command) string {
+	folder, err := install.ConnectionPlugins()
+	if err != nil {
+		command.PrintErrln("Ansible's folder of connection plugins is unknown, so the bare name `kubernetes` is left as it is. " +
+			"Check ansible.cfg and HOME.")
+	}
+	return folder
 }
 
 func collectionsPath(command *cobra.Command) (string, error) {

@@ -27,7 +27,7 @@ type choice struct {
 }
 
 func (p *Pool) choose(ctx context.Context, o *Options) (choice, error) {
-	explicit := o.namesKubeconfig() || o.Context != ""
+	explicit := o.namesKubeconfig() || o.Context != "" || o.ClusterName != "" || o.UserName != ""
 	if o.selfContained() && (!o.LikeKubectl || !explicit) {
 		return choice{}, nil
 	}
@@ -52,7 +52,7 @@ func (p *Pool) choose(ctx context.Context, o *Options) (choice, error) {
 	if len(config.found) == 0 || (len(o.KubeconfigPaths) > 0 && len(config.missing) > 0 && !o.LikeKubectl) {
 		return choice{}, noKubeconfig(config, explicit)
 	}
-	return config.choose(contextName(ctx, o, config))
+	return config.choose(contextName(ctx, o, config), o)
 }
 
 func contextName(ctx context.Context, o *Options, config *kubeconfig) string {

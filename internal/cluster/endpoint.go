@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -27,7 +28,7 @@ func newEndpoint(o *Options, cluster api.Cluster) (endpoint, error) {
 	}
 	e := endpoint{
 		Server:             address.String(),
-		ServerName:         cluster.TLSServerName,
+		ServerName:         cmp.Or(o.TLSServerName, cluster.TLSServerName),
 		Insecure:           cluster.InsecureSkipTLSVerify,
 		DisableCompression: cluster.DisableCompression,
 		url:                address,

@@ -153,6 +153,9 @@ func impersonation(o *Options, user api.AuthInfo) (rest.ImpersonationConfig, err
 	if len(o.ImpersonateGroups) > 0 {
 		as.Groups = o.ImpersonateGroups
 	}
+	if as.UID = cmp.Or(o.ImpersonateUID, as.UID); as.UserName == "" && as.UID != "" {
+		return as, errors.New("a UID can be impersonated only with a user")
+	}
 	if as.UserName == "" && len(as.Groups) > 0 {
 		return as, errors.New("groups can be impersonated only with a user: set `impersonate_user`")
 	}

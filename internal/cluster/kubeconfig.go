@@ -139,14 +139,20 @@ func addNew[T any](into, from map[string]T) {
 func (k *kubeconfig) source() string { return strings.Join(k.found, ", ") }
 
 // choose returns what the named context points at.
-func (k *kubeconfig) choose(name string) (choice, error) {
+func (k *kubeconfig) choose(name string, o *Options) (choice, error) {
 	context := k.Contexts[name]
+	if context == nil && name == "" && o.ClusterName != "" {
+		context = &api.Context{}
+	}
 	if context == nil {
 		problem := fmt.Sprintf("There is no context %q in %s", name, k.source())
 		if name == "" {
 			problem = "No current-context is set in " + k.source() + ", so set `context`"
 		}
 		return choice{}, fmt.Errorf("%s. %s. Contexts that exist: %s", invalidKubeconfig, problem, names(k.Contexts))
+	}
+	context = &api.Context{
+		Cluster: cmp.Or(o.ClusterName, context.Cluster), AuthInfo: cmp.Or(o.UserName, context.AuthInfo), Namespace: context.Namespace,
 	}
 	cluster := k.Clusters[context.Cluster]
 	if cluster == nil {

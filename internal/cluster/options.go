@@ -23,7 +23,12 @@ type Options struct {
 	// ProxyBasicAuth, BasicAuth and ProxyUserAgent become headers for the proxy.
 	ProxyBasicAuth, BasicAuth, ProxyUserAgent string
 
+	// ClusterName and UserName pick entries of the kubeconfig, in place of the context's.
+	ClusterName, UserName string
+	TLSServerName         string
+
 	ImpersonateUser   string
+	ImpersonateUID    string
 	ImpersonateGroups []string
 
 	ValidateCerts, PersistConfig *bool

@@ -25,6 +25,8 @@ type Options struct {
 	Version string
 	// DropIn adds the collections that redirect the incumbent's names.
 	DropIn bool
+	// ConnectionPlugins is the folder in which DropIn gives the connection `kubernetes` its bare name, or "".
+	ConnectionPlugins string
 }
 
 // Install writes the collections, and tells out what it did.
@@ -67,6 +69,9 @@ func Install(ctx context.Context, o Options, out io.Writer) error {
 		}
 		t.say("Installed %s in %s", name, t.installed(name))
 	}
+	if o.DropIn && o.ConnectionPlugins != "" {
+		t.installBareName(o.ConnectionPlugins)
+	}
 	return nil
 }
 
@@ -99,10 +104,13 @@ func (t tree) retire(name string) error {
 	return os.Rename(t.installed(name), t.staged(name)+".old")
 }
 
-// Uninstall removes what Install wrote under path, and puts back what it moved aside.
-func Uninstall(ctx context.Context, path string, out io.Writer) error {
-	t, err := newTree(path, out)
+// Uninstall removes what Install wrote for o.Path, and puts back what it moved aside.
+func Uninstall(ctx context.Context, o Options, out io.Writer) error {
+	t, err := newTree(o.Path, out)
 	if err != nil {
+		return err
+	}
+	if err := t.removeBareName(o.ConnectionPlugins); err != nil {
 		return err
 	}
 	if _, err := os.Stat(t.root); os.IsNotExist(err) {

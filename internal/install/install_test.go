@@ -103,7 +103,7 @@ func TestUninstallRestoresWhateverWasInTheWay(t *testing.T) {
 			wantContents(t, o.Path, installed)
 
 			for range 2 {
-				must(t, Uninstall(t.Context(), o.Path, io.Discard))
+				must(t, Uninstall(t.Context(), o, io.Discard))
 				wantContents(t, o.Path, before)
 			}
 		})
@@ -119,7 +119,7 @@ func TestAnIncumbentThatCameBackOverwritesNoEarlierOne(t *testing.T) {
 	}
 	for range 2 {
 		var said strings.Builder
-		must(t, Uninstall(t.Context(), o.Path, &said))
+		must(t, Uninstall(t.Context(), o, &said))
 		wantContents(t, o.Path, map[string]string{
 			"ansible_collections/kubernetes/core/MANIFEST.json":    "6.3.0",
 			"kubeplay-moved-aside/kubernetes.core.1/MANIFEST.json": "5.0.0",
@@ -140,7 +140,7 @@ func TestAnInterruptedInstallIsFinishedOrUndone(t *testing.T) {
 		if finish {
 			must(t, Install(t.Context(), o, io.Discard))
 		}
-		must(t, Uninstall(t.Context(), o.Path, io.Discard))
+		must(t, Uninstall(t.Context(), o, io.Discard))
 		wantContents(t, o.Path, before)
 	}
 }
@@ -210,10 +210,10 @@ func TestSimultaneousInstallsTakeTurns(t *testing.T) {
 	must(t, err)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if Uninstall(cancelled, o.Path, io.Discard) == nil {
+	if Uninstall(cancelled, o, io.Discard) == nil {
 		t.Error("uninstall went ahead while the tree was locked")
 	}
 	release()
-	must(t, Uninstall(t.Context(), o.Path, io.Discard))
+	must(t, Uninstall(t.Context(), o, io.Discard))
 	wantContents(t, o.Path, before)
 }

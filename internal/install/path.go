@@ -13,6 +13,15 @@ import (
 
 // DefaultPath is the first collections path that Ansible would search, if run here and now.
 func DefaultPath() (string, error) {
+	return firstPath("ANSIBLE_COLLECTIONS_PATH", "collections_path", "collections")
+}
+
+// ConnectionPlugins is the first folder that Ansible would search for a connection's bare name, if run here and now.
+func ConnectionPlugins() (string, error) {
+	return firstPath("ANSIBLE_CONNECTION_PLUGINS", "connection_plugins", "plugins/connection")
+}
+
+func firstPath(envName, key, belowHome string) (string, error) {
 	config := configFile()
 	defaults, err := readDefaults(config)
 	if err != nil {
@@ -23,16 +32,16 @@ func DefaultPath() (string, error) {
 		return entry
 	}
 	for _, setting := range []struct{ path, relativeTo, below string }{
-		{first(os.Getenv("ANSIBLE_COLLECTIONS_PATH")), ".", ""},
-		{first(defaults["collections_path"]), filepath.Dir(config), ""},
-		{os.Getenv("ANSIBLE_HOME"), ".", "collections"},
-		{defaults["home"], filepath.Dir(config), "collections"},
+		{first(os.Getenv(envName)), ".", ""},
+		{first(defaults[key]), filepath.Dir(config), ""},
+		{os.Getenv("ANSIBLE_HOME"), ".", belowHome},
+		{defaults["home"], filepath.Dir(config), belowHome},
 	} {
 		if setting.path != "" {
 			return expand(setting.path+"/"+setting.below, setting.relativeTo)
 		}
 	}
-	return expand("~/.ansible/collections", ".")
+	return expand("~/.ansible/"+belowHome, ".")
 }
 
 // configFile finds the one ansible.cfg that Ansible would read, or "".

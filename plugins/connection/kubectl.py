@@ -1,0 +1,16 @@
+from ..plugin_utils.pod_connection import PodConnection
+
+DOCUMENTATION = """
+name: kubectl
+short_description: Run tasks in a pod's container
+description:
+  - Runs tasks in a container through the Kubernetes API. The kubectl program is not needed.
+  - Modules need Python in the image. C(raw) needs only a shell.
+author: The kubeplay maintainers
+extends_documentation_fragment: kubeplay.core.connection.kubectl
+"""
+
+
+class Connection(PodConnection):
+    transport = "kubeplay.core.kubectl"
+    spelling = "kubectl"

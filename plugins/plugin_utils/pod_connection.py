@@ -1,0 +1,85 @@
+"""What the connection plugins share: each command and file is one call to the engine."""
+
+import base64
+import os
+from typing import Any, Dict, Optional, Tuple
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.plugins.connection import ConnectionBase
+from ansible.utils.display import Display
+
+from . import engine
+
+
+class PodConnection(ConnectionBase):
+    has_pipelining = True
+    spelling = ""
+
+    def get_option(self, option: str, hostvars: Any = None) -> Any:
+        # Given a user, Ansible would look for that user's home folder, and skip a become to that user.
+        return None if option == "remote_user" else super().get_option(option, hostvars)
+
+    def _connect(self) -> "PodConnection":
+        if self._play_context.remote_user:
+            Display().warning(
+                "ansible_user and remote_user have no effect in a pod: Kubernetes runs each command as the "
+                "container's own user. To change user, use become."
+            )
+        self._connected = True
+        return self
+
+    def exec_command(
+        self, cmd: str, in_data: Optional[bytes] = None, sudoable: bool = True
+    ) -> Tuple[int, bytes, bytes]:
+        super().exec_command(cmd, in_data=in_data, sudoable=sudoable)
+        Display().vvv(f"EXEC {cmd}", host=self._play_context.remote_addr)
+        result = self._call(
+            "exec",
+            shell=self._play_context.executable or "/bin/sh",
+            command=_encoded(cmd),
+            stdin=_encoded(in_data or b""),
+            become=self._escalation(cmd) if sudoable else None,
+        )
+        return result["rc"], base64.b64decode(result["stdout"] or ""), base64.b64decode(result["stderr"] or "")
+
+    def put_file(self, in_path: str, out_path: str) -> None:
+        super().put_file(in_path, out_path)
+        Display().vvv(f"PUT {in_path} TO {out_path}", host=self._play_context.remote_addr)
+        self._call("put", local=_encoded(in_path), remote=_encoded(out_path))
+
+    def fetch_file(self, in_path: str, out_path: str) -> None:
+        super().fetch_file(in_path, out_path)
+        Display().vvv(f"FETCH {in_path} TO {out_path}", host=self._play_context.remote_addr)
+        self._call("fetch", remote=_encoded(in_path), local=_encoded(out_path))
+
+    def close(self) -> None:
+        self._connected = False
+
+    def _escalation(self, command: str) -> Optional[Dict[str, Any]]:
+        become = self.become
+        if not become or not become.success or become.success not in command:
+            return None
+        prompts = [become.prompt] if become.prompt and isinstance(become.prompt, str) else []
+        if hasattr(become, "SU_PROMPT_LOCALIZATIONS"):
+            prompts = become.get_option("prompt_l10n") or become.SU_PROMPT_LOCALIZATIONS
+        password = become.get_option("become_pass") or ""
+        return {"method": become.name, "success": become.success, "prompts": prompts, "password": _encoded(password)}
+
+    def _call(self, name: str, **args: Any) -> Dict[str, Any]:
+        prefix = self.spelling + "_"
+        options = {key.replace(prefix, "", 1): value for key, value in self.get_options().items()}
+        options["pod"] = options["pod"] or self._play_context.remote_addr
+        variables = {str(key): str(value) for key, value in (options.pop("local_env_vars") or {}).items()}
+        request = {"module": f"connection.{name}", "args": dict(args, options=options)}
+        result = engine.run(request, os.getcwd(), variables)
+        for warning in result.get("warnings", ()):
+            Display().warning(warning)
+        if result.get("failed"):
+            raise (AnsibleConnectionFailure if result.get("unreachable") else AnsibleError)(result["msg"])
+        return result
+
+
+def _encoded(value: Any) -> str:
+    """Commands and paths need not be UTF-8, which is all that JSON carries."""
+    data = value if isinstance(value, bytes) else str(value).encode(errors="surrogateescape")
+    return base64.b64encode(data).decode()
