@@ -80,7 +80,7 @@ def _record(result: Any, failed: bool) -> None:
         "name": task.get_name(),
         "host": result.host.get_name(),
         "tags": list(task.tags),
-        "onlyKubeplay": "parallel" in task.args,
+        "onlyKubeplay": not {"parallel", "argv"}.isdisjoint(task.args),
         "result": {"changed": False, **values, "failed": failed},
     }
     with open(os.environ["COMPARE_RECORDS"], "a", encoding="utf-8") as records:

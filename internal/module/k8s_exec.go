@@ -43,7 +43,7 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 	}
 	container, _, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.First)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("Failed to execute on pod %s: %w", o.Pod, err)
 	}
 	if o.Timeout > 0 {
 		var cancel context.CancelFunc

@@ -2,6 +2,7 @@ package pod
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +29,10 @@ func (c Container) Log(ctx context.Context, options corev1.PodLogOptions, all bo
 		options.Container, options.LimitBytes = name, new(int64(MaxOutput+1-len(log)))
 		response := c.Client.Typed().CoreV1().Pods(c.Namespace).GetLogs(c.Pod, &options).Do(ctx)
 		if err := response.Error(); err != nil {
-			return nil, c.named(err)
+			if missing, is := errors.AsType[missingError](c.named(err)); is {
+				return nil, missing
+			}
+			return nil, fmt.Errorf("Unable to retrieve log from %s: %w", c, err)
 		}
 		part, _ := response.Raw()
 		if log = append(log, part...); len(log) > MaxOutput {

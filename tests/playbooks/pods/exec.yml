@@ -74,11 +74,9 @@
       kubernetes.core.k8s_exec: {command: "sh -c 'yes é€😀 | head -n 300000 | tr -d \"\\n\"'"}
       register: long
       no_log: true
-      tags: ["differs:exec-bytes"]
     - name: Print bytes that are not UTF-8
       kubernetes.core.k8s_exec: {command: "printf 'a\\377b'"}
       register: binary
-      tags: ["differs:exec-bytes"]
     - name: Give words as a list, and text on stdin
       kubernetes.core.k8s_exec: {argv: [sh, -c, 'wc -c; echo "$0"', "it's"], stdin: "{{ 'é' * 200000 }}"}
       register: fed

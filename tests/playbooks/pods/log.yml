@@ -27,7 +27,7 @@
           - {kind: Service, metadata: {name: count}, spec: {clusterIP: None, selector: {app: count}}}
           - {kind: ConfigMap, metadata: {name: count}}
     - name: Wait until both have ended
-      kubernetes.core.k8s_info: {kind: Pod, field_selectors: [status.phase=Succeeded]}
+      kubernetes.core.k8s_info: {kind: Pod, field_selectors: [status.phase=Succeeded], hidden_fields: [metadata.finalizers]}
       register: ended
       until: ended.resources | length == 2
       retries: 120
