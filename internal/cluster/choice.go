@@ -17,11 +17,18 @@ import (
 // invalidKubeconfig leads messages that playbooks match.
 const invalidKubeconfig = "Invalid kube-config file"
 
+// Origin is the context that a client took, and the kubeconfigs that it was merged from. It is empty if none was used.
+type Origin struct {
+	Context     string
+	Kubeconfigs []string
+}
+
 // choice is the cluster and user that a task starts from, before its own options are laid over them.
 type choice struct {
 	cluster             api.Cluster
 	user                api.AuthInfo
 	userName, namespace string
+	origin              Origin
 	// userMissing is an error only if the task brings no credential of its own.
 	userMissing error
 }

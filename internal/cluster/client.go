@@ -23,6 +23,7 @@ type Client struct {
 	login     *login
 	saver     *tokenSaver
 	namespace string
+	origin    Origin
 	timeout   time.Duration
 
 	config  *rest.Config
@@ -94,6 +95,9 @@ func (c *Client) HTTPClient() *http.Client { return c.http }
 
 // Namespace returns the context's or the service account's namespace, or "".
 func (c *Client) Namespace() string { return c.namespace }
+
+// Origin returns where the client's settings came from.
+func (c *Client) Origin() Origin { return c.origin }
 
 // Host returns the server's URL, with no trailing slash.
 func (c *Client) Host() string { return c.link.Server }

@@ -160,6 +160,7 @@ func (k *kubeconfig) choose(name string, o *Options) (choice, error) {
 			name, context.Cluster, k.source(), names(k.Clusters))
 	}
 	chosen := choice{cluster: *cluster, userName: context.AuthInfo, namespace: context.Namespace}
+	chosen.origin = Origin{Context: name, Kubeconfigs: k.found}
 	if user := k.AuthInfos[context.AuthInfo]; user != nil {
 		chosen.user = *user
 	} else if context.AuthInfo != "" {

@@ -73,7 +73,7 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{identity: id, namespace: chosen.namespace, timeout: cmp.Or(o.RequestTimeout, defaultRequestTimeout)}
+	c := &Client{identity: id, namespace: chosen.namespace, origin: chosen.origin, timeout: cmp.Or(o.RequestTimeout, defaultRequestTimeout)}
 	if c.link, err = keyed(p.links, []any{server, id}, func() (*link, error) { return newLink(server, id) }); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,146 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Inventory is the hosts and groups of some listings.
+type Inventory struct {
+	Hosts []*Host `json:"hosts"`
+	// Groups has every group, with its child groups.
+	Groups map[string][]string `json:"groups"`
+}
+
+// Host is a running container or a service.
+type Host struct {
+	Name string `json:"name"`
+	// FullName also names the namespace and the cluster, whether or not Name has to.
+	FullName string `json:"full_name"`
+	// Source is the index of the first listing that holds the host.
+	Source int            `json:"source"`
+	Groups []string       `json:"groups"`
+	Vars   map[string]any `json:"vars"`
+
+	Namespace string `json:"namespace"`
+	// Pod and Container are empty for a service.
+	Pod       string `json:"pod"`
+	Container string `json:"container"`
+
+	shortName string
+	labels    map[string]string
+	// idle marks a container that is no host now. It still claims its name, which would otherwise pass to its namesake.
+	idle bool
+}
+
+// Build names and groups what was listed. What two listings of one server hold is one host.
+func Build(listings []Listing) (Inventory, error) {
+	type identity struct{ server, namespace, name string }
+	var (
+		hosts   []*Host
+		known   = map[identity]*Host{}
+		servers = map[string]string{}
+		groups  = map[string][]string{}
+	)
+	namespaces := map[string]bool{}
+	for index, listing := range listings {
+		group := clusterGroup(listing.Source)
+		if other, taken := servers[group]; taken && other != listing.Server {
+			return Inventory{}, fmt.Errorf("%s and %s would both be the group %s: give each connection a `name` of its own", other, listing.Server, group)
+		}
+		servers[group], groups[group] = listing.Server, []string{}
+		for _, namespace := range listing.Namespaces {
+			namespaces[namespace] = true
+		}
+		for _, host := range hostsOf(listing) {
+			id := identity{listing.Server, host.Namespace, host.shortName}
+			if known[id] == nil {
+				host.Source, host.FullName = index, host.inNamespace()+"."+group
+				known[id], hosts = host, append(hosts, host)
+			}
+			known[id].Groups = append(known[id].Groups, group)
+			namespaces[host.Namespace] = true
+		}
+	}
+	addGroups(groups, hosts, namespaces)
+	if err := giveNames(hosts, groups); err != nil {
+		return Inventory{}, err
+	}
+	running := slices.DeleteFunc(hosts, func(host *Host) bool { return host.idle })
+	return Inventory{Hosts: append([]*Host{}, running...), Groups: groups}, nil
+}
+
+// addGroups makes no namespace the child of a cluster: two clusters share it, so each would hold the other's hosts.
+func addGroups(groups map[string][]string, hosts []*Host, namespaces map[string]bool) {
+	for namespace := range namespaces {
+		group := groupName("namespace_" + namespace)
+		children := []string{group + "_pods", group + "_services"}
+		for _, suffix := range []string{"-pods", "-services"} {
+			// The namespace web-pods must not join the pods of the namespace web.
+			if other, found := strings.CutSuffix(namespace, suffix); found && namespaces[other] {
+				group += "_"
+			}
+		}
+		groups[group], groups[children[0]], groups[children[1]] = children, []string{}, []string{}
+	}
+	for _, host := range hosts {
+		if host.idle {
+			continue
+		}
+		kind := "_pods"
+		if host.Pod == "" {
+			kind = "_services"
+		}
+		host.Groups = append(host.Groups, groupName("namespace_"+host.Namespace+kind))
+		for _, key := range slices.Sorted(maps.Keys(host.labels)) {
+			group := groupName("label_" + key + "_" + host.labels[key])
+			host.Groups, groups[group] = append(host.Groups, group), []string{}
+		}
+	}
+}
+
+// giveNames gives each host the shortest of its three names that nothing else could have, so none depends on order.
+func giveNames(hosts []*Host, groups map[string][]string) error {
+	claims := map[string]int{"all": 1, "ungrouped": 1, "localhost": 1}
+	for group := range groups {
+		claims[group]++
+	}
+	for _, host := range hosts {
+		for _, name := range host.names() {
+			claims[name]++
+		}
+	}
+	for _, host := range hosts {
+		names := host.names()
+		free := slices.IndexFunc(names, func(name string) bool { return claims[name] == 1 })
+		if free < 0 {
+			return fmt.Errorf("two hosts would be named %s: give the connection another `name`", host.FullName)
+		}
+		host.Name = names[free]
+	}
+	return nil
+}
+
+func (h *Host) names() []string { return []string{h.shortName, h.inNamespace(), h.FullName} }
+
+// inNamespace cannot be another host's short name: neither a container's nor a service's name holds a dot.
+func (h *Host) inNamespace() string { return h.shortName + "." + h.Namespace }
+
+func clusterGroup(source Source) string {
+	_, address, _ := strings.Cut(source.Server, "://")
+	return groupName(cmp.Or(source.Name, address))
+}
+
+var notInName = regexp.MustCompile(`\W`)
+
+func groupName(text string) string {
+	name := notInName.ReplaceAllString(text, "_")
+	if name == "" || (name[0] >= '0' && name[0] <= '9') {
+		return "_" + name
+	}
+	return name
+}

@@ -1,0 +1,198 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/internal/testcluster"
+	"kubeplay/internal/testenv"
+)
+
+// inventoryNamespace returns a namespace with the service front, and pods whose container `app` only seems to run.
+func inventoryNamespace(t *testing.T, pods ...string) string {
+	t.Helper()
+	namespace := testcluster.Namespace(t)
+	client := kubernetes.NewForConfigOrDie(clustertest.Admin(t)).CoreV1()
+	for _, name := range pods {
+		clustertest.Must(t, testcluster.PaperPod(t.Context(), client, metav1.ObjectMeta{
+			Name: name, Namespace: namespace,
+			Labels:      map[string]string{"app.kubernetes.io/name": name, "home": namespace},
+			Annotations: map[string]string{"note": "{{ 6*7 }}"},
+		}))
+	}
+	_, err := client.Services(namespace).Create(t.Context(), &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Name: "front", Labels: map[string]string{"home": namespace}},
+		Spec:       corev1.ServiceSpec{ClusterIP: "None", Ports: []corev1.ServicePort{{Port: 80}}},
+	}, metav1.CreateOptions{})
+	clustertest.Must(t, err)
+	return namespace
+}
+
+// listInventory is ansible-inventory on some files.
+func listInventory(t *testing.T, files ...string) play {
+	t.Helper()
+	command := []string{"ansible-inventory", "--list"}
+	for _, text := range files {
+		command = append(command, "--inventory", tempFile(t, "k8s.yml", text))
+	}
+	return play{Command: command}
+}
+
+func wantHosts(t *testing.T, output string, want ...string) {
+	t.Helper()
+	var listed struct {
+		Meta struct{ Hostvars map[string]any } `json:"_meta"`
+	}
+	if err := json.NewDecoder(strings.NewReader(output[max(strings.Index(output, "{\n"), 0):])).Decode(&listed); err != nil {
+		t.Fatalf("%v:\n%s", err, output)
+	}
+	missing := func(host string) bool { return listed.Meta.Hostvars[host] == nil }
+	if len(listed.Meta.Hostvars) != len(want) || slices.ContainsFunc(want, missing) {
+		t.Errorf("want the hosts %v in:\n%s", want, output)
+	}
+}
+
+func TestInventoryNamesGroupsAndNeverTemplatesWhatItLists(t *testing.T) {
+	t.Parallel()
+	a, b := inventoryNamespace(t, "web", "db", "unwanted", "unselected"), inventoryNamespace(t, "web")
+	for toolset, plugin := range map[string]string{testenv.Newest: "kubernetes.core.k8s", testenv.Oldest: "community.okd.openshift"} {
+		file := tempFile(t, "k8s.yml", fmt.Sprintf(`
+plugin: %s
+connections: [{name: my-cluster, namespaces: [%s, %s]}]
+label_selectors: [app.kubernetes.io/name!=unwanted]
+field_selectors: [metadata.name!=unselected]
+compose: {copied: "annotations.note ~ '!'"}
+groups: {noted: copied is defined}
+keyed_groups: [{key: object_type, prefix: type}]
+cache: true
+cache_plugin: jsonfile
+cache_connection: %s
+`, plugin, a, b, t.TempDir()))
+		run := play{Ansible: toolset, Args: []string{"--inventory", file}, Vars: map[string]any{"ns": a, "other": b, "ansible_connection": "local"}, Text: `
+- hosts: db_app
+  gather_facts: false
+  vars: {group: "namespace_{{ ns | replace('-', '_') }}", front: "{{ hostvars['front.' ~ ns] }}"}
+  tasks:
+    - assert:
+        that:
+          - groups[group ~ '_pods'] == ['db_app', 'web_app.' ~ ns] and groups[group ~ '_services'] == ['front.' ~ ns]
+          - groups[group] | length == 3 and groups.my_cluster | length == 5 and groups.all | length == 5
+          - groups.label_app_kubernetes_io_name_web | sort == ['web_app.' ~ ns, 'web_app.' ~ other] | sort
+          - groups.noted | sort == groups.type_pod | sort and groups.noted | length == 3
+          - annotations.note | length == 9 and copied | length == 10
+          - hostvars['web_app.' ~ other].ansible_kubectl_namespace == other
+          - "[ansible_kubectl_pod, ansible_kubectl_container, pod_phase, container_ready] == ['db', 'app', 'Running', true]"
+          - front.ports[0].port == 80 and front.service_type == 'ClusterIP' and front.ansible_kubectl_pod is undefined
+`}
+		for range 2 { // The second run reads the cache.
+			output := run.pass(t)
+			wantText(t, output, "All assertions passed")
+			wantNoText(t, output, "WARNING")
+		}
+	}
+}
+
+func TestInventoryKeepsTheHostsOfTwoClustersAndOfTwoFilesApart(t *testing.T) {
+	t.Parallel()
+	ns, front := inventoryNamespace(t, "web"), clustertest.NewFront(t, nil)
+	both := fmt.Sprintf("plugin: k8s\nlabel_selectors: [home=%s]\nconnections: [{name: one}, {name: two, host: %q, ssl_ca_cert: %q, api_key: unused}]",
+		ns, front.URL, front.CAFile)
+	wantHosts(t, listInventory(t, both).pass(t), "web_app."+ns+".one", "web_app."+ns+".two", "front."+ns+".one", "front."+ns+".two")
+
+	other := inventoryNamespace(t, "web")
+	output := listInventory(t, "plugin: community.kubernetes.k8s\nlabel_selectors: [home="+ns+"]",
+		"plugin: openshift\nconnections: [{name: late, namespaces: ["+other+"]}]").pass(t)
+	wantHosts(t, output, "web_app", "front", "web_app."+other+".late", "front."+other+".late")
+	wantText(t, output, "Another inventory source has web_app")
+}
+
+func TestInventoryCacheServesOnlyItsOwnClusterAndNoSecretIsShownOrSaved(t *testing.T) {
+	t.Parallel()
+	const token, password = "token-of-the-file", "password-of-the-file"
+	ns, cache := inventoryNamespace(t, "web"), t.TempDir()
+	first, second := clustertest.NewFront(t, nil), clustertest.NewFront(t, nil)
+	run := listInventory(t, fmt.Sprintf(`
+plugin: kubeplay.core.k8s
+connections: [{namespaces: [%s], api_key: %s, username: me, password: %s}]
+cache: true
+cache_plugin: jsonfile
+cache_connection: %s`, ns, token, password, cache))
+	run.Args = []string{"-vvv"}
+	folder := t.TempDir()
+	for _, front := range []*clustertest.Front{first, first, second} {
+		run.Env = map[string]string{"KUBECONFIG": clustertest.File(t, folder, "kubeconfig", clustertest.Kubeconfig("test", front.Cluster(), nil))}
+		output := run.pass(t)
+		wantText(t, output, `"web_app"`, front.URL, `"test"`, run.Env["KUBECONFIG"])
+		wantNoText(t, output, token, password)
+		if lists := front.Count("/pods"); lists != 1 {
+			t.Errorf("the pods were listed %d times, want once", lists)
+		}
+	}
+	files, _ := filepath.Glob(filepath.Join(cache, "*"))
+	if len(files) != 1 {
+		t.Fatalf("the cache holds %v", files)
+	}
+	saved, err := os.ReadFile(files[0])
+	clustertest.Must(t, err)
+	wantNoText(t, string(saved), token, password)
+}
+
+func TestAFailedListEndsTheRunButForbiddenServicesOnlyWarn(t *testing.T) {
+	t.Parallel()
+	ns, closed := inventoryNamespace(t, "web"), "closed"
+	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/services") || strings.Contains(r.URL.Path, closed) {
+			clustertest.Refuse(w, http.StatusForbidden, "not for you")
+			return
+		}
+		cluster.ServeHTTP(w, r)
+	})
+	file := fmt.Sprintf("plugin: k8s\nconnections:\n  - kubeconfig: %s\n    ", kubeconfigFile(t, front.Cluster(), nil))
+	output := listInventory(t, file+"namespaces: ["+ns+"]").pass(t)
+	wantHosts(t, output, "web_app")
+	wantText(t, output, "[WARNING]: The inventory lacks the services")
+	for text, want := range map[string]string{
+		file + "namespaces: [" + ns + ", " + closed + "]": "cannot list the pods in namespace closed",
+		file + "namespace: " + ns:                         "Unsupported parameters",
+		file + "namespaces: ['']":                         "holds an empty name",
+		"plugin: k8s\nconnections: {name: x}":             "connections must be a list of dicts",
+	} {
+		output := listInventory(t, text).fail(t)
+		wantText(t, strings.Join(strings.Fields(output), " "), want)
+	}
+}
+
+func TestTheInventorysEngineEndsWithAnsibleInventory(t *testing.T) {
+	t.Parallel()
+	ns, noted := inventoryNamespace(t), filepath.Join(t.TempDir(), "pid")
+	plugin := clustertest.NewPlugin(t, `echo $PPID >`+noted+`; answer '{"token":"unused"}'`)
+	run := listInventory(t, "plugin: k8s\nconnections: [{namespaces: ["+ns+"]}]")
+	run.Env = map[string]string{"KUBECONFIG": kubeconfigFile(t, clustertest.NewFront(t, nil).Cluster(), plugin.User())}
+	wantHosts(t, run.pass(t), "front")
+	text, err := os.ReadFile(noted)
+	clustertest.Must(t, err)
+	engine, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	clustertest.Must(t, err)
+	for deadline := time.Now().Add(30 * time.Second); syscall.Kill(engine, 0) == nil; time.Sleep(50 * time.Millisecond) {
+		if status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", engine)); strings.Contains(string(status), ") Z ") {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatal("the engine is still running")
+		}
+	}
+}
