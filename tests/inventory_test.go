@@ -7,11 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
+	"sync"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -96,7 +94,7 @@ cache_connection: %s
           - annotations.note | length == 9 and copied | length == 10
           - hostvars['web_app.' ~ other].ansible_kubectl_namespace == other
           - "[ansible_kubectl_pod, ansible_kubectl_container, pod_phase, container_ready] == ['db', 'app', 'Running', true]"
-          - front.ports[0].port == 80 and front.service_type == 'ClusterIP' and front.ansible_kubectl_pod is undefined
+          - front.ports[0].port == 80 and front.type == 'ClusterIP' and front.ansible_kubectl_pod is undefined
 `}
 		for range 2 { // The second run reads the cache.
 			output := run.pass(t)
@@ -178,21 +176,26 @@ func TestAFailedListEndsTheRunButForbiddenServicesOnlyWarn(t *testing.T) {
 
 func TestTheInventorysEngineEndsWithAnsibleInventory(t *testing.T) {
 	t.Parallel()
-	ns, noted := inventoryNamespace(t), filepath.Join(t.TempDir(), "pid")
-	plugin := clustertest.NewPlugin(t, `echo $PPID >`+noted+`; answer '{"token":"unused"}'`)
-	run := listInventory(t, "plugin: k8s\nconnections: [{namespaces: ["+ns+"]}]")
-	run.Env = map[string]string{"KUBECONFIG": kubeconfigFile(t, clustertest.NewFront(t, nil).Cluster(), plugin.User())}
-	wantHosts(t, run.pass(t), "front")
-	text, err := os.ReadFile(noted)
-	clustertest.Must(t, err)
-	engine, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	clustertest.Must(t, err)
-	for deadline := time.Now().Add(30 * time.Second); syscall.Kill(engine, 0) == nil; time.Sleep(50 * time.Millisecond) {
-		if status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", engine)); strings.Contains(string(status), ") Z ") {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatal("the engine is still running")
-		}
+	asked, release := make(chan struct{}), make(chan struct{})
+	announce, proceed := sync.OnceFunc(func() { close(asked) }), sync.OnceFunc(func() { close(release) })
+	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		announce()
+		<-release
+		cluster.ServeHTTP(w, r)
+	})
+	defer proceed()
+	list := listInventory(t, "plugin: k8s\nconnections: [{namespaces: ["+inventoryNamespace(t)+"]}]")
+	list.Env = map[string]string{"KUBECONFIG": kubeconfigFile(t, front.Cluster(), nil)}
+	run := list.start(t)
+	select {
+	case <-asked:
+	case <-run.done:
 	}
+	if found := engines(run); len(found) != 1 {
+		t.Errorf("the run has the engines %v, want one", found)
+	}
+	proceed()
+	output, _ := run.wait(t)
+	wantHosts(t, output, "front")
+	wantNoEngineSoon(t, run)
 }

@@ -79,7 +79,7 @@ func serviceVars(service *corev1.Service) map[string]any {
 		"self_link":        nil,
 		"resource_version": service.ResourceVersion,
 		"uid":              service.UID,
-		"service_type":     spec.Type,
+		"type":             spec.Type,
 		"ports":            ports,
 	}
 	for name, value := range map[string]any{

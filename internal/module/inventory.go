@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"kubeplay"
@@ -142,7 +143,7 @@ func pinnedVars(access cluster.Options, client *cluster.Client) map[string]any {
 		vars["ansible_kubectl_username"] = access.Username
 	}
 	if access.ValidateCerts != nil {
-		vars["ansible_kubectl_validate_certs"] = *access.ValidateCerts
+		vars["ansible_kubectl_validate_certs"] = strconv.FormatBool(*access.ValidateCerts)
 	}
 	return vars
 }

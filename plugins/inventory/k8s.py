@@ -9,7 +9,6 @@ from ansible.errors import AnsibleError, AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
 from ..plugin_utils import engine
-from ..plugin_utils.files import TaskFiles
 from ..plugin_utils.untrusted import untrusted
 from ..plugin_utils.withheld import withhold
 
@@ -66,9 +65,6 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         """The engine is asked even with a cache, which is of no use once the file leads to another cluster."""
         key = self.get_cache_key(path)
         cached = (self.get_option("cache") and may_read_cache and self._cache.get(key)) or {}
-        files = TaskFiles(self.loader, [os.getcwd(), os.path.dirname(path)])
-        for connection in connections:
-            files.locate_in(connection)
         args = {
             "connections": connections,
             "label_selectors": self.get_option("label_selectors"),
@@ -76,7 +72,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
             "openshift": self.NAME.endswith(".openshift"),
             "cached": cached.get("fingerprint"),
         }
-        result = engine.run({"module": "inventory.list", "args": args, "files": files.decrypted}, os.getcwd())
+        result = engine.run({"module": "inventory.list", "args": args}, os.getcwd())
         if "inventory" not in result and not result.get("failed"):
             result.update(cached)
         for warning in result.setdefault("warnings", []):
