@@ -12,6 +12,7 @@ import (
 	"io"
 	"strings"
 
+	"kubeplay/internal/parallel"
 	"kubeplay/internal/pod"
 )
 
@@ -68,6 +69,21 @@ func (s script) text() (string, error) {
 		}
 	}
 	return text.String(), nil
+}
+
+// piped runs both ends of a stream. The writer's error reaches the reader in place of the stream's end.
+func piped(write func(io.Writer) error, read func(io.Reader) error) (err error) {
+	reader, writer := io.Pipe()
+	parallel.Each(2, 2, func(end int) {
+		if end == 0 {
+			defer writer.Close()
+			writer.CloseWithError(write(writer))
+		} else {
+			defer reader.Close()
+			err = read(reader)
+		}
+	})
+	return err
 }
 
 // tail keeps the last bytes that were written to it.

@@ -20,11 +20,20 @@ class TaskFiles:
     def locate_in(self, args: Dict[str, Any]) -> None:
         if isinstance(args.get("src"), str) and "://" not in args["src"]:
             args["src"] = self._locate(args["src"])
+        if isinstance(args.get("local_path"), str) and args.get("state") != "from_pod":
+            args["local_path"] = self._locate_source(args["local_path"])
         kubeconfig = args.get("kubeconfig")
         if isinstance(kubeconfig, str):
             args["kubeconfig"] = self._locate_each(kubeconfig)
         elif isinstance(kubeconfig, list):
             args["kubeconfig"] = [self._locate_each(item) if isinstance(item, str) else item for item in kubeconfig]
+
+    def _locate_source(self, path: str) -> str:
+        """Keeps the ending that makes a copy take only what a folder holds."""
+        found = self._locate(path)
+        if os.path.basename(path) in {"", ".", ".."} and found != path:
+            return os.path.join(found, "")
+        return found
 
     def _locate_each(self, paths: str) -> str:
         if "\n" in paths:

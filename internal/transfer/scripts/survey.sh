@@ -2,6 +2,13 @@
 # what a path is; s for the modes and sizes of those that exist; m for the umask; t for a tool that the image has.
 follow=$1
 
+# What lies in a closed folder only seems to be missing.
+reachable() {
+	above=${1%/*}
+	while [ -n "$above" ] && [ "$above" != . ] && [ ! -e "$above" ]; do above=${above%/*}; done
+	if [ -d "$above" ] && [ ! -x "$above" ]; then fail "can't enter $above: Permission denied"; fi
+}
+
 describe() {
 	for item; do
 		shift
@@ -15,6 +22,7 @@ describe() {
 		elif [ -e "$item" ]; then
 			printf o
 		else
+			if [ -n "$follow" ]; then reachable "$item"; fi
 			printf 'n\000'
 			continue
 		fi
@@ -31,7 +39,7 @@ describe() {
 printf m
 umask
 printf '\000'
-for tool in sha256sum tar mkdir; do
+for tool in sha256sum tar; do
 	if has "$tool"; then printf 't%s\000' "$tool"; fi
 done
 in_batches describe

@@ -1,0 +1,145 @@
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/pod"
+	"kubeplay/internal/transfer"
+)
+
+func init() {
+	register("k8s_cp", ansible.Rules{
+		MutuallyExclusive: [][]string{{"local_path", "content"}},
+		RequiredOneOf:     [][]string{{"local_path", "content"}},
+		RequiredIf:        []ansible.RequiredIf{{Option: "state", Is: "from_pod", Needs: []string{"local_path"}}},
+	}, runK8sCp)
+}
+
+type k8sCpOptions struct {
+	clusterOptions
+
+	Container  string  `option:"container"`
+	Content    *string `option:"content"`
+	LocalPath  string  `option:"local_path"`
+	Mode       any     `option:"mode"`
+	Namespace  string  `option:"namespace"`
+	NoPreserve bool    `option:"no_preserve"`
+	Pod        string  `option:"pod"`
+	RemotePath string  `option:"remote_path"`
+	State      string  `option:"state"`
+}
+
+func runK8sCp(ctx context.Context, t *task, o *k8sCpOptions) (ansible.Result, error) {
+	mode, err := parseMode(o.Mode)
+	switch {
+	case err != nil:
+		return nil, err
+	case o.RemotePath == "":
+		return nil, errors.New("remote_path is empty: name a file or a folder")
+	case o.LocalPath == "" && o.Content == nil:
+		return nil, errors.New("local_path is empty: name a file or a folder")
+	case strings.ContainsRune(o.RemotePath+o.LocalPath, 0):
+		return nil, errors.New("a path cannot hold a NUL character")
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	container, _, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.Only)
+	if err != nil {
+		return nil, err
+	}
+
+	options := transfer.Options{Mode: mode, NoPreserve: o.NoPreserve, DryRun: t.CheckMode}
+	var changes []transfer.Change
+	if o.State == "from_pod" {
+		changes, err = transfer.Get(ctx, container, o.RemotePath, o.LocalPath, options)
+	} else {
+		changes, err = transfer.Put(ctx, container, o.source(t), o.RemotePath, options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := ansible.Result{"changed": len(changes) > 0, "result": o.outcome()}
+	if t.Diff && len(changes) > 0 {
+		result["diff"] = copyDiff(changes)
+	}
+	return result, nil
+}
+
+func (o *k8sCpOptions) source(t *task) transfer.Source {
+	if o.Content != nil {
+		return transfer.Source{Content: new([]byte(*o.Content))}
+	}
+	if text, vaulted := t.decrypted(o.LocalPath); vaulted {
+		return transfer.Source{Path: o.LocalPath, Content: &text}
+	}
+	return transfer.Source{Path: o.LocalPath}
+}
+
+func (o *k8sCpOptions) outcome() string {
+	switch {
+	case o.State == "from_pod":
+		return fmt.Sprintf("%s successfully copied locally into %s", o.RemotePath, o.LocalPath)
+	case o.Content != nil:
+		return fmt.Sprintf("Content successfully copied into %s on remote Pod", o.RemotePath)
+	default:
+		return fmt.Sprintf("%s successfully copied into remote Pod into %s", o.LocalPath, o.RemotePath)
+	}
+}
+
+// parseMode reads text as octal. YAML has already done so for a number with a leading zero,
+// and a number above 0777 is more likely 644 than 01204.
+func parseMode(value any) (*transfer.Mode, error) {
+	if value == nil {
+		return nil, nil
+	}
+	base, bits := 10, 9
+	if _, isText := value.(string); isText {
+		base, bits = 8, 12
+	}
+	mode, err := strconv.ParseUint(fmt.Sprint(value), base, bits)
+	if err != nil {
+		return nil, fmt.Errorf("mode must be octal digits in quotes, such as \"0644\", got: %v", value)
+	}
+	return new(transfer.Mode(mode)), nil
+}
+
+// copyDiff describes each path that changes, but never its content, which may be secret.
+func copyDiff(changes []transfer.Change) ansible.Diff {
+	const limit = 200
+	diff := ansible.Diff{Before: map[string]any{}, After: map[string]any{}}
+	for _, change := range changes[:min(limit, len(changes))] {
+		path, after := strings.ToValidUTF8(change.Path, "\uFFFD"), describeEntry(change.After)
+		if change.Before.Kind != transfer.Absent {
+			diff.Before[path] = describeEntry(change.Before)
+		}
+		if change.Rewritten && change.Before.Kind == transfer.File && change.After.Kind == transfer.File {
+			after += ", new content"
+		}
+		diff.After[path] = after
+	}
+	if len(changes) > limit {
+		diff.After["..."] = fmt.Sprintf("and %d more", len(changes)-limit)
+	}
+	return diff
+}
+
+func describeEntry(entry transfer.Entry) string {
+	text := string(entry.Kind)
+	if entry.Kind == transfer.Link {
+		return text + " to " + strings.ToValidUTF8(entry.Target, "\uFFFD")
+	}
+	if entry.Kind == transfer.File && entry.Size != transfer.Unknown {
+		text += fmt.Sprintf(", %d bytes", entry.Size)
+	}
+	if entry.Mode != transfer.Unknown {
+		text += ", mode " + entry.Mode.String()
+	}
+	return text
+}

@@ -1,0 +1,40 @@
+package transfer
+
+import (
+	"path"
+	"strings"
+)
+
+// Options are common to both directions.
+type Options struct {
+	// Mode, unless nil, is given to every file that is copied.
+	Mode *Mode
+	// NoPreserve leaves an old file's mode as it is, and a new one's to the umask.
+	NoPreserve bool
+	// DryRun finds the changes, and writes nothing.
+	DryRun bool
+}
+
+// modeFor returns the mode that a path must have, or Unknown if it is new and left to the umask.
+func (o Options) modeFor(source, old Entry) Mode {
+	switch {
+	case o.Mode != nil && source.Kind == File:
+		return *o.Mode
+	case !o.NoPreserve && source.Mode != Unknown:
+		return source.Mode
+	case old.Kind == source.Kind:
+		return old.Mode
+	}
+	return Unknown
+}
+
+// nestedName is what a source is called inside an existing folder. For "folder/" and "folder/." it is the folder itself.
+func nestedName(source string) string {
+	if name := path.Base(source); !strings.HasSuffix(source, "/") && name != ".." {
+		return name
+	}
+	return "."
+}
+
+// isFolderName says whether a destination must be a folder, even if there is none yet.
+func isFolderName(destination string) bool { return nestedName(destination) == "." }
