@@ -123,7 +123,6 @@ func (t *task) inventorySource(ctx context.Context, entry any) (inventorySource,
 func pinnedVars(access cluster.Options, client *cluster.Client) map[string]any {
 	origin := client.Origin()
 	vars := map[string]any{
-		"ansible_connection": "kubeplay.core.kubectl",
 		// Either spelling, set for a group, would otherwise be able to win.
 		"ansible_kubectl_host":       client.Host(),
 		"ansible_kubectl_server":     client.Host(),

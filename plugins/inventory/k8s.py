@@ -105,7 +105,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
             self.inventory.add_host(name, group)
         variables = dict(untrusted(host["vars"]))
         if host["pod"]:
-            variables.update(connection)
+            # Ansible 2.16 cannot load a plugin whose name is marked as data.
+            variables.update(connection, ansible_connection="kubeplay.core.kubectl")
             variables.update({f"ansible_kubectl_{key}": host[key] for key in ("namespace", "pod", "container")})
         for key, value in variables.items():
             self.inventory.set_variable(name, str(key), value)

@@ -9,6 +9,7 @@ from ansible.plugins.connection import ConnectionBase
 from ansible.utils.display import Display
 
 from . import engine
+from .withheld import reveal
 
 
 class PodConnection(ConnectionBase):
@@ -67,7 +68,7 @@ class PodConnection(ConnectionBase):
 
     def _call(self, name: str, **args: Any) -> Dict[str, Any]:
         prefix = self.spelling + "_"
-        options = {key.replace(prefix, "", 1): value for key, value in self.get_options().items()}
+        options = {key.replace(prefix, "", 1): reveal(value) for key, value in self.get_options().items()}
         options["pod"] = options["pod"] or self._play_context.remote_addr
         variables = {str(key): str(value) for key, value in (options.pop("local_env_vars") or {}).items()}
         request = {"module": f"connection.{name}", "args": dict(args, options=options)}
