@@ -1,0 +1,39 @@
+package main
+
+import "context"
+
+const (
+	overConnection = `
+  delegate_to: box
+  vars:
+    ansible_connection: kubernetes.core.kubectl
+    ansible_kubectl_namespace: "{{ ns }}"
+    ansible_python_interpreter: /usr/bin/python3
+    ansible_remote_tmp: ~/.ansible/tmp`
+	modulePairs = 5
+)
+
+var rawInPod = scenario{
+	name: "raw", title: "`raw` over the connection, each", unit: "ms", ratio: 2,
+	measure: func(ctx context.Context, t trial) (float64, error) {
+		return t.inPod(ctx, numbered("- ansible.builtin.raw: echo %d"+overConnection, taskCount), taskCount)
+	},
+}
+
+var modulesInPod = scenario{
+	name: "modules", title: "`copy` and `command` over it, default settings, each", unit: "ms", ratio: 2,
+	measure: func(ctx context.Context, t trial) (float64, error) {
+		pair := "- ansible.builtin.copy: {content: text, dest: /tmp/file-%[1]d}" + overConnection +
+			"\n- ansible.builtin.command: grep text /tmp/file-%[1]d" + overConnection
+		return t.inPod(ctx, numbered(pair, modulePairs), 2*modulePairs)
+	},
+}
+
+// inPod returns the time of each of count tasks, which all report a change.
+func (t trial) inPod(ctx context.Context, tasks string, count int) (float64, error) {
+	if err := t.startPod(ctx, "python"); err != nil {
+		return 0, err
+	}
+	took, err := t.run(ctx, playbook{ok: count, changed: count, tasks: tasks})
+	return millisecondsEach(took, count), err
+}
