@@ -21,6 +21,7 @@ var scenarios = []scenario{
 	floor, singleTasks, unchangedObjects, newObjects, readiness, idleEngine,
 	execTrue,
 	largeInventory,
+	rawInPod, modulesInPod,
 }
 
 type scenario struct {
