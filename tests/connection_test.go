@@ -95,6 +95,7 @@ func TestBecomeInAPodSendsThePasswordOnlyWhenAsked(t *testing.T) {
 		`none want="Missing su password"` + su,
 		`sudo want=^1000$` + sudo + password,
 		`unasked want=^1000$ ansible_become_user=app` + sudo + password,
+		`unread want="Python is missing" ansible_python_interpreter=/no/python3` + sudo + password,
 		`absent want="sudo: not found" ansible_host=box`,
 	}, "\n")).pass(t)
 	wantNoText(t, output, "open-sesame", "not-this-one")

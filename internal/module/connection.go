@@ -65,7 +65,7 @@ func connectionExec(ctx context.Context, t *task, a *connectionCommand) (ansible
 		t.mask.InMessages(string(a.Become.Password))
 		run = a.Become.Run
 	}
-	output, err := run(ctx, c, []string{a.Shell, "-c", workspace.Prepare(string(a.Command))}, a.Stdin)
+	output, err := run(ctx, c, a.Shell, workspace.Prepare(string(a.Command)), a.Stdin)
 	if errors.As(err, &podhost.RefusedError{}) {
 		return nil, err
 	} else if err != nil {

@@ -3,11 +3,7 @@ package podhost
 import (
 	"bytes"
 	"context"
-	"fmt"
-	"io"
 	"strings"
-	"sync"
-	"time"
 
 	"kubeplay/internal/pod"
 )
@@ -18,160 +14,23 @@ type Output struct {
 	Stdout, Stderr []byte
 }
 
-// Run runs argv with input, which may be empty.
-func Run(ctx context.Context, c pod.Container, argv []string, input []byte) (Output, error) {
+// drain reads what a script left of its input. containerd may never report the end of a command that leaves
+// more than a pipe holds, as one does whose Python is missing.
+const drain = "cat >/dev/null 2>&1 || while read -r line; do :; done"
+
+// Run runs script with input, which may be empty.
+func Run(ctx context.Context, c pod.Container, shell, script string, input []byte) (Output, error) {
 	var stdout, stderr bytes.Buffer
-	command := pod.Command{Argv: argv, Stdout: &stdout, Stderr: &stderr}
+	command := pod.Command{Stdout: &stdout, Stderr: &stderr}
 	if len(input) > 0 {
 		command.Stdin = bytes.NewReader(input)
+		script = onExit(drain) + script
 	}
+	command.Argv = []string{shell, "-c", script}
 	code, err := c.Exec(ctx, command)
 	return Output{Code: code, Stdout: stdout.Bytes(), Stderr: stderr.Bytes()}, err
 }
 
-// Escalation describes a command that goes through su, sudo or their like.
-type Escalation struct {
-	Method string
-	// Success is the line that the command prints first, once it runs as the other user.
-	Success string
-	// Prompts are the words by which the method asks for Password.
-	Prompts  []string
-	Password []byte
-}
+func onExit(script string) string { return "trap " + quote(script) + " EXIT; " }
 
-// RefusedError says that the container was reached, but the user was not changed.
-type RefusedError struct{ error }
-
-// Run runs argv, and returns the output that follows Success. The password is sent only when it is asked for, and
-// the input only after Success, so that neither can be taken for the other.
-func (e Escalation) Run(ctx context.Context, c pod.Container, argv []string, input []byte) (Output, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	// There is room for the password and the input.
-	d := &dialogue{Escalation: e, input: input, replies: make(chan []byte, 2)}
-	defer d.locked(d.hangUp)
-	limit := c.Client.RequestTimeout()
-	silence := RefusedError{fmt.Errorf("%s in %s neither ran the command nor asked for a password within %s", e.Method, c, limit)}
-	timer := time.AfterFunc(limit, func() {
-		d.locked(func() {
-			if !d.succeeded {
-				d.hangUp()
-				cancel(silence)
-			}
-		})
-	})
-	defer timer.Stop()
-
-	code, err := c.Exec(ctx, pod.Command{Argv: argv, Stdin: d, Stdout: listener{d, &d.stdout}, Stderr: listener{d, &d.stderr}})
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch {
-	case ctx.Err() != nil:
-		return Output{}, context.Cause(ctx)
-	case err == nil && !d.succeeded:
-		return Output{}, RefusedError{d.refusal(c)}
-	}
-	return Output{Code: code, Stdout: d.stdout.Bytes(), Stderr: d.stderr.Bytes()}, err
-}
-
-// dialogue is the command's stdin, and decides from its output what to send.
-type dialogue struct {
-	Escalation
-
-	input, unread []byte
-	replies       chan []byte
-
-	mu               sync.Mutex
-	stdout, stderr   bytes.Buffer
-	asked            bool
-	succeeded, ended bool
-}
-
-func (d *dialogue) locked(step func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	step()
-}
-
-func (d *dialogue) hangUp() {
-	if !d.ended {
-		d.ended = true
-		close(d.replies)
-	}
-}
-
-func (d *dialogue) Read(into []byte) (int, error) {
-	for len(d.unread) == 0 {
-		var open bool
-		if d.unread, open = <-d.replies; !open {
-			return 0, io.EOF
-		}
-	}
-	count := copy(into, d.unread)
-	d.unread = d.unread[count:]
-	return count, nil
-}
-
-type listener struct {
-	dialogue *dialogue
-	heard    *bytes.Buffer
-}
-
-func (l listener) Write(data []byte) (int, error) {
-	l.dialogue.locked(func() {
-		l.heard.Write(data)
-		if !l.dialogue.succeeded {
-			l.dialogue.answer(l.heard)
-		}
-	})
-	return len(data), nil
-}
-
-func (d *dialogue) answer(heard *bytes.Buffer) {
-	line := []byte(d.Success + "\n")
-	if at := bytes.Index(d.stdout.Bytes(), line); at >= 0 {
-		d.stdout.Next(at + len(line))
-		d.succeeded = true
-		if !d.ended {
-			d.replies <- d.input
-		}
-		d.hangUp()
-		return
-	}
-	lastLine := bytes.LastIndexByte(heard.Bytes(), '\n') + 1
-	if d.ended || !d.isPrompt(string(heard.Bytes()[lastLine:])) {
-		return
-	}
-	heard.Truncate(lastLine)
-	if d.asked || len(d.Password) == 0 {
-		d.hangUp()
-	} else {
-		d.replies <- append(bytes.Clone(d.Password), '\n')
-	}
-	d.asked = true
-}
-
-func (d *dialogue) isPrompt(line string) bool {
-	line = strings.ToLower(strings.TrimSpace(line))
-	if !strings.HasSuffix(line, ":") && !strings.HasSuffix(line, "：") {
-		return false
-	}
-	for _, prompt := range d.Prompts {
-		if strings.Contains(line, strings.ToLower(strings.TrimSpace(prompt))) {
-			return true
-		}
-	}
-	return false
-}
-
-func (d *dialogue) refusal(c pod.Container) error {
-	said := strings.TrimSpace(d.stderr.String() + d.stdout.String())
-	switch {
-	case d.asked && len(d.Password) == 0:
-		return fmt.Errorf("Missing %s password for %s: set ansible_become_password", d.Method, c)
-	case d.asked:
-		return fmt.Errorf("Incorrect %s password, or no right to use it, in %s: %s", d.Method, c, said)
-	}
-	return fmt.Errorf("become with %s failed in %s: %s. It needs an image that has %[1]s, and a container that may gain privileges",
-		d.Method, c, said)
-}
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -48,7 +48,7 @@ type Workspace struct {
 func (w Workspace) Prepare(script string) string {
 	for _, variable := range [][2]string{{"HOME", w.Home}, {"TMPDIR", w.Temp}} {
 		if name, value := variable[0], variable[1]; value != "" {
-			script = "export " + name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'; " + script
+			script = "export " + name + "=" + quote(value) + "; " + script
 		}
 	}
 	return script
