@@ -1,6 +1,5 @@
 """Gives kubeplay.core.kubernetes its bare name. `kubeplay uninstall` removes this file."""
 
-from ansible.errors import AnsibleError
 from ansible.plugins.connection import ConnectionBase
 
 try:
@@ -8,8 +7,7 @@ try:
 except ImportError:
     # Every run loads this file, even one whose collections path lacks kubeplay.
     class Connection(ConnectionBase):
-        def __new__(cls, *_args, **_keywords):
-            raise AnsibleError("The kubernetes connection needs kubeplay.core, which is not in the collections path.")
+        """Being abstract, it is reported as not found."""
 
 else:
     DOCUMENTATION = plugin.DOCUMENTATION

@@ -45,6 +45,9 @@
 - name: Modules run in them with no settings
   hosts: pods
   gather_facts: false
+  # So that the incumbent's run ends in the comparison. The last task checks every result.
+  ignore_unreachable: true
+  tags: ["differs:pod-home"]
   vars:
     # Ansible's defaults, which the test runner replaces for localhost.
     ansible_python_interpreter: auto_silent
