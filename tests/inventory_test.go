@@ -149,7 +149,7 @@ cache_connection: %s`, ns, token, password, cache))
 	wantNoText(t, string(saved), token, password)
 }
 
-func TestAFailedListEndsTheRunButForbiddenServicesOnlyWarn(t *testing.T) {
+func TestAFailedListFailsTheSourceButForbiddenServicesOnlyWarn(t *testing.T) {
 	t.Parallel()
 	ns, closed := inventoryNamespace(t, "web"), "closed"
 	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/pod"
@@ -18,7 +17,7 @@ type k8sExecOptions struct {
 	Container string   `option:"container"`
 	Namespace string   `option:"namespace"`
 	Pod       string   `option:"pod"`
-	Stdin     *string  `option:"stdin"`
+	Stdin     string   `option:"stdin"`
 	Timeout   int64    `option:"timeout"`
 }
 
@@ -53,7 +52,7 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 	}
 	var stdout, stderr pod.Capture
 	command.Stdout, command.Stderr = &stdout, &stderr
-	code, err := container.Exec(ctx, command)
+	code, err := container.ExecWithInput(ctx, command, o.Stdin)
 	result := ansible.Result{}.WithOutput(ansible.Text(ctx, "stdout", stdout.Bytes()), ansible.Text(ctx, "stderr", stderr.Bytes()))
 	if err != nil {
 		return result, err
@@ -69,9 +68,6 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 func (o *k8sExecOptions) command() (command pod.Command, err error) {
 	if o.Timeout < 0 {
 		return command, errors.New("timeout must not be negative; 0 means no limit")
-	}
-	if o.Stdin != nil {
-		command.Stdin = strings.NewReader(*o.Stdin)
 	}
 	if command.Argv = o.Argv; o.Argv == nil {
 		if command.Argv, err = pod.Split(o.Command); err != nil {

@@ -4,8 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, Dict, List, Optional
 
-from ansible import constants
-from ansible.errors import AnsibleError, AnsibleParserError
+from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
 from ..plugin_utils import engine
@@ -45,15 +44,11 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         self._read_config_data(path)
-        try:
-            connections = self._connections()
-            listed = self._list(connections, path, cache)
-            for index, connection in enumerate(connections):
-                listed["connections"][index].update(_secret_vars(connection, f"connection {index + 1} in {path}"))
-            self._populate(listed["inventory"], untrusted(listed["connections"]))
-        except AnsibleError:
-            _end_the_run()
-            raise
+        connections = self._connections()
+        listed = self._list(connections, path, cache)
+        for index, connection in enumerate(connections):
+            listed["connections"][index].update(_secret_vars(connection, f"connection {index + 1} in {path}"))
+        self._populate(listed["inventory"], untrusted(listed["connections"]))
 
     def _connections(self) -> List[Dict[str, Any]]:
         connections = self.get_option("connections") or [{}]
@@ -138,10 +133,3 @@ def _secret_vars(connection: Dict[str, Any], where: str) -> Dict[str, str]:
         for name, secret in secrets.items()
         if secret
     }
-
-
-def _end_the_run() -> None:
-    """By default Ansible only warns of a failed source, and a play then succeeds on no hosts."""
-    setting = "INVENTORY_ANY_UNPARSED_IS_FAILED"
-    if constants.config.get_config_value_and_origin(setting)[1] == "default":
-        setattr(constants, setting, True)

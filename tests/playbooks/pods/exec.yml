@@ -81,8 +81,8 @@
       kubernetes.core.k8s_exec: {argv: [sh, -c, 'wc -c; echo "$0"', "it's"], stdin: "{{ 'é' * 200000 }}"}
       register: fed
     - name: Give an empty stdin, and one that is never read
-      kubernetes.core.k8s_exec: {argv: ["{{ item.program }}"], stdin: "{{ 'x' * item.size }}"}
-      loop: [{program: cat, size: 0}, {program: "true", size: 100}]
+      kubernetes.core.k8s_exec: {argv: ["{{ item.program }}"], stdin: "{{ 'x' * item.size }}", timeout: 60}
+      loop: [{program: cat, size: 0}, {program: "true", size: 100}, {program: "true", size: 2000000}, {program: "true", size: 200000}]
     - name: Outlast a timeout
       kubernetes.core.k8s_exec: {command: sleep 300, timeout: 1}
       register: late
