@@ -22,6 +22,7 @@ var scenarios = []scenario{
 	execTrue,
 	largeInventory,
 	rawInPod, modulesInPod,
+	smallFilesOut, bigFileIn, bigFileOut, bigFileMemory,
 }
 
 type scenario struct {

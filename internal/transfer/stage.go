@@ -12,10 +12,17 @@ import (
 	"strconv"
 )
 
-// stageFile writes nothing as long as the content matches the old file.
-func (u *unpacker) stageFile(a *arrival, content io.Reader) error {
+// stageFile writes nothing as long as the content matches the old file. With no content it goes by a.sum.
+func (u *unpacker) stageFile(a *arrival, content io.Reader) (err error) {
 	a.Rewritten = true
-	if content != nil && mayEqual(a.Before, a.After) {
+	if content == nil {
+		if mayEqual(a.Before, a.After) {
+			old, _ := checksum(func() (io.ReadCloser, error) { return u.root.Open(a.name) })
+			a.Rewritten = old != a.sum
+		}
+		return nil
+	}
+	if mayEqual(a.Before, a.After) {
 		if old, err := u.root.Open(a.name); err == nil {
 			defer old.Close()
 			if content, err = unlessEqual(content, old, a.After.Size); err != nil || content == nil {
@@ -24,7 +31,11 @@ func (u *unpacker) stageFile(a *arrival, content io.Reader) error {
 			}
 		}
 	}
-	if err := u.reserve(a); err != nil || u.DryRun {
+	if u.DryRun {
+		a.sum, err = checksum(func() (io.ReadCloser, error) { return io.NopCloser(content), nil })
+		return err
+	}
+	if err := u.reserve(a); err != nil {
 		return err
 	}
 	return createFile(u.root.OpenFile, a.staged, a.After.Mode, a.initial, func(file io.Writer) error {
@@ -60,9 +71,6 @@ func (u *unpacker) stageLink(a *arrival) error {
 }
 
 func (u *unpacker) reserve(a *arrival) error {
-	if u.DryRun {
-		return nil
-	}
 	a.staged = path.Join(u.stage, strconv.Itoa(len(u.order)))
 	if err := u.root.Mkdir(u.stage, 0o700); !errors.Is(err, fs.ErrExist) {
 		return err

@@ -32,6 +32,8 @@ type arrival struct {
 	// staged holds the new file or link; initial is a new path's mode before the umask.
 	staged  string
 	initial Mode
+	// sum stands in for a staged file in a dry run, in case a hard link to it follows.
+	sum string
 }
 
 // unpackInto changes the folder top only if receive succeeds, which hands the archive to its argument.
@@ -101,7 +103,7 @@ func (u *unpacker) take(ctx context.Context, header *tar.Header, content io.Read
 		if twin == nil || twin.After.Kind == Folder {
 			return fmt.Errorf("the archive links %q to %q, which is not one of its files", header.Name, header.Linkname)
 		}
-		a.After = twin.After
+		a.After, a.sum = twin.After, twin.sum
 		a.After.Mode = a.initial
 		file, err := u.reopen(twin)
 		if err != nil {

@@ -61,5 +61,8 @@ make_folder() {
 	mkdir -p "$1" || exit
 }
 
+# on_exit also reads the rest of stdin, since containerd may never report the end of a command that leaves much unread.
+on_exit() { trap "$1; cat >/dev/null" EXIT; }
+
 # A signal must run the EXIT trap too.
 trap 'exit 1' HUP INT PIPE TERM

@@ -1,4 +1,5 @@
 # Writes stdin to a file. It prints "no-chmod" if the mode may not be as asked.
+on_exit :
 target=$1 folder=$2 expected=$3 mode=$4 mask=$5 owner=$6 fresh_name=$7 fixed_name=$8
 purpose='a copy'
 need cat
@@ -14,11 +15,11 @@ fi
 
 if has rm; then
 	part=$folder/$fresh_name
-	trap 'rm -f "$part"' EXIT
+	on_exit 'rm -f "$part"'
 else
 	# It can only be emptied, so every copy to this path uses the same one.
 	part=$folder/$fixed_name
-	trap 'true 2>/dev/null >"$part"' EXIT
+	on_exit 'true 2>/dev/null >"$part"'
 fi
 exec 3>"$part" || exit
 cat >&3 || exit

@@ -1,5 +1,6 @@
 # Describes the paths on stdin, following links if $1 is -L. Each record ends in a NUL, and starts with a letter:
 # what a path is; s for the modes and sizes of those that exist; m for the umask; t for a tool that the image has.
+on_exit :
 follow=$1
 
 # What lies in a closed folder only seems to be missing.

@@ -1,0 +1,195 @@
+//go:build !nopods
+
+package tests
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/internal/pod"
+	"kubeplay/internal/transfer"
+)
+
+func TestCopy(t *testing.T) {
+	t.Parallel()
+	box := startCopyBox(t)
+	t.Run("A folder keeps its names, links and modes, both ways", box.folderIsKept)
+	t.Run("A file needs only sh and cat", box.fileNeedsOnlyShAndCat)
+	t.Run("Modes follow the options", box.modesFollowOptions)
+	t.Run("A disk that refuses leaves the old file whole", box.refusingDiskLosesNothing)
+	t.Run("A cut connection leaves the old file whole", box.cutLosesNothing)
+	t.Run("Nothing is written through a link", box.linksAreNotFollowed)
+}
+
+const oddName = "-a 'b' \"c\" $(d) `e` \\n *é%s\n"
+
+func wantTree(t *testing.T, top string, want map[string]string) {
+	t.Helper()
+	if diff := cmp.Diff(want, readTree(t, top)); diff != "" {
+		t.Fatalf("%.3000s", diff)
+	}
+}
+
+func (b copyBox) folderIsKept(t *testing.T) {
+	long := strings.Repeat("long", 50)
+	tree := map[string]string{
+		"empty/": "", "nothing": "", "run": "x", "locked/in": "x", oddName + "/" + oddName: "odd", " space ": "x", ".hidden": "x", long: "x",
+		"link": "-> run", "up": "-> ../../etc", "absolute": "-> /etc", "far": "-> " + long, "odd": "-> " + oddName,
+	}
+	for i := range 2000 {
+		tree[fmt.Sprintf("many/%d", i)] = fmt.Sprint(i)
+	}
+	source, back, remote := writeTree(t, tree), filepath.Join(t.TempDir(), "new", "back"), "/work/"+oddName+"/tree"
+	clustertest.Must(t, os.Chmod(source+"/run", 0o750))
+	clustertest.Must(t, os.Chmod(source+"/locked", 0o555))
+	t.Cleanup(func() { _, _ = os.Chmod(source+"/locked", 0o755), os.Chmod(back+"/locked", 0o755) })
+	both := func(changes int) {
+		t.Helper()
+		wantChanges(t, changes, transfer.Options{}, putting(t, b.user, source+"/", remote))
+		wantChanges(t, changes, transfer.Options{}, getting(t, b.user, remote+"/", back))
+		wantTree(t, back, readTree(t, source))
+	}
+	both(len(readTree(t, source)))
+
+	clustertest.Must(t, os.WriteFile(source+"/many/7", []byte("8"), 0o644))
+	clustertest.Must(t, os.WriteFile(source+"/"+oddName+"/"+oddName, []byte("new"), 0o644))
+	clustertest.Must(t, os.Chmod(source+"/run", 0o700))
+	clustertest.Must(t, os.Mkdir(source+"/empty/more", 0o700))
+	clustertest.Must(t, os.Remove(source+"/absolute"))
+	clustertest.Must(t, os.Symlink("/tmp", source+"/absolute"))
+	both(5)
+
+	b.sh(t, `cd "$1"; ln run twin; mkfifo pipe`, remote)
+	wantChanges(t, 1, transfer.Options{}, getting(t, b.root, remote+"/", back))
+	if got := readTree(t, back); got["/twin"] != got["/run"] || got["/pipe"] != "" {
+		t.Errorf("a hard link came as %q, and a pipe as %q", got["/twin"], got["/pipe"])
+	}
+}
+
+func (b copyBox) fileNeedsOnlyShAndCat(t *testing.T) {
+	b.sh(t, "mkdir /work/bare")
+	back := t.TempDir()
+	for _, content := range []string{"one\x00\xff", "two\x00\xff", ""} {
+		source := tempFile(t, oddName, content)
+		wantChanges(t, 1, transfer.Options{}, putting(t, b.shell, source, "/work/bare"))
+		wantChanges(t, 1, transfer.Options{}, getting(t, b.shell, "work/bare/"+oddName, back))
+		clustertest.Must(t, transfer.PutFile(t.Context(), b.shell, source, "/work/bare/plain"))
+		clustertest.Must(t, transfer.GetFile(t.Context(), b.shell, "/work/bare/plain", back+"/plain"))
+		for _, name := range []string{oddName, "plain"} {
+			if got, err := os.ReadFile(back + "/" + name); err != nil || string(got) != content {
+				t.Fatalf("%q came back as %q: %v", content, got, err)
+			}
+		}
+	}
+	if got := b.sh(t, `cd /work/bare; stat -c %a "./$1"; stat -c %s .kubeplay-*`, oddName); got != "600\n0\n0\n" {
+		t.Errorf("want a private file, and one empty stage for each path: %q", got)
+	}
+	wantCopyFailure(t, "no tar", putting(t, b.shell, back, "/work"))
+	wantCopyFailure(t, "no tar", getting(t, b.shell, "/work/bare", back))
+	wantCopyFailure(t, "no mkdir", putting(t, b.shell, back+"/plain", "/work/no/such"))
+}
+
+func (b copyBox) modesFollowOptions(t *testing.T) {
+	source := writeTree(t, map[string]string{"file": "x"})
+	clustertest.Must(t, os.Chmod(source+"/file", 0o777))
+	b.sh(t, "mkdir /work/modes")
+	for _, step := range []struct {
+		options transfer.Options
+		changes int
+		want    string
+	}{
+		{transfer.Options{NoPreserve: true}, 1, "755\n755\n"},
+		{transfer.Options{}, 1, "777\n777\n"},
+		{transfer.Options{Mode: new(transfer.Mode(0o440))}, 1, "440\n440\n"},
+		{transfer.Options{NoPreserve: true}, 0, "440\n440\n"},
+	} {
+		wantChanges(t, step.changes, step.options, putting(t, b.root, source+"/", "/work/modes"))
+		wantChanges(t, step.changes, step.options, putting(t, b.root, source+"/file", "/work/modes/single"))
+		if got := b.sh(t, "cd /work/modes; stat -c %a file single"); got != step.want {
+			t.Fatalf("%+v gave the modes %q, want %q", step.options, got, step.want)
+		}
+	}
+	back := t.TempDir()
+	b.sh(t, "chmod 4755 /work/modes/single")
+	wantChanges(t, 1, transfer.Options{}, getting(t, b.root, "/work/modes/single", back))
+	wantChanges(t, 1, transfer.Options{Mode: new(transfer.Mode(0o600))}, getting(t, b.root, "/work/modes/file", back))
+	if got := readTree(t, back); got["/single"] != "-rwxr-xr-x x" || got["/file"] != "-rw------- x" {
+		t.Errorf("fetched %q", got)
+	}
+}
+
+// bigTree's small file comes first in an archive, and must not be put in place either.
+func bigTree(t *testing.T) string {
+	t.Helper()
+	return writeTree(t, map[string]string{"a": "new", "file": strings.Repeat("new\n", 2<<20)})
+}
+
+func (b copyBox) refusingDiskLosesNothing(t *testing.T) {
+	source := bigTree(t)
+	b.sh(t, "printf old >/small/file; mkdir /work/closed /work/secret; printf old >/work/closed/file; chmod 700 /work/secret")
+	for _, disk := range []struct {
+		container     pod.Container
+		folder, cause string
+	}{
+		{b.root, "/small", "No space left on device"},
+		{b.user, "/work/closed", "Permission denied"},
+		{b.root, "/www", "Read-only file system"},
+	} {
+		const look = `cd "$1"; ls -A; cat *`
+		before := b.sh(t, look, disk.folder)
+		wantCopyFailure(t, disk.cause, putting(t, disk.container, source+"/file", disk.folder))
+		wantCopyFailure(t, disk.cause, putting(t, disk.container, source+"/", disk.folder))
+		if after := b.sh(t, look, disk.folder); after != before {
+			t.Errorf("%s held %q, and now %.100q", disk.folder, before, after)
+		}
+	}
+	wantCopyFailure(t, "No space left on device", putting(t, b.shell, source+"/file", "/small"))
+	b.await(t, "cat /small/file /small/.kubeplay-*", "old")
+
+	back := filepath.Join(t.TempDir(), "back")
+	wantCopyFailure(t, "Permission denied", getting(t, b.user, "/work/secret/file", back))
+	b.sh(t, "chmod 600 /work/closed/file")
+	wantCopyFailure(t, "Permission denied", getting(t, b.user, "/work/closed/file", back))
+	wantCopyFailure(t, "Permission denied", getting(t, b.user, "/work/closed", back))
+	if left := readTree(t, filepath.Dir(back)); len(left) != 1 {
+		t.Errorf("failed copies left %q", left)
+	}
+}
+
+func (b copyBox) cutLosesNothing(t *testing.T) {
+	const cause = "connection was lost"
+	source, old := bigTree(t), writeTree(t, map[string]string{"a": "old", "file": "old"})
+	before := readTree(t, old)
+	wantChanges(t, 3, transfer.Options{}, putting(t, b.root, source+"/", "/work/new"))
+	wantChanges(t, 3, transfer.Options{}, putting(t, b.root, old+"/", "/work/old"))
+	root, shell := cutAfter(t, b.root, 1<<20), cutAfter(t, b.shell, 1<<20)
+
+	wantCopyFailure(t, cause, getting(t, root, "/work/new/file", old))
+	wantCopyFailure(t, cause, getting(t, root, "/work/new/", old))
+	wantTree(t, old, before)
+
+	wantCopyFailure(t, cause, putting(t, root, source+"/file", "/work/old"))
+	wantCopyFailure(t, cause, putting(t, root, source+"/", "/work/old"))
+	b.await(t, "cd /work/old; ls -A; cat *", "a\nfile\noldold")
+	wantCopyFailure(t, cause, putting(t, shell, source+"/file", "/work/old"))
+	b.await(t, "cd /work/old; cat * .kubeplay-*", "oldold")
+}
+
+func (b copyBox) linksAreNotFollowed(t *testing.T) {
+	outside := writeTree(t, map[string]string{"file": "old"})
+	before := readTree(t, outside)
+	source := writeTree(t, map[string]string{"folder/file": "new"})
+	wantChanges(t, 3, transfer.Options{}, putting(t, b.root, source+"/", "/work/real"))
+	wantCopyFailure(t, "is a link", getting(t, b.root, "/work/real/", writeTree(t, map[string]string{"folder": "-> " + outside})))
+	wantChanges(t, 1, transfer.Options{}, getting(t, b.root, "/work/real/", writeTree(t, map[string]string{"folder/file": "-> " + outside + "/file"})))
+	wantTree(t, outside, before)
+
+	b.sh(t, "mkdir /work/linked; ln -s /work/real /work/linked/folder")
+	wantCopyFailure(t, "is a link", putting(t, b.root, source+"/", "/work/linked"))
+}
