@@ -40,6 +40,7 @@ const (
 	Replace                    // put the definition in its place
 	ClientSide                 // merge three ways, through the last-applied annotation
 	ServerSide                 // let the server merge, by field ownership
+	JSONPatch                  // carry out Operations; the object must exist
 )
 
 // Applier holds one task's settings.
@@ -49,6 +50,8 @@ type Applier struct {
 	Strategy Strategy
 	// PatchTypes are tried in order for Merge. By default: strategic merge, then JSON merge.
 	PatchTypes []types.PatchType
+	// Operations are for JSONPatch.
+	Operations []map[string]any
 	// Manager and ForceConflicts are for ServerSide.
 	Manager        string
 	ForceConflicts bool

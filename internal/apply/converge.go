@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -40,7 +41,7 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 	case err != nil:
 		it.Err = err
 	case it.lacksNamespace():
-		it.Err = a.failure(it, "create", it.namespaceRequired())
+		it.Err = a.failure(it, a.createVerb(), it.namespaceRequired())
 	case it.unchanged:
 		it.Before = it.live
 		a.record(it, it.live)
@@ -58,6 +59,10 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 		}
 		if !answerLost {
 			it.Before = it.live
+		}
+		if it.live == nil && a.Strategy == JSONPatch {
+			missing := apierrors.NewNotFound(it.resource.GroupResource(), it.Wanted.GetName())
+			return fmt.Errorf("%s %s: %w", it.resource.Kind, it.Wanted.GetName(), a.failure(it, "retrieve requested", missing))
 		}
 		if it.live == nil && a.State == Patched {
 			return nil

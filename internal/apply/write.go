@@ -20,7 +20,7 @@ func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructure
 			if object, err = withLastApplied(object, nil); err != nil {
 				return nil, err
 			}
-		case Merge, Replace:
+		case Merge, Replace, JSONPatch:
 		}
 	}
 	return a.objects(it).Create(ctx, object, metav1.CreateOptions{
@@ -36,20 +36,22 @@ func (a *Applier) update(ctx context.Context, it *item, how write) (*unstructure
 		return a.applyThreeWay(ctx, it, how)
 	case ServerSide:
 		return a.applyOnServer(ctx, it, how)
+	case JSONPatch:
+		return a.patchByOperations(ctx, it, how)
 	case Merge:
 	}
 	return a.merge(ctx, it, how)
 }
 
 func (a *Applier) createVerb() string {
-	if a.Strategy == ClientSide || a.Strategy == ServerSide {
-		return "apply"
+	if a.Strategy == Merge || a.Strategy == Replace {
+		return "create"
 	}
-	return "create"
+	return a.updateVerb()
 }
 
 func (a *Applier) updateVerb() string {
-	return map[Strategy]string{Merge: "patch", Replace: "replace", ClientSide: "apply", ServerSide: "apply"}[a.Strategy]
+	return map[Strategy]string{Merge: "patch", Replace: "replace", ClientSide: "apply", ServerSide: "apply", JSONPatch: "patch existing"}[a.Strategy]
 }
 
 // patch sends a patch, which it may alter.

@@ -1,0 +1,52 @@
+package module
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/manifest"
+)
+
+type k8sJSONPatchOptions struct {
+	clusterOptions
+	nameOptions
+	waitOptions
+
+	HiddenFields []string         `option:"hidden_fields"`
+	Patch        []map[string]any `option:"patch"`
+}
+
+func init() { register("k8s_json_patch", ansible.Rules{}, runK8sJSONPatch) }
+
+func runK8sJSONPatch(ctx context.Context, t *task, o *k8sJSONPatchOptions) (ansible.Result, error) {
+	hidden, err := manifest.ParseHiddenFields(o.HiddenFields)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := t.definitions(ctx, sourceOptions{}, o.defaults(), 0)
+	if err != nil {
+		return nil, err
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	for _, operation := range o.Patch {
+		values := map[string]any{"value": operation["value"]}
+		t.maskSecretValues(&unstructured.Unstructured{Object: map[string]any{"kind": o.Kind, "data": values}})
+	}
+	result, err := t.applyEntries(ctx, &apply.Applier{
+		Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: o.Patch,
+		Waiter: o.waiter(ctx, client, o.Strict), DryRun: t.CheckMode, Strict: o.Strict,
+	}, entriesOf(objects), hidden)
+	delete(result, "method")
+	if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {
+		result["status"], result["error"] = refusal.ErrStatus.Code, refusal.ErrStatus.Code
+	}
+	return result, err
+}

@@ -1,0 +1,82 @@
+package module
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/notice"
+)
+
+type k8sServiceOptions struct {
+	clusterOptions
+	sourceOptions
+
+	Apply     bool             `option:"apply"`
+	Force     bool             `option:"force"`
+	MergeType []string         `option:"merge_type"`
+	Name      string           `option:"name"`
+	Namespace string           `option:"namespace"`
+	Ports     []map[string]any `option:"ports"`
+	Selector  map[string]any   `option:"selector"`
+	State     apply.State      `option:"state"`
+	Type      string           `option:"type"`
+}
+
+func init() { register("k8s_service", ansible.Rules{}, runK8sService) }
+
+func runK8sService(ctx context.Context, t *task, o *k8sServiceOptions) (ansible.Result, error) {
+	objects, err := t.definitions(ctx, o.sourceOptions, manifest.Defaults{APIVersion: "v1", Kind: "Service", Name: o.Name}, seconds(o.RequestTimeout))
+	if err != nil {
+		return nil, err
+	}
+	if len(objects) != 1 || objects[0].GetKind() != "Service" {
+		return nil, fmt.Errorf("the definition must be one Service, but has %d objects or another kind; the k8s module takes any", len(objects))
+	}
+	o.overlay(objects[0])
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(o.MergeType, "json") {
+		notice.Warn(ctx, "merge_type json has no effect: use k8s_json_patch for a JSON patch.")
+		o.MergeType = slices.DeleteFunc(o.MergeType, func(name string) bool { return name == "json" })
+	}
+	return t.applyEntries(ctx, &apply.Applier{
+		Client: client, State: o.State, Strategy: strategy(ctx, o.Apply, o.Force), PatchTypes: patchTypes(o.MergeType),
+		DryRun: t.CheckMode, Strict: o.Strict,
+	}, entriesOf(objects), manifest.HiddenFields{})
+}
+
+// overlay puts the options over the definition. What neither gives is null, so it leaves the live Service.
+func (o *k8sServiceOptions) overlay(service *unstructured.Unstructured) {
+	service.SetName(o.Name)
+	service.SetNamespace(o.Namespace)
+	spec := map[string]any{"type": nil, "selector": nil, "ports": nil}
+	defined, _ := service.Object["spec"].(map[string]any)
+	maps.Copy(spec, defined)
+	if o.Type != "" {
+		spec["type"] = o.Type
+	}
+	if len(o.Selector) > 0 {
+		selector := map[string]any{}
+		defined, _ := spec["selector"].(map[string]any)
+		maps.Copy(selector, defined)
+		maps.Copy(selector, o.Selector)
+		spec["selector"] = selector
+	}
+	if len(o.Ports) > 0 {
+		ports := make([]any, len(o.Ports))
+		for i, port := range o.Ports {
+			ports[i] = port
+		}
+		spec["ports"] = ports
+	}
+	service.Object["spec"] = spec
+}

@@ -1,0 +1,59 @@
+"""The documentation and options of the k8s_json_patch module."""
+
+DOCUMENTATION = r"""
+module: k8s_json_patch
+short_description: Change an object with a JSON patch
+description:
+  - Carries out RFC 6902 operations on an object that exists, all of them or none.
+  - The patch is never sent twice, since an operation such as adding to a list would then happen twice.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.cluster
+  - kubeplay.core.name
+  - kubeplay.core.wait
+options:
+  kind:
+    description: The object's kind. Lower case, plural and short names work too.
+    type: str
+    required: true
+  name:
+    description: The object's name.
+    type: str
+    required: true
+  patch:
+    description: The operations, each with C(op), C(path), and C(value) or C(from).
+    type: list
+    elements: dict
+    required: true
+  hidden_fields:
+    description: Fields to leave out of the result and the diff, as for M(kubeplay.core.k8s).
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = r"""
+- name: Change the first container's image, and wait for the rollout
+  kubeplay.core.k8s_json_patch:
+    kind: Deployment
+    namespace: shop
+    name: web
+    patch:
+      - {op: replace, path: /spec/template/spec/containers/0/image, value: "web:1.5"}
+    wait: true
+"""
+
+RETURN = r"""
+result:
+  description: The object after the patch.
+  returned: success
+  type: dict
+duration:
+  description: Whole seconds spent waiting.
+  returned: when O(wait=true)
+  type: int
+status:
+  description: The HTTP status of the server's refusal. C(error) is the same, and C(reason) is its phrase.
+  returned: when the server refused
+  type: int
+"""
