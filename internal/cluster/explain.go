@@ -18,25 +18,6 @@ import (
 
 const mayHaveActed = "The server may have acted on the request, so look before running it again"
 
-// unreachableError hides its cause from errors.Is, or client-go would start retries of its own.
-type unreachableError struct {
-	message   string
-	transient bool
-}
-
-func (e *unreachableError) Error() string { return e.message }
-
-// IsTransient reports whether a request that has used up its retries may still work later, as a long wait needs to know.
-func IsTransient(err error) bool {
-	var unreachable *unreachableError
-	if errors.As(err, &unreachable) {
-		return unreachable.transient
-	}
-	var status apierrors.APIStatus
-	return errors.As(err, &status) &&
-		(status.Status().Code == http.StatusTooManyRequests || status.Status().Code >= http.StatusInternalServerError)
-}
-
 func (c *Client) explain(call *call, result outcome) (*http.Response, error) {
 	var upgrade *httpstream.UpgradeFailureError
 	switch {
@@ -125,5 +106,6 @@ func (c *Client) explainUnreachable(call *call, result outcome) error {
 	if result.uncertain {
 		message += ". " + mayHaveActed
 	}
-	return &unreachableError{message: message, transient: attemptsAfter(err, true) > 1}
+	// The cause is hidden from errors.Is, or client-go would start retries of its own.
+	return errors.New(message)
 }

@@ -111,7 +111,6 @@ func TestNoFaultOutlastsTheRequestTimeout(t *testing.T) {
 			_, err := get(t.Context(), connect(t, newPool(t), options), "/api")
 			wantError(t, err, front.URL, "1s (request_timeout)")
 			wantHidden(t, err, "\n")
-			want(t, "IsTransient", IsTransient(err), true)
 		})
 	}
 }
@@ -183,5 +182,4 @@ func TestServerWarningsReachTheTaskAndErrorsKeepTheirKind(t *testing.T) {
 	wantText(t, strings.Join(log.Warnings(), ""), "PEM")
 	_, err = secrets.Get(ctx, "odd", metav1.GetOptions{})
 	want(t, "IsNotFound", apierrors.IsNotFound(err), true)
-	want(t, "IsTransient", IsTransient(err), false)
 }
