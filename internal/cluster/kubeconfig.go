@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"kubeplay/internal/textfile"
+	configfile "kubeplay/internal/kubeconfig"
 )
 
 // kubeconfig is the merge of every file that was found. Its entries are shared between tasks, and never altered.
@@ -88,7 +88,7 @@ func homeFolder() string {
 // parseKubeconfig remembers results by content, so an edit shows at once and an unchanged file costs only its reading.
 func (p *Pool) parseKubeconfig(path string, data []byte) (*api.Config, error) {
 	return p.kubeconfigs.get(digest([]byte(path+"\x00"), data), func() (*api.Config, error) {
-		config, err := decodeKubeconfig(data)
+		config, err := configfile.Decode(data)
 		if err != nil {
 			return nil, err
 		}
@@ -100,23 +100,6 @@ func (p *Pool) parseKubeconfig(path string, data []byte) (*api.Config, error) {
 		}
 		return config, clientcmd.ResolveLocalPaths(config)
 	})
-}
-
-func decodeKubeconfig(data []byte) (*api.Config, error) {
-	text, err := textfile.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	config, err := clientcmd.Load(text)
-	if err != nil {
-		// After these words the library quotes the file's content, tokens included.
-		reason := err.Error()
-		for _, quoting := range []string{" in list:", ", key:", "map key:", " `"} {
-			reason, _, _ = strings.Cut(reason, quoting)
-		}
-		return nil, errors.New(reason)
-	}
-	return config, nil
 }
 
 func (k *kubeconfig) add(source string, config *api.Config) {
