@@ -35,3 +35,9 @@ func TestTenForksThatEditOneKubeconfigLoseNothingAndKubectlCanUseIt(t *testing.T
 	}
 	wantText(t, play{Command: kubectl, Args: []string{"--context", "fork7", "get", "namespace", "default"}}.pass(t), "Active")
 }
+
+// The playbook is not among those that are compared, since the incumbent lacks the module and cannot load it.
+func TestAKubeconfigIsEditedOnceAndItsCredentialsStayOutOfDiffs(t *testing.T) {
+	t.Parallel()
+	play{File: "testdata/kubeconfig.yml"}.pass(t)
+}

@@ -1,7 +1,6 @@
 - hosts: localhost
   gather_facts: false
   collections: [kubernetes.core]
-  tags: ["differs:kubeconfig-module"]
   vars:
     file: "{{ lookup('env', 'HOME') }}/{{ ns }}/config"
   tasks:
