@@ -1,0 +1,119 @@
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/node"
+	"kubeplay/internal/notice"
+)
+
+func init() { register("k8s_drain", ansible.Rules{}, runK8sDrain) }
+
+// budgetPatience bounds the retries of a drain that has no wait_timeout.
+const budgetPatience = time.Minute
+
+type k8sDrainOptions struct {
+	clusterOptions
+
+	DeleteOptions drainDeleteOptions `option:"delete_options"`
+	Name          string             `option:"name"`
+	PodSelectors  []string           `option:"pod_selectors"`
+	State         string             `option:"state"`
+}
+
+type drainDeleteOptions struct {
+	DeleteEmptyDirData   bool   `option:"delete_emptydir_data"`
+	DisableEviction      bool   `option:"disable_eviction"`
+	Force                bool   `option:"force"`
+	IgnoreDaemonSets     bool   `option:"ignore_daemonsets"`
+	TerminateGracePeriod *int64 `option:"terminate_grace_period"`
+	WaitSleep            int64  `option:"wait_sleep"`
+	WaitTimeout          *int64 `option:"wait_timeout"`
+}
+
+func runK8sDrain(ctx context.Context, t *task, o *k8sDrainOptions) (ansible.Result, error) {
+	drain, err := o.drain()
+	if err != nil {
+		return nil, err
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	target := node.Node{Client: client, Name: o.Name, DryRun: t.CheckMode}
+	var drained node.Drained
+	if o.State == "drain" {
+		drained, err = target.Drain(ctx, drain)
+	} else {
+		drained.Cordon, err = target.Cordon(ctx, o.State == "cordon")
+	}
+	if drained.Cordon.After == nil {
+		if apierrors.IsNotFound(err) {
+			err = fmt.Errorf("Node %s not found.", o.Name)
+		}
+		return nil, err
+	}
+
+	if len(drained.Lingering) > 0 {
+		late := fmt.Errorf("These pods are still shutting down on node %s: %s.", o.Name, strings.Join(drained.Lingering, ", "))
+		if err != nil || o.Strict {
+			err = errors.Join(err, late)
+		} else {
+			notice.Warn(ctx, "The drain reached wait_timeout. %v Set strict: true to fail here.", late)
+		}
+	}
+	return o.result(drained, t.Diff), err
+}
+
+func (o *k8sDrainOptions) drain() (node.Drain, error) {
+	selector, err := manifest.ParseSelector(o.PodSelectors)
+	if err != nil {
+		return node.Drain{}, err
+	}
+	d := o.DeleteOptions
+	drain := node.Drain{
+		Selector: selector.String(), Force: d.Force, IgnoreDaemonSets: d.IgnoreDaemonSets, DeleteEmptyDirData: d.DeleteEmptyDirData,
+		DisableEviction: d.DisableEviction, Grace: d.TerminateGracePeriod, Timeout: budgetPatience, Poll: seconds(d.WaitSleep),
+	}
+	if drain.Grace != nil && *drain.Grace < 0 {
+		// As in kubectl. The server would make it one second.
+		drain.Grace = nil
+	}
+	if d.WaitTimeout != nil {
+		if *d.WaitTimeout < 0 {
+			return drain, errors.New("delete_options.wait_timeout is negative: give seconds, or 0 for no limit")
+		}
+		drain.Wait, drain.Timeout = true, seconds(*d.WaitTimeout)
+	}
+	return drain, nil
+}
+
+func (o *k8sDrainOptions) result(drained node.Drained, withDiff bool) ansible.Result {
+	summary := "marked unschedulable."
+	if o.State == "uncordon" {
+		summary = "marked schedulable."
+	}
+	if !drained.Cordon.Changed() {
+		summary = "already " + summary
+	}
+	before := map[string]any{"unschedulable": drained.Cordon.Before.Spec.Unschedulable}
+	after := map[string]any{"unschedulable": drained.Cordon.After.Spec.Unschedulable}
+	if len(drained.Removed) > 0 {
+		summary += fmt.Sprintf(" %d Pod(s) deleted from node.", len(drained.Removed))
+		before["pods"], after["pods"] = drained.Removed, []string{}
+	}
+	changed := drained.Cordon.Changed() || len(drained.Removed) > 0
+	result := ansible.Result{"changed": changed, "result": "node " + o.Name + " " + summary}
+	if withDiff && changed {
+		result["diff"] = ansible.ObjectDiff(before, after).Titled("Node " + o.Name)
+	}
+	return result
+}

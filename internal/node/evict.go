@@ -1,0 +1,150 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+
+	"kubeplay/internal/apply"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/notice"
+	"kubeplay/internal/parallel"
+)
+
+const (
+	sideBySide    = 16
+	shortestPause = 200 * time.Millisecond
+)
+
+// departure is one pod on its way out.
+type departure struct {
+	pod     *corev1.Pod
+	leaving bool  // it needs no further request
+	removed bool  // by this drain
+	refusal error // the last answer, while it is not leaving
+}
+
+// remove stands in for the library's loop, which evicts by name alone and so can hit a pod's successor on another node.
+func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod) (removed, lingering []string, err error) {
+	pending := make([]*departure, len(pods))
+	for i := range pods {
+		pending[i] = &departure{pod: &pods[i], leaving: leavesInTime(&pods[i], d.Grace)}
+	}
+	all, started := slices.Clone(pending), time.Now()
+	for delay := shortestPause; err == nil; delay = min(2*delay, max(d.Poll, shortestPause)) {
+		parallel.Each(len(pending), sideBySide, func(i int) { n.dismiss(ctx, d, pending[i]) })
+		if d.Wait && !n.DryRun {
+			pending, err = n.stillThere(ctx, pending)
+		} else {
+			pending = slices.DeleteFunc(pending, func(p *departure) bool { return p.leaving })
+		}
+		left := d.Timeout - time.Since(started)
+		hopeless := slices.ContainsFunc(pending, func(p *departure) bool { return p.refusal != nil && !mayPass(p.refusal) })
+		if err != nil || len(pending) == 0 || hopeless || n.DryRun || (d.Timeout > 0 && left <= 0) {
+			break
+		}
+		if d.Timeout > 0 {
+			delay = min(delay, left)
+		}
+		err = pause(ctx, delay)
+	}
+
+	refusals := []error{err}
+	for _, p := range pending {
+		switch {
+		case p.leaving:
+			lingering = append(lingering, title(p.pod))
+		case n.DryRun && mayPass(p.refusal):
+			p.removed = true
+			notice.Warn(ctx, "The drain would have to wait for pod %s: %v%s", title(p.pod), p.refusal, details(p.refusal))
+		default:
+			refusals = append(refusals, fmt.Errorf("Failed to delete pod %s: %w%s", title(p.pod), p.refusal, details(p.refusal)))
+		}
+	}
+	for _, p := range all {
+		if p.removed {
+			removed = append(removed, title(p.pod))
+		}
+	}
+	return removed, lingering, errors.Join(refusals...)
+}
+
+// leavesInTime reports whether the pod is already shutting down, at least as fast as was asked.
+func leavesInTime(pod *corev1.Pod, grace *int64) bool {
+	return pod.DeletionTimestamp != nil && (grace == nil || pod.DeletionGracePeriodSeconds == nil || *pod.DeletionGracePeriodSeconds <= *grace)
+}
+
+// dismiss asks once for a pod to go.
+func (n Node) dismiss(ctx context.Context, d Drain, p *departure) {
+	if p.leaving {
+		return
+	}
+	ctx, maybeActed := cluster.WithRetryWatch(ctx)
+	err := n.request(ctx, d, p.pod)
+	p.leaving, p.removed, p.refusal = err == nil, err == nil, err
+	if err == nil || apierrors.IsTooManyRequests(err) {
+		return
+	}
+	// The pod may have gone by itself, or the request may have worked and its answer been lost.
+	now, readErr := n.Client.Typed().CoreV1().Pods(p.pod.Namespace).Get(ctx, p.pod.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(readErr) || (readErr == nil && (now.UID != p.pod.UID || leavesInTime(now, d.Grace))) {
+		refused := apierrors.IsNotFound(err) || apierrors.IsConflict(err) || apierrors.IsForbidden(err)
+		p.leaving, p.removed, p.refusal = true, maybeActed() || !refused, nil
+	}
+}
+
+func (n Node) request(ctx context.Context, d Drain, pod *corev1.Pod) error {
+	options := metav1.DeleteOptions{
+		GracePeriodSeconds: d.Grace,
+		Preconditions:      &metav1.Preconditions{UID: &pod.UID},
+		DryRun:             apply.DryRunOption(n.DryRun),
+	}
+	core := n.Client.Typed().CoreV1()
+	if d.DisableEviction {
+		return core.Pods(pod.Namespace).Delete(ctx, pod.Name, options)
+	}
+	eviction := &policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
+		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		DeleteOptions: &options,
+	}
+	// The client's own retries would sit out a budget's Retry-After, past the deadline.
+	request := core.RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0)
+	if n.DryRun {
+		request = request.Param("dryRun", metav1.DryRunAll)
+	}
+	return request.Body(eviction).Do(ctx).Error()
+}
+
+func (n Node) stillThere(ctx context.Context, pending []*departure) ([]*departure, error) {
+	onNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", n.Name).String()}
+	list, err := n.Client.Typed().CoreV1().Pods(metav1.NamespaceAll).List(ctx, onNode)
+	if err != nil {
+		return pending, fmt.Errorf("Failed to list the pods of node %s: %w", n.Name, err)
+	}
+	return slices.DeleteFunc(pending, func(p *departure) bool {
+		return !slices.ContainsFunc(list.Items, func(pod corev1.Pod) bool { return pod.UID == p.pod.UID })
+	}), nil
+}
+
+// mayPass reports whether a refusal can end by itself, as a disruption budget's does.
+func mayPass(err error) bool {
+	return apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}
+
+// details names the disruption budget, which the server's message leaves out.
+func details(err error) string {
+	if cause, found := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); found {
+		return " " + strings.TrimSuffix(cause.Message, ".") + ". Make room for its replacement, or raise wait_timeout."
+	}
+	return ""
+}

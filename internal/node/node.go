@@ -1,0 +1,103 @@
+// Package node cordons, taints and drains nodes.
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kubeplay/internal/apply"
+	"kubeplay/internal/cluster"
+)
+
+// Node is one node of a cluster. With DryRun, the server checks each write and keeps none.
+type Node struct {
+	Client *cluster.Client
+	Name   string
+	DryRun bool
+}
+
+// Change is a node before and after an edit.
+type Change struct{ Before, After *corev1.Node }
+
+// Changed reports whether the edit made a difference.
+func (c Change) Changed() bool {
+	return c.Before != nil && !equality.Semantic.DeepEqual(c.Before.Spec, c.After.Spec)
+}
+
+// Cordon sets whether the node is closed to new pods.
+func (n Node) Cordon(ctx context.Context, closed bool) (Change, error) {
+	return n.edit(ctx, func(spec *corev1.NodeSpec) { spec.Unschedulable = closed })
+}
+
+func (n Node) get(ctx context.Context) (*corev1.Node, error) {
+	if n.Name == "" {
+		return nil, errors.New("name is empty: name a node")
+	}
+	return n.Client.Typed().CoreV1().Nodes().Get(ctx, n.Name, metav1.GetOptions{})
+}
+
+// edit pins its write to the version that it read, since a patch replaces the whole list of taints.
+func (n Node) edit(ctx context.Context, alter func(*corev1.NodeSpec)) (Change, error) {
+	ctx, maybeActed := cluster.WithRetryWatch(ctx)
+	deadline := time.Now().Add(n.Client.RequestTimeout())
+	var before *corev1.Node
+	for {
+		current, err := n.get(ctx)
+		if err != nil {
+			return Change{}, err
+		}
+		// After a lost answer, what is read may be this edit's own work.
+		if before == nil || !maybeActed() {
+			before = current
+		}
+		wanted := current.Spec.DeepCopy()
+		alter(wanted)
+		if equality.Semantic.DeepEqual(*wanted, current.Spec) {
+			return Change{before, current}, nil
+		}
+		after, err := n.patch(ctx, current, wanted)
+		if err == nil {
+			return Change{before, after}, nil
+		}
+		if !apierrors.IsConflict(err) || time.Now().After(deadline) {
+			return Change{}, apply.Failure("patch", "Node "+n.Name, err, "")
+		}
+		if err := pause(ctx, wait.Jitter(10*time.Millisecond, 5)); err != nil {
+			return Change{}, err
+		}
+	}
+}
+
+func (n Node) patch(ctx context.Context, current *corev1.Node, wanted *corev1.NodeSpec) (*corev1.Node, error) {
+	spec := map[string]any{}
+	if wanted.Unschedulable != current.Spec.Unschedulable {
+		spec["unschedulable"] = wanted.Unschedulable
+	}
+	if !equality.Semantic.DeepEqual(wanted.Taints, current.Spec.Taints) {
+		spec["taints"] = wanted.Taints
+	}
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": current.ResourceVersion}, "spec": spec})
+	if err != nil {
+		return nil, err
+	}
+	options := metav1.PatchOptions{DryRun: apply.DryRunOption(n.DryRun), FieldManager: apply.FieldManager}
+	return n.Client.Typed().CoreV1().Nodes().Patch(ctx, n.Name, types.MergePatchType, patch, options)
+}
+
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(length):
+		return nil
+	}
+}

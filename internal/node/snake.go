@@ -1,0 +1,61 @@
+package node
+
+import (
+	"reflect"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+var (
+	afterAcronym = regexp.MustCompile(`([A-Z]+)([A-Z][a-z])`)
+	afterWord    = regexp.MustCompile(`([a-z\d])([A-Z])`)
+)
+
+// SnakeCase gives a node in the form of the Python client: fields in snake case, and unset ones as nil.
+// The keys of labels, annotations and resources are data, and stay as they are.
+func SnakeCase(node *corev1.Node) (map[string]any, error) {
+	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(node)
+	if err != nil {
+		return nil, err
+	}
+	result := snakeFields(object, reflect.TypeFor[corev1.Node]())
+	result["api_version"], result["kind"] = "v1", "Node"
+	return result, nil
+}
+
+func snakeFields(object map[string]any, structType reflect.Type) map[string]any {
+	result := map[string]any{}
+	for i := range structType.NumField() {
+		field := structType.Field(i)
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			key := afterWord.ReplaceAllString(afterAcronym.ReplaceAllString(name, "${1}_$2"), "${1}_$2")
+			result[strings.ToLower(key)] = snakeValue(object[name], field.Type)
+		}
+	}
+	return result
+}
+
+func snakeValue(value any, goType reflect.Type) any {
+	if goType.Kind() == reflect.Pointer {
+		goType = goType.Elem()
+	}
+	switch value := value.(type) {
+	case string:
+		if goType == reflect.TypeFor[metav1.Time]() {
+			return strings.Replace(value, "Z", "+00:00", 1)
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = snakeValue(item, goType.Elem())
+		}
+	case map[string]any:
+		if goType.Kind() == reflect.Struct && goType != reflect.TypeFor[metav1.FieldsV1]() {
+			return snakeFields(value, goType)
+		}
+	}
+	return value
+}

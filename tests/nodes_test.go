@@ -1,0 +1,140 @@
+package tests
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes"
+
+	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/internal/testcluster"
+)
+
+// paperNode makes a namespace, and a node of the same name that has no kubelet.
+func paperNode(t *testing.T) (client kubernetes.Interface, name string) {
+	t.Helper()
+	client, name = kubernetes.NewForConfigOrDie(clustertest.Admin(t)), testcluster.Namespace(t)
+	_, err := client.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	clustertest.Must(t, err)
+	t.Cleanup(func() { _ = client.CoreV1().Nodes().Delete(context.Background(), name, metav1.DeleteOptions{}) })
+	return client, name
+}
+
+func TestTwoForksThatTaintOneNodeLoseNeitherChange(t *testing.T) {
+	t.Parallel()
+	client, name := paperNode(t)
+	var writes atomic.Int32
+	bothHaveRead := make(chan struct{})
+	host := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method == http.MethodPatch {
+			if writes.Add(1) == 2 {
+				close(bothHaveRead)
+			}
+			select {
+			case <-bothHaveRead:
+			case <-r.Context().Done():
+			}
+		}
+		server.ServeHTTP(w, r)
+	})
+	play{Inventory: "one\ntwo\n", Args: []string{"--forks=2"}, Vars: map[string]any{"ns": name, "front": host}, Text: `
+- hosts: all
+  connection: local
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s_taint: {host: "{{ front }}", name: "{{ ns }}", taints: [{key: "{{ inventory_hostname }}", effect: NoSchedule}]}
+`}.pass(t)
+	node, err := client.CoreV1().Nodes().Get(t.Context(), name, metav1.GetOptions{})
+	clustertest.Must(t, err)
+	wantText(t, node.Spec.String(), "Key:one,", "Key:two,")
+}
+
+func TestABudgetHoldsBackOnlyItsOwnPodAndLostAnswersStillCount(t *testing.T) {
+	t.Parallel()
+	client, name := paperNode(t)
+	pods := client.CoreV1().Pods(name)
+	for _, pod := range []string{"guarded", "loose"} {
+		_, err := pods.Create(t.Context(), &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: pod, Labels: map[string]string{"app": pod}},
+			Spec:       corev1.PodSpec{NodeName: name, Containers: []corev1.Container{{Name: "main", Image: "registry.test/busybox:1"}}},
+		}, metav1.CreateOptions{})
+		clustertest.Must(t, err)
+	}
+	// A budget guards no pod that is pending.
+	_, err := pods.Patch(t.Context(), "guarded", types.MergePatchType, []byte(`{"status":{"phase":"Running"}}`), metav1.PatchOptions{}, "status")
+	clustertest.Must(t, err)
+	one := intstr.FromInt32(1)
+	_, err = client.PolicyV1().PodDisruptionBudgets(name).Create(t.Context(), &policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{Name: "keep-one"},
+		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: &one, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "guarded"}}},
+	}, metav1.CreateOptions{})
+	clustertest.Must(t, err)
+
+	var cordons atomic.Int32
+	host := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/loose/eviction") || (r.Method == http.MethodPatch && cordons.Add(1) == 1) {
+			clustertest.LoseAnswer(w, r, server)
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	play{Limit: 90 * time.Second, Vars: map[string]any{"ns": name, "front": host}, Text: `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s_drain: {host: "{{ front }}", name: "{{ ns }}", delete_options: {force: true, terminate_grace_period: 0, wait_timeout: 1}}
+      register: held
+      ignore_errors: true
+    - kubernetes.core.k8s_drain: {name: "{{ ns }}", delete_options: {force: true, terminate_grace_period: 0, disable_eviction: true}}
+      register: deleted
+    - assert:
+        that:
+          - held is failed and held is changed
+          - "'/guarded' in held.msg and 'keep-one' in held.msg and '/loose' not in held.msg"
+          - held.result == 'node ' ~ ns ~ ' marked unschedulable. 1 Pod(s) deleted from node.'
+          - deleted.result == 'node ' ~ ns ~ ' already marked unschedulable. 1 Pod(s) deleted from node.'
+`}.pass(t)
+}
+
+func TestADrainLeavesADaemonSetsPodsAndThoseNotSelected(t *testing.T) {
+	t.Parallel()
+	_, name := paperNode(t)
+	play{Vars: map[string]any{"ns": name}, Text: `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s:
+        definition:
+          apiVersion: apps/v1
+          kind: DaemonSet
+          metadata: {name: agent, namespace: "{{ ns }}"}
+          spec:
+            selector: {matchLabels: {app: agent}}
+            template:
+              metadata: {labels: {app: agent}}
+              spec: {nodeName: "{{ ns }}", tolerations: [{operator: Exists}], containers: [{name: main, image: "registry.test/busybox:1"}]}
+    - kubernetes.core.k8s_info: {kind: Pod, namespace: "{{ ns }}"}
+      register: pods
+      until: pods.resources | length > 0
+      retries: 30
+      delay: 1
+    - kubernetes.core.k8s_drain: "{{ item | combine({'name': ns}) }}"
+      loop: [{}, {pod_selectors: [app=other]}, {delete_options: {ignore_daemonsets: true}}]
+      register: drains
+      ignore_errors: true
+    - assert:
+        that:
+          - "'DaemonSet-managed Pods (set ignore_daemonsets: true' in drains.results[0].msg"
+          - drains.results[1].result == 'node ' ~ ns ~ ' marked unschedulable.'
+          - drains.results[2].result == 'node ' ~ ns ~ ' already marked unschedulable.'
+`}.pass(t)
+}
