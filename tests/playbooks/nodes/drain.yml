@@ -23,7 +23,7 @@
                   containers: [{name: main, image: "registry.test/busybox:1"}]
                   volumes: [{name: data, emptyDir: {}}]
         - name: Drain
-          tags: ["differs:drain-results"]
+          tags: ["differs:drain-results", "differs:drain-options"]
           block:
             - name: Be refused
               kubernetes.core.k8s_drain: {delete_options: "{{ item }}"}
