@@ -36,7 +36,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newInstallCommand(), newUninstallCommand(), newRunCommand(), newEngineCommand(), &cobra.Command{
+	root.AddCommand(newInstallCommand(), newUninstallCommand(), newRunCommand(), newEngineCommand(), newKustomizeCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version of the program and its collection",
 		Args:  cobra.NoArgs,

@@ -1,0 +1,31 @@
+package module
+
+import (
+	"context"
+	"errors"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/manifest"
+)
+
+func init() { registerCall("filter.k8s_config_resource_name", configResourceName) }
+
+// configResourceName reads the definition as the k8s module does, so that it names what append_hash creates.
+func configResourceName(ctx context.Context, t *task, args *struct{ Definition ansible.Value }) (ansible.Result, error) {
+	definition, isDict := args.Definition.Any.(map[string]any)
+	if !isDict {
+		return nil, errors.New("the input must be one ConfigMap or Secret as a dict; for YAML text, add the from_yaml filter first")
+	}
+	if definition["kind"] == nil {
+		return nil, errors.New("the input needs a kind, ConfigMap or Secret, and metadata.name")
+	}
+	objects, err := t.definitions(ctx, sourceOptions{Definition: definition}, manifest.Defaults{APIVersion: "v1"}, 0)
+	if err != nil {
+		return nil, err
+	}
+	if len(objects) != 1 {
+		return nil, errors.New("the input must be one ConfigMap or Secret, not a list")
+	}
+	name, err := manifest.HashedName(objects[0])
+	return ansible.Result{"found": name}, err
+}

@@ -1,0 +1,70 @@
+"""Builds a kustomization."""
+
+import os
+from typing import Any, Dict, List, Optional
+
+from ..plugin_utils.files import find
+from ..plugin_utils.lookups import EngineLookup, from_working_folder
+
+DOCUMENTATION = r"""
+name: kustomize
+short_description: Build a kustomization
+description:
+  - Returns what C(kustomize build) prints. Kustomize is built in; only a remote base needs a program, C(git).
+  - A build may take five minutes and print 64 MiB. Git gets no terminal, so it fails where it would ask for a password.
+options:
+  dir:
+    description:
+      - The folder that holds C(kustomization.yaml), or the URL of a git repository.
+      - A relative path is tried from the folder that Ansible was run in, then in the role's C(files) folder and
+        beside the playbook.
+    type: str
+    default: .
+  binary_path:
+    description:
+      - A program to run instead of the built-in kustomize.
+      - One named C(kubectl) or C(oc) is run as C(kubectl kustomize), any other as C(kustomize build).
+    type: path
+  opt_dirs:
+    description:
+      - Flags of C(kustomize build), as a string or a list. The built-in kustomize takes C(--load-restrictor),
+        C(--reorder), C(--enable-managedby-label), C(--enable-alpha-plugins) and C(--enable-exec).
+      - Entries before the first flag are folders. A C(kustomize) or C(kubectl) in one is run as O(binary_path) is.
+    type: raw
+  enable_helm:
+    description: Whether to inflate C(helmCharts). For now this needs O(binary_path), and C(helm) in E(PATH).
+    type: bool
+    default: false
+  environment:
+    description: Further variables for the build and what it runs, as a dict or as text such as V(A=b C=d).
+    type: raw
+"""
+
+EXAMPLES = r"""
+- name: Apply an overlay
+  kubeplay.core.k8s:
+    definition: "{{ lookup('kubeplay.core.kustomize', dir='overlays/staging') }}"
+
+- name: Build one that reads files outside its folder
+  ansible.builtin.debug:
+    msg: "{{ lookup('kubeplay.core.kustomize', dir='web', opt_dirs='--load-restrictor LoadRestrictionsNone') }}"
+"""
+
+RETURN = r"""
+_list:
+  description: One string, which holds the objects as YAML documents.
+  type: list
+  elements: str
+"""
+
+
+class LookupModule(EngineLookup):
+    def run(self, terms: List[Any], variables: Optional[Dict[str, Any]] = None, **options: Any) -> Any:
+        folder = from_working_folder(options.get("dir") or ".")
+        if isinstance(folder, str) and not os.path.isabs(folder):
+            folder = find(self._loader, self.search_path(variables), "files", folder) or folder
+        options["dir"] = folder
+        # A bare name is one to find in PATH.
+        if os.sep in str(options.get("binary_path")):
+            options["binary_path"] = from_working_folder(options["binary_path"])
+        return self.ask(terms, {"module": "lookup.kustomize", "args": options})

@@ -1,0 +1,85 @@
+package tests
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"kubeplay/internal/testenv"
+)
+
+func TestKustomizeEqualsKubectlByteForByte(t *testing.T) {
+	t.Parallel()
+	tools := testenv.Bin("cluster")
+	kubectl := filepath.Join(tools, "kubectl")
+	script := tempFile(t, "kustomize", "#!/bin/sh\nprintf '[%s]' \"$@\" \"$A\" \"$C\"")
+	if err := os.Chmod(script, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	var cases []map[string]any
+	for name, flags := range map[string]string{"base": "", "overlay": "", "ordered": "", "outside": "--load-restrictor LoadRestrictionsNone"} {
+		dir := filepath.Join(testenv.Root(), "tests/playbooks/lookups/files", name)
+		want, err := exec.CommandContext(t.Context(), kubectl, append([]string{"kustomize", dir}, strings.Fields(flags)...)...).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		cases = append(cases,
+			map[string]any{"want": want, "options": map[string]any{"dir": dir, "opt_dirs": flags}},
+			map[string]any{"want": want, "options": map[string]any{"dir": dir, "opt_dirs": strings.Fields(flags), "binary_path": kubectl}})
+	}
+	for _, options := range []map[string]any{
+		{"binary_path": script, "environment": "A=b C='d e'"},
+		{"opt_dirs": filepath.Dir(script), "environment": map[string]string{"A": "b", "C": "d e"}},
+	} {
+		options["dir"], options["enable_helm"] = "a; $b", true
+		cases = append(cases, map[string]any{"want": []byte("[build][a; $b][--enable-helm][b][d e]"), "options": options})
+	}
+	output := play{Vars: map[string]any{"cases": cases, "ns": "unused"}, Text: `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - assert: {that: "lookup('kubernetes.core.kustomize', **item.options) | b64encode == item.want", quiet: true}
+      loop: "{{ cases }}"
+`}.pass(t)
+	wantText(t, output, "kustomize: 'commonLabels' is deprecated")
+}
+
+func TestLookupsAndTheFilterExplainBadInput(t *testing.T) {
+	t.Parallel()
+	cases := map[string]string{
+		"query('k8s', kind='Nope')":                                                 "Nope",
+		"query('k8s', name='web')":                                                  "no kind is specified",
+		"query('k8s', cluster_info='nodes')":                                        "api_groups",
+		"query('k8s', kind='Pod', request_timeout=0)":                               "at least 1 second",
+		"query('k8s', kind='Pod', context='gone')":                                  "Contexts that exist",
+		"query('k8s', src='missing.yml')":                                           "Could not find or access",
+		"query('kubernetes.core.kustomize', dir='/no/such')":                        "kustomize command failed for /no/such",
+		"query('kubernetes.core.kustomize', opt_dirs='--output=x')":                 "unknown flag: --output",
+		"query('kubernetes.core.kustomize', enable_helm=true)":                      "cannot use enable_helm yet",
+		"query('kubernetes.core.kustomize', environment='A')":                       "environment must be a dict",
+		"query('kubernetes.core.kustomize', binary_path='/no/kustomize')":           "no such file",
+		"dict(kind='Pod', metadata=dict(name='a')) | kubernetes.core.k8s_config_resource_name": "only a ConfigMap or a Secret",
+		"'text' | kubernetes.core.k8s_config_resource_name":                         "from_yaml",
+	}
+	var text strings.Builder
+	text.WriteString("- hosts: localhost\n  gather_facts: false\n  ignore_errors: true\n  tasks:\n")
+	for expression := range cases {
+		fmt.Fprintf(&text, "    - debug: {msg: \"{{ %s }}\"}\n", expression)
+	}
+	output := play{Text: text.String(), Vars: map[string]any{"ns": "unused"}}.pass(t)
+	wantText(t, output, fmt.Sprintf("ignored=%d", len(cases)), "no option name")
+	for _, want := range cases {
+		wantText(t, output, want)
+	}
+}
+
+func TestAnsibleDocShowsTheLookupsAndTheFilter(t *testing.T) {
+	t.Parallel()
+	lookups := play{Command: []string{"ansible-doc", "-t", "lookup", "kubernetes.core.k8s", "kubernetes.core.kustomize"}}.pass(t)
+	wantText(t, lookups, "request_timeout", "resource_name='web'", "overlays/staging")
+	filter := play{Command: []string{"ansible-doc", "-t", "filter", "kubeplay.core.k8s_config_resource_name"}}.pass(t)
+	wantText(t, filter, "config-map-test-5khcd6g5kk")
+}

@@ -1,0 +1,1 @@
+resources: [../base/web.yaml]
