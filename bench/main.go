@@ -20,6 +20,7 @@ import (
 var scenarios = []scenario{
 	floor, singleTasks, unchangedObjects, newObjects, readiness, idleEngine,
 	execTrue,
+	lookups,
 	largeInventory,
 	rawInPod, modulesInPod,
 	smallFilesOut, bigFileIn, bigFileOut, bigFileMemory,

@@ -41,7 +41,7 @@
           - known | kubernetes.core.k8s_config_resource_name == 'config-map-test-5khcd6g5kk'
           - known | kubernetes.core.k8s_config_resource_name == hashed.result.metadata.name
           - escaped | kubernetes.core.k8s_config_resource_name == 'a-kg6f44kf8f'
-          - secret | kubernetes.core.k8s_config_resource_name == 'a-c8275689h4'
+          - secret | k8s_config_resource_name == 'a-c8275689h4'
       vars:
         escaped: {kind: ConfigMap, metadata: {name: a}, data: {k: "<é>"}}
         secret: {kind: Secret, metadata: {name: a}, data: {k: eA==}}
