@@ -19,6 +19,8 @@ type Goal struct {
 	Condition *Condition
 	// Absent waits until the object is gone.
 	Absent bool
+	// Scaled also waits for the pods of a ReplicaSet or ReplicationController, which are otherwise ready once they exist.
+	Scaled bool
 	// Strict makes failures of a failed Job, an image that can't be pulled, a crash loop and an empty selection.
 	Strict bool
 }
@@ -76,7 +78,7 @@ func kindOf(object *unstructured.Unstructured) schema.GroupKind {
 
 // Blocks reports whether an object of this kind can exist without meeting the goal.
 func (g Goal) Blocks(r cluster.Resource) bool {
-	return g.Absent || g.hasCondition() || judges[schema.GroupKind{Group: r.Group, Kind: r.Kind}] != nil
+	return g.Absent || g.hasCondition() || g.judgeOf(schema.GroupKind{Group: r.Group, Kind: r.Kind}) != nil
 }
 
 // Judge says how an object stands. A nil object is one that doesn't exist.
@@ -92,7 +94,7 @@ func (g Goal) Judge(object *unstructured.Unstructured) State {
 	judged := state(Met, "exists")
 	if g.hasCondition() {
 		judged = g.Condition.judge(object)
-	} else if judge := judges[kindOf(object)]; judge != nil {
+	} else if judge := g.judgeOf(kindOf(object)); judge != nil {
 		judged = judge(object)
 	}
 	if g.Strict && judged.Phase == Tolerated {
@@ -104,6 +106,13 @@ func (g Goal) Judge(object *unstructured.Unstructured) State {
 		}
 	}
 	return judged
+}
+
+func (g Goal) judgeOf(kind schema.GroupKind) func(*unstructured.Unstructured) State {
+	if g.Scaled && (kind == replicaSetKind || kind == replicationControllerKind) {
+		return judgeReplicaSet
+	}
+	return judges[kind]
 }
 
 func (g Goal) hasCondition() bool {

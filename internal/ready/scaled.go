@@ -1,0 +1,95 @@
+package ready
+
+import (
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kubeplay/internal/parallel"
+)
+
+const firstScalePoll = 100 * time.Millisecond
+
+var (
+	replicaSetKind            = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
+	replicationControllerKind = schema.GroupKind{Kind: "ReplicationController"}
+)
+
+// Scaled waits until each target has as many replicas as it asks for. The targets are of one kind, and Known.
+func (w Waiter) Scaled(ctx context.Context, targets []Target) []Outcome {
+	w.Goal.Scaled = true
+	if len(targets) == 0 || w.Goal.Blocks(targets[0].Resource) {
+		return w.All(ctx, targets)
+	}
+	// Only the scale subresource says where another kind keeps its count, and it can't be watched.
+	started := time.Now()
+	members := make([]*member, len(targets))
+	for i, target := range targets {
+		members[i] = &member{Target: target, last: target.Known, state: state(Pending, "it was not read in time")}
+	}
+	parallel.Each(len(members), readsAtOneTime, func(i int) {
+		w.pollScale(ctx, members[i], started.Add(w.Timeout))
+		members[i].took = time.Since(started)
+	})
+	return w.conclude(ctx, members)
+}
+
+func (w Waiter) pollScale(ctx context.Context, m *member, deadline time.Time) {
+	for wait := firstScalePoll; ctx.Err() == nil; wait = min(2*wait, max(w.Poll, firstScalePoll)) {
+		w.readScale(ctx, m, max(time.Until(deadline), afterDeadline))
+		if m.ended() || !time.Now().Before(deadline) {
+			return
+		}
+		pause(ctx, min(wait, time.Until(deadline)))
+	}
+}
+
+func (w Waiter) readScale(ctx context.Context, m *member, limit time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	objects := w.Client.Objects(m.Resource, m.Namespace)
+	scale, err := objects.Get(ctx, m.Name, metav1.GetOptions{}, "scale")
+	if err == nil && scale.GetResourceVersion() != m.last.GetResourceVersion() {
+		var object *unstructured.Unstructured
+		if object, err = objects.Get(ctx, m.Name, metav1.GetOptions{}); err == nil {
+			m.last = object
+		}
+	}
+	switch m.fault = nil; {
+	case apierrors.IsNotFound(err) || m.last.GetUID() != m.Known.GetUID():
+		m.last, m.err = nil, errDeleted
+	case permanent(err):
+		m.err = err
+	case err != nil:
+		m.fault = err
+	default:
+		m.state = judgeScale(scale)
+	}
+}
+
+func judgeScale(scale *unstructured.Unstructured) State {
+	want, total := number(scale.Object, "spec", "replicas"), count(scale, "replicas")
+	phase := Pending
+	if total == want {
+		phase = Met
+	}
+	return state(phase, "it reports %d replicas, and asks for %d", total, want)
+}
+
+func judgeReplicaSet(object *unstructured.Unstructured) State {
+	if !observed(object) {
+		return unobserved
+	}
+	want := number(object.Object, "spec", "replicas")
+	switch total, available := count(object, "replicas"), count(object, "availableReplicas"); {
+	case total > want:
+		return state(Pending, "%d of %d pods still to be removed", total-want, total)
+	case available < want:
+		return state(Pending, "%d of %d ready%s", available, want, condition(object, "ReplicaFailure").why())
+	}
+	return state(Met, "%d of %d ready", want, want)
+}

@@ -1,0 +1,122 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/query"
+)
+
+const (
+	revisionKey = "deployment.kubernetes.io/revision"
+	// A revision that is restored gets a new number. A ReplicaSet lists its former ones here.
+	formerRevisionsKey = "deployment.kubernetes.io/revision-history"
+	// A ControllerRevision doesn't, so its owner keeps NUMBER=NAME of the last one that was restored by number.
+	restoredKey = "kubeplay/restored-revision"
+)
+
+type revision struct {
+	name     string
+	number   int64
+	formerly []string
+	template map[string]any
+	current  bool
+}
+
+// history is an object's revisions, oldest first.
+type history []revision
+
+func (e Editor) isDeployment() bool { return e.Resource.Kind == "Deployment" }
+
+func templateOf(object *unstructured.Unstructured) map[string]any {
+	return mapAt(object.Object, "spec", "template")
+}
+
+func (e Editor) history(ctx context.Context, object *unstructured.Unstructured) (history, error) {
+	var spec metav1.LabelSelector
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(mapAt(object.Object, "spec", "selector"), &spec); err != nil {
+		return nil, fmt.Errorf("reading its selector: %w", err)
+	}
+	selector, err := metav1.LabelSelectorAsSelector(&spec)
+	if err != nil {
+		return nil, fmt.Errorf("reading its selector: %w", err)
+	}
+	resource, read := "controllerrevisions", fromControllerRevision
+	if e.isDeployment() {
+		resource, read = "replicasets", fromReplicaSet
+	}
+	records, err := query.List(ctx, e.Client, query.Selection{
+		Resource:  cluster.Resource{GroupVersionResource: appsv1.SchemeGroupVersion.WithResource(resource), Namespaced: true},
+		Namespace: object.GetNamespace(), Labels: selector.String(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	var all history
+	for _, record := range records {
+		if r := read(record, object); metav1.IsControlledBy(record, object) && r.number > 0 && r.template != nil {
+			r.current = reflect.DeepEqual(r.template, templateOf(object))
+			all = append(all, r)
+		}
+	}
+	slices.SortFunc(all, func(a, b revision) int { return cmp.Compare(a.number, b.number) })
+	// A ControllerRevision lacks the defaults that a newer server adds, so it may be current without being equal.
+	if len(all) > 0 && !e.isDeployment() && numberAt(object.Object, "status", "observedGeneration") >= object.GetGeneration() {
+		all[len(all)-1].current = true
+	}
+	return all, nil
+}
+
+func fromReplicaSet(record, _ *unstructured.Unstructured) revision {
+	annotations := record.GetAnnotations()
+	r := revision{name: record.GetName(), formerly: strings.Split(annotations[formerRevisionsKey], ","), template: templateOf(record)}
+	r.number, _ = strconv.ParseInt(annotations[revisionKey], 10, 64)
+	unstructured.RemoveNestedField(r.template, "metadata", "labels", appsv1.DefaultDeploymentUniqueLabelKey)
+	return r
+}
+
+func fromControllerRevision(record, owner *unstructured.Unstructured) revision {
+	r := revision{name: record.GetName(), number: numberAt(record.Object, "revision"), template: mapAt(record.Object, "data", "spec", "template")}
+	delete(r.template, "$patch")
+	if number, name, _ := strings.Cut(owner.GetAnnotations()[restoredKey], "="); name == r.name {
+		r.formerly = []string{number}
+	}
+	return r
+}
+
+// previous goes by the template, since the numbers lag until the controller has seen the latest change.
+func (h history) previous() *revision {
+	for i := range slices.Backward(h) {
+		if !h[i].current {
+			return &h[i]
+		}
+	}
+	return nil
+}
+
+func (h history) numbered(number int64) (*revision, error) {
+	wanted := strconv.FormatInt(number, 10)
+	numbers := make([]string, len(h))
+	for i, r := range h {
+		numbers[i] = strconv.FormatInt(r.number, 10)
+	}
+	found := slices.Index(numbers, wanted)
+	if found < 0 {
+		found = slices.IndexFunc(h, func(r revision) bool { return slices.Contains(r.formerly, wanted) })
+	}
+	if found < 0 {
+		return nil, fmt.Errorf("it has no revision %d; its revisions are: %s", number, cmp.Or(strings.Join(numbers, ", "), "none"))
+	}
+	return &h[found], nil
+}

@@ -1,0 +1,59 @@
+package workload_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/internal/testcluster"
+	"kubeplay/internal/workload"
+)
+
+const deployment = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {nodeSelector: {node: none}, containers: [{name: app, image: "registry.test/busybox:1"}]}`
+
+func TestAScaleWhoseAnswerIsLostIsStillAChange(t *testing.T) {
+	t.Parallel()
+	var lost atomic.Bool
+	host := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method != http.MethodPatch || lost.Load() {
+			server.ServeHTTP(w, r)
+			return
+		}
+		answer := httptest.NewRecorder()
+		server.ServeHTTP(answer, r)
+		lost.Store(answer.Code == http.StatusOK)
+		panic(http.ErrAbortHandler)
+	})
+	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: host, APIKey: "dummy"})
+	clustertest.Must(t, err)
+	editor := workload.Editor{Client: client, Resource: cluster.Resource{
+		GroupVersionResource: appsv1.SchemeGroupVersion.WithResource("deployments"), Kind: "Deployment", Namespaced: true,
+	}}
+	object := &unstructured.Unstructured{}
+	clustertest.Must(t, yaml.Unmarshal([]byte(deployment), &object.Object))
+	object, err = client.Objects(editor.Resource, testcluster.Namespace(t)).Create(t.Context(), object, metav1.CreateOptions{})
+	clustertest.Must(t, err)
+
+	scaled, err := editor.Scale(t.Context(), object, workload.Size{Replicas: 1, IfCount: new(int64)})
+	clustertest.Must(t, err)
+	if !lost.Load() || !scaled.Changed || scaled.Unmet != "" {
+		t.Errorf("lost: %t, changed: %t, unmet: %q", lost.Load(), scaled.Changed, scaled.Unmet)
+	}
+}

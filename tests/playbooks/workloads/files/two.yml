@@ -1,0 +1,7 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: a}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: b}
