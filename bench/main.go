@@ -19,6 +19,7 @@ import (
 // scenarios are the table's rows. Each has a file of its own.
 var scenarios = []scenario{
 	floor, singleTasks, unchangedObjects, newObjects, readiness, idleEngine,
+	scaleUnchanged,
 	execTrue,
 	lookups,
 	largeInventory,
