@@ -69,11 +69,25 @@ func TestLookupsAndTheFilterExplainBadInput(t *testing.T) {
 	for expression := range cases {
 		fmt.Fprintf(&text, "    - debug: {msg: \"{{ %s }}\"}\n", expression)
 	}
-	output := play{Text: text.String(), Vars: map[string]any{"ns": "unused"}}.pass(t)
-	wantText(t, output, fmt.Sprintf("ignored=%d", len(cases)), "no option name")
-	for _, want := range cases {
-		wantText(t, output, want)
+	for _, version := range []string{testenv.Newest, testenv.Oldest} {
+		output := play{Text: text.String(), Vars: map[string]any{"ns": "unused"}, Ansible: version}.pass(t)
+		wantText(t, output, fmt.Sprintf("ignored=%d", len(cases)), "no option name")
+		for _, want := range cases {
+			wantText(t, output, want)
+		}
 	}
+}
+
+func TestALookupRunsInTheControllerItself(t *testing.T) {
+	t.Parallel()
+	output := play{Vars: map[string]any{"ns": "unused"}, Text: `
+- name: Play in {{ lookup('k8s', kind='Namespace', resource_name='default').metadata.name }}
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - k8s_info: {kind: Namespace, name: default}
+`}.pass(t)
+	wantText(t, output, "PLAY [Play in default]", "ok=1")
 }
 
 func TestAnsibleDocShowsTheLookupsAndTheFilter(t *testing.T) {
