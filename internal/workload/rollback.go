@@ -66,7 +66,8 @@ func (e Editor) RollBack(ctx context.Context, plan Rollback) (RolledBack, error)
 		if refusal == nil {
 			live, changed = after, !reflect.DeepEqual(templateOf(after), before)
 		}
-		if !apierrors.IsConflict(refusal) {
+		// A JSON patch whose answer is lost is not sent again, so only the object can say what became of it.
+		if refusal == nil || !apierrors.IsConflict(refusal) && !maybeActed() {
 			return refusal
 		}
 		var err error
