@@ -17,29 +17,33 @@
           check_mode: true
           diff: true
           register: foreseen
-          tags: ["differs:taint-result"]
+          tags: ["differs:taint-group"]
         - name: Add
-          kubernetes.core.k8s_taint: {taints: "{{ first }}"}
+          kubernetes.core.k8s_taint: {name: "{{ ns }}", taints: "{{ first }}"}
           register: added
+          tags: ["differs:taint-node"]
         - name: Add again
-          k8s_taint: {taints: "{{ first }}"}
+          k8s_taint: {name: "{{ ns }}", taints: "{{ first }}"}
           register: again
+          tags: ["differs:taint-node"]
         - name: Set a value
-          k8s_taint: {taints: [{key: a, value: two, effect: NoSchedule}]}
+          k8s_taint: {name: "{{ ns }}", taints: [{key: a, value: two, effect: NoSchedule}]}
           register: valued
+          tags: ["differs:taint-node"]
         - name: Remove by key
-          k8s_taint: {state: absent, taints: [{key: a}]}
+          k8s_taint: {name: "{{ ns }}", state: absent, taints: [{key: a}]}
           register: removed
           tags: ["differs:taint-result"]
         - name: Remove again
-          k8s_taint: {state: absent, taints: [{key: a}, {key: b, effect: NoExecute}]}
+          k8s_taint: {name: "{{ ns }}", state: absent, taints: [{key: a}, {key: b, effect: NoExecute}]}
           register: gone
           tags: ["differs:taint-result"]
         - name: Replace
-          k8s_taint: {replace: true, taints: [{key: c, effect: NoSchedule}]}
+          k8s_taint: {name: "{{ ns }}", replace: true, taints: [{key: c, effect: NoSchedule}]}
           register: replaced
+          tags: ["differs:taint-node"]
         - name: Give bad taints
-          k8s_taint: {state: "{{ item.0 }}", taints: ["{{ item.1 }}"]}
+          k8s_taint: {name: "{{ ns }}", state: "{{ item.0 }}", taints: ["{{ item.1 }}"]}
           loop: [[present, {key: d}], [absent, {key: c, efect: NoExecute}]]
           register: bad
           ignore_errors: true
