@@ -53,6 +53,7 @@
               register: killed
               timeout: 30
         - name: Drain again, then uncordon and cordon
+          tags: ["differs:drain-options"]
           k8s_drain: {state: "{{ item }}"}
           loop: [drain, uncordon, uncordon, cordon]
           register: states

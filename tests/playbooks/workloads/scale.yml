@@ -41,7 +41,6 @@
             subjects: [{kind: User, name: editor}]
 
     - name: Check mode shows the change
-      tags: ["differs:scale-diff"]
       k8s_scale: {api_version: apps/v1, kind: Deployment, name: a, replicas: 1}
       check_mode: true
       diff: true
