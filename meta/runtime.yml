@@ -2,6 +2,11 @@
 requires_ansible: ">=2.16.0"
 
 action_groups:
+  helm:
+    - helm
+    - helm_info
+    - helm_repository
+    - helm_rollback
   k8s:
     - k8s
     - k8s_cluster_info
@@ -18,6 +23,15 @@ action_groups:
 
 plugin_routing:
   modules:
+    helm: {action_plugin: kubeplay.core.task}
+    helm_info: {action_plugin: kubeplay.core.task}
+    helm_plugin: {action_plugin: kubeplay.core.task}
+    helm_plugin_info: {action_plugin: kubeplay.core.task}
+    helm_pull: {action_plugin: kubeplay.core.task}
+    helm_registry_auth: {action_plugin: kubeplay.core.task}
+    helm_repository: {action_plugin: kubeplay.core.task}
+    helm_rollback: {action_plugin: kubeplay.core.task}
+    helm_template: {action_plugin: kubeplay.core.task}
     k8s: {action_plugin: kubeplay.core.task}
     k8s_cluster_info: {action_plugin: kubeplay.core.task}
     k8s_cp: {action_plugin: kubeplay.core.task}

@@ -1,7 +1,9 @@
 package ansible
 
 import (
+	"maps"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,7 +20,7 @@ var secretCopies = []string{
 // If it is a Secret, they are copies in which each value says only whether it changed.
 func MaskSecret(before, after map[string]any) (maskedBefore, maskedAfter map[string]any) {
 	if !isSecret(before) && !isSecret(after) {
-		return before, after
+		return withoutListedSecrets(before), withoutListedSecrets(after)
 	}
 	before, after = runtime.DeepCopyJSON(before), runtime.DeepCopyJSON(after)
 	for _, field := range []string{"data", "stringData"} {
@@ -37,6 +39,24 @@ func MaskSecret(before, after map[string]any) (maskedBefore, maskedAfter map[str
 		maskPair(annotations(before), annotations(after), key)
 	}
 	return before, after
+}
+
+// withoutListedSecrets masks the Secrets among a List's items or a Template's objects.
+func withoutListedSecrets(object map[string]any) map[string]any {
+	for _, field := range []string{"items", "objects"} {
+		members, isList := object[field].([]any)
+		if !isList {
+			continue
+		}
+		object, members = maps.Clone(object), slices.Clone(members)
+		object[field] = members
+		for i, member := range members {
+			if mapping, isMapping := member.(map[string]any); isMapping {
+				members[i], _ = MaskSecret(mapping, nil)
+			}
+		}
+	}
+	return object
 }
 
 func isSecret(object map[string]any) bool { return object["kind"] == "Secret" }

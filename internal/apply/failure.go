@@ -3,24 +3,11 @@ package apply
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
-
-// writeError keeps the server's error for its code, under a message that is safe to show.
-type writeError struct {
-	message string
-	cause   error
-}
-
-func (e *writeError) Error() string { return e.message }
-func (e *writeError) Unwrap() error { return e.cause }
-
-// The server quotes the whole patched object when it cannot decode it.
-var quotedPatch = regexp.MustCompile(`patch: Invalid value: "(?:[^"\\]|\\.)*"`)
 
 func (a *Applier) failure(it *item, verb string, err error) error {
 	return Failure(verb, it.Title(), err, a.wayOut(err))
@@ -28,11 +15,10 @@ func (a *Applier) failure(it *item, verb string, err error) error {
 
 // Failure words a refused request as playbooks expect it: "Failed to VERB object: ...".
 func Failure(verb, title string, err error, wayOut string) error {
-	cause := quotedPatch.ReplaceAllString(err.Error(), "the patch is not valid")
 	if wayOut != "" {
-		cause = strings.TrimSuffix(cause, ".") + ". " + wayOut
+		err = fmt.Errorf("%w. %s", err, wayOut)
 	}
-	return &writeError{message: fmt.Sprintf("Failed to %s object: %s: %s", verb, title, cause), cause: err}
+	return fmt.Errorf("Failed to %s object: %s: %w", verb, title, err)
 }
 
 func (a *Applier) wayOut(err error) string {

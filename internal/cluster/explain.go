@@ -57,7 +57,11 @@ func (c *Client) rewriteFailure(result *outcome) {
 	}
 }
 
+// The server quotes the whole patched object when it cannot decode it, and that may be a Secret.
+var quotedPatch = regexp.MustCompile(`patch: Invalid value: "(?:[^"\\]|\\.)*"`)
+
 func (c *Client) explainStatus(status *metav1.Status, result outcome) {
+	status.Message = quotedPatch.ReplaceAllString(status.Message, "the patch is not valid")
 	var advice string
 	switch {
 	case result.code == http.StatusUnauthorized:

@@ -56,6 +56,11 @@ func (r *Runner) Run(ctx context.Context, request Request, progress func(line st
 	if err != nil {
 		result["failed"] = true
 		maps.Copy(result, t.describe(err))
+		// Helm's modules repeat the failure here.
+		if stderr, has := result["stderr"].(string); has {
+			stdout, _ := result["stdout"].(string)
+			result.WithOutput(stdout, t.message(stderr))
+		}
 	}
 	if warnings := log.Warnings(); len(warnings) > 0 {
 		for i, warning := range warnings {

@@ -19,6 +19,11 @@ func With(ctx context.Context, sink Sink) context.Context {
 	return context.WithValue(ctx, sinkKey{}, sink)
 }
 
+// From returns a context whose notices go where those of task do.
+func From(ctx, task context.Context) context.Context {
+	return context.WithValue(ctx, sinkKey{}, task.Value(sinkKey{}))
+}
+
 // Warn adds a warning to the task's result.
 func Warn(ctx context.Context, format string, args ...any) {
 	if sink, ok := ctx.Value(sinkKey{}).(Sink); ok {

@@ -1,0 +1,37 @@
+package helm
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Summary is a release as `helm list` and `helm get values` give it.
+func Summary(r *Release) map[string]any {
+	values := r.Config
+	if values == nil {
+		values = map[string]any{}
+	}
+	return map[string]any{
+		"name":           r.Name,
+		"namespace":      r.Namespace,
+		"revision":       strconv.Itoa(r.Version),
+		"updated":        r.Info.LastDeployed.Round(0).String(),
+		"status":         r.Info.Status.String(),
+		"chart":          r.Chart.Metadata.Name + "-" + r.Chart.Metadata.Version,
+		"app_version":    r.Chart.Metadata.AppVersion,
+		"values":         values,
+		"release_values": values,
+	}
+}
+
+// Report is what the helm program prints of a release that it has deployed.
+func Report(r *Release) string {
+	report := fmt.Sprintf("NAME: %s\nLAST DEPLOYED: %s\nNAMESPACE: %s\nSTATUS: %s\nREVISION: %d\nTEST SUITE: None\n",
+		r.Name, r.Info.LastDeployed.Format(time.ANSIC), r.Namespace, r.Info.Status, r.Version)
+	if notes := strings.TrimSpace(r.Info.Notes); notes != "" {
+		report += "NOTES:\n" + notes + "\n"
+	}
+	return report
+}

@@ -1,0 +1,71 @@
+package module
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+	"sigs.k8s.io/yaml"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/helm"
+)
+
+var plainWord = regexp.MustCompile(`^([\w@%+=:,./-]+|\*\*\*)$`)
+
+// helmResult has the keys in which playbooks look for the helm program's work. words follow "helm" on its command line.
+func helmResult(words []string, stdout, stderr string) ansible.Result {
+	command := "helm"
+	for _, word := range words {
+		if !plainWord.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		command += " " + word
+	}
+	return ansible.Result{"command": command}.WithOutput(stdout, stderr)
+}
+
+// helmFailure reports an error as the helm program would have.
+func helmFailure(words []string, err error) (ansible.Result, error) {
+	result := helmResult(words, "", "Error: "+err.Error()+"\n")
+	result["rc"] = 1
+	return result, fmt.Errorf("Failure when executing Helm command. Exited 1.\nstdout: \nstderr: Error: %w", err)
+}
+
+// helmDiff shows each object that differs between two manifests, with Secrets masked.
+func helmDiff(before, after string) (map[string]any, error) {
+	var titles []string
+	states := map[string]*[2]map[string]any{}
+	for side, manifest := range []string{before, after} {
+		objects, err := helm.Objects(manifest)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			title := apply.Title(object)
+			if states[title] == nil {
+				titles, states[title] = append(titles, title), &[2]map[string]any{}
+			}
+			states[title][side] = object.Object
+		}
+	}
+	var prepared strings.Builder
+	for _, title := range titles {
+		old, current := ansible.MaskSecret(states[title][0], states[title][1])
+		diff := difflib.UnifiedDiff{A: yamlLines(old), B: yamlLines(current), FromFile: "before: " + title, ToFile: "after: " + title, Context: 3}
+		if err := difflib.WriteUnifiedDiff(&prepared, diff); err != nil {
+			return nil, err
+		}
+	}
+	return map[string]any{"prepared": prepared.String()}, nil
+}
+
+func yamlLines(object map[string]any) []string {
+	if object == nil {
+		return nil
+	}
+	text, _ := yaml.Marshal(object) // It was read from YAML.
+	return difflib.SplitLines(strings.TrimSuffix(string(text), "\n"))
+}

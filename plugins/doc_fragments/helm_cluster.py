@@ -1,0 +1,40 @@
+"""Options by which Helm's modules reach a cluster."""
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  kubeconfig:
+    description:
+      - A kubeconfig's path, several joined by colons, or the configuration itself as a dict. It is never copied to disk.
+      - It falls back to E(K8S_AUTH_KUBECONFIG), and then to what kubectl would use.
+    type: raw
+    aliases: [kubeconfig_path]
+  context:
+    description: The kubeconfig's context. It falls back to E(K8S_AUTH_CONTEXT), then E(HELM_KUBECONTEXT).
+    type: str
+    aliases: [kube_context]
+  host:
+    description: The API server's URL. It falls back to E(K8S_AUTH_HOST), then E(HELM_KUBEAPISERVER).
+    type: str
+  api_key:
+    description: A bearer token. It falls back to E(K8S_AUTH_API_KEY), then E(HELM_KUBETOKEN).
+    type: str
+  ca_cert:
+    description: The path of the server's CA. It falls back to E(K8S_AUTH_SSL_CA_CERT), then E(HELM_KUBECAFILE).
+    type: path
+    aliases: [ssl_ca_cert]
+  validate_certs:
+    description: Whether to verify the API server's certificate. It falls back to E(K8S_AUTH_VERIFY_SSL).
+    type: bool
+    default: true
+    aliases: [verify_ssl]
+  request_timeout:
+    description: Seconds that one request may take, with its retries. A credential plugin gets as long.
+    type: int
+    default: 30
+  strict:
+    description: End a wait at the first image pull failure or crash loop. It falls back to E(KUBEPLAY_STRICT).
+    type: bool
+    default: false
+"""
