@@ -2,6 +2,7 @@
 package ansible
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -27,21 +28,35 @@ type Spec map[string]Option
 
 var documentationBlock = regexp.MustCompile(`(?s)DOCUMENTATION = r"""(.*?)"""`)
 
+type documentation struct {
+	Options   Spec
+	Fragments []string `yaml:"extends_documentation_fragment"`
+}
+
+// readDocumentation reads a plugin's Python source, or the YAML file that may stand beside it.
+func readDocumentation(source []byte, isYAML bool) (documentation, error) {
+	var page struct {
+		Documentation documentation `yaml:"DOCUMENTATION"`
+	}
+	var err error
+	if isYAML {
+		err = yaml.Unmarshal(source, &page)
+	} else if block := documentationBlock.FindSubmatch(source); block != nil {
+		err = yaml.Unmarshal(block[1], &page.Documentation)
+	} else {
+		err = errors.New("it has no DOCUMENTATION block")
+	}
+	return page.Documentation, err
+}
+
 // LoadSpec reads the options that the plugin at path documents, with those of its fragments.
 func LoadSpec(collection fs.FS, path string) (Spec, error) {
 	source, err := fs.ReadFile(collection, path)
 	if err != nil {
 		return nil, err
 	}
-	block := documentationBlock.FindSubmatch(source)
-	if block == nil {
-		return nil, fmt.Errorf("%s has no DOCUMENTATION block", path)
-	}
-	var documentation struct {
-		Options   Spec
-		Fragments []string `yaml:"extends_documentation_fragment"`
-	}
-	if err := yaml.Unmarshal(block[1], &documentation); err != nil {
+	documentation, err := readDocumentation(source, strings.HasSuffix(path, ".yml"))
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	spec := Spec{}

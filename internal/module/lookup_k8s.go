@@ -23,7 +23,7 @@ import (
 func init() { registerCall("lookup.k8s", lookUpK8s) }
 
 var k8sLookupSpec = sync.OnceValues(func() (ansible.Spec, error) {
-	return ansible.LoadSpec(kubeplay.Collection, "plugins/lookup/k8s.py")
+	return ansible.LoadSpec(kubeplay.Collection, "plugins/lookup/k8s.yml")
 })
 
 type k8sLookupOptions struct {
