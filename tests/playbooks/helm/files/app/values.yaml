@@ -1,0 +1,2 @@
+image: {name: web, tag: old}
+word: first-dummy-word
