@@ -1,0 +1,87 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	chartutil "helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/release/common"
+	"helm.sh/helm/v4/pkg/storage/driver"
+
+	"kubeplay/internal/manifest"
+)
+
+// States are the words by which `helm list` chooses releases.
+var States = []string{"all", "deployed", "failed", "pending", "superseded", "uninstalled", "uninstalling"}
+
+// Find returns the revision that `helm list` shows for those states, or nil. No states mean deployed and failed.
+func (s *Session) Find(name string, states []string) (*Release, error) {
+	if len(states) == 0 {
+		states = []string{"deployed", "failed"}
+	}
+	revisions, err := s.history(name)
+	if err != nil {
+		return nil, err
+	}
+	// The newest revision is hardly ever superseded, so that state alone looks further back.
+	looksBack := slices.Equal(states, []string{"superseded"})
+	for _, revision := range slices.Backward(revisions) {
+		if slices.Contains(states, "all") || slices.Contains(states, stateOf(revision.Info.Status)) {
+			return revision, nil
+		}
+		if !looksBack {
+			break
+		}
+	}
+	return nil, nil
+}
+
+func stateOf(status common.Status) string {
+	if status.IsPending() {
+		return "pending"
+	}
+	return status.String()
+}
+
+// history returns a release's revisions, oldest first.
+func (s *Session) history(name string) ([]*Release, error) {
+	stored, err := s.Config.Releases.History(name)
+	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
+		return nil, err
+	}
+	revisions := make([]*Release, len(stored))
+	for i := range stored {
+		if revisions[i], err = asRelease(stored[i]); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(revisions, func(a, b *Release) int { return cmp.Compare(a.Version, b.Version) })
+	return revisions, nil
+}
+
+// Details is the Summary with what `helm get` adds. allValues takes in the chart's defaults.
+func Details(ctx context.Context, r *Release, allValues bool) (map[string]any, error) {
+	details := Summary(r)
+	if allValues {
+		values, err := chartutil.CoalesceValues(r.Chart, r.Config)
+		if err != nil {
+			return nil, err
+		}
+		details["values"], details["release_values"] = values.AsMap(), values.AsMap()
+	}
+	for key, text := range map[string]string{"manifest": r.Manifest, "hooks": hookManifests(r)} {
+		documents, err := manifest.Documents(ctx, fmt.Sprintf("the %s of release %s", key, r.Name), []byte(text))
+		if err != nil {
+			return nil, err
+		}
+		details[key] = append([]any{}, documents...)
+	}
+	details["notes"] = ""
+	if r.Info.Notes != "" {
+		details["notes"] = "NOTES:\n" + r.Info.Notes + "\n"
+	}
+	return details, nil
+}

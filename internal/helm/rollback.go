@@ -1,0 +1,95 @@
+package helm
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/release/common"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	"helm.sh/helm/v4/pkg/storage/driver"
+)
+
+// Rollback is a way from a release's last revision to the content of another.
+type Rollback struct {
+	Last, Target *Release
+	// Needed is false if a named revision's content is deployed already.
+	Needed bool
+}
+
+// RollbackOptions say how to roll back.
+type RollbackOptions struct {
+	Timeout                                               time.Duration
+	Wait, WaitForJobs, CleanupOnFail, DisableHooks, Force bool
+	MaxHistory                                            int
+}
+
+// PlanRollback finds a revision, where 0 means the previous one, and changes nothing.
+func (s *Session) PlanRollback(name string, revision int) (Rollback, error) {
+	revisions, err := s.history(name)
+	if err != nil {
+		return Rollback{}, err
+	}
+	if len(revisions) == 0 {
+		return Rollback{}, fmt.Errorf("release: not found: there is no %q in namespace %q", name, s.namespace)
+	}
+	last := revisions[len(revisions)-1]
+	number, sought := revision, fmt.Sprint(revision)
+	if revision == 0 {
+		number, sought = last.Version-1, fmt.Sprint("just before ", last.Version)
+	}
+	known := make([]string, len(revisions))
+	for i, target := range revisions {
+		if target.Version == number {
+			there := revision != 0 && last.Info.Status == common.StatusDeployed && sameContent(last, target)
+			return Rollback{Last: last, Target: target, Needed: !there}, nil
+		}
+		known[i] = fmt.Sprintf("%d (%s)", target.Version, target.Info.Status)
+	}
+	return Rollback{}, fmt.Errorf("release %q has no revision %s: set revision to one of %s", name, sought, strings.Join(known, ", "))
+}
+
+func sameContent(a, b *Release) bool {
+	return a.Manifest == b.Manifest && hookManifests(a) == hookManifests(b) &&
+		sameJSON(copyValues(a.Config), copyValues(b.Config)) && sameJSON(contentOf(a.Chart, true), contentOf(b.Chart, true))
+}
+
+// Preview returns the revision that RollBack would make.
+func (r Rollback) Preview() *Release {
+	preview := *r.Target
+	preview.Version = r.Last.Version + 1
+	preview.Info = &releasev1.Info{Status: common.StatusDeployed, LastDeployed: time.Now(), Notes: r.Target.Info.Notes}
+	return &preview
+}
+
+// RollBack carries out a plan, and returns the new revision.
+func (s *Session) RollBack(plan Rollback, how RollbackOptions) (*Release, error) {
+	rollback := action.NewRollback(s.Config)
+	rollback.Version, rollback.MaxHistory = plan.Target.Version, how.MaxHistory
+	rollback.WaitStrategy, rollback.WaitForJobs, rollback.Timeout = s.WaitStrategy(how.Wait), how.WaitForJobs, how.Timeout
+	rollback.CleanupOnFail, rollback.DisableHooks, rollback.ForceReplace = how.CleanupOnFail, how.DisableHooks, how.Force
+	rollback.ServerSideApply = Wanted{Force: how.Force}.serverSide()
+	if err := rollback.Run(plan.Last.Name); err != nil {
+		return nil, errors.Join(err, s.endFailedRollback(plan, err))
+	}
+	made, err := s.Config.Releases.Get(plan.Last.Name, plan.Last.Version+1)
+	if err != nil {
+		return nil, err
+	}
+	return asRelease(made)
+}
+
+// endFailedRollback marks the revision that the SDK leaves pending when a hook fails, which would block every later upgrade.
+func (s *Session) endFailedRollback(plan Rollback, cause error) error {
+	if !s.Wrote() || errors.Is(cause, driver.ErrReleaseExists) { // A pending revision is then somebody else's.
+		return nil
+	}
+	last, err := s.Last(plan.Last.Name)
+	if err != nil || last == nil || last.Version != plan.Last.Version+1 || last.Info.Status != common.StatusPendingRollback {
+		return err
+	}
+	last.SetStatus(common.StatusFailed, fmt.Sprintf("Rollback to %d failed: %s", plan.Target.Version, cause))
+	return s.Config.Releases.Update(last)
+}

@@ -1,0 +1,89 @@
+"""The documentation and options of the helm_info module."""
+
+DOCUMENTATION = r"""
+module: helm_info
+short_description: Read a Helm release
+description:
+  - Returns a release's newest revision, with its values, objects, hooks and notes.
+  - A missing release is not a failure. The result then has no RV(status).
+  - Values and Secrets are returned as they are, so set C(no_log) where they must stay out of the log.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.helm
+  - kubeplay.core.helm_cluster
+options:
+  release_name:
+    description: The release's name.
+    type: str
+    required: true
+    aliases: [name]
+  release_namespace:
+    description: The release's namespace.
+    type: str
+    required: true
+    aliases: [namespace]
+  release_state:
+    description:
+      - The states in which the release counts as found. None means V(deployed) and V(failed).
+      - The others are V(pending), V(uninstalling), V(uninstalled), V(superseded) and V(all).
+        V(superseded) alone finds the newest revision that a later one replaced.
+    type: list
+    elements: str
+    default: []
+  get_all_values:
+    description: Return the chart's defaults too, and not only the values that were given.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Read a release, even while it is being upgraded
+  kubeplay.core.helm_info:
+    name: web
+    namespace: shop
+    release_state: [deployed, failed, pending]
+  register: web
+"""
+
+RETURN = r"""
+status:
+  description: The release.
+  returned: when it is found
+  type: dict
+  contains:
+    name:
+      description: Its name.
+      type: str
+    namespace:
+      description: Its namespace.
+      type: str
+    revision:
+      description: The revision's number.
+      type: str
+    updated:
+      description: When the revision was made.
+      type: str
+    status:
+      description: Its state, such as V(deployed) or V(pending-upgrade).
+      type: str
+    chart:
+      description: The chart's name and version, joined by a hyphen.
+      type: str
+    app_version:
+      description: The chart's C(appVersion).
+      type: str
+    release_values:
+      description: Its values. The key C(values) holds the same.
+      type: dict
+    manifest:
+      description: The objects that the chart rendered.
+      type: list
+      elements: dict
+    hooks:
+      description: The hooks that the chart rendered.
+      type: list
+      elements: dict
+    notes:
+      description: The chart's notes, as C(helm get notes) prints them.
+      type: str
+"""

@@ -1,0 +1,92 @@
+"""The documentation and options of the helm_rollback module."""
+
+DOCUMENTATION = r"""
+module: helm_rollback
+short_description: Roll a Helm release back
+description:
+  - Deploys the chart, values and objects of an earlier revision, as a new revision.
+  - Without O(revision) each run goes to the revision before the newest, so a second run undoes the first.
+  - It also frees a release that an interrupted run left pending. Make sure that nothing is still at work on it.
+  - A diff shows the objects that change, with Secrets masked.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.helm
+  - kubeplay.core.helm_cluster
+options:
+  release_name:
+    description: The release's name. A missing release is a failure.
+    type: str
+    required: true
+    aliases: [name]
+  release_namespace:
+    description: The release's namespace.
+    type: str
+    required: true
+    aliases: [namespace]
+  revision:
+    description:
+      - The revision to restore, as C(helm history) numbers them. V(0) means the previous one.
+      - A release that is deployed with a named revision's content is unchanged.
+    type: int
+  wait:
+    description: Wait until the release's objects are ready.
+    type: bool
+    default: false
+  wait_for_jobs:
+    description: With O(wait), also wait until its Jobs are complete.
+    type: bool
+    default: false
+  timeout:
+    description: How long the wait, and each hook, may take, such as V(90s).
+    type: str
+    default: 5m
+  cleanup_on_fail:
+    description: If an object cannot be written, delete those that this rollback created.
+    type: bool
+    default: false
+  disable_hook:
+    description: Run none of the chart's hooks.
+    type: bool
+    default: false
+  force:
+    description: Replace objects instead of patching them.
+    type: bool
+    default: false
+  history_max:
+    description: How many revisions to keep. V(0) keeps all.
+    type: int
+    default: 10
+"""
+
+EXAMPLES = r"""
+- name: Undo the last upgrade
+  kubeplay.core.helm_rollback:
+    name: web
+    namespace: shop
+    wait: true
+
+- name: Bring a release to a revision that is known to work
+  kubeplay.core.helm_rollback:
+    name: web
+    namespace: shop
+    revision: 4
+"""
+
+RETURN = r"""
+status:
+  description: The release afterwards, as M(kubeplay.core.helm_info) gives it, without its manifest, hooks and notes.
+  returned: success
+  type: dict
+command:
+  description: The helm command that names the same release and revision.
+  returned: unless an option is wrong
+  type: str
+stdout:
+  description: Helm's report of the new revision.
+  returned: unless an option is wrong
+  type: str
+stderr:
+  description: Helm's error.
+  returned: unless an option is wrong
+  type: str
+"""
