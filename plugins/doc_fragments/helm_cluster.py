@@ -6,7 +6,7 @@ class ModuleDocFragment:
 options:
   kubeconfig:
     description:
-      - A kubeconfig's path, several joined by colons, or the configuration itself as a dict. It is never copied to disk.
+      - A kubeconfig's path, several joined by colons, or the configuration itself as a dict. It reaches no disk.
       - It falls back to E(K8S_AUTH_KUBECONFIG), and then to what kubectl would use.
     type: raw
     aliases: [kubeconfig_path]
