@@ -47,6 +47,7 @@ linters:
           allow:
             - kubeplay/internal/ansible
             - kubeplay/internal/cluster
+            - kubeplay/internal/kubeconfig
             - kubeplay/internal/notice
             - kubeplay/internal/parallel
             - kubeplay/internal/testcluster

@@ -39,7 +39,7 @@ func wantTree(t *testing.T, top string, want map[string]string) {
 func (b copyBox) folderIsKept(t *testing.T) {
 	long := strings.Repeat("long", 50)
 	tree := map[string]string{
-		"empty/": "", "nothing": "", "run": "x", "locked/in": "x", oddName + "/" + oddName: "odd", " space ": "x", ".hidden": "x", long: "x",
+		"empty/": "", "nothing": "", "run": "x", "locked/in": "x", oddName + "/" + oddName: "odd", " space ": "x", ".hidden": "x", long: "x", //nolint:gocritic // The spaces are the point.
 		"link": "-> run", "up": "-> ../../etc", "absolute": "-> /etc", "far": "-> " + long, "odd": "-> " + oddName,
 	}
 	for i := range 2000 {

@@ -46,7 +46,8 @@ func TestAnInventoryHostConnectsToTheClusterThatListedIt(t *testing.T) {
 	inline, err := json.Marshal(config)
 	clustertest.Must(t, err)
 	vaulted := play{Command: []string{"ansible-vault", "encrypt_string", token}}.pass(t)
-	vaulted = strings.ReplaceAll(vaulted[strings.Index(vaulted, "!vault"):], "Encryption successful", "")
+	_, vaulted, _ = strings.Cut(vaulted, "!vault")
+	vaulted = "!vault" + strings.ReplaceAll(vaulted, "Encryption successful", "")
 	byToken := fmt.Sprintf("host: %s\n    ca_cert: %s\n    verify_ssl: true\n    api_key: %s", guarded.URL, guarded.CAFile, vaulted)
 
 	for _, way := range []struct{ toolset, connection string }{

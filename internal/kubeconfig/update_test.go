@@ -89,7 +89,7 @@ func TestAStaleLockIsNamedAndKept(t *testing.T) {
 	must(t, os.Remove(path+".lock"))
 }
 
-func TestAnEditDoesWhatItsBehaviorsSayAndSettles(t *testing.T) {
+func TestAnEditDoesWhatItsBehaviorsSayAndSettles(t *testing.T) { //nolint:gocognit // One property, with its model inline.
 	texts := rapid.OneOf(rapid.SampledFrom([]string{"yes", "010", "1e3", "~", "2020-01-01", "\n a\n", " a\nb", "a: b"}), rapid.StringMatching(`[ -~\n\té]{0,8}`))
 	fields := rapid.MapOf(rapid.SampledFrom([]string{"token", "username", "unknown"}), texts.AsAny())
 	entries := rapid.SliceOfDistinct(rapid.Custom(func(t *rapid.T) map[string]any {

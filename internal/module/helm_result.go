@@ -17,14 +17,14 @@ var plainWord = regexp.MustCompile(`^([\w@%+=:,./-]+|\*\*\*)$`)
 
 // helmResult has the keys in which playbooks look for the helm program's work. words follow "helm" on its command line.
 func helmResult(words []string, stdout, stderr string) ansible.Result {
-	command := "helm"
+	command := []string{"helm"}
 	for _, word := range words {
 		if !plainWord.MatchString(word) {
 			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
-		command += " " + word
+		command = append(command, word)
 	}
-	return ansible.Result{"command": command}.WithOutput(stdout, stderr)
+	return ansible.Result{"command": strings.Join(command, " ")}.WithOutput(stdout, stderr)
 }
 
 // helmFailure reports an error as the helm program would have.

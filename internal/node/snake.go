@@ -29,8 +29,7 @@ func SnakeCase(node *corev1.Node) (map[string]any, error) {
 
 func snakeFields(object map[string]any, structType reflect.Type) map[string]any {
 	result := map[string]any{}
-	for i := range structType.NumField() {
-		field := structType.Field(i)
+	for field := range structType.Fields() {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			key := afterWord.ReplaceAllString(afterAcronym.ReplaceAllString(name, "${1}_$2"), "${1}_$2")
 			result[strings.ToLower(key)] = snakeValue(object[name], field.Type)

@@ -96,11 +96,12 @@ func (u *unpacker) removeStage() {
 func (u *unpacker) commit() error {
 	for _, a := range u.order {
 		var err error
-		if a.staged != "" {
+		switch {
+		case a.staged != "":
 			err = u.root.Rename(a.staged, a.name)
-		} else if a.Rewritten && a.name != "." {
+		case a.Rewritten && a.name != ".":
 			err = u.root.Mkdir(a.name, (a.initial | 0o700).fileMode())
-		} else if a.Rewritten && a.After.Mode != Unknown {
+		case a.Rewritten && a.After.Mode != Unknown:
 			// A private folder must be so before it is filled.
 			err = u.root.Chmod(".", (a.After.Mode | 0o700).fileMode())
 		}
