@@ -22,11 +22,20 @@ class TaskFiles:
             args["src"] = self._locate(args["src"])
         if isinstance(args.get("local_path"), str) and args.get("state") != "from_pod":
             args["local_path"] = self._locate_source(args["local_path"])
+        self._decrypt_values_files(args.get("values_files"))
         kubeconfig = args.get("kubeconfig")
         if isinstance(kubeconfig, str):
             args["kubeconfig"] = self._locate_each(kubeconfig)
         elif isinstance(kubeconfig, list):
             args["kubeconfig"] = [self._locate_each(item) if isinstance(item, str) else item for item in kubeconfig]
+
+    def _decrypt_values_files(self, paths: Any) -> None:
+        """As for Helm, a relative path starts in the playbook's folder, and no role is searched."""
+        if isinstance(paths, str):
+            paths = paths.split(",")
+        for path in paths if isinstance(paths, list) else []:
+            if isinstance(path, str):
+                self._decrypt(os.path.abspath(os.path.join(self._loader.get_basedir(), path)))
 
     def _locate_source(self, path: str) -> str:
         """Keeps the ending that makes a copy take only what a folder holds."""
@@ -45,9 +54,12 @@ class TaskFiles:
         found = find(self._loader, self._search_path, "files", path)
         if found is None:
             return path
-        if _is_vaulted(found):
-            self.decrypted[found] = base64.b64encode(read(self._loader, found)).decode()
+        self._decrypt(found)
         return found
+
+    def _decrypt(self, path: str) -> None:
+        if _is_vaulted(path):
+            self.decrypted[path] = base64.b64encode(read(self._loader, path)).decode()
 
 
 def find(loader: Any, search_path: List[str], folder: str, path: str) -> Optional[str]:

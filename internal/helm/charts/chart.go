@@ -1,0 +1,111 @@
+// Package charts finds a chart wherever Helm would, and prepares the values and the post-renderer that go with it.
+package charts
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/action"
+	anychart "helm.sh/helm/v4/pkg/chart"
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+)
+
+// Source says where a chart is.
+type Source struct {
+	// Ref is a folder, an archive, a URL, an OCI reference, repo/name, or a name in RepoURL.
+	Ref, RepoURL, Version string
+
+	DependencyUpdate, UpdateRepoCache, InsecureSkipTLSVerify, PlainHTTP bool
+
+	// DryRun updates dependencies in a copy of the chart's folder.
+	DryRun bool
+	// Timeout limits each download; zero means two minutes.
+	Timeout time.Duration
+}
+
+// Chart is a chart's files, in memory.
+type Chart struct {
+	files []*common.File
+}
+
+// Open finds or downloads the chart. Its errors show no login that a URL holds.
+func Open(ctx context.Context, source Source) (*Chart, error) {
+	source.Ref, source.Version = strings.TrimSpace(source.Ref), strings.TrimSpace(source.Version)
+	loaded, err := source.read(ctx)
+	if err != nil {
+		return nil, withoutLogins(err, source.Ref, source.RepoURL)
+	}
+	return &Chart{files: loaded.Raw}, nil
+}
+
+// Load returns a fresh copy, since the SDK alters the charts that it renders.
+func (c *Chart) Load() (*chartv2.Chart, error) {
+	files := make([]*archive.BufferedFile, len(c.files))
+	for i, file := range c.files {
+		files[i] = &archive.BufferedFile{Name: file.Name, ModTime: file.ModTime, Data: file.Data}
+	}
+	loaded, err := loader.LoadFiles(files)
+	if err != nil {
+		return nil, err
+	}
+	if kind := loaded.Metadata.Type; kind != "" && kind != "application" {
+		return nil, fmt.Errorf("%s charts are not installable", kind)
+	}
+	var needed []anychart.Dependency
+	for _, dependency := range loaded.Metadata.Dependencies {
+		needed = append(needed, dependency)
+	}
+	if err := action.CheckDependencies(loaded, needed); err != nil {
+		return nil, fmt.Errorf("An error occurred while checking for chart dependencies. Set dependency_update to fetch them: %w", err)
+	}
+	return loaded, nil
+}
+
+func (s Source) read(ctx context.Context) (*chartv2.Chart, error) {
+	if s.Ref == "" {
+		return nil, errors.New("chart_ref is empty")
+	}
+	for _, address := range []string{s.Ref, s.RepoURL} {
+		if err := checkAddress(address); err != nil {
+			return nil, err
+		}
+	}
+	if s.UpdateRepoCache {
+		if err := s.updateRepositories(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if s.RepoURL == "" {
+		info, err := os.Stat(s.Ref)
+		switch {
+		case err == nil && info.IsDir():
+			return s.readFolder(ctx)
+		case err == nil && info.Mode().IsRegular():
+			return loader.LoadFile(s.Ref)
+		case err == nil:
+			return nil, fmt.Errorf("path %q is neither a folder nor an archive", s.Ref)
+		case errors.Is(err, os.ErrPermission):
+			return nil, err
+		case filepath.IsAbs(s.Ref) || strings.HasPrefix(s.Ref, "."):
+			return nil, fmt.Errorf("path %q not found", s.Ref)
+		}
+	}
+	data, err := s.download(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := loader.LoadArchive(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a valid chart archive: %w", s.Ref, err)
+	}
+	return loaded, nil
+}

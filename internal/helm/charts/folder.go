@@ -1,0 +1,132 @@
+package charts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/downloader"
+)
+
+const (
+	lockTimeout  = 10 * time.Minute
+	lockInterval = 10 * time.Millisecond
+)
+
+func (s Source) readFolder(ctx context.Context) (*chartv2.Chart, error) {
+	folder, err := filepath.Abs(s.Ref)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := lockFolder(ctx, folder, s.DependencyUpdate && !s.DryRun)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	loaded, err := loader.LoadDir(folder)
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the chart in %s: %w", folder, err)
+	}
+	if !s.DependencyUpdate || len(loaded.Metadata.Dependencies) == 0 {
+		return loaded, nil
+	}
+	if s.DryRun {
+		root, err := os.MkdirTemp("", "kubeplay-chart-")
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = os.RemoveAll(root) }()
+		if err := mirror(root, folder, loaded); err != nil {
+			return nil, err
+		}
+		folder = filepath.Join(root, folder)
+	}
+	if err := s.updateDependencies(ctx, folder); err != nil {
+		return nil, fmt.Errorf("cannot update the dependencies of %s: %w", s.Ref, err)
+	}
+	return loader.LoadDir(folder)
+}
+
+// lockFolder keeps tasks from reading a chart whose dependencies are being replaced. The lock is on the
+// folder itself, so no file is left in it. Where the file system has no such locks, the task goes on without.
+func lockFolder(ctx context.Context, folder string, exclusive bool) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
+	defer cancel()
+	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
+	acquire := lock.TryRLockContext
+	if exclusive {
+		acquire = lock.TryLockContext
+	}
+	if locked, _ := acquire(ctx, lockInterval); !locked && ctx.Err() != nil {
+		return nil, fmt.Errorf("stopped waiting for other tasks to finish with %s: %w", folder, ctx.Err())
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+func (s Source) updateDependencies(ctx context.Context, folder string) error {
+	network := s.network(ctx)
+	client, done, err := network.registry()
+	if err != nil {
+		return err
+	}
+	defer done()
+	manager := downloader.Manager{
+		Out:              io.Discard,
+		ChartPath:        folder,
+		Getters:          network.getters(),
+		RegistryClient:   client,
+		RepositoryConfig: network.settings.RepositoryConfig,
+		RepositoryCache:  network.settings.RepositoryCache,
+		ContentCache:     network.settings.ContentCache,
+	}
+	if err = manager.Update(); err == nil {
+		return nil
+	}
+	// The SDK only prints why an index could not be fetched, and then reports that it is missing.
+	for _, failure := range network.failures {
+		if !strings.Contains(err.Error(), failure.Error()) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+// mirror copies a chart, and those that it names by a relative path, to the same paths under root.
+func mirror(root, folder string, loaded *chartv2.Chart) error {
+	for _, dependency := range loaded.Metadata.Dependencies {
+		path, local := strings.CutPrefix(dependency.Repository, "file://")
+		if !local || filepath.IsAbs(path) {
+			continue
+		}
+		path = filepath.Join(folder, path)
+		neighbour, err := loader.LoadDir(path)
+		if err != nil {
+			return fmt.Errorf("cannot load the dependency in %s: %w", path, err)
+		}
+		if err := writeFiles(filepath.Join(root, path), neighbour); err != nil {
+			return err
+		}
+	}
+	return writeFiles(filepath.Join(root, folder), loaded)
+}
+
+func writeFiles(folder string, loaded *chartv2.Chart) error {
+	for _, file := range loaded.Raw {
+		path := filepath.Join(folder, file.Name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, file.Data, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package charts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/downloader"
+	"helm.sh/helm/v4/pkg/getter"
+	"helm.sh/helm/v4/pkg/registry"
+	"helm.sh/helm/v4/pkg/repo/v1"
+
+	"kubeplay/internal/notice"
+)
+
+// download keeps the archive in memory. Helm's content cache trusts an index's digest, and so can serve a stale chart.
+func (s Source) download(ctx context.Context) ([]byte, error) {
+	network := s.network(ctx)
+	finder := downloader.ChartDownloader{
+		Out:              io.Discard,
+		Getters:          network.getters(),
+		Options:          []getter.Option{getter.WithAcceptHeader("application/gzip,application/octet-stream")},
+		RepositoryConfig: network.settings.RepositoryConfig,
+		RepositoryCache:  network.settings.RepositoryCache,
+	}
+	ref, err := s.address(finder.Getters)
+	if err != nil {
+		return nil, err
+	}
+	if registry.IsOCI(ref) {
+		client, done, err := network.registry()
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+		finder.RegistryClient = client
+		finder.Options = append(finder.Options, getter.WithRegistryClient(client))
+	}
+	_, address, err := finder.ResolveChartVersion(ref, s.Version)
+	if err != nil {
+		return nil, err
+	}
+	fetcher, err := finder.Getters.ByScheme(address.Scheme)
+	if err != nil {
+		return nil, err
+	}
+	data, err := fetcher.Get(address.String(), finder.Options...)
+	if err != nil {
+		return nil, err
+	}
+	return data.Bytes(), nil
+}
+
+// address looks the chart up in RepoURL, if there is one.
+func (s Source) address(getters getter.Providers) (string, error) {
+	if s.RepoURL == "" {
+		return s.Ref, nil
+	}
+	found, err := repo.FindChartInRepoURL(s.RepoURL, s.Ref, getters,
+		repo.WithChartVersion(s.Version), repo.WithInsecureSkipTLSVerify(s.InsecureSkipTLSVerify))
+	if err != nil {
+		return "", err
+	}
+	repository, err := url.Parse(s.RepoURL)
+	if err != nil {
+		return "", err
+	}
+	chart, err := url.Parse(found)
+	if err != nil {
+		return "", err
+	}
+	// An index may give whole addresses. The login goes to the repository's own server only.
+	if chart.User == nil && chart.Scheme == repository.Scheme && chart.Host == repository.Host {
+		chart.User = repository.User
+	}
+	return chart.String(), nil
+}
+
+// updateRepositories fails only for the repository that the chart comes from. The SDK replaces each index atomically.
+func (s Source) updateRepositories(ctx context.Context) error {
+	network := s.network(ctx)
+	file, err := repo.LoadFile(network.settings.RepositoryConfig)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	getters := network.getters()
+	failures := make([]error, len(file.Repositories))
+	var updates sync.WaitGroup
+	for i, entry := range file.Repositories {
+		updates.Go(func() {
+			_, failures[i] = untilDone(ctx, func() (string, error) {
+				repository, err := repo.NewChartRepository(entry, getters)
+				if err != nil {
+					return "", err
+				}
+				repository.CachePath = network.settings.RepositoryCache
+				return repository.DownloadIndexFile()
+			})
+		})
+	}
+	updates.Wait()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	for i, entry := range file.Repositories {
+		if failures[i] == nil || entry == nil {
+			continue
+		}
+		err := withoutLogins(fmt.Errorf("Unable to get an update from the %q chart repository: %w", entry.Name, failures[i]), entry.URL)
+		if s.RepoURL == "" && strings.HasPrefix(s.Ref, entry.Name+"/") {
+			return err
+		}
+		notice.Warn(ctx, "%s", err)
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package charts
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/getter"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"kubeplay/internal/textfile"
+)
+
+// SetValue is the text of one of Helm's --set flags. Type is raw (the default), string, json, file or literal.
+type SetValue struct{ Value, Type string }
+
+// setOrder is the order in which Helm applies the flags, wherever they stand on its command line.
+var setOrder = []string{"json", "raw", "string", "file", "literal"}
+
+// Values are the sources of a release's values. Each overrides those before it.
+type Values struct {
+	Files  []string
+	Inline map[string]any
+	Set    []SetValue
+
+	// ReadFile stands in for os.ReadFile.
+	ReadFile func(path string) ([]byte, error)
+}
+
+// Merge returns what Helm's command line would. Its errors quote no value, since any may be a secret.
+func (v Values) Merge(ctx context.Context) (map[string]any, error) {
+	merged := map[string]any{}
+	for _, path := range v.Files {
+		values, err := v.load(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		merged = loader.MergeMaps(merged, values)
+	}
+	// JSON gives a copy with the number type of Helm's YAML reader, and keeps every string a string.
+	var inline map[string]any
+	if text, err := json.Marshal(v.Inline); err != nil || json.Unmarshal(text, &inline) != nil {
+		return nil, errors.New("values holds a number that is infinite, too large or not a number; quote it")
+	}
+	merged = loader.MergeMaps(merged, inline)
+	for i, set := range v.Set {
+		if set.Type != "" && !slices.Contains(setOrder, set.Type) {
+			return nil, fmt.Errorf("item %d of set_values: value_type must be one of: raw, string, json, file", i+1)
+		}
+	}
+	for _, kind := range setOrder {
+		for i, set := range v.Set {
+			if cmp.Or(set.Type, "raw") != kind {
+				continue
+			}
+			var err error
+			if merged, err = v.apply(ctx, set, merged); err != nil {
+				return nil, fmt.Errorf("item %d of set_values: %w", i+1, err)
+			}
+		}
+	}
+	return merged, nil
+}
+
+var yamlLine = regexp.MustCompile(`yaml: (?:unmarshal errors:\s+)?(line \d+):`)
+
+func (v Values) load(ctx context.Context, path string) (map[string]any, error) {
+	data, err := v.read(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	name := WithoutLogins(path)
+	if data, err = textfile.Decode(data); err != nil {
+		return nil, fmt.Errorf("failed to parse %s: %w", name, err)
+	}
+	if bytes.HasPrefix(data, []byte("$ANSIBLE_VAULT;")) {
+		return nil, fmt.Errorf("failed to parse %s: it is vaulted, and only a file on the controller is decrypted", name)
+	}
+	values, err := loader.LoadValues(bytes.NewReader(data))
+	if err == nil {
+		return values, nil
+	}
+	if line := yamlLine.FindStringSubmatch(err.Error()); line != nil {
+		return nil, fmt.Errorf("failed to parse %s: invalid YAML at %s of its document", name, line[1])
+	}
+	return nil, fmt.Errorf("failed to parse %s: it must be valid YAML that maps names to values", name)
+}
+
+func (v Values) read(ctx context.Context, path string) ([]byte, error) {
+	if scheme, _, isURL := strings.Cut(path, "://"); isURL && !strings.Contains(scheme, "/") {
+		if err := checkAddress(path); err != nil {
+			return nil, err
+		}
+		fetcher, err := Source{}.network(ctx).getters().ByScheme(strings.ToLower(scheme))
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", WithoutLogins(path), err)
+		}
+		data, err := fetcher.Get(path, getter.WithURL(path))
+		if err != nil {
+			return nil, withoutLogins(err, path)
+		}
+		return data.Bytes(), nil
+	}
+	if info, err := os.Stat(path); strings.TrimSpace(path) == "-" || err == nil && !info.Mode().IsRegular() && path != os.DevNull {
+		return nil, fmt.Errorf("cannot read values from %s: it is not a regular file", path)
+	}
+	if v.ReadFile != nil {
+		return v.ReadFile(path)
+	}
+	return os.ReadFile(path) //nolint:gosec // The task names the file.
+}
+
+func (v Values) apply(ctx context.Context, set SetValue, values map[string]any) (map[string]any, error) {
+	var err, unread error
+	flag := "--set-" + set.Type
+	switch set.Type {
+	case "json":
+		if strings.HasPrefix(strings.TrimSpace(set.Value), "{") {
+			var object map[string]any
+			err = json.Unmarshal([]byte(set.Value), &object)
+			values = loader.MergeMaps(values, object)
+		} else {
+			err = strvals.ParseJSON(set.Value, values)
+		}
+	case "string":
+		err = strvals.ParseIntoString(set.Value, values)
+	case "literal":
+		err = strvals.ParseLiteralInto(set.Value, values)
+	case "file":
+		err = strvals.ParseIntoFile(set.Value, values, func(path []rune) (any, error) {
+			data, err := v.read(ctx, string(path))
+			unread = cmp.Or(unread, err)
+			return string(data), err
+		})
+	default:
+		flag, err = "--set", strvals.ParseInto(set.Value, values)
+	}
+	if unread != nil {
+		return nil, unread
+	}
+	if err != nil {
+		return nil, fmt.Errorf(`failed parsing %s data: write name=value, with \, for a comma in a value, and keep to the types that earlier values gave`, flag)
+	}
+	return values, nil
+}
