@@ -1,0 +1,57 @@
+package module
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"kubeplay/internal/manifest"
+)
+
+// commandLine is the helm command that would do what a task does. It shows no value, since values hold secrets.
+type commandLine []string
+
+func (c commandLine) flag(name string, set bool) commandLine {
+	if set {
+		return append(c, name)
+	}
+	return c
+}
+
+func (c commandLine) option(name, value string) commandLine {
+	return c.flag(name+"="+value, value != "")
+}
+
+func (o *helmOptions) deployWords() []string {
+	c := commandLine{"upgrade", "-i"}
+	if o.Replace {
+		c = commandLine{"install", "--replace"}
+	}
+	c = c.option("--version", o.ChartVersion).option("--repo", withoutLogin(o.ChartRepoURL)).
+		flag("--reset-values", o.ResetValues && !o.Replace).flag("--reuse-values=True", o.ReuseValues).
+		flag("--reset-then-reuse-values", o.ResetThenReuseValues).flag("--dependency-update", o.DependencyUpdate).
+		flag("--wait", o.Wait).flag("--wait-for-jobs", o.WaitForJobs).flag("--atomic", o.Atomic).flag("--cleanup-on-fail", o.CleanupOnFail)
+	if timeout := cmp.Or(o.Timeout, o.WaitTimeout); timeout != "" {
+		c = append(c, "--timeout", timeout)
+	}
+	c = c.flag("--force", o.Force).flag("--force-conflicts", o.ForceConflicts).option("--server-side", o.ServerSide).
+		flag("--no-hooks", o.DisableHook).flag("--create-namespace", o.CreateNamespace).flag("--skip-crds", o.SkipCRDs).
+		flag("--insecure-skip-tls-verify", o.InsecureSkipTLSVerify).flag("--plain-http", o.PlainHTTP).
+		flag("--take-ownership", o.TakeOwnership).flag("--skip-schema-validation", o.SkipSchemaValidation).
+		option("--post-renderer", o.PostRenderer)
+	if o.HistoryMax != nil {
+		c = append(c, fmt.Sprint("--history-max=", *o.HistoryMax))
+	}
+	return append(c, o.Name, withoutLogin(o.ChartRef))
+}
+
+func (o *helmOptions) uninstallWords() []string {
+	return append(commandLine{"uninstall"}.flag("--keep-history", !o.Purge).flag("--wait", o.Wait).flag("--no-hooks", o.DisableHook), o.Name)
+}
+
+func withoutLogin(reference string) string {
+	if strings.HasPrefix(reference, "http") && manifest.IsURL(reference) {
+		return manifest.DisplayURL(reference)
+	}
+	return reference
+}

@@ -1,0 +1,181 @@
+"""The documentation and options of the helm module."""
+
+DOCUMENTATION = r"""
+module: helm
+short_description: Install, upgrade and remove a Helm release
+description:
+  - Helm is built in, so no helm program or plugin is needed. Releases are stored as Helm stores them.
+  - The release is upgraded only if its chart's content, its merged values or its output differ from the last revision,
+    or that revision is not deployed. Random values, the time and the revision's number do not count.
+  - Check mode renders the chart, and a diff shows the manifests' difference with Secrets masked.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.helm
+  - kubeplay.core.helm_cluster
+  - kubeplay.core.helm_values
+options:
+  release_name:
+    description: The release's name.
+    type: str
+    required: true
+    aliases: [name]
+  release_namespace:
+    description: The release's namespace.
+    type: str
+    required: true
+    aliases: [namespace]
+  release_state:
+    description: Whether the release should be installed.
+    type: str
+    default: present
+    choices: [present, absent]
+    aliases: [state]
+  chart_ref:
+    description:
+      - A chart's folder, archive, URL or C(oci://) reference, V(repository/name), or a name in O(chart_repo_url).
+    type: path
+  chart_repo_url:
+    description: The URL of the chart's repository.
+    type: str
+  chart_version:
+    description: The chart's version, or a range. By default, the newest.
+    type: str
+  update_repo_cache:
+    description: Update the repositories' indexes first.
+    type: bool
+    default: false
+  dependency_update:
+    description: Fetch a local chart's dependencies first, and write its C(Chart.lock).
+    type: bool
+    default: false
+    aliases: [dep_up]
+  insecure_skip_tls_verify:
+    description: Do not verify the certificate of the chart's server.
+    type: bool
+    default: false
+    aliases: [skip_tls_certs_check]
+  plain_http:
+    description: Reach an OCI registry without TLS.
+    type: bool
+    default: false
+  post_renderer:
+    description: A program that alters the rendered manifests, or the name of such a Helm plugin. It sees no hooks.
+    type: str
+  reset_values:
+    description: Start from the chart's own values, so that a value that the task no longer gives is dropped.
+    type: bool
+    default: true
+  reuse_values:
+    description: With O(reset_values=false), start from the last revision's values, its chart's defaults included.
+    type: bool
+  reset_then_reuse_values:
+    description: With O(reset_values=false), start from the new chart's defaults and the values given last time.
+    type: bool
+    default: false
+  create_namespace:
+    description: Create the namespace when installing.
+    type: bool
+    default: false
+  wait:
+    description: Wait until the release's objects are ready, or gone. A failure names the pod, container and reason.
+    type: bool
+    default: false
+  wait_for_jobs:
+    description: With O(wait=true), also wait until its Jobs have ended.
+    type: bool
+    default: false
+  timeout:
+    description: How long each wait and hook may take, such as V(90s). By default, five minutes.
+    type: str
+  wait_timeout:
+    description: The older name of O(timeout).
+    type: str
+  atomic:
+    description: Wait, and undo an install or upgrade that fails.
+    type: bool
+    default: false
+  cleanup_on_fail:
+    description: Delete the new objects of an upgrade that fails.
+    type: bool
+    default: false
+  recover_pending:
+    description: Take over a release that has been pending for longer than O(timeout), as an interrupted run leaves it.
+    type: bool
+    default: false
+  force:
+    description: When upgrading, replace objects instead of patching them. It does not cause an upgrade.
+    type: bool
+    default: false
+  server_side:
+    description: Whether to apply on the server. V(auto) does for an install, and otherwise as the last revision did.
+    type: str
+    choices: ["auto", "true", "false"]
+  force_conflicts:
+    description: When applying on the server, take over fields that another manager owns.
+    type: bool
+    default: false
+  take_ownership:
+    description: Adopt objects that exist and are not the release's.
+    type: bool
+    default: false
+  disable_hook:
+    description: Run no hooks.
+    type: bool
+    default: false
+  skip_crds:
+    description: Do not install the chart's C(crds) folder.
+    type: bool
+    default: false
+  skip_schema_validation:
+    description: Do not check the values against the chart's schema.
+    type: bool
+    default: false
+  history_max:
+    description: How many revisions to keep; 0 keeps all. By default E(HELM_MAX_HISTORY), or 10.
+    type: int
+  purge:
+    description: When removing, also remove the release's history.
+    type: bool
+    default: true
+  replace:
+    description: Install again a release that was removed with O(purge=false). That also happens without this option.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Deploy the shop, and undo it if it does not come up
+  kubeplay.core.helm:
+    name: shop
+    namespace: shop
+    create_namespace: true
+    chart_ref: charts/shop
+    values_files: [values/production.yml]
+    values:
+      image: {tag: "1.5"}
+    atomic: true
+    timeout: 3m
+
+- name: Remove it
+  kubeplay.core.helm:
+    name: shop
+    namespace: shop
+    state: absent
+"""
+
+RETURN = r"""
+status:
+  description:
+    - The release's C(name), C(namespace), C(revision), C(status), C(updated), C(chart), C(app_version) and
+      C(release_values), or null if there is none. In check mode, the revision that would be made.
+  returned: success
+  type: dict
+command:
+  description: The helm command that would do the same, without the values.
+  returned: always
+  type: str
+stdout:
+  description: What the helm program would have printed. C(stderr) has a failure's C(Error:) line.
+  returned: always
+  type: str
+"""
