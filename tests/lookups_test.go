@@ -58,7 +58,6 @@ func TestLookupsAndTheFilterExplainBadInput(t *testing.T) {
 		"query('k8s', src='missing.yml')":                                                      "Could not find or access",
 		"query('kubernetes.core.kustomize', dir='/no/such')":                                   "kustomize command failed for /no/such",
 		"query('kubernetes.core.kustomize', opt_dirs='--output=x')":                            "unknown flag: --output",
-		"query('kubernetes.core.kustomize', enable_helm=true)":                                 "cannot use enable_helm yet",
 		"query('kubernetes.core.kustomize', environment='A')":                                  "environment must be a dict",
 		"query('kubernetes.core.kustomize', binary_path='/no/kustomize')":                      "no such file",
 		"dict(kind='Pod', metadata=dict(name='a')) | kubernetes.core.k8s_config_resource_name": "only a ConfigMap or a Secret",

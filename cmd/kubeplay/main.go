@@ -18,6 +18,7 @@ import (
 var errReported = errors.New("reported")
 
 func main() {
+	becomeHelm()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// Only the first signal is ours, so that a second one ends the program whatever it is doing.
 	context.AfterFunc(ctx, stop)
@@ -36,7 +37,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newInstallCommand(), newUninstallCommand(), newRunCommand(), newEngineCommand(), newKustomizeCommand(), &cobra.Command{
+	root.AddCommand(newInstallCommand(), newUninstallCommand(), newRunCommand(), newEngineCommand(), newKustomizeCommand(), newHelmCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version of the program and its collection",
 		Args:  cobra.NoArgs,

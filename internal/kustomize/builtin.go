@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 
@@ -10,6 +9,8 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"kubeplay/internal/helm/program"
 )
 
 // Subcommand is the argument with which this program must call Serve.
@@ -84,8 +85,9 @@ func parseFlags(words []string) (*krusty.Options, error) {
 
 // helmConfig names the command that kustomize runs to inflate helmCharts.
 func helmConfig(enabled bool) (types.HelmConfig, error) {
-	if enabled {
-		return types.HelmConfig{}, errors.New("the built-in kustomize cannot use enable_helm yet; name a kustomize or kubectl in binary_path, with helm in PATH")
+	if !enabled {
+		return types.HelmConfig{}, nil
 	}
-	return types.HelmConfig{}, nil
+	path, err := program.Path()
+	return types.HelmConfig{Enabled: true, Command: path}, err
 }

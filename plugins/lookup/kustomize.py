@@ -32,7 +32,7 @@ options:
       - Entries before the first flag are folders. A C(kustomize) or C(kubectl) in one is run as O(binary_path) is.
     type: raw
   enable_helm:
-    description: Whether to inflate C(helmCharts). For now this needs O(binary_path), and C(helm) in E(PATH).
+    description: Whether to inflate C(helmCharts). The built-in kustomize uses the built-in Helm.
     type: bool
     default: false
   environment:

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"kubeplay/internal/helm/program"
+)
+
+// becomeHelm does not return if the command line is Helm's. It comes first, since Helm handles signals itself.
+func becomeHelm() {
+	if arguments, isHelm := program.Invoked(os.Args); isHelm {
+		os.Exit(program.Main(arguments))
+	}
+}
+
+// newHelmCommand gives Helm its line in the help.
+func newHelmCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                "helm",
+		Short:              "Run the built-in Helm, with Helm's own commands and flags",
+		DisableFlagParsing: true,
+		Run:                func(_ *cobra.Command, arguments []string) { os.Exit(program.Main(arguments)) },
+	}
+}
