@@ -22,6 +22,7 @@ var scenarios = []scenario{
 	scaleUnchanged,
 	execTrue,
 	lookups,
+	unchangedRelease,
 	largeInventory,
 	rawInPod, modulesInPod,
 	smallFilesOut, bigFileIn, bigFileOut, bigFileMemory,
