@@ -28,6 +28,9 @@ type Wanted struct {
 	// ServerSide is auto, true or false.
 	ServerSide string
 	MaxHistory int
+
+	// likeHelm3 renders with helm3Values, to recognize a revision that Helm 3 made.
+	likeHelm3 bool
 }
 
 // Action is what a release needs.

@@ -76,6 +76,13 @@ func (s *Session) render(ctx context.Context, chart *chartv2.Chart, values map[s
 	if err != nil {
 		return "", "", err
 	}
+	if wanted.likeHelm3 {
+		old, err := helm3Values(chart, values)
+		if err != nil {
+			return "", "", err
+		}
+		scope["Values"] = chartcommon.Values(old)
+	}
 	renderer := engine.New(s.access.config)
 	renderer.CustomTemplateFuncs = functions
 	files, err := renderer.RenderWithContext(ctx, chart, scope)

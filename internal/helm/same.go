@@ -10,6 +10,7 @@ import (
 
 	chartcommon "helm.sh/helm/v4/pkg/chart/common"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 )
 
 // isDeployedAs reports whether the last revision has the wanted chart, values and output.
@@ -25,6 +26,17 @@ func (s *Session) isDeployedAs(ctx context.Context, last *Release, wanted Wanted
 	}
 
 	// A release stores neither its subcharts nor its post-renderer, so only their output can tell.
+	same, err := s.rendersAs(ctx, last, chart, values, wanted)
+	if same || err != nil || last.ApplyMethod == string(releasev1.ApplyMethodServerSideApply) {
+		return same, err
+	}
+	// Helm 3, which never applied on the server, may have made this output from the same input.
+	wanted.likeHelm3 = true
+	same, err = s.rendersAs(ctx, last, chart, values, wanted)
+	return same && err == nil, nil
+}
+
+func (s *Session) rendersAs(ctx context.Context, last *Release, chart *chartv2.Chart, values map[string]any, wanted Wanted) (bool, error) {
 	// A rollback holds the output of an older revision, which may have been the install.
 	upgraded := strings.HasPrefix(last.Info.Description, "Upgrade")
 	options := chartcommon.ReleaseOptions{Name: last.Name, Namespace: last.Namespace, Revision: last.Version, IsInstall: !upgraded, IsUpgrade: upgraded}

@@ -2,7 +2,11 @@
   hosts: localhost
   gather_facts: false
   vars:
-    given: {big: 98765432109, nested: {dropped: null, deep: {more: "12345e3"}}, child: {size: 3000000, dropped: null}, extra: null}
+    given:
+      big: 98765432109
+      nested: {dropped: null, unknown: null, deep: {more: "12345e3"}, new: {unknown: null}}
+      child: {size: 3000000, dropped: null, unknown: null}
+      extra: null
     inputs: [--namespace, "{{ ns }}", --values, "{{ lookup('env', 'HOME') }}/values.json", --set, count=12345678901]
   module_defaults:
     kubernetes.core.helm:
@@ -55,6 +59,10 @@
     - name: Roll back to the program's revision
       kubeplay.core.helm_rollback: {name: theirs, namespace: "{{ ns }}"}
 
+    - name: Give the first inputs to that
+      kubernetes.core.helm: {name: theirs}
+      register: restored
+
     - name: Read the restored objects
       kubernetes.core.k8s_info: {kind: ConfigMap, namespace: "{{ ns }}"}
       register: after
@@ -71,7 +79,8 @@
           - listed | map(attribute='status') | list == ['deployed', 'deployed']
           - after_upgrade is not changed and after_upgrade.status.revision == '2'
           - after_rollback is not changed and after_rollback.status.revision == '3'
+          - restored is not changed and restored.status.revision == '3'
           - old.theirs.data.word == 'kubeplay' and old.ours.data.word == 'program'
-          - new.ours.data.word == 'default' and new.ours.data == new.theirs.data
+          - new.ours.data.word == new.theirs.data.word == 'default' and new.ours.data.big == new.theirs.data.big
           - new['ours-child'].data == new['theirs-child'].data
           - "'ours-hook' in new and 'ours-absent' not in new"
