@@ -18,7 +18,8 @@ func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 	}
 	previewsHold := true
 	for _, it := range items {
-		if !previewsHold {
+		// A preview against a CRD's old schema drops the fields that the new one brings.
+		if !previewsHold || it.awaitsDefinition() {
 			it.read, it.unchanged = false, false
 		}
 		a.handle(ctx, it)
