@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -103,7 +104,8 @@ const shortestMaskedValue = 6
 
 // maskSecretValues keeps a Secret's values out of messages, where a server or a webhook may quote them.
 func (t *task) maskSecretValues(object *unstructured.Unstructured) {
-	if object.GetKind() != "Secret" {
+	// The kind is still as the task spelled it.
+	if kind := strings.ToLower(object.GetKind()); kind != "secret" && kind != "secrets" {
 		return
 	}
 	var secrets []string
