@@ -24,6 +24,9 @@ func (o helmValuesOptions) values(t *task) (charts.Values, error) {
 		if kind := item["value_type"]; kind != nil {
 			set.Type = fmt.Sprint(kind)
 		}
+		if set.Type == "" || set.Type == "raw" {
+			set.Value = charts.Unquote(text)
+		}
 		values.Set = append(values.Set, set)
 	}
 	return values, nil

@@ -21,6 +21,7 @@ options:
       - Values in the form of Helm's C(--set) flags. They override O(release_values).
       - Each item has a C(value), such as C(image.tag=1.2), and may have a C(value_type) of V(raw) (the default),
         V(string), V(json) or V(file).
+      - In a V(raw) item, quotes around a whole name or value are removed, and a doubled backslash is halved.
     type: list
     elements: dict
 """
