@@ -46,7 +46,7 @@ func TestChartsInstallOnceFromEveryKindOfSource(t *testing.T) {
 		Vars: options{
 			"version": version, "parent": parent,
 			"sources": []options{
-				{"ref": "open/web", "update": true},
+				{"ref": "open/web", "refresh": true},
 				{"ref": "closed/web", "version": version},
 				{"ref": folder},
 				{"ref": archive},

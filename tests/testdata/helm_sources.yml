@@ -18,7 +18,7 @@
         chart_ref: "{{ source.ref }}"
         chart_repo_url: "{{ source.repo | default(omit) }}"
         chart_version: "{{ source.version | default(omit) }}"
-        update_repo_cache: "{{ source.update | default(false) }}"
+        update_repo_cache: "{{ source.refresh | default(false) }}"
         dependency_update: "{{ source.dependencies | default(false) }}"
         insecure_skip_tls_verify: "{{ source.insecure | default(false) }}"
         plain_http: "{{ source.ref.startswith('oci:') }}"
