@@ -1,0 +1,97 @@
+// Package repos keeps chart repositories and registry logins in Helm's own files, where the helm program finds them.
+package repos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	maxFileSize = 16 << 20
+	maxLinks    = 40
+	lockLimit   = 30 * time.Second
+	lockPause   = 10 * time.Millisecond
+)
+
+// read returns nothing for a file that is not there.
+func read(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > maxFileSize:
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileSize>>20)
+	}
+	return os.ReadFile(path) //nolint:gosec // The user's own Helm file.
+}
+
+// unparsable leaves out the parser's words, which may quote a password.
+func unparsable(path, what string) error {
+	return fmt.Errorf("%s is not a valid %s, and was left as it is; mend or remove it", path, what)
+}
+
+// locked runs change under the lock that `helm repo add` takes: NAME.lock for NAME.yaml.
+func locked(ctx context.Context, path string, change func() error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(strings.TrimSuffix(path, filepath.Ext(path)) + ".lock")
+	ctx, cancel := context.WithTimeout(ctx, lockLimit)
+	defer cancel()
+	if _, err := lock.TryLockContext(ctx, lockPause); errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("another program has held %s for %s; try again when it has ended", lock.Path(), lockLimit)
+	} else if err != nil {
+		return fmt.Errorf("cannot lock %s: %w", path, err)
+	}
+	defer func() { _ = lock.Unlock() }()
+	return change()
+}
+
+// followLinks finds the file to replace, so that a link to it stays a link.
+func followLinks(path string) string {
+	for range maxLinks {
+		next, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if folder, _ := filepath.Split(path); !filepath.IsAbs(next) {
+			next = folder + next
+		}
+		path = next
+	}
+	return path
+}
+
+// replace leaves either the old content or the new, and keeps the owner.
+func replace(path string, data []byte, mode fs.FileMode) error {
+	path = followLinks(path)
+	folder, _ := filepath.Split(path)
+	file, err := os.CreateTemp(folder+".", ".new-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	if info, err := os.Stat(path); err == nil {
+		if owner, ok := info.Sys().(*syscall.Stat_t); ok {
+			_ = file.Chown(int(owner.Uid), int(owner.Gid)) // Only root may.
+		}
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return os.Rename(file.Name(), path)
+}

@@ -1,0 +1,109 @@
+package repos
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/cli"
+	"helm.sh/helm/v4/pkg/getter"
+	"helm.sh/helm/v4/pkg/helmpath"
+	repo "helm.sh/helm/v4/pkg/repo/v1"
+)
+
+// index is what Helm caches of a repository, by file name.
+type index map[string][]byte
+
+func cacheFiles(name string) []string {
+	return []string{helmpath.CacheChartsFile(name), helmpath.CacheIndexFile(name)}
+}
+
+// Redacted returns a repository's URL without the password that it may hold.
+func Redacted(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return "(not a URL)"
+	} else if parsed.User == nil {
+		return address
+	}
+	return parsed.Redacted()
+}
+
+// fetchIndex waits apart from the download, since Helm's getters take no context.
+func fetchIndex(ctx context.Context, settings *cli.EnvSettings, entry Entry, limit time.Duration) (index, error) {
+	if strings.HasPrefix(entry.URL, "oci://") {
+		return nil, errors.New("an OCI registry is not added as a repository: give its oci:// URL as chart_ref, after helm_registry_auth if it needs a login")
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no index within %s; request_timeout sets this limit", limit))
+	defer cancel()
+	var fetched index
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- fmt.Errorf("Helm could not read the index: %v", cause)
+			}
+		}()
+		var err error
+		fetched, err = download(settings, entry, limit+time.Second)
+		done <- err
+	}()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("looks like %q is not a valid chart repository or cannot be reached: %w", Redacted(entry.URL), err)
+	}
+	return fetched, nil
+}
+
+// download keeps the index out of the cache, where another task may yet take the name for another URL.
+func download(settings *cli.EnvSettings, entry Entry, limit time.Duration) (index, error) {
+	repository, err := repo.NewChartRepository(&entry, getter.All(settings, getter.WithTimeout(limit)))
+	if err != nil {
+		return nil, err
+	}
+	repository.CachePath = filepath.Join(settings.RepositoryCache, ".new-"+rand.Text())
+	defer func() { _ = os.RemoveAll(repository.CachePath) }()
+	if _, err := repository.DownloadIndexFile(); err != nil {
+		return nil, err
+	}
+	fetched := index{}
+	for _, name := range cacheFiles(entry.Name) {
+		if fetched[name], err = os.ReadFile(filepath.Join(repository.CachePath, name)); err != nil { //nolint:gosec // Just written.
+			return nil, err
+		}
+	}
+	return fetched, nil
+}
+
+func (i index) store(cache string) error {
+	for name, data := range i {
+		if err := replace(filepath.Join(cache, name), data, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func forgetIndex(cache, name string) error {
+	if strings.Contains(name, "/") {
+		return nil // Such a name was written by hand, and could lead out of the cache.
+	}
+	for _, file := range cacheFiles(name) {
+		if err := os.Remove(filepath.Join(cache, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package repos
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"helm.sh/helm/v4/pkg/cli"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+)
+
+// Login is what is stored for a registry; the zero value stands for none.
+type Login = auth.Credential
+
+// LogIn stores a login that the registry has accepted, and returns the one that was stored before.
+func (r Registry) LogIn(ctx context.Context, login Login) (before Login, err error) {
+	ctx, cancel := r.limit(ctx)
+	defer cancel()
+	path, key := cli.New().RegistryConfig, r.key()
+	stored, err := findLogin(ctx, path, key)
+	if err != nil {
+		return before, err
+	}
+	if r.DryRun {
+		_, err := r.tlsConfig()
+		return stored.login, err
+	}
+	if err := r.verify(ctx, login); err != nil || stored.login == login {
+		return stored.login, err
+	}
+	err = locked(ctx, path, func() error {
+		if stored, err = findLogin(ctx, path, key); err != nil || stored.login == login {
+			return err
+		}
+		return stored.store.Put(ctx, key, login)
+	})
+	return stored.login, err
+}
+
+// LogOut removes the registry's login, and returns it.
+func (r Registry) LogOut(ctx context.Context) (before Login, err error) {
+	ctx, cancel := r.limit(ctx)
+	defer cancel()
+	path, key := cli.New().RegistryConfig, r.key()
+	stored, err := findLogin(ctx, path, key)
+	if err != nil || r.DryRun || stored.login == (Login{}) {
+		return stored.login, err
+	}
+	err = locked(ctx, path, func() error {
+		if stored, err = findLogin(ctx, path, key); err != nil || stored.login == (Login{}) {
+			return err
+		}
+		for _, spelling := range append(stored.otherKeys, key) {
+			if err := stored.store.Delete(ctx, spelling); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return stored.login, err
+}
+
+func (r Registry) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no answer within %s", r.Timeout))
+}
+
+// key is the host, but for Docker Hub, whose login is stored under a URL.
+func (r Registry) key() string {
+	return credentials.ServerAddressFromHostname(credentials.ServerAddressFromRegistry(r.Host))
+}
+
+type storedLogin struct {
+	login     Login
+	store     credentials.Store // the file, or the credential helper that it names; either writes as Helm does
+	otherKeys []string          // older spellings, such as https://HOST, which Helm would go on using
+}
+
+func findLogin(ctx context.Context, path, key string) (stored storedLogin, err error) {
+	data, err := read(path)
+	if err != nil {
+		return stored, err
+	}
+	damaged := unparsable(path, "file of registry logins")
+	var config *struct {
+		Auths map[string]credentialEntry `json:"auths"`
+	}
+	if len(bytes.TrimSpace(data)) > 0 {
+		if json.Unmarshal(data, &config) != nil || config == nil {
+			return stored, damaged
+		}
+		for address, entry := range config.Auths {
+			if address != key && hostOf(address) != key {
+				continue
+			} else if len(entry.Auth) > 0 && !bytes.Contains(entry.Auth, []byte(":")) {
+				return stored, damaged // The library's error would quote it.
+			} else if address != key && len(entry.Auth) > 0 {
+				stored.otherKeys = append(stored.otherKeys, address)
+			}
+		}
+	}
+	options := credentials.StoreOptions{AllowPlaintextPut: true, DetectDefaultNativeStore: true}
+	if stored.store, err = credentials.NewStore(followLinks(path), options); err != nil {
+		return stored, damaged
+	}
+	if stored.login, err = stored.store.Get(ctx, key); err != nil {
+		return stored, fmt.Errorf("cannot read the login through %s: %w", path, err)
+	}
+	return stored, nil
+}
+
+type credentialEntry struct {
+	Auth []byte `json:"auth"` // USER:PASSWORD, which JSON has in base64
+}

@@ -1,0 +1,111 @@
+package repos
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+	"oras.land/oras-go/v2/registry/remote/retry"
+)
+
+// Registry says how to reach an OCI registry.
+type Registry struct {
+	Host                      string // from RegistryHost
+	CAFile, CertFile, KeyFile string
+	Insecure                  bool // skip verification and, as Helm 3 does, use HTTP if that is all the server speaks
+	PlainHTTP                 bool
+	DryRun                    bool // write nothing, and ask no server
+	Timeout                   time.Duration
+}
+
+// RegistryHost returns the host and port of a registry that may be given as a URL.
+func RegistryHost(address string) (string, error) {
+	host := hostOf(address)
+	if _, err := remote.NewRegistry(host); err != nil || host == "" || strings.Contains(address, "@") {
+		// The address is left out, since it may hold a password.
+		return "", errors.New("host must be a registry's name and perhaps its port, such as registry.example.com:5000, with no credentials")
+	}
+	return host, nil
+}
+
+func hostOf(address string) string {
+	for _, scheme := range []string{"oci://", "https://", "http://"} {
+		address = strings.TrimPrefix(address, scheme)
+	}
+	host, _, _ := strings.Cut(address, "/")
+	return host
+}
+
+// verify does what Helm's Login does before it stores a login; that one takes no context and panics at a bad file.
+func (r Registry) verify(ctx context.Context, login auth.Credential) error {
+	config, err := r.tlsConfig()
+	if err != nil {
+		return err
+	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}
+	defer transport.CloseIdleConnections()
+	registry, err := remote.NewRegistry(r.Host)
+	if err != nil {
+		return err
+	}
+	client := &auth.Client{Client: &http.Client{Transport: retry.NewTransport(transport)}, Credential: auth.StaticCredential(r.Host, login)}
+	registry.Client, registry.PlainHTTP = client, r.PlainHTTP
+
+	err = registry.Ping(ctx)
+	if errors.Is(err, http.ErrSchemeMismatch) && r.Insecure {
+		registry.PlainHTTP = true
+		err = registry.Ping(ctx)
+	}
+	var answer *errcode.ErrorResponse
+	if errors.As(err, &answer) && !strings.HasSuffix(answer.URL.Path, "/v2/") {
+		// Some token servers know only OAuth2.
+		if client.ForceAttemptOAuth2 = true; registry.Ping(ctx) == nil {
+			return nil
+		}
+	}
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case errors.Is(err, http.ErrSchemeMismatch):
+		err = fmt.Errorf("%w; set plain_http if the password may travel unencrypted", err)
+	case answer != nil && answer.StatusCode == http.StatusUnauthorized:
+		err = fmt.Errorf("the registry refused the username or password: %w", err)
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		err = fmt.Errorf("%w; give the registry's CA as ca_file", err)
+	}
+	return fmt.Errorf("authenticating to %q: %w", r.Host, err)
+}
+
+func (r Registry) tlsConfig() (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: r.Insecure} //nolint:gosec // The user's choice.
+	if (r.CertFile == "") != (r.KeyFile == "") {
+		return nil, errors.New("cert_file and key_file must be given together")
+	}
+	if r.CertFile != "" {
+		pair, err := tls.LoadX509KeyPair(r.CertFile, r.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use cert_file and key_file: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	if r.CAFile != "" {
+		authorities, err := read(r.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use ca_file: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("ca_file %s is missing or holds no PEM certificate", r.CAFile)
+		}
+	}
+	return config, nil
+}

@@ -1,0 +1,99 @@
+package tests
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"kubeplay/internal/testenv"
+)
+
+// withHelmFiles gives a play the servers' login, both helm programs and --diff, and moves Helm's files to a folder
+// that is yet to be made.
+func withHelmFiles(t *testing.T, p play) (_ play, repositories, logins string) {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "helm")
+	repositories, logins = filepath.Join(dir, "repositories.yaml"), filepath.Join(dir, "config.json")
+	p.Env = map[string]string{"HELM_REPOSITORY_CONFIG": repositories, "HELM_REGISTRY_CONFIG": logins, "KUBECONFIG": ""}
+	p.Args = append(p.Args, "--diff", "-v")
+	p.Vars["ns"], p.Vars["user"], p.Vars["password"] = "unused", chartUser, chartPassword
+	p.Vars["helm3"], p.Vars["helm4"] = filepath.Join(testenv.Bin("helm-3"), "helm"), filepath.Join(testenv.Bin("helm-4"), "helm")
+	return p, repositories, logins
+}
+
+// privateText returns the text of a file that only its owner may read.
+func privateText(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("%s is not private: %v, %v", path, info, err)
+	}
+	return string(text)
+}
+
+func TestRepositoriesChangeExactlyAndHelmSeesTheSame(t *testing.T) {
+	t.Parallel()
+	private, open := startChartRepository(t, withLogin), startChartRepository(t, withoutLogin)
+	private.publish(t, packageChart(t, smallChart(t, "web", "1.0.0")))
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	t.Cleanup(silent.Close)
+
+	run, repositories, _ := withHelmFiles(t, play{
+		File: "testdata/helm_repositories.yml",
+		Vars: map[string]any{"url": private.URL, "open_url": open.URL, "silent_url": silent.URL},
+	})
+	wantNoText(t, run.pass(t), chartPassword, "wrong-password", "new-password")
+	wantText(t, privateText(t, repositories), chartPassword)
+}
+
+func TestTenForksThatAddRepositoriesLoseNothing(t *testing.T) {
+	t.Parallel()
+	run, repositories, _ := withHelmFiles(t, play{
+		Race: true, Inventory: "fork[0:9] ansible_connection=local\n", Args: []string{"--forks=10"},
+		Vars: map[string]any{"url": startChartRepository(t, withLogin).URL},
+		Text: `
+- hosts: all
+  gather_facts: false
+  tasks:
+    - kubernetes.core.helm_repository: {name: "{{ item }}", url: "{{ url }}", username: "{{ user }}", password: "{{ password }}"}
+      loop: [shared, "{{ inventory_hostname }}"]
+`,
+	})
+	if output := run.pass(t); strings.Count(output, `"stdout": "\"shared\" has been added`) != 1 {
+		t.Errorf("exactly one fork should have added the shared name:\n%s", output)
+	}
+	list := privateText(t, repositories)
+	for fork := range 10 {
+		wantText(t, list, fmt.Sprintf("name: fork%d\n", fork))
+	}
+}
+
+func TestHelmFilesThatCannotBeParsedAreLeftAlone(t *testing.T) {
+	t.Parallel()
+	const damaged = `{"password": "old-password", [`
+	repositories, logins := tempFile(t, "repositories.yaml", damaged), tempFile(t, "config.json", damaged)
+	output := play{
+		Env:  map[string]string{"HELM_REPOSITORY_CONFIG": repositories, "HELM_REGISTRY_CONFIG": logins},
+		Vars: map[string]any{"ns": "unused", "url": startChartRepository(t, withoutLogin).URL},
+		Text: `
+- hosts: localhost
+  gather_facts: false
+  ignore_errors: true
+  tasks:
+    - kubernetes.core.helm_repository: {name: team, url: "{{ url }}"}
+    - kubernetes.core.helm_registry_auth: {host: "{{ url }}", username: me, password: new-password, plain_http: true}
+`,
+	}.pass(t)
+	wantText(t, output, repositories+" is not a valid", logins+" is not a valid", "ignored=2")
+	wantNoText(t, output, "old-password")
+	if privateText(t, repositories) != damaged || privateText(t, logins) != damaged {
+		t.Error("a damaged file was rewritten")
+	}
+}
