@@ -20,7 +20,7 @@ func withHelmFiles(t *testing.T, p play) (_ play, repositories, logins string) {
 	repositories, logins = filepath.Join(dir, "repositories.yaml"), filepath.Join(dir, "config.json")
 	p.Env = map[string]string{"HELM_REPOSITORY_CONFIG": repositories, "HELM_REGISTRY_CONFIG": logins, "KUBECONFIG": ""}
 	p.Args = append(p.Args, "--diff", "-v")
-	p.Vars["ns"], p.Vars["user"], p.Vars["password"] = "unused", chartUser, chartPassword
+	p.Vars["ns"], p.Vars["user"], p.Vars["password"], p.Vars["wrong"] = "unused", chartUser, chartPassword, "wrong-password"
 	p.Vars["helm3"], p.Vars["helm4"] = filepath.Join(testenv.Bin("helm-3"), "helm"), filepath.Join(testenv.Bin("helm-4"), "helm")
 	return p, repositories, logins
 }
@@ -49,7 +49,7 @@ func TestRepositoriesChangeExactlyAndHelmSeesTheSame(t *testing.T) {
 		File: "testdata/helm_repositories.yml",
 		Vars: map[string]any{"url": private.URL, "open_url": open.URL, "silent_url": silent.URL},
 	})
-	wantNoText(t, run.pass(t), chartPassword, "wrong-password", "new-password")
+	wantNoText(t, run.pass(t), chartPassword, "wrong-password")
 	wantText(t, privateText(t, repositories), chartPassword)
 }
 

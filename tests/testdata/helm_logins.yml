@@ -23,7 +23,7 @@
         - {options: {cert_file: /no/such/cert}, says: given together}
         - {options: {username: "", password: ""}, says: needs username and password}
         - {options: {host: "me@{{ registry }}"}, says: with no credentials}
-    - kubernetes.core.helm_registry_auth: {<<: *login, password: wrong-password}
+    - kubernetes.core.helm_registry_auth: {<<: *login, password: "{{ wrong }}"}
       register: refused
       ignore_errors: true
     - command: "{{ item }} show chart oci://{{ registry }}/charts/web --plain-http"

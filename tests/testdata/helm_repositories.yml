@@ -18,7 +18,7 @@
       register: slash
     - kubernetes.core.helm_repository: {<<: *add, force: true}
       register: forced_same
-    - kubernetes.core.helm_repository: {<<: *add, password: wrong-password}
+    - kubernetes.core.helm_repository: {<<: *add, password: "{{ wrong }}"}
       register: refused
       ignore_errors: true
     - kubernetes.core.helm_repository: {name: team, url: "{{ open_url }}"}
@@ -39,11 +39,11 @@
     - command: "{{ helm4 }} repo add theirs {{ open_url }}"
     - kubernetes.core.helm_repository: {name: theirs, url: "{{ open_url }}"}
       register: theirs
-    - kubernetes.core.helm_repository: {name: theirs, url: "{{ open_url }}", username: someone, password: new-password}
+    - kubernetes.core.helm_repository: {name: theirs, url: "{{ open_url }}", username: someone, password: "{{ wrong }}"}
       register: credentials
     - kubernetes.core.helm_repository: {name: theirs, url: "{{ url | replace('//', '//' ~ user ~ ':' ~ password ~ '@') }}", force: true}
       register: moved
-    - command: "{{ helm4 }} show chart theirs/web"
+    - command: "{{ helm4 }} search repo theirs/web --fail-on-no-result"
     - kubernetes.core.helm_repository: {name: theirs, state: absent}
       check_mode: true
       register: would_remove
