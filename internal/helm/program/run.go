@@ -21,8 +21,6 @@ const (
 // Command is one run of Helm. Neither its arguments nor its inputs show in the list of processes or reach the disk.
 type Command struct {
 	Arguments []string
-	// Environment holds further variables, as NAME=VALUE.
-	Environment []string
 	// Timeout is ten minutes if it is zero.
 	Timeout time.Duration
 
@@ -35,8 +33,8 @@ type Output struct {
 	Code           int
 }
 
-// Input returns a path at which Helm can read content, once.
-func (c *Command) Input(content []byte) string {
+// input returns a path at which Helm can read content, once.
+func (c *Command) input(content []byte) string {
 	c.inputs = append(c.inputs, content)
 	return fmt.Sprintf("/dev/fd/%d", firstPipe+len(c.inputs))
 }
@@ -74,7 +72,7 @@ func (c *Command) Run(ctx context.Context) (Output, error) {
 	stdout, stderr := &limitedOutput{stop: stop}, &limitedOutput{stop: stop}
 	child.Stdout, child.Stderr = stdout, stderr
 	// With no terminal and no prompts, git and ssh fail where they would ask for a password.
-	child.Env = append(append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never"), c.Environment...)
+	child.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never")
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	child.Cancel = func() error { return syscall.Kill(-child.Process.Pid, syscall.SIGKILL) }
 	child.WaitDelay = 5 * time.Second

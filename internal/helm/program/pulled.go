@@ -1,0 +1,96 @@
+package program
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+)
+
+// Pull says what `helm pull` should leave in Destination.
+type Pull struct {
+	Ref, Version, Destination string
+	Untar, Provenance, Force  bool
+}
+
+// Name is the chart's name, as far as its reference tells.
+func (p Pull) Name() string {
+	name, _, _ := strings.Cut(strings.ReplaceAll(path.Base(p.Ref), "@", ":"), ":")
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".tgz"), "-"+p.Version)
+}
+
+// Present reports whether the destination holds the very version that is asked for.
+func (p Pull) Present() bool {
+	same := func(version string) bool {
+		return p.Version != "" && strings.TrimPrefix(version, "v") == strings.TrimPrefix(p.Version, "v")
+	}
+	if p.Untar {
+		chart, err := chartutil.LoadChartfile(filepath.Join(p.Destination, p.Name(), chartutil.ChartfileName))
+		return err == nil && same(chart.Version)
+	}
+	bare := strings.TrimPrefix(p.Version, "v")
+	// An OCI tag has _ in place of +.
+	for _, version := range []string{bare, "v" + bare, strings.ReplaceAll(bare, "+", "_")} {
+		archive := filepath.Join(p.Destination, p.Name()+"-"+version+".tgz")
+		if chart, err := loader.LoadFile(archive); err == nil && same(chart.Metadata.Version) {
+			return !p.Provenance || exists(archive+".prov")
+		}
+	}
+	return false
+}
+
+// Place moves what Helm fetched into staging to the destination, and reports whether any file differed.
+// Helm itself would leave a chart there that failed its verification, for the next run to take as present.
+func (p Pull) Place(staging string) (changed bool, err error) {
+	err = filepath.WalkDir(staging, func(from string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		to := filepath.Join(p.Destination, strings.TrimPrefix(from, staging))
+		if entry.IsDir() {
+			if filepath.Dir(from) == staging && exists(filepath.Join(from, chartutil.ChartfileName)) {
+				return p.makeRoom(to)
+			}
+			return nil
+		}
+		fetched, err := os.ReadFile(from)
+		if err != nil {
+			return err
+		}
+		if held, err := os.ReadFile(to); err == nil && bytes.Equal(held, fetched) {
+			return nil
+		}
+		if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+			return err
+		}
+		changed = true
+		return os.Rename(from, to)
+	})
+	return changed, err
+}
+
+// makeRoom never removes or fills a folder that is not a chart's.
+func (p Pull) makeRoom(folder string) error {
+	switch {
+	case !exists(folder):
+		return nil
+	case !exists(filepath.Join(folder, chartutil.ChartfileName)):
+		return fmt.Errorf("failed to untar: a file or directory with the name %s already exists, and is not a chart; choose another destination", folder)
+	case p.Force:
+		return os.RemoveAll(folder)
+	case p.Version == "":
+		return fmt.Errorf("failed to untar: a file or directory with the name %s already exists; set chart_version to keep it, or force to replace it", folder)
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,48 @@
+package program
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestMain(m *testing.M) {
+	if arguments, isHelm := Invoked(os.Args); isHelm {
+		os.Exit(Main(arguments))
+	}
+	m.Run()
+}
+
+func withPlugin(t *testing.T, script string) {
+	t.Helper()
+	plugins := t.TempDir()
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("HELM_PLUGINS", plugins)
+	if err := os.Mkdir(filepath.Join(plugins, "probe"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{"plugin.yaml": "name: probe\nversion: 1.0.0\ncommand: sh $HELM_PLUGIN_DIR/run\n", "run": script} {
+		if err := os.WriteFile(filepath.Join(plugins, "probe", name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestArgumentsReachHelmButNotItsCommandLine(t *testing.T) {
+	withPlugin(t, `echo "$1"; cat /proc/$PPID/cmdline 2>/dev/null || ps -o args= -p $PPID`)
+	output, err := (&Command{Arguments: []string{"probe", "hunter2"}}).Run(t.Context())
+	given, commandLine, _ := strings.Cut(output.Stdout, "\n")
+	if err != nil || given != "hunter2" || !strings.Contains(commandLine, pipedArguments) || strings.Contains(commandLine, "hunter2") {
+		t.Errorf("got %+v, %v", output, err)
+	}
+}
+
+func TestAHelmThatHangsIsStopped(t *testing.T) {
+	withPlugin(t, "sleep 600")
+	_, err := (&Command{Arguments: []string{"probe"}, Timeout: time.Second}).Run(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "did not end within 1s") {
+		t.Errorf("got %v", err)
+	}
+}

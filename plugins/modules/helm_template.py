@@ -1,0 +1,100 @@
+"""The documentation and options of the helm_template module."""
+
+DOCUMENTATION = r"""
+module: helm_template
+short_description: Render a chart's manifests
+description:
+  - Renders a chart as C(helm template) does, without a cluster. It always reports a change.
+  - In check mode it renders, fetches and writes nothing.
+  - Values reach neither a command line nor the disk. Helm gets ten minutes, and may print 64 MiB.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.helm
+  - kubeplay.core.helm_values
+options:
+  chart_ref:
+    description:
+      - A folder, an archive, a URL, C(repository/chart), an C(oci://) reference, or a name in O(chart_repo_url).
+    type: path
+    required: true
+  chart_repo_url:
+    description: The URL of the chart's repository.
+    type: str
+  chart_version:
+    description: A version or a range. The default is the latest.
+    type: str
+  dependency_update:
+    description: Fetch the chart's dependencies if any is missing.
+    type: bool
+    default: false
+    aliases: [dep_up]
+  disable_hook:
+    description: Leave hooks out.
+    type: bool
+    default: false
+  include_crds:
+    description: Include the chart's C(crds) folder.
+    type: bool
+    default: false
+  insecure_registry:
+    description: Don't verify the certificate of the chart's server.
+    type: bool
+    default: false
+  output_dir:
+    description: Write the manifests into this folder, and not to RV(stdout).
+    type: path
+  plain_http:
+    description: Reach an OCI registry over HTTP.
+    type: bool
+    default: false
+  release_name:
+    description: The release's name in the templates. Helm's default is C(release-name).
+    type: str
+    aliases: [name]
+  release_namespace:
+    description: The release's namespace in the templates.
+    type: str
+  show_only:
+    description: Render only these templates, such as C(templates/service.yaml).
+    type: list
+    elements: str
+    default: []
+  update_repo_cache:
+    description: Fetch the index of each known repository first.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Render a chart
+  kubeplay.core.helm_template:
+    chart_ref: ./charts/web
+    release_name: web
+    release_values:
+      replicas: 2
+  register: rendered
+
+- name: Apply what was rendered
+  kubeplay.core.k8s:
+    namespace: shop
+    definition: "{{ rendered.stdout }}"
+"""
+
+RETURN = r"""
+command:
+  description: The equivalent helm command line, without passwords or values.
+  returned: always
+  type: str
+stdout:
+  description: Helm's output.
+  returned: always
+  type: str
+stderr:
+  description: Helm's warnings and errors.
+  returned: always
+  type: str
+rc:
+  description: Helm's exit code.
+  returned: always
+  type: int
+"""
