@@ -19,6 +19,7 @@ var varyingText = []struct {
 }{
 	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "UID"},
 	{regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`), "TIME"},
+	{regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? [+-]\d{4} \S+|\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}`), "TIME"}, // Helm's.
 	{regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}(:\d+)?\b`), "ADDRESS"},
 	{regexp.MustCompile(`kube-api-access-\w{5}`), "kube-api-access-RANDOM"},
 	{regexp.MustCompile(`^ZXlKaGJH[\w+/=]+$`), "TOKEN"}, // A JWT in a Secret.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	chartutil "helm.sh/helm/v4/pkg/chart/common/util"
 	"helm.sh/helm/v4/pkg/release/common"
 	"helm.sh/helm/v4/pkg/storage/driver"
 
@@ -62,15 +61,15 @@ func (s *Session) history(name string) ([]*Release, error) {
 	return revisions, nil
 }
 
-// Details is the Summary with what `helm get` adds. allValues takes in the chart's defaults.
+// Details is the Summary with what `helm get` adds. allValues takes in the chart's defaults, null ones too.
 func Details(ctx context.Context, r *Release, allValues bool) (map[string]any, error) {
 	details := Summary(r)
 	if allValues {
-		values, err := chartutil.CoalesceValues(r.Chart, r.Config)
+		values, err := helm3Values(r.Chart, r.Config)
 		if err != nil {
 			return nil, err
 		}
-		details["values"], details["release_values"] = values.AsMap(), values.AsMap()
+		details["values"], details["release_values"] = values, values
 	}
 	for key, text := range map[string]string{"manifest": r.Manifest, "hooks": hookManifests(r)} {
 		documents, err := manifest.Documents(ctx, fmt.Sprintf("the %s of release %s", key, r.Name), []byte(text))
