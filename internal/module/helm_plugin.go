@@ -84,7 +84,8 @@ func (o *helmPluginOptions) install(ctx context.Context, t *task) (ansible.Resul
 
 	const exists = "Error: plugin already exists\n"
 	unchanged := call.result(program.Output{Stderr: exists, Code: 1})
-	unchanged["msg"] = "Plugin already exists"
+	// Unless it is told otherwise, Ansible takes that rc for a failure.
+	unchanged["msg"], unchanged["failed"] = "Plugin already exists", false
 	if plugin, installed := program.PluginFrom(source); installed {
 		if wanted := strings.TrimPrefix(o.PluginVersion, "v"); wanted != "" && wanted != strings.TrimPrefix(plugin.Version, "v") {
 			notice.Warn(ctx, "The plugin %s stays at version %s. To get %s, remove it first with state absent.", plugin.Name, plugin.Version, o.PluginVersion)

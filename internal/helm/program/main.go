@@ -53,6 +53,10 @@ func Main(arguments []string) int {
 	if err == nil && slices.Equal(arguments, []string{pipedArguments}) {
 		arguments, err = readArguments()
 	}
+	if err == nil {
+		// Helm gives this to a plugin's command, but not to its hooks.
+		err = os.Setenv("HELM_BIN", path)
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
 		return 1
