@@ -16,8 +16,9 @@ import (
 
 // Helm's own defaults.
 const (
-	helmTimeout    = 5 * time.Minute
-	helmMaxHistory = 10
+	helmTimeout         = 5 * time.Minute
+	helmMaxHistory      = 10
+	helmDownloadTimeout = 2 * time.Minute
 )
 
 type helmOptions struct {
@@ -187,7 +188,7 @@ func (o *helmOptions) wanted(ctx context.Context, t *task, timeout time.Duration
 	chart, err := charts.Open(ctx, charts.Source{
 		Ref: o.ChartRef, RepoURL: o.ChartRepoURL, Version: o.ChartVersion,
 		DependencyUpdate: o.DependencyUpdate, UpdateRepoCache: o.UpdateRepoCache, DryRun: t.CheckMode,
-		InsecureSkipTLSVerify: o.InsecureSkipTLSVerify, PlainHTTP: o.PlainHTTP, Timeout: seconds(o.RequestTimeout),
+		InsecureSkipTLSVerify: o.InsecureSkipTLSVerify, PlainHTTP: o.PlainHTTP, Timeout: max(seconds(o.RequestTimeout), helmDownloadTimeout),
 	})
 	if err != nil {
 		return wanted, err

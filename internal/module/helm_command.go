@@ -3,9 +3,8 @@ package module
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
-	"kubeplay/internal/manifest"
+	"kubeplay/internal/helm/charts"
 )
 
 // commandLine is the helm command that would do what a task does. It shows no value, since values hold secrets.
@@ -27,7 +26,7 @@ func (o *helmOptions) deployWords() []string {
 	if o.Replace {
 		c = commandLine{"install", "--replace"}
 	}
-	c = c.option("--version", o.ChartVersion).option("--repo", withoutLogin(o.ChartRepoURL)).
+	c = c.option("--version", o.ChartVersion).option("--repo", charts.WithoutLogins(o.ChartRepoURL)).
 		flag("--reset-values", o.ResetValues && !o.Replace).flag("--reuse-values=True", o.ReuseValues).
 		flag("--reset-then-reuse-values", o.ResetThenReuseValues).flag("--dependency-update", o.DependencyUpdate).
 		flag("--wait", o.Wait).flag("--wait-for-jobs", o.WaitForJobs).flag("--atomic", o.Atomic).flag("--cleanup-on-fail", o.CleanupOnFail)
@@ -42,16 +41,9 @@ func (o *helmOptions) deployWords() []string {
 	if o.HistoryMax != nil {
 		c = append(c, fmt.Sprint("--history-max=", *o.HistoryMax))
 	}
-	return append(c, o.Name, withoutLogin(o.ChartRef))
+	return append(c, o.Name, charts.WithoutLogins(o.ChartRef))
 }
 
 func (o *helmOptions) uninstallWords() []string {
 	return append(commandLine{"uninstall"}.flag("--keep-history", !o.Purge).flag("--wait", o.Wait).flag("--no-hooks", o.DisableHook), o.Name)
-}
-
-func withoutLogin(reference string) string {
-	if strings.HasPrefix(reference, "http") && manifest.IsURL(reference) {
-		return manifest.DisplayURL(reference)
-	}
-	return reference
 }

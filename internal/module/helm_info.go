@@ -10,7 +10,9 @@ import (
 	"kubeplay/internal/notice"
 )
 
-func init() { register("helm_info", ansible.Rules{}, runHelmInfo) }
+func init() {
+	register("helm_info", ansible.Rules{MutuallyExclusive: [][]string{{"context", "ca_cert"}, {"context", "validate_certs"}}}, runHelmInfo)
+}
 
 type helmInfoOptions struct {
 	helmProgramOptions

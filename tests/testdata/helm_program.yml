@@ -16,7 +16,7 @@
           git init -q
           git add .
           git -c user.name=test -c user.email=test@example.com commit -qm One
-          git clone -q . ../clone
+          git clone -q . ../clone/caller
           sed -i.old s/1.0.0/1.1.0/ plugin.yaml
           git -c user.name=test -c user.email=test@example.com commit -qam Two
 
@@ -28,7 +28,7 @@
         keyring: "{{ item.keyring | default(omit) }}"
         verify: "{{ item.verify | default(omit) }}"
       loop:
-        - {path: "{{ work }}/clone", want: /helm/plugins}
+        - {path: "{{ work }}/clone/caller", want: /helm/plugins}
         - {name: caller, state: latest, want: Plugin updated successfully}
         - {name: none, state: latest, want: Plugin not found}
         - {path: "{{ work }}/broken", want: Failed to get Helm plugin install}
