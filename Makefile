@@ -9,7 +9,7 @@ build:
 	go build -ldflags='-s -w' -o bin/kubeplay ./cmd/kubeplay
 
 test:
-	scripts/tools ansible-2.20 ansible-2.16 helm-3 helm-4
+	scripts/tools ansible-2.20 ansible-2.16 oc helm-3 helm-4
 	scripts/with-cluster scripts/test
 
 lint:

@@ -20,6 +20,23 @@ action_groups:
     - k8s_scale
     - k8s_service
     - k8s_taint
+    - okd_k8s
+  okd:
+    - k8s_auth
+    - k8s_info
+    - okd_k8s
+    - openshift_adm_groups_sync
+    - openshift_adm_migrate_template_instances
+    - openshift_adm_prune_auth
+    - openshift_adm_prune_builds
+    - openshift_adm_prune_deployments
+    - openshift_adm_prune_images
+    - openshift_auth
+    - openshift_build
+    - openshift_import_image
+    - openshift_process
+    - openshift_registry_info
+    - openshift_route
 
 plugin_routing:
   modules:
@@ -45,3 +62,17 @@ plugin_routing:
     k8s_service: {action_plugin: kubeplay.core.task}
     k8s_taint: {action_plugin: kubeplay.core.task}
     kubeconfig: {action_plugin: kubeplay.core.task}
+    k8s_auth: {action_plugin: kubeplay.core.task}
+    okd_k8s: {action_plugin: kubeplay.core.task}
+    openshift_adm_groups_sync: {action_plugin: kubeplay.core.task}
+    openshift_adm_migrate_template_instances: {action_plugin: kubeplay.core.task}
+    openshift_adm_prune_auth: {action_plugin: kubeplay.core.task}
+    openshift_adm_prune_builds: {action_plugin: kubeplay.core.task}
+    openshift_adm_prune_deployments: {action_plugin: kubeplay.core.task}
+    openshift_adm_prune_images: {action_plugin: kubeplay.core.task}
+    openshift_auth: {action_plugin: kubeplay.core.task}
+    openshift_build: {action_plugin: kubeplay.core.task}
+    openshift_import_image: {action_plugin: kubeplay.core.task}
+    openshift_process: {action_plugin: kubeplay.core.task}
+    openshift_registry_info: {action_plugin: kubeplay.core.task}
+    openshift_route: {action_plugin: kubeplay.core.task}

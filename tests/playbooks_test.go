@@ -39,9 +39,13 @@ func runPlaybooks(t *testing.T, alone bool) {
 		if playbook.Alone != alone || playbook.NeedsPods && !clusterRunsPods {
 			continue
 		}
-		run(playbook.Name, play{File: playbook.Path})
+		var env map[string]string
+		if playbook.OpenShift {
+			env = map[string]string{"KUBECONFIG": openShift(t).Kubeconfig}
+		}
+		run(playbook.Name, play{File: playbook.Path, Env: env})
 		if playbook.Smoke {
-			run(playbook.Name+"@"+testenv.Oldest, play{File: playbook.Path, Ansible: testenv.Oldest})
+			run(playbook.Name+"@"+testenv.Oldest, play{File: playbook.Path, Env: env, Ansible: testenv.Oldest})
 		}
 	}
 }

@@ -8,11 +8,13 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"sync"
 
 	"kubeplay/bench/rig"
+	"kubeplay/internal/openshift/standin"
 	"kubeplay/internal/parallel"
 	"kubeplay/internal/testenv"
 )
@@ -84,6 +86,18 @@ func matching(pattern string) ([]testenv.Playbook, error) {
 }
 
 func compareOne(ctx context.Context, r rig.Rig, playbook testenv.Playbook, rows rowIDs) (findings, error) {
+	if playbook.OpenShift {
+		dir, err := os.MkdirTemp(r.Dir, "")
+		if err != nil {
+			return nil, err
+		}
+		server, err := standin.Start(ctx, r.Kubeplay.Kubeconfig, dir)
+		if err != nil {
+			return nil, err
+		}
+		defer server.Stop()
+		r.Kubeplay.Kubeconfig, r.Incumbent.Kubeconfig = server.Kubeconfig, server.Kubeconfig
+	}
 	ours, err := play(ctx, r.Kubeplay, playbook)
 	if err != nil {
 		return nil, err

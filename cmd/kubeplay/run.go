@@ -24,7 +24,9 @@ func newRunCommand() *cobra.Command {
 		Args:      cobra.RangeArgs(1, 2),
 		ValidArgs: module.Names(),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			request.Module = args[0][strings.LastIndex(args[0], ".")+1:]
+			if request.Module = args[0][strings.LastIndex(args[0], ".")+1:]; args[0] == "community.okd.k8s" {
+				request.Module = "okd_k8s"
+			}
 			if request.Args.Any, err = readArguments(command, args[1:]); err != nil {
 				return err
 			}

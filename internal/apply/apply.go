@@ -63,6 +63,8 @@ type Applier struct {
 	Strict          bool // refuse fields that the server does not know
 	ContinueOnError bool
 	Parallel        bool
+	// OpenShift requests projects, and leaves images to the triggers that own them.
+	OpenShift bool
 
 	unsupported sync.Map // the patch types that a resource has refused
 }

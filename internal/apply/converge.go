@@ -45,6 +45,8 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 	case it.unchanged:
 		it.Before = it.live
 		a.record(it, it.live)
+	case a.requestsProject(it):
+		it.Err = a.ensureProject(ctx, it)
 	default:
 		it.Err = a.converge(ctx, it)
 	}

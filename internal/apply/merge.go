@@ -35,7 +35,7 @@ func (a *Applier) merge(ctx context.Context, it *item, how write) (after *unstru
 }
 
 func (a *Applier) mergeAs(ctx context.Context, it *item, patchType types.PatchType, how write) (*unstructured.Unstructured, error) {
-	wanted := it.Wanted.DeepCopy().Object
+	wanted := a.toSend(it.Wanted, it.live).Object
 	rules, builtIn := mergeRules(it.Wanted)
 	if patchType != types.StrategicMergePatchType || !builtIn || !portsClash(wanted, it.live.Object) {
 		return a.patch(ctx, it, patchType, wanted, how)

@@ -30,7 +30,7 @@ func (a *Applier) applyThreeWay(ctx context.Context, it *item, how write) (*unst
 	if err != nil {
 		return nil, err
 	}
-	previous, wanted := foldStringData(previous), foldStringData(annotated.Object)
+	previous, wanted := foldStringData(previous), foldStringData(a.toSend(annotated, it.live).Object)
 
 	var patch map[string]any
 	patchType := types.MergePatchType

@@ -74,7 +74,7 @@ func (a *Applier) patch(ctx context.Context, it *item, patchType types.PatchType
 }
 
 func (a *Applier) applyOnServer(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	object := it.Wanted.DeepCopy()
+	object := a.toSend(it.Wanted, it.live)
 	object.SetManagedFields(nil) // The server refuses them here, and an object that was read has them.
 	return a.patch(ctx, it, types.ApplyPatchType, foldStringData(object.Object), how)
 }
@@ -83,7 +83,7 @@ func (a *Applier) applyOnServer(ctx context.Context, it *item, how write) (*unst
 var controllerAnnotations = []string{"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
 
 func (a *Applier) replace(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	object := it.Wanted.DeepCopy()
+	object := a.toSend(it.Wanted, it.live)
 	if object.GetResourceVersion() == "" {
 		object.SetResourceVersion(it.live.GetResourceVersion())
 	}

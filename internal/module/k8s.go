@@ -54,14 +54,17 @@ type deleteOptions struct {
 	} `option:"preconditions"`
 }
 
+var k8sRules = ansible.Rules{MutuallyExclusive: [][]string{
+	{"resource_definition", "src"},
+	{"merge_type", "apply"},
+	{"template", "resource_definition"},
+	{"template", "src"},
+	{"name", "generate_name"},
+}}
+
 func init() {
-	register("k8s", ansible.Rules{MutuallyExclusive: [][]string{
-		{"resource_definition", "src"},
-		{"merge_type", "apply"},
-		{"template", "resource_definition"},
-		{"template", "src"},
-		{"name", "generate_name"},
-	}}, runK8s)
+	register("k8s", k8sRules, runK8s)
+	register("okd_k8s", k8sRules, runK8s)
 }
 
 func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error) {
@@ -159,6 +162,7 @@ func (o *k8sOptions) applier(ctx context.Context, t *task, client *cluster.Clien
 		Strict:          o.Strict,
 		ContinueOnError: o.ContinueOnError,
 		Parallel:        o.Parallel,
+		OpenShift:       t.Module == "okd_k8s",
 	}
 	if given := o.DeleteOptions.Preconditions; given.UID != nil || given.ResourceVersion != nil {
 		applier.Delete.Preconditions = &metav1.Preconditions{UID: given.UID, ResourceVersion: given.ResourceVersion}

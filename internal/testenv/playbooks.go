@@ -16,6 +16,7 @@ type Playbook struct {
 	NeedsPods bool // "# needs: pods"
 	Alone     bool // "# alone": no other test may run meanwhile
 	Smoke     bool // "# smoke": it also runs on the oldest Ansible
+	OpenShift bool // "# needs: openshift": KUBECONFIG leads to the stand-in
 }
 
 // supportFolders hold what playbooks include, and no playbooks.
@@ -58,12 +59,14 @@ func (p *Playbook) readHeader() error {
 		switch line = strings.TrimSpace(line); {
 		case line == "# needs: pods":
 			p.NeedsPods = true
+		case line == "# needs: openshift":
+			p.OpenShift = true
 		case line == "# alone":
 			p.Alone = true
 		case line == "# smoke":
 			p.Smoke = true
 		case strings.HasPrefix(line, "# needs:"):
-			return fmt.Errorf("%s: %q is unknown; the only need is pods", p.Path, line)
+			return fmt.Errorf("%s: %q is unknown; the needs are pods and openshift", p.Path, line)
 		case line != "" && line != "---" && !strings.HasPrefix(line, "#"):
 			return nil
 		}

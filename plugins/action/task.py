@@ -44,8 +44,7 @@ class ActionModule(ActionBase):
         files = TaskFiles(self._loader, search_path)
         files.locate_in(args)
         request = {
-            # resolved_action is not set for an ad-hoc task on every version.
-            "module": self._task.action.rpartition(".")[2],
+            "module": self._module_name(),
             "args": args,
             "check_mode": bool(self._task.check_mode),
             "diff": bool(self._task.diff),
@@ -57,6 +56,11 @@ class ActionModule(ActionBase):
 
             request["templates"] = render(args["template"], self._loader, self._templar, search_path, task_vars)
         return request
+
+    def _module_name(self) -> str:
+        """resolved_action tells the two modules named k8s apart, but is not always set for an ad-hoc task."""
+        name = str(self._task.resolved_action or self._task.action)
+        return "okd_k8s" if name == "community.okd.k8s" else name.rpartition(".")[2]
 
     def _variables(self) -> Dict[str, str]:
         variables: Dict[Any, Any] = {}

@@ -1,0 +1,119 @@
+"""Options of k8s and okd_k8s."""
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  state:
+    description:
+      - V(present) creates or updates, V(patched) updates only what exists, and V(absent) deletes.
+      - With no namespace in the task or the definition, the context's is used, but never for a delete.
+    type: str
+    default: present
+    choices: [present, absent, patched]
+  template:
+    description:
+      - A Jinja template of objects, found in the role's C(templates) folder. It may be vaulted.
+      - Give a path, a dict, or a list of either. A dict has C(path), and may have C(variable_start_string),
+        C(variable_end_string), C(block_start_string), C(block_end_string), C(trim_blocks), C(lstrip_blocks)
+        and C(newline_sequence).
+    type: raw
+  generate_name:
+    description: A prefix from which the server makes a name. Every run creates a new object.
+    type: str
+  merge_type:
+    description:
+      - The kinds of patch to update with. The next is tried only if the server does not support one.
+      - By default, a strategic merge, or a JSON merge for a custom resource.
+    type: list
+    elements: str
+    choices: [merge, strategic-merge]
+  force:
+    description: Replace an object that exists, instead of patching it.
+    type: bool
+    default: false
+  apply:
+    description: Merge as C(kubectl apply) does, removing what the last applied definition had and this one lacks.
+    type: bool
+    default: false
+  server_side_apply:
+    description: With O(apply=true), let the server merge, and track which manager owns each field.
+    type: dict
+    suboptions:
+      field_manager:
+        description: The name under which this task owns its fields.
+        type: str
+        required: true
+      force_conflicts:
+        description: Take over fields that another manager owns.
+        type: bool
+        default: false
+  append_hash:
+    description: Add a hash of its content to the name of each ConfigMap and Secret. A delete needs that content.
+    type: bool
+    default: false
+  label_selectors:
+    description:
+      - With O(state=absent) and no name, the labels of the live objects to delete.
+      - With other states, the labels that a definition must have to be written.
+    type: list
+    elements: str
+  delete_all:
+    description: With O(state=absent) and no name or definition, delete every object of O(kind) in O(namespace).
+    type: bool
+    default: false
+    aliases: [all]
+  delete_options:
+    description: How to delete.
+    type: dict
+    suboptions:
+      gracePeriodSeconds:
+        description: Seconds that the object gets to stop.
+        type: int
+      propagationPolicy:
+        description: What becomes of the object's dependents.
+        type: str
+        choices: [Foreground, Background, Orphan]
+      preconditions:
+        description: What must be true of the object for it to be deleted.
+        type: dict
+        suboptions:
+          resourceVersion:
+            description: Its resource version.
+            type: str
+          uid:
+            description: Its UID.
+            type: str
+  hidden_fields:
+    description:
+      - Fields to leave out of the result and the diff, such as V(metadata.managedFields),
+        V(metadata.annotations[example.com/key]) or V(spec.containers[0]).
+      - A change to hidden fields alone is written, but reported as unchanged.
+    type: list
+    elements: str
+  validate:
+    description: Check every definition against the cluster's own schema before any is written.
+    type: dict
+    suboptions:
+      fail_on_error:
+        description: Fail on a problem, instead of warning.
+        type: bool
+      strict:
+        description: Count a property that the schema does not know as a problem.
+        type: bool
+        default: true
+      version:
+        description: Has no effect but a warning, since the schema is the cluster's.
+        type: str
+  continue_on_error:
+    description: Go on after an object fails, and succeed. That object's item has C(error.msg).
+    type: bool
+    default: false
+  parallel:
+    description:
+      - Write in stages, everything of a stage at once, then wait for all under one deadline.
+      - The stages are Namespaces and CRDs; accounts, roles, ConfigMaps, classes and quotas; bindings and Secrets;
+        everything else; webhooks and API services. A delete takes them in reverse.
+    type: bool
+    default: false
+"""
