@@ -137,7 +137,7 @@ type chartRegistry struct {
 // startRegistry runs docker-registry on a socket behind a port of the test's, so that no free port has to be guessed.
 func startRegistry(t *testing.T, login serverLogin) chartRegistry {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "oci") // A socket's path must be short.
+	dir, err := os.MkdirTemp("", "oci") //nolint:usetesting // A socket's path must be short.
 	if err != nil {
 		t.Fatal(err)
 	}

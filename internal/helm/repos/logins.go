@@ -91,11 +91,13 @@ func findLogin(ctx context.Context, path, key string) (stored storedLogin, err e
 			return stored, damaged
 		}
 		for address, entry := range config.Auths {
-			if address != key && hostOf(address) != key {
+			if len(entry.Auth) == 0 || address != key && hostOf(address) != key {
 				continue
-			} else if len(entry.Auth) > 0 && !bytes.Contains(entry.Auth, []byte(":")) {
+			}
+			if !bytes.Contains(entry.Auth, []byte(":")) {
 				return stored, damaged // The library's error would quote it.
-			} else if address != key && len(entry.Auth) > 0 {
+			}
+			if address != key {
 				stored.otherKeys = append(stored.otherKeys, address)
 			}
 		}
