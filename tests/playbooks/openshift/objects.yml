@@ -88,23 +88,25 @@
   hosts: localhost
   gather_facts: false
   module_defaults:
-    group/community.okd.okd: {namespace: "{{ ns }}"}
+    group/kubernetes.core.k8s: {namespace: "{{ ns }}"}
+    group/community.okd.okd: {api_version: rbac.authorization.k8s.io/v1}
     community.okd.k8s: {name: from-okd}
     kubernetes.core.k8s: {generate_name: from-core-}
   tags: ["differs:okd-defaults"]
   tasks:
-    - name: Write with the one
-      community.okd.k8s: {kind: ConfigMap}
+    - name: Write with the one, which both groups reach
+      community.okd.k8s: {kind: Role}
       register: okd
-    - name: Write with the other
-      kubernetes.core.k8s: {kind: ConfigMap, namespace: "{{ ns }}"}
+    - name: Write with the other, which only its own group reaches
+      kubernetes.core.k8s: {kind: ConfigMap}
       register: core
-    - name: Read through the okd group
-      kubernetes.core.k8s_info: {kind: ConfigMap, name: from-okd}
+    - name: Read through both groups
+      kubernetes.core.k8s_info: {kind: Role}
       register: found
     - name: Each got its own
       ansible.builtin.assert:
         that:
           - okd.result.metadata.name == 'from-okd' and okd.result.metadata.generateName is undefined
-          - core.result.metadata.name is match('from-core-')
-          - found.resources | length == 1
+          - core.result.metadata.name is match('from-core-') and core.result.apiVersion == 'v1'
+          - okd.result.metadata.namespace == core.result.metadata.namespace == ns
+          - found.resources | map(attribute='metadata.name') | list == ['from-okd']
