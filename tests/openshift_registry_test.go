@@ -1,0 +1,61 @@
+//go:build !nopods
+
+package tests
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"testing"
+
+	"kubeplay/internal/testenv"
+)
+
+// This test owns the namespace openshift, where the module looks first.
+func TestRegistryInfoAgreesWithOcAndTriesTheRegistry(t *testing.T) {
+	t.Parallel()
+	serve := func(handler http.Handler) string {
+		server := httptest.NewTLSServer(handler)
+		t.Cleanup(server.Close)
+		return server.Listener.Addr().String()
+	}
+	play{Env: map[string]string{"KUBECONFIG": openShift(t).Kubeconfig}, Vars: map[string]any{
+		"ns": "openshift", "oc": filepath.Join(testenv.Bin("oc"), "oc"),
+		"registry": serve(startRegistry(t, withLogin).Handler), "other": serve(http.NotFoundHandler()),
+	}, Text: `
+- hosts: localhost
+  gather_facts: false
+  module_defaults:
+    community.okd.k8s: {api_version: image.openshift.io/v1, kind: ImageStream, namespace: "{{ ns }}", name: cli, force: true}
+  tasks:
+    - kubernetes.core.k8s: {kind: Namespace, name: "{{ ns }}"}
+    - community.okd.k8s: {definition: {status: {dockerImageRepository: "registry.test:5000/openshift/cli"}}}
+    - community.okd.openshift_registry_info: {check: true}
+      register: private
+    - community.okd.k8s: {definition: {status: {publicDockerImageRepository: "{{ other }}/openshift/cli"}}}
+    - community.okd.openshift_registry_info: {check: "{{ item }}"}
+      loop: [false, true]
+      register: wrong
+      ignore_errors: true
+    - community.okd.k8s:
+        definition: {status: {dockerImageRepository: "registry.test:5000/openshift/cli", publicDockerImageRepository: "{{ registry }}/openshift/cli"}}
+    - community.okd.openshift_registry_info: {check: true}
+      check_mode: true
+      register: public
+    - command: "{{ oc }} registry info --{{ item }}"
+      loop: [internal, public]
+      register: theirs
+    - community.okd.openshift_registry_info: {impersonate_user: nobody}
+      register: refused
+      ignore_errors: true
+    - community.okd.k8s: {state: absent, force: false}
+    - assert:
+        that:
+          - private.public_hostname is none and private.internal_hostname == 'registry.test:5000' and not private.check.reached
+          - wrong.results[0] is not failed and wrong.results[0].check is undefined
+          - wrong.results[1] is failed and not wrong.results[1].check.reached and '404' in wrong.results[1].msg
+          - public is not changed and public.check.reached and public.public_hostname == registry
+          - theirs.results | map(attribute='stdout') | list == [public.internal_hostname, public.public_hostname]
+          - refused is failed and refused.reason == 'Forbidden'
+`}.pass(t)
+}
