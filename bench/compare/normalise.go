@@ -23,6 +23,7 @@ var varyingText = []struct {
 	{regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}(:\d+)?\b`), "ADDRESS"},
 	{regexp.MustCompile(`kube-api-access-\w{5}`), "kube-api-access-RANDOM"},
 	{regexp.MustCompile(`^ZXlKaGJH[\w+/=]+$`), "TOKEN"}, // A JWT in a Secret.
+	{regexp.MustCompile(`^sha256~[\w-]{43}$`), "TOKEN"},
 	{regexp.MustCompile(`/ansible\.\w{8}`), "/ansible.RANDOM"},
 }
 

@@ -20,6 +20,7 @@ type Mask struct {
 	mu         sync.Mutex
 	everywhere []string
 	inMessages []string
+	spared     []string
 }
 
 // Everywhere hides secrets that the task was given, in its whole result, as no_log options are hidden.
@@ -36,6 +37,13 @@ func (m *Mask) InMessages(secrets ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.inMessages = withSecrets(m.inMessages, secrets)
+}
+
+// Spare keeps values whole that later tasks need, and in which a short secret may stand by chance.
+func (m *Mask) Spare(values ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.spared = append(m.spared, values...)
 }
 
 // withSecrets keeps the longest first, so that a secret that contains another is hidden whole.
@@ -68,7 +76,7 @@ func (m *Mask) Encode(result Result) (json.RawMessage, error) {
 	if err := json.Unmarshal(encoded, &value); err != nil {
 		return nil, err
 	}
-	return json.Marshal(hideInValues(value.Any, m.everywhere))
+	return json.Marshal(m.hideInValues(value.Any))
 }
 
 func occursIn(encoded []byte, secret string) bool {
@@ -76,20 +84,23 @@ func occursIn(encoded []byte, secret string) bool {
 	return err != nil || bytes.Contains(encoded, quoted[1:len(quoted)-1])
 }
 
-func hideInValues(value any, secrets []string) any {
+func (m *Mask) hideInValues(value any) any {
 	switch value := value.(type) {
 	case string:
-		if slices.Contains(secrets, value) {
+		if slices.Contains(m.everywhere, value) {
 			return maskedWhole
 		}
-		return hide(value, secrets)
+		if slices.Contains(m.spared, value) {
+			return value
+		}
+		return hide(value, m.everywhere)
 	case []any:
 		for i, item := range value {
-			value[i] = hideInValues(item, secrets)
+			value[i] = m.hideInValues(item)
 		}
 	case map[string]any:
 		for key, item := range value {
-			value[key] = hideInValues(item, secrets)
+			value[key] = m.hideInValues(item)
 		}
 	}
 	return value

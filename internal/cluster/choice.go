@@ -35,7 +35,7 @@ type choice struct {
 
 func (p *Pool) choose(ctx context.Context, o *Options) (choice, error) {
 	explicit := o.namesKubeconfig() || o.Context != "" || o.ClusterName != "" || o.UserName != ""
-	if o.selfContained() && (!o.LikeKubectl || !explicit) {
+	if o.NoKubeconfig || o.selfContained() && (!o.LikeKubectl || !explicit) {
 		return choice{}, nil
 	}
 	pod, inPod := p.inCluster()

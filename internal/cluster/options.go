@@ -36,6 +36,8 @@ type Options struct {
 	// KubeconfigPaths, if empty, means KUBECONFIG and then ~/.kube/config.
 	KubeconfigPaths  []string
 	KubeconfigInline map[string]any
+	// NoKubeconfig uses Host with only the credential beside it, which may be none.
+	NoKubeconfig bool
 	// Files holds decrypted files by absolute path. They are read in place of the disk.
 	Files map[string][]byte
 

@@ -40,9 +40,11 @@ type proxyHeaders struct {
 	UserAgent      string `option:"user_agent"`
 }
 
+var errNoTimeLimit = errors.New("request_timeout must be at least 1 second: no request may wait without a limit")
+
 func (o clusterOptions) access(mask *ansible.Mask) (cluster.Options, error) {
 	if o.RequestTimeout < 1 {
-		return cluster.Options{}, errors.New("request_timeout must be at least 1 second: no request may wait without a limit")
+		return cluster.Options{}, errNoTimeLimit
 	}
 	header := func(given, name string) string { return cmp.Or(given, os.Getenv("K8S_AUTH_PROXY_HEADERS_"+name)) }
 	access := cluster.Options{
