@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"net/http"
 	"strings"
 
 	"kubeplay/internal/ansible"
@@ -59,7 +60,11 @@ func runOpenShiftAuth(ctx context.Context, t *task, o *openshiftAuthOptions) (an
 		}
 		return ansible.Result{"changed": revoked, "openshift_auth": map[string]any{}, "k8s_auth": map[string]any{}}, nil
 	}
-	return o.logIn(ctx, t, server)
+	result, err := o.logIn(ctx, t, server)
+	if refusal, refused := errors.AsType[*oauth.RefusedError](err); refused {
+		result = ansible.Result{"req_method": http.MethodGet, "req_url": refusal.Address, "req_status_code": refusal.Code, "req_reason": http.StatusText(refusal.Code)}
+	}
+	return result, err
 }
 
 func (o *openshiftAuthOptions) logIn(ctx context.Context, t *task, server *oauth.Server) (ansible.Result, error) {

@@ -22,6 +22,20 @@ const (
 	maxRedirects      = 10
 )
 
+// RefusedError is an answer of the authorization endpoint that ends a login.
+type RefusedError struct {
+	Address string
+	Code    int
+
+	cause string
+}
+
+func (e *RefusedError) Error() string { return "Authorization failed: " + e.cause }
+
+func (c *Challenge) refused(got reply, format string, args ...any) error {
+	return &RefusedError{Address: c.config.Endpoint.AuthURL, Code: got.code, cause: fmt.Sprintf(format, args...)}
+}
+
 // Challenge is a login at the point where the server asks for the password.
 type Challenge struct {
 	server          *Server
@@ -51,10 +65,10 @@ func (s *Server) Challenge(ctx context.Context) (*Challenge, error) {
 	case got.code == http.StatusUnauthorized && got.wantsPassword:
 		return c, nil
 	case got.code == http.StatusUnauthorized || got.code == http.StatusOK:
-		return nil, fmt.Errorf("Authorization failed: %s has no identity provider that takes a password. Get a token at %s, and use it as api_key",
+		return nil, c.refused(got, "%s has no identity provider that takes a password. Get a token at %s, and use it as api_key",
 			origin(s.grant), oauthdiscovery.OpenShiftOAuthTokenRequestURL(s.issuer.String()))
 	}
-	return nil, fmt.Errorf("Authorization failed: %s", got.problem)
+	return nil, c.refused(got, "%s", got.problem)
 }
 
 // Answer sends the password, and returns a new token.
@@ -64,11 +78,11 @@ func (c *Challenge) Answer(ctx context.Context, user, password string) (string, 
 	case err != nil:
 		return "", fmt.Errorf("Authorization failed: %w", err)
 	case got.code == http.StatusUnauthorized:
-		return "", fmt.Errorf("Authorization failed: the user name or the password is wrong, says %s", origin(c.server.grant))
+		return "", c.refused(got, "the user name or the password is wrong, says %s", origin(c.server.grant))
 	case got.grant.Get("code") == "":
-		return "", fmt.Errorf("Authorization failed: %s", got.problem)
+		return "", c.refused(got, "%s", got.problem)
 	case got.grant.Get("state") != c.state:
-		return "", fmt.Errorf("Authorization failed: %s answered for another login than this one", origin(c.server.grant))
+		return "", c.refused(got, "%s answered for another login than this one", origin(c.server.grant))
 	}
 	client, err := c.server.connect(ctx, origin(c.server.exchange), "")
 	if err != nil {

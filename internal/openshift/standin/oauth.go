@@ -17,7 +17,7 @@ import (
 
 const (
 	// PasswordSuffix makes any user's password, when added to their name.
-	PasswordSuffix = "'s pass:wörd"
+	PasswordSuffix = "'s pass:word"
 
 	challengingClient = "openshift-challenging-client"
 	tokenPrefix       = "sha256~"
@@ -88,7 +88,7 @@ func (o *oauthServer) exchange(w http.ResponseWriter, r *http.Request) {
 	const lifetime = int64(24 * 60 * 60)
 	secret := hashed(rand.Text())
 	_, err := o.objects("oauth", "oauthaccesstokens").Create(r.Context(), &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "oauth.openshift.io/v1", "kind": "OAuthAccessToken", "metadata": map[string]any{"name": storedName(tokenPrefix + hashed(secret))},
+		"apiVersion": "oauth.openshift.io/v1", "kind": "OAuthAccessToken", "metadata": map[string]any{"name": storedTokenName(tokenPrefix + hashed(secret))},
 		"userName": granted.user, "clientName": challengingClient, "expiresIn": lifetime,
 	}}, metav1.CreateOptions{})
 	if err != nil {
@@ -103,7 +103,7 @@ func (o *oauthServer) owner(ctx context.Context, token string) (string, bool) {
 	if !prefixed {
 		return "", false
 	}
-	object, err := o.objects("oauth", "oauthaccesstokens").Get(ctx, storedName(tokenPrefix+hashed(secret)), metav1.GetOptions{})
+	object, err := o.objects("oauth", "oauthaccesstokens").Get(ctx, storedTokenName(tokenPrefix+hashed(secret)), metav1.GetOptions{})
 	if err != nil {
 		return "", false
 	}
@@ -115,7 +115,7 @@ func (o *oauthServer) owner(ctx context.Context, token string) (string, bool) {
 func (o *oauthServer) revoke(w http.ResponseWriter, r *http.Request) {
 	r.Header.Del("Impersonate-User")
 	r.Header.Del("Impersonate-Group")
-	r.URL.Path, r.URL.RawPath = tokensPath+storedName(r.PathValue("name")), ""
+	r.URL.Path, r.URL.RawPath = tokensPath+storedTokenName(r.PathValue("name")), ""
 	o.relay.ServeHTTP(w, r)
 }
 
@@ -124,8 +124,8 @@ func hashed(text string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
-// storedName respells a token's name, since a custom resource's can hold no tilde or capital.
-func storedName(name string) string {
+// storedTokenName respells a token's name, since a custom resource's can hold no tilde or capital.
+func storedTokenName(name string) string {
 	hash, prefixed := strings.CutPrefix(name, tokenPrefix)
 	if !prefixed {
 		return name

@@ -6,7 +6,7 @@
   vars:
     cluster: "{{ (lookup('file', lookup('env', 'KUBECONFIG')) | from_yaml).clusters[0].cluster }}"
     ca: "{{ lookup('env', 'HOME') }}/{{ ns }}-ca.pem"
-    password: "{{ ns }}'s pass:wörd"
+    password: "{{ ns }}'s pass:word"
     made: {kind: Namespace, apiVersion: v1, metadata: {name: "{{ ns }}-made"}}
   tasks:
     - name: Save the CA
@@ -27,10 +27,12 @@
           community.okd.openshift_auth: {username: "{{ ns }}", password: "not-{{ password }}"}
           register: wrong
           ignore_errors: true
+          tags: ["differs:login"]
         - name: Log in, in check mode
           community.okd.openshift_auth: {username: "{{ ns }}", password: "{{ password }}"}
           check_mode: true
           register: checked
+          tags: ["differs:login-check"]
         - name: Log in
           community.okd.k8s_auth: {username: "{{ ns }}", password: "{{ password }}"}
           register: okd_auth
@@ -38,10 +40,12 @@
           community.okd.k8s: {api_key: okd_auth.openshift_auth, definition: "{{ made }}"}
           register: bare
           ignore_errors: true
+          tags: ["differs:login"]
         - name: Give the whole dict
           community.okd.k8s: {api_key: "{{ okd_auth.openshift_auth }}", definition: "{{ made }}"}
           register: whole
           ignore_errors: true
+          tags: ["differs:login"]
         - name: Forget the braces in a logout
           community.okd.openshift_auth: {state: absent, api_key: okd_auth.openshift_auth.api_key}
           register: bare_logout
@@ -67,12 +71,13 @@
           community.okd.k8s: {api_key: "{{ okd_auth.openshift_auth.api_key }}", definition: "{{ made }}"}
           register: revoked
           ignore_errors: true
+          tags: ["differs:login"]
     - name: Take the right away
       kubernetes.core.k8s: {state: absent, definition: *binding}
     - name: The token worked until the logout, and each mistake was named
       ansible.builtin.assert:
         that:
-          - wrong is failed and 'the user name or the password is wrong' in wrong.msg
+          - wrong is failed and 'the user name or the password is wrong' in wrong.msg and wrong.req_status_code == 401
           - checked is skipped and checked.openshift_auth is undefined
           - okd_auth is not changed and okd_auth.k8s_auth == okd_auth.openshift_auth and okd_auth.k8s_auth.api_key is match('sha256~')
           - >-
