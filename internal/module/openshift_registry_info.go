@@ -41,7 +41,7 @@ func runOpenShiftRegistryInfo(ctx context.Context, t *task, o *openshiftRegistry
 			result["check"] = map[string]any{"reached": false, "msg": t.message(err.Error())}
 			return result, err
 		}
-		result["check"] = map[string]any{"reached": true, "msg": "The registry answered."}
+		result["check"] = map[string]any{"reached": true, "msg": "The local client can reach the registry."}
 	}
 	return result, nil
 }
