@@ -1,0 +1,163 @@
+package imageprune
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	imagev1 "github.com/openshift/api/image/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/openshift/prune"
+)
+
+// Plan is what would go. It is carried out in this order: TrimStreams, Confirm, the registry's Paths, the Images.
+// So no stream ever offers an image whose data is gone, and an Image outlives the blobs that only it can name.
+type Plan struct {
+	Streams prune.Plan
+	// Paths are the registry's layer links, manifests and blobs.
+	Paths  []string
+	Images prune.Plan
+
+	survey *survey
+	// dropped has the revisions that each repository loses.
+	dropped map[string]sets.Set[revision]
+}
+
+// revision is an entry in a tag's history.
+type revision struct {
+	tag, image          string
+	created, generation int64
+}
+
+func revisionOf(tag string, event imagev1.TagEvent) revision {
+	return revision{tag: tag, image: event.Image, created: event.Created.Unix(), generation: event.Generation}
+}
+
+// NewPlan reads the cluster, and changes nothing.
+func NewPlan(ctx context.Context, client *cluster.Client, policy Policy) (*Plan, error) {
+	s, err := takeSurvey(ctx, client, policy)
+	if err != nil {
+		return nil, err
+	}
+	return s.plan()
+}
+
+func (s *survey) plan() (*Plan, error) {
+	p := &Plan{survey: s, dropped: map[string]sets.Set[revision]{}}
+	candidates := sets.New[string]()
+	if s.Namespace == "" {
+		candidates = sets.KeySet(s.images)
+	}
+	remaining := slices.Clone(s.streams)
+	for i, listed := range s.streams {
+		dropped := s.prunable(listed)
+		if len(dropped) == 0 {
+			continue
+		}
+		var err error
+		if remaining[i], err = without(listed.object, dropped); err != nil {
+			return nil, err
+		}
+		p.Streams.Trim(s.streamKind, listed.object, remaining[i].object)
+		p.dropped[listed.repository()] = dropped
+		maps.Copy(candidates, s.withChildren(imagesOf(dropped)...))
+	}
+	p.collect(s, remaining, candidates)
+	return p, nil
+}
+
+func imagesOf(revisions sets.Set[revision]) []string {
+	var digests []string
+	for r := range revisions {
+		digests = append(digests, r.image)
+	}
+	return digests
+}
+
+// prunable returns the revisions that a stream can lose.
+func (s *survey) prunable(from stream) sets.Set[revision] {
+	dropped := sets.New[revision]()
+	if s.Namespace != "" && from.Namespace != s.Namespace || from.CreationTimestamp.After(s.Cutoff) {
+		return dropped
+	}
+	limit, limited := s.limits[from.Namespace]
+	for _, tag := range from.Status.Tags {
+		olderStays := false
+		for i, event := range slices.Backward(tag.Items) {
+			found, exists := s.images[event.Image]
+			stays := event.Created.After(s.Cutoff) || s.held(event.Image)
+			if s.OverSizeLimit {
+				stays = stays || exists && (!limited || found.size <= limit)
+			} else if i == 0 && exists {
+				// Without its newest revision the tag would move back to an older one, and triggers would deploy that.
+				stays = stays || olderStays
+			}
+			if olderStays = olderStays || stays; !stays {
+				dropped.Insert(revisionOf(tag.Tag, event))
+			}
+		}
+	}
+	return dropped
+}
+
+// collect sets Images and Paths to the candidates, and the data, that nothing needs once the streams are as given.
+func (p *Plan) collect(now *survey, streams []stream, candidates sets.Set[string]) {
+	var needed, arrived []string
+	offered := map[string][]string{}
+	for _, s := range streams {
+		offered[s.repository()] = s.digests()
+		needed = append(needed, s.digests()...)
+	}
+	for digest, found := range now.images {
+		before, known := p.survey.images[digest]
+		if !known || before.object.GetUID() != found.object.GetUID() {
+			// It may be on its way into any stream.
+			arrived = append(arrived, digest)
+		} else if !candidates.Has(digest) || now.held(digest) || found.object.GetDeletionTimestamp() != nil {
+			needed = append(needed, digest)
+		}
+	}
+	p.Paths, p.Images = nil, nil
+	for _, repository := range slices.Sorted(maps.Keys(p.dropped)) {
+		lost := imagesOf(p.dropped[repository])
+		held := slices.DeleteFunc(slices.Clone(lost), func(digest string) bool { return !now.held(digest) })
+		kept := now.withChildren(slices.Concat(offered[repository], arrived, held)...)
+		gone := now.withChildren(lost...).Difference(kept)
+		p.addPaths("/v2/"+repository+"/blobs/", now.blobsOf(gone).Difference(now.blobsOf(kept)))
+		p.addPaths("/v2/"+repository+"/manifests/", gone)
+	}
+	kept := now.withChildren(append(needed, arrived...)...)
+	gone := sets.KeySet(now.images).Difference(kept)
+	// The registry stores a manifest as a blob too.
+	p.addPaths("/admin/blobs/", now.blobsOf(gone).Union(gone).Difference(now.blobsOf(kept).Union(kept)))
+	for _, digest := range sets.List(gone) {
+		p.Images.Delete(now.imageKind, now.images[digest].object)
+	}
+}
+
+func (p *Plan) addPaths(prefix string, digests sets.Set[string]) {
+	for _, digest := range sets.List(digests) {
+		if isDigest(digest) {
+			p.Paths = append(p.Paths, prefix+digest)
+		}
+	}
+}
+
+// Confirm reads the cluster again, after the streams were trimmed, and spares whatever has come into use meanwhile.
+func (p *Plan) Confirm(ctx context.Context, client *cluster.Client) error {
+	if len(p.Paths)+len(p.Images) == 0 {
+		return nil
+	}
+	now, err := takeSurvey(ctx, client, p.survey.Policy)
+	if err != nil {
+		return err
+	}
+	planned := sets.New[string]()
+	for _, step := range p.Images {
+		planned.Insert(step.Object.GetName())
+	}
+	p.collect(now, now.streams, planned)
+	return nil
+}
