@@ -131,6 +131,7 @@ func (r chartRepository) publish(t *testing.T, paths ...string) {
 type chartRegistry struct {
 	Host    string       // 127.0.0.1:PORT
 	URL     string       // oci://127.0.0.1:PORT/charts
+	Dir     string       // its storage
 	Handler http.Handler // the same registry, for a test that serves it on another port or over TLS
 }
 
@@ -143,7 +144,7 @@ func startRegistry(t *testing.T, login serverLogin) chartRegistry {
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	socket := filepath.Join(dir, "socket")
-	config := fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {net: unix, addr: %q, relativeurls: true}\n", dir, socket)
+	config := fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}, delete: {enabled: true}}\nhttp: {net: unix, addr: %q, relativeurls: true}\n", dir, socket)
 	if login == withLogin {
 		hash, err := bcrypt.GenerateFromPassword([]byte(chartPassword), bcrypt.MinCost)
 		if err != nil {
@@ -163,7 +164,7 @@ func startRegistry(t *testing.T, login serverLogin) chartRegistry {
 	server := httptest.NewServer(proxy)
 	t.Cleanup(server.Close)
 	host := server.Listener.Addr().String()
-	return chartRegistry{Host: host, URL: "oci://" + host + "/charts", Handler: proxy}
+	return chartRegistry{Host: host, URL: "oci://" + host + "/charts", Dir: dir, Handler: proxy}
 }
 
 // publish pushes archives, each with the .prov file that lies beside it.

@@ -120,16 +120,17 @@ func (p *Plan) collect(now *survey, streams []stream, candidates sets.Set[string
 		}
 	}
 	p.Paths, p.Images = nil, nil
+	existing := sets.KeySet(now.images)
 	for _, repository := range slices.Sorted(maps.Keys(p.dropped)) {
 		lost := imagesOf(p.dropped[repository])
 		held := slices.DeleteFunc(slices.Clone(lost), func(digest string) bool { return !now.held(digest) })
 		kept := now.withChildren(slices.Concat(offered[repository], arrived, held)...)
-		gone := now.withChildren(lost...).Difference(kept)
+		gone := now.withChildren(lost...).Difference(kept).Intersection(existing)
 		p.addPaths("/v2/"+repository+"/blobs/", now.blobsOf(gone).Difference(now.blobsOf(kept)))
 		p.addPaths("/v2/"+repository+"/manifests/", gone)
 	}
 	kept := now.withChildren(append(needed, arrived...)...)
-	gone := sets.KeySet(now.images).Difference(kept)
+	gone := existing.Difference(kept)
 	// The registry stores a manifest as a blob too.
 	p.addPaths("/admin/blobs/", now.blobsOf(gone).Union(gone).Difference(now.blobsOf(kept).Union(kept)))
 	for _, digest := range sets.List(gone) {
