@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -59,7 +60,9 @@ func newImageRig(t *testing.T, fault func(w http.ResponseWriter, r *http.Request
 		t: t, ns: testcluster.Namespace(t), token: config.BearerToken, standIn: server.Config.Handler, storage: startRegistry(t, withoutLogin), fault: fault,
 		digests: map[string]string{}, content: map[string][]string{}, sizes: map[string]int{},
 	}
-	rig.api, rig.registry = httptest.NewTLSServer(http.HandlerFunc(rig.serveAPI)), httptest.NewTLSServer(http.HandlerFunc(rig.serveRegistry))
+	rig.api, rig.registry = httptest.NewTLSServer(http.HandlerFunc(rig.serveAPI)), httptest.NewUnstartedServer(http.HandlerFunc(rig.serveRegistry))
+	rig.registry.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	rig.registry.StartTLS()
 	t.Cleanup(rig.api.Close)
 	t.Cleanup(rig.registry.Close)
 	return rig
@@ -167,6 +170,8 @@ func (g *imageRig) expand(text string) string {
 
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
+func isSharedLayer(path string) bool { return strings.HasSuffix(path, digestOf([]byte("base"))) }
+
 // push uploads an image with a layer of its own and one that all share, and creates its Image.
 func (g *imageRig) push(stream, name string) {
 	repository := "/v2/" + g.ns + "/" + stream
@@ -227,7 +232,7 @@ func (g *imageRig) want(present bool, names ...string) {
 			g.t.Errorf("the Image %s: status %d", name, code)
 		}
 		for _, path := range g.content[name] {
-			if !present && strings.HasSuffix(path, digestOf([]byte("base"))) {
+			if !present && isSharedLayer(path) {
 				continue
 			}
 			hex := path[strings.LastIndex(path, ":")+1:]

@@ -88,7 +88,8 @@ func TestPruneImagesDeletesWhatOcWould(t *testing.T) {
 	rig.want(true, append([]string{"young", "child"}, used...)...)
 	rig.want(false, "old", "orphan", "oldlist", "oldchild", "tool")
 
-	var planned []string
+	// oc leaves the links of a list's child behind, although it deletes their blobs.
+	planned := slices.DeleteFunc(rig.content["oldchild"], isSharedLayer)
 	for line, path := range map[string]string{
 		`Deleting layer link (\S+) in repository (\S+)`:    "/v2/$2/blobs/$1",
 		`Deleting manifest link (\S+) in repository (\S+)`: "/v2/$2/manifests/$1",
