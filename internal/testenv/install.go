@@ -18,11 +18,11 @@ type Installation struct {
 func Install(ctx context.Context, dir string, race bool) (Installation, error) {
 	built := Installation{Program: filepath.Join(dir, "kubeplay"), Collections: filepath.Join(dir, "collections")}
 
-	cgo := "CGO_ENABLED=0"
-	if race {
-		cgo = "CGO_ENABLED=1"
+	cgo, args := "CGO_ENABLED=0", []string{"build", "-ldflags=-s -w", "-o", built.Program}
+	if race { // With the flags of scripts/test, so that its compiled packages serve.
+		cgo, args = "CGO_ENABLED=1", append(args, "-race", "-gcflags=all=-l -dwarf=false")
 	}
-	build := exec.CommandContext(ctx, "go", "build", fmt.Sprintf("-race=%t", race), "-ldflags=-s -w", "-o", built.Program, "./cmd/kubeplay")
+	build := exec.CommandContext(ctx, "go", append(args, "./cmd/kubeplay")...)
 	build.Dir = Root()
 	build.Env = append(os.Environ(), cgo)
 	if output, err := build.CombinedOutput(); err != nil {

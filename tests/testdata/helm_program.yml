@@ -16,7 +16,7 @@
           git init -q
           git add .
           git -c user.name=test -c user.email=test@example.com commit -qm One
-          git clone -q . ../clone/caller
+          git clone -q "$PWD" ../clone/caller
           sed -i.old s/1.0.0/1.1.0/ plugin.yaml
           git -c user.name=test -c user.email=test@example.com commit -qam Two
 
