@@ -1,0 +1,276 @@
+package groups
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-ldap/ldap/v3"
+)
+
+// A lookup ends with one of these only if the server has answered.
+var (
+	errNotFound   = errors.New("Entry not found")
+	errOutOfScope = errors.New("Entry out of scope")
+)
+
+// directory answers questions about groups in any of the three schemas.
+type directory struct {
+	*layout
+
+	conn *connection
+	// groups and users hold the entries read so far, by UID.
+	groups, users map[string]*ldap.Entry
+	// listed holds each group's members by uidKey, once all users have been read.
+	listed map[string][]*ldap.Entry
+	// readable holds the searches whose base was seen to exist.
+	readable map[*search]bool
+}
+
+func newDirectory(conn *connection, l *layout) *directory {
+	return &directory{
+		layout: l, conn: conn,
+		groups: map[string]*ldap.Entry{}, users: map[string]*ldap.Entry{}, listed: map[string][]*ldap.Entry{}, readable: map[*search]bool{},
+	}
+}
+
+// groupUIDs lists every group, in order.
+func (d *directory) groupUIDs() ([]string, error) {
+	if !d.listsMembers {
+		return d.groupUIDsOfUsers()
+	}
+	entries, err := d.conn.search(&d.Groups, d.groupAttributes())
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		uid, err := firstValue(entry, d.GroupUID)
+		if err != nil {
+			return nil, err
+		}
+		if other := d.groups[uid]; other != nil && other.DN != entry.DN {
+			return nil, fmt.Errorf("%s and %s have the same %s: choose a groupUIDAttribute that is unique", other.DN, entry.DN, d.GroupUID)
+		}
+		d.groups[uid] = entry
+	}
+	return slices.Sorted(maps.Keys(d.groups)), nil
+}
+
+func (d *directory) groupUIDsOfUsers() ([]string, error) {
+	if slices.ContainsFunc(d.Membership, func(name string) bool { return strings.Contains(name, ":") }) {
+		return nil, errors.New("groups cannot be listed through a matching rule in groupMembershipAttributes: name them in allow_groups")
+	}
+	entries, err := d.conn.search(&d.Users, slices.Concat(d.UserName, d.Membership))
+	if err != nil {
+		return nil, err
+	}
+	var all []string
+	for _, entry := range entries {
+		uids, err := values(entry, d.Membership...)
+		if err != nil {
+			return nil, err
+		}
+		for _, uid := range uids {
+			key := uidKey(uid)
+			if d.listed[key] == nil {
+				all = append(all, uid)
+			}
+			d.listed[key] = append(d.listed[key], entry)
+		}
+	}
+	slices.Sort(all)
+	return all, nil
+}
+
+func (d *directory) groupAttributes() []string {
+	attributes := append([]string{d.GroupUID}, d.GroupName...)
+	if d.listsMembers {
+		return append(attributes, d.Membership...)
+	}
+	return attributes
+}
+
+func (d *directory) group(uid string) (entry *ldap.Entry, err error) {
+	if d.groups[uid] == nil {
+		d.groups[uid], err = d.lookUp(&d.Groups, d.GroupUID, uid, d.groupAttributes())
+	}
+	return d.groups[uid], err
+}
+
+func (d *directory) groupName(uid string) (string, error) {
+	if !d.groupEntries {
+		return uid, nil
+	}
+	entry, err := d.group(uid)
+	if err != nil {
+		return "", err
+	}
+	return firstValue(entry, d.GroupName...)
+}
+
+// exists reports whether a group has an entry or, where groups have none, a member.
+func (d *directory) exists(uid string) (bool, error) {
+	if !d.groupEntries {
+		members, err := d.usersNaming(uid)
+		return len(members) > 0, err
+	}
+	_, err := d.group(uid)
+	if errors.Is(err, errNotFound) || errors.Is(err, errOutOfScope) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// memberNames keeps the directory's order, and names each user once.
+func (d *directory) memberNames(uid string) ([]string, error) {
+	find := d.usersNaming
+	if d.listsMembers {
+		find = d.usersNamedBy
+	}
+	members, err := find(uid)
+	if err != nil {
+		return nil, err
+	}
+	names, seen := []string{}, map[string]bool{}
+	for _, member := range members {
+		name, err := firstValue(member, d.UserName...)
+		if err != nil {
+			return nil, err
+		}
+		if !seen[name] {
+			names, seen[name] = append(names, name), true
+		}
+	}
+	return names, nil
+}
+
+func (d *directory) usersNaming(groupUID string) ([]*ldap.Entry, error) {
+	members, known := d.listed[uidKey(groupUID)]
+	if known {
+		return members, nil
+	}
+	for _, attribute := range d.Membership {
+		found, err := d.conn.search(d.Users.where(attribute, groupUID), d.UserName)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, found...)
+	}
+	return members, nil
+}
+
+func (d *directory) usersNamedBy(groupUID string) ([]*ldap.Entry, error) {
+	group, err := d.group(groupUID)
+	if err != nil {
+		return nil, err
+	}
+	uids, err := values(group, d.Membership...)
+	if err != nil {
+		return nil, err
+	}
+	var members []*ldap.Entry
+	for _, uid := range uids {
+		var err error
+		if d.users[uid] == nil {
+			d.users[uid], err = d.lookUp(&d.Users, d.UserUID, uid, d.UserName)
+		}
+		switch notFound, outOfScope := errors.Is(err, errNotFound), errors.Is(err, errOutOfScope); {
+		case err == nil:
+			members = append(members, d.users[uid])
+		case notFound && !d.TolerateNotFound:
+			return nil, fmt.Errorf("%w. It is a member of %s: tolerateMemberNotFoundErrors leaves such members out", err, groupUID)
+		case outOfScope && !d.TolerateOutOfScope:
+			return nil, fmt.Errorf("%w. It is a member of %s: tolerateMemberOutOfScopeErrors leaves such members out", err, groupUID)
+		case !notFound && !outOfScope:
+			return nil, err
+		}
+	}
+	return members, nil
+}
+
+// lookUp finds the one entry whose attribute has the value.
+func (d *directory) lookUp(within *search, attribute, value string, wanted []string) (*ldap.Entry, error) {
+	s := within.where(attribute, value)
+	if isDN(attribute) {
+		dn, err := ldap.ParseDN(value)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a DN, though the UID attribute is dn: %w", value, err)
+		}
+		if !within.base.EqualFold(dn) && !within.base.AncestorOfFold(dn) {
+			return nil, d.absent(within, fmt.Errorf("%w: dn='%s' is outside of the base dn '%s'", errOutOfScope, value, within.BaseDN))
+		}
+		s = within.at(value)
+	}
+	entries, err := d.conn.search(s, wanted)
+	switch {
+	case err != nil && !ldap.IsErrorWithCode(err, ldap.LDAPResultNoSuchObject):
+		return nil, err
+	case len(entries) == 0:
+		return nil, d.absent(within, fmt.Errorf("%w for base='%s' and filter='%s'", errNotFound, s.BaseDN, s.Filter))
+	case len(entries) > 1:
+		return nil, fmt.Errorf("Multiple entries match %s, such as %s and %s: choose a UID attribute that is unique", s.Filter, entries[0].DN, entries[1].DN)
+	}
+	return entries[0], nil
+}
+
+// absent returns the verdict only if the search's base can be read.
+// A misspelt base, or one that the login may not see, would otherwise make every entry look deleted.
+func (d *directory) absent(within *search, verdict error) error {
+	if d.readable[within] {
+		return verdict
+	}
+	const noAttributes = "1.1"
+	entries, err := d.conn.search(within.at(within.BaseDN), []string{noAttributes})
+	if err != nil && !ldap.IsErrorWithCode(err, ldap.LDAPResultNoSuchObject) {
+		return err
+	}
+	if len(entries) == 0 {
+		return fmt.Errorf("The baseDN '%s' does not exist, or bindDN may not read it", within.BaseDN)
+	}
+	d.readable[within] = true
+	return verdict
+}
+
+// values returns what the entry holds under each of the names.
+func values(entry *ldap.Entry, names ...string) ([]string, error) {
+	var found []string
+	for _, name := range names {
+		if isDN(name) {
+			found = append(found, entry.DN)
+		}
+		for _, attribute := range entry.Attributes {
+			if strings.HasPrefix(strings.ToLower(attribute.Name), strings.ToLower(name)+";range=") {
+				return nil, fmt.Errorf("the server sent only a part of %s of %s: for groups this large, use augmentedActiveDirectory", name, entry.DN)
+			}
+		}
+		found = append(found, entry.GetEqualFoldAttributeValues(name)...)
+	}
+	if slices.ContainsFunc(found, func(value string) bool { return !utf8.ValidString(value) }) {
+		return nil, fmt.Errorf("%s of %s is not text: choose another attribute", strings.Join(names, " or "), entry.DN)
+	}
+	return slices.DeleteFunc(found, func(value string) bool { return value == "" }), nil
+}
+
+func firstValue(entry *ldap.Entry, names ...string) (string, error) {
+	found, err := values(entry, names...)
+	if err != nil {
+		return "", err
+	}
+	if len(found) == 0 {
+		return "", fmt.Errorf("The entry %s has no value for %s", entry.DN, strings.Join(names, " or "))
+	}
+	return found[0], nil
+}
+
+// uidKey evens out the case and spacing of a DN, which servers ignore.
+func uidKey(uid string) string {
+	if dn, err := ldap.ParseDN(uid); err == nil {
+		return strings.ToLower(dn.String())
+	}
+	return uid
+}
+
+func sameUID(a, b string) bool { return a == b || uidKey(a) == uidKey(b) }

@@ -1,0 +1,53 @@
+package groups
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+)
+
+// readPassword takes text, or a mapping with one of value, env and file.
+func readPassword(given any) (string, error) {
+	switch given := given.(type) {
+	case nil:
+		return "", nil
+	case string:
+		return given, nil
+	case map[string]any:
+		var source, text string
+		for key, value := range given {
+			if value == nil || value == "" {
+				continue
+			}
+			var isText bool
+			if text, isText = value.(string); !isText || source != "" {
+				return "", errPasswordForm
+			}
+			source = key
+		}
+		return passwordFrom(source, text)
+	}
+	return "", errPasswordForm
+}
+
+var errPasswordForm = errors.New("give text in quotes, or exactly one of value, env and file; keyFile is not supported")
+
+func passwordFrom(source, text string) (string, error) {
+	switch source {
+	case "", "value":
+		return text, nil
+	case "env":
+		if password := os.Getenv(text); password != "" {
+			return password, nil
+		}
+		return "", fmt.Errorf("the variable %s is not set", text)
+	case "file":
+		content, err := os.ReadFile(text)
+		if strings.HasPrefix(string(content), "$ANSIBLE_VAULT;") {
+			return "", fmt.Errorf("%s is vaulted: give its text instead, with the file lookup", text)
+		}
+		return strings.TrimRight(string(content), "\r\n"), err
+	}
+	return "", errPasswordForm
+}

@@ -1,0 +1,35 @@
+package groups
+
+import (
+	"context"
+
+	"kubeplay/internal/notice"
+	"kubeplay/internal/openshift/prune"
+)
+
+// Orphans plans the deletion of the groups that came from the server and that it no longer has.
+func (j *Job) Orphans(ctx context.Context) (prune.Plan, error) {
+	var plan prune.Plan
+	err := j.read(ctx, func(d *directory) error {
+		chosen, unknown, err := j.synced()
+		if err != nil {
+			return err
+		}
+		// An earlier run may have pruned them.
+		if len(unknown) > 0 {
+			notice.Warn(ctx, "%v", notFound(unknown))
+		}
+		for _, group := range chosen {
+			if exists, err := d.exists(uidOf(group)); err != nil {
+				return err
+			} else if !exists {
+				plan.Delete(j.resource, group)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return plan, nil
+}

@@ -1,0 +1,189 @@
+package groups
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/retry"
+
+	"kubeplay/internal/apply"
+	"kubeplay/internal/cluster"
+)
+
+// Change is what became of one group. Before is nil for a new one.
+type Change struct {
+	Before, After *unstructured.Unstructured
+	Changed       bool
+}
+
+// record is a group as the directory has it.
+type record struct {
+	uid, name string
+	users     []string
+}
+
+// Sync gives groups the directory's members. With onlySynced, it starts from the groups that the cluster already has.
+// It writes nothing until all is read and checked, and returns what it did even beside an error.
+func (j *Job) Sync(ctx context.Context, onlySynced, dryRun bool) ([]Change, error) {
+	var records []record
+	err := j.read(ctx, func(d *directory) (err error) {
+		if onlySynced {
+			records, err = j.chooseFromCluster()
+		} else {
+			records, err = j.chooseFromDirectory(d)
+		}
+		for i := 0; err == nil && i < len(records); i++ {
+			records[i].users, err = d.memberNames(records[i].uid)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	live := map[string]*unstructured.Unstructured{}
+	for _, group := range j.live {
+		live[group.GetName()] = group
+	}
+	for _, r := range records {
+		if err := j.checkOwner(live[r.name], r); err != nil {
+			return nil, err
+		}
+	}
+	var changes []Change
+	for _, r := range records {
+		change, err := j.converge(ctx, live[r.name], r, dryRun)
+		if err != nil {
+			return changes, err
+		}
+		changes = append(changes, change)
+	}
+	return changes, nil
+}
+
+func (j *Job) chooseFromCluster() ([]record, error) {
+	chosen, unknown, err := j.synced()
+	if len(unknown) > 0 {
+		return nil, notFound(unknown)
+	}
+	records := make([]record, len(chosen))
+	for i, group := range chosen {
+		records[i] = record{uid: uidOf(group), name: group.GetName()}
+	}
+	return records, err
+}
+
+func (j *Job) chooseFromDirectory(d *directory) (records []record, err error) {
+	uids := j.Allow
+	if len(uids) == 0 {
+		if uids, err = d.groupUIDs(); err != nil {
+			return nil, err
+		}
+	}
+	uidByName := map[string]string{}
+	for _, uid := range uids {
+		if j.denies(uid) {
+			continue
+		}
+		name, err := j.nameFor(d, uid)
+		if err != nil {
+			return nil, err
+		}
+		switch other, taken := uidByName[name]; {
+		case j.denies(name), taken && sameUID(other, uid):
+		case taken:
+			return nil, fmt.Errorf("Group %s: both %s and %s would get this name. Choose another for one in groupUIDNameMapping", name, other, uid)
+		default:
+			uidByName[name] = uid
+			records = append(records, record{uid: uid, name: name})
+		}
+	}
+	return records, nil
+}
+
+func (j *Job) nameFor(d *directory, uid string) (name string, err error) {
+	if name = j.Config.NameMapping[uid]; name == "" {
+		name, err = d.groupName(uid)
+	}
+	return name, err
+}
+
+// checkOwner refuses a group that does not stand for this record.
+func (j *Job) checkOwner(live *unstructured.Unstructured, r record) error {
+	if live == nil {
+		return nil
+	}
+	if err := j.checkServer(live); err != nil {
+		return err
+	}
+	if !sameUID(uidOf(live), r.uid) {
+		return mismatch(live, uidAnnotation+" annotation did not match LDAP UID", r.uid, uidOf(live))
+	}
+	return nil
+}
+
+// converge writes only over the version whose owner it has checked, which a merge through apply would not ensure.
+func (j *Job) converge(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (Change, error) {
+	ctx, maybeActed := cluster.WithRetryWatch(ctx)
+	change := Change{Before: live}
+	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	stale := false
+	err := retry.OnError(retry.DefaultRetry, raced, func() (err error) {
+		if stale {
+			if live, err = j.Client.Objects(j.resource, "").Get(ctx, r.name, metav1.GetOptions{}); err != nil {
+				return apply.Failure("retrieve", "Group "+r.name, err, "")
+			}
+			if err := j.checkOwner(live, r); err != nil {
+				return err
+			}
+		}
+		stale = true
+		if live != nil && sets.New(Users(live)...).Equal(sets.New(r.users...)) {
+			change.After, change.Changed = live, maybeActed()
+			return nil
+		}
+		change.Changed = true
+		change.After, err = j.write(ctx, live, r, dryRun)
+		return err
+	})
+	return change, err
+}
+
+func (j *Job) write(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (*unstructured.Unstructured, error) {
+	group := live.DeepCopy()
+	if live == nil {
+		group = &unstructured.Unstructured{}
+		group.SetGroupVersionKind(j.resource.GroupVersion().WithKind(j.resource.Kind))
+		group.SetName(r.name)
+		group.SetLabels(map[string]string{hostLabel: j.Config.hostname()})
+		group.SetAnnotations(map[string]string{urlAnnotation: j.Config.server.Host, uidAnnotation: r.uid})
+	}
+	annotations := group.GetAnnotations()
+	annotations[syncTimeAnnotation] = time.Now().UTC().Format(time.RFC3339)
+	group.SetAnnotations(annotations)
+	err := unstructured.SetNestedStringSlice(group.Object, r.users, "users")
+	if err != nil {
+		return nil, err
+	}
+	objects, verb := j.Client.Objects(j.resource, ""), "create"
+	if live == nil {
+		group, err = objects.Create(ctx, group, metav1.CreateOptions{DryRun: apply.DryRunOption(dryRun), FieldManager: apply.FieldManager})
+	} else {
+		verb = "update"
+		group, err = objects.Update(ctx, group, metav1.UpdateOptions{DryRun: apply.DryRunOption(dryRun), FieldManager: apply.FieldManager})
+	}
+	if err != nil {
+		return nil, apply.Failure(verb, "Group "+r.name, err, "")
+	}
+	return group, nil
+}
+
+// Users returns a group's members.
+func Users(group *unstructured.Unstructured) []string {
+	users, _, _ := unstructured.NestedStringSlice(group.Object, "users") // OpenShift writes null for none.
+	return users
+}
