@@ -18,7 +18,7 @@ options:
       - An C(LDAPSyncConfig) as C(oc) reads it, with one of C(rfc2307), C(activeDirectory) and
         C(augmentedActiveDirectory). A setting that has no effect gives a warning, or with O(strict) a failure.
       - An C(ldap://) URL uses StartTLS, and the certificate is checked against the file C(ca) or the system's
-        authorities. With C(insecure), C(ldap://) is not encrypted, and C(ldaps://) accepts any certificate.
+        authorities. C(insecure) turns encryption off, and is refused with C(ldaps://).
       - C(bindPassword) is text, or a mapping with one of C(value), C(env) and C(file). A file's last line end is
         dropped. Relative paths start in the playbook's folder.
     type: dict
@@ -27,8 +27,8 @@ options:
   state:
     description:
       - V(present) creates groups and sets their members.
-      - V(absent) deletes the synced groups whose entry is gone or lies outside C(groupsQuery). With
-        C(activeDirectory), those are the groups that no user names. Bindings to a deleted group stay.
+      - V(absent) deletes the synced groups whose entry is gone or lies outside C(groupsQuery) and, with either
+        Active Directory schema, those that no user names. Bindings to a deleted group stay.
     type: str
     default: present
     choices: [absent, present]

@@ -136,6 +136,9 @@ func (c *Config) parseURL() error {
 	if c.server, err = ldaputil.ParseURL(c.URL); err != nil {
 		return fmt.Errorf("url must be ldap://HOST[:PORT] or ldaps://HOST[:PORT]: %w", err)
 	}
+	if c.Insecure && c.server.Scheme == ldaputil.SchemeLDAPS {
+		return errors.New("Cannot use ldaps scheme with insecure=true. To trust the server's certificate, name its authority's file in ca")
+	}
 	return nil
 }
 

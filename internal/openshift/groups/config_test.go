@@ -37,6 +37,7 @@ func TestABadConfigIsRefusedWithoutShowingThePassword(t *testing.T) {
 		"url: ''":                                                  "url must be",
 		"url: http://ldap.test":                                    "url must be",
 		"url: ldap://me:s3cret@ldap.test":                          "url must be",
+		"{url: 'ldaps://a', insecure: true}":                       "Cannot use ldaps",
 		"bindPassword: ''":                                         "both be given",
 		"bindPassword: [s3cret]":                                   "give text in quotes",
 		"bindPassword: {value: s3cret, env: A}":                    "exactly one",

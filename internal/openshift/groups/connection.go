@@ -23,7 +23,7 @@ type connection struct {
 
 // connect logs in. The connection ends with ctx.
 func connect(ctx context.Context, c *Config, limit time.Duration) (*connection, error) {
-	secure := &tls.Config{ServerName: c.hostname(), InsecureSkipVerify: c.Insecure}
+	secure := &tls.Config{ServerName: c.hostname()}
 	if c.CA != "" && !c.Insecure {
 		var err error
 		if secure.RootCAs, err = cert.NewPool(c.CA); err != nil {

@@ -111,17 +111,20 @@ func (d *directory) groupName(uid string) (string, error) {
 	return firstValue(entry, d.GroupName...)
 }
 
-// exists reports whether a group has an entry or, where groups have none, a member.
+// exists reports whether a group has an entry, where groups have them, and a member, where users name their groups.
+// A sync no longer finds a group that no user names, so its last members would otherwise keep their rights.
 func (d *directory) exists(uid string) (bool, error) {
-	if !d.groupEntries {
-		members, err := d.usersNaming(uid)
-		return len(members) > 0, err
+	if d.groupEntries {
+		_, err := d.group(uid)
+		if errors.Is(err, errNotFound) || errors.Is(err, errOutOfScope) {
+			return false, nil
+		}
+		if err != nil || d.listsMembers {
+			return err == nil, err
+		}
 	}
-	_, err := d.group(uid)
-	if errors.Is(err, errNotFound) || errors.Is(err, errOutOfScope) {
-		return false, nil
-	}
-	return err == nil, err
+	members, err := d.usersNaming(uid)
+	return len(members) > 0, err
 }
 
 // memberNames keeps the directory's order, and names each user once.

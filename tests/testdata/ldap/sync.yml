@@ -41,7 +41,9 @@
         config: {groupUIDNameMapping: "{{ {ops: p ~ '-devs'} }}"}
         options: {deny_groups: ["{{ devs }}"]}
         fails: "-devs: openshift.io/ldap.uid annotation did not match LDAP UID"
-      - {name: so does another server's, config: {url: "{{ tls_url }}"}, fails: ldap.url annotation did not match}
+      - name: so does one of another server
+        config: {url: "{{ tls_url }}", insecure: false, ca: "{{ ca }}"}
+        fails: ldap.url annotation did not match
       - name: only what was synced, with new members
         rfc2307: {userNameAttributes: [mail]}
         options: {type: openshift}
