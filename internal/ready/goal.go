@@ -17,6 +17,8 @@ import (
 type Goal struct {
 	// Condition replaces the kind's own readiness. One with no Type is ignored.
 	Condition *Condition
+	// Rule replaces the kind's own readiness, for a caller that knows the kind better.
+	Rule func(*unstructured.Unstructured) State
 	// Absent waits until the object is gone.
 	Absent bool
 	// Scaled also waits for the pods of a ReplicaSet or ReplicationController, which are otherwise ready once they exist.
@@ -109,6 +111,9 @@ func (g Goal) Judge(object *unstructured.Unstructured) State {
 }
 
 func (g Goal) judgeOf(kind schema.GroupKind) func(*unstructured.Unstructured) State {
+	if g.Rule != nil {
+		return g.Rule
+	}
 	if g.Scaled && (kind == replicaSetKind || kind == replicationControllerKind) {
 		return judgeReplicaSet
 	}

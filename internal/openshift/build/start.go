@@ -1,0 +1,93 @@
+package build
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/notice"
+)
+
+// Variable is an environment variable or a build argument.
+type Variable struct{ Name, Value string }
+
+// Overrides are what one build does otherwise than its source.
+type Overrides struct {
+	Env, Arguments       []Variable
+	Commit               string
+	NoCache, Incremental *bool
+}
+
+// Start makes a new build. A preview returns nil.
+// The request goes to a subresource, so the client never repeats one that may have arrived.
+func (b Builder) Start(ctx context.Context, from Source, overrides Overrides) (*unstructured.Unstructured, error) {
+	resource, err := b.client.Resolve(ctx, APIVersion, from.Kind)
+	if err != nil {
+		return nil, err
+	}
+	objects := b.client.Objects(resource, b.namespace)
+	action := "instantiate"
+	if from.Kind == "Build" {
+		action = "clone"
+	}
+	var build *unstructured.Unstructured
+	if b.preview {
+		_, err = objects.Get(ctx, from.Name, metav1.GetOptions{})
+	} else {
+		build, err = objects.Create(ctx, overrides.request(from.Name), metav1.CreateOptions{}, action)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("Failed to %s %s %s/%s due to: %w", action, from.Kind, b.namespace, from.Name, err)
+	}
+	if build != nil {
+		overrides.warnOfUnused(ctx, build)
+	}
+	return build, nil
+}
+
+func (o Overrides) request(name string) *unstructured.Unstructured {
+	request := map[string]any{
+		"apiVersion": APIVersion, "kind": "BuildRequest", "metadata": map[string]any{"name": name},
+		"triggeredBy": []any{map[string]any{"message": "Manually triggered"}},
+	}
+	if len(o.Env) > 0 {
+		request["env"] = encode(o.Env)
+	}
+	if o.Commit != "" {
+		request["revision"] = map[string]any{"type": "Git", "git": map[string]any{"commit": o.Commit}}
+	}
+	if o.Incremental != nil {
+		request["sourceStrategyOptions"] = map[string]any{"incremental": *o.Incremental}
+	}
+	docker := map[string]any{}
+	if len(o.Arguments) > 0 {
+		docker["buildArgs"] = encode(o.Arguments)
+	}
+	if o.NoCache != nil {
+		docker["noCache"] = *o.NoCache
+	}
+	if len(docker) > 0 {
+		request["dockerStrategyOptions"] = docker
+	}
+	return &unstructured.Unstructured{Object: request}
+}
+
+func encode(variables []Variable) []any {
+	encoded := make([]any, len(variables))
+	for i, variable := range variables {
+		encoded[i] = map[string]any{"name": variable.Name, "value": variable.Value}
+	}
+	return encoded
+}
+
+func (o Overrides) warnOfUnused(ctx context.Context, build *unstructured.Unstructured) {
+	strategy, _, _ := unstructured.NestedMap(build.Object, "spec", "strategy")
+	if strategy["dockerStrategy"] == nil && (o.NoCache != nil || len(o.Arguments) > 0) {
+		notice.Warn(ctx, "no_cache and build_args have no effect on %s, which is not a Docker build.", build.GetName())
+	}
+	if strategy["sourceStrategy"] == nil && o.Incremental != nil {
+		notice.Warn(ctx, "incremental has no effect on %s, which is not a Source build.", build.GetName())
+	}
+}
