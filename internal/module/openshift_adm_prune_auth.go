@@ -1,0 +1,99 @@
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/notice"
+	"kubeplay/internal/openshift/prune"
+	"kubeplay/internal/query"
+)
+
+func init() {
+	register("openshift_adm_prune_auth", ansible.Rules{MutuallyExclusive: [][]string{{"name", "label_selectors"}}}, runPruneAuth)
+}
+
+type pruneAuthOptions struct {
+	clusterOptions
+
+	LabelSelectors []string `option:"label_selectors"`
+	Name           *string  `option:"name"`
+	Namespace      *string  `option:"namespace"`
+	Resource       string   `option:"resource"`
+}
+
+var (
+	pruneAuthKinds = map[string]string{"roles": "Role", "clusterroles": "ClusterRole", "users": "User", "groups": "Group"}
+	pruneAuthKeys  = map[string]string{
+		"RoleBinding": "role_binding", "ClusterRoleBinding": "cluster_role_binding", "Group": "group",
+		"SecurityContextConstraints": "security_context_constraints", "OAuthClientAuthorization": "authorization",
+	}
+)
+
+func runPruneAuth(ctx context.Context, t *task, o *pruneAuthOptions) (ansible.Result, error) {
+	selection, err := o.selection(ctx)
+	if err != nil {
+		return nil, err
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	kind := pruneAuthKinds[o.Resource]
+	plan, found, err := prune.References(ctx, client, kind, selection)
+	if err != nil {
+		return nil, err
+	}
+	if !found {
+		return ansible.Result{"msg": o.nothingFound(ctx, selection)}, nil
+	}
+	result, done, err := t.prune(ctx, client, plan)
+	for _, referrer := range prune.Referrers(kind) {
+		names := []string{}
+		for _, step := range done {
+			if step.Resource.Kind == referrer {
+				names = append(names, path.Join(step.Object.GetNamespace(), step.Object.GetName()))
+			}
+		}
+		result[pruneAuthKeys[referrer]] = names
+	}
+	return result, err
+}
+
+func (o *pruneAuthOptions) nothingFound(ctx context.Context, s query.Selection) string {
+	if s.Name != "" {
+		notice.Warn(ctx, "There is no %s %s, so anything that refers to it was left. Prune before you delete it.", pruneAuthKinds[o.Resource], s.Name)
+	}
+	if s.Namespace != "" {
+		return fmt.Sprintf("No candidate rolebinding to prune from namespace %s.", s.Namespace)
+	}
+	return fmt.Sprintf("No %s found matching input criteria.", o.Resource)
+}
+
+func (o *pruneAuthOptions) selection(ctx context.Context) (s query.Selection, err error) {
+	labels, err := manifest.ParseSelector(o.LabelSelectors)
+	if err != nil {
+		return s, err
+	}
+	s.Labels = labels.String()
+	if s.Name, err = narrowing("name", o.Name); err != nil {
+		return s, err
+	}
+	if o.Resource == "roles" {
+		if s.Namespace, err = narrowing("namespace", o.Namespace); err == nil && s.Namespace+s.Labels == "" {
+			err = errors.New("This would prune roles in every namespace: set namespace or label_selectors")
+		}
+		return s, err
+	}
+	if s.Name+s.Labels == "" {
+		return s, fmt.Errorf("This would take away the rights of all %s in the cluster: set name or label_selectors", o.Resource)
+	}
+	if o.Namespace != nil {
+		notice.Warn(ctx, "namespace has no effect on %s, which are pruned in the whole cluster.", o.Resource)
+	}
+	return s, nil
+}

@@ -1,0 +1,63 @@
+package module
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/openshift/prune"
+)
+
+func init() {
+	register("openshift_adm_prune_builds", ansible.Rules{}, historyPruner("builds", prune.History.Builds))
+	register("openshift_adm_prune_deployments", ansible.Rules{}, historyPruner("replication_controllers", prune.History.Deployments))
+}
+
+type pruneHistoryOptions struct {
+	clusterOptions
+
+	KeepYoungerThan int64   `option:"keep_younger_than"`
+	Namespace       *string `option:"namespace"`
+	Orphans         bool    `option:"orphans"`
+}
+
+// historyPruner returns a module that lists under key what it deleted.
+func historyPruner(
+	key string, planner func(prune.History, context.Context, *cluster.Client) (prune.Plan, error),
+) func(context.Context, *task, *pruneHistoryOptions) (ansible.Result, error) {
+	return func(ctx context.Context, t *task, o *pruneHistoryOptions) (ansible.Result, error) {
+		if o.KeepYoungerThan < 0 {
+			return nil, fmt.Errorf("keep_younger_than is %d: give a number of minutes, 0 or more", o.KeepYoungerThan)
+		}
+		namespace, err := narrowing("namespace", o.Namespace)
+		if err != nil {
+			return nil, err
+		}
+		client, err := t.connect(ctx, o.clusterOptions)
+		if err != nil {
+			return nil, err
+		}
+		age := time.Duration(min(o.KeepYoungerThan, int64(math.MaxInt64/time.Minute))) * time.Minute
+		plan, err := planner(prune.History{Namespace: namespace, MinimumAge: age, OrphansOnly: o.Orphans}, ctx, client)
+		if err != nil {
+			return nil, err
+		}
+		result, done, err := t.prune(ctx, client, plan)
+		result[key] = done.Objects()
+		return result, err
+	}
+}
+
+// narrowing reads an option whose absence means "all", which a variable that is empty by mistake must not.
+func narrowing(option string, value *string) (string, error) {
+	switch {
+	case value == nil:
+		return "", nil
+	case *value == "":
+		return "", fmt.Errorf("%s is empty, so nothing was pruned: give it a value, or leave it out", option)
+	}
+	return *value, nil
+}

@@ -1,0 +1,113 @@
+package prune
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/openshift/build"
+	"kubeplay/internal/query"
+)
+
+// What a DeploymentConfig writes on its ReplicationControllers.
+const (
+	configAnnotation  = "openshift.io/deployment-config.name"
+	versionAnnotation = "openshift.io/deployment-config.latest-version"
+	phaseAnnotation   = "openshift.io/deployment.phase"
+)
+
+// History says which finished builds or deployments may go.
+type History struct {
+	// Namespace is empty for all.
+	Namespace  string
+	MinimumAge time.Duration
+	// OrphansOnly keeps those whose config exists.
+	OrphansOnly bool
+}
+
+func (h History) oldEnough(object *unstructured.Unstructured) bool {
+	return h.MinimumAge == 0 || time.Since(object.GetCreationTimestamp().Time) >= h.MinimumAge
+}
+
+// Builds plans to delete the builds that have ended.
+func (h History) Builds(ctx context.Context, client *cluster.Client) (Plan, error) {
+	resource, builds, err := survey(ctx, client, build.APIVersion, "Build", query.Selection{Namespace: h.Namespace})
+	if err != nil {
+		return nil, err
+	}
+	// Configs are read second, so that one made meanwhile leaves no build looking like an orphan.
+	var configs []*unstructured.Unstructured
+	if h.OrphansOnly {
+		if _, configs, err = survey(ctx, client, build.APIVersion, "BuildConfig", query.Selection{Namespace: h.Namespace}); err != nil {
+			return nil, err
+		}
+	}
+	spared := byName(configs)
+	var plan Plan
+	for _, b := range builds {
+		config := types.NamespacedName{Namespace: b.GetNamespace(), Name: build.ConfigOf(b)}
+		if build.Ended(b) && h.oldEnough(b) && spared[config] == nil {
+			plan.Delete(resource, b)
+		}
+	}
+	return plan, nil
+}
+
+// deployment is a ReplicationController that a DeploymentConfig made.
+type deployment struct {
+	*unstructured.Unstructured
+
+	config  types.NamespacedName
+	version int64
+	phase   string
+}
+
+func (d deployment) idle() bool {
+	return (d.phase == "Complete" || d.phase == "Failed") && numberAt(d.Object, "spec", "replicas") == 0 && numberAt(d.Object, "status", "replicas") == 0
+}
+
+// Deployments plans to delete the ReplicationControllers of rollouts that have ended and have no pods.
+// A config keeps its latest, which it would roll out again, and its last complete one, which it scales.
+func (h History) Deployments(ctx context.Context, client *cluster.Client) (Plan, error) {
+	resource, controllers, err := survey(ctx, client, "v1", "ReplicationController", query.Selection{Namespace: h.Namespace})
+	if err != nil {
+		return nil, err
+	}
+	var deployments []deployment
+	lastComplete := map[types.NamespacedName]int64{}
+	for _, controller := range controllers {
+		annotations := controller.GetAnnotations()
+		d := deployment{Unstructured: controller, phase: annotations[phaseAnnotation]}
+		d.config = types.NamespacedName{Namespace: controller.GetNamespace(), Name: annotations[configAnnotation]}
+		if d.config.Name == "" {
+			continue
+		}
+		d.version, _ = strconv.ParseInt(annotations[versionAnnotation], 10, 64) // One with no number counts as the oldest.
+		if d.phase == "Complete" {
+			lastComplete[d.config] = max(lastComplete[d.config], d.version)
+		}
+		deployments = append(deployments, d)
+	}
+	if len(deployments) == 0 {
+		return nil, nil
+	}
+	_, listed, err := survey(ctx, client, "apps.openshift.io/v1", "DeploymentConfig", query.Selection{Namespace: h.Namespace})
+	if err != nil {
+		return nil, err
+	}
+	configs := byName(listed)
+	var plan Plan
+	for _, d := range deployments {
+		config := configs[d.config]
+		spared := config != nil && (h.OrphansOnly || d.version >= numberAt(config.Object, "status", "latestVersion") ||
+			d.phase == "Complete" && d.version == lastComplete[d.config])
+		if d.idle() && h.oldEnough(d.Unstructured) && !spared {
+			plan.Delete(resource, d.Unstructured)
+		}
+	}
+	return plan, nil
+}

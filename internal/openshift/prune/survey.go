@@ -1,0 +1,47 @@
+package prune
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/query"
+)
+
+// survey lists one kind for a plan.
+func survey(ctx context.Context, client *cluster.Client, apiVersion, kind string, s query.Selection) (cluster.Resource, []*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	var err error
+	if s.Resource, err = client.Resolve(ctx, apiVersion, kind); err == nil {
+		objects, err = query.List(ctx, client, s)
+	}
+	if err != nil {
+		err = fmt.Errorf("Nothing was pruned, since the %s objects could not be read: %w", kind, err)
+	}
+	return s.Resource, objects, err
+}
+
+func nameOf(object *unstructured.Unstructured) types.NamespacedName {
+	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+func byName(objects []*unstructured.Unstructured) map[types.NamespacedName]*unstructured.Unstructured {
+	named := make(map[types.NamespacedName]*unstructured.Unstructured, len(objects))
+	for _, object := range objects {
+		named[nameOf(object)] = object
+	}
+	return named
+}
+
+func textAt(fields map[string]any, path ...string) string {
+	text, _, _ := unstructured.NestedString(fields, path...)
+	return text
+}
+
+func numberAt(fields map[string]any, path ...string) int64 {
+	number, _, _ := unstructured.NestedInt64(fields, path...)
+	return number
+}
