@@ -4,7 +4,8 @@
   gather_facts: false
   vars:
     names: [large, imported, small, used]
-    digest: "{{ dict(names | zip(names | map('regex_replace', '^', ns) | map('hash', 'sha256') | map('regex_replace', '^', 'sha256:'))) }}"
+    # No registry is involved, so a digest need only be this run's own.
+    digest: "{{ dict(names | zip(names | map('regex_replace', '^', 'sha256:' ~ ns))) }}"
   module_defaults:
     community.okd.openshift_adm_prune_images: {namespace: "{{ ns }}", prune_registry: false, ignore_invalid_refs: true}
   tasks:
@@ -36,12 +37,12 @@
           apiVersion: v1
           kind: LimitRange
           metadata: {name: images}
-          spec: {limits: [{type: openshift.io/Image, max: {storage: 1k}}]}
+          spec: {limits: [{type: openshift.io/Image, max: {storage: 1Ki}}]}
           ---
-          apiVersion: build.openshift.io/v1
-          kind: BuildConfig
+          apiVersion: apps.openshift.io/v1
+          kind: DeploymentConfig
           metadata: {name: web}
-          spec: {strategy: {sourceStrategy: {from: {kind: ImageStreamTag, name: "web:used"}}}}
+          spec: {template: {spec: {containers: [{name: web, image: "registry.test/{{ ns }}/web:used"}]}}}
     - name: Keep what is young
       community.okd.openshift_adm_prune_images: {keep_younger_than: 60}
       register: young
