@@ -53,7 +53,6 @@
       community.okd.openshift_adm_prune_images: {all_images: false}
       check_mode: true
       register: pushed
-      tags: ["differs:prune-history"]
     - name: Prune the rest, twice
       community.okd.openshift_adm_prune_images:
       loop: [first, second]
