@@ -56,7 +56,7 @@ func (o Overrides) request(name string) *unstructured.Unstructured {
 		request["env"] = encode(o.Env)
 	}
 	if o.Commit != "" {
-		request["revision"] = map[string]any{"type": "Git", "git": map[string]any{"commit": o.Commit}}
+		request["revision"] = map[string]any{"git": map[string]any{"commit": o.Commit}}
 	}
 	if o.Incremental != nil {
 		request["sourceStrategyOptions"] = map[string]any{"incremental": *o.Incremental}

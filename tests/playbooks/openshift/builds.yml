@@ -22,6 +22,7 @@
         env_vars: [{name: A, value: "$(x) 'y'"}]
         build_args: [{name: B, value: "2"}]
       register: started
+      tags: ["differs:build-args"]
     - name: Preview a restart
       community.okd.openshift_build: {namespace: "{{ ns }}", build_config_name: web, state: restarted, wait: true}
       check_mode: true
@@ -31,6 +32,7 @@
     - name: Copy it
       community.okd.openshift_build: {namespace: "{{ ns }}", build_name: web-1}
       register: copied
+      tags: ["differs:build-args"]
     - name: Wait for a success
       community.okd.openshift_build: {namespace: "{{ ns }}", build_config_name: good, incremental: true, wait: true, wait_sleep: 1}
       register: good
@@ -47,6 +49,7 @@
       community.okd.openshift_build: {namespace: "{{ ns }}", build_name: "{{ item }}", state: cancelled, wait: true, wait_sleep: 1}
       loop: [web-1, web-1, good-1, missing]
       register: cancelled
+      tags: ["differs:build-args"]
     - name: Restart the config
       community.okd.openshift_build: {namespace: "{{ ns }}", build_config_name: web, state: restarted}
       register: restarted
@@ -59,6 +62,7 @@
     - name: Read the builds
       kubernetes.core.k8s_info: {namespace: "{{ ns }}", api_version: build.openshift.io/v1, kind: Build}
       register: left
+      tags: ["differs:build-args"]
     - name: Each task did its part and no more
       vars:
         spec: "{{ started.builds[0].spec }}"
