@@ -24,6 +24,7 @@ var varyingText = []struct {
 	{regexp.MustCompile(`kube-api-access-\w{5}`), "kube-api-access-RANDOM"},
 	{regexp.MustCompile(`^ZXlKaGJH[\w+/=]+$`), "TOKEN"}, // A JWT in a Secret.
 	{regexp.MustCompile(`^sha256~[\w-]{43}$`), "TOKEN"},
+	{regexp.MustCompile(`^\S+/bin/helm `), "helm "}, // Where the incumbent found the program.
 	{regexp.MustCompile(`/ansible\.\w{8}`), "/ansible.RANDOM"},
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/helm/program"
@@ -66,8 +67,12 @@ func runHelmPull(ctx context.Context, t *task, o *helmPullOptions) (ansible.Resu
 	}
 	result["changed"] = changed
 	if !changed {
+		name := o.ChartRef
+		if strings.Contains(name, "://") {
+			name = pull.Name()
+		}
 		result["command"] = ""
-		result["msg"] = fmt.Sprintf("Chart %s version %s already exists in destination directory", pull.Name(), o.ChartVersion)
+		result["msg"] = fmt.Sprintf("Chart %s version %s already exists in destination directory", name, o.ChartVersion)
 	}
 	return result, nil
 }

@@ -31,6 +31,6 @@
     - name: Check the results
       ansible.builtin.assert:
         that:
-          - kept is not changed and kept.msg == 'Chart rendered version 1.0.0 already exists in destination directory'
+          - kept is not changed and kept.msg == 'Chart unknown/rendered version 1.0.0 already exists in destination directory'
           - foreseen is changed and 'helm pull unknown/rendered --version 2.0.0' in foreseen.command
           - unknown is failed and unknown.rc == 1 and 'repo unknown not found' in unknown.stderr

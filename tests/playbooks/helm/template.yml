@@ -17,12 +17,14 @@
           - value: count=1000000
       diff: true
       register: full
+      tags: ["differs:helm-values"]
 
     - name: Render one template
       kubernetes.core.helm_template:
         chart_ref: "{{ chart }}"
         show_only: [templates/hook.yaml]
       register: one
+      tags: ["differs:helm-version"]
 
     - name: Write nothing in check mode
       kubernetes.core.helm_template: &to_folder
@@ -30,17 +32,20 @@
         output_dir: "{{ output }}"
       check_mode: true
       register: checked
+      tags: ["differs:helm-result"]
       failed_when: checked is failed or output is exists
 
     - name: Write to a folder
       kubernetes.core.helm_template: *to_folder
       register: written
+      tags: ["differs:helm-template"]
 
     - name: Name a template that the chart lacks
       kubernetes.core.helm_template:
         chart_ref: "{{ chart }}"
         show_only: [templates/none.yaml]
       register: missing
+      tags: ["differs:helm-template"]
       ignore_errors: true
 
     - name: Check the results
