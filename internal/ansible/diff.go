@@ -14,7 +14,7 @@ type Diff struct {
 }
 
 // ObjectDiff holds only the subtrees in which two states of an object differ. Either may be nil.
-// A Secret's values are masked.
+// A Secret's values and a Route's key are masked.
 func ObjectDiff(before, after map[string]any) Diff {
 	var diff Diff
 	diff.Before, diff.After = differing(MaskSecret(before, after))

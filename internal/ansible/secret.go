@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,12 +18,38 @@ var secretCopies = []string{
 }
 
 // MaskSecret returns two states of an object, either of which may be nil, for showing side by side.
-// If it is a Secret, they are copies in which each value says only whether it changed.
+// If it is a Secret, they are copies in which each value says only whether it changed. So does a Route's TLS key.
 func MaskSecret(before, after map[string]any) (maskedBefore, maskedAfter map[string]any) {
-	if !isSecret(before) && !isSecret(after) {
+	var mask func(before, after map[string]any)
+	switch {
+	case isSecret(before) || isSecret(after):
+		mask = maskValues
+	case hasRouteKey(before) || hasRouteKey(after):
+		mask = maskRouteKey
+	default:
 		return withoutListedSecrets(before), withoutListedSecrets(after)
 	}
 	before, after = runtime.DeepCopyJSON(before), runtime.DeepCopyJSON(after)
+	mask(before, after)
+	for _, key := range secretCopies {
+		maskPair(annotations(before), annotations(after), key)
+	}
+	return before, after
+}
+
+func maskRouteKey(before, after map[string]any) {
+	maskPair(mappingAt(before, "spec", "tls"), mappingAt(after, "spec", "tls"), "key")
+}
+
+// hasRouteKey is also true if a key may be left in a tool's copy of the Route.
+func hasRouteKey(object map[string]any) bool {
+	return object["kind"] == "Route" && (mappingAt(object, "spec", "tls")["key"] != nil || slices.ContainsFunc(secretCopies, func(key string) bool {
+		copied, _ := annotations(object)[key].(string)
+		return strings.Contains(copied, `"key"`)
+	}))
+}
+
+func maskValues(before, after map[string]any) {
 	for _, field := range []string{"data", "stringData"} {
 		old, current := maskedMapping(before, field), maskedMapping(after, field)
 		keys := map[string]bool{}
@@ -35,10 +62,6 @@ func MaskSecret(before, after map[string]any) (maskedBefore, maskedAfter map[str
 			maskPair(old, current, key)
 		}
 	}
-	for _, key := range secretCopies {
-		maskPair(annotations(before), annotations(after), key)
-	}
-	return before, after
 }
 
 // withoutListedSecrets masks the Secrets among a List's items or a Template's objects.
@@ -71,7 +94,11 @@ func maskedMapping(object map[string]any, field string) map[string]any {
 }
 
 func annotations(object map[string]any) map[string]any {
-	value, _, _ := unstructured.NestedFieldNoCopy(object, "metadata", "annotations")
+	return mappingAt(object, "metadata", "annotations")
+}
+
+func mappingAt(object map[string]any, path ...string) map[string]any {
+	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
 	entries, _ := value.(map[string]any)
 	return entries
 }

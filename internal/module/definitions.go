@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -102,10 +103,15 @@ func (t *task) readSource(ctx context.Context, src string, timeout time.Duration
 // Shorter values are ordinary words too often for a message to stay readable without them.
 const shortestMaskedValue = 6
 
-// maskSecretValues keeps a Secret's values out of messages, where a server or a webhook may quote them.
+// maskSecretValues keeps a Secret's values and a Route's key out of messages, where a server or a webhook may quote them.
 func (t *task) maskSecretValues(object *unstructured.Unstructured) {
 	// The kind is still as the task spelled it.
-	if kind := strings.ToLower(object.GetKind()); kind != "secret" && kind != "secrets" {
+	kind := strings.TrimSuffix(strings.ToLower(object.GetKind()), "s")
+	if key, _, _ := unstructured.NestedString(object.Object, "spec", "tls", "key"); kind == "route" {
+		// Line by line, since a message may escape the line ends.
+		t.mask.InMessages(slices.DeleteFunc(strings.Split(key, "\n"), func(line string) bool { return len(line) < shortestMaskedValue })...)
+	}
+	if kind != "secret" {
 		return
 	}
 	var secrets []string

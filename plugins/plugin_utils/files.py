@@ -20,6 +20,8 @@ class TaskFiles:
     def locate_in(self, args: Dict[str, Any]) -> None:
         if isinstance(args.get("src"), str) and "://" not in args["src"]:
             args["src"] = self._locate(args["src"])
+        if isinstance(args.get("parameter_file"), str):
+            args["parameter_file"] = self._locate(args["parameter_file"])
         if isinstance(args.get("local_path"), str) and args.get("state") != "from_pod":
             args["local_path"] = self._locate_source(args["local_path"])
         self._decrypt_values_files(args.get("values_files"))

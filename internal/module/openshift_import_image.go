@@ -1,0 +1,97 @@
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/notice"
+	"kubeplay/internal/openshift/imageimport"
+)
+
+type importImageOptions struct {
+	clusterOptions
+
+	All             bool   `option:"all"`
+	Name            any    `option:"name"`
+	Namespace       string `option:"namespace"`
+	ReferencePolicy string `option:"reference_policy"`
+	Scheduled       bool   `option:"scheduled"`
+	Source          string `option:"source"`
+	ValidateCerts   *bool  `option:"validate_registry_certs"`
+}
+
+func init() { register("openshift_import_image", ansible.Rules{}, runImportImage) }
+
+func runImportImage(ctx context.Context, t *task, o *importImageOptions) (ansible.Result, error) {
+	targets, err := o.targets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	importer := imageimport.Importer{
+		Client: client, Namespace: o.Namespace, Source: o.Source, ValidateCerts: o.ValidateCerts,
+		All: o.All, Local: o.ReferencePolicy == "local", Scheduled: o.Scheduled, DryRun: t.CheckMode,
+	}
+	answers, diffs := []any{}, []ansible.Diff{}
+	for _, target := range targets {
+		var outcome imageimport.Outcome
+		if outcome, err = importer.Import(ctx, target); err != nil {
+			break
+		}
+		title := "ImageStream " + o.Namespace + "/" + target.Stream
+		answers = append(answers, outcome.Answer)
+		if !reflect.DeepEqual(outcome.Before, outcome.After) {
+			diffs = append(diffs, ansible.ObjectDiff(map[string]any{"tags": outcome.Before}, map[string]any{"tags": outcome.After}).Titled(title))
+		}
+		if err = o.judge(ctx, title, outcome); err != nil {
+			break
+		}
+	}
+	result := ansible.Result{"changed": len(diffs) > 0, "result": answers}
+	if t.Diff && len(diffs) > 0 {
+		result["diff"] = diffs
+	}
+	return result, err
+}
+
+// judge lets a repository's other tags count, since old ones are often in a format that is no longer read.
+func (o *importImageOptions) judge(ctx context.Context, title string, outcome imageimport.Outcome) error {
+	if len(outcome.Failures) == 0 {
+		return nil
+	}
+	failures := listed("Not imported", outcome.Failures)
+	if outcome.Imported > 0 && !o.Strict {
+		notice.Warn(ctx, "%s was imported in part.%s", title, failures)
+		return nil
+	}
+	return fmt.Errorf("Failed to import into %s.%s\nCheck the source and the namespace's pull secrets. "+
+		"A registry without a valid certificate needs validate_registry_certs: false.", title, failures)
+}
+
+func (o *importImageOptions) targets(ctx context.Context) ([]imageimport.Target, error) {
+	names, isList := o.Name.([]any)
+	if !isList {
+		names = []any{o.Name}
+	}
+	targets := make([]imageimport.Target, len(names))
+	for i, item := range names {
+		name, isText := item.(string)
+		if !isText {
+			return nil, errors.New("name must be a string or a list of strings")
+		}
+		var err error
+		if targets[i], err = imageimport.ParseTarget(name); err != nil {
+			return nil, err
+		}
+		if o.All && targets[i].Tag != "" {
+			notice.Warn(ctx, "all has no effect on %s, which names a tag.", name)
+		}
+	}
+	return targets, nil
+}

@@ -1,0 +1,137 @@
+package module
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/notice"
+	"kubeplay/internal/openshift/template"
+	"kubeplay/internal/textfile"
+)
+
+type processOptions struct {
+	clusterOptions
+	sourceOptions
+	waitOptions
+
+	Name            string         `option:"name"`
+	Namespace       string         `option:"namespace"`
+	NamespaceTarget string         `option:"namespace_target"`
+	ParameterFile   string         `option:"parameter_file"`
+	Parameters      map[string]any `option:"parameters"`
+	State           string         `option:"state"`
+}
+
+func init() {
+	register("openshift_process", ansible.Rules{MutuallyExclusive: [][]string{{"resource_definition", "src"}}}, runProcess)
+}
+
+func runProcess(ctx context.Context, t *task, o *processOptions) (ansible.Result, error) {
+	values, err := o.values(t)
+	if err != nil {
+		return nil, err
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	source, err := o.template(ctx, t, client)
+	if err != nil {
+		return nil, err
+	}
+	if unknown := strings.Join(template.SetParameters(source, values), ", "); unknown != "" {
+		if o.Strict {
+			return nil, fmt.Errorf("The Template has no parameter named %s", unknown)
+		}
+		notice.Warn(ctx, "The Template has no parameter named %s.", unknown)
+	}
+	rendered, message, err := template.Process(ctx, client, source, o.Namespace, source.GetNamespace(), o.NamespaceTarget, client.Namespace())
+	if err != nil {
+		return nil, err
+	}
+	if o.State == "rendered" {
+		if o.Wait {
+			notice.Warn(ctx, "wait has no effect unless state is present or absent.")
+		}
+		return ansible.Result{"resources": rendered, "message": message}, nil
+	}
+	objects, err := manifest.Objects("the rendered Template", rendered, manifest.Defaults{Namespace: o.NamespaceTarget})
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range objects {
+		t.maskSecretValues(object)
+	}
+	return t.applyEntries(ctx, &apply.Applier{
+		Client: client, State: apply.State(o.State), Waiter: o.waiter(ctx, client, o.Strict), DryRun: t.CheckMode, Strict: o.Strict, OpenShift: true,
+	}, entriesOf(objects), manifest.HiddenFields{})
+}
+
+func (o *processOptions) template(ctx context.Context, t *task, client *cluster.Client) (*unstructured.Unstructured, error) {
+	switch defined := o.Src != "" || o.Definition != nil && !o.definesNothing(); {
+	case defined && o.Name != "":
+		notice.Warn(ctx, "name has no effect beside src or resource_definition.")
+	case defined:
+	case o.Name == "":
+		return nil, errors.New("One of resource_definition, src, or name and namespace must be provided")
+	case o.Namespace == "":
+		return nil, errors.New("namespace is required when name is set")
+	default:
+		return template.Get(ctx, client, o.Namespace, o.Name)
+	}
+	objects, err := t.definitions(ctx, o.sourceOptions, manifest.Defaults{Kind: "Template"}, seconds(o.RequestTimeout))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(objects) > 1:
+		return nil, errors.New("Multiple Template resources found in src or resource_definition, only one Template may be processed at a time")
+	case len(objects) == 0 || objects[0].GetKind() != "Template":
+		return nil, errors.New("src or resource_definition holds no Template; the k8s module takes other kinds")
+	}
+	return objects[0], nil
+}
+
+// values joins parameter_file and parameters.
+func (o *processOptions) values(t *task) (map[string]string, error) {
+	values := map[string]string{}
+	if o.ParameterFile != "" {
+		text, err := t.readFile(o.ParameterFile)
+		if err == nil {
+			text, err = textfile.Decode(text)
+		}
+		if err == nil {
+			values, err = template.ParseParameters(string(text))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("Error accessing %s: %w", o.ParameterFile, err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Parameters)) {
+		if _, twice := values[name]; twice {
+			return nil, fmt.Errorf("Duplicate value for '%s' detected in parameter file: it is also in parameters", name)
+		}
+		switch value := o.Parameters[name].(type) {
+		case nil: // The Template's own value stays.
+		case string:
+			values[name] = value
+		default:
+			encoded, err := json.Marshal(value)
+			if err != nil {
+				return nil, fmt.Errorf("parameters.%s: %w", name, err)
+			}
+			values[name] = string(encoded)
+		}
+	}
+	return values, nil
+}

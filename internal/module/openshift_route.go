@@ -1,0 +1,122 @@
+package module
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/notice"
+	"kubeplay/internal/openshift/route"
+)
+
+type routeOptions struct {
+	clusterOptions
+	waitOptions
+
+	Annotations    map[string]any `option:"annotations"`
+	Force          bool           `option:"force"`
+	Hostname       string         `option:"hostname"`
+	Labels         map[string]any `option:"labels"`
+	Name           string         `option:"name"`
+	Namespace      string         `option:"namespace"`
+	Path           string         `option:"path"`
+	Port           string         `option:"port"`
+	Service        string         `option:"service"`
+	State          apply.State    `option:"state"`
+	Termination    string         `option:"termination"`
+	TLS            *routeTLS      `option:"tls"`
+	WildcardPolicy string         `option:"wildcard_policy"`
+}
+
+type routeTLS struct {
+	CACertificate            string `option:"ca_certificate"`
+	Certificate              string `option:"certificate"`
+	DestinationCACertificate string `option:"destination_ca_certificate"`
+	InsecurePolicy           string `option:"insecure_policy"`
+	Key                      string `option:"key"`
+}
+
+func init() { register("openshift_route", ansible.Rules{}, runRoute) }
+
+func runRoute(ctx context.Context, t *task, o *routeOptions) (ansible.Result, error) {
+	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "route.openshift.io/v1", "kind": "Route", "metadata": o.metadata()}}
+	spec, err := o.spec(ctx)
+	if err != nil {
+		return nil, err
+	}
+	object.Object["spec"] = spec
+	t.maskSecretValues(object)
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	if o.State == apply.Present {
+		var port any = o.Port
+		if o.Port == "" {
+			if port, err = route.TargetPort(ctx, client, o.Namespace, o.Service); err != nil {
+				return nil, err
+			}
+		}
+		spec["port"] = map[string]any{"targetPort": port}
+	}
+	return t.applyEntries(ctx, &apply.Applier{
+		Client: client, State: o.State, Strategy: strategy(ctx, false, o.Force),
+		Waiter: o.waiter(ctx, client, o.Strict), DryRun: t.CheckMode, Strict: o.Strict,
+	}, entriesOf([]*unstructured.Unstructured{object}), manifest.HiddenFields{})
+}
+
+func (o *routeOptions) metadata() map[string]any {
+	metadata := map[string]any{"name": cmp.Or(o.Name, o.Service), "namespace": o.Namespace}
+	for field, values := range map[string]map[string]any{"labels": o.Labels, "annotations": o.Annotations} {
+		if len(values) > 0 {
+			metadata[field] = values
+		}
+	}
+	return metadata
+}
+
+func (o *routeOptions) spec(ctx context.Context) (map[string]any, error) {
+	if o.State == apply.Absent {
+		if o.Name+o.Service == "" {
+			notice.Warn(ctx, "No Route was deleted: set name or service.")
+		}
+		return map[string]any{}, nil
+	}
+	if o.Service == "" {
+		return nil, errors.New("If 'state' is not 'absent' then 'service' must be provided")
+	}
+	spec := withoutEmptyStrings(map[string]any{
+		"to": map[string]any{"kind": "Service", "name": o.Service}, "host": o.Hostname, "path": o.Path, "wildcardPolicy": o.WildcardPolicy,
+	})
+	switch {
+	case o.Termination == "insecure":
+		if o.TLS != nil {
+			notice.Warn(ctx, "tls has no effect unless termination is edge, passthrough or reencrypt.")
+		}
+	case o.TLS == nil:
+		spec["tls"] = map[string]any{"termination": o.Termination}
+	case o.TLS.DestinationCACertificate != "" && o.Termination != "reencrypt":
+		return nil, errors.New("'destination_certificate' is only valid for reencrypt routes")
+	case o.Termination == "passthrough" && o.TLS.Certificate+o.TLS.Key+o.TLS.CACertificate != "":
+		return nil, errors.New("'certificate', 'key' and 'ca_certificate' are not valid for passthrough routes, whose pods end TLS themselves")
+	default:
+		spec["tls"] = withoutEmptyStrings(map[string]any{
+			"termination": o.Termination, "certificate": o.TLS.Certificate, "key": o.TLS.Key,
+			"caCertificate": o.TLS.CACertificate, "destinationCACertificate": o.TLS.DestinationCACertificate,
+			// For disallow this is null, which takes an earlier policy away.
+			"insecureEdgeTerminationPolicy": map[string]any{"allow": "Allow", "redirect": "Redirect"}[o.TLS.InsecurePolicy],
+		})
+	}
+	return spec, nil
+}
+
+func withoutEmptyStrings(fields map[string]any) map[string]any {
+	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == "" })
+	return fields
+}

@@ -1,0 +1,39 @@
+package template
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestAParameterFileKeepsItsValuesAsWritten(t *testing.T) {
+	got, err := ParseParameters("# note\r\n\r\nexport A = pa$SWORD#1 # note\r\nB='x \\n\n# y' # note\nC=\nD=1\nD=a=b")
+	if want := map[string]string{"A": "pa$SWORD#1", "B": "x \\n\n# y", "C": "", "D": "a=b"}; err != nil || !maps.Equal(got, want) {
+		t.Errorf("want %q, got %q, %v", want, got, err)
+	}
+}
+
+func TestABadLineIsNamedButNotQuoted(t *testing.T) {
+	for _, bad := range []string{"hunter2", `B="hunter2`, `B= 'hunter2' x`, "=hunter2"} {
+		_, err := ParseParameters("A='1\n2'\n" + bad + "\n")
+		if err == nil || !strings.Contains(err.Error(), "line 3") || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", bad, err)
+		}
+	}
+}
+
+func TestAnyValueSurvivesDoubleQuotes(t *testing.T) {
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\r", `\r`)
+	rapid.Check(t, func(t *rapid.T) {
+		want := rapid.MapOf(rapid.StringMatching(`\w{1,4}`), rapid.StringMatching(`[an"'\\#$= \r\né]{0,8}`)).Draw(t, "values")
+		var text strings.Builder
+		for name, value := range want {
+			text.WriteString(name + `="` + quote.Replace(value) + "\"\n")
+		}
+		if got, err := ParseParameters(text.String()); err != nil || !maps.Equal(got, want) {
+			t.Fatalf("want %q, got %q, %v", want, got, err)
+		}
+	})
+}

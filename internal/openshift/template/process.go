@@ -1,0 +1,77 @@
+// Package template has an OpenShift cluster render a Template.
+package template
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/cluster"
+)
+
+// APIVersion is that of Templates.
+const APIVersion = "template.openshift.io/v1"
+
+// Get reads a Template that the cluster holds.
+func Get(ctx context.Context, client *cluster.Client, namespace, name string) (*unstructured.Unstructured, error) {
+	resource, err := client.Resolve(ctx, APIVersion, "templates")
+	if err != nil {
+		return nil, err
+	}
+	template, err := client.Objects(resource, namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("Failed to retrieve Template with name '%s' in namespace '%s': %w", name, namespace, err)
+	}
+	return template, nil
+}
+
+// SetParameters gives the Template's parameters their values, and returns the names that it does not have.
+func SetParameters(template *unstructured.Unstructured, values map[string]string) (unknown []string) {
+	unused := maps.Clone(values)
+	parameters, _ := template.Object["parameters"].([]any)
+	for _, item := range parameters {
+		parameter, _ := item.(map[string]any)
+		name, _ := parameter["name"].(string)
+		if value, given := values[name]; given && parameter != nil {
+			parameter["value"] = value
+			delete(parameter, "generate") // As for oc, a value that is given empty stays empty.
+			delete(unused, name)
+		}
+	}
+	return slices.Sorted(maps.Keys(unused))
+}
+
+// Process renders the Template, and stores nothing. The namespace matters only for permission, so the first that allows it serves:
+// most users may read the shared Templates of the namespace openshift, but not process them there.
+func Process(ctx context.Context, client *cluster.Client, template *unstructured.Unstructured, namespaces ...string) (objects []any, message string, err error) {
+	resource, err := client.Resolve(ctx, APIVersion, "processedtemplates")
+	if err != nil {
+		return nil, "", err
+	}
+	template = template.DeepCopy()
+	template.SetAPIVersion(APIVersion) // Older files say v1.
+	template.SetResourceVersion("")
+	var failure error
+	for _, namespace := range slices.Compact(slices.DeleteFunc(append(slices.Clone(namespaces), "default"), func(name string) bool { return name == "" })) {
+		template.SetNamespace(namespace)
+		processed, err := client.Objects(resource, namespace).Create(ctx, template, metav1.CreateOptions{})
+		if err == nil {
+			objects, _ = processed.Object["objects"].([]any)
+			message, _ = processed.Object["message"].(string)
+			return append([]any{}, objects...), message, nil
+		}
+		if !apierrors.IsForbidden(err) {
+			failure = err
+			break
+		}
+		if failure == nil {
+			failure = err
+		}
+	}
+	return nil, "", fmt.Errorf("Server failed to render the Template: %w", failure)
+}

@@ -1,0 +1,61 @@
+"""The documentation and options of the openshift_import_image module."""
+
+DOCUMENTATION = r"""
+module: openshift_import_image
+short_description: Import images from a registry into an ImageStream
+description:
+  - Has the cluster look up what a registry's tags point to, and record it in an ImageStream, as C(oc import-image) does.
+  - The task is changed if a stream is created, or a tag gets another image or policy.
+  - It fails if no image of a name can be imported. If only some cannot, it warns, or fails with O(strict=true).
+  - In check mode the cluster asks the registry, and stores nothing.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.cluster
+options:
+  namespace:
+    description: The ImageStream's namespace.
+    type: str
+    required: true
+  name:
+    description: C(STREAM) or C(STREAM:TAG), or a list of them. The default tag is V(latest).
+    type: raw
+    required: true
+  source:
+    description: The image or repository to import. By default, the one that the stream or its tag already names.
+    type: str
+  all:
+    description: Import every tag of the repository. If neither the task nor the stream names one, every tag of the stream.
+    type: bool
+    default: false
+  validate_registry_certs:
+    description:
+      - V(false) allows a registry with plain HTTP or an invalid certificate, and V(true) forbids it.
+      - By default, the stream's annotation and the tag's policy decide.
+    type: bool
+  reference_policy:
+    description: V(local) has pods pull through the cluster's own registry. OpenShift sets it when a tag gets a new image.
+    type: str
+    default: source
+    choices: [source, local]
+  scheduled:
+    description: Have the cluster import the tags again from time to time. A tag that is scheduled stays so.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Follow a release of the shop
+  kubeplay.core.openshift_import_image:
+    namespace: shop
+    name: web:stable
+    source: registry.example.com/shop/web:2
+    scheduled: true
+"""
+
+RETURN = r"""
+result:
+  description: The server's ImageStreamImport for each name.
+  returned: success
+  type: list
+  elements: dict
+"""

@@ -1,0 +1,106 @@
+"""The documentation and options of the openshift_route module."""
+
+DOCUMENTATION = r"""
+module: openshift_route
+short_description: Expose a Service through an OpenShift Route
+description:
+  - Creates, updates or deletes one Route, as C(oc expose) and C(oc create route) would.
+  - An update leaves what the task does not mention, such as a path or a certificate. O(force=true) removes it.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.cluster
+  - kubeplay.core.wait
+options:
+  service:
+    description: The Service to expose. O(state=present) needs it.
+    type: str
+    aliases: [svc]
+  namespace:
+    description: The namespace of the Service and the Route.
+    type: str
+    required: true
+  name:
+    description: The Route's name. By default, the Service's.
+    type: str
+  state:
+    description: Whether the Route should exist.
+    type: str
+    default: present
+    choices: [present, absent]
+  force:
+    description: Replace a Route that exists, instead of patching it.
+    type: bool
+    default: false
+  labels:
+    description: The Route's labels.
+    type: dict
+  annotations:
+    description: The Route's annotations.
+    type: dict
+  hostname:
+    description: The host that the Route answers for. By default, OpenShift makes one up.
+    type: str
+  path:
+    description: The path that the Route answers for.
+    type: str
+  port:
+    description:
+      - The name of a port of the Service, or the number of a port of its pods. By default, the Service's first TCP port.
+      - With it, the Service need not exist yet.
+    type: str
+  wildcard_policy:
+    description: V(Subdomain) also answers for the siblings of O(hostname).
+    type: str
+    choices: [Subdomain]
+  termination:
+    description: Where TLS ends. V(insecure) asks for no TLS.
+    type: str
+    default: insecure
+    choices: [edge, passthrough, reencrypt, insecure]
+  tls:
+    description: The settings for TLS. They need a O(termination) other than V(insecure).
+    type: dict
+    suboptions:
+      certificate:
+        description: The certificate, as PEM.
+        type: str
+      key:
+        description: The certificate's key, as PEM. It is masked in diffs and messages, but is part of RV(result).
+        type: str
+      ca_certificate:
+        description: The certificate's chain, as PEM.
+        type: str
+      destination_ca_certificate:
+        description: What the router trusts the pods by, as PEM. It needs O(termination=reencrypt).
+        type: str
+      insecure_policy:
+        description: What becomes of plain HTTP.
+        type: str
+        default: disallow
+        choices: [allow, redirect, disallow]
+"""
+
+EXAMPLES = r"""
+- name: Serve the shop over HTTPS
+  kubeplay.core.openshift_route:
+    service: web
+    namespace: shop
+    hostname: shop.example.com
+    termination: edge
+    tls: {insecure_policy: redirect}
+"""
+
+RETURN = r"""
+result:
+  description: The Route as the server has it.
+  returned: success
+  type: dict
+method:
+  description: One of V(create), V(update), V(replace) and V(delete).
+  returned: success
+  type: str
+duration:
+  description: Seconds that the wait took.
+  returned: when O(wait=true)
+  type: int
+"""
