@@ -114,6 +114,10 @@ func (c *Client) fetchDocument(ctx context.Context, path string) (*document, err
 
 // spellings are the ways to name a kind, the most exact first.
 var spellings = []func(r *metav1.APIResource, name string) bool{
+	// OpenShift gives the kind Template also to processedtemplates, which stores nothing and is listed first.
+	func(r *metav1.APIResource, name string) bool {
+		return strings.EqualFold(r.Kind, name) && slices.Contains(r.Verbs, "get")
+	},
 	func(r *metav1.APIResource, name string) bool { return r.Kind == name },
 	func(r *metav1.APIResource, name string) bool {
 		return strings.EqualFold(r.Name, name) || strings.EqualFold(r.SingularName, name) || strings.EqualFold(r.Kind, name)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -109,7 +110,7 @@ func (s *Server) advertise(group string, computed ...metav1.APIResource) {
 			refuse(w, err)
 			return
 		}
-		list.APIResources = append(list.APIResources, computed...)
+		list.APIResources = slices.Concat(computed, list.APIResources) // As processedtemplates comes before templates.
 		answer(w, recorded.Code, list)
 	})
 }
