@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
@@ -48,7 +49,7 @@ func runProcess(ctx context.Context, t *task, o *processOptions) (ansible.Result
 	}
 	source, err := o.template(ctx, t, client)
 	if err != nil {
-		return nil, err
+		return refusalCode(err), err
 	}
 	if unknown := strings.Join(template.SetParameters(source, values), ", "); unknown != "" {
 		if o.Strict {
@@ -58,7 +59,7 @@ func runProcess(ctx context.Context, t *task, o *processOptions) (ansible.Result
 	}
 	rendered, message, err := template.Process(ctx, client, source, o.Namespace, source.GetNamespace(), o.NamespaceTarget, client.Namespace())
 	if err != nil {
-		return nil, err
+		return refusalCode(err), err
 	}
 	if o.State == "rendered" {
 		if o.Wait {
@@ -76,6 +77,14 @@ func runProcess(ctx context.Context, t *task, o *processOptions) (ansible.Result
 	return t.applyEntries(ctx, &apply.Applier{
 		Client: client, State: apply.State(o.State), Waiter: o.waiter(ctx, client, o.Strict), DryRun: t.CheckMode, Strict: o.Strict, OpenShift: true,
 	}, entriesOf(objects), manifest.HiddenFields{})
+}
+
+// refusalCode returns the keys in which playbooks find the server's status code.
+func refusalCode(err error) ansible.Result {
+	if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {
+		return ansible.Result{"error": refusal.ErrStatus.Code, "status": refusal.ErrStatus.Code}
+	}
+	return nil
 }
 
 func (o *processOptions) template(ctx context.Context, t *task, client *cluster.Client) (*unstructured.Unstructured, error) {
@@ -107,14 +116,14 @@ func (o *processOptions) values(t *task) (map[string]string, error) {
 	values := map[string]string{}
 	if o.ParameterFile != "" {
 		text, err := t.readFile(o.ParameterFile)
-		if err == nil {
-			text, err = textfile.Decode(text)
+		if err != nil {
+			return nil, fmt.Errorf("Error accessing %s. Does it exist? %w", o.ParameterFile, err)
 		}
-		if err == nil {
+		if text, err = textfile.Decode(text); err == nil {
 			values, err = template.ParseParameters(string(text))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("Error accessing %s: %w", o.ParameterFile, err)
+			return nil, fmt.Errorf("parameter_file %s: %w", o.ParameterFile, err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Parameters)) {

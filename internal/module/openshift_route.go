@@ -104,7 +104,7 @@ func (o *routeOptions) spec(ctx context.Context) (map[string]any, error) {
 	case o.TLS.DestinationCACertificate != "" && o.Termination != "reencrypt":
 		return nil, errors.New("'destination_certificate' is only valid for reencrypt routes")
 	case o.Termination == "passthrough" && o.TLS.Certificate+o.TLS.Key+o.TLS.CACertificate != "":
-		return nil, errors.New("'certificate', 'key' and 'ca_certificate' are not valid for passthrough routes, whose pods end TLS themselves")
+		return nil, errors.New("'tls.key' is not supported on passthrough routes, nor are certificates: their pods end TLS themselves")
 	default:
 		spec["tls"] = withoutEmptyStrings(map[string]any{
 			"termination": o.Termination, "certificate": o.TLS.Certificate, "key": o.TLS.Key,

@@ -49,6 +49,7 @@
           community.okd.openshift_import_image: {name: aliased, all: "{{ item }}"}
           loop: [false, true]
           register: aliased
+          tags: ["differs:import-alias"]
     - name: Refuse bad input
       community.okd.openshift_import_image: {name: "{{ item.name }}", source: "{{ item.source | default(omit) }}"}
       loop:

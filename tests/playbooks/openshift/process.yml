@@ -63,4 +63,5 @@
           - updated.result.results[1].result.data.password | b64decode is match('[a-z]{12}$')
           - updated.result.results[1].result.data.password not in updated.diff | to_json
           - updated.result.results[2].diff.after.spec.port.targetPort == 81
+          - refused.results[2].status == 404
           - deleted.results | map(attribute='changed') | list == [true, false]

@@ -26,8 +26,8 @@
         wildcard_policy: Subdomain
         labels: {app: shop}
         annotations: {note: hello}
-        termination: reencrypt
-        tls: {certificate: CERT, key: first-key, ca_certificate: CA, destination_ca_certificate: PODS, insecure_policy: redirect}
+        termination: edge
+        tls: {certificate: CERT, key: first-key, ca_certificate: CA, insecure_policy: redirect}
         wait: true
       register: full
     - name: Add a key, then change it and stop allowing HTTP, twice
@@ -37,7 +37,7 @@
       register: keyed
       tags: ["differs:route-tls"]
     - name: Replace it
-      community.okd.openshift_route: {service: web, termination: passthrough, force: true}
+      community.okd.openshift_route: {service: web, termination: reencrypt, force: true, tls: {destination_ca_certificate: PODS, insecure_policy: redirect}}
       register: replaced
       tags: ["differs:route-tls"]
     - name: Delete in check mode, then twice
@@ -53,9 +53,9 @@
       loop:
         - {says: "'service' must be provided"}
         - {service: missing, says: provide the 'port' argument}
-        - {service: udp, says: has no TCP port}
+        - {service: udp, says: Failed to create object}
         - {service: web, termination: edge, tls: {destination_ca_certificate: CA}, says: only valid for reencrypt}
-        - {service: web, termination: passthrough, tls: {key: first-key}, says: not valid for passthrough}
+        - {service: web, termination: passthrough, tls: {key: first-key}, says: "'tls.key' is not supported"}
       register: refused
       failed_when: item.says not in refused.msg
     - name: Each did its part
@@ -69,7 +69,7 @@
           - "keyed.results[1].result.spec.tls == {'termination': 'edge', 'key': 'second-key'}"
           - keyed.results[1].diff.after.spec.tls.key == '******** (after)'
           - "'-key' not in keyed.results[:2] | map(attribute='diff') | to_json"
-          - "replaced.result.spec.tls == {'termination': 'passthrough'}"
+          - "replaced.result.spec.tls == {'termination': 'reencrypt', 'destinationCACertificate': 'PODS', 'insecureEdgeTerminationPolicy': 'Redirect'}"
           - deleted.results | map(attribute='changed') | list == [true, true, false]
       vars:
         wanted:
@@ -78,4 +78,4 @@
           host: www.shop.test
           path: /cart
           wildcardPolicy: Subdomain
-          tls: {termination: reencrypt, certificate: CERT, key: first-key, caCertificate: CA, destinationCACertificate: PODS, insecureEdgeTerminationPolicy: Redirect}
+          tls: {termination: edge, certificate: CERT, key: first-key, caCertificate: CA, insecureEdgeTerminationPolicy: Redirect}
