@@ -20,7 +20,7 @@ type importImageOptions struct {
 	ReferencePolicy string `option:"reference_policy"`
 	Scheduled       bool   `option:"scheduled"`
 	Source          string `option:"source"`
-	ValidateCerts   *bool  `option:"validate_registry_certs"`
+	RegistryCerts   *bool  `option:"validate_registry_certs"`
 }
 
 func init() { register("openshift_import_image", ansible.Rules{}, runImportImage) }
@@ -35,7 +35,7 @@ func runImportImage(ctx context.Context, t *task, o *importImageOptions) (ansibl
 		return nil, err
 	}
 	importer := imageimport.Importer{
-		Client: client, Namespace: o.Namespace, Source: o.Source, ValidateCerts: o.ValidateCerts,
+		Client: client, Namespace: o.Namespace, Source: o.Source, ValidateCerts: o.RegistryCerts,
 		All: o.All, Local: o.ReferencePolicy == "local", Scheduled: o.Scheduled, DryRun: t.CheckMode,
 	}
 	answers, diffs := []any{}, []ansible.Diff{}

@@ -4,7 +4,7 @@ DOCUMENTATION = r"""
 module: openshift_import_image
 short_description: Import images from a registry into an ImageStream
 description:
-  - Has the cluster look up what a registry's tags point to, and record it in an ImageStream, as C(oc import-image) does.
+  - Has the cluster record what a registry's tags point to in an ImageStream, as C(oc import-image) does.
   - The task is changed if a stream is created, or a tag gets another image or policy.
   - It fails if no image of a name can be imported. If only some cannot, it warns, or fails with O(strict=true).
   - In check mode the cluster asks the registry, and stores nothing.
@@ -24,7 +24,7 @@ options:
     description: The image or repository to import. By default, the one that the stream or its tag already names.
     type: str
   all:
-    description: Import every tag of the repository. If neither the task nor the stream names one, every tag of the stream.
+    description: Import every tag of the repository. If neither task nor stream names one, every tag of the stream.
     type: bool
     default: false
   validate_registry_certs:
@@ -33,7 +33,7 @@ options:
       - By default, the stream's annotation and the tag's policy decide.
     type: bool
   reference_policy:
-    description: V(local) has pods pull through the cluster's own registry. OpenShift sets it when a tag gets a new image.
+    description: V(local) has pods pull through the cluster's own registry. OpenShift sets it only with a new image.
     type: str
     default: source
     choices: [source, local]

@@ -45,7 +45,7 @@ options:
     type: str
   port:
     description:
-      - The name of a port of the Service, or the number of a port of its pods. By default, the Service's first TCP port.
+      - The name of a Service's port, or the number of a pod's. By default, the Service's first TCP port.
       - With it, the Service need not exist yet.
     type: str
   wildcard_policy:
