@@ -56,6 +56,7 @@ linters:
           files: ["**/cmd/**", "**/internal/**", "!$test"]
           deny:
             - {pkg: kubeplay/internal/testcluster, desc: it is for tests and the benchmark}
+            - {pkg: kubeplay/internal/openshift/standin, desc: it is for tests and the benchmark}
             - {pkg: kubeplay/internal/testenv, desc: it is for tests and the benchmark}
     forbidigo:
       forbid:
