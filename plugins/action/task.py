@@ -12,6 +12,9 @@ from ..plugin_utils.untrusted import untrusted
 
 
 class ActionModule(ActionBase):
+    # Set by the action files that stand in for routing on an Ansible that lacks it.
+    module: Optional[str] = None
+
     def run(self, tmp: None = None, task_vars: Optional[Dict[str, Any]] = None) -> Any:
         try:
             self._require_local()
@@ -46,8 +49,8 @@ class ActionModule(ActionBase):
         request = {
             "module": self._module_name(),
             "args": args,
-            "check_mode": bool(self._task.check_mode),
-            "diff": bool(self._task.diff),
+            "check_mode": self._mode("check_mode"),
+            "diff": self._mode("diff"),
             "files": files.decrypted,
         }
         if args.get("template") is not None:
@@ -57,9 +60,14 @@ class ActionModule(ActionBase):
             request["templates"] = render(args["template"], self._loader, self._templar, search_path, task_vars)
         return request
 
+    def _mode(self, name: str) -> bool:
+        """An old Ansible may keep the command line's choice only in the play context."""
+        chosen = getattr(self._task, name, None)
+        return bool(getattr(self._play_context, name, False) if chosen is None else chosen)
+
     def _module_name(self) -> str:
         """resolved_action tells the two modules named k8s apart, but is not always set for an ad-hoc task."""
-        name = str(self._task.resolved_action or self._task.action)
+        name = str(self.module or getattr(self._task, "resolved_action", None) or self._task.action)
         return "okd_k8s" if name == "community.okd.k8s" else name.rpartition(".")[2]
 
     def _variables(self) -> Dict[str, str]:
