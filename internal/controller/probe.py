@@ -1,0 +1,26 @@
+"""Prints what the Ansible of this Python has been told. It runs on Python 2 as well, so that it can be named."""
+
+import sys
+
+# `python -c` would import from the working folder, which Ansible doesn't.
+sys.path[:] = [folder for folder in sys.path if folder]
+
+import json  # noqa: E402
+import os  # noqa: E402
+
+from ansible import constants, release  # noqa: E402
+
+scanned = getattr(constants, "COLLECTIONS_SCAN_SYS_PATH", not release.__version__.startswith("2.9."))
+found = {
+    "version": release.__version__,
+    "python": sys.executable,
+    "python_version": ".".join(str(part) for part in sys.version_info[:3]),
+    "library": os.path.dirname(release.__file__),
+    "config_file": constants.CONFIG_FILE,
+    "collections_paths": constants.COLLECTIONS_PATHS,
+    "python_paths": [folder for folder in sys.path if scanned and os.path.isdir(folder + "/ansible_collections")],
+    "action_plugins": constants.DEFAULT_ACTION_PLUGIN_PATH,
+    "connection_plugins": constants.DEFAULT_CONNECTION_PLUGIN_PATH,
+    "lookup_plugins": constants.DEFAULT_LOOKUP_PLUGIN_PATH,
+}
+sys.stdout.write("\n" + json.dumps(found))
