@@ -7,22 +7,19 @@ import json
 import multiprocessing
 import os
 import socket
-import stat
 import subprocess
 from collections.abc import Iterable, Mapping
 from typing import IO, Any, Callable, Dict, Optional
 
 from ansible import constants
-from ansible.errors import AnsibleError
 
-VERSION = "0.1.0"
+from .program import VERSION, EngineError, program, require_private
+
+__all__ = ["EngineError", "run"]
+
 GREETING_SECONDS = 30
 # With a socket's name, this stays within the 104 bytes that macOS allows for its path.
 LONGEST_FOLDER = 84
-
-
-class EngineError(AnsibleError):
-    """The engine could not be reached, or left before it answered."""
 
 
 def run(
@@ -94,7 +91,8 @@ def _greeted(folder: str, environment: Dict[str, str]) -> IO[bytes]:
         version = json.loads(greeting)["version"]
         if version != VERSION:
             raise EngineError(
-                f"The collection is {VERSION}, but its program is {version}. Run 'kubeplay install' again."
+                f"The collection is {VERSION}, but its program is {version}. Run 'kubeplay install' again, "
+                f"or replace {program()}."
             )
         return stream  # type: ignore[no-any-return]
     raise EngineError(f"The kubeplay engine could not be started: {cause}. Check that '{program()} version' runs.")
@@ -106,10 +104,7 @@ def _private_folder() -> str:
     path = os.path.join(run_folder, "kubeplay")
     if len(os.fsencode(path)) > LONGEST_FOLDER:
         path = "/tmp/kubeplay-" + hashlib.sha256(os.fsencode(run_folder)).hexdigest()[:24]
-    os.makedirs(path, 0o700, exist_ok=True)
-    found = os.lstat(path)
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o077:
-        raise EngineError(f"{path} is not a private folder of this user, so it cannot hold kubeplay's socket.")
+    require_private(path, "socket")
     return path
 
 
@@ -123,6 +118,8 @@ def _connect(path: str) -> Optional[socket.socket]:
 
 def _start(path: str, folder: str, environment: Dict[str, str]) -> socket.socket:
     """Start an engine, unless another fork has just done so, and connect to it."""
+    # Finding it may take a build, which is longer than other forks would wait on a bound socket.
+    executable = program()
     with open(os.path.join(constants.DEFAULT_LOCAL_TMP, "kubeplay.lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         connection = _connect(path)
@@ -137,7 +134,7 @@ def _start(path: str, folder: str, environment: Dict[str, str]) -> socket.socket
             # A worker's parent is the controller. getppid() would name a stranger once the controller is killed.
             controller = getattr(multiprocessing.current_process(), "_parent_pid", None) or os.getpid()
             subprocess.Popen(
-                [program(), "engine", f"--socket-fd={listener.fileno()}", f"--controller={controller}"],
+                [executable, "engine", f"--socket-fd={listener.fileno()}", f"--controller={controller}"],
                 pass_fds=[listener.fileno()],
                 cwd=folder,
                 env=environment,
@@ -149,14 +146,3 @@ def _start(path: str, folder: str, environment: Dict[str, str]) -> socket.socket
             connection = socket.socket(socket.AF_UNIX)
             connection.connect(path)
             return connection
-
-
-def program() -> str:
-    """Return the path of the collection's program for this machine."""
-    machine = os.uname()
-    processor = {"x86_64": "amd64", "aarch64": "arm64"}.get(machine.machine, machine.machine)
-    plugins = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    path = os.path.join(plugins, "bin", f"kubeplay-{machine.sysname.lower()}-{processor}")
-    if not os.path.exists(path):
-        raise EngineError(f"The collection has no program at {path}. Run 'kubeplay install' on this machine.")
-    return path
