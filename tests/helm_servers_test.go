@@ -138,11 +138,7 @@ type chartRegistry struct {
 // startRegistry runs docker-registry on a socket behind a port of the test's, so that no free port has to be guessed.
 func startRegistry(t *testing.T, login serverLogin) chartRegistry {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "oci") //nolint:usetesting // A socket's path must be short.
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	dir := socketDir(t)
 	socket := filepath.Join(dir, "socket")
 	config := fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}, delete: {enabled: true}}\nhttp: {net: unix, addr: %q, relativeurls: true}\n", dir, socket)
 	if login == withLogin {

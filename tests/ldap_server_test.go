@@ -59,11 +59,7 @@ type ldapServer struct {
 // startLDAP runs slapd on a socket, so that no free port has to be guessed. serve gives it ports.
 func startLDAP(t *testing.T) ldapServer {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "ldap") // A socket's path must be short.
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	dir := socketDir(t)
 	s := ldapServer{Prefix: "ldap" + rand.String(6), socket: filepath.Join(dir, "socket"), certificate: openShift(t).TLS.Certificates[0]}
 	s.CA = tempFile(t, "ca.pem", string(openShift(t).CA()))
 	key, err := x509.MarshalPKCS8PrivateKey(s.certificate.PrivateKey)

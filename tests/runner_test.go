@@ -136,3 +136,14 @@ func tempFile(t *testing.T, name, text string) string {
 	}
 	return path
 }
+
+// socketDir is a t.TempDir whose path is short enough to hold a socket.
+func socketDir(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "s") //nolint:usetesting // TempDir puts the test's name in the path.
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
