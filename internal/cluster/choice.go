@@ -56,10 +56,14 @@ func (p *Pool) choose(ctx context.Context, o *Options) (choice, error) {
 	if o.Host != "" && !explicit && config.firstCurrent == "" {
 		return choice{}, nil
 	}
-	if len(config.found) == 0 || (len(o.KubeconfigPaths) > 0 && len(config.missing) > 0 && !o.LikeKubectl) {
+	if config.lacksFiles(o) {
 		return choice{}, noKubeconfig(config, explicit)
 	}
 	return config.choose(contextName(ctx, o, config), o)
+}
+
+func (k *kubeconfig) lacksFiles(o *Options) bool {
+	return len(k.found) == 0 || (len(o.KubeconfigPaths) > 0 && len(k.missing) > 0 && !o.LikeKubectl)
 }
 
 func contextName(ctx context.Context, o *Options, config *kubeconfig) string {

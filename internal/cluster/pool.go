@@ -69,7 +69,18 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	as, err := impersonation(&o, chosen.user)
+	c, err := p.newClient(&o, chosen, server, id)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := c.credential(ctx, nil); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (p *Pool) newClient(o *Options, chosen choice, server endpoint, id identity) (*Client, error) {
+	as, err := impersonation(o, chosen.user)
 	if err != nil {
 		return nil, err
 	}
@@ -77,16 +88,13 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	if c.link, err = keyed(p.links, []any{server, id}, func() (*link, error) { return newLink(server, id) }); err != nil {
 		return nil, err
 	}
-	if c.login, err = p.login(&o, server, id); err != nil {
+	if c.login, err = p.login(o, server, id); err != nil {
 		return nil, err
 	}
 	if id.OIDC != nil && o.PersistConfig != nil && *o.PersistConfig {
-		c.saver = newTokenSaver(&o, chosen, id.OIDC.Tokens)
+		c.saver = newTokenSaver(o, chosen, id.OIDC.Tokens)
 	}
 	c.keepSecrets(append(id.secrets(), server.Proxy.secrets()...)...)
-	if _, err := c.credential(ctx, nil); err != nil {
-		return nil, err
-	}
 	if err := c.configure(as); err != nil {
 		return nil, err
 	}

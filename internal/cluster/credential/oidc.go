@@ -126,6 +126,15 @@ func (o OIDC) tokenEndpoint(ctx context.Context, client *http.Client) (string, e
 
 // expiryOf reads a JWT's expiry, a little early to allow for clocks that differ. It is zero if there is none.
 func expiryOf(token string) time.Time {
+	expiry := TokenExpiry(token)
+	if expiry.IsZero() {
+		return expiry
+	}
+	return expiry.Add(-10 * time.Second)
+}
+
+// TokenExpiry reads the expiry that a JWT states. It is zero if there is none.
+func TokenExpiry(token string) time.Time {
 	parts := strings.Split(token, ".")
 	if len(parts) != 3 {
 		return time.Time{}
@@ -137,5 +146,5 @@ func expiryOf(token string) time.Time {
 	if err != nil || json.Unmarshal(payload, &claims) != nil || claims.Expiry == 0 {
 		return time.Time{}
 	}
-	return time.Unix(int64(claims.Expiry), 0).Add(-10 * time.Second)
+	return time.Unix(int64(claims.Expiry), 0)
 }

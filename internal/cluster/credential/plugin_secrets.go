@@ -1,8 +1,12 @@
 package credential
 
 import (
+	"context"
+	"errors"
+	"os"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // secretName matches the flags and variables that hold a secret, but not --token-cache-dir or TOKEN_FILE.
@@ -25,6 +29,26 @@ func (p Plugin) Secrets() []string {
 			secrets = append(secrets, value)
 		case strings.HasPrefix(name, "-") && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--"):
 			secrets = append(secrets, args[i+1])
+		}
+	}
+	return secrets
+}
+
+// FetchDiscreetly is Fetch with no arguments in its error, since a secret among them may have no telling name.
+func (p Plugin) FetchDiscreetly(ctx context.Context, limit time.Duration, rejected bool) (*Credential, error) {
+	credential, err := p.Fetch(ctx, limit, rejected)
+	if err != nil {
+		return nil, errors.New(strings.Replace(err.Error(), "`"+p.commandLine()+"`", "`"+p.Config.Command+"`", 1))
+	}
+	return credential, nil
+}
+
+// InheritedSecrets returns the secret variables of this process, which a plugin may echo. Short values are switches.
+func InheritedSecrets() []string {
+	var secrets []string
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); secretName.MatchString(name) && len(value) > len("false") {
+			secrets = append(secrets, value)
 		}
 	}
 	return secrets

@@ -1,0 +1,123 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"kubeplay/internal/cluster/credential"
+)
+
+// Inspection takes the steps of Connect one at a time, so that each can be reported. It writes nothing.
+type Inspection struct {
+	pool    *Pool
+	options Options
+	chosen  choice
+	server  endpoint
+}
+
+// Proof describes a credential without showing it.
+type Proof struct {
+	// Kind is none, certificate, token, password, oidc or plugin.
+	Kind string
+	// Source says where it comes from.
+	Source string
+	// Refreshable says that a task would renew it with a refresh token.
+	Refreshable bool
+}
+
+// Contexts returns the kubeconfig files that the options lead to, and the contexts in them.
+func (p *Pool) Contexts(o Options) (files, contexts []string, err error) {
+	config, err := p.loadKubeconfig(&o)
+	if err != nil {
+		return nil, nil, err
+	}
+	if config.lacksFiles(&o) {
+		return nil, nil, noKubeconfig(config, true)
+	}
+	return config.found, slices.Sorted(maps.Keys(config.Contexts)), nil
+}
+
+// Inspect chooses the kubeconfig and the context.
+func (p *Pool) Inspect(ctx context.Context, o Options) (*Inspection, error) {
+	chosen, err := p.choose(ctx, &o)
+	if err != nil {
+		return nil, err
+	}
+	chosen.cluster.Server = chosen.server(ctx, &o)
+	return &Inspection{pool: p, options: o, chosen: chosen}, nil
+}
+
+// Origin returns where the settings came from.
+func (i *Inspection) Origin() Origin { return i.chosen.origin }
+
+// Namespace returns the context's or the service account's namespace, or "".
+func (i *Inspection) Namespace() string { return i.chosen.namespace }
+
+// Server returns the server's URL, if it has a valid one, and whether its certificate is verified.
+func (i *Inspection) Server() (address string, verified bool, err error) {
+	parsed, err := serverURL(i.chosen.cluster.Server)
+	if err != nil {
+		return "", false, err
+	}
+	i.server, err = newEndpoint(&i.options, i.chosen.cluster)
+	return parsed.String(), !i.server.Insecure && parsed.Scheme == "https", err
+}
+
+// Anonymous returns a client that sends no credential. Server must have succeeded.
+func (i *Inspection) Anonymous() (*Client, error) {
+	return i.pool.newClient(&Options{RequestTimeout: i.options.RequestTimeout}, choice{}, i.server, identity{})
+}
+
+// Client returns a task's client, which has no credential yet. Server must have succeeded.
+// It never refreshes an OIDC token: the issuer may take a refresh token only once, and the next would be lost.
+func (i *Inspection) Client(ctx context.Context) (*Client, Proof, error) {
+	id, err := newIdentity(ctx, &i.options, i.chosen, i.server)
+	if err != nil {
+		return nil, Proof{}, err
+	}
+	proof, secrets := id.proof(), id.secrets()
+	if id.OIDC != nil {
+		id.Token, id.OIDC = id.OIDC.Tokens.ID, nil
+	}
+	client, err := i.pool.newClient(&i.options, i.chosen, i.server, id)
+	if err != nil {
+		return nil, proof, err
+	}
+	if id.Plugin != nil {
+		client.login = &login{cache: credential.NewCache(id.Plugin.FetchDiscreetly)}
+	}
+	client.keepSecrets(append(secrets, credential.InheritedSecrets()...)...)
+	return client, proof, nil
+}
+
+func (id *identity) proof() Proof {
+	proof := Proof{Kind: "none", Source: id.origin}
+	switch {
+	case id.Plugin != nil:
+		proof.Kind, proof.Source = "plugin", "the credential plugin `"+id.Plugin.Config.Command+"`"
+	case id.OIDC != nil:
+		proof.Kind, proof.Refreshable = "oidc", id.OIDC.Tokens.Refresh != ""
+	case len(id.Cert) > 0:
+		proof.Kind = "certificate"
+	case id.Token != "" || id.TokenFile != "":
+		proof.Kind = "token"
+	case id.Password != "":
+		proof.Kind = "password"
+	}
+	return proof
+}
+
+// LogIn gets the credential, and returns its expiry, which is zero if none is known.
+func (c *Client) LogIn(ctx context.Context) (time.Time, error) {
+	current, err := c.credential(ctx, nil)
+	switch {
+	case err != nil:
+		return time.Time{}, err
+	case current.Certificate != nil && current.Certificate.Leaf != nil:
+		return current.Certificate.Leaf.NotAfter, nil
+	}
+	return cmp.Or(certificateExpiry(c.identity.Cert), credential.TokenExpiry(current.Token), current.Expiry), nil
+}
