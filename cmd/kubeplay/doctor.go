@@ -40,7 +40,9 @@ problem.`,
 					return fmt.Errorf("--%s is empty: give it a value, or leave the flag out", name)
 				}
 			}
-			options.Access = func(ctx context.Context) (cluster.Options, error) { return module.Access(ctx, taskArguments(command), mask) }
+			options.Access = func(ctx context.Context) (cluster.Options, error) {
+				return module.Access(ctx, taskArguments(command), mask)
+			}
 			report := doctor.Examine(command.Context(), options)
 			if command.Context().Err() != nil {
 				return errors.New("interrupted")

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"maps"
 	"slices"
 	"time"
@@ -79,6 +80,9 @@ func (i *Inspection) Client(ctx context.Context) (*Client, Proof, error) {
 		return nil, Proof{}, err
 	}
 	proof, secrets := id.proof(), id.secrets()
+	if id.Password != "" {
+		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(id.Username+":"+id.Password)))
+	}
 	if id.OIDC != nil {
 		id.Token, id.OIDC = id.OIDC.Tokens.ID, nil
 	}

@@ -91,7 +91,9 @@ func checkIncumbent(check *Check, copies, own []collection) {
 	}
 	describe(check, copies)
 	used := copies[0]
-	dropIn := func(path string) string { return "`kubeplay install --drop-in --collections-path " + shellWord(path) + "`" }
+	dropIn := func(path string) string {
+		return "`kubeplay install --drop-in --collections-path " + shellWord(path) + "`"
+	}
 	const bypassed = "Tasks that name it don't run on kubeplay."
 	switch {
 	case !used.dropIn && slices.ContainsFunc(copies, func(c collection) bool { return c.dropIn }):

@@ -1,0 +1,175 @@
+package tests
+
+import (
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/internal/testcluster"
+	"kubeplay/internal/testenv"
+)
+
+// findings are the doctor's checks by name. They are plain maps, so that a renamed key fails the tests.
+type findings map[string]map[string]string
+
+var checkNames = []string{
+	"ansible", "kubeplay.core", "kubernetes.core", "community.kubernetes", "community.okd",
+	"kubeconfig", "context", "server", "credential", "identity", "namespace", "list", "patch", "scale", "exec",
+}
+
+// inFolder is a run of a program from a playbook's folder.
+func inFolder(folder string, env map[string]string, command ...string) play {
+	return play{Command: append([]string{"/bin/sh", "-c", `cd "$0" && exec "$@"`, folder}, command...), Env: env}
+}
+
+// examine runs the doctor, and holds its report to what is promised of every report.
+func examine(t *testing.T, folder string, env map[string]string, flags ...string) findings {
+	t.Helper()
+	output, code := inFolder(folder, env, append([]string{installed(t).Program, "doctor", "--json"}, flags...)...).start(t).wait(t)
+	var report struct {
+		OK     *bool               `json:"ok"`
+		Checks []map[string]string `json:"checks"`
+	}
+	if err := json.Unmarshal([]byte(output), &report); err != nil || report.OK == nil {
+		t.Fatalf("this is no report (%v):\n%s", err, output)
+	}
+	wantNoText(t, output, "planted")
+	found, names, wantCode := findings{}, []string{}, 0
+	for _, check := range report.Checks {
+		found[check["name"]], names = check, append(names, check["name"])
+		if check["status"] == "problem" {
+			wantCode = 1
+		}
+		faulty := check["status"] == "problem" || check["status"] == "warning"
+		if faulty != (check["remedy"] != "") || !slices.Equal(slices.Sorted(maps.Keys(check)), []string{"detail", "name", "remedy", "status", "value"}) {
+			t.Errorf("a check lacks a key or a remedy, or has one too many: %v", check)
+		}
+	}
+	if !slices.Equal(names, checkNames) || code != wantCode || *report.OK != (code == 0) {
+		t.Errorf("the checks, or the status %d, are wrong:\n%s", code, output)
+	}
+	return found
+}
+
+// want compares the statuses of consecutive checks, from the first that is named.
+func (f findings) want(t *testing.T, first, statuses string) {
+	t.Helper()
+	for i, status := range strings.Fields(statuses) {
+		if check := f[checkNames[slices.Index(checkNames, first)+i]]; check["status"] != status {
+			t.Errorf("want %s, got %v", status, check)
+		}
+	}
+}
+
+func (f findings) says(t *testing.T, name string, texts ...string) {
+	t.Helper()
+	wantText(t, f[name]["value"]+"\n"+f[name]["detail"]+"\n"+f[name]["remedy"], texts...)
+}
+
+func TestDoctorPassesAHealthySetupAndWritesNothing(t *testing.T) {
+	t.Parallel()
+	home, namespace := t.TempDir(), testcluster.Namespace(t)
+	env := map[string]string{"HOME": home, "TMPDIR": home}
+	found := examine(t, home, env, "--namespace", namespace)
+	found.want(t, "ansible", strings.Repeat("ok ", len(checkNames)))
+	found.says(t, "ansible", filepath.Join(testenv.Bin(testenv.Newest), "ansible-playbook"), "Ansible 2.20")
+	found.says(t, "kubernetes.core", installed(t).Collections, "drop-in")
+	found.says(t, "kubeconfig", testcluster.Kubeconfig(t))
+	found.says(t, "server", clustertest.Admin(t).Host, "Kubernetes v1.")
+	found.says(t, "identity", "system:authenticated")
+	found.says(t, "namespace", namespace)
+
+	text := inFolder(home, env, installed(t).Program, "doctor", "-n", "never-made").pass(t)
+	wantText(t, text, "ok       exec                  create pods/exec\n", "It does not exist.", "Remedy: Check the spelling", "Problems: 0. Warnings: 1. Skipped: 0.")
+	if entries, err := os.ReadDir(home); err != nil || len(entries) > 0 {
+		t.Errorf("the doctor left %v (%v)", entries, err)
+	}
+	wantText(t, inFolder(home, nil, installed(t).Program, "doctor", "--context", "").fail(t), "--context is empty")
+}
+
+func writeCollection(t *testing.T, path, name, version string) string {
+	t.Helper()
+	folder := filepath.Join(path, "ansible_collections", name)
+	clustertest.Must(t, os.MkdirAll(folder, fs.ModePerm))
+	clustertest.File(t, folder, "MANIFEST.json", map[string]any{"collection_info": map[string]any{"version": version}})
+	return folder
+}
+
+func TestDoctorFindsAShadowedDropInAndItsRemedyWorks(t *testing.T) {
+	t.Parallel()
+	project, early := filepath.Join(t.TempDir(), "Ann's project"), t.TempDir()
+	beside := writeCollection(t, filepath.Join(project, "collections"), "kubernetes/core", "6.1.0")
+	configured := writeCollection(t, early, "community/okd", "5.0.0")
+	env := map[string]string{
+		"ANSIBLE_CONFIG": "", "ANSIBLE_COLLECTIONS_PATH": "", "PROGRAM": installed(t).Program,
+	}
+	clustertest.File(t, project, "ansible.cfg", "[defaults]\ncollections_path = "+early+":"+installed(t).Collections+"\n")
+
+	found := examine(t, project, env)
+	found.want(t, "ansible", "ok ok problem ok problem ok ok ok ok ok")
+	found.says(t, "kubernetes.core", beside, "version 6.1.0", "shadows kubeplay's drop-in", installed(t).Collections)
+	found.says(t, "community.okd", configured, "version 5.0.0")
+
+	// Ansible agrees that the drop-in is shadowed, and no longer once the remedy has been pasted into a shell.
+	playbook := clustertest.File(t, project, "site.yml", "- {hosts: localhost, tasks: [kubernetes.core.k8s_info: {kind: Pod}]}")
+	syntax := inFolder(project, env, "ansible-playbook", "--syntax-check", playbook)
+	wantText(t, syntax.fail(t), "kubernetes.core.k8s_info")
+	remedy := strings.Split(found["kubernetes.core"]["remedy"], "`")[1]
+	inFolder(project, env, "sh", "-c", `"$PROGRAM"`+strings.TrimPrefix(remedy, "kubeplay")).pass(t)
+	syntax.pass(t)
+	examine(t, project, env).want(t, "ansible", "ok ok ok ok ok")
+}
+
+func TestDoctorNamesWhatIsMissingFromAnInstallation(t *testing.T) {
+	t.Parallel()
+	path := t.TempDir()
+	env := map[string]string{"ANSIBLE_COLLECTIONS_PATH": path}
+	writeCollection(t, path, "kubernetes/core", "6.1.0")
+	examine(t, path, env).want(t, "ansible", "ok problem warning ok ok ok")
+
+	writeCollection(t, path, "kubeplay/core", "0.0.1")
+	found := examine(t, path, env)
+	found.want(t, "ansible", "ok warning warning")
+	found.says(t, "kubeplay.core", "version 0.0.1", "--collections-path "+path)
+
+	env["ANSIBLE_CONFIG"] = tempFile(t, "ansible.cfg", "token = planted-in-the-settings\n")
+	examine(t, path, env).want(t, "ansible", "problem skipped skipped skipped skipped ok ok ok ok ok")
+}
+
+func TestDoctorReportsTheClusterThatATaskUses(t *testing.T) {
+	t.Parallel()
+	fronts := map[string]*clustertest.Front{"first": clustertest.NewFront(t, nil), "last": clustertest.NewFront(t, nil)}
+	file := func(name string) string {
+		return clustertest.File(t, t.TempDir(), name, clustertest.Kubeconfig(name, fronts[name].Cluster(), map[string]any{"token": "planted-" + name}))
+	}
+	both := file("first") + ":" + file("last")
+	arguments := tempFile(t, "arguments", "{kind: Namespace, name: default}")
+	for _, c := range []struct {
+		env             map[string]string
+		context, status string
+		server          string
+	}{
+		{map[string]string{"KUBECONFIG": both}, "last", "warning", "last"},
+		{map[string]string{"K8S_AUTH_KUBECONFIG": both, "K8S_AUTH_CONTEXT": "first"}, "first", "ok", "first"},
+		{map[string]string{"K8S_AUTH_HOST": fronts["last"].URL, "K8S_AUTH_API_KEY": "planted-key", "K8S_AUTH_SSL_CA_CERT": fronts["last"].CAFile}, "", "ok", "last"},
+	} {
+		found := examineCluster(t, c.env)
+		got := []string{found["context"]["value"], found["context"]["status"], found["server"]["value"]}
+		if diff := cmp.Diff([]string{c.context, c.status, fronts[c.server].URL}, got); diff != "" {
+			t.Error(diff)
+		}
+		before := fronts[c.server].Count("/namespaces/default")
+		play{Command: []string{installed(t).Program, "run", "k8s_info", arguments}, Env: c.env}.pass(t)
+		if fronts[c.server].Count("/namespaces/default") == before {
+			t.Errorf("with %v, the task went to another server", c.env)
+		}
+	}
+}
