@@ -1,12 +1,17 @@
 # docs/testing.md describes these targets.
-.PHONY: build test lint demo cluster bench compare
+.PHONY: build dist test lint demo cluster bench compare
 .NOTPARALLEL:
 
 export CGO_ENABLED := 0
 LINT := .tools/lint/bin
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
 build:
 	go build -ldflags='-s -w' -o bin/kubeplay ./cmd/kubeplay
+
+dist:
+	scripts/tools ansible-2.20
+	scripts/dist dist $(PLATFORMS)
 
 test:
 	scripts/tools ansible-2.20 ansible-2.16 oc helm-3 helm-4

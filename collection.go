@@ -7,8 +7,9 @@ import (
 )
 
 // Collection holds the files of kubeplay.core, laid out as they are installed.
+// The patterns name the plugins' suffixes, since plugins/bin may hold programs that the collection has built.
 //
-//go:embed galaxy.yml LICENSE README.md meta plugins
+//go:embed galaxy.yml LICENSE README.md meta plugins/*/*.py plugins/*/*.yml
 var Collection embed.FS
 
 //go:embed galaxy.yml
