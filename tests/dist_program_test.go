@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"kubeplay"
-	"kubeplay/internal/testenv"
 )
 
 const ownProgram = "kubeplay-" + runtime.GOOS + "-" + runtime.GOARCH
@@ -144,6 +143,5 @@ func TestAProgramOnThePathServesOnlyItsOwnVersion(t *testing.T) {
 	if err := os.Symlink(installed(t).Program, inside); err != nil {
 		t.Fatal(err)
 	}
-	read.Ansible = testenv.Oldest
 	wantText(t, read.fail(t), "The collection is 99.0.0, but its program is "+kubeplay.Version)
 }

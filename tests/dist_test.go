@@ -104,10 +104,9 @@ func TestTheArchiveIsAllThatTheExampleNeeds(t *testing.T) {
 		t.Parallel()
 		run := user.does(shell(`triplet=$(uname -m)-linux-gnu
 			export LD_LIBRARY_PATH="$1/usr/lib/$triplet:$1/lib/$triplet"
-			exec "$1/usr/bin/python3" -m ansible_runner run "$2" --project-dir "$HOME/project" --playbook web-app.yml \
+			exec "$1/usr/bin/python3" "$1/usr/bin/ansible-runner" run "$2" --project-dir "$HOME/project" --playbook web-app.yml \
 				--cmdline "-e app_replicas=1 -e app_namespace=$3"`,
 			filepath.Join(testenv.Root(), ".tools", "runner"), t.TempDir(), testcluster.Namespace(t)))
-		run.Ansible = testenv.Oldest // Debian's ansible-runner is older than the newest Ansible's callbacks.
 		wantDeployed(t, run.pass(t))
 	})
 	t.Run("in a pod with only its service account", func(t *testing.T) {

@@ -55,13 +55,14 @@ def _cache() -> str:
 
 
 def _acquire(lock: IO[str], deadline: float) -> None:
-    while time.monotonic() < deadline:
+    while True:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return
         except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"another build has held {lock.name} for {BUILD_SECONDS} seconds") from None
             time.sleep(0.2)
-    raise TimeoutError(f"another build has held {lock.name} for {BUILD_SECONDS} seconds")
 
 
 def _build(go: str, platform: str, target: str, deadline: float) -> None:
