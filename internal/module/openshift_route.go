@@ -65,9 +65,13 @@ func runRoute(ctx context.Context, t *task, o *routeOptions) (ansible.Result, er
 		}
 		spec["port"] = map[string]any{"targetPort": port}
 	}
+	waiter := o.waiter(ctx, client, o.Strict)
+	if waiter != nil && waiter.Goal.Condition == nil {
+		waiter.Goal.Rule, waiter.Goal.Optional = route.Admission, true
+	}
 	return t.applyEntries(ctx, &apply.Applier{
 		Client: client, State: o.State, Strategy: strategy(ctx, false, o.Force),
-		Waiter: o.waiter(ctx, client, o.Strict), DryRun: t.CheckMode, Strict: o.Strict,
+		Waiter: waiter, DryRun: t.CheckMode, Strict: o.Strict,
 	}, entriesOf([]*unstructured.Unstructured{object}), manifest.HiddenFields{})
 }
 

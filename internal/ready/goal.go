@@ -23,6 +23,8 @@ type Goal struct {
 	Absent bool
 	// Scaled also waits for the pods of a ReplicaSet or ReplicationController, which are otherwise ready once they exist.
 	Scaled bool
+	// Optional makes a timeout a warning, unless Strict is set.
+	Optional bool
 	// Strict makes failures of a failed Job, an image that can't be pulled, a crash loop and an empty selection.
 	Strict bool
 }

@@ -102,12 +102,12 @@ func (w Waiter) conclude(ctx context.Context, members []*member) []Outcome {
 
 	outcomes := make([]Outcome, len(members))
 	for i, m := range members {
-		outcomes[i] = Outcome{Object: m.last, Took: m.took, Err: m.verdict(ctx, causes[i])}
+		outcomes[i] = Outcome{Object: m.last, Took: m.took, Err: m.verdict(ctx, w.Goal, causes[i])}
 	}
 	return outcomes
 }
 
-func (m *member) verdict(ctx context.Context, cause string) error {
+func (m *member) verdict(ctx context.Context, goal Goal, cause string) error {
 	subject := fmt.Sprintf("%q %q", m.Resource.Kind, m.Name)
 	why := joinNonEmpty("; ", m.state.Summary, cause)
 	switch {
@@ -126,6 +126,9 @@ func (m *member) verdict(ctx context.Context, cause string) error {
 		return fmt.Errorf("%s: %s: it could not be read: %w", subject, timedOut, m.fault)
 	case m.fault != nil:
 		return fmt.Errorf("%s: %s: when last seen, %s; since then: %w", subject, timedOut, why, m.fault)
+	case goal.Optional && !goal.Strict:
+		notice.Warn(ctx, "%s: %s: %s. Set strict to make this a failure.", subject, timedOut, why)
+		return nil
 	default:
 		return fmt.Errorf("%s: %s: %s", subject, timedOut, why)
 	}

@@ -1,4 +1,4 @@
-// Package route works out what an OpenShift Route needs from its Service.
+// Package route works out what an OpenShift Route needs from its Service, and whether routers have admitted it.
 package route
 
 import (

@@ -29,7 +29,12 @@
         termination: edge
         tls: {certificate: CERT, key: first-key, ca_certificate: CA, insecure_policy: redirect}
         wait: true
+        wait_timeout: 1
       register: full
+    - name: Insist on a router
+      community.okd.openshift_route: {service: plain, wait: true, wait_timeout: 0, strict: true}
+      register: unadmitted
+      failed_when: "'no router has admitted it' not in unadmitted.msg"
     - name: Add a key, then change it and stop allowing HTTP, twice
       community.okd.openshift_route: {service: web, termination: edge, tls: "{{ item }}"}
       loop: [{key: first-key, insecure_policy: allow}, {key: second-key}, {key: second-key}]
