@@ -8,12 +8,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubeplay"
+	"kubeplay/internal/controller"
 	"kubeplay/internal/install"
 )
 
 const (
 	pathFlag  = "collections-path"
 	pathUsage = "the collections path, `DIR` (default: the first that Ansible searches)"
+
+	versionFlag  = "ansible-version"
+	versionUsage = "the `VERSION` of the Ansible that is meant, such as 2.9 (default: that of the one on the PATH)"
 )
 
 func newInstallCommand() *cobra.Command {
@@ -25,24 +29,28 @@ func newInstallCommand() *cobra.Command {
 
 With --drop-in, playbooks that name kubernetes.core, community.kubernetes or
 community.okd run on kubeplay too. A collection that is in the way is moved
-aside, and "kubeplay uninstall" puts it back. One file goes outside the
-collections path, to Ansible's folder of connection plugins, for
-ansible_connection=kubernetes.`,
+aside, and "kubeplay uninstall" puts it back. Bare names that no collection
+can supply, such as ansible_connection=kubernetes, get a file in Ansible's
+folders of plugins.
+
+An Ansible older than 2.13 needs other files than a newer one, so install again
+after an upgrade across that version.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			if options.Path, err = collectionsPath(command); err != nil {
+			if options.Path, options.Ansible, err = destination(command); err != nil {
+				return err
+			}
+			if err := announce(command, options.Ansible); err != nil {
 				return err
 			}
 			if options.Program, err = os.Executable(); err != nil {
 				return fmt.Errorf("cannot find this program's own file: %w", err)
 			}
-			if options.DropIn {
-				options.ConnectionPlugins = connectionPlugins(command)
-			}
 			return install.Install(command.Context(), options, command.OutOrStdout())
 		},
 	}
 	command.Flags().String(pathFlag, "", pathUsage)
+	command.Flags().String(versionFlag, "", versionUsage)
 	command.Flags().BoolVar(&options.DropIn, "drop-in", false,
 		"also redirect kubernetes.core, community.kubernetes and community.okd to kubeplay")
 	return command
@@ -54,36 +62,93 @@ func newUninstallCommand() *cobra.Command {
 		Short: "Remove what install wrote, and put back what it moved aside",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			path, err := collectionsPath(command)
+			path, ansible, err := destination(command)
 			if err != nil {
 				return err
 			}
-			options := install.Options{Path: path, ConnectionPlugins: connectionPlugins(command)}
+			// An install that found no Ansible went by the settings alone.
+			if !command.Flags().Changed(pathFlag) && !install.Holds(path) {
+				if assumed, err := install.Assume(""); err == nil && install.Holds(assumed.SearchPaths()[0]) {
+					path, ansible = assumed.SearchPaths()[0], assumed
+				}
+			}
+			options := install.Options{Path: path, Ansible: ansible}
 			return install.Uninstall(command.Context(), options, command.OutOrStdout())
 		},
 	}
 	command.Flags().String(pathFlag, "", pathUsage)
+	command.Flags().String(versionFlag, "", versionUsage)
 	return command
 }
 
-// connectionPlugins gives "" where Ansible's settings can't be read, so that --collections-path still works.
-func connectionPlugins(command *cobra.Command) string {
-	folder, err := install.ConnectionPlugins()
-	if err != nil {
-		command.PrintErrln("Ansible's folder of connection plugins is unknown, so the bare name `kubernetes` is left as it is. " +
-			"Check ansible.cfg and HOME.")
+// destination gives the collections path, and the Ansible that is meant.
+func destination(command *cobra.Command) (string, controller.Ansible, error) {
+	flag := command.Flags().Lookup(pathFlag)
+	// An unset variable in a script must not send the install to the default path.
+	if flag.Changed && flag.Value.String() == "" {
+		return "", controller.Ansible{}, errors.New("--collections-path is empty: name a folder, or leave the flag out")
 	}
-	return folder
+	named, err := namedVersion(command)
+	if err != nil {
+		return "", controller.Ansible{}, err
+	}
+	ansible, err := meantAnsible(command, named)
+	if flag.Changed {
+		if err != nil {
+			command.PrintErrf("Ansible's folders of plugins are unknown, so bare names are left as they are: %v\n", err)
+		}
+		path, err := install.ExpandHome(flag.Value.String())
+		return path, ansible, err
+	}
+	if err != nil {
+		return "", ansible, fmt.Errorf("%w; mend that, or use --collections-path", err)
+	}
+	if len(ansible.CollectionsPaths) == 0 {
+		return "", ansible, errors.New("Ansible's collections path is empty: set one, or use --collections-path")
+	}
+	return ansible.SearchPaths()[0], ansible, nil
 }
 
-func collectionsPath(command *cobra.Command) (string, error) {
-	flag := command.Flags().Lookup(pathFlag)
+func namedVersion(command *cobra.Command) (controller.Version, error) {
+	flag := command.Flags().Lookup(versionFlag)
 	if !flag.Changed {
-		return install.DefaultPath()
+		return "", nil
 	}
-	// An unset variable in a script must not send the install to the default path.
-	if flag.Value.String() == "" {
-		return "", errors.New("--collections-path is empty: name a folder, or leave the flag out")
+	version, err := controller.ParseVersion(flag.Value.String())
+	if major, _ := version.Series(); err != nil || major != 2 {
+		return "", fmt.Errorf("--%s is %q: give the version that `ansible --version` prints first, such as 2.9 or 2.16",
+			versionFlag, flag.Value)
 	}
-	return install.ExpandHome(flag.Value.String())
+	return version, nil
+}
+
+// meantAnsible is the one on the PATH, unless that is missing, broken or of another version than the one named.
+func meantAnsible(command *cobra.Command, named controller.Version) (controller.Ansible, error) {
+	found, err := controller.Find(command.Context())
+	if err != nil && !errors.Is(err, controller.ErrNotFound) {
+		command.PrintErrf("Warning: %v\n", err)
+	}
+	_, foundMinor := found.Version.Series()
+	if _, namedMinor := named.Series(); err == nil && (named == "" || namedMinor == foundMinor) {
+		return found, nil
+	}
+	return install.Assume(named)
+}
+
+// announce says which Ansible the install is for, or refuses one that could not load it.
+func announce(command *cobra.Command, ansible controller.Ansible) error {
+	out := command.OutOrStdout()
+	switch {
+	case ansible.Version.Before(2, 9):
+		return fmt.Errorf("kubeplay needs Ansible 2.9 or later, not %s: upgrade it, or name another with --%s", ansible.Version, versionFlag)
+	case ansible.PythonVersion.Before(3, 6):
+		return fmt.Errorf("kubeplay needs Python 3.6 or later, and %s runs on %s: install Ansible with Python 3",
+			ansible.Program, ansible.PythonVersion)
+	case ansible.Version == "":
+		_, _ = fmt.Fprintf(out, "Found no working Ansible on the PATH, so installing for ansible-core 2.13 or later; "+
+			"for an older one, give --%s\n", versionFlag)
+	default:
+		_, _ = fmt.Fprintf(out, "Installing for Ansible %s\n", ansible.Version)
+	}
+	return nil
 }

@@ -43,6 +43,8 @@ type Ansible struct {
 	// The folders that are searched for a plugin's bare name.
 	ActionPlugins     []string `json:"action_plugins"`
 	ConnectionPlugins []string `json:"connection_plugins"`
+	FilterPlugins     []string `json:"filter_plugins"`
+	InventoryPlugins  []string `json:"inventory_plugins"`
 	LookupPlugins     []string `json:"lookup_plugins"`
 }
 

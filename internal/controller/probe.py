@@ -21,6 +21,8 @@ found = {
     "python_paths": [folder for folder in sys.path if scanned and os.path.isdir(folder + "/ansible_collections")],
     "action_plugins": constants.DEFAULT_ACTION_PLUGIN_PATH,
     "connection_plugins": constants.DEFAULT_CONNECTION_PLUGIN_PATH,
+    "filter_plugins": constants.DEFAULT_FILTER_PLUGIN_PATH,
+    "inventory_plugins": constants.DEFAULT_INVENTORY_PLUGIN_PATH,
     "lookup_plugins": constants.DEFAULT_LOOKUP_PLUGIN_PATH,
 }
 sys.stdout.write("\n" + json.dumps(found))

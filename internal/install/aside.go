@@ -32,15 +32,18 @@ func (t tree) asideNumbers(name string) ([]int, error) {
 	return numbers, nil
 }
 
-func (t tree) moveAside(name string) error {
+// lastAside gives 0 if no copy was moved aside.
+func (t tree) lastAside(name string) (int, error) {
 	numbers, err := t.asideNumbers(name)
+	return slices.Max(append(numbers, 0)), err
+}
+
+func (t tree) moveAside(name string) error {
+	last, err := t.lastAside(name)
 	if err != nil {
 		return err
 	}
-	next := 1
-	if len(numbers) > 0 {
-		next = numbers[len(numbers)-1] + 1
-	}
+	next := last + 1
 	if err := os.MkdirAll(t.asideFolder(), folderMode); err != nil {
 		return err
 	}

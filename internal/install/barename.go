@@ -2,21 +2,25 @@ package install
 
 import (
 	"bytes"
-	_ "embed" // for the plugin's text
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
-)
 
-// No collection can supply a connection's bare name, so `kubernetes` needs a file on Ansible's plugin path.
-//
-//go:embed barename.py
-var bareNamePlugin []byte
+	"kubeplay/internal/controller"
+)
 
 const bareNameMark = "# Written by `kubeplay install --drop-in` for "
 
-func bareNameFile(folder string) string { return filepath.Join(folder, "kubernetes.py") }
+// pluginPaths gives the folders that Ansible searches for a bare name, which no collection can supply, by type.
+func pluginPaths(ansible controller.Ansible) map[string][]string {
+	return map[string][]string{
+		"action": ansible.ActionPlugins, "connection": ansible.ConnectionPlugins, "filter": ansible.FilterPlugins,
+		"inventory": ansible.InventoryPlugins, "lookup": ansible.LookupPlugins,
+	}
+}
 
 // bareNameHeading names the tree, so that uninstalling one leaves another's file alone.
 func (t tree) bareNameHeading() []byte { return fmt.Appendf(nil, "%s%q.\n", bareNameMark, t.root) }
@@ -30,43 +34,90 @@ func startsWith(path string, heading []byte) bool {
 	return err == nil && bytes.HasPrefix(text, heading)
 }
 
-// installBareName makes `ansible_connection=kubernetes` resolve. Nothing else depends on it, so a failure is only told.
-func (t tree) installBareName(folder string) {
-	path := bareNameFile(folder)
+// installBareNames also removes those that were written for another version of Ansible.
+func (t tree) installBareNames(o Options) error {
+	shims, err := bareShims(o)
+	if err != nil {
+		return err
+	}
+	var wanted []string
+	for _, s := range shims {
+		folders := pluginPaths(o.Ansible)[s.Type]
+		if len(folders) == 0 {
+			continue
+		}
+		text, err := s.text()
+		if err != nil {
+			return err
+		}
+		path := filepath.Join(folders[0], s.Name+".py")
+		// One folder may be set for several types, and several have a k8s.
+		if slices.Contains(wanted, path) {
+			t.say("Left out the %s %s, since %s is taken; use %s.%s", s.Type, s.Name, path, core, s.Target)
+			continue
+		}
+		wanted = append(wanted, path)
+		t.installBareName(s, path, text)
+	}
+	return t.removeBareNames(o.Ansible, wanted)
+}
+
+// installBareName only tells of a failure, since the full names work all the same.
+func (t tree) installBareName(s shim, path string, text []byte) {
 	if _, err := os.Lstat(path); err == nil && !startsWith(path, []byte(bareNameMark)) {
-		t.say("Kept %s, which is not kubeplay's; ansible_connection=kubernetes goes on using it", path)
-	} else if err := replaceFile(path, append(t.bareNameHeading(), bareNamePlugin...)); err != nil {
-		t.say("Could not write %s (%v); in place of ansible_connection=kubernetes, use %s.kubernetes", path, err, core)
+		t.say("Kept %s, which is not kubeplay's; the %s %s goes on using it", path, s.Type, s.Name)
+	} else if err := replaceFile(path, append(t.bareNameHeading(), text...)); err != nil {
+		t.say("Could not write %s (%v); in place of the %s %s, use %s.%s", path, err, s.Type, s.Name, core, s.Target)
 	} else {
-		t.say("Wrote %s, so that ansible_connection=kubernetes works", path)
+		t.say("Wrote %s, so that the %s %s works", path, s.Type, s.Name)
 	}
 }
 
 func replaceFile(path string, text []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), folderMode); err != nil {
-		return err
-	}
 	staged := fmt.Sprintf("%s.kubeplay-%d", path, os.Getpid())
 	defer func() { _ = os.Remove(staged) }()
-	if err := os.WriteFile(staged, text, fileMode); err != nil {
+	if err := writeFile(staged, text); err != nil {
 		return err
 	}
 	return os.Rename(staged, path)
 }
 
-func (t tree) removeBareName(folder string) error {
-	path := bareNameFile(folder)
-	if folder == "" || !startsWith(path, t.bareNameHeading()) {
-		return nil
+func (t tree) removeBareNames(ansible controller.Ansible, except []string) error {
+	for _, folders := range pluginPaths(ansible) {
+		for _, folder := range folders {
+			for _, path := range filesIn(folder, "*.py") {
+				if slices.Contains(except, path) || !startsWith(path, t.bareNameHeading()) {
+					continue
+				}
+				if err := t.removeBareName(path); err != nil {
+					return err
+				}
+			}
+		}
 	}
+	return nil
+}
+
+func (t tree) removeBareName(path string) error {
 	if err := os.Remove(path); err != nil {
-		return fmt.Errorf("cannot uninstall: %w; mend that and uninstall again", err)
+		return fmt.Errorf("%w; mend that and run this again", err)
 	}
-	compiled, _ := filepath.Glob(filepath.Join(folder, "__pycache__", "kubernetes.*.pyc"))
-	for _, file := range compiled {
+	cache := filepath.Join(filepath.Dir(path), "__pycache__")
+	for _, file := range filesIn(cache, strings.TrimSuffix(filepath.Base(path), "py")+"*.pyc") {
 		_ = os.Remove(file)
 	}
-	_ = syscall.Rmdir(filepath.Join(folder, "__pycache__"))
+	_ = syscall.Rmdir(cache)
 	t.say("Removed %s", path)
 	return nil
+}
+
+// filesIn is Glob, but the folder's own name is no pattern.
+func filesIn(folder, pattern string) (paths []string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if matches, _ := filepath.Match(pattern, entry.Name()); matches {
+			paths = append(paths, filepath.Join(folder, entry.Name()))
+		}
+	}
+	return paths
 }

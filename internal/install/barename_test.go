@@ -9,29 +9,31 @@ import (
 
 func TestTheBareNameIsAnnouncedAndRemovedOnlyWithItsOwnInstall(t *testing.T) {
 	o, _ := fixture(t)
-	o.ConnectionPlugins = filepath.Join(t.TempDir(), "plugins")
+	folder := filepath.Join(t.TempDir(), "plug[ins")
+	o.Ansible.ConnectionPlugins = []string{folder}
 	var said strings.Builder
 	must(t, Install(t.Context(), o, &said))
-	if !strings.Contains(said.String(), "Wrote "+bareNameFile(o.ConnectionPlugins)) {
+	if !strings.Contains(said.String(), "Wrote "+folder+"/kubernetes.py") {
 		t.Errorf("the file is not named in:\n%s", &said)
 	}
-	must(t, Uninstall(t.Context(), Options{Path: t.TempDir(), ConnectionPlugins: o.ConnectionPlugins}, io.Discard))
-	if left := contents(t, o.ConnectionPlugins); len(left) != 1 {
+	must(t, Uninstall(t.Context(), Options{Path: t.TempDir(), Ansible: o.Ansible}, io.Discard))
+	if left := contents(t, folder); len(left) != 1 {
 		t.Errorf("another path's uninstall left %v", left)
 	}
 	must(t, Uninstall(t.Context(), o, io.Discard))
-	if left := contents(t, o.ConnectionPlugins); len(left) != 0 {
+	if left := contents(t, folder); len(left) != 0 {
 		t.Errorf("uninstall left %v", left)
 	}
 }
 
 func TestAUsersOwnKubernetesConnectionIsKept(t *testing.T) {
 	o, _ := fixture(t)
-	o.ConnectionPlugins = t.TempDir()
-	write(t, bareNameFile(o.ConnectionPlugins), "mine")
+	folder := t.TempDir()
+	o.Ansible.ConnectionPlugins = []string{folder}
+	write(t, folder+"/kubernetes.py", "mine")
 	must(t, Install(t.Context(), o, io.Discard))
 	must(t, Uninstall(t.Context(), o, io.Discard))
-	if !startsWith(bareNameFile(o.ConnectionPlugins), []byte("mine")) {
-		t.Errorf("the folder holds %v", contents(t, o.ConnectionPlugins))
+	if !startsWith(folder+"/kubernetes.py", []byte("mine")) {
+		t.Errorf("the folder holds %v", contents(t, folder))
 	}
 }

@@ -14,6 +14,11 @@ func stageCore(folder string, o Options) error {
 	if err := os.CopyFS(folder, o.Collection); err != nil {
 		return err
 	}
+	if lacksActionRouting(o.Ansible.Version) {
+		if err := stageLegacyCore(folder, o); err != nil {
+			return err
+		}
+	}
 	program := filepath.Join(folder, "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
 	if err := copyProgram(o.Program, program); err != nil {
 		return err

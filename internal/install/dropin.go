@@ -2,7 +2,6 @@ package install
 
 import (
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -26,7 +25,7 @@ var (
 type routing struct {
 	RequiresAnsible string                      `yaml:"requires_ansible"`
 	ActionGroups    map[string][]any            `yaml:"action_groups"`
-	Plugins         map[string]map[string]route `yaml:"plugin_routing"`
+	Plugins         map[string]map[string]route `yaml:"plugin_routing,omitempty"`
 }
 
 type route struct {
@@ -35,32 +34,51 @@ type route struct {
 
 // stageDropIn writes no MANIFEST.json: with a version there, ansible-galaxy would overwrite
 // the folder for any requirement that pins another.
-func stageDropIn(folder, name string, o Options) error {
+func (t tree) stageDropIn(name string, current owner, o Options) error {
+	folder := t.staged(name)
 	redirects, err := dropInRouting(o.Collection, name)
 	if err != nil {
 		return err
 	}
-	text, err := yaml.Marshal(redirects)
+	hidden, err := t.findLender(name, current, o.Ansible.SearchPaths())
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Join(folder, "meta"), folderMode); err != nil {
+	if err := hidden.lend(folder, redirects); err != nil {
 		return err
 	}
-	const heading = "# Written by `kubeplay install --drop-in`. `kubeplay uninstall` removes it.\n"
-	if err := os.WriteFile(filepath.Join(folder, "meta", "runtime.yml"), append([]byte(heading), text...), fileMode); err != nil {
+	if lacksActionRouting(o.Ansible.Version) {
+		err = stageLegacyDropIn(folder, name, redirects, o)
+	} else {
+		err = redirects.write(folder)
+	}
+	if err != nil {
 		return err
 	}
 	return writeMarker(folder, o.Version)
 }
 
-func dropInRouting(collection fs.FS, name string) (routing, error) {
+func readRouting(collection fs.FS) (routing, error) {
+	var r routing
 	text, err := fs.ReadFile(collection, "meta/runtime.yml")
-	if err != nil {
-		return routing{}, err
+	if err == nil {
+		err = yaml.Unmarshal(text, &r)
 	}
-	var own routing
-	if err := yaml.Unmarshal(text, &own); err != nil {
+	return r, err
+}
+
+func (r routing) write(folder string) error {
+	text, err := yaml.Marshal(r)
+	if err != nil {
+		return err
+	}
+	const heading = "# Written by `kubeplay install`. `kubeplay uninstall` removes it.\n"
+	return writeFile(filepath.Join(folder, "meta", "runtime.yml"), append([]byte(heading), text...))
+}
+
+func dropInRouting(collection fs.FS, name string) (routing, error) {
+	own, err := readRouting(collection)
+	if err != nil {
 		return routing{}, err
 	}
 	redirects := routing{
@@ -88,14 +106,16 @@ func dropInRouting(collection fs.FS, name string) (routing, error) {
 }
 
 func (r routing) add(collection, pluginType, plugin string) {
-	name, offered := dropInName(collection, plugin)
-	if !offered {
-		return
+	if name, offered := dropInName(collection, plugin); offered {
+		r.set(pluginType, name, route{Redirect: core + "." + plugin})
 	}
+}
+
+func (r routing) set(pluginType, name string, to route) {
 	if r.Plugins[pluginType] == nil {
 		r.Plugins[pluginType] = map[string]route{}
 	}
-	r.Plugins[pluginType][name] = route{Redirect: core + "." + plugin}
+	r.Plugins[pluginType][name] = to
 }
 
 // dropInName gives the name of one of our plugins in a drop-in collection, if it belongs there.

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"kubeplay/internal/controller"
 )
 
 // Options says what to install, and where.
@@ -25,8 +27,8 @@ type Options struct {
 	Version string
 	// DropIn adds the collections that redirect the incumbent's names.
 	DropIn bool
-	// ConnectionPlugins is the folder in which DropIn gives the connection `kubernetes` its bare name, or "".
-	ConnectionPlugins string
+	// Ansible is the one to install for. With no version, it is taken to be a recent one.
+	Ansible controller.Ansible
 }
 
 // Install writes the collections, and tells out what it did.
@@ -58,7 +60,7 @@ func Install(ctx context.Context, o Options, out io.Writer) error {
 		if !o.DropIn && owners[name] != ours {
 			continue
 		}
-		if err := stageDropIn(t.staged(name), name, o); err != nil {
+		if err := t.stageDropIn(name, owners[name], o); err != nil {
 			return fmt.Errorf("cannot write %s: %w", name, err)
 		}
 		staged = append(staged, name)
@@ -69,8 +71,8 @@ func Install(ctx context.Context, o Options, out io.Writer) error {
 		}
 		t.say("Installed %s in %s", name, t.installed(name))
 	}
-	if o.DropIn && o.ConnectionPlugins != "" {
-		t.installBareName(o.ConnectionPlugins)
+	if len(staged) > 1 {
+		return t.installBareNames(o)
 	}
 	return nil
 }
@@ -104,13 +106,19 @@ func (t tree) retire(name string) error {
 	return os.Rename(t.installed(name), t.staged(name)+".old")
 }
 
+// Holds says whether kubeplay.core was installed in a collections path.
+func Holds(path string) bool {
+	_, marked := readMarker(tree{root: path}.installed(core))
+	return marked
+}
+
 // Uninstall removes what Install wrote for o.Path, and puts back what it moved aside.
 func Uninstall(ctx context.Context, o Options, out io.Writer) error {
 	t, err := newTree(o.Path, out)
 	if err != nil {
 		return err
 	}
-	if err := t.removeBareName(o.ConnectionPlugins); err != nil {
+	if err := t.removeBareNames(o.Ansible, nil); err != nil {
 		return err
 	}
 	if _, err := os.Stat(t.root); os.IsNotExist(err) {

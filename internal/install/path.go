@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/user"
@@ -9,39 +10,64 @@ import (
 	"strings"
 
 	"gopkg.in/ini.v1"
+
+	"kubeplay/internal/controller"
 )
 
-// DefaultPath is the first collections path that Ansible would search, if run here and now.
-func DefaultPath() (string, error) {
-	return firstPath("ANSIBLE_COLLECTIONS_PATH", "collections_path", "collections")
-}
-
-// ConnectionPlugins is the first folder that Ansible would search for a connection's bare name, if run here and now.
-func ConnectionPlugins() (string, error) {
-	return firstPath("ANSIBLE_CONNECTION_PLUGINS", "connection_plugins", "plugins/connection")
-}
-
-func firstPath(envName, key, belowHome string) (string, error) {
+// Assume reads the paths that an Ansible of this version would search, if run here and now, without asking one.
+func Assume(version controller.Version) (controller.Ansible, error) {
 	config := configFile()
 	defaults, err := readDefaults(config)
 	if err != nil {
-		return "", fmt.Errorf("cannot read %s: %w; mend it, or use --collections-path", config, err)
+		return controller.Ansible{Version: version}, fmt.Errorf("cannot read %s: %w", config, err)
 	}
-	first := func(list string) string {
-		entry, _, _ := strings.Cut(strings.TrimLeft(list, ":"), ":")
-		return entry
+	paths := func(below string, keys ...string) []string {
+		list, relativeTo := setting(defaults, config, keys...)
+		if list == "" {
+			home := ""
+			if !version.Before(2, 14) {
+				home, relativeTo = setting(defaults, config, "home")
+			}
+			list = cmp.Or(home, "~/.ansible") + "/" + below + ":/usr/share/ansible/" + below
+		}
+		var folders []string
+		for entry := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ':' }) {
+			folder, failure := expand(entry, relativeTo)
+			folders, err = append(folders, folder), cmp.Or(err, failure)
+		}
+		return folders
 	}
-	for _, setting := range []struct{ path, relativeTo, below string }{
-		{first(os.Getenv(envName)), ".", ""},
-		{first(defaults[key]), filepath.Dir(config), ""},
-		{os.Getenv("ANSIBLE_HOME"), ".", belowHome},
-		{defaults["home"], filepath.Dir(config), belowHome},
-	} {
-		if setting.path != "" {
-			return expand(setting.path+"/"+setting.below, setting.relativeTo)
+	plugins := func(pluginType string) []string { return paths("plugins/"+pluginType, pluginType+"_plugins") }
+	keys := []string{"collections_path", "collections_paths"}
+	if lacksRouting(version) {
+		keys = keys[1:]
+	} else if version == "" || !version.Before(2, 19) {
+		keys = keys[:1]
+	}
+	assumed := controller.Ansible{
+		Version: version, CollectionsPaths: paths("collections", keys...),
+		ActionPlugins: plugins("action"), ConnectionPlugins: plugins("connection"), FilterPlugins: plugins("filter"),
+		InventoryPlugins: plugins("inventory"), LookupPlugins: plugins("lookup"),
+	}
+	if err != nil {
+		return controller.Ansible{Version: version}, err
+	}
+	return assumed, nil
+}
+
+// setting gives the value of the first key that is set, as a variable or else in the file, and where its paths start.
+func setting(defaults map[string]string, config string, keys ...string) (value, relativeTo string) {
+	for _, key := range keys {
+		if value := strings.Trim(os.Getenv("ANSIBLE_"+strings.ToUpper(key)), ":"); value != "" {
+			return value, "."
 		}
 	}
-	return expand("~/.ansible/"+belowHome, ".")
+	for _, key := range keys {
+		if value := strings.Trim(defaults[key], ":"); value != "" {
+			return value, filepath.Dir(config)
+		}
+	}
+	return "", "."
 }
 
 // configFile finds the one ansible.cfg that Ansible would read, or "".

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"kubeplay/internal/controller"
 )
 
 func TestTheDefaultPathIsTheFirstThatAnsibleSearches(t *testing.T) {
@@ -13,6 +15,7 @@ func TestTheDefaultPathIsTheFirstThatAnsibleSearches(t *testing.T) {
 	for name, c := range map[string]struct {
 		env, files    pairs
 		worldWritable bool
+		version       controller.Version
 		want          string
 	}{
 		"nothing set":        {want: "home/.ansible/collections"},
@@ -24,6 +27,8 @@ func TestTheDefaultPathIsTheFirstThatAnsibleSearches(t *testing.T) {
 		"only one file":      {files: pairs{"work/ansible.cfg": "", "home/.ansible.cfg": configured}, want: "home/.ansible/collections"},
 		"ANSIBLE_HOME":       {env: pairs{"ANSIBLE_HOME": "$HOME/h"}, want: "home/h/collections"},
 		"home in the file":   {files: pairs{"home/.ansible.cfg": "[defaults]\nHOME: {{CWD}}/h\n"}, want: "work/h/collections"},
+		"2.9's variable":     {version: "2.9", env: pairs{"ANSIBLE_COLLECTIONS_PATH": "~/a", "ANSIBLE_COLLECTIONS_PATHS": "~/b"}, want: "home/b"},
+		"no home on 2.9":     {version: "2.9", env: pairs{"ANSIBLE_HOME": "/h"}, want: "home/.ansible/collections"},
 		"a parent":           {files: pairs{"work/ansible.cfg": "[defaults]\nhome = ~/../h\n"}, want: "h/collections"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -37,9 +42,10 @@ func TestTheDefaultPathIsTheFirstThatAnsibleSearches(t *testing.T) {
 			if c.worldWritable {
 				must(t, os.Chmod(".", 0o777))
 			}
-			got, err := DefaultPath()
-			if want := filepath.Join(root, c.want); err != nil || got != want {
-				t.Errorf("got %q, %v; want %q", got, err, want)
+			got, err := Assume(c.version)
+			must(t, err)
+			if want := filepath.Join(root, c.want); got.CollectionsPaths[0] != want {
+				t.Errorf("got %q, want %q first", got.CollectionsPaths, want)
 			}
 		})
 	}
@@ -48,7 +54,7 @@ func TestTheDefaultPathIsTheFirstThatAnsibleSearches(t *testing.T) {
 func TestABrokenConfigurationIsNamedNotSkipped(t *testing.T) {
 	isolate(t)
 	write(t, "ansible.cfg", "[defaults\n")
-	if _, err := DefaultPath(); err == nil || !strings.Contains(err.Error(), "work/ansible.cfg") {
+	if _, err := Assume(""); err == nil || !strings.Contains(err.Error(), "work/ansible.cfg") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -61,7 +67,7 @@ func isolate(t *testing.T) string {
 	must(t, os.Mkdir(root+"/work", folderMode))
 	t.Chdir(root + "/work")
 	t.Setenv("HOME", root+"/home")
-	for _, key := range []string{"ANSIBLE_COLLECTIONS_PATH", "ANSIBLE_CONFIG", "ANSIBLE_HOME"} {
+	for _, key := range []string{"ANSIBLE_COLLECTIONS_PATH", "ANSIBLE_COLLECTIONS_PATHS", "ANSIBLE_CONFIG", "ANSIBLE_HOME"} {
 		t.Setenv(key, "")
 	}
 	return root

@@ -20,6 +20,7 @@ import (
 const (
 	Newest    = "ansible-2.20"
 	Oldest    = "ansible-2.16"
+	Legacy    = "ansible-2.9" // on Python 3.6; it needs an install of its own
 	Incumbent = "incumbent"
 )
 
@@ -36,7 +37,7 @@ func Bin(toolset string) string {
 
 // Ansible says which Ansible to run, and all that it may see.
 type Ansible struct {
-	Toolset     string            // Newest, Oldest or Incumbent
+	Toolset     string            // Newest, Oldest, Legacy or Incumbent
 	Home        string            // an empty folder
 	Collections string            // where kubeplay is installed; empty for the incumbent
 	Kubeconfig  string            // the test cluster's

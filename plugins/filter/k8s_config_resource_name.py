@@ -3,8 +3,8 @@
 import os
 from typing import Any, Dict
 
+import jinja2
 from ansible.errors import AnsibleFilterError
-from jinja2 import pass_context
 
 from ..plugin_utils.lookups import ask
 
@@ -44,4 +44,5 @@ def k8s_config_resource_name(context: Any, definition: Any) -> Any:
 
 class FilterModule:
     def filters(self) -> Dict[str, Any]:
+        pass_context = getattr(jinja2, "pass_context", None) or jinja2.contextfilter  # its name before Jinja 3
         return {"k8s_config_resource_name": pass_context(k8s_config_resource_name)}

@@ -64,7 +64,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
             "connections": connections,
             "label_selectors": self.get_option("label_selectors"),
             "field_selectors": self.get_option("field_selectors"),
-            "openshift": self.NAME.endswith(".openshift"),
+            "openshift": self.NAME.endswith("openshift"),
             "cached": cached.get("fingerprint"),
         }
         result = engine.run({"module": "inventory.list", "args": args}, os.getcwd())

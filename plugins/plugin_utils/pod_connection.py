@@ -68,7 +68,8 @@ class PodConnection(ConnectionBase):
 
     def _call(self, name: str, **args: Any) -> Dict[str, Any]:
         prefix = self.spelling + "_"
-        options = {key.replace(prefix, "", 1): reveal(value) for key, value in self.get_options().items()}
+        given = self.get_options() if hasattr(self, "get_options") else self._options  # Old versions lack the method.
+        options = {key.replace(prefix, "", 1): reveal(value) for key, value in given.items()}
         options["pod"] = options["pod"] or self._play_context.remote_addr
         variables = {str(key): str(value) for key, value in (options.pop("local_env_vars") or {}).items()}
         request = {"module": f"connection.{name}", "args": dict(args, options=options)}

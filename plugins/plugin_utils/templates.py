@@ -69,6 +69,13 @@ def _fill(templar: Any, text: str, scope: Dict[str, Any], overrides: Dict[str, A
     if hasattr(ansible_template, "trust_as_template"):  # ansible-core 2.19 and later
         trusted = ansible_template.trust_as_template(text)
         return templar.copy_with_new_env(**scope).template(trusted, escape_backslashes=False, overrides=overrides)
-    # With jinja2_native, the task's own environment would evaluate the output as Python.
-    plain = templar.copy_with_new_env(environment_class=ansible_template.AnsibleEnvironment, **scope)
-    return plain.do_template(text, preserve_trailing_newlines=True, escape_backslashes=False, overrides=overrides)
+    if hasattr(templar, "copy_with_new_env"):
+        # With jinja2_native, the task's own environment would evaluate the output as Python.
+        plain = templar.copy_with_new_env(environment_class=ansible_template.AnsibleEnvironment, **scope)
+    else:  # before ansible-core 2.11
+        plain = ansible_template.Templar(loader=templar._loader, variables=scope["available_variables"])
+        plain.environment.loader.searchpath = scope["searchpath"]
+    # Old versions take do_template's overrides, and apply none of them.
+    for name, value in overrides.items():
+        setattr(plain.environment, name, value)
+    return plain.do_template(text, preserve_trailing_newlines=True, escape_backslashes=False)
