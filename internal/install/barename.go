@@ -50,7 +50,7 @@ func (t tree) installBareNames(o Options) error {
 		if err != nil {
 			return err
 		}
-		path := filepath.Join(folders[0], s.Name+".py")
+		path := filepath.Join(folders[0], s.bareFile())
 		// One folder may be set for several types, and several have a k8s.
 		if slices.Contains(wanted, path) {
 			t.say("Left out the %s %s, since %s is taken; use %s.%s", s.Type, s.Name, path, core, s.Target)

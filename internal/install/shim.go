@@ -28,6 +28,13 @@ func (s shim) Import() string {
 	return "from ansible_collections." + core + ".plugins." + folder + " import " + file + " as plugin"
 }
 
+func (s shim) bareFile() string {
+	if s.Type == "filter" {
+		return "k8s.py" // Ansible 2.9's own filter gives way only to a file of the same name.
+	}
+	return s.Name + ".py"
+}
+
 func (s shim) text() ([]byte, error) {
 	file := s.Type + ".tmpl"
 	parsed, err := template.ParseFS(shimFiles, "shims/"+file, "shims/import.tmpl")

@@ -1,0 +1,3 @@
+"""Stands in for the incumbent's code."""
+
+SAID = "from module_utils"
