@@ -75,7 +75,8 @@ def _fill(templar: Any, text: str, scope: Dict[str, Any], overrides: Dict[str, A
     else:  # before ansible-core 2.11
         plain = ansible_template.Templar(loader=templar._loader, variables=scope["available_variables"])
         plain.environment.loader.searchpath = scope["searchpath"]
-    # Old versions take do_template's overrides, and apply none of them.
-    for name, value in overrides.items():
-        setattr(plain.environment, name, value)
-    return plain.do_template(text, preserve_trailing_newlines=True, escape_backslashes=False)
+    if not hasattr(ansible_template, "_create_overlay"):  # Without it, do_template applies none of its overrides.
+        for name, value in overrides.items():
+            setattr(plain.environment, name, value)
+        return plain.do_template(text, preserve_trailing_newlines=True, escape_backslashes=False)
+    return plain.do_template(text, preserve_trailing_newlines=True, escape_backslashes=False, overrides=overrides)

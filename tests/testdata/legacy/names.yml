@@ -36,6 +36,7 @@
       register: templated
 
     - community.okd.k8s: {kind: ConfigMap, name: okd, namespace: "{{ ns }}"}
+      module_defaults: {kubernetes.core.k8s_exec: {pod: not for this module}}
       register: okd
 
     - kubeplay.core.k8s: {kind: ConfigMap, name: bad, state: sideways}
