@@ -173,3 +173,17 @@ func TestDoctorReportsTheClusterThatATaskUses(t *testing.T) {
 		}
 	}
 }
+
+func TestDoctorFindsAnInstallForAnotherAnsible(t *testing.T) {
+	t.Parallel()
+	program, path := installed(t).Program, t.TempDir()
+	doctor := func(ansible, collections string) play {
+		return play{Command: []string{program, "doctor"}, Ansible: ansible, Env: map[string]string{
+			"ANSIBLE_COLLECTIONS_PATH": collections, "ANSIBLE_COLLECTIONS_PATHS": collections,
+		}}
+	}
+	wantText(t, doctor(testenv.Legacy, installed(t).Collections).fail(t), "for Ansible 2.13 or later, and does not work on 2.9", "Problems: 4.")
+	play{Command: []string{program, "install", "--drop-in", "--collections-path", path}, Ansible: testenv.Legacy}.pass(t)
+	wantText(t, doctor(testenv.Legacy, path).pass(t), "Ansible 2.9", "Problems: 0. Warnings: 0.")
+	wantText(t, doctor(testenv.Newest, path).fail(t), "for Ansible before 2.13, and does not work on 2.20", "Problems: 4.")
+}

@@ -46,10 +46,38 @@ func examineAnsible(ctx context.Context, o Options) checklist {
 	paths := append([]string{"collections"}, ansible.SearchPaths()...)
 	own := findCopies(paths, core)
 	checkCore(list.get(core), own, o.Version)
+	if len(own) > 0 {
+		checkLayout(list.get(core), own[0], ansible.Version)
+	}
 	for _, name := range incumbents {
-		checkIncumbent(list.get(name), findCopies(paths, name), own)
+		copies := findCopies(paths, name)
+		checkIncumbent(list.get(name), copies, own)
+		if len(copies) > 0 && copies[0].dropIn {
+			checkLayout(list.get(name), copies[0], ansible.Version)
+		}
 	}
 	return list
+}
+
+// checkLayout finds a copy that was written for an Ansible on the other side of 2.13, before which each module needs an action file.
+func checkLayout(check *Check, used collection, ansible controller.Version) {
+	old := exists(filepath.Join(used.folder, "plugins", "action", "k8s.py"))
+	if old == ansible.Before(2, 13) {
+		return
+	}
+	meant := "2.13 or later"
+	if old {
+		meant = "before 2.13"
+	}
+	check.fail(fmt.Sprintf("It was installed for Ansible %s, and does not work on %s.", meant, ansible), "Run "+installCommand(used.path, used.dropIn)+".")
+}
+
+func installCommand(path string, dropIn bool) string {
+	flags := "--collections-path " + shellWord(path)
+	if dropIn {
+		flags = "--drop-in " + flags
+	}
+	return "`kubeplay install " + flags + "`"
 }
 
 // describe names the copy that Ansible takes, and those that it shadows.
@@ -69,7 +97,7 @@ func checkCore(check *Check, copies []collection, version string) {
 	}
 	describe(check, copies)
 	used := copies[0]
-	reinstall := fmt.Sprintf("Run `kubeplay install --collections-path %s`.", shellWord(used.path))
+	reinstall := "Run " + installCommand(used.path, false) + "."
 	if used.version != version {
 		check.warn(fmt.Sprintf("This program is %s, so tasks may differ from this report.", version), reinstall)
 		return
@@ -91,21 +119,18 @@ func checkIncumbent(check *Check, copies, own []collection) {
 	}
 	describe(check, copies)
 	used := copies[0]
-	dropIn := func(path string) string {
-		return "`kubeplay install --drop-in --collections-path " + shellWord(path) + "`"
-	}
 	const bypassed = "Tasks that name it don't run on kubeplay."
 	switch {
 	case !used.dropIn && slices.ContainsFunc(copies, func(c collection) bool { return c.dropIn }):
-		check.fail(bypassed, "Run "+dropIn(used.path)+", which moves this copy aside.")
+		check.fail(bypassed, "Run "+installCommand(used.path, true)+", which moves this copy aside.")
 	case !used.dropIn && len(own) > 0:
 		// A folder that holds kubeplay.core is the user's to write to. It must come no later than the copy in use.
 		first := slices.MinFunc([]collection{used, own[0]}, func(a, b collection) int { return a.rank - b.rank })
-		check.warn(bypassed, "If they should, run "+dropIn(first.path)+".")
+		check.warn(bypassed, "If they should, run "+installCommand(first.path, true)+".")
 	case !used.dropIn:
 		check.warn(bypassed, "If they should, run `kubeplay install --drop-in` here.")
 	case len(own) > 0 && own[0].version != used.version:
-		check.warn("It was written for another version of "+core+", and may lack some names.", "Run "+dropIn(used.path)+".")
+		check.warn("It was written for another version of "+core+", and may lack some names.", "Run "+installCommand(used.path, true)+".")
 	}
 }
 
