@@ -25,6 +25,7 @@ var scenarios = []scenario{
 	unchangedRelease,
 	largeInventory,
 	rawInPod, modulesInPod,
+	overSSH,
 	smallFilesOut, bigFileIn, bigFileOut, bigFileMemory,
 }
 

@@ -116,19 +116,17 @@ func TestTheEngineStartsUnderALongTemporaryFolder(t *testing.T) {
 	wantText(t, output, `"api_found": true`)
 }
 
-func TestATaskNeverRunsInTheWrongPlaceOrAsTheWrongUser(t *testing.T) {
+func TestATaskForAnUnreachableHostDoesNotRunOnTheController(t *testing.T) {
 	t.Parallel()
 	output := play{Inventory: "far ansible_host=127.0.0.1 ansible_port=1", Text: `
 - hosts: far
   gather_facts: false
-  ignore_errors: true
+  ignore_unreachable: true
   module_defaults:
     kubernetes.core.k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}"}
   tasks:
     - {kubernetes.core.k8s: {}}
-    - {kubernetes.core.k8s: {}, delegate_to: localhost, become: true}
-    - {kubernetes.core.k8s: {}, delegate_to: localhost, async: 10}
-    - {kubernetes.core.k8s: {}, delegate_to: localhost}
+    - {kubernetes.core.k8s: {}, delegate_to: localhost, register: made, failed_when: made is not changed}
 `}.pass(t)
-	wantText(t, output, "on a remote host", "with become", "with async", "ignored=3", "changed=1 ")
+	wantText(t, output, "UNREACHABLE", "changed=1 ")
 }

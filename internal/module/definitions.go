@@ -95,7 +95,7 @@ func (t *task) readSource(ctx context.Context, src string, timeout time.Duration
 	}
 	text, err = t.readFile(src)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("Could not find or access '%s': src is searched in the role's files folder and beside the playbook", src)
+		err = fmt.Errorf("Could not find or access '%s': src is searched in the role's files folder and beside the playbook, but for a task on a remote host it is a path there", src)
 	}
 	return src, text, err
 }

@@ -1,4 +1,4 @@
-"""The one action behind every module of the collection: it hands the task to the engine."""
+"""The one action behind every module of the collection: it hands the task to the engine, or to its host."""
 
 from typing import Any, Dict, Optional
 
@@ -16,36 +16,32 @@ class ActionModule(ActionBase):
     module: Optional[str] = None
 
     def run(self, tmp: None = None, task_vars: Optional[Dict[str, Any]] = None) -> Any:
+        self._supports_async = True  # Ansible 2.9 resets the class's value.
         try:
-            self._require_local()
             super().run(tmp, task_vars)
-            progress = None if self._task.no_log else Display().display
-            request = self._request(task_vars or {})
-            return untrusted(engine.run(request, self._loader.get_basedir(), self._variables(), progress))
+            return untrusted(self._perform(task_vars or {}))
         except (engine.EngineError, AnsibleActionFail) as error:
             return untrusted({"changed": False, "failed": True, "msg": error.message})
 
-    def _require_local(self) -> None:
-        """Running here instead would use another machine's, or another user's, kubeconfig."""
-        if self._connection.transport.rpartition(".")[2] != "local":
-            raise AnsibleActionFail(
-                f"kubeplay cannot run a task on a remote host yet, and this one uses the {self._connection.transport} "
-                "connection. Add 'delegate_to: localhost' to run it on the controller, with the kubeconfig there."
-            )
-        if self._connection.become:
-            raise AnsibleActionFail(
-                "kubeplay cannot run a task with become yet. Set 'become: false' to run it as Ansible's own user."
-            )
-        if self._task.async_val:
-            raise AnsibleActionFail(
-                "kubeplay cannot run a task with async yet. Remove 'async' and 'poll' from the task."
-            )
+    def _perform(self, task_vars: Dict[str, Any]) -> Dict[str, Any]:
+        request = self._request(task_vars)
+        if self._on_controller() and not self._connection.become and not self._task.async_val:
+            progress = None if self._task.no_log else Display().display
+            return engine.run(request, self._loader.get_basedir(), self._variables(), progress)
+        from ..plugin_utils.remote import RemoteTask  # noqa: PLC0415
+
+        return RemoteTask(self, task_vars, self._variables()).run(request)
+
+    def _on_controller(self) -> bool:
+        return bool(self._connection.transport.rpartition(".")[2] == "local")
 
     def _request(self, task_vars: Dict[str, Any]) -> Dict[str, Any]:
         args = dict(self._task.args)
         search_path = self._task.get_search_path()
         files = TaskFiles(self._loader, search_path)
-        files.locate_in(args)
+        # On another host every path is that host's, even if the controller has a file of that name.
+        if self._on_controller():
+            files.locate_in(args)
         request = {
             "module": self._module_name(),
             "args": args,

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"kubeplay/internal/engine"
+	"kubeplay/internal/module"
+)
+
+func newTaskCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "task",
+		Short:  "Serve one task over the socket on standard input; the collection starts this by itself",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			socket := os.Stdin
+			conn, err := net.FileConn(socket)
+			if err != nil {
+				return fmt.Errorf("standard input is not a socket: %w", err)
+			}
+			// The connection has its own copy. Helm and the programs that a task starts must not read from it.
+			_ = socket.Close()
+			if os.Stdin, err = os.Open(os.DevNull); err != nil {
+				return err
+			}
+			engine.ServeOne(command.Context(), conn, module.NewRunner().Run)
+			return nil
+		},
+	}
+}

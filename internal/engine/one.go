@@ -1,0 +1,33 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"time"
+
+	"kubeplay/internal/module"
+)
+
+// ServeOne serves the task of one connection. It returns when that ends, or soon after it is cancelled.
+func ServeOne(ctx context.Context, conn net.Conn, run Runner) {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		converse(ctx, conn, func(ctx context.Context, request module.Request, progress func(string)) json.RawMessage {
+			context.AfterFunc(ctx, end)
+			return run(ctx, request, progress)
+		})
+	}()
+	select {
+	case <-done:
+		return
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+	case <-time.After(farewell):
+	}
+}
