@@ -1,14 +1,6 @@
 #!/usr/bin/python
 """Starts the program for one task, on the host and as the user that Ansible chose."""
 
-DOCUMENTATION = r"""
-module: remote_task
-short_description: Carries the other modules' tasks to a host; not for use in playbooks
-description:
-  - The collection runs this by itself for a task on a remote host, with C(become) or with C(async).
-author: The kubeplay maintainers
-"""
-
 import contextlib
 import json
 import os
@@ -23,6 +15,14 @@ from ansible.module_utils.basic import _load_params
 
 from ..module_utils.placement import FOLDER_VARIABLE, Placement, PlacementError
 
+DOCUMENTATION = r"""
+module: remote_task
+short_description: Carries the other modules' tasks to a host; not for use in playbooks
+description:
+  - The collection runs this by itself for a task on a remote host, with C(become) or with C(async).
+author: The kubeplay maintainers
+"""
+
 
 def main() -> None:
     """AnsibleModule would write the arguments to syslog, and return them as the invocation."""
@@ -32,6 +32,7 @@ def main() -> None:
     except PlacementError as error:
         result = _failure(str(error))
     sys.stdout.write("\n" + json.dumps(result) + "\n")
+    sys.exit(0)  # Ansible fails a module that merely returns.
 
 
 def _obey(order: Dict[str, Any]) -> Dict[str, Any]:
