@@ -33,7 +33,7 @@ cluster:
 	@scripts/with-cluster sh -c 'echo "export KUBEPLAY_TEST_KUBECONFIG=$$KUBECONFIG  # until Ctrl-C"; exec sleep infinity'
 
 bench:
-	scripts/tools ansible-2.20 incumbent
+	scripts/tools ansible-2.20 incumbent ssh
 	scripts/with-cluster go run ./bench
 
 compare:

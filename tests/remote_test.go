@@ -77,7 +77,8 @@ func TestTasksRunOverSSHAsRootWithTheHostsFiles(t *testing.T) {
 		Env:  map[string]string{"TOKEN": "s3cret-of-the-task"},
 		Args: []string{"-vvvv"},
 	}.pass(t)
-	wantUploads(t, output, 1)
+	// One for root, whichever fork comes first, and one for deploy.
+	wantUploads(t, output, 2)
 	wantNoText(t, output, "s3cret-of-the-task", "open-sesame")
 
 	// The second task is one module run, on each of the two hosts.
