@@ -17,6 +17,7 @@ action_groups:
     - k8s_json_patch
     - k8s_log
     - k8s_rollback
+    - k8s_rollout
     - k8s_scale
     - k8s_service
     - k8s_taint
@@ -58,6 +59,7 @@ plugin_routing:
     k8s_json_patch: {action_plugin: kubeplay.core.task}
     k8s_log: {action_plugin: kubeplay.core.task}
     k8s_rollback: {action_plugin: kubeplay.core.task}
+    k8s_rollout: {action_plugin: kubeplay.core.task}
     k8s_scale: {action_plugin: kubeplay.core.task}
     k8s_service: {action_plugin: kubeplay.core.task}
     k8s_taint: {action_plugin: kubeplay.core.task}

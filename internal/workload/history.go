@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +25,7 @@ const (
 	formerRevisionsKey = "deployment.kubernetes.io/revision-history"
 	// A ControllerRevision doesn't, so its owner keeps NUMBER=NAME of the last one that was restored by number.
 	restoredKey = "kubeplay/restored-revision"
+	causeKey    = "kubernetes.io/change-cause"
 )
 
 type revision struct {
@@ -32,10 +34,47 @@ type revision struct {
 	formerly []string
 	template map[string]any
 	current  bool
+	cause    string
+	created  time.Time
 }
 
 // history is an object's revisions, oldest first.
 type history []revision
+
+// Revision is an entry of an object's history. It leaves out the pod template, which may hold secrets.
+type Revision struct {
+	Number int64
+	// Name is that of the ReplicaSet or ControllerRevision.
+	Name    string
+	Current bool
+	Cause   string
+	Created time.Time
+	Images  []string
+}
+
+// Revisions lists those that the object owns, oldest first. None is current until its controller has seen its template.
+func (e Editor) Revisions(ctx context.Context, object *unstructured.Unstructured) ([]Revision, error) {
+	all, err := e.history(ctx, object)
+	revisions := make([]Revision, len(all))
+	for i, r := range all {
+		revisions[i] = Revision{Number: r.number, Name: r.name, Current: r.current, Cause: r.cause, Created: r.created, Images: r.images()}
+	}
+	return revisions, err
+}
+
+func (r revision) images() []string {
+	containers, _, _ := unstructured.NestedSlice(r.template, "spec", "containers")
+	images := make([]string, len(containers))
+	for i, container := range containers {
+		fields, _ := container.(map[string]any)
+		images[i] = textAt(fields, "image")
+	}
+	return images
+}
+
+func (e Editor) hasHistory() bool {
+	return e.Resource.Group == "apps" && slices.Contains([]string{"Deployment", "DaemonSet", "StatefulSet"}, e.Resource.Kind)
+}
 
 func (e Editor) isDeployment() bool { return e.Resource.Kind == "Deployment" }
 
@@ -67,6 +106,7 @@ func (e Editor) history(ctx context.Context, object *unstructured.Unstructured) 
 	for _, record := range records {
 		if r := read(record, object); metav1.IsControlledBy(record, object) && r.number > 0 && r.template != nil {
 			r.current = reflect.DeepEqual(r.template, templateOf(object))
+			r.cause, r.created = record.GetAnnotations()[causeKey], record.GetCreationTimestamp().Time
 			all = append(all, r)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,7 +37,7 @@ type RolledBack struct {
 
 // PlanRollback finds the revision of that number, or the previous one for 0. It writes nothing.
 func (e Editor) PlanRollback(ctx context.Context, object *unstructured.Unstructured, number int64) (Rollback, error) {
-	if e.Resource.Group != "apps" || !slices.Contains([]string{"Deployment", "DaemonSet", "StatefulSet"}, e.Resource.Kind) {
+	if !e.hasHistory() {
 		return Rollback{}, fmt.Errorf("Cannot perform rollback on resource of kind %s", e.Resource.Kind)
 	}
 	all, err := e.history(ctx, object)

@@ -1,4 +1,4 @@
-// Package workload scales workloads, and rolls them back to an earlier revision.
+// Package workload scales, restarts and pauses workloads, and rolls them back to an earlier revision.
 //
 // Each write is pinned to the resourceVersion that was read, so it is made at most once and on what was judged.
 package workload
@@ -48,6 +48,11 @@ func (e Editor) reread(ctx context.Context, object *unstructured.Unstructured) (
 
 func mapAt(fields map[string]any, path ...string) map[string]any {
 	found, _, _ := unstructured.NestedMap(fields, path...)
+	return found
+}
+
+func textAt(fields map[string]any, path ...string) string {
+	found, _, _ := unstructured.NestedString(fields, path...)
 	return found
 }
 

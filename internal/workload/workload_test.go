@@ -28,10 +28,25 @@ spec:
     metadata: {labels: {app: web}}
     spec: {nodeSelector: {node: none}, containers: [{name: app, image: "registry.test/busybox:1"}]}`
 
+// deploymentBehind makes a Deployment, and an editor whose requests pass through handle.
+func deploymentBehind(t *testing.T, handle func(http.ResponseWriter, *http.Request, http.Handler)) (workload.Editor, *unstructured.Unstructured) {
+	t.Helper()
+	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: testcluster.Front(t, handle), APIKey: "dummy"})
+	clustertest.Must(t, err)
+	editor := workload.Editor{Client: client, Resource: cluster.Resource{
+		GroupVersionResource: appsv1.SchemeGroupVersion.WithResource("deployments"), Kind: "Deployment", Namespaced: true,
+	}}
+	object := &unstructured.Unstructured{}
+	clustertest.Must(t, yaml.Unmarshal([]byte(deployment), &object.Object))
+	object, err = client.Objects(editor.Resource, testcluster.Namespace(t)).Create(t.Context(), object, metav1.CreateOptions{})
+	clustertest.Must(t, err)
+	return editor, object
+}
+
 func TestAScaleWhoseAnswerIsLostIsStillAChange(t *testing.T) {
 	t.Parallel()
 	var lost atomic.Bool
-	host := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	editor, object := deploymentBehind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Method != http.MethodPatch || lost.Load() {
 			server.ServeHTTP(w, r)
 			return
@@ -41,15 +56,6 @@ func TestAScaleWhoseAnswerIsLostIsStillAChange(t *testing.T) {
 		lost.Store(answer.Code == http.StatusOK)
 		panic(http.ErrAbortHandler)
 	})
-	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: host, APIKey: "dummy"})
-	clustertest.Must(t, err)
-	editor := workload.Editor{Client: client, Resource: cluster.Resource{
-		GroupVersionResource: appsv1.SchemeGroupVersion.WithResource("deployments"), Kind: "Deployment", Namespaced: true,
-	}}
-	object := &unstructured.Unstructured{}
-	clustertest.Must(t, yaml.Unmarshal([]byte(deployment), &object.Object))
-	object, err = client.Objects(editor.Resource, testcluster.Namespace(t)).Create(t.Context(), object, metav1.CreateOptions{})
-	clustertest.Must(t, err)
 
 	scaled, err := editor.Scale(t.Context(), object, workload.Size{Replicas: 1, IfCount: new(int64)})
 	clustertest.Must(t, err)

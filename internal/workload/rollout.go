@@ -1,0 +1,137 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+
+	"kubeplay/internal/apply"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/notice"
+	"kubeplay/internal/ready"
+)
+
+// kubectl's own key, so that the two tools leave one annotation between them.
+const restartedKey = "kubectl.kubernetes.io/restartedAt"
+
+// Action is something to do to a rollout. Its value is the verb for messages.
+type Action string
+
+// The actions.
+const (
+	Restart Action = "restart"
+	Pause   Action = "pause"
+	Resume  Action = "resume"
+)
+
+var errPaused = errors.New("it is paused, so no pod would be replaced. Resume it first, with state: resumed")
+
+// CheckKind refuses a kind on which Kubernetes does not allow the action.
+func (e Editor) CheckKind(action Action) error {
+	switch {
+	case !e.hasHistory():
+		return fmt.Errorf("Cannot %s a %s of %s: only a Deployment, DaemonSet or StatefulSet of apps/v1 has a rollout",
+			action, e.Resource.Kind, e.Resource.GroupVersion())
+	case action != Restart && !e.isDeployment():
+		return fmt.Errorf("Cannot %s a %s: Kubernetes pauses only Deployments. To hold its rollout, set its updateStrategy to OnDelete", action, e.Resource.Kind)
+	}
+	return nil
+}
+
+// Check refuses an object that can't restart, and warns of one that would keep some of its pods.
+func (a Action) Check(ctx context.Context, object *unstructured.Unstructured) error {
+	if a != Restart {
+		return nil
+	}
+	title, strategy := apply.Title(object), mapAt(object.Object, "spec", "updateStrategy")
+	switch partition := numberAt(strategy, "rollingUpdate", "partition"); {
+	case isPaused(object):
+		return apply.Failure(string(Restart), title, errPaused, "")
+	case textAt(strategy, "type") == "OnDelete":
+		notice.Warn(ctx, "%s has the update strategy OnDelete, so a pod restarts only when you delete it.", title)
+	case partition > 0:
+		notice.Warn(ctx, "%s has the partition %d, so the pods below it do not restart.", title, partition)
+	}
+	return nil
+}
+
+// Act does the action, at most once, to an object that was just read. It returns the object as last seen.
+func (e Editor) Act(ctx context.Context, object *unstructured.Unstructured, action Action) (live *unstructured.Unstructured, changed bool, err error) {
+	if action.holdsFor(object) {
+		return object, false, nil
+	}
+	// In whole seconds, as kubectl writes it, a second restart within the second would change nothing.
+	stamp := time.Now().UTC().Format(time.RFC3339Nano)
+	writing, maybeActed := cluster.WithRetryWatch(ctx)
+	live = object
+	err = retry.RetryOnConflict(conflictBackoff, func() error {
+		sentOn := live
+		after, refusal := e.patch(writing, sentOn, types.MergePatchType, action.patch(sentOn.GetResourceVersion(), stamp))
+		if refusal == nil {
+			live, changed = after, true
+			return nil
+		}
+		if !apierrors.IsConflict(refusal) && !maybeActed() {
+			return refusal
+		}
+		now, err := e.reread(ctx, sentOn)
+		if err != nil && maybeActed() {
+			return fmt.Errorf("an answer was lost, so it may have been done; look at the object before trying again: %w", err)
+		}
+		if err != nil {
+			return err
+		}
+		switch live = now; {
+		case action.holdsFor(live):
+			changed = maybeActed()
+			return nil
+		// Another's stamp may have replaced ours. Either way the pods restart, and they must not do so again.
+		case action == Restart && maybeActed() && restartedAt(live) != restartedAt(sentOn):
+			changed = true
+			return nil
+		case action == Restart && isPaused(live):
+			return errPaused
+		}
+		return refusal
+	})
+	if err != nil {
+		return live, false, apply.Failure(string(action), apply.Title(object), err, "")
+	}
+	return live, changed, nil
+}
+
+// holdsFor reports whether the action has nothing left to do. A restart always has.
+func (a Action) holdsFor(object *unstructured.Unstructured) bool {
+	return a != Restart && isPaused(object) == (a == Pause)
+}
+
+func (a Action) patch(version, stamp string) map[string]any {
+	spec := map[string]any{"paused": a == Pause}
+	if a == Restart {
+		spec = map[string]any{"template": map[string]any{"metadata": map[string]any{"annotations": map[string]any{restartedKey: stamp}}}}
+	}
+	return map[string]any{"metadata": map[string]any{"resourceVersion": version}, "spec": spec}
+}
+
+// JudgePause is met once the controller has seen the pause. A rollout that is held halfway never becomes ready.
+func JudgePause(object *unstructured.Unstructured) ready.State {
+	if numberAt(object.Object, "status", "observedGeneration") < object.GetGeneration() {
+		return ready.State{Phase: ready.Pending, Summary: "its controller has not seen the pause"}
+	}
+	return ready.State{Phase: ready.Met, Summary: "paused"}
+}
+
+func isPaused(object *unstructured.Unstructured) bool {
+	paused, _, _ := unstructured.NestedBool(object.Object, "spec", "paused")
+	return paused
+}
+
+func restartedAt(object *unstructured.Unstructured) string {
+	return textAt(object.Object, "spec", "template", "metadata", "annotations", restartedKey)
+}

@@ -1,0 +1,98 @@
+package workload_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/internal/workload"
+)
+
+const (
+	theirRestart = `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":"theirs"}}}}}`
+	theirPause   = `{"spec":{"paused":true}}`
+)
+
+func TestAnActionIsWrittenOnceWhateverComesBetween(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		action workload.Action
+		// Another client's patches, around our first write.
+		before, after string
+		lose          bool
+		writes        int32
+		says          string
+	}{
+		"a restart's answer is lost":       {action: workload.Restart, lose: true, writes: 1},
+		"and another restart hides it":     {action: workload.Restart, lose: true, after: theirRestart, writes: 1},
+		"and a pause follows it":           {action: workload.Restart, lose: true, after: theirPause, writes: 1},
+		"another restart comes first":      {action: workload.Restart, before: theirRestart, writes: 1},
+		"a pause comes before the restart": {action: workload.Restart, before: theirPause, says: "it is paused"},
+		"a pause's answer is lost":         {action: workload.Pause, lose: true, writes: 1},
+		"another pause comes first":        {action: workload.Pause, before: theirPause},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var patches, writes atomic.Int32
+			editor, object := deploymentBehind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				if r.Method != http.MethodPatch {
+					server.ServeHTTP(w, r)
+					return
+				}
+				if patches.Add(1) == 1 {
+					patchBeside(t, server, r, c.before)
+				}
+				answer := httptest.NewRecorder()
+				server.ServeHTTP(answer, r)
+				if answer.Code == http.StatusOK && writes.Add(1) == 1 && c.lose {
+					patchBeside(t, server, r, c.after)
+					panic(http.ErrAbortHandler)
+				}
+				w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
+				w.WriteHeader(answer.Code)
+				_, _ = answer.Body.WriteTo(w)
+			})
+
+			_, changed, err := editor.Act(t.Context(), object, c.action)
+			if c.says == "" {
+				clustertest.Must(t, err)
+			} else if err == nil || !strings.Contains(err.Error(), c.says) {
+				t.Errorf("got %v, want %q", err, c.says)
+			}
+			if writes.Load() != c.writes || changed != (c.writes > 0) {
+				t.Errorf("%d writes, want %d; changed: %t", writes.Load(), c.writes, changed)
+			}
+		})
+	}
+}
+
+// patchBeside sends a patch, if there is one, to the object of the request.
+func patchBeside(t *testing.T, server http.Handler, r *http.Request, patch string) {
+	t.Helper()
+	if patch == "" {
+		return
+	}
+	request, answer := httptest.NewRequestWithContext(r.Context(), http.MethodPatch, r.URL.Path, strings.NewReader(patch)), httptest.NewRecorder()
+	request.Header.Set("Content-Type", "application/merge-patch+json")
+	if server.ServeHTTP(answer, request); answer.Code != http.StatusOK {
+		t.Errorf("the other client's patch was refused: %s", answer.Body)
+	}
+}
+
+func TestRestartsWithinOneSecondAllRestart(t *testing.T) {
+	t.Parallel()
+	editor, object := deploymentBehind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) { server.ServeHTTP(w, r) })
+	// Of three quick ones, two share a second.
+	for range 3 {
+		after, changed, err := editor.Act(t.Context(), object, workload.Restart)
+		clustertest.Must(t, err)
+		if !changed || reflect.DeepEqual(after.Object["spec"], object.Object["spec"]) {
+			t.Fatalf("changed: %t, spec: %v", changed, after.Object["spec"])
+		}
+		object = after
+	}
+}

@@ -1,0 +1,13 @@
+package tests
+
+import "testing"
+
+func TestRolloutsAreRestartedPausedAndResumed(t *testing.T) {
+	t.Parallel()
+	wantText(t, play{File: "testdata/workloads/rollout.yml"}.pass(t),
+		"/manual has the update strategy OnDelete",
+		"/canary has the partition 1",
+		"matches no=match. Set strict",
+		"/d could not be read",
+	)
+}
