@@ -2,6 +2,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -28,6 +29,7 @@ type State string
 const (
 	Present State = "present"
 	Patched State = "patched" // updated if it exists, never created
+	Created State = "created" // created if it is absent, never updated
 	Absent  State = "absent"
 )
 
@@ -56,6 +58,11 @@ type Applier struct {
 	Manager        string
 	ForceConflicts bool
 	Delete         metav1.DeleteOptions
+	// Subresource, if set, is all that is written, and the object must exist. It does not go with ClientSide.
+	Subresource Subresource
+	// Recreate deletes and creates an object whose immutable fields must change. The old one gets RecreateTimeout to go.
+	Recreate        bool
+	RecreateTimeout time.Duration
 	// Waiter is nil if the task does not wait.
 	Waiter *ready.Waiter
 
@@ -75,7 +82,7 @@ type Outcome struct {
 	Wanted *unstructured.Unstructured
 	// Attempted is false if an earlier failure stopped the task first.
 	Attempted bool
-	// Method is create, update, replace, apply or delete; empty if none was called for.
+	// Method is create, update, replace, apply, recreate or delete; empty if none was called for.
 	Method  string
 	Changed bool
 	// Before and After are the object around the write; nil where it did not exist.
@@ -85,11 +92,16 @@ type Outcome struct {
 	// Waited is nil if there was no wait.
 	Waited *time.Duration
 	Err    error
+
+	scale *unstructured.Unstructured
 }
+
+// Written is what to compare with Before: After, unless a wait has put a workload there in the place of its Scale.
+func (o *Outcome) Written() *unstructured.Unstructured { return cmp.Or(o.scale, o.After) }
 
 // Title names the object in messages.
 func (o *Outcome) Title() string {
-	if o.After != nil {
+	if o.After != nil && o.Wanted.GetName() == "" {
 		return Title(o.After)
 	}
 	return Title(o.Wanted)
@@ -125,6 +137,8 @@ type item struct {
 	read bool
 	// unchanged is set by a preview that found nothing to do.
 	unchanged bool
+	// deleted is set once the live object has been deleted to make way for a new one.
+	deleted bool
 }
 
 // Run handles the objects, and returns their outcomes in the same order.
@@ -150,6 +164,11 @@ func (a *Applier) Run(ctx context.Context, objects []*unstructured.Unstructured)
 		outcomes[i] = it.Outcome
 	}
 	return outcomes
+}
+
+// creates reports whether an object that is absent gets created.
+func (a *Applier) creates() bool {
+	return (a.State == Present || a.State == Created) && a.Subresource == ""
 }
 
 func (a *Applier) stopsAt(it *item) bool { return it.Err != nil && !a.ContinueOnError }

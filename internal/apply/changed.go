@@ -12,8 +12,12 @@ import (
 // record notes a write's answer.
 func (a *Applier) record(it *item, after *unstructured.Unstructured) {
 	it.After, it.Answer = after, after.Object
-	it.Changed = it.Before == nil || a.differs(it, it.Before, after)
+	it.Changed = it.Before == nil || it.deleted || a.differs(it, it.Before, after)
 	switch {
+	case it.deleted:
+		it.Method = "recreate"
+	case a.State == Created:
+		it.Method = "create"
 	case a.Strategy == ClientSide || a.Strategy == ServerSide:
 		it.Method = "apply"
 	case it.Before == nil:
@@ -33,7 +37,7 @@ func (a *Applier) assumeCreated(it *item) {
 }
 
 func (a *Applier) differs(it *item, before, after *unstructured.Unstructured) bool {
-	if !reflect.DeepEqual(Content(before), Content(after)) {
+	if !reflect.DeepEqual(a.Subresource.Content(before), a.Subresource.Content(after)) {
 		return true
 	}
 	// Without the subresource, a status is data like any other.
@@ -64,7 +68,7 @@ func Content(object *unstructured.Unstructured) map[string]any {
 
 func (a *Applier) ownedFields(object *unstructured.Unstructured) *metav1.FieldsV1 {
 	for _, entry := range object.GetManagedFields() {
-		if entry.Manager == a.Manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" {
+		if entry.Manager == a.Manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == string(a.Subresource) {
 			return entry.FieldsV1
 		}
 	}

@@ -36,12 +36,14 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 	switch {
 	case a.State == Absent && (err == nil || unknownKind(err)):
 		it.Err = a.remove(ctx, it)
-	case a.DryRun && a.State == Present && unknownKind(err) && it.awaitsDefinition():
+	case a.DryRun && a.creates() && unknownKind(err) && it.awaitsDefinition():
 		a.assumeCreated(it)
 	case err != nil:
 		it.Err = err
 	case it.lacksNamespace():
 		it.Err = a.failure(it, a.createVerb(), it.namespaceRequired())
+	case a.Subresource != "":
+		it.Err = a.writeSubresource(ctx, it)
 	case it.unchanged:
 		it.Before = it.live
 		a.record(it, it.live)
@@ -50,32 +52,32 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 	default:
 		it.Err = a.converge(ctx, it)
 	}
+	if it.deleted && it.Err != nil {
+		it.Err = it.leftDeleted(it.Err)
+	}
 }
 
 func (a *Applier) converge(ctx context.Context, it *item) error {
-	// Once a write's answer is lost, what is read next may be our own work, so Before stays as it was.
-	answerLost := false
+	// After a lost answer or a delete, what is read next may be our own work, so Before stays as it was.
+	keepBefore := false
 	for attempt := 1; ; attempt++ {
 		if err := a.readSettled(ctx, it); err != nil {
 			return err
 		}
-		if !answerLost {
+		if !keepBefore {
 			it.Before = it.live
 		}
-		if it.live == nil && a.Strategy == JSONPatch {
-			missing := apierrors.NewNotFound(it.resource.GroupResource(), it.Wanted.GetName())
-			return fmt.Errorf("%s %s: %w", it.resource.Kind, it.Wanted.GetName(), a.failure(it, "retrieve requested", missing))
+		if it.live == nil && !a.creates() {
+			return a.missing(it)
 		}
-		if it.live == nil && a.State == Patched {
+		if it.live != nil && a.State == Created {
+			a.record(it, it.live)
 			return nil
 		}
-		send, verb := a.update, a.updateVerb()
-		if it.live == nil {
-			send, verb = a.create, a.createVerb()
-		}
+		send, verb := a.writeFor(it)
 		watched, maybeActed := cluster.WithRetryWatch(ctx)
 		after, err := send(watched, it, write{dryRun: a.DryRun, pinned: attempt <= pinnedAttempts})
-		answerLost = answerLost || maybeActed()
+		keepBefore = keepBefore || maybeActed()
 		switch {
 		case err == nil:
 			a.record(it, after)
@@ -83,12 +85,26 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 		case a.DryRun && apierrors.IsNotFound(err) && it.awaitsNamespace():
 			a.assumeCreated(it)
 			return nil
+		case a.recreates(it, err) && attempt < maxAttempts:
+			if err := a.makeWay(ctx, it); err != nil || it.After != nil {
+				return err
+			}
+			keepBefore = it.deleted
 		case !it.lostRace(err) || attempt == maxAttempts:
 			return a.failure(it, verb, err)
 		}
 		it.read = false
 		pause(ctx, attempt)
 	}
+}
+
+// missing is the failure, if it is one, of a task that finds no object and creates none.
+func (a *Applier) missing(it *item) error {
+	if a.State == Patched && a.Strategy != JSONPatch {
+		return nil
+	}
+	notFound := apierrors.NewNotFound(it.resource.GroupResource(), it.Wanted.GetName())
+	return fmt.Errorf("%s %s: %w", it.resource.Kind, it.Wanted.GetName(), a.failure(it, "retrieve requested", notFound))
 }
 
 // lostRace reports whether the write failed only because someone else wrote after our read.
@@ -119,7 +135,7 @@ func (a *Applier) read(ctx context.Context, it *item) error {
 	}
 	it.live = nil
 	if it.Wanted.GetName() != "" && !it.lacksNamespace() && slices.Contains(it.resource.Verbs, "get") {
-		live, err := a.objects(it).Get(ctx, it.Wanted.GetName(), metav1.GetOptions{})
+		live, err := a.objects(it).Get(ctx, it.Wanted.GetName(), metav1.GetOptions{}, a.Subresource.path()...)
 		if err == nil {
 			it.live = live
 		} else if !apierrors.IsNotFound(err) {
@@ -137,7 +153,7 @@ func (a *Applier) readSettled(ctx context.Context, it *item) error {
 	}
 	metadata, _ := it.Wanted.Object["metadata"].(map[string]any)
 	_, editsFinalizers := metadata["finalizers"]
-	if it.live == nil || it.live.GetDeletionTimestamp() == nil || a.State != Present || editsFinalizers {
+	if it.live == nil || it.live.GetDeletionTimestamp() == nil || !a.creates() || editsFinalizers {
 		return nil
 	}
 	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: settleLimit, Poll: settleLimit / 4}

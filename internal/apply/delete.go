@@ -30,7 +30,7 @@ func (a *Applier) remove(ctx context.Context, it *item) error {
 			return err
 		}
 		watched, maybeActed := cluster.WithRetryWatch(ctx)
-		answer, err := a.delete(watched, it)
+		answer, err := a.delete(watched, it, a.Delete)
 		replaced := apierrors.IsConflict(err) && a.Delete.Preconditions == nil
 		switch {
 		case err == nil:
@@ -58,8 +58,7 @@ func warnOfNoNamespace(ctx context.Context, object *unstructured.Unstructured) {
 }
 
 // delete uses the plain REST client, since the dynamic one drops the server's answer.
-func (a *Applier) delete(ctx context.Context, it *item) (map[string]any, error) {
-	options := a.Delete
+func (a *Applier) delete(ctx context.Context, it *item, options metav1.DeleteOptions) (map[string]any, error) {
 	options.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"}
 	// The server ignores a dryRun in the query when there is a body.
 	options.DryRun = DryRunOption(a.DryRun)

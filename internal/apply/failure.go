@@ -10,7 +10,7 @@ import (
 )
 
 func (a *Applier) failure(it *item, verb string, err error) error {
-	return Failure(verb, it.Title(), err, a.wayOut(err))
+	return Failure(verb, it.Title(), err, a.wayOut(it, err))
 }
 
 // Failure words a refused request as playbooks expect it: "Failed to VERB object: ...".
@@ -21,7 +21,7 @@ func Failure(verb, title string, err error, wayOut string) error {
 	return fmt.Errorf("Failed to %s object: %s: %w", verb, title, err)
 }
 
-func (a *Applier) wayOut(err error) string {
+func (a *Applier) wayOut(it *item, err error) string {
 	switch {
 	case a.Strategy == ClientSide && strings.Contains(err.Error(), "metadata.annotations: Too long"):
 		return "apply keeps a copy of the definition in an annotation, which holds at most 256 KiB. " +
@@ -29,7 +29,7 @@ func (a *Applier) wayOut(err error) string {
 	case ownershipConflict(err):
 		return "To take these fields over, set force_conflicts: true under server_side_apply."
 	}
-	return ""
+	return a.immutableWayOut(it, err)
 }
 
 func ownershipConflict(err error) bool {

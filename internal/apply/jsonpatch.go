@@ -23,7 +23,7 @@ func (a *Applier) patchByOperations(ctx context.Context, it *item, how write) (*
 	}
 	after, err := a.objects(it).Patch(ctx, it.Wanted.GetName(), types.JSONPatchType, data, metav1.PatchOptions{
 		DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation(),
-	})
+	}, a.Subresource.path()...)
 	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
 		if cause := failingOperation(it.live, a.Operations); cause != "" {
 			return nil, fmt.Errorf("%s: %w", cause, err)

@@ -20,7 +20,7 @@ const (
 
 // requestsProject reports whether the object is a project that may have to be requested.
 func (a *Applier) requestsProject(it *item) bool {
-	return a.OpenShift && a.State == Present && it.resource.Group == projectGroup && it.Wanted.GetName() != ""
+	return a.OpenShift && a.creates() && it.resource.Group == projectGroup && it.Wanted.GetName() != ""
 }
 
 // ensureProject creates a Project or a ProjectRequest as any user may, and leaves one that exists to converge.
@@ -49,8 +49,10 @@ func (a *Applier) ensureProject(ctx context.Context, it *item) error {
 	}
 	watched, maybeActed := cluster.WithRetryWatch(ctx)
 	created, err := a.Client.Objects(projectResource(it, "projectrequests"), "").Create(watched, request, metav1.CreateOptions{FieldManager: FieldManager})
-	if apierrors.IsAlreadyExists(err) && maybeActed() {
-		created, err = projects.Get(ctx, it.Wanted.GetName(), metav1.GetOptions{})
+	if apierrors.IsAlreadyExists(err) && (maybeActed() || a.State == Created) {
+		if created, err = projects.Get(ctx, it.Wanted.GetName(), metav1.GetOptions{}); !maybeActed() {
+			it.Before = created
+		}
 	}
 	if err != nil {
 		return a.failure(it, "create", err)

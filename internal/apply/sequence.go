@@ -27,7 +27,7 @@ func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 		if a.stopsAt(it) || ctx.Err() != nil {
 			return
 		}
-		if it.Waited != nil && *it.Waited > previewLife {
+		if it.deleted || it.Waited != nil && *it.Waited > previewLife {
 			previewsHold = false
 		}
 	}
@@ -36,7 +36,7 @@ func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 // previewAll finds out, side by side, which objects need no write. A preview that fails is left to the write.
 func (a *Applier) previewAll(ctx context.Context, items []*item) {
 	firsts, _ := splitRepeats(items)
-	firsts = slices.DeleteFunc(firsts, func(it *item) bool { return !it.resolved })
+	firsts = slices.DeleteFunc(firsts, func(it *item) bool { return !it.resolved || a.checkSubresource(it) != nil })
 	// A server that does not answer must cost one timeout, not one for each object.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -54,7 +54,7 @@ func (a *Applier) preview(ctx context.Context, it *item) error {
 	if err := a.read(ctx, it); err != nil {
 		return err
 	}
-	if a.State == Absent || it.live == nil || it.live.GetDeletionTimestamp() != nil {
+	if a.State == Absent || a.State == Created || it.live == nil || it.live.GetDeletionTimestamp() != nil {
 		return nil
 	}
 	after, err := a.update(ctx, it, write{dryRun: true})

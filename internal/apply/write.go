@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -9,26 +10,44 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
+type sender func(context.Context, *item, write) (*unstructured.Unstructured, error)
+
+// writeFor chooses the request for the object as last read, and its verb in messages.
+func (a *Applier) writeFor(it *item) (send sender, verb string) {
+	if it.live == nil {
+		return a.create, a.createVerb()
+	}
+	return a.update, a.updateVerb()
+}
+
 func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	object := it.Wanted
-	if object.GetName() != "" {
-		switch a.Strategy {
-		case ServerSide:
-			return a.applyOnServer(ctx, it, how)
-		case ClientSide:
-			var err error
-			if object, err = withLastApplied(object, nil); err != nil {
-				return nil, err
-			}
-		case Merge, Replace, JSONPatch:
+	// An apply would also update an object that someone made after our read.
+	if a.Strategy == ServerSide && a.State != Created && it.Wanted.GetName() != "" {
+		return a.applyOnServer(ctx, it, how)
+	}
+	return a.post(ctx, it, it.Wanted, how)
+}
+
+// post creates the object, and fails if it exists.
+func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstructured, how write) (_ *unstructured.Unstructured, err error) {
+	if a.Strategy == ClientSide && object.GetName() != "" {
+		if object, err = withLastApplied(object, nil); err != nil {
+			return nil, err
 		}
 	}
 	return a.objects(it).Create(ctx, object, metav1.CreateOptions{
-		DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation(),
+		DryRun: DryRunOption(how.dryRun), FieldManager: cmp.Or(a.Manager, FieldManager), FieldValidation: a.fieldValidation(),
 	})
 }
 
 func (a *Applier) update(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	if a.Subresource != "" && a.Strategy != JSONPatch {
+		return a.updateSubresource(ctx, it, how)
+	}
+	return a.updateByStrategy(ctx, it, how)
+}
+
+func (a *Applier) updateByStrategy(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
 	switch a.Strategy {
 	case Replace:
 		return a.replace(ctx, it, how)
@@ -70,7 +89,7 @@ func (a *Applier) patch(ctx context.Context, it *item, patchType types.PatchType
 	if patchType == types.ApplyPatchType {
 		options.FieldManager, options.Force = a.Manager, &a.ForceConflicts
 	}
-	return a.objects(it).Patch(ctx, it.Wanted.GetName(), patchType, data, options)
+	return a.objects(it).Patch(ctx, it.Wanted.GetName(), patchType, data, options, a.Subresource.path()...)
 }
 
 func (a *Applier) applyOnServer(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
@@ -92,9 +111,12 @@ func (a *Applier) replace(ctx context.Context, it *item, how write) (*unstructur
 			setAnnotation(object, key, value)
 		}
 	}
+	if a.Recreate {
+		keepJobSelector(object, it.live)
+	}
 	return a.objects(it).Update(ctx, object, metav1.UpdateOptions{
 		DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation(),
-	})
+	}, a.Subresource.path()...)
 }
 
 // setAnnotation leaves the other annotations as they are, even those that the server will refuse.

@@ -37,7 +37,7 @@ func (t *task) applyEntries(ctx context.Context, applier *apply.Applier, entries
 	}
 	outcomes := applier.Run(ctx, objects)
 
-	r := report{task: t, hidden: hidden, continueOnError: applier.ContinueOnError}
+	r := report{task: t, hidden: hidden, subresource: applier.Subresource, continueOnError: applier.ContinueOnError}
 	items, changed, remaining := make([]ansible.Result, len(entries)), false, outcomes
 	for i, e := range entries {
 		own := remaining[:len(e.objects)]
@@ -69,6 +69,7 @@ type report struct {
 	*task
 
 	hidden          manifest.HiddenFields
+	subresource     apply.Subresource
 	continueOnError bool
 	diffs           []ansible.Diff
 }
@@ -104,7 +105,7 @@ func (r *report) item(ctx context.Context, outcome *apply.Outcome) ansible.Resul
 		item["duration"] = int(outcome.Waited.Seconds())
 	}
 	if r.Diff && item["changed"] == true {
-		diff := ansible.ObjectDiff(r.visible(outcome.Before), r.visible(outcome.After))
+		diff := ansible.ObjectDiff(r.visible(outcome.Before), r.visible(outcome.Written()))
 		r.diffs = append(r.diffs, diff.Titled(outcome.Title()))
 		if outcome.Before != nil && outcome.After != nil {
 			item["diff"] = diff
@@ -140,18 +141,18 @@ func (r *report) selection(ctx context.Context, outcomes []apply.Outcome) ansibl
 
 // changed is false for a write that altered hidden fields alone.
 func (r *report) changed(outcome *apply.Outcome) bool {
-	if !outcome.Changed || outcome.Before == nil || outcome.After == nil {
+	if !outcome.Changed || outcome.Before == nil || outcome.After == nil || outcome.Method == "recreate" {
 		return outcome.Changed
 	}
-	ownersOnly := reflect.DeepEqual(apply.Content(outcome.Before), apply.Content(outcome.After))
-	return ownersOnly || !reflect.DeepEqual(r.visible(outcome.Before), r.visible(outcome.After))
+	ownersOnly := reflect.DeepEqual(r.subresource.Content(outcome.Before), r.subresource.Content(outcome.Written()))
+	return ownersOnly || !reflect.DeepEqual(r.visible(outcome.Before), r.visible(outcome.Written()))
 }
 
 func (r *report) visible(object *unstructured.Unstructured) map[string]any {
 	if object == nil {
 		return nil
 	}
-	return r.hidden.Hide(apply.Content(object))
+	return r.hidden.Hide(r.subresource.Content(object))
 }
 
 // namedInMessages bounds a list of objects in a message. The result has them all.

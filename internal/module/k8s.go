@@ -23,21 +23,23 @@ type k8sOptions struct {
 	sourceOptions
 	waitOptions
 
-	AppendHash      bool             `option:"append_hash"`
-	Apply           bool             `option:"apply"`
-	ContinueOnError bool             `option:"continue_on_error"`
-	DeleteAll       bool             `option:"delete_all"`
-	DeleteOptions   deleteOptions    `option:"delete_options"`
-	Force           bool             `option:"force"`
-	GenerateName    string           `option:"generate_name"`
-	HiddenFields    []string         `option:"hidden_fields"`
-	LabelSelectors  []string         `option:"label_selectors"`
-	MergeType       []string         `option:"merge_type"`
-	Parallel        bool             `option:"parallel"`
-	ServerSideApply *serverSideApply `option:"server_side_apply"`
-	State           apply.State      `option:"state"`
-	Template        any              `option:"template"`
-	Validate        *validateOptions `option:"validate"`
+	AppendHash      bool              `option:"append_hash"`
+	Apply           bool              `option:"apply"`
+	ContinueOnError bool              `option:"continue_on_error"`
+	DeleteAll       bool              `option:"delete_all"`
+	DeleteOptions   deleteOptions     `option:"delete_options"`
+	Force           bool              `option:"force"`
+	GenerateName    string            `option:"generate_name"`
+	HiddenFields    []string          `option:"hidden_fields"`
+	LabelSelectors  []string          `option:"label_selectors"`
+	MergeType       []string          `option:"merge_type"`
+	Parallel        bool              `option:"parallel"`
+	Recreate        bool              `option:"recreate"`
+	ServerSideApply *serverSideApply  `option:"server_side_apply"`
+	State           apply.State       `option:"state"`
+	Subresource     apply.Subresource `option:"subresource"`
+	Template        any               `option:"template"`
+	Validate        *validateOptions  `option:"validate"`
 }
 
 type serverSideApply struct {
@@ -68,6 +70,9 @@ func init() {
 }
 
 func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error) {
+	if err := o.checkWrites(ctx); err != nil {
+		return nil, err
+	}
 	hidden, err := manifest.ParseHiddenFields(o.HiddenFields)
 	if err != nil {
 		return nil, err
@@ -92,6 +97,21 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 		return nil, err
 	}
 	return t.applyEntries(ctx, o.applier(ctx, t, client), entries, hidden)
+}
+
+// checkWrites is for the options that contradict each other only by their values.
+func (o *k8sOptions) checkWrites(ctx context.Context) error {
+	if o.Recreate && (o.State == apply.Patched || o.State == apply.Created || o.Subresource != "") {
+		notice.Warn(ctx, "recreate has no effect unless state is present and no subresource is given.")
+	}
+	switch {
+	case o.Subresource == "":
+	case o.State == apply.Absent || o.State == apply.Created:
+		return fmt.Errorf("a subresource can only be updated: use state present or patched, not %s", o.State)
+	case o.Apply && o.ServerSideApply == nil:
+		return errors.New("a subresource cannot keep the annotation that apply needs: add server_side_apply, or leave apply out")
+	}
+	return nil
 }
 
 func (o *k8sOptions) objects(ctx context.Context, t *task) ([]*unstructured.Unstructured, error) {
@@ -158,6 +178,9 @@ func (o *k8sOptions) applier(ctx context.Context, t *task, client *cluster.Clien
 		PatchTypes:      patchTypes(o.MergeType),
 		Delete:          metav1.DeleteOptions{GracePeriodSeconds: o.DeleteOptions.GracePeriodSeconds, PropagationPolicy: o.DeleteOptions.PropagationPolicy},
 		Waiter:          o.waiter(ctx, client, o.Strict),
+		Subresource:     o.Subresource,
+		Recreate:        o.Recreate,
+		RecreateTimeout: seconds(o.WaitTimeout),
 		DryRun:          t.CheckMode,
 		Strict:          o.Strict,
 		ContinueOnError: o.ContinueOnError,

@@ -17,8 +17,9 @@ type k8sJSONPatchOptions struct {
 	nameOptions
 	waitOptions
 
-	HiddenFields []string         `option:"hidden_fields"`
-	Patch        []map[string]any `option:"patch"`
+	HiddenFields []string          `option:"hidden_fields"`
+	Patch        []map[string]any  `option:"patch"`
+	Subresource  apply.Subresource `option:"subresource"`
 }
 
 func init() { register("k8s_json_patch", ansible.Rules{}, runK8sJSONPatch) }
@@ -41,7 +42,7 @@ func runK8sJSONPatch(ctx context.Context, t *task, o *k8sJSONPatchOptions) (ansi
 		t.maskSecretValues(&unstructured.Unstructured{Object: map[string]any{"kind": o.Kind, "data": values}})
 	}
 	result, err := t.applyEntries(ctx, &apply.Applier{
-		Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: o.Patch,
+		Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: o.Patch, Subresource: o.Subresource,
 		Waiter: o.waiter(ctx, client, o.Strict), DryRun: t.CheckMode, Strict: o.Strict,
 	}, entriesOf(objects), hidden)
 	delete(result, "method")

@@ -7,10 +7,11 @@ options:
   state:
     description:
       - V(present) creates or updates, V(patched) updates only what exists, and V(absent) deletes.
+      - V(created) creates what is absent, and never touches an object that exists.
       - With no namespace in the task or the definition, the context's is used, but never for a delete.
     type: str
     default: present
-    choices: [present, absent, patched]
+    choices: [present, absent, patched, created]
   template:
     description:
       - A Jinja template of objects, found in the role's C(templates) folder. It may be vaulted.
@@ -48,6 +49,21 @@ options:
         description: Take over fields that another manager owns.
         type: bool
         default: false
+  recreate:
+    description:
+      - If an update is refused because a field is immutable, delete the object and create it from the definition,
+        which must therefore be whole. A dry run first proves that the new object is valid.
+      - The old object and its dependents get O(wait_timeout) seconds to go. O(delete_options) apply.
+      - A Namespace, Project, CRD, PersistentVolume or PersistentVolumeClaim is never recreated.
+    type: bool
+    default: false
+  subresource:
+    description:
+      - Write only this part of an object that exists. V(status) takes the definition's C(status), V(scale) its
+        C(spec.replicas), and V(approval) the C(status.conditions) of a CertificateSigningRequest.
+      - With V(status) and V(approval), a change of status counts as a change.
+    type: str
+    choices: [status, scale, approval]
   append_hash:
     description: Add a hash of its content to the name of each ConfigMap and Secret. A delete needs that content.
     type: bool

@@ -39,6 +39,33 @@ EXAMPLES = r"""
       field_manager: platform
     parallel: true
 
+- name: Make a password once, and keep it ever after
+  kubeplay.core.k8s:
+    state: created
+    kind: Secret
+    namespace: shop
+    name: database
+    definition:
+      stringData:
+        password: "{{ lookup('ansible.builtin.password', '/dev/null') }}"
+  no_log: true
+
+- name: Run the migration again if its image has changed
+  kubeplay.core.k8s:
+    namespace: shop
+    template: migrate-job.yml.j2
+    recreate: true
+
+- name: Approve a certificate request
+  kubeplay.core.k8s:
+    api_version: certificates.k8s.io/v1
+    kind: CertificateSigningRequest
+    name: courier
+    subresource: approval
+    definition:
+      status:
+        conditions: [{type: Approved, status: "True", reason: Reviewed}]
+
 - name: Delete the Jobs of an old release
   kubeplay.core.k8s:
     state: absent
@@ -55,7 +82,7 @@ result:
   returned: success, and after a failure that follows a write
   type: dict
 method:
-  description: One of V(create), V(update), V(replace), V(apply) and V(delete).
+  description: One of V(create), V(update), V(replace), V(apply), V(recreate) and V(delete).
   returned: for one object
   type: str
 duration:

@@ -1,0 +1,105 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/ready"
+)
+
+// recreates reports whether the answer to this refusal is to delete the object and create it.
+func (a *Applier) recreates(it *item, err error) bool {
+	return a.Recreate && a.State == Present && a.Subresource == "" && it.live != nil && !it.deleted &&
+		len(immutableFields(err)) > 0 && a.lossByRecreating(it) == ""
+}
+
+// lossByRecreating describes an object whose deletion would take data with it, and is empty for any other.
+func (a *Applier) lossByRecreating(it *item) string {
+	kind := it.resource.Kind
+	if it.isNamespace() || it.isDefinition() || it.resource.Group == "" && (kind == "PersistentVolume" || kind == "PersistentVolumeClaim") {
+		return "a " + kind + ", since what it holds would be lost"
+	}
+	claims, _, _ := unstructured.NestedString(it.live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	if claims == "Delete" && a.recreatePropagation() != metav1.DeletePropagationOrphan {
+		return "a " + kind + " whose claims would go with it. Set its persistentVolumeClaimRetentionPolicy.whenDeleted to Retain first"
+	}
+	return ""
+}
+
+// recreatePropagation by default keeps the object until its dependents are gone, so old and new pods never run together.
+func (a *Applier) recreatePropagation() metav1.DeletionPropagation {
+	if policy := a.Delete.PropagationPolicy; policy != nil {
+		return *policy
+	}
+	return metav1.DeletePropagationForeground
+}
+
+// makeWay deletes the live object, if its successor is valid, and waits until it is gone.
+// It succeeds without setting it.deleted if someone else removed the object first.
+func (a *Applier) makeWay(ctx context.Context, it *item) error {
+	successor := it.Wanted.DeepCopy()
+	successor.SetResourceVersion("")
+	successor.SetUID("")
+	if err := a.proveValid(ctx, it, successor); err != nil {
+		return Failure("recreate", it.Title(), err, "A dry run of the new object failed, so the live one was left as it is.")
+	}
+	options := a.Delete
+	options.PropagationPolicy = new(a.recreatePropagation())
+	given := cmp.Or(options.Preconditions, &metav1.Preconditions{})
+	options.Preconditions = &metav1.Preconditions{UID: cmp.Or(given.UID, new(it.live.GetUID())), ResourceVersion: given.ResourceVersion}
+
+	watched, maybeActed := cluster.WithRetryWatch(ctx)
+	_, err := a.delete(watched, it, options)
+	gone := apierrors.IsNotFound(err) || apierrors.IsConflict(err) && a.Delete.Preconditions == nil
+	switch {
+	case gone && !maybeActed():
+		return nil
+	case err != nil && !gone:
+		return Failure("delete", it.Title(), err, "")
+	}
+	it.Wanted, it.deleted, it.Changed = successor, true, true
+	if a.DryRun {
+		a.record(it, successor) // The server cannot show the new object while the old one has its name.
+		return nil
+	}
+	limit := max(a.RecreateTimeout, settleLimit)
+	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: limit, Poll: settleLimit / 4}
+	_, err = waiter.One(ctx, ready.Target{Resource: it.resource, Namespace: it.live.GetNamespace(), Name: it.live.GetName(), Known: it.live})
+	return err
+}
+
+// proveValid takes "already exists" for a pass: the server looks at the name last, after admission and validation.
+func (a *Applier) proveValid(ctx context.Context, it *item, successor *unstructured.Unstructured) error {
+	if _, err := a.post(ctx, it, successor, write{dryRun: true}); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return nil
+}
+
+func (it *item) leftDeleted(err error) error {
+	return fmt.Errorf("%w\nThe old %s was deleted, and the new one was NOT created. Mend the cause, and run the task again.", err, it.Title())
+}
+
+// keepJobSelector copies what the server generated for a Job, without which even an equal definition is no valid replacement.
+func keepJobSelector(object, live *unstructured.Unstructured) {
+	manual, _, _ := unstructured.NestedBool(live.Object, "spec", "manualSelector")
+	if live.GetAPIVersion() != "batch/v1" || live.GetKind() != "Job" || manual {
+		return
+	}
+	paths := [][]string{{"spec", "selector"}}
+	for _, label := range []string{"controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"} {
+		paths = append(paths, []string{"spec", "template", "metadata", "labels", label})
+	}
+	for _, path := range paths {
+		_, given, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
+		if value, found, _ := unstructured.NestedFieldNoCopy(live.Object, path...); found && !given {
+			_ = unstructured.SetNestedField(object.Object, value, path...) // The server names a wrong shape.
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/notice"
+)
+
+// Subresource is a part of an object that has an endpoint of its own. The empty one is the object itself.
+type Subresource string
+
+// The subresources.
+const (
+	Status   Subresource = "status"
+	Scale    Subresource = "scale"
+	Approval Subresource = "approval"
+)
+
+// path is what follows the object's name in a request.
+func (s Subresource) path() []string {
+	if s == "" {
+		return nil
+	}
+	return []string{string(s)}
+}
+
+// field is the part of a definition that the subresource writes.
+func (s Subresource) field() []string {
+	return map[Subresource][]string{Status: {"status"}, Scale: {"spec", "replicas"}, Approval: {"status", "conditions"}}[s]
+}
+
+// Content is the part of an object that a write to the subresource can be said to change.
+func (s Subresource) Content(object *unstructured.Unstructured) map[string]any {
+	content := Content(object)
+	switch {
+	case object == nil || s == "":
+	case s == Scale:
+		replicas, _, _ := unstructured.NestedInt64(object.Object, s.field()...) // The server leaves out a zero.
+		content = map[string]any{"spec": map[string]any{"replicas": replicas}}
+	case object.Object["status"] != nil:
+		content["status"] = object.Object["status"]
+	}
+	return content
+}
+
+// checkSubresource refuses what the server would answer with a bare "not found", or drop in silence.
+func (a *Applier) checkSubresource(it *item) error {
+	s := a.Subresource
+	switch {
+	case s == "":
+		return nil
+	case !slices.Contains(it.resource.Subresources, string(s)):
+		return fmt.Errorf("the kind %s has no subresource %s. Leave the option out to write the object itself", it.resource.Kind, s)
+	case it.Wanted.GetName() == "":
+		return fmt.Errorf("subresource: %s needs the name of an object that exists", s)
+	case a.Strategy == JSONPatch:
+		return s.checkOperations(a.Operations)
+	}
+	if value, _, _ := unstructured.NestedFieldNoCopy(it.Wanted.Object, s.field()...); value == nil {
+		return fmt.Errorf("subresource: %s writes %s, which the definition lacks", s, strings.Join(s.field(), "."))
+	}
+	return nil
+}
+
+func (s Subresource) checkOperations(operations []map[string]any) error {
+	root := "/" + strings.Join(s.field(), "/")
+	for i, operation := range operations {
+		path, _ := operation["path"].(string)
+		if operation["op"] != "test" && !strings.HasPrefix(path+"/", root+"/") {
+			return fmt.Errorf("operation %d is for %q, but subresource: %s writes only %s", i+1, path, s, root)
+		}
+	}
+	return nil
+}
+
+// updateSubresource sends only the subresource's own field, in the kind that its endpoint serves.
+func (a *Applier) updateSubresource(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	field := a.Subresource.field()
+	value, _, _ := unstructured.NestedFieldCopy(it.Wanted.Object, field...)
+	if a.Subresource == Approval {
+		value = withLiveConditions(value, it.live)
+	}
+	part := &unstructured.Unstructured{}
+	if a.Strategy == Replace {
+		part = it.live.DeepCopy()
+	}
+	part.SetGroupVersionKind(it.live.GroupVersionKind())
+	part.SetNamespace(it.live.GetNamespace())
+	part.SetName(it.live.GetName())
+	part.SetResourceVersion(it.Wanted.GetResourceVersion())
+	part.SetUID(it.Wanted.GetUID())
+	if err := unstructured.SetNestedField(part.Object, value, field...); err != nil {
+		return nil, err
+	}
+	narrowed := *it
+	narrowed.Wanted = part
+	return a.updateByStrategy(ctx, &narrowed, how)
+}
+
+// warnOfUnwritten is for a definition that says more than the subresource takes.
+func (a *Applier) warnOfUnwritten(ctx context.Context, it *item) {
+	field := a.Subresource.field()
+	rest := it.Wanted.DeepCopy()
+	unstructured.RemoveNestedField(rest.Object, field...)
+	maps.DeleteFunc(rest.Object, func(key string, value any) bool {
+		return key == "apiVersion" || key == "kind" || key == "metadata" || reflect.DeepEqual(value, map[string]any{})
+	})
+	if len(rest.Object)+len(it.Wanted.GetLabels())+len(it.Wanted.GetAnnotations()) > 0 {
+		notice.Warn(ctx, "subresource: %s writes only %s, so the rest of the definition of %s has no effect.", a.Subresource, strings.Join(field, "."), it.Title())
+	}
+}
+
+// withLiveConditions keeps the conditions of a certificate request that the definition does not name, since none may
+// be removed, and the times of those that it repeats, which the server would stamp anew on every run.
+func withLiveConditions(value any, live *unstructured.Unstructured) any {
+	wanted, isList := value.([]any)
+	if !isList {
+		return value // The server names the wrong type.
+	}
+	var conditions []any
+	for _, old := range mappings(live.Object, "status", "conditions") {
+		i := slices.IndexFunc(wanted, func(entry any) bool {
+			condition, _ := entry.(map[string]any)
+			name, _ := condition["type"].(string)
+			return name != "" && name == old["type"]
+		})
+		if i < 0 {
+			conditions = append(conditions, old)
+			continue
+		}
+		condition, _ := wanted[i].(map[string]any)
+		merged := maps.Clone(old)
+		maps.Copy(merged, condition)
+		if reflect.DeepEqual(merged, old) {
+			condition = old
+		}
+		conditions, wanted = append(conditions, condition), slices.Delete(wanted, i, i+1)
+	}
+	return append(conditions, wanted...)
+}
+
+// readScaled fetches the workload behind a Scale, which itself says nothing that a wait could judge.
+func (a *Applier) readScaled(ctx context.Context, it *item) error {
+	workload, err := a.objects(it).Get(ctx, it.Wanted.GetName(), metav1.GetOptions{})
+	if err != nil {
+		return a.failure(it, "retrieve requested", err)
+	}
+	it.scale, it.After = it.After, workload
+	return nil
+}
+
+// writeSubresource is converge for a subresource.
+func (a *Applier) writeSubresource(ctx context.Context, it *item) error {
+	if err := a.checkSubresource(it); err != nil {
+		return a.failure(it, a.updateVerb(), err)
+	}
+	a.warnOfUnwritten(ctx, it)
+	if it.unchanged {
+		it.Before = it.live
+		a.record(it, it.live)
+	} else if err := a.converge(ctx, it); err != nil {
+		return err
+	}
+	if a.Subresource == Scale && a.Waiter != nil && !a.DryRun && it.After != nil {
+		return a.readScaled(ctx, it)
+	}
+	return nil
+}
