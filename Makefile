@@ -14,7 +14,7 @@ dist:
 	scripts/dist dist $(PLATFORMS)
 
 test:
-	scripts/tools ansible-2.20 ansible-2.16 ansible-2.9 oc helm-3 helm-4 shells
+	scripts/tools ansible-2.20 ansible-2.17 ansible-2.16 ansible-2.9 oc helm-3 helm-4 shells
 	scripts/with-cluster scripts/test
 
 lint:

@@ -23,3 +23,9 @@ func openShift(t *testing.T) *standin.Server {
 	}
 	return server
 }
+
+// That version resolves every module's name to its action plugin's.
+func TestModulesAreToldApartOnAnsible217(t *testing.T) {
+	t.Parallel()
+	play{File: "playbooks/openshift/objects.yml", Ansible: "ansible-2.17", Env: map[string]string{"KUBECONFIG": openShift(t).Kubeconfig}}.pass(t)
+}

@@ -72,8 +72,9 @@ func TestTasksRunOverSSHAsRootWithTheHostsFiles(t *testing.T) {
 	output := play{
 		File: "testdata/remote/tasks.yml",
 		Inventory: sshInventory(host,
-			"piped ansible_pipelining=true",
-			"unpiped ansible_user=asked ansible_become_password=open-sesame"),
+			"piped",
+			"unpiped ansible_pipelining=false",
+			"prompted ansible_user=asked ansible_become_password=open-sesame"),
 		Env:  map[string]string{"TOKEN": "s3cret-of-the-task"},
 		Args: []string{"-vvvv"},
 	}.pass(t)
@@ -81,11 +82,14 @@ func TestTasksRunOverSSHAsRootWithTheHostsFiles(t *testing.T) {
 	wantUploads(t, output, 2)
 	wantNoText(t, output, "s3cret-of-the-task", "open-sesame")
 
-	// The second task is one module run, on each of the two hosts.
+	// The second task is one module run, on each host, and one more where sudo refuses pipelining.
 	_, second, _ := strings.Cut(output, "TASK [Again]")
 	second, _, _ = strings.Cut(second, "TASK [")
-	if got := strings.Count(second, "Using module file"); got != 2 {
-		t.Errorf("got %d module runs, want 2:\n%s", got, second)
+	if got := strings.Count(second, "Using module file"); got != 4 {
+		t.Errorf("got %d module runs, want 4:\n%s", got, second)
+	}
+	if got := strings.Count(second, "> PUT "); got != 2 {
+		t.Errorf("got %d files sent, want one to each host that refuses pipelining:\n%s", got, second)
 	}
 	traces := play{Command: host.Shell("sudo cat /run/sudo.log; sudo grep -rs s3cret /run/homes; true")}.pass(t)
 	wantText(t, traces, "AnsiballZ_remote_task")
@@ -97,7 +101,7 @@ func TestTheProgramIsPlacedSafelyOrTheObstacleIsNamed(t *testing.T) {
 	host := sshHost(t)
 	output := play{
 		File:      "testdata/remote/placing.yml",
-		Inventory: sshInventory(host, "node ansible_pipelining=true"),
+		Inventory: sshInventory(host, "node"),
 		Vars:      map[string]any{"processor": runtime.GOARCH},
 		Ansible:   testenv.Oldest,
 		Args:      []string{"-v"},

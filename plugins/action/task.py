@@ -64,6 +64,10 @@ class ActionModule(ActionBase):
     def _module_name(self) -> str:
         """resolved_action tells the two modules named k8s apart, but is not always set for an ad-hoc task."""
         name = str(self.module or getattr(self._task, "resolved_action", None) or self._task.action)
+        if name == "kubeplay.core.task":  # ansible-core 2.17 resolves a module to its action.
+            modules = self._shared_loader_obj.module_loader
+            found = modules.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
+            name = str(found.resolved_fqcn or self._task.action)
         return "okd_k8s" if name == "community.okd.k8s" else name.rpartition(".")[2]
 
     def _variables(self) -> Dict[str, str]:

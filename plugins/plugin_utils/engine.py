@@ -15,7 +15,7 @@ from ansible import constants
 
 from .program import VERSION, EngineError, program, require_private
 
-__all__ = ["EngineError", "run"]
+__all__ = ["EngineError", "encode", "run"]
 
 GREETING_SECONDS = 30
 # With a socket's name, this stays within the 104 bytes that macOS allows for its path.
@@ -29,10 +29,7 @@ def run(
     progress: Optional[Callable[[str], None]] = None,
 ) -> Dict[str, Any]:
     """Run one task in the engine that serves this working folder and these extra variables."""
-    try:
-        line = json.dumps(_plain(request), allow_nan=False).encode() + b"\n"
-    except (TypeError, ValueError) as error:
-        raise EngineError(f"The task's arguments cannot be written as JSON: {error}") from None
+    line = encode(request).encode() + b"\n"
     with _greeted(os.path.abspath(folder), {**os.environ, **(variables or {})}) as stream:
         try:
             stream.write(line)
@@ -50,6 +47,14 @@ def run(
         "The kubeplay engine ended during this task, which may be partly done. It may have been killed, "
         "or have run out of memory. Run the task again: that starts a new engine."
     )
+
+
+def encode(request: Dict[str, Any]) -> str:
+    """Return a task as one line of JSON."""
+    try:
+        return json.dumps(_plain(request), allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise EngineError(f"The task's arguments cannot be written as JSON: {error}") from None
 
 
 def _plain(value: Any) -> Any:

@@ -17,6 +17,8 @@ LACKS = "kubeplay_lacks"
 # Ansible puts `environment:` on a command line, which sudo logs. Only what Python may need to start goes that way.
 FOR_PYTHON = re.compile(r"(PATH|HOME|TMPDIR|LANG|(LC_|LD_|DYLD_|PYTHON|ANSIBLE_)\w*)$")
 FULL_BELOW_KIB = 1024
+# What sudo says under requiretty, before it has run anything.
+NEEDS_TERMINAL = "you must have a tty to run sudo"
 
 
 class RemoteTask:
@@ -26,13 +28,24 @@ class RemoteTask:
         self._action = action
         self._task_vars = task_vars
         self._variables = variables
+        self._chose_pipelining = self._pipelining_is_open()
+        if self._chose_pipelining:
+            action._connection.set_option("pipelining", True)
+
+    def _pipelining_is_open(self) -> bool:
+        """It saves four trips, and keeps the arguments off both disks. Only ssh and sudo are known to bear it."""
+        connection, task = self._action._connection, self._action._task
+        become = connection.become.name if connection.become else "sudo"
+        if (connection.transport, become) != ("ssh", "sudo") or not hasattr(connection, "get_option_and_origin"):
+            return False
+        host_vars = self._task_vars.get("ansible_delegated_vars", {}).get(task.delegate_to, self._task_vars)
+        # Before 2.19 Ansible adds its defaults to a task's variables, but not to their copy in `vars`.
+        users_vars = host_vars.get("vars", host_vars)
+        return bool(connection.get_option_and_origin("pipelining", hostvars=users_vars)[1] == "default")
 
     def run(self, request: Dict[str, Any]) -> Dict[str, Any]:
         """A host that lacks the program has done nothing, so the request can be sent again."""
-        try:
-            request = json.loads(json.dumps(engine._plain(request), allow_nan=False))
-        except (TypeError, ValueError) as error:
-            raise AnsibleActionFail(f"The task's arguments cannot be written as JSON: {error}") from None
+        request = json.loads(engine.encode(request))
         background = bool(self._action._task.async_val) and not self._action._connection.has_native_async
         if not background:
             result = self._send(request=request)
@@ -88,6 +101,13 @@ class RemoteTask:
         return str(self._action._low_level_execute_command(command, sudoable=False)["stdout"])
 
     def _send(self, background: bool = False, **order: Any) -> Dict[str, Any]:
+        result = self._execute(background, order)
+        if self._chose_pipelining and NEEDS_TERMINAL in str(result.get("module_stderr")):
+            self._action._connection.set_option("pipelining", False)
+            return self._execute(background, order)
+        return result
+
+    def _execute(self, background: bool, order: Dict[str, Any]) -> Dict[str, Any]:
         order.update(version=VERSION, builds=builds.known(), variables=self._variables)
         task = self._action._task
         environment = task.environment
