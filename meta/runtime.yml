@@ -10,6 +10,7 @@ action_groups:
   k8s:
     - k8s
     - k8s_cluster_info
+    - k8s_config
     - k8s_cp
     - k8s_drain
     - k8s_exec
@@ -21,6 +22,7 @@ action_groups:
     - k8s_scale
     - k8s_service
     - k8s_taint
+    - k8s_token
     - okd_k8s
   okd:
     - k8s_auth
@@ -52,6 +54,7 @@ plugin_routing:
     helm_template: {action_plugin: kubeplay.core.task}
     k8s: {action_plugin: kubeplay.core.task}
     k8s_cluster_info: {action_plugin: kubeplay.core.task}
+    k8s_config: {action_plugin: kubeplay.core.task}
     k8s_cp: {action_plugin: kubeplay.core.task}
     k8s_drain: {action_plugin: kubeplay.core.task}
     k8s_exec: {action_plugin: kubeplay.core.task}
@@ -63,6 +66,7 @@ plugin_routing:
     k8s_scale: {action_plugin: kubeplay.core.task}
     k8s_service: {action_plugin: kubeplay.core.task}
     k8s_taint: {action_plugin: kubeplay.core.task}
+    k8s_token: {action_plugin: kubeplay.core.task}
     kubeconfig: {action_plugin: kubeplay.core.task}
     k8s_auth: {action_plugin: kubeplay.core.task}
     okd_k8s: {action_plugin: kubeplay.core.task}

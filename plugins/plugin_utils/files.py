@@ -25,17 +25,39 @@ class TaskFiles:
         if isinstance(args.get("local_path"), str) and args.get("state") != "from_pod":
             args["local_path"] = self._locate_source(args["local_path"])
         self._decrypt_values_files(args.get("values_files"))
+        self._locate_settings(args)
         kubeconfig = args.get("kubeconfig")
         if isinstance(kubeconfig, str):
             args["kubeconfig"] = self._locate_each(kubeconfig)
         elif isinstance(kubeconfig, list):
             args["kubeconfig"] = [self._locate_each(item) if isinstance(item, str) else item for item in kubeconfig]
 
+    def _locate_settings(self, args: Dict[str, Any]) -> None:
+        if isinstance(args.get("directory"), str):
+            args["directory"] = self._locate_with_content(args["directory"])
+        for option, locate in (("files", self._locate_keyed), ("env_files", self._locate)):
+            if isinstance(args.get(option), (str, list, tuple)):
+                args[option] = [locate(item) if isinstance(item, str) else item for item in _listed(args[option])]
+
+    def _locate_keyed(self, source: str) -> str:
+        """Takes PATH or KEY=PATH. No key holds a slash, so an = after one belongs to the path."""
+        key, equals, path = source.partition("=")
+        if not equals or "/" in key:
+            return self._locate_with_content(source)
+        return f"{key}={self._locate(path)}"
+
+    def _locate_with_content(self, path: str) -> str:
+        """Also decrypts a folder's own files. Links are left out of a folder, so they need no password."""
+        found = self._locate(path)
+        if os.path.isabs(found) and os.path.isdir(found) and os.access(found, os.R_OK):
+            for entry in os.scandir(found):
+                if entry.is_file(follow_symlinks=False):
+                    self._decrypt(entry.path)
+        return found
+
     def _decrypt_values_files(self, paths: Any) -> None:
         """As for Helm, a relative path starts in the playbook's folder, and no role is searched."""
-        if isinstance(paths, str):
-            paths = paths.split(",")
-        for path in paths if isinstance(paths, list) else []:
+        for path in _listed(paths):
             if isinstance(path, str):
                 self._decrypt(os.path.abspath(os.path.join(self._loader.get_basedir(), path)))
 
@@ -77,6 +99,13 @@ def find(loader: Any, search_path: List[str], folder: str, path: str) -> Optiona
 def read(loader: Any, path: str) -> bytes:
     """The loader's public get_real_file would write a vaulted file's plain text to disk."""
     return bytes(loader._get_file_contents(path)[0])
+
+
+def _listed(value: Any) -> List[Any]:
+    """Ansible reads a text as a list with commas."""
+    if isinstance(value, str):
+        return list(value.split(","))
+    return list(value) if isinstance(value, (list, tuple)) else []
 
 
 def _is_vaulted(path: str) -> bool:

@@ -1,0 +1,163 @@
+package module
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/settings"
+)
+
+type k8sConfigOptions struct {
+	clusterOptions
+
+	Annotations map[string]any `option:"annotations"`
+	AppendHash  bool           `option:"append_hash"`
+	Directory   *string        `option:"directory"`
+	EnvFiles    []string       `option:"env_files"`
+	Files       []string       `option:"files"`
+	Kind        string         `option:"kind"`
+	Labels      map[string]any `option:"labels"`
+	Literals    map[string]any `option:"literals"`
+	Name        string         `option:"name"`
+	Namespace   string         `option:"namespace"`
+	State       apply.State    `option:"state"`
+	Type        string         `option:"type"`
+}
+
+func init() { register("k8s_config", ansible.Rules{}, runK8sConfig) }
+
+func runK8sConfig(ctx context.Context, t *task, o *k8sConfigOptions) (ansible.Result, error) {
+	object, err := o.emptyObject()
+	if err != nil {
+		return nil, err
+	}
+	if o.State == apply.Present || o.AppendHash {
+		if err := o.fill(ctx, t, object); err != nil {
+			return nil, err
+		}
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	applier := &apply.Applier{Client: client, State: o.State, DryRun: t.CheckMode, Strict: o.Strict}
+	if o.State == apply.Present {
+		if applier.State, err = settings.DropStaleKeys(ctx, client, object); err != nil {
+			return nil, err
+		}
+	}
+	result, err := t.applyEntries(ctx, applier, entriesOf([]*unstructured.Unstructured{object}), manifest.HiddenFields{})
+	result["name"] = object.GetName()
+	if answer, answered := result["result"].(map[string]any); answered {
+		result["result"], _ = ansible.MaskSecret(answer, nil)
+	}
+	return result, err
+}
+
+func (o *k8sConfigOptions) emptyObject() (*unstructured.Unstructured, error) {
+	switch {
+	case o.Name == "":
+		return nil, errors.New("name must not be empty")
+	case o.Type != "" && o.Kind != "Secret":
+		return nil, errors.New("only a Secret has a type; set kind: Secret, or drop type")
+	}
+	labels, err := texts("labels", o.Labels)
+	if err != nil {
+		return nil, err
+	}
+	annotations, err := texts("annotations", o.Annotations)
+	if err != nil {
+		return nil, err
+	}
+	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": o.Kind}}
+	object.SetName(o.Name)
+	object.SetNamespace(o.Namespace)
+	object.SetLabels(labels)
+	object.SetAnnotations(annotations)
+	if o.Type != "" {
+		object.Object["type"] = o.Type
+	}
+	return object, nil
+}
+
+func (o *k8sConfigOptions) fill(ctx context.Context, t *task, object *unstructured.Unstructured) error {
+	sources, err := o.sources(t)
+	if err != nil {
+		return err
+	}
+	values, err := sources.Read(ctx)
+	if err != nil {
+		return err
+	}
+	if o.Kind == "Secret" {
+		t.mask.InMessages(spellings(values)...)
+	}
+	values.Fill(object)
+	if o.AppendHash {
+		return settings.AppendHash(object)
+	}
+	return nil
+}
+
+// sources refuses what an empty variable leaves, since going on would remove keys.
+func (o *k8sConfigOptions) sources(t *task) (sources settings.Sources, err error) {
+	switch {
+	case o.Files == nil && o.Directory == nil && o.EnvFiles == nil && o.Literals == nil:
+		return sources, errors.New("one of the following is required: files, directory, env_files, literals; for an object with no keys, set literals: {}")
+	case o.Directory != nil && *o.Directory == "", slices.Contains(o.EnvFiles, ""):
+		return sources, errors.New("a path in directory or env_files is empty; name one, or omit the option")
+	case o.Directory != nil:
+		sources.Directory = *o.Directory
+	}
+	for _, text := range o.Files {
+		file, err := settings.ParseFile(text)
+		if err != nil {
+			return sources, fmt.Errorf("files: %w", err)
+		}
+		file.Path = ansible.ExpandPath(file.Path)
+		sources.Files = append(sources.Files, file)
+	}
+	sources.EnvFiles, sources.Decrypted = o.EnvFiles, t.decrypted
+	sources.Literals, err = texts("literals", o.Literals)
+	return sources, err
+}
+
+// texts refuses a fraction, which YAML has already altered if it was a version such as 1.10.
+func texts(option string, values map[string]any) (map[string]string, error) {
+	if len(values) == 0 {
+		return nil, nil
+	}
+	converted := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		switch value := values[key].(type) {
+		case string, bool, int64:
+			converted[key] = fmt.Sprint(value)
+		default:
+			return nil, fmt.Errorf("%s: the value of %q must be text, a whole number or a boolean; quote it, or pass it through string or to_json", option, key)
+		}
+	}
+	return converted, nil
+}
+
+// spellings are the forms in which a server or a webhook may quote the values.
+func spellings(values settings.Values) (all []string) {
+	for _, value := range values {
+		text := strings.TrimSpace(string(value))
+		inGo := strconv.Quote(text)
+		inJSON, _ := json.Marshal(text) // Any string can be written.
+		all = append(all, text, base64.StdEncoding.EncodeToString(value), inGo[1:len(inGo)-1], string(inJSON[1:len(inJSON)-1]))
+	}
+	return all
+}

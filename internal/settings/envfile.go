@@ -1,0 +1,49 @@
+package settings
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kubeplay/internal/notice"
+	"kubeplay/internal/textfile"
+)
+
+// addEnvFile stands in for kubectl's parser, which reads only from disk and quotes a bad line.
+func (r *reader) addEnvFile(ctx context.Context, path string) error {
+	content, err := r.content(path, maxEnvFileSize)
+	if err != nil {
+		return err
+	}
+	if len(content) > maxEnvFileSize {
+		return fmt.Errorf("%s is larger than 4 MiB, and a ConfigMap or Secret holds at most 1 MiB; split it over several", path)
+	}
+	if content, err = textfile.Decode(content); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	for i, line := range strings.Split(strings.TrimSuffix(string(content), "\r"), "\n") {
+		line = strings.TrimLeftFunc(line, unicode.IsSpace)
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		origin := fmt.Sprintf("line %d of %s", i+1, path)
+		key, value, given := strings.Cut(line, "=")
+		if len(validation.IsEnvVarName(key)) > 0 || len(validation.IsConfigMapKey(key)) > 0 {
+			return fmt.Errorf("%s must be NAME=VALUE, with a name of letters, digits, '-', '_' and '.' that starts with no digit; "+
+				"`export`, a space before = and values of several lines are not understood", origin)
+		}
+		if !given {
+			if value, given = os.LookupEnv(key); !given {
+				notice.Warn(ctx, "The value on %s is empty: the line has no =, and the environment has no such variable.", origin)
+			}
+		}
+		if err := r.add(key, []byte(value), origin); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+"""The documentation and options of the k8s_config module."""
+
+DOCUMENTATION = r"""
+module: k8s_config
+short_description: Make a ConfigMap or Secret from files and literals
+description:
+  - Gives the data that C(kubectl create configmap) or C(kubectl create secret generic) would, and keeps it up to date.
+  - The object gets exactly the keys that the task gives. Any other key is removed, whoever added it.
+  - Paths are searched in the role's C(files) folder and beside the playbook, and files may be vaulted.
+    On a remote host they are that host's, and cannot be vaulted.
+  - The values together may hold 1 MiB. A Secret's values are masked in the result, the diff and messages.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.cluster
+options:
+  kind:
+    description: What to make.
+    type: str
+    choices: [ConfigMap, Secret]
+    default: ConfigMap
+  name:
+    description: The object's name, before any hash.
+    type: str
+    required: true
+  namespace:
+    description: The object's namespace. By default the context's, except for a delete.
+    type: str
+  type:
+    description: A Secret's type. Without it a new Secret is C(Opaque), and one that exists keeps its type.
+    type: str
+  labels:
+    description: Labels to set. Others stay.
+    type: dict
+  annotations:
+    description: Annotations to set. Others stay.
+    type: dict
+  files:
+    description:
+      - Each is C(PATH), whose key is the file's name, or C(KEY=PATH). The content is kept byte for byte.
+      - A folder is read as O(directory) is.
+    type: list
+    elements: str
+  directory:
+    description: A folder, each of whose files becomes a key. Subfolders and links are left out.
+    type: path
+  env_files:
+    description:
+      - Files of C(NAME=VALUE) lines, each of which becomes a key. Quotes are part of the value.
+      - A line with only a name takes its value from the task's environment.
+    type: list
+    elements: path
+  literals:
+    description: Keys and their values, which are text, whole numbers or booleans.
+    type: dict
+  append_hash:
+    description: Add a hash of the content to the name, so that new content makes a new object. Old objects stay.
+    type: bool
+    default: false
+  state:
+    description: Whether the object should exist. V(absent) needs the content only with O(append_hash).
+    type: str
+    choices: [present, absent]
+    default: present
+"""
+
+EXAMPLES = r"""
+- name: Store the site's settings, under a name that changes with them
+  kubeplay.core.k8s_config:
+    namespace: shop
+    name: web
+    directory: conf.d
+    files: [nginx.conf=nginx-production.conf]
+    literals: {LOG_LEVEL: info}
+    append_hash: true
+  register: settings
+
+- name: Store a certificate and its vaulted key
+  kubeplay.core.k8s_config:
+    kind: Secret
+    type: kubernetes.io/tls
+    namespace: shop
+    name: web-tls
+    files: [tls.crt=shop.crt, tls.key=shop.key]
+"""
+
+RETURN = r"""
+name:
+  description: The object's name, with its hash if it has one.
+  returned: success
+  type: str
+result:
+  description: The object, with a Secret's values masked. For a delete, the server's answer.
+  returned: success
+  type: dict
+method:
+  description: One of C(create), C(update) and C(delete).
+  returned: success
+  type: str
+"""
