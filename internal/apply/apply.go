@@ -101,7 +101,7 @@ func (o *Outcome) Written() *unstructured.Unstructured { return cmp.Or(o.scale, 
 
 // Title names the object in messages.
 func (o *Outcome) Title() string {
-	if o.After != nil && o.Wanted.GetName() == "" {
+	if o.After != nil && o.After.GetKind() != "Scale" {
 		return Title(o.After)
 	}
 	return Title(o.Wanted)
