@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"helm.sh/helm/v4/pkg/kube"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/notice"
 	"kubeplay/internal/ready"
 )
 
@@ -55,16 +57,33 @@ func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Durati
 	return w.explained(w.Waiter.WatchUntilReady, jobs, resources, timeout)
 }
 
+func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
+	return w.narrated(ready.Goal{Absent: true}, targetsOf(resources), func() error { return w.Waiter.WaitForDelete(resources, timeout) })
+}
+
+// narrated shows the targets' progress during one of the SDK's waits.
+func (w waiter) narrated(goal ready.Goal, targets []ready.Target, wait func() error) (err error) {
+	describe := func(ctx context.Context) string {
+		return cmp.Or(ready.Waiter{Client: w.waits.cluster, Goal: goal}.Glance(ctx, targets), "Helm is waiting for the release's objects")
+	}
+	notice.While(w.waits.task, describe, func() { err = wait() })
+	return err
+}
+
 // judged returns the workloads among the resources, whose trouble the ready package can name.
-func (w waiter) judged(resources kube.ResourceList, withJobs bool) (targets []ready.Target) {
+func (w waiter) judged(resources kube.ResourceList, withJobs bool) []ready.Target {
+	return slices.DeleteFunc(targetsOf(resources), func(t ready.Target) bool {
+		return w.hooksOnly || !(ready.Goal{}).Blocks(t.Resource) || !withJobs && t.Resource.Kind == "Job"
+	})
+}
+
+func targetsOf(resources kube.ResourceList) (targets []ready.Target) {
 	for _, info := range resources {
 		resource := cluster.Resource{
 			GroupVersionResource: info.Mapping.Resource, Kind: info.Mapping.GroupVersionKind.Kind,
 			Namespaced: info.Namespaced(), Verbs: []string{"get", "list", "watch"},
 		}
-		if !w.hooksOnly && (ready.Goal{}).Blocks(resource) && (withJobs || resource.Kind != "Job") {
-			targets = append(targets, ready.Target{Resource: resource, Namespace: info.Namespace, Name: info.Name})
-		}
+		targets = append(targets, ready.Target{Resource: resource, Namespace: info.Namespace, Name: info.Name})
 	}
 	return targets
 }
@@ -76,7 +95,8 @@ func (w waiter) explained(wait func(kube.ResourceList, time.Duration) error, tar
 		err = w.troubles(targets, timeout)
 	}
 	if err == nil {
-		if err = wait(resources, max(time.Until(deadline), time.Second)); err != nil && w.waits.task.Err() == nil {
+		err = w.narrated(ready.Goal{}, targets, func() error { return wait(resources, max(time.Until(deadline), time.Second)) })
+		if err != nil && w.waits.task.Err() == nil {
 			err = errors.Join(err, w.troubles(targets, 0))
 		}
 	}

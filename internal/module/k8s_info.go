@@ -22,7 +22,7 @@ func init() { register("k8s_info", ansible.Rules{}, runK8sInfo) }
 
 type k8sInfoOptions struct {
 	clusterOptions
-	waitOptions
+	waitForOptions
 
 	APIVersion     string   `option:"api_version"`
 	FieldSelectors []string `option:"field_selectors"`
@@ -39,12 +39,16 @@ func runK8sInfo(ctx context.Context, t *task, o *k8sInfoOptions) (ansible.Result
 	if err != nil {
 		return nil, err
 	}
+	goal, err := o.parseWaitFor(false, o.HiddenFields)
+	if err != nil {
+		return nil, err
+	}
 	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {
 		return nil, err
 	}
 	if selection.Resource, err = client.Resolve(ctx, o.APIVersion, o.Kind); err != nil {
-		return o.unresolved(ctx, err)
+		return o.unresolved(ctx, goal, err)
 	}
 	if o.Name != "" && o.Namespace == "" && selection.Resource.Namespaced {
 		// Another namespace's object of that name would be another target.
@@ -53,7 +57,7 @@ func runK8sInfo(ctx context.Context, t *task, o *k8sInfoOptions) (ansible.Result
 	}
 
 	var objects []*unstructured.Unstructured
-	if waiter := o.waiter(ctx, client, o.Strict); waiter != nil {
+	if waiter := o.waiterFor(ctx, client, goal, o.Strict); waiter != nil {
 		objects, err = awaitSelection(ctx, waiter, selection)
 	} else {
 		objects, err = query.List(ctx, client, selection)
@@ -93,7 +97,7 @@ func (o *k8sInfoOptions) selection(ctx context.Context) (query.Selection, error)
 }
 
 // unresolved tells a kind that the server doesn't have, which is an answer, from a server that gave none.
-func (o *k8sInfoOptions) unresolved(ctx context.Context, err error) (ansible.Result, error) {
+func (o *k8sInfoOptions) unresolved(ctx context.Context, goal ready.Goal, err error) (ansible.Result, error) {
 	var unknown *cluster.UnknownKindError
 	if !errors.As(err, &unknown) {
 		return nil, err
@@ -101,15 +105,15 @@ func (o *k8sInfoOptions) unresolved(ctx context.Context, err error) (ansible.Res
 	result := infoResult(nil)
 	message := fmt.Sprintf("Failed to find API for resource with apiVersion %q and kind %q", o.APIVersion, o.Kind)
 	result["api_found"], result["msg"] = false, message
-	if o.Wait {
+	if (o.Wait || goal.Explicit()) && !goal.Absent {
 		return result, o.findsNothing(ctx, message+", so there is nothing to wait for.")
 	}
 	return result, nil
 }
 
-// findsNothing is a failure for a strict wait, and otherwise a warning.
+// findsNothing is a failure for wait_for or a strict wait, and otherwise a warning.
 func (o *k8sInfoOptions) findsNothing(ctx context.Context, why string) error {
-	if o.Wait && o.Strict {
+	if o.Wait && o.Strict || len(o.WaitFor) > 0 {
 		return errors.New(why)
 	}
 	notice.Warn(ctx, "%s", why)

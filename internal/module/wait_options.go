@@ -2,6 +2,8 @@ package module
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/notice"
@@ -14,6 +16,38 @@ type waitOptions struct {
 	WaitCondition waitCondition `option:"wait_condition"`
 	WaitSleep     int64         `option:"wait_sleep"`
 	WaitTimeout   int64         `option:"wait_timeout"`
+}
+
+// waitForOptions add those of the doc fragment kubeplay.core.wait_for.
+type waitForOptions struct {
+	waitOptions
+
+	WaitFor []string `option:"wait_for"`
+}
+
+// parseWaitFor returns the zero goal if the task has no wait_for. What a task hides from its result stays out of its causes.
+func (o waitForOptions) parseWaitFor(deletes bool, hiddenFields []string) (ready.Goal, error) {
+	goal, err := ready.ParseGoal(o.WaitFor, len(hiddenFields) > 0)
+	switch {
+	case err != nil:
+		return goal, fmt.Errorf("wait_for: %w", err)
+	case goal.Explicit() && o.WaitCondition != waitCondition{Status: o.WaitCondition.Status}:
+		return goal, errors.New("wait_for cannot stand beside wait_condition; write the condition as an entry, such as condition=Available")
+	case goal.Explicit() && deletes && !goal.Absent:
+		return goal, errors.New("wait_for can only be delete when state is absent")
+	}
+	return goal, nil
+}
+
+// waiterFor waits for the goal from parseWaitFor, or else as the other options say. It returns nil if the task does not wait.
+func (o waitForOptions) waiterFor(ctx context.Context, client *cluster.Client, goal ready.Goal, strict bool) *ready.Waiter {
+	o.Wait = o.Wait || goal.Explicit()
+	waiter := o.waiter(ctx, client, strict)
+	if goal.Explicit() {
+		goal.Strict = strict
+		waiter.Goal = goal
+	}
+	return waiter
 }
 
 type waitCondition struct {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -63,7 +64,12 @@ func (n Node) Drain(ctx context.Context, d Drain) (drained Drained, err error) {
 			return Drained{}, err
 		}
 	}
-	drained.Removed, drained.Lingering, err = n.remove(ctx, d, pods)
+	var line atomic.Value
+	describe := func(context.Context) string {
+		latest, _ := line.Load().(string)
+		return latest
+	}
+	notice.While(ctx, describe, func() { drained.Removed, drained.Lingering, err = n.remove(ctx, d, pods, &line) })
 	return drained, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,7 +35,7 @@ type departure struct {
 }
 
 // remove stands in for the library's loop, which evicts by name alone and so can hit a pod's successor on another node.
-func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod) (removed, lingering []string, err error) {
+func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod, progress *atomic.Value) (removed, lingering []string, err error) {
 	pending := make([]*departure, len(pods))
 	for i := range pods {
 		pending[i] = &departure{pod: &pods[i], leaving: leavesInTime(&pods[i], d.Grace)}
@@ -47,6 +48,7 @@ func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod) (removed, 
 		} else {
 			pending = slices.DeleteFunc(pending, func(p *departure) bool { return p.leaving })
 		}
+		progress.Store(n.progress(pending, len(all)))
 		left := d.Timeout - time.Since(started)
 		hopeless := slices.ContainsFunc(pending, func(p *departure) bool { return p.refusal != nil && !mayPass(p.refusal) })
 		if err != nil || len(pending) == 0 || hopeless || n.DryRun || (d.Timeout > 0 && left <= 0) {
@@ -76,6 +78,21 @@ func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod) (removed, 
 		}
 	}
 	return removed, lingering, errors.Join(refusals...)
+}
+
+// progress names one pod: one that may not leave, if there is any.
+func (n Node) progress(pending []*departure, total int) string {
+	if len(pending) == 0 {
+		return ""
+	}
+	p, why := pending[0], "shutting down"
+	if held := slices.IndexFunc(pending, func(p *departure) bool { return !p.leaving }); held >= 0 {
+		p, why = pending[held], "its removal was refused"
+		if apierrors.HasStatusCause(p.refusal, policyv1.DisruptionBudgetCause) {
+			why = "held by a disruption budget"
+		}
+	}
+	return fmt.Sprintf("Node %s: %d of %d pods left; %s: %s", n.Name, len(pending), total, title(p.pod), why)
 }
 
 // leavesInTime reports whether the pod is already shutting down, at least as fast as was asked.

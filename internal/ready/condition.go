@@ -18,6 +18,8 @@ type Condition struct{ Type, Status, Reason string }
 
 func (c Condition) wanted() string { return cmp.Or(c.Status, isTrue) }
 
+func (c Condition) needsPods() bool { return c.wanted() == isTrue && !strings.Contains(c.Type, "Fail") }
+
 func (c Condition) judge(object *unstructured.Unstructured) State {
 	judged := c.match(object)
 	if judged.Phase == Met || c.wanted() != isTrue {

@@ -22,10 +22,7 @@ func (g *group) follow(ctx context.Context, version string) {
 	waiting, cancel := context.WithDeadline(ctx, g.started.Add(g.Timeout))
 	defer cancel()
 	g.stop = cancel
-	g.scope.Name = ""
-	if open := g.open(); len(open) == 1 {
-		g.scope.Name = open[0].Name
-	}
+	g.narrow()
 	changes := feed{client: g.Client, selection: g.scope, poll: g.Poll, version: version, read: g.read, see: g.see, done: g.done}
 
 	var err error
@@ -35,6 +32,9 @@ func (g *group) follow(ctx context.Context, version string) {
 	}}
 	if g.Goal.endsAtStuckPod() {
 		jobs = append(jobs, func() { g.watchPods(waiting) })
+	}
+	if g.Goal.Explicit() {
+		jobs = append(jobs, func() { g.endGrace(waiting) })
 	}
 	parallel.Each(len(jobs), len(jobs), func(i int) { jobs[i]() })
 
@@ -48,6 +48,14 @@ func (g *group) follow(ctx context.Context, version string) {
 	}
 	for _, m := range g.open() {
 		m.err, m.fault, m.took = err, fault, time.Since(g.started)
+	}
+}
+
+// narrow spares the server a list where one name will do.
+func (g *group) narrow() {
+	g.scope.Name = ""
+	if open := g.open(); len(open) == 1 {
+		g.scope.Name = open[0].Name
 	}
 }
 

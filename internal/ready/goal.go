@@ -5,6 +5,7 @@ package ready
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,7 +28,13 @@ type Goal struct {
 	Optional bool
 	// Strict makes failures of a failed Job, an image that can't be pulled, a crash loop and an empty selection.
 	Strict bool
+
+	// clauses, from ParseGoal, replace the kind's own readiness.
+	clauses []clause
 }
+
+// Explicit reports whether the goal comes from ParseGoal. Nothing but meeting it ends such a wait well.
+func (g Goal) Explicit() bool { return len(g.clauses) > 0 }
 
 // Phase is how an object stands towards a goal.
 type Phase string
@@ -48,6 +55,8 @@ const (
 type State struct {
 	Phase   Phase
 	Summary string
+	// assumed marks a verdict on a custom resource that has no status to judge.
+	assumed bool
 }
 
 func state(phase Phase, format string, args ...any) State {
@@ -82,7 +91,7 @@ func kindOf(object *unstructured.Unstructured) schema.GroupKind {
 
 // Blocks reports whether an object of this kind can exist without meeting the goal.
 func (g Goal) Blocks(r cluster.Resource) bool {
-	return g.Absent || g.hasCondition() || g.judgeOf(schema.GroupKind{Group: r.Group, Kind: r.Kind}) != nil
+	return g.Absent || g.Explicit() || g.hasCondition() || g.judgeOf(schema.GroupKind{Group: r.Group, Kind: r.Kind}) != nil
 }
 
 // Judge says how an object stands. A nil object is one that doesn't exist.
@@ -113,6 +122,9 @@ func (g Goal) Judge(object *unstructured.Unstructured) State {
 }
 
 func (g Goal) judgeOf(kind schema.GroupKind) func(*unstructured.Unstructured) State {
+	if g.Explicit() {
+		return func(object *unstructured.Unstructured) State { return judgeClauses(g.clauses, object) }
+	}
 	if g.Rule != nil {
 		return g.Rule
 	}
@@ -131,7 +143,10 @@ func (g Goal) endsAtStuckPod() bool {
 	if !g.Strict || g.Absent {
 		return false
 	}
-	return !g.hasCondition() || g.Condition.wanted() == isTrue && !strings.Contains(g.Condition.Type, "Fail")
+	if g.Explicit() {
+		return slices.ContainsFunc(g.clauses, func(c clause) bool { return c.needsPods })
+	}
+	return !g.hasCondition() || g.Condition.needsPods()
 }
 
 func judgeLingering(object *unstructured.Unstructured) State {

@@ -33,11 +33,12 @@ func nameOf(object *unstructured.Unstructured) types.NamespacedName {
 // group is the members that share a watch.
 type group struct {
 	Waiter
-	scope      query.Selection
-	started    time.Time
-	members    []*member
-	byName     map[types.NamespacedName][]*member
-	unlistable bool
+	scope query.Selection
+	// The wait started before the group was formed if its members were slow to appear.
+	started, formed time.Time
+	members         []*member
+	byName          map[types.NamespacedName][]*member
+	unlistable      bool
 	// stop ends the watches when the last member has ended.
 	stop func()
 
@@ -46,14 +47,16 @@ type group struct {
 }
 
 func newGroup(w Waiter, scope query.Selection, started time.Time) *group {
-	return &group{Waiter: w, scope: scope, started: started, byName: map[types.NamespacedName][]*member{}, stop: func() {}}
+	return &group{Waiter: w, scope: scope, started: started, formed: time.Now(), byName: map[types.NamespacedName][]*member{}, stop: func() {}}
 }
 
 func (g *group) add(target Target) *member {
 	m := &member{Target: target, state: state(Pending, "it was not read in time")}
+	g.mu.Lock()
 	g.members = append(g.members, m)
 	g.byName[m.name()] = append(g.byName[m.name()], m)
 	g.pending++
+	g.mu.Unlock()
 	if target.Known != nil {
 		g.update(m, target.Known)
 	}
@@ -70,7 +73,7 @@ func (g *group) update(m *member, object *unstructured.Unstructured) {
 		if m.last != nil && object == nil && !g.Goal.Absent {
 			m.err = errDeleted
 		}
-		m.last, m.state = object, g.Goal.Judge(object)
+		m.last, m.state = object, g.judge(object)
 	})
 }
 
@@ -112,6 +115,25 @@ func (g *group) open() []*member {
 		}
 	}
 	return open
+}
+
+// pendingNow returns copies of the open members, which may be read while the wait goes on.
+func (g *group) pendingNow() []member {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var pending []member
+	for _, m := range g.members {
+		if !m.ended() {
+			pending = append(pending, *m)
+		}
+	}
+	return pending
+}
+
+func (g *group) size() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.members)
 }
 
 func (g *group) lastSeen(m *member) *unstructured.Unstructured {

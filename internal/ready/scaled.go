@@ -2,6 +2,7 @@ package ready
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kubeplay/internal/notice"
 	"kubeplay/internal/parallel"
 )
 
@@ -31,16 +33,30 @@ func (w Waiter) Scaled(ctx context.Context, targets []Target) []Outcome {
 	for i, target := range targets {
 		members[i] = &member{Target: target, last: target.Known, state: state(Pending, "it was not read in time")}
 	}
-	parallel.Each(len(members), readsAtOneTime, func(i int) {
-		w.pollScale(ctx, members[i], started.Add(w.Timeout))
-		members[i].took = time.Since(started)
+	var seen sync.Map // a copy of each member that has been read
+	describe := func(ctx context.Context) string {
+		var pending []member
+		for _, m := range members {
+			value, _ := seen.Load(m)
+			if last, read := value.(member); read && !last.ended() {
+				pending = append(pending, last)
+			}
+		}
+		return w.progress(ctx, pending, len(members))
+	}
+	notice.While(ctx, describe, func() {
+		parallel.Each(len(members), readsAtOneTime, func(i int) {
+			w.pollScale(ctx, members[i], started.Add(w.Timeout), &seen)
+			members[i].took = time.Since(started)
+		})
 	})
 	return w.conclude(ctx, members)
 }
 
-func (w Waiter) pollScale(ctx context.Context, m *member, deadline time.Time) {
+func (w Waiter) pollScale(ctx context.Context, m *member, deadline time.Time, seen *sync.Map) {
 	for wait := firstScalePoll; ctx.Err() == nil; wait = min(2*wait, max(w.Poll, firstScalePoll)) {
 		w.readScale(ctx, m, max(time.Until(deadline), afterDeadline))
+		seen.Store(m, *m)
 		if m.ended() || !time.Now().Before(deadline) {
 			return
 		}

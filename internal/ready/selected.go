@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,17 +19,52 @@ const maxNamed = 100
 
 // Selected waits until the selection has objects and each of them meets the goal, all under one deadline.
 // If one is deleted meanwhile it selects again, since a successor is what a reader waits for.
-// Finding nothing in the whole time is a warning, unless the goal is strict.
+// Finding nothing in the whole time is a warning, unless the goal is strict or explicit.
+// A goal of absence waits for the present matches to go, and is met if there are none.
 // The objects are whole: the selection's MetadataOnly and Transform are not used.
-func (w Waiter) Selected(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, error) {
+func (w Waiter) Selected(ctx context.Context, s query.Selection) (objects []*unstructured.Unstructured, err error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
 	s.MetadataOnly, s.Transform = false, nil
+	var followed atomic.Pointer[group]
+	describe := func(ctx context.Context) string {
+		if g := followed.Load(); g != nil {
+			return w.progress(ctx, g.pendingNow(), g.size())
+		}
+		return joinNonEmpty(" ", s.Resource.Kind, s.Name) + ": nothing found yet"
+	}
+	await := w.awaitMatches
+	if w.Goal.Absent {
+		await = w.awaitGone
+	}
+	notice.While(ctx, describe, func() { objects, err = await(ctx, s, &followed) })
+	return objects, err
+}
+
+func (w Waiter) awaitGone(ctx context.Context, s query.Selection, followed *atomic.Pointer[group]) ([]*unstructured.Unstructured, error) {
+	started := time.Now()
+	objects, version, err := w.snapshot(ctx, s)
+	for err != nil && !permanent(err) && ctx.Err() == nil && time.Since(started) < w.Timeout {
+		pause(ctx, min(maxPause, w.Timeout-time.Since(started)))
+		objects, version, err = w.snapshot(ctx, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The selectors are dropped: an object that stops matching them is not gone.
+	g := newGroup(w, query.Selection{Resource: s.Resource, Namespace: s.Namespace}, started)
+	followed.Store(g)
+	g.followAlso(ctx, objects, version)
+	return gather(w.conclude(ctx, g.members))
+}
+
+func (w Waiter) awaitMatches(ctx context.Context, s query.Selection, followed *atomic.Pointer[group]) ([]*unstructured.Unstructured, error) {
 	started := time.Now()
 	deadline := started.Add(w.Timeout)
 	var deleted []*member
 	for {
+		followed.Store(nil)
 		// The first look has no deadline but the request's, since a big list may outlast a short wait.
 		objects, version, err := w.snapshot(ctx, s)
 		late := len(objects) == 0 && !permanent(err) && time.Now().Before(deadline)
@@ -45,6 +81,7 @@ func (w Waiter) Selected(ctx context.Context, s query.Selection) ([]*unstructure
 		}
 		// Field selectors are dropped here: a pod chosen for being Pending must still be followed when it runs.
 		g := newGroup(w, query.Selection{Resource: s.Resource, Namespace: s.Namespace, Labels: s.Labels}, started)
+		followed.Store(g)
 		g.followAlso(ctx, objects, version)
 		if late && s.Name == "" && time.Now().Before(deadline) {
 			// A watch shows the first of a workload's pods before the others exist.
@@ -116,7 +153,7 @@ func (w Waiter) snapshot(ctx context.Context, s query.Selection) ([]*unstructure
 }
 
 func (w Waiter) foundNothing(ctx context.Context, s query.Selection) error {
-	if w.Goal.Strict {
+	if w.Goal.Strict || w.Goal.Explicit() {
 		return fmt.Errorf("%s: %s: nothing was found in %s", describeSelection(s), timedOut, w.Timeout)
 	}
 	notice.Warn(ctx, "%s: nothing was found in %s of waiting. Set strict to make this a failure.", describeSelection(s), w.Timeout)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -63,13 +61,21 @@ func (w Waiter) One(ctx context.Context, target Target) (*unstructured.Unstructu
 // All waits for every target under one deadline, with one watch for each resource and namespace.
 // The outcomes are in the targets' order.
 func (w Waiter) All(ctx context.Context, targets []Target) []Outcome {
+	groups, members := w.grouped(targets)
+	notice.While(ctx, func(ctx context.Context) string { return w.progress(ctx, pendingIn(groups), len(members)) }, func() {
+		parallel.Each(len(groups), len(groups), func(i int) { groups[i].follow(ctx, groups[i].oldestVersion()) })
+	})
+	return w.conclude(ctx, members)
+}
+
+func (w Waiter) grouped(targets []Target) (all []*group, members []*member) {
 	type scope struct {
 		resource  schema.GroupVersionResource
 		namespace string
 	}
 	started := time.Now()
 	groups := map[scope]*group{}
-	members := make([]*member, len(targets))
+	members = make([]*member, len(targets))
 	for i, target := range targets {
 		if !target.Resource.Namespaced {
 			target.Namespace = ""
@@ -77,12 +83,11 @@ func (w Waiter) All(ctx context.Context, targets []Target) []Outcome {
 		key := scope{target.Resource.GroupVersionResource, target.Namespace}
 		if groups[key] == nil {
 			groups[key] = newGroup(w, query.Selection{Resource: target.Resource, Namespace: target.Namespace}, started)
+			all = append(all, groups[key])
 		}
 		members[i] = groups[key].add(target)
 	}
-	all := slices.Collect(maps.Values(groups))
-	parallel.Each(len(all), len(all), func(i int) { all[i].follow(ctx, all[i].oldestVersion()) })
-	return w.conclude(ctx, members)
+	return all, members
 }
 
 // conclude turns what was seen into errors and warnings that say why.

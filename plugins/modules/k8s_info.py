@@ -13,6 +13,7 @@ author: The kubeplay maintainers
 extends_documentation_fragment:
   - kubeplay.core.cluster
   - kubeplay.core.wait
+  - kubeplay.core.wait_for
 options:
   api_version:
     description:
