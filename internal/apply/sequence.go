@@ -23,13 +23,18 @@ func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 			it.read, it.unchanged = false, false
 		}
 		a.handle(ctx, it)
-		a.awaitAll(ctx, []*item{it})
+		if !a.waitsLast() {
+			a.awaitAll(ctx, []*item{it})
+		}
 		if a.stopsAt(it) || ctx.Err() != nil {
 			return
 		}
 		if it.deleted || it.Waited != nil && *it.Waited > previewLife {
 			previewsHold = false
 		}
+	}
+	if a.waitsLast() {
+		a.awaitAll(ctx, items)
 	}
 }
 

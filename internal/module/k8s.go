@@ -15,13 +15,14 @@ import (
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/manifest"
 	"kubeplay/internal/notice"
+	"kubeplay/internal/ready"
 )
 
 type k8sOptions struct {
 	clusterOptions
 	nameOptions
 	sourceOptions
-	waitOptions
+	waitForOptions
 
 	AppendHash      bool              `option:"append_hash"`
 	Apply           bool              `option:"apply"`
@@ -77,6 +78,10 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	if err != nil {
 		return nil, err
 	}
+	goal, err := o.parseWaitFor(o.State == apply.Absent, o.HiddenFields)
+	if err != nil {
+		return nil, err
+	}
 	selector, err := manifest.ParseSelector(o.LabelSelectors)
 	if err != nil {
 		return nil, err
@@ -96,7 +101,7 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	return t.applyEntries(ctx, o.applier(ctx, t, client), entries, hidden)
+	return t.applyEntries(ctx, o.applier(ctx, t, client, goal), entries, hidden)
 }
 
 // checkWrites is for the options that contradict each other only by their values.
@@ -170,14 +175,14 @@ func (o *k8sOptions) entries(ctx context.Context, client *cluster.Client, object
 	return entries, nil
 }
 
-func (o *k8sOptions) applier(ctx context.Context, t *task, client *cluster.Client) *apply.Applier {
+func (o *k8sOptions) applier(ctx context.Context, t *task, client *cluster.Client, goal ready.Goal) *apply.Applier {
 	applier := &apply.Applier{
 		Client:          client,
 		State:           o.State,
 		Strategy:        strategy(ctx, o.Apply, o.Force),
 		PatchTypes:      patchTypes(o.MergeType),
 		Delete:          metav1.DeleteOptions{GracePeriodSeconds: o.DeleteOptions.GracePeriodSeconds, PropagationPolicy: o.DeleteOptions.PropagationPolicy},
-		Waiter:          o.waiter(ctx, client, o.Strict),
+		Waiter:          o.waiterFor(ctx, client, goal, o.Strict),
 		Subresource:     o.Subresource,
 		Recreate:        o.Recreate,
 		RecreateTimeout: seconds(o.WaitTimeout),

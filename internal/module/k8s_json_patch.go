@@ -15,7 +15,7 @@ import (
 type k8sJSONPatchOptions struct {
 	clusterOptions
 	nameOptions
-	waitOptions
+	waitForOptions
 
 	HiddenFields []string          `option:"hidden_fields"`
 	Patch        []map[string]any  `option:"patch"`
@@ -26,6 +26,10 @@ func init() { register("k8s_json_patch", ansible.Rules{}, runK8sJSONPatch) }
 
 func runK8sJSONPatch(ctx context.Context, t *task, o *k8sJSONPatchOptions) (ansible.Result, error) {
 	hidden, err := manifest.ParseHiddenFields(o.HiddenFields)
+	if err != nil {
+		return nil, err
+	}
+	goal, err := o.parseWaitFor(false, o.HiddenFields)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +47,7 @@ func runK8sJSONPatch(ctx context.Context, t *task, o *k8sJSONPatchOptions) (ansi
 	}
 	result, err := t.applyEntries(ctx, &apply.Applier{
 		Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: o.Patch, Subresource: o.Subresource,
-		Waiter: o.waiter(ctx, client, o.Strict), DryRun: t.CheckMode, Strict: o.Strict,
+		Waiter: o.waiterFor(ctx, client, goal, o.Strict), DryRun: t.CheckMode, Strict: o.Strict,
 	}, entriesOf(objects), hidden)
 	delete(result, "method")
 	if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {

@@ -16,6 +16,7 @@ extends_documentation_fragment:
   - kubeplay.core.objects
   - kubeplay.core.source
   - kubeplay.core.wait
+  - kubeplay.core.wait_for
 """
 
 EXAMPLES = r"""

@@ -11,6 +11,7 @@ extends_documentation_fragment:
   - kubeplay.core.cluster
   - kubeplay.core.name
   - kubeplay.core.wait
+  - kubeplay.core.wait_for
 options:
   kind:
     description: The object's kind. Lower case, plural and short names work too.

@@ -1,0 +1,119 @@
+package ready
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"kubeplay/internal/testcluster"
+	"kubeplay/internal/testenv"
+)
+
+func goalOf(t *testing.T, entries ...string) Goal {
+	t.Helper()
+	goal, err := ParseGoal(entries, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return goal
+}
+
+func TestEntriesMeanWhatTheyDoToKubectl(t *testing.T) {
+	r := newRig(t)
+	r.create("a")
+	live := r.setReady("a", "False").Known
+	for _, entry := range []string{
+		"Create", "condition=Ready", "condition=ready=FALSE", "condition=Other=False", "jsonpath={.spec.clusterIP}=None",
+		"jsonpath=spec.clusterIP='None'", "jsonpath={.spec.clusterIP}=none", "jsonpath={.status.loadBalancer}",
+		"jsonpath={.status.loadBalancer.ingress}", `jsonpath={.status.conditions[?(@.type=="Ready")].reason}=Test`,
+		"jsonpath={.spec.clusterIPs}=None", "jsonpath={.spec.*}", "jsonpath={.spec.type}=", "jsonpath={.spec[}",
+	} {
+		output, err := exec.CommandContext(t.Context(), filepath.Join(testenv.Bin("cluster"), "kubectl"), "wait", "service/a", "--for", entry,
+			"--kubeconfig", testcluster.Kubeconfig(t), "--cache-dir", "", "--namespace", r.namespace, "--timeout", kubectlTimeout(entry)).CombinedOutput()
+		goal, refused := ParseGoal([]string{entry}, false)
+		if met := refused == nil && goal.Judge(live).Phase == Met; met != (err == nil) {
+			t.Errorf("%s: met is %t, and kubectl says %v: %s", entry, met, err, output)
+		}
+	}
+}
+
+// kubectlTimeout asks for one look, which kubectl does not offer for create.
+func kubectlTimeout(entry string) string {
+	if strings.EqualFold(entry, "create") {
+		return "1m"
+	}
+	return "0"
+}
+
+func TestWrongAndContradictoryEntriesAreRefusedWithoutTheirValues(t *testing.T) {
+	for _, entries := range []string{
+		"", "exists", "jsonpth={.a}=s3cret", "condition=", "condition=Ready=", "jsonpath=", "jsonpath={}", "jsonpath={.a=s3cret",
+		"jsonpath={.a}==s3cret", "jsonpath={.a}{.b}", "jsonpath={.a b}=s3cret", "jsonpath={.a[?(@.b=1)]}", "jsonpath={.a[?(@.b==c)]}",
+		"jsonpath={.a[::0]}", "delete|ready", "create|delete", "condition=Ready|condition=ready=False", "jsonpath={.a}=s3cret|jsonpath=a=b",
+	} {
+		if _, err := ParseGoal(strings.Split(entries, "|"), false); err == nil || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("%s: %v", entries, err)
+		}
+	}
+}
+
+func TestEntriesJudgeObjects(t *testing.T) {
+	const custom = "apiVersion: a.example/v1, kind: A, metadata: {generation: 2}, "
+	for _, c := range []struct {
+		entries, object string
+		phase           Phase
+	}{
+		{"ready", "apiVersion: batch/v1, kind: Job, status: {active: 1, startTime: x}", Pending},
+		{"ready", "apiVersion: batch/v1, kind: Job, status: {conditions: [{type: Failed, status: 'True'}]}", Failed},
+		{"condition=complete", "apiVersion: batch/v1, kind: Job, status: {conditions: [{type: Failed, status: 'True'}]}", Failed},
+		{"ready", "apiVersion: v1, kind: Pod, status: {phase: Failed}", Failed},
+		{"ready", "apiVersion: v1, kind: PersistentVolumeClaim, status: {phase: Pending}", Pending},
+		{"ready", "apiVersion: apps.openshift.io/v1, kind: DeploymentConfig, spec: {replicas: 1}", Pending},
+		{"ready", custom + "status: {observedGeneration: 1}", Pending},
+		{"ready", custom + "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}", Pending},
+		{"ready", custom + "status: {conditions: [{type: Ready, status: true}]}", Met},
+		{"ready", custom + "status: {conditions: [{type: Stalled, status: 'True'}]}", Failed},
+		{"jsonpath={.status.a[0]}", custom + "status: {a: []}", Pending},
+		{"jsonpath={.status.a[?(@.b>=2)].b}=2|jsonpath='{.status.c}'=YQ=", custom + "status: {a: [{b: 1}, {b: 2}], c: YQ=}", Met},
+		{"jsonpath={.status.a}=2|create", custom + "status: {a: 1}", Pending},
+		{"jsonpath={.spec.a}=s3cret2", custom + "spec: {a: s3cret}", Pending},
+		{"jsonpath={.data.a}=s3cret2", "apiVersion: v1, kind: Secret, data: {a: s3cret}", Pending},
+		{"jsonpath={.data[?(@.a)]}", "apiVersion: v1, kind: Secret, data: {a: s3cret}", Failed},
+	} {
+		judged := goalOf(t, strings.Split(c.entries, "|")...).Judge(object(t, c.object))
+		if judged.Phase != c.phase || strings.Contains(judged.Summary, "s3cret") {
+			t.Errorf("%s of {%s}: got %v, want %s", c.entries, c.object, judged, c.phase)
+		}
+	}
+}
+
+func TestNoPathPanicsOrShowsASecret(t *testing.T) {
+	secret := object(t, "apiVersion: v1, kind: Secret, data: {a: s3cret, n: null, l: [s3cret, null, {a: s3cret}]}")
+	pieces := strings.Fields(`.data .data .a .n .l .. .* [0] [-1] [1:] [*] ['a','l'] [?(@.a)] [?(@.a>1)] [?(@=="x")] [ ] ( " $ @ \ range 1`)
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		path := ""
+		for range 1 + random.IntN(4) {
+			path += pieces[random.IntN(len(pieces))]
+		}
+		if goal, err := ParseGoal([]string{"jsonpath={" + path + "}=x"}, false); err == nil {
+			if judged := goal.Judge(secret); strings.Contains(judged.Summary, "s3cret") {
+				t.Fatalf("%s: %s", path, judged.Summary)
+			}
+		}
+	}
+}
+
+func TestProgressOfHundredsIsOneShortLine(t *testing.T) {
+	pending := make([]member, 300)
+	for i := range pending {
+		pending[i] = member{Target: Target{Resource: services, Name: fmt.Sprint(i)}, state: state(Pending, "not ready (s3cret)")}
+	}
+	const want = "Service 0: not ready | Service 1: not ready | Service 2: not ready | and 297 more, of 400"
+	if line := (Waiter{}).progress(t.Context(), pending, 400); line != want {
+		t.Error(line)
+	}
+}
