@@ -53,8 +53,9 @@ linters:
             - kubeplay/internal/testcluster
             - kubeplay/internal/textfile
         product:
-          files: ["**/cmd/**", "**/internal/**", "!$test"]
+          files: ["**/cmd/**", "**/internal/**", "!$test", "!**/internal/testhost/**"]
           deny:
+            - {pkg: kubeplay/internal/testhost, desc: it is for tests and the benchmark}
             - {pkg: kubeplay/internal/testcluster, desc: it is for tests and the benchmark}
             - {pkg: kubeplay/internal/openshift/standin, desc: it is for tests and the benchmark}
             - {pkg: kubeplay/internal/testenv, desc: it is for tests and the benchmark}

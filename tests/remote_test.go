@@ -43,13 +43,12 @@ func copyToHost(t *testing.T, host *testhost.Host, owner, path, source string) {
 
 // sshInventory makes each line a name for the host.
 func sshInventory(host *testhost.Host, lines ...string) string {
-	text := strings.Join(lines, "\n") + "\n[all:vars]\n"
 	// Ansible's default adds compression, which costs seconds for each upload.
-	text += "ansible_ssh_args=-o ControlMaster=auto -o ControlPersist=60s\n"
+	lines = append(lines, "[all:vars]", "ansible_ssh_args=-o ControlMaster=auto -o ControlPersist=60s")
 	for name, value := range host.Variables(testenv.Newest) {
-		text += name + "=" + value + "\n"
+		lines = append(lines, name+"="+value)
 	}
-	return text
+	return strings.Join(lines, "\n") + "\n"
 }
 
 func wantUploads(t *testing.T, output string, want int) {
