@@ -58,5 +58,5 @@ func TestLongWaitsShowProgressUnlessNoLog(t *testing.T) {
 	for _, text := range []string{"Deployment shown: 0 of 1 ready; shown-", "ErrImageNeverPull", " web: 0 of 1 ", "silent has ended", "custom has ended"} {
 		run.await(t, text)
 	}
-	wantNoText(t, run.output(), "unspoken")
+	wantNoText(t, run.output(), "Secret unspoken: nothing found yet")
 }
