@@ -145,7 +145,7 @@ func TestTheCollectionRoutesEachModuleAndNamesTheProgramsVersion(t *testing.T) {
 			t.Errorf("meta/runtime.yml does not route %s", name)
 		}
 	}
-	client, _ := kubeplay.Collection.ReadFile("plugins/plugin_utils/engine.py")
+	client, _ := kubeplay.Collection.ReadFile("plugins/plugin_utils/program.py")
 	if !strings.Contains(string(client), fmt.Sprintf("\nVERSION = %q\n", kubeplay.Version)) {
 		t.Errorf("engine.py does not name version %s", kubeplay.Version)
 	}
