@@ -3,9 +3,11 @@
 package tests
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
+	"kubeplay/internal/cluster/clustertest"
 	"kubeplay/internal/testcluster"
 	"kubeplay/internal/testenv"
 )
@@ -28,4 +30,39 @@ func TestExampleDeploysOnceAndThenChangesNothing(t *testing.T) {
 	wantText(t, ready.pass(t), "ready=2")
 
 	wantText(t, example.pass(t), "changed=0 ")
+}
+
+func TestExampleReleasesAndRollsABrokenVersionBack(t *testing.T) {
+	t.Parallel()
+	namespace, project := testcluster.Namespace(t), t.TempDir()
+	clustertest.Must(t, os.CopyFS(project, os.DirFS("../examples/release")))
+	release := func(args ...string) play {
+		return play{
+			File: filepath.Join(project, "release.yml"),
+			Args: args,
+			Vars: map[string]any{"ns": namespace, "app_namespace": namespace, "app_replicas": 1},
+		}
+	}
+	kubectl := func(args ...string) string {
+		return play{Command: []string{filepath.Join(testenv.Bin("cluster"), "kubectl"), "--namespace", namespace}, Args: args}.pass(t)
+	}
+	template := func() string { return kubectl("get", "deployment/shop", "--output=jsonpath={.spec.template}") }
+
+	wantText(t, release().pass(t), "changed=4 ")
+	wantText(t, kubectl("logs", "job/shop-migration"), "Migrating shop to 1.0.0")
+	wantText(t, release().pass(t), "changed=0 ")
+
+	wantText(t, release("-e", "app_version=1.1.0").pass(t), "changed=2 ")
+	wantText(t, kubectl("logs", "job/shop-migration"), "Migrating shop to 1.1.0")
+	working := template()
+	wantText(t, working, `"1.1.0"`, "shop-settings-", "shop-site-")
+
+	// The probe asks another port, so these pods never become ready.
+	clustertest.Must(t, os.WriteFile(filepath.Join(project, "files", "shop.env"), []byte("HTTP_PORT=9000\nDATABASE_NAME=shop\n"), 0o600))
+	broken := release("-e", "app_version=1.2.0 app_rollout_timeout=1").fail(t)
+	wantText(t, broken, "Version 1.2.0 was rolled back", "Timed out waiting on resource", "rescued=1 ")
+	if restored := template(); restored != working {
+		t.Errorf("the pod template is\n%s\nwant\n%s", restored, working)
+	}
+	wantText(t, kubectl("get", "deployment/shop", "--output=jsonpath=pods={.status.replicas} ready={.status.readyReplicas}"), "pods=1 ready=1")
 }
