@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"kubeplay/internal/userfile"
 )
 
 // Access says who may read a rewritten file.
@@ -22,7 +24,6 @@ const (
 
 const (
 	maxFileSize = 64 << 20
-	maxLinks    = 40
 	// lockLimit is both the longest wait for a lock and the age at which one counts as stale.
 	lockLimit = 30 * time.Second
 	lockPause = 10 * time.Millisecond
@@ -47,7 +48,7 @@ func read(path string) (data []byte, found bool, err error) {
 // Rewrite calls content under kubectl's lock, and puts what it returns, unless that is nil, in the file's place.
 // It leaves either the old content or the new, keeps the owner and any symbolic link, and makes missing folders.
 func Rewrite(ctx context.Context, path string, access Access, content func() ([]byte, error)) error {
-	target := followLinks(path)
+	target := userfile.FollowLinks(path)
 	folder, _ := filepath.Split(target)
 	if err := os.MkdirAll(folder+".", 0o700); err != nil {
 		return fmt.Errorf("cannot make the kubeconfig's folder: %w", err)
@@ -70,25 +71,14 @@ func Rewrite(ctx context.Context, path string, access Access, content func() ([]
 	if err != nil || data == nil {
 		return err
 	}
-	if err := replace(target, data, access); err != nil {
+	mode := fs.FileMode(0o600)
+	if info, err := os.Stat(target); err == nil && access == AsBefore {
+		mode = info.Mode().Perm()
+	}
+	if err := userfile.Replace(target, data, mode); err != nil {
 		return fmt.Errorf("cannot write the kubeconfig %s: %w", path, err)
 	}
 	return nil
-}
-
-// followLinks also follows a link to a file that is yet to be made. It cleans no path, as ".." may follow a linked folder.
-func followLinks(path string) string {
-	for range maxLinks {
-		next, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if folder, _ := filepath.Split(path); !filepath.IsAbs(next) {
-			next = folder + next
-		}
-		path = next
-	}
-	return path
 }
 
 // lock never breaks a stale lock: two that did so at once would both go on to write.
@@ -112,28 +102,4 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 		case <-time.After(lockPause):
 		}
 	}
-}
-
-func replace(path string, data []byte, access Access) error {
-	folder, name := filepath.Split(path)
-	file, err := os.CreateTemp(folder+".", "."+name+"-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	mode := fs.FileMode(0o600)
-	if info, err := os.Stat(path); err == nil {
-		if owner, ok := info.Sys().(*syscall.Stat_t); ok {
-			// Only root may give a file away; anyone else becomes its owner.
-			_ = file.Chown(int(owner.Uid), int(owner.Gid))
-		}
-		if access == AsBefore {
-			mode = info.Mode().Perm()
-		}
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

@@ -95,10 +95,11 @@ func TestNoPathPanicsOrShowsASecret(t *testing.T) {
 	pieces := strings.Fields(`.data .data .a .n .l .. .* [0] [-1] [1:] [*] ['a','l'] [?(@.a)] [?(@.a>1)] [?(@=="x")] [ ] ( " $ @ \ range 1`)
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
-		path := ""
-		for range 1 + random.IntN(4) {
-			path += pieces[random.IntN(len(pieces))]
+		chosen := make([]string, 1+random.IntN(4))
+		for i := range chosen {
+			chosen[i] = pieces[random.IntN(len(pieces))]
 		}
+		path := strings.Join(chosen, "")
 		if goal, err := ParseGoal([]string{"jsonpath={" + path + "}=x"}, false); err == nil {
 			if judged := goal.Judge(secret); strings.Contains(judged.Summary, "s3cret") {
 				t.Fatalf("%s: %s", path, judged.Summary)

@@ -9,15 +9,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"kubeplay/internal/userfile"
 )
 
 const (
 	maxFileSize = 16 << 20
-	maxLinks    = 40
 	lockLimit   = 30 * time.Second
 	lockPause   = 10 * time.Millisecond
 )
@@ -60,38 +60,9 @@ func locked(ctx context.Context, path string, change func() error) error {
 	return change()
 }
 
-// followLinks finds the file to replace, so that a link to it stays a link.
-func followLinks(path string) string {
-	for range maxLinks {
-		next, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if folder, _ := filepath.Split(path); !filepath.IsAbs(next) {
-			next = folder + next
-		}
-		path = next
-	}
-	return path
-}
-
-// replace leaves either the old content or the new, and keeps the owner.
 func replace(path string, data []byte, mode fs.FileMode) error {
-	path = followLinks(path)
-	folder, _ := filepath.Split(path)
-	file, err := os.CreateTemp(folder+".", ".new-*")
-	if err != nil {
+	if err := userfile.Replace(path, data, mode); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	if info, err := os.Stat(path); err == nil {
-		if owner, ok := info.Sys().(*syscall.Stat_t); ok {
-			_ = file.Chown(int(owner.Uid), int(owner.Gid)) // Only root may.
-		}
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return os.Rename(file.Name(), path)
+	return nil
 }

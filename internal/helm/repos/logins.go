@@ -9,6 +9,8 @@ import (
 	"helm.sh/helm/v4/pkg/cli"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
+
+	"kubeplay/internal/userfile"
 )
 
 // Login is what is stored for a registry; the zero value stands for none.
@@ -103,7 +105,7 @@ func findLogin(ctx context.Context, path, key string) (stored storedLogin, err e
 		}
 	}
 	options := credentials.StoreOptions{AllowPlaintextPut: true, DetectDefaultNativeStore: true}
-	if stored.store, err = credentials.NewStore(followLinks(path), options); err != nil {
+	if stored.store, err = credentials.NewStore(userfile.FollowLinks(path), options); err != nil {
 		return stored, damaged
 	}
 	if stored.login, err = stored.store.Get(ctx, key); err != nil {

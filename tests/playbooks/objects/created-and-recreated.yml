@@ -25,6 +25,19 @@
             metadata: {name: a}
             spec: {replicas: 0, selector: {matchLabels: {app: db}}, template: "{{ pods }}", persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}
       register: several
+    - name: Create a volume and a definition
+      kubernetes.core.k8s:
+        definition: &shared
+          - {kind: PersistentVolume, metadata: {name: "{{ ns }}"}, spec: {accessModes: [ReadOnlyMany], capacity: {storage: 1}, storageClassName: none, hostPath: {path: /a}}}
+          - apiVersion: apiextensions.k8s.io/v1
+            kind: CustomResourceDefinition
+            metadata: {name: "keeps.{{ ns }}.test"}
+            spec:
+              group: "{{ ns }}.test"
+              scope: Namespaced
+              names: {kind: Keep, plural: keeps}
+              versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+        wait: true
     - name: Ask for what must cost no object
       kubernetes.core.k8s: "{{ {'name': 'a', 'kind': 'Secret', 'recreate': true} | combine(item.args) }}"  # noqa: args[module]
       loop:
@@ -35,8 +48,13 @@
         - {args: {definition: {metadata: {labels: {a: is immutable}}}}, says: ^Failed to patch}
         - {args: {kind: PersistentVolumeClaim, definition: {spec: {accessModes: [ReadWriteMany]}}}, says: does not delete a PersistentVolumeClaim}
         - {args: {kind: StatefulSet, definition: {apiVersion: apps/v1, spec: {serviceName: other}}}, says: claims would go with it}
+        - {args: {kind: PersistentVolume, name: "{{ ns }}", definition: {spec: {hostPath: {path: /b}}}}, says: "does not delete a PersistentVolume,"}
+        - args: {api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: "keeps.{{ ns }}.test", definition: {spec: {scope: Cluster}}}
+          says: does not delete a CustomResourceDefinition
       register: refused
       ignore_errors: true
+    - name: Remove those two
+      kubernetes.core.k8s: {definition: *shared, state: absent}
     - name: Recreate in check mode, for real, and again
       kubernetes.core.k8s: {recreate: true, kind: Secret, name: a, definition: {immutable: true, stringData: {word: dummy-new}}}
       check_mode: "{{ item == 'check' }}"
