@@ -2,10 +2,10 @@
   hosts: localhost
   gather_facts: false
   module_defaults:
-    group/kubeplay.core.k8s: {namespace: "{{ ns }}"}
+    group/kubernetes.core.k8s: {namespace: "{{ ns }}"}
   tasks:
     - name: Bad lists are refused
-      kubeplay.core.k8s: "{{ {'kind': 'ConfigMap', 'name': 'never'} | combine(item) }}"
+      kubernetes.core.k8s: "{{ {'kind': 'ConfigMap', 'name': 'never'} | combine(item) }}"
       loop:
         - {wait_for: ["jsonpath={.data[}"]}
         - {wait_for: [delete, ready]}
@@ -15,18 +15,18 @@
       ignore_errors: true
 
     - name: Check mode does not wait
-      kubeplay.core.k8s: {kind: ConfigMap, name: never, wait_for: [condition=Never]}
+      kubernetes.core.k8s: {kind: ConfigMap, name: never, wait_for: [condition=Never]}
       check_mode: true
       diff: true
       register: checked
 
     - name: Neither wrote anything
-      kubeplay.core.k8s_info: {kind: ConfigMap, name: never, wait_for: [create], wait_timeout: 0}
+      kubernetes.core.k8s_info: {kind: ConfigMap, name: never, wait_for: [create], wait_timeout: 0}
       register: nothing
       ignore_errors: true
 
     - name: The wait follows all the writes, and its cause hides a Secret
-      kubeplay.core.k8s:
+      kubernetes.core.k8s:
         definition:
           - {kind: Secret, metadata: {name: first}, stringData: {a: hunter22}}
           - {kind: ConfigMap, metadata: {name: second, finalizers: [example.com/hold]}, data: {a: b}}
@@ -36,36 +36,36 @@
       ignore_errors: true
 
     - name: A controller writes the status
-      kubeplay.core.okd_k8s:
+      community.okd.k8s:
         definition: {kind: PodDisruptionBudget, apiVersion: policy/v1, metadata: {name: a}, spec: {minAvailable: 1}}
         wait_for: [ready, condition=disruptionallowed=false, "jsonpath={.status.observedGeneration}=1"]
       loop: [first, again]
       register: budget
 
     - name: An object that is not there to patch does not pass
-      kubeplay.core.k8s: {kind: ConfigMap, name: never, state: patched, wait_for: [ready], wait_timeout: 0}
+      kubernetes.core.k8s: {kind: ConfigMap, name: never, state: patched, wait_for: [ready], wait_timeout: 0}
       register: unpatched
       ignore_errors: true
 
     - name: A finalizer holds a deletion
-      kubeplay.core.k8s: {kind: ConfigMap, name: second, state: absent, wait_for: [delete], wait_timeout: 0}
+      kubernetes.core.k8s: {kind: ConfigMap, name: second, state: absent, wait_for: [delete], wait_timeout: 0}
       register: held
       ignore_errors: true
 
     - name: A reader sees that too
-      kubeplay.core.k8s_info: {kind: ConfigMap, name: second, wait_for: [delete], wait_timeout: 0}
+      kubernetes.core.k8s_info: {kind: ConfigMap, name: second, wait_for: [delete], wait_timeout: 0}
       register: seen
       ignore_errors: true
 
     - name: Release it
-      kubeplay.core.k8s_json_patch:
+      kubernetes.core.k8s_json_patch:
         kind: ConfigMap
         name: second
         patch: [{op: remove, path: /metadata/finalizers}]
         wait_for: [delete]
 
     - name: What is gone needs no wait
-      kubeplay.core.k8s_info: {kind: ConfigMap, name: second, wait_for: [delete]}
+      kubernetes.core.k8s_info: {kind: ConfigMap, name: second, wait_for: [delete]}
       register: gone
 
     - name: Check the results
