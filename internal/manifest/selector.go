@@ -1,7 +1,9 @@
 package manifest
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 )
@@ -12,6 +14,10 @@ func ParseSelector(selectors []string) (labels.Selector, error) {
 	joined := labels.NewSelector()
 	for _, selector := range selectors {
 		requirements, err := labels.ParseToRequirements(selector)
+		if strings.ContainsRune(selector, 0) {
+			// The library can take it for the end, and so match more than was asked.
+			err = errors.New("it holds a zero byte")
+		}
 		if err != nil {
 			return nil, fmt.Errorf("label_selectors: %q is not a selector such as app=web, tier!=db, 'env in (a, b)' or !legacy: %w", selector, err)
 		}

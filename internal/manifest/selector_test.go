@@ -26,3 +26,25 @@ func TestBlankSelectorsAreEmptyAndBrokenOnesRefused(t *testing.T) {
 	_, err := ParseSelector([]string{"app in web"})
 	wantError(t, err, `label_selectors: "app in web"`)
 }
+
+func FuzzASelectorMeansTheSameOnTheServer(f *testing.F) {
+	for _, seed := range []string{"app=web", "app in (db, web),!old", "app notin (,)", "app!=", "n>1", " ", ",", "\x00", "app\x00,old"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		selector, err := ParseSelector([]string{text})
+		if err != nil {
+			wantPrefix(t, err, "label_selectors: ")
+			return
+		}
+		if selector.Empty() && strings.TrimSpace(text) != "" {
+			t.Errorf("%q matches every object", text)
+		}
+		sent, err := labels.Parse(selector.String())
+		for _, set := range []labels.Set{{}, {"app": "web", "n": "2"}, {"app": ""}} {
+			if err != nil || sent.Matches(set) != selector.Matches(set) {
+				t.Errorf("%q is sent as %q: %v", text, selector, err)
+			}
+		}
+	})
+}
