@@ -151,6 +151,27 @@ func TestAGivenSecretLeavesEveryValueAndTheResultStaysJSON(t *testing.T) {
 	})
 }
 
+func TestAMappingAsPythonPrintsItHoldsJSONValues(t *testing.T) {
+	got, err := bind(t, `{"mapping": "{'a': None, 'b': 'None', 'c': {80: True}, 'd': [2020-01-01, 1]}"}`, &ansible.Mask{})
+	want := map[string]any{"a": nil, "b": "None", "c": map[string]any{"80": true}, "d": []any{"2020-01-01", int64(1)}}
+	if err != nil || !cmp.Equal(got.Mapping, want) {
+		t.Errorf("got %#v, %v", got.Mapping, err)
+	}
+}
+
+func FuzzAMappingInTextIsRefusedOrHoldsJSONValues(f *testing.F) {
+	for _, seed := range []string{"a=b, c='d e'", "{'a': [None, {1: 2.5}]}", "{a: .inf}", "{a: &a [*a]}", "{}: a"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		arguments, _ := json.Marshal(map[string]string{"mapping": text})
+		got, err := bind(t, string(arguments), &ansible.Mask{})
+		if _, unfit := json.Marshal(got.Mapping); err == nil && unfit != nil {
+			t.Errorf("%q gave %#v", text, got.Mapping)
+		}
+	})
+}
+
 func FuzzBind(f *testing.F) {
 	f.Add(`{"text": [1], "mapping": "a=b", "names": 3, "nested": "{name: x}", "path": "~nobody/$"}`)
 	f.Fuzz(func(t *testing.T, arguments string) {

@@ -3,6 +3,7 @@ package ansible
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"kubeplay/internal/textfile"
 )
 
 // Value is any JSON value whose numbers stay exact: int64, float64, or json.Number past int64.
@@ -61,14 +64,64 @@ func plain(value any) any {
 func decodeLiteral(text string) (map[string]any, error) {
 	var value Value
 	if json.Unmarshal([]byte(text), &value) != nil {
-		var flow map[string]any
-		if err := yaml.Unmarshal([]byte(text), &flow); err != nil {
+		var flow yaml.Node
+		checked, err := textfile.DecodeYAML([]byte(text))
+		if err == nil {
+			err = yaml.Unmarshal(checked, &flow)
+		}
+		if err == nil {
+			value.Any, err = literalValue(flow.Content[0])
+		}
+		if err != nil {
 			return nil, err
 		}
-		value.Any = plain(flow)
 	}
-	mapping, _ := value.Any.(map[string]any)
+	mapping, isMapping := value.Any.(map[string]any)
+	if !isMapping {
+		return nil, errNotLiteral
+	}
 	return mapping, nil
+}
+
+var errNotLiteral = errors.New("it is not a mapping as JSON or Python writes one")
+
+// literalValue gives JSON's types only. The library would give dates, infinities and keys of any type too.
+func literalValue(node *yaml.Node) (value any, err error) {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	items := make([]any, len(node.Content))
+	for i, child := range node.Content {
+		if items[i], err = literalValue(child); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case node.Kind == yaml.SequenceNode:
+		return items, nil
+	case node.Kind == yaml.MappingNode:
+		entries := map[string]any{}
+		for i := 0; i < len(items); i += 2 {
+			key := node.Content[i]
+			if key.Kind != yaml.ScalarNode || key.Tag == "!!merge" {
+				return nil, errNotLiteral
+			}
+			entries[key.Value] = items[i+1]
+		}
+		return entries, nil
+	case node.Style == 0 && node.Value == "None":
+		return value, nil
+	case node.Tag == "!!timestamp":
+		return node.Value, nil
+	}
+	if err := node.Decode(&value); err != nil {
+		return nil, err
+	}
+	if large, isLarge := value.(uint64); isLarge {
+		value = json.Number(strconv.FormatUint(large, 10))
+	}
+	_, err = json.Marshal(value)
+	return plain(value), err
 }
 
 // pythonString is what Python's str() gives, which is how Ansible turns any value into a string option.

@@ -107,7 +107,7 @@ func TestBadSettingsNameTheCauseAndHideSecrets(t *testing.T) {
 		"cannot use the client":  {Host: "a.test", ClientCert: good, ClientKey: good},
 		"holds no PEM":           {Host: "a.test", APIKey: "hush", CACert: good},
 		"cannot read the CA":     {Host: "a.test", APIKey: "hush", CACert: "/no/such"},
-		"larger than the limit":  {KubeconfigPaths: []string{"/dev/zero"}},
+		"not a regular file":     {KubeconfigPaths: []string{"/dev/zero"}},
 		"not a server's address": {Host: "ftp://a.test", APIKey: "hush"},
 		"user name or password":  {Host: "https://me:hush@a.test", APIKey: "key"},
 		"the proxy is not":       {Host: "a.test", APIKey: "key", Proxy: "ftp://me:hush@proxy.test"},

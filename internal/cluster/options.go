@@ -2,18 +2,14 @@
 package cluster
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"time"
+
+	"kubeplay/internal/textfile"
 )
 
-const (
-	defaultRequestTimeout = 30 * time.Second
-	maxFileSize           = 32 << 20
-)
+const defaultRequestTimeout = 30 * time.Second
 
 // Options say which cluster to reach, and as whom.
 type Options struct {
@@ -62,20 +58,7 @@ func (o *Options) readFile(path string) ([]byte, error) {
 	if data, ok := o.Files[absolute(path)]; ok {
 		return data, nil
 	}
-	// Opening a pipe that nobody writes to would wait for ever.
-	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
-		return nil, errors.New(path + " is a pipe, but it is read for each task: save it to a file")
-	}
-	file, err := os.Open(path) //nolint:gosec // The user names the file.
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileSize>>20)
-	}
-	return data, err
+	return textfile.Read(path)
 }
 
 // dataOrFile returns data if there is any, or else the file at path, if there is one.

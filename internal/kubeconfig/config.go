@@ -28,7 +28,7 @@ var Sections = []string{"clusters", "users", "contexts"}
 
 // Decode reads a kubeconfig as kubectl does.
 func Decode(data []byte) (*api.Config, error) {
-	text, err := textfile.Decode(data)
+	text, err := decodeText(data)
 	if err != nil {
 		return nil, err
 	}
@@ -44,9 +44,22 @@ func Decode(data []byte) (*api.Config, error) {
 	return config, nil
 }
 
+// emptyStart matches empty documents before the content, of which the libraries would read only the first.
+var emptyStart = regexp.MustCompile(`^(?:(?:---(?:[ \t]+#.*)?|[ \t]*#.*)?[ \t]*\n)*`)
+
+func decodeText(data []byte) ([]byte, error) {
+	text, err := textfile.DecodeYAML(data)
+	if err != nil {
+		return nil, err
+	}
+	start := emptyStart.Find(text)
+	// Blank lines keep the line numbers of errors true.
+	return append(bytes.Repeat([]byte("\n"), bytes.Count(start, []byte("\n"))), text[len(start):]...), nil
+}
+
 // parse refuses text of which a rewrite would lose a part. No text is an empty kubeconfig.
 func parse(data []byte) (Config, error) {
-	text, err := textfile.Decode(data)
+	text, err := decodeText(data)
 	if err != nil {
 		return nil, err
 	}
@@ -84,16 +97,36 @@ func parse(data []byte) (Config, error) {
 func checkOneDocument(text []byte) error {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for first := true; ; first = false {
-		var document any
+		// Decoding into values would compare every key with every other.
+		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return syntaxError(err)
-		case !first && document != nil:
+		case !first && document.Content[0].Tag != "!!null":
 			return errors.New("it holds more than one YAML document")
 		}
+		if err := checkKeys(&document); err != nil {
+			return err
+		}
 	}
+}
+
+func checkKeys(node *yaml.Node) error {
+	seen := map[string]bool{}
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 {
+			if seen[child.Value] {
+				return fmt.Errorf("line %d repeats a key", child.Line)
+			}
+			seen[child.Value] = true
+		}
+		if err := checkKeys(child); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var lineNumber = regexp.MustCompile(`line \d+`)

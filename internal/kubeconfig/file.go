@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"kubeplay/internal/textfile"
 	"kubeplay/internal/userfile"
 )
 
@@ -23,26 +24,21 @@ const (
 )
 
 const (
-	maxFileSize = 64 << 20
 	// lockLimit is both the longest wait for a lock and the age at which one counts as stale.
 	lockLimit = 30 * time.Second
 	lockPause = 10 * time.Millisecond
 )
 
 func read(path string) (data []byte, found bool, err error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	data, err = textfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil
-	case err != nil:
-		return nil, false, err
-	case !info.Mode().IsRegular():
-		return nil, false, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > maxFileSize:
-		return nil, false, fmt.Errorf("%s is larger than %d MiB", path, maxFileSize>>20)
 	}
-	data, err = os.ReadFile(path) //nolint:gosec // The user's own kubeconfig.
-	return data, true, err
+	if err == nil && path == os.DevNull {
+		// A rewrite would put a file in its place.
+		err = fmt.Errorf("%s is not a regular file", path)
+	}
+	return data, err == nil, err
 }
 
 // Rewrite calls content under kubectl's lock, and puts what it returns, unless that is nil, in the file's place.

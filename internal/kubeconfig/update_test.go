@@ -140,3 +140,21 @@ func TestAnEditDoesWhatItsBehaviorsSayAndSettles(t *testing.T) { //nolint:gocogn
 		}
 	})
 }
+
+func FuzzARewrittenKubeconfigMeansTheSame(f *testing.F) {
+	f.Add([]byte("current-context: a\nusers:\n- &a {name: a, user: {token: ' b'}}\nx: [*a, 1.5, on]\n---\n"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		before, unloadable := Decode(text)
+		config, err := parse(text)
+		if unloadable != nil || err != nil {
+			return
+		}
+		data, err := config.encode()
+		if err != nil {
+			return
+		}
+		if after, err := Decode(data); err != nil || after.CurrentContext != before.CurrentContext || !reflect.DeepEqual(after.AuthInfos, before.AuthInfos) {
+			t.Errorf("%q became %q: %v", text, data, err)
+		}
+	})
+}

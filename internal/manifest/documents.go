@@ -12,18 +12,17 @@ import (
 )
 
 // MaxSize is the most bytes that one manifest or download may hold.
-const MaxSize = 64 << 20
+const MaxSize = textfile.MaxSize
 
 const (
-	maxDepth       = 200
-	maxAliasValues = 1_000_000
-	maxDigits      = 4300
-	maxWarnings    = 20
+	maxDepth    = textfile.MaxDepth
+	maxDigits   = 4300
+	maxWarnings = 20
 )
 
 var (
-	errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB; split it into several manifests", MaxSize>>20)
-	errTooDeep  = fmt.Errorf("values are nested deeper than the limit of %d levels", maxDepth)
+	errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB; split it into several files", MaxSize>>20)
+	errTooDeep  = textfile.ErrTooDeep
 )
 
 // Documents reads YAML or JSON text as JSON values: string, bool, int64, float64, json.Number for an
@@ -34,6 +33,9 @@ func Documents(ctx context.Context, source string, text []byte) ([]any, error) {
 		return nil, fmt.Errorf("%s: %w", source, errTooLarge)
 	}
 	text, err := textfile.Decode(text)
+	if err == nil {
+		err = textfile.CheckEntries(text)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}

@@ -11,9 +11,9 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
-)
 
-var errAliasExpansion = fmt.Errorf("aliases expand past the limit of %d values or %d MiB", maxAliasValues, MaxSize>>20)
+	"kubeplay/internal/textfile"
+)
 
 // yamlReader builds values from the library's nodes, whose own reading of scalars is not Ansible's.
 type yamlReader struct {
@@ -21,8 +21,8 @@ type yamlReader struct {
 	document int
 	line     int // of the node at hand, or of the alias that led to it
 
-	expanding               map[*yaml.Node]bool
-	aliasValues, aliasBytes int
+	expanding map[*yaml.Node]bool
+	expansion textfile.Expansion
 }
 
 func readYAML(ctx context.Context, text []byte) reading {
@@ -58,16 +58,7 @@ func (r *yamlReader) visit(node *yaml.Node) error {
 		r.line = node.Line
 		return nil
 	}
-	return r.charge(node)
-}
-
-func (r *yamlReader) charge(node *yaml.Node) error {
-	r.aliasValues++
-	r.aliasBytes += len(node.Value)
-	if r.aliasValues > maxAliasValues || r.aliasBytes > MaxSize {
-		return errAliasExpansion
-	}
-	return nil
+	return r.expansion.Charge(node)
 }
 
 func (r *yamlReader) warn(text string) {
@@ -168,7 +159,7 @@ func (r *yamlReader) key(node *yaml.Node) (string, error) {
 	err := r.visit(node)
 	if err == nil && node.Kind == yaml.AliasNode {
 		node = node.Alias
-		err = r.charge(node)
+		err = r.expansion.Charge(node)
 	}
 	if err != nil {
 		return "", err

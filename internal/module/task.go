@@ -3,12 +3,12 @@ package module
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/textfile"
 )
 
 // task is one run of a module.
@@ -70,5 +70,5 @@ func (t *task) readFile(path string) ([]byte, error) {
 	if text, vaulted := t.decrypted(path); vaulted {
 		return text, nil
 	}
-	return os.ReadFile(path)
+	return textfile.Read(path)
 }

@@ -25,7 +25,7 @@ func (r *reader) addEnvFile(ctx context.Context, path string) error {
 	if content, err = textfile.Decode(content); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	for i, line := range strings.Split(strings.TrimSuffix(string(content), "\r"), "\n") {
+	for i, line := range strings.Split(string(content), "\n") {
 		line = strings.TrimLeftFunc(line, unicode.IsSpace)
 		if line == "" || line[0] == '#' {
 			continue

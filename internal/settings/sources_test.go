@@ -89,3 +89,17 @@ func TestBadSourcesAreRefusedWithoutQuotingAValue(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAnEnvFileGivesValuesOfOneLine(f *testing.F) {
+	for _, seed := range []string{"A=1\r\n# note\n B = 2", "A=1\rB=2\r", "\xFF\xFEA\x00=\x00", "A==\nA=", "export A=1", "A=1\r\r\nB=2\r\r\n"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		values, _ := Sources{EnvFiles: []string{"x"}, Decrypted: func(string) ([]byte, bool) { return text, true }}.Read(t.Context())
+		for key, value := range values {
+			if string(value) != os.Getenv(key) && (bytes.Contains(value, []byte("\n")) || bytes.HasSuffix(value, []byte("\r"))) {
+				t.Errorf("%q gave %s the value %q", text, key, value)
+			}
+		}
+	})
+}

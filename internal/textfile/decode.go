@@ -1,4 +1,4 @@
-// Package textfile undoes what editors and shells add to a text file.
+// Package textfile reads a text file within the limits, and undoes what editors and shells add to it.
 package textfile
 
 import (
@@ -29,10 +29,21 @@ func Decode(data []byte) ([]byte, error) {
 		return nil, fmt.Errorf("line %d is not valid UTF-8; save the text as UTF-8", firstInvalidLine(data))
 	}
 	data = bytes.TrimLeft(data, byteOrderMark)
-	if bytes.Contains(data, []byte("\r\n")) {
-		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	switch {
+	case !bytes.Contains(data, []byte("\r")):
+		return data, nil
+	case !bytes.Contains(data, []byte("\n")):
+		return bytes.ReplaceAll(data, []byte("\r"), []byte("\n")), nil
 	}
-	return data, nil
+	// CRLF that is converted again gains a CR. Within a line, a CR is part of a value.
+	text := make([]byte, 0, len(data))
+	for line := range bytes.Lines(data) {
+		line, ended := bytes.CutSuffix(line, []byte("\n"))
+		if text = append(text, bytes.TrimRight(line, "\r")...); ended {
+			text = append(text, '\n')
+		}
+	}
+	return text, nil
 }
 
 // utf16Order knows UTF-16 by its mark or, as YAML does, by the zero byte of a leading ASCII character.

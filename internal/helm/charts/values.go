@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/strvals"
 
+	"kubeplay/internal/manifest"
 	"kubeplay/internal/textfile"
 )
 
@@ -31,7 +31,7 @@ type Values struct {
 	Inline map[string]any
 	Set    []SetValue
 
-	// ReadFile stands in for os.ReadFile.
+	// ReadFile stands in for textfile.Read.
 	ReadFile func(path string) ([]byte, error)
 }
 
@@ -78,7 +78,7 @@ func (v Values) load(ctx context.Context, path string) (map[string]any, error) {
 		return nil, err
 	}
 	name := WithoutLogins(path)
-	if data, err = textfile.Decode(data); err != nil {
+	if data, err = textfile.DecodeYAML(data); err != nil {
 		return nil, fmt.Errorf("failed to parse %s: %w", name, err)
 	}
 	if bytes.HasPrefix(data, []byte("$ANSIBLE_VAULT;")) {
@@ -99,6 +99,9 @@ func (v Values) read(ctx context.Context, path string) ([]byte, error) {
 		if err := checkAddress(path); err != nil {
 			return nil, err
 		}
+		if strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") {
+			return download(ctx, path)
+		}
 		fetcher, err := Source{}.network(ctx).getters().ByScheme(strings.ToLower(scheme))
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", WithoutLogins(path), err)
@@ -109,13 +112,21 @@ func (v Values) read(ctx context.Context, path string) ([]byte, error) {
 		}
 		return data.Bytes(), nil
 	}
-	if info, err := os.Stat(path); strings.TrimSpace(path) == "-" || err == nil && !info.Mode().IsRegular() && path != os.DevNull {
+	if strings.TrimSpace(path) == "-" {
 		return nil, fmt.Errorf("cannot read values from %s: it is not a regular file", path)
 	}
 	if v.ReadFile != nil {
 		return v.ReadFile(path)
 	}
-	return os.ReadFile(path) //nolint:gosec // The task names the file.
+	return textfile.Read(path)
+}
+
+// download stands in for Helm's getter, which keeps whatever a server sends.
+func download(ctx context.Context, address string) ([]byte, error) {
+	// This limit comes first, since no option raises it and Download's message would name one.
+	ctx, cancel := context.WithTimeoutCause(ctx, defaultTimeout, fmt.Errorf("timed out after %s", defaultTimeout))
+	defer cancel()
+	return manifest.Download(ctx, address, 2*defaultTimeout)
 }
 
 func (v Values) apply(ctx context.Context, set SetValue, values map[string]any) (map[string]any, error) {

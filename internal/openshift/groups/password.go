@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"kubeplay/internal/textfile"
 )
 
 // readPassword takes text, or a mapping with one of value, env and file.
@@ -43,7 +45,11 @@ func passwordFrom(source, text string) (string, error) {
 		}
 		return "", fmt.Errorf("the variable %s is not set", text)
 	case "file":
-		content, err := os.ReadFile(text)
+		content, err := textfile.Read(text)
+		// A password need not be valid text.
+		if decoded, err := textfile.Decode(content); err == nil {
+			content = decoded
+		}
 		if strings.HasPrefix(string(content), "$ANSIBLE_VAULT;") {
 			return "", fmt.Errorf("%s is vaulted: give its text instead, with the file lookup", text)
 		}

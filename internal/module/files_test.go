@@ -1,0 +1,152 @@
+package module
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
+	"kubeplay/internal/helm/charts"
+	"kubeplay/internal/kubeconfig"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/settings"
+	"kubeplay/internal/textfile"
+)
+
+const (
+	cleanYAML = "kind: Config\ncurrent-context: café\ncontexts:\n- name: café\n  context:\n    cluster: a\n"
+	cleanEnv  = "# note\nNAME=café\nPORT=80\n"
+)
+
+// fileReaders are the ways in which a task's file is read. The last two take cleanEnv.
+var fileReaders = []struct {
+	name, clean string
+	read        func(ctx context.Context, path string) (any, error)
+}{
+	{"src", cleanYAML, func(ctx context.Context, path string) (any, error) {
+		source, text, err := new(task).readSource(ctx, path, 0)
+		if err != nil {
+			return nil, err
+		}
+		return manifest.Documents(ctx, source, text)
+	}},
+	{"kubeconfig", cleanYAML, func(_ context.Context, path string) (any, error) {
+		data, err := textfile.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		return kubeconfig.Decode(data)
+	}},
+	{"values_files", cleanYAML, func(ctx context.Context, path string) (any, error) {
+		return charts.Values{Files: []string{path}, ReadFile: new(task).readFile}.Merge(ctx)
+	}},
+	{"env_files", cleanEnv, func(ctx context.Context, path string) (any, error) {
+		return settings.Sources{EnvFiles: []string{path}, Decrypted: new(task).decrypted}.Read(ctx)
+	}},
+	{"parameter_file", cleanEnv, func(_ context.Context, path string) (any, error) {
+		return (&processOptions{ParameterFile: path}).values(new(task))
+	}},
+}
+
+func saved(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "my café.txt")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestAnOddFileGivesTheCleanResultOrNamesTheCause(t *testing.T) {
+	replacing := func(pairs ...string) func(string) string { return strings.NewReplacer(pairs...).Replace }
+	encoded := func(encode func(string) (string, error)) func(string) string {
+		return func(text string) string {
+			text, _ = encode(text)
+			return text
+		}
+	}
+	for name, odd := range map[string]struct {
+		save     func(string) string
+		yamlOnly bool
+		cause    string
+	}{
+		"BOM":                  {save: func(text string) string { return "\uFEFF" + text }},
+		"CRLF":                 {save: replacing("\n", "\r\n")},
+		"CR":                   {save: replacing("\n", "\r")},
+		"CRLF converted twice": {save: replacing("\n", "\r\r\n")},
+		"UTF-16":               {save: encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String)},
+		"UTF-16 with no BOM":   {save: encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String)},
+		"no last line end":     {save: strings.TrimSpace},
+		"blank lines":          {save: replacing("\n", "\n\n  \n")},
+		"Windows-1252":         {save: encoded(charmap.Windows1252.NewEncoder().String), cause: "line 2 is not valid UTF-8"},
+		"trailing spaces":      {save: replacing("\n", " \t\n"), yamlOnly: true},
+		"empty documents":      {save: func(text string) string { return "---\n# note\n---\n" + text + "---\n---\n" }, yamlOnly: true},
+		"tabs":                 {save: replacing("    ", "\t\t", "  ", "\t"), yamlOnly: true, cause: "line "},
+	} {
+		for _, reader := range fileReaders {
+			if odd.yamlOnly && reader.clean != cleanYAML {
+				continue
+			}
+			want, err := reader.read(t.Context(), saved(t, reader.clean))
+			if err != nil {
+				t.Fatal(err)
+			}
+			got, err := reader.read(t.Context(), saved(t, odd.save(reader.clean)))
+			if odd.cause != "" {
+				wantCause(t, reader.name+", "+name, err, odd.cause)
+			} else if err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s, %s: got %v, %v; want %v", reader.name, name, got, err, want)
+			}
+		}
+	}
+}
+
+func TestEveryReaderRefusesAFilePastALimit(t *testing.T) {
+	pipe, huge := filepath.Join(t.TempDir(), "pipe"), saved(t, "")
+	if syscall.Mkfifo(pipe, 0o600) != nil || os.Truncate(huge, textfile.MaxSize+1) != nil {
+		t.Fatal("cannot make the files")
+	}
+	anyFile := map[string]string{pipe: "not a regular file", "/dev/zero": "not a regular file", huge: "larger than"}
+	yamlFiles := map[string]string{
+		saved(t, "a: &a "+strings.Repeat("x", 1<<16)+"\nb: ["+strings.Repeat("*a,", 1100)+"]"): "aliases expand",
+		saved(t, "a: "+strings.Repeat("[", 300)+strings.Repeat("]", 300)):                      "nested deeper",
+		saved(t, "a: ["+strings.Repeat(",", 4_000_000)+"]"):                                    "keys and items",
+	}
+	for _, reader := range fileReaders {
+		for path, cause := range anyFile {
+			_, err := reader.read(t.Context(), path)
+			wantCause(t, reader.name, err, cause)
+		}
+		for path, cause := range yamlFiles {
+			if reader.clean == cleanYAML {
+				_, err := reader.read(t.Context(), path)
+				wantCause(t, reader.name, err, cause)
+			}
+		}
+	}
+}
+
+func TestAValuesFileFromAServerHasTheSizeLimit(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", fmt.Sprint(textfile.MaxSize+1))
+	}))
+	defer server.Close()
+	_, err := charts.Values{Files: []string{server.URL}}.Merge(t.Context())
+	wantCause(t, "values_files", err, "larger than the limit")
+}
+
+func wantCause(t *testing.T, what string, err error, cause string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), cause) {
+		t.Errorf("%s: got %v, want %q", what, err, cause)
+	}
+}
