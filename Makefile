@@ -1,5 +1,5 @@
 # docs/testing.md describes these targets.
-.PHONY: build dist test lint demo cluster bench compare
+.PHONY: build dist test lint demo cluster bench compare fuzz
 .NOTPARALLEL:
 
 export CGO_ENABLED := 0
@@ -35,6 +35,9 @@ cluster:
 bench:
 	scripts/tools ansible-2.20 incumbent ssh
 	scripts/with-cluster go run ./bench
+
+fuzz:
+	scripts/fuzz
 
 compare:
 	scripts/tools ansible-2.20 incumbent

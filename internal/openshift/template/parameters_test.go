@@ -37,3 +37,13 @@ func TestAnyValueSurvivesDoubleQuotes(t *testing.T) {
 		}
 	})
 }
+
+func FuzzAParameterFileGivesNamedValuesOrALine(f *testing.F) {
+	f.Add("# note\nexport A = b # note\nB='x\ny'\nC=\"\\\"\"\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		values, err := ParseParameters(text)
+		if _, unnamed := values[""]; unnamed || err != nil && !strings.HasPrefix(err.Error(), "line ") {
+			t.Errorf("%q gave %q, %v", text, values, err)
+		}
+	})
+}
