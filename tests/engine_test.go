@@ -130,3 +130,15 @@ func TestATaskForAnUnreachableHostDoesNotRunOnTheController(t *testing.T) {
 `}.pass(t)
 	wantText(t, output, "UNREACHABLE", "changed=1 ")
 }
+
+// Workers inherit what the controller has imported, and must compile anew what it has not.
+func TestFindingAModuleLoadsTheAction(t *testing.T) {
+	t.Parallel()
+	const findModule = `
+import sys
+from ansible.plugins import loader
+loader.init_plugin_loader()
+loader.module_loader.find_plugin("kubernetes.core.k8s")
+print(*sys.modules)`
+	wantText(t, play{Command: []string{"python", "-c", findModule}}.pass(t), "kubeplay.core.plugins.action.task")
+}

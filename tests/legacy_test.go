@@ -20,7 +20,7 @@ import importlib, pathlib, sys
 import ansible.plugins.loader
 root = pathlib.Path.home() / ".ansible/collections"
 for path in root.glob("ansible_collections/*/*/plugins/**/*.py"):
-    importlib.import_module(".".join(path.relative_to(root).with_suffix("").parts))
+    importlib.import_module(".".join(path.relative_to(root).with_suffix("").parts).replace(".__init__", ""))
     print(path.name)
 print("imported on %d.%d" % sys.version_info[:2])`
 

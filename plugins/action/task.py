@@ -8,6 +8,8 @@ from ansible.utils.display import Display
 
 from ..plugin_utils import engine
 from ..plugin_utils.files import TaskFiles
+from ..plugin_utils.remote import RemoteTask
+from ..plugin_utils.templates import render
 from ..plugin_utils.untrusted import untrusted
 
 
@@ -28,8 +30,6 @@ class ActionModule(ActionBase):
         if self._on_controller() and not self._connection.become and not self._task.async_val:
             progress = None if self._task.no_log else Display().display
             return engine.run(request, self._loader.get_basedir(), self._variables(), progress)
-        from ..plugin_utils.remote import RemoteTask  # noqa: PLC0415
-
         return RemoteTask(self, task_vars, self._variables()).run(request)
 
     def _on_controller(self) -> bool:
@@ -50,9 +50,6 @@ class ActionModule(ActionBase):
             "files": files.decrypted,
         }
         if args.get("template") is not None:
-            # Every worker compiles what it imports, so only tasks with a template pay for this.
-            from ..plugin_utils.templates import render  # noqa: PLC0415
-
             request["templates"] = render(args["template"], self._loader, self._templar, search_path, task_vars)
         return request
 
