@@ -12,13 +12,18 @@ type Log struct {
 
 	mu       sync.Mutex
 	warnings []string
+	seen     map[string]bool
 }
 
 // Warn keeps the message unless it is already there.
 func (l *Log) Warn(message string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !slices.Contains(l.warnings, message) {
+	if l.seen == nil {
+		l.seen = map[string]bool{}
+	}
+	if !l.seen[message] {
+		l.seen[message] = true
 		l.warnings = append(l.warnings, message)
 	}
 }
