@@ -70,18 +70,19 @@ func (c contender) timeEmpty(ctx context.Context) (time.Duration, error) {
 	return median(times), nil
 }
 
-func (c contender) try(ctx context.Context, s scenario) (figure float64, err error) {
+// try does one round in a fresh namespace.
+func (c contender) try(ctx context.Context, round func(context.Context, trial) error) error {
 	const limit = 10 * time.Minute
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	namespace, remove, err := testcluster.NewNamespace(ctx, c.nearKubeconfig)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	t := trial{contender: c, namespace: namespace}
-	if figure, err = s.measure(ctx, t); err != nil {
-		return 0, errors.Join(err, remove())
+	if err := round(ctx, t); err != nil {
+		return errors.Join(err, remove())
 	}
 	// Otherwise the namespace controller would be deleting these during the next round.
-	return figure, errors.Join(t.deleteObjects(ctx), remove())
+	return errors.Join(t.deleteObjects(ctx), remove())
 }

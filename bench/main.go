@@ -29,6 +29,9 @@ var scenarios = []scenario{
 	smallFilesOut, bigFileIn, bigFileOut, bigFileMemory,
 }
 
+// growths give the second table's rows. They come last, since they leave the cluster's store large.
+var growths = []growth{moreForks, longerRun, moreObjects, longerList}
+
 type scenario struct {
 	name, title string
 	// unit is that of the figure that measure returns.
@@ -60,7 +63,8 @@ func benchmark(ctx context.Context, r rig.Rig, pattern string, onlyOurs bool) er
 		return err
 	}
 	chosen := slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return !wanted.MatchString(s.name) })
-	if len(chosen) == 0 {
+	grown := slices.DeleteFunc(slices.Clone(growths), func(g growth) bool { return !wanted.MatchString(g.name) })
+	if len(chosen)+len(grown) == 0 {
 		return fmt.Errorf("no scenario matches %q: docs/performance.md has their names", pattern)
 	}
 	ours, theirs, err := contenders(ctx, r)
@@ -68,42 +72,65 @@ func benchmark(ctx context.Context, r rig.Rig, pattern string, onlyOurs bool) er
 		return err
 	}
 	var rows []row
+	var growthRows []growthRow
 	// The rows that were measured are worth printing even if a later one fails.
-	defer func() { fmt.Print(table(rows)) }()
+	defer func() { fmt.Print(table(rows), growthTable(growthRows)) }()
 	for _, s := range chosen {
 		next := row{scenario: s}
-		if next.ours, err = ours.rounds(ctx, s); err != nil {
+		if next.ours, err = ours.figures(ctx, s); err != nil {
 			return err
 		}
 		if !s.onlyKubeplay && !onlyOurs {
-			if next.theirs, err = theirs.rounds(ctx, s); err != nil {
+			if next.theirs, err = theirs.figures(ctx, s); err != nil {
 				return err
 			}
 		}
 		rows = append(rows, next)
 	}
+	for _, g := range grown {
+		next, err := ours.grow(ctx, g)
+		if err != nil {
+			return err
+		}
+		growthRows = append(growthRows, next...)
+	}
 	return nil
 }
 
-func (c contender) rounds(ctx context.Context, s scenario) (figures []float64, err error) {
+func (c contender) figures(ctx context.Context, s scenario) (figures []float64, err error) {
 	if s.distant {
 		c.Kubeconfig = c.distantKubeconfig
 	}
-	if err := c.warmUp(ctx); err != nil {
+	if c.empty, err = c.prepare(ctx); err != nil {
 		return nil, err
 	}
-	if c.empty, err = c.timeEmpty(ctx); err != nil {
-		return nil, err
-	}
-	for began := time.Now(); len(figures) < mostRounds && time.Since(began) < roundsBudget; {
-		figure, err := c.try(ctx, s)
-		if err != nil {
-			return nil, fmt.Errorf("%s on %s: %w", s.name, c.Name, err)
-		}
+	err = c.rounds(ctx, roundsBudget, func(ctx context.Context, t trial) error {
+		figure, err := s.measure(ctx, t)
 		figures = append(figures, figure)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s on %s: %w", s.name, c.Name, err)
 	}
 	fmt.Fprintf(os.Stderr, "%s on %s: %.4g %s (an empty playbook: %s)\n", s.name, c.Name, figures, s.unit, c.empty.Round(time.Millisecond))
 	return figures, nil
+}
+
+// prepare warms up, and returns the time of an empty playbook.
+func (c contender) prepare(ctx context.Context) (time.Duration, error) {
+	if err := c.warmUp(ctx); err != nil {
+		return 0, err
+	}
+	return c.timeEmpty(ctx)
+}
+
+func (c contender) rounds(ctx context.Context, budget time.Duration, round func(context.Context, trial) error) error {
+	for began, done := time.Now(), 0; done < mostRounds && time.Since(began) < budget; done++ {
+		if err := c.try(ctx, round); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func median[T float64 | time.Duration](figures []T) T {

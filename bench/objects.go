@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 )
 
@@ -49,22 +51,40 @@ func coreResource(name string) schema.GroupVersionResource {
 // mixedObject returns the kind and manifest of one of the mixedCount objects.
 func (t trial) mixedObject(i int) (kind, string) {
 	k := mixedKinds[i%len(mixedKinds)]
-	manifest := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: NAME, namespace: %s, labels: {bench: mixed}}\n%s\n",
-		k.resource.GroupVersion(), k.name, t.namespace, k.body)
-	return k, strings.ReplaceAll(manifest, "NAME", fmt.Sprintf("app-%d", i))
+	return k, t.manifest(k, i)
 }
 
-// mixedTask writes all those manifests to one file, and returns a task that must give a result for each.
+func (t trial) manifest(k kind, i int) string {
+	manifest := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: NAME, namespace: %s, labels: {bench: mixed}}\n%s\n",
+		k.resource.GroupVersion(), k.name, t.namespace, k.body)
+	return strings.ReplaceAll(manifest, "NAME", fmt.Sprintf("app-%d", i))
+}
+
+// create makes an object without Ansible, and returns its name.
+func (t trial) create(ctx context.Context, k kind, manifest string) (string, error) {
+	var object unstructured.Unstructured
+	if err := yaml.Unmarshal([]byte(manifest), &object.Object); err != nil {
+		return "", err
+	}
+	_, err := t.objects(k).Create(ctx, &object, metav1.CreateOptions{})
+	return object.GetName(), err
+}
+
 func (t trial) mixedTask(moreOptions string) (string, error) {
 	manifests := make([]string, mixedCount)
 	for i := range manifests {
 		_, manifests[i] = t.mixedObject(i)
 	}
-	path := filepath.Join(t.Home, "mixed.yml")
+	return t.taskFor(manifests, moreOptions)
+}
+
+// taskFor writes the manifests to one file, and returns a task that must give a result for each.
+func (t trial) taskFor(manifests []string, moreOptions string) (string, error) {
+	path := filepath.Join(t.Home, "objects.yml")
 	task := fmt.Sprintf(`
 - kubernetes.core.k8s: {src: %q, %s}
   register: written
-  failed_when: written is failed or written.result.results | length != %d`, path, moreOptions, mixedCount)
+  failed_when: written is failed or written.result.results | length != %d`, path, moreOptions, len(manifests))
 	return task, os.WriteFile(path, []byte(strings.Join(manifests, "---\n")), 0o600)
 }
 
@@ -90,11 +110,25 @@ func (t trial) wantObjects(ctx context.Context, want int) error {
 
 func (t trial) deleteObjects(ctx context.Context) error {
 	for _, k := range mixedKinds {
-		if err := t.objects(k).DeleteCollection(ctx, metav1.DeleteOptions{}, benchLabel); err != nil {
+		if err := t.deleteInPages(ctx, k); err != nil {
 			return err
 		}
 	}
 	return t.objects(replicaSets).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+}
+
+// deleteInPages keeps each request well within the minute that the server gives it.
+func (t trial) deleteInPages(ctx context.Context, k kind) error {
+	page := metav1.ListOptions{LabelSelector: benchLabel.LabelSelector, Limit: 2000}
+	for {
+		left, err := t.objects(k).List(ctx, page)
+		if err != nil || len(left.Items) == 0 {
+			return err
+		}
+		if err := t.objects(k).DeleteCollection(ctx, metav1.DeleteOptions{}, page); err != nil {
+			return err
+		}
+	}
 }
 
 var replicaSets = kind{resource: deployments.resource.GroupVersion().WithResource("replicasets")}

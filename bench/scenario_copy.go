@@ -82,7 +82,7 @@ var bigFileMemory = scenario{
 				return
 			}
 			for ; copying.Err() == nil; time.Sleep(100 * time.Millisecond) {
-				megabytes, _ := engineMegabytes(copying, t.Collections) // It is not running at first.
+				_, megabytes, _ := findEngine(copying, t.Collections) // It is not running at first.
 				peak = max(peak, megabytes)
 			}
 		})

@@ -5,7 +5,7 @@ import "context"
 const taskCount = 30
 
 var singleTasks = scenario{
-	name: "tasks", title: "30 tasks of one object, each", unit: "ms", ratio: 20,
+	name: "tasks", title: "30 tasks of one object, each", unit: "ms", ratio: 30,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		took, err := t.run(ctx, playbook{ok: taskCount, changed: taskCount, tasks: numbered(`
 - kubernetes.core.k8s:

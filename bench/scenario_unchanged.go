@@ -5,10 +5,8 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
 var unchangedObjects = scenario{
@@ -30,11 +28,7 @@ var unchangedObjects = scenario{
 func (t trial) createMixed(ctx context.Context) error {
 	for i := range mixedCount {
 		k, manifest := t.mixedObject(i)
-		var object unstructured.Unstructured
-		if err := yaml.Unmarshal([]byte(manifest), &object.Object); err != nil {
-			return err
-		}
-		if _, err := t.objects(k).Create(ctx, &object, metav1.CreateOptions{}); err != nil {
+		if _, err := t.create(ctx, k, manifest); err != nil {
 			return err
 		}
 	}

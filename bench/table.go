@@ -10,27 +10,46 @@ type row struct {
 	ours, theirs []float64
 }
 
-// table is Markdown, ready for docs/performance.md.
+var outcome = map[bool]string{true: "met", false: "MISSED"}
+
+// markdown is a table that is ready for docs/performance.md, or nothing if it has no line.
+func markdown(heading string, lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return "\n" + heading + "\n|---|---|---|---|---|\n" + strings.Join(lines, "\n") + "\n"
+}
+
+func growthTable(rows []growthRow) string {
+	var lines []string
+	for _, r := range rows {
+		factor := median(r.tenfold) / median(r.usual)
+		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %.1fx | at most %gx: %s |",
+			r.title, figure(r.usual, r.unit), figure(r.tenfold, r.unit), factor, r.most, outcome[factor > 0 && factor <= r.most]))
+	}
+	return markdown("| Work | Usual | Ten times | Growth | Target |", lines)
+}
+
 func table(rows []row) string {
-	lines := []string{"", "| Work | The incumbent | kubeplay | Ratio | Target |", "|---|---|---|---|---|"}
+	var lines []string
 	for _, r := range rows {
 		ratio := ""
 		if r.speedUp() > 0 {
 			ratio = fmt.Sprintf("%.1fx", r.speedUp())
 		}
-		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s | %s |", r.title, r.figure(r.theirs), r.figure(r.ours), ratio, r.target()))
+		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s | %s |", r.title, figure(r.theirs, r.unit), figure(r.ours, r.unit), ratio, r.target()))
 	}
-	return strings.Join(lines, "\n") + "\n"
+	return markdown("| Work | The incumbent | kubeplay | Ratio | Target |", lines)
 }
 
-func (r row) figure(figures []float64) string {
+func figure(figures []float64, unit string) string {
 	if len(figures) == 0 {
 		return ""
 	}
-	if r.unit == "s" {
+	if unit == "s" {
 		return fmt.Sprintf("%.2f s", median(figures))
 	}
-	return fmt.Sprintf("%.0f %s", median(figures), r.unit)
+	return strings.TrimSpace(fmt.Sprintf("%.0f %s", median(figures), unit))
 }
 
 // speedUp is zero where a ratio would mean nothing, as against a figure that is almost zero.
@@ -42,8 +61,9 @@ func (r row) speedUp() float64 {
 }
 
 func (r row) target() string {
-	outcome := map[bool]string{true: "met", false: "MISSED"}
 	switch {
+	case r.ratio > 0 && r.speedUp() == 0:
+		return fmt.Sprintf("%gx: not measured", r.ratio)
 	case r.ratio > 0:
 		return fmt.Sprintf("%gx: %s", r.ratio, outcome[r.speedUp() >= r.ratio])
 	case r.under > 0:

@@ -20,10 +20,11 @@ type trial struct {
 	namespace string
 }
 
-// playbook is a play for localhost, and the counts that its recap must show.
+// playbook is a play, and the counts that its recap must show for each host.
 type playbook struct {
 	tasks       string // a YAML list; the trial's namespace is in the variable ns
 	ok, changed int
+	forks       int          // if set, as many hosts run side by side, all on this machine, in place of localhost
 	onLine      func(string) // hears each line of output as it is printed
 }
 
@@ -34,11 +35,17 @@ func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
 	defer cancel()
 
 	path := filepath.Join(t.Home, "playbook.yml")
-	text := "- hosts: localhost\n  gather_facts: false\n  tasks:" + strings.ReplaceAll("\n"+p.tasks, "\n", "\n    ")
+	hosts, args := "localhost", []string{path, "--extra-vars", "ns=" + t.namespace}
+	if p.forks > 0 {
+		hosts = "all"
+		inventory := strings.ReplaceAll(numbered("host-%d", p.forks), "\n", ",")
+		args = append(args, "--connection=local", fmt.Sprintf("--forks=%d", p.forks), "--inventory="+inventory)
+	}
+	text := "- hosts: " + hosts + "\n  gather_facts: false\n  tasks:" + strings.ReplaceAll("\n"+p.tasks, "\n", "\n    ")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		return 0, err
 	}
-	command := t.Command(ctx, "ansible-playbook", path, "--extra-vars", "ns="+t.namespace)
+	command := t.Command(ctx, "ansible-playbook", args...)
 	pipe, err := command.StdoutPipe()
 	if err != nil {
 		return 0, err
@@ -69,7 +76,7 @@ func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
 
 func (p playbook) checkRecap(output string) error {
 	want := fmt.Sprintf(`: ok=%d +changed=%d `, p.ok, p.changed)
-	if p.ok > 0 && !regexp.MustCompile(want).MatchString(output) {
+	if p.ok > 0 && len(regexp.MustCompile(want).FindAllString(output, -1)) != max(1, p.forks) {
 		return fmt.Errorf("the recap should show ok=%d and changed=%d", p.ok, p.changed)
 	}
 	return nil

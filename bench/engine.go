@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// The task beMeasured keeps a run, and so its engine, alive for a second after Ansible has printed beingMeasured.
+const (
+	beMeasured    = "\n- name: Be measured\n  ansible.builtin.wait_for: {timeout: 1}"
+	beingMeasured = "TASK [Be measured]"
+)
+
+// findEngine knows the engine by its program, which only this benchmark's collections hold.
+func findEngine(ctx context.Context, collections string) (pid int, megabytes float64, err error) {
+	processes, err := exec.CommandContext(ctx, "ps", "-A", "-ww", "-o", "pid=", "-o", "rss=", "-o", "command=").Output()
+	if err != nil {
+		return 0, 0, fmt.Errorf("listing processes with ps: %w", err)
+	}
+	for line := range strings.Lines(string(processes)) {
+		if strings.Contains(line, collections) && strings.Contains(line, " engine ") {
+			var kibibytes float64
+			_, err := fmt.Sscan(line, &pid, &kibibytes)
+			return pid, kibibytes * 1024 / 1e6, err
+		}
+	}
+	return 0, 0, errors.New("no engine was running")
+}
+
+// engineProbe keeps the engine's standard error, where Go lists the goroutines of a program that gets SIGQUIT.
+type engineProbe struct{ collections, program string }
+
+// newEngineProbe puts a script in the place of the installed program, until remove.
+func newEngineProbe(collections string) (engineProbe, error) {
+	p := engineProbe{collections, filepath.Join(collections, "ansible_collections/kubeplay/core/plugins/bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)}
+	if err := os.Rename(p.program, p.program+".real"); err != nil {
+		return p, err
+	}
+	return p, os.WriteFile(p.program, []byte("#!/bin/sh\nexec \"$0.real\" \"$@\" 2>\"$0.stderr\"\n"), 0o700)
+}
+
+func (p engineProbe) remove() error { return os.Rename(p.program+".real", p.program) }
+
+// endAndCount ends the engine, and returns its megabytes, goroutines and open files at that moment.
+func (p engineProbe) endAndCount(ctx context.Context) ([]float64, error) {
+	pid, megabytes, err := findEngine(ctx, p.collections)
+	if err != nil {
+		return nil, err
+	}
+	descriptors := fmt.Sprintf("/proc/%d/fd", pid)
+	files, err := os.ReadDir(descriptors)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Kill(pid, syscall.SIGQUIT); err != nil {
+		return nil, err
+	}
+	err = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, 10*time.Second, false, func(context.Context) (bool, error) {
+		open, _ := os.ReadDir(descriptors)
+		return len(open) == 0, nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("waiting for the engine to end: %w", err)
+	}
+	stacks, err := os.ReadFile(p.program + ".stderr")
+	// Goroutine 0 is a thread's own stack.
+	goroutines := strings.Count(string(stacks), "\ngoroutine ") - strings.Count(string(stacks), "\ngoroutine 0 ")
+	if err == nil && goroutines == 0 {
+		err = errors.New("the engine listed no goroutine")
+	}
+	return []float64{megabytes, float64(goroutines), float64(len(files))}, err
+}

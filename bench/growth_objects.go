@@ -1,0 +1,30 @@
+package main
+
+import "context"
+
+// No controller acts on these kinds, so none takes time from the run. Each Secret has a value of its own to be masked.
+var quietKinds = []kind{configMaps, {coreResource("secrets"), "Secret", `stringData: {word: word-of-NAME}`}}
+
+var moreObjects = growth{
+	name: "grow-objects", usual: 500,
+	gauges: []gauge{{"500 and 5,000 new objects in one task", "s", linear}, {"The same, unchanged", "s", linear}},
+	measure: func(ctx context.Context, t trial, size int) ([]float64, error) {
+		manifests := make([]string, size)
+		for i := range manifests {
+			manifests[i] = t.manifest(quietKinds[i%len(quietKinds)], i)
+		}
+		task, err := t.taskFor(manifests, "")
+		if err != nil {
+			return nil, err
+		}
+		first, err := t.run(ctx, playbook{tasks: task, ok: 1, changed: 1})
+		if err != nil {
+			return nil, err
+		}
+		second, err := t.run(ctx, playbook{tasks: task, ok: 1, changed: 0})
+		if err != nil {
+			return nil, err
+		}
+		return []float64{first.Seconds(), second.Seconds()}, t.wantObjects(ctx, size)
+	},
+}
