@@ -39,7 +39,7 @@ func Decode(data []byte) (*api.Config, error) {
 		for _, quoting := range []string{" in list:", ", key:", "map key:", " `", " '"} {
 			reason, _, _ = strings.Cut(reason, quoting)
 		}
-		return nil, errors.New(reason)
+		return nil, errors.New(reason + textfile.Hint(text))
 	}
 	return config, nil
 }
@@ -103,7 +103,7 @@ func checkOneDocument(text []byte) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return syntaxError(err)
+			return fmt.Errorf("%w%s", syntaxError(err), textfile.Hint(text))
 		case !first && document.Content[0].Tag != "!!null":
 			return errors.New("it holds more than one YAML document")
 		}

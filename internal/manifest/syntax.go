@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"kubeplay/internal/textfile"
 )
 
 // maxSearch bounds the text that is parsed again to find a fault's line.
@@ -35,7 +37,7 @@ func locateSyntaxError(text []byte, lastGoodLine, consumed int, cause error) *re
 			})
 		}
 	}
-	return &remark{documentAt(text[:ends[line-1]]), line, "invalid YAML: " + problem(cause.Error())}
+	return &remark{documentAt(text[:ends[line-1]]), line, "invalid YAML: " + problem(cause.Error()) + textfile.Hint(text[:ends[line-1]])}
 }
 
 // lineEnds gives the offset after each line, up to the line that holds the offset limit.

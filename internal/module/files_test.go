@@ -27,7 +27,7 @@ const (
 	cleanEnv  = "# note\nNAME=café\nPORT=80\n"
 )
 
-// fileReaders are the ways in which a task's file is read. The last two take cleanEnv.
+// fileReaders are the ways in which a task's file is read.
 var fileReaders = []struct {
 	name, clean string
 	read        func(ctx context.Context, path string) (any, error)
@@ -90,7 +90,8 @@ func TestAnOddFileGivesTheCleanResultOrNamesTheCause(t *testing.T) {
 		"Windows-1252":         {save: encoded(charmap.Windows1252.NewEncoder().String), cause: "line 2 is not valid UTF-8"},
 		"trailing spaces":      {save: replacing("\n", " \t\n"), yamlOnly: true},
 		"empty documents":      {save: func(text string) string { return "---\n# note\n---\n" + text + "---\n---\n" }, yamlOnly: true},
-		"tabs":                 {save: replacing("    ", "\t\t", "  ", "\t"), yamlOnly: true, cause: "line "},
+		"tabs":                 {save: replacing("    ", "\t\t", "  ", "\t"), yamlOnly: true, cause: "is indented with a tab"},
+		"no-break spaces":      {save: replacing("kind: ", "kind:\u00A0"), yamlOnly: true, cause: "line 1 has a no-break space"},
 	} {
 		for _, reader := range fileReaders {
 			if odd.yamlOnly && reader.clean != cleanYAML {

@@ -36,6 +36,9 @@ func (r *reader) addEnvFile(ctx context.Context, path string) error {
 			return fmt.Errorf("%s must be NAME=VALUE, with a name of letters, digits, '-', '_' and '.' that starts with no digit; "+
 				"`export`, a space before = and values of several lines are not understood", origin)
 		}
+		if kept := keptAsWritten(value); kept != "" {
+			notice.Warn(ctx, "The value on %s keeps %s, as it does with kubectl.", origin, kept)
+		}
 		if !given {
 			if value, given = os.LookupEnv(key); !given {
 				notice.Warn(ctx, "The value on %s is empty: the line has no =, and the environment has no such variable.", origin)
@@ -46,4 +49,17 @@ func (r *reader) addEnvFile(ctx context.Context, path string) error {
 		}
 	}
 	return nil
+}
+
+// keptAsWritten names a part of the value that a shell would drop.
+func keptAsWritten(value string) string {
+	switch {
+	case strings.TrimSpace(value) != value:
+		return "the white space around it"
+	case len(value) > 1 && (value[0] == '"' || value[0] == '\'') && value[len(value)-1] == value[0]:
+		return "its quotes"
+	case strings.Contains(value, " #"):
+		return "the # and what follows it"
+	}
+	return ""
 }

@@ -103,3 +103,11 @@ func FuzzAnEnvFileGivesValuesOfOneLine(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatAShellWouldDropFromAValueIsNamed(t *testing.T) {
+	for value, want := range map[string]string{"a ": "white space", `"a"`: "quotes", "a # note": "#", "a#b 'c'": "", `"`: "", "": ""} {
+		if got := keptAsWritten(value); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%q gave %q, want %q", value, got, want)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"regexp"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -90,4 +91,22 @@ func firstInvalidLine(data []byte) int {
 		}
 	}
 	return number
+}
+
+// maxHinted bounds the search, so that a huge file is still refused quickly.
+const maxHinted = 1 << 20
+
+var unseen = regexp.MustCompile(`(?m)^ *(?:(\t)[ \t]*[^\s#]|\x{A0})|[:-]\x{A0}`)
+
+// Hint names a character that an editor shows as a space and YAML does not take for one, to end a message on bad syntax.
+func Hint(text []byte) string {
+	found := unseen.FindSubmatchIndex(text[:min(len(text), maxHinted)])
+	if found == nil {
+		return ""
+	}
+	line := bytes.Count(text[:found[0]], []byte("\n")) + 1
+	if found[2] >= 0 {
+		return fmt.Sprintf(" (line %d is indented with a tab)", line)
+	}
+	return fmt.Sprintf(" (line %d has a no-break space)", line)
 }

@@ -89,9 +89,9 @@ func (v Values) load(ctx context.Context, path string) (map[string]any, error) {
 		return values, nil
 	}
 	if line := yamlLine.FindStringSubmatch(err.Error()); line != nil {
-		return nil, fmt.Errorf("failed to parse %s: invalid YAML at %s of its document", name, line[1])
+		return nil, fmt.Errorf("failed to parse %s: invalid YAML at %s of its document%s", name, line[1], textfile.Hint(data))
 	}
-	return nil, fmt.Errorf("failed to parse %s: it must be valid YAML that maps names to values", name)
+	return nil, fmt.Errorf("failed to parse %s: it must be valid YAML that maps names to values%s", name, textfile.Hint(data))
 }
 
 func (v Values) read(ctx context.Context, path string) ([]byte, error) {
