@@ -19,7 +19,7 @@ const (
 type Mask struct {
 	mu         sync.Mutex
 	everywhere []string
-	inMessages []string
+	inMessages map[string]bool
 	spared     []string
 }
 
@@ -36,7 +36,14 @@ func (m *Mask) Everywhere(secrets ...string) {
 func (m *Mask) InMessages(secrets ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.inMessages = withSecrets(m.inMessages, secrets)
+	if m.inMessages == nil {
+		m.inMessages = map[string]bool{}
+	}
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); secret != "" {
+			m.inMessages[secret] = true
+		}
+	}
 }
 
 // Spare keeps values whole that later tasks need, and in which a short secret may stand by chance.
@@ -53,15 +60,23 @@ func withSecrets(known, secrets []string) []string {
 			known = append(known, secret)
 		}
 	}
-	slices.SortFunc(known, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	slices.SortFunc(known, longestFirst)
 	return known
 }
 
-// Message returns text with every known secret hidden.
+func longestFirst(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
+
+// Message returns text with every known secret hidden, also where it is escaped or in base64.
 func (m *Mask) Message(text string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return hide(text, m.inMessages)
+	var quoted []string
+	encoded := base64Words(text)
+	for secret := range m.inMessages {
+		quoted = append(quoted, spellingsIn(text, encoded, secret)...)
+	}
+	slices.SortFunc(quoted, longestFirst)
+	return hide(text, quoted)
 }
 
 // Encode returns the result as JSON, with the task's own secrets hidden in every value.

@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"maps"
 	"slices"
 	"time"
@@ -80,9 +79,6 @@ func (i *Inspection) Client(ctx context.Context) (*Client, Proof, error) {
 		return nil, Proof{}, err
 	}
 	proof, secrets := id.proof(), id.secrets()
-	if id.Password != "" {
-		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(id.Username+":"+id.Password)))
-	}
 	if id.OIDC != nil {
 		id.Token, id.OIDC = id.OIDC.Tokens.ID, nil
 	}
@@ -90,10 +86,7 @@ func (i *Inspection) Client(ctx context.Context) (*Client, Proof, error) {
 	if err != nil {
 		return nil, proof, err
 	}
-	if id.Plugin != nil {
-		client.login = &login{cache: credential.NewCache(id.Plugin.FetchDiscreetly)}
-	}
-	client.keepSecrets(append(secrets, credential.InheritedSecrets()...)...)
+	client.keepSecrets(secrets...)
 	return client, proof, nil
 }
 

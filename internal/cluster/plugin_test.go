@@ -24,7 +24,7 @@ func TestAFailingPluginIsReportedInItsOwnWords(t *testing.T) {
 		exec   object
 		texts  []string
 	}{
-		"it fails":   {script: "echo hush; echo SSO expired >&2; exit 255", texts: []string{"`sh /", "exit code 255", "SSO expired"}},
+		"it fails":   {script: "echo hush; echo SSO expired >&2; exit 255", texts: []string{"`sh`", "exit code 255", "SSO expired"}},
 		"junk":       {script: "echo hush; echo oops >&2", texts: []string{"exit code 0", "not an ExecCredential", "oops"}},
 		"no token":   {script: "answer {}", texts: []string{"neither a token nor"}},
 		"a prompt":   {script: "read code </dev/tty || exit 1", texts: []string{"no terminal", "log in first"}},
@@ -32,8 +32,8 @@ func TestAFailingPluginIsReportedInItsOwnWords(t *testing.T) {
 		"v1alpha1":   {exec: object{"apiVersion": "client.authentication.k8s.io/v1alpha1"}, texts: []string{"v1alpha1", "v1beta1"}},
 		"a mismatch": {script: `answer '{"token":"hush"}'`, exec: object{"apiVersion": "client.authentication.k8s.io/v1beta1"}, texts: []string{"answered with apiVersion"}},
 		"missing": {
-			exec:  object{"command": "no-such-plugin", "args": []any{"get-token", "--client-secret=hush", "--password", "hush2"}, "installHint": "See the wiki"},
-			texts: []string{"no-such-plugin get-token --client-secret=*", "not found", "See the wiki"},
+			exec:  object{"command": "no-such-plugin", "args": []any{"get-token", "--client-secret=hush", "-p", "hush2"}, "installHint": "See the wiki"},
+			texts: []string{"`no-such-plugin`", "not found", "See the wiki"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,11 +2,14 @@ package helm
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/rest"
@@ -28,11 +31,11 @@ type access struct {
 	wrote *atomic.Bool
 }
 
-func newAccess(ctx context.Context, client *cluster.Client, namespace string) (*access, error) {
+func newAccess(ctx context.Context, client *cluster.Client, namespace string, sending func(Object)) (*access, error) {
 	config := client.RESTConfig()
 	wrote := new(atomic.Bool)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return taskTransport{task: ctx, next: next, wrote: wrote}
+		return taskTransport{task: ctx, next: next, wrote: wrote, sending: sending}
 	})
 	uncached, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
@@ -57,9 +60,10 @@ func (a *access) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 
 // taskTransport ties the SDK's requests, which mostly carry no context, to the task.
 type taskTransport struct {
-	task  context.Context
-	next  http.RoundTripper
-	wrote *atomic.Bool
+	task    context.Context
+	next    http.RoundTripper
+	wrote   *atomic.Bool
+	sending func(Object)
 }
 
 func (t taskTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -68,9 +72,25 @@ func (t taskTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 	if err := t.task.Err(); err != nil && !recordsRelease {
 		return nil, err
 	}
+	t.announce(request)
 	response, err := t.next.RoundTrip(request.WithContext(notice.From(request.Context(), t.task)))
 	if err == nil && request.Method != http.MethodGet && response.StatusCode < http.StatusMultipleChoices {
 		t.wrote.Store(true)
 	}
 	return response, err
+}
+
+var holdsSecrets = regexp.MustCompile(`/namespaces/[^/]+/(secret|route)s(/|$)`)
+
+// announce takes the kind from the path, since a patch names none.
+func (t taskTransport) announce(request *http.Request) {
+	path := holdsSecrets.FindStringSubmatch(request.URL.Path)
+	if path == nil || request.GetBody == nil {
+		return
+	}
+	var fields map[string]any
+	if body, err := request.GetBody(); err == nil && json.NewDecoder(body).Decode(&fields) == nil && fields != nil {
+		fields["kind"] = path[1]
+		t.sending(&unstructured.Unstructured{Object: fields})
+	}
 }

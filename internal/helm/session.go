@@ -35,12 +35,13 @@ type Session struct {
 }
 
 // Open returns a session that lasts as long as ctx. A strict one ends a wait at an image pull failure or a crash loop.
-func Open(ctx context.Context, client *cluster.Client, namespace string, strict bool) (*Session, error) {
+// sending is shown each Secret and Route, or patch to one, before the server can quote it in an error.
+func Open(ctx context.Context, client *cluster.Client, namespace string, strict bool, sending func(Object)) (*Session, error) {
 	if namespace == "" {
 		return nil, errors.New("release_namespace is empty: name the release's namespace")
 	}
 	config := action.NewConfiguration(action.ConfigurationSetLogger(warnings{task: ctx}))
-	access, err := newAccess(ctx, client, namespace)
+	access, err := newAccess(ctx, client, namespace, sending)
 	if err != nil {
 		return nil, err
 	}

@@ -2,12 +2,9 @@ package module
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -98,30 +95,4 @@ func (t *task) readSource(ctx context.Context, src string, timeout time.Duration
 		err = fmt.Errorf("Could not find or access '%s': src is searched in the role's files folder and beside the playbook, but for a task on a remote host it is a path there", src)
 	}
 	return src, text, err
-}
-
-// Shorter values are ordinary words too often for a message to stay readable without them.
-const shortestMaskedValue = 6
-
-// maskSecretValues keeps a Secret's values and a Route's key out of messages, where a server or a webhook may quote them.
-func (t *task) maskSecretValues(object *unstructured.Unstructured) {
-	// The kind is still as the task spelled it.
-	kind := strings.TrimSuffix(strings.ToLower(object.GetKind()), "s")
-	if key, _, _ := unstructured.NestedString(object.Object, "spec", "tls", "key"); kind == "route" {
-		// Line by line, since a message may escape the line ends.
-		t.mask.InMessages(slices.DeleteFunc(strings.Split(key, "\n"), func(line string) bool { return len(line) < shortestMaskedValue })...)
-	}
-	if kind != "secret" {
-		return
-	}
-	var secrets []string
-	for _, field := range []string{"data", "stringData"} {
-		values, _ := object.Object[field].(map[string]any)
-		for _, value := range values {
-			if text := fmt.Sprint(value); len(text) >= shortestMaskedValue {
-				secrets = append(secrets, text, base64.StdEncoding.EncodeToString([]byte(text)))
-			}
-		}
-	}
-	t.mask.InMessages(secrets...)
 }

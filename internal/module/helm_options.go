@@ -65,5 +65,5 @@ func (t *task) openHelm(ctx context.Context, o helmClusterOptions, namespace str
 	if err != nil {
 		return nil, fmt.Errorf("Kubernetes cluster unreachable: %w", err)
 	}
-	return helm.Open(ctx, client, namespace, o.Strict)
+	return helm.Open(ctx, client, namespace, o.Strict, t.maskSecretValues)
 }

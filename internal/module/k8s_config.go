@@ -2,14 +2,10 @@ package module
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -102,7 +98,9 @@ func (o *k8sConfigOptions) fill(ctx context.Context, t *task, object *unstructur
 		return err
 	}
 	if o.Kind == "Secret" {
-		t.mask.InMessages(spellings(values)...)
+		for _, value := range values {
+			t.mask.InMessages(string(value))
+		}
 	}
 	values.Fill(object)
 	if o.AppendHash {
@@ -149,15 +147,4 @@ func texts(option string, values map[string]any) (map[string]string, error) {
 		}
 	}
 	return converted, nil
-}
-
-// spellings are the forms in which a server or a webhook may quote the values.
-func spellings(values settings.Values) (all []string) {
-	for _, value := range values {
-		text := strings.TrimSpace(string(value))
-		inGo := strconv.Quote(text)
-		inJSON, _ := json.Marshal(text) // Any string can be written.
-		all = append(all, text, base64.StdEncoding.EncodeToString(value), inGo[1:len(inGo)-1], string(inJSON[1:len(inJSON)-1]))
-	}
-	return all
 }

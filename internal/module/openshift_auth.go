@@ -2,7 +2,6 @@ package module
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"net/http"
 	"strings"
@@ -75,7 +74,6 @@ func (o *openshiftAuthOptions) logIn(ctx context.Context, t *task, server *oauth
 	if t.CheckMode {
 		return ansible.Result{"skipped": true, "msg": "Check mode makes no token. If later tasks need one, set check_mode: false on the login and the logout."}, nil
 	}
-	t.mask.InMessages(base64.StdEncoding.EncodeToString([]byte(*o.Username + ":" + o.Password)))
 	token, err := challenge.Answer(ctx, *o.Username, o.Password)
 	if err != nil {
 		return nil, err

@@ -57,6 +57,7 @@ func runProcess(ctx context.Context, t *task, o *processOptions) (ansible.Result
 		}
 		notice.Warn(ctx, "The Template has no parameter named %s.", unknown)
 	}
+	t.maskTemplateSecrets(source)
 	rendered, message, err := template.Process(ctx, client, source, o.Namespace, source.GetNamespace(), o.NamespaceTarget, client.Namespace())
 	if err != nil {
 		return refusalCode(err), err

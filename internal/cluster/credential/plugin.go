@@ -39,7 +39,7 @@ type Plugin struct {
 	Cluster *authv1.Cluster
 }
 
-// Fetch runs the plugin.
+// Fetch runs the plugin. Its error names no argument, since a secret among them may have no telling name.
 func (p Plugin) Fetch(ctx context.Context, limit time.Duration, _ bool) (*Credential, error) {
 	stderr := &head{limit: maxStderr}
 	credential, err := p.run(ctx, limit, stderr)
@@ -53,7 +53,7 @@ func (p Plugin) Fetch(ctx context.Context, limit time.Duration, _ bool) (*Creden
 	if wantsTerminal.MatchString(said) {
 		said += "\n" + logInFirst
 	}
-	return nil, fmt.Errorf("the credential plugin `%s` %w%s", p.commandLine(), err, said)
+	return nil, fmt.Errorf("the credential plugin `%s` %w%s", p.Config.Command, err, said)
 }
 
 func (p Plugin) run(ctx context.Context, limit time.Duration, stderr *head) (*Credential, error) {

@@ -1,20 +1,17 @@
 package credential
 
 import (
-	"context"
-	"errors"
 	"os"
 	"regexp"
 	"strings"
-	"time"
 )
 
 // secretName matches the flags and variables that hold a secret, but not --token-cache-dir or TOKEN_FILE.
 var secretName = regexp.MustCompile(`(?i)(secret|password|passwd|passphrase|token|(api|access|private)[-_]?key)$`)
 
-// Secrets returns the arguments and variables that are secret by their names.
+// Secrets returns the arguments and variables, inherited ones included, that are secret by their names.
 func (p Plugin) Secrets() []string {
-	var secrets []string
+	secrets := inheritedSecrets()
 	for _, variable := range p.Config.Env {
 		if secretName.MatchString(variable.Name) {
 			secrets = append(secrets, variable.Value)
@@ -34,17 +31,8 @@ func (p Plugin) Secrets() []string {
 	return secrets
 }
 
-// FetchDiscreetly is Fetch with no arguments in its error, since a secret among them may have no telling name.
-func (p Plugin) FetchDiscreetly(ctx context.Context, limit time.Duration, rejected bool) (*Credential, error) {
-	credential, err := p.Fetch(ctx, limit, rejected)
-	if err != nil {
-		return nil, errors.New(strings.Replace(err.Error(), "`"+p.commandLine()+"`", "`"+p.Config.Command+"`", 1))
-	}
-	return credential, nil
-}
-
-// InheritedSecrets returns the secret variables of this process, which a plugin may echo. Short values are switches.
-func InheritedSecrets() []string {
+// inheritedSecrets returns the secret variables of this process, which a plugin may echo. Short values are switches.
+func inheritedSecrets() []string {
 	var secrets []string
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); secretName.MatchString(name) && len(value) > len("false") {
@@ -52,10 +40,6 @@ func InheritedSecrets() []string {
 		}
 	}
 	return secrets
-}
-
-func (p Plugin) commandLine() string {
-	return p.mask(strings.Join(append([]string{p.Config.Command}, p.Config.Args...), " "))
 }
 
 func (p Plugin) mask(text string) string {
