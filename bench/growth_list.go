@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"kubeplay/internal/parallel"
@@ -14,7 +14,7 @@ var longerList = growth{
 	measure: func(ctx context.Context, t trial, size int) ([]float64, error) {
 		failures := make([]error, size)
 		parallel.Each(size, 16, func(i int) { _, failures[i] = t.create(ctx, configMaps, t.manifest(configMaps, i)) })
-		if err := errors.Join(failures...); err != nil {
+		if err := cmp.Or(failures...); err != nil {
 			return nil, err
 		}
 		took, err := t.run(ctx, playbook{ok: 1, tasks: fmt.Sprintf(`
