@@ -29,14 +29,14 @@ func refuseAndQuote(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	var secret struct{ Data map[string][]byte }
 	_ = json.Unmarshal(body, &secret)
-	message := fmt.Sprintf("the request was %s %s %s", r.Header.Get("Authorization"), r.Header.Get("Proxy-Authorization"), body)
+	message := fmt.Appendf(nil, "the request was %s %s %s", r.Header.Get("Authorization"), r.Header.Get("Proxy-Authorization"), body)
 	for _, value := range secret.Data {
-		message += fmt.Sprintf(" with %s, or %q", value, value)
+		message = fmt.Appendf(message, " with %s, or %q", value, value)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(http.StatusBadRequest)
 	_ = json.NewEncoder(w).Encode(metav1.Status{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: http.StatusBadRequest, Message: message,
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: http.StatusBadRequest, Message: string(message),
 	})
 }
 
