@@ -37,6 +37,8 @@ func Relay(t testing.TB) http.Handler {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// SPDY cannot be upgraded to from HTTP/2.
+	config.NextProtos = []string{"http/1.1"}
 	transport, err := rest.TransportFor(config)
 	if err != nil {
 		t.Fatal(err)
