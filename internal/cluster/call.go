@@ -91,8 +91,20 @@ func (c *call) repeatable() bool {
 			Metadata struct {
 				Name string `json:"name"`
 			} `json:"metadata"`
+			// An eviction that names a UID can hit no other pod.
+			DeleteOptions struct {
+				Preconditions struct {
+					UID string `json:"uid"`
+				} `json:"preconditions"`
+			} `json:"deleteOptions"`
 		}
-		return !onSubresource.MatchString(c.request.URL.Path) && json.Unmarshal(c.body, &object) == nil && object.Metadata.Name != ""
+		if json.Unmarshal(c.body, &object) != nil {
+			return false
+		}
+		if onSubresource.MatchString(c.request.URL.Path) {
+			return object.DeleteOptions.Preconditions.UID != ""
+		}
+		return object.Metadata.Name != ""
 	default:
 		return true
 	}

@@ -105,6 +105,12 @@ func (c *Client) Host() string { return c.link.Server }
 // RequestTimeout returns the limit on each request with its retries.
 func (c *Client) RequestTimeout() time.Duration { return c.timeout }
 
+// Patience returns how long a request may meet silence before it is worth sending again.
+func (c *Client) Patience() time.Duration { return c.timeout / 6 }
+
+// Unsteady reports whether the server has lost or held back an answer in this run.
+func (c *Client) Unsteady() bool { return c.link.unsteady.Load() }
+
 // Secrets returns every token, password and key used so far, for masking.
 func (c *Client) Secrets() []string {
 	c.mu.Lock()

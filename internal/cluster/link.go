@@ -20,7 +20,11 @@ type link struct {
 	tls *tls.Config
 	// reached says that the server has answered before, so that a refusal is likely a restart.
 	reached atomic.Bool
-	builtIn documents
+	// accepted says that the server has taken a credential, so that one it refuses has likely expired.
+	accepted atomic.Bool
+	// unsteady says that an answer has been lost or late.
+	unsteady atomic.Bool
+	builtIn  documents
 
 	mu          sync.Mutex
 	transport   *http.Transport

@@ -109,8 +109,9 @@ func WithRetryWatch(ctx context.Context) (watched context.Context, maybeActed fu
 	return context.WithValue(ctx, retryWatchKey{}, flag), flag.Load
 }
 
-func noteMaybeActed(ctx context.Context) {
-	if flag, ok := ctx.Value(retryWatchKey{}).(*atomic.Bool); ok {
+func (t *transport) noteLostAnswer(ctx context.Context, call *call) {
+	t.client.link.unsteady.Store(true)
+	if flag, ok := ctx.Value(retryWatchKey{}).(*atomic.Bool); ok && call.changes() {
 		flag.Store(true)
 	}
 }

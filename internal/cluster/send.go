@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptrace"
+	"regexp"
+	"strconv"
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -100,9 +103,12 @@ func (t *transport) upgrade(request *http.Request, proof *credential.Credential)
 			done <- receive(response, true)
 			return
 		}
-		result := outcome{err: err, sent: true}
+		network, _ := errors.AsType[*net.OpError](err)
+		result := outcome{err: err, sent: network == nil || network.Op != "dial"}
 		if refusal := refusedUpgrade(err); refusal != nil {
 			result.code = int(refusal.ErrStatus.Code)
+		} else if status := refusedByProxy.FindStringSubmatch(err.Error()); status != nil {
+			result.code, _ = strconv.Atoi(status[1])
 		}
 		done <- result
 	}()
@@ -113,6 +119,9 @@ func (t *transport) upgrade(request *http.Request, proof *credential.Credential)
 		return outcome{err: request.Context().Err(), sent: true}
 	}
 }
+
+// refusedByProxy finds the code of a refusal with no Status, which the WebSocket dialer keeps only in words.
+var refusedByProxy = regexp.MustCompile(`bad handshake \((\d{3})`)
 
 // refusedUpgrade returns the server's answer, which the WebSocket dialer turns into an error.
 func refusedUpgrade(err error) *apierrors.StatusError {

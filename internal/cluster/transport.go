@@ -47,25 +47,31 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return c.explain(call, result)
 }
 
-// authenticated renews the credential once if the server refuses it.
+// maxRenewals bounds the renewals for one request.
+const maxRenewals = 4
+
+// authenticated renews a credential that the server refuses: once, or a few times if earlier ones were good.
 func (t *transport) authenticated(call *call) (outcome, error) {
 	c, ctx := t.client, call.request.Context()
-	first, err := c.credential(ctx, nil)
-	if err != nil {
-		return outcome{}, err
+	var refused *credential.Credential
+	for renewals := 0; ; renewals++ {
+		proof, err := c.credential(ctx, refused)
+		if err != nil {
+			return outcome{}, err
+		}
+		result := t.limited(call, proof)
+		if result.code >= http.StatusOK && result.code < http.StatusMultipleChoices {
+			c.link.accepted.Store(true)
+		}
+		if result.code != http.StatusUnauthorized || c.login == nil || c.hopeless.Load() == proof {
+			return result, nil
+		}
+		if refused != nil && (!c.link.accepted.Load() || proof.Token == refused.Token || renewals == maxRenewals) {
+			c.hopeless.Store(proof)
+			return result, nil
+		}
+		refused = proof
 	}
-	result := t.limited(call, first)
-	if result.code != http.StatusUnauthorized || c.login == nil || c.hopeless.Load() == first {
-		return result, nil
-	}
-	renewed, err := c.credential(ctx, first)
-	if err != nil {
-		return outcome{}, err
-	}
-	if result = t.limited(call, renewed); result.code == http.StatusUnauthorized {
-		c.hopeless.Store(renewed)
-	}
-	return result, nil
 }
 
 // limited bounds the attempts by the request timeout. The body of a stream is read after that, with no limit.
@@ -85,16 +91,19 @@ func (t *transport) limited(call *call, proof *credential.Credential) outcome {
 func (t *transport) retrying(ctx context.Context, call *call, proof *credential.Credential) outcome {
 	var last outcome
 	for attempt := 1; ; attempt++ {
-		result := t.send(ctx, call, proof)
+		result := t.sendPastSilence(ctx, call, proof)
 		result.attempts = attempt
 		if result.code != 0 {
 			t.client.link.reached.Store(true)
 		} else if result.err != nil && ctx.Err() != nil {
+			if result.sent && errors.Is(context.Cause(ctx), errTimeLimit) {
+				t.noteLostAnswer(ctx, call)
+			}
 			return interrupted(ctx, result, last)
 		}
 		fault := classify(result, t.client.link.reached.Load())
-		if fault.maybeActed && call.changes() {
-			noteMaybeActed(ctx)
+		if fault.maybeActed {
+			t.noteLostAnswer(ctx, call)
 		}
 		if !call.mayRetry(result, fault) {
 			result.uncertain = fault.maybeActed && call.changes() && !call.repeatable()
