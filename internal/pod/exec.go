@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -32,6 +33,9 @@ type NoCommandError struct {
 func (e *NoCommandError) Error() string {
 	return fmt.Sprintf("the command %q was not found in %s", e.Program, e.Container)
 }
+
+// ErrLost marks the loss of a stream after its command may have started.
+var ErrLost = errors.New("the connection was lost before the command's exit status came, so it may have run in whole or in part")
 
 var (
 	errNoStatus = errors.New("the stream ended with no exit status")
@@ -57,11 +61,7 @@ func (c Container) Exec(ctx context.Context, command Command) (exitCode int, err
 		command.Stdin = input{command.Stdin, abort}
 	}
 
-	err = overWebSocket(ctx, c.Client.RESTConfig(), address, command)
-	// Only a refused handshake shows that the command has not started.
-	if httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err) {
-		err = overSPDY(ctx, c.Client.RESTConfig(), address, command)
-	}
+	err = c.stream(ctx, address, command)
 	var exit utilexec.CodeExitError
 	switch {
 	case ctx.Err() != nil:
@@ -77,6 +77,26 @@ func (c Container) Exec(ctx context.Context, command Command) (exitCode int, err
 		return 0, missing
 	}
 	return 0, fmt.Errorf("Failed to execute on %s: %w", c, err)
+}
+
+// stream turns to the other protocol only while it is certain that the command has not started.
+// A WebSocket's handshake starts the command and SPDY's does not, so SPDY goes first where answers get lost.
+func (c Container) stream(ctx context.Context, address *url.URL, command Command) error {
+	var spdyErr error
+	if began := time.Now(); c.Client.Unsteady() {
+		var upgraded bool
+		if upgraded, spdyErr = overSPDY(ctx, c.Client, address, command); upgraded || time.Since(began) >= c.Client.RequestTimeout() {
+			return spdyErr
+		}
+	}
+	err := overWebSocket(ctx, c.Client.RESTConfig(), address, command)
+	if errors.Is(err, ErrLost) || !httpstream.IsUpgradeFailure(err) && !httpstream.IsHTTPSProxyError(err) {
+		return err
+	}
+	if spdyErr == nil {
+		_, spdyErr = overSPDY(ctx, c.Client, address, command)
+	}
+	return spdyErr
 }
 
 func (c Container) execURL(command Command) (*url.URL, error) {
@@ -132,7 +152,4 @@ func (o *output) close() {
 	o.to = nil
 }
 
-// cutShort words the loss of a stream after its command may have started.
-func cutShort(err error) error {
-	return fmt.Errorf("the connection was lost before the command's exit status came, so it may have run in whole or in part: %w", err)
-}
+func cutShort(err error) error { return fmt.Errorf("%w: %w", ErrLost, err) }

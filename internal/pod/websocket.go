@@ -17,6 +17,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport/websocket"
 	utilexec "k8s.io/client-go/util/exec"
+
+	"kubeplay/internal/cluster"
 )
 
 const (
@@ -32,12 +34,15 @@ func overWebSocket(ctx context.Context, config *rest.Config, address *url.URL, c
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	watched, maybeStarted := cluster.WithRetryWatch(ctx)
+	request, err := http.NewRequestWithContext(watched, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return err
 	}
 	conn, err := websocket.Negotiate(transport, holder, request, protocol.StreamProtocolV5Name)
-	if err != nil {
+	if err != nil && maybeStarted() {
+		return cutShort(err)
+	} else if err != nil {
 		return err
 	}
 	defer conn.Close()
