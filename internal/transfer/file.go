@@ -107,7 +107,10 @@ func (c *counter) Write(data []byte) (int, error) {
 func download(ctx context.Context, c pod.Container, remotePath, localPath string, mode, initial Mode) error {
 	part := filepath.Join(filepath.Dir(localPath), stageName())
 	defer os.Remove(part)
-	err := createFile(os.OpenFile, part, mode, initial, func(file io.Writer) error { return readRemote(ctx, c, remotePath, file) })
+	err := repeating(func() error {
+		_ = os.Remove(part)
+		return createFile(os.OpenFile, part, mode, initial, func(file io.Writer) error { return readRemote(ctx, c, remotePath, file) })
+	})
 	if err != nil {
 		return err
 	}

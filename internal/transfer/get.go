@@ -97,12 +97,16 @@ func (r *remote) getFolder(ctx context.Context, remotePath string, top Change, o
 	}
 	// "folder/" means only what the folder holds.
 	keepTop := nestedName(remotePath) == "."
-	return unpackInto(ctx, top, keepTop, options, func(read func(io.Reader) error) error {
-		return piped(func(archive io.Writer) error {
-			_, err := script{name: "get-folder", args: []string{operand(remotePath)}, stdout: archive}.run(ctx, r.Container)
-			return err
-		}, read)
+	err = repeating(func() error {
+		changes, err = unpackInto(ctx, top, keepTop, options, func(read func(io.Reader) error) error {
+			return piped(func(archive io.Writer) error {
+				_, err := script{name: "get-folder", args: []string{operand(remotePath)}, stdout: archive}.run(ctx, r.Container)
+				return err
+			}, read)
+		})
+		return err
 	})
+	return changes, err
 }
 
 // inFolder makes a folder and its parents for the work, and takes them away again if that fails.

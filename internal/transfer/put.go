@@ -47,14 +47,51 @@ func (u *upload) run(ctx context.Context, remotePath string) ([]Change, error) {
 			notice.Warn(ctx, "A file that is already there may not have the mode %s, since the image has no stat.", u.Mode)
 		}
 	}
-	switch {
-	case u.DryRun || changes == nil:
+	if u.DryRun || changes == nil {
 		return changes, nil
-	case u.items[0].After.Kind == Folder:
-		return changes, u.sendFolder(ctx)
-	default:
-		return changes, u.sendFile(ctx)
 	}
+	return changes, u.send(ctx)
+}
+
+func (u *upload) send(ctx context.Context) error {
+	if u.items[0].After.Kind != Folder {
+		if !u.tools["mv"] || !u.tools["rm"] {
+			// A second try would share its files with the first, which may still be running.
+			return u.sendFile(ctx)
+		}
+		return repeating(func() error { return u.sendFile(ctx) })
+	}
+	tried := false
+	return repeating(func() error {
+		if tried {
+			if err := u.skipArrived(ctx); err != nil {
+				return err
+			}
+		}
+		tried = true
+		return u.sendFolder(ctx)
+	})
+}
+
+// skipArrived takes note of the folders that a lost attempt put in place. Files can simply be sent again.
+func (u *upload) skipArrived(ctx context.Context) error {
+	var folders []*item
+	var paths []string
+	for i := range u.items {
+		if item := &u.items[i]; item.After.Kind == Folder && item.Rewritten {
+			folders, paths = append(folders, item), append(paths, item.Path)
+		}
+	}
+	if paths == nil {
+		return nil
+	}
+	found, err := u.survey(ctx, false, paths...)
+	for i, entry := range found {
+		if entry.Kind == Folder {
+			folders[i].Before, folders[i].Rewritten = entry, false
+		}
+	}
+	return err
 }
 
 // locate finds where each item goes, and what is there now.

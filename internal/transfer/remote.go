@@ -27,15 +27,27 @@ var (
 
 // survey returns an entry for each path.
 func (r *remote) survey(ctx context.Context, followLinks bool, paths ...string) ([]Entry, error) {
-	var answer strings.Builder
-	look := script{name: "survey", stdin: pathLines(paths), stdout: &answer}
+	look := script{name: "survey"}
 	if followLinks {
 		look.args = []string{"-L"}
 	}
-	if _, err := look.run(ctx, r.Container); err != nil {
+	answer, err := r.ask(ctx, look, paths)
+	if err != nil {
 		return nil, err
 	}
-	return r.parseSurvey(answer.String(), len(paths))
+	return r.parseSurvey(answer, len(paths))
+}
+
+// ask returns what a script that only reads says about the paths.
+func (r *remote) ask(ctx context.Context, question script, paths []string) (string, error) {
+	var answer strings.Builder
+	err := repeating(func() error {
+		answer.Reset()
+		question.stdin, question.stdout = pathLines(paths), &answer
+		_, err := question.run(ctx, r.Container)
+		return err
+	})
+	return answer.String(), err
 }
 
 var kindLetters = map[byte]Kind{'n': Absent, 'f': File, 'd': Folder, 'l': Link, 'o': Special}
@@ -84,18 +96,22 @@ func (r *remote) checksums(ctx context.Context, paths ...string) ([]string, erro
 	if !r.tools["sha256sum"] || len(paths) == 0 {
 		for _, path := range paths {
 			hash := sha256.New()
-			if err := readRemote(ctx, r.Container, path, hash); err != nil {
+			err := repeating(func() error {
+				hash.Reset()
+				return readRemote(ctx, r.Container, path, hash)
+			})
+			if err != nil {
 				return nil, err
 			}
 			sums = append(sums, hex.EncodeToString(hash.Sum(nil)))
 		}
 		return sums, nil
 	}
-	var answer strings.Builder
-	if _, err := (script{name: "checksums", stdin: pathLines(paths), stdout: &answer}).run(ctx, r.Container); err != nil {
+	answer, err := r.ask(ctx, script{name: "checksums"}, paths)
+	if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(answer.String()) {
+	for line := range strings.Lines(answer) {
 		sum, _, _ := strings.Cut(line, " ")
 		sums = append(sums, sum)
 	}

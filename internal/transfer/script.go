@@ -34,7 +34,7 @@ func (s script) run(ctx context.Context, c pod.Container) (string, error) {
 		return "", err
 	}
 	var stderr tail
-	code, err := c.Exec(ctx, pod.Command{
+	code, err := execUnlessStalled(ctx, c, pod.Command{
 		Argv: append([]string{"sh", "-c", text, "sh"}, s.args...), Stdin: s.stdin, Stdout: s.stdout, Stderr: &stderr,
 	})
 	said := strings.TrimSpace(strings.ToValidUTF8(string(stderr), "\uFFFD"))

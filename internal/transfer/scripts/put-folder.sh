@@ -19,6 +19,7 @@ while IFS= read -r line; do
 	move*)
 		# mv would go into the folder that a link leads to.
 		if [ -L "$target$path" ] && [ -d "$target$path" ]; then rm -f "$target$path"; fi
+		[ -d "$target$path" ] && fail "the folder $target$path appeared during the copy: run the task again"
 		mv -f "$stage/new$path" "$target$path"
 		;;
 	*) chmod "${line%% *}" "$target$path" ;;

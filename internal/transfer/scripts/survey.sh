@@ -40,7 +40,7 @@ describe() {
 printf m
 umask
 printf '\000'
-for tool in sha256sum tar; do
+for tool in sha256sum tar mv rm; do
 	if has "$tool"; then printf 't%s\000' "$tool"; fi
 done
 in_batches describe

@@ -1,0 +1,54 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"kubeplay/internal/pod"
+)
+
+const (
+	maxAttempts = 4
+	// stallFactor times the request timeout is how long a copy may move nothing. Hashing a big file moves nothing either.
+	stallFactor = 10
+)
+
+// repeating runs a step again if its stream is lost. The step must start afresh, and do no harm if it runs twice.
+func repeating(step func() error) error {
+	for attempt := 1; ; attempt++ {
+		if err := step(); !errors.Is(err, pod.ErrLost) || attempt == maxAttempts {
+			return err
+		}
+		time.Sleep(time.Duration(attempt) * 100 * time.Millisecond)
+	}
+}
+
+// execUnlessStalled ends a command whose input and output stand still, as on a disk that hangs.
+func execUnlessStalled(ctx context.Context, c pod.Container, command pod.Command) (int, error) {
+	limit := stallFactor * c.Client.RequestTimeout()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timer := time.AfterFunc(limit, func() {
+		cancel(fmt.Errorf("the copy moved nothing for %s (%d times request_timeout): check the container's disk, or raise the limit", limit, stallFactor))
+	})
+	defer timer.Stop()
+	moved := pulse(func() { timer.Reset(limit) })
+	if command.Stdin != nil {
+		command.Stdin = io.TeeReader(command.Stdin, moved)
+	}
+	if command.Stdout != nil {
+		command.Stdout = io.MultiWriter(command.Stdout, moved)
+	}
+	return c.Exec(ctx, command)
+}
+
+// pulse is called for each write.
+type pulse func()
+
+func (p pulse) Write(data []byte) (int, error) {
+	p()
+	return len(data), nil
+}
