@@ -82,7 +82,7 @@ func TestPassingFaultsAreRiddenOutAndNothingIsCreatedTwice(t *testing.T) {
     - assert:
         that:
           - named.results | map(attribute='changed') | list == [true, true, true]
-          - generated is failed and 'may have acted' in generated.msg
+          - generated is changed and generated.result.metadata.name == secrets.resources[0].metadata.name
           - secrets.resources | length == 1
 `}.pass(t)
 	mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -35,9 +36,13 @@ func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstr
 			return nil, err
 		}
 	}
-	return a.objects(it).Create(ctx, object, metav1.CreateOptions{
+	options := metav1.CreateOptions{
 		DryRun: DryRunOption(how.dryRun), FieldManager: cmp.Or(a.Manager, FieldManager), FieldValidation: a.fieldValidation(),
-	})
+	}
+	if object.GetName() == "" && object.GetGenerateName() != "" && !how.dryRun && slices.Contains(it.resource.Verbs, "get") {
+		return createGenerated(ctx, a.objects(it), object, options)
+	}
+	return a.objects(it).Create(ctx, object, options)
 }
 
 func (a *Applier) update(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {

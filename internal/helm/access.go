@@ -73,7 +73,7 @@ func (t taskTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 		return nil, err
 	}
 	t.announce(request)
-	response, err := t.next.RoundTrip(request.WithContext(notice.From(request.Context(), t.task)))
+	response, err := sendKnowingRepeats(t.next, request.WithContext(notice.From(request.Context(), t.task)))
 	if err == nil && request.Method != http.MethodGet && response.StatusCode < http.StatusMultipleChoices {
 		t.wrote.Store(true)
 	}
