@@ -110,7 +110,7 @@ func TestAPluginIsToldWhatKubectlTellsIt(t *testing.T) {
 	wantText(t, string(told), `prod {"kind":"ExecCredential"`, `"server":"https://a.test"`, `"config":{"audience":"us"}`, `"interactive":false`)
 }
 
-func TestUnauthorizedRenewsTheCredentialOnce(t *testing.T) {
+func TestUnauthorizedRenewsTheCredentialOnlyAFewTimes(t *testing.T) {
 	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Header.Get("Authorization") == "Bearer token-1" || r.URL.Path == "/never" {
 			clustertest.Refuse(w, http.StatusUnauthorized, "Unauthorized")
@@ -125,7 +125,7 @@ func TestUnauthorizedRenewsTheCredentialOnce(t *testing.T) {
 		_, err := get(t.Context(), client, "/never")
 		wantError(t, err, "even when renewed")
 	}
-	want(t, "runs", plugin.Runs(), 3)
+	want(t, "runs", plugin.Runs(), 2+maxRenewals)
 
 	dir := t.TempDir()
 	client = connect(t, newPool(t), inline(front.Cluster(), object{"tokenFile": file(t, dir, "token", "token-1")}))
