@@ -1,5 +1,5 @@
 # docs/testing.md describes these targets.
-.PHONY: build dist test lint demo cluster bench compare fuzz
+.PHONY: build dist test lint demo cluster bench compare fuzz soak
 .NOTPARALLEL:
 
 export CGO_ENABLED := 0
@@ -38,6 +38,10 @@ bench:
 
 fuzz:
 	scripts/fuzz
+
+soak:
+	scripts/tools ansible-2.20
+	scripts/with-cluster go test ./tests -v -count=1 -parallel=5 -timeout=1h -run 'TestStorm$$' -seeds 200
 
 compare:
 	scripts/tools ansible-2.20 incumbent

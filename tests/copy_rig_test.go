@@ -3,10 +3,8 @@
 package tests
 
 import (
-	"bufio"
 	"fmt"
 	"io/fs"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -39,7 +37,7 @@ const copyPod = `
               - &root
                 name: root
                 image: registry.test/busybox:1
-                command: [sleep, "600"]
+                command: [sleep, "7200"]
                 securityContext: {readOnlyRootFilesystem: true}
                 volumeMounts: [{name: small, mountPath: /small}, {name: work, mountPath: /work}]
               - {<<: *root, name: user, securityContext: {runAsUser: 1000060000}}
@@ -86,40 +84,9 @@ func (b copyBox) await(t *testing.T, script, want string) {
 // cutAfter reaches the container through a proxy that breaks each stream once so many bytes have passed one way.
 func cutAfter(t *testing.T, c pod.Container, limit int) pod.Container {
 	t.Helper()
-	host := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		server.ServeHTTP(cuttingWriter{w, limit}, r)
+	return through(t, c, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		server.ServeHTTP(clustertest.CutStreams(w, limit), r)
 	})
-	var err error
-	c.Client, err = cluster.NewPool().Connect(t.Context(), cluster.Options{Host: host, APIKey: "unused"})
-	clustertest.Must(t, err)
-	return c
-}
-
-type cuttingWriter struct {
-	http.ResponseWriter
-	limit int
-}
-
-func (w cuttingWriter) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	conn, buffer, err := http.NewResponseController(w.ResponseWriter).Hijack()
-	return &cuttingConn{Conn: conn, toRead: w.limit, toWrite: w.limit}, buffer, err
-}
-
-type cuttingConn struct {
-	net.Conn
-	toRead, toWrite int
-}
-
-func (c *cuttingConn) Read(data []byte) (int, error)  { return c.pass(c.Conn.Read, data, &c.toRead) }
-func (c *cuttingConn) Write(data []byte) (int, error) { return c.pass(c.Conn.Write, data, &c.toWrite) }
-
-func (c *cuttingConn) pass(move func([]byte) (int, error), data []byte, left *int) (int, error) {
-	if *left <= 0 {
-		c.Close()
-	}
-	n, err := move(data)
-	*left -= n
-	return n, err
 }
 
 // writeTree makes files from their content, folders from a name that ends in /, and links from "-> target".

@@ -35,6 +35,13 @@ await() { # command...
   done
 }
 
+# Picks from below the range that the kernel gives to outgoing connections.
+free_port() {
+  local port
+  while port=$((20000 + RANDOM % 12000)) && grep -qs "$(printf ':%04X ' "$port")" /proc/net/tcp{,6}; do :; done
+  echo "$port"
+}
+
 certificate() { # name subject [option...]
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30 \
     -keyout "$1.key" -out "$1.crt" -subj "$2" "${@:3}" 2>>log/openssl || { cat log/openssl >&2; return 1; }

@@ -1,0 +1,183 @@
+package clustertest
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Storm is a Front that spoils one request in ten. Its seed fixes the series of faults, but not which request meets which.
+type Storm struct {
+	// Kubeconfig is the path of one that leads through the Storm, with a plugin that gives a new token each time.
+	Kubeconfig string
+
+	mu      sync.Mutex
+	random  *rand.Rand
+	expired map[string]bool
+	counts  map[string]int
+}
+
+// Unharmed is what Counts calls a request that met no fault.
+const Unharmed = "none"
+
+// All kinds are as likely. The last is for watches only.
+var faultKinds = []string{"reset before", "reset after", "429", "5xx", "stall", "expired token", "expired watch"}
+
+// NewStorm starts a Storm.
+func NewStorm(t testing.TB, seed uint64) *Storm {
+	t.Helper()
+	s := &Storm{random: rand.New(rand.NewPCG(seed, 0)), expired: map[string]bool{}, counts: map[string]int{}} //nolint:gosec // It must repeat.
+	plugin := NewPlugin(t, `answer "{\"token\":\"storm-token-$RUN\"}"`)
+	s.Kubeconfig = File(t, plugin.Dir, "kubeconfig", Kubeconfig("storm", NewFront(t, s.serve).Cluster(), plugin.User()))
+	return s
+}
+
+// Counts returns how many requests have met each kind of fault.
+func (s *Storm) Counts() map[string]int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.counts)
+}
+
+// draw returns a request's fault, and a number that picks its variant.
+func (s *Storm) draw(r *http.Request) (kind string, variant int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	token, kinds := r.Header.Get("Authorization"), faultKinds
+	if s.expired[token] {
+		return "expired token", 0
+	}
+	if !r.URL.Query().Has("watch") {
+		kinds = kinds[:len(kinds)-1]
+	}
+	kind = Unharmed
+	if s.random.IntN(10) == 0 {
+		kind = kinds[s.random.IntN(len(kinds))]
+	}
+	s.counts[kind]++
+	s.expired[token] = kind == "expired token"
+	return kind, s.random.IntN(1 << 16)
+}
+
+func (s *Storm) serve(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	kind, variant := s.draw(r)
+	odd := variant%2 == 1
+	switch kind {
+	case "reset before":
+		panic(http.ErrAbortHandler)
+	case "reset after":
+		if odd {
+			cluster.ServeHTTP(&cutAnswer{w, variant, true}, r)
+		} else {
+			ActUnheard(r, cluster)
+		}
+		panic(http.ErrAbortHandler)
+	case "429":
+		w.Header().Set("Retry-After", "1")
+		Refuse(w, http.StatusTooManyRequests, "Too many requests, please try again later.")
+	case "5xx":
+		if odd {
+			ActUnheard(r, cluster)
+		}
+		Refuse(w, []int32{500, 502, 503, 504}[variant/2%4], "the storm broke this request")
+	case "stall":
+		if odd {
+			ActUnheard(r, cluster)
+		}
+		Stall(w, r, cluster)
+	case "expired token":
+		Refuse(w, http.StatusUnauthorized, "Unauthorized")
+	case "expired watch":
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","status":"Failure",`+
+			`"reason":"Expired","code":410,"message":"too old resource version"}}`)
+	default:
+		cluster.ServeHTTP(w, r)
+	}
+}
+
+// Stall gives no answer for as long as the client waits.
+func Stall(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+	_, _ = io.Copy(io.Discard, r.Body) // Only then does the server notice that the client has gone.
+	<-r.Context().Done()
+	panic(http.ErrAbortHandler)
+}
+
+// ActUnheard lets the cluster act on a request, and drops the answer. A stream stays open long enough for its command to run.
+func ActUnheard(r *http.Request, cluster http.Handler) {
+	ctx := r.Context()
+	if r.URL.Query().Has("watch") || r.Header.Get("Upgrade") != "" {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, 500*time.Millisecond)
+		defer cancel()
+	}
+	defer func() { _ = recover() }() // The relay aborts when a watch is cut.
+	cluster.ServeHTTP(unheard{}, r.WithContext(ctx))
+}
+
+type unheard struct{}
+
+func (unheard) Header() http.Header            { return http.Header{} }
+func (unheard) WriteHeader(int)                {}
+func (unheard) Write(data []byte) (int, error) { return len(data), nil }
+
+func (unheard) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	near, far := net.Pipe()
+	go func() { _, _ = io.Copy(io.Discard, far) }()
+	return near, bufio.NewReadWriter(bufio.NewReader(near), bufio.NewWriter(near)), nil
+}
+
+// CutStreams breaks a command's stream once more than limit bytes have passed one way.
+func CutStreams(w http.ResponseWriter, limit int) http.ResponseWriter {
+	return &cutAnswer{ResponseWriter: w, limit: limit}
+}
+
+// cutAnswer breaks off half way through an answer's first part, or a stream after limit bytes.
+type cutAnswer struct {
+	http.ResponseWriter
+	limit int
+	// always breaks a shorter stream too, just before the command's exit status.
+	always bool
+}
+
+func (w *cutAnswer) Write(data []byte) (int, error) {
+	_, _ = w.ResponseWriter.Write(data[:len(data)/2])
+	_ = http.NewResponseController(w.ResponseWriter).Flush()
+	return 0, net.ErrClosed
+}
+
+func (w *cutAnswer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffer, err := http.NewResponseController(w.ResponseWriter).Hijack()
+	return &cutStream{Conn: conn, toRead: w.limit, toWrite: w.limit, always: w.always}, buffer, err
+}
+
+type cutStream struct {
+	net.Conn
+	toRead, toWrite int
+	always          bool
+}
+
+func (c *cutStream) Read(data []byte) (int, error) {
+	if c.toRead <= 0 {
+		_ = c.Close()
+	}
+	count, err := c.Conn.Read(data)
+	c.toRead -= count
+	return count, err
+}
+
+func (c *cutStream) Write(data []byte) (int, error) {
+	if c.toWrite <= 0 || c.always && bytes.Contains(data, []byte(`"status":"`)) {
+		_ = c.Close()
+	}
+	c.toWrite -= len(data)
+	return c.Conn.Write(data)
+}

@@ -1,0 +1,78 @@
+//go:build !nopods
+
+package tests
+
+import (
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/internal/pod"
+	"kubeplay/internal/testcluster"
+)
+
+// through reaches the container by way of a fault.
+func through(t *testing.T, c pod.Container, limit time.Duration, fault clustertest.Fault) pod.Container {
+	t.Helper()
+	var err error
+	c.Client, err = cluster.NewPool().Connect(t.Context(), cluster.Options{Host: testcluster.Front(t, fault), APIKey: "unused", RequestTimeout: limit})
+	clustertest.Must(t, err)
+	return c
+}
+
+func (b copyBox) gatewayErrorRunsNothingTwice(t *testing.T) {
+	var requests atomic.Int32
+	c := through(t, b.root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if requests.Add(1) > 2 {
+			server.ServeHTTP(w, r)
+			return
+		}
+		clustertest.ActUnheard(r, server)
+		http.Error(w, "upstream is gone", http.StatusBadGateway)
+	})
+	_, err := c.Exec(t.Context(), pod.Command{Argv: []string{"true"}})
+	if err == nil || !strings.Contains(err.Error(), "may have run") || requests.Load() != 1 {
+		t.Errorf("want a WebSocket's handshake sent once, and a failure: %d requests, %v", requests.Load(), err)
+	}
+	_, err = c.Exec(t.Context(), pod.Command{Argv: []string{"sh", "-c", "echo ran >>/work/once"}})
+	if got := b.sh(t, "cat /work/once"); err != nil || got != "ran\n" || requests.Load() != 3 {
+		t.Errorf("want SPDY's handshake sent twice, and one run: %d requests, %q, %v", requests.Load(), got, err)
+	}
+}
+
+func (b copyBox) stalledCopyEnds(t *testing.T) {
+	t.Parallel()
+	b.sh(t, "mkdir /work/hung")
+	c := through(t, b.root, 2*time.Second, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		query := r.URL.Query()
+		// Its tar hangs, as it would on a dead disk.
+		query["command"][2] = "tar() { sleep 600; }\n" + query["command"][2]
+		r.URL.RawQuery = query.Encode()
+		server.ServeHTTP(w, r)
+	})
+	wantCopyFailure(t, "moved nothing for 20s", getting(t, c, "/work/hung", t.TempDir()))
+}
+
+func TestADrainWhoseEvictionsGetNoAnswerEnds(t *testing.T) {
+	t.Parallel()
+	_, name := paperNode(t)
+	run := playThrough(t, `
+- kubernetes.core.k8s:
+    kind: Pod
+    name: stuck
+    namespace: "{{ ns }}"
+    definition: {spec: {nodeName: "{{ ns }}", containers: [{name: main, image: "registry.test/busybox:1"}]}}
+- kubernetes.core.k8s_drain: {name: "{{ ns }}", request_timeout: 5, delete_options: {force: true, wait_timeout: 0}}
+`, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/eviction") {
+			clustertest.Stall(w, r, server)
+		}
+		server.ServeHTTP(w, r)
+	})
+	run.Vars = map[string]any{"ns": name}
+	wantText(t, run.fail(t), "Failed to delete pod "+name+"/stuck", "5s (request_timeout)")
+}

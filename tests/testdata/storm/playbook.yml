@@ -1,0 +1,58 @@
+# Each host is one seed. A rerun leaves out, in `skip`, what is meant to happen only once and has happened.
+- name: Work through a storm
+  hosts: all
+  connection: local
+  strategy: free
+  gather_facts: false
+  collections: [kubernetes.core]
+  module_defaults:
+    group/kubernetes.core.k8s: {kubeconfig: "{{ config }}", request_timeout: 18}
+  tasks:
+    - name: objects
+      k8s:
+        namespace: "{{ space }}"
+        definition:
+          - {kind: ConfigMap, metadata: {name: first}, data: {step: new}}
+          - {kind: ConfigMap, metadata: {name: second}, data: {step: new}}
+          - {kind: ConfigMap, metadata: {name: old}, data: {step: new}}
+    - name: generate
+      k8s: {namespace: "{{ space }}", kind: ConfigMap, generate_name: generated-, definition: {data: {step: new}}}
+      when: "'generate' not in skip"
+    # The Job has no pods, and its controller ends it at its deadline.
+    - name: wait
+      k8s:
+        server_side_apply: {field_manager: storm}
+        apply: true
+        wait: true
+        wait_condition: {type: Failed}
+        definition:
+          apiVersion: batch/v1
+          kind: Job
+          metadata: {name: timer, namespace: "{{ space }}"}
+          spec:
+            parallelism: 0
+            completions: 1
+            activeDeadlineSeconds: 2
+            template: {spec: {restartPolicy: Never, containers: [{name: main, image: "registry.test/busybox:1"}]}}
+      register: waited
+      failed_when: waited is failed or 'Failed' not in waited.result.status.conditions | map(attribute='type')
+    - name: delete
+      k8s: {namespace: "{{ space }}", kind: ConfigMap, name: doomed, state: absent, wait: true}
+    - name: install
+      helm: {name: storm, namespace: "{{ space }}", chart_ref: "{{ playbook_dir }}/chart", values: {step: one}, wait: true}
+      when: "'install' not in skip"
+    - name: upgrade
+      helm: {name: storm, namespace: "{{ space }}", chart_ref: "{{ playbook_dir }}/chart", values: {step: two}}
+    - name: put-folder
+      k8s_cp: {namespace: "{{ ns }}", pod: box, container: root, local_path: "{{ source }}/", remote_path: "/work/{{ space }}/tree"}
+    - name: put-file
+      k8s_cp: {namespace: "{{ ns }}", pod: box, container: root, local_path: "{{ source }}/big", remote_path: "/work/{{ space }}/file"}
+    - name: exec
+      k8s_exec: {namespace: "{{ ns }}", pod: box, container: root, argv: [sh, -c, "echo ran | tee -a /work/{{ space }}/runs"]}
+      register: ran
+      failed_when: ran is failed or ran.stdout_lines != ['ran']
+      when: "'exec' not in skip"
+    - name: get-folder
+      k8s_cp: {namespace: "{{ ns }}", pod: box, container: root, state: from_pod, remote_path: "/work/{{ space }}/tree/", local_path: "{{ back }}"}
+    - name: drain
+      k8s_drain: {name: "{{ space }}", pod_selectors: [app=storm], delete_options: {force: true, terminate_grace_period: 0, wait_timeout: 60}}
