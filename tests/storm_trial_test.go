@@ -108,10 +108,11 @@ func (r *trial) check(t *testing.T, done []string) {
 	clustertest.Must(t, err)
 	node, err := r.admin.CoreV1().Nodes().Get(ctx, r.space, metav1.GetOptions{})
 	clustertest.Must(t, err)
-	history := ""
+	var statuses []string
 	for _, revision := range revisions.Items {
-		history += revision.Labels["status"] + " "
+		statuses = append(statuses, revision.Labels["status"])
 	}
+	history := strings.Join(statuses, " ")
 	big, err := os.ReadFile(r.source + "/big")
 	clustertest.Must(t, err)
 	sum := func(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
@@ -125,7 +126,7 @@ func (r *trial) check(t *testing.T, done []string) {
 		"wait":       len(jobs.Items) == 1 && slices.ContainsFunc(jobs.Items[0].Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed }),
 		"delete":     configs["doomed"] == "",
 		"install":    configs["released"] != "" && (strings.HasPrefix(history, "deployed") || strings.HasPrefix(history, "superseded")),
-		"upgrade":    configs["released"] == "[two]" && configs["only-two"] != "" && configs["only-one"] == "" && history == "superseded deployed ",
+		"upgrade":    configs["released"] == "[two]" && configs["only-two"] != "" && configs["only-one"] == "" && history == "superseded deployed",
 		"put-folder": files["./tree/big"] != "" && files["./tree/deep/small"] != "",
 		"put-file":   files["./file"] != "",
 		"exec":       files["./runs"] != "",
