@@ -67,6 +67,7 @@ func wantHosts(t *testing.T, output string, want ...string) {
 func TestInventoryNamesGroupsAndNeverTemplatesWhatItLists(t *testing.T) {
 	t.Parallel()
 	a, b := inventoryNamespace(t, "web", "db", "unwanted", "unselected"), inventoryNamespace(t, "web")
+	openShift(t) // It adds Routes to the cluster, which the plugin of OpenShift's name warns that it lacks.
 	for toolset, plugin := range map[string]string{testenv.Newest: "kubernetes.core.k8s", testenv.Oldest: "community.okd.openshift"} {
 		file := tempFile(t, "k8s.yml", fmt.Sprintf(`
 plugin: %s
@@ -99,7 +100,11 @@ cache_connection: %s
 		for range 2 { // The second run reads the cache.
 			output := run.pass(t)
 			wantText(t, output, "All assertions passed")
-			wantNoText(t, output, "WARNING")
+			others, warned := strings.CutPrefix(output, "[WARNING]: The inventory lacks the routes")
+			if warned != (plugin == "community.okd.openshift") {
+				t.Errorf("%s warned of routes: %t", plugin, warned)
+			}
+			wantNoText(t, others, "WARNING")
 		}
 	}
 }

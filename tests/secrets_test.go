@@ -85,7 +85,7 @@ func TestNoModuleShowsAPlantedSecret(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, file := range modules {
-		if name, isModule := strings.CutSuffix(file.Name(), ".py"); isModule && (!passed[name] || !failed[name]) {
+		if name, isModule := strings.CutSuffix(file.Name(), ".py"); isModule && name != "__init__" && (!passed[name] || !failed[name]) {
 			t.Errorf("testdata/secrets/modules.yml must have %s succeed (%t) and fail (%t)", name, passed[name], failed[name])
 		}
 	}
