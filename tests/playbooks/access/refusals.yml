@@ -44,6 +44,6 @@
       failed_when: item.says | reject('in', refused.msg | default('')) | list | length > 0
       loop:
         - {exec: {command: no-such-plugin, installHint: See the wiki}, says: [no-such-plugin, not found, See the wiki]}
-        - {exec: {args: [-c, echo junk]}, says: [echo junk, exit code 0, not an ExecCredential]}
-        - {exec: {args: [-c, sleep 600]}, says: [sleep 600, request_timeout, log in first]}
+        - {exec: {args: [-c, echo junk]}, says: ["`sh`", exit code 0, not an ExecCredential]}
+        - {exec: {args: [-c, sleep 600]}, says: ["`sh`", request_timeout, log in first]}
         - {exec: {interactiveMode: Always}, says: [terminal, log in first]}
