@@ -180,7 +180,8 @@ func (b copyBox) cutLosesNothing(t *testing.T) {
 	wantCopyFailure(t, cause, putting(t, root, source+"/", "/work/old"))
 	b.await(t, "cd /work/old; ls -A; cat *", "a\nfile\noldold")
 	wantCopyFailure(t, cause, putting(t, shell, source+"/file", "/work/old"))
-	b.await(t, "cd /work/old; cat * .kubeplay-*", "oldold")
+	// On a busy node the cut can come before the script starts, and then there is no stage to empty.
+	b.await(t, "cd /work/old; find . -type f -exec cat {} +", "oldold")
 }
 
 func (b copyBox) linksAreNotFollowed(t *testing.T) {
