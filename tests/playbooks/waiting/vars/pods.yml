@@ -8,7 +8,8 @@ unpullable: {name: main, image: registry.test/missing:1, imagePullPolicy: Never}
 # These expect the variables app and container.
 pod_template:
   metadata: {labels: {app: "{{ app }}"}}
-  spec: {terminationGracePeriodSeconds: 0, containers: ["{{ container }}"]}
+  # Only a kubelet sets this label, so a DaemonSet leaves out the nodes that other tests make up.
+  spec: {nodeSelector: {kubernetes.io/os: linux}, terminationGracePeriodSeconds: 0, containers: ["{{ container }}"]}
 workload_spec:
   selector: {matchLabels: {app: "{{ app }}"}}
   template: "{{ pod_template }}"
