@@ -46,10 +46,12 @@ linters:
             - {pkg: kubeplay/internal/, desc: this package stands below the domain packages}
           allow:
             - kubeplay/internal/ansible
+            - kubeplay/internal/child
             - kubeplay/internal/cluster
             - kubeplay/internal/kubeconfig
             - kubeplay/internal/notice
             - kubeplay/internal/parallel
+            - kubeplay/internal/pause
             - kubeplay/internal/testcluster
             - kubeplay/internal/textfile
         product:

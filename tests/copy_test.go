@@ -26,6 +26,7 @@ func TestCopy(t *testing.T) {
 	t.Run("A cut connection leaves the old file whole", box.cutLosesNothing)
 	t.Run("A copy that stalls for good ends", box.stalledCopyEnds)
 	t.Run("A gateway's error runs no command twice", box.gatewayErrorRunsNothingTwice)
+	t.Run("The connection keeps no output past the limit", box.connectionOutputIsLimited)
 	t.Run("Nothing is written through a link", box.linksAreNotFollowed)
 }
 

@@ -3,6 +3,8 @@
 package tests
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -12,6 +14,7 @@ import (
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/clustertest"
 	"kubeplay/internal/pod"
+	"kubeplay/internal/podhost"
 	"kubeplay/internal/testcluster"
 )
 
@@ -26,21 +29,40 @@ func through(t *testing.T, c pod.Container, limit time.Duration, fault clusterte
 
 func (b copyBox) gatewayErrorRunsNothingTwice(t *testing.T) {
 	var requests atomic.Int32
-	c := through(t, b.root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if requests.Add(1) > 2 {
-			server.ServeHTTP(w, r)
-			return
-		}
-		clustertest.ActUnheard(r, server)
-		http.Error(w, "upstream is gone", http.StatusBadGateway)
-	})
+	failingTwice := func() pod.Container {
+		requests.Store(0)
+		return through(t, b.root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			if requests.Add(1) > 2 {
+				server.ServeHTTP(w, r)
+				return
+			}
+			clustertest.ActUnheard(r, server)
+			http.Error(w, "upstream is gone", http.StatusBadGateway)
+		})
+	}
+	c := failingTwice()
 	_, err := c.Exec(t.Context(), pod.Command{Argv: []string{"true"}})
 	if err == nil || !strings.Contains(err.Error(), "may have run") || requests.Load() != 1 {
 		t.Errorf("want a WebSocket's handshake sent once, and a failure: %d requests, %v", requests.Load(), err)
 	}
-	_, err = c.Exec(t.Context(), pod.Command{Argv: []string{"sh", "-c", "echo ran >>/work/once"}})
-	if got := b.sh(t, "cat /work/once"); err != nil || got != "ran\n" || requests.Load() != 3 {
-		t.Errorf("want SPDY's handshake sent twice, and one run: %d requests, %q, %v", requests.Load(), got, err)
+	for _, file := range []string{"/work/after-a-loss", "/work/unrepeatable"} {
+		command := pod.Command{Argv: []string{"sh", "-c", "echo ran >>" + file}, Unrepeatable: file == "/work/unrepeatable"}
+		if command.Unrepeatable {
+			c = failingTwice()
+		}
+		_, err = c.Exec(t.Context(), command)
+		if got := b.sh(t, "cat "+file); err != nil || got != "ran\n" || requests.Load() != 3 {
+			t.Errorf("%s: want SPDY's handshake sent again, and one run: %d requests, %q, %v", file, requests.Load(), got, err)
+		}
+	}
+}
+
+func (b copyBox) connectionOutputIsLimited(t *testing.T) {
+	script := fmt.Sprintf("echo BECAME; head -c %d /dev/zero", pod.MaxOutput+1)
+	_, plain := podhost.Run(t.Context(), b.root, "sh", script, nil)
+	_, become := podhost.Escalation{Method: "su", Success: "BECAME"}.Run(t.Context(), b.root, "sh", script, nil)
+	if !errors.Is(plain, pod.ErrTooMuchOutput) || !errors.Is(become, pod.ErrTooMuchOutput) {
+		t.Errorf("got %v, and with become %v", plain, become)
 	}
 }
 

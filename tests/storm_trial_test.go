@@ -14,6 +14,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
@@ -21,7 +22,7 @@ import (
 )
 
 // stormTasks are the tasks of testdata/storm/playbook.yml.
-var stormTasks = []string{"objects", "generate", "wait", "delete", "install", "upgrade", "put-folder", "put-file", "exec", "get-folder", "drain"}
+var stormTasks = []string{"objects", "append", "generate", "wait", "delete", "install", "upgrade", "put-folder", "put-file", "exec", "get-folder", "drain"}
 
 // trial is one seed's part of the cluster: a namespace, a node and a folder in the box, all named space.
 type trial struct {
@@ -47,6 +48,10 @@ func newTrial(t *testing.T, seed uint64, box copyBox, source string) *trial {
 		_, err = admin.CoreV1().Pods(space).Create(t.Context(), &corev1.Pod{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{})
 		clustertest.Must(t, err)
 	}
+	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: "growing"}}
+	role.Rules = []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"services"}, Verbs: []string{"get"}}}
+	_, err := admin.RbacV1().Roles(space).Create(t.Context(), role, metav1.CreateOptions{})
+	clustertest.Must(t, err)
 	return &trial{
 		host: fmt.Sprint("seed-", seed), space: space, source: source, back: filepath.Join(t.TempDir(), "back"),
 		box: box, storm: clustertest.NewStorm(t, seed), admin: admin,
@@ -61,11 +66,21 @@ func (r *trial) happenedOnce(t *testing.T) []string {
 		if r.files(t)["./runs"] != "" {
 			happened = append(happened, "exec")
 		}
+		if r.appended(t) > 0 {
+			happened = append(happened, "append")
+		}
 		if r.configMaps(t)["generated-"] != "" {
 			happened = append(happened, "generate")
 		}
 	}
 	return happened
+}
+
+func (r *trial) appended(t *testing.T) int {
+	t.Helper()
+	role, err := r.admin.RbacV1().Roles(r.space).Get(t.Context(), "growing", metav1.GetOptions{})
+	clustertest.Must(t, err)
+	return len(role.Rules) - 1
 }
 
 // configMaps gives each one's values. Those with one generateName are joined.
@@ -99,7 +114,7 @@ func (r *trial) files(t *testing.T) map[string]string {
 func (r *trial) check(t *testing.T, done []string) {
 	t.Helper()
 	ctx, all := t.Context(), metav1.ListOptions{}
-	configs, files := r.configMaps(t), r.files(t)
+	configs, files, appended := r.configMaps(t), r.files(t), r.appended(t)
 	revisions, err := r.admin.CoreV1().Secrets(r.space).List(ctx, all)
 	clustertest.Must(t, err)
 	jobs, err := r.admin.BatchV1().Jobs(r.space).List(ctx, all)
@@ -122,6 +137,7 @@ func (r *trial) check(t *testing.T, done []string) {
 
 	worked := map[string]bool{
 		"objects":    configs["first"] == "[new]" && configs["second"] == "[new]" && configs["old"] == "[keptnew]",
+		"append":     appended == 1,
 		"generate":   configs["generated-"] == "[new]",
 		"wait":       len(jobs.Items) == 1 && slices.ContainsFunc(jobs.Items[0].Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed }),
 		"delete":     configs["doomed"] == "",
@@ -143,7 +159,7 @@ func (r *trial) check(t *testing.T, done []string) {
 			t.Errorf("%s: %s is cut short, out of place, or written twice", r.host, path)
 		}
 	}
-	if len(configs["generated-"]) > len("[new]") || configs["old"] == "" || noBack == nil && !fetched {
+	if appended > 1 || len(configs["generated-"]) > len("[new]") || configs["old"] == "" || noBack == nil && !fetched {
 		t.Errorf("%s: an object is doubled or lost, or the fetched folder is not whole: %v", r.host, configs)
 	}
 }

@@ -19,7 +19,7 @@ const (
 type Mask struct {
 	mu         sync.Mutex
 	everywhere []string
-	inMessages map[string]bool
+	inMessages spellings
 	spared     []string
 }
 
@@ -36,12 +36,9 @@ func (m *Mask) Everywhere(secrets ...string) {
 func (m *Mask) InMessages(secrets ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.inMessages == nil {
-		m.inMessages = map[string]bool{}
-	}
 	for _, secret := range secrets {
 		if secret = strings.TrimSpace(secret); secret != "" {
-			m.inMessages[secret] = true
+			m.inMessages.add(secret)
 		}
 	}
 }
@@ -70,13 +67,9 @@ func longestFirst(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), 
 func (m *Mask) Message(text string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	var quoted []string
-	encoded := base64Words(text)
-	for secret := range m.inMessages {
-		quoted = append(quoted, spellingsIn(text, encoded, secret)...)
-	}
+	quoted := m.inMessages.in(text)
 	slices.SortFunc(quoted, longestFirst)
-	return hide(text, quoted)
+	return hide(text, slices.Compact(quoted))
 }
 
 // Encode returns the result as JSON, with the task's own secrets hidden in every value.

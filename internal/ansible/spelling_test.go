@@ -1,7 +1,12 @@
 package ansible_test
 
 import (
+	"encoding/base64"
+	"flag"
+	"strconv"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"kubeplay/internal/ansible"
 )
@@ -21,4 +26,23 @@ func TestAMessageHidesEverySpellingOfASecret(t *testing.T) {
 			t.Errorf("%s became %s, want %s", text, got, want)
 		}
 	}
+}
+
+func TestNoSecretSurvivesAmongManyThatStartAlike(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		secrets := rapid.SliceOfN(rapid.StringMatching(`(password)?[ab"é]{1,6}`), 1, 30).Draw(t, "secrets")
+		var mask ansible.Mask
+		for _, secret := range secrets {
+			mask.InMessages(secret)
+			quoted := strconv.Quote(secret)
+			for _, spelling := range []string{secret, quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret))} {
+				if got := mask.Message("<" + spelling + ">"); got != "<********>" {
+					t.Fatalf("%s became %s", spelling, got)
+				}
+			}
+		}
+	})
 }

@@ -52,6 +52,8 @@ type Applier struct {
 	Strategy Strategy
 	// PatchTypes are tried in order for Merge. By default: strategic merge, then JSON merge.
 	PatchTypes []types.PatchType
+	// ExactFields, for Merge, are top-level mappings that lose the keys which the definition lacks.
+	ExactFields []string
 	// Operations are for JSONPatch.
 	Operations []map[string]any
 	// Manager and ForceConflicts are for ServerSide.

@@ -41,7 +41,7 @@ func (a *Applier) differs(it *item, before, after *unstructured.Unstructured) bo
 		return true
 	}
 	// Without the subresource, a status is data like any other.
-	if it.Wanted.Object["status"] != nil && !slices.Contains(it.resource.Subresources, "status") &&
+	if (it.Wanted.Object["status"] != nil || a.Strategy == JSONPatch) && !slices.Contains(it.resource.Subresources, "status") &&
 		!reflect.DeepEqual(before.Object["status"], after.Object["status"]) {
 		return true
 	}

@@ -13,6 +13,7 @@ import (
 
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/notice"
+	"kubeplay/internal/pause"
 	"kubeplay/internal/ready"
 )
 
@@ -94,7 +95,7 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 			return a.failure(it, verb, err)
 		}
 		it.read = false
-		pause(ctx, attempt)
+		_ = pause.For(ctx, wait.Jitter(time.Duration(attempt-1)*5*time.Millisecond, 1))
 	}
 }
 
@@ -115,13 +116,6 @@ func (it *item) lostRace(err error) bool {
 	}
 	return apierrors.IsNotFound(err) ||
 		apierrors.IsConflict(err) && !ownershipConflict(err) && it.Wanted.GetResourceVersion() == "" && it.Wanted.GetUID() == ""
-}
-
-func pause(ctx context.Context, attempt int) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(wait.Jitter(time.Duration(attempt-1)*5*time.Millisecond, 1)):
-	}
 }
 
 func (a *Applier) objects(it *item) dynamic.ResourceInterface {

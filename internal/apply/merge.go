@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -36,6 +37,9 @@ func (a *Applier) merge(ctx context.Context, it *item, how write) (after *unstru
 
 func (a *Applier) mergeAs(ctx context.Context, it *item, patchType types.PatchType, how write) (*unstructured.Unstructured, error) {
 	wanted := a.toSend(it.Wanted, it.live).Object
+	for _, name := range a.ExactFields {
+		dropOtherKeys(wanted, it.live.Object, name)
+	}
 	rules, builtIn := mergeRules(it.Wanted)
 	if patchType != types.StrategicMergePatchType || !builtIn || !portsClash(wanted, it.live.Object) {
 		return a.patch(ctx, it, patchType, wanted, how)
@@ -45,4 +49,16 @@ func (a *Applier) mergeAs(ctx context.Context, it *item, patchType types.PatchTy
 		return nil, err
 	}
 	return a.patch(ctx, it, types.MergePatchType, patch, write{dryRun: how.dryRun, pinned: true})
+}
+
+func dropOtherKeys(patch, live map[string]any, name string) {
+	held, _ := live[name].(map[string]any)
+	given, _ := patch[name].(map[string]any)
+	entries := map[string]any{}
+	for key := range held {
+		entries[key] = nil
+	}
+	if maps.Copy(entries, given); len(entries) > 0 {
+		patch[name] = entries
+	}
 }

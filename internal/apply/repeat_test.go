@@ -1,7 +1,10 @@
 package apply_test
 
 import (
+	"bytes"
 	"context"
+	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -15,55 +18,104 @@ import (
 	"kubeplay/internal/testcluster"
 )
 
-func TestAJSONPatchWhoseAnswerIsLostIsNotCarriedOutTwice(t *testing.T) {
+func TestAJSONPatchWhoseAnswerIsLostIsCarriedOutOnce(t *testing.T) {
+	t.Parallel()
+	admin := direct(t)
+	// The first patch loses its answer. It lands before the request with this number, counted from itself, or never.
+	for name, c := range map[string]struct {
+		landsBefore int32
+		othersWrite bool
+	}{
+		"it never landed":            {},
+		"it landed":                  {landsBefore: 1},
+		"it lands before the repeat": {landsBefore: 3},
+		"another wrote over it":      {landsBefore: 1, othersWrite: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			namespace := testcluster.Namespace(t)
+			web := service(namespace, "red")
+			_ = unstructured.SetNestedStringSlice(web.Object, []string{"10.0.0.0/8"}, "spec", "loadBalancerSourceRanges")
+			runOne(t, &apply.Applier{Client: admin, State: apply.Present}, web)
+
+			var requests atomic.Int32
+			var held atomic.Pointer[http.Request]
+			client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+				first := r.Method == http.MethodPatch && held.Load() == nil
+				if first {
+					body, _ := io.ReadAll(r.Body)
+					late := r.Clone(t.Context())
+					late.Body = io.NopCloser(bytes.NewReader(body))
+					held.Store(late)
+				}
+				if late := held.Load(); late != nil && requests.Add(1) == c.landsBefore {
+					cluster.ServeHTTP(httptest.NewRecorder(), late)
+					if c.othersWrite {
+						(&apply.Applier{Client: admin, State: apply.Present}).Run(t.Context(), []*unstructured.Unstructured{service(namespace, "blue")})
+					}
+				}
+				if first {
+					panic(http.ErrAbortHandler)
+				}
+				cluster.ServeHTTP(w, r)
+			})
+			applier := &apply.Applier{Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: []map[string]any{
+				{"op": "add", "path": "/spec/loadBalancerSourceRanges/-", "value": "192.168.0.0/16"},
+			}}
+			outcome := applier.Run(t.Context(), []*unstructured.Unstructured{web})[0]
+			live, err := admin.Typed().CoreV1().Services(namespace).Get(t.Context(), "web", metav1.GetOptions{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if ranges := live.Spec.LoadBalancerSourceRanges; len(ranges) != 2 {
+				t.Errorf("want one range added, got %v", ranges)
+			}
+			if c.othersWrite && !strings.Contains(fmt.Sprint(outcome.Err), "may have acted") || !c.othersWrite && (outcome.Err != nil || !outcome.Changed) {
+				t.Errorf("got changed=%v, %v", outcome.Changed, outcome.Err)
+			}
+		})
+	}
+}
+
+func TestAJSONPatchOfAStatusWithNoSubresourceIsAChange(t *testing.T) {
 	t.Parallel()
 	namespace, admin := testcluster.Namespace(t), direct(t)
-	web := service(namespace, "red")
-	_ = unstructured.SetNestedStringSlice(web.Object, []string{"10.0.0.0/8"}, "spec", "loadBalancerSourceRanges")
-	runOne(t, &apply.Applier{Client: admin, State: apply.Present}, web)
+	objects := widgets(namespace, "status")
+	defer (&apply.Applier{Client: admin, State: apply.Absent}).Run(context.WithoutCancel(t.Context()), objects[:1])
+	(&apply.Applier{Client: admin, State: apply.Present}).Run(t.Context(), objects)
+	delete(objects[1].Object, "status")
+	applier := &apply.Applier{Client: admin, State: apply.Patched, Strategy: apply.JSONPatch, Operations: []map[string]any{
+		{"op": "replace", "path": "/status", "value": "other"},
+	}}
+	if first, second := runOne(t, applier, objects[1]), runOne(t, applier, objects[1]); !first.Changed || second.Changed {
+		t.Errorf("got changed=%v, and then changed=%v", first.Changed, second.Changed)
+	}
+}
 
-	var dropped atomic.Bool
+func TestAnObjectWithExactFieldsThatGoesBeforeItsPatchIsMadeAnew(t *testing.T) {
+	t.Parallel()
+	namespace, admin := testcluster.Namespace(t), direct(t)
+	holding := func(key string) *unstructured.Unstructured {
+		return &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "a", "namespace": namespace}, "data": map[string]any{key: "x"},
+		}}
+	}
+	runOne(t, &apply.Applier{Client: admin, State: apply.Present}, holding("old"))
 	client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
-		if r.Method == http.MethodPatch && !dropped.Swap(true) {
-			cluster.ServeHTTP(httptest.NewRecorder(), r)
-			panic(http.ErrAbortHandler)
+		if r.Method == http.MethodPatch {
+			_ = admin.Typed().CoreV1().ConfigMaps(namespace).Delete(r.Context(), "a", metav1.DeleteOptions{})
 		}
 		cluster.ServeHTTP(w, r)
 	})
-	applier := &apply.Applier{Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: []map[string]any{
-		{"op": "add", "path": "/spec/loadBalancerSourceRanges/-", "value": "192.168.0.0/16"},
-	}}
-	outcome := applier.Run(t.Context(), []*unstructured.Unstructured{web})[0]
-	live, err := admin.Typed().CoreV1().Services(namespace).Get(t.Context(), "web", metav1.GetOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if ranges := live.Spec.LoadBalancerSourceRanges; len(ranges) != 2 {
-		t.Errorf("want one range added, got %v", ranges)
-	}
-	if outcome.Err == nil {
-		t.Error("want a failure, since nobody knows whether the patch went through")
+	outcome := runOne(t, &apply.Applier{Client: client, State: apply.Present, ExactFields: []string{"data"}}, holding("new"))
+	if data := fmt.Sprint(outcome.Answer["data"]); outcome.Method != "create" || data != "map[new:x]" {
+		t.Errorf("got a %s that left %s", outcome.Method, data)
 	}
 }
 
 func TestAnObjectIsWrittenAfterItsCRDChangesWhateverThePreviewSaid(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
-	group := namespace + ".example.com"
-	objects := func(field string) []*unstructured.Unstructured {
-		return []*unstructured.Unstructured{{Object: map[string]any{
-			"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-			"metadata": map[string]any{"name": "widgets." + group},
-			"spec": map[string]any{
-				"group": group, "scope": "Namespaced", "names": map[string]any{"kind": "Widget", "plural": "widgets"},
-				"versions": []any{map[string]any{"name": "v1", "served": true, "storage": true, "schema": map[string]any{
-					"openAPIV3Schema": map[string]any{"type": "object", "properties": map[string]any{field: map[string]any{"type": "string"}}},
-				}}},
-			},
-		}}, {Object: map[string]any{
-			"apiVersion": group + "/v1", "kind": "Widget", "metadata": map[string]any{"name": "a", "namespace": namespace}, field: "set",
-		}}}
-	}
 	var writes atomic.Int32
 	client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/widgets/a") && !r.URL.Query().Has("dryRun") {
@@ -71,9 +123,9 @@ func TestAnObjectIsWrittenAfterItsCRDChangesWhateverThePreviewSaid(t *testing.T)
 		}
 		cluster.ServeHTTP(w, r)
 	})
-	defer (&apply.Applier{Client: client, State: apply.Absent}).Run(context.WithoutCancel(t.Context()), objects("old")[:1])
+	defer (&apply.Applier{Client: client, State: apply.Absent}).Run(context.WithoutCancel(t.Context()), widgets(namespace, "old")[:1])
 	for _, field := range []string{"old", "added"} {
-		for _, outcome := range (&apply.Applier{Client: client, State: apply.Present}).Run(t.Context(), objects(field)) {
+		for _, outcome := range (&apply.Applier{Client: client, State: apply.Present}).Run(t.Context(), widgets(namespace, field)) {
 			if outcome.Err != nil {
 				t.Fatal(outcome.Err)
 			}
@@ -82,4 +134,21 @@ func TestAnObjectIsWrittenAfterItsCRDChangesWhateverThePreviewSaid(t *testing.T)
 	if writes.Load() == 0 {
 		t.Error("the object was passed over, on a preview against the old schema")
 	}
+}
+
+// widgets returns a CRD whose one field is text, and an object of its kind.
+func widgets(namespace, field string) []*unstructured.Unstructured {
+	group := namespace + ".example.com"
+	return []*unstructured.Unstructured{{Object: map[string]any{
+		"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+		"metadata": map[string]any{"name": "widgets." + group},
+		"spec": map[string]any{
+			"group": group, "scope": "Namespaced", "names": map[string]any{"kind": "Widget", "plural": "widgets"},
+			"versions": []any{map[string]any{"name": "v1", "served": true, "storage": true, "schema": map[string]any{
+				"openAPIV3Schema": map[string]any{"type": "object", "properties": map[string]any{field: map[string]any{"type": "string"}}},
+			}}},
+		},
+	}}, {Object: map[string]any{
+		"apiVersion": group + "/v1", "kind": "Widget", "metadata": map[string]any{"name": "a", "namespace": namespace}, field: "set",
+	}}}
 }

@@ -20,8 +20,8 @@ type call struct {
 var (
 	// passedOn matches the subresources whose effect, whatever the method, is up to a pod or node.
 	passedOn = regexp.MustCompile(`/api/v1/(namespaces/[^/]+/(pods|services)|nodes)/[^/]+/(exec|attach|portforward|proxy)(/|$)`)
-	// review matches the kinds that are posted only to ask a question.
-	review = regexp.MustCompile(`/apis/(authentication|authorization)\.k8s\.io/`)
+	// storesNothing matches what is posted only for its answer: a review, or a request for a token.
+	storesNothing = regexp.MustCompile(`/apis/(authentication|authorization)\.k8s\.io/|/api/v1/namespaces/[^/]+/serviceaccounts/[^/]+/token$`)
 	// onSubresource matches a path below an object, where the name in the body guards nothing.
 	onSubresource = regexp.MustCompile(`/namespaces/[^/]+/[^/]+/[^/]+/[^/]+$`)
 )
@@ -73,7 +73,7 @@ func (c *call) changes() bool {
 	case method == http.MethodGet, method == http.MethodHead:
 		return false
 	default:
-		return !c.request.URL.Query().Has("dryRun") && !review.MatchString(c.request.URL.Path)
+		return !c.request.URL.Query().Has("dryRun") && !storesNothing.MatchString(c.request.URL.Path)
 	}
 }
 

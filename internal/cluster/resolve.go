@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"time"
 
+	"kubeplay/internal/pause"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -78,7 +80,7 @@ func (c *Client) AwaitKind(ctx context.Context, apiVersion, kind string) (Resour
 		if !errors.As(err, &unknown) || time.Until(deadline) < wait {
 			return resource, err
 		}
-		if !pause(ctx, wait) {
+		if pause.For(ctx, wait) != nil {
 			return Resource{}, ctx.Err()
 		}
 	}

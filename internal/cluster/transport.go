@@ -11,6 +11,7 @@ import (
 
 	"kubeplay/internal/cluster/credential"
 	"kubeplay/internal/notice"
+	"kubeplay/internal/pause"
 )
 
 // transport gives each request its credential, time limit and retries, and explains its failure.
@@ -110,7 +111,7 @@ func (t *transport) retrying(ctx context.Context, call *call, proof *credential.
 			return result
 		}
 		last = result
-		if !pause(ctx, backOff(result)) {
+		if pause.For(ctx, backOff(result)) != nil {
 			return interrupted(ctx, result, last)
 		}
 	}
@@ -126,15 +127,4 @@ func interrupted(ctx context.Context, cut, last outcome) outcome {
 	}
 	last.timedOut = true
 	return last
-}
-
-func pause(ctx context.Context, length time.Duration) bool {
-	timer := time.NewTimer(length)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -38,6 +38,7 @@ func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
 		"a generated name, reset":      {method: "POST", path: pods, body: generated, code: reset, maybeActed: true},
 		"a dry run":                    {method: "POST", path: pods + "?dryRun=All", body: generated, code: 503, repeated: true},
 		"a review":                     {method: "POST", path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", body: "{}", code: 503, repeated: true},
+		"a token":                      {method: "POST", path: "/api/v1/namespaces/a/serviceaccounts/a/token", body: "{}", code: reset, repeated: true},
 		"a named create":               {method: "POST", path: pods, body: named, code: reset, repeated: true, maybeActed: true},
 		"a merge patch":                {method: "PATCH", path: pods + "/a", body: "{}", code: 503, repeated: true, maybeActed: true},
 		"a JSON patch":                 {method: "PATCH", path: pods + "/a", body: "[]", contentType: "application/json-patch+json", code: 503, maybeActed: true},

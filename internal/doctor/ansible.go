@@ -8,12 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 
 	"kubeplay/internal/controller"
+	"kubeplay/internal/shell"
 )
 
 const core = "kubeplay.core"
@@ -73,7 +72,7 @@ func checkLayout(check *Check, used collection, ansible controller.Version) {
 }
 
 func installCommand(path string, dropIn bool) string {
-	flags := "--collections-path " + shellWord(path)
+	flags := "--collections-path " + shell.Quote(path)
 	if dropIn {
 		flags = "--drop-in " + flags
 	}
@@ -132,14 +131,4 @@ func checkIncumbent(check *Check, copies, own []collection) {
 	case len(own) > 0 && own[0].version != used.version:
 		check.warn("It was written for another version of "+core+", and may lack some names.", "Run "+installCommand(used.path, true)+".")
 	}
-}
-
-var plainWord = regexp.MustCompile(`^[\w./+-]+$`)
-
-// shellWord keeps a path one word in a remedy that is pasted into a shell.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -3,7 +3,8 @@ package doctor
 import (
 	"fmt"
 	"strings"
-	"unicode"
+
+	"kubeplay/internal/notice"
 )
 
 // Status is how a check ended.
@@ -76,7 +77,7 @@ func (r Report) Text() string {
 	var text strings.Builder
 	counts := map[Status]int{}
 	row := func(status Status, name, line string) {
-		text.WriteString(strings.TrimRight(fmt.Sprintf("%-8s %-21s %s", status, name, printable(line)), " ") + "\n")
+		text.WriteString(strings.TrimRight(fmt.Sprintf("%-8s %-21s %s", status, name, notice.Printable(line)), " ") + "\n")
 	}
 	for _, check := range r.Checks {
 		counts[check.Status]++
@@ -91,14 +92,4 @@ func (r Report) Text() string {
 	}
 	fmt.Fprintf(&text, "\nProblems: %d. Warnings: %d. Skipped: %d.\n", counts[Problem], counts[Warning], counts[Skipped])
 	return text.String()
-}
-
-// printable keeps what a server or a plugin said from steering the terminal.
-func printable(line string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, line)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"kubeplay/internal/pause"
 )
 
 const (
@@ -80,10 +82,8 @@ func lock(ctx context.Context, folder *os.File) error {
 	defer cancel()
 	// Any other error means a file system that can't lock a folder, as NFS can't: go on without.
 	for errors.Is(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(lockPause):
+		if err := pause.For(ctx, lockPause); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"kubeplay/internal/pause"
 	"kubeplay/internal/textfile"
 	"kubeplay/internal/userfile"
 )
@@ -92,10 +93,8 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 			return nil, fmt.Errorf("the kubeconfig has been locked for over %s, so the lock is probably stale; if no program is writing to it, remove %s",
 				lockLimit, name)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(lockPause):
+		if err := pause.For(ctx, lockPause); err != nil {
+			return nil, err
 		}
 	}
 }

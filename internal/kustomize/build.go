@@ -3,19 +3,18 @@ package kustomize
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
 
-	"kubeplay/internal/manifest"
+	"kubeplay/internal/child"
 	"kubeplay/internal/notice"
 )
 
@@ -41,27 +40,14 @@ func Build(ctx context.Context, o Options) (string, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, o.Timeout, fmt.Errorf("it did not end within %s", o.Timeout))
 	defer cancel()
-	command, err := o.command(ctx)
+	program, err := o.program()
 	if err != nil {
 		return "", err
 	}
-	stdout, stderr := &limitedOutput{stop: cancel}, &limitedOutput{stop: cancel}
-	command.Stdout, command.Stderr = stdout, stderr
-	// With no terminal and no prompts, git and ssh fail where they would ask for a password.
-	command.Env = append(append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never"), o.Environment...)
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	command.WaitDelay = 5 * time.Second
-
-	err = command.Run()
-	said := strings.TrimSpace(stderr.text.String())
-	switch {
-	case stdout.full || stderr.full:
-		err = fmt.Errorf("it wrote more than %d MiB", manifest.MaxSize>>20)
-	case err != nil && ctx.Err() != nil:
-		err = context.Cause(ctx)
-	case err != nil && said != "":
-		err = errors.New(strings.TrimPrefix(said, "kubeplay: "))
+	output, err := program.Run(ctx)
+	said := strings.TrimSpace(output.Stderr)
+	if err == nil && output.Code != 0 {
+		err = errors.New(cmp.Or(strings.TrimPrefix(said, "kubeplay: "), fmt.Sprint("exit status ", output.Code)))
 	}
 	if err != nil {
 		return "", errors.New(hideCredentials(fmt.Sprintf("kustomize command failed for %s: %v", o.Dir, err)))
@@ -71,46 +57,25 @@ func Build(ctx context.Context, o Options) (string, error) {
 			notice.Warn(ctx, "kustomize: %s", hideCredentials(line))
 		}
 	}
-	return stdout.text.String(), nil
+	return output.Stdout, nil
 }
 
-func (o Options) command(ctx context.Context) (*exec.Cmd, error) {
+func (o Options) program() (child.Program, error) {
 	if o.Program != "" {
 		verb := "build"
 		if name := filepath.Base(o.Program); name == "oc" || strings.HasPrefix(name, "kubectl") {
 			verb = "kustomize"
 		}
-		return exec.CommandContext(ctx, o.Program, append([]string{verb, o.Dir}, o.Flags...)...), nil
+		return child.Program{Path: o.Program, Arguments: append([]string{verb, o.Dir}, o.Flags...), Variables: o.Environment}, nil
 	}
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return child.Program{}, err
 	}
 	request, err := json.Marshal(job{Dir: o.Dir, Flags: o.Flags})
-	if err != nil {
-		return nil, err
-	}
-	command := exec.CommandContext(ctx, self, Subcommand)
-	command.Stdin = bytes.NewReader(request)
-	return command, nil
+	return child.Program{Path: self, Arguments: []string{Subcommand}, Variables: o.Environment, Stdin: bytes.NewReader(request)}, err
 }
 
 func hideCredentials(text string) string {
 	return urlCredentials.ReplaceAllString(text, "://********@")
-}
-
-// limitedOutput stops a program that writes more than a manifest may hold.
-type limitedOutput struct {
-	text strings.Builder
-	full bool
-	stop func()
-}
-
-func (l *limitedOutput) Write(data []byte) (int, error) {
-	if l.text.Len()+len(data) > manifest.MaxSize {
-		l.full = true
-		l.stop()
-		return len(data), nil
-	}
-	return l.text.Write(data)
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"kubeplay/internal/child"
 	"kubeplay/internal/helm/program"
 )
 
@@ -25,6 +26,7 @@ type job struct {
 // Serve does the one build that Build asks for. It needs a process of its own: the library keeps a
 // kustomization's OpenAPI schema in globals, warns on stderr, gives git the process's environment, and can't be cancelled.
 func Serve(input io.Reader, output io.Writer) error {
+	child.LimitOwnMemory(child.MaxMemory)
 	var j job
 	if err := json.NewDecoder(input).Decode(&j); err != nil {
 		return fmt.Errorf("the request cannot be read: %w", err)

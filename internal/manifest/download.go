@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"kubeplay/internal/pause"
 )
 
 const (
@@ -76,17 +78,15 @@ func fetchWithRetries(ctx context.Context, address string) ([]byte, error) {
 		if err == nil || attempt == downloadAttempts || !isTransient(err) {
 			return body, err
 		}
-		pause := delay
+		rest := delay
 		if status, ok := errors.AsType[*statusError](err); ok {
-			pause = max(pause, status.retryAfter)
+			rest = max(rest, status.retryAfter)
 		}
-		if deadline, _ := ctx.Deadline(); time.Until(deadline) < pause {
+		if deadline, _ := ctx.Deadline(); time.Until(deadline) < rest {
 			return nil, err
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, rest) != nil {
 			return nil, ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 }

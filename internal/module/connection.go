@@ -66,7 +66,7 @@ func connectionExec(ctx context.Context, t *task, a *connectionCommand) (ansible
 		run = a.Become.Run
 	}
 	output, err := run(ctx, c, a.Shell, workspace.Prepare(string(a.Command)), a.Stdin)
-	if errors.As(err, &podhost.RefusedError{}) {
+	if errors.As(err, &podhost.RefusedError{}) || errors.Is(err, pod.ErrTooMuchOutput) {
 		return nil, err
 	} else if err != nil {
 		return unreachable(err)

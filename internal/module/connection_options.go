@@ -13,6 +13,7 @@ import (
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/kubectl"
 	"kubeplay/internal/pod"
+	"kubeplay/internal/shell"
 )
 
 // connectionOptions are those of the doc fragment kubeplay.core.connection, without the plugin's name before them.
@@ -62,7 +63,7 @@ func (o connectionOptions) access(ctx context.Context, mask *ansible.Mask) (acce
 	}
 	mask.InMessages(kubeconfigSecrets(access.KubeconfigInline["users"], "")...)
 
-	words, err := pod.Split(o.ExtraArgs)
+	words, err := shell.Split(o.ExtraArgs)
 	if err != nil {
 		return access, "", errors.New("extra_args cannot be split into words: close each quote")
 	}

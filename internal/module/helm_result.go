@@ -2,7 +2,6 @@ package module
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/pmezard/go-difflib/difflib"
@@ -11,16 +10,15 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
 	"kubeplay/internal/helm"
+	"kubeplay/internal/shell"
 )
-
-var plainWord = regexp.MustCompile(`^([\w@%+=:,./-]+|\*\*\*)$`)
 
 // helmResult has the keys in which playbooks look for the helm program's work. words follow "helm" on its command line.
 func helmResult(words []string, stdout, stderr string) ansible.Result {
 	command := []string{"helm"}
 	for _, word := range words {
-		if !plainWord.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		if word != "***" {
+			word = shell.Quote(word)
 		}
 		command = append(command, word)
 	}

@@ -48,12 +48,8 @@ func runK8sConfig(ctx context.Context, t *task, o *k8sConfigOptions) (ansible.Re
 	if err != nil {
 		return nil, err
 	}
-	applier := &apply.Applier{Client: client, State: o.State, DryRun: t.CheckMode, Strict: o.Strict}
-	if o.State == apply.Present {
-		if applier.State, err = settings.DropStaleKeys(ctx, client, object); err != nil {
-			return nil, err
-		}
-	}
+	// A replace would also drop the labels, owners and finalizers of others.
+	applier := &apply.Applier{Client: client, State: o.State, ExactFields: settings.Fields, DryRun: t.CheckMode, Strict: o.Strict}
 	result, err := t.applyEntries(ctx, applier, entriesOf([]*unstructured.Unstructured{object}), manifest.HiddenFields{})
 	result["name"] = object.GetName()
 	if answer, answered := result["result"].(map[string]any); answered {

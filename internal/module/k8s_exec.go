@@ -7,6 +7,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/pod"
+	"kubeplay/internal/shell"
 )
 
 type k8sExecOptions struct {
@@ -51,7 +52,7 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 		defer cancel()
 	}
 	var stdout, stderr pod.Capture
-	command.Stdout, command.Stderr = &stdout, &stderr
+	command.Stdout, command.Stderr, command.Unrepeatable = &stdout, &stderr, true
 	code, err := container.ExecWithInput(ctx, command, o.Stdin)
 	result := ansible.Result{}.WithOutput(ansible.Text(ctx, "stdout", stdout.Bytes()), ansible.Text(ctx, "stderr", stderr.Bytes()))
 	if err != nil {
@@ -70,7 +71,7 @@ func (o *k8sExecOptions) command() (command pod.Command, err error) {
 		return command, errors.New("timeout must not be negative; 0 means no limit")
 	}
 	if command.Argv = o.Argv; o.Argv == nil {
-		if command.Argv, err = pod.Split(o.Command); err != nil {
+		if command.Argv, err = shell.Split(o.Command); err != nil {
 			return command, fmt.Errorf("command cannot be split into words: %w. argv takes them as a list, with no quoting", err)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"kubeplay"
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/kustomize"
-	"kubeplay/internal/pod"
+	"kubeplay/internal/shell"
 )
 
 func init() { registerCall("lookup.kustomize", lookUpKustomize) }
@@ -62,7 +62,7 @@ func (o kustomizeOptions) readOptDirs(build *kustomize.Options) error {
 			return errors.New("give a string or a list of strings")
 		}
 		if len(build.Flags) > 0 || strings.HasPrefix(strings.TrimSpace(text), "-") {
-			words, err := pod.Split(text)
+			words, err := shell.Split(text)
 			if err != nil {
 				return err
 			}
@@ -96,7 +96,7 @@ func (o kustomizeOptions) variables() (variables []string, err error) {
 			variables = append(variables, fmt.Sprintf("%s=%v", name, value))
 		}
 	case string:
-		if variables, err = pod.Split(given); err != nil {
+		if variables, err = shell.Split(given); err != nil {
 			return nil, malformed
 		}
 	default:

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
-	"unicode"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -49,7 +48,7 @@ func NewRunner() *Runner {
 // Run runs one task and returns its result as JSON, with secrets masked. A failure is a result too.
 func (r *Runner) Run(ctx context.Context, request Request, progress func(line string)) json.RawMessage {
 	t := &task{Request: request, pool: r.pool}
-	log := &notice.Log{OnProgress: func(line string) { progress(printable(t.message(line))) }}
+	log := &notice.Log{OnProgress: func(line string) { progress(notice.Printable(t.message(line))) }}
 
 	result := ansible.Result{"changed": false}
 	returned, err := t.run(notice.With(ctx, log))
@@ -74,16 +73,6 @@ func (r *Runner) Run(ctx context.Context, request Request, progress func(line st
 		encoded, _ = t.mask.Encode(ansible.Failure(fmt.Sprintf("The result cannot be written as JSON: %v", err)))
 	}
 	return encoded
-}
-
-// printable keeps text from the cluster on one line, and from steering the terminal.
-func printable(line string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, line)
 }
 
 func (t *task) run(ctx context.Context) (result ansible.Result, err error) {

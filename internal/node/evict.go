@@ -19,6 +19,7 @@ import (
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/notice"
 	"kubeplay/internal/parallel"
+	"kubeplay/internal/pause"
 )
 
 const (
@@ -57,7 +58,7 @@ func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod, progress *
 		if d.Timeout > 0 {
 			delay = min(delay, left)
 		}
-		err = pause(ctx, delay)
+		err = pause.For(ctx, delay)
 	}
 
 	refusals := []error{err}

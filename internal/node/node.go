@@ -16,6 +16,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/pause"
 )
 
 // Node is one node of a cluster. With DryRun, the server checks each write and keeps none.
@@ -71,7 +72,7 @@ func (n Node) edit(ctx context.Context, alter func(*corev1.NodeSpec)) (Change, e
 		if !apierrors.IsConflict(err) || time.Now().After(deadline) {
 			return Change{}, apply.Failure("patch", "Node "+n.Name, err, "")
 		}
-		if err := pause(ctx, wait.Jitter(10*time.Millisecond, 5)); err != nil {
+		if err := pause.For(ctx, wait.Jitter(10*time.Millisecond, 5)); err != nil {
 			return Change{}, err
 		}
 	}
@@ -91,13 +92,4 @@ func (n Node) patch(ctx context.Context, current *corev1.Node, wanted *corev1.No
 	}
 	options := metav1.PatchOptions{DryRun: apply.DryRunOption(n.DryRun), FieldManager: apply.FieldManager}
 	return n.Client.Typed().CoreV1().Nodes().Patch(ctx, n.Name, types.MergePatchType, patch, options)
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(length):
-		return nil
-	}
 }

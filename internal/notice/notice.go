@@ -4,6 +4,8 @@ package notice
 import (
 	"context"
 	"fmt"
+	"strings"
+	"unicode"
 )
 
 // Sink receives one task's notices. Its methods may be called from several goroutines at once.
@@ -36,4 +38,14 @@ func Progress(ctx context.Context, format string, args ...any) {
 	if sink, ok := ctx.Value(sinkKey{}).(Sink); ok {
 		sink.Progress(fmt.Sprintf(format, args...))
 	}
+}
+
+// Printable keeps what a server or a program said on one line, and from steering the terminal.
+func Printable(line string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, line)
 }

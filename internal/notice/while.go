@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kubeplay/internal/parallel"
+	"kubeplay/internal/pause"
 )
 
 const (
@@ -31,16 +32,14 @@ func While(ctx context.Context, describe func(context.Context) string, wait func
 
 // narrate pauses longer after each line, so that a wait whose state never rests does not flood the output.
 func narrate(ctx context.Context, sink Sink, describe func(context.Context) string) {
-	shown, pause := "", time.Second
-	for next := quietStart; ; next = pause {
-		select {
-		case <-ctx.Done():
+	shown, interval := "", time.Second
+	for next := quietStart; ; next = interval {
+		if pause.For(ctx, next) != nil {
 			return
-		case <-time.After(next):
 		}
 		if line := describe(ctx); line != "" && line != shown && ctx.Err() == nil {
 			sink.Progress(line)
-			shown, pause = line, min(pause+time.Second, longestPause)
+			shown, interval = line, min(interval+time.Second, longestPause)
 		}
 	}
 }

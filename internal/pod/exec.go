@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -22,6 +21,8 @@ type Command struct {
 	Argv           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Unrepeatable says that nobody can run the command again if it is unknown whether it started.
+	Unrepeatable bool
 }
 
 // NoCommandError says that the container's image lacks a program.
@@ -80,21 +81,24 @@ func (c Container) Exec(ctx context.Context, command Command) (exitCode int, err
 }
 
 // stream turns to the other protocol only while it is certain that the command has not started.
-// A WebSocket's handshake starts the command and SPDY's does not, so SPDY goes first where answers get lost.
+// A WebSocket's handshake starts the command and SPDY's does not, so SPDY goes first where a lost one is costly or likely.
 func (c Container) stream(ctx context.Context, address *url.URL, command Command) error {
 	var spdyErr error
-	if began := time.Now(); c.Client.Unsteady() {
-		var upgraded bool
-		if upgraded, spdyErr = overSPDY(ctx, c.Client, address, command); upgraded || time.Since(began) >= c.Client.RequestTimeout() {
+	if (command.Unrepeatable || c.Client.Unsteady()) && !c.Client.SPDYBlocked() {
+		var started bool
+		if started, spdyErr = overSPDY(ctx, c.Client, address, command, c.Client.RequestTimeout()/2); started || ctx.Err() != nil {
 			return spdyErr
 		}
 	}
 	err := overWebSocket(ctx, c.Client.RESTConfig(), address, command)
+	if _, exited := errors.AsType[utilexec.CodeExitError](err); spdyErr != nil && (err == nil || exited) {
+		c.Client.NoteSPDYBlocked()
+	}
 	if errors.Is(err, ErrLost) || !httpstream.IsUpgradeFailure(err) && !httpstream.IsHTTPSProxyError(err) {
 		return err
 	}
-	if spdyErr == nil {
-		_, spdyErr = overSPDY(ctx, c.Client, address, command)
+	if spdyErr == nil || errors.Is(spdyErr, errSilence) {
+		_, spdyErr = overSPDY(ctx, c.Client, address, command, c.Client.RequestTimeout())
 	}
 	return spdyErr
 }

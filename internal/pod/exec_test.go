@@ -1,11 +1,14 @@
 package pod
 
 import (
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	gorilla "github.com/gorilla/websocket"
 	"k8s.io/streaming/pkg/httpstream"
@@ -64,6 +67,46 @@ func TestAStreamThatEndsWithNoStatusFailsAndIsNotRunAgain(t *testing.T) {
 			// SPDY is tried after one refused WebSocket handshake.
 			if want := map[string]int32{"WebSocket": 1, "SPDY": 2}[name]; requests.Load() != want {
 				t.Errorf("want %d requests, got %d", want, requests.Load())
+			}
+		})
+	}
+}
+
+func TestAnUnrepeatableCommandTurnsToAWebSocketForGoodWhereSPDYIsBlocked(t *testing.T) {
+	upgradeOnly := func(w http.ResponseWriter, r *http.Request) net.Conn {
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: SPDY/3.1\r\n"+
+			"X-Stream-Protocol-Version: "+r.Header.Get("X-Stream-Protocol-Version")+"\r\n\r\n")
+		return conn
+	}
+	for name, block := range map[string]http.HandlerFunc{
+		"refused":          func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadRequest) },
+		"a gateway's 502":  func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },
+		"never answered":   func(http.ResponseWriter, *http.Request) { <-t.Context().Done() },
+		"granted and cut":  func(w http.ResponseWriter, r *http.Request) { _ = upgradeOnly(w, r).Close() },
+		"granted and deaf": func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, upgradeOnly(w, r)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var commands, lateSPDY atomic.Int32
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.Method == http.MethodPost {
+					lateSPDY.Add(commands.Load())
+					block(w, r)
+				} else if conn, err := (&gorilla.Upgrader{Subprotocols: gorilla.Subprotocols(r)}).Upgrade(w, r, nil); err == nil {
+					defer conn.Close()
+					commands.Add(1)
+					_ = conn.WriteMessage(gorilla.BinaryMessage, []byte("\x03"+`{"status":"Success"}`))
+					_, _, _ = conn.ReadMessage()
+				}
+			}))
+			defer server.Config.Close()
+			client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: server.URL, APIKey: "dummy", RequestTimeout: 6 * time.Second})
+			for i := 0; i < 2 && err == nil; i++ {
+				_, err = Container{Client: client, Namespace: "a", Pod: "b"}.Exec(t.Context(), Command{Argv: []string{"true"}, Unrepeatable: true})
+			}
+			if err != nil || commands.Load() != 2 || lateSPDY.Load() != 0 || !client.SPDYBlocked() {
+				t.Errorf("got %d commands, %d tries of SPDY after the first, and %v", commands.Load(), lateSPDY.Load(), err)
 			}
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,10 +25,15 @@ import (
 
 const maxHandshakes = 5
 
-// overSPDY repeats a handshake that is cut or meets silence, since the command starts only once its streams are opened.
-func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, command Command) (upgraded bool, err error) {
-	deadline := time.Now().Add(client.RequestTimeout())
-	silence := fmt.Errorf("timed out: %s did not answer within %s (request_timeout)", client.Host(), client.RequestTimeout())
+var (
+	errSilence   = errors.New("timed out")
+	errNoStreams = errors.New("the connection was lost before the command could start")
+)
+
+// overSPDY repeats a handshake that is cut or meets silence, since the command starts only once all its streams are opened.
+func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, command Command, limit time.Duration) (mayHaveStarted bool, err error) {
+	deadline := time.Now().Add(limit)
+	silence := fmt.Errorf("%w: %s did not answer within %s (request_timeout)", errSilence, client.Host(), client.RequestTimeout())
 	for attempt := 1; ; attempt++ {
 		watched, lost := cluster.WithRetryWatch(ctx)
 		watched, cancel := context.WithCancelCause(watched)
@@ -35,30 +41,32 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 		if attempt < maxHandshakes {
 			patience = min(patience, time.Duration(attempt)*client.Patience())
 		}
+		var committed atomic.Bool
 		timer := time.AfterFunc(patience, func() { cancel(silence) })
 		err = streamSPDY(watched, client.RESTConfig(), address, command, func() bool {
-			upgraded = timer.Stop()
-			return upgraded
+			committed.Store(timer.Stop())
+			return committed.Load()
 		})
-		silent := !upgraded && !timer.Stop()
+		silent := !committed.Load() && !timer.Stop()
 		cancel(nil)
 		if silent {
 			err = silence
 		}
-		if upgraded || !silent && !lost() || attempt == maxHandshakes || time.Now().After(deadline) || ctx.Err() != nil {
-			return upgraded, err
+		worthRepeating := silent || lost() || errors.Is(err, errNoStreams)
+		if committed.Load() || !worthRepeating || attempt == maxHandshakes || time.Now().After(deadline) || ctx.Err() != nil {
+			return committed.Load(), err
 		}
 		time.Sleep(time.Duration(attempt) * 100 * time.Millisecond)
 	}
 }
 
-func streamSPDY(ctx context.Context, config *rest.Config, address *url.URL, command Command, inTime func() bool) error {
+func streamSPDY(ctx context.Context, config *rest.Config, address *url.URL, command Command, commit func() bool) error {
 	transport, upgrader, err := spdy.RoundTripperFor(config)
 	if err != nil {
 		return err
 	}
 	// Older protocols report no exit code.
-	executor, err := remotecommand.NewSPDYExecutorForProtocols(transport, statusUpgrader{upgrader, inTime}, http.MethodPost, address, protocol.StreamProtocolV4Name)
+	executor, err := remotecommand.NewSPDYExecutorForProtocols(transport, statusUpgrader{upgrader, commit}, http.MethodPost, address, protocol.StreamProtocolV4Name)
 	if err != nil {
 		return err
 	}
@@ -72,8 +80,8 @@ func streamSPDY(ctx context.Context, config *rest.Config, address *url.URL, comm
 // statusUpgrader makes a failure of a status stream that ends empty, which client-go takes for a success.
 type statusUpgrader struct {
 	spdy.Upgrader
-	// inTime is asked after the handshake, and before anything that starts the command.
-	inTime func() bool
+	// commit is asked once the server has accepted the first stream, and says whether to open the others.
+	commit func() bool
 }
 
 func (u statusUpgrader) NewConnection(response *http.Response) (httpstream.Connection, error) {
@@ -88,19 +96,25 @@ func (u statusUpgrader) NewConnection(response *http.Response) (httpstream.Conne
 	if err != nil {
 		return nil, err
 	}
-	if !u.inTime() {
-		_ = conn.Close()
-		return nil, context.DeadlineExceeded
-	}
 	// Each ping waits for its answer, so the connection is idle only if the other end is silent.
 	conn.SetIdleTimeout(silenceEnds)
-	return statusConnection{conn}, nil
+	return &statusConnection{Connection: conn, commit: u.commit}, nil
 }
 
-type statusConnection struct{ httpstream.Connection }
+type statusConnection struct {
+	httpstream.Connection
+	commit    func() bool
+	committed bool
+}
 
-func (c statusConnection) CreateStream(headers http.Header) (httpstream.Stream, error) {
+func (c *statusConnection) CreateStream(headers http.Header) (httpstream.Stream, error) {
 	stream, err := c.Connection.CreateStream(headers)
+	if !c.committed {
+		// A proxy may grant the upgrade, and then pass no SPDY.
+		if c.committed = err == nil && c.commit(); !c.committed {
+			return nil, errNoStreams
+		}
+	}
 	if err != nil {
 		return nil, cutShort(err)
 	} else if headers.Get(corev1.StreamType) != corev1.StreamTypeError {

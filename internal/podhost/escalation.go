@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kubeplay/internal/pod"
+	"kubeplay/internal/shell"
 )
 
 // Escalation describes a command that goes through su, sudo or their like.
@@ -30,7 +31,7 @@ type RefusedError struct{ error }
 
 // Run runs script, and returns the output that follows Success. The password is sent only when it is asked for, and
 // the input only after Success, so that neither can be taken for the other.
-func (e Escalation) Run(ctx context.Context, c pod.Container, shell, script string, input []byte) (Output, error) {
+func (e Escalation) Run(ctx context.Context, c pod.Container, shellPath, script string, input []byte) (Output, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// There is room for the password and the input.
@@ -48,8 +49,8 @@ func (e Escalation) Run(ctx context.Context, c pod.Container, shell, script stri
 	})
 	defer timer.Stop()
 
-	argv := []string{shell, "-c", onExit("echo "+quote(e.lastLine())+"; "+drain) + script}
-	code, err := c.Exec(ctx, pod.Command{Argv: argv, Stdin: d, Stdout: listener{d, &d.stdout}, Stderr: listener{d, &d.stderr}})
+	argv := []string{shellPath, "-c", onExit("echo "+shell.Quote(e.lastLine())+"; "+drain) + script}
+	code, err := c.Exec(ctx, pod.Command{Argv: argv, Stdin: d, Stdout: listener{d, &d.stdout}, Stderr: listener{d, &d.stderr}, Unrepeatable: true})
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.stdout = *bytes.NewBuffer(bytes.Replace(d.stdout.Bytes(), []byte(e.lastLine()+"\n"), nil, 1))
@@ -106,12 +107,16 @@ type listener struct {
 }
 
 func (l listener) Write(data []byte) (int, error) {
-	l.dialogue.locked(func() {
-		l.heard.Write(data)
-		if !l.dialogue.succeeded {
-			l.dialogue.answer(l.heard)
-		}
-	})
+	l.dialogue.mu.Lock()
+	defer l.dialogue.mu.Unlock()
+	if l.heard.Len()+len(data) > pod.MaxOutput {
+		l.heard.Reset()
+		return 0, pod.ErrTooMuchOutput
+	}
+	l.heard.Write(data)
+	if !l.dialogue.succeeded {
+		l.dialogue.answer(l.heard)
+	}
 	return len(data), nil
 }
 

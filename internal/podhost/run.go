@@ -3,9 +3,9 @@ package podhost
 import (
 	"bytes"
 	"context"
-	"strings"
 
 	"kubeplay/internal/pod"
+	"kubeplay/internal/shell"
 )
 
 // Output is what a command left.
@@ -19,18 +19,16 @@ type Output struct {
 const drain = "cat >/dev/null 2>&1 || while read -r line; do :; done"
 
 // Run runs script with input, which may be empty.
-func Run(ctx context.Context, c pod.Container, shell, script string, input []byte) (Output, error) {
-	var stdout, stderr bytes.Buffer
-	command := pod.Command{Stdout: &stdout, Stderr: &stderr}
+func Run(ctx context.Context, c pod.Container, shellPath, script string, input []byte) (Output, error) {
+	var stdout, stderr pod.Capture
+	command := pod.Command{Stdout: &stdout, Stderr: &stderr, Unrepeatable: true}
 	if len(input) > 0 {
 		command.Stdin = bytes.NewReader(input)
 		script = onExit(drain) + script
 	}
-	command.Argv = []string{shell, "-c", script}
+	command.Argv = []string{shellPath, "-c", script}
 	code, err := c.Exec(ctx, command)
 	return Output{Code: code, Stdout: stdout.Bytes(), Stderr: stderr.Bytes()}, err
 }
 
-func onExit(script string) string { return "trap " + quote(script) + " EXIT; " }
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+func onExit(script string) string { return "trap " + shell.Quote(script) + " EXIT; " }

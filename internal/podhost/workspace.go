@@ -2,7 +2,6 @@
 package podhost
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubeplay/internal/pod"
+	"kubeplay/internal/shell"
 )
 
 // probeScript prints a new HOME and a new TMPDIR, each only if the usual one can't be written to.
@@ -48,7 +48,7 @@ type Workspace struct {
 func (w Workspace) Prepare(script string) string {
 	for _, variable := range [][2]string{{"HOME", w.Home}, {"TMPDIR", w.Temp}} {
 		if name, value := variable[0], variable[1]; value != "" {
-			script = "export " + name + "=" + quote(value) + "; " + script
+			script = "export " + name + "=" + shell.Quote(value) + "; " + script
 		}
 	}
 	return script
@@ -60,15 +60,15 @@ type Workspaces struct {
 }
 
 // Of returns the container's workspace. With no pod to tell one run of the container from the next, it probes each time.
-func (w *Workspaces) Of(ctx context.Context, c pod.Container, current *corev1.Pod, shell string) (Workspace, error) {
+func (w *Workspaces) Of(ctx context.Context, c pod.Container, current *corev1.Pod, shellPath string) (Workspace, error) {
 	if current == nil {
-		return probe(ctx, c, shell, []string{sharedMemory})
+		return probe(ctx, c, shellPath, []string{sharedMemory})
 	}
-	key := fmt.Sprintf("%q", []string{c.Client.Host(), string(current.UID), c.Name, containerID(current, c.Name), shell})
+	key := fmt.Sprintf("%q", []string{c.Client.Host(), string(current.UID), c.Name, containerID(current, c.Name), shellPath})
 	if known, found := w.known.Load(key); found {
 		return known.(Workspace), nil
 	}
-	found, err := probe(ctx, c, shell, spareFolders(current, c.Name))
+	found, err := probe(ctx, c, shellPath, spareFolders(current, c.Name))
 	// A full disk looks read-only, and may not stay full.
 	if err == nil && !found.ReadOnly {
 		w.known.Store(key, found)
@@ -86,16 +86,16 @@ func containerID(current *corev1.Pod, name string) string {
 	return ""
 }
 
-func probe(ctx context.Context, c pod.Container, shell string, folders []string) (Workspace, error) {
+func probe(ctx context.Context, c pod.Container, shellPath string, folders []string) (Workspace, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*c.Client.RequestTimeout(), fmt.Errorf("the shell in %s did not answer in time", c))
 	defer cancel()
-	var output bytes.Buffer
-	command := pod.Command{Argv: append([]string{shell, "-c", probeScript, shell}, folders...), Stdout: &output}
+	var output pod.Capture
+	command := pod.Command{Argv: append([]string{shellPath, "-c", probeScript, shellPath}, folders...), Stdout: &output}
 	if _, err := c.Exec(ctx, command); err != nil {
 		return Workspace{}, err
 	}
 	printed := map[string]string{}
-	for line := range strings.SplitSeq(output.String(), "\n") {
+	for line := range strings.SplitSeq(string(output.Bytes()), "\n") {
 		name, value, _ := strings.Cut(line, "=")
 		printed[name] = value
 	}

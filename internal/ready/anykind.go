@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"kubeplay/internal/pause"
+
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -67,7 +69,7 @@ func (g *group) judge(object *unstructured.Unstructured) State {
 
 // endGrace reads again what judge held back, since an object that gets no status sends no event.
 func (g *group) endGrace(ctx context.Context) {
-	pause(ctx, statusGrace-time.Since(g.formed))
+	_ = pause.For(ctx, statusGrace-time.Since(g.formed))
 	for _, m := range g.pendingNow() {
 		if m.state.assumed && ctx.Err() == nil {
 			_ = g.getEach(ctx) // After a fault, the feed's next read does the same.

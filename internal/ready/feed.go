@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/pause"
 	"kubeplay/internal/query"
 )
 
@@ -68,10 +69,10 @@ func (f *feed) run(ctx context.Context) error {
 			if failures > 0 || apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
 				f.version = ""
 			}
-			pause(ctx, min(minPause<<min(failures, 5), maxPause))
+			_ = pause.For(ctx, min(minPause<<min(failures, 5), maxPause))
 			failures++
 		case f.polling || f.version == "":
-			pause(ctx, max(f.poll, minPause))
+			_ = pause.For(ctx, max(f.poll, minPause))
 			f.version = ""
 		}
 	}
@@ -142,13 +143,4 @@ func permanent(err error) bool {
 // cannotList reports whether a get may work where this list did not.
 func cannotList(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) || apierrors.IsBadRequest(err)
-}
-
-func pause(ctx context.Context, duration time.Duration) {
-	timer := time.NewTimer(duration)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-timer.C:
-	}
 }

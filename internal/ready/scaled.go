@@ -12,6 +12,7 @@ import (
 
 	"kubeplay/internal/notice"
 	"kubeplay/internal/parallel"
+	"kubeplay/internal/pause"
 )
 
 const firstScalePoll = 100 * time.Millisecond
@@ -60,7 +61,7 @@ func (w Waiter) pollScale(ctx context.Context, m *member, deadline time.Time, se
 		if m.ended() || !time.Now().Before(deadline) {
 			return
 		}
-		pause(ctx, min(wait, time.Until(deadline)))
+		_ = pause.For(ctx, min(wait, time.Until(deadline)))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/notice"
+	"kubeplay/internal/pause"
 	"kubeplay/internal/query"
 )
 
@@ -46,7 +47,7 @@ func (w Waiter) awaitGone(ctx context.Context, s query.Selection, followed *atom
 	started := time.Now()
 	objects, version, err := w.snapshot(ctx, s)
 	for err != nil && !permanent(err) && ctx.Err() == nil && time.Since(started) < w.Timeout {
-		pause(ctx, min(maxPause, w.Timeout-time.Since(started)))
+		_ = pause.For(ctx, min(maxPause, w.Timeout-time.Since(started)))
 		objects, version, err = w.snapshot(ctx, s)
 	}
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/notice"
+	"kubeplay/internal/pause"
 	"kubeplay/internal/query"
 )
 
@@ -56,7 +57,7 @@ func (g *group) watchPods(ctx context.Context) {
 				g.failIfStuck(ctx, m)
 			}
 		}
-		pause(ctx, recheckPause)
+		_ = pause.For(ctx, recheckPause)
 	}
 }
 

@@ -33,15 +33,25 @@ func Relay(t testing.TB) http.Handler {
 	if err != nil {
 		t.Fatal(err)
 	}
-	target, err := url.Parse(config.Host)
+	relay, err := NewRelay(config)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return relay
+}
+
+// NewRelay is Relay for programs that are not tests.
+func NewRelay(config *rest.Config) (http.Handler, error) {
+	target, err := url.Parse(config.Host)
+	if err != nil {
+		return nil, err
+	}
 	// SPDY cannot be upgraded to from HTTP/2.
+	config = rest.CopyConfig(config)
 	config.NextProtos = []string{"http/1.1"}
 	transport, err := rest.TransportFor(config)
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	return &httputil.ReverseProxy{
 		ErrorLog:      log.New(io.Discard, "", 0),
@@ -52,5 +62,5 @@ func Relay(t testing.TB) http.Handler {
 			r.Out.Header.Del("Authorization")
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
-	}
+	}, nil
 }

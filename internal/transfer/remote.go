@@ -40,14 +40,14 @@ func (r *remote) survey(ctx context.Context, followLinks bool, paths ...string) 
 
 // ask returns what a script that only reads says about the paths.
 func (r *remote) ask(ctx context.Context, question script, paths []string) (string, error) {
-	var answer strings.Builder
+	var answer pod.Capture
 	err := repeating(func() error {
-		answer.Reset()
+		answer = pod.Capture{}
 		question.stdin, question.stdout = pathLines(paths), &answer
 		_, err := question.run(ctx, r.Container)
 		return err
 	})
-	return answer.String(), err
+	return string(answer.Bytes()), err
 }
 
 var kindLetters = map[byte]Kind{'n': Absent, 'f': File, 'd': Folder, 'l': Link, 'o': Special}

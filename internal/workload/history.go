@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 	"kubeplay/internal/query"
 )
 
@@ -67,7 +68,7 @@ func (r revision) images() []string {
 	images := make([]string, len(containers))
 	for i, container := range containers {
 		fields, _ := container.(map[string]any)
-		images[i] = textAt(fields, "image")
+		images[i] = nested.Text(fields, "image")
 	}
 	return images
 }
@@ -79,12 +80,12 @@ func (e Editor) hasHistory() bool {
 func (e Editor) isDeployment() bool { return e.Resource.Kind == "Deployment" }
 
 func templateOf(object *unstructured.Unstructured) map[string]any {
-	return mapAt(object.Object, "spec", "template")
+	return nested.Map(object.Object, "spec", "template")
 }
 
 func (e Editor) history(ctx context.Context, object *unstructured.Unstructured) (history, error) {
 	var spec metav1.LabelSelector
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(mapAt(object.Object, "spec", "selector"), &spec); err != nil {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(nested.Map(object.Object, "spec", "selector"), &spec); err != nil {
 		return nil, fmt.Errorf("reading its selector: %w", err)
 	}
 	selector, err := metav1.LabelSelectorAsSelector(&spec)
@@ -112,7 +113,7 @@ func (e Editor) history(ctx context.Context, object *unstructured.Unstructured) 
 	}
 	slices.SortFunc(all, func(a, b revision) int { return cmp.Compare(a.number, b.number) })
 	// A ControllerRevision lacks the defaults that a newer server adds, so it may be current without being equal.
-	if len(all) > 0 && !e.isDeployment() && numberAt(object.Object, "status", "observedGeneration") >= object.GetGeneration() {
+	if len(all) > 0 && !e.isDeployment() && nested.Number(object.Object, "status", "observedGeneration") >= object.GetGeneration() {
 		all[len(all)-1].current = true
 	}
 	return all, nil
@@ -127,7 +128,7 @@ func fromReplicaSet(record, _ *unstructured.Unstructured) revision {
 }
 
 func fromControllerRevision(record, owner *unstructured.Unstructured) revision {
-	r := revision{name: record.GetName(), number: numberAt(record.Object, "revision"), template: mapAt(record.Object, "data", "spec", "template")}
+	r := revision{name: record.GetName(), number: nested.Number(record.Object, "revision"), template: nested.Map(record.Object, "data", "spec", "template")}
 	delete(r.template, "$patch")
 	if number, name, _ := strings.Cut(owner.GetAnnotations()[restoredKey], "="); name == r.name {
 		r.formerly = []string{number}

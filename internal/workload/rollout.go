@@ -13,6 +13,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 	"kubeplay/internal/notice"
 	"kubeplay/internal/ready"
 )
@@ -49,11 +50,11 @@ func (a Action) Check(ctx context.Context, object *unstructured.Unstructured) er
 	if a != Restart {
 		return nil
 	}
-	title, strategy := apply.Title(object), mapAt(object.Object, "spec", "updateStrategy")
-	switch partition := numberAt(strategy, "rollingUpdate", "partition"); {
+	title, strategy := apply.Title(object), nested.Map(object.Object, "spec", "updateStrategy")
+	switch partition := nested.Number(strategy, "rollingUpdate", "partition"); {
 	case isPaused(object):
 		return apply.Failure(string(Restart), title, errPaused, "")
-	case textAt(strategy, "type") == "OnDelete":
+	case nested.Text(strategy, "type") == "OnDelete":
 		notice.Warn(ctx, "%s has the update strategy OnDelete, so a pod restarts only when you delete it.", title)
 	case partition > 0:
 		notice.Warn(ctx, "%s has the partition %d, so the pods below it do not restart.", title, partition)
@@ -121,7 +122,7 @@ func (a Action) patch(version, stamp string) map[string]any {
 
 // JudgePause is met once the controller has seen the pause. A rollout that is held halfway never becomes ready.
 func JudgePause(object *unstructured.Unstructured) ready.State {
-	if numberAt(object.Object, "status", "observedGeneration") < object.GetGeneration() {
+	if nested.Number(object.Object, "status", "observedGeneration") < object.GetGeneration() {
 		return ready.State{Phase: ready.Pending, Summary: "its controller has not seen the pause"}
 	}
 	return ready.State{Phase: ready.Met, Summary: "paused"}
@@ -133,5 +134,5 @@ func isPaused(object *unstructured.Unstructured) bool {
 }
 
 func restartedAt(object *unstructured.Unstructured) string {
-	return textAt(object.Object, "spec", "template", "metadata", "annotations", restartedKey)
+	return nested.Text(object.Object, "spec", "template", "metadata", "annotations", restartedKey)
 }

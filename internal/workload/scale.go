@@ -14,6 +14,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 )
 
 // Size is a count of replicas to set, and the conditions for setting it.
@@ -107,7 +108,7 @@ func (e Editor) count(ctx context.Context, object *unstructured.Unstructured) (c
 			return 0, "", err
 		}
 	}
-	return numberAt(object.Object, "spec", e.CountField()), object.GetResourceVersion(), nil
+	return nested.Number(object.Object, "spec", e.CountField()), object.GetResourceVersion(), nil
 }
 
 func (e Editor) setCount(ctx context.Context, scaled *Scaled, count int64, version string) error {

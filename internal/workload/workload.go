@@ -45,18 +45,3 @@ func (e Editor) reread(ctx context.Context, object *unstructured.Unstructured) (
 	}
 	return live, err
 }
-
-func mapAt(fields map[string]any, path ...string) map[string]any {
-	found, _, _ := unstructured.NestedMap(fields, path...)
-	return found
-}
-
-func textAt(fields map[string]any, path ...string) string {
-	found, _, _ := unstructured.NestedString(fields, path...)
-	return found
-}
-
-func numberAt(fields map[string]any, path ...string) int64 {
-	found, _, _ := unstructured.NestedInt64(fields, path...)
-	return found
-}

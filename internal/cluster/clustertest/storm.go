@@ -28,8 +28,8 @@ type Storm struct {
 // Unharmed is what Counts calls a request that met no fault.
 const Unharmed = "none"
 
-// All kinds are as likely. The last is for watches only.
-var faultKinds = []string{"reset before", "reset after", "429", "5xx", "stall", "expired token", "expired watch"}
+// All kinds are as likely. Few requests are watches, so half of their faults are of their own kind instead.
+var faultKinds = []string{"reset before", "reset after", "429", "5xx", "stall", "expired token"}
 
 // NewStorm starts a Storm.
 func NewStorm(t testing.TB, seed uint64) *Storm {
@@ -51,16 +51,16 @@ func (s *Storm) Counts() map[string]int {
 func (s *Storm) draw(r *http.Request) (kind string, variant int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	token, kinds := r.Header.Get("Authorization"), faultKinds
+	token := r.Header.Get("Authorization")
 	if s.expired[token] {
 		return "expired token", 0
 	}
-	if !r.URL.Query().Has("watch") {
-		kinds = kinds[:len(kinds)-1]
-	}
 	kind = Unharmed
 	if s.random.IntN(10) == 0 {
-		kind = kinds[s.random.IntN(len(kinds))]
+		kind = faultKinds[s.random.IntN(len(faultKinds))]
+		if r.URL.Query().Has("watch") && s.random.IntN(2) == 0 {
+			kind = "expired watch"
+		}
 	}
 	s.counts[kind]++
 	s.expired[token] = kind == "expired token"

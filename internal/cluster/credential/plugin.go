@@ -12,8 +12,9 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
+
+	"kubeplay/internal/child"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	authv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
@@ -102,15 +103,12 @@ func (p Plugin) command(ctx context.Context) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot be told of the cluster: %w", err)
 	}
-	cmd := exec.CommandContext(ctx, p.Config.Command, p.Config.Args...) //nolint:gosec // Running the kubeconfig's command is the purpose.
+	cmd := child.Detached(ctx, p.Config.Command, p.Config.Args...)
 	cmd.Env = os.Environ()
 	for _, variable := range p.Config.Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}
 	cmd.Env = append(cmd.Env, "KUBERNETES_EXEC_INFO="+string(info))
-	// A session of its own has no /dev/tty to prompt on, and is a group that can be killed whole.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
 	return cmd, nil
 }

@@ -133,6 +133,8 @@ func TestAPostRendererFiltersFailsClearlyAndEndsWithItsTask(t *testing.T) {
 	}
 	_, err := run(t.Context(), "echo broken >&2; exit 3")
 	wantError(t, err, "broken: exit status 3")
+	_, err = run(t.Context(), "cat /dev/zero")
+	wantError(t, err, "more than 64 MiB")
 	_, err = run(t.Context(), "true")
 	wantError(t, err, "empty output")
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)

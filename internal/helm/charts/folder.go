@@ -73,7 +73,7 @@ func lockFolder(ctx context.Context, folder string, exclusive bool) (unlock func
 
 func (s Source) updateDependencies(ctx context.Context, folder string) error {
 	network := s.network(ctx)
-	client, done, err := network.registry()
+	client, done, err := network.Registry()
 	if err != nil {
 		return err
 	}
@@ -81,17 +81,17 @@ func (s Source) updateDependencies(ctx context.Context, folder string) error {
 	manager := downloader.Manager{
 		Out:              io.Discard,
 		ChartPath:        folder,
-		Getters:          network.getters(),
+		Getters:          network.Getters(),
 		RegistryClient:   client,
-		RepositoryConfig: network.settings.RepositoryConfig,
-		RepositoryCache:  network.settings.RepositoryCache,
-		ContentCache:     network.settings.ContentCache,
+		RepositoryConfig: network.Settings.RepositoryConfig,
+		RepositoryCache:  network.Settings.RepositoryCache,
+		ContentCache:     network.Settings.ContentCache,
 	}
 	if err = manager.Update(); err == nil {
 		return nil
 	}
 	// The SDK only prints why an index could not be fetched, and then reports that it is missing.
-	for _, failure := range network.failures {
+	for _, failure := range network.Failures() {
 		if !strings.Contains(err.Error(), failure.Error()) {
 			err = errors.Join(err, failure)
 		}

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
-	"syscall"
 	"time"
+
+	"kubeplay/internal/child"
+	"kubeplay/internal/helm/fetch"
 
 	"helm.sh/helm/v4/pkg/cli"
 	"helm.sh/helm/v4/pkg/postrenderer"
@@ -31,7 +33,7 @@ func PostRenderer(ctx context.Context, nameOrPath string) (postrenderer.PostRend
 	return renderer(func(manifests *bytes.Buffer) (*bytes.Buffer, error) {
 		ctx, cancel := limitRendering(ctx)
 		defer cancel()
-		return untilDone(ctx, func() (*bytes.Buffer, error) { return plugin.Run(manifests) })
+		return fetch.UntilDone(ctx, func() (*bytes.Buffer, error) { return plugin.Run(manifests) })
 	}), nil
 }
 
@@ -46,22 +48,16 @@ func limitRendering(ctx context.Context) (context.Context, context.CancelFunc) {
 func runProgram(ctx context.Context, path string, manifests *bytes.Buffer) (*bytes.Buffer, error) {
 	ctx, cancel := limitRendering(ctx)
 	defer cancel()
-	var output, complaints bytes.Buffer
-	command := exec.CommandContext(ctx, path)
-	command.Stdin, command.Stdout, command.Stderr = manifests, &output, &complaints
-	// A session of its own has no terminal to prompt on, and lets a script's children be killed with it.
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	command.WaitDelay = 5 * time.Second
-	if err := command.Run(); err != nil {
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		return nil, fmt.Errorf("error while running command %s. error output:\n%s: %w", path, strings.TrimSpace(complaints.String()), err)
+	output, err := child.Program{Path: path, Stdin: manifests}.Run(ctx)
+	if err == nil && output.Code != 0 {
+		err = fmt.Errorf("exit status %d", output.Code)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("error while running command %s. error output:\n%s: %w", path, strings.TrimSpace(output.Stderr), err)
 	}
 	// Empty output would delete everything in the release.
-	if len(bytes.TrimSpace(output.Bytes())) == 0 {
+	if strings.TrimSpace(output.Stdout) == "" {
 		return nil, fmt.Errorf("post-renderer %q produced empty output", path)
 	}
-	return &output, nil
+	return bytes.NewBufferString(output.Stdout), nil
 }

@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,31 +10,41 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"helm.sh/helm/v4/pkg/downloader"
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/registry"
 	"helm.sh/helm/v4/pkg/repo/v1"
 
+	"kubeplay/internal/helm/fetch"
 	"kubeplay/internal/notice"
 )
+
+const defaultTimeout = 2 * time.Minute
+
+func (s Source) network(ctx context.Context) *fetch.Network {
+	network := fetch.New(ctx, cmp.Or(max(s.Timeout, 0), defaultTimeout))
+	network.Insecure, network.PlainHTTP = s.InsecureSkipTLSVerify, s.PlainHTTP
+	return network
+}
 
 // download keeps the archive in memory. Helm's content cache trusts an index's digest, and so can serve a stale chart.
 func (s Source) download(ctx context.Context) ([]byte, error) {
 	network := s.network(ctx)
 	finder := downloader.ChartDownloader{
 		Out:              io.Discard,
-		Getters:          network.getters(),
+		Getters:          network.Getters(),
 		Options:          []getter.Option{getter.WithAcceptHeader("application/gzip,application/octet-stream")},
-		RepositoryConfig: network.settings.RepositoryConfig,
-		RepositoryCache:  network.settings.RepositoryCache,
+		RepositoryConfig: network.Settings.RepositoryConfig,
+		RepositoryCache:  network.Settings.RepositoryCache,
 	}
 	ref, err := s.address(finder.Getters)
 	if err != nil {
 		return nil, err
 	}
 	if registry.IsOCI(ref) {
-		client, done, err := network.registry()
+		client, done, err := network.Registry()
 		if err != nil {
 			return nil, err
 		}
@@ -84,23 +95,23 @@ func (s Source) address(getters getter.Providers) (string, error) {
 // updateRepositories fails only for the repository that the chart comes from. The SDK replaces each index atomically.
 func (s Source) updateRepositories(ctx context.Context) error {
 	network := s.network(ctx)
-	file, err := repo.LoadFile(network.settings.RepositoryConfig)
+	file, err := repo.LoadFile(network.Settings.RepositoryConfig)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	getters := network.getters()
+	getters := network.Getters()
 	failures := make([]error, len(file.Repositories))
 	var updates sync.WaitGroup
 	for i, entry := range file.Repositories {
 		updates.Go(func() {
-			_, failures[i] = untilDone(ctx, func() (string, error) {
+			_, failures[i] = fetch.UntilDone(ctx, func() (string, error) {
 				repository, err := repo.NewChartRepository(entry, getters)
 				if err != nil {
 					return "", err
 				}
-				repository.CachePath = network.settings.RepositoryCache
+				repository.CachePath = network.Settings.RepositoryCache
 				return repository.DownloadIndexFile()
 			})
 		})

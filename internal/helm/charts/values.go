@@ -102,7 +102,7 @@ func (v Values) read(ctx context.Context, path string) ([]byte, error) {
 		if strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") {
 			return download(ctx, path)
 		}
-		fetcher, err := Source{}.network(ctx).getters().ByScheme(strings.ToLower(scheme))
+		fetcher, err := Source{}.network(ctx).Getters().ByScheme(strings.ToLower(scheme))
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", WithoutLogins(path), err)
 		}
@@ -121,7 +121,7 @@ func (v Values) read(ctx context.Context, path string) ([]byte, error) {
 	return textfile.Read(path)
 }
 
-// download stands in for Helm's getter, which keeps whatever a server sends.
+// download holds a values file to a manifest's limit, which is below a chart's.
 func download(ctx context.Context, address string) ([]byte, error) {
 	// This limit comes first, since no option raises it and Download's message would name one.
 	ctx, cancel := context.WithTimeoutCause(ctx, defaultTimeout, fmt.Errorf("timed out after %s", defaultTimeout))

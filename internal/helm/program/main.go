@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"kubeplay/internal/child"
+
 	helmcmd "helm.sh/helm/v4/pkg/cmd"
 	"helm.sh/helm/v4/pkg/kube"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // A kubeconfig may name any of them.
@@ -49,6 +51,10 @@ func Invoked(commandLine []string) (arguments []string, isHelm bool) {
 
 // Main is the helm program, and returns its exit code. It takes over the process, signals included.
 func Main(arguments []string) int {
+	// Its downloads and its YAML are out of our reach. Someone who types the command can stop it.
+	if strings.Contains(os.Args[0], marker) {
+		child.LimitOwnMemory(child.MaxMemory)
+	}
 	path, err := Path()
 	if err == nil && slices.Equal(arguments, []string{pipedArguments}) {
 		arguments, err = readArguments()

@@ -13,29 +13,25 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"kubeplay/internal/textfile"
 	"kubeplay/internal/userfile"
 )
 
 const (
-	maxFileSize = 16 << 20
-	lockLimit   = 30 * time.Second
-	lockPause   = 10 * time.Millisecond
+	lockLimit = 30 * time.Second
+	lockPause = 10 * time.Millisecond
 )
 
 // read returns nothing for a file that is not there.
 func read(path string) ([]byte, error) {
-	info, err := os.Stat(path)
+	data, err := textfile.Read(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
+	case path == os.DevNull: // A rewrite would put a file in its place.
 		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > maxFileSize:
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileSize>>20)
 	}
-	return os.ReadFile(path) //nolint:gosec // The user's own Helm file.
+	return data, err
 }
 
 // unparsable leaves out the parser's words, which may quote a password.

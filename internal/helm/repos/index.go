@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"helm.sh/helm/v4/pkg/cli"
-	"helm.sh/helm/v4/pkg/getter"
+	"kubeplay/internal/helm/fetch"
+
 	"helm.sh/helm/v4/pkg/helmpath"
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 )
@@ -36,31 +36,13 @@ func Redacted(address string) string {
 	return parsed.Redacted()
 }
 
-// fetchIndex waits apart from the download, since Helm's getters take no context.
-func fetchIndex(ctx context.Context, settings *cli.EnvSettings, entry Entry, limit time.Duration) (index, error) {
+func fetchIndex(ctx context.Context, entry Entry, limit time.Duration) (index, error) {
 	if strings.HasPrefix(entry.URL, "oci://") {
 		return nil, errors.New("an OCI registry is not added as a repository: give its oci:// URL as chart_ref, after helm_registry_auth if it needs a login")
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no index within %s; request_timeout sets this limit", limit))
 	defer cancel()
-	var fetched index
-	done := make(chan error, 1)
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				done <- fmt.Errorf("Helm could not read the index: %v", cause)
-			}
-		}()
-		var err error
-		fetched, err = download(settings, entry, limit+time.Second)
-		done <- err
-	}()
-	var err error
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		err = context.Cause(ctx)
-	}
+	fetched, err := fetch.UntilDone(ctx, func() (index, error) { return download(fetch.New(ctx, limit+time.Second), entry) })
 	if err != nil {
 		return nil, fmt.Errorf("looks like %q is not a valid chart repository or cannot be reached: %w", Redacted(entry.URL), err)
 	}
@@ -68,12 +50,12 @@ func fetchIndex(ctx context.Context, settings *cli.EnvSettings, entry Entry, lim
 }
 
 // download keeps the index out of the cache, where another task may yet take the name for another URL.
-func download(settings *cli.EnvSettings, entry Entry, limit time.Duration) (index, error) {
-	repository, err := repo.NewChartRepository(&entry, getter.All(settings, getter.WithTimeout(limit)))
+func download(network *fetch.Network, entry Entry) (index, error) {
+	repository, err := repo.NewChartRepository(&entry, network.Getters())
 	if err != nil {
 		return nil, err
 	}
-	repository.CachePath = filepath.Join(settings.RepositoryCache, ".new-"+rand.Text())
+	repository.CachePath = filepath.Join(network.Settings.RepositoryCache, ".new-"+rand.Text())
 	defer func() { _ = os.RemoveAll(repository.CachePath) }()
 	if _, err := repository.DownloadIndexFile(); err != nil {
 		return nil, err

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"kubeplay/internal/helm/fetch"
+
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
@@ -87,25 +89,8 @@ func (r Registry) verify(ctx context.Context, login auth.Credential) error {
 }
 
 func (r Registry) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{InsecureSkipVerify: r.Insecure} //nolint:gosec // The user's choice.
 	if (r.CertFile == "") != (r.KeyFile == "") {
 		return nil, errors.New("cert_file and key_file must be given together")
 	}
-	if r.CertFile != "" {
-		pair, err := tls.LoadX509KeyPair(r.CertFile, r.KeyFile)
-		if err != nil {
-			return nil, fmt.Errorf("cannot use cert_file and key_file: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	if r.CAFile != "" {
-		authorities, err := read(r.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("cannot use ca_file: %w", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("ca_file %s is missing or holds no PEM certificate", r.CAFile)
-		}
-	}
-	return config, nil
+	return fetch.Trust{CAFile: r.CAFile, CertFile: r.CertFile, KeyFile: r.KeyFile, Insecure: r.Insecure}.Config()
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"kubeplay/internal/textfile"
+
 	"helm.sh/helm/v4/pkg/cli"
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 	"sigs.k8s.io/yaml"
@@ -52,7 +54,7 @@ func (l List) Add(ctx context.Context, wanted Entry, force bool) (Change, error)
 		return change, err
 	}
 	// Outside the lock, so that a slow server holds up nobody else.
-	fetched, err := fetchIndex(ctx, settings, *change.After, l.Timeout)
+	fetched, err := fetchIndex(ctx, *change.After, l.Timeout)
 	if err != nil {
 		return change, err
 	}
@@ -126,7 +128,7 @@ func load(path string) (*repo.File, error) {
 		return nil, err
 	}
 	file := repo.NewFile()
-	if yaml.Unmarshal(data, file) != nil {
+	if data, err = textfile.DecodeYAML(data); err != nil || yaml.Unmarshal(data, file) != nil {
 		return nil, unparsable(path, "list of repositories")
 	}
 	file.Repositories = slices.DeleteFunc(file.Repositories, func(entry *Entry) bool { return entry == nil })

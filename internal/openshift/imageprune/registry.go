@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 )
 
 const (
@@ -65,7 +66,7 @@ func (s *survey) registryURL() (*url.URL, error) {
 	if len(hosts) == 0 {
 		for _, found := range s.images {
 			if found.pushed() {
-				add(text(found.object.Object, "dockerImageReference"))
+				add(nested.Text(found.object.Object, "dockerImageReference"))
 			}
 		}
 	}

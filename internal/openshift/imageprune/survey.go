@@ -17,6 +17,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 	"kubeplay/internal/notice"
 	"kubeplay/internal/query"
 )
@@ -161,7 +162,7 @@ func (s *survey) addImage(object *unstructured.Unstructured) error {
 		added.blobs = append(added.blobs, layer.Name)
 	}
 	// A manifest list has no config, and gives its own digest here.
-	if config := text(object.Object, "dockerImageMetadata", "Id"); config != typed.Name {
+	if config := nested.Text(object.Object, "dockerImageMetadata", "Id"); config != typed.Name {
 		added.blobs = append(added.blobs, config)
 	}
 	for _, child := range typed.DockerImageManifests {

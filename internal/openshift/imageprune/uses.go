@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubeplay/internal/apply"
+	"kubeplay/internal/nested"
 )
 
 const (
@@ -81,8 +82,8 @@ func (u uses) add(object *unstructured.Unstructured, podSpec string) {
 		sources = append(sources, valuesAt[map[string]any](triggers, "from")...)
 	}
 	for _, from := range sources {
-		name := text(from, "name")
-		check(name, u.addSource(text(from, "kind"), cmp.Or(text(from, "namespace"), object.GetNamespace()), name))
+		name := nested.Text(from, "name")
+		check(name, u.addSource(nested.Text(from, "kind"), cmp.Or(nested.Text(from, "namespace"), object.GetNamespace()), name))
 	}
 }
 
@@ -155,9 +156,4 @@ func valuesAt[T any](value any, paths ...string) []T {
 		}
 	}
 	return found
-}
-
-func text(object map[string]any, path ...string) string {
-	value, _, _ := unstructured.NestedString(object, path...)
-	return value
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 	"kubeplay/internal/query"
 )
 
@@ -86,13 +87,13 @@ func deleteBinding(t targets, plan *Plan, resource cluster.Resource, binding *un
 	if t.kind == "Role" {
 		namespace = binding.GetNamespace()
 	}
-	if textAt(binding.Object, "roleRef", "kind") == t.kind && t.has(namespace, textAt(binding.Object, "roleRef", "name")) {
+	if nested.Text(binding.Object, "roleRef", "kind") == t.kind && t.has(namespace, nested.Text(binding.Object, "roleRef", "name")) {
 		plan.Delete(resource, binding)
 	}
 }
 
 func deleteAuthorization(t targets, plan *Plan, resource cluster.Resource, authorization *unstructured.Unstructured) {
-	if t.has("", textAt(authorization.Object, "userName")) {
+	if t.has("", nested.Text(authorization.Object, "userName")) {
 		plan.Delete(resource, authorization)
 	}
 }
@@ -103,7 +104,7 @@ func dropFrom(field string) func(targets, *Plan, cluster.Resource, *unstructured
 		entries, _ := object.Object[field].([]any)
 		kept := slices.DeleteFunc(slices.Clone(entries), func(entry any) bool {
 			if subject, isSubject := entry.(map[string]any); isSubject {
-				return subject["kind"] == t.kind && t.has("", textAt(subject, "name"))
+				return subject["kind"] == t.kind && t.has("", nested.Text(subject, "name"))
 			}
 			name, _ := entry.(string)
 			return t.has("", name)

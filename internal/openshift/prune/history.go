@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 	"kubeplay/internal/openshift/build"
 	"kubeplay/internal/query"
 )
@@ -67,7 +68,7 @@ type deployment struct {
 }
 
 func (d deployment) idle() bool {
-	return (d.phase == "Complete" || d.phase == "Failed") && numberAt(d.Object, "spec", "replicas") == 0 && numberAt(d.Object, "status", "replicas") == 0
+	return (d.phase == "Complete" || d.phase == "Failed") && nested.Number(d.Object, "spec", "replicas") == 0 && nested.Number(d.Object, "status", "replicas") == 0
 }
 
 // Deployments plans to delete the ReplicationControllers of rollouts that have ended and have no pods.
@@ -103,7 +104,7 @@ func (h History) Deployments(ctx context.Context, client *cluster.Client) (Plan,
 	var plan Plan
 	for _, d := range deployments {
 		config := configs[d.config]
-		spared := config != nil && (h.OrphansOnly || d.version >= numberAt(config.Object, "status", "latestVersion") ||
+		spared := config != nil && (h.OrphansOnly || d.version >= nested.Number(config.Object, "status", "latestVersion") ||
 			d.phase == "Complete" && d.version == lastComplete[d.config])
 		if d.idle() && h.oldEnough(d.Unstructured) && !spared {
 			plan.Delete(resource, d.Unstructured)

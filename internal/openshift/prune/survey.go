@@ -35,13 +35,3 @@ func byName(objects []*unstructured.Unstructured) map[types.NamespacedName]*unst
 	}
 	return named
 }
-
-func textAt(fields map[string]any, path ...string) string {
-	text, _, _ := unstructured.NestedString(fields, path...)
-	return text
-}
-
-func numberAt(fields map[string]any, path ...string) int64 {
-	number, _, _ := unstructured.NestedInt64(fields, path...)
-	return number
-}

@@ -13,8 +13,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"path/filepath"
 	"strings"
 
@@ -25,6 +23,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kubeplay/internal/testcluster" //nolint:depguard // Only tests and the benchmark import this package.
 )
 
 const adminToken = "stand-in-administrator"
@@ -60,7 +60,7 @@ func Start(ctx context.Context, kubeconfig, dir string) (*Server, error) {
 	if s.Cluster, err = dynamic.NewForConfig(config); err != nil {
 		return nil, err
 	}
-	if s.relay, err = newRelay(config); err != nil {
+	if s.relay, err = testcluster.NewRelay(config); err != nil {
 		return nil, err
 	}
 	if err := s.installKinds(ctx); err != nil {
@@ -91,18 +91,6 @@ func (s *Server) CA() []byte {
 func (s *Server) Stop() {
 	s.CloseClientConnections()
 	s.Close()
-}
-
-func newRelay(config *rest.Config) (http.Handler, error) {
-	target, err := url.Parse(config.Host)
-	if err != nil {
-		return nil, err
-	}
-	transport, err := rest.TransportFor(config)
-	return &httputil.ReverseProxy{Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
-		r.SetURL(target)
-		r.Out.Header.Del("Authorization")
-	}}, err
 }
 
 // authenticate turns a token into impersonation, so that the real cluster's RBAC judges its user.

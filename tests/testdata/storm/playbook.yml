@@ -15,6 +15,14 @@
           - {kind: ConfigMap, metadata: {name: first}, data: {step: new}}
           - {kind: ConfigMap, metadata: {name: second}, data: {step: new}}
           - {kind: ConfigMap, metadata: {name: old}, data: {step: new}}
+    - name: append
+      k8s_json_patch:
+        api_version: rbac.authorization.k8s.io/v1
+        kind: Role
+        namespace: "{{ space }}"
+        name: growing
+        patch: [{op: add, path: /rules/-, value: {apiGroups: [""], resources: [pods], verbs: [get]}}]
+      when: "'append' not in skip"
     - name: generate
       k8s: {namespace: "{{ space }}", kind: ConfigMap, generate_name: generated-, definition: {data: {step: new}}}
       when: "'generate' not in skip"

@@ -1,4 +1,4 @@
-package pod
+package shell
 
 import (
 	"flag"
@@ -30,7 +30,7 @@ func TestWordsSplitAsInPlaybooksWrittenForPython(t *testing.T) {
 func quoted(words []string) string {
 	var line strings.Builder
 	for _, word := range words {
-		line.WriteString("'" + strings.ReplaceAll(word, "'", `'"'"'`) + "' ")
+		line.WriteString(Quote(word) + " ")
 	}
 	return line.String()
 }

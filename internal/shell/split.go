@@ -1,4 +1,5 @@
-package pod
+// Package shell reads and writes words as a POSIX shell does.
+package shell
 
 import (
 	"errors"

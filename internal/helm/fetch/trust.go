@@ -1,0 +1,58 @@
+package fetch
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"reflect"
+
+	"kubeplay/internal/textfile"
+)
+
+// Trust holds the TLS settings for a repository or a registry.
+type Trust struct {
+	CAFile, CertFile, KeyFile string
+	Insecure                  bool
+}
+
+// Config reads the files.
+func (t Trust) Config() (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: t.Insecure} //nolint:gosec // The user's choice.
+	if t.CertFile != "" && t.KeyFile != "" {
+		pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use cert_file and key_file: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	if t.CAFile != "" {
+		authorities, err := textfile.Read(t.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use ca_file: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("ca_file %s holds no PEM certificate", t.CAFile)
+		}
+	}
+	return config, nil
+}
+
+func (t Trust) transport() (*http.Transport, error) {
+	config, err := t.Config()
+	// A chart is gzip itself, and must arrive as it is.
+	return &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableCompression: true}, err
+}
+
+// trustIn reads a getter's options, which Helm keeps private, and ignores once it is given a transport.
+func trustIn[Option ~func(*Settings), Settings any](options []Option) Trust {
+	var settings Settings
+	for _, set := range options {
+		set(&settings)
+	}
+	field := reflect.ValueOf(settings).FieldByName
+	return Trust{
+		CAFile: field("caFile").String(), CertFile: field("certFile").String(), KeyFile: field("keyFile").String(),
+		Insecure: field("insecureSkipVerifyTLS").Bool(),
+	}
+}
