@@ -17,13 +17,14 @@ test:
 	scripts/tools ansible-2.20 ansible-2.17 ansible-2.16 ansible-2.9 oc helm-3 helm-4 shells
 	scripts/with-cluster scripts/test
 
-lint:
-	scripts/tools lint
+lint: build
+	scripts/tools lint ansible-lint
 	$(LINT)/ruff check
 	$(LINT)/ruff format --check
 	$(LINT)/mypy
 	$(LINT)/shellcheck --external-sources .ci/run $$(find scripts -type f ! -name '*.py*')
 	$(LINT)/golangci-lint run
+	scripts/lint-examples
 
 demo: build
 	scripts/tools ansible-2.20

@@ -73,7 +73,8 @@ func (b copyBox) sh(t *testing.T, script string, args ...string) string {
 func (b copyBox) await(t *testing.T, script, want string) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		if got := b.sh(t, script); got == want {
+		// A file may go while the script reads it.
+		if got := b.sh(t, "("+script+") 2>&1 || true"); got == want {
 			return
 		} else if time.Now().After(deadline) {
 			t.Fatalf("%s printed %.200q, want %q", script, got, want)

@@ -61,3 +61,46 @@ func TestEveryPlayAndTaskInTheManualRuns(t *testing.T) {
 		Env:       map[string]string{"ANSIBLE_GATHERING": "explicit"},
 	}.pass(t)
 }
+
+// blockIn returns a page's fenced block of code that starts with these words.
+func blockIn(t *testing.T, page, start string) string {
+	t.Helper()
+	text, err := os.ReadFile("../docs/" + page)
+	clustertest.Must(t, err)
+	block := regexp.MustCompile("(?m)^```\\w*\\n(" + regexp.QuoteMeta(start) + "(?s:.*?))^```").FindSubmatch(text)
+	if block == nil {
+		t.Fatalf("%s has no example that starts with %q", page, start)
+	}
+	return string(block[1])
+}
+
+func TestTheManualsInventoriesAndEnvironmentWork(t *testing.T) {
+	t.Parallel()
+	namespace, project := testcluster.Namespace(t), t.TempDir()
+	plugin := clustertest.NewPlugin(t, `answer '{"token":"dummy"}'`)
+	staging := clustertest.Kubeconfig("staging", clustertest.NewFront(t, nil).Cluster(), plugin.User())
+	env := map[string]string{"KUBECONFIG": clustertest.File(t, project, "kubeconfig", staging)}
+	create := blockIn(t, "authentication.md", "environment:") + `
+hosts: localhost
+gather_facts: false
+tasks:
+  - kubeplay.core.k8s:
+      wait: true
+      definition:
+        kind: Pod
+        metadata: {name: web-0, namespace: "{{ ns }}", labels: {app: web}}
+        spec: {terminationGracePeriodSeconds: 0, containers: [{name: app, image: "registry.test/busybox:1"}]}
+    loop: [1, 2]
+`
+	play{Env: env, Vars: map[string]any{"ns": namespace}, Text: "- " + strings.ReplaceAll(create, "\n", "\n  ")}.pass(t)
+	if plugin.Runs() < 2 {
+		t.Errorf("two tasks ran the credential plugin %d times", plugin.Runs())
+	}
+
+	names := strings.NewReplacer("[shop]", "["+namespace+"]", "=demo", "="+namespace, "_shop_", "_"+strings.ReplaceAll(namespace, "-", "_")+"_")
+	clustertest.File(t, project, "k8s.yml", names.Replace(blockIn(t, "inventory.md", "plugin:")))
+	clustertest.File(t, project, "hosts", names.Replace(blockIn(t, "connection.md", "web-0 ")))
+	for _, command := range []string{names.Replace(blockIn(t, "inventory.md", "ansible ")), "ansible -i hosts web-0 -m raw -a hostname"} {
+		wantText(t, inFolder(project, env, strings.Fields(command)...).pass(t), "rc=0 >>\nweb-0")
+	}
+}

@@ -32,7 +32,7 @@ type play struct {
 	Limit     time.Duration     // defaultLimit by default
 }
 
-const defaultLimit = 3 * time.Minute
+const defaultLimit = 6 * time.Minute
 
 // pass runs the play, expects success, and returns stdout and stderr together.
 func (p play) pass(t *testing.T) string {

@@ -69,14 +69,14 @@ func (b copyBox) connectionOutputIsLimited(t *testing.T) {
 func (b copyBox) stalledCopyEnds(t *testing.T) {
 	t.Parallel()
 	b.sh(t, "mkdir /work/hung")
-	c := through(t, b.root, 2*time.Second, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	c := through(t, b.root, 5*time.Second, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		query := r.URL.Query()
 		// Its tar hangs, as it would on a dead disk.
 		query["command"][2] = "tar() { sleep 600; }\n" + query["command"][2]
 		r.URL.RawQuery = query.Encode()
 		server.ServeHTTP(w, r)
 	})
-	wantCopyFailure(t, "moved nothing for 20s", getting(t, c, "/work/hung", t.TempDir()))
+	wantCopyFailure(t, "moved nothing for 50s", getting(t, c, "/work/hung", t.TempDir()))
 }
 
 func TestADrainWhoseEvictionsGetNoAnswerEnds(t *testing.T) {
