@@ -111,11 +111,8 @@ func (c *Client) Patience() time.Duration { return c.timeout / 6 }
 // Unsteady reports whether the server has lost or held back an answer in this run.
 func (c *Client) Unsteady() bool { return c.link.unsteady.Load() }
 
-// SPDYBlocked reports whether NoteSPDYBlocked has been called for this server in this run.
-func (c *Client) SPDYBlocked() bool { return c.link.spdyBlocked.Load() }
-
-// NoteSPDYBlocked records that a WebSocket got through where SPDY did not.
-func (c *Client) NoteSPDYBlocked() { c.link.spdyBlocked.Store(true) }
+// SPDY returns what this run has learned about SPDY on the way to the server.
+func (c *Client) SPDY() *SPDYRecord { return &c.link.spdy }
 
 // Secrets returns every token, password and key used so far, for masking.
 func (c *Client) Secrets() []string {

@@ -23,9 +23,9 @@ type link struct {
 	// accepted says that the server has taken a credential, so that one it refuses has likely expired.
 	accepted atomic.Bool
 	// unsteady says that an answer has been lost or late.
-	unsteady    atomic.Bool
-	spdyBlocked atomic.Bool
-	builtIn     documents
+	unsteady atomic.Bool
+	spdy     SPDYRecord
+	builtIn  documents
 
 	mu          sync.Mutex
 	transport   *http.Transport

@@ -84,15 +84,21 @@ func (c Container) Exec(ctx context.Context, command Command) (exitCode int, err
 // A WebSocket's handshake starts the command and SPDY's does not, so SPDY goes first where a lost one is costly or likely.
 func (c Container) stream(ctx context.Context, address *url.URL, command Command) error {
 	var spdyErr error
-	if (command.Unrepeatable || c.Client.Unsteady()) && !c.Client.SPDYBlocked() {
+	record := c.Client.SPDY()
+	if (command.Unrepeatable || c.Client.Unsteady()) && !record.Blocked() {
+		limit := c.Client.RequestTimeout()
+		if !record.Works() {
+			limit /= 2
+		}
 		var started bool
-		if started, spdyErr = overSPDY(ctx, c.Client, address, command, c.Client.RequestTimeout()/2); started || ctx.Err() != nil {
+		started, spdyErr = overSPDY(ctx, c.Client, address, command, limit)
+		if started || ctx.Err() != nil || record.Works() && errors.Is(spdyErr, errSilence) {
 			return spdyErr
 		}
 	}
 	err := overWebSocket(ctx, c.Client.RESTConfig(), address, command)
 	if _, exited := errors.AsType[utilexec.CodeExitError](err); spdyErr != nil && (err == nil || exited) {
-		c.Client.NoteSPDYBlocked()
+		record.NoteMiss()
 	}
 	if errors.Is(err, ErrLost) || !httpstream.IsUpgradeFailure(err) && !httpstream.IsHTTPSProxyError(err) {
 		return err

@@ -1,6 +1,7 @@
 package pod
 
 import (
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -47,6 +48,14 @@ func closeSPDY(w http.ResponseWriter, r *http.Request) {
 	<-conn.CloseChan()
 }
 
+func succeedOverWebSocket(w http.ResponseWriter, r *http.Request) {
+	if conn, err := (&gorilla.Upgrader{Subprotocols: gorilla.Subprotocols(r)}).Upgrade(w, r, nil); err == nil {
+		defer conn.Close()
+		_ = conn.WriteMessage(gorilla.BinaryMessage, []byte("\x03"+`{"status":"Success"}`))
+		_, _, _ = conn.ReadMessage()
+	}
+}
+
 func TestAStreamThatEndsWithNoStatusFailsAndIsNotRunAgain(t *testing.T) {
 	for name, serve := range map[string]func(http.ResponseWriter, *http.Request){"WebSocket": closeWebSocket, "SPDY": closeSPDY} {
 		t.Run(name, func(t *testing.T) {
@@ -91,24 +100,70 @@ func TestAnUnrepeatableCommandTurnsToAWebSocketForGoodWhereSPDYIsBlocked(t *test
 			var commands, lateSPDY atomic.Int32
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				if r.Method == http.MethodPost {
-					lateSPDY.Add(commands.Load())
+					lateSPDY.Add(commands.Load() / 2)
 					block(w, r)
-				} else if conn, err := (&gorilla.Upgrader{Subprotocols: gorilla.Subprotocols(r)}).Upgrade(w, r, nil); err == nil {
-					defer conn.Close()
+				} else {
 					commands.Add(1)
-					_ = conn.WriteMessage(gorilla.BinaryMessage, []byte("\x03"+`{"status":"Success"}`))
-					_, _, _ = conn.ReadMessage()
+					succeedOverWebSocket(w, r)
 				}
 			}))
 			defer server.Config.Close()
 			client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: server.URL, APIKey: "dummy", RequestTimeout: 6 * time.Second})
-			for i := 0; i < 2 && err == nil; i++ {
+			for i := 0; i < 3 && err == nil; i++ {
 				_, err = Container{Client: client, Namespace: "a", Pod: "b"}.Exec(t.Context(), Command{Argv: []string{"true"}, Unrepeatable: true})
 			}
-			if err != nil || commands.Load() != 2 || lateSPDY.Load() != 0 || !client.SPDYBlocked() {
-				t.Errorf("got %d commands, %d tries of SPDY after the first, and %v", commands.Load(), lateSPDY.Load(), err)
+			if err != nil || commands.Load() != 3 || lateSPDY.Load() != 0 || !client.SPDY().Blocked() {
+				t.Errorf("got %d commands, %d tries of SPDY after the second, and %v", commands.Load(), lateSPDY.Load(), err)
 			}
 		})
+	}
+}
+
+func TestAShortOutageIsNotTakenForAProxyThatBlocksSPDY(t *testing.T) {
+	var outage, sawSPDY atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Method != http.MethodPost:
+			succeedOverWebSocket(w, r)
+		case outage.Load():
+			w.WriteHeader(http.StatusBadGateway)
+		default:
+			sawSPDY.Store(true)
+			closeSPDY(w, r)
+		}
+	}))
+	defer server.Close()
+	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: server.URL, APIKey: "dummy", RequestTimeout: time.Minute})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, down := range []bool{true, false, true, true, false} {
+		outage.Store(down)
+		sawSPDY.Store(false)
+		_, err := Container{Client: client, Namespace: "a", Pod: "b"}.Exec(t.Context(), Command{Argv: []string{"true"}, Unrepeatable: true})
+		if down && err != nil || sawSPDY.Load() == down {
+			t.Errorf("command %d, with SPDY down: %t, went over SPDY: %t, and gave %v", i+1, down, sawSPDY.Load(), err)
+		}
+	}
+}
+
+func TestSilenceWhereSPDYWorksIsATimeoutThatStartsNothing(t *testing.T) {
+	var webSockets atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost {
+			webSockets.Add(1)
+		}
+		<-t.Context().Done()
+	}))
+	defer server.Config.Close()
+	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: server.URL, APIKey: "dummy", RequestTimeout: time.Second})
+	if err != nil {
+		t.Fatal(err)
+	}
+	client.SPDY().NoteSuccess()
+	_, err = Container{Client: client, Namespace: "a", Pod: "b"}.Exec(t.Context(), Command{Argv: []string{"true"}, Unrepeatable: true})
+	if err == nil || !strings.Contains(err.Error(), "request_timeout") || errors.Is(err, ErrLost) || webSockets.Load() != 0 {
+		t.Errorf("got %d WebSockets, and %v", webSockets.Load(), err)
 	}
 }
 

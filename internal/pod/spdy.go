@@ -51,6 +51,8 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 		cancel(nil)
 		if silent {
 			err = silence
+		} else if committed.Load() {
+			client.SPDY().NoteSuccess()
 		}
 		worthRepeating := silent || lost() || errors.Is(err, errNoStreams)
 		if committed.Load() || !worthRepeating || attempt == maxHandshakes || time.Now().After(deadline) || ctx.Err() != nil {
