@@ -18,10 +18,32 @@ import (
 	"kubeplay/internal/testcluster"
 )
 
+// loseFirstPatch drops the first patch's answer. The patch lands before the request with that number, counted from itself, or never.
+func loseFirstPatch(ctx context.Context, landsBefore int32, landed func()) func(http.ResponseWriter, *http.Request, http.Handler) {
+	var requests atomic.Int32
+	var held atomic.Pointer[http.Request]
+	return func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		first := r.Method == http.MethodPatch && held.Load() == nil
+		if first {
+			body, _ := io.ReadAll(r.Body)
+			late := r.Clone(ctx)
+			late.Body = io.NopCloser(bytes.NewReader(body))
+			held.Store(late)
+		}
+		if late := held.Load(); late != nil && requests.Add(1) == landsBefore {
+			cluster.ServeHTTP(httptest.NewRecorder(), late)
+			landed()
+		}
+		if first {
+			panic(http.ErrAbortHandler)
+		}
+		cluster.ServeHTTP(w, r)
+	}
+}
+
 func TestAJSONPatchWhoseAnswerIsLostIsCarriedOutOnce(t *testing.T) {
 	t.Parallel()
 	admin := direct(t)
-	// The first patch loses its answer. It lands before the request with this number, counted from itself, or never.
 	for name, c := range map[string]struct {
 		landsBefore int32
 		othersWrite bool
@@ -38,27 +60,11 @@ func TestAJSONPatchWhoseAnswerIsLostIsCarriedOutOnce(t *testing.T) {
 			_ = unstructured.SetNestedStringSlice(web.Object, []string{"10.0.0.0/8"}, "spec", "loadBalancerSourceRanges")
 			runOne(t, &apply.Applier{Client: admin, State: apply.Present}, web)
 
-			var requests atomic.Int32
-			var held atomic.Pointer[http.Request]
-			client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
-				first := r.Method == http.MethodPatch && held.Load() == nil
-				if first {
-					body, _ := io.ReadAll(r.Body)
-					late := r.Clone(t.Context())
-					late.Body = io.NopCloser(bytes.NewReader(body))
-					held.Store(late)
+			client := through(t, loseFirstPatch(t.Context(), c.landsBefore, func() {
+				if c.othersWrite {
+					(&apply.Applier{Client: admin, State: apply.Present}).Run(t.Context(), []*unstructured.Unstructured{service(namespace, "blue")})
 				}
-				if late := held.Load(); late != nil && requests.Add(1) == c.landsBefore {
-					cluster.ServeHTTP(httptest.NewRecorder(), late)
-					if c.othersWrite {
-						(&apply.Applier{Client: admin, State: apply.Present}).Run(t.Context(), []*unstructured.Unstructured{service(namespace, "blue")})
-					}
-				}
-				if first {
-					panic(http.ErrAbortHandler)
-				}
-				cluster.ServeHTTP(w, r)
-			})
+			}))
 			applier := &apply.Applier{Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: []map[string]any{
 				{"op": "add", "path": "/spec/loadBalancerSourceRanges/-", "value": "192.168.0.0/16"},
 			}}

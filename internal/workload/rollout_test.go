@@ -52,9 +52,7 @@ func TestAnActionIsWrittenOnceWhateverComesBetween(t *testing.T) {
 					patchBeside(t, server, r, c.after)
 					panic(http.ErrAbortHandler)
 				}
-				w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
-				w.WriteHeader(answer.Code)
-				_, _ = answer.Body.WriteTo(w)
+				passOn(w, answer)
 			})
 
 			_, changed, err := editor.Act(t.Context(), object, c.action)

@@ -43,6 +43,12 @@ func deploymentBehind(t *testing.T, handle func(http.ResponseWriter, *http.Reque
 	return editor, object
 }
 
+func passOn(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
+	w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
+	w.WriteHeader(answer.Code)
+	_, _ = answer.Body.WriteTo(w)
+}
+
 func TestAScaleWhoseAnswerIsLostIsStillAChange(t *testing.T) {
 	t.Parallel()
 	var lost atomic.Bool
@@ -52,9 +58,12 @@ func TestAScaleWhoseAnswerIsLostIsStillAChange(t *testing.T) {
 			return
 		}
 		answer := httptest.NewRecorder()
-		server.ServeHTTP(answer, r)
-		lost.Store(answer.Code == http.StatusOK)
-		panic(http.ErrAbortHandler)
+		if server.ServeHTTP(answer, r); answer.Code == http.StatusOK {
+			lost.Store(true)
+			panic(http.ErrAbortHandler)
+		}
+		// The controller wrote first, and the conflict must be heard.
+		passOn(w, answer)
 	})
 
 	scaled, err := editor.Scale(t.Context(), object, workload.Size{Replicas: 1, IfCount: new(int64)})
