@@ -29,6 +29,11 @@ func TestOnlyRealDifferencesAreListed(t *testing.T) {
 		"leading words":    {ours: `{"msg":"Failed to create object"}`, theirs: `{"msg":"Failed to patch object"}`, want: unexplained},
 		"our own option":   {ours: `{}`, theirs: `{"msg":"Unsupported parameters for (k8s) module: strict"}`, want: leftOut},
 		"a review":         {ours: `{"kind":"TokenReview","status":{"a":1}}`, theirs: `{"kind":"TokenReview","status":{}}`, want: unexplained},
+		"a template's hash": {
+			ours:   `{"metadata":{"generateName":"web-1a-","name":"web-1a-x","labels":{"pod-template-hash":"1a"}}}`,
+			theirs: `{"metadata":{"generateName":"web-2b-","name":"web-2b-y","labels":{"pod-template-hash":"2b"}}}`,
+			want:   same,
+		},
 		"what varies": {
 			ours:   `{"kind":"Pod","status":{"a":1},"metadata":{"namespace":"test-1","generateName":"a-","name":"a-x","resourceVersion":"1"}}`,
 			theirs: `{"kind":"Pod","status":{"a":2},"metadata":{"namespace":"test-2","generateName":"a-","name":"a-y","resourceVersion":"2"}}`,

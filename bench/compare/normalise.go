@@ -48,6 +48,10 @@ func generatedNames(value any) (pairs []string) {
 		if name, _ := value["name"].(string); prefix != "" && name != prefix && strings.HasPrefix(name, prefix) {
 			pairs = append(pairs, name, "GENERATED")
 		}
+		// It covers the template's labels, which may hold the namespace.
+		if hash, _ := value["pod-template-hash"].(string); hash != "" {
+			pairs = append(pairs, hash, "HASH")
+		}
 		for _, item := range value {
 			pairs = append(pairs, generatedNames(item)...)
 		}

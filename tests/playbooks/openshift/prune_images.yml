@@ -1,4 +1,6 @@
 # needs: openshift
+# alone
+# The incumbent reads every namespace, and crashes on what other playbooks leave there.
 - name: One namespace's images are pruned by size, by origin and by use
   hosts: localhost
   gather_facts: false
