@@ -34,6 +34,11 @@ func TestOnlyRealDifferencesAreListed(t *testing.T) {
 			theirs: `{"metadata":{"generateName":"web-2b-","name":"web-2b-y","labels":{"pod-template-hash":"2b"}}}`,
 			want:   same,
 		},
+		"the order of made-up names": {
+			ours:   `{"resources":[{"metadata":{"generateName":"a-"}},{"metadata":{"generateName":"a-b-"}}]}`,
+			theirs: `{"resources":[{"metadata":{"generateName":"a-b-"}},{"metadata":{"generateName":"a-"}}]}`,
+			want:   same,
+		},
 		"what varies": {
 			ours:   `{"kind":"Pod","status":{"a":1},"metadata":{"namespace":"test-1","generateName":"a-","name":"a-x","resourceVersion":"1"}}`,
 			theirs: `{"kind":"Pod","status":{"a":2},"metadata":{"namespace":"test-2","generateName":"a-","name":"a-y","resourceVersion":"2"}}`,

@@ -16,6 +16,7 @@ import (
 	"kubeplay/bench/rig"
 	"kubeplay/internal/openshift/standin"
 	"kubeplay/internal/parallel"
+	"kubeplay/internal/testcluster"
 	"kubeplay/internal/testenv"
 )
 
@@ -86,6 +87,11 @@ func matching(pattern string) ([]testenv.Playbook, error) {
 }
 
 func compareOne(ctx context.Context, r rig.Rig, playbook testenv.Playbook, rows rowIDs) (findings, error) {
+	if playbook.Alone {
+		if err := testcluster.AwaitRemovals(ctx, r.Kubeplay.Kubeconfig); err != nil {
+			return nil, err
+		}
+	}
 	if playbook.OpenShift {
 		dir, err := os.MkdirTemp(r.Dir, "")
 		if err != nil {

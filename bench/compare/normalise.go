@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // varyingKeys are dropped wherever they stand: chance, the clock or a controller decides them.
@@ -72,6 +74,10 @@ func steady(value any, key string, names *strings.Replacer) any {
 		for i, item := range value {
 			items[i] = steady(item, key, names)
 		}
+		// The server lists by name, so made-up names come in any order.
+		if !slices.ContainsFunc(items, func(item any) bool { return namePrefix(item) == "" }) {
+			slices.SortStableFunc(items, func(a, b any) int { return strings.Compare(namePrefix(a), namePrefix(b)) })
+		}
 		return items
 	case string:
 		value = names.Replace(value)
@@ -88,6 +94,11 @@ func steady(value any, key string, names *strings.Replacer) any {
 		}
 		return value
 	}
+}
+
+func namePrefix(item any) string {
+	object, _ := item.(map[string]any)
+	return (&unstructured.Unstructured{Object: object}).GetGenerateName()
 }
 
 func steadyMap(fields map[string]any, parent string, names *strings.Replacer) map[string]any {

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 )
@@ -70,6 +71,22 @@ func NewNamespace(ctx context.Context, kubeconfig string) (name string, remove f
 		}
 		return nil
 	}, nil
+}
+
+// AwaitRemovals gives the namespaces that are being removed a minute to go.
+func AwaitRemovals(ctx context.Context, kubeconfig string) error {
+	client, err := connect(kubeconfig)
+	if err != nil {
+		return err
+	}
+	err = wait.PollUntilContextTimeout(ctx, time.Second, time.Minute, true, func(context.Context) (bool, error) {
+		going, err := client.Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
+		return err == nil && len(going.Items) == 0, err
+	})
+	if wait.Interrupted(err) {
+		return ctx.Err() // A finalizer may hold one for good.
+	}
+	return err
 }
 
 // connect reads the one file, with none of client-go's fallbacks to other clusters.
