@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"kubeplay/internal/nested"
 )
 
 // varyingKeys are dropped wherever they stand: chance, the clock or a controller decides them.
@@ -98,7 +98,7 @@ func steady(value any, key string, names *strings.Replacer) any {
 
 func namePrefix(item any) string {
 	object, _ := item.(map[string]any)
-	return (&unstructured.Unstructured{Object: object}).GetGenerateName()
+	return nested.Text(object, "metadata", "generateName")
 }
 
 func steadyMap(fields map[string]any, parent string, names *strings.Replacer) map[string]any {
