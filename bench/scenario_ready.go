@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"kubeplay/internal/nested"
 )
 
 // minReadySeconds makes sure that the wait has begun when the Deployment turns ready.
@@ -62,7 +64,7 @@ var readiness = scenario{
 func reportAvailable(watcher watch.Interface, at chan<- time.Time) {
 	for event := range watcher.ResultChan() {
 		if deployment, isObject := event.Object.(*unstructured.Unstructured); isObject {
-			if available, _, _ := unstructured.NestedInt64(deployment.Object, "status", "availableReplicas"); available > 0 {
+			if available := nested.Number(deployment.Object, "status", "availableReplicas"); available > 0 {
 				at <- time.Now()
 				return
 			}

@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"time"
 
-	"kubeplay/internal/cluster"
-	"kubeplay/internal/pause"
-
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/pause"
 )
 
 // maxRepeats bounds the tries that follow a lost answer.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kubeplay/internal/nested"
 	"kubeplay/internal/parallel"
 )
 
@@ -53,8 +54,8 @@ func (it *item) isDefinition() bool {
 }
 
 func definedKind(definition *unstructured.Unstructured) schema.GroupKind {
-	group, _, _ := unstructured.NestedString(definition.Object, "spec", "group")
-	kind, _, _ := unstructured.NestedString(definition.Object, "spec", "names", "kind")
+	group := nested.Text(definition.Object, "spec", "group")
+	kind := nested.Text(definition.Object, "spec", "names", "kind")
 	return schema.GroupKind{Group: group, Kind: kind}
 }
 

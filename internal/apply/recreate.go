@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 	"kubeplay/internal/ready"
 )
 
@@ -25,7 +26,7 @@ func (a *Applier) lossByRecreating(it *item) string {
 	if it.isNamespace() || it.isDefinition() || it.resource.Group == "" && (kind == "PersistentVolume" || kind == "PersistentVolumeClaim") {
 		return "a " + kind + ", since what it holds would be lost"
 	}
-	claims, _, _ := unstructured.NestedString(it.live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	claims := nested.Text(it.live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 	if claims == "Delete" && a.recreatePropagation() != metav1.DeletePropagationOrphan {
 		return "a " + kind + " whose claims would go with it. Set its persistentVolumeClaimRetentionPolicy.whenDeleted to Retain first"
 	}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubeplay/internal/nested"
 	"kubeplay/internal/notice"
 )
 
@@ -43,7 +44,7 @@ func (s Subresource) Content(object *unstructured.Unstructured) map[string]any {
 	switch {
 	case object == nil || s == "":
 	case s == Scale:
-		replicas, _, _ := unstructured.NestedInt64(object.Object, s.field()...) // The server leaves out a zero.
+		replicas := nested.Number(object.Object, s.field()...) // The server leaves out a zero.
 		content = map[string]any{"spec": map[string]any{"replicas": replicas}}
 	case object.Object["status"] != nil:
 		content["status"] = object.Object["status"]

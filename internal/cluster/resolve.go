@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"time"
 
-	"kubeplay/internal/pause"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kubeplay/internal/pause"
 )
 
 // Resource is a kind as the server offers it.

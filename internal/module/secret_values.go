@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/nested"
 )
 
 // maskSecretValues keeps a Secret's values and a Route's key out of messages, where a server or a webhook may quote them.
@@ -15,7 +16,7 @@ func (t *task) maskSecretValues(object *unstructured.Unstructured) {
 	// The kind is still as the task spelled it.
 	switch strings.TrimSuffix(strings.ToLower(object.GetKind()), "s") {
 	case "route":
-		key, _, _ := unstructured.NestedString(object.Object, "spec", "tls", "key")
+		key := nested.Text(object.Object, "spec", "tls", "key")
 		t.maskText(key)
 	case "secret":
 		t.maskValues(object.Object["data"])
@@ -60,7 +61,7 @@ func (t *task) maskTemplateSecrets(template *unstructured.Unstructured) {
 	for _, item := range objects {
 		object, _ := item.(map[string]any)
 		t.maskSecretValues(&unstructured.Unstructured{Object: object})
-		key, _, _ := unstructured.NestedString(object, "spec", "tls", "key")
+		key := nested.Text(object, "spec", "tls", "key")
 		contents.WriteString(key)
 		if object["kind"] == "Secret" {
 			fmt.Fprint(&contents, object["data"], object["stringData"])

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 )
 
 // Log returns the container's log, or with all, those of the pod's containers one after another.
@@ -44,7 +45,7 @@ func (c Container) Log(ctx context.Context, options corev1.PodLogOptions, all bo
 
 // SelectorOf returns the selector by which a workload or a Service chooses its pods.
 func SelectorOf(owner *unstructured.Unstructured) (labels.Selector, error) {
-	fields, _, _ := unstructured.NestedMap(owner.Object, "spec", "selector")
+	fields := nested.Map(owner.Object, "spec", "selector")
 	var selector metav1.LabelSelector
 	if fields["matchLabels"] == nil && fields["matchExpressions"] == nil {
 		fields = map[string]any{"matchLabels": fields}

@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/transport/spdy"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/pause"
 )
 
 const maxHandshakes = 5
@@ -58,7 +59,7 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 		if committed.Load() || !worthRepeating || attempt == maxHandshakes || time.Now().After(deadline) || ctx.Err() != nil {
 			return committed.Load(), err
 		}
-		time.Sleep(time.Duration(attempt) * 100 * time.Millisecond)
+		_ = pause.For(ctx, time.Duration(attempt)*100*time.Millisecond)
 	}
 }
 

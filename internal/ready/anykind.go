@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	"kubeplay/internal/pause"
-
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"kubeplay/internal/pause"
 )
 
 const (

@@ -14,12 +14,12 @@ import (
 	"strings"
 	"time"
 
-	"kubeplay/internal/child"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	authv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/yaml"
+
+	"kubeplay/internal/child"
 )
 
 const (

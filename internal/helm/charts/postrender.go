@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"kubeplay/internal/child"
-	"kubeplay/internal/helm/fetch"
-
 	"helm.sh/helm/v4/pkg/cli"
 	"helm.sh/helm/v4/pkg/postrenderer"
+
+	"kubeplay/internal/child"
+	"kubeplay/internal/helm/fetch"
 )
 
 const postRenderTimeout = 5 * time.Minute

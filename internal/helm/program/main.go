@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"kubeplay/internal/child"
-
 	helmcmd "helm.sh/helm/v4/pkg/cmd"
 	"helm.sh/helm/v4/pkg/kube"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // A kubeconfig may name any of them.
+
+	"kubeplay/internal/child"
 )
 
 const (

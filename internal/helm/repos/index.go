@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"kubeplay/internal/helm/fetch"
-
 	"helm.sh/helm/v4/pkg/helmpath"
 	repo "helm.sh/helm/v4/pkg/repo/v1"
+
+	"kubeplay/internal/helm/fetch"
 )
 
 // index is what Helm caches of a repository, by file name.

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"kubeplay/internal/helm/fetch"
-
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 	"oras.land/oras-go/v2/registry/remote/retry"
+
+	"kubeplay/internal/helm/fetch"
 )
 
 // Registry says how to reach an OCI registry.

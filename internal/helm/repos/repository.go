@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"kubeplay/internal/textfile"
-
 	"helm.sh/helm/v4/pkg/cli"
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 	"sigs.k8s.io/yaml"
+
+	"kubeplay/internal/textfile"
 )
 
 // Entry is a repository as repositories.yaml has it.

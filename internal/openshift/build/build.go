@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 	"kubeplay/internal/query"
 )
 
@@ -53,6 +54,5 @@ func ConfigOf(build *unstructured.Unstructured) string {
 }
 
 func status(build *unstructured.Unstructured, path ...string) string {
-	text, _, _ := unstructured.NestedString(build.Object, append([]string{"status"}, path...)...)
-	return text
+	return nested.Text(build.Object, append([]string{"status"}, path...)...)
 }

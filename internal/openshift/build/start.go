@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubeplay/internal/nested"
 	"kubeplay/internal/notice"
 )
 
@@ -83,7 +84,7 @@ func encode(variables []Variable) []any {
 }
 
 func (o Overrides) warnOfUnused(ctx context.Context, build *unstructured.Unstructured) {
-	strategy, _, _ := unstructured.NestedMap(build.Object, "spec", "strategy")
+	strategy := nested.Map(build.Object, "spec", "strategy")
 	if strategy["dockerStrategy"] == nil && (o.NoCache != nil || len(o.Arguments) > 0) {
 		notice.Warn(ctx, "no_cache and build_args have no effect on %s, which is not a Docker build.", build.GetName())
 	}

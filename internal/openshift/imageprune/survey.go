@@ -157,7 +157,7 @@ func (s *survey) addImage(object *unstructured.Unstructured) error {
 		return err
 	}
 	added := image{object: object}
-	added.size, _, _ = unstructured.NestedInt64(object.Object, "dockerImageMetadata", "Size")
+	added.size = nested.Number(object.Object, "dockerImageMetadata", "Size")
 	for _, layer := range typed.DockerImageLayers {
 		added.blobs = append(added.blobs, layer.Name)
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/nested"
 	"kubeplay/internal/query"
 )
 
@@ -47,7 +48,7 @@ func Find(ctx context.Context, client *cluster.Client) (Hosts, error) {
 }
 
 func hostIn(stream *unstructured.Unstructured, field string) string {
-	repository, _, _ := unstructured.NestedString(stream.Object, "status", field)
+	repository := nested.Text(stream.Object, "status", field)
 	host, _, _ := strings.Cut(repository, "/")
 	return host
 }

@@ -20,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"kubeplay/internal/nested"
 )
 
 func init() {
@@ -51,7 +53,7 @@ func (s *Server) registries(ctx context.Context, namespace string) (known regist
 	if err != nil {
 		return nil, err
 	}
-	text, _, _ := unstructured.NestedString(config.Object, "data", "images")
+	text := nested.Text(config.Object, "data", "images")
 	err = yaml.Unmarshal([]byte(text), &known)
 	return known, err
 }
