@@ -29,7 +29,7 @@ func engines(run *running) (pids []int) {
 
 func wantNoEngineSoon(t *testing.T, run *running) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); len(engines(run)) > 0; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Second); len(engines(run)) > 0; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("engines %v are left", engines(run))
 		}

@@ -27,10 +27,13 @@ func TestWordsSplitAsInPlaybooksWrittenForPython(t *testing.T) {
 	}
 }
 
-func quoted(words []string) string {
+// quotings are ours, and Python's, which keeps Split from being judged by its own package alone.
+var quotings = []func(string) string{Quote, func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'" }}
+
+func quoted(words []string, quote func(string) string) string {
 	var line strings.Builder
 	for _, word := range words {
-		line.WriteString(Quote(word) + " ")
+		line.WriteString(quote(word) + " ")
 	}
 	return line.String()
 }
@@ -41,8 +44,10 @@ func TestAnyQuotedWordsComeBack(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOf(rapid.StringMatching(`['"\\ \n#$éa]*`)).Draw(t, "words")
-		if got, err := Split(quoted(words)); err != nil || !slices.Equal(got, words) {
-			t.Fatalf("got %q, %v", got, err)
+		for _, quote := range quotings {
+			if got, err := Split(quoted(words, quote)); err != nil || !slices.Equal(got, words) {
+				t.Fatalf("got %q, %v", got, err)
+			}
 		}
 	})
 }
@@ -51,8 +56,10 @@ func FuzzSplit(f *testing.F) {
 	f.Add(`sh -c 'echo "a b"' \" "\x"`)
 	f.Fuzz(func(t *testing.T, line string) {
 		words, err := Split(line)
-		if again, _ := Split(quoted(words)); err == nil && !slices.Equal(again, words) {
-			t.Errorf("%q became %q", words, again)
+		for _, quote := range quotings {
+			if again, _ := Split(quoted(words, quote)); err == nil && !slices.Equal(again, words) {
+				t.Errorf("%q became %q", words, again)
+			}
 		}
 	})
 }

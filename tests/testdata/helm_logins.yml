@@ -20,6 +20,7 @@
         - {options: {}, says: set plain_http}
         - {options: {host: "{{ secure }}"}, says: as ca_file}
         - {options: {ca_file: /no/such/ca}, says: "cannot use ca_file"}
+        - {options: {ca_file: "{{ logins }}"}, says: holds no PEM certificate}
         - {options: {cert_file: /no/such/cert}, says: given together}
         - {options: {username: "", password: ""}, says: needs username and password}
         - {options: {host: "me@{{ registry }}"}, says: with no credentials}
