@@ -69,8 +69,8 @@ func TestTwentyForksShareOneEngineThatEndsWithTheRun(t *testing.T) {
 	}
 }
 
+// It runs alone: the limit counts from the signal, and on a busy machine Ansible itself takes seconds to end.
 func TestNoEngineOutlivesARunThatIsStopped(t *testing.T) {
-	t.Parallel()
 	for name, stop := range map[string]func(*running, *testing.T){
 		"interrupted": (*running).interrupt,
 		"killed":      func(run *running, t *testing.T) { run.signal(t, syscall.SIGKILL) },

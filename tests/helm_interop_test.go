@@ -67,8 +67,8 @@ func TestTheHelmProgramsAndKubeplayGoOnFromEachOthersReleases(t *testing.T) {
 	}
 }
 
+// It runs alone, for the same reason as TestNoEngineOutlivesARunThatIsStopped.
 func TestCtrlCDuringAnInstallLeavesNothingRunningAndTheNextRunWorks(t *testing.T) {
-	t.Parallel()
 	for name, atomic := range map[string]string{"plain": "false", "atomic": "true"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
