@@ -52,6 +52,7 @@ linters:
             - kubeplay/internal/notice
             - kubeplay/internal/parallel
             - kubeplay/internal/pause
+            - kubeplay/internal/redact
             - kubeplay/internal/testcluster
             - kubeplay/internal/textfile
         product:

@@ -37,7 +37,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newInstallCommand(), newUninstallCommand(), newDoctorCommand(), newRunCommand(), newEngineCommand(), newTaskCommand(), newKustomizeCommand(), newHelmCommand(), &cobra.Command{
+	root.AddCommand(newInstallCommand(), newUninstallCommand(), newDoctorCommand(), newRunCommand(), newEngineCommand(), newTaskCommand(), newKustomizeCommand(), newRenderCommand(), newHelmCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version of the program and its collection",
 		Args:  cobra.NoArgs,

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"kubeplay/internal/notice"
+	"kubeplay/internal/redact"
 )
 
 // Binder checks a task's arguments against a spec as Ansible would, and fills a struct with them.
@@ -152,8 +153,20 @@ func (b Binder) assign(ctx context.Context, value any, target reflect.Value, par
 				return err
 			}
 		}
+	case reflect.String:
+		target.SetString(fmt.Sprint(value))
+		b.maskURL(target.String())
 	default:
 		target.Set(reflect.ValueOf(value).Convert(target.Type()))
 	}
 	return nil
+}
+
+// maskURL keeps the credentials in any option's URL out of messages, however a library spells them there.
+func (b Binder) maskURL(value string) {
+	for _, secret := range redact.Secrets(value) {
+		if len(secret) >= ShortestTelling {
+			b.Mask.InMessages(secret)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package ansible
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -75,6 +76,10 @@ func withoutListedSecrets(object map[string]any) map[string]any {
 		object[field] = members
 		for i, member := range members {
 			if mapping, isMapping := member.(map[string]any); isMapping {
+				if object["kind"] == "SecretList" || object["kind"] == "RouteList" { // Its items need not name their kind.
+					mapping = maps.Clone(mapping)
+					mapping["kind"] = strings.TrimSuffix(fmt.Sprint(object["kind"]), "List")
+				}
 				members[i], _ = MaskSecret(mapping, nil)
 			}
 		}

@@ -21,7 +21,7 @@ func LimitOwnMemory(limit int64) {
 		for range time.Tick(20 * time.Millisecond) {
 			if metrics.Read(heap); heap[0].Value.Uint64() > uint64(limit) {
 				fmt.Fprintf(os.Stderr, "kubeplay: it needs more than the limit of %d MiB of memory; "+
-					"look for a download that does not end, or for YAML aliases that multiply\n", limit>>20)
+					"look for a loop or a download that does not end, or for YAML aliases that multiply\n", limit>>20)
 				os.Exit(1)
 			}
 		}

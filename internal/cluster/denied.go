@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 const jwtStart = "eyJ"
@@ -17,6 +19,11 @@ var (
 	// variableName matches a Jinja name with a dot, an underscore or an index. Real tokens have longer parts, or other marks.
 	variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,39}(\.[A-Za-z_]\w{0,39}|\[['"]?[\w-]{1,40}['"]?\])+$|^[A-Za-z]+(_[A-Za-z0-9]{1,15})+$|^token$`)
 )
+
+// IsDenied reports whether a request failed for want of a right, and not by admission.
+func IsDenied(err error) bool {
+	return apierrors.IsForbidden(err) && deniedResource.MatchString(err.Error())
+}
 
 // adviseOnForbidden adds the missing rule to the authorizer's sentence, which has the identity, verb and resource.
 // A refusal by admission, such as a quota, gets none: no rule would help.

@@ -25,7 +25,7 @@ import (
 type access struct {
 	config    *rest.Config
 	discovery discovery.CachedDiscoveryInterface
-	mapper    meta.RESTMapper
+	mapper    meta.ResettableRESTMapper
 	namespace string
 	// wrote is set by the first write that the server accepts.
 	wrote *atomic.Bool
@@ -74,7 +74,7 @@ func (t taskTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	t.announce(request)
 	response, err := sendKnowingRepeats(t.next, request.WithContext(notice.From(request.Context(), t.task)))
-	if err == nil && request.Method != http.MethodGet && response.StatusCode < http.StatusMultipleChoices {
+	if err == nil && request.Method != http.MethodGet && response.StatusCode < http.StatusMultipleChoices && !request.URL.Query().Has("dryRun") {
 		t.wrote.Store(true)
 	}
 	return response, err

@@ -1,107 +1,85 @@
 package helm
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"time"
+	"strconv"
 
 	"helm.sh/helm/v4/pkg/action"
-	chartcommon "helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/release/common"
-	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 
 	"kubeplay/internal/notice"
 )
 
 // Deploy carries out a plan to install or upgrade, and returns the new revision.
 func (s *Session) Deploy(ctx context.Context, plan Plan, wanted Wanted) (*Release, error) {
-	if plan.abandoned {
-		notice.Warn(ctx, "Revision %d of %s was left %s, and is now marked as failed.", plan.Last.Version, wanted.Name, plan.Last.Info.Status)
-		plan.Last.SetStatus(common.StatusFailed, "Interrupted, and recovered by a later run")
-		if err := s.Config.Releases.Update(plan.Last); err != nil {
+	if plan.Action == Install {
+		return s.install(ctx, plan, wanted)
+	}
+	deployed, err := s.upgrade(ctx, plan, wanted)
+	if err != nil {
+		return nil, fmt.Errorf("UPGRADE FAILED: %w", err)
+	}
+	return deployed, nil
+}
+
+func (s *Session) install(ctx context.Context, plan Plan, w Wanted) (*Release, error) {
+	// They come first, since templates may ask for their APIs.
+	if !w.SkipCRDs {
+		if err := s.installCRDs(plan.chart); err != nil {
 			return nil, err
 		}
 	}
-	chart, err := wanted.LoadChart()
+	next, err := s.nextRevision(ctx, plan, w)
 	if err != nil {
 		return nil, err
 	}
-	// Given the task's context, the SDK would return at Ctrl-C and go on in the background. See Session.Config.
-	uncancelled, values := context.WithoutCancel(ctx), copyValues(wanted.Values)
-	if plan.Action == Install {
-		deployed, err := s.installer(plan, wanted).RunWithContext(uncancelled, chart, values)
-		if err != nil {
-			return nil, err
+	s.kube.method = w.methodFor(ctx, nil)
+	install := action.NewInstall(s.config)
+	install.ReleaseName, install.Namespace, install.Labels, install.Replace = w.Name, s.namespace, next.Labels, plan.Last != nil
+	install.WaitStrategy, install.WaitForJobs, install.Timeout = w.waitStrategy(), w.WaitForJobs, w.Timeout
+	install.RollbackOnFailure, install.DisableHooks = w.Atomic, w.DisableHooks
+	install.ServerSideApply, install.ForceConflicts = s.kube.serverSide, s.kube.forceConflicts
+	install.ForceReplace, install.TakeOwnership = w.Force, w.TakeOwnership
+	// An undo that can send no request would only leave the release half removed.
+	s.kube.interrupted = func() { install.RollbackOnFailure = false }
+	deployed, err := install.Run(s.handOver(next, func() error {
+		if !w.CreateNamespace {
+			return nil
 		}
-		return asRelease(deployed)
-	}
-	deployed, err := s.upgrader(wanted).RunWithContext(uncancelled, wanted.Name, chart, values)
+		return s.createNamespace(ctx)
+	}), nil)
 	if err != nil {
-		return nil, fmt.Errorf("UPGRADE FAILED: %w", err)
+		return nil, err
 	}
 	return asRelease(deployed)
 }
 
-func (s *Session) installer(plan Plan, w Wanted) *action.Install {
-	install := action.NewInstall(s.Config)
-	install.ReleaseName, install.Namespace, install.CreateNamespace = w.Name, s.namespace, w.CreateNamespace
-	install.Replace = plan.Last != nil
-	install.WaitStrategy, install.WaitForJobs, install.Timeout = s.WaitStrategy(w.Wait), w.WaitForJobs, w.Timeout
-	install.RollbackOnFailure, install.DisableHooks, install.SkipCRDs = w.Atomic, w.DisableHooks, w.SkipCRDs
-	install.ServerSideApply = w.serverSide() != "false"
-	install.ForceReplace, install.ForceConflicts, install.TakeOwnership = w.Force, w.ForceConflicts, w.TakeOwnership
-	install.SkipSchemaValidation = w.SkipSchemaValidation
-	install.PostRenderer, install.PostRenderStrategy = w.PostRenderer, action.PostRenderStrategyNoHooks
-	// An undo that can send no request would only leave the release half removed.
-	s.waits.interrupted = func() { install.RollbackOnFailure = false }
-	return install
-}
-
-func (s *Session) upgrader(w Wanted) *action.Upgrade {
-	upgrade := action.NewUpgrade(s.Config)
-	upgrade.Namespace, upgrade.MaxHistory = s.namespace, w.MaxHistory
-	upgrade.ResetValues, upgrade.ReuseValues, upgrade.ResetThenReuseValues = w.ResetValues, w.ReuseValues, w.ResetThenReuseValues
-	upgrade.WaitStrategy, upgrade.WaitForJobs, upgrade.Timeout = s.WaitStrategy(w.Wait), w.WaitForJobs, w.Timeout
-	upgrade.RollbackOnFailure, upgrade.CleanupOnFail, upgrade.DisableHooks = w.Atomic, w.CleanupOnFail, w.DisableHooks
-	upgrade.ServerSideApply = w.serverSide()
-	upgrade.ForceReplace, upgrade.ForceConflicts, upgrade.TakeOwnership = w.Force, w.ForceConflicts, w.TakeOwnership
-	upgrade.SkipSchemaValidation = w.SkipSchemaValidation
-	upgrade.PostRenderer, upgrade.PostRenderStrategy = w.PostRenderer, action.PostRenderStrategyNoHooks
-	s.waits.interrupted = func() { upgrade.RollbackOnFailure = false }
-	return upgrade
-}
-
-func (w Wanted) serverSide() string {
-	if w.Force { // A replace cannot be applied on the server.
-		return "false"
+func (s *Session) upgrade(ctx context.Context, plan Plan, w Wanted) (*Release, error) {
+	if isUnderway(plan.Last) {
+		notice.Warn(ctx, "Revision %d of %s was left %s, and is now marked as failed.", plan.Last.Version, w.Name, plan.Last.Info.Status)
+		plan.Last.SetStatus(common.StatusFailed, "Interrupted, and recovered by a later run")
+		if err := s.config.Releases.Update(plan.Last); err != nil {
+			return nil, err
+		}
 	}
-	return cmp.Or(w.ServerSide, "auto")
-}
-
-// Preview returns the revision that Deploy would make, and changes nothing.
-// It asks the server for no dry run, which would fail for a chart that brings its own CRDs or namespace.
-func (s *Session) Preview(ctx context.Context, plan Plan, wanted Wanted) (*Release, error) {
-	options := chartcommon.ReleaseOptions{Name: wanted.Name, Namespace: s.namespace, Revision: 1, IsInstall: true}
-	var reused *Release
-	if plan.Action == Upgrade {
-		reused = plan.Last
-		options.Revision, options.IsInstall, options.IsUpgrade = plan.Last.Version+1, false, true
-	}
-	chart, values, err := wanted.prepare(reused)
+	next, err := s.nextRevision(ctx, plan, w)
 	if err != nil {
 		return nil, err
 	}
-	preview := &Release{Name: wanted.Name, Namespace: s.namespace, Version: options.Revision, Chart: chart, Config: values}
-	preview.Info = &releasev1.Info{Status: common.StatusDeployed, LastDeployed: time.Now()}
-	preview.Manifest, _, err = s.render(ctx, chart, values, wanted, options, nil)
-	return preview, err
-}
-
-// Removal says how to uninstall a release.
-type Removal struct {
-	Timeout                         time.Duration
-	KeepHistory, Wait, DisableHooks bool
+	s.kube.method = w.methodFor(ctx, plan.Last)
+	upgrade := action.NewUpgrade(s.config)
+	upgrade.Namespace, upgrade.Labels, upgrade.MaxHistory, upgrade.ResetValues = s.namespace, next.Labels, w.MaxHistory, true
+	upgrade.WaitStrategy, upgrade.WaitForJobs, upgrade.Timeout = w.waitStrategy(), w.WaitForJobs, w.Timeout
+	upgrade.RollbackOnFailure, upgrade.CleanupOnFail, upgrade.DisableHooks = w.Atomic, w.CleanupOnFail, w.DisableHooks
+	upgrade.ServerSideApply, upgrade.ForceConflicts = strconv.FormatBool(s.kube.serverSide), s.kube.forceConflicts
+	upgrade.ForceReplace, upgrade.TakeOwnership = w.Force, w.TakeOwnership
+	s.kube.interrupted = func() { upgrade.RollbackOnFailure = false }
+	deployed, err := upgrade.Run(w.Name, s.handOver(next, func() error { return nil }), nil)
+	if err != nil {
+		return nil, err
+	}
+	return asRelease(deployed)
 }
 
 // Installed reports whether the revision, which may be nil, is anything more than history.
@@ -109,14 +87,17 @@ func Installed(last *Release) bool {
 	return last != nil && last.Info.Status != common.StatusUninstalled
 }
 
-// Uninstall removes a release, and returns Helm's note of the objects that it kept.
-func (s *Session) Uninstall(name string, how Removal) (kept string, err error) {
-	uninstall := action.NewUninstall(s.Config)
-	uninstall.KeepHistory, uninstall.DisableHooks, uninstall.DeletionPropagation = how.KeepHistory, how.DisableHooks, "background"
-	uninstall.WaitStrategy, uninstall.Timeout = s.WaitStrategy(how.Wait), how.Timeout
-	response, err := uninstall.Run(name)
+// Uninstall removes the release of which last is the newest revision, and returns Helm's note of the objects that it kept.
+func (s *Session) Uninstall(last *Release, how Options, keepHistory bool) (kept string, err error) {
+	s.kube.method = method{serverSide: isServerSide(last)}
+	uninstall := action.NewUninstall(s.config)
+	uninstall.KeepHistory, uninstall.DisableHooks, uninstall.DeletionPropagation = keepHistory, how.DisableHooks, "background"
+	uninstall.WaitStrategy, uninstall.Timeout = how.waitStrategy(), how.Timeout
+	response, err := uninstall.Run(last.Name)
 	if response != nil {
 		kept = response.Info
+	} else if err != nil && s.kube.deleteFailure != nil { // The SDK only logs why.
+		err = fmt.Errorf("%w: %w", err, s.kube.deleteFailure)
 	}
 	return kept, err
 }

@@ -7,23 +7,28 @@ import (
 	"time"
 )
 
-// Summary is a release as `helm list` and `helm get values` give it.
+// Listing is a release as `helm list` gives it.
+func Listing(r *Release) map[string]any {
+	return map[string]any{
+		"name":        r.Name,
+		"namespace":   r.Namespace,
+		"revision":    strconv.Itoa(r.Version),
+		"updated":     r.Info.LastDeployed.Round(0).String(),
+		"status":      r.Info.Status.String(),
+		"chart":       r.Chart.Metadata.Name + "-" + r.Chart.Metadata.Version,
+		"app_version": r.Chart.Metadata.AppVersion,
+	}
+}
+
+// Summary is the Listing with what `helm get values` adds.
 func Summary(r *Release) map[string]any {
 	values := r.Config
 	if values == nil {
 		values = map[string]any{}
 	}
-	return map[string]any{
-		"name":           r.Name,
-		"namespace":      r.Namespace,
-		"revision":       strconv.Itoa(r.Version),
-		"updated":        r.Info.LastDeployed.Round(0).String(),
-		"status":         r.Info.Status.String(),
-		"chart":          r.Chart.Metadata.Name + "-" + r.Chart.Metadata.Version,
-		"app_version":    r.Chart.Metadata.AppVersion,
-		"values":         values,
-		"release_values": values,
-	}
+	summary := Listing(r)
+	summary["values"], summary["release_values"] = values, values
+	return summary
 }
 
 // Report is what the helm program prints of a release that it has deployed.

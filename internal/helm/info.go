@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
+	"helm.sh/helm/v4/pkg/release"
 	"helm.sh/helm/v4/pkg/release/common"
 	"helm.sh/helm/v4/pkg/storage/driver"
 
+	"kubeplay/internal/helm/render"
 	"kubeplay/internal/manifest"
 )
 
@@ -18,24 +21,42 @@ var States = []string{"all", "deployed", "failed", "pending", "superseded", "uni
 
 // Find returns the revision that `helm list` shows for those states, or nil. No states mean deployed and failed.
 func (s *Session) Find(name string, states []string) (*Release, error) {
+	revisions, err := s.history(name)
+	return listed(revisions, states), err
+}
+
+// List is Find for every release, in the order of their namespaces and names.
+func (s *Session) List(states []string) ([]*Release, error) {
+	revisions, err := inOrder(s.config.Releases.ListReleases())
+	histories := map[string][]*Release{}
+	for _, revision := range revisions {
+		key := revision.Namespace + " " + revision.Name
+		histories[key] = append(histories[key], revision)
+	}
+	var releases []*Release
+	for _, key := range slices.Sorted(maps.Keys(histories)) {
+		if found := listed(histories[key], states); found != nil {
+			releases = append(releases, found)
+		}
+	}
+	return releases, err
+}
+
+func listed(history []*Release, states []string) *Release {
 	if len(states) == 0 {
 		states = []string{"deployed", "failed"}
 	}
-	revisions, err := s.history(name)
-	if err != nil {
-		return nil, err
-	}
 	// The newest revision is hardly ever superseded, so that state alone looks further back.
 	looksBack := slices.Equal(states, []string{"superseded"})
-	for _, revision := range slices.Backward(revisions) {
+	for _, revision := range slices.Backward(history) {
 		if slices.Contains(states, "all") || slices.Contains(states, stateOf(revision.Info.Status)) {
-			return revision, nil
+			return revision
 		}
 		if !looksBack {
 			break
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 func stateOf(status common.Status) string {
@@ -47,7 +68,10 @@ func stateOf(status common.Status) string {
 
 // history returns a release's revisions, oldest first.
 func (s *Session) history(name string) ([]*Release, error) {
-	stored, err := s.Config.Releases.History(name)
+	return inOrder(s.config.Releases.History(name))
+}
+
+func inOrder(stored []release.Releaser, err error) ([]*Release, error) {
 	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
 		return nil, err
 	}
@@ -65,7 +89,7 @@ func (s *Session) history(name string) ([]*Release, error) {
 func Details(ctx context.Context, r *Release, allValues bool) (map[string]any, error) {
 	details := Summary(r)
 	if allValues {
-		values, err := helm3Values(r.Chart, r.Config)
+		values, err := render.Coalesce(r.Chart, r.Config)
 		if err != nil {
 			return nil, err
 		}

@@ -3,34 +3,34 @@ package helm
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/postrenderer"
 	"helm.sh/helm/v4/pkg/release/common"
+
+	"kubeplay/internal/helm/charts"
+	"kubeplay/internal/helm/render"
+	"kubeplay/internal/notice"
 )
 
 // Wanted is a release as a task describes it.
 type Wanted struct {
-	Name string
-	// LoadChart returns a fresh copy each time, since the SDK alters the charts that it is given.
-	LoadChart    func() (*chartv2.Chart, error)
+	Options
+
+	Name         string
+	Chart        *charts.Chart
 	Values       map[string]any
 	PostRenderer postrenderer.PostRenderer
 
 	ResetValues, ReuseValues, ResetThenReuseValues bool
 
-	Timeout                                  time.Duration
-	Wait, WaitForJobs, Atomic, CleanupOnFail bool
-	CreateNamespace, DisableHooks, SkipCRDs  bool
-	Force, ForceConflicts, TakeOwnership     bool
-	SkipSchemaValidation, RecoverPending     bool
-	// ServerSide is auto, true or false.
-	ServerSide string
-	MaxHistory int
-
-	// likeHelm3 renders with helm3Values, to recognize a revision that Helm 3 made.
-	likeHelm3 bool
+	Atomic, CreateNamespace, SkipCRDs, TakeOwnership bool
+	SkipSchemaValidation, RecoverPending             bool
+	// OverwriteDrift keeps an upgrade from stopping at a conflict with the drift that the task is to correct.
+	OverwriteDrift bool
 }
 
 // Action is what a release needs.
@@ -48,31 +48,58 @@ type Plan struct {
 	Action Action
 	// Last is nil if the release has no revision.
 	Last *Release
-	// abandoned says that Last is pending, with nobody at work on it.
-	abandoned bool
+
+	job   render.Job
+	chart *chartv2.Chart
 }
 
 // Plan works out what the release needs, and changes nothing.
 func (s *Session) Plan(ctx context.Context, wanted Wanted) (Plan, error) {
+	if err := chartutil.ValidateReleaseName(wanted.Name); err != nil {
+		return Plan{}, fmt.Errorf("release name %q is invalid: %w", wanted.Name, err)
+	}
 	last, err := s.Last(wanted.Name)
 	if err != nil {
 		return Plan{}, err
 	}
 	plan := Plan{Action: Upgrade, Last: last}
-	switch {
-	case last == nil || last.Info.Status == common.StatusUninstalled:
-		plan.Action = Install
-	case last.Info.Status.IsPending() || last.Info.Status == common.StatusUninstalling:
-		plan.abandoned = true
-		return plan, checkAbandoned(last, wanted)
-	case last.Info.Status == common.StatusDeployed:
-		same, err := s.isDeployedAs(ctx, last, wanted)
-		if same {
-			plan.Action = Keep
+	if !Installed(last) {
+		plan.Action, last = Install, nil
+	} else if isUnderway(last) {
+		if err := checkAbandoned(last, wanted); err != nil {
+			return plan, err
 		}
+	}
+	if plan.job, err = s.job(wanted, last); err != nil {
 		return plan, err
 	}
+	if plan.chart, err = plan.job.Load(); err != nil {
+		return plan, err
+	}
+	if last != nil && last.Info.Status == common.StatusDeployed && !wanted.Force && s.isDeployedAs(ctx, plan, wanted) {
+		plan.Action = Keep
+	}
 	return plan, nil
+}
+
+// OnceDeployed returns the last revision of a release that is installed and has ever been deployed, or else nil.
+func (s *Session) OnceDeployed(ctx context.Context, name string) (*Release, error) {
+	revisions, err := s.history(name)
+	succeeded := slices.ContainsFunc(revisions, func(r *Release) bool {
+		return r.Info.Status == common.StatusDeployed || r.Info.Status == common.StatusSuperseded
+	})
+	if !succeeded || !Installed(revisions[len(revisions)-1]) {
+		return nil, err
+	}
+	last := revisions[len(revisions)-1]
+	if last.Info.Status != common.StatusDeployed {
+		notice.Warn(ctx, "Revision %d of %s is %s, and install_only leaves it so.", last.Version, name, last.Info.Status)
+	}
+	return last, nil
+}
+
+func isUnderway(r *Release) bool {
+	return r.Info.Status.IsPending() || r.Info.Status == common.StatusUninstalling
 }
 
 func checkAbandoned(last *Release, wanted Wanted) error {

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"maps"
 	"net/http"
+	"reflect"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"kubeplay/internal/cluster"
 )
@@ -24,7 +27,7 @@ func sendKnowingRepeats(next http.RoundTripper, request *http.Request) (*http.Re
 	case request.Method == http.MethodDelete && response.StatusCode == http.StatusNotFound:
 		answer = []byte(`{"apiVersion":"v1","kind":"Status","status":"Success"}`)
 	case request.Method == http.MethodPost && response.StatusCode == http.StatusConflict:
-		answer = ownRevision(next, request)
+		answer = ownObject(next, request)
 	}
 	if answer != nil {
 		_ = response.Body.Close()
@@ -34,23 +37,19 @@ func sendKnowingRepeats(next http.RoundTripper, request *http.Request) (*http.Re
 	return response, nil
 }
 
-// ownRevision returns the stored revision if it is the one that the request carried. A rival's differs in its times.
-func ownRevision(next http.RoundTripper, create *http.Request) []byte {
-	var sent, stored struct {
-		Metadata struct {
-			Name string `json:"name"`
-		} `json:"metadata"`
-		Data map[string]string `json:"data"`
-	}
+// ownObject returns the stored object if it is the one that the request carried. A rival's revision differs in its
+// times, and any other object of Helm's has annotations that name its release or its hook.
+func ownObject(next http.RoundTripper, create *http.Request) []byte {
+	var sent, stored unstructured.Unstructured
 	if create.GetBody == nil {
 		return nil
 	}
 	body, err := create.GetBody()
-	if err != nil || json.NewDecoder(body).Decode(&sent) != nil || !strings.HasPrefix(sent.Metadata.Name, "sh.helm.release.v1.") {
+	if err != nil || json.NewDecoder(body).Decode(&sent.Object) != nil || sent.GetName() == "" {
 		return nil
 	}
 	read := create.Clone(create.Context())
-	read.Method, read.Body, read.URL = http.MethodGet, nil, create.URL.JoinPath(sent.Metadata.Name)
+	read.Method, read.Body, read.URL = http.MethodGet, nil, create.URL.JoinPath(sent.GetName())
 	read.URL.RawQuery = ""
 	response, err := next.RoundTrip(read)
 	if err != nil {
@@ -58,7 +57,11 @@ func ownRevision(next http.RoundTripper, create *http.Request) []byte {
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if err != nil || json.Unmarshal(answer, &stored) != nil || !maps.Equal(sent.Data, stored.Data) {
+	if err != nil || json.Unmarshal(answer, &stored.Object) != nil || stored.GetName() != sent.GetName() {
+		return nil
+	}
+	if strings.HasPrefix(sent.GetName(), "sh.helm.release.v1.") && !reflect.DeepEqual(sent.Object["data"], stored.Object["data"]) ||
+		!labels.SelectorFromSet(sent.GetAnnotations()).Matches(labels.Set(stored.GetAnnotations())) {
 		return nil
 	}
 	return answer

@@ -1,8 +1,10 @@
 package helm
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,13 +19,6 @@ type Rollback struct {
 	Last, Target *Release
 	// Needed is false if a named revision's content is deployed already.
 	Needed bool
-}
-
-// RollbackOptions say how to roll back.
-type RollbackOptions struct {
-	Timeout                                               time.Duration
-	Wait, WaitForJobs, CleanupOnFail, DisableHooks, Force bool
-	MaxHistory                                            int
 }
 
 // PlanRollback finds a revision, where 0 means the previous one, and changes nothing.
@@ -53,7 +48,7 @@ func (s *Session) PlanRollback(name string, revision int) (Rollback, error) {
 
 func sameContent(a, b *Release) bool {
 	return a.Manifest == b.Manifest && hookManifests(a) == hookManifests(b) &&
-		sameJSON(copyValues(a.Config), copyValues(b.Config)) && sameJSON(contentOf(a.Chart, true), contentOf(b.Chart, true))
+		sameValues(a.Config, b.Config) && sameJSON(contentOf(a.Chart, true), contentOf(b.Chart, true))
 }
 
 // Preview returns the revision that RollBack would make.
@@ -65,16 +60,17 @@ func (r Rollback) Preview() *Release {
 }
 
 // RollBack carries out a plan, and returns the new revision.
-func (s *Session) RollBack(plan Rollback, how RollbackOptions) (*Release, error) {
-	rollback := action.NewRollback(s.Config)
+func (s *Session) RollBack(ctx context.Context, plan Rollback, how Options) (*Release, error) {
+	s.kube.method = how.methodFor(ctx, plan.Last)
+	rollback := action.NewRollback(s.config)
 	rollback.Version, rollback.MaxHistory = plan.Target.Version, how.MaxHistory
-	rollback.WaitStrategy, rollback.WaitForJobs, rollback.Timeout = s.WaitStrategy(how.Wait), how.WaitForJobs, how.Timeout
+	rollback.WaitStrategy, rollback.WaitForJobs, rollback.Timeout = how.waitStrategy(), how.WaitForJobs, how.Timeout
 	rollback.CleanupOnFail, rollback.DisableHooks, rollback.ForceReplace = how.CleanupOnFail, how.DisableHooks, how.Force
-	rollback.ServerSideApply = Wanted{Force: how.Force}.serverSide()
+	rollback.ServerSideApply, rollback.ForceConflicts = strconv.FormatBool(s.kube.serverSide), s.kube.forceConflicts
 	if err := rollback.Run(plan.Last.Name); err != nil {
 		return nil, errors.Join(err, s.endFailedRollback(plan, err))
 	}
-	made, err := s.Config.Releases.Get(plan.Last.Name, plan.Last.Version+1)
+	made, err := s.config.Releases.Get(plan.Last.Name, plan.Last.Version+1)
 	if err != nil {
 		return nil, err
 	}
@@ -91,5 +87,5 @@ func (s *Session) endFailedRollback(plan Rollback, cause error) error {
 		return err
 	}
 	last.SetStatus(common.StatusFailed, fmt.Sprintf("Rollback to %d failed: %s", plan.Target.Version, cause))
-	return s.Config.Releases.Update(last)
+	return s.config.Releases.Update(last)
 }

@@ -3,97 +3,140 @@ package helm
 import (
 	"context"
 	"encoding/json"
+	"path"
 	"reflect"
+	"slices"
 	"strings"
-	"text/template"
-	"time"
 
 	chartcommon "helm.sh/helm/v4/pkg/chart/common"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
-	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+
+	"kubeplay/internal/helm/render"
+	"kubeplay/internal/notice"
 )
 
-// isDeployedAs reports whether the last revision has the wanted chart, values and output.
-func (s *Session) isDeployedAs(ctx context.Context, last *Release, wanted Wanted) (bool, error) {
-	chart, values, err := wanted.prepare(last)
-	if err != nil {
-		return false, err
+// isDeployedAs reports whether the last revision was made from the wanted chart and values. What left no record, a
+// post-renderer or the subcharts of a revision that another program made, is judged by its output.
+func (s *Session) isDeployedAs(ctx context.Context, plan Plan, wanted Wanted) bool {
+	last, values := plan.Last, plan.job.Values
+	reuses := !wanted.ResetValues && (wanted.ReuseValues || wanted.ResetThenReuseValues)
+	if reuses {
+		// A reused null comes and goes with each of Helm's upgrades, and that is no change.
+		values = render.Overlay(wanted.Values, last.Config)
 	}
 	// reuse_values overwrites the chart's own values with the last revision's.
-	keepsOwnValues := wanted.ResetValues || !wanted.ReuseValues
-	if !sameJSON(values, copyValues(last.Config)) || !sameJSON(contentOf(chart, keepsOwnValues), contentOf(last.Chart, keepsOwnValues)) {
-		return false, nil
+	withDefaults := plan.job.Defaults == nil
+	if !sameValues(values, last.Config) || !sameJSON(contentOf(plan.chart, withDefaults), contentOf(last.Chart, withDefaults)) {
+		return false
 	}
-
-	// A release stores neither its subcharts nor its post-renderer, so only their output can tell.
-	same, err := s.rendersAs(ctx, last, chart, values, wanted)
-	if same || err != nil || last.ApplyMethod == string(releasev1.ApplyMethodServerSideApply) {
-		return same, err
+	recorded, isRecorded := recordedSource(last)
+	switch {
+	case isRecorded && recorded != sourceOf(plan.chart, wanted):
+		return false
+	case wanted.PostRenderer != nil:
+		return s.rendersAs(ctx, plan, wanted, outputOf)
+	case !isRecorded && (len(plan.chart.Dependencies()) > 0 || subchartOutputOf(last) != ""):
+		return s.rendersAs(ctx, plan, wanted, subchartOutputOf)
 	}
-	// Helm 3, which never applied on the server, may have made this output from the same input.
-	wanted.likeHelm3 = true
-	same, err = s.rendersAs(ctx, last, chart, values, wanted)
-	return same && err == nil, nil
+	return true
 }
 
-func (s *Session) rendersAs(ctx context.Context, last *Release, chart *chartv2.Chart, values map[string]any, wanted Wanted) (bool, error) {
-	// A rollback holds the output of an older revision, which may have been the install.
-	upgraded := strings.HasPrefix(last.Info.Description, "Upgrade")
-	options := chartcommon.ReleaseOptions{Name: last.Name, Namespace: last.Namespace, Revision: last.Version, IsInstall: !upgraded, IsUpgrade: upgraded}
-	stored, err := Objects(last.Manifest + "\n" + hookManifests(last))
-	if err != nil {
-		return false, err
-	}
-	first, err := s.renderObjects(ctx, chart, values, wanted, options, nil)
-	if err != nil {
-		return false, nil //nolint:nilerr // As an upgrade it may render; if not, the upgrade says why.
-	}
-	if sameOutput(stored, first, first) {
-		return true, nil
-	}
-	// What differs between two renderings of the same input is no change of the user's.
-	options.Revision, options.IsInstall, options.IsUpgrade = last.Version+1, false, true
-	second, err := s.renderObjects(ctx, chart, values, wanted, options, otherChance)
-	if err != nil {
-		return false, err
-	}
-	return sameOutput(stored, first, second), nil
-}
+func outputOf(r *Release) string { return r.Manifest + "\n" + hookManifests(r) }
 
-// otherChance replaces the functions that could give the same twice in a row, and something else another day.
-var otherChance = template.FuncMap{
-	"now": func() time.Time { return time.Now().AddDate(1, 1, 1).Add(time.Hour + time.Minute + time.Second) },
-	// The real one never returns its upper bound.
-	"randInt": func(_, high int) int { return high },
-}
-
-func (s *Session) renderObjects(ctx context.Context, chart *chartv2.Chart, values map[string]any, wanted Wanted,
-	options chartcommon.ReleaseOptions, functions template.FuncMap,
-) ([]Object, error) {
-	manifest, hooks, err := s.render(ctx, chart, values, wanted, options, functions)
-	if err != nil {
-		return nil, err
-	}
-	return Objects(manifest + "\n" + hooks)
-}
-
-// contentOf leaves out the times in a chart, which a fresh checkout or download changes.
-func contentOf(chart *chartv2.Chart, withValues bool) map[string]any {
-	files := map[string][]byte{}
-	for _, list := range [][]*chartcommon.File{chart.Templates, chart.Files} {
-		for _, file := range list {
-			files[file.Name] = append([]byte{}, file.Data...)
+// subchartOutputOf goes by Helm's "# Source:" lines, each of which may be followed by several documents.
+func subchartOutputOf(r *Release) string {
+	const heading = "---\n# Source: "
+	var output strings.Builder
+	for section := range strings.SplitSeq(outputOf(r), heading) {
+		if _, inChart, _ := strings.Cut(section, "/"); strings.HasPrefix(inChart, "charts/") {
+			output.WriteString(heading + section)
 		}
 	}
-	content := map[string]any{"metadata": chart.Metadata, "files": files, "schema": string(chart.Schema)}
+	return output.String()
+}
+
+// trial is a rendering of the last revision's input, under circumstances in which it might have been made.
+type trial struct {
+	job    render.Job
+	lookup render.Lookup
+	// needed says that without this trial, a change cannot be told from the release's own doing.
+	needed bool
+}
+
+func (s *Session) trials(job render.Job, last *Release) []trial {
+	job.Values = last.Config
+	install, upgrade := job, job
+	install.Release.Revision, install.Release.IsInstall, install.Release.IsUpgrade = 1, true, false
+	// A rollback holds the output of an older revision, which may have been the install.
+	asMade := install
+	if strings.HasPrefix(last.Info.Description, "Upgrade") {
+		asMade = upgrade
+		asMade.Release.Revision = last.Version
+	}
+	install.OtherChance, upgrade.OtherChance = true, true
+	helm4, builtIn := asMade, asMade
+	helm4.Helm4Nulls = true
+	builtIn.APIVersions = slices.DeleteFunc(slices.Clone(job.APIVersions), func(api string) bool {
+		return !chartcommon.DefaultVersionSet.Has(api) && !chartcommon.DefaultVersionSet.Has(path.Dir(api))
+	})
+	live := s.lookup()
+	return []trial{{job: asMade, lookup: live}, {install, render.FindNothing, true}, {job: upgrade, lookup: live}, {job: helm4, lookup: live}, {job: builtIn, lookup: live}}
+}
+
+// rendersAs reports false only if the stored output differs in a place where all trials agree. It never fails a task.
+func (s *Session) rendersAs(ctx context.Context, plan Plan, wanted Wanted, part func(*Release) string) bool {
+	same, err := s.compareTrials(ctx, plan, wanted, part)
+	if err != nil {
+		notice.Warn(ctx, "%s has the same chart and values, and is left as it is. An edit to a subchart or a post-renderer would be missed, "+
+			"since a trial rendering failed: %s", wanted.Name, err)
+	}
+	return same || err != nil
+}
+
+func (s *Session) compareTrials(ctx context.Context, plan Plan, wanted Wanted, part func(*Release) string) (same bool, err error) {
+	stored, err := Objects(part(plan.Last))
+	if err != nil {
+		return false, err
+	}
+	job, err := s.withCapabilities(plan.job)
+	if err != nil {
+		return false, err
+	}
+	var renderings [][]Object
+	var failure error
+	for _, trial := range s.trials(job, plan.Last) {
+		var objects []Object
+		rendered, err := wanted.renderRelease(ctx, trial.job, trial.lookup)
+		if err == nil {
+			objects, err = Objects(part(rendered))
+		}
+		if err != nil && trial.needed {
+			return false, err
+		} else if err != nil {
+			failure = err
+		} else if renderings = append(renderings, objects); sameOutput(stored, renderings...) {
+			return true, nil
+		}
+	}
+	if len(renderings) < 2 { // One alone does not show what is chance.
+		return false, failure
+	}
+	return false, ctx.Err()
+}
+
+// contentOf is what a release stores of a chart.
+func contentOf(chart *chartv2.Chart, withValues bool) map[string]any {
+	content := map[string]any{"metadata": chart.Metadata, "files": filesOf(slices.Concat(chart.Templates, chart.Files)), "schema": string(chart.Schema)}
 	if chart.Lock != nil {
 		content["lock"] = chart.Lock.Digest
 	}
-	if withValues {
-		content["values"] = copyValues(chart.Values)
+	if withValues && len(chart.Values) > 0 {
+		content["values"] = chart.Values
 	}
 	return content
 }
+
+func sameValues(a, b map[string]any) bool { return len(a)+len(b) == 0 || sameJSON(a, b) }
 
 // sameJSON compares values as they are after being stored, where all numbers are of one type.
 func sameJSON(a, b any) bool {

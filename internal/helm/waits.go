@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"helm.sh/helm/v4/pkg/kube"
@@ -15,30 +14,25 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// waits is the SDK's client, with waits that end with the task and say why they failed.
-type waits struct {
-	*kube.Client
-
-	task    context.Context
-	cluster *cluster.Client
-	strict  bool
-	// interrupted, if set, is called when a wait ends because the task did.
-	interrupted func()
+func (c *kubeClient) GetWaiter(strategy kube.WaitStrategy) (kube.Waiter, error) {
+	return c.GetWaiterWithOptions(strategy)
 }
 
-func (w *waits) GetWaiter(strategy kube.WaitStrategy) (kube.Waiter, error) {
-	return w.GetWaiterWithOptions(strategy)
+func (c *kubeClient) GetWaiterWithOptions(strategy kube.WaitStrategy, options ...kube.WaitOption) (kube.Waiter, error) {
+	if strategy == kube.StatusWatcherStrategy {
+		watcher, err := c.Client.GetWaiterWithOptions(strategy, append(options, kube.WithWaitContext(c.task))...)
+		return waiter{Waiter: watcher, client: c}, err
+	}
+	legacy, err := c.Client.GetWaiter(kube.LegacyStrategy)
+	hooksOnly := strategy == kube.HookOnlyStrategy
+	return waiter{Waiter: helm3Waiter{Waiter: legacy, client: c, hooksOnly: hooksOnly}, client: c, hooksOnly: hooksOnly}, err
 }
 
-func (w *waits) GetWaiterWithOptions(strategy kube.WaitStrategy, options ...kube.WaitOption) (kube.Waiter, error) {
-	sdk, err := w.Client.GetWaiterWithOptions(strategy, append(options, kube.WithWaitContext(w.task))...)
-	return waiter{Waiter: sdk, waits: w, hooksOnly: strategy == kube.HookOnlyStrategy}, err
-}
-
+// waiter shows the progress of another's waits, and says why they failed.
 type waiter struct {
 	kube.Waiter
 
-	waits     *waits
+	client    *kubeClient
 	hooksOnly bool
 }
 
@@ -58,15 +52,16 @@ func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Durati
 }
 
 func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
+	resources = w.client.named(resources)
 	return w.narrated(ready.Goal{Absent: true}, targetsOf(resources), func() error { return w.Waiter.WaitForDelete(resources, timeout) })
 }
 
 // narrated shows the targets' progress during one of the SDK's waits.
 func (w waiter) narrated(goal ready.Goal, targets []ready.Target, wait func() error) (err error) {
 	describe := func(ctx context.Context) string {
-		return cmp.Or(ready.Waiter{Client: w.waits.cluster, Goal: goal}.Glance(ctx, targets), "Helm is waiting for the release's objects")
+		return cmp.Or(ready.Waiter{Client: w.client.cluster, Goal: goal}.Glance(ctx, targets), "Helm is waiting for the release's objects")
 	}
-	notice.While(w.waits.task, describe, func() { err = wait() })
+	notice.While(w.client.task, describe, func() { err = wait() })
 	return err
 }
 
@@ -91,31 +86,22 @@ func targetsOf(resources kube.ResourceList) (targets []ready.Target) {
 // explained finds the causes before Helm's rollback can remove them.
 func (w waiter) explained(wait func(kube.ResourceList, time.Duration) error, targets []ready.Target, resources kube.ResourceList, timeout time.Duration) (err error) {
 	deadline := time.Now().Add(timeout)
-	if w.waits.strict {
+	if w.client.strict {
 		err = w.troubles(targets, timeout)
 	}
 	if err == nil {
 		err = w.narrated(ready.Goal{}, targets, func() error { return wait(resources, max(time.Until(deadline), time.Second)) })
-		if err != nil && w.waits.task.Err() == nil {
+		if err != nil && w.client.task.Err() == nil {
 			err = errors.Join(err, w.troubles(targets, 0))
 		}
 	}
-	if err != nil && w.waits.task.Err() != nil && w.waits.interrupted != nil {
-		w.waits.interrupted()
+	if err != nil && w.client.task.Err() != nil && w.client.interrupted != nil {
+		w.client.interrupted()
 	}
 	return err
 }
 
 func (w waiter) troubles(targets []ready.Target, timeout time.Duration) error {
-	ours := ready.Waiter{Client: w.waits.cluster, Goal: ready.Goal{Strict: true}, Timeout: timeout, Poll: 2 * time.Second}
-	var causes []string
-	for _, outcome := range ours.All(w.waits.task, targets) {
-		if outcome.Err != nil {
-			causes = append(causes, outcome.Err.Error())
-		}
-	}
-	if causes == nil {
-		return nil
-	}
-	return errors.New(strings.Join(causes, "\n"))
+	ours := ready.Waiter{Client: w.client.cluster, Goal: ready.Goal{Strict: true}, Timeout: timeout, Poll: 2 * time.Second}
+	return joined(mapped(ours.All(w.client.task, targets), func(outcome ready.Outcome) error { return outcome.Err }))
 }

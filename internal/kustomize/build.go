@@ -10,12 +10,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"kubeplay/internal/child"
 	"kubeplay/internal/notice"
+	"kubeplay/internal/redact"
 )
 
 // Options describe one build.
@@ -30,8 +30,6 @@ type Options struct {
 	Environment []string
 	Timeout     time.Duration
 }
-
-var urlCredentials = regexp.MustCompile(`://[^/\s]+@`)
 
 // Build returns the objects as YAML documents. What kustomize warns of becomes a warning.
 func Build(ctx context.Context, o Options) (string, error) {
@@ -50,11 +48,11 @@ func Build(ctx context.Context, o Options) (string, error) {
 		err = errors.New(cmp.Or(strings.TrimPrefix(said, "kubeplay: "), fmt.Sprint("exit status ", output.Code)))
 	}
 	if err != nil {
-		return "", errors.New(hideCredentials(fmt.Sprintf("kustomize command failed for %s: %v", o.Dir, err)))
+		return "", errors.New(redact.URLs(fmt.Sprintf("kustomize command failed for %s: %v", o.Dir, err)))
 	}
 	for line := range strings.Lines(said) {
 		if line = strings.TrimSpace(strings.TrimPrefix(line, "# Warning:")); line != "" {
-			notice.Warn(ctx, "kustomize: %s", hideCredentials(line))
+			notice.Warn(ctx, "kustomize: %s", redact.URLs(line))
 		}
 	}
 	return output.Stdout, nil
@@ -74,8 +72,4 @@ func (o Options) program() (child.Program, error) {
 	}
 	request, err := json.Marshal(job{Dir: o.Dir, Flags: o.Flags})
 	return child.Program{Path: self, Arguments: []string{Subcommand}, Variables: o.Environment, Stdin: bytes.NewReader(request)}, err
-}
-
-func hideCredentials(text string) string {
-	return urlCredentials.ReplaceAllString(text, "://********@")
 }

@@ -15,7 +15,7 @@ func TestANamedProgramIsBoundedAndItsFailureShowsNoToken(t *testing.T) {
 	}{
 		{"sleep 60 & wait", "did not end within 100ms", 100 * time.Millisecond},
 		{"cat /dev/zero", "more than 64 MiB", time.Minute},
-		{`echo "prompt=$GIT_TERMINAL_PROMPT $2" >&2; exit 1`, "prompt=0 https://********@git.test/a", time.Minute},
+		{`echo "prompt=$GIT_TERMINAL_PROMPT $2" >&2; exit 1`, "prompt=0 https://***@git.test/a", time.Minute},
 	} {
 		program := filepath.Join(t.TempDir(), "kustomize")
 		if err := os.WriteFile(program, []byte("#!/bin/sh\n"+c.script), 0o700); err != nil {

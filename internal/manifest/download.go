@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"kubeplay/internal/pause"
+	"kubeplay/internal/redact"
 )
 
 const (
@@ -28,17 +29,6 @@ func IsURL(s string) bool {
 	scheme, _, found := strings.Cut(s, "://")
 	scheme = strings.ToLower(scheme)
 	return found && (scheme == "http" || scheme == "https" || scheme == "ftp")
-}
-
-// DisplayURL gives an address without its user, password, query and fragment, any of which may be a credential.
-func DisplayURL(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		// In a malformed address, nothing tells where a password ends.
-		scheme, _, _ := strings.Cut(address, ":")
-		return scheme + "://..."
-	}
-	return parsed.Scheme + "://" + parsed.Host + parsed.EscapedPath()
 }
 
 // Download fetches a manifest over HTTP or HTTPS, through the environment's proxy. The timeout covers
@@ -56,7 +46,7 @@ func Download(ctx context.Context, address string, timeout time.Duration) ([]byt
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = fmt.Errorf("timed out after %s; check the address, or raise request_timeout", timeout)
 	}
-	return nil, fmt.Errorf("cannot download %s: %w", DisplayURL(address), err)
+	return nil, fmt.Errorf("cannot download %s: %w", redact.URL(address), err)
 }
 
 func fetchWithRetries(ctx context.Context, address string) ([]byte, error) {

@@ -56,7 +56,7 @@ func TestARedirectCarriesNoCredentialAway(t *testing.T) {
 func TestAFailedDownloadSaysWhyAndShowsNoCredential(t *testing.T) {
 	t.Parallel()
 	for want, handler := range map[string]http.HandlerFunc{
-		"/app.yml: HTTP Error 404: Not Found": http.NotFound,
+		"/app.yml?***: HTTP Error 404: Not Found": http.NotFound,
 		"HTTP Error 429": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", "3600")
 			w.WriteHeader(http.StatusTooManyRequests)

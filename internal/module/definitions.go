@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/manifest"
+	"kubeplay/internal/redact"
 )
 
 // sourceOptions are those of the doc fragment kubeplay.core.source.
@@ -88,7 +89,7 @@ func (t *task) documents(ctx context.Context, o sourceOptions, timeout time.Dura
 func (t *task) readSource(ctx context.Context, src string, timeout time.Duration) (source string, text []byte, err error) {
 	if manifest.IsURL(src) {
 		text, err = manifest.Download(ctx, src, timeout)
-		return manifest.DisplayURL(src), text, err
+		return redact.URL(src), text, err
 	}
 	text, err = t.readFile(src)
 	if errors.Is(err, fs.ErrNotExist) {

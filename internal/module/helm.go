@@ -25,19 +25,18 @@ type helmOptions struct {
 	helmProgramOptions
 	helmClusterOptions
 	helmValuesOptions
+	helmWriteOptions
 
 	Atomic                bool   `option:"atomic"`
 	ChartRef              string `option:"chart_ref"`
 	ChartRepoURL          string `option:"chart_repo_url"`
 	ChartVersion          string `option:"chart_version"`
-	CleanupOnFail         bool   `option:"cleanup_on_fail"`
 	CreateNamespace       bool   `option:"create_namespace"`
 	DependencyUpdate      bool   `option:"dependency_update"`
-	DisableHook           bool   `option:"disable_hook"`
-	Force                 bool   `option:"force"`
-	ForceConflicts        bool   `option:"force_conflicts"`
+	Drift                 string `option:"drift"`
 	HistoryMax            *int64 `option:"history_max"`
 	InsecureSkipTLSVerify bool   `option:"insecure_skip_tls_verify"`
+	InstallOnly           bool   `option:"install_only"`
 	Name                  string `option:"release_name"`
 	Namespace             string `option:"release_namespace"`
 	PlainHTTP             bool   `option:"plain_http"`
@@ -48,15 +47,12 @@ type helmOptions struct {
 	ResetThenReuseValues  bool   `option:"reset_then_reuse_values"`
 	ResetValues           bool   `option:"reset_values"`
 	ReuseValues           bool   `option:"reuse_values"`
-	ServerSide            string `option:"server_side"`
 	SkipCRDs              bool   `option:"skip_crds"`
 	SkipSchemaValidation  bool   `option:"skip_schema_validation"`
 	State                 string `option:"release_state"`
 	TakeOwnership         bool   `option:"take_ownership"`
 	Timeout               string `option:"timeout"`
 	UpdateRepoCache       bool   `option:"update_repo_cache"`
-	Wait                  bool   `option:"wait"`
-	WaitForJobs           bool   `option:"wait_for_jobs"`
 	WaitTimeout           string `option:"wait_timeout"`
 }
 
@@ -74,22 +70,24 @@ func runHelm(ctx context.Context, t *task, o *helmOptions) (ansible.Result, erro
 	if err := o.check(ctx); err != nil {
 		return nil, err
 	}
-	work, words := o.deploy, o.deployWords()
+	work, words := o.present, o.deployWords()
 	if o.State == "absent" {
 		work, words = o.uninstall, o.uninstallWords()
 	}
 	timeout, err := helmDuration(cmp.Or(o.Timeout, o.WaitTimeout))
 	if err != nil {
-		return helmFailure(words, err)
+		return t.helmFailure(words, err)
 	}
 	session, err := t.openHelm(ctx, o.helmClusterOptions, o.Namespace)
 	if err != nil {
-		return helmFailure(words, err)
+		return t.helmFailure(words, err)
 	}
-	done, err := work(ctx, t, session, timeout)
+	writes := o.helmWriteOptions
+	writes.Wait = o.Wait || o.Atomic && o.State == "present"
+	done, err := work(ctx, t, session, writes.how(ctx, timeout, o.maxHistory()))
 	if err != nil {
-		result, err := helmFailure(words, err)
-		result["changed"] = done.changed
+		result, err := t.helmFailure(words, err)
+		result["changed"] = session.Wrote()
 		return result, err
 	}
 	if !done.changed {
@@ -100,8 +98,13 @@ func runHelm(ctx context.Context, t *task, o *helmOptions) (ansible.Result, erro
 	if done.release != nil {
 		result["status"] = helm.Summary(done.release)
 	}
-	if t.Diff && done.changed {
-		result["diff"], err = helmDiff(done.before, done.after)
+	if o.Drift != "" {
+		result["drift"] = append([]any{}, done.drift...)
+	}
+	if t.Diff && (done.changed || done.drift != nil) {
+		var diff string
+		diff, err = helmDiff(done.before, done.after)
+		result["diff"] = map[string]any{"prepared": diff + done.driftDiff}
 	}
 	return result, err
 }
@@ -123,10 +126,26 @@ type helmWork struct {
 	release       *helm.Release
 	before, after string // manifests
 	stdout        string
+	drift         []any
+	driftDiff     string
 }
 
-func (o *helmOptions) deploy(ctx context.Context, t *task, session *helm.Session, timeout time.Duration) (helmWork, error) {
-	wanted, err := o.wanted(ctx, t, timeout)
+func (o *helmOptions) present(ctx context.Context, t *task, session *helm.Session, how helm.Options) (helmWork, error) {
+	done, err := o.deploy(ctx, t, session, how)
+	// An upgrade can leave drift behind, in what Helm merges two ways. An install, or a preview, has none to look at.
+	if err == nil && o.Drift != "" && done.release.Info.Status == "deployed" && (!done.changed || done.before != "" && !t.CheckMode) {
+		err = o.handleDrift(ctx, t, session, how, &done)
+	}
+	return done, err
+}
+
+func (o *helmOptions) deploy(ctx context.Context, t *task, session *helm.Session, how helm.Options) (helmWork, error) {
+	if o.InstallOnly {
+		if last, err := session.OnceDeployed(ctx, o.Name); err != nil || last != nil {
+			return helmWork{release: last}, err
+		}
+	}
+	wanted, err := o.wanted(ctx, t, how)
 	if err != nil {
 		return helmWork{}, err
 	}
@@ -140,7 +159,7 @@ func (o *helmOptions) deploy(ctx context.Context, t *task, session *helm.Session
 	}
 	release, err := carryOut(ctx, plan, wanted)
 	if err != nil {
-		return helmWork{changed: session.Wrote()}, err
+		return helmWork{}, err
 	}
 	done := helmWork{changed: true, release: release, after: release.Manifest}
 	if helm.Installed(plan.Last) {
@@ -158,20 +177,15 @@ func (o *helmOptions) deploy(ctx context.Context, t *task, session *helm.Session
 	return done, nil
 }
 
-func (o *helmOptions) wanted(ctx context.Context, t *task, timeout time.Duration) (helm.Wanted, error) {
+func (o *helmOptions) wanted(ctx context.Context, t *task, how helm.Options) (helm.Wanted, error) {
 	wanted := helm.Wanted{
-		Name: o.Name, Timeout: timeout, MaxHistory: o.maxHistory(), ServerSide: o.ServerSide,
+		Options: how, Name: o.Name, OverwriteDrift: o.Drift == "correct",
 		ResetValues: o.ResetValues, ReuseValues: o.ReuseValues, ResetThenReuseValues: o.ResetThenReuseValues,
-		Wait: o.Wait, WaitForJobs: o.WaitForJobs, Atomic: o.Atomic, CleanupOnFail: o.CleanupOnFail,
-		CreateNamespace: o.CreateNamespace, DisableHooks: o.DisableHook, SkipCRDs: o.SkipCRDs,
-		Force: o.Force, ForceConflicts: o.ForceConflicts, TakeOwnership: o.TakeOwnership,
+		Atomic: o.Atomic, CreateNamespace: o.CreateNamespace, SkipCRDs: o.SkipCRDs, TakeOwnership: o.TakeOwnership,
 		SkipSchemaValidation: o.SkipSchemaValidation, RecoverPending: o.RecoverPending,
 	}
 	if o.ResetValues && (o.ReuseValues || o.ResetThenReuseValues) {
 		notice.Warn(ctx, "reuse_values and reset_then_reuse_values have no effect without reset_values: false.")
-	}
-	if o.WaitForJobs && !o.Wait && !o.Atomic {
-		notice.Warn(ctx, "wait_for_jobs has no effect without wait: true.")
 	}
 	values, err := o.values(t)
 	if err != nil {
@@ -185,16 +199,12 @@ func (o *helmOptions) wanted(ctx context.Context, t *task, timeout time.Duration
 			return wanted, err
 		}
 	}
-	chart, err := charts.Open(ctx, charts.Source{
+	wanted.Chart, err = charts.Open(ctx, charts.Source{
 		Ref: o.ChartRef, RepoURL: o.ChartRepoURL, Version: o.ChartVersion,
 		DependencyUpdate: o.DependencyUpdate, UpdateRepoCache: o.UpdateRepoCache, DryRun: t.CheckMode,
-		InsecureSkipTLSVerify: o.InsecureSkipTLSVerify, PlainHTTP: o.PlainHTTP, Timeout: max(seconds(o.RequestTimeout), helmDownloadTimeout),
+		InsecureSkipTLSVerify: o.InsecureSkipTLSVerify, PlainHTTP: o.PlainHTTP, Timeout: o.downloadTimeout(),
 	})
-	if err != nil {
-		return wanted, err
-	}
-	wanted.LoadChart = chart.Load
-	return wanted, nil
+	return wanted, err
 }
 
 func (o *helmOptions) maxHistory() int {
@@ -207,7 +217,7 @@ func (o *helmOptions) maxHistory() int {
 	return helmMaxHistory
 }
 
-func (o *helmOptions) uninstall(_ context.Context, t *task, session *helm.Session, timeout time.Duration) (helmWork, error) {
+func (o *helmOptions) uninstall(_ context.Context, t *task, session *helm.Session, how helm.Options) (helmWork, error) {
 	last, err := session.Last(o.Name)
 	if err != nil || !helm.Installed(last) {
 		return helmWork{release: last}, err
@@ -216,9 +226,9 @@ func (o *helmOptions) uninstall(_ context.Context, t *task, session *helm.Sessio
 	if t.CheckMode {
 		return done, nil
 	}
-	kept, err := session.Uninstall(o.Name, helm.Removal{Timeout: timeout, KeepHistory: !o.Purge, Wait: o.Wait, DisableHooks: o.DisableHook})
+	kept, err := session.Uninstall(last, how, !o.Purge)
 	if err != nil {
-		return helmWork{changed: session.Wrote()}, err
+		return helmWork{}, err
 	}
 	done.stdout = fmt.Sprintf("%srelease %q uninstalled\n", kept, o.Name)
 	done.release, err = session.Last(o.Name)

@@ -3,44 +3,30 @@ package module
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/helm/program"
+	"kubeplay/internal/redact"
 )
 
 // helmCall is a run of Helm's own command line, with the words that its result shows.
 type helmCall struct {
 	program.Command
 
+	task     *task
 	operands []string
 	shown    []string
 }
 
 func (t *task) newHelmCall(verb string, operands ...string) *helmCall {
-	call := &helmCall{operands: operands, shown: strings.Fields(verb)}
+	call := &helmCall{task: t, operands: operands, shown: strings.Fields(verb)}
 	call.Arguments = slices.Clone(call.shown)
 	for _, operand := range operands {
-		call.shown = append(call.shown, t.hideLogin(operand))
+		call.shown = append(call.shown, redact.URL(operand))
 	}
 	return call
-}
-
-// hideLogin hides the password or the token in a URL, here and wherever Helm repeats it.
-func (t *task) hideLogin(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.User == nil || !strings.HasPrefix(parsed.Scheme, "http") {
-		return address
-	}
-	secret, hasPassword := parsed.User.Password()
-	if !hasPassword {
-		secret = parsed.User.Username()
-	}
-	t.mask.InMessages(parsed.User.String(), secret)
-	parsed.User = nil
-	return strings.Replace(parsed.String(), "://", "://***@", 1)
 }
 
 func (c *helmCall) flag(name string, on bool) {
@@ -61,18 +47,23 @@ func (c *helmCall) spaced(name, value string) { c.option(name, value, name, valu
 
 // result is that of a call that ended with this output.
 func (c *helmCall) result(output program.Output) ansible.Result {
-	result := helmResult(c.shown, output.Stdout, output.Stderr)
+	result := helmResult(c.shown, c.task.masked(output.Stdout), c.task.masked(output.Stderr))
 	result["rc"] = output.Code
 	return result
 }
 
 // run fails if Helm does. Pairs in renamed give the user's name for a path that only Helm should see.
 func (c *helmCall) run(ctx context.Context, renamed ...string) (ansible.Result, error) {
+	for _, operand := range c.operands {
+		if err := redact.Check(operand); err != nil {
+			return c.task.helmFailure(c.shown, err)
+		}
+	}
 	command := c.Command
 	command.Arguments = slices.Concat(c.Arguments, []string{"--"}, c.operands)
 	output, err := command.Run(ctx)
 	if err != nil {
-		return helmFailure(c.shown, err)
+		return c.task.helmFailure(c.shown, err)
 	}
 	output.Stderr = strings.NewReplacer(renamed...).Replace(output.Stderr)
 	if output.Code != 0 {

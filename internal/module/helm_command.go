@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"kubeplay/internal/helm/charts"
+	"kubeplay/internal/redact"
 )
 
 // commandLine is the helm command that would do what a task does. It shows no value, since values hold secrets.
@@ -21,12 +21,19 @@ func (c commandLine) option(name, value string) commandLine {
 	return c.flag(name+"="+value, value != "")
 }
 
+func (c commandLine) spaced(name string, values ...string) commandLine {
+	for _, value := range values {
+		c = c.flag(name, value != "").flag(value, value != "")
+	}
+	return c
+}
+
 func (o *helmOptions) deployWords() []string {
 	c := commandLine{"upgrade", "-i"}
 	if o.Replace {
 		c = commandLine{"install", "--replace"}
 	}
-	c = c.option("--version", o.ChartVersion).option("--repo", charts.WithoutLogins(o.ChartRepoURL)).
+	c = c.option("--version", o.ChartVersion).option("--repo", redact.URL(o.ChartRepoURL)).
 		flag("--reset-values", o.ResetValues && !o.Replace).flag("--reuse-values=True", o.ReuseValues).
 		flag("--reset-then-reuse-values", o.ResetThenReuseValues).flag("--dependency-update", o.DependencyUpdate).
 		flag("--wait", o.Wait).flag("--wait-for-jobs", o.WaitForJobs).flag("--atomic", o.Atomic).flag("--cleanup-on-fail", o.CleanupOnFail)
@@ -41,9 +48,17 @@ func (o *helmOptions) deployWords() []string {
 	if o.HistoryMax != nil {
 		c = append(c, fmt.Sprint("--history-max=", *o.HistoryMax))
 	}
-	return append(c, o.Name, charts.WithoutLogins(o.ChartRef))
+	return append(c, o.Name, redact.URL(o.ChartRef))
 }
 
 func (o *helmOptions) uninstallWords() []string {
 	return append(commandLine{"uninstall"}.flag("--keep-history", !o.Purge).flag("--wait", o.Wait).flag("--no-hooks", o.DisableHook), o.Name)
+}
+
+func (o *helmTemplateOptions) words() []string {
+	return commandLine{"template"}.flag(o.ReleaseName, o.ReleaseName != "").flag(redact.URL(o.ChartRef), true).
+		flag("--dependency-update", o.DependencyUpdate).option("--version", o.ChartVersion).option("--repo", redact.URL(o.ChartRepoURL)).
+		option("--output-dir", o.OutputDir).flag("--no-hooks", o.DisableHook).flag("--insecure-skip-tls-verify", o.InsecureRegistry).
+		flag("--plain-http", o.PlainHTTP).flag("--include-crds", o.IncludeCRDs).spaced("-s", o.ShowOnly...).spaced("-n", o.ReleaseNamespace).
+		spaced("--api-versions", o.APIVersions...).option("--kube-version", o.KubeVersion).flag("--validate", o.Validate)
 }

@@ -3,11 +3,13 @@ package module
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
 	"strings"
+	"time"
 
 	"kubeplay/internal/helm"
 	"kubeplay/internal/notice"
@@ -43,8 +45,20 @@ type helmClusterOptions struct {
 	ValidateCerts  bool   `option:"validate_certs"  env:"K8S_AUTH_VERIFY_SSL"`
 }
 
-// openHelm reaches the cluster that the helm program would, with Helm's own variables behind the options.
+func (o helmClusterOptions) downloadTimeout() time.Duration {
+	return max(seconds(o.RequestTimeout), helmDownloadTimeout)
+}
+
 func (t *task) openHelm(ctx context.Context, o helmClusterOptions, namespace string) (*helm.Session, error) {
+	if namespace == "" {
+		return nil, errors.New("release_namespace is empty: name the release's namespace")
+	}
+	return t.connectHelm(ctx, o, namespace)
+}
+
+// connectHelm reaches the cluster that the helm program would, with Helm's own variables behind the options.
+// An empty namespace means all of them.
+func (t *task) connectHelm(ctx context.Context, o helmClusterOptions, namespace string) (*helm.Session, error) {
 	options := clusterOptions{
 		APIKey: o.APIKey, Host: o.Host, Kubeconfig: o.Kubeconfig, RequestTimeout: o.RequestTimeout,
 		CACert:            cmp.Or(o.CACert, os.Getenv("HELM_KUBECAFILE")),

@@ -10,6 +10,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/helm/program"
 	"kubeplay/internal/notice"
+	"kubeplay/internal/redact"
 )
 
 func init() {
@@ -50,6 +51,9 @@ func runHelmPull(ctx context.Context, t *task, o *helmPullOptions) (ansible.Resu
 		notice.Warn(ctx, "verify_chart_keyring has no effect without verify_chart: the chart is not verified.")
 	}
 	call := o.call(t)
+	if err := redact.Check(o.RepoURL); err != nil {
+		return t.helmFailure(call.shown, err)
+	}
 	pull := program.Pull{
 		Ref: o.ChartRef, Version: o.ChartVersion, Destination: o.Destination,
 		Untar: o.UntarChart, Provenance: o.Provenance, Force: o.Force,
@@ -83,7 +87,7 @@ func fetchChart(ctx context.Context, call *helmCall, pull program.Pull) (result 
 		staging, err = os.MkdirTemp(pull.Destination, ".pull-")
 	}
 	if err != nil {
-		result, err = helmFailure(call.shown, fmt.Errorf("destination must be a folder that can be written: %w", err))
+		result, err = call.task.helmFailure(call.shown, fmt.Errorf("destination must be a folder that can be written: %w", err))
 		return result, false, err
 	}
 	defer os.RemoveAll(staging)
@@ -93,7 +97,7 @@ func fetchChart(ctx context.Context, call *helmCall, pull program.Pull) (result 
 		return result, false, err
 	}
 	if differed, err = pull.Place(staging); err != nil {
-		result, err = helmFailure(call.shown, err)
+		result, err = call.task.helmFailure(call.shown, err)
 		result["changed"] = differed
 	}
 	return result, differed, err
@@ -103,7 +107,7 @@ func (o *helmPullOptions) call(t *task) *helmCall {
 	call := t.newHelmCall("pull", o.ChartRef)
 	call.spaced("--version", o.ChartVersion)
 	call.spaced("--keyring", o.VerifyChartKeyring)
-	call.option("--repo", o.RepoURL, "--repo", t.hideLogin(o.RepoURL))
+	call.option("--repo", o.RepoURL, "--repo", redact.URL(o.RepoURL))
 	call.spaced("--username", o.RepoUsername)
 	call.option("--password", o.RepoPassword, "--password", "***")
 	call.shown = append(call.shown, "--destination", o.Destination)

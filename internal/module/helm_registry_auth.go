@@ -54,7 +54,7 @@ func runHelmRegistryAuth(ctx context.Context, t *task, o *helmRegistryAuthOption
 		before, err = registry.LogIn(ctx, after)
 	}
 	if err != nil {
-		return helmFailure(words, err)
+		return t.helmFailure(words, err)
 	}
 
 	if t.CheckMode {

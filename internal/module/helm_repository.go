@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
-	"strings"
 	"time"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/helm/repos"
+	"kubeplay/internal/redact"
 )
 
 func init() {
@@ -45,8 +44,7 @@ func runHelmRepository(ctx context.Context, t *task, o *helmRepositoryOptions) (
 	}
 	result := ansible.Result{"repo_name": o.Name, "repo_url": nil}
 	if o.URL != nil {
-		hideURLPassword(&t.mask, *o.URL)
-		result["repo_url"] = *o.URL
+		result["repo_url"] = redact.URL(*o.URL)
 	}
 
 	list := repos.List{DryRun: t.CheckMode, Timeout: time.Duration(o.RequestTimeout) * time.Second}
@@ -67,9 +65,9 @@ func runHelmRepository(ctx context.Context, t *task, o *helmRepositoryOptions) (
 	}
 	if errors.Is(err, repos.ErrNameTaken) {
 		return nil, fmt.Errorf("Repository already have a repository named %s, with the URL %s. Set force_update to replace it.",
-			o.Name, repos.Redacted(change.Before.URL))
+			o.Name, redact.URL(change.Before.URL))
 	} else if err != nil {
-		return helmFailure(words, err)
+		return t.helmFailure(words, err)
 	}
 
 	stdout := ""
@@ -85,7 +83,7 @@ func runHelmRepository(ctx context.Context, t *task, o *helmRepositoryOptions) (
 }
 
 func (o *helmRepositoryOptions) addWords() []string {
-	words := []string{"repo", "add", o.Name, repos.Redacted(*o.URL)}
+	words := []string{"repo", "add", o.Name, redact.URL(*o.URL)}
 	if o.Username != "" {
 		words = append(words, "--username="+o.Username, "--password", "***")
 	}
@@ -101,20 +99,6 @@ func (o *helmRepositoryOptions) addWords() []string {
 	return words
 }
 
-var passwordInURL = regexp.MustCompile(`^[^/]*//[^/:]*:([^/?#]+)@`)
-
-// hideURLPassword hides the password as it was written and as Helm's errors spell it.
-func hideURLPassword(mask *ansible.Mask, address string) {
-	if found := passwordInURL.FindStringSubmatch(address); found != nil {
-		mask.Everywhere(found[1])
-	}
-	if parsed, err := url.Parse(address); err == nil {
-		if _, password, has := strings.Cut(parsed.User.String(), ":"); has {
-			mask.Everywhere(password)
-		}
-	}
-}
-
 func repositoryDiff(change repos.Change) ansible.Diff {
 	var shown [2]map[string]any
 	var passwords [2]string
@@ -123,7 +107,7 @@ func repositoryDiff(change repos.Change) ansible.Diff {
 		if entry != nil {
 			passwords[side] = entry.Password
 			shown[side] = map[string]any{
-				"url": repos.Redacted(entry.URL), "username": entry.Username,
+				"url": redact.URL(entry.URL), "username": entry.Username,
 				"pass_credentials": entry.PassCredentialsAll, "insecure_skip_tls_verify": entry.InsecureSkipTLSVerify,
 				"ca_file": entry.CAFile, "cert_file": entry.CertFile, "key_file": entry.KeyFile,
 			}

@@ -26,20 +26,20 @@ func helmResult(words []string, stdout, stderr string) ansible.Result {
 }
 
 // helmFailure reports an error as the helm program would have.
-func helmFailure(words []string, err error) (ansible.Result, error) {
-	result := helmResult(words, "", "Error: "+err.Error()+"\n")
+func (t *task) helmFailure(words []string, err error) (ansible.Result, error) {
+	result := helmResult(words, "", "Error: "+t.message(err.Error())+"\n")
 	result["rc"] = 1
 	return result, fmt.Errorf("Failure when executing Helm command. Exited 1.\nstdout: \nstderr: Error: %w", err)
 }
 
 // helmDiff shows each object that differs between two manifests, with Secrets masked.
-func helmDiff(before, after string) (map[string]any, error) {
+func helmDiff(before, after string) (string, error) {
 	var titles []string
 	states := map[string]*[2]map[string]any{}
 	for side, manifest := range []string{before, after} {
 		objects, err := helm.Objects(manifest)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		for _, object := range objects {
 			title := apply.Title(object)
@@ -51,13 +51,16 @@ func helmDiff(before, after string) (map[string]any, error) {
 	}
 	var prepared strings.Builder
 	for _, title := range titles {
-		old, current := ansible.MaskSecret(states[title][0], states[title][1])
-		diff := difflib.UnifiedDiff{A: yamlLines(old), B: yamlLines(current), FromFile: "before: " + title, ToFile: "after: " + title, Context: 3}
-		if err := difflib.WriteUnifiedDiff(&prepared, diff); err != nil {
-			return nil, err
-		}
+		prepared.WriteString(unifiedDiff(title, states[title][0], states[title][1]))
 	}
-	return map[string]any{"prepared": prepared.String()}, nil
+	return prepared.String(), nil
+}
+
+func unifiedDiff(title string, before, after map[string]any) string {
+	before, after = ansible.MaskSecret(before, after)
+	diff := difflib.UnifiedDiff{A: yamlLines(before), B: yamlLines(after), FromFile: "before: " + title, ToFile: "after: " + title, Context: 3}
+	text, _ := difflib.GetUnifiedDiffString(diff) // It writes to memory.
+	return text
 }
 
 func yamlLines(object map[string]any) []string {

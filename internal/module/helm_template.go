@@ -1,18 +1,23 @@
 package module
 
 import (
+	"cmp"
 	"context"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm"
+	"kubeplay/internal/helm/charts"
+	"kubeplay/internal/notice"
 )
 
 func init() { register("helm_template", ansible.Rules{}, runHelmTemplate) }
 
 type helmTemplateOptions struct {
 	helmProgramOptions
+	helmClusterOptions
 	helmValuesOptions
 
+	APIVersions      []string `option:"api_versions"`
 	ChartRef         string   `option:"chart_ref"`
 	ChartRepoURL     string   `option:"chart_repo_url"`
 	ChartVersion     string   `option:"chart_version"`
@@ -20,60 +25,62 @@ type helmTemplateOptions struct {
 	DisableHook      bool     `option:"disable_hook"`
 	IncludeCRDs      bool     `option:"include_crds"`
 	InsecureRegistry bool     `option:"insecure_registry"`
+	KubeVersion      string   `option:"kube_version"`
 	OutputDir        string   `option:"output_dir"`
 	PlainHTTP        bool     `option:"plain_http"`
 	ReleaseName      string   `option:"release_name"`
 	ReleaseNamespace string   `option:"release_namespace"`
 	ShowOnly         []string `option:"show_only"`
 	UpdateRepoCache  bool     `option:"update_repo_cache"`
+	Validate         bool     `option:"validate"`
 }
 
 func runHelmTemplate(ctx context.Context, t *task, o *helmTemplateOptions) (ansible.Result, error) {
 	if err := o.check(ctx); err != nil {
 		return nil, err
 	}
+	if given, _ := t.Args.Any.(map[string]any); !o.Validate && (given["kubeconfig"] != nil || given["context"] != nil || given["host"] != nil) {
+		notice.Warn(ctx, "kubeconfig, context and host have no effect without validate: true.")
+	}
 	values, err := o.values(t)
 	if err != nil {
 		return nil, err
 	}
-	call := o.call(t)
+	stdout := ""
 	merged, err := values.Merge(ctx)
-	if err == nil {
-		err = call.SetValues(merged)
+	if err == nil && !t.CheckMode {
+		stdout, err = o.render(ctx, t, merged)
 	}
 	if err != nil {
-		return helmFailure(call.shown, err)
+		return t.helmFailure(o.words(), err)
 	}
-	result := call.result(program.Output{})
-	if !t.CheckMode {
-		if o.UpdateRepoCache {
-			if result, err := t.newHelmCall("repo update").run(ctx); err != nil {
-				return result, err
-			}
-		}
-		result, err = call.run(ctx)
-	}
-	result["changed"] = err == nil
-	return result, err
+	result := helmResult(o.words(), stdout, "")
+	result["changed"], result["rc"] = true, 0
+	return result, nil
 }
 
-func (o *helmTemplateOptions) call(t *task) *helmCall {
-	operands := []string{o.ChartRef}
-	if o.ReleaseName != "" {
-		operands = []string{o.ReleaseName, o.ChartRef}
+func (o *helmTemplateOptions) render(ctx context.Context, t *task, values map[string]any) (stdout string, err error) {
+	template := helm.Template{
+		Name: cmp.Or(o.ReleaseName, "release-name"), Namespace: o.ReleaseNamespace, Values: values,
+		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions,
+		IncludeCRDs: o.IncludeCRDs, DisableHooks: o.DisableHook, ShowOnly: o.ShowOnly, OutputDir: o.OutputDir,
 	}
-	call := t.newHelmCall("template", operands...)
-	call.flag("--dependency-update", o.DependencyUpdate)
-	call.joined("--version", o.ChartVersion)
-	call.option("--repo", o.ChartRepoURL, "--repo="+t.hideLogin(o.ChartRepoURL))
-	call.joined("--output-dir", o.OutputDir)
-	call.flag("--no-hooks", o.DisableHook)
-	call.flag("--insecure-skip-tls-verify", o.InsecureRegistry)
-	call.flag("--plain-http", o.PlainHTTP)
-	call.flag("--include-crds", o.IncludeCRDs)
-	for _, template := range o.ShowOnly {
-		call.spaced("-s", template)
+	if template.Namespace == "" {
+		template.Namespace = helm.DefaultNamespace()
 	}
-	call.spaced("-n", o.ReleaseNamespace)
-	return call
+	template.Chart, err = charts.Open(ctx, charts.Source{
+		Ref: o.ChartRef, RepoURL: o.ChartRepoURL, Version: o.ChartVersion, UpdateRepoCache: o.UpdateRepoCache,
+		DependencyUpdate: o.DependencyUpdate, OnlyIfMissing: true,
+		InsecureSkipTLSVerify: o.InsecureRegistry, PlainHTTP: o.PlainHTTP, Timeout: o.downloadTimeout(),
+	})
+	if err != nil {
+		return "", err
+	}
+	var session *helm.Session
+	if o.Validate {
+		if session, err = t.openHelm(ctx, o.helmClusterOptions, template.Namespace); err != nil {
+			return "", err
+		}
+	}
+	return template.Run(ctx, session)
 }

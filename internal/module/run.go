@@ -17,6 +17,8 @@ import (
 	"kubeplay/internal/notice"
 )
 
+const maxWarnings = 100
+
 // Request is one task.
 type Request struct {
 	Module    string        `json:"module"`
@@ -56,13 +58,16 @@ func (r *Runner) Run(ctx context.Context, request Request, progress func(line st
 	if err != nil {
 		result["failed"] = true
 		maps.Copy(result, t.describe(err))
-		// Helm's modules repeat the failure here.
+		// A program that failed may have printed a secret.
 		if stderr, has := result["stderr"].(string); has {
 			stdout, _ := result["stdout"].(string)
-			result.WithOutput(stdout, t.message(stderr))
+			result.WithOutput(stdout, t.masked(stderr))
 		}
 	}
 	if warnings := log.Warnings(); len(warnings) > 0 {
+		if more := len(warnings) - maxWarnings; more > 0 {
+			warnings = append(warnings[:maxWarnings], fmt.Sprintf("%d more warnings are left out.", more))
+		}
 		for i, warning := range warnings {
 			warnings[i] = t.message(warning)
 		}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/redact"
 	"kubeplay/internal/textfile"
 )
 
@@ -47,14 +49,26 @@ func (t *task) connectWith(ctx context.Context, access cluster.Options) (*cluste
 	return client, nil
 }
 
-// message hides every secret that the task has met so far.
+// maxMessage is the length in bytes past which a message loses its middle.
+const maxMessage = 32 << 10
+
+// message masks a text and then shortens it, so that no secret is cut where the mask would miss it.
 func (t *task) message(text string) string {
+	if text = t.masked(text); len(text) > maxMessage {
+		const half = maxMessage/2 - 50
+		return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes are left out]\n%s", text[:half], len(text)-2*half, text[len(text)-half:]), "")
+	}
+	return text
+}
+
+// masked hides every secret that the task has met so far.
+func (t *task) masked(text string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, client := range t.clients {
 		t.mask.InMessages(client.Secrets()...)
 	}
-	return t.mask.Message(text)
+	return t.mask.Message(redact.URLs(text))
 }
 
 // decrypted returns the plain text of a file that Ansible found to be vaulted.

@@ -5,14 +5,16 @@ module: helm
 short_description: Install, upgrade and remove a Helm release
 description:
   - Helm is built in, so no helm program or plugin is needed. Releases are stored as Helm stores them.
-  - The release is upgraded only if its chart's content, its merged values or its output differ from the last revision,
-    or that revision is not deployed. Random values, the time and the revision's number do not count.
-  - Check mode renders the chart, and a diff shows the manifests' difference with Secrets masked.
+  - A deployed release is upgraded only if its chart's files, its merged values or its post-renderer's work differ.
+    What a template looks up, random values, the time and the revision's number do not count.
+  - Check mode renders the chart and dry-runs its objects on the server. A diff shows the manifests' difference,
+    with Secrets masked.
 author: The kubeplay maintainers
 extends_documentation_fragment:
   - kubeplay.core.helm
   - kubeplay.core.helm_cluster
   - kubeplay.core.helm_values
+  - kubeplay.core.helm_writes
 options:
   release_name:
     description: The release's name.
@@ -73,15 +75,7 @@ options:
     type: bool
     default: false
   create_namespace:
-    description: Create the namespace when installing.
-    type: bool
-    default: false
-  wait:
-    description: Wait until the release's objects are ready, or gone. A failure names the pod, container and reason.
-    type: bool
-    default: false
-  wait_for_jobs:
-    description: With O(wait=true), also wait until its Jobs have ended.
+    description: Create the namespace when installing. One that exists is left alone.
     type: bool
     default: false
   timeout:
@@ -94,32 +88,23 @@ options:
     description: Wait, and undo an install or upgrade that fails.
     type: bool
     default: false
-  cleanup_on_fail:
-    description: Delete the new objects of an upgrade that fails.
-    type: bool
-    default: false
   recover_pending:
     description: Take over a release that has been pending for longer than O(timeout), as an interrupted run leaves it.
     type: bool
     default: false
-  force:
-    description: When upgrading, replace objects instead of patching them. It does not cause an upgrade.
+  install_only:
+    description: Leave the release alone if it is installed and has ever been deployed, whatever its chart and values.
     type: bool
     default: false
-  server_side:
-    description: Whether to apply on the server. V(auto) does for an install, and otherwise as the last revision did.
+  drift:
+    description:
+      - Compare the live objects with the deployed release, in the fields that the chart sets.
+      - V(report) returns what differs in RV(drift), with a warning. V(correct) also restores it, and is a change.
+      - Both need the right to patch the objects, for a dry run.
     type: str
-    choices: ["auto", "true", "false"]
-  force_conflicts:
-    description: When applying on the server, take over fields that another manager owns.
-    type: bool
-    default: false
+    choices: [report, correct]
   take_ownership:
     description: Adopt objects that exist and are not the release's.
-    type: bool
-    default: false
-  disable_hook:
-    description: Run no hooks.
     type: bool
     default: false
   skip_crds:
@@ -170,6 +155,13 @@ status:
       C(release_values), or null if there is none. In check mode, the revision that would be made.
   returned: success
   type: dict
+drift:
+  description:
+    - The objects that differed. Each has C(apiVersion), C(kind), C(namespace), C(name) and C(missing), and in
+      C(before) and C(after) the live and the release's fields, with Secrets masked.
+  returned: with O(drift)
+  type: list
+  elements: dict
 command:
   description: The helm command that would do the same, without the values.
   returned: always

@@ -2,7 +2,7 @@
 
 DOCUMENTATION = r"""
 module: helm_info
-short_description: Read a Helm release
+short_description: Read a Helm release, or list releases
 description:
   - Returns a release's newest revision, with its values, objects, hooks and notes.
   - A missing release is not a failure. The result then has no RV(status).
@@ -13,14 +13,12 @@ extends_documentation_fragment:
   - kubeplay.core.helm_cluster
 options:
   release_name:
-    description: The release's name.
+    description: The release's name. Without it, the result has RV(releases).
     type: str
-    required: true
     aliases: [name]
   release_namespace:
-    description: The release's namespace.
+    description: The release's namespace, which a name needs. Without either, every namespace is listed.
     type: str
-    required: true
     aliases: [namespace]
   release_state:
     description:
@@ -43,9 +41,18 @@ EXAMPLES = r"""
     namespace: shop
     release_state: [deployed, failed, pending]
   register: web
+
+- name: List the releases of every namespace
+  kubeplay.core.helm_info:
+  register: all
 """
 
 RETURN = r"""
+releases:
+  description: Each release as in RV(status), without its values, objects, hooks and notes.
+  returned: without O(release_name)
+  type: list
+  elements: dict
 status:
   description: The release.
   returned: when it is found

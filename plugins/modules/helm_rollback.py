@@ -12,6 +12,7 @@ author: The kubeplay maintainers
 extends_documentation_fragment:
   - kubeplay.core.helm
   - kubeplay.core.helm_cluster
+  - kubeplay.core.helm_writes
 options:
   release_name:
     description: The release's name. A missing release is a failure.
@@ -28,30 +29,10 @@ options:
       - The revision to restore, as C(helm history) numbers them. V(0) means the previous one.
       - A release that is deployed with a named revision's content is unchanged.
     type: int
-  wait:
-    description: Wait until the release's objects are ready.
-    type: bool
-    default: false
-  wait_for_jobs:
-    description: With O(wait), also wait until its Jobs are complete.
-    type: bool
-    default: false
   timeout:
     description: How long the wait, and each hook, may take, such as V(90s).
     type: str
     default: 5m
-  cleanup_on_fail:
-    description: If an object cannot be written, delete those that this rollback created.
-    type: bool
-    default: false
-  disable_hook:
-    description: Run none of the chart's hooks.
-    type: bool
-    default: false
-  force:
-    description: Replace objects instead of patching them.
-    type: bool
-    default: false
   history_max:
     description: How many revisions to keep. V(0) keeps all.
     type: int

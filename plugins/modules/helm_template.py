@@ -4,14 +4,30 @@ DOCUMENTATION = r"""
 module: helm_template
 short_description: Render a chart's manifests
 description:
-  - Renders a chart as C(helm template) does, without a cluster. It always reports a change.
+  - Renders a chart as Helm 3's C(helm template) does, without a cluster unless O(validate=true).
+  - It always reports a change.
   - In check mode it renders, fetches and writes nothing.
-  - Values reach neither a command line nor the disk. Helm gets ten minutes, and may print 64 MiB.
+  - Values reach neither a command line nor the disk. The output may have 64 MiB.
 author: The kubeplay maintainers
 extends_documentation_fragment:
   - kubeplay.core.helm
+  - kubeplay.core.helm_cluster
   - kubeplay.core.helm_values
 options:
+  api_versions:
+    description: Further APIs for C(.Capabilities.APIVersions), such as V(monitoring.coreos.com/v1).
+    type: list
+    elements: str
+    default: []
+  kube_version:
+    description: The version in C(.Capabilities.KubeVersion), such as V(1.31.0).
+    type: str
+  validate:
+    description:
+      - Take the capabilities from the cluster, and dry-run the objects there. C(lookup) still finds nothing.
+      - The options that name a cluster have an effect only with this.
+    type: bool
+    default: false
   chart_ref:
     description:
       - A folder, an archive, a URL, C(repository/chart), an C(oci://) reference, or a name in O(chart_repo_url).
@@ -90,7 +106,7 @@ stdout:
   returned: always
   type: str
 stderr:
-  description: Helm's warnings and errors.
+  description: Helm's error.
   returned: always
   type: str
 rc:

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"kubeplay/internal/redact"
+
 	"helm.sh/helm/v4/pkg/action"
 	anychart "helm.sh/helm/v4/pkg/chart"
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -26,6 +28,8 @@ type Source struct {
 
 	DependencyUpdate, UpdateRepoCache, InsecureSkipTLSVerify, PlainHTTP bool
 
+	// OnlyIfMissing limits DependencyUpdate to a chart that lacks one of its dependencies.
+	OnlyIfMissing bool
 	// DryRun updates dependencies in a copy of the chart's folder.
 	DryRun bool
 	// Timeout limits each download; zero means two minutes.
@@ -34,7 +38,7 @@ type Source struct {
 
 // Chart is a chart's files, in memory.
 type Chart struct {
-	files []*common.File
+	Files []*common.File
 }
 
 // Open finds or downloads the chart. Its errors show no login that a URL holds.
@@ -42,15 +46,15 @@ func Open(ctx context.Context, source Source) (*Chart, error) {
 	source.Ref, source.Version = strings.TrimSpace(source.Ref), strings.TrimSpace(source.Version)
 	loaded, err := source.read(ctx)
 	if err != nil {
-		return nil, withoutLogins(err, source.Ref, source.RepoURL)
+		return nil, redact.Error(err, source.Ref, source.RepoURL)
 	}
-	return &Chart{files: loaded.Raw}, nil
+	return &Chart{Files: loaded.Raw}, nil
 }
 
 // Load returns a fresh copy, since the SDK alters the charts that it renders.
 func (c *Chart) Load() (*chartv2.Chart, error) {
-	files := make([]*archive.BufferedFile, len(c.files))
-	for i, file := range c.files {
+	files := make([]*archive.BufferedFile, len(c.Files))
+	for i, file := range c.Files {
 		files[i] = &archive.BufferedFile{Name: file.Name, ModTime: file.ModTime, Data: file.Data}
 	}
 	loaded, err := loader.LoadFiles(files)
@@ -60,14 +64,18 @@ func (c *Chart) Load() (*chartv2.Chart, error) {
 	if kind := loaded.Metadata.Type; kind != "" && kind != "application" {
 		return nil, fmt.Errorf("%s charts are not installable", kind)
 	}
+	if err := checkDependencies(loaded); err != nil {
+		return nil, fmt.Errorf("An error occurred while checking for chart dependencies. Set dependency_update to fetch them: %w", err)
+	}
+	return loaded, nil
+}
+
+func checkDependencies(loaded *chartv2.Chart) error {
 	var needed []anychart.Dependency
 	for _, dependency := range loaded.Metadata.Dependencies {
 		needed = append(needed, dependency)
 	}
-	if err := action.CheckDependencies(loaded, needed); err != nil {
-		return nil, fmt.Errorf("An error occurred while checking for chart dependencies. Set dependency_update to fetch them: %w", err)
-	}
-	return loaded, nil
+	return action.CheckDependencies(loaded, needed)
 }
 
 func (s Source) read(ctx context.Context) (*chartv2.Chart, error) {
@@ -75,7 +83,7 @@ func (s Source) read(ctx context.Context) (*chartv2.Chart, error) {
 		return nil, errors.New("chart_ref is empty")
 	}
 	for _, address := range []string{s.Ref, s.RepoURL} {
-		if err := checkAddress(address); err != nil {
+		if err := redact.Check(address); err != nil {
 			return nil, err
 		}
 	}

@@ -35,7 +35,7 @@ func (s Source) readFolder(ctx context.Context) (*chartv2.Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the chart in %s: %w", folder, err)
 	}
-	if !s.DependencyUpdate || len(loaded.Metadata.Dependencies) == 0 {
+	if !s.DependencyUpdate || len(loaded.Metadata.Dependencies) == 0 || s.OnlyIfMissing && checkDependencies(loaded) == nil {
 		return loaded, nil
 	}
 	if s.DryRun {

@@ -48,6 +48,7 @@ func limitRendering(ctx context.Context) (context.Context, context.CancelFunc) {
 func runProgram(ctx context.Context, path string, manifests *bytes.Buffer) (*bytes.Buffer, error) {
 	ctx, cancel := limitRendering(ctx)
 	defer cancel()
+	hasInput := manifests.Len() > 0
 	output, err := child.Program{Path: path, Stdin: manifests}.Run(ctx)
 	if err == nil && output.Code != 0 {
 		err = fmt.Errorf("exit status %d", output.Code)
@@ -56,7 +57,7 @@ func runProgram(ctx context.Context, path string, manifests *bytes.Buffer) (*byt
 		return nil, fmt.Errorf("error while running command %s. error output:\n%s: %w", path, strings.TrimSpace(output.Stderr), err)
 	}
 	// Empty output would delete everything in the release.
-	if strings.TrimSpace(output.Stdout) == "" {
+	if hasInput && strings.TrimSpace(output.Stdout) == "" {
 		return nil, fmt.Errorf("post-renderer %q produced empty output", path)
 	}
 	return bytes.NewBufferString(output.Stdout), nil

@@ -19,6 +19,7 @@ import (
 
 	"kubeplay/internal/helm/fetch"
 	"kubeplay/internal/notice"
+	"kubeplay/internal/redact"
 )
 
 const defaultTimeout = 2 * time.Minute
@@ -124,7 +125,7 @@ func (s Source) updateRepositories(ctx context.Context) error {
 		if failures[i] == nil || entry == nil {
 			continue
 		}
-		err := withoutLogins(fmt.Errorf("Unable to get an update from the %q chart repository: %w", entry.Name, failures[i]), entry.URL)
+		err := redact.Error(fmt.Errorf("Unable to get an update from the %q chart repository: %w", entry.Name, failures[i]), entry.URL)
 		if s.RepoURL == "" && strings.HasPrefix(s.Ref, entry.Name+"/") {
 			return err
 		}

@@ -16,6 +16,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"kubeplay/internal/manifest"
+	"kubeplay/internal/redact"
 	"kubeplay/internal/textfile"
 )
 
@@ -77,7 +78,7 @@ func (v Values) load(ctx context.Context, path string) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := WithoutLogins(path)
+	name := redact.URL(path)
 	if data, err = textfile.DecodeYAML(data); err != nil {
 		return nil, fmt.Errorf("failed to parse %s: %w", name, err)
 	}
@@ -96,7 +97,7 @@ func (v Values) load(ctx context.Context, path string) (map[string]any, error) {
 
 func (v Values) read(ctx context.Context, path string) ([]byte, error) {
 	if scheme, _, isURL := strings.Cut(path, "://"); isURL && !strings.Contains(scheme, "/") {
-		if err := checkAddress(path); err != nil {
+		if err := redact.Check(path); err != nil {
 			return nil, err
 		}
 		if strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") {
@@ -104,11 +105,11 @@ func (v Values) read(ctx context.Context, path string) ([]byte, error) {
 		}
 		fetcher, err := Source{}.network(ctx).Getters().ByScheme(strings.ToLower(scheme))
 		if err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w", WithoutLogins(path), err)
+			return nil, fmt.Errorf("cannot read %s: %w", redact.URL(path), err)
 		}
 		data, err := fetcher.Get(path, getter.WithURL(path))
 		if err != nil {
-			return nil, withoutLogins(err, path)
+			return nil, redact.Error(err, path)
 		}
 		return data.Bytes(), nil
 	}

@@ -31,8 +31,7 @@ func (p Pull) Present() bool {
 		return p.Version != "" && strings.TrimPrefix(version, "v") == strings.TrimPrefix(p.Version, "v")
 	}
 	if p.Untar {
-		chart, err := chartutil.LoadChartfile(filepath.Join(p.Destination, p.Name(), chartutil.ChartfileName))
-		return err == nil && same(chart.Version)
+		return same(versionIn(filepath.Join(p.Destination, p.Name())))
 	}
 	bare := strings.TrimPrefix(p.Version, "v")
 	// An OCI tag has _ in place of +.
@@ -55,7 +54,7 @@ func (p Pull) Place(staging string) (changed bool, err error) {
 		to := filepath.Join(p.Destination, strings.TrimPrefix(from, staging))
 		if entry.IsDir() {
 			if filepath.Dir(from) == staging && exists(filepath.Join(from, chartutil.ChartfileName)) {
-				return p.makeRoom(to)
+				return p.makeRoom(to, from)
 			}
 			return nil
 		}
@@ -75,8 +74,9 @@ func (p Pull) Place(staging string) (changed bool, err error) {
 	return changed, err
 }
 
-// makeRoom never removes or fills a folder that is not a chart's.
-func (p Pull) makeRoom(folder string) error {
+// makeRoom removes a chart of another version, whose files would mix with the fetched ones. It never removes or fills
+// a folder that is not a chart's.
+func (p Pull) makeRoom(folder, fetched string) error {
 	switch {
 	case !exists(folder):
 		return nil
@@ -86,8 +86,19 @@ func (p Pull) makeRoom(folder string) error {
 		return os.RemoveAll(folder)
 	case p.Version == "":
 		return fmt.Errorf("failed to untar: a file or directory with the name %s already exists; set chart_version to keep it, or force to replace it", folder)
+	case versionIn(folder) != versionIn(fetched):
+		return os.RemoveAll(folder)
 	}
 	return nil
+}
+
+// versionIn returns the version of the chart in a folder, or "" if it holds none.
+func versionIn(folder string) string {
+	chart, err := chartutil.LoadChartfile(filepath.Join(folder, chartutil.ChartfileName))
+	if err != nil {
+		return ""
+	}
+	return chart.Version
 }
 
 func exists(path string) bool {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 
 	"kubeplay/internal/helm/fetch"
+	"kubeplay/internal/redact"
 )
 
 // index is what Helm caches of a repository, by file name.
@@ -23,17 +23,6 @@ type index map[string][]byte
 
 func cacheFiles(name string) []string {
 	return []string{helmpath.CacheChartsFile(name), helmpath.CacheIndexFile(name)}
-}
-
-// Redacted returns a repository's URL without the password that it may hold.
-func Redacted(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return "(not a URL)"
-	} else if parsed.User == nil {
-		return address
-	}
-	return parsed.Redacted()
 }
 
 func fetchIndex(ctx context.Context, entry Entry, limit time.Duration) (index, error) {
@@ -44,7 +33,7 @@ func fetchIndex(ctx context.Context, entry Entry, limit time.Duration) (index, e
 	defer cancel()
 	fetched, err := fetch.UntilDone(ctx, func() (index, error) { return download(fetch.New(ctx, limit+time.Second), entry) })
 	if err != nil {
-		return nil, fmt.Errorf("looks like %q is not a valid chart repository or cannot be reached: %w", Redacted(entry.URL), err)
+		return nil, fmt.Errorf("looks like %q is not a valid chart repository or cannot be reached: %w", redact.URL(entry.URL), err)
 	}
 	return fetched, nil
 }

@@ -1,0 +1,74 @@
+package helm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubeplay/internal/nested"
+
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// Object is one document of a release's manifest.
+type Object = *unstructured.Unstructured
+
+// Objects reads a manifest as Helm does, and sorts its objects by kind, namespace and name.
+func Objects(manifest string) ([]Object, error) {
+	var objects []Object
+	for _, document := range documentsOf(manifest) {
+		object := &unstructured.Unstructured{}
+		if yaml.Unmarshal([]byte(document), &object.Object) != nil {
+			// The parser's own words may quote a Secret.
+			return nil, errors.New("a rendered manifest is not a YAML mapping; helm_template shows the output")
+		}
+		objects = append(objects, flattened(object)...)
+	}
+	slices.SortStableFunc(objects, func(a, b Object) int {
+		// Hooks may share a name.
+		return cmp.Or(cmp.Compare(identity(a), identity(b)), cmp.Compare(a.GetAnnotations()["helm.sh/hook"], b.GetAnnotations()["helm.sh/hook"]))
+	})
+	return objects, nil
+}
+
+// flattened returns a list's items, or else the object itself. As in Helm, an item that names no kind has its list's.
+func flattened(object Object) (objects []Object) {
+	items, isList := object.Object["items"].([]any)
+	if !isList {
+		// Helm 4's post-rendering drops annotations that are empty.
+		if len(nested.Map(object.Object, "metadata", "annotations")) == 0 {
+			unstructured.RemoveNestedField(object.Object, "metadata", "annotations")
+		}
+		if len(object.Object) == 0 {
+			return nil
+		}
+		return []Object{object}
+	}
+	for _, item := range items {
+		fields, _ := item.(map[string]any)
+		member := &unstructured.Unstructured{Object: fields}
+		if len(fields) > 0 && member.GetKind() == "" {
+			member.SetGroupVersionKind(object.GroupVersionKind().GroupVersion().WithKind(strings.TrimSuffix(object.GetKind(), "List")))
+		}
+		objects = append(objects, flattened(member)...)
+	}
+	return objects
+}
+
+func identity(object Object) string {
+	return object.GetKind() + " " + object.GetNamespace() + " " + object.GetName() + object.GetGenerateName()
+}
+
+// documentsOf splits a manifest, and keeps its order.
+func documentsOf(manifest string) []string {
+	byKey := releaseutil.SplitManifests(manifest)
+	documents := make([]string, len(byKey))
+	for i := range documents {
+		documents[i] = byKey[fmt.Sprint("manifest-", i)]
+	}
+	return documents
+}

@@ -1,0 +1,106 @@
+package helm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"helm.sh/helm/v4/pkg/action"
+	chartcommon "helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/engine"
+	"helm.sh/helm/v4/pkg/release/common"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	"helm.sh/helm/v4/pkg/storage/driver"
+
+	"kubeplay/internal/helm/render"
+)
+
+// job returns the rendering for an install, or for an upgrade if last is not nil. It has no capabilities yet.
+func (s *Session) job(wanted Wanted, last *Release) (render.Job, error) {
+	job := render.Job{
+		Chart: wanted.Chart, Values: wanted.Values, SkipSchemaValidation: wanted.SkipSchemaValidation,
+		Release: chartcommon.ReleaseOptions{Name: wanted.Name, Namespace: s.namespace, Revision: 1, IsInstall: true},
+	}
+	if last == nil {
+		return job, nil
+	}
+	job.Release.Revision, job.Release.IsInstall, job.Release.IsUpgrade = last.Version+1, false, true
+	if wanted.ResetValues {
+		return job, nil
+	}
+	current, err := s.current(last)
+	switch {
+	case err != nil:
+	case wanted.ReuseValues:
+		job.Values = render.Reuse(wanted.Values, current.Config)
+		job.Defaults, err = render.Coalesce(current.Chart, current.Config)
+	case wanted.ResetThenReuseValues:
+		job.Values = render.Reuse(wanted.Values, current.Config)
+	case len(wanted.Values) == 0:
+		job.Values = current.Config
+	}
+	return job, err
+}
+
+// current returns the revision from which Helm upgrades: the deployed one, or else the last.
+func (s *Session) current(last *Release) (*Release, error) {
+	if last.Info.Status == common.StatusDeployed {
+		return last, nil
+	}
+	deployed, err := s.config.Releases.Deployed(last.Name)
+	if errors.Is(err, driver.ErrNoDeployedReleases) {
+		return last, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return asRelease(deployed)
+}
+
+// withCapabilities returns the job with the cluster's version and APIs.
+func (s *Session) withCapabilities(job render.Job) (render.Job, error) {
+	version, err := s.access.discovery.ServerVersion()
+	if err != nil {
+		return job, fmt.Errorf("Kubernetes cluster unreachable: %w", err)
+	}
+	job.KubeVersion = chartcommon.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}
+	job.APIVersions, err = action.GetVersionSet(s.access.discovery)
+	return job, err
+}
+
+func (s *Session) lookup() render.Lookup { return engine.NewLookupFunction(s.access.config) }
+
+// renderRelease returns a revision that holds only the job's manifest, after the post-renderer, with its hooks and notes.
+func (w Wanted) renderRelease(ctx context.Context, job render.Job, lookup render.Lookup) (*Release, error) {
+	output, err := job.Run(ctx, lookup)
+	if err != nil {
+		return nil, err
+	}
+	manifest := bytes.NewBufferString(render.Manifest(output.Documents...))
+	if w.PostRenderer != nil {
+		if manifest, err = w.PostRenderer.Run(manifest); err != nil {
+			return nil, fmt.Errorf("error while running post render on files: %w", err)
+		}
+	}
+	return &Release{Manifest: manifest.String(), Hooks: output.Hooks, Info: &releasev1.Info{Notes: output.Notes}}, nil
+}
+
+// nextRevision renders the revision that a plan leads to, as it will be once it is deployed.
+func (s *Session) nextRevision(ctx context.Context, plan Plan, wanted Wanted) (*Release, error) {
+	job, err := s.withCapabilities(plan.job)
+	if err != nil {
+		return nil, err
+	}
+	next, err := wanted.renderRelease(ctx, job, s.lookup())
+	if err != nil {
+		return nil, err
+	}
+	next.Name, next.Namespace, next.Version = wanted.Name, s.namespace, job.Release.Revision
+	next.Chart, next.Config = plan.chart, job.Values
+	next.Info.Status, next.Info.LastDeployed = common.StatusDeployed, time.Now()
+	next.Labels = map[string]string{sourceLabel: sourceOf(plan.chart, wanted).label(next)}
+	return next, nil
+}
+
+func hookManifests(r *Release) string { return render.Manifest(render.HookDocuments(r.Hooks)...) }

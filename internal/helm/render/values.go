@@ -1,0 +1,61 @@
+package render
+
+import (
+	"cmp"
+
+	chart3 "helm.sh/helm/v3/pkg/chart"
+	chartutil3 "helm.sh/helm/v3/pkg/chartutil"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+)
+
+// Coalesce returns the values that templates see: the given ones over the defaults of the chart and its subcharts.
+// Helm 3.19 does it, since later versions read a null otherwise (helm/helm#32132, helm/helm#32530).
+func Coalesce(chart *chartv2.Chart, given map[string]any) (map[string]any, error) {
+	return chartutil3.CoalesceValues(defaultsOf(chart), given)
+}
+
+func defaultsOf(chart *chartv2.Chart) *chart3.Chart {
+	defaults := &chart3.Chart{Metadata: &chart3.Metadata{Name: chart.Name()}, Values: chart.Values}
+	for _, subchart := range chart.Dependencies() {
+		defaults.AddDependency(defaultsOf(subchart))
+	}
+	return defaults
+}
+
+// Reuse returns the given values over an earlier revision's, as Helm 3.19 stores them: a null removes the earlier key.
+func Reuse(given, earlier map[string]any) map[string]any {
+	return chartutil3.CoalesceTables(copyValues(given), copyValues(earlier))
+}
+
+// Overlay is Reuse, but keeps every null.
+func Overlay(given, earlier map[string]any) map[string]any {
+	return chartutil3.MergeTables(copyValues(given), copyValues(earlier))
+}
+
+// copyValues copies the tables, which are all that a merge alters.
+func copyValues(values map[string]any) map[string]any {
+	copied := make(map[string]any, len(values))
+	for key, value := range values {
+		if table, isTable := value.(map[string]any); isTable {
+			value = copyValues(table)
+		}
+		copied[key] = value
+	}
+	return copied
+}
+
+// withSubchartTables returns the values with a table for each subchart. Only then does Helm 4 let a parent's null
+// remove a subchart's default before it reads the conditions that enable subcharts.
+func withSubchartTables(chart *chartv2.Chart, given map[string]any) map[string]any {
+	values := copyValues(given)
+	for _, subchart := range chart.Dependencies() {
+		for _, dependency := range chart.Metadata.Dependencies {
+			key := cmp.Or(dependency.Alias, dependency.Name)
+			value, isGiven := values[key]
+			if table, isTable := value.(map[string]any); dependency.Name == subchart.Name() && (isTable || !isGiven) {
+				values[key] = withSubchartTables(subchart, table)
+			}
+		}
+	}
+	return values
+}

@@ -1,0 +1,147 @@
+package helm
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	chartcommon "helm.sh/helm/v4/pkg/chart/common"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/cli"
+
+	"kubeplay/internal/helm/charts"
+	"kubeplay/internal/helm/render"
+)
+
+// Template is a run of `helm template`.
+type Template struct {
+	Name, Namespace string
+	Chart           *charts.Chart
+	Values          map[string]any
+	// KubeVersion replaces the cluster's or the built-in version, and APIVersions add to its APIs.
+	KubeVersion string
+	APIVersions []string
+
+	IncludeCRDs, DisableHooks bool
+	ShowOnly                  []string
+	OutputDir                 string
+}
+
+// DefaultNamespace is the helm program's: that of HELM_NAMESPACE or of the current context.
+func DefaultNamespace() string { return cli.New().Namespace() }
+
+// Run returns what Helm 3 would print. With a session, it renders for that cluster, and dry-runs the objects there.
+func (t Template) Run(ctx context.Context, session *Session) (string, error) {
+	job, err := t.job(session)
+	if err != nil {
+		return "", err
+	}
+	output, err := job.Run(ctx, render.FindNothing)
+	if err != nil {
+		return "", err
+	}
+	documents := output.Documents
+	if t.IncludeCRDs || session != nil {
+		chart, err := job.Load()
+		if err == nil && session != nil {
+			err = session.validate(ctx, &Release{Name: t.Name, Namespace: t.Namespace, Chart: chart, Manifest: render.Manifest(documents...)})
+		}
+		if err != nil {
+			return "", err
+		}
+		if t.IncludeCRDs {
+			documents = append(crdDocuments(chart), documents...)
+		}
+	}
+	var hooks []render.Document
+	if !t.DisableHooks {
+		hooks = render.HookDocuments(output.Hooks)
+	}
+	if len(t.ShowOnly) > 0 {
+		if documents, err = t.shown(slices.Concat(documents, hooks)); err != nil || t.OutputDir == "" {
+			return render.Manifest(documents...), err
+		}
+		hooks = nil
+	}
+	if t.OutputDir != "" {
+		return t.write(slices.Concat(documents, hooks))
+	}
+	return strings.TrimSpace(render.Manifest(documents...)) + "\n" + render.Manifest(hooks...), nil
+}
+
+func (t Template) job(session *Session) (job render.Job, err error) {
+	if err := chartutil.ValidateReleaseName(t.Name); err != nil {
+		return job, fmt.Errorf("release name %q: %w", t.Name, err)
+	}
+	job = render.Job{
+		Chart: t.Chart, Values: t.Values, Release: chartcommon.ReleaseOptions{Name: t.Name, Namespace: t.Namespace, Revision: 1, IsInstall: true},
+		KubeVersion: chartcommon.DefaultCapabilities.KubeVersion, APIVersions: chartcommon.DefaultVersionSet,
+	}
+	if session != nil {
+		if job, err = session.withCapabilities(job); err != nil {
+			return job, err
+		}
+	}
+	job.APIVersions = slices.Concat(job.APIVersions, t.APIVersions)
+	if t.KubeVersion != "" {
+		if job.KubeVersion, err = render.ParseKubeVersion(t.KubeVersion); err != nil {
+			return job, fmt.Errorf("invalid kube version '%s': give one such as 1.31.0", t.KubeVersion)
+		}
+	}
+	return job, nil
+}
+
+func (s *Session) validate(ctx context.Context, r *Release) error {
+	unserved, err := s.dryRun(ctx, nil, r, Wanted{TakeOwnership: true})
+	return joined(append(unserved, err))
+}
+
+func crdDocuments(chart *chartv2.Chart) []render.Document {
+	return mapped(chart.CRDObjects(), func(crd chartv2.CRD) render.Document {
+		return render.Document{Source: crd.Filename, Text: string(crd.File.Data)}
+	})
+}
+
+// shown returns the documents that ShowOnly names, in its order.
+func (t Template) shown(documents []render.Document) (shown []render.Document, err error) {
+	for _, pattern := range t.ShowOnly {
+		before := len(shown)
+		for _, document := range documents {
+			_, inChart, _ := strings.Cut(document.Source, "/")
+			if matches, _ := filepath.Match(pattern, inChart); matches {
+				shown = append(shown, render.Document{Source: document.Source, Text: strings.TrimSpace(document.Text)})
+			}
+		}
+		if len(shown) == before {
+			return nil, fmt.Errorf("could not find template %s in chart", pattern)
+		}
+	}
+	return shown, nil
+}
+
+// write puts each template's documents into one file under OutputDir.
+func (t Template) write(documents []render.Document) (string, error) {
+	var said strings.Builder
+	files := map[string][]render.Document{}
+	for _, document := range documents {
+		if !filepath.IsLocal(document.Source) {
+			return "", fmt.Errorf("the template %s would be written outside output_dir", document.Source)
+		}
+		path := filepath.Join(t.OutputDir, document.Source)
+		files[path] = append(files[path], document)
+		fmt.Fprintln(&said, "wrote", path)
+	}
+	for path, documents := range files {
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return "", err
+		}
+		if err := os.WriteFile(path, []byte(render.Manifest(documents...)), 0o666); err != nil {
+			return "", err
+		}
+	}
+	return said.String() + "\n", nil
+}

@@ -1,0 +1,48 @@
+"""The options that say how Helm writes a release's objects, and waits for them."""
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  wait:
+    description:
+      - Wait until the release's objects are ready, or gone. A failure names the pod, container and reason.
+    type: bool
+    default: false
+  wait_for_jobs:
+    description: With O(wait=true), also wait until its Jobs are complete.
+    type: bool
+    default: false
+  wait_strategy:
+    description:
+      - V(legacy) is Helm 3's wait, for workloads, claims, CRDs and a LoadBalancer's address.
+      - V(watcher) is Helm 4's, which also judges custom resources, and must list and watch every kind in the release.
+    type: str
+    default: legacy
+    choices: [legacy, watcher]
+  cleanup_on_fail:
+    description: Delete the new objects of an upgrade or a rollback that fails.
+    type: bool
+    default: false
+  disable_hook:
+    description: Run no hooks.
+    type: bool
+    default: false
+  force:
+    description: Replace objects instead of patching them. M(kubeplay.core.helm) then upgrades on every run.
+    type: bool
+    default: false
+  server_side:
+    description:
+      - Whether to apply on the server. Without it, a new release is applied on the client, as by Helm 3,
+        and a release that exists keeps its method.
+      - V(auto) applies a new release on the server, and otherwise keeps the method too.
+    type: str
+    choices: ["auto", "true", "false"]
+  force_conflicts:
+    description:
+      - When applying on the server, take over fields that another manager owns.
+      - A new release is then applied on the server, unless O(server_side=false).
+    type: bool
+    default: false
+"""
