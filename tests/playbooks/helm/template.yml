@@ -24,7 +24,6 @@
         chart_ref: "{{ chart }}"
         show_only: [templates/hook.yaml]
       register: one
-      tags: ["differs:helm-version"]
 
     - name: Write nothing in check mode
       kubernetes.core.helm_template: &to_folder
