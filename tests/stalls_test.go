@@ -29,31 +29,14 @@ func through(t *testing.T, c pod.Container, limit time.Duration, fault clusterte
 
 func (b copyBox) gatewayErrorRunsNothingTwice(t *testing.T) {
 	var requests atomic.Int32
-	failingTwice := func() pod.Container {
-		requests.Store(0)
-		return through(t, b.root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-			if requests.Add(1) > 2 {
-				server.ServeHTTP(w, r)
-				return
-			}
-			clustertest.ActUnheard(r, server)
-			http.Error(w, "upstream is gone", http.StatusBadGateway)
-		})
-	}
-	c := failingTwice()
+	c := through(t, b.root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		requests.Add(1)
+		clustertest.ActUnheard(r, server)
+		http.Error(w, "upstream is gone", http.StatusBadGateway)
+	})
 	_, err := c.Exec(t.Context(), pod.Command{Argv: []string{"true"}})
 	if err == nil || !strings.Contains(err.Error(), "may have run") || requests.Load() != 1 {
-		t.Errorf("want a WebSocket's handshake sent once, and a failure: %d requests, %v", requests.Load(), err)
-	}
-	for _, file := range []string{"/work/after-a-loss", "/work/unrepeatable"} {
-		command := pod.Command{Argv: []string{"sh", "-c", "echo ran >>" + file}, Unrepeatable: file == "/work/unrepeatable"}
-		if command.Unrepeatable {
-			c = failingTwice()
-		}
-		_, err = c.Exec(t.Context(), command)
-		if got := b.sh(t, "cat "+file); err != nil || got != "ran\n" || requests.Load() != 3 {
-			t.Errorf("%s: want SPDY's handshake sent again, and one run: %d requests, %q, %v", file, requests.Load(), got, err)
-		}
+		t.Errorf("want the handshake sent once, and a failure: %d requests, %v", requests.Load(), err)
 	}
 }
 

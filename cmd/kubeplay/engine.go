@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"os"
 	"time"
@@ -28,6 +30,7 @@ func newEngineCommand() *cobra.Command {
 			}
 			// The listener has its own copy, which credential plugins do not inherit.
 			_ = socket.Close()
+			defer keepStderrForCrashes()()
 			server := engine.Engine{Listener: listener, Run: module.NewRunner().Run, Controller: controller, IdleLimit: 5 * time.Minute}
 			server.Serve(command.Context())
 			return nil
@@ -36,4 +39,15 @@ func newEngineCommand() *cobra.Command {
 	command.Flags().UintVar(&descriptor, "socket-fd", 3, "the inherited descriptor of a listening Unix socket")
 	command.Flags().IntVar(&controller, "controller", os.Getppid(), "the process whose end is the engine's")
 	return command
+}
+
+// keepStderrForCrashes leaves standard error to the runtime, whose last words a task shows.
+// What libraries log may hold a user's values, and must reach no file.
+func keepStderrForCrashes() (restore func()) {
+	stderr := os.Stderr
+	log.SetOutput(io.Discard)
+	if nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = nowhere
+	}
+	return func() { os.Stderr = stderr }
 }

@@ -30,12 +30,13 @@ func newRunCommand() *cobra.Command {
 			if request.Args.Any, err = readArguments(command, args[1:]); err != nil {
 				return err
 			}
-			result := module.NewRunner().Run(command.Context(), request, func(line string) { command.PrintErrln(line) })
+			result := module.NewRunner().Run(command.Context(), request, func(line module.Line) { command.PrintErrln(line.Progress + line.Trace) })
 			return printResult(command.OutOrStdout(), result)
 		},
 	}
 	command.Flags().BoolVar(&request.CheckMode, "check", false, "change nothing, and report what would change")
 	command.Flags().BoolVar(&request.Diff, "diff", false, "add the differences to the result")
+	command.Flags().BoolVar(&request.Trace, "trace", false, "show each request to the cluster on standard error")
 	return command
 }
 

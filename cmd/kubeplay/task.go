@@ -28,6 +28,7 @@ func newTaskCommand() *cobra.Command {
 			if os.Stdin, err = os.Open(os.DevNull); err != nil {
 				return err
 			}
+			defer keepStderrForCrashes()()
 			engine.ServeOne(command.Context(), conn, module.NewRunner().Run)
 			return nil
 		},

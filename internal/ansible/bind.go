@@ -82,7 +82,10 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 	} else if absent != nil {
 		return fmt.Errorf("missing required arguments: %s", strings.Join(absent, ", "))
 	}
-	return b.Rules.checkNeeds(values)
+	if err := b.Rules.checkNeeds(values); err != nil {
+		return err
+	}
+	return b.checkEmpty(ctx, args, values, fields)
 }
 
 // byName replaces aliases with the options' own names, and refuses what the spec does not know.

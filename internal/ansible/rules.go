@@ -12,6 +12,7 @@ type Rules struct {
 	RequiredTogether  [][]string
 	RequiredOneOf     [][]string
 	RequiredIf        []RequiredIf
+	Empty             []EmptyRule
 }
 
 // RequiredIf demands the options in Needs when Option has the value Is.

@@ -19,7 +19,7 @@ import (
 // FieldManager owns the fields that kubeplay writes, unless the task names another.
 const FieldManager = "kubeplay"
 
-// overlap bounds the requests that one task has in flight.
+// overlap bounds the objects that one task works on at a time.
 const overlap = 32
 
 // State is what should become of an object.
@@ -54,6 +54,8 @@ type Applier struct {
 	PatchTypes []types.PatchType
 	// ExactFields, for Merge, are top-level mappings that lose the keys which the definition lacks.
 	ExactFields []string
+	// KeepKeys, if set, is the failure of a write that would remove a key of ExactFields.
+	KeepKeys error
 	// Operations are for JSONPatch.
 	Operations []map[string]any
 	// Manager and ForceConflicts are for ServerSide.
@@ -139,6 +141,8 @@ type item struct {
 	read bool
 	// unchanged is set by a preview that found nothing to do.
 	unchanged bool
+	// generated is the name that was drawn for an object with generateName.
+	generated string
 	// deleted is set once the live object has been deleted to make way for a new one.
 	deleted bool
 }

@@ -1,28 +1,25 @@
 package apply
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/notice"
-	"kubeplay/internal/pause"
 	"kubeplay/internal/ready"
 )
 
 // A write names the version that it read, so that its answer differs from that version by this task's work alone.
 // An object that is rewritten without pause would never get through like that, so later attempts are not pinned.
-const (
-	pinnedAttempts = 6
-	maxAttempts    = 20
-)
+const pinnedAttempts = 6
 
 // write says how one request is sent.
 type write struct {
@@ -59,44 +56,99 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 }
 
 func (a *Applier) converge(ctx context.Context, it *item) error {
-	// After a lost answer or a delete, what is read next may be our own work, so Before stays as it was.
-	keepBefore := false
 	for attempt := 1; ; attempt++ {
 		if err := a.readSettled(ctx, it); err != nil {
 			return err
 		}
-		if !keepBefore {
-			it.Before = it.live
-		}
-		if it.live == nil && !a.creates() {
-			return a.missing(it)
-		}
-		if it.live != nil && a.State == Created {
-			a.record(it, it.live)
-			return nil
-		}
-		send, verb := a.writeFor(it)
-		watched, maybeActed := cluster.WithRetryWatch(ctx)
-		after, err := send(watched, it, write{dryRun: a.DryRun, pinned: attempt <= pinnedAttempts})
-		keepBefore = keepBefore || maybeActed()
+		refusal, err := a.writeOnce(ctx, it)
 		switch {
-		case err == nil:
-			a.record(it, after)
-			return nil
-		case a.DryRun && apierrors.IsNotFound(err) && it.awaitsNamespace():
+		case err != nil || refusal == nil:
+			return err
+		case a.DryRun && apierrors.IsNotFound(refusal) && it.awaitsNamespace():
 			a.assumeCreated(it)
 			return nil
-		case a.recreates(it, err) && attempt < maxAttempts:
-			if err := a.makeWay(ctx, it); err != nil || it.After != nil {
-				return err
-			}
-			keepBefore = it.deleted
-		case !it.lostRace(err) || attempt == maxAttempts:
-			return a.failure(it, verb, err)
+		case !a.recreates(it, refusal) || attempt == maxAttempts:
+			_, verb := a.writeFor(it)
+			return a.failure(it, verb, refusal)
+		}
+		if err := a.makeWay(ctx, it); err != nil || it.After != nil {
+			return err
 		}
 		it.read = false
-		_ = pause.For(ctx, wait.Jitter(time.Duration(attempt-1)*5*time.Millisecond, 1))
 	}
+}
+
+// writeOnce creates or updates the object as last read, and records the outcome. It returns a failure of the write
+// itself as refusal, for the caller to judge, and any other as err.
+func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) {
+	var sentOn *unstructured.Unstructured
+	attempts, doubtful := 0, false
+	after, _, refusal := Edit[*unstructured.Unstructured]{
+		Client: a.Client,
+		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
+			it.read = false
+			if failure := a.readSettled(ctx, it); failure != nil {
+				err = failure
+			}
+			return it.live, err
+		},
+		Done: func(ctx context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+			// After a lost answer or a delete, what is read may be our own work, so Before stays as it was.
+			if doubtful = lost; !lost && !it.deleted {
+				it.Before = live
+			}
+			switch {
+			case lost && !slices.Contains(it.resource.Verbs, "get"):
+				return false, errors.New("an object of this kind cannot be read")
+			case live == nil:
+				return !a.creates(), nil
+			case a.State == Created || it.generated != "":
+				return true, nil
+			case lost:
+				return a.hasLanded(ctx, it, sentOn)
+			}
+			return false, nil
+		},
+		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			sentOn, attempts = live, attempts+1
+			send, _ := a.writeFor(it)
+			after, err := send(ctx, it, write{dryRun: a.DryRun, pinned: attempts <= pinnedAttempts || doubtful})
+			if apierrors.IsAlreadyExists(err) && !doubtful {
+				it.generated = ""
+			}
+			return after, err
+		},
+		Raced: it.lostRace,
+	}.Run(ctx, it.live)
+	switch {
+	case err != nil && !cluster.IsLost(refusal):
+		return nil, err
+	case refusal != nil:
+		return refusal, nil
+	case after == nil:
+		return nil, a.missing(it)
+	}
+	a.record(it, after)
+	return nil, nil
+}
+
+// hasLanded reports whether the live object shows a write that was sent on sentOn, and got no answer.
+func (a *Applier) hasLanded(ctx context.Context, it *item, sentOn *unstructured.Unstructured) (bool, error) {
+	switch {
+	case sentOn != nil && sentOn.GetResourceVersion() == it.live.GetResourceVersion():
+		return false, nil
+	case a.Strategy == JSONPatch:
+		return a.showsOperations(it, sentOn)
+	}
+	unpinned := *it
+	unpinned.Wanted = it.Wanted.DeepCopy()
+	unpinned.Wanted.SetResourceVersion("")
+	again, err := a.update(ctx, &unpinned, write{dryRun: true})
+	if err != nil {
+		// A role that may create need not be allowed to patch.
+		return sentOn == nil && cluster.IsDenied(err), nil
+	}
+	return !a.differs(it, it.live, again), nil
 }
 
 // missing is the failure, if it is one, of a task that finds no object and creates none.
@@ -128,8 +180,8 @@ func (a *Applier) read(ctx context.Context, it *item) error {
 		return nil
 	}
 	it.live = nil
-	if it.Wanted.GetName() != "" && !it.lacksNamespace() && slices.Contains(it.resource.Verbs, "get") {
-		live, err := a.objects(it).Get(ctx, it.Wanted.GetName(), metav1.GetOptions{}, a.Subresource.path()...)
+	if name := cmp.Or(it.Wanted.GetName(), it.generated); name != "" && !it.lacksNamespace() && slices.Contains(it.resource.Verbs, "get") {
+		live, err := a.objects(it).Get(ctx, name, metav1.GetOptions{}, a.Subresource.path()...)
 		if err == nil {
 			it.live = live
 		} else if !apierrors.IsNotFound(err) {

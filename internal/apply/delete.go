@@ -3,6 +3,9 @@ package apply
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,67 +20,107 @@ func (a *Applier) remove(ctx context.Context, it *item) error {
 	it.Method = "delete"
 	switch {
 	case !it.resolved:
-		warnOfUnknownKind(ctx, it.Wanted)
-		return nil
+		return confirmGone(ctx, a.Client, it.Wanted)
 	case it.Wanted.GetName() == "":
 		return nil
 	case it.lacksNamespace():
 		warnOfNoNamespace(ctx, it.Wanted)
 		return nil
 	}
-	for attempt := 1; ; attempt++ {
+	// An object that someone replaces after our read is read again, since the task means whichever has the name.
+	for range maxAttempts {
 		if err := a.read(ctx, it); err != nil || it.live == nil {
 			return err
 		}
-		watched, maybeActed := cluster.WithRetryWatch(ctx)
-		answer, err := a.delete(watched, it, a.Delete)
-		replaced := apierrors.IsConflict(err) && a.Delete.Preconditions == nil
-		switch {
-		case err == nil:
+		answer, deleted, err := Delete(ctx, a.Client, it.resource, it.live, a.deleteOptions())
+		if err != nil {
+			return a.failure(it, "delete", err)
+		} else if deleted {
 			it.Before, it.Answer, it.Changed = it.live, answer, !stillLeaving(it.live, answer)
 			return nil
-		case (apierrors.IsNotFound(err) || replaced) && maybeActed():
-			it.Before, it.Changed = it.live, true
-			return nil
-		case apierrors.IsNotFound(err):
-			return nil
-		case !replaced || attempt == maxAttempts:
-			return a.failure(it, "delete", err)
 		}
 		it.read = false
 	}
+	return a.failure(it, "delete", errors.New("it is made anew faster than it can be deleted"))
 }
 
-// warnOfUnknownKind is for the typo that looks just like a CRD that is gone.
-func warnOfUnknownKind(ctx context.Context, object *unstructured.Unstructured) {
+func (a *Applier) deleteOptions() metav1.DeleteOptions {
+	options := a.Delete
+	options.DryRun = DryRunOption(a.DryRun)
+	return options
+}
+
+// confirmGone is for a kind that was not found. Its objects are gone only if no other API version serves it.
+func confirmGone(ctx context.Context, client *cluster.Client, object *unstructured.Unstructured) error {
+	versions, err := client.ServedAs(ctx, object.GetAPIVersion(), object.GetKind())
+	if err != nil {
+		return err
+	} else if len(versions) > 0 {
+		return fmt.Errorf("Failed to find exact match for %s.%s, so nothing was deleted. The cluster serves that kind as %s: use that API version",
+			object.GetAPIVersion(), object.GetKind(), strings.Join(versions, " and "))
+	}
+	// A typo looks just like a CRD that is gone.
 	notice.Warn(ctx, "The cluster has no kind %s in %s, so there was nothing to delete.", object.GetKind(), object.GetAPIVersion())
+	return nil
 }
 
 func warnOfNoNamespace(ctx context.Context, object *unstructured.Unstructured) {
 	notice.Warn(ctx, "%s was not deleted: no namespace is given, and a delete never guesses one. Set namespace.", Title(object))
 }
 
-// delete uses the plain REST client, since the dynamic one drops the server's answer.
-func (a *Applier) delete(ctx context.Context, it *item, options metav1.DeleteOptions) (map[string]any, error) {
-	options.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"}
-	// The server ignores a dryRun in the query when there is a body.
-	options.DryRun = DryRunOption(a.DryRun)
-	// A request that is sent twice must not take a successor of the same name.
-	if uid := it.live.GetUID(); options.Preconditions == nil && uid != "" {
-		options.Preconditions = &metav1.Preconditions{UID: &uid}
+// Delete removes the very object that was read, and never a successor of its name. It reports false if someone else
+// removed it first. The answer is the server's, if one came.
+func Delete(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured,
+	options metav1.DeleteOptions,
+) (answer map[string]any, deleted bool, err error) {
+	ownPreconditions := options.Preconditions == nil && object.GetUID() != ""
+	if ownPreconditions {
+		options.Preconditions = &metav1.Preconditions{UID: new(object.GetUID())}
 	}
+	gone := false
+	_, deleted, err = Edit[*unstructured.Unstructured]{
+		Client: client,
+		Send: func(ctx context.Context, _ *unstructured.Unstructured) (_ *unstructured.Unstructured, err error) {
+			answer, err = sendDelete(ctx, client, resource, object, options)
+			gone = apierrors.IsNotFound(err) || apierrors.IsConflict(err) && ownPreconditions
+			return nil, err
+		},
+		Raced: func(error) bool { return gone },
+		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
+			if gone {
+				return nil, nil
+			}
+			live, err := client.Objects(resource, object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
+			if apierrors.IsNotFound(err) {
+				return nil, nil
+			}
+			return live, err
+		},
+		Done: func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+			return live == nil || live.GetUID() != object.GetUID() || !live.GetDeletionTimestamp().Equal(object.GetDeletionTimestamp()), nil
+		},
+	}.Run(ctx, object)
+	return answer, deleted, err
+}
+
+// sendDelete uses the plain REST client, since the dynamic one drops the server's answer.
+// The server ignores a dryRun in the query when there is a body, so it stays in the options.
+func sendDelete(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured,
+	options metav1.DeleteOptions,
+) (map[string]any, error) {
+	options.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"}
 	body, err := json.Marshal(options)
 	if err != nil {
 		return nil, err
 	}
 	root := "/apis"
-	if it.resource.Group == "" {
+	if resource.Group == "" {
 		root = "/api"
 	}
-	response := a.Client.Typed().Discovery().RESTClient().Delete().
-		AbsPath(root, it.resource.Group, it.resource.Version).
-		NamespaceIfScoped(it.Wanted.GetNamespace(), it.resource.Namespaced).
-		Resource(it.resource.Resource).Name(it.Wanted.GetName()).
+	response := client.Typed().Discovery().RESTClient().Delete().
+		AbsPath(root, resource.Group, resource.Version).
+		NamespaceIfScoped(object.GetNamespace(), resource.Namespaced).
+		Resource(resource.Resource).Name(object.GetName()).
 		SetHeader("Accept", "application/json").SetHeader("Content-Type", "application/json").
 		Body(body).Do(ctx)
 	if err := response.Error(); err != nil {

@@ -28,6 +28,10 @@ func (a *Applier) wayOut(it *item, err error) string {
 			"Add server_side_apply: {field_manager: NAME}, which needs no copy."
 	case ownershipConflict(err):
 		return "To take these fields over, set force_conflicts: true under server_side_apply."
+	case apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsInternalError(err) || errors.Is(err, errMalformed):
+		if field := mistypedField(it.Wanted); field != "" && it.live != nil {
+			return field
+		}
 	}
 	return a.immutableWayOut(it, err)
 }

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 var (
@@ -40,9 +43,32 @@ func (a *Applier) immutableWayOut(it *item, err error) string {
 	if len(fields) == 0 || it.live == nil || it.deleted || a.Subresource != "" {
 		return ""
 	}
+	if subresource := podSubresource(it); subresource != "" {
+		return "The server takes this change only through the Pod's " + subresource + " subresource, which k8s does not write."
+	}
 	cause := strings.Join(fields, ", ") + " cannot be changed in place"
 	if loss := a.lossByRecreating(it); loss != "" {
 		return cause + ", and recreate does not delete " + loss + "."
 	}
 	return cause + ". To delete the object and create it anew, give k8s its whole definition, with state: present and recreate: true."
+}
+
+// podSubresource names the subresource through which a running Pod takes the change that its definition asks for.
+func podSubresource(it *item) string {
+	var wanted, live corev1.Pod
+	convert := runtime.DefaultUnstructuredConverter.FromUnstructured
+	if it.resource.Group != "" || it.resource.Kind != "Pod" || convert(it.Wanted.Object, &wanted) != nil || convert(it.live.Object, &live) != nil {
+		return ""
+	}
+	if !equality.Semantic.DeepDerivative(wanted.Spec.EphemeralContainers, live.Spec.EphemeralContainers) {
+		return "ephemeralcontainers"
+	}
+	for _, container := range wanted.Spec.Containers {
+		if slices.ContainsFunc(live.Spec.Containers, func(held corev1.Container) bool {
+			return held.Name == container.Name && !equality.Semantic.DeepDerivative(container.Resources, held.Resources)
+		}) {
+			return "resize"
+		}
+	}
+	return ""
 }

@@ -3,8 +3,8 @@ package apply
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,45 +12,26 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-
-	"kubeplay/internal/cluster"
-	"kubeplay/internal/pause"
 )
 
-// maxRepeats bounds the tries that follow a lost answer.
-const maxRepeats = 4
-
-// patchByOperations looks at the object after a lost answer, since operations may not be carried out twice.
-// Every try is pinned to a version that lacks their work, so at most one lands, however late.
-func (a *Applier) patchByOperations(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	how.pinned = how.pinned && it.live.GetResourceVersion() != ""
-	ctx, maybeActed := cluster.WithRetryWatch(ctx)
-	after, lost := a.sendOperations(ctx, it, it.live, how)
-	if lost == nil || !maybeActed() || !how.pinned {
-		return after, lost
-	}
-	for repeat := 1; repeat <= maxRepeats; repeat++ {
-		_ = pause.For(ctx, time.Duration(repeat)*100*time.Millisecond)
-		now, err := a.objects(it).Get(ctx, it.Wanted.GetName(), metav1.GetOptions{}, a.Subresource.path()...)
-		if err != nil || now.GetUID() != it.live.GetUID() {
-			break
+// showsOperations tells from the live object whether a patch that got no answer was carried out on sentOn.
+// Operations may not be carried out twice, so an object that shows neither outcome is an error.
+func (a *Applier) showsOperations(it *item, sentOn *unstructured.Unstructured) (bool, error) {
+	if it.live.GetUID() == sentOn.GetUID() {
+		if !a.differs(it, sentOn, it.live) {
+			return false, nil
 		}
-		if a.differs(it, it.live, now) {
-			if expected, err := replay(it.live, a.Operations); err == nil && !a.differs(it, expected, now) {
-				return now, nil
-			}
-			break
-		}
-		if after, err := a.sendOperations(ctx, it, now, how); err == nil {
-			return after, nil
+		if expected, err := replay(sentOn, a.Operations); err == nil && !a.differs(it, expected, it.live) {
+			return true, nil
 		}
 	}
-	return nil, lost
+	return false, errors.New("the object is neither as it was nor as the patch alone would leave it")
 }
 
-func (a *Applier) sendOperations(ctx context.Context, it *item, live *unstructured.Unstructured, how write) (*unstructured.Unstructured, error) {
+func (a *Applier) patchByOperations(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	live := it.live
 	operations := []map[string]any{}
-	if how.pinned {
+	if how.pinned && live.GetResourceVersion() != "" {
 		operations = append(operations, map[string]any{"op": "replace", "path": "/metadata/resourceVersion", "value": live.GetResourceVersion()})
 	}
 	data, err := json.Marshal(append(operations, a.Operations...))

@@ -14,8 +14,7 @@ import (
 func Matching(ctx context.Context, client *cluster.Client, pattern *unstructured.Unstructured, selector labels.Selector) ([]*unstructured.Unstructured, error) {
 	resource, err := client.Resolve(ctx, pattern.GetAPIVersion(), pattern.GetKind())
 	if unknownKind(err) {
-		warnOfUnknownKind(ctx, pattern)
-		return nil, nil
+		return nil, confirmGone(ctx, client, pattern)
 	} else if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,9 @@ func (a *Applier) merge(ctx context.Context, it *item, how write) (after *unstru
 func (a *Applier) mergeAs(ctx context.Context, it *item, patchType types.PatchType, how write) (*unstructured.Unstructured, error) {
 	wanted := a.toSend(it.Wanted, it.live).Object
 	for _, name := range a.ExactFields {
-		dropOtherKeys(wanted, it.live.Object, name)
+		if dropOtherKeys(wanted, it.live.Object, name) && a.KeepKeys != nil {
+			return nil, a.KeepKeys
+		}
 	}
 	rules, builtIn := mergeRules(it.Wanted)
 	if patchType != types.StrategicMergePatchType || !builtIn || !portsClash(wanted, it.live.Object) {
@@ -51,7 +53,7 @@ func (a *Applier) mergeAs(ctx context.Context, it *item, patchType types.PatchTy
 	return a.patch(ctx, it, types.MergePatchType, patch, write{dryRun: how.dryRun, pinned: true})
 }
 
-func dropOtherKeys(patch, live map[string]any, name string) {
+func dropOtherKeys(patch, live map[string]any, name string) (dropsAny bool) {
 	held, _ := live[name].(map[string]any)
 	given, _ := patch[name].(map[string]any)
 	entries := map[string]any{}
@@ -61,4 +63,5 @@ func dropOtherKeys(patch, live map[string]any, name string) {
 	if maps.Copy(entries, given); len(entries) > 0 {
 		patch[name] = entries
 	}
+	return len(entries) > len(given)
 }

@@ -47,12 +47,25 @@ func (a *Applier) ensureProject(ctx context.Context, it *item) error {
 	if !whole {
 		notice.Warn(ctx, "%s is requested without its labels and other annotations, which only an administrator can set.", it.Title())
 	}
-	watched, maybeActed := cluster.WithRetryWatch(ctx)
-	created, err := a.Client.Objects(projectResource(it, "projectrequests"), "").Create(watched, request, metav1.CreateOptions{FieldManager: FieldManager})
-	if apierrors.IsAlreadyExists(err) && (maybeActed() || a.State == Created) {
-		if created, err = projects.Get(ctx, it.Wanted.GetName(), metav1.GetOptions{}); !maybeActed() {
-			it.Before = created
-		}
+	created, written, err := Edit[*unstructured.Unstructured]{
+		Client: a.Client,
+		Send: func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			return a.Client.Objects(projectResource(it, "projectrequests"), "").Create(ctx, request, metav1.CreateOptions{FieldManager: FieldManager})
+		},
+		Raced: func(err error) bool { return apierrors.IsAlreadyExists(err) && a.State == Created },
+		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
+			live, err := projects.Get(ctx, it.Wanted.GetName(), metav1.GetOptions{})
+			if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+				return nil, nil
+			}
+			return live, err
+		},
+		Done: func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+			return live != nil, nil
+		},
+	}.Run(ctx, nil)
+	if !written {
+		it.Before = created
 	}
 	if err != nil {
 		return a.failure(it, "create", err)

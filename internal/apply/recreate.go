@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"kubeplay/internal/cluster"
 	"kubeplay/internal/nested"
 	"kubeplay/internal/ready"
 )
@@ -50,19 +49,15 @@ func (a *Applier) makeWay(ctx context.Context, it *item) error {
 	if err := a.proveValid(ctx, it, successor); err != nil {
 		return Failure("recreate", it.Title(), err, "A dry run of the new object failed, so the live one was left as it is.")
 	}
-	options := a.Delete
+	options := a.deleteOptions()
 	options.PropagationPolicy = new(a.recreatePropagation())
-	given := cmp.Or(options.Preconditions, &metav1.Preconditions{})
-	options.Preconditions = &metav1.Preconditions{UID: cmp.Or(given.UID, new(it.live.GetUID())), ResourceVersion: given.ResourceVersion}
-
-	watched, maybeActed := cluster.WithRetryWatch(ctx)
-	_, err := a.delete(watched, it, options)
-	gone := apierrors.IsNotFound(err) || apierrors.IsConflict(err) && a.Delete.Preconditions == nil
-	switch {
-	case gone && !maybeActed():
-		return nil
-	case err != nil && !gone:
+	if given := options.Preconditions; given != nil {
+		options.Preconditions = &metav1.Preconditions{UID: cmp.Or(given.UID, new(it.live.GetUID())), ResourceVersion: given.ResourceVersion}
+	}
+	if _, deleted, err := Delete(ctx, a.Client, it.resource, it.live, options); err != nil {
 		return Failure("delete", it.Title(), err, "")
+	} else if !deleted {
+		return nil
 	}
 	it.Wanted, it.deleted, it.Changed = successor, true, true
 	if a.DryRun {
@@ -71,7 +66,7 @@ func (a *Applier) makeWay(ctx context.Context, it *item) error {
 	}
 	limit := max(a.RecreateTimeout, settleLimit)
 	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: limit, Poll: settleLimit / 4}
-	_, err = waiter.One(ctx, ready.Target{Resource: it.resource, Namespace: it.live.GetNamespace(), Name: it.live.GetName(), Known: it.live})
+	_, err := waiter.One(ctx, ready.Target{Resource: it.resource, Namespace: it.live.GetNamespace(), Name: it.live.GetName(), Known: it.live})
 	return err
 }
 

@@ -17,13 +17,17 @@ func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 		a.previewAll(ctx, items)
 	}
 	previewsHold := true
+	var awaitedLast []*item
 	for _, it := range items {
 		// A preview against a CRD's old schema drops the fields that the new one brings.
 		if !previewsHold || it.awaitsDefinition() {
 			it.read, it.unchanged = false, false
 		}
 		a.handle(ctx, it)
-		if !a.waitsLast() {
+		// A later object may hold a Namespace up, as an APIService does that is served from it.
+		if a.waitsLast() || a.State == Absent && it.isNamespace() {
+			awaitedLast = append(awaitedLast, it)
+		} else {
 			a.awaitAll(ctx, []*item{it})
 		}
 		if a.stopsAt(it) || ctx.Err() != nil {
@@ -33,9 +37,7 @@ func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 			previewsHold = false
 		}
 	}
-	if a.waitsLast() {
-		a.awaitAll(ctx, items)
-	}
+	a.awaitAll(ctx, awaitedLast)
 }
 
 // previewAll finds out, side by side, which objects need no write. A preview that fails is left to the write.

@@ -40,7 +40,7 @@ func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstr
 		DryRun: DryRunOption(how.dryRun), FieldManager: cmp.Or(a.Manager, FieldManager), FieldValidation: a.fieldValidation(),
 	}
 	if object.GetName() == "" && object.GetGenerateName() != "" && !how.dryRun && slices.Contains(it.resource.Verbs, "get") {
-		return createGenerated(ctx, a.objects(it), object, options)
+		object = it.withGeneratedName(object)
 	}
 	return a.objects(it).Create(ctx, object, options)
 }

@@ -3,7 +3,6 @@ package cluster
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"regexp"
@@ -20,10 +19,10 @@ type call struct {
 var (
 	// passedOn matches the subresources whose effect, whatever the method, is up to a pod or node.
 	passedOn = regexp.MustCompile(`/api/v1/(namespaces/[^/]+/(pods|services)|nodes)/[^/]+/(exec|attach|portforward|proxy)(/|$)`)
-	// storesNothing matches what is posted only for its answer: a review, or a request for a token.
-	storesNothing = regexp.MustCompile(`/apis/(authentication|authorization)\.k8s\.io/|/api/v1/namespaces/[^/]+/serviceaccounts/[^/]+/token$`)
-	// onSubresource matches a path below an object, where the name in the body guards nothing.
-	onSubresource = regexp.MustCompile(`/namespaces/[^/]+/[^/]+/[^/]+/[^/]+$`)
+	// groupDiscovery matches the list of one group's kinds.
+	groupDiscovery = regexp.MustCompile(`/apis/([^/]+)/[^/]+$`)
+	// storesNothing matches what is posted only for its answer: a review, a Template to render, or a request for a token.
+	storesNothing = regexp.MustCompile(`/apis/(authentication|authorization)\.k8s\.io/|/processedtemplates$|/api/v1/namespaces/[^/]+/serviceaccounts/[^/]+/token$`)
 )
 
 func newCall(request *http.Request) (*call, error) {
@@ -35,11 +34,11 @@ func newCall(request *http.Request) (*call, error) {
 	return &call{request: request, body: body}, err
 }
 
-func (c *call) copy(ctx context.Context) *http.Request {
+func (c *call) copy(ctx context.Context, moved func()) *http.Request {
 	request := c.request.Clone(ctx)
 	request.Body, request.GetBody, request.ContentLength = nil, nil, int64(len(c.body))
 	if len(c.body) > 0 {
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(c.body)), nil }
+		request.GetBody = func() (io.ReadCloser, error) { return watched{io.NopCloser(bytes.NewReader(c.body)), moved}, nil }
 		request.Body, _ = request.GetBody()
 	}
 	return request
@@ -73,47 +72,23 @@ func (c *call) changes() bool {
 	case method == http.MethodGet, method == http.MethodHead:
 		return false
 	default:
-		return !c.request.URL.Query().Has("dryRun") && !storesNothing.MatchString(c.request.URL.Path)
+		return !c.dryRun() && !storesNothing.MatchString(c.request.URL.Path)
 	}
 }
 
-// repeatable reports whether sending the request twice leaves what sending it once would.
-func (c *call) repeatable() bool {
-	switch {
-	case !c.changes():
-		return true
-	case c.runsSomething():
-		return false
-	case c.request.Method == http.MethodPatch:
-		return !strings.HasPrefix(c.request.Header.Get("Content-Type"), "application/json-patch")
-	case c.request.Method == http.MethodPost:
-		var object struct {
-			Metadata struct {
-				Name string `json:"name"`
-			} `json:"metadata"`
-			// An eviction that names a UID can hit no other pod.
-			DeleteOptions struct {
-				Preconditions struct {
-					UID string `json:"uid"`
-				} `json:"preconditions"`
-			} `json:"deleteOptions"`
-		}
-		if json.Unmarshal(c.body, &object) != nil {
-			return false
-		}
-		if onSubresource.MatchString(c.request.URL.Path) {
-			return object.DeleteOptions.Preconditions.UID != ""
-		}
-		return object.Metadata.Name != ""
-	default:
-		return true
-	}
+func (c *call) dryRun() bool {
+	return c.request.URL.Query().Has("dryRun") || c.request.Method == http.MethodDelete && bytes.Contains(c.body, []byte(`"dryRun":["All"]`))
 }
 
+// mayRetry is false for a write that the server may have acted on. Its caller must first read what became of it.
 func (c *call) mayRetry(result outcome, f fault) bool {
 	if result.code == http.StatusTooManyRequests && strings.HasSuffix(c.request.URL.Path, "/eviction") {
 		// A disruption budget's refusal belongs to the drain, which has its own deadline.
 		return false
 	}
-	return result.attempts < f.attempts && (!f.maybeActed || c.repeatable())
+	if group := groupDiscovery.FindStringSubmatch(c.request.URL.Path); group != nil && !isBuiltIn(group[1]) &&
+		result.code >= http.StatusInternalServerError && c.request.Context().Value(pastBrokenKey{}) != nil {
+		f.attempts = 2
+	}
+	return result.attempts < f.attempts && (!f.maybeActed || !c.changes())
 }

@@ -102,17 +102,8 @@ func (c *Client) Origin() Origin { return c.origin }
 // Host returns the server's URL, with no trailing slash.
 func (c *Client) Host() string { return c.link.Server }
 
-// RequestTimeout returns the limit on each request with its retries.
+// RequestTimeout returns how long a request may meet silence, or be tried again.
 func (c *Client) RequestTimeout() time.Duration { return c.timeout }
-
-// Patience returns how long a request may meet silence before it is worth sending again.
-func (c *Client) Patience() time.Duration { return c.timeout / 6 }
-
-// Unsteady reports whether the server has lost or held back an answer in this run.
-func (c *Client) Unsteady() bool { return c.link.unsteady.Load() }
-
-// SPDY returns what this run has learned about SPDY on the way to the server.
-func (c *Client) SPDY() *SPDYRecord { return &c.link.spdy }
 
 // Secrets returns every token, password and key used so far, for masking.
 func (c *Client) Secrets() []string {

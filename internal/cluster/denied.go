@@ -49,24 +49,25 @@ func adviseOnForbidden(message string) string {
 func (c *Client) adviseOnUnauthorized() string {
 	id := c.identity
 	advice := fmt.Sprintf("%s did not accept %s", c.link.Server, id.origin)
-	switch expiry := certificateExpiry(id.Cert); {
+	switch certificate := parseCertificate(id.Cert); {
 	case id.fromAPIKey && variableName.MatchString(id.Token) && !strings.HasPrefix(id.Token, jwtStart):
 		return advice + `. Its value looks like a variable without braces: write api_key: "{{ name }}"`
 	case id.fromAPIKey && strings.HasPrefix(strings.ToLower(id.Token), "bearer "):
 		return advice + `. Give the token alone, without "Bearer"`
-	case !expiry.IsZero() && time.Now().After(expiry):
-		return advice + ": the client certificate expired at " + expiry.UTC().Format(time.RFC3339)
+	case certificate != nil && time.Now().After(certificate.NotAfter):
+		return advice + ": the client certificate expired at " + certificate.NotAfter.UTC().Format(time.RFC3339)
 	case c.login != nil:
 		return advice + ", even when renewed. Log in again, and check that the login is for this cluster"
 	}
 	return advice + ". Check for an expired login, or one meant for another cluster"
 }
 
-func certificateExpiry(data []byte) time.Time {
-	if block, _ := pem.Decode(data); block != nil {
-		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
-			return certificate.NotAfter
-		}
+// parseCertificate returns nil if there is none.
+func parseCertificate(data []byte) *x509.Certificate {
+	block, _ := pem.Decode(data)
+	if block == nil {
+		return nil
 	}
-	return time.Time{}
+	certificate, _ := x509.ParseCertificate(block.Bytes)
+	return certificate
 }

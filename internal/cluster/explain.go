@@ -19,25 +19,32 @@ import (
 const mayHaveActed = "The server may have acted on the request, so look before running it again"
 
 func (c *Client) explain(call *call, result outcome) (*http.Response, error) {
-	var upgrade *httpstream.UpgradeFailureError
+	lost, err := result.fault.maybeActed && call.changes(), result.err
+	_, refusedStream := errors.AsType[*httpstream.UpgradeFailureError](err)
 	switch {
 	case result.cancelled:
-		return nil, result.err
-	case errors.As(result.err, &upgrade):
+		return nil, err
+	case refusedStream:
 		// It stays what it is, so that the caller can fall back to SPDY.
-		if refusal := refusedUpgrade(upgrade); refusal != nil {
+		if refusal := refusedUpgrade(err); refusal != nil {
 			c.explainStatus(&refusal.ErrStatus, result)
 		}
-		return nil, result.err
-	case result.err != nil:
-		return nil, c.explainUnreachable(call, result)
+	case err != nil:
+		err = c.explainUnreachable(result)
 	case result.code >= http.StatusBadRequest:
-		c.rewriteFailure(&result)
+		if status := c.rewriteFailure(&result); lost {
+			err = &apierrors.StatusError{ErrStatus: status}
+		}
+	}
+	if lost {
+		return nil, &LostError{fmt.Errorf("%w. %s", err, mayHaveActed), result.fault.attempts}
+	} else if err != nil {
+		return nil, err
 	}
 	return result.response, nil
 }
 
-func (c *Client) rewriteFailure(result *outcome) {
+func (c *Client) rewriteFailure(result *outcome) metav1.Status {
 	// With this header, client-go would repeat the request, whether or not that is safe.
 	result.response.Header.Del("Retry-After")
 	var status metav1.Status
@@ -55,6 +62,7 @@ func (c *Client) rewriteFailure(result *outcome) {
 		result.setBody(body)
 		result.response.Header.Set("Content-Type", "application/json")
 	}
+	return status
 }
 
 // The server quotes the whole patched object when it cannot decode it, and that may be a Secret.
@@ -68,8 +76,6 @@ func (c *Client) explainStatus(status *metav1.Status, result outcome) {
 		advice = c.adviseOnUnauthorized()
 	case result.code == http.StatusForbidden:
 		advice = adviseOnForbidden(status.Message)
-	case result.uncertain:
-		advice = mayHaveActed
 	case result.timedOut:
 		advice = fmt.Sprintf("Gave up on %s after %s (request_timeout)", c.link.name(), c.timeout)
 	}
@@ -82,7 +88,7 @@ func (c *Client) explainStatus(status *metav1.Status, result outcome) {
 var brokenConnection = regexp.MustCompile(
 	`connection reset by peer|use of closed network connection|server sent GOAWAY|transport connection broken|client connection lost`)
 
-func (c *Client) explainUnreachable(call *call, result outcome) error {
+func (c *Client) explainUnreachable(result outcome) error {
 	var (
 		err, server  = result.err, c.link.name()
 		verification *tls.CertificateVerificationError
@@ -90,9 +96,8 @@ func (c *Client) explainUnreachable(call *call, result outcome) error {
 		message      string
 	)
 	switch {
-	case errors.Is(err, errTimeLimit):
+	case errors.Is(err, errSilence):
 		message = fmt.Sprintf("timed out: %s did not answer within %s (request_timeout)", server, c.timeout)
-		result.uncertain = result.sent && call.changes()
 	case errors.As(err, &verification):
 		message = fmt.Sprintf("certificate verify failed for %s: %v. Give its CA in `ca_cert` or the kubeconfig", server, verification.Err)
 	case errors.As(err, &notTLS):
@@ -104,11 +109,8 @@ func (c *Client) explainUnreachable(call *call, result outcome) error {
 	default:
 		message = fmt.Sprintf("cannot reach %s: %v", server, err)
 	}
-	if result.timedOut && result.attempts > 0 {
+	if result.timedOut && !errors.Is(err, errSilence) {
 		message += fmt.Sprintf(". Gave up after %s (request_timeout)", c.timeout)
-	}
-	if result.uncertain {
-		message += ". " + mayHaveActed
 	}
 	// The cause is hidden from errors.Is, or client-go would start retries of its own.
 	return errors.New(message)

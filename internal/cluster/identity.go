@@ -71,7 +71,7 @@ func newIdentity(ctx context.Context, o *Options, chosen choice, e endpoint) (id
 		id.OIDC, err = newOIDC(o, user)
 	case len(id.Cert) > 0:
 	case user.Exec != nil:
-		id.Plugin = newPlugin(user.Exec, chosen.cluster, e)
+		id.Plugin = newPlugin(user, chosen.cluster, e)
 	case o.hasPassword():
 		id.Username, id.Password, id.origin = o.Username, o.Password, "`username` and `password`"
 	default:
@@ -101,9 +101,12 @@ func (id *identity) readCertificate(o *Options, user api.AuthInfo) (err error) {
 	return nil
 }
 
-func newPlugin(config *api.ExecConfig, cluster api.Cluster, e endpoint) *credential.Plugin {
-	plugin := &credential.Plugin{Config: config}
-	if config.ProvideClusterInfo {
+func newPlugin(user api.AuthInfo, cluster api.Cluster, e endpoint) *credential.Plugin {
+	plugin := &credential.Plugin{Config: user.Exec}
+	if user.LocationOfOrigin != "" {
+		plugin.Dir = filepath.Dir(user.LocationOfOrigin)
+	}
+	if user.Exec.ProvideClusterInfo {
 		plugin.Cluster = &authv1.Cluster{
 			Server:                   e.Server,
 			TLSServerName:            e.ServerName,

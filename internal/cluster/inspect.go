@@ -116,5 +116,8 @@ func (c *Client) LogIn(ctx context.Context) (time.Time, error) {
 	case current.Certificate != nil && current.Certificate.Leaf != nil:
 		return current.Certificate.Leaf.NotAfter, nil
 	}
-	return cmp.Or(certificateExpiry(c.identity.Cert), credential.TokenExpiry(current.Token), current.Expiry), nil
+	if certificate := parseCertificate(c.identity.Cert); certificate != nil {
+		return certificate.NotAfter, nil
+	}
+	return cmp.Or(credential.TokenExpiry(current.Token), current.Expiry), nil
 }

@@ -88,7 +88,7 @@ func homeFolder() string {
 // parseKubeconfig remembers results by content, so an edit shows at once and an unchanged file costs only its reading.
 func (p *Pool) parseKubeconfig(path string, data []byte) (*api.Config, error) {
 	return p.kubeconfigs.get(digest([]byte(path+"\x00"), data), func() (*api.Config, error) {
-		config, err := configfile.Decode(data)
+		config, err := configfile.DecodeLoosely(data)
 		if err != nil {
 			return nil, err
 		}
@@ -134,6 +134,9 @@ func (k *kubeconfig) choose(name string, o *Options) (choice, error) {
 		}
 		return choice{}, fmt.Errorf("%s. %s. Contexts that exist: %s", invalidKubeconfig, problem, names(k.Contexts))
 	}
+	if err := configfile.Broken(context.Extensions); err != nil {
+		return choice{}, fmt.Errorf("the context %q of %s is not valid: %w", name, k.source(), err)
+	}
 	context = &api.Context{
 		Cluster: cmp.Or(o.ClusterName, context.Cluster), AuthInfo: cmp.Or(o.UserName, context.AuthInfo), Namespace: context.Namespace,
 	}
@@ -142,9 +145,15 @@ func (k *kubeconfig) choose(name string, o *Options) (choice, error) {
 		return choice{}, fmt.Errorf("context %q names the cluster %q, which is not in %s. Clusters that exist: %s",
 			name, context.Cluster, k.source(), names(k.Clusters))
 	}
+	if err := configfile.Broken(cluster.Extensions); err != nil {
+		return choice{}, fmt.Errorf("the cluster %q of %s is not valid: %w", context.Cluster, k.source(), err)
+	}
 	chosen := choice{cluster: *cluster, userName: context.AuthInfo, namespace: context.Namespace}
 	chosen.origin = Origin{Context: name, Kubeconfigs: k.found}
 	if user := k.AuthInfos[context.AuthInfo]; user != nil {
+		if err := configfile.Broken(user.Extensions); err != nil {
+			return choice{}, fmt.Errorf("the user %q of %s is not valid: %w", context.AuthInfo, k.source(), err)
+		}
 		chosen.user = *user
 	} else if context.AuthInfo != "" {
 		chosen.userMissing = fmt.Errorf("context %q names the user %q, which is not in %s. Users that exist: %s",

@@ -22,9 +22,7 @@ type link struct {
 	reached atomic.Bool
 	// accepted says that the server has taken a credential, so that one it refuses has likely expired.
 	accepted atomic.Bool
-	// unsteady says that an answer has been lost or late.
-	unsteady atomic.Bool
-	spdy     SPDYRecord
+	traffic  *traffic
 	builtIn  documents
 
 	mu          sync.Mutex
@@ -32,7 +30,7 @@ type link struct {
 	certificate *tls.Certificate
 }
 
-func newLink(server endpoint, id identity) (*link, error) {
+func newLink(server endpoint, id identity, shared *traffic) (*link, error) {
 	config := &tls.Config{
 		MinVersion:         tls.VersionTLS12,
 		ServerName:         server.ServerName,
@@ -51,7 +49,7 @@ func newLink(server endpoint, id identity) (*link, error) {
 		}
 		present(config, &pair)
 	}
-	return &link{endpoint: server, tls: config}, nil
+	return &link{endpoint: server, tls: config, traffic: shared}, nil
 }
 
 // present sends the certificate whichever authorities the server lists, as kubectl does.
@@ -86,7 +84,8 @@ func (l *link) transportFor(certificate *tls.Certificate) *http.Transport {
 		IdleConnTimeout:        90 * time.Second,
 		ForceAttemptHTTP2:      true,
 		// Pings find a connection that died silently in time for a retry within the default limit.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 10 * time.Second},
+		// The window lets the server hand a long answer to a slow link before its own limit of a minute.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 10 * time.Second, MaxReceiveBufferPerStream: 64 << 20},
 	}
 	return l.transport
 }

@@ -34,10 +34,12 @@ type Options struct {
 	KubeconfigInline map[string]any
 	// NoKubeconfig uses Host with only the credential beside it, which may be none.
 	NoKubeconfig bool
+	// NoNamespace keeps the context's namespace from standing in for the task's.
+	NoNamespace bool
 	// Files holds decrypted files by absolute path. They are read in place of the disk.
 	Files map[string][]byte
 
-	// RequestTimeout bounds each request with its retries, and each run of a credential plugin. Zero means 30 s.
+	// RequestTimeout bounds the silence in each request, its retries, and each run of a credential plugin. Zero means 30 s.
 	RequestTimeout time.Duration
 	// LikeKubectl chooses the cluster as kubectl does, not as the k8s modules do.
 	LikeKubectl bool

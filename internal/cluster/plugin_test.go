@@ -29,7 +29,7 @@ func TestAFailingPluginIsReportedInItsOwnWords(t *testing.T) {
 		"no token":   {script: "answer {}", texts: []string{"neither a token nor"}},
 		"a prompt":   {script: "read code </dev/tty || exit 1", texts: []string{"no terminal", "log in first"}},
 		"a terminal": {exec: object{"interactiveMode": "Always"}, texts: []string{"wants a terminal", "log in first"}},
-		"v1alpha1":   {exec: object{"apiVersion": "client.authentication.k8s.io/v1alpha1"}, texts: []string{"v1alpha1", "v1beta1"}},
+		"a version":  {exec: object{"apiVersion": "client.authentication.k8s.io/v9"}, texts: []string{"v9", "v1beta1"}},
 		"a mismatch": {script: `answer '{"token":"hush"}'`, exec: object{"apiVersion": "client.authentication.k8s.io/v1beta1"}, texts: []string{"answered with apiVersion"}},
 		"missing": {
 			exec:  object{"command": "no-such-plugin", "args": []any{"get-token", "--client-secret=hush", "-p", "hush2"}, "installHint": "See the wiki"},

@@ -27,6 +27,7 @@ const (
 type Pool struct {
 	links          *recent[*link]
 	logins         *recent[*login]
+	traffic        *recent[*traffic]
 	kubeconfigs    *recent[*api.Config]
 	serviceAccount string
 }
@@ -46,6 +47,7 @@ func NewPool() *Pool {
 		links:          newRecent(maxLinks, (*link).closeIdle),
 		logins:         newRecent[*login](maxLinks, nil),
 		kubeconfigs:    newRecent[*api.Config](maxKubeconfigs, nil),
+		traffic:        newRecent[*traffic](maxLinks, nil),
 		serviceAccount: "/var/run/secrets/kubernetes.io/serviceaccount",
 	}
 }
@@ -60,6 +62,9 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.NoNamespace {
+		chosen.namespace = ""
+	}
 	chosen.cluster.Server = chosen.server(ctx, &o)
 	server, err := newEndpoint(&o, chosen.cluster)
 	if err != nil {
@@ -73,6 +78,7 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.traceTarget(ctx)
 	if _, err := c.credential(ctx, nil); err != nil {
 		return nil, err
 	}
@@ -85,7 +91,8 @@ func (p *Pool) newClient(o *Options, chosen choice, server endpoint, id identity
 		return nil, err
 	}
 	c := &Client{identity: id, namespace: chosen.namespace, origin: chosen.origin, timeout: cmp.Or(o.RequestTimeout, defaultRequestTimeout)}
-	if c.link, err = keyed(p.links, []any{server, id}, func() (*link, error) { return newLink(server, id) }); err != nil {
+	shared, _ := keyed(p.traffic, server.Server, func() (*traffic, error) { return newTraffic(), nil })
+	if c.link, err = keyed(p.links, []any{server, id}, func() (*link, error) { return newLink(server, id, shared) }); err != nil {
 		return nil, err
 	}
 	if c.login, err = p.login(o, server, id); err != nil {

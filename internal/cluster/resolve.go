@@ -24,14 +24,6 @@ type Resource struct {
 // APIVersion returns the resource's apiVersion, such as v1 or apps/v1.
 func (r Resource) APIVersion() string { return r.GroupVersion().String() }
 
-// UnknownKindError says that the server answered, and does not serve the kind.
-type UnknownKindError struct{ APIVersion, Kind string }
-
-func (e *UnknownKindError) Error() string {
-	return fmt.Sprintf("Failed to find exact match for %s.%s by [kind, name, singularName, shortNames]: "+
-		"check the spelling and the API version, and that its CRD is installed", e.APIVersion, e.Kind)
-}
-
 // apiVersionForm keeps the user's text from being anything but two segments of a path.
 var apiVersionForm = regexp.MustCompile(`^(?:([A-Za-z0-9][\w.-]*)?/)?([A-Za-z0-9][\w.-]*)$`)
 

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -99,19 +98,24 @@ func backOff(result outcome) time.Duration {
 	return wait + rand.N(wait/4) //nolint:gosec // Jitter.
 }
 
-type retryWatchKey struct{}
+type pastBrokenKey struct{}
 
-// WithRetryWatch returns a context for a write, and a function that reports whether an attempt's answer was lost.
-// If so, the server may have acted on that attempt, and what the caller sees is the answer to a repeat:
-// AlreadyExists for a create, NotFound for a delete, or Conflict for an update may be the write's own doing.
-func WithRetryWatch(ctx context.Context) (watched context.Context, maybeActed func() bool) {
-	flag := new(atomic.Bool)
-	return context.WithValue(ctx, retryWatchKey{}, flag), flag.Load
+// PastBrokenAPIs is for a discovery of every group, which must not wait for an aggregated API that is down.
+func PastBrokenAPIs(ctx context.Context) context.Context {
+	return context.WithValue(ctx, pastBrokenKey{}, true)
 }
 
-func (t *transport) noteLostAnswer(ctx context.Context, call *call) {
-	t.client.link.unsteady.Store(true)
-	if flag, ok := ctx.Value(retryWatchKey{}).(*atomic.Bool); ok && call.changes() {
-		flag.Store(true)
-	}
+// LostError says that a write has no answer that tells whether the server carried it out.
+type LostError struct {
+	error
+	// Attempts is how often a write that meets this fault is worth sending.
+	Attempts int
+}
+
+func (e *LostError) Unwrap() error { return e.error }
+
+// IsLost reports whether err is a LostError.
+func IsLost(err error) bool {
+	_, lost := errors.AsType[*LostError](err)
+	return lost
 }

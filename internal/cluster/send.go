@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -33,15 +34,44 @@ type outcome struct {
 	// sent says that the request may have reached the server.
 	sent bool
 
-	attempts                       int
-	timedOut, cancelled, uncertain bool
+	queued              time.Duration
+	attempts            int
+	fault               fault
+	timedOut, cancelled bool
 }
 
-func (t *transport) send(ctx context.Context, call *call, proof *credential.Credential) outcome {
+// send makes one attempt. The body of a stream is read after it, with no limit.
+func (t *transport) send(call *call, proof *credential.Credential) outcome {
+	ctx, cancel := context.WithCancelCause(call.request.Context())
+	var result outcome
+	queued := time.Now()
+	exchange, err := t.client.link.traffic.begin(ctx, len(call.body), t.client.timeout, func() { cancel(errSilence) })
+	if err == nil {
+		defer exchange.end()
+		result = t.roundTrip(ctx, call, proof, exchange)
+		result.queued = exchange.started.Sub(queued)
+	} else {
+		cancel(err)
+	}
+	switch {
+	case result.open:
+		result.response.Body = &cancelOnClose{result.response.Body, func() { cancel(nil) }}
+		return result
+	// A server that sees us hang up may end its answer neatly, though it is not whole.
+	case errors.Is(context.Cause(ctx), errSilence):
+		result = outcome{err: errSilence, timedOut: true, sent: result.sent}
+	case ctx.Err() != nil:
+		result = outcome{err: ctx.Err(), cancelled: true}
+	}
+	cancel(nil)
+	return result
+}
+
+func (t *transport) roundTrip(ctx context.Context, call *call, proof *credential.Credential, exchange *exchange) outcome {
 	var connected atomic.Bool
 	request := call.copy(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	}))
+	}), exchange.sending)
 	if id := t.client.identity; proof.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+proof.Token)
 	} else if id.Password != "" {
@@ -54,12 +84,11 @@ func (t *transport) send(ctx context.Context, call *call, proof *credential.Cred
 	if err != nil {
 		return outcome{err: err, sent: connected.Load()}
 	}
-	result := receive(response, call.streams())
-	if ctx.Err() != nil && !result.open {
-		// A server that sees us hang up may end its answer neatly, though it is not whole.
-		return outcome{err: ctx.Err(), sent: true}
+	exchange.answering()
+	if !call.streams() {
+		response.Body = watched{response.Body, exchange.answering}
 	}
-	return result
+	return receive(response, call.streams())
 }
 
 // receive reads an ordinary answer whole, so that one that breaks off can be asked for again.

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -20,8 +18,6 @@ type transport struct {
 	// upgrader is the dialer that a WebSocket or SPDY stream brings with it.
 	upgrader http.RoundTripper
 }
-
-var errTimeLimit = errors.New("request_timeout has passed")
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	c := t.client
@@ -60,7 +56,7 @@ func (t *transport) authenticated(call *call) (outcome, error) {
 		if err != nil {
 			return outcome{}, err
 		}
-		result := t.limited(call, proof)
+		result := t.retrying(call, proof)
 		if result.code >= http.StatusOK && result.code < http.StatusMultipleChoices {
 			c.link.accepted.Store(true)
 		}
@@ -75,56 +71,26 @@ func (t *transport) authenticated(call *call) (outcome, error) {
 	}
 }
 
-// limited bounds the attempts by the request timeout. The body of a stream is read after that, with no limit.
-func (t *transport) limited(call *call, proof *credential.Credential) outcome {
-	ctx, cancel := context.WithCancelCause(call.request.Context())
-	timer := time.AfterFunc(t.client.timeout, func() { cancel(errTimeLimit) })
-	defer timer.Stop()
-	result := t.retrying(ctx, call, proof)
-	if result.open {
-		result.response.Body = &cancelOnClose{result.response.Body, func() { cancel(nil) }}
-	} else {
-		cancel(nil)
-	}
-	return result
-}
-
-func (t *transport) retrying(ctx context.Context, call *call, proof *credential.Credential) outcome {
-	var last outcome
+// retrying starts no attempt once the request timeout has passed.
+func (t *transport) retrying(call *call, proof *credential.Credential) outcome {
+	link, deadline := t.client.link, time.Now().Add(t.client.timeout)
 	for attempt := 1; ; attempt++ {
-		result := t.sendPastSilence(ctx, call, proof)
-		result.attempts = attempt
+		started := time.Now()
+		result := t.send(call, proof)
+		result.attempts, deadline = attempt, deadline.Add(result.queued)
+		call.trace(result, time.Since(started))
 		if result.code != 0 {
-			t.client.link.reached.Store(true)
-		} else if result.err != nil && ctx.Err() != nil {
-			if result.sent && errors.Is(context.Cause(ctx), errTimeLimit) {
-				t.noteLostAnswer(ctx, call)
-			}
-			return interrupted(ctx, result, last)
+			link.reached.Store(true)
 		}
-		fault := classify(result, t.client.link.reached.Load())
-		if fault.maybeActed {
-			t.noteLostAnswer(ctx, call)
-		}
-		if !call.mayRetry(result, fault) {
-			result.uncertain = fault.maybeActed && call.changes() && !call.repeatable()
+		result.fault = classify(result, link.reached.Load())
+		if result.cancelled || result.timedOut || !call.mayRetry(result, result.fault) {
 			return result
 		}
-		last = result
-		if pause.For(ctx, backOff(result)) != nil {
-			return interrupted(ctx, result, last)
+		if err := pause.For(call.request.Context(), min(backOff(result), time.Until(deadline))); err != nil {
+			return outcome{err: call.request.Context().Err(), cancelled: true}
+		}
+		if result.timedOut = !time.Now().Before(deadline); result.timedOut {
+			return result
 		}
 	}
-}
-
-// interrupted prefers the last real failure to the attempt that the limit cut short.
-func interrupted(ctx context.Context, cut, last outcome) outcome {
-	if !errors.Is(context.Cause(ctx), errTimeLimit) {
-		return outcome{err: ctx.Err(), cancelled: true}
-	}
-	if last.attempts == 0 {
-		return outcome{err: errTimeLimit, timedOut: true, sent: cut.sent}
-	}
-	last.timedOut = true
-	return last
 }

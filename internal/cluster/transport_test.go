@@ -39,10 +39,10 @@ func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
 		"a dry run":                    {method: "POST", path: pods + "?dryRun=All", body: generated, code: 503, repeated: true},
 		"a review":                     {method: "POST", path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", body: "{}", code: 503, repeated: true},
 		"a token":                      {method: "POST", path: "/api/v1/namespaces/a/serviceaccounts/a/token", body: "{}", code: reset, repeated: true},
-		"a named create":               {method: "POST", path: pods, body: named, code: reset, repeated: true, maybeActed: true},
-		"a merge patch":                {method: "PATCH", path: pods + "/a", body: "{}", code: 503, repeated: true, maybeActed: true},
+		"a named create":               {method: "POST", path: pods, body: named, code: reset, maybeActed: true},
+		"a merge patch":                {method: "PATCH", path: pods + "/a", body: "{}", code: 503, maybeActed: true},
 		"a JSON patch":                 {method: "PATCH", path: pods + "/a", body: "[]", contentType: "application/json-patch+json", code: 503, maybeActed: true},
-		"a delete":                     {method: "DELETE", path: pods + "/a", code: 502, repeated: true, maybeActed: true},
+		"a delete":                     {method: "DELETE", path: pods + "/a", code: 502, maybeActed: true},
 		"a command":                    {method: "GET", path: pods + "/a/exec", code: 503, maybeActed: true},
 		"an eviction":                  {method: "POST", path: pods + "/a/eviction", body: named, code: 429},
 		"a conflict is the caller's":   {method: "PUT", path: pods + "/a", body: named, code: 409},
@@ -64,13 +64,12 @@ func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
 				w.Header().Set("Retry-After", "0")
 				clustertest.Refuse(w, c.code, c.message)
 			})
-			ctx, maybeActed := WithRetryWatch(t.Context())
 			err := connect(t, newPool(t), through(front)).Typed().CoreV1().RESTClient().Verb(c.method).RequestURI(c.path).
-				SetHeader("Content-Type", cmp.Or(c.contentType, "application/json")).Body([]byte(c.body)).Do(ctx).Error()
+				SetHeader("Content-Type", cmp.Or(c.contentType, "application/json")).Body([]byte(c.body)).Do(t.Context()).Error()
 			want(t, "repeated", calls.Load() > 1, c.repeated)
 			want(t, "succeeded", err == nil, c.repeated)
-			want(t, "maybe acted", maybeActed(), c.maybeActed)
-			if c.maybeActed && !c.repeated {
+			want(t, "maybe acted", IsLost(err), c.maybeActed)
+			if c.maybeActed {
 				wantError(t, err, "may have acted")
 			}
 		})

@@ -16,9 +16,9 @@ func ServeOne(ctx context.Context, conn net.Conn, run Runner) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		converse(ctx, conn, func(ctx context.Context, request module.Request, progress func(string)) json.RawMessage {
+		converse(ctx, conn, func(ctx context.Context, request module.Request, say func(module.Line)) json.RawMessage {
 			context.AfterFunc(ctx, end)
-			return run(ctx, request, progress)
+			return run(ctx, request, say)
 		})
 	}()
 	select {

@@ -1,7 +1,7 @@
 // Package engine serves a run's tasks over a Unix socket, for as long as the run lasts.
 //
 // A connection carries one task, as lines of JSON. The engine greets; the caller sends a module.Request;
-// the engine sends any progress lines and then the result. A caller that was not greeted knows that
+// the engine sends any lines of progress or trace, and then the result. A caller that was not greeted knows that
 // nothing was done, and may start another engine. A caller that hangs up cancels its task.
 package engine
 
@@ -19,12 +19,13 @@ import (
 )
 
 // Runner runs one task and returns its result as JSON.
-type Runner func(ctx context.Context, request module.Request, progress func(line string)) json.RawMessage
+type Runner func(ctx context.Context, request module.Request, say func(module.Line)) json.RawMessage
 
 type event struct {
-	Version  string `json:"version,omitempty"`
-	Progress string `json:"progress,omitempty"`
-	Result   any    `json:"result,omitempty"`
+	module.Line
+
+	Version string `json:"version,omitempty"`
+	Result  any    `json:"result,omitempty"`
 }
 
 func converse(ctx context.Context, conn net.Conn, run Runner) {
@@ -51,5 +52,5 @@ func converse(ctx context.Context, conn net.Conn, run Runner) {
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
 	}()
-	send(event{Result: run(ctx, request, func(line string) { send(event{Progress: line}) })})
+	send(event{Result: run(ctx, request, func(line module.Line) { send(event{Line: line}) })})
 }

@@ -27,7 +27,7 @@ type access struct {
 	discovery discovery.CachedDiscoveryInterface
 	mapper    meta.ResettableRESTMapper
 	namespace string
-	// wrote is set by the first write that the server accepts.
+	// wrote is set by the first write that the server accepts, or may have.
 	wrote *atomic.Bool
 }
 
@@ -35,9 +35,14 @@ func newAccess(ctx context.Context, client *cluster.Client, namespace string, se
 	config := client.RESTConfig()
 	wrote := new(atomic.Bool)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return taskTransport{task: ctx, next: next, wrote: wrote, sending: sending}
+		return taskTransport{task: ctx, client: client, next: next, wrote: wrote, sending: sending}
 	})
-	uncached, err := discovery.NewDiscoveryClientForConfig(config)
+	// With a client of its own making, discovery would cut an answer that takes over 32 seconds.
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	uncached, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +66,7 @@ func (a *access) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 // taskTransport ties the SDK's requests, which mostly carry no context, to the task.
 type taskTransport struct {
 	task    context.Context
+	client  *cluster.Client
 	next    http.RoundTripper
 	wrote   *atomic.Bool
 	sending func(Object)
@@ -72,9 +78,13 @@ func (t taskTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 	if err := t.task.Err(); err != nil && !recordsRelease {
 		return nil, err
 	}
+	request = request.WithContext(cluster.PastBrokenAPIs(notice.From(request.Context(), t.task)))
+	if request.Method == http.MethodGet {
+		return t.next.RoundTrip(request)
+	}
 	t.announce(request)
-	response, err := sendKnowingRepeats(t.next, request.WithContext(notice.From(request.Context(), t.task)))
-	if err == nil && request.Method != http.MethodGet && response.StatusCode < http.StatusMultipleChoices && !request.URL.Query().Has("dryRun") {
+	response, err := sendAsEdit(t.client, t.next, request)
+	if cluster.IsLost(err) || err == nil && response.StatusCode < http.StatusMultipleChoices && !request.URL.Query().Has("dryRun") {
 		t.wrote.Store(true)
 	}
 	return response, err

@@ -32,16 +32,24 @@ func Decode(data []byte) (*api.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	return fromText(text)
+}
+
+func fromText(text []byte) (*api.Config, error) {
 	config, err := clientcmd.Load(text)
 	if err != nil {
-		// After these words the library quotes the file's content, tokens included.
-		reason := err.Error()
-		for _, quoting := range []string{" in list:", ", key:", "map key:", " `", " '"} {
-			reason, _, _ = strings.Cut(reason, quoting)
-		}
-		return nil, errors.New(reason + textfile.Hint(text))
+		return nil, errors.New(withoutQuotes(err) + textfile.Hint(text))
 	}
 	return config, nil
+}
+
+// withoutQuotes cuts a library's error at the words after which it quotes the file's content, tokens included.
+func withoutQuotes(err error) string {
+	reason := err.Error()
+	for _, quoting := range []string{" in list:", ", key:", "map key:", " `", " '"} {
+		reason, _, _ = strings.Cut(reason, quoting)
+	}
+	return reason
 }
 
 // emptyStart matches empty documents before the content, of which the libraries would read only the first.

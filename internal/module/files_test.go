@@ -50,7 +50,8 @@ var fileReaders = []struct {
 		return charts.Values{Files: []string{path}, ReadFile: new(task).readFile}.Merge(ctx)
 	}},
 	{"env_files", cleanEnv, func(ctx context.Context, path string) (any, error) {
-		return settings.Sources{EnvFiles: []string{path}, Decrypted: new(task).decrypted}.Read(ctx)
+		values, _, err := settings.Sources{EnvFiles: []string{path}, Decrypted: new(task).decrypted}.Read(ctx)
+		return values, err
 	}},
 	{"parameter_file", cleanEnv, func(_ context.Context, path string) (any, error) {
 		return (&processOptions{ParameterFile: path}).values(new(task))

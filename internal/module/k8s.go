@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -129,6 +131,12 @@ func (o *k8sOptions) objects(ctx context.Context, t *task) ([]*unstructured.Unst
 	defaults := o.defaults()
 	defaults.GenerateName = o.GenerateName
 	objects, err := t.definitions(ctx, o.sourceOptions, defaults, seconds(o.RequestTimeout))
+	if o.State != apply.Absent {
+		// With a name, or in a delete, it may be a custom kind whose name ends in List.
+		objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
+			return strings.HasSuffix(object.GetKind(), "List") && object.GetName()+object.GetGenerateName() == "" && object.Object["spec"] == nil
+		})
+	}
 	if err != nil || !o.AppendHash {
 		return objects, err
 	}

@@ -36,7 +36,7 @@ func runK8sClusterInfo(ctx context.Context, t *task, o *k8sClusterInfoOptions) (
 	if err != nil {
 		return nil, err
 	}
-	groups, lists, err := server.ServerGroupsAndResourcesWithContext(ctx)
+	groups, lists, err := server.ServerGroupsAndResourcesWithContext(cluster.PastBrokenAPIs(ctx))
 	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); partial && !o.Strict {
 		notice.Warn(ctx, "apis is not complete: %v", err)
 	} else if err != nil {

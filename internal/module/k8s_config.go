@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -39,8 +40,9 @@ func runK8sConfig(ctx context.Context, t *task, o *k8sConfigOptions) (ansible.Re
 	if err != nil {
 		return nil, err
 	}
+	var keepKeys error
 	if o.State == apply.Present || o.AppendHash {
-		if err := o.fill(ctx, t, object); err != nil {
+		if keepKeys, err = o.fill(ctx, t, object); err != nil {
 			return nil, err
 		}
 	}
@@ -49,7 +51,7 @@ func runK8sConfig(ctx context.Context, t *task, o *k8sConfigOptions) (ansible.Re
 		return nil, err
 	}
 	// A replace would also drop the labels, owners and finalizers of others.
-	applier := &apply.Applier{Client: client, State: o.State, ExactFields: settings.Fields, DryRun: t.CheckMode, Strict: o.Strict}
+	applier := &apply.Applier{Client: client, State: o.State, ExactFields: settings.Fields, KeepKeys: keepKeys, DryRun: t.CheckMode, Strict: o.Strict}
 	result, err := t.applyEntries(ctx, applier, entriesOf([]*unstructured.Unstructured{object}), manifest.HiddenFields{})
 	result["name"] = object.GetName()
 	if answer, answered := result["result"].(map[string]any); answered {
@@ -84,14 +86,28 @@ func (o *k8sConfigOptions) emptyObject() (*unstructured.Unstructured, error) {
 	return object, nil
 }
 
-func (o *k8sConfigOptions) fill(ctx context.Context, t *task, object *unstructured.Unstructured) error {
+// fill returns as keepKeys why the task must remove no key, if one of its sources gave none.
+func (o *k8sConfigOptions) fill(ctx context.Context, t *task, object *unstructured.Unstructured) (keepKeys, err error) {
 	sources, err := o.sources(t)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	values, err := sources.Read(ctx)
+	values, empty, err := sources.Read(ctx)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	if o.Files != nil && len(o.Files) == 0 {
+		empty = append(empty, "files")
+	}
+	if o.EnvFiles != nil && len(o.EnvFiles) == 0 {
+		empty = append(empty, "env_files")
+	}
+	if len(empty) > 0 {
+		keepKeys = fmt.Errorf("%s is empty, so the object would lose keys. Check the paths and globs; to remove keys on purpose, "+
+			"leave that option out, and set literals: {} if no other remains", strings.Join(empty, " and "))
+		if len(values) == 0 {
+			return nil, keepKeys
+		}
 	}
 	if o.Kind == "Secret" {
 		for _, value := range values {
@@ -100,9 +116,9 @@ func (o *k8sConfigOptions) fill(ctx context.Context, t *task, object *unstructur
 	}
 	values.Fill(object)
 	if o.AppendHash {
-		return settings.AppendHash(object)
+		err = settings.AppendHash(object)
 	}
-	return nil
+	return keepKeys, err
 }
 
 // sources refuses what an empty variable leaves, since going on would remove keys.

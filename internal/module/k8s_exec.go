@@ -41,9 +41,14 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 	if err != nil {
 		return nil, err
 	}
-	container, _, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.First)
+	container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.First)
 	if err != nil {
 		return nil, fmt.Errorf("Failed to execute on pod %s: %w", o.Pod, err)
+	}
+	if t.cameEmpty("container") && found != nil && len(found.Spec.Containers) > 1 {
+		if err := ansible.Tolerate(ctx, o.Strict, "container is empty", "runs the command in the pod's first container"); err != nil {
+			return nil, err
+		}
 	}
 	if o.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -52,7 +57,7 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 		defer cancel()
 	}
 	var stdout, stderr pod.Capture
-	command.Stdout, command.Stderr, command.Unrepeatable = &stdout, &stderr, true
+	command.Stdout, command.Stderr = &stdout, &stderr
 	code, err := container.ExecWithInput(ctx, command, o.Stdin)
 	result := ansible.Result{}.WithOutput(ansible.Text(ctx, "stdout", stdout.Bytes()), ansible.Text(ctx, "stderr", stderr.Bytes()))
 	if err != nil {

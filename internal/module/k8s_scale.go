@@ -103,6 +103,11 @@ func (o *k8sScaleOptions) pattern(ctx context.Context, t *task) (*unstructured.U
 	if len(defined) == 0 {
 		return nil, errors.New("the definition holds no object to scale")
 	}
+	if defined[0].GetName() == "" && len(o.LabelSelectors) == 0 && (o.Definition != nil || o.Src != "") {
+		if err := ansible.Tolerate(ctx, o.Strict, "The definition's metadata.name is empty", "scales a whole namespace"); err != nil {
+			return nil, err
+		}
+	}
 	if len(defined) > 1 {
 		notice.Warn(ctx, "Only the first of the %d definitions is scaled: %s.", len(defined), apply.Title(defined[0]))
 	}

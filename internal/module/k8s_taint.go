@@ -33,6 +33,11 @@ func runK8sTaint(ctx context.Context, t *task, o *k8sTaintOptions) (ansible.Resu
 		if taints[i], err = parseTaint(given, o.State == "present"); err != nil {
 			return nil, fmt.Errorf("taints[%d]: %w", i, err)
 		}
+		if given["effect"] == "" {
+			if err := ansible.Tolerate(ctx, o.Strict, fmt.Sprintf("taints[%d].effect is empty", i), "removes every taint of that key"); err != nil {
+				return nil, err
+			}
+		}
 	}
 	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {

@@ -67,7 +67,7 @@ func lookUpK8s(ctx context.Context, t *task, args *ansible.Value) (ansible.Resul
 	var mask ansible.Mask
 	var o k8sLookupOptions
 	var found []any
-	err = ansible.Binder{Module: "k8s lookup", Spec: spec, Mask: &mask}.Bind(ctx, lookupArgs(ctx, spec, args), &o)
+	err = ansible.Binder{Module: "k8s lookup", Spec: spec, Rules: ansible.Rules{Empty: emptyClusterRules}, Mask: &mask}.Bind(ctx, lookupArgs(ctx, spec, args), &o)
 	if err == nil {
 		found, err = o.find(ctx, t, &mask)
 	}

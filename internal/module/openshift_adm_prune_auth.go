@@ -21,8 +21,8 @@ type pruneAuthOptions struct {
 	clusterOptions
 
 	LabelSelectors []string `option:"label_selectors"`
-	Name           *string  `option:"name"`
-	Namespace      *string  `option:"namespace"`
+	Name           string   `option:"name"`
+	Namespace      string   `option:"namespace"`
 	Resource       string   `option:"resource"`
 }
 
@@ -79,12 +79,9 @@ func (o *pruneAuthOptions) selection(ctx context.Context) (s query.Selection, er
 	if err != nil {
 		return s, err
 	}
-	s.Labels = labels.String()
-	if s.Name, err = narrowing("name", o.Name); err != nil {
-		return s, err
-	}
+	s.Name, s.Labels = o.Name, labels.String()
 	if o.Resource == "roles" {
-		if s.Namespace, err = narrowing("namespace", o.Namespace); err == nil && s.Namespace+s.Labels == "" {
+		if s.Namespace = o.Namespace; s.Namespace+s.Labels == "" {
 			err = errors.New("This would prune roles in every namespace: set namespace or label_selectors")
 		}
 		return s, err
@@ -92,7 +89,7 @@ func (o *pruneAuthOptions) selection(ctx context.Context) (s query.Selection, er
 	if s.Name+s.Labels == "" {
 		return s, fmt.Errorf("This would take away the rights of all %s in the cluster: set name or label_selectors", o.Resource)
 	}
-	if o.Namespace != nil {
+	if o.Namespace != "" {
 		notice.Warn(ctx, "namespace has no effect on %s, which are pruned in the whole cluster.", o.Resource)
 	}
 	return s, nil

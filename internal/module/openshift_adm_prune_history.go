@@ -19,9 +19,9 @@ func init() {
 type pruneHistoryOptions struct {
 	clusterOptions
 
-	KeepYoungerThan int64   `option:"keep_younger_than"`
-	Namespace       *string `option:"namespace"`
-	Orphans         bool    `option:"orphans"`
+	KeepYoungerThan int64  `option:"keep_younger_than"`
+	Namespace       string `option:"namespace"`
+	Orphans         bool   `option:"orphans"`
 }
 
 // historyPruner returns a module that lists under key what it deleted.
@@ -32,16 +32,12 @@ func historyPruner(
 		if o.KeepYoungerThan < 0 {
 			return nil, fmt.Errorf("keep_younger_than is %d: give a number of minutes, 0 or more", o.KeepYoungerThan)
 		}
-		namespace, err := narrowing("namespace", o.Namespace)
-		if err != nil {
-			return nil, err
-		}
 		client, err := t.connect(ctx, o.clusterOptions)
 		if err != nil {
 			return nil, err
 		}
 		age := time.Duration(min(o.KeepYoungerThan, int64(math.MaxInt64/time.Minute))) * time.Minute
-		plan, err := planner(prune.History{Namespace: namespace, MinimumAge: age, OrphansOnly: o.Orphans}, ctx, client)
+		plan, err := planner(prune.History{Namespace: o.Namespace, MinimumAge: age, OrphansOnly: o.Orphans}, ctx, client)
 		if err != nil {
 			return nil, err
 		}
@@ -49,15 +45,4 @@ func historyPruner(
 		result[key] = done.Objects()
 		return result, err
 	}
-}
-
-// narrowing reads an option whose absence means "all", which a variable that is empty by mistake must not.
-func narrowing(option string, value *string) (string, error) {
-	switch {
-	case value == nil:
-		return "", nil
-	case *value == "":
-		return "", fmt.Errorf("%s is empty, so nothing was pruned: give it a value, or leave it out", option)
-	}
-	return *value, nil
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"reflect"
+	"runtime/debug"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,6 +26,8 @@ type Request struct {
 	Args      ansible.Value `json:"args"`
 	CheckMode bool          `json:"check_mode"`
 	Diff      bool          `json:"diff"`
+	// Trace asks for a line on each request to the cluster.
+	Trace bool `json:"trace"`
 	// Files holds the plain text of the vaulted files that the arguments name, by absolute path.
 	Files map[string][]byte `json:"files"`
 	// Templates holds what Ansible rendered from the `template` option.
@@ -35,6 +38,12 @@ type Request struct {
 type Template struct {
 	Path   string        `json:"path"`
 	Output ansible.Value `json:"output"`
+}
+
+// Line is what a task says while it runs. One of its fields is set.
+type Line struct {
+	Progress string `json:"progress,omitempty"`
+	Trace    string `json:"trace,omitempty"`
 }
 
 // Runner runs tasks, and keeps between them what is slow to get.
@@ -48,9 +57,12 @@ func NewRunner() *Runner {
 }
 
 // Run runs one task and returns its result as JSON, with secrets masked. A failure is a result too.
-func (r *Runner) Run(ctx context.Context, request Request, progress func(line string)) json.RawMessage {
+func (r *Runner) Run(ctx context.Context, request Request, say func(Line)) json.RawMessage {
 	t := &task{Request: request, pool: r.pool}
-	log := &notice.Log{OnProgress: func(line string) { progress(notice.Printable(t.message(line))) }}
+	log := &notice.Log{OnProgress: func(line string) { say(Line{Progress: notice.Printable(t.message(line))}) }}
+	if request.Trace {
+		log.OnTrace = func(line string) { say(Line{Trace: notice.Printable(t.message(line))}) }
+	}
 
 	result := ansible.Result{"changed": false}
 	returned, err := t.run(notice.With(ctx, log))
@@ -63,6 +75,9 @@ func (r *Runner) Run(ctx context.Context, request Request, progress func(line st
 			stdout, _ := result["stdout"].(string)
 			result.WithOutput(stdout, t.masked(stderr))
 		}
+	}
+	if text := log.ContainerLog(); text != nil {
+		result["log"] = t.message(*text)
 	}
 	if warnings := log.Warnings(); len(warnings) > 0 {
 		if more := len(warnings) - maxWarnings; more > 0 {
@@ -83,7 +98,7 @@ func (r *Runner) Run(ctx context.Context, request Request, progress func(line st
 func (t *task) run(ctx context.Context) (result ansible.Result, err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			err = fmt.Errorf("kubeplay met an internal error in %s, and the task may be partly done; please report it: %v", t.Module, value)
+			err = fmt.Errorf("kubeplay met an internal error in %s, and the task may be partly done; please report it: %v\n%s", t.Module, value, debug.Stack())
 		}
 	}()
 	if call, isCall := calls[t.Module]; isCall {

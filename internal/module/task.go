@@ -30,6 +30,8 @@ func (t *task) connect(ctx context.Context, options clusterOptions) (*cluster.Cl
 	if err != nil {
 		return nil, err
 	}
+	// An empty namespace must not move a write to the context's.
+	access.NoNamespace = t.cameEmpty("namespace")
 	client, err := t.connectWith(ctx, access)
 	if err != nil {
 		return nil, fmt.Errorf("Could not create API client: %w", err)

@@ -2,9 +2,7 @@ package node
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -12,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/kubectl/pkg/drain"
+	"k8s.io/apimachinery/pkg/fields"
 
 	"kubeplay/internal/notice"
 )
@@ -73,47 +71,64 @@ func (n Node) Drain(ctx context.Context, d Drain) (drained Drained, err error) {
 	return drained, err
 }
 
+func (n Node) pods(ctx context.Context, selector string) ([]corev1.Pod, error) {
+	onNode := metav1.ListOptions{LabelSelector: selector, FieldSelector: fields.OneTermEqualSelector("spec.nodeName", n.Name).String()}
+	list, err := n.Client.Typed().CoreV1().Pods(metav1.NamespaceAll).List(ctx, onNode)
+	if err != nil {
+		return nil, fmt.Errorf("Failed to list the pods of node %s: %w", n.Name, err)
+	}
+	return list.Items, nil
+}
+
+// podsToRemove judges each pod by itself. kubectl's library also reads its DaemonSet, which takes a further right,
+// and spares only those of the apps group.
 func (n Node) podsToRemove(ctx context.Context, d Drain) ([]corev1.Pod, error) {
-	// The library stops at a pod's first objection, so those that can coincide are raised below.
-	helper := drain.Helper{
-		Ctx: ctx, Client: n.Client.Typed(), PodSelector: d.Selector, ChunkSize: 500, Out: io.Discard, ErrOut: io.Discard,
-		IgnoreAllDaemonSets: d.IgnoreDaemonSets, Force: true, DeleteEmptyDirData: true,
+	all, err := n.pods(ctx, d.Selector)
+	if err != nil {
+		return nil, err
 	}
-	list, objections := helper.GetPodsForDeletion(n.Name)
-	if list == nil {
-		return nil, fmt.Errorf("Failed to list the pods of node %s: %w", n.Name, errors.Join(objections...))
-	}
-	var causes, unmanaged, withData []string
-	for _, objection := range objections {
-		causes = append(causes, strings.Replace(objection.Error(), "use --ignore-daemonsets", "set ignore_daemonsets: true", 1))
-	}
-	pods := list.Pods()
-	for _, pod := range pods {
-		if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+	var pods []corev1.Pod
+	var ofDaemonSets, unmanaged, withData []string
+	for _, pod := range all {
+		_, isMirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+		switch {
+		case isMirror:
 			continue
+		case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
+		case slices.ContainsFunc(pod.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "DaemonSet" }):
+			ofDaemonSets = append(ofDaemonSets, title(&pod))
+			continue
+		default:
+			if len(pod.OwnerReferences) == 0 {
+				unmanaged = append(unmanaged, title(&pod))
+			}
+			if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
+				withData = append(withData, title(&pod))
+			}
 		}
-		if !d.Force && metav1.GetControllerOf(&pod) == nil {
-			unmanaged = append(unmanaged, title(&pod))
-		}
-		if !d.DeleteEmptyDirData && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
-			withData = append(withData, title(&pod))
-		}
+		pods = append(pods, pod)
 	}
-	if unmanaged != nil {
-		causes = append(causes, "cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet "+
-			"(set force: true to lose them): "+strings.Join(unmanaged, ", "))
-	}
-	if withData != nil {
-		causes = append(causes, "cannot delete Pods with local storage (set delete_emptydir_data: true to lose it): "+strings.Join(withData, ", "))
+	var causes, warnings []string
+	for _, group := range []struct {
+		pods             []string
+		allowed          bool
+		refusal, warning string
+	}{
+		{ofDaemonSets, d.IgnoreDaemonSets, "cannot delete DaemonSet-managed Pods (set ignore_daemonsets: true to ignore)", "ignoring DaemonSet-managed Pods"},
+		{unmanaged, d.Force, "cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet (set force: true to lose them)", "deleting Pods that declare no controller"},
+		{withData, d.DeleteEmptyDirData, "cannot delete Pods with local storage (set delete_emptydir_data: true to lose it)", "deleting Pods with local storage"},
+	} {
+		if names := ": " + strings.Join(group.pods, ", "); group.pods != nil && group.allowed {
+			warnings = append(warnings, group.warning+names)
+		} else if group.pods != nil {
+			causes = append(causes, group.refusal+names)
+		}
 	}
 	if causes != nil {
-		slices.Sort(causes)
 		return nil, fmt.Errorf("Pod deletion errors: %s.", strings.Join(causes, "; "))
 	}
-	for warning := range strings.SplitSeq(list.Warnings(), "; ") {
-		if warning != "" {
-			notice.Warn(ctx, "Draining %s: %s.", n.Name, warning)
-		}
+	for _, warning := range warnings {
+		notice.Warn(ctx, "Draining %s: %s.", n.Name, warning)
 	}
 	return pods, nil
 }

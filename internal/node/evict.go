@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
@@ -106,18 +106,26 @@ func (n Node) dismiss(ctx context.Context, d Drain, p *departure) {
 	if p.leaving {
 		return
 	}
-	ctx, maybeActed := cluster.WithRetryWatch(ctx)
-	err := n.request(ctx, d, p.pod)
-	p.leaving, p.removed, p.refusal = err == nil, err == nil, err
-	if err == nil || apierrors.IsTooManyRequests(err) {
-		return
+	read := func(ctx context.Context) (leaving bool, err error) {
+		now, err := n.Client.Typed().CoreV1().Pods(p.pod.Namespace).Get(ctx, p.pod.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return true, nil
+		}
+		return err == nil && (now.UID != p.pod.UID || leavesInTime(now, d.Grace)), err
 	}
-	// The pod may have gone by itself, or the request may have worked and its answer been lost.
-	now, readErr := n.Client.Typed().CoreV1().Pods(p.pod.Namespace).Get(ctx, p.pod.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(readErr) || (readErr == nil && (now.UID != p.pod.UID || leavesInTime(now, d.Grace))) {
-		refused := apierrors.IsNotFound(err) || apierrors.IsConflict(err) || apierrors.IsForbidden(err)
-		p.leaving, p.removed, p.refusal = true, maybeActed() || !refused, nil
+	_, p.removed, p.refusal = apply.Edit[bool]{
+		Client: n.Client, Read: read,
+		Done:  func(_ context.Context, leaving, _ bool) (bool, error) { return leaving, nil },
+		Send:  func(ctx context.Context, _ bool) (bool, error) { return true, n.request(ctx, d, p.pod) },
+		Raced: func(error) bool { return false },
+	}.Run(ctx, false)
+	if p.refusal != nil && !apierrors.IsTooManyRequests(p.refusal) && !cluster.IsLost(p.refusal) {
+		// The pod may have gone by itself.
+		if leaving, _ := read(ctx); leaving {
+			p.refusal = nil
+		}
 	}
+	p.leaving = p.refusal == nil
 }
 
 func (n Node) request(ctx context.Context, d Drain, pod *corev1.Pod) error {
@@ -126,31 +134,41 @@ func (n Node) request(ctx context.Context, d Drain, pod *corev1.Pod) error {
 		Preconditions:      &metav1.Preconditions{UID: &pod.UID},
 		DryRun:             apply.DryRunOption(n.DryRun),
 	}
-	core := n.Client.Typed().CoreV1()
 	if d.DisableEviction {
-		return core.Pods(pod.Namespace).Delete(ctx, pod.Name, options)
+		return n.Client.Typed().CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, options)
 	}
-	eviction := &policyv1.Eviction{
-		TypeMeta:      metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
+	err := n.evict(ctx, "policy/v1", pod, options)
+	// Before 1.22 the server takes an eviction only in the older version, which has the same fields.
+	if apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "cannot be handled as a Eviction") {
+		return n.evict(ctx, "policy/v1beta1", pod, options)
+	}
+	return err
+}
+
+func (n Node) evict(ctx context.Context, apiVersion string, pod *corev1.Pod, options metav1.DeleteOptions) error {
+	eviction, err := json.Marshal(policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: apiVersion, Kind: "Eviction"},
 		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		DeleteOptions: &options,
+	})
+	if err != nil {
+		return err
 	}
 	// The client's own retries would sit out a budget's Retry-After, past the deadline.
-	request := core.RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0)
+	request := n.Client.Typed().CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0)
 	if n.DryRun {
 		request = request.Param("dryRun", metav1.DryRunAll)
 	}
-	return request.Body(eviction).Do(ctx).Error()
+	return request.SetHeader("Content-Type", "application/json").Body(eviction).Do(ctx).Error()
 }
 
 func (n Node) stillThere(ctx context.Context, pending []*departure) ([]*departure, error) {
-	onNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", n.Name).String()}
-	list, err := n.Client.Typed().CoreV1().Pods(metav1.NamespaceAll).List(ctx, onNode)
+	pods, err := n.pods(ctx, "")
 	if err != nil {
-		return pending, fmt.Errorf("Failed to list the pods of node %s: %w", n.Name, err)
+		return pending, err
 	}
 	return slices.DeleteFunc(pending, func(p *departure) bool {
-		return !slices.ContainsFunc(list.Items, func(pod corev1.Pod) bool { return pod.UID == p.pod.UID })
+		return !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.UID == p.pod.UID })
 	}), nil
 }
 

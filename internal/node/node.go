@@ -5,18 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/pause"
 )
 
 // Node is one node of a cluster. With DryRun, the server checks each write and keeps none.
@@ -48,34 +44,27 @@ func (n Node) get(ctx context.Context) (*corev1.Node, error) {
 
 // edit pins its write to the version that it read, since a patch replaces the whole list of taints.
 func (n Node) edit(ctx context.Context, alter func(*corev1.NodeSpec)) (Change, error) {
-	ctx, maybeActed := cluster.WithRetryWatch(ctx)
-	deadline := time.Now().Add(n.Client.RequestTimeout())
-	var before *corev1.Node
-	for {
-		current, err := n.get(ctx)
-		if err != nil {
-			return Change{}, err
-		}
-		// After a lost answer, what is read may be this edit's own work.
-		if before == nil || !maybeActed() {
-			before = current
-		}
-		wanted := current.Spec.DeepCopy()
-		alter(wanted)
-		if equality.Semantic.DeepEqual(*wanted, current.Spec) {
-			return Change{before, current}, nil
-		}
-		after, err := n.patch(ctx, current, wanted)
-		if err == nil {
-			return Change{before, after}, nil
-		}
-		if !apierrors.IsConflict(err) || time.Now().After(deadline) {
-			return Change{}, apply.Failure("patch", "Node "+n.Name, err, "")
-		}
-		if err := pause.For(ctx, wait.Jitter(10*time.Millisecond, 5)); err != nil {
-			return Change{}, err
-		}
+	before, err := n.get(ctx)
+	if err != nil {
+		return Change{}, err
 	}
+	var wanted *corev1.NodeSpec
+	after, _, err := apply.Edit[*corev1.Node]{
+		Client: n.Client, Read: n.get,
+		Done: func(_ context.Context, live *corev1.Node, lost bool) (bool, error) {
+			if !lost {
+				before = live
+			}
+			wanted = live.Spec.DeepCopy()
+			alter(wanted)
+			return equality.Semantic.DeepEqual(*wanted, live.Spec), nil
+		},
+		Send: func(ctx context.Context, live *corev1.Node) (*corev1.Node, error) { return n.patch(ctx, live, wanted) },
+	}.Run(ctx, before)
+	if err != nil {
+		return Change{}, apply.Failure("patch", "Node "+n.Name, err, "")
+	}
+	return Change{before, after}, nil
 }
 
 func (n Node) patch(ctx context.Context, current *corev1.Node, wanted *corev1.NodeSpec) (*corev1.Node, error) {

@@ -3,16 +3,20 @@ package notice
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Log is a Sink that keeps each distinct warning, in order.
 type Log struct {
 	// OnProgress, if set, receives each progress line.
 	OnProgress func(line string)
+	// OnTrace, if set, receives each line of the trace.
+	OnTrace func(line string)
 
-	mu       sync.Mutex
-	warnings []string
-	seen     map[string]bool
+	container atomic.Pointer[string]
+	mu        sync.Mutex
+	warnings  []string
+	seen      map[string]bool
 }
 
 // Warn keeps the message unless it is already there.
@@ -41,3 +45,6 @@ func (l *Log) Warnings() []string {
 	defer l.mu.Unlock()
 	return slices.Clone(l.warnings)
 }
+
+// ContainerLog returns what the function of that name was given, or nil.
+func (l *Log) ContainerLog() *string { return l.container.Load() }

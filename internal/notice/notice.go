@@ -1,4 +1,4 @@
-// Package notice carries warnings and progress lines from any package to the task that caused them.
+// Package notice carries warnings, progress lines and the trace from any package to the task that caused them.
 package notice
 
 import (
@@ -37,6 +37,26 @@ func Warn(ctx context.Context, format string, args ...any) {
 func Progress(ctx context.Context, format string, args ...any) {
 	if sink, ok := ctx.Value(sinkKey{}).(Sink); ok {
 		sink.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// Tracing reports whether anyone reads the task's trace.
+func Tracing(ctx context.Context) bool {
+	log, _ := ctx.Value(sinkKey{}).(*Log)
+	return log != nil && log.OnTrace != nil
+}
+
+// Trace adds a line to the task's trace, which must hold no body and no credential.
+func Trace(ctx context.Context, format string, args ...any) {
+	if Tracing(ctx) {
+		ctx.Value(sinkKey{}).(*Log).OnTrace(fmt.Sprintf(format, args...))
+	}
+}
+
+// ContainerLog adds the end of a failed container's log to the task's result. The first one counts.
+func ContainerLog(ctx context.Context, text string) {
+	if log, ok := ctx.Value(sinkKey{}).(*Log); ok {
+		log.container.CompareAndSwap(nil, &text)
 	}
 }
 

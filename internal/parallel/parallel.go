@@ -2,13 +2,16 @@
 package parallel
 
 import (
+	"fmt"
+	"runtime/debug"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
 
 // Each calls work for each index below count, at most limit at a time, and returns when all are done.
-// A panic in work is raised again in the caller, where the task's own recovery sees it.
+// A panic in work is raised again in the caller, where the task's own recovery sees it. Its value then
+// includes the first stack.
 func Each(count, limit int, work func(index int)) {
 	var (
 		group    errgroup.Group
@@ -20,7 +23,7 @@ func Each(count, limit int, work func(index int)) {
 		group.Go(func() error {
 			defer func() {
 				if value := recover(); value != nil {
-					once.Do(func() { panicked = value })
+					once.Do(func() { panicked = fmt.Sprintf("%v\n%s", value, debug.Stack()) })
 				}
 			}()
 			work(index)

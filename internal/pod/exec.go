@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	protocol "k8s.io/apimachinery/pkg/util/remotecommand"
 	"k8s.io/client-go/kubernetes/scheme"
 	utilexec "k8s.io/client-go/util/exec"
 	"k8s.io/streaming/pkg/httpstream"
@@ -21,8 +22,6 @@ type Command struct {
 	Argv           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Unrepeatable says that nobody can run the command again if it is unknown whether it started.
-	Unrepeatable bool
 }
 
 // NoCommandError says that the container's image lacks a program.
@@ -80,33 +79,50 @@ func (c Container) Exec(ctx context.Context, command Command) (exitCode int, err
 	return 0, fmt.Errorf("Failed to execute on %s: %w", c, err)
 }
 
-// stream turns to the other protocol only while it is certain that the command has not started.
-// A WebSocket's handshake starts the command and SPDY's does not, so SPDY goes first where a lost one is costly or likely.
+// notStarted marks a failure after which the command is certain not to have started.
+type notStarted struct{ error }
+
+func (e notStarted) Unwrap() error { return e.error }
+
+// stream tries a WebSocket and then SPDY, as kubectl does, and goes on only while the command cannot have started.
+// Version 4 of the WebSocket protocol, the newest before Kubernetes 1.30, cannot end a command's input, so a command
+// that has one comes to it last.
 func (c Container) stream(ctx context.Context, address *url.URL, command Command) error {
-	var spdyErr error
-	record := c.Client.SPDY()
-	if (command.Unrepeatable || c.Client.Unsteady()) && !record.Blocked() {
-		limit := c.Client.RequestTimeout()
-		if !record.Works() {
-			limit /= 2
+	config, protocols := c.Client.RESTConfig(), []string{protocol.StreamProtocolV5Name}
+	if command.Stdin == nil {
+		protocols = append(protocols, protocol.StreamProtocolV4Name)
+	}
+	ways := []func() error{
+		func() error { return overWebSocket(ctx, config, address, command, protocols...) },
+		func() error { return overSPDY(ctx, c.Client, address, command) },
+	}
+	if command.Stdin != nil {
+		ways = append(ways, func() error {
+			chunked := withChunkedInput(command)
+			address, err := c.execURL(chunked)
+			if err != nil {
+				return err
+			}
+			return overWebSocket(ctx, config, address, chunked, protocol.StreamProtocolV4Name)
+		})
+	}
+	var refusals []error
+	for _, way := range ways {
+		err := way()
+		if _, refused := errors.AsType[notStarted](err); !refused || ctx.Err() != nil {
+			return err
 		}
-		var started bool
-		started, spdyErr = overSPDY(ctx, c.Client, address, command, limit)
-		if started || ctx.Err() != nil || record.Works() && errors.Is(spdyErr, errSilence) {
-			return spdyErr
+		// The WebSocket's dialer hides the server's own refusal from errors.As.
+		if upgrade, is := errors.AsType[*httpstream.UpgradeFailureError](err); is {
+			err = upgrade.Cause
 		}
+		refusals = append(refusals, err)
 	}
-	err := overWebSocket(ctx, c.Client.RESTConfig(), address, command)
-	if _, exited := errors.AsType[utilexec.CodeExitError](err); spdyErr != nil && (err == nil || exited) {
-		record.NoteMiss()
+	if refusals[0].Error() == refusals[1].Error() {
+		return refusals[0]
 	}
-	if errors.Is(err, ErrLost) || !httpstream.IsUpgradeFailure(err) && !httpstream.IsHTTPSProxyError(err) {
-		return err
-	}
-	if spdyErr == nil || errors.Is(spdyErr, errSilence) {
-		_, spdyErr = overSPDY(ctx, c.Client, address, command, c.Client.RequestTimeout())
-	}
-	return spdyErr
+	// Either may be a gateway's, and the other the server's.
+	return fmt.Errorf("over SPDY: %w\nover a WebSocket: %w", refusals[1], refusals[0])
 }
 
 func (c Container) execURL(command Command) (*url.URL, error) {

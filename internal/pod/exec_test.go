@@ -1,15 +1,13 @@
 package pod
 
 import (
-	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	gorilla "github.com/gorilla/websocket"
 	"k8s.io/streaming/pkg/httpstream"
@@ -48,14 +46,6 @@ func closeSPDY(w http.ResponseWriter, r *http.Request) {
 	<-conn.CloseChan()
 }
 
-func succeedOverWebSocket(w http.ResponseWriter, r *http.Request) {
-	if conn, err := (&gorilla.Upgrader{Subprotocols: gorilla.Subprotocols(r)}).Upgrade(w, r, nil); err == nil {
-		defer conn.Close()
-		_ = conn.WriteMessage(gorilla.BinaryMessage, []byte("\x03"+`{"status":"Success"}`))
-		_, _, _ = conn.ReadMessage()
-	}
-}
-
 func TestAStreamThatEndsWithNoStatusFailsAndIsNotRunAgain(t *testing.T) {
 	for name, serve := range map[string]func(http.ResponseWriter, *http.Request){"WebSocket": closeWebSocket, "SPDY": closeSPDY} {
 		t.Run(name, func(t *testing.T) {
@@ -81,89 +71,46 @@ func TestAStreamThatEndsWithNoStatusFailsAndIsNotRunAgain(t *testing.T) {
 	}
 }
 
-func TestAnUnrepeatableCommandTurnsToAWebSocketForGoodWhereSPDYIsBlocked(t *testing.T) {
-	upgradeOnly := func(w http.ResponseWriter, r *http.Request) net.Conn {
-		conn, _, _ := http.NewResponseController(w).Hijack()
-		_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: SPDY/3.1\r\n"+
-			"X-Stream-Protocol-Version: "+r.Header.Get("X-Stream-Protocol-Version")+"\r\n\r\n")
-		return conn
-	}
-	for name, block := range map[string]http.HandlerFunc{
-		"refused":          func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadRequest) },
-		"a gateway's 502":  func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },
-		"never answered":   func(http.ResponseWriter, *http.Request) { <-t.Context().Done() },
-		"granted and cut":  func(w http.ResponseWriter, r *http.Request) { _ = upgradeOnly(w, r).Close() },
-		"granted and deaf": func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, upgradeOnly(w, r)) },
+func TestTheProtocolIsChosenByOneRule(t *testing.T) {
+	const v5, v4, both = "v5.channel.k8s.io", "v4.channel.k8s.io", "v5.channel.k8s.io v4.channel.k8s.io"
+	for name, c := range map[string]struct {
+		refusal int
+		stdin   io.Reader
+		tried   []string
+		message string
+	}{
+		"refused":             {refusal: 400, tried: []string{both, "SPDY"}, message: "no SPDY here"},
+		"refused, with input": {refusal: 400, stdin: strings.NewReader("a"), tried: []string{v5, "SPDY", v4}, message: "no WebSocket here"},
+		"it may have started": {refusal: 502, tried: []string{both}, message: "may have run"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			var commands, lateSPDY atomic.Int32
+			tried := make(chan string, 10)
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				if r.Method == http.MethodPost {
-					lateSPDY.Add(commands.Load() / 2)
-					block(w, r)
-				} else {
-					commands.Add(1)
-					succeedOverWebSocket(w, r)
+					tried <- "SPDY"
+					http.Error(w, "no SPDY here", c.refusal)
+					return
 				}
+				tried <- strings.Join(gorilla.Subprotocols(r), " ")
+				http.Error(w, "no WebSocket here", c.refusal)
 			}))
-			defer server.Config.Close()
-			client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: server.URL, APIKey: "dummy", RequestTimeout: 6 * time.Second})
-			for i := 0; i < 3 && err == nil; i++ {
-				_, err = Container{Client: client, Namespace: "a", Pod: "b"}.Exec(t.Context(), Command{Argv: []string{"true"}, Unrepeatable: true})
+			defer server.Close()
+			client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: server.URL, APIKey: "dummy"})
+			if err != nil {
+				t.Fatal(err)
 			}
-			if err != nil || commands.Load() != 3 || lateSPDY.Load() != 0 || !client.SPDY().Blocked() {
-				t.Errorf("got %d commands, %d tries of SPDY after the second, and %v", commands.Load(), lateSPDY.Load(), err)
+			// The second command learns nothing from the first.
+			for range 2 {
+				_, err = Container{Client: client, Namespace: "a", Pod: "b"}.Exec(t.Context(), Command{Argv: []string{"true"}, Stdin: c.stdin})
+				var got []string
+				for len(tried) > 0 {
+					got = append(got, <-tried)
+				}
+				if err == nil || !strings.Contains(err.Error(), c.message) || !slices.Equal(got, c.tried) {
+					t.Errorf("tried %q, and got %v", got, err)
+				}
 			}
 		})
-	}
-}
-
-func TestAShortOutageIsNotTakenForAProxyThatBlocksSPDY(t *testing.T) {
-	var outage, sawSPDY atomic.Bool
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case r.Method != http.MethodPost:
-			succeedOverWebSocket(w, r)
-		case outage.Load():
-			w.WriteHeader(http.StatusBadGateway)
-		default:
-			sawSPDY.Store(true)
-			closeSPDY(w, r)
-		}
-	}))
-	defer server.Close()
-	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: server.URL, APIKey: "dummy", RequestTimeout: time.Minute})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, down := range []bool{true, false, true, true, false} {
-		outage.Store(down)
-		sawSPDY.Store(false)
-		_, err := Container{Client: client, Namespace: "a", Pod: "b"}.Exec(t.Context(), Command{Argv: []string{"true"}, Unrepeatable: true})
-		if down && err != nil || sawSPDY.Load() == down {
-			t.Errorf("command %d, with SPDY down: %t, went over SPDY: %t, and gave %v", i+1, down, sawSPDY.Load(), err)
-		}
-	}
-}
-
-func TestSilenceWhereSPDYWorksIsATimeoutThatStartsNothing(t *testing.T) {
-	var webSockets atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPost {
-			webSockets.Add(1)
-		}
-		<-t.Context().Done()
-	}))
-	defer server.Config.Close()
-	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: server.URL, APIKey: "dummy", RequestTimeout: time.Second})
-	if err != nil {
-		t.Fatal(err)
-	}
-	client.SPDY().NoteSuccess()
-	_, err = Container{Client: client, Namespace: "a", Pod: "b"}.Exec(t.Context(), Command{Argv: []string{"true"}, Unrepeatable: true})
-	if err == nil || !strings.Contains(err.Error(), "request_timeout") || errors.Is(err, ErrLost) || webSockets.Load() != 0 {
-		t.Errorf("got %d WebSockets, and %v", webSockets.Load(), err)
 	}
 }
 

@@ -1,141 +1,158 @@
 package pod
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
-	"sync/atomic"
+	"sync"
 	"time"
 
+	"github.com/moby/spdystream"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/httpstream" //nolint:staticcheck // The SPDY upgrader's interface still names it.
 	protocol "k8s.io/apimachinery/pkg/util/remotecommand"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/remotecommand"
-	"k8s.io/client-go/transport/spdy"
+	"k8s.io/streaming/pkg/httpstream"
+	"k8s.io/streaming/pkg/httpstream/spdy"
 
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/pause"
 )
 
-const maxHandshakes = 5
-
-var (
-	errSilence   = errors.New("timed out")
-	errNoStreams = errors.New("the connection was lost before the command could start")
-)
-
-// overSPDY repeats a handshake that is cut or meets silence, since the command starts only once all its streams are opened.
-func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, command Command, limit time.Duration) (mayHaveStarted bool, err error) {
-	deadline := time.Now().Add(limit)
-	silence := fmt.Errorf("%w: %s did not answer within %s (request_timeout)", errSilence, client.Host(), client.RequestTimeout())
-	for attempt := 1; ; attempt++ {
-		watched, lost := cluster.WithRetryWatch(ctx)
-		watched, cancel := context.WithCancelCause(watched)
-		patience := time.Until(deadline)
-		if attempt < maxHandshakes {
-			patience = min(patience, time.Duration(attempt)*client.Patience())
-		}
-		var committed atomic.Bool
-		timer := time.AfterFunc(patience, func() { cancel(silence) })
-		err = streamSPDY(watched, client.RESTConfig(), address, command, func() bool {
-			committed.Store(timer.Stop())
-			return committed.Load()
-		})
-		silent := !committed.Load() && !timer.Stop()
-		cancel(nil)
-		if silent {
-			err = silence
-		} else if committed.Load() {
-			client.SPDY().NoteSuccess()
-		}
-		worthRepeating := silent || lost() || errors.Is(err, errNoStreams)
-		if committed.Load() || !worthRepeating || attempt == maxHandshakes || time.Now().After(deadline) || ctx.Err() != nil {
-			return committed.Load(), err
-		}
-		_ = pause.For(ctx, time.Duration(attempt)*100*time.Millisecond)
-	}
-}
-
-func streamSPDY(ctx context.Context, config *rest.Config, address *url.URL, command Command, commit func() bool) error {
-	transport, upgrader, err := spdy.RoundTripperFor(config)
+// overSPDY opens the streams itself. client-go's executor takes a stream that closes with no status for a success,
+// and pings while output arrives. The command starts only once all its streams are open.
+func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, command Command) error {
+	raw, err := dialSPDY(ctx, client.RESTConfig(), address)
 	if err != nil {
-		return err
+		return notStarted{err}
 	}
-	// Older protocols report no exit code.
-	executor, err := remotecommand.NewSPDYExecutorForProtocols(transport, statusUpgrader{upgrader, commit}, http.MethodPost, address, protocol.StreamProtocolV4Name)
+	defer raw.Close()
+	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
+	alive := &keepAlive{}
+	conn, err := spdystream.NewConnection(heardConn{raw, alive}, false)
 	if err != nil {
-		return err
+		return notStarted{err}
 	}
-	err = executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr})
-	if errors.Is(err, errNoStatus) {
+	go conn.Serve(spdystream.NoOpStreamHandler)
+
+	streams := map[string]*spdystream.Stream{}
+	for _, kind := range []string{corev1.StreamTypeError, corev1.StreamTypeStdin, corev1.StreamTypeStdout, corev1.StreamTypeStderr} {
+		if kind == corev1.StreamTypeStdin && command.Stdin == nil {
+			continue
+		}
+		if streams[kind], err = openStream(conn, kind, client.RequestTimeout()); err != nil && kind == corev1.StreamTypeError {
+			// A proxy may grant the upgrade, and then pass no SPDY.
+			return notStarted{fmt.Errorf("the connection was lost before the command could start: %w", err)}
+		} else if err != nil {
+			return cutShort(err)
+		}
+	}
+	defer alive.start(func() { go func() { _, _ = conn.Ping() }() }, func() { _ = raw.Close() })()
+	if stdin := streams[corev1.StreamTypeStdin]; stdin != nil {
+		go func() {
+			if _, err := io.Copy(stdin, alive.paced(command.Stdin)); err == nil {
+				_ = stdin.Close()
+			}
+		}()
+	}
+	var outputs sync.WaitGroup
+	outputs.Go(func() { _, _ = io.Copy(command.Stdout, streams[corev1.StreamTypeStdout]) }) // The status shows a cut.
+	outputs.Go(func() { _, _ = io.Copy(command.Stderr, streams[corev1.StreamTypeStderr]) })
+	text, _ := io.ReadAll(streams[corev1.StreamTypeError])
+	outputs.Wait()
+	var status metav1.Status
+	if json.Unmarshal(text, &status) != nil {
 		return cutShort(errNoStatus)
 	}
-	return err
+	return statusError(status)
 }
 
-// statusUpgrader makes a failure of a status stream that ends empty, which client-go takes for a success.
-type statusUpgrader struct {
-	spdy.Upgrader
-	// commit is asked once the server has accepted the first stream, and says whether to open the others.
-	commit func() bool
-}
-
-func (u statusUpgrader) NewConnection(response *http.Response) (httpstream.Connection, error) {
-	// The upgrader would keep only the words of a refusal, and not its code.
-	if response.StatusCode >= http.StatusBadRequest {
-		defer response.Body.Close()
-		refusal := apierrors.NewGenericServerResponse(response.StatusCode, http.MethodPost, schema.GroupResource{}, "", "", 0, false)
-		_ = json.NewDecoder(response.Body).Decode(&refusal.ErrStatus) // Without a Status, the code says enough.
-		return nil, refusal
-	}
-	conn, err := u.Upgrader.NewConnection(response)
+func openStream(conn *spdystream.Connection, kind string, limit time.Duration) (*spdystream.Stream, error) {
+	headers := http.Header{}
+	headers.Set(corev1.StreamType, kind)
+	stream, err := conn.CreateStream(headers, nil, false)
 	if err != nil {
 		return nil, err
 	}
-	// Each ping waits for its answer, so the connection is idle only if the other end is silent.
-	conn.SetIdleTimeout(silenceEnds)
-	return &statusConnection{Connection: conn, commit: u.commit}, nil
-}
-
-type statusConnection struct {
-	httpstream.Connection
-	commit    func() bool
-	committed bool
-}
-
-func (c *statusConnection) CreateStream(headers http.Header) (httpstream.Stream, error) {
-	stream, err := c.Connection.CreateStream(headers)
-	if !c.committed {
-		// A proxy may grant the upgrade, and then pass no SPDY.
-		if c.committed = err == nil && c.commit(); !c.committed {
-			return nil, errNoStreams
-		}
+	opened := make(chan error, 1)
+	go func() { opened <- stream.WaitTimeout(limit) }()
+	select {
+	case err = <-opened:
+		return stream, err
+	case <-conn.CloseChan():
+		return stream, nil // Reading it tells whether its output came first.
 	}
+}
+
+func dialSPDY(ctx context.Context, config *rest.Config, address *url.URL) (net.Conn, error) {
+	tlsConfig, err := rest.TLSConfigFor(config)
 	if err != nil {
-		return nil, cutShort(err)
-	} else if headers.Get(corev1.StreamType) != corev1.StreamTypeError {
-		return stream, nil
+		return nil, err
 	}
-	return &statusStream{Stream: stream}, nil
+	dialer, err := spdy.NewRoundTripperWithConfig(spdy.RoundTripperConfig{TLS: tlsConfig, Proxier: config.Proxy})
+	if err != nil {
+		return nil, err
+	}
+	upgrader := &spdyUpgrader{SpdyRoundTripper: dialer}
+	transport, err := rest.HTTPWrappersForConfig(config, upgrader)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set(httpstream.HeaderConnection, httpstream.HeaderUpgrade)
+	request.Header.Set(httpstream.HeaderUpgrade, spdy.HeaderSpdy31)
+	request.Header.Set(httpstream.HeaderProtocolVersion, protocol.StreamProtocolV4Name) // Older ones report no exit code.
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusSwitchingProtocols {
+		refusal := apierrors.NewGenericServerResponse(response.StatusCode, http.MethodPost, schema.GroupResource{}, "", "", 0, false)
+		if response.StatusCode >= http.StatusBadRequest {
+			_ = json.NewDecoder(response.Body).Decode(&refusal.ErrStatus) // Without a Status, the code says enough.
+		}
+		return nil, refusal
+	}
+	return upgrader.conn, nil
 }
 
-type statusStream struct {
-	httpstream.Stream
-	heard bool
+// spdyUpgrader keeps the connection on which the server has granted an upgrade.
+type spdyUpgrader struct {
+	*spdy.SpdyRoundTripper
+	conn net.Conn
 }
 
-func (s *statusStream) Read(buffer []byte) (int, error) {
-	count, err := s.Stream.Read(buffer)
-	s.heard = s.heard || count > 0
-	if errors.Is(err, io.EOF) && !s.heard {
-		return 0, errNoStatus
+func (u *spdyUpgrader) RoundTrip(request *http.Request) (*http.Response, error) {
+	conn, err := u.Dial(request)
+	if err != nil {
+		return nil, err
 	}
-	return count, err
+	// Every attempt's context ends, which closes each connection but the one that is kept.
+	keep := context.AfterFunc(request.Context(), func() { _ = conn.Close() })
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err == nil && response.StatusCode == http.StatusSwitchingProtocols && keep() {
+		u.conn = conn
+	}
+	return response, err
+}
+
+// heardConn tells a keepAlive of all that arrives.
+type heardConn struct {
+	net.Conn
+	alive *keepAlive
+}
+
+func (c heardConn) Read(buffer []byte) (int, error) {
+	defer c.alive.hear()
+	return c.Conn.Read(buffer)
 }

@@ -17,61 +17,47 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport/websocket"
 	utilexec "k8s.io/client-go/util/exec"
+	"k8s.io/streaming/pkg/httpstream"
 
 	"kubeplay/internal/cluster"
 )
 
-const (
-	pingEvery   = 5 * time.Second
-	silenceEnds = time.Minute
-	frameSize   = 32 << 10
-)
+const frameSize = 32 << 10
 
 // overWebSocket speaks the channel protocol itself, because client-go's executor
-// takes a stream that closes with no status for a success.
-func overWebSocket(ctx context.Context, config *rest.Config, address *url.URL, command Command) error {
+// takes a stream that closes with no status for a success. Its handshake starts the command.
+func overWebSocket(ctx context.Context, config *rest.Config, address *url.URL, command Command, protocols ...string) error {
 	transport, holder, err := websocket.RoundTripperFor(config)
 	if err != nil {
 		return err
 	}
-	watched, maybeStarted := cluster.WithRetryWatch(ctx)
-	request, err := http.NewRequestWithContext(watched, http.MethodGet, address.String(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return err
 	}
-	conn, err := websocket.Negotiate(transport, holder, request, protocol.StreamProtocolV5Name)
-	if err != nil && maybeStarted() {
+	conn, err := websocket.Negotiate(transport, holder, request, protocols...)
+	switch {
+	case cluster.IsLost(err):
 		return cutShort(err)
-	} else if err != nil {
+	case httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err):
+		return notStarted{err}
+	case err != nil:
 		return err
 	}
 	defer conn.Close()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-	go keepAlive(ctx, conn)
+	alive := &keepAlive{}
+	ping := func() { _ = conn.WriteControl(gorilla.PingMessage, nil, time.Now().Add(pingAfter)) } // Silence shows a failure.
+	defer alive.start(ping, func() { _ = conn.Close() })()
 	if command.Stdin != nil {
-		go sendInput(conn, command.Stdin)
+		go sendInput(conn, alive.paced(command.Stdin))
 	}
-	status, err := receiveOutput(conn, command)
+	status, err := receiveOutput(conn, command, alive)
 	if err != nil {
 		return cutShort(err)
 	}
 	return statusError(status)
-}
-
-func keepAlive(ctx context.Context, conn *gorilla.Conn) {
-	ticker := time.NewTicker(pingEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			_ = conn.WriteControl(gorilla.PingMessage, nil, time.Now().Add(silenceEnds)) // The reader notices the silence.
-		}
-	}
 }
 
 // sendInput leaves a failed write to the reader, which learns whether the command simply ended first.
@@ -83,7 +69,7 @@ func sendInput(conn *gorilla.Conn, stdin io.Reader) {
 		if count > 0 && conn.WriteMessage(gorilla.BinaryMessage, frame[:1+count]) != nil {
 			return
 		}
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) && conn.Subprotocol() == protocol.StreamProtocolV5Name {
 			_ = conn.WriteMessage(gorilla.BinaryMessage, []byte{protocol.StreamClose, protocol.StreamStdIn})
 		}
 		if err != nil {
@@ -93,14 +79,16 @@ func sendInput(conn *gorilla.Conn, stdin io.Reader) {
 }
 
 // receiveOutput returns the status, which the server sends after all output.
-func receiveOutput(conn *gorilla.Conn, command Command) (metav1.Status, error) {
-	heard := func(string) error { return conn.SetReadDeadline(time.Now().Add(silenceEnds)) }
-	conn.SetPongHandler(heard)
+func receiveOutput(conn *gorilla.Conn, command Command, alive *keepAlive) (metav1.Status, error) {
+	conn.SetPongHandler(func(string) error {
+		alive.hear()
+		return nil
+	})
 	var statusText bytes.Buffer
 	channels := map[byte]io.Writer{protocol.StreamStdOut: command.Stdout, protocol.StreamStdErr: command.Stderr, protocol.StreamErr: &statusText}
 	buffer := make([]byte, frameSize)
 	for {
-		_ = heard("")
+		alive.hear()
 		_, message, err := conn.NextReader()
 		if gorilla.IsCloseError(err, gorilla.CloseNormalClosure) {
 			return metav1.Status{}, errNoStatus

@@ -50,7 +50,7 @@ func (e Escalation) Run(ctx context.Context, c pod.Container, shellPath, script 
 	defer timer.Stop()
 
 	argv := []string{shellPath, "-c", onExit("echo "+shell.Quote(e.lastLine())+"; "+drain) + script}
-	code, err := c.Exec(ctx, pod.Command{Argv: argv, Stdin: d, Stdout: listener{d, &d.stdout}, Stderr: listener{d, &d.stderr}, Unrepeatable: true})
+	code, err := c.Exec(ctx, pod.Command{Argv: argv, Stdin: d, Stdout: listener{d, &d.stdout}, Stderr: listener{d, &d.stderr}})
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.stdout = *bytes.NewBuffer(bytes.Replace(d.stdout.Bytes(), []byte(e.lastLine()+"\n"), nil, 1))

@@ -21,7 +21,7 @@ const drain = "cat >/dev/null 2>&1 || while read -r line; do :; done"
 // Run runs script with input, which may be empty.
 func Run(ctx context.Context, c pod.Container, shellPath, script string, input []byte) (Output, error) {
 	var stdout, stderr pod.Capture
-	command := pod.Command{Stdout: &stdout, Stderr: &stderr, Unrepeatable: true}
+	command := pod.Command{Stdout: &stdout, Stderr: &stderr}
 	if len(input) > 0 {
 		command.Stdin = bytes.NewReader(input)
 		script = onExit(drain) + script

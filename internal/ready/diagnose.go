@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/notice"
 )
 
 // Diagnose says in one line why an object is not ready: the pod, container, reason and last Event.
@@ -58,7 +60,29 @@ func describePod(ctx context.Context, client *cluster.Client, pod *corev1.Pod) s
 	if trouble != "" {
 		trouble = fmt.Sprintf("pod %s/%s: %s", pod.Namespace, pod.Name, trouble)
 	}
-	return joinNonEmpty("; ", trouble, lastEvent(ctx, client, pod))
+	event := lastEvent(ctx, client, pod)
+	reportLog(ctx, client, pod)
+	return joinNonEmpty("; ", trouble, event)
+}
+
+const logLines = 20
+
+// reportLog hands the task the end of the log of the pod's first container that has failed, if the role may read it.
+func reportLog(ctx context.Context, client *cluster.Client, pod *corev1.Pod) {
+	failed := func(state corev1.ContainerState) bool {
+		return state.Terminated != nil && state.Terminated.ExitCode != 0
+	}
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		earlier := container.State.Terminated == nil && !container.Ready && failed(container.LastTerminationState)
+		if !earlier && !failed(container.State) {
+			continue
+		}
+		options := &corev1.PodLogOptions{Container: container.Name, Previous: earlier, TailLines: new(int64(logLines)), LimitBytes: new(int64(1 << 20))}
+		if log, err := client.Typed().CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx); err == nil {
+			notice.ContainerLog(ctx, strings.ToValidUTF8(string(log), "\uFFFD"))
+		}
+		return
+	}
 }
 
 // lastEvent prefers a warning, since routine Events often follow the one that matters.

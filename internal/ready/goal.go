@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kubeplay/internal/cluster"
@@ -153,6 +155,9 @@ func judgeLingering(object *unstructured.Unstructured) State {
 	if object.GetDeletionTimestamp() == nil {
 		return state(Pending, "it still exists")
 	}
+	if held := namespaceConditions(object); held != "" {
+		return state(Pending, "its deletion is held up (%s)", held)
+	}
 	finalizers := object.GetFinalizers()
 	// A Namespace keeps its own in the spec.
 	inSpec, _, _ := unstructured.NestedStringSlice(object.Object, "spec", "finalizers")
@@ -160,4 +165,19 @@ func judgeLingering(object *unstructured.Unstructured) State {
 		return state(Pending, "its deletion waits for the finalizers %s", strings.Join(finalizers, ", "))
 	}
 	return state(Pending, "it is still being deleted")
+}
+
+// namespaceConditions says what a Namespace's controller is waiting for. It is empty for any other kind.
+func namespaceConditions(object *unstructured.Unstructured) string {
+	var namespace corev1.Namespace
+	if kind := object.GetKind(); kind != "Namespace" && kind != "Project" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &namespace) != nil {
+		return ""
+	}
+	var messages []string
+	for _, condition := range namespace.Status.Conditions {
+		if condition.Status == corev1.ConditionTrue {
+			messages = append(messages, condition.Message)
+		}
+	}
+	return strings.Join(messages, "; ")
 }

@@ -59,30 +59,38 @@ type Sources struct {
 // Values holds the content of each key.
 type Values map[string][]byte
 
-// Read gathers the values. Its errors and warnings quote none of them.
-func (s Sources) Read(ctx context.Context) (Values, error) {
+// Read gathers the values, and names the folders and env files that gave none. Its errors and warnings quote no value.
+func (s Sources) Read(ctx context.Context) (_ Values, empty []string, err error) {
 	r := reader{decrypted: s.Decrypted, values: Values{}, origins: map[string]string{}}
-	for _, file := range s.Files {
-		if err := r.addPath(ctx, file); err != nil {
-			return nil, fmt.Errorf("files: %w", err)
+	gather := func(option, path string, add func() error) {
+		if err != nil {
+			return
 		}
+		before := len(r.values)
+		if err = add(); err != nil {
+			err = fmt.Errorf("%s: %w", option, err)
+		} else if len(r.values) == before {
+			empty = append(empty, option+": "+path)
+		}
+	}
+	for _, file := range s.Files {
+		gather("files", file.Path, func() error { return r.addPath(ctx, file) })
 	}
 	if s.Directory != "" {
-		if err := r.addFolder(ctx, s.Directory); err != nil {
-			return nil, fmt.Errorf("directory: %w", err)
-		}
+		gather("directory", s.Directory, func() error { return r.addFolder(ctx, s.Directory) })
 	}
 	for _, path := range s.EnvFiles {
-		if err := r.addEnvFile(ctx, path); err != nil {
-			return nil, fmt.Errorf("env_files: %w", err)
-		}
+		gather("env_files", path, func() error { return r.addEnvFile(ctx, path) })
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Literals)) {
 		if err := r.add(key, []byte(s.Literals[key]), "literals"); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return r.values, nil
+	return r.values, empty, nil
 }
 
 type reader struct {

@@ -27,7 +27,7 @@ func TestAnEnvFileGivesItsValuesHoweverItWasSaved(t *testing.T) {
 			order := unicode.Endianness(rapid.Bool().Draw(r, "byte order"))
 			text, _ = unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes(text)
 		}
-		got, err := Sources{EnvFiles: []string{"x"}, Decrypted: func(string) ([]byte, bool) { return text, true }}.Read(t.Context())
+		got, _, err := Sources{EnvFiles: []string{"x"}, Decrypted: func(string) ([]byte, bool) { return text, true }}.Read(t.Context())
 		if err != nil || !maps.EqualFunc(got, want, func(a []byte, b string) bool { return string(a) == b }) {
 			r.Fatalf("got %q, %v", got, err)
 		}
@@ -84,7 +84,7 @@ func TestBadSourcesAreRefusedWithoutQuotingAValue(t *testing.T) {
 		"Could not find":                      {Directory: filepath.Join("no", "such")},
 	} {
 		sources.Decrypted = func(string) ([]byte, bool) { return nil, false }
-		if _, err := sources.Read(t.Context()); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "dummy") {
+		if _, _, err := sources.Read(t.Context()); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "dummy") {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
@@ -95,7 +95,7 @@ func FuzzAnEnvFileGivesValuesOfOneLine(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		values, _ := Sources{EnvFiles: []string{"x"}, Decrypted: func(string) ([]byte, bool) { return text, true }}.Read(t.Context())
+		values, _, _ := Sources{EnvFiles: []string{"x"}, Decrypted: func(string) ([]byte, bool) { return text, true }}.Read(t.Context())
 		for key, value := range values {
 			if string(value) != os.Getenv(key) && (bytes.Contains(value, []byte("\n")) || bytes.HasSuffix(value, []byte("\r"))) {
 				t.Errorf("%q gave %s the value %q", text, key, value)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"kubeplay/internal/pod"
 )
@@ -105,9 +106,13 @@ func (c *counter) Write(data []byte) (int, error) {
 
 // download gives the file mode, or if that is Unknown, what the umask leaves of initial.
 func download(ctx context.Context, c pod.Container, remotePath, localPath string, mode, initial Mode) error {
+	localPath, err := throughLinks(localPath)
+	if err != nil {
+		return err
+	}
 	part := filepath.Join(filepath.Dir(localPath), stageName())
 	defer os.Remove(part)
-	err := repeating(func() error {
+	err = repeating(func() error {
 		_ = os.Remove(part)
 		return createFile(os.OpenFile, part, mode, initial, func(file io.Writer) error { return readRemote(ctx, c, remotePath, file) })
 	})
@@ -115,6 +120,25 @@ func download(ctx context.Context, c pod.Container, remotePath, localPath string
 		return err
 	}
 	return os.Rename(part, localPath)
+}
+
+// throughLinks returns the file that a write to path reaches, which need not exist yet.
+func throughLinks(path string) (string, error) {
+	for range 40 {
+		folder, name := filepath.Split(path)
+		folder, err := filepath.EvalSymlinks(folder + ".")
+		if err != nil {
+			return "", err
+		}
+		target, err := os.Readlink(filepath.Join(folder, name))
+		if err != nil {
+			return filepath.Join(folder, name), nil //nolint:nilerr // It is no link.
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = folder + "/" + target
+		}
+	}
+	return "", fmt.Errorf("%s: %w", path, syscall.ELOOP)
 }
 
 func createFile(open func(string, int, os.FileMode) (*os.File, error), name string, mode, initial Mode, fill func(io.Writer) error) error {

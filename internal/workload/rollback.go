@@ -7,13 +7,10 @@ import (
 	"maps"
 	"reflect"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/cluster"
 )
 
 // Rollback is one object's way back to a revision.
@@ -57,36 +54,27 @@ func (e Editor) RollBack(ctx context.Context, plan Rollback) (RolledBack, error)
 	if plan.NoHistory || plan.target.current {
 		return RolledBack{Object: live}, nil
 	}
-	writing, maybeActed := cluster.WithRetryWatch(ctx)
-	before, changed := templateOf(live), false
-	err := retry.RetryOnConflict(conflictBackoff, func() error {
+	before := templateOf(live)
+	edit := e.edit(live)
+	edit.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+		now := templateOf(live)
+		if reflect.DeepEqual(now, before) {
+			return false, nil
+		} else if reflect.DeepEqual(now, plan.target.template) {
+			return true, nil
+		}
+		return false, errors.New("its pod template was changed during the task; look at its history before trying again")
+	}
+	edit.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		patchType, body := e.rollbackPatch(plan, live.GetResourceVersion())
-		after, refusal := e.patch(writing, live, patchType, body)
-		if refusal == nil {
-			live, changed = after, !reflect.DeepEqual(templateOf(after), before)
-		}
-		// A JSON patch whose answer is lost is not sent again, so only the object can say what became of it.
-		if refusal == nil || !apierrors.IsConflict(refusal) && !maybeActed() {
-			return refusal
-		}
-		var err error
-		if live, err = e.reread(ctx, live); err != nil {
-			return err
-		}
-		switch now := templateOf(live); {
-		case reflect.DeepEqual(now, before):
-			return refusal
-		case reflect.DeepEqual(now, plan.target.template):
-			changed = maybeActed()
-			return nil
-		}
-		return errors.New("its pod template was changed during the task; look at its history before trying again")
-	})
+		return e.patch(ctx, live, patchType, body)
+	}
+	live, written, err := edit.Run(ctx, live)
 	if err != nil {
 		return RolledBack{}, apply.Failure("roll back", apply.Title(plan.Object), err, "")
 	}
 	_, body := e.rollbackPatch(plan, "")
-	return RolledBack{Object: live, Changed: changed, Patch: body}, nil
+	return RolledBack{Object: live, Changed: written && !reflect.DeepEqual(templateOf(live), before), Patch: body}, nil
 }
 
 // rollbackPatch is pinned to the resourceVersion, if one is given.

@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/cluster"
 	"kubeplay/internal/nested"
 	"kubeplay/internal/notice"
 	"kubeplay/internal/ready"
@@ -64,52 +61,31 @@ func (a Action) Check(ctx context.Context, object *unstructured.Unstructured) er
 
 // Act does the action, at most once, to an object that was just read. It returns the object as last seen.
 func (e Editor) Act(ctx context.Context, object *unstructured.Unstructured, action Action) (live *unstructured.Unstructured, changed bool, err error) {
-	if action.holdsFor(object) {
-		return object, false, nil
-	}
 	// In whole seconds, as kubectl writes it, a second restart within the second would change nothing.
 	stamp := time.Now().UTC().Format(time.RFC3339Nano)
-	writing, maybeActed := cluster.WithRetryWatch(ctx)
-	live = object
-	err = retry.RetryOnConflict(conflictBackoff, func() error {
-		sentOn := live
-		after, refusal := e.patch(writing, sentOn, types.MergePatchType, action.patch(sentOn.GetResourceVersion(), stamp))
-		if refusal == nil {
-			live, changed = after, true
-			return nil
-		}
-		if !apierrors.IsConflict(refusal) && !maybeActed() {
-			return refusal
-		}
-		now, err := e.reread(ctx, sentOn)
-		if err != nil && maybeActed() {
-			return fmt.Errorf("an answer was lost, so it may have been done; look at the object before trying again: %w", err)
-		}
-		if err != nil {
-			return err
-		}
-		switch live = now; {
-		case action.holdsFor(live):
-			changed = maybeActed()
-			return nil
+	sentOn := object
+	edit := e.edit(object)
+	edit.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+		switch {
+		case action != Restart:
+			return isPaused(live) == (action == Pause), nil
 		// Another's stamp may have replaced ours. Either way the pods restart, and they must not do so again.
-		case action == Restart && maybeActed() && restartedAt(live) != restartedAt(sentOn):
-			changed = true
-			return nil
-		case action == Restart && isPaused(live):
-			return errPaused
+		case lost && restartedAt(live) != restartedAt(sentOn):
+			return true, nil
+		case isPaused(live):
+			return false, errPaused
 		}
-		return refusal
-	})
+		return false, nil
+	}
+	edit.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		sentOn = live
+		return e.patch(ctx, live, types.MergePatchType, action.patch(live.GetResourceVersion(), stamp))
+	}
+	live, changed, err = edit.Run(ctx, object)
 	if err != nil {
 		return live, false, apply.Failure(string(action), apply.Title(object), err, "")
 	}
 	return live, changed, nil
-}
-
-// holdsFor reports whether the action has nothing left to do. A restart always has.
-func (a Action) holdsFor(object *unstructured.Unstructured) bool {
-	return a != Restart && isPaused(object) == (a == Pause)
 }
 
 func (a Action) patch(version, stamp string) map[string]any {

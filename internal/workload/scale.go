@@ -10,10 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/cluster"
 	"kubeplay/internal/nested"
 )
 
@@ -61,31 +59,21 @@ func (e Editor) showsCount() bool {
 // Scale sets the count of an object that was just read. Changed holds also beside an error.
 func (e Editor) Scale(ctx context.Context, object *unstructured.Unstructured, size Size) (Scaled, error) {
 	scaled := Scaled{Object: object}
-	writing, maybeActed := cluster.WithRetryWatch(ctx)
-	stale := false
-	err := retry.RetryOnConflict(conflictBackoff, func() error {
-		if stale {
-			live, err := e.reread(ctx, object)
-			if err != nil {
-				return err
-			}
-			scaled.Object = live
-		}
-		stale = true
-		count, version, err := e.count(ctx, scaled.Object)
-		if err != nil {
-			return err
-		}
-		if count == size.Replicas && maybeActed() {
-			scaled.Changed = true
-			return nil
+	var version string
+	edit := e.edit(object)
+	edit.Done = func(ctx context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+		count, current, err := e.count(ctx, live)
+		scaled.Object, version = live, current
+		if scaled.Changed = lost && err == nil && count == size.Replicas; scaled.Changed || err != nil {
+			return scaled.Changed, err
 		}
 		scaled.From, scaled.Unmet = count, size.unmet(count, version)
-		if scaled.Unmet != "" || count == size.Replicas {
-			return nil
-		}
-		return e.setCount(writing, &scaled, size.Replicas, version)
-	})
+		return scaled.Unmet != "" || count == size.Replicas, nil
+	}
+	edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		return nil, e.setCount(ctx, &scaled, size.Replicas, version)
+	}
+	_, _, err := edit.Run(ctx, object)
 	if err != nil {
 		return scaled, apply.Failure("scale", apply.Title(object), err, e.wayOut(err))
 	}

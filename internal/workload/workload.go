@@ -8,19 +8,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
 )
-
-// A controller writes a workload's status in bursts, and each such write conflicts with ours.
-var conflictBackoff = wait.Backoff{Steps: 12, Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 0.5}
 
 // Editor changes the objects of one kind.
 type Editor struct {
@@ -44,4 +39,11 @@ func (e Editor) reread(ctx context.Context, object *unstructured.Unstructured) (
 		return nil, errors.New("it was deleted and made anew during the task")
 	}
 	return live, err
+}
+
+// edit starts an Edit of an object, for the caller to add Done and Send.
+func (e Editor) edit(object *unstructured.Unstructured) apply.Edit[*unstructured.Unstructured] {
+	return apply.Edit[*unstructured.Unstructured]{
+		Client: e.Client, Read: func(ctx context.Context) (*unstructured.Unstructured, error) { return e.reread(ctx, object) },
+	}
 }

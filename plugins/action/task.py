@@ -12,6 +12,8 @@ from ..plugin_utils.remote import RemoteTask
 from ..plugin_utils.templates import render
 from ..plugin_utils.untrusted import untrusted
 
+TRACE_VERBOSITY = 3
+
 
 class ActionModule(ActionBase):
     # Set by the action files that stand in for routing on an Ansible that lacks it.
@@ -28,9 +30,17 @@ class ActionModule(ActionBase):
     def _perform(self, task_vars: Dict[str, Any]) -> Dict[str, Any]:
         request = self._request(task_vars)
         if self._on_controller() and not self._connection.become and not self._task.async_val:
-            progress = None if self._task.no_log else Display().display
-            return engine.run(request, self._loader.get_basedir(), self._variables(), progress)
-        return RemoteTask(self, task_vars, self._variables()).run(request)
+            return engine.run(request, self._loader.get_basedir(), self._variables(), self._show)
+        result = RemoteTask(self, task_vars, self._variables()).run(request)
+        for line in result.pop("kubeplay_trace", []):
+            self._show({"trace": line})
+        return result
+
+    def _show(self, line: Dict[str, str]) -> None:
+        if "trace" in line:
+            Display().vvv("kubeplay: " + line["trace"], host=self._play_context.remote_addr)
+        elif not self._mode("no_log"):
+            Display().display(line["progress"])
 
     def _on_controller(self) -> bool:
         return bool(self._connection.transport.rpartition(".")[2] == "local")
@@ -47,6 +57,7 @@ class ActionModule(ActionBase):
             "args": args,
             "check_mode": self._mode("check_mode"),
             "diff": self._mode("diff"),
+            "trace": Display().verbosity >= TRACE_VERBOSITY and not self._mode("no_log") and not self._task.async_val,
             "files": files.decrypted,
         }
         if args.get("template") is not None:

@@ -9,7 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
-from typing import Any, Dict
+from typing import Any, Dict, List
 
 from ansible.module_utils.basic import _load_params
 
@@ -22,6 +22,8 @@ description:
   - The collection runs this by itself for a task on a remote host, with C(become) or with C(async).
 author: The kubeplay maintainers
 """
+
+LAST_WORDS = 4000
 
 
 def main() -> None:
@@ -62,7 +64,7 @@ def _run(path: str, order: Dict[str, Any]) -> Dict[str, Any]:
                 [path, "task"],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
                 start_new_session=True,
             )
     except OSError as error:
@@ -71,7 +73,11 @@ def _run(path: str, order: Dict[str, Any]) -> Dict[str, Any]:
             f"programs there, name another folder with {FOLDER_VARIABLE} in the task's environment."
         )
     threading.Thread(target=_cancel_when_ansible_leaves, args=(ours,), daemon=True).start()
-    with process, ours, contextlib.suppress(OSError, ValueError), ours.makefile("rb") as answers:
+    last_words: List[bytes] = []
+    listener = threading.Thread(target=last_words.extend, args=(process.stderr,), daemon=True)
+    listener.start()
+    trace: List[str] = []
+    with ours, contextlib.suppress(OSError, ValueError), ours.makefile("rb") as answers:
         version = json.loads(answers.readline())["version"]
         if version != order["version"]:
             return _failure(
@@ -80,12 +86,18 @@ def _run(path: str, order: Dict[str, Any]) -> Dict[str, Any]:
             )
         ours.sendall(json.dumps(order["request"]).encode() + b"\n")
         for answer in answers:
-            result: Dict[str, Any] = json.loads(answer).get("result")
-            if result:
-                return result
+            event = json.loads(answer)
+            if "trace" in event:
+                trace.append(event["trace"])
+            elif "result" in event:
+                return {**event["result"], "kubeplay_trace": trace} if trace else dict(event["result"])
+    process.wait()
+    listener.join(1)
+    words = b"".join(last_words)[:LAST_WORDS].decode(errors="replace").strip()
     return _failure(
         f"{path} ended with status {process.returncode} during this task, which may be partly done. "
         "It may have been killed, or have run out of memory. If it is damaged, remove it, and it is uploaded again."
+        + (words and f" Its last words:\n{words}")
     )
 
 

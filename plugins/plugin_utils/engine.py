@@ -18,6 +18,7 @@ from .program import VERSION, EngineError, program, require_private
 __all__ = ["EngineError", "encode", "run"]
 
 GREETING_SECONDS = 30
+LAST_WORDS = 4000
 # With a socket's name, this stays within the 104 bytes that macOS allows for its path.
 LONGEST_FOLDER = 84
 
@@ -26,11 +27,16 @@ def run(
     request: Dict[str, Any],
     folder: str,
     variables: "Optional[Mapping[str, str]]" = None,
-    progress: Optional[Callable[[str], None]] = None,
+    show: Optional[Callable[[Dict[str, str]], None]] = None,
 ) -> Dict[str, Any]:
-    """Run one task in the engine that serves this working folder and these extra variables."""
+    """Run one task in the engine that serves this working folder and these extra variables.
+
+    show gets each line of progress or trace, under that key.
+    """
     line = encode(request).encode() + b"\n"
-    with _greeted(os.path.abspath(folder), {**os.environ, **(variables or {})}) as stream:
+    folder, environment = os.path.abspath(folder), {**os.environ, **(variables or {})}
+    name = hashlib.sha256(json.dumps([folder, environment], sort_keys=True).encode()).hexdigest()[:16]
+    with _greeted(name, folder, environment) as stream:
         try:
             stream.write(line)
             stream.flush()
@@ -39,14 +45,28 @@ def run(
                 if "result" in event:
                     result: Dict[str, Any] = event["result"]
                     return result
-                if progress:
-                    progress(event["progress"])
+                if show:
+                    show(event)
         except (ConnectionError, ValueError):
             pass
     raise EngineError(
         "The kubeplay engine ended during this task, which may be partly done. It may have been killed, "
-        "or have run out of memory. Run the task again: that starts a new engine."
+        "or have run out of memory. Run the task again: that starts a new engine." + _last_words(name)
     )
+
+
+def _stderr_path(name: str) -> str:
+    """The engine writes there only if it crashes. Ansible removes the folder when the run ends."""
+    return os.path.join(constants.DEFAULT_LOCAL_TMP, f"kubeplay-{name}.stderr")
+
+
+def _last_words(name: str) -> str:
+    try:
+        with open(_stderr_path(name), errors="replace") as stderr:
+            words = stderr.read(LAST_WORDS).strip()
+    except OSError:
+        return ""
+    return words and f" Its last words:\n{words}"
 
 
 def encode(request: Dict[str, Any]) -> str:
@@ -74,10 +94,9 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a value is of type {type(value).__name__}")
 
 
-def _greeted(folder: str, environment: Dict[str, str]) -> IO[bytes]:
+def _greeted(name: str, folder: str, environment: Dict[str, str]) -> IO[bytes]:
     """Return a stream to an engine that has taken this connection. Until then nothing is done, so retries are safe."""
-    name = hashlib.sha256(json.dumps([folder, environment], sort_keys=True).encode()).hexdigest()[:16]
-    cause = "it ended without a word"
+    cause = "it ended at once"
     for _ in range(3):
         try:
             path = os.path.join(_private_folder(), name)
@@ -100,7 +119,9 @@ def _greeted(folder: str, environment: Dict[str, str]) -> IO[bytes]:
                 f"or replace {program()}."
             )
         return stream  # type: ignore[no-any-return]
-    raise EngineError(f"The kubeplay engine could not be started: {cause}. Check that '{program()} version' runs.")
+    raise EngineError(
+        f"The kubeplay engine could not be started: {cause}. Check that '{program()} version' runs.{_last_words(name)}"
+    )
 
 
 def _private_folder() -> str:
@@ -133,7 +154,7 @@ def _start(path: str, folder: str, environment: Dict[str, str]) -> socket.socket
         if os.path.exists(path):
             os.unlink(path)
         # Binding here lets other forks queue up while the program is still loading.
-        with socket.socket(socket.AF_UNIX) as listener:
+        with socket.socket(socket.AF_UNIX) as listener, open(_stderr_path(os.path.basename(path)), "w") as stderr:
             listener.bind(path)
             listener.listen(1024)
             # A worker's parent is the controller. getppid() would name a stranger once the controller is killed.
@@ -145,7 +166,7 @@ def _start(path: str, folder: str, environment: Dict[str, str]) -> socket.socket
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                stderr=stderr,
                 start_new_session=True,
             )
             connection = socket.socket(socket.AF_UNIX)

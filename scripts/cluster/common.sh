@@ -6,6 +6,9 @@ debian=$repository/.tools/debian
 node_ip=10.213.0.1
 api_service_ip=10.215.0.1
 daemons=()
+# KUBEPLAY_TEST_SERVER=1.21 takes the API server and the controllers from the toolset server-1.21.
+servers=$repository/.tools/cluster/bin
+[[ -z ${KUBEPLAY_TEST_SERVER:-} ]] || servers=$repository/.tools/server-$KUBEPLAY_TEST_SERVER/bin
 
 use_debian() {
   local triplet
@@ -84,7 +87,7 @@ start_api_server() { # option...
   daemon etcd etcd --data-dir etcd --unsafe-no-fsync --logger zap --listen-peer-urls unix://peers:0 \
     --listen-client-urls unix://etcd:0 --advertise-client-urls unix://etcd:0
   await test -S etcd:0
-  daemon apiserver kube-apiserver --etcd-servers unix://etcd:0 --advertise-address "$node_ip" \
+  daemon apiserver "$servers/kube-apiserver" --etcd-servers unix://etcd:0 --advertise-address "$node_ip" \
     --tls-cert-file server.crt --tls-private-key-file server.key --client-ca-file ca.crt \
     --kubelet-client-certificate admin.crt --kubelet-client-key admin.key --kubelet-preferred-address-types InternalIP \
     --service-account-issuer https://kubernetes.default.svc --service-account-key-file sa.key \
@@ -94,6 +97,8 @@ start_api_server() { # option...
 
 start_controllers() { # kubeconfig
   await kubectl --kubeconfig "$1" --cache-dir cache --request-timeout 5s get --raw /readyz
-  daemon controllers kube-controller-manager --kubeconfig "$1" --leader-elect=false --secure-port 0 --root-ca-file ca.crt \
-    --service-account-private-key-file sa.key --flex-volume-plugin-dir flex --kube-api-qps 200 --kube-api-burst 400
+  local insecure=()
+  [[ ${KUBEPLAY_TEST_SERVER:-} != 1.21 ]] || insecure=(--port 0) # It would listen on a fixed one.
+  daemon controllers "$servers/kube-controller-manager" --kubeconfig "$1" --leader-elect=false --secure-port 0 "${insecure[@]}" \
+    --root-ca-file ca.crt --service-account-private-key-file sa.key --flex-volume-plugin-dir flex --kube-api-qps 200 --kube-api-burst 400
 }

@@ -25,17 +25,21 @@ import (
 const (
 	pluginV1      = "client.authentication.k8s.io/v1"
 	pluginV1beta1 = "client.authentication.k8s.io/v1beta1"
-	maxStdout     = 1 << 20
-	maxStderr     = 4 << 10
-	logInFirst    = "It runs with no terminal, so log in first, for instance by running kubectl once"
+	// pluginV1alpha1 is gone from kubectl, and older EKS tools still write it.
+	pluginV1alpha1 = "client.authentication.k8s.io/v1alpha1"
+	maxStdout      = 1 << 20
+	maxStderr      = 4 << 10
+	logInFirst     = "It runs with no terminal, so log in first, for instance by running kubectl once"
 )
 
 // wantsTerminal matches what a program says when it tried to prompt.
 var wantsTerminal = regexp.MustCompile(`(?i)tty\b|terminal|stdin|interactive|prompt|ioctl|\bEOF`)
 
-// Plugin is a kubeconfig's exec entry. Its two API versions have one wire format.
+// Plugin is a kubeconfig's exec entry. Its three API versions have one wire format.
 type Plugin struct {
 	Config *api.ExecConfig
+	// Dir is the folder that it runs in, or empty for ours.
+	Dir string
 	// Cluster is handed to the plugin if not nil.
 	Cluster *authv1.Cluster
 }
@@ -58,7 +62,7 @@ func (p Plugin) Fetch(ctx context.Context, limit time.Duration, _ bool) (*Creden
 }
 
 func (p Plugin) run(ctx context.Context, limit time.Duration, stderr *head) (*Credential, error) {
-	if v := p.Config.APIVersion; v != pluginV1 && v != pluginV1beta1 {
+	if v := p.Config.APIVersion; v != pluginV1 && v != pluginV1beta1 && v != pluginV1alpha1 {
 		return nil, fmt.Errorf("has apiVersion %q in the kubeconfig; use %s or %s", v, pluginV1, pluginV1beta1)
 	}
 	if p.Config.InteractiveMode == api.AlwaysExecInteractiveMode {
@@ -104,7 +108,7 @@ func (p Plugin) command(ctx context.Context) (*exec.Cmd, error) {
 		return nil, fmt.Errorf("cannot be told of the cluster: %w", err)
 	}
 	cmd := child.Detached(ctx, p.Config.Command, p.Config.Args...)
-	cmd.Env = os.Environ()
+	cmd.Dir, cmd.Env = p.Dir, os.Environ()
 	for _, variable := range p.Config.Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}

@@ -8,10 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/cluster"
 	"kubeplay/internal/query"
 )
 
@@ -44,29 +42,24 @@ func Cancelling(build *unstructured.Unstructured) bool {
 // It returns the build as it is afterwards.
 func (b Builder) Cancel(ctx context.Context, build *unstructured.Unstructured, phases []string) (after *unstructured.Unstructured, changed bool, err error) {
 	objects := b.client.Objects(b.builds, b.namespace)
-	watched, maybeActed := cluster.WithRetryWatch(ctx)
-	stale := false
-	after = build.DeepCopy()
-	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-		if stale {
-			if after, err = objects.Get(ctx, build.GetName(), metav1.GetOptions{}); err != nil {
-				return err
+	after, changed, err = apply.Edit[*unstructured.Unstructured]{
+		Client: b.client,
+		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
+			return objects.Get(ctx, build.GetName(), metav1.GetOptions{})
+		},
+		Done: func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+			return Cancelling(live) || !inPhases(live, phases) || live.GetUID() != build.GetUID(), nil
+		},
+		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			if b.preview {
+				return live, unstructured.SetNestedField(live.Object, true, "status", "cancelled")
 			}
-		}
-		if Cancelling(after) || !inPhases(after, phases) || after.GetUID() != build.GetUID() {
-			changed = Cancelling(after) && maybeActed()
-			return nil
-		}
-		changed, stale = true, true
-		if b.preview {
-			return unstructured.SetNestedField(after.Object, true, "status", "cancelled")
-		}
-		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"cancelled":true}}`, after.GetResourceVersion())
-		after, err = objects.Patch(watched, build.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: apply.FieldManager})
-		return err
-	})
+			patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"cancelled":true}}`, live.GetResourceVersion())
+			return objects.Patch(ctx, build.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: apply.FieldManager})
+		},
+	}.Run(ctx, build.DeepCopy())
 	if err != nil {
 		return nil, false, fmt.Errorf("Failed to cancel Build %s/%s due to: %w", b.namespace, build.GetName(), err)
 	}
-	return after, changed, nil
+	return after, changed && Cancelling(after), nil
 }

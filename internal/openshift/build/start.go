@@ -22,7 +22,7 @@ type Overrides struct {
 }
 
 // Start makes a new build. A preview returns nil.
-// The request goes to a subresource, so the client never repeats one that may have arrived.
+// A request whose answer is lost is not sent again, since nothing tells which build it made.
 func (b Builder) Start(ctx context.Context, from Source, overrides Overrides) (*unstructured.Unstructured, error) {
 	resource, err := b.client.Resolve(ctx, APIVersion, from.Kind)
 	if err != nil {

@@ -9,10 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/retry"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/cluster"
 )
 
 // Change is what became of one group. Before is nil for a new one.
@@ -128,29 +126,26 @@ func (j *Job) checkOwner(live *unstructured.Unstructured, r record) error {
 
 // converge writes only over the version whose owner it has checked, which a merge through apply would not ensure.
 func (j *Job) converge(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (Change, error) {
-	ctx, maybeActed := cluster.WithRetryWatch(ctx)
-	change := Change{Before: live}
-	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	stale := false
-	err := retry.OnError(retry.DefaultRetry, raced, func() (err error) {
-		if stale {
-			if live, err = j.Client.Objects(j.resource, "").Get(ctx, r.name, metav1.GetOptions{}); err != nil {
-				return apply.Failure("retrieve", "Group "+r.name, err, "")
+	after, changed, err := apply.Edit[*unstructured.Unstructured]{
+		Client: j.Client,
+		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
+			live, err := j.Client.Objects(j.resource, "").Get(ctx, r.name, metav1.GetOptions{})
+			if apierrors.IsNotFound(err) {
+				return nil, nil
+			} else if err != nil {
+				return nil, apply.Failure("retrieve", "Group "+r.name, err, "")
 			}
-			if err := j.checkOwner(live, r); err != nil {
-				return err
-			}
-		}
-		stale = true
-		if live != nil && sets.New(Users(live)...).Equal(sets.New(r.users...)) {
-			change.After, change.Changed = live, maybeActed()
-			return nil
-		}
-		change.Changed = true
-		change.After, err = j.write(ctx, live, r, dryRun)
-		return err
-	})
-	return change, err
+			return live, j.checkOwner(live, r)
+		},
+		Done: func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+			return live != nil && sets.New(Users(live)...).Equal(sets.New(r.users...)), nil
+		},
+		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			return j.write(ctx, live, r, dryRun)
+		},
+		Raced: func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) },
+	}.Run(ctx, live)
+	return Change{Before: live, After: after, Changed: changed}, err
 }
 
 func (j *Job) write(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (*unstructured.Unstructured, error) {

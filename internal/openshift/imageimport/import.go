@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/util/retry"
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
@@ -38,30 +37,32 @@ type Outcome struct {
 
 // Import starts over if the stream is written meanwhile, so that the outcome shows its own work alone.
 func (im *Importer) Import(ctx context.Context, target Target) (outcome Outcome, err error) {
-	// Once an answer is lost, what is read next may be our own work, so Before stays as it was.
-	answerLost := false
-	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		stream, err := im.stream(ctx, target.Stream)
-		if err != nil {
-			return err
-		}
-		if !answerLost && stream.Name != "" {
-			outcome.Before = tagsOf(stream)
-		}
-		spec, err := im.spec(target, stream)
-		if err != nil {
-			return err
-		}
-		// Without Import the server only looks the images up.
-		spec.Import = !im.DryRun
-		watched, maybeActed := cluster.WithRetryWatch(ctx)
-		answer, err := im.send(watched, metav1.ObjectMeta{Name: target.Stream, Namespace: im.Namespace, ResourceVersion: stream.ResourceVersion}, spec)
-		if err != nil {
-			answerLost = answerLost || maybeActed()
-			return apply.Failure("create", "ImageStreamImport "+im.Namespace+"/"+target.Stream, err, "")
-		}
-		return outcome.read(answer, stream)
-	})
+	stream, err := im.stream(ctx, target.Stream)
+	if err != nil {
+		return outcome, err
+	}
+	var spec imagev1.ImageStreamImportSpec
+	_, _, err = apply.Edit[*imagev1.ImageStream]{
+		Client: im.Client,
+		Read:   func(ctx context.Context) (*imagev1.ImageStream, error) { return im.stream(ctx, target.Stream) },
+		// Only an import's answer tells how it went, so one that is lost is made again, on the stream that it left.
+		Done: func(_ context.Context, stream *imagev1.ImageStream, lost bool) (_ bool, err error) {
+			if !lost && stream.Name != "" {
+				outcome.Before = tagsOf(stream)
+			}
+			spec, err = im.spec(target, stream)
+			// Without Import the server only looks the images up.
+			spec.Import = !im.DryRun
+			return false, err
+		},
+		Send: func(ctx context.Context, stream *imagev1.ImageStream) (*imagev1.ImageStream, error) {
+			answer, err := im.send(ctx, metav1.ObjectMeta{Name: target.Stream, Namespace: im.Namespace, ResourceVersion: stream.ResourceVersion}, spec)
+			if err != nil {
+				return nil, apply.Failure("create", "ImageStreamImport "+im.Namespace+"/"+target.Stream, err, "")
+			}
+			return nil, outcome.read(answer, stream)
+		},
+	}.Run(ctx, stream)
 	return outcome, err
 }
 

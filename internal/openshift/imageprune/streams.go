@@ -2,13 +2,13 @@ package imageprune
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/retry"
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
@@ -60,16 +60,30 @@ func (p *Plan) TrimStreams(ctx context.Context, client *cluster.Client) (done pr
 func (p *Plan) trim(ctx context.Context, client *cluster.Client, step prune.Step) (written *unstructured.Unstructured, err error) {
 	namespace, name := step.Object.GetNamespace(), step.Object.GetName()
 	streams := client.Objects(step.Resource, namespace)
-	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		current, err := streams.Get(ctx, name, metav1.GetOptions{})
-		if err != nil || current.GetUID() != step.Object.GetUID() {
-			return err
-		}
-		remainder, err := without(current, p.dropped[namespace+"/"+name])
-		if err == nil {
-			written, err = streams.UpdateStatus(ctx, remainder.object, metav1.UpdateOptions{FieldManager: apply.FieldManager})
-		}
-		return err
-	})
-	return written, err
+	read := func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return streams.Get(ctx, name, metav1.GetOptions{})
+	}
+	current, err := read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var wanted *unstructured.Unstructured
+	written, changed, err := apply.Edit[*unstructured.Unstructured]{
+		Client: client, Read: read,
+		Done: func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+			remainder, err := without(live, p.dropped[namespace+"/"+name])
+			if err != nil {
+				return false, err
+			}
+			wanted = remainder.object
+			return live.GetUID() != step.Object.GetUID() || lost && reflect.DeepEqual(wanted.Object["status"], live.Object["status"]), nil
+		},
+		Send: func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			return streams.UpdateStatus(ctx, wanted, metav1.UpdateOptions{FieldManager: apply.FieldManager})
+		},
+	}.Run(ctx, current)
+	if !changed {
+		return nil, err
+	}
+	return written, nil
 }

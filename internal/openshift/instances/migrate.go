@@ -49,24 +49,37 @@ func (m Migration) Run(ctx context.Context) ([]Change, error) {
 	}
 	var changes []Change
 	for _, before := range all {
-		operations := regroup(before)
-		if operations == nil {
-			continue
-		}
-		patch, err := json.Marshal(operations)
-		if err != nil {
-			return changes, err
-		}
-		after, err := m.Client.Objects(resource, before.GetNamespace()).Patch(ctx, before.GetName(), types.JSONPatchType, patch,
-			metav1.PatchOptions{DryRun: apply.DryRunOption(m.DryRun), FieldManager: apply.FieldManager}, "status")
+		after, changed, err := m.migrate(ctx, resource, before)
 		if apierrors.IsNotFound(err) {
 			continue
 		} else if err != nil {
 			return changes, fmt.Errorf("Failed to migrate TemplateInstance %s/%s: %w", before.GetNamespace(), before.GetName(), err)
+		} else if changed {
+			changes = append(changes, Change{before, after})
 		}
-		changes = append(changes, Change{before, after})
 	}
 	return changes, m.await(ctx, resource, changes)
+}
+
+func (m Migration) migrate(ctx context.Context, resource cluster.Resource, instance *unstructured.Unstructured) (*unstructured.Unstructured, bool, error) {
+	objects := m.Client.Objects(resource, instance.GetNamespace())
+	return apply.Edit[*unstructured.Unstructured]{
+		Client: m.Client,
+		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
+			return objects.Get(ctx, instance.GetName(), metav1.GetOptions{})
+		},
+		Done: func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+			return regroup(live) == nil, nil
+		},
+		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			patch, err := json.Marshal(regroup(live))
+			if err != nil {
+				return nil, err
+			}
+			return objects.Patch(ctx, live.GetName(), types.JSONPatchType, patch,
+				metav1.PatchOptions{DryRun: apply.DryRunOption(m.DryRun), FieldManager: apply.FieldManager}, "status")
+		},
+	}.Run(ctx, instance)
 }
 
 // regroup returns a JSON patch that holds only while each entry is as it was read.

@@ -9,7 +9,10 @@ import (
 	"regexp"
 	"strings"
 
+	"kubeplay/internal/apply"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
 )
 
 const hashedPrefix = "sha256~"
@@ -39,18 +42,34 @@ func (s *Server) Revoke(ctx context.Context, token string, dryRun bool) (bool, e
 		return false, err
 	}
 	api, name := client.Typed().Discovery().RESTClient(), objectName(token)
-	request := api.Delete().AbsPath("/apis/oauth.openshift.io/v1/oauthaccesstokens", name)
-	if dryRun {
-		request = api.Get().AbsPath("/apis/user.openshift.io/v1/users/~")
+	good := true
+	ask := func(ctx context.Context, request *rest.Request) error {
+		err := request.Do(ctx).Error()
+		good = !apierrors.IsUnauthorized(err) && !isGone(err, name)
+		return err
 	}
-	switch err := request.Do(ctx).Error(); {
-	case err == nil:
-		return true, nil
-	case apierrors.IsUnauthorized(err), isGone(err, name):
-		return false, nil
-	default:
+	whoAmI := api.Get().AbsPath("/apis/user.openshift.io/v1/users/~")
+	_, revoked, err := apply.Edit[bool]{
+		Client: client,
+		Send: func(ctx context.Context, _ bool) (bool, error) {
+			if dryRun {
+				return false, ask(ctx, whoAmI)
+			}
+			return false, ask(ctx, api.Delete().AbsPath("/apis/oauth.openshift.io/v1/oauthaccesstokens", name))
+		},
+		Raced: func(error) bool { return !good },
+		Read: func(ctx context.Context) (bool, error) {
+			if good {
+				_ = ask(ctx, whoAmI) // Any other failure leaves the token to be revoked again.
+			}
+			return good, nil
+		},
+		Done: func(_ context.Context, good, _ bool) (bool, error) { return !good, nil },
+	}.Run(ctx, true)
+	if err != nil {
 		return false, fmt.Errorf("Couldn't revoke the token, which may still be good: %w", withoutURL(err))
 	}
+	return revoked, nil
 }
 
 // isGone tells a missing token, which the API server still accepts for some seconds, from a missing API.

@@ -4,6 +4,7 @@ package prune
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -75,26 +76,31 @@ func (p Plan) CarryOut(ctx context.Context, client *cluster.Client, preview bool
 func (s Step) delete(ctx context.Context, client *cluster.Client) (taken bool, err error) {
 	// Some kinds, such as ReplicationController, would otherwise leave their pods behind.
 	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	if uid := s.Object.GetUID(); uid != "" {
-		options.Preconditions = &metav1.Preconditions{UID: &uid}
-	}
-	watched, maybeActed := cluster.WithRetryWatch(ctx)
-	switch err := client.Objects(s.Resource, s.Object.GetNamespace()).Delete(watched, s.Object.GetName(), options); {
-	case err == nil:
-		return true, nil
-	case apierrors.IsNotFound(err), apierrors.IsConflict(err):
-		return maybeActed(), nil
-	default:
+	if _, taken, err = apply.Delete(ctx, client, s.Resource, s.Object, options); err != nil {
 		return false, apply.Failure("delete", apply.Title(s.Object), err, "")
 	}
+	return taken, nil
 }
 
 func (s Step) trim(ctx context.Context, client *cluster.Client) (taken bool, err error) {
-	patch, err := s.patch()
-	if err == nil {
-		_, err = client.Objects(s.Resource, s.Object.GetNamespace()).
-			Patch(ctx, s.Object.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: apply.FieldManager})
-	}
+	objects := client.Objects(s.Resource, s.Object.GetNamespace())
+	_, _, err = apply.Edit[*unstructured.Unstructured]{
+		Client: client,
+		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
+			return objects.Get(ctx, s.Object.GetName(), metav1.GetOptions{})
+		},
+		Done: func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+			return lost && reflect.DeepEqual(apply.Content(live), apply.Content(s.Remainder)), nil
+		},
+		Send: func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			patch, err := s.patch()
+			if err != nil {
+				return nil, err
+			}
+			return objects.Patch(ctx, s.Object.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: apply.FieldManager})
+		},
+		Raced: func(error) bool { return false },
+	}.Run(ctx, s.Object)
 	switch {
 	case err == nil:
 		return true, nil

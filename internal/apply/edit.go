@@ -1,0 +1,129 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/pause"
+)
+
+const (
+	// maxAttempts bounds the tries of a write that keeps losing to others.
+	maxAttempts = 40
+	// lostPoll is the longest pause between two reads of an object whose write has no answer.
+	lostPoll = 500 * time.Millisecond
+)
+
+// Edit is one change to one object. It has one copy of its write in flight at a time, and after a conflict or a lost
+// answer it reads the object before it sends another or reports. Every write to a cluster goes through it.
+type Edit[T any] struct {
+	Client *cluster.Client
+	Read   func(context.Context) (T, error)
+	// Done reports whether the object, as read, needs no write. With lost, what it shows may be this edit's own work.
+	Done func(ctx context.Context, live T, lost bool) (bool, error)
+	// Send writes on what was read, and returns the object afterwards.
+	Send func(ctx context.Context, live T) (T, error)
+	// Raced tells a refusal that only means that someone else wrote first. By default that is a conflict.
+	Raced func(error) bool
+}
+
+// Run starts from an object that was just read. It returns the object as last seen, and whether this edit wrote it.
+func (e Edit[T]) Run(ctx context.Context, live T) (_ T, written bool, err error) {
+	if done, err := e.Done(ctx, live, false); done || err != nil {
+		return live, false, err
+	}
+	if e.Raced == nil {
+		e.Raced = apierrors.IsConflict
+	}
+	var doubt doubt
+	for attempt, sending := 1, ctx; ; attempt, sending = attempt+1, cluster.AsRetry(ctx) {
+		started := time.Now()
+		after, failure := e.Send(sending, live)
+		var until time.Time
+		switch lost, isLost := errors.AsType[*cluster.LostError](failure); {
+		case failure == nil:
+			return after, true, nil
+		case isLost:
+			until = doubt.add(lost, started, e.Client.RequestTimeout())
+		case e.Raced(failure) && attempt < maxAttempts:
+			until = time.Now().Add(wait.Jitter(time.Duration(min(attempt-1, 20))*5*time.Millisecond, 1))
+		case doubt.lost == nil:
+			return live, false, failure
+		default: // The earlier copy may be the very cause of this refusal, and still land.
+			until = doubt.deadline
+		}
+		var done bool
+		if live, done, err = e.watch(ctx, live, until, doubt); done {
+			return live, doubt.lost != nil, nil
+		} else if err != nil {
+			return live, false, doubt.explain(err)
+		} else if doubt.lost != nil && !time.Now().Before(doubt.deadline) {
+			return live, false, doubt.explain(failure)
+		}
+	}
+}
+
+// watch reads the object until it is done or the time has come, and at least once.
+func (e Edit[T]) watch(ctx context.Context, live T, until time.Time, doubt doubt) (_ T, done bool, err error) {
+	if doubt.lost != nil {
+		// A server that has fallen silent must not cost the limit a second time.
+		limit := e.Client.RequestTimeout()
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, max(time.Until(doubt.deadline), 0)+max(limit/6, time.Second))
+		defer cancel()
+	}
+	for {
+		if err := pause.For(ctx, min(time.Until(until), lostPoll)); err != nil {
+			return live, false, err
+		}
+		now, err := e.Read(ctx)
+		if err != nil {
+			return live, false, err
+		}
+		if done, err = e.Done(ctx, now, doubt.lost != nil); done || err != nil || !time.Now().Before(until) {
+			return now, done && err == nil, err
+		}
+		live = now
+	}
+}
+
+// doubt is what an edit knows of its attempts that got no answer.
+type doubt struct {
+	lost  *cluster.LostError
+	count int
+	// deadline is when the edit gives up.
+	deadline time.Time
+}
+
+// add returns when to send again. The server may still be at work on the lost attempt, so that gets as long again.
+func (d *doubt) add(lost *cluster.LostError, started time.Time, limit time.Duration) time.Time {
+	if d.lost == nil {
+		d.deadline = started.Add(limit)
+	}
+	d.lost, d.count = lost, d.count+1
+	until := time.Now().Add(max(time.Since(started), 100*time.Millisecond<<min(d.count-1, 4)))
+	if d.count >= lost.Attempts && until.Before(d.deadline) {
+		d.deadline = until
+	}
+	if until.After(d.deadline) {
+		return d.deadline
+	}
+	return until
+}
+
+func (d *doubt) explain(err error) error {
+	switch {
+	case d.lost == nil:
+		return err
+	case cluster.IsLost(err) || errors.Is(err, context.DeadlineExceeded):
+		return d.lost
+	}
+	// The cause loses its kind, so that nobody takes it for the write's only outcome.
+	return fmt.Errorf("%w. After that: %s", d.lost, err.Error())
+}

@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"kubeplay/internal/notice"
+)
+
+func (c *Client) traceTarget(ctx context.Context) {
+	if !notice.Tracing(ctx) {
+		return
+	}
+	who := c.identity.origin
+	if certificate := parseCertificate(c.identity.Cert); certificate != nil {
+		who += fmt.Sprintf(" (certificate of %s)", certificate.Subject.CommonName)
+	}
+	if as := c.config.Impersonate.UserName; as != "" {
+		who += ", impersonating " + as
+	}
+	notice.Trace(ctx, "server %s, context %s, with %s", c.link.name(), cmp.Or(c.origin.Context, "(none)"), who)
+}
+
+// trace leaves the query out, since that of a command holds its arguments.
+func (c *call) trace(result outcome, took time.Duration) {
+	ctx := c.request.Context()
+	if !notice.Tracing(ctx) {
+		return
+	}
+	status := strconv.Itoa(result.code)
+	if result.code == 0 {
+		status = "no answer"
+	}
+	words := []string{c.request.Method, c.request.URL.Path, status, took.Round(time.Millisecond).String()}
+	if c.streams() {
+		words = append(words, "(watch)")
+	}
+	if c.dryRun() {
+		words = append(words, "(dry run)")
+	}
+	if result.attempts > 1 || ctx.Value(retryKey{}) != nil {
+		words = append(words, "(retry)")
+	}
+	notice.Trace(ctx, "%s", strings.Join(words, " "))
+}
+
+type retryKey struct{}
+
+// AsRetry marks a request that its caller sends again, for the trace.
+func AsRetry(ctx context.Context) context.Context { return context.WithValue(ctx, retryKey{}, true) }

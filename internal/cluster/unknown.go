@@ -1,0 +1,72 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"kubeplay/internal/parallel"
+)
+
+// UnknownKindError says that the server answered, and does not serve the kind.
+type UnknownKindError struct{ APIVersion, Kind string }
+
+// requestKinds are sent to another object's subresource, which these modules do.
+var requestKinds = map[string]string{"tokenrequest": "k8s_token", "eviction": "k8s_drain", "scale": "k8s_scale"}
+
+func (e *UnknownKindError) Error() string {
+	advice := "check the spelling and the API version, and that its CRD is installed"
+	if group := groupOf(e.APIVersion); isBuiltIn(group) && (group != "" || builtInKinds()[strings.ToLower(e.Kind)]) {
+		advice = "check the spelling, and that this version of Kubernetes serves it under that API version"
+		if module := requestKinds[strings.ToLower(e.Kind)]; module != "" {
+			advice = "it is a request and not an object, so use kubeplay.core." + module
+		}
+	}
+	return fmt.Sprintf("Failed to find exact match for %s.%s by [kind, name, singularName, shortNames]: %s", e.APIVersion, e.Kind, advice)
+}
+
+var builtInKinds = sync.OnceValue(func() map[string]bool {
+	kinds := map[string]bool{}
+	for kind := range scheme.Scheme.AllKnownTypes() {
+		kinds[strings.ToLower(kind.Kind)] = true
+	}
+	return kinds
+})
+
+func groupOf(apiVersion string) string { return schema.FromAPIVersionAndKind(apiVersion, "").Group }
+
+// ServedAs returns the other API versions under which the server has a kind that Resolve did not find. A custom kind
+// is sought in its own group, since another group's kind of that name is another kind. A built-in one may have moved.
+func (c *Client) ServedAs(ctx context.Context, apiVersion, kind string) ([]string, error) {
+	all, _, err := c.document(ctx, &c.kinds.custom, groupsPath, false)
+	if err != nil {
+		return nil, err
+	}
+	own, candidates := groupOf(apiVersion), []schema.GroupVersion{{Version: "v1"}}
+	for _, group := range all.Groups {
+		for _, version := range group.Versions {
+			candidates = append(candidates, schema.GroupVersion{Group: group.Name, Version: version.Version})
+		}
+	}
+	candidates = slices.DeleteFunc(candidates, func(gv schema.GroupVersion) bool {
+		return own != "" && gv.Group != own && (!isBuiltIn(own) || !isBuiltIn(gv.Group))
+	})
+	found, failures := make([]string, len(candidates)), make([]error, len(candidates))
+	parallel.Each(len(candidates), len(candidates), func(i int) {
+		served, _, err := c.served(PastBrokenAPIs(ctx), candidates[i], false)
+		if err == nil {
+			if _, has := served.find(candidates[i], kind); has {
+				found[i] = candidates[i].String()
+			}
+		} else if candidates[i].Group == own || isBuiltIn(candidates[i].Group) {
+			failures[i] = err
+		}
+	})
+	return slices.DeleteFunc(found, func(version string) bool { return version == "" }), cmp.Or(failures...)
+}
