@@ -1,5 +1,5 @@
 # docs/testing.md describes these targets.
-.PHONY: build dist test lint demo cluster bench compare fuzz soak
+.PHONY: build dist test test-old lint demo cluster bench compare fuzz soak
 .NOTPARALLEL:
 
 export CGO_ENABLED := 0
@@ -14,8 +14,14 @@ dist:
 	scripts/dist dist $(PLATFORMS)
 
 test:
-	scripts/tools ansible-2.20 ansible-2.17 ansible-2.16 ansible-2.9 oc helm-3 helm-4 shells
+	scripts/tools ansible-2.20 ansible-2.17 ansible-2.16 ansible-2.9 oc helm-3 helm-4 shells server-1.21 server-1.25
 	scripts/with-cluster scripts/test
+
+test-old:
+	scripts/tools ansible-2.20 ansible-2.16 helm-3
+	for version in 1.21 1.25; do \
+		KUBEPLAY_TEST_SERVER=$$version scripts/with-cluster go test ./tests -tags=nopods -count=1 -parallel=4 -timeout=20m -run 'TestPlaybooks' || exit; \
+	done
 
 lint: build
 	scripts/tools lint ansible-lint

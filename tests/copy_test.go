@@ -27,6 +27,8 @@ func TestCopy(t *testing.T) {
 	t.Run("A copy that stalls for good ends", box.stalledCopyEnds)
 	t.Run("A gateway's error runs no command twice", box.gatewayErrorRunsNothingTwice)
 	t.Run("The connection keeps no output past the limit", box.connectionOutputIsLimited)
+	t.Run("A fetch onto a link reaches its target", box.fetchGoesThroughALink)
+	t.Run("A gateway of an older cluster passes commands and copies", box.versionFourIsEnough)
 	t.Run("Nothing is written through a link", box.linksAreNotFollowed)
 }
 
@@ -196,4 +198,17 @@ func (b copyBox) linksAreNotFollowed(t *testing.T) {
 
 	b.sh(t, "mkdir /work/linked; ln -s /work/real /work/linked/folder")
 	wantCopyFailure(t, "is a link", putting(t, b.root, source+"/", "/work/linked"))
+}
+
+func (b copyBox) fetchGoesThroughALink(t *testing.T) {
+	b.sh(t, "echo new >/work/fetched")
+	top := writeTree(t, map[string]string{"real": "old"})
+	for link, target := range map[string]string{"link": "real", "dangling": "missing"} {
+		clustertest.Must(t, os.Symlink(target, filepath.Join(top, link)))
+		wantChanges(t, 1, transfer.Options{}, getting(t, b.root, "/work/fetched", filepath.Join(top, link)))
+		content, _ := os.ReadFile(filepath.Join(top, target))
+		if now, _ := os.Readlink(filepath.Join(top, link)); now != target || string(content) != "new\n" {
+			t.Errorf("%s leads to %q, and %s holds %q", link, now, target, content)
+		}
+	}
 }

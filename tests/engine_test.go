@@ -100,11 +100,11 @@ func TestATaskFailsWhenItsEngineDiesAndTheNextStartsAnother(t *testing.T) {
           current-context: c
           contexts: [{name: c, context: {cluster: c, user: u}}]
           clusters: [{name: c, cluster: "{{ (lookup('file', lookup('env', 'KUBECONFIG')) | from_yaml).clusters[0].cluster }}"}]
-          users: [{name: u, user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: sh, args: [-c, "kill -9 $PPID"]}}}]
+          users: [{name: u, user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: sh, args: [-c, "kill -ABRT $PPID; sleep 5"]}}}]
       ignore_errors: true
     - kubernetes.core.k8s: {kind: ConfigMap, name: after, namespace: "{{ ns }}"}
 `}.pass(t)
-	wantText(t, output, "The kubeplay engine ended during this task", "changed=1 ", "ignored=1")
+	wantText(t, output, "The kubeplay engine ended during this task", "Its last words", "SIGABRT", "changed=1 ", "ignored=1")
 }
 
 func TestTheEngineStartsUnderALongTemporaryFolder(t *testing.T) {
@@ -141,4 +141,20 @@ loader.init_plugin_loader()
 loader.module_loader.find_plugin("kubernetes.core.k8s")
 print(*sys.modules)`
 	wantText(t, play{Command: []string{"python", "-c", findModule}}.pass(t), "kubeplay.core.plugins.action.task")
+}
+
+func TestTheTraceShowsEachRequestAtTheThirdVerbosityUnlessNoLog(t *testing.T) {
+	t.Parallel()
+	run := play{Args: []string{"-vvv"}, Text: `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s: {kind: ConfigMap, name: shown, namespace: "{{ ns }}"}
+    - {kubernetes.core.k8s: {kind: ConfigMap, name: unseen, namespace: "{{ ns }}"}, no_log: true}
+`}
+	output := run.pass(t)
+	wantText(t, output, "kubeplay: server https://", ", context ", "/configmaps/shown 404 ", "/configmaps 201 ")
+	if run.Args = []string{"-vv"}; strings.Contains(output, "unseen") || strings.Contains(run.pass(t), "kubeplay: ") {
+		t.Errorf("no_log or a lower verbosity has a trace:\n%s", output)
+	}
 }

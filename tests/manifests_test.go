@@ -25,7 +25,7 @@ func TestSrcMayBeAURL(t *testing.T) {
 		File: "testdata/manifest-url.yml",
 		Vars: map[string]any{"base": strings.Replace(server.URL, "://", "://me:hunter2@", 1), "query": "token=hunter2"},
 	}.pass(t)
-	wantText(t, output, server.URL+"/missing.yml: HTTP Error 404: Not Found")
+	wantText(t, output, server.Listener.Addr().String()+"/missing.yml?***: HTTP Error 404: Not Found")
 	wantNoText(t, output, "hunter2")
 }
 

@@ -138,3 +138,30 @@ func TestADrainLeavesADaemonSetsPodsAndThoseNotSelected(t *testing.T) {
           - drains.results[2].result == 'node ' ~ ns ~ ' already marked unschedulable.'
 `}.pass(t)
 }
+
+func TestADrainNeedsNoRightToDaemonSetsAndSparesThoseOfAnyGroup(t *testing.T) {
+	t.Parallel()
+	client, name := paperNode(t)
+	owner := metav1.OwnerReference{APIVersion: "apps.example.test/v1", Kind: "DaemonSet", Name: "agent", UID: "1", Controller: new(true)}
+	for pod, owners := range map[string][]metav1.OwnerReference{"agent": {owner}, "loose": nil} {
+		_, err := client.CoreV1().Pods(name).Create(t.Context(), &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: pod, OwnerReferences: owners},
+			Spec:       corev1.PodSpec{NodeName: name, Containers: []corev1.Container{{Name: "main", Image: "registry.test/busybox:1"}}},
+		}, metav1.CreateOptions{})
+		clustertest.Must(t, err)
+	}
+	run := playThrough(t, `
+- kubernetes.core.k8s_drain: {name: "{{ ns }}", delete_options: {force: true, ignore_daemonsets: true, terminate_grace_period: 0}}
+- kubernetes.core.k8s_info: {kind: Pod, namespace: "{{ ns }}"}
+  register: pods
+  failed_when: pods.resources | map(attribute='metadata.name') | list != ['agent']
+`, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.Contains(r.URL.Path, "/daemonsets") {
+			clustertest.Refuse(w, http.StatusForbidden, "forbidden")
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	run.Vars = map[string]any{"ns": name}
+	wantText(t, run.pass(t), "changed=1 ")
+}

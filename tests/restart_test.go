@@ -19,11 +19,13 @@ import (
 )
 
 // ownAPIServer starts an API server that no other test uses. restart kills it, and returns when it is ready again.
-func ownAPIServer(t *testing.T) (kubeconfig string, restart func()) {
+// An empty version is the test cluster's.
+func ownAPIServer(t *testing.T, version string) (kubeconfig string, restart func()) {
 	t.Helper()
 	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), filepath.Join(testenv.Root(), "scripts", "cluster", "restartable"))
 	var stderr strings.Builder
 	cmd.Dir, cmd.Stderr = t.TempDir(), &stderr
+	cmd.Env = append(cmd.Environ(), "KUBEPLAY_TEST_SERVER="+version)
 	orders, err := cmd.StdinPipe()
 	clustertest.Must(t, err)
 	stdout, err := cmd.StdoutPipe()
@@ -46,7 +48,7 @@ func ownAPIServer(t *testing.T) (kubeconfig string, restart func()) {
 
 func TestAWaitOutlastsARestartOfTheAPIServer(t *testing.T) {
 	t.Parallel()
-	kubeconfig, restart := ownAPIServer(t)
+	kubeconfig, restart := ownAPIServer(t, "")
 	run := play{Env: map[string]string{"KUBECONFIG": kubeconfig}, Vars: map[string]any{"ns": "kube-system"}, Text: `
 - hosts: localhost
   gather_facts: false

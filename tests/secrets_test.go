@@ -79,6 +79,8 @@ func TestNoModuleShowsAPlantedSecret(t *testing.T) {
 		}
 	}
 	wantText(t, output, "the request was", "failed with exit code 7")
+	// The trace is in the output that was searched.
+	wantText(t, output, "kubeplay: server https://", "/secrets 400 ", "/pods/web/exec 101 ")
 
 	modules, err := os.ReadDir(filepath.Join(testenv.Root(), "plugins", "modules"))
 	if err != nil {

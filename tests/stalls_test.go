@@ -5,6 +5,7 @@ package tests
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"kubeplay/internal/pod"
 	"kubeplay/internal/podhost"
 	"kubeplay/internal/testcluster"
+	"kubeplay/internal/transfer"
 )
 
 // through reaches the container by way of a fault.
@@ -37,6 +39,32 @@ func (b copyBox) gatewayErrorRunsNothingTwice(t *testing.T) {
 	_, err := c.Exec(t.Context(), pod.Command{Argv: []string{"true"}})
 	if err == nil || !strings.Contains(err.Error(), "may have run") || requests.Load() != 1 {
 		t.Errorf("want the handshake sent once, and a failure: %d requests, %v", requests.Load(), err)
+	}
+}
+
+func (b copyBox) versionFourIsEnough(t *testing.T) {
+	c := through(t, b.root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Header.Get("Upgrade") != "" && !strings.Contains(r.Header.Get("Sec-WebSocket-Protocol"), "v4.") {
+			http.Error(w, "not here", http.StatusBadRequest)
+			return
+		}
+		r.Header.Set("Sec-WebSocket-Protocol", "v4.channel.k8s.io")
+		server.ServeHTTP(w, r)
+	})
+	for _, input := range []string{"", "a\x00b\n", strings.Repeat("0123456789\n", 30000)} {
+		var output strings.Builder
+		code, err := c.Exec(t.Context(), pod.Command{Argv: []string{"sh", "-c", "cat; exit 3"}, Stdin: strings.NewReader(input), Stdout: &output})
+		if err != nil || code != 3 || output.String() != input {
+			t.Errorf("%d bytes came back as %d, with status %d and %v", len(input), output.Len(), code, err)
+		}
+	}
+	source, back := writeTree(t, map[string]string{"big": strings.Repeat("0123456789\n", 30000)}), t.TempDir()+"/back"
+	_, err := putting(t, c, source+"/", "/work/v4")(transfer.Options{})
+	clustertest.Must(t, err)
+	_, err = getting(t, c, "/work/v4", back)(transfer.Options{})
+	clustertest.Must(t, err)
+	if !maps.Equal(readTree(t, back), readTree(t, source)) {
+		t.Error("the folder came back changed")
 	}
 }
 

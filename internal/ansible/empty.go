@@ -99,8 +99,10 @@ func (b Binder) emptiness(option string, args map[string]any, variables []string
 		}
 	}
 	for _, variable := range variables {
-		if value, set := os.LookupEnv(variable); value != "" {
+		if value, set := os.LookupEnv(variable); value != "" && isNull {
 			return "", false
+		} else if value != "" {
+			break
 		} else if set && (cause == "" || isNull) {
 			cause, isNull = fmt.Sprintf("The variable %s, which stands for %s, is empty", variable, option), false
 		}

@@ -96,6 +96,15 @@ func TestConcurrentTasksShareOneRunOfThePlugin(t *testing.T) {
 	}
 }
 
+func TestAnOldPluginRunsInItsKubeconfigsFolder(t *testing.T) {
+	const version = "client.authentication.k8s.io/v1alpha1"
+	front, dir := clustertest.NewFront(t, echoAuthorization), t.TempDir()
+	file(t, dir, "answer", object{"apiVersion": version, "kind": "ExecCredential", "status": object{"token": "old"}})
+	user := object{"exec": object{"apiVersion": version, "command": "cat", "args": []any{"answer"}}}
+	path := file(t, dir, "config", clustertest.Kubeconfig("a", front.Cluster(), user))
+	wantSent(t, connect(t, newPool(t), Options{KubeconfigPaths: []string{path}}), "Bearer old")
+}
+
 func TestAPluginIsToldWhatKubectlTellsIt(t *testing.T) {
 	plugin := clustertest.NewPlugin(t, `echo "$PROFILE $KUBERNETES_EXEC_INFO" >told; `+numberedToken)
 	must(t, os.Symlink("/bin/sh", filepath.Join(plugin.Dir, "sh")))

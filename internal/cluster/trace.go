@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,9 @@ func (c *Client) traceTarget(ctx context.Context) {
 	notice.Trace(ctx, "server %s, context %s, with %s", c.link.name(), cmp.Or(c.origin.Context, "(none)"), who)
 }
 
+// On an older OpenShift, a token's object is named by the token itself.
+var tokenName = regexp.MustCompile(`(oauth(?:access|authorize)tokens)/[^/]+`)
+
 // trace leaves the query out, since that of a command holds its arguments.
 func (c *call) trace(result outcome, took time.Duration) {
 	ctx := c.request.Context()
@@ -35,7 +39,7 @@ func (c *call) trace(result outcome, took time.Duration) {
 	if result.code == 0 {
 		status = "no answer"
 	}
-	words := []string{c.request.Method, c.request.URL.Path, status, took.Round(time.Millisecond).String()}
+	words := []string{c.request.Method, tokenName.ReplaceAllString(c.request.URL.Path, "$1/***"), status, took.Round(time.Millisecond).String()}
 	if c.streams() {
 		words = append(words, "(watch)")
 	}

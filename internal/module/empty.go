@@ -116,6 +116,7 @@ var emptyRules = map[string][]ansible.EmptyRule{
 	"openshift_adm_prune_builds":      emptyPruneRules,
 	"openshift_adm_prune_deployments": emptyPruneRules,
 	"openshift_adm_prune_images":      emptyPruneRules,
+	"openshift_import_image":          {{Options: options("namespace"), Effect: "has nowhere to import to", Refuse: true}},
 	"openshift_process": {
 		{Options: options("namespace_target"), Effect: "writes to the namespaces that the objects name", When: func(v ansible.Values) bool { return v["state"] != "rendered" }},
 	},

@@ -162,7 +162,7 @@ func TestAPanicFailsOnlyItsOwnTask(t *testing.T) {
 	}
 	defer delete(modules, "panics")
 	runner := NewRunner()
-	for name, want := range map[string]string{"panics": "internal error in panics", "k8s_info": "missing required arguments: kind"} {
+	for name, want := range map[string]string{"panics": "module_test.go:", "k8s_info": "missing required arguments: kind"} {
 		if got := string(runner.Run(t.Context(), Request{Module: name}, nil)); !strings.Contains(got, want) || !strings.Contains(got, `"failed":true`) {
 			t.Errorf("want %q, got %s", want, got)
 		}

@@ -11,7 +11,7 @@ import (
 const hidden = "***"
 
 var (
-	urlInText = regexp.MustCompile(`://[^\s"]+`)
+	urlInText = regexp.MustCompile(`://[^\s"]*[^\s":,;]`)
 	// plainHost matches an authority that cannot be the start of a login, so that an @ after it belongs to the path.
 	plainHost = regexp.MustCompile(`^(|localhost|\[[\w:.]+\]|[\w-]+(\.[\w-]+)+)(:\d+)?$`)
 )

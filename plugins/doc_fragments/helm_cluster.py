@@ -30,7 +30,9 @@ options:
     default: true
     aliases: [verify_ssl]
   request_timeout:
-    description: Seconds that one request may take, with its retries. A credential plugin gets as long.
+    description:
+      - Seconds for which the server may be silent on one request, with its retries. An answer that is still arriving is not cut.
+      - A credential plugin gets as long.
     type: int
     default: 30
   strict:

@@ -170,4 +170,8 @@ stdout:
   description: What the helm program would have printed. C(stderr) has a failure's C(Error:) line.
   returned: always
   type: str
+log:
+  description: The last 20 lines from the container that made the wait fail.
+  returned: when a wait fails on a container that has crashed, if the role may read its log
+  type: str
 """

@@ -86,6 +86,10 @@ method:
   description: One of V(create), V(update), V(replace), V(apply), V(recreate) and V(delete).
   returned: for one object
   type: str
+log:
+  description: The last 20 lines from the container that made the wait fail.
+  returned: when a wait fails on a container that has crashed, if the role may read its log
+  type: str
 duration:
   description: Whole seconds spent waiting.
   returned: when O(wait=true)

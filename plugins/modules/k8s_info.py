@@ -110,4 +110,8 @@ resources:
       kind: ConfigMap
       metadata: {name: settings, namespace: shop}
       data: {colour: blue}
+log:
+  description: The last 20 lines from the container that made the wait fail.
+  returned: when a wait fails on a container that has crashed, if the role may read its log
+  type: str
 """

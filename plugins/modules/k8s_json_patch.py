@@ -56,6 +56,10 @@ result:
   description: The object after the patch.
   returned: success
   type: dict
+log:
+  description: The last 20 lines from the container that made the wait fail.
+  returned: when a wait fails on a container that has crashed, if the role may read its log
+  type: str
 duration:
   description: Whole seconds spent waiting.
   returned: when O(wait=true)

@@ -5,7 +5,7 @@ module: k8s_log
 short_description: Read a pod's log
 description:
   - Reads the log of a pod, or of the first pod of a workload, a Service or a selector.
-  - The log may have 128 MiB, and must arrive within O(request_timeout).
+  - The log may have 128 MiB.
 author: The kubeplay maintainers
 extends_documentation_fragment:
   - kubeplay.core.cluster

@@ -111,4 +111,8 @@ rollouts:
         created:
           description: When it was first rolled out, in RFC 3339.
           type: str
+log:
+  description: The last 20 lines from the container that made the wait fail.
+  returned: when a wait fails on a container that has crashed, if the role may read its log
+  type: str
 """

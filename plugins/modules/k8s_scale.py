@@ -85,6 +85,10 @@ result:
     - In check mode, a custom resource still shows its old count.
   returned: unless several objects match
   type: dict
+log:
+  description: The last 20 lines from the container that made the wait fail.
+  returned: when a wait fails on a container that has crashed, if the role may read its log
+  type: str
 duration:
   description: The seconds spent waiting.
   returned: with O(wait=true), unless several objects match or a Job was scaled

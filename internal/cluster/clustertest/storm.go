@@ -23,18 +23,25 @@ type Storm struct {
 	random  *rand.Rand
 	expired map[string]bool
 	counts  map[string]int
+	// writing counts the copies of each write that their client still waits for.
+	writing map[string]int
+	t       testing.TB
 }
 
 // Unharmed is what Counts calls a request that met no fault.
 const Unharmed = "none"
 
 // All kinds are as likely. Few requests are watches, so half of their faults are of their own kind instead.
-var faultKinds = []string{"reset before", "reset after", "429", "5xx", "stall", "expired token"}
+var faultKinds = []string{"reset before", "reset after", "429", "5xx", "stall", "expired token", "slow webhook", "slow link"}
+
+// slowWebhook is within a webhook's default limit of ten seconds.
+const slowWebhook = 7 * time.Second
 
 // NewStorm starts a Storm.
 func NewStorm(t testing.TB, seed uint64) *Storm {
 	t.Helper()
 	s := &Storm{random: rand.New(rand.NewPCG(seed, 0)), expired: map[string]bool{}, counts: map[string]int{}} //nolint:gosec // It must repeat.
+	s.writing, s.t = map[string]int{}, t
 	plugin := NewPlugin(t, `answer "{\"token\":\"storm-token-$RUN\"}"`)
 	s.Kubeconfig = File(t, plugin.Dir, "kubeconfig", Kubeconfig("storm", NewFront(t, s.serve).Cluster(), plugin.User()))
 	return s
@@ -70,6 +77,7 @@ func (s *Storm) draw(r *http.Request) (kind string, variant int) {
 func (s *Storm) serve(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 	kind, variant := s.draw(r)
 	odd := variant%2 == 1
+	defer s.watchForACopy(r)()
 	switch kind {
 	case "reset before":
 		panic(http.ErrAbortHandler)
@@ -93,6 +101,11 @@ func (s *Storm) serve(w http.ResponseWriter, r *http.Request, cluster http.Handl
 			ActUnheard(r, cluster)
 		}
 		Stall(w, r, cluster)
+	case "slow webhook":
+		time.Sleep(slowWebhook)
+		cluster.ServeHTTP(w, r)
+	case "slow link":
+		cluster.ServeHTTP(Trickle(w, slowWebhook), r)
 	case "expired token":
 		Refuse(w, http.StatusUnauthorized, "Unauthorized")
 	case "expired watch":
@@ -102,6 +115,31 @@ func (s *Storm) serve(w http.ResponseWriter, r *http.Request, cluster http.Handl
 	default:
 		cluster.ServeHTTP(w, r)
 	}
+}
+
+// watchForACopy fails the test if the same write is in flight already, and its client has not given up on it.
+func (s *Storm) watchForACopy(r *http.Request) (done func()) {
+	if r.Method == http.MethodGet || r.URL.Query().Has("dryRun") || r.Header.Get("Upgrade") != "" {
+		return func() {}
+	}
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	write := r.Method + " " + r.URL.Path + " " + string(body)
+	count := func(step int) int {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.writing[write] += step
+		return s.writing[write]
+	}
+	// An answer reaches the client an instant before its handler returns.
+	if count(1) > 1 {
+		if time.Sleep(time.Second); count(0) > 1 {
+			s.t.Errorf("two copies of a write are in flight: %.200s", write)
+		}
+	}
+	done = sync.OnceFunc(func() { count(-1) })
+	context.AfterFunc(r.Context(), done)
+	return done
 }
 
 // Stall gives no answer for as long as the client waits.

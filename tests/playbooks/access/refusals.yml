@@ -31,7 +31,7 @@
     - name: No kubeconfig anywhere
       tags: ["differs:messages"]
       kubernetes.core.k8s_info: {kind: Pod}
-      environment: {KUBECONFIG: "", KUBERNETES_SERVICE_HOST: ""}
+      environment: {KUBECONFIG: "~/.kube/config", KUBERNETES_SERVICE_HOST: ""}
       register: refused
       failed_when: refused.msg | default('') is not search('No configuration found.*\.kube/config')
 

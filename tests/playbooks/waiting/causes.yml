@@ -53,6 +53,13 @@
       register: crashed
       ignore_errors: true
 
+    - name: Wait for a Job that fails
+      tags: ["differs:wait-failure"]
+      kubernetes.core.k8s: {kind: Job, api_version: batch/v1, name: migrate, wait_condition: {type: Complete}, definition: {spec: "{{ job_spec }}"}}
+      vars: {app: migrate, container: "{{ crashes }}"}
+      register: job
+      ignore_errors: true
+
     - name: Check the messages
       ansible.builtin.assert:
         that:
@@ -63,6 +70,7 @@
           - many.msg is match('Failed to gather information about Pod.s. even after waiting for 1 seconds')
           - many.resources | length >= 3
           - many.resources | map(attribute='metadata.name') | reject('in', many.msg) | list == []
+          - "'no database' in job.log and 'no database' in crashed.log and 'no database' not in job.msg"
           - crashed is failed and crashed is changed
           - "'strict ends the wait' in crashed.msg and 'exit code 3' in crashed.msg"
       vars:

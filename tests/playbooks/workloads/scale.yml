@@ -115,7 +115,7 @@
       loop:
         - {name: missing, says: Failed to retrieve requested object}
         - {namespace: "", says: name needs namespace}
-        - {name: "", namespace: "", says: every Deployment in the cluster}
+        - {name: "", namespace: "", says: name is empty}
         - {replicas: -1, says: must be from 0}
         - {kind: Role, name: editor, says: Cannot perform scale on resource of kind Role}
         - {user: editor, says: '{apiGroups: ["apps"], resources: ["deployments/scale"], verbs: ["patch"]}'}

@@ -1,7 +1,7 @@
 image: registry.test/busybox:1
 sleeps: {name: main, image: "{{ image }}", command: [sleep, "600"]}
 # Without a probe, a container counts as ready for the instant that it runs.
-crashes: {name: main, image: "{{ image }}", command: [sh, -c, exit 3], readinessProbe: {exec: {command: ["false"]}}}
+crashes: {name: main, image: "{{ image }}", command: [sh, -c, echo no database; exit 3], readinessProbe: {exec: {command: ["false"]}}}
 completes: {name: main, image: "{{ image }}", command: ["true"], readinessProbe: {exec: {command: ["false"]}}}
 unpullable: {name: main, image: registry.test/missing:1, imagePullPolicy: Never}
 
