@@ -23,6 +23,7 @@ var scenarios = []scenario{
 	execTrue,
 	lookups,
 	unchangedRelease,
+	reconcile,
 	largeInventory,
 	rawInPod, modulesInPod,
 	overSSH,

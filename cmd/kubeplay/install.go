@@ -52,7 +52,7 @@ after an upgrade across that version.`,
 	command.Flags().String(pathFlag, "", pathUsage)
 	command.Flags().String(versionFlag, "", versionUsage)
 	command.Flags().BoolVar(&options.DropIn, "drop-in", false,
-		"also redirect kubernetes.core, community.kubernetes and community.okd to kubeplay")
+		"also redirect kubernetes.core, community.kubernetes, community.okd and redhat.openshift to kubeplay")
 	return command
 }
 

@@ -24,7 +24,7 @@ func newRunCommand() *cobra.Command {
 		Args:      cobra.RangeArgs(1, 2),
 		ValidArgs: module.Names(),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if request.Module = args[0][strings.LastIndex(args[0], ".")+1:]; args[0] == "community.okd.k8s" {
+			if request.Module = args[0][strings.LastIndex(args[0], ".")+1:]; args[0] == "community.okd.k8s" || args[0] == "redhat.openshift.k8s" {
 				request.Module = "okd_k8s"
 			}
 			if request.Args.Any, err = readArguments(command, args[1:]); err != nil {

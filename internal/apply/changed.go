@@ -1,9 +1,12 @@
 package apply
 
 import (
+	"context"
 	"maps"
 	"reflect"
 	"slices"
+
+	"kubeplay/internal/notice"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,6 +36,13 @@ func (a *Applier) record(it *item, after *unstructured.Unstructured) {
 // is itself only a dry run of this task.
 func (a *Applier) assumeCreated(it *item) {
 	it.Before = nil
+	a.record(it, it.Wanted)
+}
+
+// assumeExisting is for a create that met an object which cannot be read.
+func (a *Applier) assumeExisting(ctx context.Context, it *item) {
+	notice.Warn(ctx, "%s exists already and cannot be read, so it is left as it is. Set strict to make this a failure.", it.Title())
+	it.Before = it.Wanted
 	a.record(it, it.Wanted)
 }
 

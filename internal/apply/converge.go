@@ -67,6 +67,9 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 		case a.DryRun && apierrors.IsNotFound(refusal) && it.awaitsNamespace():
 			a.assumeCreated(it)
 			return nil
+		case apierrors.IsAlreadyExists(refusal) && !slices.Contains(it.resource.Verbs, "get") && !a.Strict:
+			a.assumeExisting(ctx, it)
+			return nil
 		case !a.recreates(it, refusal) || attempt == maxAttempts:
 			_, verb := a.writeFor(it)
 			return a.failure(it, verb, refusal)

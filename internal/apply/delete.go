@@ -73,6 +73,9 @@ func warnOfNoNamespace(ctx context.Context, object *unstructured.Unstructured) {
 func Delete(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured,
 	options metav1.DeleteOptions,
 ) (answer map[string]any, deleted bool, err error) {
+	if len(options.DryRun) > 0 && !heedsDryRun(resource) {
+		return object.Object, true, nil
+	}
 	ownPreconditions := options.Preconditions == nil && object.GetUID() != ""
 	if ownPreconditions {
 		options.Preconditions = &metav1.Preconditions{UID: new(object.GetUID())}

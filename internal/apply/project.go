@@ -20,7 +20,7 @@ const (
 
 // requestsProject reports whether the object is a project that may have to be requested.
 func (a *Applier) requestsProject(it *item) bool {
-	return a.OpenShift && a.creates() && it.resource.Group == projectGroup && it.Wanted.GetName() != ""
+	return (a.OpenShift || it.resource.Kind == "ProjectRequest") && a.creates() && it.resource.Group == projectGroup && it.Wanted.GetName() != ""
 }
 
 // ensureProject creates a Project or a ProjectRequest as any user may, and leaves one that exists to converge.
@@ -40,7 +40,7 @@ func (a *Applier) ensureProject(ctx context.Context, it *item) error {
 		return a.converge(ctx, it)
 	case !missing:
 		return a.failure(it, "retrieve requested", err)
-	case a.DryRun: // OpenShift has carried out requests that were meant as dry runs.
+	case a.DryRun:
 		a.assumeCreated(it)
 		return nil
 	}
@@ -64,6 +64,10 @@ func (a *Applier) ensureProject(ctx context.Context, it *item) error {
 			return live != nil, nil
 		},
 	}.Run(ctx, nil)
+	if apierrors.IsAlreadyExists(err) && !a.OpenShift && !a.Strict {
+		a.assumeExisting(ctx, it)
+		return nil
+	}
 	if !written {
 		it.Before = created
 	}

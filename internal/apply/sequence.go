@@ -61,7 +61,7 @@ func (a *Applier) preview(ctx context.Context, it *item) error {
 	if err := a.read(ctx, it); err != nil {
 		return err
 	}
-	if a.State == Absent || a.State == Created || it.live == nil || it.live.GetDeletionTimestamp() != nil {
+	if a.State == Absent || a.State == Created || it.live == nil || it.live.GetDeletionTimestamp() != nil || !heedsDryRun(it.resource) {
 		return nil
 	}
 	after, err := a.update(ctx, it, write{dryRun: true})

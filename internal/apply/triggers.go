@@ -21,6 +21,12 @@ func (a *Applier) toSend(wanted, live *unstructured.Unstructured) *unstructured.
 		return wanted
 	}
 	owned := slices.Concat(namedByAnnotation(wanted), keepTriggerState(wanted, live))
+	if a.keepsLive(wanted, live, "metadata", "annotations", triggersAnnotation) {
+		owned = append(owned, namedByAnnotation(live)...)
+	}
+	if a.keepsLive(wanted, live, "spec", "triggers") {
+		owned = append(owned, keepTriggerState(live.DeepCopy(), live)...)
+	}
 	for _, list := range []string{"containers", "initContainers"} {
 		for _, container := range containers(wanted, list) {
 			name, _ := container["name"].(string)
@@ -32,6 +38,14 @@ func (a *Applier) toSend(wanted, live *unstructured.Unstructured) *unstructured.
 		}
 	}
 	return wanted
+}
+
+// keepsLive reports whether the write leaves a field of the live object alone, such as one that `oc set triggers` made.
+func (a *Applier) keepsLive(wanted, live *unstructured.Unstructured, path ...string) bool {
+	previous, _ := lastApplied(live)
+	_, given, _ := unstructured.NestedFieldNoCopy(wanted.Object, path...)
+	_, wasGiven, _ := unstructured.NestedFieldNoCopy(previous, path...)
+	return !given && a.Strategy != Replace && (a.Strategy != ClientSide || !wasGiven)
 }
 
 func namedByAnnotation(wanted *unstructured.Unstructured) (names []string) {

@@ -22,6 +22,9 @@ func (a *Applier) writeFor(it *item) (send sender, verb string) {
 }
 
 func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	if how.dryRun && !heedsDryRun(it.resource) {
+		return it.Wanted, nil
+	}
 	// An apply would also update an object that someone made after our read.
 	if a.Strategy == ServerSide && a.State != Created && it.Wanted.GetName() != "" {
 		return a.applyOnServer(ctx, it, how)
@@ -31,6 +34,9 @@ func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructure
 
 // post creates the object, and fails if it exists.
 func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstructured, how write) (_ *unstructured.Unstructured, err error) {
+	if how.dryRun && !heedsDryRun(it.resource) {
+		return object, nil
+	}
 	if a.Strategy == ClientSide && object.GetName() != "" {
 		if object, err = withLastApplied(object, nil); err != nil {
 			return nil, err
@@ -46,6 +52,9 @@ func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstr
 }
 
 func (a *Applier) update(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	if how.dryRun && !heedsDryRun(it.resource) {
+		return a.predictUpdate(it)
+	}
 	if a.Subresource != "" && a.Strategy != JSONPatch {
 		return a.updateSubresource(ctx, it, how)
 	}

@@ -65,7 +65,8 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	if o.NoNamespace {
 		chosen.namespace = ""
 	}
-	chosen.cluster.Server = chosen.server(ctx, &o)
+	// An Ansible operator's kubeconfig repeats its user's name in the address.
+	chosen.cluster.Server = strings.Replace(chosen.server(ctx, &o), "://"+chosen.user.Username+"@", "://", 1)
 	server, err := newEndpoint(&o, chosen.cluster)
 	if err != nil {
 		return nil, err

@@ -29,19 +29,28 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("%s redirected to %s://%s, and its credentials go nowhere else: is this the API server's address?",
 			c.link.Server, to.Scheme, to.Host)
 	}
-	result, err := t.authenticated(call)
+	result, err := t.exchange(call)
 	if err != nil {
 		return nil, err
 	}
+	if result.code == http.StatusOK && request.Method == http.MethodGet && result.response.Header.Get("X-Cache") == "HIT" {
+		return t.pastCache(call, result)
+	}
+	return c.explain(call, result)
+}
+
+// exchange sends a request with its retries, and passes the server's warnings on.
+func (t *transport) exchange(call *call) (outcome, error) {
+	result, err := t.authenticated(call)
 	if result.response != nil {
 		warnings, _ := utilnet.ParseWarningHeaders(result.response.Header["Warning"])
 		for _, warning := range warnings {
 			if warning.Code == 299 && warning.Text != "" {
-				notice.Warn(request.Context(), "%s", warning.Text)
+				notice.Warn(call.request.Context(), "%s", warning.Text)
 			}
 		}
 	}
-	return c.explain(call, result)
+	return result, err
 }
 
 // maxRenewals bounds the renewals for one request.

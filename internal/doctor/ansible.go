@@ -17,7 +17,7 @@ import (
 
 const core = "kubeplay.core"
 
-var incumbents = []string{"kubernetes.core", "community.kubernetes", "community.okd"}
+var incumbents = []string{"kubernetes.core", "community.kubernetes", "community.okd", "redhat.openshift"}
 
 func examineAnsible(ctx context.Context, o Options) checklist {
 	list := newChecklist(append([]string{"ansible", core}, incumbents...)...)

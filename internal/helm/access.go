@@ -83,6 +83,11 @@ func (t taskTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 		return t.next.RoundTrip(request)
 	}
 	t.announce(request)
+	if recordsRelease {
+		if err := keepOwners(t.next, request); err != nil {
+			return nil, err
+		}
+	}
 	response, err := sendAsEdit(t.client, t.next, request)
 	if cluster.IsLost(err) || err == nil && response.StatusCode < http.StatusMultipleChoices && !request.URL.Query().Has("dryRun") {
 		t.wrote.Store(true)

@@ -4,15 +4,17 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-const okd = "community.okd"
+// okdNames are one collection: the second is its supported build.
+var okdNames = []string{"community.okd", "redhat.openshift"}
 
 var (
-	dropIns = []string{"kubernetes.core", "community.kubernetes", okd}
+	dropIns = append([]string{"kubernetes.core", "community.kubernetes"}, okdNames...)
 	// collections has the redirects before their target, the order in which to remove them.
 	collections = append(append([]string{}, dropIns...), core)
 
@@ -120,15 +122,15 @@ func (r routing) set(pluginType, name string, to route) {
 
 // dropInName gives the name of one of our plugins in a drop-in collection, if it belongs there.
 func dropInName(collection, plugin string) (name string, offered bool) {
-	switch {
+	switch isOKD := slices.Contains(okdNames, collection); {
 	case plugin == "okd_k8s":
-		return "k8s", collection == okd
+		return "k8s", isOKD
 	case plugin == "k8s_auth" || plugin == "openshift":
 		// These are community.okd's, but Ansible sends their short names to kubernetes.core.
 		return plugin, true
 	case plugin == "oc" || strings.HasPrefix(plugin, "openshift_"):
-		return plugin, collection == okd
+		return plugin, isOKD
 	default:
-		return plugin, collection != okd
+		return plugin, !isOKD
 	}
 }

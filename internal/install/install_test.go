@@ -148,7 +148,7 @@ func TestAnInterruptedInstallIsFinishedOrUndone(t *testing.T) {
 func TestAFailedInstallChangesNothing(t *testing.T) {
 	for cause, spoil := range map[string]func(*Options, tree){
 		"no such file": func(o *Options, _ tree) { o.Program += ".missing" },
-		"newer format": func(_ *Options, at tree) { write(t, at.installed(okd)+"/"+markerFile, `{"format":2}`) },
+		"newer format": func(_ *Options, at tree) { write(t, at.installed(okdNames[0])+"/"+markerFile, `{"format":2}`) },
 	} {
 		o, at := fixture(t)
 		write(t, at.installed(incumbent)+"/MANIFEST.json", "theirs")

@@ -62,10 +62,10 @@ func legacyMembers(collection string, modules []any) []any {
 		module, _ := member.(string)
 		if name, offered := dropInName(collection, module); offered {
 			names = append(names, name)
-		} else if collection == okd {
+		} else if slices.Contains(okdNames, collection) {
 			names = append(names, dropIns[0]+"."+name)
 		} else {
-			names = append(names, okd+"."+name)
+			names = append(names, okdNames[0]+"."+name)
 		}
 	}
 	return names

@@ -14,6 +14,7 @@ import (
 
 const (
 	pageSize = 500
+	maxPages = 5000
 	// A list that keeps outliving the server's snapshot must end in an error, not in a loop.
 	maxRestarts = 3
 )
@@ -39,8 +40,12 @@ func List(ctx context.Context, client *cluster.Client, s Selection) ([]*unstruct
 	return s.keep(nil, object), nil
 }
 
-// Snapshot always lists, and also returns the resourceVersion from which a watch misses nothing.
+// Snapshot also returns the resourceVersion from which a watch misses nothing, or "" if there is none.
 func Snapshot(ctx context.Context, client *cluster.Client, s Selection) ([]*unstructured.Unstructured, string, error) {
+	if s.single() && !s.selectsByName() {
+		objects, err := List(ctx, client, s)
+		return objects, "", err
+	}
 	from, err := open(client, s)
 	if err != nil {
 		return nil, "", err
@@ -61,20 +66,43 @@ func readPages(ctx context.Context, from source, s Selection) ([]*unstructured.U
 	options := s.ListOptions()
 	options.Limit = pageSize
 	var objects []*unstructured.Unstructured
+	seen := map[string]bool{}
 	for {
 		page, err := from.list(ctx, options)
 		if err != nil {
 			return nil, "", err
 		}
+		if options.Limit > 0 && repeats(page, seen) {
+			// This server does not page, so one answer with no limit is the whole list.
+			objects, options = nil, s.ListOptions()
+			continue
+		}
 		// Each item is copied out, so that a kept one doesn't hold its whole page in memory.
 		for _, item := range page.Items {
-			objects = s.keep(objects, &item)
+			if s.Names(&item) {
+				objects = s.keep(objects, &item)
+			}
 		}
-		if page.GetContinue() == "" {
+		if page.GetContinue() == "" || options.Limit == 0 {
 			return objects, page.GetResourceVersion(), nil
 		}
 		options.Continue = page.GetContinue()
 	}
+}
+
+// repeats reports whether a page has the token or the first object of an earlier one, or is one too many.
+func repeats(page *unstructured.UnstructuredList, seen map[string]bool) bool {
+	marks := []string{"token " + page.GetContinue()}
+	if len(page.Items) > 0 {
+		marks = append(marks, "object "+page.Items[0].GetNamespace()+"/"+page.Items[0].GetName())
+	}
+	for _, mark := range marks {
+		if seen[mark] {
+			return true
+		}
+		seen[mark] = true
+	}
+	return len(seen) > 2*maxPages
 }
 
 // source reads either whole objects or their metadata.

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/query"
@@ -129,5 +130,30 @@ func TestANameStaysAName(t *testing.T) {
 	selection.Name = "../secrets"
 	if _, err := query.List(t.Context(), client, selection); err == nil || !strings.Contains(err.Error(), `the name "../secrets"`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAServerThatDoesNotPageGivesEachObjectOnce(t *testing.T) {
+	t.Parallel()
+	for name, token := range map[string]func(page int32) string{
+		"the same token": func(int32) string { return "continue-not-supported" },
+		"new tokens":     func(page int32) string { return fmt.Sprint(page) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var pages atomic.Int32
+			host := testcluster.Front(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+				w.Header().Set("Content-Type", "application/json")
+				_, _ = fmt.Fprintf(w, `{"apiVersion":"v1","kind":"ConfigMapList","metadata":{"continue":%q},"items":[{"metadata":{"name":"a"}}]}`, token(pages.Add(1)))
+			})
+			client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: host, APIKey: "dummy"})
+			if err != nil {
+				t.Fatal(err)
+			}
+			resource := cluster.Resource{GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}}
+			if objects, err := query.List(t.Context(), client, query.Selection{Resource: resource}); err != nil || len(objects) != 1 || pages.Load() != 3 {
+				t.Errorf("got %d objects from %d pages, and %v", len(objects), pages.Load(), err)
+			}
+		})
 	}
 }

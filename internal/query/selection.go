@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,10 +30,20 @@ type Selection struct {
 // ListOptions is the selection as a list or a watch states it.
 func (s Selection) ListOptions() metav1.ListOptions {
 	selector := s.Fields
-	if s.Name != "" {
+	if s.Name != "" && s.selectsByName() {
 		selector = strings.TrimSuffix(fields.OneTermEqualSelector("metadata.name", s.Name).String()+","+selector, ",")
 	}
 	return metav1.ListOptions{LabelSelector: s.Labels, FieldSelector: selector}
+}
+
+// selectsByName is false for a kind that is computed, and so has no watch. OpenShift's ImageStreamTags apply the selector to their streams.
+func (s Selection) selectsByName() bool {
+	return len(s.Resource.Verbs) == 0 || slices.Contains(s.Resource.Verbs, "watch")
+}
+
+// Names reports whether the object has the selection's name, if there is one. OpenShift's Projects ignore the selector.
+func (s Selection) Names(object *unstructured.Unstructured) bool {
+	return s.Name == "" || object.GetName() == s.Name
 }
 
 // Validate refuses a name or a namespace that could not be one segment of a URL's path.

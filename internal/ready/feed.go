@@ -103,7 +103,7 @@ func (f *feed) consume(stream watch.Interface) error {
 			return apierrors.FromObject(event.Object)
 		}
 		f.version = object.GetResourceVersion()
-		if event.Type != watch.Bookmark {
+		if event.Type != watch.Bookmark && f.selection.Names(object) {
 			f.see(object, event.Type == watch.Deleted)
 		}
 		if f.done() {

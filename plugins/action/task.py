@@ -76,7 +76,7 @@ class ActionModule(ActionBase):
             modules = self._shared_loader_obj.module_loader
             found = modules.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
             name = str(found.resolved_fqcn or self._task.action)
-        return "okd_k8s" if name == "community.okd.k8s" else name.rpartition(".")[2]
+        return "okd_k8s" if name in ("community.okd.k8s", "redhat.openshift.k8s") else name.rpartition(".")[2]
 
     def _variables(self) -> Dict[str, str]:
         variables: Dict[Any, Any] = {}

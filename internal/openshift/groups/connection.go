@@ -87,6 +87,8 @@ func (conn *connection) within(limit time.Duration, call func() error) error {
 	return cmp.Or(err, conn.socket.SetDeadline(time.Time{}))
 }
 
+const maxIdlePages = 100
+
 // search returns all that matches, or an error: never a part.
 func (conn *connection) search(s *search, attributes []string) ([]*ldap.Entry, error) {
 	request := ldap.NewSearchRequest(s.BaseDN, s.scope, s.deref, 0, int(s.Timeout), false, s.Filter, attributes, nil)
@@ -95,7 +97,9 @@ func (conn *connection) search(s *search, attributes []string) ([]*ldap.Entry, e
 		request.Controls = []ldap.Control{paging}
 	}
 	var entries []*ldap.Entry
-	for {
+	// A cookie may stay the same from page to page, so only a new entry shows progress.
+	seen := map[string]bool{}
+	for idle := 0; idle < maxIdlePages; idle++ {
 		var page *ldap.SearchResult
 		err := conn.within(max(conn.limit, time.Duration(s.Timeout)*time.Second), func() (err error) {
 			page, err = conn.ldap.Search(request)
@@ -107,11 +111,16 @@ func (conn *connection) search(s *search, attributes []string) ([]*ldap.Entry, e
 		if err != nil {
 			return nil, fmt.Errorf("LDAP search with base='%s' and filter='%s' failed: %w", s.BaseDN, s.Filter, err)
 		}
-		entries = append(entries, page.Entries...)
+		for _, entry := range page.Entries {
+			if !seen[entry.DN] {
+				entries, seen[entry.DN], idle = append(entries, entry), true, -1
+			}
+		}
 		next, paged := ldap.FindControl(page.Controls, ldap.ControlTypePaging).(*ldap.ControlPaging)
 		if !paged || len(next.Cookie) == 0 || s.PageSize == 0 {
 			return entries, nil
 		}
 		paging.SetCookie(next.Cookie)
 	}
+	return nil, fmt.Errorf("LDAP search with base='%s' and filter='%s' failed: %d pages in a row had no new entry. Set the query's pageSize to 0", s.BaseDN, s.Filter, maxIdlePages)
 }

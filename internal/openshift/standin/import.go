@@ -26,7 +26,7 @@ import (
 
 func init() {
 	features = append(features, func(s *Server) {
-		s.advertise("image", metav1.APIResource{Name: "imagestreamimports", Kind: "ImageStreamImport", Namespaced: true, Verbs: []string{"create"}})
+		s.advertise("image", metav1.APIResource{Name: "imagestreamimports", Kind: "ImageStreamImport", Namespaced: true, Verbs: []string{"create"}}, streamTags)
 		s.api.HandleFunc("POST /apis/image.openshift.io/v1/namespaces/{namespace}/imagestreamimports", func(w http.ResponseWriter, r *http.Request) {
 			var request imagev1.ImageStreamImport
 			err := json.NewDecoder(r.Body).Decode(&request)

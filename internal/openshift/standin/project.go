@@ -18,10 +18,17 @@ func init() {
 		s.advertise("project", metav1.APIResource{Name: "projectrequests", Kind: "ProjectRequest", Verbs: []string{"create", "list"}})
 		s.api.HandleFunc("POST /apis/project.openshift.io/v1/projectrequests", s.requestProject)
 		s.api.HandleFunc("/apis/project.openshift.io/v1/projects/{name}", s.ownProject)
+		s.api.HandleFunc("GET /apis/project.openshift.io/v1/projects", func(w http.ResponseWriter, r *http.Request) {
+			// OpenShift ignores it here.
+			query := r.URL.Query()
+			query.Del("fieldSelector")
+			r.URL.RawQuery = query.Encode()
+			s.relay.ServeHTTP(w, r)
+		})
 	})
 }
 
-// requestProject makes the project, its namespace, and its requester's binding.
+// requestProject makes the project, its namespace, and its requester's binding. As on OpenShift, it does so for a dry run too.
 func (s *Server) requestProject(w http.ResponseWriter, r *http.Request) {
 	var request projectv1.ProjectRequest
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {

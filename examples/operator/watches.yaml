@@ -1,0 +1,5 @@
+---
+- group: examples.kubeplay.test
+  version: v1
+  kind: Website
+  role: website

@@ -1,0 +1,37 @@
+package apply
+
+import (
+	"encoding/json"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kubeplay/internal/cluster"
+)
+
+func heedsDryRun(resource cluster.Resource) bool {
+	return cluster.HeedsDryRun(schema.GroupKind{Group: resource.Group, Kind: resource.Kind})
+}
+
+// predictUpdate stands in for a dry run that the server would carry out. It knows no defaults, and misses the
+// fields that a replace or an apply would remove.
+func (a *Applier) predictUpdate(it *item) (*unstructured.Unstructured, error) {
+	if a.Strategy == JSONPatch {
+		return replay(it.live, a.Operations)
+	}
+	live, err := json.Marshal(it.live.Object)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := json.Marshal(it.Wanted.Object)
+	if err != nil {
+		return nil, err
+	}
+	merged, err := jsonpatch.MergePatch(live, wanted)
+	if err != nil {
+		return nil, err
+	}
+	after := &unstructured.Unstructured{}
+	return after, after.UnmarshalJSON(merged)
+}

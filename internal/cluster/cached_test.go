@@ -1,0 +1,50 @@
+package cluster
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/internal/testcluster"
+)
+
+// The real operator's cache is stale only for moments. This one is for ever.
+func TestNoAnswerOfAnOperatorsCacheIsBelieved(t *testing.T) {
+	t.Parallel()
+	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		query := r.URL.Query()
+		if r.Method != http.MethodGet || strings.Contains(r.URL.Path, "/watch/") || query.Has("fieldSelector") && !query.Has("watch") {
+			cluster.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("X-Cache", "HIT")
+		_, _ = io.WriteString(w, `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"stale"}}`)
+	})
+	ctx, namespace, core := t.Context(), testcluster.Namespace(t), connect(t, newPool(t), through(front)).Typed().CoreV1()
+	secrets := core.Secrets(namespace)
+	_, err := secrets.Get(ctx, "a", metav1.GetOptions{})
+	want(t, "IsNotFound", apierrors.IsNotFound(err), true)
+	list, err := secrets.List(ctx, metav1.ListOptions{})
+	must(t, err)
+	watch, err := secrets.Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=a", ResourceVersion: list.ResourceVersion})
+	must(t, err)
+	defer watch.Stop()
+	for _, name := range []string{"other", "a"} {
+		_, err = secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		must(t, err)
+	}
+	want(t, "watched", (<-watch.ResultChan()).Object.(*corev1.Secret).Name, "a")
+	secret, err := secrets.Get(ctx, "a", metav1.GetOptions{})
+	must(t, err)
+	want(t, "read", secret.Name, "a")
+	own, err := core.Namespaces().Get(ctx, namespace, metav1.GetOptions{})
+	must(t, err)
+	want(t, "namespace", own.Name, namespace)
+}
