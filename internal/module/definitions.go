@@ -46,6 +46,10 @@ func (t *task) definitions(ctx context.Context, o sourceOptions, defaults manife
 	if o.definesNothing() && defaults.Name+defaults.GenerateName != "" {
 		documents = []any{map[string]any{}}
 	}
+	// From ansible-core 2.19 on, a template that renders nothing gives a null.
+	if source == "the task" && defaults.Kind == "" && t.cameNull("resource_definition", "definition", "inline") {
+		return nil, nil
+	}
 	objects, err := manifest.Objects(source, documents, defaults)
 	if err != nil {
 		return nil, err

@@ -142,3 +142,11 @@ func (t *task) cameEmpty(option string) bool {
 	args, _ := t.Args.Any.(map[string]any)
 	return args[option] == ""
 }
+
+func (t *task) cameNull(spellings ...string) bool {
+	args, _ := t.Args.Any.(map[string]any)
+	return slices.ContainsFunc(spellings, func(spelling string) bool {
+		value, given := args[spelling]
+		return given && value == nil
+	})
+}

@@ -214,6 +214,7 @@ func TestEachEmptyValueIsRefusedOrWarnedOfOrPassesInSilence(t *testing.T) {
 		{module: "helm", task: "{state: absent, name: a, namespace: NS, kube_context: ''}", warned: "kube_context is empty"},
 		{module: "k8s_drain", task: "{name: NS, pod_selectors: []}", refused: "not found", warned: "pod_selectors is empty"},
 		{module: "k8s", task: "{state: absent, kind: ConfigMap, name: '', namespace: NS, label_selectors: [a=b]}"},
+		{module: "k8s", task: "{definition: null, apply: true}"},
 		{module: "k8s", task: "{kind: ConfigMap, name: a, namespace: NS, label_selectors: null, hidden_fields: []}"},
 	} {
 		var task map[string]any
