@@ -2,6 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
+  build-tags: [integration]
 
 linters:
   default: standard
@@ -28,7 +29,7 @@ linters:
     - wastedassign
   settings:
     depguard:
-      # Imports go down only: cmd, engine, module, the domain packages, cluster.
+      # Imports go down only: cmd, engine, module, the domain packages, cluster, base.
       rules:
         below-the-engine:
           files: ["**/internal/**", "!**/internal/engine/**"]
@@ -39,29 +40,36 @@ linters:
           deny:
             - {pkg: kubeplay/internal/module, desc: modules call the domain packages}
             - {pkg: kubeplay/internal/ansible, desc: domain packages know nothing of Ansible}
-        bottom:
-          files: ["**/internal/ansible/**", "**/internal/cluster/**"]
+        openshift:
+          files: ["**/internal/**", "!**/internal/module/**", "!**/internal/openshift/**"]
+          deny:
+            - {pkg: kubeplay/internal/openshift, desc: OpenShift's special cases build on the other packages}
+        helm:
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/helm/**"]
+          deny:
+            - {pkg: helm.sh/, desc: only internal/helm calls Helm's SDK}
+        cluster:
+          files: ["**/internal/cluster/**"]
+          list-mode: lax
+          deny:
+            - {pkg: kubeplay/internal/, desc: cluster stands below the domain packages}
+          allow: [kubeplay/internal/base, kubeplay/internal/cluster]
+        ansible-and-redact:
+          files: ["**/internal/ansible/**", "**/internal/redact/**"]
           list-mode: lax
           deny:
             - {pkg: kubeplay/internal/, desc: this package stands below the domain packages}
-          allow:
-            - kubeplay/internal/ansible
-            - kubeplay/internal/child
-            - kubeplay/internal/cluster
-            - kubeplay/internal/kubeconfig
-            - kubeplay/internal/notice
-            - kubeplay/internal/parallel
-            - kubeplay/internal/pause
-            - kubeplay/internal/redact
-            - kubeplay/internal/testcluster
-            - kubeplay/internal/textfile
-        product:
-          files: ["**/cmd/**", "**/internal/**", "!$test", "!**/internal/testhost/**"]
+          allow: [kubeplay/internal/ansible, kubeplay/internal/base, kubeplay/internal/redact]
+        base:
+          files: ["**/internal/base/**", "!$test"]
+          list-mode: lax
           deny:
-            - {pkg: kubeplay/internal/testhost, desc: it is for tests and the benchmark}
-            - {pkg: kubeplay/internal/testcluster, desc: it is for tests and the benchmark}
-            - {pkg: kubeplay/internal/openshift/standin, desc: it is for tests and the benchmark}
-            - {pkg: kubeplay/internal/testenv, desc: it is for tests and the benchmark}
+            - {pkg: kubeplay/internal/, desc: base imports nothing above it}
+          allow: [kubeplay/internal/base]
+        product:
+          files: ["**/cmd/**", "**/internal/**", "!$test"]
+          deny:
+            - {pkg: kubeplay/tests, desc: the rigs are for tests and the benchmark}
     forbidigo:
       forbid:
         - {pattern: '^[tb]b?\.Skip(f|Now)?$', msg: no test is skipped; see docs/testing.md}

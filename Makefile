@@ -14,13 +14,13 @@ dist:
 	scripts/dist dist $(PLATFORMS)
 
 test:
-	scripts/tools ansible-2.20 ansible-2.17 ansible-2.16 ansible-2.9 oc helm-3 helm-4 shells server-1.21 server-1.25
+	scripts/tools ansible-2.20 ansible-2.17 ansible-2.16 ansible-2.9 oc helm-3 helm-4 shells server-1.21 server-1.25 incumbent
 	scripts/with-cluster scripts/test
 
 test-old:
 	scripts/tools ansible-2.20 ansible-2.16 helm-3
 	for version in 1.21 1.25; do \
-		KUBEPLAY_TEST_SERVER=$$version scripts/with-cluster go test ./tests -tags=nopods -count=1 -parallel=4 -timeout=20m -run 'TestPlaybooks' || exit; \
+		KUBEPLAY_TEST_SERVER=$$version scripts/with-cluster go test ./tests -tags=integration,nopods -count=1 -parallel=4 -timeout=20m -run 'TestPlaybooks' || exit; \
 	done
 
 lint: build
@@ -48,7 +48,7 @@ fuzz:
 
 soak:
 	scripts/tools ansible-2.20
-	scripts/with-cluster go test ./tests -v -count=1 -parallel=5 -timeout=1h -run 'TestStorm$$' -seeds 200
+	scripts/with-cluster go test ./tests -tags=integration -v -count=1 -parallel=5 -timeout=1h -run 'TestStorm$$' -soak -seeds 200
 
 compare:
 	scripts/tools ansible-2.20 incumbent

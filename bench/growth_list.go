@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"kubeplay/internal/parallel"
+	"kubeplay/internal/base/parallel"
 )
 
 var longerList = growth{

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"kubeplay/internal/parallel"
-	"kubeplay/internal/testenv"
+	"kubeplay/internal/base/parallel"
+	"kubeplay/tests/rig/testenv"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 var unchangedRelease = scenario{

@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"kubeplay/bench/rig"
-	"kubeplay/internal/parallel"
-	"kubeplay/internal/testcluster"
+	"kubeplay/internal/base/parallel"
+	"kubeplay/tests/rig/testcluster"
 )
 
 const fewPods, manyPods = 500, 5000

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"kubeplay/internal/nested"
+	"kubeplay/internal/base/nested"
 )
 
 // minReadySeconds makes sure that the wait has begun when the Deployment turns ready.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"os"
 
-	"kubeplay/internal/testhost"
+	"kubeplay/tests/rig/testhost"
 )
 
 const sshTaskCount = 10

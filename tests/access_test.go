@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -8,19 +10,19 @@ import (
 	"sync"
 	"testing"
 
-	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func kubeconfigFile(t *testing.T, cluster, user map[string]any) string {
 	t.Helper()
-	return clustertest.File(t, t.TempDir(), "kubeconfig", clustertest.Kubeconfig("test", cluster, user))
+	return testfaults.File(t, t.TempDir(), "kubeconfig", testfaults.Kubeconfig("test", cluster, user))
 }
 
 func TestAPluginRunsOnceForAllForksAndAgainWhenItsTokenExpires(t *testing.T) {
 	t.Parallel()
-	front := clustertest.NewFront(t, nil)
-	lasting := clustertest.NewPlugin(t, `sleep 1; answer '{"token":"lasting-token","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
-	expiring := clustertest.NewPlugin(t, `[ $RUN = 1 ] && year=2000 || year=2999
+	front := testfaults.NewFront(t, nil)
+	lasting := testfaults.NewPlugin(t, `sleep 1; answer '{"token":"lasting-token","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
+	expiring := testfaults.NewPlugin(t, `[ $RUN = 1 ] && year=2000 || year=2999
 answer "{\"token\":\"token-$RUN\",\"expirationTimestamp\":\"$year-01-01T00:00:00Z\"}"`)
 	output := play{
 		Inventory: "host[01:25] ansible_connection=local",
@@ -41,18 +43,18 @@ answer "{\"token\":\"token-$RUN\",\"expirationTimestamp\":\"$year-01-01T00:00:00
 
 func TestPassingFaultsAreRiddenOutAndNothingIsCreatedTwice(t *testing.T) {
 	t.Parallel()
-	refuse := func(code int32, message string) clustertest.Fault {
-		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { clustertest.Refuse(w, code, message) }
+	refuse := func(code int32, message string) testfaults.Fault {
+		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { testfaults.Refuse(w, code, message) }
 	}
 	var mu sync.Mutex
-	queued := map[string][]clustertest.Fault{
-		"GET v1":          {refuse(503, "starting"), clustertest.LoseAnswer},
-		"POST configmaps": {refuse(429, "busy"), refuse(500, `failed calling webhook "a.test"`), clustertest.LoseAnswer},
-		"PATCH named":     {refuse(409, "the object has been modified"), refuse(502, "bad gateway"), clustertest.LoseAnswer},
-		"DELETE named":    {clustertest.LoseAnswer},
-		"POST secrets":    {clustertest.LoseAnswer},
+	queued := map[string][]testfaults.Fault{
+		"GET v1":          {refuse(503, "starting"), testfaults.LoseAnswer},
+		"POST configmaps": {refuse(429, "busy"), refuse(500, `failed calling webhook "a.test"`), testfaults.LoseAnswer},
+		"PATCH named":     {refuse(409, "the object has been modified"), refuse(502, "bad gateway"), testfaults.LoseAnswer},
+		"DELETE named":    {testfaults.LoseAnswer},
+		"POST secrets":    {testfaults.LoseAnswer},
 	}
-	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		key := r.Method + " " + r.URL.Path[strings.LastIndex(r.URL.Path, "/")+1:]
 		mu.Lock()
 		faults := queued[key]
@@ -96,7 +98,7 @@ func TestPassingFaultsAreRiddenOutAndNothingIsCreatedTwice(t *testing.T) {
 
 func TestABrokenAPIFailsOnlyTheTasksThatNeedIt(t *testing.T) {
 	t.Parallel()
-	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if strings.HasPrefix(r.URL.Path, "/apis/metrics.k8s.io/") {
 			http.Error(w, "service unavailable", http.StatusServiceUnavailable)
 			return
@@ -125,18 +127,18 @@ func TestABrokenAPIFailsOnlyTheTasksThatNeedIt(t *testing.T) {
 
 func TestProxiesOIDCAndBasicAuthWorkFromAPlaybook(t *testing.T) {
 	t.Parallel()
-	issuer, oidc := clustertest.NewOIDC(t)
-	oidcPath := clustertest.File(t, t.TempDir(), "kubeconfig", oidc)
-	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	issuer, oidc := testfaults.NewOIDC(t)
+	oidcPath := testfaults.File(t, t.TempDir(), "kubeconfig", oidc)
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if name, password, _ := r.BasicAuth(); name != "me" || password != "open-sesame" {
-			clustertest.Refuse(w, http.StatusUnauthorized, "Unauthorized")
+			testfaults.Refuse(w, http.StatusUnauthorized, "Unauthorized")
 			return
 		}
 		cluster.ServeHTTP(w, r)
 	})
-	proxies, urls := map[string]*clustertest.Proxy{}, map[string]string{}
+	proxies, urls := map[string]*testfaults.Proxy{}, map[string]string{}
 	for _, name := range []string{"kubeconfig", "option", "variable", "exempt"} {
-		proxies[name] = clustertest.NewProxy(t, front.URL)
+		proxies[name] = testfaults.NewProxy(t, front.URL)
 		urls[name] = proxies[name].URL
 	}
 	// Only the proxies know this name.
@@ -171,7 +173,7 @@ func TestProxiesOIDCAndBasicAuthWorkFromAPlaybook(t *testing.T) {
 	}
 	wantText(t, fmt.Sprint(proxies["option"].Tunnels()), "Basic bWU6cHc=")
 	saved, err := os.ReadFile(oidcPath)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	wantText(t, string(saved), "refresh-1")
 	if refreshes := issuer.Count("POST /token"); refreshes != 1 {
 		t.Errorf("%d refreshes, want 1", refreshes)
@@ -180,14 +182,14 @@ func TestProxiesOIDCAndBasicAuthWorkFromAPlaybook(t *testing.T) {
 
 func TestAnInlineKubeconfigHidesItsSecretsAndNoOrdinaryWord(t *testing.T) {
 	t.Parallel()
-	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/echo") {
-			clustertest.Refuse(w, http.StatusBadRequest, "bad header: "+r.Header.Get("Authorization"))
+			testfaults.Refuse(w, http.StatusBadRequest, "bad header: "+r.Header.Get("Authorization"))
 			return
 		}
 		cluster.ServeHTTP(w, r)
 	})
-	config := clustertest.Kubeconfig("production", front.Cluster(), map[string]any{"token": "inline-token-value"})
+	config := testfaults.Kubeconfig("production", front.Cluster(), map[string]any{"token": "inline-token-value"})
 	output := play{Args: []string{"-vvv"}, Vars: map[string]any{"config": config}, Text: `
 - hosts: localhost
   gather_facts: false

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
 )
 
 // inPods runs a playbook of testdata/connection with Ansible's own defaults, on hosts that use the kubectl connection.

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/cluster/clustertest"
 	"kubeplay/internal/pod"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/transfer"
+	"kubeplay/internal/pod/transfer"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // copyPod has a read-only root, and containers that each mount a volume of 1 MiB at /small.
@@ -52,7 +52,7 @@ func startCopyBox(t *testing.T) copyBox {
 	namespace := testcluster.Namespace(t)
 	play{Text: copyPod, Vars: map[string]any{"ns": namespace}}.pass(t)
 	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{KubeconfigPaths: []string{testcluster.Kubeconfig(t)}})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	named := func(name string) pod.Container {
 		return pod.Container{Client: client, Namespace: namespace, Pod: "box", Name: name}
 	}
@@ -86,7 +86,7 @@ func (b copyBox) await(t *testing.T, script, want string) {
 func cutAfter(t *testing.T, c pod.Container, limit int) pod.Container {
 	t.Helper()
 	return through(t, c, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		server.ServeHTTP(clustertest.CutStreams(w, limit), r)
+		server.ServeHTTP(testfaults.CutStreams(w, limit), r)
 	})
 }
 
@@ -96,11 +96,11 @@ func writeTree(t *testing.T, tree map[string]string) string {
 	top := filepath.Join(t.TempDir(), "tree")
 	for name, content := range tree {
 		folder, base := filepath.Split(top + "/" + name)
-		clustertest.Must(t, os.MkdirAll(folder, 0o755))
+		testfaults.Must(t, os.MkdirAll(folder, 0o755))
 		if target, isLink := strings.CutPrefix(content, "-> "); isLink {
-			clustertest.Must(t, os.Symlink(target, folder+base))
+			testfaults.Must(t, os.Symlink(target, folder+base))
 		} else if base != "" {
-			clustertest.Must(t, os.WriteFile(folder+base, []byte(content), 0o644))
+			testfaults.Must(t, os.WriteFile(folder+base, []byte(content), 0o644))
 		}
 	}
 	return top
@@ -110,7 +110,7 @@ func writeTree(t *testing.T, tree map[string]string) string {
 func readTree(t *testing.T, top string) map[string]string {
 	t.Helper()
 	tree := map[string]string{}
-	clustertest.Must(t, filepath.Walk(top, func(path string, info fs.FileInfo, err error) error {
+	testfaults.Must(t, filepath.Walk(top, func(path string, info fs.FileInfo, err error) error {
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kubeplay/internal/cluster/clustertest"
 	"kubeplay/internal/pod"
-	"kubeplay/internal/transfer"
+	"kubeplay/internal/pod/transfer"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func TestCopy(t *testing.T) {
@@ -51,8 +51,8 @@ func (b copyBox) folderIsKept(t *testing.T) {
 		tree[fmt.Sprintf("many/%d", i)] = fmt.Sprint(i)
 	}
 	source, back, remote := writeTree(t, tree), filepath.Join(t.TempDir(), "new", "back"), "/work/"+oddName+"/tree"
-	clustertest.Must(t, os.Chmod(source+"/run", 0o750))
-	clustertest.Must(t, os.Chmod(source+"/locked", 0o555))
+	testfaults.Must(t, os.Chmod(source+"/run", 0o750))
+	testfaults.Must(t, os.Chmod(source+"/locked", 0o555))
 	t.Cleanup(func() { _, _ = os.Chmod(source+"/locked", 0o755), os.Chmod(back+"/locked", 0o755) })
 	both := func(changes int) {
 		t.Helper()
@@ -62,12 +62,12 @@ func (b copyBox) folderIsKept(t *testing.T) {
 	}
 	both(len(readTree(t, source)))
 
-	clustertest.Must(t, os.WriteFile(source+"/many/7", []byte("8"), 0o644))
-	clustertest.Must(t, os.WriteFile(source+"/"+oddName+"/"+oddName, []byte("new"), 0o644))
-	clustertest.Must(t, os.Chmod(source+"/run", 0o700))
-	clustertest.Must(t, os.Mkdir(source+"/empty/more", 0o700))
-	clustertest.Must(t, os.Remove(source+"/absolute"))
-	clustertest.Must(t, os.Symlink("/tmp", source+"/absolute"))
+	testfaults.Must(t, os.WriteFile(source+"/many/7", []byte("8"), 0o644))
+	testfaults.Must(t, os.WriteFile(source+"/"+oddName+"/"+oddName, []byte("new"), 0o644))
+	testfaults.Must(t, os.Chmod(source+"/run", 0o700))
+	testfaults.Must(t, os.Mkdir(source+"/empty/more", 0o700))
+	testfaults.Must(t, os.Remove(source+"/absolute"))
+	testfaults.Must(t, os.Symlink("/tmp", source+"/absolute"))
 	both(5)
 
 	b.sh(t, `cd "$1"; ln run twin; mkfifo pipe`, remote)
@@ -84,8 +84,8 @@ func (b copyBox) fileNeedsOnlyShAndCat(t *testing.T) {
 		source := tempFile(t, oddName, content)
 		wantChanges(t, 1, transfer.Options{}, putting(t, b.shell, source, "/work/bare"))
 		wantChanges(t, 1, transfer.Options{}, getting(t, b.shell, "work/bare/"+oddName, back))
-		clustertest.Must(t, transfer.PutFile(t.Context(), b.shell, source, "/work/bare/plain"))
-		clustertest.Must(t, transfer.GetFile(t.Context(), b.shell, "/work/bare/plain", back+"/plain"))
+		testfaults.Must(t, transfer.PutFile(t.Context(), b.shell, source, "/work/bare/plain"))
+		testfaults.Must(t, transfer.GetFile(t.Context(), b.shell, "/work/bare/plain", back+"/plain"))
 		for _, name := range []string{oddName, "plain"} {
 			if got, err := os.ReadFile(back + "/" + name); err != nil || string(got) != content {
 				t.Fatalf("%q came back as %q: %v", content, got, err)
@@ -102,7 +102,7 @@ func (b copyBox) fileNeedsOnlyShAndCat(t *testing.T) {
 
 func (b copyBox) modesFollowOptions(t *testing.T) {
 	source := writeTree(t, map[string]string{"file": "x"})
-	clustertest.Must(t, os.Chmod(source+"/file", 0o777))
+	testfaults.Must(t, os.Chmod(source+"/file", 0o777))
 	b.sh(t, "mkdir /work/modes")
 	for _, step := range []struct {
 		options transfer.Options
@@ -204,7 +204,7 @@ func (b copyBox) fetchGoesThroughALink(t *testing.T) {
 	b.sh(t, "echo new >/work/fetched")
 	top := writeTree(t, map[string]string{"real": "old"})
 	for link, target := range map[string]string{"link": "real", "dangling": "missing"} {
-		clustertest.Must(t, os.Symlink(target, filepath.Join(top, link)))
+		testfaults.Must(t, os.Symlink(target, filepath.Join(top, link)))
 		wantChanges(t, 1, transfer.Options{}, getting(t, b.root, "/work/fetched", filepath.Join(top, link)))
 		content, _ := os.ReadFile(filepath.Join(top, target))
 		if now, _ := os.Readlink(filepath.Join(top, link)); now != target || string(content) != "new\n" {

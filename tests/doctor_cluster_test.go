@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -20,8 +22,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 const noRights = " skipped skipped skipped skipped skipped"
@@ -31,7 +33,7 @@ func examineCluster(t *testing.T, env map[string]string, flags ...string) findin
 	t.Helper()
 	tools := t.TempDir()
 	for _, tool := range []string{"/bin/sh", "/usr/bin/dirname", "/usr/bin/wc", "/bin/sleep"} {
-		clustertest.Must(t, os.Symlink(tool, tools+"/"+filepath.Base(tool)))
+		testfaults.Must(t, os.Symlink(tool, tools+"/"+filepath.Base(tool)))
 	}
 	all := map[string]string{"PATH": tools}
 	maps.Copy(all, env)
@@ -42,7 +44,7 @@ func examineCluster(t *testing.T, env map[string]string, flags ...string) findin
 
 func realCluster(t *testing.T) map[string]any {
 	t.Helper()
-	admin := clustertest.Admin(t)
+	admin := testfaults.Admin(t)
 	return map[string]any{"server": admin.Host, "certificate-authority-data": admin.CAData, "certificate-authority": admin.CAFile}
 }
 
@@ -55,12 +57,12 @@ func examineUser(t *testing.T, user map[string]any, flags ...string) findings {
 func expiredCertificate(t *testing.T) (certificate, key []byte) {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	template := &x509.Certificate{NotAfter: time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)}
 	certificate, err = x509.CreateCertificate(rand.Reader, template, template, public, private)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	key, err = x509.MarshalPKCS8PrivateKey(private)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
 }
 
@@ -71,7 +73,7 @@ func TestDoctorFindsAnExpiredOrRefusedCredential(t *testing.T) {
 	for kind, user := range map[string]map[string]any{
 		"certificate": {"client-certificate-data": certificate, "client-key-data": key},
 		"token":       {"token": token},
-		"plugin":      clustertest.NewPlugin(t, `answer '{"token":"planted-token","expirationTimestamp":"2020-01-02T00:00:00Z"}'`).User(),
+		"plugin":      testfaults.NewPlugin(t, `answer '{"token":"planted-token","expirationTimestamp":"2020-01-02T00:00:00Z"}'`).User(),
 	} {
 		found := examineUser(t, user)
 		found.want(t, "kubeconfig", "ok ok ok problem skipped"+noRights)
@@ -85,8 +87,8 @@ func TestDoctorFindsAnExpiredOrRefusedCredential(t *testing.T) {
 
 func TestDoctorSpendsNoRefreshToken(t *testing.T) {
 	t.Parallel()
-	issuer, kubeconfig := clustertest.NewOIDC(t)
-	found := examineCluster(t, map[string]string{"KUBECONFIG": clustertest.File(t, t.TempDir(), "oidc", kubeconfig), "K8S_AUTH_PERSIST_CONFIG": "true"})
+	issuer, kubeconfig := testfaults.NewOIDC(t)
+	found := examineCluster(t, map[string]string{"KUBECONFIG": testfaults.File(t, t.TempDir(), "oidc", kubeconfig), "K8S_AUTH_PERSIST_CONFIG": "true"})
 	found.want(t, "server", "ok warning skipped")
 	if count := issuer.Count("/token"); count > 0 {
 		t.Errorf("the issuer was asked for %d tokens", count)
@@ -96,8 +98,8 @@ func TestDoctorSpendsNoRefreshToken(t *testing.T) {
 func TestDoctorFindsAWrongCAAndAMissingContext(t *testing.T) {
 	t.Parallel()
 	wrong, _ := expiredCertificate(t)
-	server := map[string]any{"server": clustertest.Admin(t).Host, "certificate-authority-data": wrong}
-	path := kubeconfigFile(t, server, clustertest.NewPlugin(t, `answer '{"token":"planted-token"}'`).User())
+	server := map[string]any{"server": testfaults.Admin(t).Host, "certificate-authority-data": wrong}
+	path := kubeconfigFile(t, server, testfaults.NewPlugin(t, `answer '{"token":"planted-token"}'`).User())
 	found := examineCluster(t, nil, "--kubeconfig", path)
 	found.want(t, "kubeconfig", "ok ok problem ok skipped"+noRights)
 	found.says(t, "server", "certificate verify failed", "certificate-authority-data")
@@ -116,22 +118,22 @@ func TestDoctorFindsAWrongCAAndAMissingContext(t *testing.T) {
 func TestDoctorFindsAMissingRight(t *testing.T) {
 	t.Parallel()
 	ctx, namespace := t.Context(), testcluster.Namespace(t)
-	admin, err := kubernetes.NewForConfig(clustertest.Admin(t))
-	clustertest.Must(t, err)
+	admin, err := kubernetes.NewForConfig(testfaults.Admin(t))
+	testfaults.Must(t, err)
 	name, create := metav1.ObjectMeta{Name: "deployer"}, metav1.CreateOptions{}
 	_, err = admin.CoreV1().ServiceAccounts(namespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: name}, create)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	_, err = admin.RbacV1().Roles(namespace).Create(ctx, &rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
 		{APIGroups: []string{""}, Resources: []string{"pods", "pods/exec"}, Verbs: []string{"get", "list"}},
 		{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, Verbs: []string{"patch"}},
 	}}, create)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	_, err = admin.RbacV1().RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{
 		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: name.Name}},
 	}, create)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	token, err := admin.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name.Name, &authenticationv1.TokenRequest{}, create)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 
 	// The authorizer learns of the binding a moment later.
 	user := map[string]any{"token": token.Status.Token}
@@ -148,7 +150,7 @@ func TestDoctorFindsAMissingRight(t *testing.T) {
 
 func TestDoctorPrintsNoSecretThatAPluginOrAServerEchoes(t *testing.T) {
 	t.Parallel()
-	plugin := clustertest.NewPlugin(t, `echo planted-output; printf '\033[2Jsession over %s' "$3 $CLIENT_SECRET $AWS_SESSION_TOKEN eyJh.eyJi.planted" >&2; exit 3`)
+	plugin := testfaults.NewPlugin(t, `echo planted-output; printf '\033[2Jsession over %s' "$3 $CLIENT_SECRET $AWS_SESSION_TOKEN eyJh.eyJi.planted" >&2; exit 3`)
 	plugin.Exec["args"] = append(plugin.Exec["args"].([]any), "planted-unnamed", "--password", "planted-argument")
 	plugin.Exec["env"] = []any{map[string]any{"name": "CLIENT_SECRET", "value": "planted-variable"}}
 	env := map[string]string{"AWS_SESSION_TOKEN": "planted-inherited", "KUBECONFIG": kubeconfigFile(t, realCluster(t), plugin.User())}
@@ -159,14 +161,14 @@ func TestDoctorPrintsNoSecretThatAPluginOrAServerEchoes(t *testing.T) {
 	wantText(t, text, "session over")
 	wantNoText(t, text, "planted", "\033")
 
-	echo := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	echo := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Method == http.MethodGet {
 			cluster.ServeHTTP(w, r)
 			return
 		}
 		_, password, _ := r.BasicAuth()
 		said, _ := json.Marshal(r.Header["Authorization"])
-		clustertest.Refuse(w, http.StatusBadRequest, "you sent "+password+string(said))
+		testfaults.Refuse(w, http.StatusBadRequest, "you sent "+password+string(said))
 	})
 	for _, user := range []map[string]any{{"token": "planted-token"}, {"username": "ann", "password": "planted-password"}} {
 		found = examineCluster(t, nil, "--kubeconfig", kubeconfigFile(t, echo.Cluster(), user))
@@ -178,9 +180,9 @@ func TestDoctorPrintsNoSecretThatAPluginOrAServerEchoes(t *testing.T) {
 
 func TestDoctorWaitsForNoPluginOrServerPastTheLimit(t *testing.T) {
 	t.Parallel()
-	silent := clustertest.NewFront(t, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
+	silent := testfaults.NewFront(t, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
 	found := examineCluster(t, map[string]string{
-		"K8S_AUTH_REQUEST_TIMEOUT": "1", "KUBECONFIG": kubeconfigFile(t, silent.Cluster(), clustertest.NewPlugin(t, "sleep 600").User()),
+		"K8S_AUTH_REQUEST_TIMEOUT": "1", "KUBECONFIG": kubeconfigFile(t, silent.Cluster(), testfaults.NewPlugin(t, "sleep 600").User()),
 	})
 	found.want(t, "server", "problem problem skipped")
 	found.says(t, "server", "did not answer within 1s")

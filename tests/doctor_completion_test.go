@@ -1,11 +1,13 @@
+//go:build integration
+
 package tests
 
 import (
 	"path/filepath"
 	"testing"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // Each script loads the completion as the docs say, and prints what the shell offers for each of its arguments.
@@ -30,9 +32,9 @@ zpty -d shell`,
 
 func TestShellsCompleteCommandsModulesAndContexts(t *testing.T) {
 	t.Parallel()
-	front, plugin := clustertest.NewFront(t, nil), clustertest.NewPlugin(t, "exit 1")
+	front, plugin := testfaults.NewFront(t, nil), testfaults.NewPlugin(t, "exit 1")
 	kubeconfig := func(name string) string {
-		return clustertest.File(t, t.TempDir(), "kubeconfig", clustertest.Kubeconfig(name, front.Cluster(), plugin.User()))
+		return testfaults.File(t, t.TempDir(), "kubeconfig", testfaults.Kubeconfig(name, front.Cluster(), plugin.User()))
 	}
 	shells := testenv.Bin("shells")
 	env := map[string]string{

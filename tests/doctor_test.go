@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -12,9 +14,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // findings are the doctor's checks by name. They are plain maps, so that a renamed key fails the tests.
@@ -83,7 +85,7 @@ func TestDoctorPassesAHealthySetupAndWritesNothing(t *testing.T) {
 	found.says(t, "ansible", filepath.Join(testenv.Bin(testenv.Newest), "ansible-playbook"), "Ansible 2.20")
 	found.says(t, "kubernetes.core", installed(t).Collections, "drop-in")
 	found.says(t, "kubeconfig", testcluster.Kubeconfig(t))
-	found.says(t, "server", clustertest.Admin(t).Host, "Kubernetes v1.")
+	found.says(t, "server", testfaults.Admin(t).Host, "Kubernetes v1.")
 	found.says(t, "identity", "system:authenticated")
 	found.says(t, "namespace", namespace)
 
@@ -98,8 +100,8 @@ func TestDoctorPassesAHealthySetupAndWritesNothing(t *testing.T) {
 func writeCollection(t *testing.T, path, name, version string) string {
 	t.Helper()
 	folder := filepath.Join(path, "ansible_collections", name)
-	clustertest.Must(t, os.MkdirAll(folder, fs.ModePerm))
-	clustertest.File(t, folder, "MANIFEST.json", map[string]any{"collection_info": map[string]any{"version": version}})
+	testfaults.Must(t, os.MkdirAll(folder, fs.ModePerm))
+	testfaults.File(t, folder, "MANIFEST.json", map[string]any{"collection_info": map[string]any{"version": version}})
 	return folder
 }
 
@@ -111,7 +113,7 @@ func TestDoctorFindsAShadowedDropInAndItsRemedyWorks(t *testing.T) {
 	env := map[string]string{
 		"ANSIBLE_CONFIG": "", "ANSIBLE_COLLECTIONS_PATH": "", "PROGRAM": installed(t).Program,
 	}
-	clustertest.File(t, project, "ansible.cfg", "[defaults]\ncollections_path = "+early+":"+installed(t).Collections+"\n")
+	testfaults.File(t, project, "ansible.cfg", "[defaults]\ncollections_path = "+early+":"+installed(t).Collections+"\n")
 
 	found := examine(t, project, env)
 	found.want(t, "ansible", "ok ok problem ok problem ok ok ok ok ok")
@@ -119,7 +121,7 @@ func TestDoctorFindsAShadowedDropInAndItsRemedyWorks(t *testing.T) {
 	found.says(t, "community.okd", configured, "version 5.0.0")
 
 	// Ansible agrees that the drop-in is shadowed, and no longer once the remedy has been pasted into a shell.
-	playbook := clustertest.File(t, project, "site.yml", "- {hosts: localhost, tasks: [kubernetes.core.k8s_info: {kind: Pod}]}")
+	playbook := testfaults.File(t, project, "site.yml", "- {hosts: localhost, tasks: [kubernetes.core.k8s_info: {kind: Pod}]}")
 	syntax := inFolder(project, env, "ansible-playbook", "--syntax-check", playbook)
 	wantText(t, syntax.fail(t), "kubernetes.core.k8s_info")
 	remedy := strings.Split(found["kubernetes.core"]["remedy"], "`")[1]
@@ -146,9 +148,9 @@ func TestDoctorNamesWhatIsMissingFromAnInstallation(t *testing.T) {
 
 func TestDoctorReportsTheClusterThatATaskUses(t *testing.T) {
 	t.Parallel()
-	fronts := map[string]*clustertest.Front{"first": clustertest.NewFront(t, nil), "last": clustertest.NewFront(t, nil)}
+	fronts := map[string]*testfaults.Front{"first": testfaults.NewFront(t, nil), "last": testfaults.NewFront(t, nil)}
 	file := func(name string) string {
-		return clustertest.File(t, t.TempDir(), name, clustertest.Kubeconfig(name, fronts[name].Cluster(), map[string]any{"token": "planted-" + name}))
+		return testfaults.File(t, t.TempDir(), name, testfaults.Kubeconfig(name, fronts[name].Cluster(), map[string]any{"token": "planted-" + name}))
 	}
 	both := file("first") + ":" + file("last")
 	arguments := tempFile(t, "arguments", "{kind: Namespace, name: default}")

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -11,8 +11,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // yamlList matches a block of code, fenced or indented, that is a list of mappings: plays or tasks.
@@ -22,10 +22,10 @@ var yamlList = regexp.MustCompile("(?m)^```\\w*\\n(- [\\w.]+:(?s:.*?))^```|^\\n(
 func examplesInTheManual(t *testing.T, names *strings.Replacer) (plays, tasks []map[string]any) {
 	t.Helper()
 	pages, err := filepath.Glob("../docs/*.md")
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	for _, page := range append(pages, "../README.md") {
 		text, err := os.ReadFile(page)
-		clustertest.Must(t, err)
+		testfaults.Must(t, err)
 		for _, block := range yamlList.FindAllStringSubmatch(string(text), -1) {
 			var entries []map[string]any
 			if err := yaml.Unmarshal([]byte(names.Replace(block[1]+block[2])), &entries); err != nil || len(entries) == 0 {
@@ -45,14 +45,14 @@ func examplesInTheManual(t *testing.T, names *strings.Replacer) (plays, tasks []
 func TestEveryPlayAndTaskInTheManualRuns(t *testing.T) {
 	t.Parallel()
 	namespace, project := testcluster.Namespace(t), t.TempDir()
-	clustertest.Must(t, os.CopyFS(project, os.DirFS("testdata/manual")))
+	testfaults.Must(t, os.CopyFS(project, os.DirFS("testdata/manual")))
 	plays, tasks := examplesInTheManual(t, strings.NewReplacer(
 		"namespace: shop", "namespace: "+namespace, "/etc/kubernetes/admin.conf", "/run/homes/root/.kube/config"))
 	for name, entries := range map[string][]map[string]any{"plays.yml": plays, "tasks.yml": tasks} {
 		if len(entries) == 0 {
 			t.Fatalf("no example was found for %s", name)
 		}
-		clustertest.File(t, project, name, entries)
+		testfaults.File(t, project, name, entries)
 	}
 	play{
 		File:      filepath.Join(project, "manual.yml"),
@@ -66,7 +66,7 @@ func TestEveryPlayAndTaskInTheManualRuns(t *testing.T) {
 func blockIn(t *testing.T, page, start string) string {
 	t.Helper()
 	text, err := os.ReadFile("../docs/" + page)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	block := regexp.MustCompile("(?m)^```\\w*\\n(" + regexp.QuoteMeta(start) + "(?s:.*?))^```").FindSubmatch(text)
 	if block == nil {
 		t.Fatalf("%s has no example that starts with %q", page, start)
@@ -77,9 +77,9 @@ func blockIn(t *testing.T, page, start string) string {
 func TestTheManualsInventoriesAndEnvironmentWork(t *testing.T) {
 	t.Parallel()
 	namespace, project := testcluster.Namespace(t), t.TempDir()
-	plugin := clustertest.NewPlugin(t, `answer '{"token":"dummy"}'`)
-	staging := clustertest.Kubeconfig("staging", clustertest.NewFront(t, nil).Cluster(), plugin.User())
-	env := map[string]string{"KUBECONFIG": clustertest.File(t, project, "kubeconfig", staging)}
+	plugin := testfaults.NewPlugin(t, `answer '{"token":"dummy"}'`)
+	staging := testfaults.Kubeconfig("staging", testfaults.NewFront(t, nil).Cluster(), plugin.User())
+	env := map[string]string{"KUBECONFIG": testfaults.File(t, project, "kubeconfig", staging)}
 	create := blockIn(t, "authentication.md", "environment:") + `
 hosts: localhost
 gather_facts: false
@@ -98,8 +98,8 @@ tasks:
 	}
 
 	names := strings.NewReplacer("[shop]", "["+namespace+"]", "=demo", "="+namespace, "_shop_", "_"+strings.ReplaceAll(namespace, "-", "_")+"_")
-	clustertest.File(t, project, "k8s.yml", names.Replace(blockIn(t, "inventory.md", "plugin:")))
-	clustertest.File(t, project, "hosts", names.Replace(blockIn(t, "connection.md", "web-0 ")))
+	testfaults.File(t, project, "k8s.yml", names.Replace(blockIn(t, "inventory.md", "plugin:")))
+	testfaults.File(t, project, "hosts", names.Replace(blockIn(t, "connection.md", "web-0 ")))
 	for _, command := range []string{names.Replace(blockIn(t, "inventory.md", "ansible ")), "ansible -i hosts web-0 -m raw -a hostname"} {
 		wantText(t, inFolder(project, env, strings.Fields(command)...).pass(t), "rc=0 >>\nweb-0")
 	}

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -11,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 // engines returns the process ids of the engines that a run started.

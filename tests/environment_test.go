@@ -1,9 +1,11 @@
+//go:build integration
+
 package tests
 
 import (
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 func TestNoPythonClientOrIncumbentCanStandInForTheProduct(t *testing.T) {

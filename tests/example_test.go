@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func TestExampleDeploysOnceAndThenChangesNothing(t *testing.T) {
@@ -35,7 +35,7 @@ func TestExampleDeploysOnceAndThenChangesNothing(t *testing.T) {
 func TestExampleReleasesAndRollsABrokenVersionBack(t *testing.T) {
 	t.Parallel()
 	namespace, project := testcluster.Namespace(t), t.TempDir()
-	clustertest.Must(t, os.CopyFS(project, os.DirFS("../examples/release")))
+	testfaults.Must(t, os.CopyFS(project, os.DirFS("../examples/release")))
 	release := func(args ...string) play {
 		return play{
 			File: filepath.Join(project, "release.yml"),
@@ -58,7 +58,7 @@ func TestExampleReleasesAndRollsABrokenVersionBack(t *testing.T) {
 	wantText(t, working, `"1.1.0"`, "shop-settings-", "shop-site-")
 
 	// The probe asks another port, so these pods never become ready.
-	clustertest.Must(t, os.WriteFile(filepath.Join(project, "files", "shop.env"), []byte("HTTP_PORT=9000\nDATABASE_NAME=shop\n"), 0o600))
+	testfaults.Must(t, os.WriteFile(filepath.Join(project, "files", "shop.env"), []byte("HTTP_PORT=9000\nDATABASE_NAME=shop\n"), 0o600))
 	broken := release("-e", "app_version=1.2.0 app_rollout_timeout=1").fail(t)
 	wantText(t, broken, "Version 1.2.0 was rolled back", "Timed out waiting on resource", "rescued=1 ")
 	if restored := template(); restored != working {

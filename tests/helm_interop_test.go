@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -12,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // familyChart has a subchart, a disabled one and hooks. With the value stuck, it never gets ready.
@@ -36,8 +38,8 @@ func releasePlay(namespace, tasks string) play {
 // startStuck returns once the tasks have written the Deployment for which they will wait in vain.
 func startStuck(t *testing.T, namespace, tasks string) *running {
 	t.Helper()
-	client, err := kubernetes.NewForConfig(clustertest.Admin(t))
-	clustertest.Must(t, err)
+	client, err := kubernetes.NewForConfig(testfaults.Admin(t))
+	testfaults.Must(t, err)
 	run := releasePlay(namespace, tasks).start(t)
 	for {
 		if _, err := client.AppsV1().Deployments(namespace).Get(t.Context(), "one", metav1.GetOptions{}); err == nil {
@@ -116,7 +118,7 @@ func TestAReleaseThatAKilledEngineLeftPendingIsNamedAndRecovered(t *testing.T) {
 			t.Parallel()
 			run := startStuck(t, testcluster.Namespace(t), c.tasks+deployed)
 			for _, pid := range engines(run) {
-				clustertest.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+				testfaults.Must(t, syscall.Kill(pid, syscall.SIGKILL))
 			}
 			output, _ := run.wait(t)
 			wantText(t, output, "engine ended during this task", c.says, "set recover_pending: true", "longer than the timeout", "failed=0 ", "ignored=2")
@@ -142,12 +144,12 @@ func TestTenForksInstallDifferentReleasesAtOnce(t *testing.T) {
 func TestHelmSharesOnePluginRunWithK8sAndWritesNoKubeconfig(t *testing.T) {
 	t.Parallel()
 	const token, marker = "token-of-the-plugin", "word-of-the-kubeconfig"
-	front := clustertest.NewFront(t, nil)
-	plugin := clustertest.NewPlugin(t, `answer '{"token":"`+token+`","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
+	front := testfaults.NewFront(t, nil)
+	plugin := testfaults.NewPlugin(t, `answer '{"token":"`+token+`","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
 	disk := t.TempDir()
 	// The search runs in the middle of a Helm task too, where a temporary file would still be there.
 	renderer := filepath.Join(t.TempDir(), "renderer")
-	clustertest.Must(t, os.WriteFile(renderer, []byte("#!/bin/sh\n! grep -rl -D skip -e "+token+" -e "+marker+` "$HOME" >&2 && cat`), 0o700))
+	testfaults.Must(t, os.WriteFile(renderer, []byte("#!/bin/sh\n! grep -rl -D skip -e "+token+" -e "+marker+` "$HOME" >&2 && cat`), 0o700))
 
 	shared := releasePlay(testcluster.Namespace(t), `
 - kubeplay.core.k8s_info: {kind: Pod, namespace: "{{ ns }}", kubeconfig: "{{ config }}"}
@@ -155,13 +157,13 @@ func TestHelmSharesOnePluginRunWithK8sAndWritesNoKubeconfig(t *testing.T) {
 - kubeplay.core.helm_info: {kubeconfig: "{{ config }}"}
 - kubeplay.core.helm_rollback: {kubeconfig: "{{ config }}", revision: 1}
 `)
-	shared.Vars["config"], shared.Vars["renderer"] = clustertest.Kubeconfig(marker, front.Cluster(), plugin.User()), renderer
+	shared.Vars["config"], shared.Vars["renderer"] = testfaults.Kubeconfig(marker, front.Cluster(), plugin.User()), renderer
 	shared.Env = map[string]string{"HOME": disk, "TMPDIR": disk, "KUBECONFIG": ""}
 	wantNoText(t, shared.pass(t), token)
 	if plugin.Runs() != 1 {
 		t.Errorf("the plugin ran %d times, want 1", plugin.Runs())
 	}
-	clustertest.Must(t, filepath.WalkDir(disk, func(path string, entry fs.DirEntry, err error) error {
+	testfaults.Must(t, filepath.WalkDir(disk, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			content, _ := os.ReadFile(path)
 			wantNoText(t, string(content), token, marker)

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -9,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func TestHelmOptionsThatOnlyKubeplayHas(t *testing.T) {
@@ -73,7 +75,7 @@ func givenPlay(t *testing.T, tasks string) play {
 func TestALargeReleaseKeepsItsRequestsAndItsMessageSmall(t *testing.T) {
 	t.Parallel()
 	var inFlight, most atomic.Int32
-	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Method != http.MethodGet {
 			now := inFlight.Add(1)
 			defer inFlight.Add(-1)
@@ -93,7 +95,7 @@ func TestALargeReleaseKeepsItsRequestsAndItsMessageSmall(t *testing.T) {
   register: long
   failed_when: "'bytes are left out' not in long.msg or (long.msg ~ long.stderr) | length > 70000"
 `, many))
-	run.Env = map[string]string{"KUBECONFIG": clustertest.File(t, t.TempDir(), "config", clustertest.Kubeconfig("front", front.Cluster(), map[string]any{"token": "dummy"}))}
+	run.Env = map[string]string{"KUBECONFIG": testfaults.File(t, t.TempDir(), "config", testfaults.Kubeconfig("front", front.Cluster(), map[string]any{"token": "dummy"}))}
 	run.pass(t)
 	// A handler may still be counted just after its answer has arrived.
 	if most.Load() < 2 || most.Load() > 32 {

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -9,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 // withHelmFiles gives a play the servers' login, both helm programs and --diff, and moves Helm's files to a folder

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -16,7 +18,7 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 // Servers for charts, on loopback, which last as long as the test:

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -7,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 // The task names no namespace, so it lands in ns only if the defaults reach it.

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func TestAnInventoryHostConnectsToTheClusterThatListedIt(t *testing.T) {
@@ -33,18 +33,18 @@ func TestAnInventoryHostConnectsToTheClusterThatListedIt(t *testing.T) {
               - {name: app, image: "registry.test/busybox:1", command: [sleep, "600"], env: [{name: WHO, value: first}]}
               - {name: side, image: "registry.test/busybox:1", command: [sleep, "600"], env: [{name: WHO, value: second}]}
 `}.pass(t)
-	guarded := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	guarded := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Header.Get("Authorization") != "Bearer "+token {
-			clustertest.Refuse(w, http.StatusUnauthorized, "wrong token")
+			testfaults.Refuse(w, http.StatusUnauthorized, "wrong token")
 			return
 		}
 		cluster.ServeHTTP(w, r)
 	})
-	decoy := clustertest.NewFront(t, nil)
-	decoyConfig := clustertest.File(t, t.TempDir(), "decoy", clustertest.Kubeconfig("decoy", decoy.Cluster(), map[string]any{"token": "decoy"}))
-	config := clustertest.Kubeconfig("listed", guarded.Cluster(), map[string]any{"token": token})
+	decoy := testfaults.NewFront(t, nil)
+	decoyConfig := testfaults.File(t, t.TempDir(), "decoy", testfaults.Kubeconfig("decoy", decoy.Cluster(), map[string]any{"token": "decoy"}))
+	config := testfaults.Kubeconfig("listed", guarded.Cluster(), map[string]any{"token": token})
 	inline, err := json.Marshal(config)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	vaulted := play{Command: []string{"ansible-vault", "encrypt_string", token}}.pass(t)
 	_, vaulted, _ = strings.Cut(vaulted, "!vault")
 	vaulted = "!vault" + strings.ReplaceAll(vaulted, "Encryption successful", "")
@@ -55,7 +55,7 @@ func TestAnInventoryHostConnectsToTheClusterThatListedIt(t *testing.T) {
 		{testenv.Oldest, byToken},
 		{testenv.Newest, "kubeconfig: " + string(inline)},
 		// Of two files, the modules take the last one's current context, and kubectl the first one's.
-		{testenv.Newest, "kubeconfig: " + decoyConfig + ":" + clustertest.File(t, t.TempDir(), "listed", config)},
+		{testenv.Newest, "kubeconfig: " + decoyConfig + ":" + testfaults.File(t, t.TempDir(), "listed", config)},
 	} {
 		file := fmt.Sprintf("plugin: kubernetes.core.k8s\nconnections:\n  - namespaces: [%s]\n    %s\n", vars["ns"], way.connection)
 		output := play{

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -15,18 +17,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // inventoryNamespace returns a namespace with the service front, and pods whose container `app` only seems to run.
 func inventoryNamespace(t *testing.T, pods ...string) string {
 	t.Helper()
 	namespace := testcluster.Namespace(t)
-	client := kubernetes.NewForConfigOrDie(clustertest.Admin(t)).CoreV1()
+	client := kubernetes.NewForConfigOrDie(testfaults.Admin(t)).CoreV1()
 	for _, name := range pods {
-		clustertest.Must(t, testcluster.PaperPod(t.Context(), client, metav1.ObjectMeta{
+		testfaults.Must(t, testcluster.PaperPod(t.Context(), client, metav1.ObjectMeta{
 			Name: name, Namespace: namespace,
 			Labels:      map[string]string{"app.kubernetes.io/name": name, "home": namespace},
 			Annotations: map[string]string{"note": "{{ 6*7 }}"},
@@ -36,7 +38,7 @@ func inventoryNamespace(t *testing.T, pods ...string) string {
 		ObjectMeta: metav1.ObjectMeta{Name: "front", Labels: map[string]string{"home": namespace}},
 		Spec:       corev1.ServiceSpec{ClusterIP: "None", Ports: []corev1.ServicePort{{Port: 80}}},
 	}, metav1.CreateOptions{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	return namespace
 }
 
@@ -111,7 +113,7 @@ cache_connection: %s
 
 func TestInventoryKeepsTheHostsOfTwoClustersAndOfTwoFilesApart(t *testing.T) {
 	t.Parallel()
-	ns, front := inventoryNamespace(t, "web"), clustertest.NewFront(t, nil)
+	ns, front := inventoryNamespace(t, "web"), testfaults.NewFront(t, nil)
 	both := fmt.Sprintf("plugin: k8s\nlabel_selectors: [home=%s]\nconnections: [{name: one}, {name: two, host: %q, ssl_ca_cert: %q, api_key: unused}]",
 		ns, front.URL, front.CAFile)
 	wantHosts(t, listInventory(t, both).pass(t), "web_app."+ns+".one", "web_app."+ns+".two", "front."+ns+".one", "front."+ns+".two")
@@ -127,7 +129,7 @@ func TestInventoryCacheServesOnlyItsOwnClusterAndNoSecretIsShownOrSaved(t *testi
 	t.Parallel()
 	const token, password = "token-of-the-file", "password-of-the-file"
 	ns, cache := inventoryNamespace(t, "web"), t.TempDir()
-	first, second := clustertest.NewFront(t, nil), clustertest.NewFront(t, nil)
+	first, second := testfaults.NewFront(t, nil), testfaults.NewFront(t, nil)
 	run := listInventory(t, fmt.Sprintf(`
 plugin: kubeplay.core.k8s
 connections: [{namespaces: [%s], api_key: %s, username: me, password: %s}]
@@ -136,8 +138,8 @@ cache_plugin: jsonfile
 cache_connection: %s`, ns, token, password, cache))
 	run.Args = []string{"-vvv"}
 	folder := t.TempDir()
-	for _, front := range []*clustertest.Front{first, first, second} {
-		run.Env = map[string]string{"KUBECONFIG": clustertest.File(t, folder, "kubeconfig", clustertest.Kubeconfig("test", front.Cluster(), nil))}
+	for _, front := range []*testfaults.Front{first, first, second} {
+		run.Env = map[string]string{"KUBECONFIG": testfaults.File(t, folder, "kubeconfig", testfaults.Kubeconfig("test", front.Cluster(), nil))}
 		output := run.pass(t)
 		wantText(t, output, `"web_app"`, front.URL, `"test"`, run.Env["KUBECONFIG"])
 		wantNoText(t, output, token, password)
@@ -150,16 +152,16 @@ cache_connection: %s`, ns, token, password, cache))
 		t.Fatalf("the cache holds %v", files)
 	}
 	saved, err := os.ReadFile(files[0])
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	wantNoText(t, string(saved), token, password)
 }
 
 func TestAFailedListFailsTheSourceButForbiddenServicesOnlyWarn(t *testing.T) {
 	t.Parallel()
 	ns, closed := inventoryNamespace(t, "web"), "closed"
-	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/services") || strings.Contains(r.URL.Path, closed) {
-			clustertest.Refuse(w, http.StatusForbidden, "not for you")
+			testfaults.Refuse(w, http.StatusForbidden, "not for you")
 			return
 		}
 		cluster.ServeHTTP(w, r)
@@ -183,7 +185,7 @@ func TestTheInventorysEngineEndsWithAnsibleInventory(t *testing.T) {
 	t.Parallel()
 	asked, release := make(chan struct{}), make(chan struct{})
 	announce, proceed := sync.OnceFunc(func() { close(asked) }), sync.OnceFunc(func() { close(release) })
-	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		announce()
 		<-release
 		cluster.ServeHTTP(w, r)

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -22,7 +22,7 @@ import (
 	"github.com/go-ldap/ldap/v3"
 	"k8s.io/apimachinery/pkg/util/rand"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 const ldapPassword = "s3cret-of-ldap"

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
 )
 
 func TestTheDropInWorksOnAnsible29FromAnEmptyHome(t *testing.T) {

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -5,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 // emptyHome gives the variables of a user who has set no collections path.

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -8,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 func TestKustomizeEqualsKubectlByteForByte(t *testing.T) {

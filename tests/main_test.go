@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package tests runs the built program through real Ansible, against a real cluster. See docs/testing.md.
 package tests
 
@@ -11,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 var (

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -49,6 +51,6 @@ func TestAwkwardFilesReadLikeCleanOnesAndBrokenOnesWriteNothing(t *testing.T) {
 			tempFile(t, "windows.yml", "\uFEFF"+windows), tempFile(t, "wide.yml", wide), tempFile(t, "tabbed.json", tabbed), duplicated,
 		},
 	}}.pass(t)
-	wantText(t, output, duplicated+`: document 1, line 4: duplicate key "data"`, broken+": document 2, line 7: invalid YAML")
+	wantText(t, output, duplicated+`: document 1, line 4: duplicate key "data"`, broken+": document 2, at or after line 3: invalid YAML")
 	wantNoText(t, output, "hunter2")
 }

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -15,16 +17,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // paperNode makes a namespace, and a node of the same name that has no kubelet.
 func paperNode(t *testing.T) (client kubernetes.Interface, name string) {
 	t.Helper()
-	client, name = kubernetes.NewForConfigOrDie(clustertest.Admin(t)), testcluster.Namespace(t)
+	client, name = kubernetes.NewForConfigOrDie(testfaults.Admin(t)), testcluster.Namespace(t)
 	_, err := client.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	t.Cleanup(func() { _ = client.CoreV1().Nodes().Delete(context.Background(), name, metav1.DeleteOptions{}) })
 	return client, name
 }
@@ -54,7 +56,7 @@ func TestTwoForksThatTaintOneNodeLoseNeitherChange(t *testing.T) {
     - kubernetes.core.k8s_taint: {host: "{{ front }}", name: "{{ ns }}", taints: [{key: "{{ inventory_hostname }}", effect: NoSchedule}]}
 `}.pass(t)
 	node, err := client.CoreV1().Nodes().Get(t.Context(), name, metav1.GetOptions{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	wantText(t, node.Spec.String(), "Key:one,", "Key:two,")
 }
 
@@ -67,22 +69,22 @@ func TestABudgetHoldsBackOnlyItsOwnPodAndLostAnswersStillCount(t *testing.T) {
 			ObjectMeta: metav1.ObjectMeta{Name: pod, Labels: map[string]string{"app": pod}},
 			Spec:       corev1.PodSpec{NodeName: name, Containers: []corev1.Container{{Name: "main", Image: "registry.test/busybox:1"}}},
 		}, metav1.CreateOptions{})
-		clustertest.Must(t, err)
+		testfaults.Must(t, err)
 	}
 	// A budget guards no pod that is pending.
 	_, err := pods.Patch(t.Context(), "guarded", types.MergePatchType, []byte(`{"status":{"phase":"Running"}}`), metav1.PatchOptions{}, "status")
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	one := intstr.FromInt32(1)
 	_, err = client.PolicyV1().PodDisruptionBudgets(name).Create(t.Context(), &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Name: "keep-one"},
 		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: &one, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "guarded"}}},
 	}, metav1.CreateOptions{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 
 	var cordons atomic.Int32
 	host := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/loose/eviction") || (r.Method == http.MethodPatch && cordons.Add(1) == 1) {
-			clustertest.LoseAnswer(w, r, server)
+			testfaults.LoseAnswer(w, r, server)
 			return
 		}
 		server.ServeHTTP(w, r)
@@ -148,7 +150,7 @@ func TestADrainNeedsNoRightToDaemonSetsAndSparesThoseOfAnyGroup(t *testing.T) {
 			ObjectMeta: metav1.ObjectMeta{Name: pod, OwnerReferences: owners},
 			Spec:       corev1.PodSpec{NodeName: name, Containers: []corev1.Container{{Name: "main", Image: "registry.test/busybox:1"}}},
 		}, metav1.CreateOptions{})
-		clustertest.Must(t, err)
+		testfaults.Must(t, err)
 	}
 	run := playThrough(t, `
 - kubernetes.core.k8s_drain: {name: "{{ ns }}", delete_options: {force: true, ignore_daemonsets: true, terminate_grace_period: 0}}
@@ -157,7 +159,7 @@ func TestADrainNeedsNoRightToDaemonSetsAndSparesThoseOfAnyGroup(t *testing.T) {
   failed_when: pods.resources | map(attribute='metadata.name') | list != ['agent']
 `, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if strings.Contains(r.URL.Path, "/daemonsets") {
-			clustertest.Refuse(w, http.StatusForbidden, "forbidden")
+			testfaults.Refuse(w, http.StatusForbidden, "forbidden")
 			return
 		}
 		server.ServeHTTP(w, r)

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -16,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
 )
 
 func TestFaultsRepeatNoBuildAndPruneNothingUnplanned(t *testing.T) {

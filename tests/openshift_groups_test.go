@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
 )
 
 var groupResource = schema.GroupVersionResource{Group: "user.openshift.io", Version: "v1", Resource: "groups"}

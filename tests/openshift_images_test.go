@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 // imageUsers has one object of each kind, by the name of the image that it alone uses.

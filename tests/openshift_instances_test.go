@@ -1,10 +1,12 @@
+//go:build integration
+
 package tests
 
 import (
 	"path/filepath"
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 func TestMigratingTemplateInstancesAgreesWithOc(t *testing.T) {

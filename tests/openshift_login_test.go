@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -11,15 +13,15 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"kubeplay/internal/openshift/standin"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testopenshift"
 )
 
 func TestOcAndKubeplayEndEachOthersLogins(t *testing.T) {
 	t.Parallel()
 	server, user := openShift(t), testcluster.Namespace(t)
-	ca, password, program := tempFile(t, "ca.pem", string(server.CA())), user+standin.PasswordSuffix, filepath.Join(testenv.Bin("oc"), "oc")
+	ca, password, program := tempFile(t, "ca.pem", string(server.CA())), user+testopenshift.PasswordSuffix, filepath.Join(testenv.Bin("oc"), "oc")
 	env := map[string]string{"KUBECONFIG": tempFile(t, "kubeconfig", "")}
 	oc := func(args ...string) play { return play{Command: []string{program}, Args: args, Env: env} }
 

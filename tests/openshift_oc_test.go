@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -8,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
 )
 
 func TestTemplatesAndImportsAgreeWithOc(t *testing.T) {

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 // This test owns the namespace openshift, where the module looks first.

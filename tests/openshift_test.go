@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -5,16 +7,16 @@ import (
 	"sync"
 	"testing"
 
-	"kubeplay/internal/openshift/standin"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testopenshift"
 )
 
-var sharedStandIn = sync.OnceValues(func() (*standin.Server, error) {
-	return standin.Start(suite, os.Getenv(testcluster.Variable), buildDir)
+var sharedStandIn = sync.OnceValues(func() (*testopenshift.Server, error) {
+	return testopenshift.Start(suite, os.Getenv(testcluster.Variable), buildDir)
 })
 
 // openShift returns the stand-in that all tests share. Give a play its Kubeconfig as the variable KUBECONFIG.
-func openShift(t *testing.T) *standin.Server {
+func openShift(t *testing.T) *testopenshift.Server {
 	t.Helper()
 	testcluster.Kubeconfig(t)
 	server, err := sharedStandIn()

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -16,24 +16,24 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
 	defer cancel()
-	cluster, namespace := dynamic.NewForConfigOrDie(clustertest.Admin(t)), testcluster.Namespace(t)
+	cluster, namespace := dynamic.NewForConfigOrDie(testfaults.Admin(t)), testcluster.Namespace(t)
 	operator, err := play{}.environment(t).StartOperator(ctx, cluster, filepath.Join(testenv.Root(), "tests", "testdata", "operator"), namespace)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	defer operator.Stop()
 	websites := cluster.Resource(testenv.Websites).Namespace(namespace)
 	website, err := testenv.ExampleObject("website.yml")
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	website, err = websites.Create(ctx, website, metav1.CreateOptions{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 
 	// The second changes the spec, and nothing that the role does. The third changes the page, its copy and the
 	// release, and has two more tasks.
@@ -43,10 +43,10 @@ func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 	}{{"", 8}, {`{"replicas":1}`, 0}, {`{"page":"last"}`, 5}} {
 		if step.spec != "" {
 			_, err = websites.Patch(ctx, website.GetName(), types.MergePatchType, []byte(`{"spec":`+step.spec+`}`), metav1.PatchOptions{})
-			clustertest.Must(t, err)
+			testfaults.Must(t, err)
 		}
 		reconcile, err := operator.Next(ctx)
-		clustertest.Must(t, err)
+		testfaults.Must(t, err)
 		if reconcile.Changed != step.changed {
 			t.Errorf("after %q, want %d changes, got %+v", step.spec, step.changed, reconcile)
 		}
@@ -59,7 +59,7 @@ func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 			{Group: "apps", Version: "v1", Resource: "deployments"},
 		} {
 			list, err := cluster.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt"})
-			clustertest.Must(t, err)
+			testfaults.Must(t, err)
 			for _, object := range list.Items {
 				if all++; len(object.GetOwnerReferences()) == 1 && object.GetOwnerReferences()[0].UID == website.GetUID() {
 					owned++
@@ -71,7 +71,7 @@ func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 	if owned, all := left(); owned != all || all < 6 {
 		t.Errorf("%d of %d objects have their owner", owned, all)
 	}
-	clustertest.Must(t, websites.Delete(ctx, website.GetName(), metav1.DeleteOptions{}))
+	testfaults.Must(t, websites.Delete(ctx, website.GetName(), metav1.DeleteOptions{}))
 	eventually(t, "the objects to go", func() bool { _, all := left(); return all == 0 })
 }
 

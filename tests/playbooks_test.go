@@ -1,10 +1,12 @@
+//go:build integration
+
 package tests
 
 import (
 	"strings"
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 func TestPlaybooks(t *testing.T) {

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 // The hosts wait side by side. Those that show a line wait until the test has seen it.

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
-	"kubeplay/internal/testhost"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testhost"
 )
 
 // sshHost starts a host on which only root has a kubeconfig.

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -14,8 +16,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // ownAPIServer starts an API server that no other test uses. restart kills it, and returns when it is ready again.
@@ -27,10 +29,10 @@ func ownAPIServer(t *testing.T, version string) (kubeconfig string, restart func
 	cmd.Dir, cmd.Stderr = t.TempDir(), &stderr
 	cmd.Env = append(cmd.Environ(), "KUBEPLAY_TEST_SERVER="+version)
 	orders, err := cmd.StdinPipe()
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	stdout, err := cmd.StdoutPipe()
-	clustertest.Must(t, err)
-	clustertest.Must(t, cmd.Start())
+	testfaults.Must(t, err)
+	testfaults.Must(t, cmd.Start())
 	t.Cleanup(func() { _, _ = orders.Close(), cmd.Wait() })
 	lines := bufio.NewScanner(stdout)
 	awaitReady := func() {
@@ -41,7 +43,7 @@ func ownAPIServer(t *testing.T, version string) (kubeconfig string, restart func
 	awaitReady()
 	return filepath.Join(cmd.Dir, "kubeconfig"), func() {
 		_, err := io.WriteString(orders, "\n")
-		clustertest.Must(t, err)
+		testfaults.Must(t, err)
 		awaitReady()
 	}
 }
@@ -66,10 +68,10 @@ func TestAWaitOutlastsARestartOfTheAPIServer(t *testing.T) {
 	restart()
 
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	_, err = kubernetes.NewForConfigOrDie(config).CoreV1().Services("kube-system").
 		Patch(t.Context(), "patient", types.MergePatchType, []byte(readyAt(0)), metav1.PatchOptions{}, "status")
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	if output, code := run.wait(t); code != 0 {
 		t.Fatalf("the wait did not outlast the restart:\n%s", output)
 	}

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -11,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
 )
 
 // play is one run of ansible-playbook, with KUBECONFIG set, an empty HOME and a namespace in the variable ns.

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -19,9 +19,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/openshift/standin"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
+	"kubeplay/tests/rig/testopenshift"
 )
 
 // refuseAndQuote answers as a careless webhook or gateway would: with the credentials, the body and a Secret's decoded data.
@@ -48,7 +48,7 @@ const streamWithRegistry = `{"apiVersion": "image.openshift.io/v1", "kind": "Ima
 func quotingServers(t *testing.T, watch *leakWatch) map[string]string {
 	t.Helper()
 	admin, err := clientcmd.BuildConfigFromFlags("", openShift(t).Kubeconfig)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	front := func(start func(http.Handler) *httptest.Server, refuses func(r *http.Request) bool) string {
 		server := start(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if refuses(r) {
@@ -108,7 +108,7 @@ func plantedKubeconfigs(t *testing.T, servers map[string]string) map[string]stri
 func plantedPlay(t *testing.T, watch *leakWatch) play {
 	t.Helper()
 	servers, stores, project := quotingServers(t, watch), t.TempDir(), t.TempDir()
-	clustertest.Must(t, os.CopyFS(project, os.DirFS("testdata/secrets")))
+	testfaults.Must(t, os.CopyFS(project, os.DirFS("testdata/secrets")))
 	repository := startChartRepository(t, withLogin)
 	repository.publish(t, packageChart(t, smallChart(t, "web", "1.0.0")))
 	playbooks := filepath.Join(testenv.Root(), "tests", "playbooks")
@@ -128,7 +128,7 @@ func plantedPlay(t *testing.T, watch *leakWatch) play {
 			"servers": servers, "kubeconfigs": plantedKubeconfigs(t, servers), "stores": stores,
 			"repository_url": repository.URL, "registry": startRegistry(t, withLogin).Host,
 			"chart": playbooks + "/helm/files/app", "plugin": playbooks + "/helm/files/greeter", "template": playbooks + "/openshift/files/shop-template.yml",
-			"oauth": map[string]string{"host": openShift(t).URL, "ca": tempFile(t, "ca.pem", string(openShift(t).CA())), "suffix": standin.PasswordSuffix},
+			"oauth": map[string]string{"host": openShift(t).URL, "ca": tempFile(t, "ca.pem", string(openShift(t).CA())), "suffix": testopenshift.PasswordSuffix},
 			"ldap":  map[string]string{"url": startLDAP(t).serve(t, "ldap", ""), "password": ldapPassword, "schema": ldapSchemas["rfc2307"]},
 		},
 	}

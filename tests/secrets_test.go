@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"kubeplay/internal/openshift/standin"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testopenshift"
 )
 
 const (
@@ -43,7 +43,7 @@ func plantedForms(marks ...string) (forms []string) {
 	return forms
 }
 
-var allPlanted = plantedForms(plantedLogin, plantedValue, chartPassword, ldapPassword, standin.PasswordSuffix)
+var allPlanted = plantedForms(plantedLogin, plantedValue, chartPassword, ldapPassword, testopenshift.PasswordSuffix)
 
 func plantedLines(text string, forms []string) (found []string) {
 	for line := range strings.Lines(text) {

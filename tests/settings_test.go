@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -12,8 +14,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
 )
 
 // settingsFolder writes the same files into a new folder each time.

@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -13,19 +13,19 @@ import (
 	"time"
 
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/cluster/clustertest"
 	"kubeplay/internal/pod"
-	"kubeplay/internal/podhost"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/transfer"
+	"kubeplay/internal/pod/host"
+	"kubeplay/internal/pod/transfer"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // through reaches the container by way of a fault.
-func through(t *testing.T, c pod.Container, limit time.Duration, fault clustertest.Fault) pod.Container {
+func through(t *testing.T, c pod.Container, limit time.Duration, fault testfaults.Fault) pod.Container {
 	t.Helper()
 	var err error
 	c.Client, err = cluster.NewPool().Connect(t.Context(), cluster.Options{Host: testcluster.Front(t, fault), APIKey: "unused", RequestTimeout: limit})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	return c
 }
 
@@ -33,7 +33,7 @@ func (b copyBox) gatewayErrorRunsNothingTwice(t *testing.T) {
 	var requests atomic.Int32
 	c := through(t, b.root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		requests.Add(1)
-		clustertest.ActUnheard(r, server)
+		testfaults.ActUnheard(r, server)
 		http.Error(w, "upstream is gone", http.StatusBadGateway)
 	})
 	_, err := c.Exec(t.Context(), pod.Command{Argv: []string{"true"}})
@@ -60,9 +60,9 @@ func (b copyBox) versionFourIsEnough(t *testing.T) {
 	}
 	source, back := writeTree(t, map[string]string{"big": strings.Repeat("0123456789\n", 30000)}), t.TempDir()+"/back"
 	_, err := putting(t, c, source+"/", "/work/v4")(transfer.Options{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	_, err = getting(t, c, "/work/v4", back)(transfer.Options{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	if !maps.Equal(readTree(t, back), readTree(t, source)) {
 		t.Error("the folder came back changed")
 	}
@@ -70,8 +70,8 @@ func (b copyBox) versionFourIsEnough(t *testing.T) {
 
 func (b copyBox) connectionOutputIsLimited(t *testing.T) {
 	script := fmt.Sprintf("echo BECAME; head -c %d /dev/zero", pod.MaxOutput+1)
-	_, plain := podhost.Run(t.Context(), b.root, "sh", script, nil)
-	_, become := podhost.Escalation{Method: "su", Success: "BECAME"}.Run(t.Context(), b.root, "sh", script, nil)
+	_, plain := host.Run(t.Context(), b.root, "sh", script, nil)
+	_, become := host.Become{Method: "su", Success: "BECAME"}.Run(t.Context(), b.root, "sh", script, nil)
 	if !errors.Is(plain, pod.ErrTooMuchOutput) || !errors.Is(become, pod.ErrTooMuchOutput) {
 		t.Errorf("got %v, and with become %v", plain, become)
 	}
@@ -102,7 +102,7 @@ func TestADrainWhoseEvictionsGetNoAnswerEnds(t *testing.T) {
 - kubernetes.core.k8s_drain: {name: "{{ ns }}", request_timeout: 5, delete_options: {force: true, wait_timeout: 0}}
 `, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/eviction") {
-			clustertest.Stall(w, r, server)
+			testfaults.Stall(w, r, server)
 		}
 		server.ServeHTTP(w, r)
 	})

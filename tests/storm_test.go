@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,12 +14,13 @@ import (
 	"testing"
 	"time"
 
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
 )
 
 var (
 	seeds     = flag.Uint64("seeds", 3, "how many seeds TestStorm runs")
 	firstSeed = flag.Uint64("first-seed", 1, "the seed that TestStorm starts at")
+	soak      = flag.Bool("soak", false, "TestStorm also deals the faults that no task can outlast, and accepts a clear failure")
 )
 
 const seedsPerPlay = 20
@@ -41,12 +43,21 @@ func TestStorm(t *testing.T) {
 			t.Parallel()
 			var trials []*trial
 			for seed := first; seed <= last; seed++ {
-				trials = append(trials, newTrial(t, seed, box, source))
+				trial := newTrial(t, seed, box, source)
+				if !*soak {
+					trial.storm.Spares = isFatal
+				}
+				trials = append(trials, trial)
 			}
 			defer tally.add(trials)
-			weather(t, trials)
+			runTrials(t, trials)
 		})
 	}
+}
+
+// isFatal is true of a stall, which lasts for all of request_timeout, and of a fault in a command, which must not run twice.
+func isFatal(r *http.Request, kind string) bool {
+	return kind == "stall" || strings.Contains(strings.Join(r.URL.Query()["command"], " "), "echo ran")
 }
 
 type tally struct {
@@ -77,18 +88,17 @@ func (y *tally) report(t *testing.T) {
 	}
 }
 
-// weather runs the playbook through each trial's storm and then without it, and looks at the cluster after each.
-func weather(t *testing.T, trials []*trial) {
+// runTrials runs the playbook through each trial's storm and then without it, and looks at the cluster after each.
+func runTrials(t *testing.T, trials []*trial) {
 	t.Helper()
 	reports := playTrials(t, trials, func(trial *trial) string { return trial.storm.Kubeconfig })
 	for _, trial := range trials {
 		report := reports[trial.host]
 		trial.done, trial.failure = report.changed, report.failure
-		if trial.failure != "" {
+		if *soak && clearFailure.MatchString(trial.failure) && report.ok == nil {
 			t.Logf("%s failed in %s", trial.host, trial.failure)
-		}
-		if trial.failure == "" && !slices.Equal(trial.done, stormTasks) || trial.failure != "" && !clearFailure.MatchString(trial.failure) || report.ok != nil {
-			t.Errorf("%s: want a change from every task, or a clear failure: %+v", trial.host, report)
+		} else if trial.failure != "" || !slices.Equal(trial.done, stormTasks) {
+			t.Errorf("%s: want a change from every task: %+v", trial.host, report)
 		}
 		trial.check(t, trial.done)
 	}

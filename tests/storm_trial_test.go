@@ -1,4 +1,4 @@
-//go:build !nopods
+//go:build integration && !nopods
 
 package tests
 
@@ -18,7 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // stormTasks are the tasks of testdata/storm/playbook.yml.
@@ -28,7 +28,7 @@ var stormTasks = []string{"objects", "append", "generate", "wait", "delete", "in
 type trial struct {
 	host, space, source, back string
 	box                       copyBox
-	storm                     *clustertest.Storm
+	storm                     *testfaults.Storm
 	admin                     kubernetes.Interface
 
 	// done and failure are what the run through the storm reported.
@@ -43,18 +43,18 @@ func newTrial(t *testing.T, seed uint64, box copyBox, source string) *trial {
 	for _, name := range []string{"old", "doomed"} {
 		meta := metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": "storm"}}
 		_, err := admin.CoreV1().ConfigMaps(space).Create(t.Context(), &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"kept": "kept"}}, metav1.CreateOptions{})
-		clustertest.Must(t, err)
+		testfaults.Must(t, err)
 		spec := corev1.PodSpec{NodeName: space, Containers: []corev1.Container{{Name: "main", Image: "registry.test/busybox:1"}}}
 		_, err = admin.CoreV1().Pods(space).Create(t.Context(), &corev1.Pod{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{})
-		clustertest.Must(t, err)
+		testfaults.Must(t, err)
 	}
 	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: "growing"}}
 	role.Rules = []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"services"}, Verbs: []string{"get"}}}
 	_, err := admin.RbacV1().Roles(space).Create(t.Context(), role, metav1.CreateOptions{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	return &trial{
 		host: fmt.Sprint("seed-", seed), space: space, source: source, back: filepath.Join(t.TempDir(), "back"),
-		box: box, storm: clustertest.NewStorm(t, seed), admin: admin,
+		box: box, storm: testfaults.NewStorm(t, seed), admin: admin,
 	}
 }
 
@@ -79,7 +79,7 @@ func (r *trial) happenedOnce(t *testing.T) []string {
 func (r *trial) appended(t *testing.T) int {
 	t.Helper()
 	role, err := r.admin.RbacV1().Roles(r.space).Get(t.Context(), "growing", metav1.GetOptions{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	return len(role.Rules) - 1
 }
 
@@ -87,7 +87,7 @@ func (r *trial) appended(t *testing.T) int {
 func (r *trial) configMaps(t *testing.T) map[string]string {
 	t.Helper()
 	list, err := r.admin.CoreV1().ConfigMaps(r.space).List(t.Context(), metav1.ListOptions{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	found := map[string]string{}
 	for _, item := range list.Items {
 		if item.GenerateName != "" {
@@ -116,20 +116,20 @@ func (r *trial) check(t *testing.T, done []string) {
 	ctx, all := t.Context(), metav1.ListOptions{}
 	configs, files, appended := r.configMaps(t), r.files(t), r.appended(t)
 	revisions, err := r.admin.CoreV1().Secrets(r.space).List(ctx, all)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	jobs, err := r.admin.BatchV1().Jobs(r.space).List(ctx, all)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	pods, err := r.admin.CoreV1().Pods(r.space).List(ctx, all)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	node, err := r.admin.CoreV1().Nodes().Get(ctx, r.space, metav1.GetOptions{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	var statuses []string
 	for _, revision := range revisions.Items {
 		statuses = append(statuses, revision.Labels["status"])
 	}
 	history := strings.Join(statuses, " ")
 	big, err := os.ReadFile(r.source + "/big")
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	sum := func(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 	whole := map[string]string{"./tree/big": sum(string(big)), "./tree/deep/small": sum("x"), "./file": sum(string(big)), "./runs": sum("ran\n")}
 	_, noBack := os.Stat(r.back)

@@ -1,3 +1,5 @@
+//go:build integration
+
 package tests
 
 import (
@@ -9,7 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
 )
 
 // playThrough runs tasks, indented as a list of its own, through a proxy in front of the real cluster.

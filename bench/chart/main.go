@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 // general lists the differences that show in any task: a pattern for the whole path in the result, and its row.

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"testing"
 
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testenv"
 )
 
 func TestOnlyRealDifferencesAreListed(t *testing.T) {

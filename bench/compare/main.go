@@ -14,14 +14,14 @@ import (
 	"sync"
 
 	"kubeplay/bench/rig"
-	"kubeplay/internal/openshift/standin"
-	"kubeplay/internal/parallel"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/internal/base/parallel"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testopenshift"
 )
 
 // The incumbent spends much of its time between polls.
-const sideBySide = 4
+const concurrency = 4
 
 func main() {
 	explained := flag.Bool("explained", false, "also list the differences of tasks that have a differs: tag")
@@ -41,7 +41,7 @@ func compareAll(ctx context.Context, r rig.Rig, pattern string, showExplained bo
 	faults := 0
 	var reporting sync.Mutex
 	var cluster sync.RWMutex
-	parallel.Each(len(playbooks), sideBySide, func(i int) {
+	parallel.Each(len(playbooks), concurrency, func(i int) {
 		access := cluster.RLocker()
 		if playbooks[i].Alone {
 			access = &cluster
@@ -97,7 +97,7 @@ func compareOne(ctx context.Context, r rig.Rig, playbook testenv.Playbook, rows 
 		if err != nil {
 			return nil, err
 		}
-		server, err := standin.Start(ctx, r.Kubeplay.Kubeconfig, dir)
+		server, err := testopenshift.Start(ctx, r.Kubeplay.Kubeconfig, dir)
 		if err != nil {
 			return nil, err
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"kubeplay/internal/nested"
+	"kubeplay/internal/base/nested"
 )
 
 // varyingKeys are dropped wherever they stand: chance, the clock or a controller decides them.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"kubeplay/bench/rig"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
 )
 
 // Rig is both contenders, and a scratch folder that lasts as long as the program.

@@ -13,15 +13,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubeplay"
-	"kubeplay/internal/ansible"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/doctor"
 	"kubeplay/internal/module"
+	"kubeplay/internal/redact"
+	"kubeplay/internal/setup/doctor"
 )
 
 func newDoctorCommand() *cobra.Command {
 	var asJSON bool
-	mask := &ansible.Mask{}
+	mask := &redact.Mask{}
 	options := doctor.Options{Version: kubeplay.Version, Mask: mask}
 	command := &cobra.Command{
 		Use:   "doctor",
@@ -87,7 +87,7 @@ func printReport(output io.Writer, report doctor.Report, asJSON bool) (err error
 
 // completeContexts only reads files: a key press must run no credential plugin, and wait for no server.
 func completeContexts(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	access, err := module.Access(command.Context(), taskArguments(command), &ansible.Mask{})
+	access, err := module.Access(command.Context(), taskArguments(command), &redact.Mask{})
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

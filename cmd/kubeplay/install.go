@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"kubeplay"
-	"kubeplay/internal/controller"
-	"kubeplay/internal/install"
+	"kubeplay/internal/base/file"
+	"kubeplay/internal/setup/controller"
+	"kubeplay/internal/setup/install"
 )
 
 const (
@@ -68,7 +70,7 @@ func newUninstallCommand() *cobra.Command {
 			}
 			// An install that found no Ansible went by the settings alone.
 			if !command.Flags().Changed(pathFlag) && !install.Holds(path) {
-				if assumed, err := install.Assume(""); err == nil && install.Holds(assumed.SearchPaths()[0]) {
+				if assumed, err := controller.Assume(""); err == nil && install.Holds(assumed.SearchPaths()[0]) {
 					path, ansible = assumed.SearchPaths()[0], assumed
 				}
 			}
@@ -97,8 +99,12 @@ func destination(command *cobra.Command) (string, controller.Ansible, error) {
 		if err != nil {
 			command.PrintErrf("Ansible's folders of plugins are unknown, so bare names are left as they are: %v\n", err)
 		}
-		path, err := install.ExpandHome(flag.Value.String())
-		return path, ansible, err
+		// A shell leaves the ~ in --flag=~/path alone.
+		path := file.ExpandHome(flag.Value.String())
+		if strings.HasPrefix(path, "~") {
+			return "", ansible, fmt.Errorf("cannot find the home folder in %s; give --collections-path a full path", path)
+		}
+		return path, ansible, nil
 	}
 	if err != nil {
 		return "", ansible, fmt.Errorf("%w; mend that, or use --collections-path", err)
@@ -132,7 +138,7 @@ func meantAnsible(command *cobra.Command, named controller.Version) (controller.
 	if _, namedMinor := named.Series(); err == nil && (named == "" || namedMinor == foundMinor) {
 		return found, nil
 	}
-	return install.Assume(named)
+	return controller.Assume(named)
 }
 
 // announce says which Ansible the install is for, or refuses one that could not load it.

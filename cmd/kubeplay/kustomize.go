@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kubeplay/internal/kustomize"
+	"kubeplay/internal/manifest/kustomize"
 )
 
 func newKustomizeCommand() *cobra.Command {

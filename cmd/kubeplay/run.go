@@ -9,12 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kubeplay/internal/manifest"
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/file"
 	"kubeplay/internal/module"
 )
 
 func newRunCommand() *cobra.Command {
-	var request module.Request
+	var task module.Task
+	var trace bool
 	command := &cobra.Command{
 		Use:   "run MODULE [FILE]",
 		Short: "Run one module without Ansible",
@@ -24,39 +26,41 @@ func newRunCommand() *cobra.Command {
 		Args:      cobra.RangeArgs(1, 2),
 		ValidArgs: module.Names(),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if request.Module = args[0][strings.LastIndex(args[0], ".")+1:]; args[0] == "community.okd.k8s" || args[0] == "redhat.openshift.k8s" {
-				request.Module = "okd_k8s"
+			if task.Module = args[0][strings.LastIndex(args[0], ".")+1:]; args[0] == "community.okd.k8s" || args[0] == "redhat.openshift.k8s" {
+				task.Module = "okd_k8s"
 			}
-			if request.Args.Any, err = readArguments(command, args[1:]); err != nil {
+			if task.Args, err = readArguments(command, args[1:]); err != nil {
 				return err
 			}
-			result := module.NewRunner().Run(command.Context(), request, func(line module.Line) { command.PrintErrln(line.Progress + line.Trace) })
-			return printResult(command.OutOrStdout(), result)
+			if task.OnProgress = func(line string) { command.PrintErrln(line) }; trace {
+				task.OnTrace = task.OnProgress
+			}
+			return printResult(command.OutOrStdout(), module.NewRunner().Run(command.Context(), task))
 		},
 	}
-	command.Flags().BoolVar(&request.CheckMode, "check", false, "change nothing, and report what would change")
-	command.Flags().BoolVar(&request.Diff, "diff", false, "add the differences to the result")
-	command.Flags().BoolVar(&request.Trace, "trace", false, "show each request to the cluster on standard error")
+	command.Flags().BoolVar(&task.CheckMode, "check", false, "change nothing, and report what would change")
+	command.Flags().BoolVar(&task.Diff, "diff", false, "add the differences to the result")
+	command.Flags().BoolVar(&trace, "trace", false, "show each request to the cluster on standard error")
 	return command
 }
 
-func readArguments(command *cobra.Command, file []string) (any, error) {
+func readArguments(command *cobra.Command, paths []string) (any, error) {
 	source, input := "standard input", os.Stdin
-	if len(file) > 0 && file[0] != "-" {
-		opened, err := os.Open(file[0])
+	if len(paths) > 0 && paths[0] != "-" {
+		opened, err := os.Open(paths[0])
 		if err != nil {
 			return nil, err
 		}
 		defer opened.Close()
-		source, input = file[0], opened
+		source, input = paths[0], opened
 	} else if info, err := input.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
 		return nil, nil // A terminal is not waited for: the module says which arguments it lacks.
 	}
-	text, err := io.ReadAll(io.LimitReader(input, manifest.MaxSize+1))
+	text, err := file.ReadAll(input)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", source, err)
 	}
-	documents, err := manifest.Documents(command.Context(), source, text)
+	documents, err := decode.Documents(command.Context(), source, text)
 	if err != nil || len(documents) == 0 {
 		return nil, err
 	}

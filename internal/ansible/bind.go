@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/redact"
 )
 
@@ -21,7 +22,7 @@ type Binder struct {
 	Module string
 	Spec   Spec
 	Rules  Rules
-	Mask   *Mask
+	Mask   *redact.Mask
 }
 
 // Bind fills the struct that target points to.
@@ -61,7 +62,7 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 			// A variable that turned out empty must not quietly mean "present".
 			return fmt.Errorf("value of %s must be one of: %s, got: None", parent+name, strings.Join(option.Choices, ", "))
 		} else if values[name] == nil {
-			values[name] = plain(option.Default)
+			values[name] = nested.Copy(option.Default)
 		}
 		if values[name] == nil {
 			if option.Required {
@@ -72,8 +73,8 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 		if values[name], err = option.coerce(values[name], parent+name); err != nil {
 			return err
 		}
-		nested := Binder{Module: b.Module, Spec: option.Suboptions, Mask: b.Mask}
-		if err := nested.assign(ctx, values[name], target.FieldByIndex(fields[name].Index), parent+name+"."); err != nil {
+		inner := Binder{Module: b.Module, Spec: option.Suboptions, Mask: b.Mask}
+		if err := inner.assign(ctx, values[name], target.FieldByIndex(fields[name].Index), parent+name+"."); err != nil {
 			return err
 		}
 	}
@@ -158,18 +159,9 @@ func (b Binder) assign(ctx context.Context, value any, target reflect.Value, par
 		}
 	case reflect.String:
 		target.SetString(fmt.Sprint(value))
-		b.maskURL(target.String())
+		b.Mask.URL(target.String())
 	default:
 		target.Set(reflect.ValueOf(value).Convert(target.Type()))
 	}
 	return nil
-}
-
-// maskURL keeps the credentials in any option's URL out of messages, however a library spells them there.
-func (b Binder) maskURL(value string) {
-	for _, secret := range redact.Secrets(value) {
-		if len(secret) >= ShortestTelling {
-			b.Mask.InMessages(secret)
-		}
-	}
 }

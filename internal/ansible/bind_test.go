@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/redact"
 )
 
 var collection = fstest.MapFS{
@@ -50,7 +51,7 @@ type options struct {
 	Token   string         `option:"token"   env:"TEST_TOKEN" secret:"true"`
 }
 
-func bind(t testing.TB, arguments string, mask *ansible.Mask) (options, error) {
+func bind(t testing.TB, arguments string, mask *redact.Mask) (options, error) {
 	t.Helper()
 	spec, err := ansible.LoadSpec(collection, "m.py")
 	if err != nil {
@@ -93,7 +94,7 @@ func TestArgumentsAreCoercedAsAnsibleWould(t *testing.T) {
 	} {
 		want := options{Count: 5, State: "present"}
 		change(&want)
-		got, err := bind(t, arguments, &ansible.Mask{})
+		got, err := bind(t, arguments, &redact.Mask{})
 		if diff := cmp.Diff(want, got); diff != "" || err != nil {
 			t.Errorf("%s: %v\n%s", arguments, err, diff)
 		}
@@ -115,7 +116,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		`{"state": "absent"}`:       "state is absent but all of the following are missing: text",
 		`{"token": {"key": "abc"}}`: "token must be a string, but is a dict",
 	} {
-		if _, err := bind(t, arguments, &ansible.Mask{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := bind(t, arguments, &redact.Mask{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: want %q, got %v", arguments, want, err)
 		}
 	}
@@ -123,7 +124,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 
 func TestASecretFromAVariableIsMaskedInMessagesButLeavesObjectsWhole(t *testing.T) {
 	t.Setenv("TEST_TOKEN", "admin")
-	var mask ansible.Mask
+	var mask redact.Mask
 	got, err := bind(t, `{}`, &mask)
 	encoded, _ := mask.Encode(ansible.Result{"name": "cluster-admin"})
 	if err != nil || got.Token != "admin" || mask.Message("as admin") != "as ********" || string(encoded) != `{"name":"cluster-admin"}` {
@@ -137,7 +138,7 @@ func TestAGivenSecretLeavesEveryValueAndTheResultStaysJSON(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		secret := rapid.StringMatching(`["\\<é{:,a-z]{1,6}`).Draw(t, "secret")
-		var mask ansible.Mask
+		var mask redact.Mask
 		mask.Everywhere(secret)
 		encoded, err := mask.Encode(ansible.Result{"changed": true, "items": []string{"1 " + secret + " 2", secret}})
 		var got struct {
@@ -152,7 +153,7 @@ func TestAGivenSecretLeavesEveryValueAndTheResultStaysJSON(t *testing.T) {
 }
 
 func TestAMappingAsPythonPrintsItHoldsJSONValues(t *testing.T) {
-	got, err := bind(t, `{"mapping": "{'a': None, 'b': 'None', 'c': {80: True}, 'd': [2020-01-01, 1]}"}`, &ansible.Mask{})
+	got, err := bind(t, `{"mapping": "{'a': None, 'b': 'None', 'c': {80: True}, 'd': [2020-01-01, 1]}"}`, &redact.Mask{})
 	want := map[string]any{"a": nil, "b": "None", "c": map[string]any{"80": true}, "d": []any{"2020-01-01", int64(1)}}
 	if err != nil || !cmp.Equal(got.Mapping, want) {
 		t.Errorf("got %#v, %v", got.Mapping, err)
@@ -165,7 +166,7 @@ func FuzzAMappingInTextIsRefusedOrHoldsJSONValues(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		arguments, _ := json.Marshal(map[string]string{"mapping": text})
-		got, err := bind(t, string(arguments), &ansible.Mask{})
+		got, err := bind(t, string(arguments), &redact.Mask{})
 		if _, unfit := json.Marshal(got.Mapping); err == nil && unfit != nil {
 			t.Errorf("%q gave %#v", text, got.Mapping)
 		}
@@ -175,7 +176,7 @@ func FuzzAMappingInTextIsRefusedOrHoldsJSONValues(f *testing.F) {
 func FuzzBind(f *testing.F) {
 	f.Add(`{"text": [1], "mapping": "a=b", "names": 3, "nested": "{name: x}", "path": "~nobody/$"}`)
 	f.Fuzz(func(t *testing.T, arguments string) {
-		if got, err := bind(t, arguments, &ansible.Mask{}); err == nil && got.State != "present" && got.State != "absent" {
+		if got, err := bind(t, arguments, &redact.Mask{}); err == nil && got.State != "present" && got.State != "absent" {
 			t.Errorf("state %q got past its choices", got.State)
 		}
 	})

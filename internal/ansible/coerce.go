@@ -3,12 +3,12 @@ package ansible
 import (
 	"fmt"
 	"math"
-	"os"
-	"os/user"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"kubeplay/internal/base/file"
 )
 
 // coerce converts a value to the option's type and checks it against the choices.
@@ -46,7 +46,7 @@ func (o Option) choose(value any, name string) (any, error) {
 		return value, nil
 	}
 	// YAML reads an unquoted true as a boolean, which has become "True" by now.
-	if flag, isBool := toBool(text); isBool {
+	if flag, isBool := ParseBool(text); isBool {
 		for _, choice := range o.Choices {
 			if strings.EqualFold(choice, strconv.FormatBool(flag)) {
 				return choice, nil
@@ -61,9 +61,9 @@ func convert(value any, optionType string) (any, bool) {
 	case "str":
 		return pythonString(value), value != nil
 	case "path":
-		return ExpandPath(pythonString(value)), value != nil
+		return file.Expand(pythonString(value)), value != nil
 	case "bool":
-		return toBool(value)
+		return ParseBool(value)
 	case "int":
 		return toInt(value)
 	case "list":
@@ -74,7 +74,8 @@ func convert(value any, optionType string) (any, bool) {
 	return value, true
 }
 
-func toBool(value any) (flag, ok bool) {
+// ParseBool reads a value as Ansible's bool type does.
+func ParseBool(value any) (flag, ok bool) {
 	switch strings.ToLower(strings.TrimSpace(pythonString(value))) {
 	case "true", "t", "yes", "y", "on", "1", "1.0":
 		return true, true
@@ -116,8 +117,7 @@ func toDict(value any) (map[string]any, bool) {
 		return mapping, ok
 	}
 	if strings.HasPrefix(text, "{") {
-		mapping, err := decodeLiteral(text)
-		return mapping, err == nil
+		return decodeLiteral(text)
 	}
 	mapping := map[string]any{}
 	for text != "" {
@@ -129,28 +129,4 @@ func toDict(value any) (map[string]any, bool) {
 		text = text[len(pair[0]):]
 	}
 	return mapping, len(mapping) > 0
-}
-
-var variableReference = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
-
-// ExpandPath expands variables and a leading ~ as Ansible's path type does. What is not set stays as written.
-func ExpandPath(path string) string {
-	path = variableReference.ReplaceAllStringFunc(path, func(reference string) string {
-		if value, set := os.LookupEnv(strings.Trim(reference[1:], "{}")); set {
-			return value
-		}
-		return reference
-	})
-	first, _, _ := strings.Cut(path, "/")
-	name, isHome := strings.CutPrefix(first, "~")
-	if !isHome {
-		return path
-	}
-	if home, err := os.UserHomeDir(); name == "" && err == nil {
-		return home + path[len(first):]
-	}
-	if account, err := user.Lookup(name); err == nil {
-		return account.HomeDir + path[len(first):]
-	}
-	return path
 }

@@ -3,6 +3,8 @@ package ansible
 import (
 	"maps"
 	"reflect"
+
+	"kubeplay/internal/redact"
 )
 
 // Diff is a change in the form that Ansible prints with --diff.
@@ -15,16 +17,10 @@ type Diff struct {
 
 // ObjectDiff holds only the subtrees in which two states of an object differ. Either may be nil.
 // A Secret's values and a Route's key are masked.
-func ObjectDiff(before, after map[string]any) Diff {
-	var diff Diff
-	diff.Before, diff.After = differing(MaskSecret(before, after))
+func ObjectDiff(title string, before, after map[string]any) Diff {
+	diff := Diff{BeforeHeader: title, AfterHeader: title}
+	diff.Before, diff.After = differing(redact.Secret(before, after))
 	return diff
-}
-
-// Titled returns the diff under a heading.
-func (d Diff) Titled(title string) Diff {
-	d.BeforeHeader, d.AfterHeader = title, title
-	return d
 }
 
 func differing(before, after map[string]any) (onlyBefore, onlyAfter map[string]any) {

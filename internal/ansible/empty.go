@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 )
 
 // EmptyRule says that options which are given, but empty, would widen a task or move it. An empty value that no rule
@@ -60,7 +60,7 @@ func Tolerate(ctx context.Context, strict bool, cause, effect string) error {
 func (b Binder) checkEmpty(ctx context.Context, args map[string]any, values Values, fields map[string]reflect.StructField) error {
 	strict, has := values["strict"].(bool)
 	if !has {
-		strict, _ = toBool(os.Getenv("KUBEPLAY_STRICT"))
+		strict, _ = ParseBool(os.Getenv("KUBEPLAY_STRICT"))
 	}
 	for _, rule := range b.Rules.Empty {
 		if rule.When != nil && !rule.When(values) {

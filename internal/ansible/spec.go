@@ -1,4 +1,4 @@
-// Package ansible speaks Ansible's side of a task: options in, and results, diffs and masking out.
+// Package ansible speaks Ansible's side of a task: options in, and results and diffs out.
 package ansible
 
 import (

@@ -1,127 +1,48 @@
 package ansible
 
 import (
-	"bytes"
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
-	"kubeplay/internal/textfile"
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/nested"
 )
 
 // Value is any JSON value whose numbers stay exact: int64, float64, or json.Number past int64.
 type Value struct{ Any any }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Value) UnmarshalJSON(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	if err := decoder.Decode(&v.Any); err != nil {
-		return err
-	}
-	v.Any = plain(v.Any)
-	return nil
+func (v *Value) UnmarshalJSON(data []byte) (err error) {
+	v.Any, err = nested.FromJSON(data)
+	return err
 }
 
 // MarshalJSON implements json.Marshaler.
 func (v Value) MarshalJSON() ([]byte, error) { return json.Marshal(v.Any) }
 
-// plain returns a copy of a decoded value with the number types that Kubernetes' libraries expect.
-func plain(value any) any {
-	switch value := value.(type) {
-	case int:
-		return int64(value)
-	case json.Number:
-		if whole, err := value.Int64(); err == nil {
-			return whole
-		}
-		if number, err := value.Float64(); err == nil && strings.ContainsAny(value.String(), ".eE") {
-			return number
-		}
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = plain(item)
-		}
-		return items
-	case map[string]any:
-		entries := make(map[string]any, len(value))
-		for key, item := range value {
-			entries[key] = plain(item)
-		}
-		return entries
-	}
-	return value
-}
+// pythonToken matches None, and the strings in which that word is only text.
+var pythonToken = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|\bNone\b`)
 
-// decodeLiteral reads a mapping written as JSON or as Python prints one.
-func decodeLiteral(text string) (map[string]any, error) {
-	var value Value
-	if json.Unmarshal([]byte(text), &value) != nil {
-		var flow yaml.Node
-		checked, err := textfile.DecodeYAML([]byte(text))
-		if err == nil {
-			err = yaml.Unmarshal(checked, &flow)
+// decodeLiteral reads a mapping written as JSON or as Python prints one, which is YAML but for None.
+func decodeLiteral(text string) (mapping map[string]any, ok bool) {
+	text = pythonToken.ReplaceAllStringFunc(text, func(token string) string {
+		if token == "None" {
+			return "null"
 		}
-		if err == nil {
-			value.Any, err = literalValue(flow.Content[0])
-		}
-		if err != nil {
-			return nil, err
-		}
+		return token
+	})
+	documents, _, err := decode.Parse(context.Background(), []byte(text))
+	if err != nil || len(documents) != 1 {
+		return map[string]any{}, err == nil && len(documents) == 0
 	}
-	mapping, isMapping := value.Any.(map[string]any)
-	if !isMapping {
-		return nil, errNotLiteral
-	}
-	return mapping, nil
-}
-
-var errNotLiteral = errors.New("it is not a mapping as JSON or Python writes one")
-
-// literalValue gives JSON's types only. The library would give dates, infinities and keys of any type too.
-func literalValue(node *yaml.Node) (value any, err error) {
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
-	items := make([]any, len(node.Content))
-	for i, child := range node.Content {
-		if items[i], err = literalValue(child); err != nil {
-			return nil, err
-		}
-	}
-	switch {
-	case node.Kind == yaml.SequenceNode:
-		return items, nil
-	case node.Kind == yaml.MappingNode:
-		entries := map[string]any{}
-		for i := 0; i < len(items); i += 2 {
-			key := node.Content[i]
-			if key.Kind != yaml.ScalarNode || key.Tag == "!!merge" {
-				return nil, errNotLiteral
-			}
-			entries[key.Value] = items[i+1]
-		}
-		return entries, nil
-	case node.Style == 0 && node.Value == "None":
-		return value, nil
-	case node.Tag == "!!timestamp":
-		return node.Value, nil
-	}
-	if err := node.Decode(&value); err != nil {
-		return nil, err
-	}
-	if large, isLarge := value.(uint64); isLarge {
-		value = json.Number(strconv.FormatUint(large, 10))
-	}
-	_, err = json.Marshal(value)
-	return plain(value), err
+	mapping, ok = documents[0].(map[string]any)
+	return mapping, ok
 }
 
 // pythonString is what Python's str() gives, which is how Ansible turns any value into a string option.

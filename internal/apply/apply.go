@@ -2,7 +2,6 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -19,8 +18,8 @@ import (
 // FieldManager owns the fields that kubeplay writes, unless the task names another.
 const FieldManager = "kubeplay"
 
-// overlap bounds the objects that one task works on at a time.
-const overlap = 32
+// concurrency bounds the objects that one task works on at a time.
+const concurrency = 32
 
 // State is what should become of an object.
 type State string
@@ -74,63 +73,24 @@ type Applier struct {
 	Strict          bool // refuse fields that the server does not know
 	ContinueOnError bool
 	Parallel        bool
-	// OpenShift requests projects, and leaves images to the triggers that own them.
-	OpenShift bool
+
+	// Provision, if set, is offered each object that the task may create, and can handle it in its own way.
+	// It returns the object before and after, or no after to leave it to the Applier.
+	Provision func(ctx context.Context, resource cluster.Resource, wanted *unstructured.Unstructured) (before, after *unstructured.Unstructured, err error)
+	// KeepLive, if set, copies the fields that a controller owns from the live object into a copy of the definition.
+	// untouched reports whether the write leaves a field of the live object as it is.
+	KeepLive func(wanted, live *unstructured.Unstructured, untouched func(path ...string) bool)
 
 	unsupported sync.Map // the patch types that a resource has refused
 }
 
-// Outcome is what became of one object.
-type Outcome struct {
-	// Wanted is the definition, with its kind and namespace resolved.
-	Wanted *unstructured.Unstructured
-	// Attempted is false if an earlier failure stopped the task first.
-	Attempted bool
-	// Method is create, update, replace, apply, recreate or delete; empty if none was called for.
-	Method  string
-	Changed bool
-	// Before and After are the object around the write; nil where it did not exist.
-	Before, After *unstructured.Unstructured
-	// Answer is the server's last word on the object: for a delete, usually a Status.
-	Answer map[string]any
-	// Waited is nil if there was no wait.
-	Waited *time.Duration
-	Err    error
-
-	scale *unstructured.Unstructured
-}
-
-// Written is what to compare with Before: After, unless a wait has put a workload there in the place of its Scale.
-func (o *Outcome) Written() *unstructured.Unstructured { return cmp.Or(o.scale, o.After) }
-
-// Title names the object in messages.
-func (o *Outcome) Title() string {
-	if o.After != nil && o.After.GetKind() != "Scale" {
-		return Title(o.After)
-	}
-	return Title(o.Wanted)
-}
-
-// Title names an object in messages, as "Kind namespace/name".
-func Title(object *unstructured.Unstructured) string {
-	name := object.GetName()
-	if name == "" {
-		name = object.GetGenerateName()
-	}
-	switch {
-	case name == "":
-		return object.GetKind()
-	case object.GetNamespace() == "":
-		return object.GetKind() + " " + name
-	}
-	return object.GetKind() + " " + object.GetNamespace() + "/" + name
-}
-
 // item is an object on its way through a task.
 type item struct {
-	Outcome
-
-	resource cluster.Resource
+	Change
+	// Wanted is the definition, with its kind and namespace resolved.
+	Wanted *unstructured.Unstructured
+	// before is the whole object as the write found it.
+	before   *unstructured.Unstructured
 	resolved bool
 	// unreachable is why discovery could not say whether the kind exists.
 	unreachable error
@@ -143,15 +103,17 @@ type item struct {
 	unchanged bool
 	// generated is the name that was drawn for an object with generateName.
 	generated string
-	// deleted is set once the live object has been deleted to make way for a new one.
+	// deleted is set once the live object has been deleted for a recreate.
 	deleted bool
 }
 
-// Run handles the objects, and returns their outcomes in the same order.
-func (a *Applier) Run(ctx context.Context, objects []*unstructured.Unstructured) []Outcome {
-	items := make([]*item, len(objects))
+// Run handles the objects, and returns their changes in the same order.
+func (a *Applier) Run(ctx context.Context, objects []*unstructured.Unstructured) ChangeSet {
+	items, changes := make([]*item, len(objects)), make(ChangeSet, len(objects))
 	for i, object := range objects {
-		items[i] = &item{Outcome: Outcome{Wanted: object.DeepCopy()}}
+		wanted := object.DeepCopy()
+		items[i] = &item{Change: Change{Object: wanted}, Wanted: wanted}
+		changes[i] = &items[i].Change
 	}
 	a.resolveAll(ctx, items)
 	ordered := slices.Clone(items)
@@ -163,13 +125,9 @@ func (a *Applier) Run(ctx context.Context, objects []*unstructured.Unstructured)
 	} else {
 		a.runInOrder(ctx, ordered)
 	}
-	a.settleDefinitions(ctx, items)
+	a.awaitCRDs(ctx, items)
 
-	outcomes := make([]Outcome, len(items))
-	for i, it := range items {
-		outcomes[i] = it.Outcome
-	}
-	return outcomes
+	return changes
 }
 
 // creates reports whether an object that is absent gets created.

@@ -1,3 +1,5 @@
+//go:build integration
+
 package apply_test
 
 import (
@@ -15,7 +17,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
 )
 
 func connect(t *testing.T, options cluster.Options) *cluster.Client {
@@ -46,7 +48,7 @@ func service(namespace, colour string) *unstructured.Unstructured {
 	}}
 }
 
-func runOne(t *testing.T, applier *apply.Applier, object *unstructured.Unstructured) apply.Outcome {
+func runOne(t *testing.T, applier *apply.Applier, object *unstructured.Unstructured) *apply.Change {
 	t.Helper()
 	outcome := applier.Run(t.Context(), []*unstructured.Unstructured{object})[0]
 	if outcome.Err != nil {
@@ -93,8 +95,8 @@ func TestAWriteWhoseAnswerIsLostStillCountsAsChanged(t *testing.T) {
 	}{{apply.Present, "red", "create"}, {apply.Present, "blue", "update"}, {apply.Absent, "blue", "delete"}} {
 		dropNext.Store(true)
 		outcome := runOne(t, &apply.Applier{Client: client, State: step.state}, service(namespace, step.colour))
-		if !outcome.Changed || outcome.Method != step.method {
-			t.Errorf("want a changed %s, got changed=%v method=%s", step.method, outcome.Changed, outcome.Method)
+		if !outcome.Changed || outcome.Action != apply.Action(step.method) {
+			t.Errorf("want a changed %s, got changed=%v method=%s", apply.Action(step.method), outcome.Changed, outcome.Action)
 		}
 	}
 }

@@ -6,44 +6,45 @@ import (
 	"reflect"
 	"slices"
 
-	"kubeplay/internal/notice"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/base/notice"
 )
 
 // record notes a write's answer.
 func (a *Applier) record(it *item, after *unstructured.Unstructured) {
-	it.After, it.Answer = after, after.Object
-	it.Changed = it.Before == nil || it.deleted || a.differs(it, it.Before, after)
+	it.Before, it.After, it.Answer = a.Subresource.Content(it.before), a.Subresource.Content(after), after.Object
+	it.Changed = it.before == nil || it.deleted || a.differs(it, it.before, after)
+	if a.Subresource != Scale {
+		it.Object = after
+	}
 	switch {
 	case it.deleted:
-		it.Method = "recreate"
+		it.Action = RecreateAction
 	case a.State == Created:
-		it.Method = "create"
+		it.Action = CreateAction
 	case a.Strategy == ClientSide || a.Strategy == ServerSide:
-		it.Method = "apply"
-	case it.Before == nil:
-		it.Method = "create"
+		it.Action = ApplyAction
+	case it.before == nil:
+		it.Action = CreateAction
 	case a.Strategy == Replace:
-		it.Method = "replace"
+		it.Action = ReplaceAction
 	default:
-		it.Method = "update"
+		it.Action = UpdateAction
 	}
 }
 
 // assumeCreated stands in for a dry run that the server cannot do, since the object's namespace or kind
 // is itself only a dry run of this task.
 func (a *Applier) assumeCreated(it *item) {
-	it.Before = nil
+	it.before = nil
 	a.record(it, it.Wanted)
 }
 
-// assumeExisting is for a create that met an object which cannot be read.
-func (a *Applier) assumeExisting(ctx context.Context, it *item) {
-	notice.Warn(ctx, "%s exists already and cannot be read, so it is left as it is. Set strict to make this a failure.", it.Title())
-	it.Before = it.Wanted
-	a.record(it, it.Wanted)
+// WarnOfUnreadable is for a create that met an object which cannot be read, and takes it for unchanged.
+func WarnOfUnreadable(ctx context.Context, object *unstructured.Unstructured) {
+	notice.Warn(ctx, "%s exists already and cannot be read, so it is left as it is. Set strict to make this a failure.", Title(object))
 }
 
 func (a *Applier) differs(it *item, before, after *unstructured.Unstructured) bool {
@@ -51,7 +52,7 @@ func (a *Applier) differs(it *item, before, after *unstructured.Unstructured) bo
 		return true
 	}
 	// Without the subresource, a status is data like any other.
-	if (it.Wanted.Object["status"] != nil || a.Strategy == JSONPatch) && !slices.Contains(it.resource.Subresources, "status") &&
+	if (it.Wanted.Object["status"] != nil || a.Strategy == JSONPatch) && !slices.Contains(it.Resource.Subresources, "status") &&
 		!reflect.DeepEqual(before.Object["status"], after.Object["status"]) {
 		return true
 	}

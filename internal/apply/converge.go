@@ -12,8 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/cluster/transport"
 	"kubeplay/internal/ready"
 )
 
@@ -27,14 +28,14 @@ type write struct {
 	pinned bool
 }
 
-// handle brings one object to its state, and fills in its outcome.
+// handle brings one object to its state, and fills in its change.
 func (a *Applier) handle(ctx context.Context, it *item) {
-	it.Attempted = true
+	it.Action = SkipAction
 	err := a.resolve(ctx, it)
 	switch {
-	case a.State == Absent && (err == nil || unknownKind(err)):
+	case a.State == Absent && (err == nil || cluster.IsUnknownKind(err)):
 		it.Err = a.remove(ctx, it)
-	case a.DryRun && a.creates() && unknownKind(err) && it.awaitsDefinition():
+	case a.DryRun && a.creates() && cluster.IsUnknownKind(err) && it.awaitsCRD():
 		a.assumeCreated(it)
 	case err != nil:
 		it.Err = err
@@ -43,10 +44,8 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 	case a.Subresource != "":
 		it.Err = a.writeSubresource(ctx, it)
 	case it.unchanged:
-		it.Before = it.live
+		it.before = it.live
 		a.record(it, it.live)
-	case a.requestsProject(it):
-		it.Err = a.ensureProject(ctx, it)
 	default:
 		it.Err = a.converge(ctx, it)
 	}
@@ -56,8 +55,17 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 }
 
 func (a *Applier) converge(ctx context.Context, it *item) error {
+	if a.Provision != nil && a.creates() {
+		before, after, err := a.Provision(ctx, it.Resource, it.Wanted)
+		if it.before = before; after != nil {
+			a.record(it, after)
+		}
+		if after != nil || err != nil {
+			return err
+		}
+	}
 	for attempt := 1; ; attempt++ {
-		if err := a.readSettled(ctx, it); err != nil {
+		if err := a.readAfterTerminating(ctx, it); err != nil {
 			return err
 		}
 		refusal, err := a.writeOnce(ctx, it)
@@ -67,14 +75,16 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 		case a.DryRun && apierrors.IsNotFound(refusal) && it.awaitsNamespace():
 			a.assumeCreated(it)
 			return nil
-		case apierrors.IsAlreadyExists(refusal) && !slices.Contains(it.resource.Verbs, "get") && !a.Strict:
-			a.assumeExisting(ctx, it)
+		case apierrors.IsAlreadyExists(refusal) && !slices.Contains(it.Resource.Verbs, "get") && !a.Strict:
+			WarnOfUnreadable(ctx, it.Wanted)
+			it.before = it.Wanted
+			a.record(it, it.Wanted)
 			return nil
 		case !a.recreates(it, refusal) || attempt == maxAttempts:
 			_, verb := a.writeFor(it)
 			return a.failure(it, verb, refusal)
 		}
-		if err := a.makeWay(ctx, it); err != nil || it.After != nil {
+		if err := a.deleteForRecreate(ctx, it); err != nil || it.After != nil {
 			return err
 		}
 		it.read = false
@@ -90,18 +100,18 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 		Client: a.Client,
 		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
 			it.read = false
-			if failure := a.readSettled(ctx, it); failure != nil {
+			if failure := a.readAfterTerminating(ctx, it); failure != nil {
 				err = failure
 			}
 			return it.live, err
 		},
 		Done: func(ctx context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
-			// After a lost answer or a delete, what is read may be our own work, so Before stays as it was.
+			// After a lost answer or a delete, what is read may be our own work, so before stays as it was.
 			if doubtful = lost; !lost && !it.deleted {
-				it.Before = live
+				it.before = live
 			}
 			switch {
-			case lost && !slices.Contains(it.resource.Verbs, "get"):
+			case lost && !slices.Contains(it.Resource.Verbs, "get"):
 				return false, errors.New("an object of this kind cannot be read")
 			case live == nil:
 				return !a.creates(), nil
@@ -121,10 +131,10 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 			}
 			return after, err
 		},
-		Raced: it.lostRace,
+		Raced: it.isConflict,
 	}.Run(ctx, it.live)
 	switch {
-	case err != nil && !cluster.IsLost(refusal):
+	case err != nil && !transport.IsLost(refusal):
 		return nil, err
 	case refusal != nil:
 		return refusal, nil
@@ -149,7 +159,7 @@ func (a *Applier) hasLanded(ctx context.Context, it *item, sentOn *unstructured.
 	again, err := a.update(ctx, &unpinned, write{dryRun: true})
 	if err != nil {
 		// A role that may create need not be allowed to patch.
-		return sentOn == nil && cluster.IsDenied(err), nil
+		return sentOn == nil && transport.IsDenied(err), nil
 	}
 	return !a.differs(it, it.live, again), nil
 }
@@ -159,14 +169,14 @@ func (a *Applier) missing(it *item) error {
 	if a.State == Patched && a.Strategy != JSONPatch {
 		return nil
 	}
-	notFound := apierrors.NewNotFound(it.resource.GroupResource(), it.Wanted.GetName())
-	return fmt.Errorf("%s %s: %w", it.resource.Kind, it.Wanted.GetName(), a.failure(it, "retrieve requested", notFound))
+	notFound := apierrors.NewNotFound(it.Resource.GroupResource(), it.Wanted.GetName())
+	return fmt.Errorf("%s %s: %w", it.Resource.Kind, it.Wanted.GetName(), a.failure(it, "retrieve requested", notFound))
 }
 
-// lostRace reports whether the write failed only because someone else wrote after our read.
-func (it *item) lostRace(err error) bool {
+// isConflict reports whether the write failed only because someone else wrote after our read.
+func (it *item) isConflict(err error) bool {
 	if it.live == nil {
-		return apierrors.IsAlreadyExists(err) && slices.Contains(it.resource.Verbs, "get") ||
+		return apierrors.IsAlreadyExists(err) && slices.Contains(it.Resource.Verbs, "get") ||
 			apierrors.IsConflict(err) && !ownershipConflict(err)
 	}
 	return apierrors.IsNotFound(err) ||
@@ -174,7 +184,7 @@ func (it *item) lostRace(err error) bool {
 }
 
 func (a *Applier) objects(it *item) dynamic.ResourceInterface {
-	return a.Client.Objects(it.resource, it.Wanted.GetNamespace())
+	return a.Client.Objects(it.Resource, it.Wanted.GetNamespace())
 }
 
 // read fetches the live object, unless it is known or cannot exist, as a review or a generated name cannot.
@@ -183,7 +193,7 @@ func (a *Applier) read(ctx context.Context, it *item) error {
 		return nil
 	}
 	it.live = nil
-	if name := cmp.Or(it.Wanted.GetName(), it.generated); name != "" && !it.lacksNamespace() && slices.Contains(it.resource.Verbs, "get") {
+	if name := cmp.Or(it.Wanted.GetName(), it.generated); name != "" && !it.lacksNamespace() && slices.Contains(it.Resource.Verbs, "get") {
 		live, err := a.objects(it).Get(ctx, name, metav1.GetOptions{}, a.Subresource.path()...)
 		if err == nil {
 			it.live = live
@@ -195,8 +205,8 @@ func (a *Applier) read(ctx context.Context, it *item) error {
 	return nil
 }
 
-// readSettled gives an object that is being deleted a moment to go, so that it is made anew and not patched in vain.
-func (a *Applier) readSettled(ctx context.Context, it *item) error {
+// readAfterTerminating gives an object that is being deleted a moment to go, so that it is made anew and not patched in vain.
+func (a *Applier) readAfterTerminating(ctx context.Context, it *item) error {
 	if err := a.read(ctx, it); err != nil {
 		return err
 	}
@@ -206,7 +216,7 @@ func (a *Applier) readSettled(ctx context.Context, it *item) error {
 		return nil
 	}
 	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: settleLimit, Poll: settleLimit / 4}
-	if _, err := waiter.One(ctx, it.target(it.live)); err != nil {
+	if _, err := waiter.One(ctx, it.liveTarget()); err != nil {
 		notice.Warn(ctx, "%s is being deleted, and will not stay. Delete it with wait: true first, to make it anew.", it.Title())
 	}
 	it.read = false

@@ -12,12 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
 )
 
 func (a *Applier) remove(ctx context.Context, it *item) error {
-	it.Method = "delete"
+	it.Action = DeleteAction
 	switch {
 	case !it.resolved:
 		return confirmGone(ctx, a.Client, it.Wanted)
@@ -32,11 +32,11 @@ func (a *Applier) remove(ctx context.Context, it *item) error {
 		if err := a.read(ctx, it); err != nil || it.live == nil {
 			return err
 		}
-		answer, deleted, err := Delete(ctx, a.Client, it.resource, it.live, a.deleteOptions())
+		answer, deleted, err := deleteByUID(ctx, a.Client, it.Resource, it.live, a.deleteOptions())
 		if err != nil {
 			return a.failure(it, "delete", err)
 		} else if deleted {
-			it.Before, it.Answer, it.Changed = it.live, answer, !stillLeaving(it.live, answer)
+			it.Object, it.Before, it.Answer, it.Changed = it.live, Content(it.live), answer, !alreadyTerminating(it.live, answer)
 			return nil
 		}
 		it.read = false
@@ -68,9 +68,9 @@ func warnOfNoNamespace(ctx context.Context, object *unstructured.Unstructured) {
 	notice.Warn(ctx, "%s was not deleted: no namespace is given, and a delete never guesses one. Set namespace.", Title(object))
 }
 
-// Delete removes the very object that was read, and never a successor of its name. It reports false if someone else
+// deleteByUID removes the very object that was read, and never a successor of its name. It reports false if someone else
 // removed it first. The answer is the server's, if one came.
-func Delete(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured,
+func deleteByUID(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured,
 	options metav1.DeleteOptions,
 ) (answer map[string]any, deleted bool, err error) {
 	if len(options.DryRun) > 0 && !heedsDryRun(resource) {
@@ -135,8 +135,8 @@ func sendDelete(ctx context.Context, client *cluster.Client, resource cluster.Re
 	return answer, nil
 }
 
-// stillLeaving reports whether the object was being deleted already, and this request did not hurry it.
-func stillLeaving(before *unstructured.Unstructured, answer map[string]any) bool {
+// alreadyTerminating reports whether the object was being deleted already, and this request did not hurry it.
+func alreadyTerminating(before *unstructured.Unstructured, answer map[string]any) bool {
 	after := &unstructured.Unstructured{Object: answer}
 	return before.GetDeletionTimestamp() != nil && before.GetDeletionTimestamp().Equal(after.GetDeletionTimestamp())
 }

@@ -7,10 +7,13 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/pause"
+	"kubeplay/internal/cluster/transport"
 )
 
 const (
@@ -33,6 +36,13 @@ type Edit[T any] struct {
 	Raced func(error) bool
 }
 
+// EditOf returns an Edit that reads an object by its name, for the caller to add Done and Send.
+func EditOf(client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured) Edit[*unstructured.Unstructured] {
+	return Edit[*unstructured.Unstructured]{Client: client, Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return client.Objects(resource, object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
+	}}
+}
+
 // Run starts from an object that was just read. It returns the object as last seen, and whether this edit wrote it.
 func (e Edit[T]) Run(ctx context.Context, live T) (_ T, written bool, err error) {
 	if done, err := e.Done(ctx, live, false); done || err != nil {
@@ -41,73 +51,75 @@ func (e Edit[T]) Run(ctx context.Context, live T) (_ T, written bool, err error)
 	if e.Raced == nil {
 		e.Raced = apierrors.IsConflict
 	}
-	var doubt doubt
-	for attempt, sending := 1, ctx; ; attempt, sending = attempt+1, cluster.AsRetry(ctx) {
+	var unanswered unanswered
+	afterRace := wait.Backoff{Duration: 2 * time.Millisecond, Factor: 1.5, Jitter: 1, Cap: 100 * time.Millisecond, Steps: maxAttempts}
+	for attempt, sending := 1, ctx; ; attempt, sending = attempt+1, transport.AsRetry(ctx) {
 		started := time.Now()
 		after, failure := e.Send(sending, live)
 		var until time.Time
-		switch lost, isLost := errors.AsType[*cluster.LostError](failure); {
+		switch lost, isLost := errors.AsType[*transport.LostError](failure); {
 		case failure == nil:
 			return after, true, nil
 		case isLost:
-			until = doubt.add(lost, started, e.Client.RequestTimeout())
+			until = unanswered.add(lost, started, e.Client.RequestTimeout())
 		case e.Raced(failure) && attempt < maxAttempts:
-			until = time.Now().Add(wait.Jitter(time.Duration(min(attempt-1, 20))*5*time.Millisecond, 1))
-		case doubt.lost == nil:
+			until = time.Now().Add(afterRace.Step())
+		case unanswered.lost == nil:
 			return live, false, failure
 		default: // The earlier copy may be the very cause of this refusal, and still land.
-			until = doubt.deadline
+			until = unanswered.deadline
 		}
 		var done bool
-		if live, done, err = e.watch(ctx, live, until, doubt); done {
-			return live, doubt.lost != nil, nil
+		if live, done, err = e.watch(ctx, live, until, unanswered); done {
+			return live, unanswered.lost != nil, nil
 		} else if err != nil {
-			return live, false, doubt.explain(err)
-		} else if doubt.lost != nil && !time.Now().Before(doubt.deadline) {
-			return live, false, doubt.explain(failure)
+			return live, false, unanswered.explain(err)
+		} else if unanswered.lost != nil && !time.Now().Before(unanswered.deadline) {
+			return live, false, unanswered.explain(failure)
 		}
 	}
 }
 
 // watch reads the object until it is done or the time has come, and at least once.
-func (e Edit[T]) watch(ctx context.Context, live T, until time.Time, doubt doubt) (_ T, done bool, err error) {
-	if doubt.lost != nil {
+func (e Edit[T]) watch(ctx context.Context, live T, until time.Time, unanswered unanswered) (_ T, done bool, err error) {
+	if unanswered.lost != nil {
 		// A server that has fallen silent must not cost the limit a second time.
 		limit := e.Client.RequestTimeout()
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, max(time.Until(doubt.deadline), 0)+max(limit/6, time.Second))
+		ctx, cancel = context.WithTimeout(ctx, max(time.Until(unanswered.deadline), 0)+max(limit/6, time.Second))
 		defer cancel()
 	}
 	for {
-		if err := pause.For(ctx, min(time.Until(until), lostPoll)); err != nil {
+		if err := parallel.Sleep(ctx, min(time.Until(until), lostPoll)); err != nil {
 			return live, false, err
 		}
 		now, err := e.Read(ctx)
 		if err != nil {
 			return live, false, err
 		}
-		if done, err = e.Done(ctx, now, doubt.lost != nil); done || err != nil || !time.Now().Before(until) {
+		if done, err = e.Done(ctx, now, unanswered.lost != nil); done || err != nil || !time.Now().Before(until) {
 			return now, done && err == nil, err
 		}
 		live = now
 	}
 }
 
-// doubt is what an edit knows of its attempts that got no answer.
-type doubt struct {
-	lost  *cluster.LostError
-	count int
+// unanswered is what an edit knows of its attempts that got no answer.
+type unanswered struct {
+	lost    *transport.LostError
+	count   int
+	backoff wait.DelayFunc
 	// deadline is when the edit gives up.
 	deadline time.Time
 }
 
 // add returns when to send again. The server may still be at work on the lost attempt, so that gets as long again.
-func (d *doubt) add(lost *cluster.LostError, started time.Time, limit time.Duration) time.Time {
+func (d *unanswered) add(lost *transport.LostError, started time.Time, limit time.Duration) time.Time {
 	if d.lost == nil {
-		d.deadline = started.Add(limit)
+		d.deadline, d.backoff = started.Add(limit), parallel.Backoff(100*time.Millisecond, 1600*time.Millisecond)
 	}
 	d.lost, d.count = lost, d.count+1
-	until := time.Now().Add(max(time.Since(started), 100*time.Millisecond<<min(d.count-1, 4)))
+	until := time.Now().Add(max(time.Since(started), d.backoff()))
 	if d.count >= lost.Attempts && until.Before(d.deadline) {
 		d.deadline = until
 	}
@@ -117,11 +129,11 @@ func (d *doubt) add(lost *cluster.LostError, started time.Time, limit time.Durat
 	return until
 }
 
-func (d *doubt) explain(err error) error {
+func (d *unanswered) explain(err error) error {
 	switch {
 	case d.lost == nil:
 		return err
-	case cluster.IsLost(err) || errors.Is(err, context.DeadlineExceeded):
+	case transport.IsLost(err) || errors.Is(err, context.DeadlineExceeded):
 		return d.lost
 	}
 	// The cause loses its kind, so that nobody takes it for the write's only outcome.

@@ -1,3 +1,5 @@
+//go:build integration
+
 package apply_test
 
 import (
@@ -15,8 +17,8 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func isWrite(r *http.Request) bool { return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") }
@@ -25,15 +27,15 @@ func TestASlowWriteIsSentOnceAndReportedAsItEnded(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		limit time.Duration
-		fault clustertest.Fault
+		fault testfaults.Fault
 	}{
 		"a slow webhook": {time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 			time.Sleep(6 * time.Second)
 			server.ServeHTTP(w, r)
 		}},
 		"an answer that never comes": {5 * time.Second, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-			clustertest.ActUnheard(r, server)
-			clustertest.Stall(w, r, server)
+			testfaults.ActUnheard(r, server)
+			testfaults.Stall(w, r, server)
 		}},
 		"a gateway that gives up before the server": {time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 			body, _ := io.ReadAll(r.Body)
@@ -72,7 +74,7 @@ func TestAWriteThatNeverLandsFailsAndSaysThatItMayHave(t *testing.T) {
 	host := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if isWrite(r) {
 			writes.Add(1)
-			clustertest.Stall(w, r, server)
+			testfaults.Stall(w, r, server)
 		}
 		server.ServeHTTP(w, r)
 	})

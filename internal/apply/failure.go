@@ -10,18 +10,18 @@ import (
 )
 
 func (a *Applier) failure(it *item, verb string, err error) error {
-	return Failure(verb, it.Title(), err, a.wayOut(it, err))
+	return Failure(verb, it.Title(), err, a.remedy(it, err))
 }
 
 // Failure words a refused request as playbooks expect it: "Failed to VERB object: ...".
-func Failure(verb, title string, err error, wayOut string) error {
-	if wayOut != "" {
-		err = fmt.Errorf("%w. %s", err, wayOut)
+func Failure(verb, title string, err error, remedy string) error {
+	if remedy != "" {
+		err = fmt.Errorf("%w. %s", err, remedy)
 	}
 	return fmt.Errorf("Failed to %s object: %s: %w", verb, title, err)
 }
 
-func (a *Applier) wayOut(it *item, err error) string {
+func (a *Applier) remedy(it *item, err error) string {
 	switch {
 	case a.Strategy == ClientSide && strings.Contains(err.Error(), "metadata.annotations: Too long"):
 		return "apply keeps a copy of the definition in an annotation, which holds at most 256 KiB. " +
@@ -33,7 +33,7 @@ func (a *Applier) wayOut(it *item, err error) string {
 			return field
 		}
 	}
-	return a.immutableWayOut(it, err)
+	return a.immutableRemedy(it, err)
 }
 
 func ownershipConflict(err error) bool {

@@ -37,8 +37,8 @@ func immutableFields(err error) (fields []string) {
 	return fields
 }
 
-// immutableWayOut is empty unless the error is about immutable fields.
-func (a *Applier) immutableWayOut(it *item, err error) string {
+// immutableRemedy is empty unless the error is about immutable fields.
+func (a *Applier) immutableRemedy(it *item, err error) string {
 	fields := immutableFields(err)
 	if len(fields) == 0 || it.live == nil || it.deleted || a.Subresource != "" {
 		return ""
@@ -57,7 +57,7 @@ func (a *Applier) immutableWayOut(it *item, err error) string {
 func podSubresource(it *item) string {
 	var wanted, live corev1.Pod
 	convert := runtime.DefaultUnstructuredConverter.FromUnstructured
-	if it.resource.Group != "" || it.resource.Kind != "Pod" || convert(it.Wanted.Object, &wanted) != nil || convert(it.live.Object, &live) != nil {
+	if it.Resource.Group != "" || it.Resource.Kind != "Pod" || convert(it.Wanted.Object, &wanted) != nil || convert(it.live.Object, &live) != nil {
 		return ""
 	}
 	if !equality.Semantic.DeepDerivative(wanted.Spec.EphemeralContainers, live.Spec.EphemeralContainers) {

@@ -1,3 +1,5 @@
+//go:build integration
+
 package apply_test
 
 import (
@@ -9,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
 )
 
 func TestTheServersWordingsOfImmutabilityAreKnown(t *testing.T) {
@@ -43,7 +45,7 @@ func TestTheServersWordingsOfImmutabilityAreKnown(t *testing.T) {
 		}
 		defer (&apply.Applier{Client: client, State: apply.Absent}).Run(context.WithoutCancel(t.Context()), []*unstructured.Unstructured{version(1)})
 		outcome := (&apply.Applier{Client: client, State: apply.Present, Recreate: true, DryRun: true}).Run(t.Context(), []*unstructured.Unstructured{version(2)})[0]
-		if outcome.Method != "recreate" {
+		if outcome.Action != "recreate" {
 			t.Errorf("%s: %v", outcome.Title(), outcome.Err)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // Matching names the live objects of the pattern's kind and namespace that the selector chooses for deletion.
 func Matching(ctx context.Context, client *cluster.Client, pattern *unstructured.Unstructured, selector labels.Selector) ([]*unstructured.Unstructured, error) {
 	resource, err := client.Resolve(ctx, pattern.GetAPIVersion(), pattern.GetKind())
-	if unknownKind(err) {
+	if cluster.IsUnknownKind(err) {
 		return nil, confirmGone(ctx, client, pattern)
 	} else if err != nil {
 		return nil, err
@@ -26,13 +26,16 @@ func Matching(ctx context.Context, client *cluster.Client, pattern *unstructured
 	if err != nil {
 		return nil, Failure("retrieve requested", Title(pattern), err, "")
 	}
-	names := make([]*unstructured.Unstructured, len(found))
 	for i, object := range found {
-		names[i] = &unstructured.Unstructured{}
-		names[i].SetAPIVersion(resource.APIVersion())
-		names[i].SetKind(resource.Kind)
-		names[i].SetNamespace(object.GetNamespace())
-		names[i].SetName(object.GetName())
+		found[i] = reference(resource, object)
 	}
-	return names, nil
+	return found, nil
+}
+
+// reference holds only what names an object.
+func reference(resource cluster.Resource, object *unstructured.Unstructured) *unstructured.Unstructured {
+	named := &unstructured.Unstructured{Object: map[string]any{"apiVersion": resource.APIVersion(), "kind": resource.Kind}}
+	named.SetNamespace(object.GetNamespace())
+	named.SetName(object.GetName())
+	return named
 }

@@ -2,8 +2,10 @@ package apply
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,7 +24,7 @@ func (a *Applier) merge(ctx context.Context, it *item, how write) (after *unstru
 		patchTypes = []types.PatchType{types.StrategicMergePatchType, types.MergePatchType}
 	}
 	for i, patchType := range patchTypes {
-		key := refusal{it.resource.GroupVersionResource, patchType}
+		key := refusal{it.Resource.GroupVersionResource, patchType}
 		if _, known := a.unsupported.Load(key); known && i < len(patchTypes)-1 {
 			continue
 		}
@@ -64,4 +66,17 @@ func dropOtherKeys(patch, live map[string]any, name string) (dropsAny bool) {
 		patch[name] = entries
 	}
 	return len(entries) > len(given)
+}
+
+// mergePatch returns the JSON merge patch that turns one object into another.
+func mergePatch(from, to map[string]any) ([]byte, error) {
+	before, err := json.Marshal(from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := json.Marshal(to)
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.CreateMergePatch(before, after)
 }

@@ -2,11 +2,9 @@ package apply
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -54,15 +52,7 @@ func mergeByProtocol(previous, wanted, live map[string]any, kind rules) (result 
 			delete(port, portKey)
 		}
 	})
-	from, err := json.Marshal(live)
-	if err != nil {
-		return nil, err
-	}
-	to, err := json.Marshal(merged)
-	if err != nil {
-		return nil, err
-	}
-	data, err := jsonpatch.CreateMergePatch(from, to)
+	data, err := mergePatch(live, merged)
 	if err != nil {
 		return nil, err
 	}

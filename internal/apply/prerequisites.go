@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kubeplay/internal/nested"
-	"kubeplay/internal/parallel"
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/parallel"
 )
 
 // settleLimit is how long a task lingers for the cluster to catch up with an earlier write.
@@ -23,7 +23,7 @@ func prerequisitesFirst(items []*item) []*item {
 	for _, it := range slices.Backward(items) {
 		if it.isNamespace() {
 			namespaces[it.Wanted.GetName()] = it
-		} else if it.isDefinition() {
+		} else if it.isCRD() {
 			definitions[lowered(definedKind(it.Wanted))] = it
 		}
 	}
@@ -49,7 +49,7 @@ func (it *item) isNamespace() bool {
 	return kind == schema.GroupKind{Kind: "Namespace"} || kind == schema.GroupKind{Group: "project.openshift.io", Kind: "Project"}
 }
 
-func (it *item) isDefinition() bool {
+func (it *item) isCRD() bool {
 	return it.Wanted.GroupVersionKind().GroupKind() == schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 }
 
@@ -63,28 +63,26 @@ func lowered(kind schema.GroupKind) schema.GroupKind {
 	return schema.GroupKind{Group: kind.Group, Kind: strings.ToLower(kind.Kind)}
 }
 
-// awaitsDefinition reports whether this task has just written the CRD of the object's kind.
-func (it *item) awaitsDefinition() bool {
-	return slices.ContainsFunc(it.needs, func(need *item) bool { return need.isDefinition() && need.Changed })
+// awaitsCRD reports whether this task has just written the CRD of the object's kind.
+func (it *item) awaitsCRD() bool {
+	return slices.ContainsFunc(it.needs, func(need *item) bool { return need.isCRD() && need.Changed })
 }
 
 // awaitsNamespace reports whether this task has just created the object's namespace.
 func (it *item) awaitsNamespace() bool {
-	return slices.ContainsFunc(it.needs, func(need *item) bool { return need.isNamespace() && need.Changed && need.Before == nil })
+	return slices.ContainsFunc(it.needs, func(need *item) bool { return need.isNamespace() && need.Changed && need.before == nil })
 }
 
-// settleDefinitions gives new CRDs a moment to be served, so that the next task finds their kinds.
-func (a *Applier) settleDefinitions(ctx context.Context, items []*item) {
+// awaitCRDs gives new CRDs a moment to be served, so that the next task finds their kinds.
+func (a *Applier) awaitCRDs(ctx context.Context, items []*item) {
 	written := slices.DeleteFunc(slices.Clone(items), func(it *item) bool {
-		return a.DryRun || !it.Changed || it.After == nil || !it.isDefinition()
+		return a.DryRun || !it.Changed || it.After == nil || !it.isCRD()
 	})
 	ctx, cancel := context.WithTimeout(ctx, settleLimit)
 	defer cancel()
-	parallel.Each(len(written), overlap, func(i int) {
-		kind := definedKind(written[i].After)
-		versions, _, _ := unstructured.NestedSlice(written[i].After.Object, "spec", "versions")
-		for _, entry := range versions {
-			version, _ := entry.(map[string]any)
+	parallel.Each(len(written), concurrency, func(i int) {
+		kind := definedKind(written[i].Object)
+		for _, version := range nested.Maps(written[i].Object.Object, "spec", "versions") {
 			if name, _ := version["name"].(string); version["served"] == true {
 				_, _ = a.Client.AwaitKind(ctx, kind.Group+"/"+name, kind.Kind) // The task that needs the kind reports its absence.
 			}

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"kubeplay/internal/nested"
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/ready"
 )
 
@@ -21,8 +21,8 @@ func (a *Applier) recreates(it *item, err error) bool {
 
 // lossByRecreating describes an object whose deletion would take data with it, and is empty for any other.
 func (a *Applier) lossByRecreating(it *item) string {
-	kind := it.resource.Kind
-	if it.isNamespace() || it.isDefinition() || it.resource.Group == "" && (kind == "PersistentVolume" || kind == "PersistentVolumeClaim") {
+	kind := it.Resource.Kind
+	if it.isNamespace() || it.isCRD() || it.Resource.Group == "" && (kind == "PersistentVolume" || kind == "PersistentVolumeClaim") {
 		return "a " + kind + ", since what it holds would be lost"
 	}
 	claims := nested.Text(it.live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
@@ -40,13 +40,13 @@ func (a *Applier) recreatePropagation() metav1.DeletionPropagation {
 	return metav1.DeletePropagationForeground
 }
 
-// makeWay deletes the live object, if its successor is valid, and waits until it is gone.
+// deleteForRecreate deletes the live object, if its successor is valid, and waits until it is gone.
 // It succeeds without setting it.deleted if someone else removed the object first.
-func (a *Applier) makeWay(ctx context.Context, it *item) error {
+func (a *Applier) deleteForRecreate(ctx context.Context, it *item) error {
 	successor := it.Wanted.DeepCopy()
 	successor.SetResourceVersion("")
 	successor.SetUID("")
-	if err := a.proveValid(ctx, it, successor); err != nil {
+	if err := a.dryRunCreate(ctx, it, successor); err != nil {
 		return Failure("recreate", it.Title(), err, "A dry run of the new object failed, so the live one was left as it is.")
 	}
 	options := a.deleteOptions()
@@ -54,24 +54,24 @@ func (a *Applier) makeWay(ctx context.Context, it *item) error {
 	if given := options.Preconditions; given != nil {
 		options.Preconditions = &metav1.Preconditions{UID: cmp.Or(given.UID, new(it.live.GetUID())), ResourceVersion: given.ResourceVersion}
 	}
-	if _, deleted, err := Delete(ctx, a.Client, it.resource, it.live, options); err != nil {
+	if _, deleted, err := deleteByUID(ctx, a.Client, it.Resource, it.live, options); err != nil {
 		return Failure("delete", it.Title(), err, "")
 	} else if !deleted {
 		return nil
 	}
-	it.Wanted, it.deleted, it.Changed = successor, true, true
+	it.Wanted, it.Before, it.deleted, it.Changed = successor, Content(it.live), true, true
 	if a.DryRun {
 		a.record(it, successor) // The server cannot show the new object while the old one has its name.
 		return nil
 	}
 	limit := max(a.RecreateTimeout, settleLimit)
 	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: limit, Poll: settleLimit / 4}
-	_, err := waiter.One(ctx, ready.Target{Resource: it.resource, Namespace: it.live.GetNamespace(), Name: it.live.GetName(), Known: it.live})
+	_, err := waiter.One(ctx, it.liveTarget())
 	return err
 }
 
-// proveValid takes "already exists" for a pass: the server looks at the name last, after admission and validation.
-func (a *Applier) proveValid(ctx context.Context, it *item, successor *unstructured.Unstructured) error {
+// dryRunCreate takes "already exists" for a pass: the server looks at the name last, after admission and validation.
+func (a *Applier) dryRunCreate(ctx context.Context, it *item, successor *unstructured.Unstructured) error {
 	if _, err := a.post(ctx, it, successor, write{dryRun: true}); !apierrors.IsAlreadyExists(err) {
 		return err
 	}

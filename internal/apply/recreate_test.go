@@ -1,3 +1,5 @@
+//go:build integration
+
 package apply_test
 
 import (
@@ -11,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
 )
 
 var strategies = map[string]apply.Strategy{"merge": apply.Merge, "replace": apply.Replace, "client": apply.ClientSide, "server": apply.ServerSide}
@@ -49,11 +51,11 @@ func TestEveryStrategyRecreatesAJobOnlyWhenItMust(t *testing.T) {
 			applier := &apply.Applier{Client: direct(t), State: apply.Present, Strategy: strategy, Manager: "test", Recreate: true, RecreateTimeout: time.Minute}
 			first := runOne(t, applier, job(namespace, "one"))
 			second := runOne(t, applier, job(namespace, "two"))
-			if !second.Changed || second.Method != "recreate" || second.After.GetUID() == first.After.GetUID() {
-				t.Errorf("want a new Job, got changed=%v method=%s", second.Changed, second.Method)
+			if !second.Changed || second.Action != "recreate" || second.Object.GetUID() == first.Object.GetUID() {
+				t.Errorf("want a new Job, got changed=%v method=%s", second.Changed, second.Action)
 			}
 			if third := runOne(t, applier, job(namespace, "two")); third.Changed {
-				t.Errorf("a rerun made a changed %s", third.Method)
+				t.Errorf("a rerun made a changed %s", third.Action)
 			}
 		})
 	}
@@ -92,7 +94,7 @@ func TestARecreateSparesASuccessorOfTheSameName(t *testing.T) {
 	namespace, admin := testcluster.Namespace(t), direct(t)
 	rival := &apply.Applier{Client: admin, State: apply.Present, Recreate: true, RecreateTimeout: time.Minute}
 	runOne(t, rival, frozen(namespace, "a", "old"))
-	overtake := sync.OnceValue(func() apply.Outcome {
+	overtake := sync.OnceValue(func() *apply.Change {
 		return rival.Run(t.Context(), []*unstructured.Unstructured{frozen(namespace, "a", "new")})[0]
 	})
 	client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
@@ -102,7 +104,7 @@ func TestARecreateSparesASuccessorOfTheSameName(t *testing.T) {
 		cluster.ServeHTTP(w, r)
 	})
 	outcome := runOne(t, &apply.Applier{Client: client, State: apply.Present, Recreate: true}, frozen(namespace, "a", "new"))
-	if theirs := overtake(); theirs.Err != nil || outcome.Changed || outcome.After.GetUID() != theirs.After.GetUID() {
+	if theirs := overtake(); theirs.Err != nil || outcome.Changed || outcome.Object.GetUID() != theirs.Object.GetUID() {
 		t.Errorf("want the rival's object unchanged, got changed=%v, and the rival %v", outcome.Changed, theirs.Err)
 	}
 }
@@ -117,7 +119,7 @@ func TestTheLoserOfARaceToCreateChangesNothing(t *testing.T) {
 			delete(object.Object, "immutable")
 			return object
 		}
-		win := sync.OnceValue(func() apply.Outcome { return winner.Run(t.Context(), []*unstructured.Unstructured{plain("winner")})[0] })
+		win := sync.OnceValue(func() *apply.Change { return winner.Run(t.Context(), []*unstructured.Unstructured{plain("winner")})[0] })
 		client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 			if r.Method != http.MethodGet {
 				win()

@@ -1,3 +1,5 @@
+//go:build integration
+
 package apply_test
 
 import (
@@ -15,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
 )
 
 // loseFirstPatch drops the first patch's answer. The patch lands before the request with that number, counted from itself, or never.
@@ -114,8 +116,8 @@ func TestAnObjectWithExactFieldsThatGoesBeforeItsPatchIsMadeAnew(t *testing.T) {
 		cluster.ServeHTTP(w, r)
 	})
 	outcome := runOne(t, &apply.Applier{Client: client, State: apply.Present, ExactFields: []string{"data"}}, holding("new"))
-	if data := fmt.Sprint(outcome.Answer["data"]); outcome.Method != "create" || data != "map[new:x]" {
-		t.Errorf("got a %s that left %s", outcome.Method, data)
+	if data := fmt.Sprint(outcome.Answer["data"]); outcome.Action != "create" || data != "map[new:x]" {
+		t.Errorf("got a %s that left %s", outcome.Action, data)
 	}
 }
 

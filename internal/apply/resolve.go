@@ -2,11 +2,10 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
+	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/parallel"
 )
 
 // resolveAll looks each distinct kind up once. A kind that is not found is tried again when its turn comes.
@@ -21,12 +20,12 @@ func (a *Applier) resolveAll(ctx context.Context, items []*item) {
 		}
 		users[key] = append(users[key], it)
 	}
-	parallel.Each(len(kinds), overlap, func(i int) {
+	parallel.Each(len(kinds), concurrency, func(i int) {
 		resource, err := a.Client.Resolve(ctx, kinds[i].apiVersion, kinds[i].name)
 		for _, it := range users[kinds[i]] {
 			if err == nil {
 				a.place(it, resource)
-			} else if !unknownKind(err) {
+			} else if !cluster.IsUnknownKind(err) {
 				it.unreachable = err
 			}
 		}
@@ -42,7 +41,7 @@ func (a *Applier) resolve(ctx context.Context, it *item) error {
 		return it.unreachable
 	}
 	lookUp := a.Client.Resolve
-	if it.awaitsDefinition() && !a.DryRun {
+	if it.awaitsCRD() && !a.DryRun {
 		lookUp = a.Client.AwaitKind
 	}
 	resource, err := lookUp(ctx, it.Wanted.GetAPIVersion(), it.Wanted.GetKind())
@@ -54,7 +53,7 @@ func (a *Applier) resolve(ctx context.Context, it *item) error {
 
 // place gives the object its kind's true name, and the namespace that it is meant for.
 func (a *Applier) place(it *item, resource cluster.Resource) {
-	it.resource, it.resolved = resource, true
+	it.Resource, it.resolved = resource, true
 	it.Wanted.SetAPIVersion(resource.APIVersion())
 	it.Wanted.SetKind(resource.Kind)
 	switch {
@@ -66,15 +65,10 @@ func (a *Applier) place(it *item, resource cluster.Resource) {
 }
 
 func (it *item) lacksNamespace() bool {
-	return it.resource.Namespaced && it.Wanted.GetNamespace() == ""
+	return it.Resource.Namespaced && it.Wanted.GetNamespace() == ""
 }
 
 func (it *item) namespaceRequired() error {
 	return fmt.Errorf("Namespace is required for %s.%s: set namespace in the task, the manifest or the kubeconfig's context",
-		it.resource.APIVersion(), it.resource.Kind)
-}
-
-func unknownKind(err error) bool {
-	var unknown *cluster.UnknownKindError
-	return errors.As(err, &unknown)
+		it.Resource.APIVersion(), it.Resource.Kind)
 }

@@ -5,22 +5,22 @@ import (
 	"slices"
 	"time"
 
-	"kubeplay/internal/parallel"
+	"kubeplay/internal/base/parallel"
 )
 
 // A wait longer than this gave the cluster time to change, so earlier previews no longer count.
-const previewLife = 100 * time.Millisecond
+const dryRunLife = 100 * time.Millisecond
 
 // runInOrder writes one object at a time. Only reads and dry runs overlap.
 func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 	if len(items) > 1 {
-		a.previewAll(ctx, items)
+		a.dryRunAll(ctx, items)
 	}
-	previewsHold := true
+	dryRunsHold := true
 	var awaitedLast []*item
 	for _, it := range items {
 		// A preview against a CRD's old schema drops the fields that the new one brings.
-		if !previewsHold || it.awaitsDefinition() {
+		if !dryRunsHold || it.awaitsCRD() {
 			it.read, it.unchanged = false, false
 		}
 		a.handle(ctx, it)
@@ -33,35 +33,35 @@ func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 		if a.stopsAt(it) || ctx.Err() != nil {
 			return
 		}
-		if it.deleted || it.Waited != nil && *it.Waited > previewLife {
-			previewsHold = false
+		if it.deleted || it.Waited != nil && *it.Waited > dryRunLife {
+			dryRunsHold = false
 		}
 	}
 	a.awaitAll(ctx, awaitedLast)
 }
 
-// previewAll finds out, side by side, which objects need no write. A preview that fails is left to the write.
-func (a *Applier) previewAll(ctx context.Context, items []*item) {
+// dryRunAll finds out, side by side, which objects need no write. A preview that fails is left to the write.
+func (a *Applier) dryRunAll(ctx context.Context, items []*item) {
 	firsts, _ := splitRepeats(items)
 	firsts = slices.DeleteFunc(firsts, func(it *item) bool { return !it.resolved || a.checkSubresource(it) != nil })
 	// A server that does not answer must cost one timeout, not one for each object.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	parallel.Each(len(firsts), overlap, func(i int) {
+	parallel.Each(len(firsts), concurrency, func(i int) {
 		if ctx.Err() != nil {
 			return
 		}
-		if err := a.preview(ctx, firsts[i]); err != nil && !refused(err) {
+		if err := a.dryRun(ctx, firsts[i]); err != nil && !refused(err) {
 			cancel()
 		}
 	})
 }
 
-func (a *Applier) preview(ctx context.Context, it *item) error {
+func (a *Applier) dryRun(ctx context.Context, it *item) error {
 	if err := a.read(ctx, it); err != nil {
 		return err
 	}
-	if a.State == Absent || a.State == Created || it.live == nil || it.live.GetDeletionTimestamp() != nil || !heedsDryRun(it.resource) {
+	if a.State == Absent || a.State == Created || it.live == nil || it.live.GetDeletionTimestamp() != nil || !heedsDryRun(it.Resource) {
 		return nil
 	}
 	after, err := a.update(ctx, it, write{dryRun: true})

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"kubeplay/internal/parallel"
+	"kubeplay/internal/base/parallel"
 )
 
 // The stages of a parallel task. What admits, authorises or configures an object is written before it,
@@ -49,7 +49,7 @@ func (a *Applier) runInStages(ctx context.Context, items []*item) {
 		for len(remaining) > 0 {
 			var batch []*item
 			batch, remaining = splitRepeats(remaining)
-			parallel.Each(len(batch), overlap, func(i int) {
+			parallel.Each(len(batch), concurrency, func(i int) {
 				if stopped.Load() || ctx.Err() != nil {
 					return
 				}

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"kubeplay/internal/nested"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
 )
 
 // Subresource is a part of an object that has an endpoint of its own. The empty one is the object itself.
@@ -58,8 +58,8 @@ func (a *Applier) checkSubresource(it *item) error {
 	switch {
 	case s == "":
 		return nil
-	case !slices.Contains(it.resource.Subresources, string(s)):
-		return fmt.Errorf("the kind %s has no subresource %s. Leave the option out to write the object itself", it.resource.Kind, s)
+	case !slices.Contains(it.Resource.Subresources, string(s)):
+		return fmt.Errorf("the kind %s has no subresource %s. Leave the option out to write the object itself", it.Resource.Kind, s)
 	case it.Wanted.GetName() == "":
 		return fmt.Errorf("subresource: %s needs the name of an object that exists", s)
 	case a.Strategy == JSONPatch:
@@ -127,7 +127,7 @@ func withLiveConditions(value any, live *unstructured.Unstructured) any {
 		return value // The server names the wrong type.
 	}
 	var conditions []any
-	for _, old := range mappings(live.Object, "status", "conditions") {
+	for _, old := range nested.Maps(live.Object, "status", "conditions") {
 		i := slices.IndexFunc(wanted, func(entry any) bool {
 			condition, _ := entry.(map[string]any)
 			name, _ := condition["type"].(string)
@@ -154,7 +154,7 @@ func (a *Applier) readScaled(ctx context.Context, it *item) error {
 	if err != nil {
 		return a.failure(it, "retrieve requested", err)
 	}
-	it.scale, it.After = it.After, workload
+	it.Object = workload
 	return nil
 }
 
@@ -165,7 +165,7 @@ func (a *Applier) writeSubresource(ctx context.Context, it *item) error {
 	}
 	a.warnOfUnwritten(ctx, it)
 	if it.unchanged {
-		it.Before = it.live
+		it.before = it.live
 		a.record(it, it.live)
 	} else if err := a.converge(ctx, it); err != nil {
 		return err

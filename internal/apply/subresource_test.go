@@ -1,3 +1,5 @@
+//go:build integration
+
 package apply_test
 
 import (
@@ -6,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
 )
 
 func TestEachStrategyWritesASubresourceOnce(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 )
 
 const lastAppliedKey = corev1.LastAppliedConfigAnnotation

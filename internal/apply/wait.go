@@ -1,12 +1,8 @@
 package apply
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"time"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ready"
 )
@@ -23,45 +19,30 @@ func (a *Applier) awaitAll(ctx context.Context, items []*item) {
 	if a.State == Absent {
 		waiter.Goal = ready.Goal{Absent: true}
 	}
-	waiting, targets := a.targets(waiter.Goal, items)
-	if len(targets) == 0 {
-		return
-	}
-	for i, outcome := range waiter.All(ctx, targets) {
-		it := waiting[i]
-		it.Waited, it.Err = &outcome.Took, outcome.Err
-		if outcome.Object != nil && a.State != Absent {
-			it.Answer = outcome.Object.Object
-		}
-	}
-}
-
-func (a *Applier) targets(goal ready.Goal, items []*item) (waiting []*item, targets []ready.Target) {
+	var awaited ChangeSet
 	for _, it := range items {
-		if !it.Attempted || it.Err != nil {
-			continue
-		}
-		if it.Method == "" {
-			// state: patched found no object. An explicit goal must be met all the same.
-			if goal.Explicit() && it.resolved {
-				waiting, targets = append(waiting, it), append(targets, it.target(nil))
-			} else if goal.Explicit() && !goal.Absent {
-				it.Err = fmt.Errorf("%s: the server has no such kind, so there is nothing to wait for", it.Title())
-			}
-			continue
-		}
-		it.Waited = new(time.Duration)
-		known := it.After
-		if a.State == Absent {
-			known = it.Before
-		}
-		if known != nil && (known.GetName() != "" || goal.Explicit()) && goal.Blocks(it.resource) {
-			waiting, targets = append(waiting, it), append(targets, it.target(known))
+		if it.awaits(waiter.Goal) {
+			awaited = append(awaited, &it.Change)
 		}
 	}
-	return waiting, targets
+	if len(awaited) > 0 {
+		awaited.Await(ctx, waiter.All)
+	}
 }
 
-func (it *item) target(known *unstructured.Unstructured) ready.Target {
-	return ready.Target{Resource: it.resource, Namespace: it.Wanted.GetNamespace(), Name: cmp.Or(known, it.Wanted).GetName(), Known: known}
+// awaits reports whether there is anything to wait for. A wait with nothing to do counts as one of no length.
+func (it *item) awaits(goal ready.Goal) bool {
+	switch {
+	case it.Action == NoAction || it.Err != nil:
+		return false
+	case it.Action == SkipAction: // The object was not found, and an explicit goal must be met all the same.
+		return goal.Explicit()
+	}
+	it.Waited = new(time.Duration)
+	exists := it.After != nil || it.Before != nil
+	return exists && (it.Object.GetName() != "" || goal.Explicit()) && goal.Blocks(it.Resource)
+}
+
+func (it *item) liveTarget() ready.Target {
+	return ready.Target{Resource: it.Resource, Namespace: it.live.GetNamespace(), Name: it.live.GetName(), Known: it.live}
 }

@@ -22,7 +22,7 @@ func (a *Applier) writeFor(it *item) (send sender, verb string) {
 }
 
 func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	if how.dryRun && !heedsDryRun(it.resource) {
+	if how.dryRun && !heedsDryRun(it.Resource) {
 		return it.Wanted, nil
 	}
 	// An apply would also update an object that someone made after our read.
@@ -34,7 +34,7 @@ func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructure
 
 // post creates the object, and fails if it exists.
 func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstructured, how write) (_ *unstructured.Unstructured, err error) {
-	if how.dryRun && !heedsDryRun(it.resource) {
+	if how.dryRun && !heedsDryRun(it.Resource) {
 		return object, nil
 	}
 	if a.Strategy == ClientSide && object.GetName() != "" {
@@ -45,14 +45,14 @@ func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstr
 	options := metav1.CreateOptions{
 		DryRun: DryRunOption(how.dryRun), FieldManager: cmp.Or(a.Manager, FieldManager), FieldValidation: a.fieldValidation(),
 	}
-	if object.GetName() == "" && object.GetGenerateName() != "" && !how.dryRun && slices.Contains(it.resource.Verbs, "get") {
+	if object.GetName() == "" && object.GetGenerateName() != "" && !how.dryRun && slices.Contains(it.Resource.Verbs, "get") {
 		object = it.withGeneratedName(object)
 	}
 	return a.objects(it).Create(ctx, object, options)
 }
 
 func (a *Applier) update(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	if how.dryRun && !heedsDryRun(it.resource) {
+	if how.dryRun && !heedsDryRun(it.Resource) {
 		return a.predictUpdate(it)
 	}
 	if a.Subresource != "" && a.Strategy != JSONPatch {
@@ -154,4 +154,23 @@ func DryRunOption(dryRun bool) []string {
 		return []string{metav1.DryRunAll}
 	}
 	return nil
+}
+
+// toSend returns a copy of the definition, with what KeepLive keeps.
+func (a *Applier) toSend(wanted, live *unstructured.Unstructured) *unstructured.Unstructured {
+	if wanted = wanted.DeepCopy(); a.KeepLive == nil || live == nil {
+		return wanted
+	}
+	previous, _ := lastApplied(live)
+	a.KeepLive(wanted, live, func(path ...string) bool {
+		_, given, _ := unstructured.NestedFieldNoCopy(wanted.Object, path...)
+		_, wasGiven, _ := unstructured.NestedFieldNoCopy(previous, path...)
+		return !given && a.Strategy != Replace && (a.Strategy != ClientSide || !wasGiven)
+	})
+	return wanted
+}
+
+// PatchOptions are those of a patch that kubeplay makes under its own name.
+func PatchOptions(dryRun bool) metav1.PatchOptions {
+	return metav1.PatchOptions{FieldManager: FieldManager, DryRun: DryRunOption(dryRun)}
 }

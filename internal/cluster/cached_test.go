@@ -1,3 +1,5 @@
+//go:build integration
+
 package cluster
 
 import (
@@ -10,14 +12,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // The real operator's cache is stale only for moments. This one is for ever.
 func TestNoAnswerOfAnOperatorsCacheIsBelieved(t *testing.T) {
 	t.Parallel()
-	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		query := r.URL.Query()
 		if r.Method != http.MethodGet || strings.Contains(r.URL.Path, "/watch/") || query.Has("fieldSelector") && !query.Has("watch") {
 			cluster.ServeHTTP(w, r)

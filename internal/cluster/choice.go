@@ -11,7 +11,8 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/cluster/transport"
 )
 
 // invalidKubeconfig leads messages that playbooks match.
@@ -89,7 +90,7 @@ func (c *choice) server(ctx context.Context, o *Options) string {
 	if err != nil {
 		return c.cluster.Server
 	}
-	if named, err := serverURL(o.Host); err != nil || !sameServer(own, named) || own.Path != named.Path {
+	if named, err := serverURL(o.Host); err != nil || !transport.SameServer(own, named) || own.Path != named.Path {
 		notice.Warn(ctx, "`host` is not used, where kubectl would use it: the task goes to %s, which its credentials belong to. "+
 			"To reach `host`, set `api_key`, or `client_cert` and `client_key`, beside it.", own)
 	}

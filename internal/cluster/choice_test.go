@@ -1,3 +1,5 @@
+//go:build integration
+
 package cluster
 
 import (
@@ -9,18 +11,18 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func kubeconfigFor(t *testing.T, name string, user object) string {
 	t.Helper()
-	return file(t, t.TempDir(), name, clustertest.Kubeconfig(name, object{"server": "https://" + name + ".test"}, user))
+	return tempFile(t, t.TempDir(), name, testfaults.Kubeconfig(name, object{"server": "https://" + name + ".test"}, user))
 }
 
 func TestTheTargetIsTheIncumbentsWithAWarningWhereKubectlDiffers(t *testing.T) {
 	a, b := kubeconfigFor(t, "a", object{"token": "token-a"}), kubeconfigFor(t, "b", object{"token": "token-b"})
-	admin := clustertest.Admin(t)
+	admin := testfaults.Admin(t)
 	certified := kubeconfigFor(t, "c", object{"client-certificate-data": admin.CertData, "client-key-data": admin.KeyData})
 	const host, pod = "https://host.test", "https://pod.test:443"
 	for name, c := range map[string]struct {
@@ -59,10 +61,10 @@ func TestTheTargetIsTheIncumbentsWithAWarningWhereKubectlDiffers(t *testing.T) {
 			ctx, log := listening(t)
 			client, err := pool.Connect(ctx, c.options)
 			must(t, err)
-			proof, err := client.credential(ctx, nil)
+			info, err := client.credential(ctx, nil)
 			must(t, err)
 			want(t, "host", client.Host(), c.host)
-			want(t, "token", proof.Token, c.token)
+			want(t, "token", info.Token, c.token)
 			warnings := strings.Join(log.Warnings(), "\n")
 			wantText(t, warnings, c.warns)
 			want(t, "warned: "+warnings, warnings != "", c.warns != "")
@@ -74,9 +76,9 @@ func enterPod(t *testing.T, pool *Pool, host, port, token string) {
 	t.Helper()
 	t.Setenv("KUBERNETES_SERVICE_HOST", host)
 	t.Setenv("KUBERNETES_SERVICE_PORT", port)
-	file(t, pool.serviceAccount, "token", token)
-	file(t, pool.serviceAccount, "namespace", "own\n")
-	file(t, pool.serviceAccount, "ca.crt", string(clustertest.Admin(t).CAData))
+	tempFile(t, pool.serviceAccount, "token", token)
+	tempFile(t, pool.serviceAccount, "namespace", "own\n")
+	tempFile(t, pool.serviceAccount, "ca.crt", string(testfaults.Admin(t).CAData))
 }
 
 func TestBadSettingsNameTheCauseAndHideSecrets(t *testing.T) {
@@ -85,7 +87,7 @@ func TestBadSettingsNameTheCauseAndHideSecrets(t *testing.T) {
 	t.Setenv("KUBECONFIG", "")
 	good := kubeconfigFor(t, "good", object{"token": "hush"})
 	path := func(text string) Options {
-		return Options{KubeconfigPaths: []string{file(t, t.TempDir(), "config", text)}}
+		return Options{KubeconfigPaths: []string{tempFile(t, t.TempDir(), "config", text)}}
 	}
 	server := object{"server": "https://a.test"}
 	for text, options := range map[string]Options{
@@ -125,7 +127,7 @@ func TestBadSettingsNameTheCauseAndHideSecrets(t *testing.T) {
 func TestAnEditedKubeconfigShowsInTheNextTask(t *testing.T) {
 	pool, dir := newPool(t), t.TempDir()
 	for _, server := range []string{"https://a.test", "https://b.test"} {
-		path := file(t, dir, "config", clustertest.Kubeconfig("test", object{"server": server}, object{}))
+		path := tempFile(t, dir, "config", testfaults.Kubeconfig("test", object{"server": server}, object{}))
 		want(t, "host", connect(t, pool, Options{KubeconfigPaths: []string{path}}).Host(), server)
 	}
 }
@@ -133,7 +135,7 @@ func TestAnEditedKubeconfigShowsInTheNextTask(t *testing.T) {
 func TestVaultedFilesAreReadFromMemory(t *testing.T) {
 	plain, err := os.ReadFile(kubeconfigFor(t, "a", object{}))
 	must(t, err)
-	path := file(t, t.TempDir(), "config", "$ANSIBLE_VAULT;1.1;AES256")
+	path := tempFile(t, t.TempDir(), "config", "$ANSIBLE_VAULT;1.1;AES256")
 	client := connect(t, newPool(t), Options{KubeconfigPaths: []string{path}, Files: map[string][]byte{path: append([]byte("\ufeff"), plain...)}})
 	want(t, "host", client.Host(), "https://a.test")
 }

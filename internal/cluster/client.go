@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kubeplay/internal/cluster/credential"
+	"kubeplay/internal/cluster/transport"
 )
 
 // Client is one task's view of a cluster. It is safe for concurrent use.
@@ -32,13 +32,15 @@ type Client struct {
 	typed   func() *kubernetes.Clientset
 	kinds   catalog
 
-	// hopeless is a credential that was refused although just renewed, so renewing again is no use.
-	hopeless atomic.Pointer[credential.Credential]
-	mu       sync.Mutex
-	secrets  []string
+	mu      sync.Mutex
+	secrets []string
 }
 
 func (c *Client) configure(as rest.ImpersonationConfig) error {
+	requests := &transport.Client{
+		Link: c.link.Link, Timeout: c.timeout, Credential: c.credential, Renewable: c.login != nil,
+		Username: c.identity.Username, Password: c.identity.Password, OnUnauthorized: c.adviseOnUnauthorized,
+	}
 	c.config = &rest.Config{
 		Host:        c.link.Server,
 		UserAgent:   "kubeplay",
@@ -47,9 +49,9 @@ func (c *Client) configure(as rest.ImpersonationConfig) error {
 		// JSON, so that the transport can read and explain a failure.
 		ContentConfig:  rest.ContentConfig{ContentType: runtime.ContentTypeJSON},
 		WarningHandler: rest.NoWarnings{},
-		WrapTransport:  func(dialer http.RoundTripper) http.RoundTripper { return &transport{client: c, upgrader: dialer} },
+		WrapTransport:  requests.Wrap,
 		// Only streams dial with the rest: every other request takes the link's connections.
-		Proxy: http.ProxyURL(c.link.Proxy.url),
+		Proxy: http.ProxyURL(c.link.Proxy.Parsed),
 		TLSClientConfig: rest.TLSClientConfig{
 			Insecure:   c.link.Insecure,
 			ServerName: c.link.ServerName,

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +18,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
-	"kubeplay/internal/cluster/flight"
+	"kubeplay/internal/base/flight"
+	"kubeplay/internal/cluster/transport"
 )
 
 const (
@@ -49,6 +51,17 @@ type catalog struct {
 
 func isBuiltIn(group string) bool {
 	return scheme.Scheme.IsGroupRegistered(group) || group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io"
+}
+
+// groupDiscovery matches the list of one group's kinds.
+var groupDiscovery = regexp.MustCompile(`/apis/([^/]+)/[^/]+$`)
+
+// PastBrokenAPIs is for a discovery of every group, which must not wait for an aggregated API that is down.
+func PastBrokenAPIs(ctx context.Context) context.Context {
+	return transport.FailFast(ctx, func(path string) bool {
+		group := groupDiscovery.FindStringSubmatch(path)
+		return group != nil && !isBuiltIn(group[1])
+	})
 }
 
 func discoveryPath(gv schema.GroupVersion) string {
@@ -93,7 +106,7 @@ func (c *Client) fetchDocument(ctx context.Context, path string) (*document, err
 	err = result.Error()
 	if apierrors.IsNotFound(err) {
 		if path == corePath || path == groupsPath {
-			return nil, fmt.Errorf("%s is not a Kubernetes API server: it has no %s", c.link.name(), path)
+			return nil, fmt.Errorf("%s is not a Kubernetes API server: it has no %s", c.link.Name(), path)
 		}
 		// A wrong address says 404 to everything, which must not pass for a kind that is gone.
 		_, _, err := c.document(ctx, &c.link.builtIn, corePath, false)
@@ -107,7 +120,7 @@ func (c *Client) fetchDocument(ctx context.Context, path string) (*document, err
 	body, _ := result.Raw()
 	var fetched document
 	if json.Unmarshal(body, &fetched) != nil || (fetched.Resources == nil && fetched.Groups == nil && !strings.HasPrefix(fetched.Kind, "API")) {
-		return nil, fmt.Errorf("%s did not answer %s as a Kubernetes API server does: check the address", c.link.name(), path)
+		return nil, fmt.Errorf("%s did not answer %s as a Kubernetes API server does: check the address", c.link.Name(), path)
 	}
 	return &fetched, nil
 }

@@ -8,30 +8,21 @@ import (
 	"strings"
 
 	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kubeplay/internal/cluster/transport"
 )
 
-// endpoint is how to reach a server, with every file already read. Its fields are exported to be hashed as JSON.
-type endpoint struct {
-	Server, ServerName string
-	CA                 []byte
-	Insecure           bool
-	DisableCompression bool
-	Proxy              proxy
-
-	url *url.URL
-}
-
-func newEndpoint(o *Options, cluster api.Cluster) (endpoint, error) {
+func newEndpoint(o *Options, cluster api.Cluster) (transport.Endpoint, error) {
 	address, err := serverURL(cluster.Server)
 	if err != nil {
-		return endpoint{}, err
+		return transport.Endpoint{}, err
 	}
-	e := endpoint{
+	e := transport.Endpoint{
 		Server:             address.String(),
 		ServerName:         cmp.Or(o.TLSServerName, cluster.TLSServerName),
 		Insecure:           cluster.InsecureSkipTLSVerify,
 		DisableCompression: cluster.DisableCompression,
-		url:                address,
+		Parsed:             address,
 	}
 	if o.CACert != "" {
 		cluster.CertificateAuthority, cluster.CertificateAuthorityData = o.CACert, nil
@@ -41,7 +32,7 @@ func newEndpoint(o *Options, cluster api.Cluster) (endpoint, error) {
 	}
 	if !e.Insecure {
 		if e.CA, err = o.dataOrFile("CA certificate", cluster.CertificateAuthorityData, cluster.CertificateAuthority); err != nil {
-			return endpoint{}, err
+			return transport.Endpoint{}, err
 		}
 	}
 	e.Proxy, err = chooseProxy(o, cluster.ProxyURL, address)
@@ -64,8 +55,4 @@ func serverURL(server string) (*url.URL, error) {
 		return nil, fmt.Errorf("%q is not a server's address, such as https://api.example.com:6443", server)
 	}
 	return address, nil
-}
-
-func sameServer(a, b *url.URL) bool {
-	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && portOf(a) == portOf(b)
 }

@@ -14,8 +14,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster/credential"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/cluster/transport"
 )
 
 // identity is how a task proves who it is: a certificate, and at most one of the rest.
@@ -33,7 +34,7 @@ type identity struct {
 	fromAPIKey bool
 }
 
-func newIdentity(ctx context.Context, o *Options, chosen choice, e endpoint) (identity, error) {
+func newIdentity(ctx context.Context, o *Options, chosen choice, e transport.Endpoint) (identity, error) {
 	user := chosen.user
 	if o.ClientCert != "" {
 		user.ClientCertificate, user.ClientCertificateData = o.ClientCert, nil
@@ -101,7 +102,7 @@ func (id *identity) readCertificate(o *Options, user api.AuthInfo) (err error) {
 	return nil
 }
 
-func newPlugin(user api.AuthInfo, cluster api.Cluster, e endpoint) *credential.Plugin {
+func newPlugin(user api.AuthInfo, cluster api.Cluster, e transport.Endpoint) *credential.Plugin {
 	plugin := &credential.Plugin{Config: user.Exec}
 	if user.LocationOfOrigin != "" {
 		plugin.Dir = filepath.Dir(user.LocationOfOrigin)

@@ -1,3 +1,5 @@
+//go:build integration
+
 package cluster
 
 import (
@@ -12,8 +14,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func serviceAccount(t *testing.T) (user, token string) {
@@ -26,17 +28,17 @@ func serviceAccount(t *testing.T) (user, token string) {
 }
 
 func TestEachWayInArrivesAsItsUser(t *testing.T) {
-	admin, pool, dir := clustertest.Admin(t), newPool(t), t.TempDir()
+	admin, pool, dir := testfaults.Admin(t), newPool(t), t.TempDir()
 	administrator := whoAmI(t, connect(t, pool, asAdmin(t))).Username
 	account, token := serviceAccount(t)
-	ca, cert, key := file(t, dir, "ca", string(admin.CAData)), file(t, dir, "cert", string(admin.CertData)), file(t, dir, "key", string(admin.KeyData))
-	file(t, dir, "token", token+"\n")
+	ca, cert, key := tempFile(t, dir, "ca", string(admin.CAData)), tempFile(t, dir, "cert", string(admin.CertData)), tempFile(t, dir, "key", string(admin.KeyData))
+	tempFile(t, dir, "token", token+"\n")
 	relative := func(name string, user object) Options {
 		cluster := object{"server": admin.Host, "certificate-authority": "ca"}
-		return Options{KubeconfigPaths: []string{file(t, dir, name, clustertest.Kubeconfig(name, cluster, user))}}
+		return Options{KubeconfigPaths: []string{tempFile(t, dir, name, testfaults.Kubeconfig(name, cluster, user))}}
 	}
-	status := file(t, dir, "status", object{"clientCertificateData": string(admin.CertData), "clientKeyData": string(admin.KeyData)})
-	tokenPlugin := clustertest.NewPlugin(t, `answer '{"token":"`+token+`"}'`)
+	status := tempFile(t, dir, "status", object{"clientCertificateData": string(admin.CertData), "clientKeyData": string(admin.KeyData)})
+	tokenPlugin := testfaults.NewPlugin(t, `answer '{"token":"`+token+`"}'`)
 	besideUsername := inline(realCluster(t), object{"exec": tokenPlugin.Exec, "username": "other"})
 	besideUsername.Username = "another"
 
@@ -52,7 +54,7 @@ func TestEachWayInArrivesAsItsUser(t *testing.T) {
 		"the kubeconfig's as":      {relative("as", object{"client-certificate": "cert", "client-key": "key", "as": "jane"}), "jane"},
 		"a plugin's token":         {inline(realCluster(t), tokenPlugin.User()), account},
 		"a plugin beside username": {besideUsername, account},
-		"a plugin's certificate":   {inline(realCluster(t), clustertest.NewPlugin(t, `answer "$(cat '`+status+`')"`).User()), administrator},
+		"a plugin's certificate":   {inline(realCluster(t), testfaults.NewPlugin(t, `answer "$(cat '`+status+`')"`).User()), administrator},
 	} {
 		t.Run(name, func(t *testing.T) {
 			client := connect(t, pool, c.options)
@@ -81,7 +83,7 @@ func TestImpersonationStaysWithItsTask(t *testing.T) {
 }
 
 func TestBasicAuthIsSent(t *testing.T) {
-	front := clustertest.NewFront(t, echoAuthorization)
+	front := testfaults.NewFront(t, echoAuthorization)
 	wantSent(t, connect(t, newPool(t), Options{Host: front.URL, CACert: front.CAFile, Username: "me", Password: "pw"}), "Basic bWU6cHc=")
 	wantSent(t, connect(t, newPool(t), inline(front.Cluster(), object{"username": "me", "password": "pw"})), "Basic bWU6cHc=")
 }
@@ -107,7 +109,7 @@ func TestUnauthorizedHintsAtBracesAndNeverShowsTheToken(t *testing.T) {
 		"sha256~Zm9vYmFy_Zm9vYmFy":            false,
 		"eyJhbGciOiJub25lIn0.eyJhIjoxfQ.c2ln": false,
 	} {
-		_, err := connect(t, newPool(t), Options{Host: clustertest.Admin(t).Host, ValidateCerts: new(false), APIKey: token}).Resolve(t.Context(), "v1", "Pod")
+		_, err := connect(t, newPool(t), Options{Host: testfaults.Admin(t).Host, ValidateCerts: new(false), APIKey: token}).Resolve(t.Context(), "v1", "Pod")
 		wantError(t, err, "did not accept `api_key`")
 		wantHidden(t, err, token)
 		want(t, "IsUnauthorized", apierrors.IsUnauthorized(err), true)
@@ -116,9 +118,9 @@ func TestUnauthorizedHintsAtBracesAndNeverShowsTheToken(t *testing.T) {
 }
 
 func TestOIDCRefreshesOnceAndPersistsOnlyWhenAsked(t *testing.T) {
-	front, config := clustertest.NewOIDC(t)
+	front, config := testfaults.NewOIDC(t)
 	dir, pool := t.TempDir(), newPool(t)
-	path, link := file(t, dir, "config", config), dir+"/link"
+	path, link := tempFile(t, dir, "config", config), dir+"/link"
 	must(t, os.Symlink(path, link))
 	use := func(pool *Pool, persist *bool) string {
 		_, err := get(t.Context(), connect(t, pool, Options{KubeconfigPaths: []string{link}, PersistConfig: persist}), "/version")
@@ -141,10 +143,10 @@ func TestOIDCRefreshesOnceAndPersistsOnlyWhenAsked(t *testing.T) {
 }
 
 func TestAVaultedKubeconfigIsNeverRewritten(t *testing.T) {
-	_, config := clustertest.NewOIDC(t)
-	plain, err := os.ReadFile(file(t, t.TempDir(), "plain", config))
+	_, config := testfaults.NewOIDC(t)
+	plain, err := os.ReadFile(tempFile(t, t.TempDir(), "plain", config))
 	must(t, err)
-	path := file(t, t.TempDir(), "config", "$ANSIBLE_VAULT")
+	path := tempFile(t, t.TempDir(), "config", "$ANSIBLE_VAULT")
 	ctx, log := listening(t)
 	_, err = newPool(t).Connect(ctx, Options{KubeconfigPaths: []string{path}, Files: map[string][]byte{path: plain}, PersistConfig: new(true)})
 	must(t, err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kubeplay/internal/cluster/credential"
+	"kubeplay/internal/cluster/transport"
 )
 
 // Inspection takes the steps of Connect one at a time, so that each can be reported. It writes nothing.
@@ -15,11 +16,11 @@ type Inspection struct {
 	pool    *Pool
 	options Options
 	chosen  choice
-	server  endpoint
+	server  transport.Endpoint
 }
 
-// Proof describes a credential without showing it.
-type Proof struct {
+// CredentialInfo describes a credential without showing it.
+type CredentialInfo struct {
 	// Kind is none, certificate, token, password, oidc or plugin.
 	Kind string
 	// Source says where it comes from.
@@ -73,38 +74,38 @@ func (i *Inspection) Anonymous() (*Client, error) {
 
 // Client returns a task's client, which has no credential yet. Server must have succeeded.
 // It never refreshes an OIDC token: the issuer may take a refresh token only once, and the next would be lost.
-func (i *Inspection) Client(ctx context.Context) (*Client, Proof, error) {
+func (i *Inspection) Client(ctx context.Context) (*Client, CredentialInfo, error) {
 	id, err := newIdentity(ctx, &i.options, i.chosen, i.server)
 	if err != nil {
-		return nil, Proof{}, err
+		return nil, CredentialInfo{}, err
 	}
-	proof, secrets := id.proof(), id.secrets()
+	info, secrets := id.info(), id.secrets()
 	if id.OIDC != nil {
 		id.Token, id.OIDC = id.OIDC.Tokens.ID, nil
 	}
 	client, err := i.pool.newClient(&i.options, i.chosen, i.server, id)
 	if err != nil {
-		return nil, proof, err
+		return nil, info, err
 	}
 	client.keepSecrets(secrets...)
-	return client, proof, nil
+	return client, info, nil
 }
 
-func (id *identity) proof() Proof {
-	proof := Proof{Kind: "none", Source: id.origin}
+func (id *identity) info() CredentialInfo {
+	info := CredentialInfo{Kind: "none", Source: id.origin}
 	switch {
 	case id.Plugin != nil:
-		proof.Kind, proof.Source = "plugin", "the credential plugin `"+id.Plugin.Config.Command+"`"
+		info.Kind, info.Source = "plugin", "the credential plugin `"+id.Plugin.Config.Command+"`"
 	case id.OIDC != nil:
-		proof.Kind, proof.Refreshable = "oidc", id.OIDC.Tokens.Refresh != ""
+		info.Kind, info.Refreshable = "oidc", id.OIDC.Tokens.Refresh != ""
 	case len(id.Cert) > 0:
-		proof.Kind = "certificate"
+		info.Kind = "certificate"
 	case id.Token != "" || id.TokenFile != "":
-		proof.Kind = "token"
+		info.Kind = "token"
 	case id.Password != "":
-		proof.Kind = "password"
+		info.Kind = "password"
 	}
-	return proof
+	return info
 }
 
 // LogIn gets the credential, and returns its expiry, which is zero if none is known.

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +15,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	configfile "kubeplay/internal/kubeconfig"
+	"kubeplay/internal/base/file"
+	configfile "kubeplay/internal/cluster/kubeconfig"
 )
 
 // kubeconfig is the merge of every file that was found. Its entries are shared between tasks, and never altered.
@@ -65,24 +65,11 @@ func kubeconfigPaths(o *Options) []string {
 	}
 	var paths []string
 	for _, path := range listed {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = filepath.Join(homeFolder(), rest)
-		}
 		if path != "" {
-			paths = append(paths, absolute(path))
+			paths = append(paths, absolute(file.ExpandHome(path)))
 		}
 	}
 	return paths
-}
-
-func homeFolder() string {
-	if home, err := os.UserHomeDir(); err == nil {
-		return home
-	}
-	if account, err := user.Current(); err == nil {
-		return account.HomeDir
-	}
-	return "~"
 }
 
 // parseKubeconfig remembers results by content, so an edit shows at once and an unchanged file costs only its reading.

@@ -1,3 +1,5 @@
+//go:build integration
+
 package cluster
 
 import (
@@ -10,9 +12,9 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/notice"
-	"kubeplay/internal/testcluster"
+	"kubeplay/internal/base/notice"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 // TestMain fixes the property tests' seed; -rapid.seed still picks another.
@@ -26,8 +28,8 @@ func TestMain(m *testing.M) {
 type object = map[string]any
 
 var (
-	must = clustertest.Must
-	file = clustertest.File
+	must     = testfaults.Must
+	tempFile = testfaults.File
 )
 
 // newPool returns a pool that sees no service account, even if the tests run in a pod.
@@ -50,17 +52,17 @@ func asAdmin(t *testing.T) Options {
 	return Options{KubeconfigPaths: []string{testcluster.Kubeconfig(t)}}
 }
 
-func through(front *clustertest.Front) Options {
+func through(front *testfaults.Front) Options {
 	return Options{Host: front.URL, CACert: front.CAFile, APIKey: "any-token"}
 }
 
 func inline(cluster, user object) Options {
-	return Options{KubeconfigInline: clustertest.Kubeconfig("test", cluster, user)}
+	return Options{KubeconfigInline: testfaults.Kubeconfig("test", cluster, user)}
 }
 
 func realCluster(t *testing.T) object {
 	t.Helper()
-	admin := clustertest.Admin(t)
+	admin := testfaults.Admin(t)
 	return object{"server": admin.Host, "certificate-authority-data": admin.CAData}
 }
 

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"kubeplay/internal/textfile"
+	"kubeplay/internal/base/file"
 )
 
 const defaultRequestTimeout = 30 * time.Second
@@ -34,6 +34,8 @@ type Options struct {
 	KubeconfigInline map[string]any
 	// NoKubeconfig uses Host with only the credential beside it, which may be none.
 	NoKubeconfig bool
+	// NoCredentialCache runs the credential plugin for this client alone.
+	NoCredentialCache bool
 	// NoNamespace keeps the context's namespace from standing in for the task's.
 	NoNamespace bool
 	// Files holds decrypted files by absolute path. They are read in place of the disk.
@@ -60,7 +62,7 @@ func (o *Options) readFile(path string) ([]byte, error) {
 	if data, ok := o.Files[absolute(path)]; ok {
 		return data, nil
 	}
-	return textfile.Read(path)
+	return file.Read(path)
 }
 
 // dataOrFile returns data if there is any, or else the file at path, if there is one.

@@ -9,9 +9,9 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster/credential"
-	configfile "kubeplay/internal/kubeconfig"
-	"kubeplay/internal/notice"
+	configfile "kubeplay/internal/cluster/kubeconfig"
 )
 
 // tokenSaver writes refreshed OIDC tokens back to the kubeconfig that they came from.

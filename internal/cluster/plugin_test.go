@@ -1,3 +1,5 @@
+//go:build integration
+
 package cluster
 
 import (
@@ -12,13 +14,13 @@ import (
 	"testing"
 	"time"
 
-	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/tests/rig/testfaults"
 )
 
 const numberedToken = `answer "{\"token\":\"token-$RUN\"}"`
 
 func TestAFailingPluginIsReportedInItsOwnWords(t *testing.T) {
-	front := clustertest.NewFront(t, nil)
+	front := testfaults.NewFront(t, nil)
 	for name, c := range map[string]struct {
 		script string
 		exec   object
@@ -37,7 +39,7 @@ func TestAFailingPluginIsReportedInItsOwnWords(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			plugin := clustertest.NewPlugin(t, c.script)
+			plugin := testfaults.NewPlugin(t, c.script)
 			maps.Copy(plugin.Exec, c.exec)
 			_, err := newPool(t).Connect(t.Context(), inline(front.Cluster(), plugin.User()))
 			wantError(t, err, c.texts...)
@@ -50,7 +52,7 @@ func TestAFailingPluginIsReportedInItsOwnWords(t *testing.T) {
 func TestAHangingPluginIsKilledWithItsChildren(t *testing.T) {
 	for _, cancelled := range []bool{false, true} {
 		// The pipe ends only when no process is left to hold it.
-		plugin := clustertest.NewPlugin(t, "echo Open this URL >&2; sleep 600 >held & wait")
+		plugin := testfaults.NewPlugin(t, "echo Open this URL >&2; sleep 600 >held & wait")
 		pipe := filepath.Join(plugin.Dir, "held")
 		must(t, syscall.Mkfifo(pipe, 0o600))
 		ctx, cancel := context.WithCancel(t.Context())
@@ -82,7 +84,7 @@ func TestAHangingPluginIsKilledWithItsChildren(t *testing.T) {
 }
 
 func TestConcurrentTasksShareOneRunOfThePlugin(t *testing.T) {
-	front, plugin, pool := clustertest.NewFront(t, echoAuthorization), clustertest.NewPlugin(t, "sleep 0.2; "+numberedToken), newPool(t)
+	front, plugin, pool := testfaults.NewFront(t, echoAuthorization), testfaults.NewPlugin(t, "sleep 0.2; "+numberedToken), newPool(t)
 	var tasks sync.WaitGroup
 	for range 20 {
 		tasks.Go(func() { wantSent(t, connect(t, pool, inline(front.Cluster(), plugin.User())), "Bearer token-1") })
@@ -90,54 +92,55 @@ func TestConcurrentTasksShareOneRunOfThePlugin(t *testing.T) {
 	tasks.Wait()
 	want(t, "runs", plugin.Runs(), 1)
 
-	t.Setenv(cacheVariable, "false")
+	uncached := inline(front.Cluster(), plugin.User())
+	uncached.NoCredentialCache = true
 	for _, token := range []string{"Bearer token-2", "Bearer token-3"} {
-		wantSent(t, connect(t, pool, inline(front.Cluster(), plugin.User())), token)
+		wantSent(t, connect(t, pool, uncached), token)
 	}
 }
 
 func TestAnOldPluginRunsInItsKubeconfigsFolder(t *testing.T) {
 	const version = "client.authentication.k8s.io/v1alpha1"
-	front, dir := clustertest.NewFront(t, echoAuthorization), t.TempDir()
-	file(t, dir, "answer", object{"apiVersion": version, "kind": "ExecCredential", "status": object{"token": "old"}})
+	front, dir := testfaults.NewFront(t, echoAuthorization), t.TempDir()
+	tempFile(t, dir, "answer", object{"apiVersion": version, "kind": "ExecCredential", "status": object{"token": "old"}})
 	user := object{"exec": object{"apiVersion": version, "command": "cat", "args": []any{"answer"}}}
-	path := file(t, dir, "config", clustertest.Kubeconfig("a", front.Cluster(), user))
+	path := tempFile(t, dir, "config", testfaults.Kubeconfig("a", front.Cluster(), user))
 	wantSent(t, connect(t, newPool(t), Options{KubeconfigPaths: []string{path}}), "Bearer old")
 }
 
 func TestAPluginIsToldWhatKubectlTellsIt(t *testing.T) {
-	plugin := clustertest.NewPlugin(t, `echo "$PROFILE $KUBERNETES_EXEC_INFO" >told; `+numberedToken)
+	plugin := testfaults.NewPlugin(t, `echo "$PROFILE $KUBERNETES_EXEC_INFO" >told; `+numberedToken)
 	must(t, os.Symlink("/bin/sh", filepath.Join(plugin.Dir, "sh")))
 	plugin.Exec["command"], plugin.Exec["provideClusterInfo"] = "./sh", true
 	plugin.Exec["env"] = []any{object{"name": "PROFILE", "value": "prod"}}
 	cluster := object{"server": "https://a.test", "extensions": []any{
 		object{"name": "client.authentication.k8s.io/exec", "extension": object{"audience": "us"}},
 	}}
-	connect(t, newPool(t), Options{KubeconfigPaths: []string{file(t, plugin.Dir, "config", clustertest.Kubeconfig("a", cluster, plugin.User()))}})
+	connect(t, newPool(t), Options{KubeconfigPaths: []string{tempFile(t, plugin.Dir, "config", testfaults.Kubeconfig("a", cluster, plugin.User()))}})
 	told, err := os.ReadFile(filepath.Join(plugin.Dir, "told"))
 	must(t, err)
 	wantText(t, string(told), `prod {"kind":"ExecCredential"`, `"server":"https://a.test"`, `"config":{"audience":"us"}`, `"interactive":false`)
 }
 
 func TestUnauthorizedRenewsTheCredentialOnlyAFewTimes(t *testing.T) {
-	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Header.Get("Authorization") == "Bearer token-1" || r.URL.Path == "/never" {
-			clustertest.Refuse(w, http.StatusUnauthorized, "Unauthorized")
+			testfaults.Refuse(w, http.StatusUnauthorized, "Unauthorized")
 			return
 		}
 		echoAuthorization(w, r, cluster)
 	})
-	plugin := clustertest.NewPlugin(t, numberedToken)
+	plugin := testfaults.NewPlugin(t, numberedToken)
 	client := connect(t, newPool(t), inline(front.Cluster(), plugin.User()))
 	wantSent(t, client, "Bearer token-2")
 	for range 3 {
 		_, err := get(t.Context(), client, "/never")
 		wantError(t, err, "even when renewed")
 	}
-	want(t, "runs", plugin.Runs(), 2+maxRenewals)
+	want(t, "runs", plugin.Runs(), 2+4)
 
 	dir := t.TempDir()
-	client = connect(t, newPool(t), inline(front.Cluster(), object{"tokenFile": file(t, dir, "token", "token-1")}))
-	file(t, dir, "token", "rotated")
+	client = connect(t, newPool(t), inline(front.Cluster(), object{"tokenFile": tempFile(t, dir, "token", "token-1")}))
+	tempFile(t, dir, "token", "rotated")
 	wantSent(t, client, "Bearer rotated")
 }

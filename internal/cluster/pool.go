@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -14,22 +12,27 @@ import (
 	"k8s.io/klog/v2"
 
 	"kubeplay/internal/cluster/credential"
+	"kubeplay/internal/cluster/transport"
 )
 
 const (
 	maxLinks       = 128
 	maxKubeconfigs = 32
-	// cacheVariable, when false, makes each task run the credential plugin for itself.
-	cacheVariable = "KUBEPLAY_CREDENTIAL_CACHE"
 )
 
 // Pool keeps what is slow to get, for all tasks: connections, credentials and the built-in kinds.
 type Pool struct {
-	links          *recent[*link]
-	logins         *recent[*login]
-	traffic        *recent[*traffic]
-	kubeconfigs    *recent[*api.Config]
+	links          *lruCache[*link]
+	logins         *lruCache[*login]
+	limiters       *lruCache[*transport.Limiter]
+	kubeconfigs    *lruCache[*api.Config]
 	serviceAccount string
+}
+
+// link adds the built-in kinds, which a server keeps for as long as it runs, to its connections.
+type link struct {
+	*transport.Link
+	builtIn documents
 }
 
 // login is a renewable credential. It is kept apart from links, so that a task's proxy or CA doesn't cost a new one.
@@ -44,10 +47,10 @@ func init() { klog.SetLogger(logr.Discard()) }
 // NewPool returns an empty pool.
 func NewPool() *Pool {
 	return &Pool{
-		links:          newRecent(maxLinks, (*link).closeIdle),
-		logins:         newRecent[*login](maxLinks, nil),
-		kubeconfigs:    newRecent[*api.Config](maxKubeconfigs, nil),
-		traffic:        newRecent[*traffic](maxLinks, nil),
+		links:          newLRUCache(maxLinks, (*link).CloseIdle),
+		logins:         newLRUCache[*login](maxLinks, nil),
+		kubeconfigs:    newLRUCache[*api.Config](maxKubeconfigs, nil),
+		limiters:       newLRUCache[*transport.Limiter](maxLinks, nil),
 		serviceAccount: "/var/run/secrets/kubernetes.io/serviceaccount",
 	}
 }
@@ -86,14 +89,17 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	return c, nil
 }
 
-func (p *Pool) newClient(o *Options, chosen choice, server endpoint, id identity) (*Client, error) {
+func (p *Pool) newClient(o *Options, chosen choice, server transport.Endpoint, id identity) (*Client, error) {
 	as, err := impersonation(o, chosen.user)
 	if err != nil {
 		return nil, err
 	}
 	c := &Client{identity: id, namespace: chosen.namespace, origin: chosen.origin, timeout: cmp.Or(o.RequestTimeout, defaultRequestTimeout)}
-	shared, _ := keyed(p.traffic, server.Server, func() (*traffic, error) { return newTraffic(), nil })
-	if c.link, err = keyed(p.links, []any{server, id}, func() (*link, error) { return newLink(server, id, shared) }); err != nil {
+	limiter, _ := keyed(p.limiters, server.Server, func() (*transport.Limiter, error) { return transport.NewLimiter(), nil })
+	if c.link, err = keyed(p.links, []any{server, id}, func() (*link, error) {
+		shared, err := transport.NewLink(server, id.Cert, id.Key, limiter)
+		return &link{Link: shared}, err
+	}); err != nil {
 		return nil, err
 	}
 	if c.login, err = p.login(o, server, id); err != nil {
@@ -102,7 +108,7 @@ func (p *Pool) newClient(o *Options, chosen choice, server endpoint, id identity
 	if id.OIDC != nil && o.PersistConfig != nil && *o.PersistConfig {
 		c.saver = newTokenSaver(o, chosen, id.OIDC.Tokens)
 	}
-	c.keepSecrets(append(id.secrets(), server.Proxy.secrets()...)...)
+	c.keepSecrets(append(id.secrets(), server.Proxy.Secrets()...)...)
 	if err := c.configure(as); err != nil {
 		return nil, err
 	}
@@ -110,7 +116,7 @@ func (p *Pool) newClient(o *Options, chosen choice, server endpoint, id identity
 }
 
 // login returns nil if the identity needs no renewing.
-func (p *Pool) login(o *Options, server endpoint, id identity) (*login, error) {
+func (p *Pool) login(o *Options, server transport.Endpoint, id identity) (*login, error) {
 	switch {
 	case id.TokenFile != "":
 		return &login{cache: credential.NewCache(credential.TokenFile(id.TokenFile, o.readFile))}, nil
@@ -121,7 +127,7 @@ func (p *Pool) login(o *Options, server endpoint, id identity) (*login, error) {
 		})
 	case id.Plugin != nil:
 		build := func() (*login, error) { return &login{cache: credential.NewCache(id.Plugin.Fetch)}, nil }
-		if switchedOff(os.Getenv(cacheVariable)) {
+		if o.NoCredentialCache {
 			return build()
 		}
 		return keyed(p.logins, []any{server.Server, id.Plugin}, build)
@@ -129,11 +135,7 @@ func (p *Pool) login(o *Options, server endpoint, id identity) (*login, error) {
 	return nil, nil
 }
 
-func switchedOff(value string) bool {
-	return slices.Contains([]string{"0", "false", "no", "off", "n", "f"}, strings.ToLower(value))
-}
-
-func keyed[T any](values *recent[T], settings any, build func() (T, error)) (T, error) {
+func keyed[T any](values *lruCache[T], settings any, build func() (T, error)) (T, error) {
 	data, err := json.Marshal(settings)
 	if err != nil {
 		var none T

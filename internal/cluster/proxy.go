@@ -2,41 +2,34 @@ package cluster
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"kubeplay/internal/cluster/transport"
 )
-
-// proxy is the proxy for one server. Its URL is empty for a direct connection.
-type proxy struct {
-	URL, BasicAuth, UserAgent string
-
-	url *url.URL
-}
 
 // chooseProxy prefers the task's proxy, then the kubeconfig's, then the environment's.
 // As in kubectl, NO_PROXY limits only the last.
-func chooseProxy(o *Options, fromKubeconfig string, server *url.URL) (proxy, error) {
+func chooseProxy(o *Options, fromKubeconfig string, server *url.URL) (transport.Proxy, error) {
 	if bypasses(o.NoProxy, server) {
-		return proxy{}, nil
+		return transport.Proxy{}, nil
 	}
 	address, err := proxyURL(cmp.Or(o.Proxy, fromKubeconfig), server)
 	if address == nil {
-		return proxy{}, err
+		return transport.Proxy{}, err
 	}
 	if o.ProxyBasicAuth != "" {
 		// In the URL, it also reaches the dialers of streams, which take no headers.
 		name, password, _ := strings.Cut(o.ProxyBasicAuth, ":")
 		address.User = url.UserPassword(name, password)
 	}
-	return proxy{URL: address.String(), BasicAuth: o.BasicAuth, UserAgent: o.ProxyUserAgent, url: address}, nil
+	return transport.Proxy{URL: address.String(), BasicAuth: o.BasicAuth, UserAgent: o.ProxyUserAgent, Parsed: address}, nil
 }
 
 func proxyURL(named string, server *url.URL) (*url.URL, error) {
@@ -64,7 +57,7 @@ func bypasses(list string, server *url.URL) bool {
 			}
 			continue
 		}
-		if name, port, err := net.SplitHostPort(entry); err == nil && port == portOf(server) {
+		if name, port, err := net.SplitHostPort(entry); err == nil && port == transport.Port(server) {
 			entry = name
 		}
 		domain := strings.TrimLeft(entry, "*.")
@@ -73,30 +66,4 @@ func bypasses(list string, server *url.URL) bool {
 		}
 	}
 	return false
-}
-
-func portOf(address *url.URL) string {
-	if address.Scheme == "http" {
-		return cmp.Or(address.Port(), "80")
-	}
-	return cmp.Or(address.Port(), "443")
-}
-
-func (p proxy) connectHeader() http.Header {
-	header := http.Header{}
-	if p.BasicAuth != "" {
-		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(p.BasicAuth)))
-	}
-	if p.UserAgent != "" {
-		header.Set("User-Agent", p.UserAgent)
-	}
-	return header
-}
-
-func (p proxy) secrets() []string {
-	if p.url == nil {
-		return nil
-	}
-	password, _ := p.url.User.Password()
-	return []string{password, p.BasicAuth}
 }

@@ -1,3 +1,5 @@
+//go:build integration
+
 package cluster
 
 import (
@@ -10,7 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/remotecommand"
 
-	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func TestTheProxyIsChosenAsKubectlDoes(t *testing.T) {
@@ -40,8 +42,8 @@ func TestTheProxyIsChosenAsKubectlDoes(t *testing.T) {
 }
 
 func TestProxyHeadersReachTheProxy(t *testing.T) {
-	front := clustertest.NewFront(t, echoAuthorization)
-	proxy, options := clustertest.NewProxy(t, front.URL), through(front)
+	front := testfaults.NewFront(t, echoAuthorization)
+	proxy, options := testfaults.NewProxy(t, front.URL), through(front)
 	options.Proxy, options.ProxyBasicAuth, options.BasicAuth, options.ProxyUserAgent = proxy.URL, "me:p@ss:/", "a:b", "agent"
 	wantSent(t, connect(t, newPool(t), options), "Bearer any-token")
 	header := proxy.Tunnels()[0]
@@ -51,7 +53,7 @@ func TestProxyHeadersReachTheProxy(t *testing.T) {
 }
 
 func TestTLSServerNameIsWhatIsVerified(t *testing.T) {
-	front := clustertest.NewFront(t, echoAuthorization)
+	front := testfaults.NewFront(t, echoAuthorization)
 	cluster := front.Cluster()
 	cluster["tls-server-name"] = "other.test"
 	_, err := get(t.Context(), connect(t, newPool(t), inline(cluster, object{})), "/api")
@@ -79,12 +81,12 @@ func libraryCalls(t *testing.T, config *rest.Config) map[string]func() error {
 }
 
 func TestStreamsAndLibrariesGetTheSameProxyCredentialAndExplanations(t *testing.T) {
-	admin := clustertest.Admin(t)
-	proxy := clustertest.NewProxy(t, admin.Host)
-	status := file(t, t.TempDir(), "status", object{"clientCertificateData": string(admin.CertData), "clientKeyData": string(admin.KeyData)})
+	admin := testfaults.Admin(t)
+	proxy := testfaults.NewProxy(t, admin.Host)
+	status := tempFile(t, t.TempDir(), "status", object{"clientCertificateData": string(admin.CertData), "clientKeyData": string(admin.KeyData)})
 	cluster := realCluster(t)
 	cluster["proxy-url"] = proxy.URL
-	options := inline(cluster, clustertest.NewPlugin(t, `answer "$(cat '`+status+`')"`).User())
+	options := inline(cluster, testfaults.NewPlugin(t, `answer "$(cat '`+status+`')"`).User())
 	options.ImpersonateUser = "jane"
 	calls := libraryCalls(t, connect(t, newPool(t), options).RESTConfig())
 	for name, call := range calls {
@@ -95,7 +97,7 @@ func TestStreamsAndLibrariesGetTheSameProxyCredentialAndExplanations(t *testing.
 
 func TestAStreamThatIsNeverAnsweredTimesOut(t *testing.T) {
 	t.Parallel()
-	front := clustertest.NewFront(t, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
+	front := testfaults.NewFront(t, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
 	options := through(front)
 	options.RequestTimeout = time.Second
 	for name, call := range libraryCalls(t, connect(t, newPool(t), options).RESTConfig()) {

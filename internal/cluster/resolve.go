@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kubeplay/internal/pause"
+	"kubeplay/internal/base/parallel"
 )
 
 // Resource is a kind as the server offers it.
@@ -64,16 +64,11 @@ func (c *Client) inGroup(ctx context.Context, gv schema.GroupVersion, kind strin
 }
 
 // AwaitKind is Resolve for a kind whose CRD was just written: it asks again until the request timeout.
-func (c *Client) AwaitKind(ctx context.Context, apiVersion, kind string) (Resource, error) {
+func (c *Client) AwaitKind(ctx context.Context, apiVersion, kind string) (resource Resource, err error) {
 	deadline := time.Now().Add(c.timeout)
-	for wait := 10 * time.Millisecond; ; wait = min(2*wait, 250*time.Millisecond) {
-		resource, err := c.Resolve(ctx, apiVersion, kind)
-		var unknown *UnknownKindError
-		if !errors.As(err, &unknown) || time.Until(deadline) < wait {
-			return resource, err
-		}
-		if pause.For(ctx, wait) != nil {
-			return Resource{}, ctx.Err()
-		}
-	}
+	cancelled := parallel.Backoff(10*time.Millisecond, 250*time.Millisecond).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+		resource, err = c.Resolve(ctx, apiVersion, kind)
+		return !IsUnknownKind(err) || time.Now().After(deadline), nil
+	})
+	return resource, cmp.Or(cancelled, err)
 }

@@ -1,3 +1,5 @@
+//go:build integration
+
 package cluster
 
 import (
@@ -15,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"kubeplay/internal/cluster/clustertest"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func isUnknown(err error) bool {
@@ -51,7 +53,7 @@ func TestAKindIsFoundByAnyOfItsNames(t *testing.T) {
 
 func TestABuiltInGroupIsFetchedOnceAndAlone(t *testing.T) {
 	t.Parallel()
-	front, pool := clustertest.NewFront(t, nil), newPool(t)
+	front, pool := testfaults.NewFront(t, nil), newPool(t)
 	for range 2 {
 		client := connect(t, pool, through(front))
 		var lookups sync.WaitGroup
@@ -123,7 +125,7 @@ func withGroups(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 
 func TestABrokenGroupFailsOnlyWhatNeedsIt(t *testing.T) {
 	t.Parallel()
-	options := through(clustertest.NewFront(t, withGroups))
+	options := through(testfaults.NewFront(t, withGroups))
 	options.RequestTimeout = 3 * time.Second
 	client := connect(t, newPool(t), options)
 	for _, kind := range []string{"Pod", "Deployment", "Single"} {
@@ -142,7 +144,7 @@ func TestABrokenGroupFailsOnlyWhatNeedsIt(t *testing.T) {
 func TestAWrongAddressIsNotAMissingKind(t *testing.T) {
 	t.Parallel()
 	for _, code := range []int{http.StatusNotFound, http.StatusOK} {
-		front := clustertest.NewFront(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { http.Error(w, "{}", code) })
+		front := testfaults.NewFront(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { http.Error(w, "{}", code) })
 		_, err := connect(t, newPool(t), through(front)).Resolve(t.Context(), "apps/v1", "Deployment")
 		wantError(t, err, front.URL, "Kubernetes API server")
 		want(t, "unknown", isUnknown(err), false)

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// stragglerGrace is how long a search that has a match waits for a group that may be broken.
-const stragglerGrace = time.Second
+// slowGroupGrace is how long a search that has a match waits for a group that may be broken.
+const slowGroupGrace = time.Second
 
 // inAnyGroup looks in the core group, then in the built-in groups, then in all others.
 func (c *Client) inAnyGroup(ctx context.Context, core schema.GroupVersion, kind string) (Resource, bool, error) {
@@ -56,7 +56,7 @@ func (d *document) groupsAt(version string) []schema.GroupVersion {
 	return found
 }
 
-type sighting struct {
+type groupResult struct {
 	resource Resource
 	found    bool
 	err      error
@@ -66,25 +66,25 @@ type sighting struct {
 func (c *Client) search(ctx context.Context, groups []schema.GroupVersion, kind string, refresh bool) (Resource, bool, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	sightings := make(chan sighting, len(groups))
+	results := make(chan groupResult, len(groups))
 	for _, gv := range groups {
 		go func() {
-			var s sighting
+			var s groupResult
 			var served *document
 			if served, _, s.err = c.served(ctx, gv, refresh); s.err == nil {
 				s.resource, s.found = served.find(gv, kind)
 			}
-			sightings <- s
+			results <- s
 		}()
 	}
 	var matches []Resource
 	var failure error
 	for range groups {
-		s := <-sightings
+		s := <-results
 		failure = cmp.Or(failure, s.err)
 		if s.found {
 			matches = append(matches, s.resource)
-			defer time.AfterFunc(stragglerGrace, cancel).Stop()
+			defer time.AfterFunc(slowGroupGrace, cancel).Stop()
 		}
 	}
 	if len(matches) == 0 {

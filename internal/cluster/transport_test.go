@@ -1,3 +1,5 @@
+//go:build integration
+
 package cluster
 
 import (
@@ -14,8 +16,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
+	"kubeplay/internal/cluster/transport"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
@@ -51,7 +54,7 @@ func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var calls atomic.Int32
-			front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+			front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 				body, _ := io.ReadAll(r.Body)
 				want(t, "body", string(body), c.body)
 				if calls.Add(1) > 1 {
@@ -62,13 +65,13 @@ func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
 				}
 				// client-go would take this as leave to repeat anything.
 				w.Header().Set("Retry-After", "0")
-				clustertest.Refuse(w, c.code, c.message)
+				testfaults.Refuse(w, c.code, c.message)
 			})
 			err := connect(t, newPool(t), through(front)).Typed().CoreV1().RESTClient().Verb(c.method).RequestURI(c.path).
 				SetHeader("Content-Type", cmp.Or(c.contentType, "application/json")).Body([]byte(c.body)).Do(t.Context()).Error()
 			want(t, "repeated", calls.Load() > 1, c.repeated)
 			want(t, "succeeded", err == nil, c.repeated)
-			want(t, "maybe acted", IsLost(err), c.maybeActed)
+			want(t, "maybe acted", transport.IsLost(err), c.maybeActed)
 			if c.maybeActed {
 				wantError(t, err, "may have acted")
 			}
@@ -78,7 +81,7 @@ func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
 
 func TestALostAnswerNeverCreatesTwice(t *testing.T) {
 	t.Parallel()
-	namespace, front := testcluster.Namespace(t), clustertest.NewFront(t, clustertest.LoseAnswer)
+	namespace, front := testcluster.Namespace(t), testfaults.NewFront(t, testfaults.LoseAnswer)
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{GenerateName: "once-"}}
 	_, err := connect(t, newPool(t), through(front)).Typed().CoreV1().Secrets(namespace).Create(t.Context(), secret, metav1.CreateOptions{})
 	wantError(t, err, "was reset", "may have acted")
@@ -89,7 +92,7 @@ func TestALostAnswerNeverCreatesTwice(t *testing.T) {
 
 func TestNoFaultOutlastsTheRequestTimeout(t *testing.T) {
 	t.Parallel()
-	for name, fault := range map[string]clustertest.Fault{
+	for name, fault := range map[string]testfaults.Fault{
 		"silence": func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() },
 		"half an answer": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 			_ = http.NewResponseController(w).Flush()
@@ -100,12 +103,12 @@ func TestNoFaultOutlastsTheRequestTimeout(t *testing.T) {
 		},
 		"a long Retry-After": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			w.Header().Set("Retry-After", "3600")
-			clustertest.Refuse(w, http.StatusTooManyRequests, "busy")
+			testfaults.Refuse(w, http.StatusTooManyRequests, "busy")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			front := clustertest.NewFront(t, fault)
+			front := testfaults.NewFront(t, fault)
 			options := through(front)
 			options.RequestTimeout = time.Second
 			_, err := get(t.Context(), connect(t, newPool(t), options), "/api")
@@ -131,7 +134,7 @@ func TestAWatchOutlastsTheRequestTimeout(t *testing.T) {
 
 func TestWhatCannotHealFailsBeforeTheLimit(t *testing.T) {
 	t.Parallel()
-	front := clustertest.NewFront(t, nil)
+	front := testfaults.NewFront(t, nil)
 	// While its dialling end is open, a connection's port can be taken by no listener.
 	held, err := new(net.Dialer).DialContext(t.Context(), "tcp", front.Listener.Addr().String())
 	must(t, err)
@@ -139,7 +142,7 @@ func TestWhatCannotHealFailsBeforeTheLimit(t *testing.T) {
 	for text, options := range map[string]Options{
 		"certificate verify failed": {Host: front.URL, APIKey: "hush"},
 		"connection refused":        {Host: held.LocalAddr().String(), APIKey: "hush"},
-		"does not speak TLS":        {Host: clustertest.NewProxy(t, front.URL).Listener.Addr().String(), APIKey: "hush"},
+		"does not speak TLS":        {Host: testfaults.NewProxy(t, front.URL).Listener.Addr().String(), APIKey: "hush"},
 		"holds a line break":        {Host: front.URL, CACert: front.CAFile, APIKey: "hush\nX-Other: 1"},
 	} {
 		_, err := get(t.Context(), connect(t, newPool(t), options), "/api")
@@ -151,7 +154,7 @@ func TestWhatCannotHealFailsBeforeTheLimit(t *testing.T) {
 
 func TestAServerThatWasReachedIsWaitedFor(t *testing.T) {
 	t.Parallel()
-	front := clustertest.NewFront(t, echoAuthorization)
+	front := testfaults.NewFront(t, echoAuthorization)
 	options := through(front)
 	options.RequestTimeout = 3 * time.Second
 	client := connect(t, newPool(t), options)
@@ -163,8 +166,8 @@ func TestAServerThatWasReachedIsWaitedFor(t *testing.T) {
 
 func TestCredentialsFollowNoRedirectToAnotherServer(t *testing.T) {
 	t.Parallel()
-	other := clustertest.NewFront(t, echoAuthorization)
-	front := clustertest.NewFront(t, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+	other := testfaults.NewFront(t, echoAuthorization)
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		http.Redirect(w, r, other.URL, http.StatusTemporaryRedirect)
 	})
 	_, err := get(t.Context(), connect(t, newPool(t), through(front)), "/api")

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,11 +12,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"kubeplay/internal/parallel"
+	"kubeplay/internal/base/parallel"
 )
 
 // UnknownKindError says that the server answered, and does not serve the kind.
 type UnknownKindError struct{ APIVersion, Kind string }
+
+// IsUnknownKind reports whether err is an UnknownKindError.
+func IsUnknownKind(err error) bool {
+	_, unknown := errors.AsType[*UnknownKindError](err)
+	return unknown
+}
 
 // requestKinds are sent to another object's subresource, which these modules do.
 var requestKinds = map[string]string{"tokenrequest": "k8s_token", "eviction": "k8s_drain", "scale": "k8s_scale"}

@@ -16,9 +16,9 @@ func ServeOne(ctx context.Context, conn net.Conn, run Runner) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		converse(ctx, conn, func(ctx context.Context, request module.Request, say func(module.Line)) json.RawMessage {
+		serveConn(ctx, conn, func(ctx context.Context, task module.Task) json.RawMessage {
 			context.AfterFunc(ctx, end)
-			return run(ctx, request, say)
+			return run(ctx, task)
 		})
 	}()
 	select {
@@ -28,6 +28,6 @@ func ServeOne(ctx context.Context, conn net.Conn, run Runner) {
 	}
 	select {
 	case <-done:
-	case <-time.After(farewell):
+	case <-time.After(gracePeriod):
 	}
 }

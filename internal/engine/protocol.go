@@ -1,6 +1,6 @@
 // Package engine serves a run's tasks over a Unix socket, for as long as the run lasts.
 //
-// A connection carries one task, as lines of JSON. The engine greets; the caller sends a module.Request;
+// A connection carries one task, as lines of JSON. The engine greets; the caller sends a request;
 // the engine sends any lines of progress or trace, and then the result. A caller that was not greeted knows that
 // nothing was done, and may start another engine. A caller that hangs up cancels its task.
 package engine
@@ -19,16 +19,28 @@ import (
 )
 
 // Runner runs one task and returns its result as JSON.
-type Runner func(ctx context.Context, request module.Request, say func(module.Line)) json.RawMessage
+type Runner func(ctx context.Context, task module.Task) json.RawMessage
 
-type event struct {
-	module.Line
-
-	Version string `json:"version,omitempty"`
-	Result  any    `json:"result,omitempty"`
+// request is a module.Task as the collection sends it.
+type request struct {
+	Module    string            `json:"module"`
+	Args      ansible.Value     `json:"args"`
+	CheckMode bool              `json:"check_mode"`
+	Diff      bool              `json:"diff"`
+	Trace     bool              `json:"trace"`
+	Files     map[string][]byte `json:"files"`
+	Templates []module.Template `json:"templates"`
 }
 
-func converse(ctx context.Context, conn net.Conn, run Runner) {
+// event is a line from the engine. One of its fields is set.
+type event struct {
+	Progress string `json:"progress,omitempty"`
+	Trace    string `json:"trace,omitempty"`
+	Version  string `json:"version,omitempty"`
+	Result   any    `json:"result,omitempty"`
+}
+
+func serveConn(ctx context.Context, conn net.Conn, run Runner) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
@@ -43,8 +55,8 @@ func converse(ctx context.Context, conn net.Conn, run Runner) {
 	}
 	send(event{Version: kubeplay.Version})
 
-	var request module.Request
-	if err := json.NewDecoder(conn).Decode(&request); err != nil {
+	var r request
+	if err := json.NewDecoder(conn).Decode(&r); err != nil {
 		send(event{Result: ansible.Failure(fmt.Sprintf("The kubeplay engine could not read the task: %v", err))})
 		return
 	}
@@ -52,5 +64,10 @@ func converse(ctx context.Context, conn net.Conn, run Runner) {
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
 	}()
-	send(event{Result: run(ctx, request, func(line module.Line) { send(event{Line: line}) })})
+	task := module.Task{Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Files: r.Files, Templates: r.Templates}
+	task.OnProgress = func(line string) { send(event{Progress: line}) }
+	if r.Trace {
+		task.OnTrace = func(line string) { send(event{Trace: line}) }
+	}
+	send(event{Result: run(ctx, task)})
 }

@@ -14,10 +14,10 @@ import (
 const (
 	checkEvery = 200 * time.Millisecond
 	// Cancelled tasks get this long to stop what they started.
-	farewell = 3 * time.Second
-	// A loop that changes `environment:` starts an engine for each item, so in a crowd idle ones leave early.
-	crowd       = 8
-	crowdedIdle = 2 * time.Second
+	gracePeriod = 3 * time.Second
+	// A loop that changes `environment:` starts an engine for each item, so when there are many, idle ones end early.
+	manyEngines   = 8
+	idleAmongMany = 2 * time.Second
 	// After this pause, what a large task took goes back to the system.
 	trimAfter = time.Second
 )
@@ -60,7 +60,7 @@ func (e *Engine) Serve(ctx context.Context) {
 	cancel()
 	select {
 	case <-done:
-	case <-time.After(farewell):
+	case <-time.After(gracePeriod):
 	}
 }
 
@@ -77,7 +77,7 @@ func (e *Engine) accept(ctx context.Context) {
 		e.count(+1)
 		e.tasks.Go(func() {
 			defer e.count(-1)
-			converse(ctx, conn, e.Run)
+			serveConn(ctx, conn, e.Run)
 		})
 	}
 }
@@ -123,7 +123,7 @@ func (e *Engine) idleTooLong() func() bool {
 			debug.FreeOSMemory()
 		}
 		trimmed = idle > trimAfter
-		return idle > e.IdleLimit || idle > crowdedIdle && e.engines() > crowd
+		return idle > e.IdleLimit || idle > idleAmongMany && e.engines() > manyEngines
 	}
 }
 

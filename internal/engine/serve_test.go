@@ -59,8 +59,8 @@ func wantLine(t *testing.T, answers *bufio.Reader, start string) {
 }
 
 func TestHangingUpCancelsTheTaskAndAnIdleEngineLeaves(t *testing.T) {
-	conn, answers, left := serve(t, func(ctx context.Context, _ module.Request, say func(module.Line)) json.RawMessage {
-		say(module.Line{Progress: "started"})
+	conn, answers, left := serve(t, func(ctx context.Context, task module.Task) json.RawMessage {
+		task.OnProgress("started")
 		<-ctx.Done()
 		return json.RawMessage(`{}`)
 	})

@@ -17,8 +17,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/cluster/transport"
 )
 
 // access gives the SDK our client in place of a kubeconfig.
@@ -89,7 +90,7 @@ func (t taskTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 		}
 	}
 	response, err := sendAsEdit(t.client, t.next, request)
-	if cluster.IsLost(err) || err == nil && response.StatusCode < http.StatusMultipleChoices && !request.URL.Query().Has("dryRun") {
+	if transport.IsLost(err) || err == nil && response.StatusCode < http.StatusMultipleChoices && !request.URL.Query().Has("dryRun") {
 		t.wrote.Store(true)
 	}
 	return response, err

@@ -8,7 +8,7 @@ import (
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/release/common"
 
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 )
 
 // Deploy carries out a plan to install or upgrade, and returns the new revision.
@@ -43,7 +43,7 @@ func (s *Session) install(ctx context.Context, plan Plan, w Wanted) (*Release, e
 	install.ForceReplace, install.TakeOwnership = w.Force, w.TakeOwnership
 	// An undo that can send no request would only leave the release half removed.
 	s.kube.interrupted = func() { install.RollbackOnFailure = false }
-	deployed, err := install.Run(s.handOver(next, func() error {
+	deployed, err := install.Run(s.placeholderChart(next, func() error {
 		if !w.CreateNamespace {
 			return nil
 		}
@@ -56,7 +56,7 @@ func (s *Session) install(ctx context.Context, plan Plan, w Wanted) (*Release, e
 }
 
 func (s *Session) upgrade(ctx context.Context, plan Plan, w Wanted) (*Release, error) {
-	if isUnderway(plan.Last) {
+	if isPending(plan.Last) {
 		notice.Warn(ctx, "Revision %d of %s was left %s, and is now marked as failed.", plan.Last.Version, w.Name, plan.Last.Info.Status)
 		plan.Last.SetStatus(common.StatusFailed, "Interrupted, and recovered by a later run")
 		if err := s.config.Releases.Update(plan.Last); err != nil {
@@ -75,7 +75,7 @@ func (s *Session) upgrade(ctx context.Context, plan Plan, w Wanted) (*Release, e
 	upgrade.ServerSideApply, upgrade.ForceConflicts = strconv.FormatBool(s.kube.serverSide), s.kube.forceConflicts
 	upgrade.ForceReplace, upgrade.TakeOwnership = w.Force, w.TakeOwnership
 	s.kube.interrupted = func() { upgrade.RollbackOnFailure = false }
-	deployed, err := upgrade.Run(w.Name, s.handOver(next, func() error { return nil }), nil)
+	deployed, err := upgrade.Run(w.Name, s.placeholderChart(next, func() error { return nil }), nil)
 	if err != nil {
 		return nil, err
 	}

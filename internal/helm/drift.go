@@ -12,8 +12,8 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/notice"
-	"kubeplay/internal/parallel"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
 )
 
 // driftAttempts bounds the comparisons of an object that others write meanwhile.
@@ -38,7 +38,7 @@ func (s *Session) Drift(ctx context.Context, r *Release) ([]Drift, error) {
 	}
 	s.kube.method = method{serverSide: isServerSide(r), forceConflicts: isServerSide(r)}
 	drifts, failures := make([]Drift, len(targets)), make([]error, len(targets))
-	parallel.Each(len(targets), maxInFlight, func(i int) {
+	parallel.Each(len(targets), concurrency, func(i int) {
 		if targets[i].Name != "" {
 			drifts[i], failures[i] = s.driftOf(ctx, targets[i])
 		}

@@ -12,8 +12,8 @@ import (
 	"helm.sh/helm/v4/pkg/release/common"
 	"helm.sh/helm/v4/pkg/storage/driver"
 
+	"kubeplay/internal/base/decode"
 	"kubeplay/internal/helm/render"
-	"kubeplay/internal/manifest"
 )
 
 // States are the words by which `helm list` chooses releases.
@@ -96,7 +96,7 @@ func Details(ctx context.Context, r *Release, allValues bool) (map[string]any, e
 		details["values"], details["release_values"] = values, values
 	}
 	for key, text := range map[string]string{"manifest": r.Manifest, "hooks": hookManifests(r)} {
-		documents, err := manifest.Documents(ctx, fmt.Sprintf("the %s of release %s", key, r.Name), []byte(text))
+		documents, err := decode.Documents(ctx, fmt.Sprintf("the %s of release %s", key, r.Name), []byte(text))
 		if err != nil {
 			return nil, err
 		}

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"kubeplay/internal/nested"
-
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"kubeplay/internal/base/nested"
 )
 
 // Object is one document of a release's manifest.

@@ -7,7 +7,7 @@ import (
 	"helm.sh/helm/v4/pkg/kube"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 )
 
 // Options say how an install, an upgrade, a rollback or an uninstall writes and waits. Their defaults are Helm 3's.

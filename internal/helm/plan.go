@@ -11,9 +11,9 @@ import (
 	"helm.sh/helm/v4/pkg/postrenderer"
 	"helm.sh/helm/v4/pkg/release/common"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm/charts"
 	"kubeplay/internal/helm/render"
-	"kubeplay/internal/notice"
 )
 
 // Wanted is a release as a task describes it.
@@ -65,7 +65,7 @@ func (s *Session) Plan(ctx context.Context, wanted Wanted) (Plan, error) {
 	plan := Plan{Action: Upgrade, Last: last}
 	if !Installed(last) {
 		plan.Action, last = Install, nil
-	} else if isUnderway(last) {
+	} else if isPending(last) {
 		if err := checkAbandoned(last, wanted); err != nil {
 			return plan, err
 		}
@@ -98,7 +98,7 @@ func (s *Session) OnceDeployed(ctx context.Context, name string) (*Release, erro
 	return last, nil
 }
 
-func isUnderway(r *Release) bool {
+func isPending(r *Release) bool {
 	return r.Info.Status.IsPending() || r.Info.Status == common.StatusUninstalling
 }
 
@@ -108,13 +108,13 @@ func checkAbandoned(last *Release, wanted Wanted) error {
 		since = last.Info.Deleted
 	}
 	age := time.Since(since)
-	wayOut := "If nothing is at work on it, set recover_pending: true, go back with helm_rollback, or remove it with state: absent"
+	remedy := "If nothing is at work on it, set recover_pending: true, go back with helm_rollback, or remove it with state: absent"
 	if wanted.RecoverPending {
 		if age > wanted.Timeout {
 			return nil
 		}
-		wayOut = fmt.Sprintf("recover_pending takes it over only when that is longer than the timeout, %s", wanted.Timeout)
+		remedy = fmt.Sprintf("recover_pending takes it over only when that is longer than the timeout, %s", wanted.Timeout)
 	}
 	return fmt.Errorf("another operation (install/upgrade/rollback) is in progress: revision %d of release %q has been %s for %s. %s",
-		last.Version, last.Name, last.Info.Status, age.Round(time.Second), wayOut)
+		last.Version, last.Name, last.Info.Status, age.Round(time.Second), remedy)
 }

@@ -13,10 +13,11 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kubeplay/internal/apply"
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/transport"
 	"kubeplay/internal/helm/render"
-	"kubeplay/internal/nested"
-	"kubeplay/internal/notice"
 )
 
 // Preview returns the revision that Deploy would make, or the server's refusal of its objects. It changes nothing.
@@ -69,7 +70,7 @@ func (s *Session) dryRun(ctx context.Context, originals kube.ResourceList, next 
 		switch {
 		case err == nil || isRefusal(err) || ctx.Err() != nil:
 			return err
-		case apierrors.IsNotFound(err), apierrors.IsAlreadyExists(err), cluster.IsDenied(err):
+		case apierrors.IsNotFound(err), apierrors.IsAlreadyExists(err), transport.IsDenied(err):
 		default:
 			notice.Warn(ctx, "A real run may fail, unless what it writes first mends this: %s", err)
 		}

@@ -13,12 +13,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/resource"
 
-	"kubeplay/internal/pause"
+	"kubeplay/internal/base/parallel"
 )
 
 const (
 	firstPoll   = 20 * time.Millisecond
-	slowestPoll = time.Second
+	slowestPoll = 500 * time.Millisecond
 )
 
 // helm3Waiter judges objects as Helm 3 does and with the same reads, but looks more often than its two seconds.
@@ -67,29 +67,29 @@ func (c *kubeClient) awaitReady(resources kube.ResourceList, timeout time.Durati
 func (c *kubeClient) await(resources kube.ResourceList, timeout time.Duration, fault string, passes func(context.Context, *resource.Info) (bool, error)) error {
 	ctx, cancel := context.WithTimeout(c.task, timeout)
 	defer cancel()
-	for at, inARow, interval := 0, 0, firstPoll; inARow < len(resources); {
+	for at, inARow, delay := 0, 0, parallel.Backoff(firstPoll, slowestPoll); inARow < len(resources); {
 		info := resources[at]
 		passed, err := passes(ctx, info)
 		if passed && err == nil {
 			at, inARow = (at+1)%len(resources), inARow+1
 			continue
 		}
-		if err != nil && ctx.Err() == nil && !mayPass(err) {
+		if err != nil && ctx.Err() == nil && !isRetriable(err) {
 			return err
 		}
-		if ended := pause.For(ctx, interval); ended != nil {
+		if ended := parallel.Sleep(ctx, delay()); ended != nil {
 			if errors.Is(err, ended) {
 				err = nil
 			}
 			return errors.Join(fmt.Errorf("%w: %s %s %s", ended, info.Mapping.GroupVersionKind.Kind, info.Name, fault), err)
 		}
-		inARow, interval = 0, min(interval*3/2, slowestPoll)
+		inARow = 0
 	}
 	return nil
 }
 
-// mayPass reports whether a read failed for a fault of the server or the network, which a wait outlasts.
-func mayPass(err error) bool {
+// isRetriable reports whether a read failed for a fault of the server or the network, which a wait outlasts.
+func isRetriable(err error) bool {
 	var status apierrors.APIStatus
 	if errors.As(err, &status) {
 		return status.Status().Code >= http.StatusInternalServerError || status.Status().Code == http.StatusTooManyRequests

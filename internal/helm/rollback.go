@@ -12,6 +12,8 @@ import (
 	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
+
+	"kubeplay/internal/base/nested"
 )
 
 // Rollback is a way from a release's last revision to the content of another.
@@ -48,7 +50,7 @@ func (s *Session) PlanRollback(name string, revision int) (Rollback, error) {
 
 func sameContent(a, b *Release) bool {
 	return a.Manifest == b.Manifest && hookManifests(a) == hookManifests(b) &&
-		sameValues(a.Config, b.Config) && sameJSON(contentOf(a.Chart, true), contentOf(b.Chart, true))
+		sameValues(a.Config, b.Config) && nested.SameJSON(contentOf(a.Chart, true), contentOf(b.Chart, true))
 }
 
 // Preview returns the revision that RollBack would make.

@@ -2,17 +2,16 @@ package helm
 
 import (
 	"context"
-	"encoding/json"
 	"path"
-	"reflect"
 	"slices"
 	"strings"
 
 	chartcommon "helm.sh/helm/v4/pkg/chart/common"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm/render"
-	"kubeplay/internal/notice"
 )
 
 // isDeployedAs reports whether the last revision was made from the wanted chart and values. What left no record, a
@@ -26,7 +25,7 @@ func (s *Session) isDeployedAs(ctx context.Context, plan Plan, wanted Wanted) bo
 	}
 	// reuse_values overwrites the chart's own values with the last revision's.
 	withDefaults := plan.job.Defaults == nil
-	if !sameValues(values, last.Config) || !sameJSON(contentOf(plan.chart, withDefaults), contentOf(last.Chart, withDefaults)) {
+	if !sameValues(values, last.Config) || !nested.SameJSON(contentOf(plan.chart, withDefaults), contentOf(last.Chart, withDefaults)) {
 		return false
 	}
 	recorded, isRecorded := recordedSource(last)
@@ -73,7 +72,7 @@ func (s *Session) trials(job render.Job, last *Release) []trial {
 		asMade = upgrade
 		asMade.Release.Revision = last.Version
 	}
-	install.OtherChance, upgrade.OtherChance = true, true
+	install.VaryRandomness, upgrade.VaryRandomness = true, true
 	helm4, builtIn := asMade, asMade
 	helm4.Helm4Nulls = true
 	builtIn.APIVersions = slices.DeleteFunc(slices.Clone(job.APIVersions), func(api string) bool {
@@ -136,16 +135,4 @@ func contentOf(chart *chartv2.Chart, withValues bool) map[string]any {
 	return content
 }
 
-func sameValues(a, b map[string]any) bool { return len(a)+len(b) == 0 || sameJSON(a, b) }
-
-// sameJSON compares values as they are after being stored, where all numbers are of one type.
-func sameJSON(a, b any) bool {
-	var decoded [2]any
-	for i, value := range []any{a, b} {
-		data, err := json.Marshal(value)
-		if err != nil || json.Unmarshal(data, &decoded[i]) != nil {
-			return false
-		}
-	}
-	return reflect.DeepEqual(decoded[0], decoded[1])
-}
+func sameValues(a, b map[string]any) bool { return len(a)+len(b) == 0 || nested.SameJSON(a, b) }

@@ -9,8 +9,8 @@ import (
 
 	"helm.sh/helm/v4/pkg/kube"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
 	"kubeplay/internal/ready"
 )
 
@@ -53,13 +53,13 @@ func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Durati
 
 func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
 	resources = w.client.named(resources)
-	return w.narrated(ready.Goal{Absent: true}, targetsOf(resources), func() error { return w.Waiter.WaitForDelete(resources, timeout) })
+	return w.withProgress(ready.Goal{Absent: true}, targetsOf(resources), func() error { return w.Waiter.WaitForDelete(resources, timeout) })
 }
 
-// narrated shows the targets' progress during one of the SDK's waits.
-func (w waiter) narrated(goal ready.Goal, targets []ready.Target, wait func() error) (err error) {
+// withProgress shows the targets' progress during one of the SDK's waits.
+func (w waiter) withProgress(goal ready.Goal, targets []ready.Target, wait func() error) (err error) {
 	describe := func(ctx context.Context) string {
-		return cmp.Or(ready.Waiter{Client: w.client.cluster, Goal: goal}.Glance(ctx, targets), "Helm is waiting for the release's objects")
+		return cmp.Or(ready.Waiter{Client: w.client.cluster, Goal: goal}.Progress(ctx, targets), "Helm is waiting for the release's objects")
 	}
 	notice.While(w.client.task, describe, func() { err = wait() })
 	return err
@@ -87,12 +87,12 @@ func targetsOf(resources kube.ResourceList) (targets []ready.Target) {
 func (w waiter) explained(wait func(kube.ResourceList, time.Duration) error, targets []ready.Target, resources kube.ResourceList, timeout time.Duration) (err error) {
 	deadline := time.Now().Add(timeout)
 	if w.client.strict {
-		err = w.troubles(targets, timeout)
+		err = w.diagnose(targets, timeout)
 	}
 	if err == nil {
-		err = w.narrated(ready.Goal{}, targets, func() error { return wait(resources, max(time.Until(deadline), time.Second)) })
+		err = w.withProgress(ready.Goal{}, targets, func() error { return wait(resources, max(time.Until(deadline), time.Second)) })
 		if err != nil && w.client.task.Err() == nil {
-			err = errors.Join(err, w.troubles(targets, 0))
+			err = errors.Join(err, w.diagnose(targets, 0))
 		}
 	}
 	if err != nil && w.client.task.Err() != nil && w.client.interrupted != nil {
@@ -101,7 +101,7 @@ func (w waiter) explained(wait func(kube.ResourceList, time.Duration) error, tar
 	return err
 }
 
-func (w waiter) troubles(targets []ready.Target, timeout time.Duration) error {
+func (w waiter) diagnose(targets []ready.Target, timeout time.Duration) error {
 	ours := ready.Waiter{Client: w.client.cluster, Goal: ready.Goal{Strict: true}, Timeout: timeout, Poll: 2 * time.Second}
 	return joined(mapped(ours.All(w.client.task, targets), func(outcome ready.Outcome) error { return outcome.Err }))
 }

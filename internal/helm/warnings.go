@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 )
 
 // warnings hands the SDK's log to the task.

@@ -13,13 +13,13 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/util/retry"
 
+	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/parallel"
 )
 
 const (
-	// maxInFlight bounds a release's requests. The SDK would send one for each object of a kind at once.
-	maxInFlight    = 16
+	// concurrency bounds a release's requests. The SDK would send one for each object of a kind at once.
+	concurrency    = 16
 	maxErrorsShown = 10
 )
 
@@ -58,7 +58,7 @@ func (c *kubeClient) createOne(info *resource.Info) (err error) {
 	switch {
 	case c.serverSide && info.Name != "":
 		_, err = c.Client.Create(one, kube.ClientCreateOptionServerSideApply(true, c.forceConflicts))
-		return withWayOut(err)
+		return withRemedy(err)
 	case info.Mapping.GroupVersionKind.Kind == "Namespace" && info.Name == c.createdNamespace:
 		// The chart holds the namespace that was just created for it.
 		_, err = c.Client.Update(one, one, kube.ClientUpdateOptionServerSideApply(false, false))
@@ -91,7 +91,7 @@ func (c *kubeClient) Update(originals, targets kube.ResourceList, options ...kub
 	if several, ok := err.(interface{ Unwrap() []error }); ok {
 		err = joined(several.Unwrap())
 	}
-	return result, withWayOut(err)
+	return result, withRemedy(err)
 }
 
 func adopts(originals, targets kube.ResourceList) bool {
@@ -134,7 +134,7 @@ func each(resources kube.ResourceList, work func(*resource.Info) error) error {
 		for end < len(resources) && resources[end].Mapping.GroupVersionKind.Kind == resources[start].Mapping.GroupVersionKind.Kind {
 			end++
 		}
-		parallel.Each(end-start, maxInFlight, func(i int) { failures[start+i] = work(resources[start+i]) })
+		parallel.Each(end-start, concurrency, func(i int) { failures[start+i] = work(resources[start+i]) })
 	}
 	return joined(failures)
 }
@@ -148,7 +148,7 @@ func joined(failures []error) error {
 	return errors.Join(failures...)
 }
 
-func withWayOut(err error) error {
+func withRemedy(err error) error {
 	if !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict) {
 		return err
 	}

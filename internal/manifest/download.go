@@ -6,23 +6,30 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
-	"kubeplay/internal/pause"
+	"oras.land/oras-go/v2/registry/remote/retry"
+
+	"kubeplay/internal/base/file"
 	"kubeplay/internal/redact"
 )
 
-const (
-	defaultDownloadTimeout = 30 * time.Second
-	downloadAttempts       = 4
-	firstRetryDelay        = 200 * time.Millisecond
-)
+const defaultDownloadTimeout = 30 * time.Second
+
+// downloadRetries adds a refused or broken connection to the faults that the library retries.
+var downloadRetries = &retry.GenericPolicy{
+	Retryable: func(response *http.Response, err error) (bool, error) {
+		if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.ECONNREFUSED) {
+			return true, nil
+		}
+		return retry.DefaultPredicate(response, err)
+	},
+	Backoff: retry.DefaultBackoff, MinWait: 200 * time.Millisecond, MaxWait: 5 * time.Second, MaxRetry: 3,
+}
 
 // IsURL tells a src that names a server from one that names a file. Download refuses ftp by name.
 func IsURL(s string) bool {
@@ -39,7 +46,7 @@ func Download(ctx context.Context, address string, timeout time.Duration) ([]byt
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	body, err := fetchWithRetries(limited, address)
+	body, err := fetch(limited, address)
 	if err == nil {
 		return body, nil
 	}
@@ -49,8 +56,8 @@ func Download(ctx context.Context, address string, timeout time.Duration) ([]byt
 	return nil, fmt.Errorf("cannot download %s: %w", redact.URL(address), err)
 }
 
-func fetchWithRetries(ctx context.Context, address string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)
+func fetch(ctx context.Context, address string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, errors.New("the address is malformed; percent-encode special characters, also in a password")
 	}
@@ -58,27 +65,21 @@ func fetchWithRetries(ctx context.Context, address string) ([]byte, error) {
 		return nil, errors.New("only http and https are supported; fetch the file with ansible.builtin.get_url first")
 	}
 	request.Header.Set("User-Agent", "kubeplay")
-	client := &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true},
-		CheckRedirect: checkRedirect,
+	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
+	defer base.CloseIdleConnections()
+	retrying := &retry.Transport{Base: base, Policy: func() retry.Policy { return downloadRetries }}
+	response, err := (&http.Client{Transport: retrying, CheckRedirect: checkRedirect}).Do(request)
+	if err != nil {
+		return nil, withoutAddress(err)
 	}
-	defer client.CloseIdleConnections()
-	for attempt, delay := 1, firstRetryDelay; ; attempt, delay = attempt+1, delay*2 {
-		body, err := fetch(client, request)
-		if err == nil || attempt == downloadAttempts || !isTransient(err) {
-			return body, err
-		}
-		rest := delay
-		if status, ok := errors.AsType[*statusError](err); ok {
-			rest = max(rest, status.retryAfter)
-		}
-		if deadline, _ := ctx.Deadline(); time.Until(deadline) < rest {
-			return nil, err
-		}
-		if pause.For(ctx, rest) != nil {
-			return nil, ctx.Err()
-		}
+	defer response.Body.Close()
+	switch {
+	case response.StatusCode != http.StatusOK:
+		return nil, fmt.Errorf("HTTP Error %d: %s", response.StatusCode, http.StatusText(response.StatusCode))
+	case response.ContentLength > file.MaxSize:
+		return nil, file.ErrTooLarge
 	}
+	return file.ReadAll(response.Body)
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
@@ -88,29 +89,6 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 		return errors.New("the server redirected 10 times")
 	}
 	return nil
-}
-
-func fetch(client *http.Client, request *http.Request) ([]byte, error) {
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, withoutAddress(err)
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
-		return nil, &statusError{response.StatusCode, time.Duration(seconds) * time.Second} //nolint:gosec // 16 bits fit.
-	}
-	if response.ContentLength > MaxSize {
-		return nil, errTooLarge
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, MaxSize+1))
-	if err != nil {
-		return nil, fmt.Errorf("the transfer was cut short: %w", err)
-	}
-	if len(body) > MaxSize {
-		return nil, errTooLarge
-	}
-	return body, nil
 }
 
 // withoutAddress drops the parts of net/http's errors that quote a whole URL.
@@ -125,29 +103,4 @@ func withoutAddress(err error) error {
 		return errors.New("the server redirected to a malformed address")
 	}
 	return err
-}
-
-type statusError struct {
-	code       int
-	retryAfter time.Duration
-}
-
-func (e *statusError) Error() string {
-	return fmt.Sprintf("HTTP Error %d: %s", e.code, http.StatusText(e.code))
-}
-
-func isTransient(err error) bool {
-	if status, ok := errors.AsType[*statusError](err); ok {
-		switch status.code {
-		case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
-			http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-			return true
-		}
-		return false
-	}
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		return lookup.IsTemporary
-	}
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.ECONNREFUSED)
 }

@@ -9,6 +9,9 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"kubeplay/internal/base/file"
+	"kubeplay/tests/rig/testvalue"
 )
 
 // serve returns an address with a secret as its password and in its query.
@@ -30,8 +33,7 @@ func TestADownloadOutlastsPassingFaults(t *testing.T) {
 		case 1:
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case 2:
-			w.Header().Set("Content-Length", "100")
-			_, _ = io.WriteString(w, "cut")
+			panic(http.ErrAbortHandler)
 		default:
 			_, _ = io.WriteString(w, "whole")
 		}
@@ -58,7 +60,6 @@ func TestAFailedDownloadSaysWhyAndShowsNoCredential(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
 		"/app.yml?***: HTTP Error 404: Not Found": http.NotFound,
 		"HTTP Error 429": func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Retry-After", "3600")
 			w.WriteHeader(http.StatusTooManyRequests)
 		},
 		"redirected 10 times": http.RedirectHandler("/?hunter2", http.StatusFound).ServeHTTP,
@@ -67,7 +68,7 @@ func TestAFailedDownloadSaysWhyAndShowsNoCredential(t *testing.T) {
 			w.WriteHeader(http.StatusFound)
 		},
 		"larger than the limit": func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Length", strconv.Itoa(MaxSize+1))
+			w.Header().Set("Content-Length", strconv.Itoa(file.MaxSize+1))
 		},
 		"limit of 64 MiB": func(w http.ResponseWriter, _ *http.Request) {
 			for chunk := make([]byte, 1<<20); ; {
@@ -78,21 +79,21 @@ func TestAFailedDownloadSaysWhyAndShowsNoCredential(t *testing.T) {
 		},
 	} {
 		_, err := Download(t.Context(), serve(t, handler), 0)
-		wantError(t, err, want)
+		testvalue.WantError(t, err, want)
 	}
 
 	silent := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	_, err := Download(t.Context(), silent, 50*time.Millisecond)
-	wantError(t, err, "timed out after 50ms")
+	testvalue.WantError(t, err, "timed out after 50ms")
 	_, err = Download(t.Context(), strings.Replace(silent, "me:", "me:%zz", 1), 0)
-	wantError(t, err, "the address is malformed")
+	testvalue.WantError(t, err, "the address is malformed")
 	_, err = Download(t.Context(), strings.Replace(silent, "http", "ftp", 1), 0)
-	wantError(t, err, "only http and https")
+	testvalue.WantError(t, err, "only http and https")
 
 	untrusted := httptest.NewTLSServer(http.NotFoundHandler())
 	defer untrusted.Close()
 	_, err = Download(t.Context(), untrusted.URL+"?hunter2", 0)
-	wantError(t, err, "certificate verify failed")
+	testvalue.WantError(t, err, "certificate verify failed")
 }
 
 func TestOnlyASchemeMakesAURL(t *testing.T) {

@@ -1,3 +1,6 @@
+// Package manifest turns a task's definitions and URLs into Kubernetes objects.
+//
+// A manifest may hold a Secret, so no error or warning from this package quotes a value.
 package manifest
 
 import (
@@ -8,6 +11,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/base/nested"
 )
 
 // Defaults are a task's own options. They fill the gaps of a manifest and override nothing.
@@ -59,7 +64,7 @@ func flatten(document any, defaults Defaults) ([]*unstructured.Unstructured, err
 func flattenItems(items []any, defaults Defaults) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	for i, item := range items {
-		if isEmpty(item) {
+		if nested.IsEmpty(item) {
 			continue
 		}
 		found, err := flatten(item, defaults)

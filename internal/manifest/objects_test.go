@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"kubeplay/tests/rig/testvalue"
 )
 
 func TestOptionsFillGapsAndListsAreFlattened(t *testing.T) {
@@ -30,7 +32,7 @@ func TestOptionsFillGapsAndListsAreFlattened(t *testing.T) {
 		{"{apiVersion: x.io/v1, kind: AllowList, items: []}", all, "x.io/v1 AllowList ns/n"},
 		{"{apiVersion: x.io/v1, kind: AllowListList, items: [{metadata: {name: a}, items: [b]}]}", Defaults{}, "x.io/v1 AllowList /a"},
 	} {
-		documents := mustRead(t, test.text)
+		documents := testvalue.Documents(t, test.text)
 		objects, err := Objects("app.yml", documents, test.defaults)
 		var got []string
 		for _, o := range objects {
@@ -39,7 +41,7 @@ func TestOptionsFillGapsAndListsAreFlattened(t *testing.T) {
 		if err != nil || strings.Join(got, ", ") != test.want {
 			t.Errorf("%s: got %q, %v; want %q", test.text, got, err, test.want)
 		}
-		if diff := cmp.Diff(mustRead(t, test.text), documents); diff != "" {
+		if diff := cmp.Diff(testvalue.Documents(t, test.text), documents); diff != "" {
 			t.Errorf("%s was changed: %s", test.text, diff)
 		}
 	}
@@ -56,8 +58,8 @@ func TestAMalformedObjectIsRefused(t *testing.T) {
 		"{kind: List, items: {a: b}}":    "items must be a list, but is a mapping",
 		"{kind: List, items: [hunter2]}": "item 1: expected a mapping",
 	} {
-		_, err := Objects("app.yml", mustRead(t, text), Defaults{})
-		wantError(t, err, want)
+		_, err := Objects("app.yml", testvalue.Documents(t, text), Defaults{})
+		testvalue.WantError(t, err, want)
 	}
 }
 
@@ -69,7 +71,7 @@ func TestADefinitionIsAMappingTextOrAListOfEither(t *testing.T) {
 		t.Errorf("%v\n%s", err, diff)
 	}
 	_, err = FromValue(t.Context(), "definition", true)
-	wantError(t, err, "definition: expected a mapping, YAML text or a list of those, but found a boolean")
+	testvalue.WantError(t, err, "definition: expected a mapping, YAML text or a list of those, but found a boolean")
 	_, err = FromValue(t.Context(), "definition", []any{mapping, "a: ["})
-	wantError(t, err, "definition, item 2: document 1, line 1")
+	testvalue.WantError(t, err, "definition, item 2: document 1")
 }

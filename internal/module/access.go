@@ -5,10 +5,11 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/redact"
 )
 
 // Access reads the options for reaching a cluster as a task does, with their defaults and K8S_AUTH_* variables.
-func Access(ctx context.Context, args map[string]any, mask *ansible.Mask) (cluster.Options, error) {
+func Access(ctx context.Context, args map[string]any, mask *redact.Mask) (cluster.Options, error) {
 	const name = "k8s_cluster_info"
 	spec, err := modules[name].spec()
 	if err != nil {

@@ -3,15 +3,15 @@ package module
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
-	"kubeplay/internal/manifest"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/redact"
 )
 
 // entry is what one item of a result stands for: an object, a selector's matches, or a definition that was left out.
@@ -29,16 +29,22 @@ func entriesOf(objects []*unstructured.Unstructured) []entry {
 	return entries
 }
 
-// applyEntries runs the applier, and gives its outcomes the shape of the k8s module's result.
-func (t *task) applyEntries(ctx context.Context, applier *apply.Applier, entries []entry, hidden manifest.HiddenFields) (ansible.Result, error) {
+// applyEntries runs the applier, and gives its changes the shape of the k8s module's result.
+func (t *task) applyEntries(ctx context.Context, applier *apply.Applier, entries []entry, hidden redact.HiddenFields) (ansible.Result, error) {
 	var objects []*unstructured.Unstructured
 	for _, e := range entries {
 		objects = append(objects, e.objects...)
 	}
-	outcomes := applier.Run(ctx, objects)
+	changes := applier.Run(ctx, objects)
+	err := ctx.Err()
+	if !applier.ContinueOnError {
+		err = changes.Err(ctx, t.CheckMode)
+	}
+	for _, change := range changes {
+		hideFields(change, hidden)
+	}
 
-	r := report{task: t, hidden: hidden, subresource: applier.Subresource, continueOnError: applier.ContinueOnError}
-	items, changed, remaining := make([]ansible.Result, len(entries)), false, outcomes
+	r, items, remaining := report{task: t, continueOnError: applier.ContinueOnError}, make([]ansible.Result, len(entries)), changes
 	for i, e := range entries {
 		own := remaining[:len(e.objects)]
 		remaining = remaining[len(own):]
@@ -48,83 +54,74 @@ func (t *task) applyEntries(ctx context.Context, applier *apply.Applier, entries
 		case e.selected:
 			items[i] = r.selection(ctx, own)
 		default:
-			items[i] = r.item(ctx, &own[0])
+			items[i] = r.item(ctx, own[0])
 		}
-		changed = changed || items[i]["changed"] == true
 	}
-	result := ansible.Result{"changed": changed, "result": map[string]any{"results": items}}
+	result := t.resultOf(changes)
 	if len(items) == 1 {
-		result = items[0]
+		maps.Copy(result, items[0])
+	} else {
+		result["result"] = map[string]any{"results": items}
 	}
-	if _, isOneUpdate := result["diff"]; !isOneUpdate && len(r.diffs) > 0 {
-		result["diff"] = r.diffs
+	return result, err
+}
+
+// hideFields also takes a write that altered hidden fields alone for no change.
+func hideFields(change *apply.Change, hidden redact.HiddenFields) {
+	isUpdate := change.Before != nil && change.After != nil && change.Action != apply.RecreateAction
+	differed := isUpdate && change.Changed && !reflect.DeepEqual(change.Before, change.After)
+	change.Before, change.After, change.Answer = hidden.Hide(change.Before), hidden.Hide(change.After), hidden.Hide(change.Answer)
+	if differed && reflect.DeepEqual(change.Before, change.After) {
+		change.Changed = false
 	}
-	if applier.ContinueOnError {
-		return result, ctx.Err()
-	}
-	return result, firstFailure(ctx, outcomes, t.CheckMode)
 }
 
 type report struct {
 	*task
-
-	hidden          manifest.HiddenFields
-	subresource     apply.Subresource
 	continueOnError bool
-	diffs           []ansible.Diff
 }
 
-func (r *report) item(ctx context.Context, outcome *apply.Outcome) ansible.Result {
-	item := ansible.Result{"changed": r.changed(outcome)}
-	if !outcome.Attempted {
-		item["msg"] = outcome.Title() + " was not attempted, because of an earlier failure."
+func (r report) item(ctx context.Context, change *apply.Change) ansible.Result {
+	item := ansible.Result{"changed": change.Changed}
+	switch {
+	case change.Action == apply.NoAction:
+		item["msg"] = change.Title() + " was not attempted, because of an earlier failure."
+		return item
+	case change.Err != nil && r.continueOnError:
+		item["error"] = r.describe(change.Err)
+	case change.Err != nil && change.Answer == nil:
+		item["msg"] = r.message(change.Err.Error())
 		return item
 	}
-	if outcome.Err != nil && r.continueOnError {
-		item["error"] = r.describe(outcome.Err)
+	if item["result"] = change.Answer; change.Answer == nil {
+		if item["result"] = map[string]any{}; change.Err != nil {
+			return item
+		}
 	}
-	if outcome.Err != nil && outcome.Answer == nil && !r.continueOnError {
-		item["msg"] = r.message(outcome.Err.Error())
-		return item
-	}
-	item["result"] = map[string]any{}
-	if outcome.Err != nil && outcome.Answer == nil {
-		return item
-	}
-	if outcome.Answer != nil {
-		item["result"] = r.hidden.Hide(outcome.Answer)
-	}
-	if outcome.Method == "" {
-		warning := fmt.Sprintf("resource 'kind=%s,name=%s' was not found, and state: patched does not create it.", outcome.Wanted.GetKind(), outcome.Wanted.GetName())
+	if change.Action == apply.SkipAction {
+		warning := fmt.Sprintf("resource 'kind=%s,name=%s' was not found, and state: patched does not create it.", change.Object.GetKind(), change.Object.GetName())
 		notice.Warn(ctx, "%s", warning)
 		item["warnings"] = []string{warning}
 		return item
 	}
-	item["method"] = outcome.Method
-	if outcome.Waited != nil {
-		item["duration"] = int(outcome.Waited.Seconds())
+	item["method"] = change.Action
+	if change.Waited != nil {
+		item["duration"] = int(change.Waited.Seconds())
 	}
-	if r.Diff && item["changed"] == true {
-		diff := ansible.ObjectDiff(r.visible(outcome.Before), r.visible(outcome.Written()))
-		r.diffs = append(r.diffs, diff.Titled(outcome.Title()))
-		if outcome.Before != nil && outcome.After != nil {
-			item["diff"] = diff
-		}
+	if change.Before != nil && change.After != nil {
+		maps.Copy(item, r.resultOfOne(change.Changed, "", change.Before, change.After))
 	}
 	return item
 }
 
 // selection folds the deletion of a selector's matches into one item, whose result is a list.
-func (r *report) selection(ctx context.Context, outcomes []apply.Outcome) ansible.Result {
-	folded := ansible.Result{"changed": false, "method": "delete", "result": map[string]any{}}
+func (r report) selection(ctx context.Context, changes apply.ChangeSet) ansible.Result {
+	folded := ansible.Result{"changed": len(changes.Changed()) > 0, "method": apply.DeleteAction, "result": map[string]any{}}
 	var answers []any
 	duration := 0
-	for i := range outcomes {
-		item := r.item(ctx, &outcomes[i])
-		if item["changed"] == true {
-			folded["changed"] = true
-		}
-		if outcomes[i].Answer != nil {
+	for _, change := range changes {
+		item := r.item(ctx, change)
+		if change.Answer != nil {
 			answers = append(answers, item["result"])
 			folded["result"] = answers
 		}
@@ -137,53 +134,4 @@ func (r *report) selection(ctx context.Context, outcomes []apply.Outcome) ansibl
 		}
 	}
 	return folded
-}
-
-// changed is false for a write that altered hidden fields alone.
-func (r *report) changed(outcome *apply.Outcome) bool {
-	if !outcome.Changed || outcome.Before == nil || outcome.After == nil || outcome.Method == "recreate" {
-		return outcome.Changed
-	}
-	ownersOnly := reflect.DeepEqual(r.subresource.Content(outcome.Before), r.subresource.Content(outcome.Written()))
-	return ownersOnly || !reflect.DeepEqual(r.visible(outcome.Before), r.visible(outcome.Written()))
-}
-
-func (r *report) visible(object *unstructured.Unstructured) map[string]any {
-	if object == nil {
-		return nil
-	}
-	return r.hidden.Hide(r.subresource.Content(object))
-}
-
-// namedInMessages bounds a list of objects in a message. The result has them all.
-const namedInMessages = 10
-
-// firstFailure also says which other objects failed, and which were written.
-func firstFailure(ctx context.Context, outcomes []apply.Outcome, checkMode bool) error {
-	var first error
-	var failed, written []string
-	for i := range outcomes {
-		switch outcome := &outcomes[i]; {
-		case outcome.Err != nil && first == nil:
-			first = outcome.Err
-		case outcome.Err != nil:
-			failed = append(failed, outcome.Title())
-		case outcome.Changed && !checkMode:
-			written = append(written, outcome.Title())
-		}
-	}
-	if first == nil {
-		return ctx.Err()
-	}
-	return fmt.Errorf("%w%s%s", first, listed("Also failed", failed), listed("Already written", written))
-}
-
-func listed(heading string, names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	if more := len(names) - namedInMessages; more > 0 {
-		names = append(names[:namedInMessages:namedInMessages], fmt.Sprintf("and %d more", more))
-	}
-	return "\n" + heading + ": " + strings.Join(names, ", ")
 }

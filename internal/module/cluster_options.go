@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"kubeplay/internal/ansible"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/redact"
 )
 
 // clusterOptions are those of the doc fragment kubeplay.core.cluster.
@@ -42,7 +42,7 @@ type proxyHeaders struct {
 
 var errNoTimeLimit = errors.New("request_timeout must be at least 1 second: no request may wait without a limit")
 
-func (o clusterOptions) access(mask *ansible.Mask) (cluster.Options, error) {
+func (o clusterOptions) access(mask *redact.Mask) (cluster.Options, error) {
 	if o.RequestTimeout < 1 {
 		return cluster.Options{}, errNoTimeLimit
 	}

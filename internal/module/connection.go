@@ -9,8 +9,8 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/pod"
-	"kubeplay/internal/podhost"
-	"kubeplay/internal/transfer"
+	"kubeplay/internal/pod/host"
+	"kubeplay/internal/pod/transfer"
 )
 
 func init() {
@@ -23,7 +23,7 @@ func init() {
 	})
 }
 
-var workspaces podhost.Workspaces
+var workspaces host.Workspaces
 
 type connectionFile struct {
 	Options connectionOptions `json:"options"`
@@ -40,11 +40,11 @@ func (a *connectionFile) copy(ctx context.Context, t *task, move func(pod.Contai
 }
 
 type connectionCommand struct {
-	Options connectionOptions   `json:"options"`
-	Shell   string              `json:"shell"`
-	Command []byte              `json:"command"`
-	Stdin   []byte              `json:"stdin"`
-	Become  *podhost.Escalation `json:"become"`
+	Options connectionOptions `json:"options"`
+	Shell   string            `json:"shell"`
+	Command []byte            `json:"command"`
+	Stdin   []byte            `json:"stdin"`
+	Become  *host.Become      `json:"become"`
 }
 
 func connectionExec(ctx context.Context, t *task, a *connectionCommand) (ansible.Result, error) {
@@ -60,18 +60,18 @@ func connectionExec(ctx context.Context, t *task, a *connectionCommand) (ansible
 		return unreachable(err)
 	}
 
-	run := podhost.Run
+	run := host.Run
 	if a.Become != nil {
 		t.mask.InMessages(string(a.Become.Password))
 		run = a.Become.Run
 	}
 	output, err := run(ctx, c, a.Shell, workspace.Prepare(string(a.Command)), a.Stdin)
-	if errors.As(err, &podhost.RefusedError{}) || errors.Is(err, pod.ErrTooMuchOutput) {
+	if errors.As(err, &host.RefusedError{}) || errors.Is(err, pod.ErrTooMuchOutput) {
 		return nil, err
 	} else if err != nil {
 		return unreachable(err)
 	}
-	if err := a.obstacle(c, workspace, output); err != nil {
+	if err := a.explainFailure(c, workspace, output); err != nil {
 		return nil, err
 	}
 	return ansible.Result{"rc": output.Code, "stdout": output.Stdout, "stderr": output.Stderr}, nil
@@ -84,8 +84,8 @@ var (
 	pythonNotFound  = regexp.MustCompile(`(\S*python[\d.]*): (?:not found|No such file|command not found)`)
 )
 
-// obstacle names what stopped one of Ansible's own steps, whose failure Ansible would report without its cause.
-func (a *connectionCommand) obstacle(c pod.Container, workspace podhost.Workspace, output podhost.Output) error {
+// explainFailure names what stopped one of Ansible's own steps, whose failure Ansible would report without its cause.
+func (a *connectionCommand) explainFailure(c pod.Container, workspace host.Workspace, output host.Output) error {
 	if output.Code == 0 {
 		return nil
 	}

@@ -10,10 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/shell"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/kubectl"
 	"kubeplay/internal/pod"
-	"kubeplay/internal/shell"
+	"kubeplay/internal/pod/host"
+	"kubeplay/internal/redact"
 )
 
 // connectionOptions are those of the doc fragment kubeplay.core.connection, without the plugin's name before them.
@@ -49,42 +50,30 @@ func (o connectionOptions) find(ctx context.Context, t *task) (pod.Container, *c
 	return pod.Find(ctx, client, cmp.Or(namespace, client.Namespace(), "default"), name, o.Container, pod.Default)
 }
 
-func (o connectionOptions) access(ctx context.Context, mask *ansible.Mask) (access cluster.Options, namespace string, err error) {
+func (o connectionOptions) access(ctx context.Context, mask *redact.Mask) (access cluster.Options, namespace string, err error) {
 	access = cluster.Options{
 		Host: o.Host, APIKey: o.Token, Username: o.Username, Password: o.Password, Context: o.Context,
 		CACert: o.CACert, ClientCert: o.ClientCert, ClientKey: o.ClientKey, LikeKubectl: true,
 	}
-	if access.ValidateCerts, err = optionalBool(o.ValidateCerts); err != nil {
-		return access, "", fmt.Errorf("validate_certs %w", err)
+	if validate, ok := ansible.ParseBool(o.ValidateCerts); ok {
+		access.ValidateCerts = &validate
+	} else if strings.TrimSpace(o.ValidateCerts) != "" {
+		return access, "", fmt.Errorf("validate_certs must be true or false, not %q", o.ValidateCerts)
 	}
 	// Secrets are hidden in messages only: a command's output is encoded, and must arrive whole.
-	if err := setKubeconfig(&access, o.Kubeconfig.Any, &ansible.Mask{}); err != nil {
+	if err := setKubeconfig(&access, o.Kubeconfig.Any, &redact.Mask{}); err != nil {
 		return access, "", err
 	}
-	mask.InMessages(kubeconfigSecrets(access.KubeconfigInline["users"], "")...)
+	mask.InMessages(redact.KubeconfigSecrets(access.KubeconfigInline["users"], "")...)
 
 	words, err := shell.Split(o.ExtraArgs)
 	if err != nil {
 		return access, "", errors.New("extra_args cannot be split into words: close each quote")
 	}
 	namespace = o.Namespace
-	if err := kubectl.ApplyFlags(ctx, words, &access, &namespace); err != nil {
+	if err := host.ApplyKubectlFlags(ctx, words, &access, &namespace); err != nil {
 		return access, "", fmt.Errorf("extra_args cannot be used: %w", err)
 	}
 	mask.InMessages(o.Token, o.Password, access.APIKey, access.Password)
 	return access, namespace, nil
-}
-
-func optionalBool(text string) (*bool, error) {
-	var value bool
-	switch strings.ToLower(strings.TrimSpace(text)) {
-	case "":
-		return nil, nil
-	case "true", "yes", "on", "1", "y", "t":
-		value = true
-	case "false", "no", "off", "0", "n", "f":
-	default:
-		return nil, fmt.Errorf("must be true or false, not %q", text)
-	}
-	return &value, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubeplay/internal/base/decode"
 	"kubeplay/internal/manifest"
 	"kubeplay/internal/redact"
 )
@@ -58,7 +59,7 @@ func (t *task) definitions(ctx context.Context, o sourceOptions, defaults manife
 		if object.GetKind() == "" {
 			return nil, fmt.Errorf("%s: object %d has no kind; set kind in the manifest or in the task", source, i+1)
 		}
-		t.maskSecretValues(object)
+		t.mask.Object(object)
 	}
 	return objects, nil
 }
@@ -80,7 +81,7 @@ func (t *task) documents(ctx context.Context, o sourceOptions, timeout time.Dura
 	case o.Src != "":
 		source, text, err := t.readSource(ctx, o.Src, timeout)
 		if err == nil {
-			documents, err = manifest.Documents(ctx, source, text)
+			documents, err = decode.Documents(ctx, source, text)
 		}
 		return source, documents, err
 	case o.Definition != nil:

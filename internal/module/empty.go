@@ -139,12 +139,12 @@ func emptyRulesOf(module string, optionsType reflect.Type) []ansible.EmptyRule {
 
 // cameEmpty is for an option of which only the cluster can tell whether its emptiness matters.
 func (t *task) cameEmpty(option string) bool {
-	args, _ := t.Args.Any.(map[string]any)
+	args, _ := t.Args.(map[string]any)
 	return args[option] == ""
 }
 
 func (t *task) cameNull(spellings ...string) bool {
-	args, _ := t.Args.Any.(map[string]any)
+	args, _ := t.Args.(map[string]any)
 	return slices.ContainsFunc(spellings, func(spelling string) bool {
 		value, given := args[spelling]
 		return given && value == nil

@@ -1,3 +1,5 @@
+//go:build integration
+
 package module
 
 import (
@@ -15,9 +17,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/openshift/standin"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
+	"kubeplay/tests/rig/testopenshift"
 )
 
 // narrowTasks has, for each module that writes to a cluster, tasks that each depend on other options for their reach.
@@ -76,11 +78,11 @@ var discoveryPath = regexp.MustCompile(`^/(version|openapi/.*|api(/v1)?|apis(/[^
 
 func newReach(t *testing.T) *reach {
 	t.Helper()
-	server, err := standin.Start(t.Context(), testcluster.Kubeconfig(t), t.TempDir())
-	clustertest.Must(t, err)
+	server, err := testopenshift.Start(t.Context(), testcluster.Kubeconfig(t), t.TempDir())
+	testfaults.Must(t, err)
 	t.Cleanup(server.Stop)
 	admin, err := clientcmd.BuildConfigFromFlags("", server.Kubeconfig)
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	r := &reach{runner: NewRunner()}
 	file := func(names ...string) (path, url string) {
 		var contexts, clusters []any
@@ -99,7 +101,7 @@ func newReach(t *testing.T) *reach {
 			contexts = append(contexts, map[string]any{"name": name, "context": map[string]any{"cluster": name, "user": "a"}})
 			clusters = append(clusters, map[string]any{"name": name, "cluster": map[string]any{"server": url, "insecure-skip-tls-verify": true}})
 		}
-		return clustertest.File(t, t.TempDir(), "kubeconfig", map[string]any{
+		return testfaults.File(t, t.TempDir(), "kubeconfig", map[string]any{
 			"current-context": names[0], "contexts": contexts, "clusters": clusters, "users": []any{map[string]any{"name": "a", "user": map[string]any{"token": "dummy"}}},
 		}), url
 	}
@@ -123,15 +125,15 @@ func (r *reach) run(t *testing.T, module string, args ...map[string]any) reached
 		maps.Copy(all, more)
 	}
 	// In check mode these two ask nothing of the cluster. Their pod and account don't exist.
-	request := Request{Module: module, CheckMode: module != "k8s_exec" && module != "k8s_token"}
+	request := Task{Module: module, CheckMode: module != "k8s_exec" && module != "k8s_token"}
 	encoded, err := json.Marshal(all)
-	clustertest.Must(t, err)
-	clustertest.Must(t, json.Unmarshal(encoded, &request.Args))
+	testfaults.Must(t, err)
+	testfaults.Must(t, json.Unmarshal(encoded, &request.Args))
 	result := reached{places: map[string]bool{}}
 	r.mu.Lock()
 	r.places = result.places
 	r.mu.Unlock()
-	clustertest.Must(t, json.Unmarshal(r.runner.Run(t.Context(), request, func(Line) {}), &result))
+	testfaults.Must(t, json.Unmarshal(r.runner.Run(t.Context(), request), &result))
 	return result
 }
 
@@ -165,7 +167,7 @@ func TestNoEmptyOptionWidensOrMovesAWriteInSilence(t *testing.T) {
 		}
 		for _, text := range narrowTasks[module] {
 			var task map[string]any
-			clustertest.Must(t, yaml.Unmarshal([]byte(strings.ReplaceAll(text, "NS", namespace)), &task))
+			testfaults.Must(t, yaml.Unmarshal([]byte(strings.ReplaceAll(text, "NS", namespace)), &task))
 			way := map[string]any{"kubeconfig": r.kubeconfig, "context": "named"}
 			narrow := r.run(t, module, task, way)
 			if len(narrow.places) == 0 && task["definition"] == nil {
@@ -188,7 +190,7 @@ func TestNoEmptyVariableMovesAWriteInSilence(t *testing.T) {
 	r, namespace := newReach(t), testcluster.Namespace(t)
 	for module, tasks := range narrowTasks {
 		var task map[string]any
-		clustertest.Must(t, yaml.Unmarshal([]byte(strings.ReplaceAll(tasks[0], "NS", namespace)), &task))
+		testfaults.Must(t, yaml.Unmarshal([]byte(strings.ReplaceAll(tasks[0], "NS", namespace)), &task))
 		fields := ansible.Fields(modules[module].options)
 		for _, option := range []string{"kubeconfig", "context", "host"} {
 			for variable := range strings.FieldsSeq(fields[option].Tag.Get("env")) {
@@ -218,7 +220,7 @@ func TestEachEmptyValueIsRefusedOrWarnedOfOrPassesInSilence(t *testing.T) {
 		{module: "k8s", task: "{kind: ConfigMap, name: a, namespace: NS, label_selectors: null, hidden_fields: []}"},
 	} {
 		var task map[string]any
-		clustertest.Must(t, yaml.Unmarshal([]byte(strings.ReplaceAll(c.task, "NS", namespace)), &task))
+		testfaults.Must(t, yaml.Unmarshal([]byte(strings.ReplaceAll(c.task, "NS", namespace)), &task))
 		result := r.run(t, c.module, task)
 		warnings := strings.Join(result.Warnings, "\n")
 		if result.Failed != (c.refused != "") || !strings.Contains(result.Msg, c.refused) && result.Failed || !strings.Contains(warnings, c.warned) || c.warned == "" && warnings != "" {

@@ -15,11 +15,11 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/file"
+	"kubeplay/internal/cluster/kubeconfig"
 	"kubeplay/internal/helm/charts"
-	"kubeplay/internal/kubeconfig"
-	"kubeplay/internal/manifest"
-	"kubeplay/internal/settings"
-	"kubeplay/internal/textfile"
+	"kubeplay/internal/manifest/configmap"
 )
 
 const (
@@ -37,10 +37,10 @@ var fileReaders = []struct {
 		if err != nil {
 			return nil, err
 		}
-		return manifest.Documents(ctx, source, text)
+		return decode.Documents(ctx, source, text)
 	}},
 	{"kubeconfig", cleanYAML, func(_ context.Context, path string) (any, error) {
-		data, err := textfile.Read(path)
+		data, err := file.Read(path)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +50,7 @@ var fileReaders = []struct {
 		return charts.Values{Files: []string{path}, ReadFile: new(task).readFile}.Merge(ctx)
 	}},
 	{"env_files", cleanEnv, func(ctx context.Context, path string) (any, error) {
-		values, _, err := settings.Sources{EnvFiles: []string{path}, Decrypted: new(task).decrypted}.Read(ctx)
+		values, _, err := configmap.Sources{EnvFiles: []string{path}, Decrypted: new(task).decrypted}.Read(ctx)
 		return values, err
 	}},
 	{"parameter_file", cleanEnv, func(_ context.Context, path string) (any, error) {
@@ -85,7 +85,7 @@ func TestAnOddFileGivesTheCleanResultOrNamesTheCause(t *testing.T) {
 		"CR":                   {save: replacing("\n", "\r")},
 		"CRLF converted twice": {save: replacing("\n", "\r\r\n")},
 		"UTF-16":               {save: encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String)},
-		"UTF-16 with no BOM":   {save: encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String)},
+		"UTF-16 with no BOM":   {save: encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String), cause: "line 1 is not valid UTF-8"},
 		"no last line end":     {save: strings.TrimSpace},
 		"blank lines":          {save: replacing("\n", "\n\n  \n")},
 		"Windows-1252":         {save: encoded(charmap.Windows1252.NewEncoder().String), cause: "line 2 is not valid UTF-8"},
@@ -114,7 +114,7 @@ func TestAnOddFileGivesTheCleanResultOrNamesTheCause(t *testing.T) {
 
 func TestEveryReaderRefusesAFilePastALimit(t *testing.T) {
 	pipe, huge := filepath.Join(t.TempDir(), "pipe"), saved(t, "")
-	if syscall.Mkfifo(pipe, 0o600) != nil || os.Truncate(huge, textfile.MaxSize+1) != nil {
+	if syscall.Mkfifo(pipe, 0o600) != nil || os.Truncate(huge, file.MaxSize+1) != nil {
 		t.Fatal("cannot make the files")
 	}
 	anyFile := map[string]string{pipe: "not a regular file", "/dev/zero": "not a regular file", huge: "larger than"}
@@ -139,7 +139,7 @@ func TestEveryReaderRefusesAFilePastALimit(t *testing.T) {
 
 func TestAValuesFileFromAServerHasTheSizeLimit(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Length", fmt.Sprint(textfile.MaxSize+1))
+		w.Header().Set("Content-Length", fmt.Sprint(file.MaxSize+1))
 	}))
 	defer server.Close()
 	_, err := charts.Values{Files: []string{server.URL}}.Merge(t.Context())

@@ -6,6 +6,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/manifest"
+	"kubeplay/internal/manifest/configmap"
 )
 
 func init() { registerCall("filter.k8s_config_resource_name", configResourceName) }
@@ -26,6 +27,6 @@ func configResourceName(ctx context.Context, t *task, args *struct{ Definition a
 	if len(objects) != 1 {
 		return nil, errors.New("the input must be one ConfigMap or Secret, not a list")
 	}
-	name, err := manifest.HashedName(objects[0])
+	name, err := configmap.HashedName(objects[0])
 	return ansible.Result{"found": name}, err
 }

@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm"
 	"kubeplay/internal/helm/charts"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/helm/program"
 )
 
 // Helm's own defaults.
@@ -70,30 +71,30 @@ func runHelm(ctx context.Context, t *task, o *helmOptions) (ansible.Result, erro
 	if err := o.check(ctx); err != nil {
 		return nil, err
 	}
-	work, words := o.present, o.deployWords()
+	work, command := o.present, o.deployCommand()
 	if o.State == "absent" {
-		work, words = o.uninstall, o.uninstallWords()
+		work, command = o.uninstall, o.uninstallCommand()
 	}
 	timeout, err := helmDuration(cmp.Or(o.Timeout, o.WaitTimeout))
 	if err != nil {
-		return t.helmFailure(words, err)
+		return t.helmFailure(command, err)
 	}
 	session, err := t.openHelm(ctx, o.helmClusterOptions, o.Namespace)
 	if err != nil {
-		return t.helmFailure(words, err)
+		return t.helmFailure(command, err)
 	}
 	writes := o.helmWriteOptions
 	writes.Wait = o.Wait || o.Atomic && o.State == "present"
 	done, err := work(ctx, t, session, writes.how(ctx, timeout, o.maxHistory()))
 	if err != nil {
-		result, err := t.helmFailure(words, err)
+		result, err := t.helmFailure(command, err)
 		result["changed"] = session.Wrote()
 		return result, err
 	}
 	if !done.changed {
-		words = nil
+		command = program.NewCommand("")
 	}
-	result := helmResult(words, done.stdout, "")
+	result := helmResult(command, done.stdout, "")
 	result["changed"], result["status"] = done.changed, nil
 	if done.release != nil {
 		result["status"] = helm.Summary(done.release)

@@ -4,61 +4,50 @@ import (
 	"cmp"
 	"fmt"
 
-	"kubeplay/internal/redact"
+	"kubeplay/internal/helm/program"
 )
 
-// commandLine is the helm command that would do what a task does. It shows no value, since values hold secrets.
-type commandLine []string
+// These are the helm commands that would do what a task does. They show no value, since values hold secrets.
 
-func (c commandLine) flag(name string, set bool) commandLine {
-	if set {
-		return append(c, name)
-	}
-	return c
-}
-
-func (c commandLine) option(name, value string) commandLine {
-	return c.flag(name+"="+value, value != "")
-}
-
-func (c commandLine) spaced(name string, values ...string) commandLine {
-	for _, value := range values {
-		c = c.flag(name, value != "").flag(value, value != "")
-	}
-	return c
-}
-
-func (o *helmOptions) deployWords() []string {
-	c := commandLine{"upgrade", "-i"}
+func (o *helmOptions) deployCommand() *program.Command {
+	verb, historyMax := "upgrade -i", ""
 	if o.Replace {
-		c = commandLine{"install", "--replace"}
+		verb = "install --replace"
 	}
-	c = c.option("--version", o.ChartVersion).option("--repo", redact.URL(o.ChartRepoURL)).
-		flag("--reset-values", o.ResetValues && !o.Replace).flag("--reuse-values=True", o.ReuseValues).
-		flag("--reset-then-reuse-values", o.ResetThenReuseValues).flag("--dependency-update", o.DependencyUpdate).
-		flag("--wait", o.Wait).flag("--wait-for-jobs", o.WaitForJobs).flag("--atomic", o.Atomic).flag("--cleanup-on-fail", o.CleanupOnFail)
-	if timeout := cmp.Or(o.Timeout, o.WaitTimeout); timeout != "" {
-		c = append(c, "--timeout", timeout)
-	}
-	c = c.flag("--force", o.Force).flag("--force-conflicts", o.ForceConflicts).option("--server-side", o.ServerSide).
-		flag("--no-hooks", o.DisableHook).flag("--create-namespace", o.CreateNamespace).flag("--skip-crds", o.SkipCRDs).
-		flag("--insecure-skip-tls-verify", o.InsecureSkipTLSVerify).flag("--plain-http", o.PlainHTTP).
-		flag("--take-ownership", o.TakeOwnership).flag("--skip-schema-validation", o.SkipSchemaValidation).
-		option("--post-renderer", o.PostRenderer)
 	if o.HistoryMax != nil {
-		c = append(c, fmt.Sprint("--history-max=", *o.HistoryMax))
+		historyMax = fmt.Sprint(*o.HistoryMax)
 	}
-	return append(c, o.Name, redact.URL(o.ChartRef))
+	return program.NewCommand(verb).Joined("--version", o.ChartVersion).Joined("--repo", o.ChartRepoURL).
+		Flag("--reset-values", o.ResetValues && !o.Replace).Flag("--reuse-values=True", o.ReuseValues).
+		Flag("--reset-then-reuse-values", o.ResetThenReuseValues).Flag("--dependency-update", o.DependencyUpdate).
+		Flag("--wait", o.Wait).Flag("--wait-for-jobs", o.WaitForJobs).Flag("--atomic", o.Atomic).Flag("--cleanup-on-fail", o.CleanupOnFail).
+		Spaced("--timeout", cmp.Or(o.Timeout, o.WaitTimeout)).
+		Flag("--force", o.Force).Flag("--force-conflicts", o.ForceConflicts).Joined("--server-side", o.ServerSide).
+		Flag("--no-hooks", o.DisableHook).Flag("--create-namespace", o.CreateNamespace).Flag("--skip-crds", o.SkipCRDs).
+		Flag("--insecure-skip-tls-verify", o.InsecureSkipTLSVerify).Flag("--plain-http", o.PlainHTTP).
+		Flag("--take-ownership", o.TakeOwnership).Flag("--skip-schema-validation", o.SkipSchemaValidation).
+		Joined("--post-renderer", o.PostRenderer).Joined("--history-max", historyMax).Operands(o.Name, o.ChartRef)
 }
 
-func (o *helmOptions) uninstallWords() []string {
-	return append(commandLine{"uninstall"}.flag("--keep-history", !o.Purge).flag("--wait", o.Wait).flag("--no-hooks", o.DisableHook), o.Name)
+func (o *helmOptions) uninstallCommand() *program.Command {
+	return program.NewCommand("uninstall").Flag("--keep-history", !o.Purge).Flag("--wait", o.Wait).Flag("--no-hooks", o.DisableHook).Operands(o.Name)
 }
 
-func (o *helmTemplateOptions) words() []string {
-	return commandLine{"template"}.flag(o.ReleaseName, o.ReleaseName != "").flag(redact.URL(o.ChartRef), true).
-		flag("--dependency-update", o.DependencyUpdate).option("--version", o.ChartVersion).option("--repo", redact.URL(o.ChartRepoURL)).
-		option("--output-dir", o.OutputDir).flag("--no-hooks", o.DisableHook).flag("--insecure-skip-tls-verify", o.InsecureRegistry).
-		flag("--plain-http", o.PlainHTTP).flag("--include-crds", o.IncludeCRDs).spaced("-s", o.ShowOnly...).spaced("-n", o.ReleaseNamespace).
-		spaced("--api-versions", o.APIVersions...).option("--kube-version", o.KubeVersion).flag("--validate", o.Validate)
+func (o *helmTemplateOptions) command() *program.Command {
+	return program.NewCommand("template", o.ReleaseName, o.ChartRef).
+		Flag("--dependency-update", o.DependencyUpdate).Joined("--version", o.ChartVersion).Joined("--repo", o.ChartRepoURL).
+		Joined("--output-dir", o.OutputDir).Flag("--no-hooks", o.DisableHook).Flag("--insecure-skip-tls-verify", o.InsecureRegistry).
+		Flag("--plain-http", o.PlainHTTP).Flag("--include-crds", o.IncludeCRDs).Spaced("-s", o.ShowOnly...).Spaced("-n", o.ReleaseNamespace).
+		Spaced("--api-versions", o.APIVersions...).Joined("--kube-version", o.KubeVersion).Flag("--validate", o.Validate)
+}
+
+func (o *helmRepositoryOptions) addCommand() *program.Command {
+	return program.NewCommand("repo add", o.Name, *o.URL).Option("--username", o.Username, "--username="+o.Username, "--password", "***").
+		Flag("--pass-credentials", o.PassCredentials).Flag("--force-update", o.Force).Flag("--insecure-skip-tls-verify", o.InsecureSkipTLSVerify)
+}
+
+func (o *helmRegistryAuthOptions) loginCommand(host string) *program.Command {
+	return program.NewCommand("registry login", host).Joined("--username", o.Username).Flag("--password-stdin", true).
+		Flag("--insecure", o.Insecure).Flag("--plain-http", o.PlainHTTP).
+		Joined("--key-file", o.KeyFile).Joined("--cert-file", o.CertFile).Joined("--ca-file", o.CAFile)
 }

@@ -6,8 +6,8 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm"
-	"kubeplay/internal/notice"
 )
 
 // handleDrift adds to done what the drift option asks for.
@@ -19,7 +19,7 @@ func (o *helmOptions) handleDrift(ctx context.Context, t *task, session *helm.Se
 	var titles []string
 	for _, drift := range drifts {
 		live, restored := apply.Content(drift.Live), apply.Content(drift.Restored)
-		diff := ansible.ObjectDiff(live, restored)
+		diff := ansible.ObjectDiff("", live, restored)
 		done.drift = append(done.drift, map[string]any{
 			"apiVersion": drift.Restored.GetAPIVersion(), "kind": drift.Restored.GetKind(),
 			"namespace": drift.Restored.GetNamespace(), "name": drift.Restored.GetName(),

@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/helm/program"
 )
 
 func init() {
@@ -29,28 +32,27 @@ func runHelmInfo(ctx context.Context, t *task, o *helmInfoOptions) (ansible.Resu
 	if err := o.check(ctx); err != nil {
 		return nil, err
 	}
-	words := []string{"list"}
+	command := program.NewCommand("list").Spaced("--filter", ptr.Deref(o.ReleaseName, ""))
 	var states []string
 	for _, state := range o.ReleaseState {
 		if slices.Contains(helm.States, state) {
-			states, words = append(states, state), append(words, "--"+state)
+			states, command = append(states, state), command.Flag("--"+state, true)
 		} else {
 			notice.Warn(ctx, "release_state %q has no effect: the states are %s.", state, strings.Join(helm.States, ", "))
 		}
 	}
 	if o.ReleaseName == nil {
-		return o.list(ctx, t, states, words)
+		return o.list(ctx, t, states, command)
 	} else if o.ReleaseNamespace == nil {
 		return nil, errors.New("missing required arguments: release_namespace")
 	}
-	words = slices.Insert(words, 1, "--filter", *o.ReleaseName)
 	session, err := t.openHelm(ctx, o.helmClusterOptions, *o.ReleaseNamespace)
 	if err != nil {
-		return t.helmFailure(words, err)
+		return t.helmFailure(command, err)
 	}
 	found, err := session.Find(*o.ReleaseName, states)
 	if err != nil {
-		return t.helmFailure(words, err)
+		return t.helmFailure(command, err)
 	}
 	if found == nil {
 		return ansible.Result{"changed": false}, nil
@@ -62,7 +64,7 @@ func runHelmInfo(ctx context.Context, t *task, o *helmInfoOptions) (ansible.Resu
 	return ansible.Result{"changed": false, "status": status}, nil
 }
 
-func (o *helmInfoOptions) list(ctx context.Context, t *task, states, words []string) (ansible.Result, error) {
+func (o *helmInfoOptions) list(ctx context.Context, t *task, states []string, command *program.Command) (ansible.Result, error) {
 	if o.GetAllValues {
 		notice.Warn(ctx, "get_all_values has no effect without release_name: a list holds no values.")
 	}
@@ -72,11 +74,11 @@ func (o *helmInfoOptions) list(ctx context.Context, t *task, states, words []str
 	}
 	session, err := open(ctx, o.helmClusterOptions, namespace)
 	if err != nil {
-		return t.helmFailure(words, err)
+		return t.helmFailure(command, err)
 	}
 	found, err := session.List(states)
 	if err != nil {
-		return t.helmFailure(words, err)
+		return t.helmFailure(command, err)
 	}
 	releases := make([]any, len(found))
 	for i, release := range found {

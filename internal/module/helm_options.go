@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm"
-	"kubeplay/internal/notice"
 )
 
 // helmProgramOptions are those of the doc fragment kubeplay.core.helm.
@@ -79,5 +79,5 @@ func (t *task) connectHelm(ctx context.Context, o helmClusterOptions, namespace 
 	if err != nil {
 		return nil, fmt.Errorf("Kubernetes cluster unreachable: %w", err)
 	}
-	return helm.Open(ctx, client, namespace, o.Strict, t.maskSecretValues)
+	return helm.Open(ctx, client, namespace, o.Strict, t.mask.Object)
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm/program"
-	"kubeplay/internal/notice"
 )
 
 func init() {
@@ -42,7 +42,9 @@ func runHelmPluginInfo(ctx context.Context, t *task, o *helmPluginInfoOptions) (
 		return nil, err
 	}
 	o.warn(ctx)
-	result, err := t.newHelmCall("plugin list").run(ctx)
+	command := program.NewCommand("plugin list")
+	output, err := command.Run(ctx)
+	result := t.helmOutput(command, output)
 	if err != nil {
 		return result, err
 	}

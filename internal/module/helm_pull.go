@@ -3,13 +3,11 @@ package module
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm/program"
-	"kubeplay/internal/notice"
 	"kubeplay/internal/redact"
 )
 
@@ -50,27 +48,17 @@ func runHelmPull(ctx context.Context, t *task, o *helmPullOptions) (ansible.Resu
 	if o.VerifyChartKeyring != "" && !o.VerifyChart {
 		notice.Warn(ctx, "verify_chart_keyring has no effect without verify_chart: the chart is not verified.")
 	}
-	call := o.call(t)
+	command := o.command()
 	if err := redact.Check(o.RepoURL); err != nil {
-		return t.helmFailure(call.shown, err)
+		return t.helmFailure(command, err)
 	}
 	pull := program.Pull{
 		Ref: o.ChartRef, Version: o.ChartVersion, Destination: o.Destination,
-		Untar: o.UntarChart, Provenance: o.Provenance, Force: o.Force,
+		Untar: o.UntarChart, Provenance: o.Provenance, Force: o.Force, Verify: o.VerifyChart, DryRun: t.CheckMode,
 	}
-	present := !o.Force && pull.Present()
-	result, changed := call.result(program.Output{}), !present
-	// That a chart is there does not show that it was ever verified.
-	if !t.CheckMode && (!present || o.VerifyChart) {
-		var differed bool
-		var err error
-		if result, differed, err = fetchChart(ctx, call, pull); err != nil {
-			return result, err
-		}
-		changed = changed || differed
-	}
-	result["changed"] = changed
-	if !changed {
+	output, changed, err := pull.Run(ctx, command)
+	result := t.helmOutput(command, output).With("changed", changed)
+	if !changed && err == nil {
 		name := o.ChartRef
 		if strings.Contains(name, "://") {
 			name = pull.Name()
@@ -78,48 +66,16 @@ func runHelmPull(ctx context.Context, t *task, o *helmPullOptions) (ansible.Resu
 		result["command"] = ""
 		result["msg"] = fmt.Sprintf("Chart %s version %s already exists in destination directory", name, o.ChartVersion)
 	}
-	return result, nil
+	return result, err
 }
 
-func fetchChart(ctx context.Context, call *helmCall, pull program.Pull) (result ansible.Result, differed bool, err error) {
-	var staging string
-	if err = os.MkdirAll(pull.Destination, 0o755); err == nil {
-		staging, err = os.MkdirTemp(pull.Destination, ".pull-")
-	}
-	if err != nil {
-		result, err = call.task.helmFailure(call.shown, fmt.Errorf("destination must be a folder that can be written: %w", err))
-		return result, false, err
-	}
-	defer os.RemoveAll(staging)
-	staging = filepath.Clean(staging)
-	call.option("--destination", staging)
-	if result, err = call.run(ctx, staging, pull.Destination); err != nil {
-		return result, false, err
-	}
-	if differed, err = pull.Place(staging); err != nil {
-		result, err = call.task.helmFailure(call.shown, err)
-		result["changed"] = differed
-	}
-	return result, differed, err
-}
-
-func (o *helmPullOptions) call(t *task) *helmCall {
-	call := t.newHelmCall("pull", o.ChartRef)
-	call.spaced("--version", o.ChartVersion)
-	call.spaced("--keyring", o.VerifyChartKeyring)
-	call.option("--repo", o.RepoURL, "--repo", redact.URL(o.RepoURL))
-	call.spaced("--username", o.RepoUsername)
-	call.option("--password", o.RepoPassword, "--password", "***")
-	call.shown = append(call.shown, "--destination", o.Destination)
-	call.spaced("--ca-file", o.ChartCACert)
-	call.spaced("--cert-file", o.ChartSSLCertFile)
-	call.spaced("--key-file", o.ChartSSLKeyFile)
-	call.flag("--verify", o.VerifyChart)
-	call.flag("--prov", o.Provenance)
-	call.flag("--pass-credentials", o.PassCredentials)
-	call.flag("--insecure-skip-tls-verify", o.SkipTLSCertsCheck)
-	call.flag("--devel", o.ChartDevel)
-	call.flag("--untar", o.UntarChart)
-	call.flag("--plain-http", o.PlainHTTP)
-	return call
+func (o *helmPullOptions) command() *program.Command {
+	return program.NewCommand("pull", o.ChartRef).
+		Spaced("--version", o.ChartVersion).Spaced("--keyring", o.VerifyChartKeyring).Spaced("--repo", o.RepoURL).
+		Spaced("--username", o.RepoUsername).Option("--password", o.RepoPassword, "--password", "***").
+		Spaced("--destination", o.Destination).
+		Spaced("--ca-file", o.ChartCACert).Spaced("--cert-file", o.ChartSSLCertFile).Spaced("--key-file", o.ChartSSLKeyFile).
+		Flag("--verify", o.VerifyChart).Flag("--prov", o.Provenance).Flag("--pass-credentials", o.PassCredentials).
+		Flag("--insecure-skip-tls-verify", o.SkipTLSCertsCheck).Flag("--devel", o.ChartDevel).Flag("--untar", o.UntarChart).
+		Flag("--plain-http", o.PlainHTTP)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/helm/program"
 	"kubeplay/internal/helm/repos"
 	"kubeplay/internal/redact"
 )
@@ -50,14 +51,14 @@ func runHelmRepository(ctx context.Context, t *task, o *helmRepositoryOptions) (
 	list := repos.List{DryRun: t.CheckMode, Timeout: time.Duration(o.RequestTimeout) * time.Second}
 	var change repos.Change
 	var err error
-	words, done := []string{"repo", "rm", o.Name}, "removed from"
+	command, done := program.NewCommand("repo rm", o.Name), "removed from"
 	if o.State == "absent" {
 		change, err = list.Remove(ctx, o.Name)
 	} else {
 		if parsed, err := url.Parse(*o.URL); err != nil || parsed.Scheme == "" {
 			return nil, errors.New("repo_url must be a URL, such as https://charts.example.com")
 		}
-		words, done = o.addWords(), "added to"
+		command, done = o.addCommand(), "added to"
 		change, err = list.Add(ctx, repos.Entry{
 			Name: o.Name, URL: *o.URL, Username: o.Username, Password: o.Password,
 			PassCredentialsAll: o.PassCredentials, InsecureSkipTLSVerify: o.InsecureSkipTLSVerify,
@@ -67,62 +68,37 @@ func runHelmRepository(ctx context.Context, t *task, o *helmRepositoryOptions) (
 		return nil, fmt.Errorf("Repository already have a repository named %s, with the URL %s. Set force_update to replace it.",
 			o.Name, redact.URL(change.Before.URL))
 	} else if err != nil {
-		return t.helmFailure(words, err)
+		return t.helmFailure(command, err)
 	}
 
 	stdout := ""
 	if (change.Changed() || (o.Force && o.State == "present")) && !t.CheckMode {
 		stdout = fmt.Sprintf("%q has been %s your repositories\n", o.Name, done)
 	}
-	maps.Copy(result, helmResult(words, stdout, ""))
-	result["changed"] = change.Changed()
-	if t.Diff && change.Changed() {
-		result["diff"] = repositoryDiff(change).Titled("Helm repository " + o.Name)
-	}
+	maps.Copy(result, t.resultOfLogin(change.Changed(), "Helm repository "+o.Name, describeRepository(change.Before), describeRepository(change.After)))
+	maps.Copy(result, helmResult(command, stdout, ""))
 	return result, nil
 }
 
-func (o *helmRepositoryOptions) addWords() []string {
-	words := []string{"repo", "add", o.Name, redact.URL(*o.URL)}
-	if o.Username != "" {
-		words = append(words, "--username="+o.Username, "--password", "***")
+func describeRepository(entry *repos.Entry) map[string]any {
+	if entry == nil {
+		return map[string]any{}
 	}
-	if o.PassCredentials {
-		words = append(words, "--pass-credentials")
+	return map[string]any{
+		"url": redact.URL(entry.URL), "username": entry.Username, "password": entry.Password,
+		"pass_credentials": entry.PassCredentialsAll, "insecure_skip_tls_verify": entry.InsecureSkipTLSVerify,
+		"ca_file": entry.CAFile, "cert_file": entry.CertFile, "key_file": entry.KeyFile,
 	}
-	if o.Force {
-		words = append(words, "--force-update")
-	}
-	if o.InsecureSkipTLSVerify {
-		words = append(words, "--insecure-skip-tls-verify")
-	}
-	return words
 }
 
-func repositoryDiff(change repos.Change) ansible.Diff {
-	var shown [2]map[string]any
-	var passwords [2]string
-	for side, entry := range []*repos.Entry{change.Before, change.After} {
-		shown[side] = map[string]any{}
-		if entry != nil {
-			passwords[side] = entry.Password
-			shown[side] = map[string]any{
-				"url": redact.URL(entry.URL), "username": entry.Username,
-				"pass_credentials": entry.PassCredentialsAll, "insecure_skip_tls_verify": entry.InsecureSkipTLSVerify,
-				"ca_file": entry.CAFile, "cert_file": entry.CertFile, "key_file": entry.KeyFile,
-			}
-			maps.DeleteFunc(shown[side], func(_ string, value any) bool { return value == "" || value == false })
+// resultOfLogin is resultOfOne without the fields that are not set. Of the passwords it shows only that they differ.
+func (t *task) resultOfLogin(changed bool, title string, before, after map[string]any) ansible.Result {
+	same := before["password"] == after["password"]
+	for label, fields := range map[string]map[string]any{"*** (before)": before, "*** (after)": after} {
+		maps.DeleteFunc(fields, func(key string, value any) bool { return value == "" || value == false || key == "password" && same })
+		if fields["password"] != nil {
+			fields["password"] = label
 		}
 	}
-	return loginDiff(shown, passwords)
-}
-
-// loginDiff compares a before and an after, and shows of their passwords only that they differ.
-func loginDiff(shown [2]map[string]any, passwords [2]string) ansible.Diff {
-	for side, label := range []string{"*** (before)", "*** (after)"} {
-		if passwords[side] != "" && passwords[0] != passwords[1] {
-			shown[side]["password"] = label
-		}
-	}
-	return ansible.ObjectDiff(shown[0], shown[1])
+	return t.resultOfOne(changed, title, before, after)
 }

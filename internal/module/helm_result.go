@@ -1,7 +1,6 @@
 package module
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/pmezard/go-difflib/difflib"
@@ -10,26 +9,24 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
 	"kubeplay/internal/helm"
-	"kubeplay/internal/shell"
+	"kubeplay/internal/helm/program"
+	"kubeplay/internal/redact"
 )
 
-// helmResult has the keys in which playbooks look for the helm program's work. words follow "helm" on its command line.
-func helmResult(words []string, stdout, stderr string) ansible.Result {
-	command := []string{"helm"}
-	for _, word := range words {
-		if word != "***" {
-			word = shell.Quote(word)
-		}
-		command = append(command, word)
-	}
-	return ansible.Result{"command": strings.Join(command, " ")}.WithOutput(stdout, stderr)
+// helmResult has the keys in which playbooks look for the helm program's work.
+func helmResult(command *program.Command, stdout, stderr string) ansible.Result {
+	return ansible.Result{"command": command.String()}.WithOutput(stdout, stderr)
+}
+
+// helmOutput is helmResult with an exit code.
+func (t *task) helmOutput(command *program.Command, output program.Output) ansible.Result {
+	return helmResult(command, t.masked(output.Stdout), t.message(output.Stderr)).With("rc", output.Code)
 }
 
 // helmFailure reports an error as the helm program would have.
-func (t *task) helmFailure(words []string, err error) (ansible.Result, error) {
-	result := helmResult(words, "", "Error: "+t.message(err.Error())+"\n")
-	result["rc"] = 1
-	return result, fmt.Errorf("Failure when executing Helm command. Exited 1.\nstdout: \nstderr: Error: %w", err)
+func (t *task) helmFailure(command *program.Command, err error) (ansible.Result, error) {
+	output, err := program.Failure(err)
+	return t.helmOutput(command, output), err
 }
 
 // helmDiff shows each object that differs between two manifests, with Secrets masked.
@@ -57,7 +54,7 @@ func helmDiff(before, after string) (string, error) {
 }
 
 func unifiedDiff(title string, before, after map[string]any) string {
-	before, after = ansible.MaskSecret(before, after)
+	before, after = redact.Secret(before, after)
 	diff := difflib.UnifiedDiff{A: yamlLines(before), B: yamlLines(after), FromFile: "before: " + title, ToFile: "after: " + title, Context: 3}
 	text, _ := difflib.GetUnifiedDiffString(diff) // It writes to memory.
 	return text

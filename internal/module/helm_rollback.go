@@ -8,6 +8,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/helm"
+	"kubeplay/internal/helm/program"
 )
 
 func init() {
@@ -31,17 +32,17 @@ func runHelmRollback(ctx context.Context, t *task, o *helmRollbackOptions) (ansi
 	if err != nil {
 		return nil, err
 	}
-	words := []string{"rollback", o.ReleaseName, strconv.FormatInt(o.Revision, 10), "--namespace", o.ReleaseNamespace}
+	command := program.NewCommand("rollback", o.ReleaseName, strconv.FormatInt(o.Revision, 10)).Spaced("--namespace", o.ReleaseNamespace)
 	session, err := t.openHelm(ctx, o.helmClusterOptions, o.ReleaseNamespace)
 	if err != nil {
-		return t.helmFailure(words, err)
+		return t.helmFailure(command, err)
 	}
 	plan, err := session.PlanRollback(o.ReleaseName, int(o.Revision))
 	if err != nil {
-		return t.helmFailure(words, err)
+		return t.helmFailure(command, err)
 	}
 
-	result := helmResult(words, "", "")
+	result := helmResult(command, "", "")
 	result["changed"], result["status"] = plan.Needed, helm.Summary(plan.Last)
 	if !plan.Needed {
 		return result, nil
@@ -60,7 +61,7 @@ func runHelmRollback(ctx context.Context, t *task, o *helmRollbackOptions) (ansi
 	made := plan.Preview()
 	if !t.CheckMode {
 		if made, err = session.RollBack(ctx, plan, how); err != nil {
-			result, err = t.helmFailure(words, err)
+			result, err = t.helmFailure(command, err)
 			result["changed"] = session.Wrote()
 			return result, err
 		}

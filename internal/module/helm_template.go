@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm"
 	"kubeplay/internal/helm/charts"
-	"kubeplay/internal/notice"
 )
 
 func init() { register("helm_template", ansible.Rules{}, runHelmTemplate) }
@@ -39,7 +39,7 @@ func runHelmTemplate(ctx context.Context, t *task, o *helmTemplateOptions) (ansi
 	if err := o.check(ctx); err != nil {
 		return nil, err
 	}
-	if given, _ := t.Args.Any.(map[string]any); !o.Validate && (given["kubeconfig"] != nil || given["context"] != nil || given["host"] != nil) {
+	if given, _ := t.Args.(map[string]any); !o.Validate && (given["kubeconfig"] != nil || given["context"] != nil || given["host"] != nil) {
 		notice.Warn(ctx, "kubeconfig, context and host have no effect without validate: true.")
 	}
 	values, err := o.values(t)
@@ -52,9 +52,9 @@ func runHelmTemplate(ctx context.Context, t *task, o *helmTemplateOptions) (ansi
 		stdout, err = o.render(ctx, t, merged)
 	}
 	if err != nil {
-		return t.helmFailure(o.words(), err)
+		return t.helmFailure(o.command(), err)
 	}
-	result := helmResult(o.words(), stdout, "")
+	result := helmResult(o.command(), stdout, "")
 	result["changed"], result["rc"] = true, 0
 	return result, nil
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm"
-	"kubeplay/internal/notice"
 )
 
 // helmWriteOptions are those of the doc fragment kubeplay.core.helm_writes.

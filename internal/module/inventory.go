@@ -15,9 +15,10 @@ import (
 
 	"kubeplay"
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/inventory"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/pod/inventory"
+	"kubeplay/internal/redact"
 )
 
 func init() { registerCall("inventory.list", listInventory) }
@@ -94,7 +95,7 @@ func (t *task) inventorySource(ctx context.Context, entry any) (inventorySource,
 	delete(spec, "strict")
 	maps.Copy(spec, ansible.Spec{"name": {Type: "str"}, "namespaces": {Type: "list", Elements: "str"}})
 	// The task's own mask would also rewrite a host's name that happens to hold the password. Messages are masked by the client.
-	var mask ansible.Mask
+	var mask redact.Mask
 	var o inventoryConnection
 	if err := (ansible.Binder{Module: "k8s inventory", Spec: spec, Mask: &mask}).Bind(ctx, args, &o); err != nil {
 		return inventorySource{}, errors.New(mask.Message(err.Error()))

@@ -14,10 +14,13 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/manifest"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/manifest/configmap"
+	"kubeplay/internal/openshift"
+	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
+	"kubeplay/internal/redact"
 )
 
 type k8sOptions struct {
@@ -76,7 +79,7 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	if err := o.checkWrites(ctx); err != nil {
 		return nil, err
 	}
-	hidden, err := manifest.ParseHiddenFields(o.HiddenFields)
+	hidden, err := redact.ParseHiddenFields(o.HiddenFields)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +87,7 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	selector, err := manifest.ParseSelector(o.LabelSelectors)
+	selector, err := query.ParseSelector(o.LabelSelectors)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +144,7 @@ func (o *k8sOptions) objects(ctx context.Context, t *task) ([]*unstructured.Unst
 		return objects, err
 	}
 	for _, object := range objects {
-		if err := manifest.AppendHash(object); err != nil {
+		if err := configmap.AppendHash(object); err != nil {
 			return nil, err
 		}
 	}
@@ -198,7 +201,6 @@ func (o *k8sOptions) applier(ctx context.Context, t *task, client *cluster.Clien
 		Strict:          o.Strict,
 		ContinueOnError: o.ContinueOnError,
 		Parallel:        o.Parallel,
-		OpenShift:       t.Module == "okd_k8s",
 	}
 	if given := o.DeleteOptions.Preconditions; given.UID != nil || given.ResourceVersion != nil {
 		applier.Delete.Preconditions = &metav1.Preconditions{UID: given.UID, ResourceVersion: given.ResourceVersion}
@@ -208,7 +210,7 @@ func (o *k8sOptions) applier(ctx context.Context, t *task, client *cluster.Clien
 	} else if o.ServerSideApply != nil && o.State != apply.Absent {
 		notice.Warn(ctx, "server_side_apply has no effect without apply: true.")
 	}
-	return applier
+	return openshift.Extend(applier, t.Module == "okd_k8s")
 }
 
 func strategy(ctx context.Context, threeWay, force bool) apply.Strategy {

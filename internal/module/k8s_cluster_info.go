@@ -11,8 +11,8 @@ import (
 
 	"kubeplay"
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
 )
 
 type k8sClusterInfoOptions struct {

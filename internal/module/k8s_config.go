@@ -12,8 +12,9 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
-	"kubeplay/internal/manifest"
-	"kubeplay/internal/settings"
+	"kubeplay/internal/base/file"
+	"kubeplay/internal/manifest/configmap"
+	"kubeplay/internal/redact"
 )
 
 type k8sConfigOptions struct {
@@ -51,11 +52,11 @@ func runK8sConfig(ctx context.Context, t *task, o *k8sConfigOptions) (ansible.Re
 		return nil, err
 	}
 	// A replace would also drop the labels, owners and finalizers of others.
-	applier := &apply.Applier{Client: client, State: o.State, ExactFields: settings.Fields, KeepKeys: keepKeys, DryRun: t.CheckMode, Strict: o.Strict}
-	result, err := t.applyEntries(ctx, applier, entriesOf([]*unstructured.Unstructured{object}), manifest.HiddenFields{})
+	applier := &apply.Applier{Client: client, State: o.State, ExactFields: configmap.Fields, KeepKeys: keepKeys, DryRun: t.CheckMode, Strict: o.Strict}
+	result, err := t.applyEntries(ctx, applier, entriesOf([]*unstructured.Unstructured{object}), redact.HiddenFields{})
 	result["name"] = object.GetName()
 	if answer, answered := result["result"].(map[string]any); answered {
-		result["result"], _ = ansible.MaskSecret(answer, nil)
+		result["result"], _ = redact.Secret(answer, nil)
 	}
 	return result, err
 }
@@ -116,13 +117,13 @@ func (o *k8sConfigOptions) fill(ctx context.Context, t *task, object *unstructur
 	}
 	values.Fill(object)
 	if o.AppendHash {
-		err = settings.AppendHash(object)
+		err = configmap.AppendFullHash(object)
 	}
 	return keepKeys, err
 }
 
 // sources refuses what an empty variable leaves, since going on would remove keys.
-func (o *k8sConfigOptions) sources(t *task) (sources settings.Sources, err error) {
+func (o *k8sConfigOptions) sources(t *task) (sources configmap.Sources, err error) {
 	switch {
 	case o.Files == nil && o.Directory == nil && o.EnvFiles == nil && o.Literals == nil:
 		return sources, errors.New("one of the following is required: files, directory, env_files, literals; for an object with no keys, set literals: {}")
@@ -132,12 +133,12 @@ func (o *k8sConfigOptions) sources(t *task) (sources settings.Sources, err error
 		sources.Directory = *o.Directory
 	}
 	for _, text := range o.Files {
-		file, err := settings.ParseFile(text)
+		source, err := configmap.ParseFile(text)
 		if err != nil {
 			return sources, fmt.Errorf("files: %w", err)
 		}
-		file.Path = ansible.ExpandPath(file.Path)
-		sources.Files = append(sources.Files, file)
+		source.Path = file.Expand(source.Path)
+		sources.Files = append(sources.Files, source)
 	}
 	sources.EnvFiles, sources.Decrypted = o.EnvFiles, t.decrypted
 	sources.Literals, err = texts("literals", o.Literals)

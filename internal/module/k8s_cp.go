@@ -9,7 +9,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/pod"
-	"kubeplay/internal/transfer"
+	"kubeplay/internal/pod/transfer"
 )
 
 func init() {
@@ -65,11 +65,8 @@ func runK8sCp(ctx context.Context, t *task, o *k8sCpOptions) (ansible.Result, er
 	if err != nil {
 		return nil, err
 	}
-	result := ansible.Result{"changed": len(changes) > 0, "result": o.outcome()}
-	if t.Diff && len(changes) > 0 {
-		result["diff"] = copyDiff(changes)
-	}
-	return result, nil
+	before, after := describeCopy(changes)
+	return t.resultOfOne(len(changes) > 0, "", before, after).With("result", o.outcome()), nil
 }
 
 func (o *k8sCpOptions) source(t *task) transfer.Source {
@@ -110,24 +107,24 @@ func parseMode(value any) (*transfer.Mode, error) {
 	return new(transfer.Mode(mode)), nil
 }
 
-// copyDiff describes each path that changes, but never its content, which may be secret.
-func copyDiff(changes []transfer.Change) ansible.Diff {
+// describeCopy describes each path that changes, but never its content, which may be secret.
+func describeCopy(changes []transfer.Change) (before, after map[string]any) {
 	const limit = 200
-	diff := ansible.Diff{Before: map[string]any{}, After: map[string]any{}}
+	before, after = map[string]any{}, map[string]any{}
 	for _, change := range changes[:min(limit, len(changes))] {
-		path, after := strings.ToValidUTF8(change.Path, "\uFFFD"), describeEntry(change.After)
+		path, now := strings.ToValidUTF8(change.Path, "\uFFFD"), describeEntry(change.After)
 		if change.Before.Kind != transfer.Absent {
-			diff.Before[path] = describeEntry(change.Before)
+			before[path] = describeEntry(change.Before)
 		}
 		if change.Rewritten && change.Before.Kind == transfer.File && change.After.Kind == transfer.File {
-			after += ", new content"
+			now += ", new content"
 		}
-		diff.After[path] = after
+		after[path] = now
 	}
 	if len(changes) > limit {
-		diff.After["..."] = fmt.Sprintf("and %d more", len(changes)-limit)
+		after["..."] = fmt.Sprintf("and %d more", len(changes)-limit)
 	}
-	return diff
+	return before, after
 }
 
 func describeEntry(entry transfer.Entry) string {

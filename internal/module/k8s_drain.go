@@ -10,15 +10,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/manifest"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/node"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/query"
 )
 
 func init() { register("k8s_drain", ansible.Rules{}, runK8sDrain) }
 
-// budgetPatience bounds the retries of a drain that has no wait_timeout.
-const budgetPatience = time.Minute
+// evictionTimeout bounds the retries of a drain that has no wait_timeout.
+const evictionTimeout = time.Minute
 
 type k8sDrainOptions struct {
 	clusterOptions
@@ -62,26 +62,26 @@ func runK8sDrain(ctx context.Context, t *task, o *k8sDrainOptions) (ansible.Resu
 		return nil, err
 	}
 
-	if len(drained.Lingering) > 0 {
-		late := fmt.Errorf("These pods are still shutting down on node %s: %s.", o.Name, strings.Join(drained.Lingering, ", "))
+	if len(drained.Terminating) > 0 {
+		late := fmt.Errorf("These pods are still shutting down on node %s: %s.", o.Name, strings.Join(drained.Terminating, ", "))
 		if err != nil || o.Strict {
 			err = errors.Join(err, late)
 		} else {
 			notice.Warn(ctx, "The drain reached wait_timeout. %v Set strict: true to fail here.", late)
 		}
 	}
-	return o.result(drained, t.Diff), err
+	return o.result(t, drained), err
 }
 
 func (o *k8sDrainOptions) drain() (node.Drain, error) {
-	selector, err := manifest.ParseSelector(o.PodSelectors)
+	selector, err := query.ParseSelector(o.PodSelectors)
 	if err != nil {
 		return node.Drain{}, err
 	}
 	d := o.DeleteOptions
 	drain := node.Drain{
 		Selector: selector.String(), Force: d.Force, IgnoreDaemonSets: d.IgnoreDaemonSets, DeleteEmptyDirData: d.DeleteEmptyDirData,
-		DisableEviction: d.DisableEviction, Grace: d.TerminateGracePeriod, Timeout: budgetPatience, Poll: seconds(d.WaitSleep),
+		DisableEviction: d.DisableEviction, Grace: d.TerminateGracePeriod, Timeout: evictionTimeout, Poll: seconds(d.WaitSleep),
 	}
 	if drain.Grace != nil && *drain.Grace < 0 {
 		// As in kubectl. The server would make it one second.
@@ -96,7 +96,7 @@ func (o *k8sDrainOptions) drain() (node.Drain, error) {
 	return drain, nil
 }
 
-func (o *k8sDrainOptions) result(drained node.Drained, withDiff bool) ansible.Result {
+func (o *k8sDrainOptions) result(t *task, drained node.Drained) ansible.Result {
 	summary := "marked unschedulable."
 	if o.State == "uncordon" {
 		summary = "marked schedulable."
@@ -111,9 +111,5 @@ func (o *k8sDrainOptions) result(drained node.Drained, withDiff bool) ansible.Re
 		before["pods"], after["pods"] = drained.Removed, []string{}
 	}
 	changed := drained.Cordon.Changed() || len(drained.Removed) > 0
-	result := ansible.Result{"changed": changed, "result": "node " + o.Name + " " + summary}
-	if withDiff && changed {
-		result["diff"] = ansible.ObjectDiff(before, after).Titled("Node " + o.Name)
-	}
-	return result
+	return t.resultOfOne(changed, "Node "+o.Name, before, after).With("result", "node "+o.Name+" "+summary)
 }

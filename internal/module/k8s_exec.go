@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/shell"
 	"kubeplay/internal/pod"
-	"kubeplay/internal/shell"
 )
 
 type k8sExecOptions struct {

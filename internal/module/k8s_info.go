@@ -4,18 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/manifest"
-	"kubeplay/internal/notice"
 	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
+	"kubeplay/internal/redact"
 )
 
 func init() { register("k8s_info", ansible.Rules{}, runK8sInfo) }
@@ -73,33 +71,26 @@ func (o *k8sInfoOptions) selection(ctx context.Context) (query.Selection, error)
 	if o.Kind == "" {
 		return query.Selection{}, errors.New("kind is empty: name one, such as Pod")
 	}
-	hidden, err := manifest.ParseHiddenFields(o.HiddenFields)
+	hidden, err := redact.ParseHiddenFields(o.HiddenFields)
 	if err != nil {
 		return query.Selection{}, err
 	}
-	selection := query.Selection{Namespace: o.Namespace, Name: o.Name, MetadataOnly: o.MetadataOnly}
+	selection, ignored, err := query.Select(o.Namespace, o.Name, o.LabelSelectors, o.FieldSelectors)
+	if ignored {
+		notice.Warn(ctx, selectorsBesideName)
+	}
+	selection.MetadataOnly = o.MetadataOnly
 	selection.Transform = func(object *unstructured.Unstructured) *unstructured.Unstructured {
 		return &unstructured.Unstructured{Object: hidden.Hide(object.Object)}
 	}
-	fields := slices.DeleteFunc(slices.Clone(o.FieldSelectors), func(selector string) bool { return strings.TrimSpace(selector) == "" })
-	if o.Name != "" {
-		if len(o.LabelSelectors)+len(fields) > 0 {
-			notice.Warn(ctx, "label_selectors and field_selectors have no effect beside name.")
-		}
-		return selection, nil
-	}
-	labels, err := manifest.ParseSelector(o.LabelSelectors)
-	if err != nil {
-		return query.Selection{}, err
-	}
-	selection.Labels, selection.Fields = labels.String(), strings.Join(fields, ",")
-	return selection, nil
+	return selection, err
 }
+
+const selectorsBesideName = "label_selectors and field_selectors have no effect beside name."
 
 // unresolved tells a kind that the server doesn't have, which is an answer, from a server that gave none.
 func (o *k8sInfoOptions) unresolved(ctx context.Context, goal ready.Goal, err error) (ansible.Result, error) {
-	var unknown *cluster.UnknownKindError
-	if !errors.As(err, &unknown) {
+	if !cluster.IsUnknownKind(err) {
 		return nil, err
 	}
 	result := infoResult(nil)

@@ -9,7 +9,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
-	"kubeplay/internal/manifest"
+	"kubeplay/internal/redact"
 )
 
 type k8sJSONPatchOptions struct {
@@ -25,7 +25,7 @@ type k8sJSONPatchOptions struct {
 func init() { register("k8s_json_patch", ansible.Rules{}, runK8sJSONPatch) }
 
 func runK8sJSONPatch(ctx context.Context, t *task, o *k8sJSONPatchOptions) (ansible.Result, error) {
-	hidden, err := manifest.ParseHiddenFields(o.HiddenFields)
+	hidden, err := redact.ParseHiddenFields(o.HiddenFields)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func runK8sJSONPatch(ctx context.Context, t *task, o *k8sJSONPatchOptions) (ansi
 	}
 	for _, operation := range o.Patch {
 		values := map[string]any{"value": operation["value"]}
-		t.maskSecretValues(&unstructured.Unstructured{Object: map[string]any{"kind": o.Kind, "data": values}})
+		t.mask.Object(&unstructured.Unstructured{Object: map[string]any{"kind": o.Kind, "data": values}})
 	}
 	result, err := t.applyEntries(ctx, &apply.Applier{
 		Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: o.Patch, Subresource: o.Subresource,

@@ -12,10 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/manifest"
-	"kubeplay/internal/notice"
 	"kubeplay/internal/pod"
+	"kubeplay/internal/query"
 )
 
 type k8sLogOptions struct {
@@ -63,7 +63,7 @@ func runK8sLog(ctx context.Context, t *task, o *k8sLogOptions) (ansible.Result, 
 }
 
 func (o *k8sLogOptions) podName(ctx context.Context, client *cluster.Client, namespace string) (string, error) {
-	selector, err := manifest.ParseSelector(o.LabelSelectors)
+	selector, err := query.ParseSelector(o.LabelSelectors)
 	if err != nil {
 		return "", err
 	}

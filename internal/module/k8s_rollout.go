@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
-	"kubeplay/internal/manifest"
-	"kubeplay/internal/notice"
-	"kubeplay/internal/parallel"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/query"
-	"kubeplay/internal/ready"
 	"kubeplay/internal/workload"
 )
 
@@ -33,62 +29,35 @@ type k8sRolloutOptions struct {
 
 var rolloutActions = map[string]workload.Action{"restarted": workload.Restart, "paused": workload.Pause, "resumed": workload.Resume}
 
-const historiesAtOneTime = 8
+const concurrency = 8
 
 func runK8sRollout(ctx context.Context, t *task, o *k8sRolloutOptions) (ansible.Result, error) {
 	selection, err := o.selection()
 	if err != nil {
 		return nil, err
 	}
-	client, err := t.connect(ctx, o.clusterOptions)
+	editor, err := t.editor(ctx, o.clusterOptions, o.APIVersion, o.Kind)
 	if err != nil {
 		return nil, err
 	}
-	if selection.Resource, err = client.Resolve(ctx, o.APIVersion, o.Kind); err != nil {
-		return nil, err
+	changes, err := editor.Rollout(ctx, selection, rolloutActions[o.State], o.waiter(ctx, editor.Client, o.Strict))
+	if err == nil && len(changes) == 0 {
+		err = o.foundNothing(ctx, editor.Resource.Kind, selection)
 	}
-	editor, action := workload.Editor{Client: client, Resource: selection.Resource, DryRun: t.CheckMode}, rolloutActions[o.State]
-	if err := editor.CheckKind(action); err != nil {
-		return nil, err
-	}
-	objects, err := o.matches(ctx, editor, selection)
 	if err != nil {
 		return nil, err
 	}
-	// All are checked first: after a task that stopped halfway, the next run would restart some of them again.
-	for _, object := range objects {
-		if err := action.Check(ctx, object); err != nil {
-			return nil, err
-		}
-	}
-
-	waiter := o.waiter(ctx, client, o.Strict && action != workload.Pause)
-	var outcomes []apply.Outcome
-	for _, object := range objects {
-		after, changed, err := editor.Act(ctx, object, action)
-		outcomes = append(outcomes, apply.Outcome{Before: object, After: after, Answer: after.Object, Changed: changed, Err: err})
-		if err != nil {
-			waiter = nil
-			break
-		}
-	}
-	if waiter != nil && !t.CheckMode {
-		if action == workload.Pause {
-			waiter.Goal.Rule = workload.JudgePause
-		}
-		awaitRollouts(ctx, waiter, editor, outcomes)
-	}
-	return t.rolloutResult(ctx, editor, outcomes), firstFailure(ctx, outcomes, t.CheckMode)
+	items := make([]ansible.Result, len(changes))
+	parallel.Each(len(changes), concurrency, func(i int) { items[i] = rolloutItem(ctx, editor, changes[i]) })
+	return t.resultOf(changes).With("rollouts", items), changes.Err(ctx, t.CheckMode)
 }
 
 // selection never widens: a variable that is empty by mistake must not restart a whole namespace.
 func (o *k8sRolloutOptions) selection() (query.Selection, error) {
-	labels, err := manifest.ParseSelector(o.LabelSelectors)
-	if err != nil {
-		return query.Selection{}, err
-	}
-	s := query.Selection{Namespace: o.Namespace, Name: o.Name, Labels: labels.String()}
+	s, _, err := query.Select(o.Namespace, o.Name, o.LabelSelectors, nil)
 	switch {
+	case err != nil:
+		return s, err
 	case o.Kind == "":
 		return s, errors.New("kind is needed: Deployment, DaemonSet or StatefulSet")
 	case s.Namespace == "":
@@ -99,63 +68,27 @@ func (o *k8sRolloutOptions) selection() (query.Selection, error) {
 	return s, nil
 }
 
-func (o *k8sRolloutOptions) matches(ctx context.Context, editor workload.Editor, s query.Selection) ([]*unstructured.Unstructured, error) {
-	objects, err := query.List(ctx, editor.Client, s)
+func (o *k8sRolloutOptions) foundNothing(ctx context.Context, kind string, s query.Selection) error {
+	nothing := fmt.Errorf("No %s in the namespace %s matches %s", kind, s.Namespace, s.Labels)
 	switch {
-	case err != nil || len(objects) > 0:
-		return objects, err
 	case s.Name != "":
-		return nil, fmt.Errorf("%s %s/%s was not found (404 NotFound)", s.Resource.Kind, s.Namespace, s.Name)
+		return fmt.Errorf("%s %s/%s was not found (404 NotFound)", kind, s.Namespace, s.Name)
+	case o.Strict:
+		return nothing
 	}
-	nothing := fmt.Sprintf("No %s in the namespace %s matches %s", s.Resource.Kind, s.Namespace, s.Labels)
-	if o.Strict {
-		return nil, errors.New(nothing)
-	}
-	notice.Warn(ctx, "%s. Set strict to make this a failure.", nothing)
-	return nil, nil
+	notice.Warn(ctx, "%v. Set strict to make this a failure.", nothing)
+	return nil
 }
 
-func awaitRollouts(ctx context.Context, waiter *ready.Waiter, editor workload.Editor, outcomes []apply.Outcome) {
-	targets := make([]ready.Target, len(outcomes))
-	for i, outcome := range outcomes {
-		known := outcome.After
-		targets[i] = ready.Target{Resource: editor.Resource, Namespace: known.GetNamespace(), Name: known.GetName(), Known: known}
+func rolloutItem(ctx context.Context, editor workload.Editor, change *apply.Change) ansible.Result {
+	item := ansible.Result{"name": change.Object.GetName(), "changed": change.Changed, "result": change.Object.Object, "revision": nil}
+	if change.Waited != nil {
+		item["duration"] = int(change.Waited.Seconds())
 	}
-	for i, waited := range waiter.All(ctx, targets) {
-		outcomes[i].Waited, outcomes[i].Err = &waited.Took, waited.Err
-		if waited.Object != nil {
-			outcomes[i].Answer = waited.Object.Object
-		}
-	}
-}
-
-func (t *task) rolloutResult(ctx context.Context, editor workload.Editor, outcomes []apply.Outcome) ansible.Result {
-	items := make([]ansible.Result, len(outcomes))
-	parallel.Each(len(outcomes), historiesAtOneTime, func(i int) { items[i] = rolloutItem(ctx, editor, &outcomes[i]) })
-	changed := false
-	var diffs []ansible.Diff
-	for _, outcome := range outcomes {
-		changed = changed || outcome.Changed
-		if t.Diff && outcome.Changed {
-			diffs = append(diffs, ansible.ObjectDiff(apply.Content(outcome.Before), apply.Content(outcome.After)).Titled(outcome.Title()))
-		}
-	}
-	result := ansible.Result{"changed": changed, "rollouts": items}
-	if len(diffs) > 0 {
-		result["diff"] = diffs
-	}
-	return result
-}
-
-func rolloutItem(ctx context.Context, editor workload.Editor, outcome *apply.Outcome) ansible.Result {
-	item := ansible.Result{"name": outcome.After.GetName(), "changed": outcome.Changed, "result": outcome.Answer, "revision": nil}
-	if outcome.Waited != nil {
-		item["duration"] = int(outcome.Waited.Seconds())
-	}
-	revisions, err := editor.Revisions(ctx, &unstructured.Unstructured{Object: outcome.Answer})
+	revisions, err := editor.Revisions(ctx, change.Object)
 	// The write is done, and a failure here would invite a second restart.
 	if err != nil {
-		notice.Warn(ctx, "The history of %s could not be read: %v", outcome.Title(), err)
+		notice.Warn(ctx, "The history of %s could not be read: %v", change.Title(), err)
 		return item
 	}
 	history := make([]map[string]any, len(revisions))

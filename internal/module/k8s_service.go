@@ -10,8 +10,9 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/manifest"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/redact"
 )
 
 type k8sServiceOptions struct {
@@ -51,7 +52,7 @@ func runK8sService(ctx context.Context, t *task, o *k8sServiceOptions) (ansible.
 	return t.applyEntries(ctx, &apply.Applier{
 		Client: client, State: o.State, Strategy: strategy(ctx, o.Apply, o.Force), PatchTypes: patchTypes(o.MergeType),
 		DryRun: t.CheckMode, Strict: o.Strict,
-	}, entriesOf(objects), manifest.HiddenFields{})
+	}, entriesOf(objects), redact.HiddenFields{})
 }
 
 // overlay puts the options over the definition. What neither gives is null, so it leaves the live Service.

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/node"
-	"kubeplay/internal/notice"
 )
 
 func init() { register("k8s_taint", ansible.Rules{}, runK8sTaint) }
@@ -58,10 +58,7 @@ func runK8sTaint(ctx context.Context, t *task, o *k8sTaintOptions) (ansible.Resu
 	} else if err != nil {
 		return nil, err
 	}
-	result := ansible.Result{"changed": change.Changed()}
-	if t.Diff && change.Changed() {
-		result["diff"] = ansible.ObjectDiff(listTaints(change.Before), listTaints(change.After)).Titled("Node " + o.Name)
-	}
+	result := t.resultOfOne(change.Changed(), "Node "+o.Name, listTaints(change.Before), listTaints(change.After))
 	result["result"], err = node.SnakeCase(change.After)
 	return result, err
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/token"
+	"kubeplay/internal/cluster/token"
 )
 
 type k8sTokenOptions struct {

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/apply"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
-	"kubeplay/internal/schema"
+	"kubeplay/internal/manifest/validate"
 )
 
 type validateOptions struct {
@@ -27,11 +27,11 @@ func (o *validateOptions) check(ctx context.Context, client *cluster.Client, obj
 	if o.Version != "" {
 		notice.Warn(ctx, "validate.version has no effect: objects are checked against the cluster's own schema.")
 	}
-	validator := schema.NewValidator(client)
+	validator := validate.NewValidator(client)
 	var problems []string
 	for _, object := range objects {
 		resource, err := client.Resolve(ctx, object.GetAPIVersion(), object.GetKind())
-		if _, unknown := errors.AsType[*cluster.UnknownKindError](err); unknown {
+		if cluster.IsUnknownKind(err) {
 			notice.Warn(ctx, "%s was not validated: the cluster does not know its kind yet.", apply.Title(object))
 			continue
 		} else if err != nil {

@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/kubeconfig"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/file"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/cluster/kubeconfig"
+	"kubeplay/internal/redact"
 )
 
 type kubeconfigOptions struct {
@@ -36,7 +36,7 @@ func runKubeconfig(ctx context.Context, t *task, o *kubeconfigOptions) (ansible.
 		return nil, errors.New("path and dest must each be the name of a file")
 	}
 	update := kubeconfig.Update{
-		Source: ansible.ExpandPath(o.Path), Dest: ansible.ExpandPath(dest), DryRun: t.CheckMode,
+		Source: file.Expand(o.Path), Dest: file.Expand(dest), DryRun: t.CheckMode,
 		Edit: kubeconfig.Edit{
 			Entries:     map[string][]map[string]any{"clusters": o.Clusters, "users": o.Users, "contexts": o.Contexts},
 			Preferences: o.Preferences, CurrentContext: o.CurrentContext,
@@ -52,13 +52,8 @@ func runKubeconfig(ctx context.Context, t *task, o *kubeconfigOptions) (ansible.
 	if current, _ := after["current-context"].(string); outcome.Changed && current != "" && contexts[current] == nil {
 		notice.Warn(ctx, "The current context %q is not among the contexts of %s.", current, update.Dest)
 	}
-	result := ansible.Result{"changed": outcome.Changed, "dest": update.Dest, "kubeconfig": map[string]any(outcome.After)}
-	if t.Diff && outcome.Changed {
-		diff := ansible.ObjectDiff(entriesByName(outcome.Before), after).Titled(update.Dest)
-		diff.Before, diff.After = maskedFields(diff.Before, diff.After, "", "before"), maskedFields(diff.After, diff.Before, "", "after")
-		result["diff"] = diff
-	}
-	return result, nil
+	maskedBefore, maskedAfter := redact.Kubeconfig(entriesByName(outcome.Before), after)
+	return t.resultOfOne(outcome.Changed, update.Dest, maskedBefore, maskedAfter).With("dest", update.Dest).With("kubeconfig", map[string]any(outcome.After)), nil
 }
 
 func warnOfStrayKeys(ctx context.Context, edit kubeconfig.Edit) {
@@ -86,36 +81,4 @@ func entriesByName(config kubeconfig.Config) map[string]any {
 		view[section] = named
 	}
 	return view
-}
-
-// harmlessField lists what a diff may show. Any other field, such as a plugin's arguments, may hold a credential.
-var harmlessField = regexp.MustCompile(`^/(apiVersion|kind|current-context|preferences/colors|\w+/\*/name` +
-	`|clusters/\*/cluster/(server|proxy-url|certificate-authority|tls-server-name|insecure-skip-tls-verify|disable-compression)` +
-	`|contexts/\*/context/(cluster|user|namespace)` +
-	`|users/\*/user/(username|as|as-groups|client-certificate|client-key|tokenFile|auth-provider/name|exec/(apiVersion|command|interactiveMode)))$`)
-
-// maskedFields returns one side of a diff, which holds only values that the other side lacks or has otherwise.
-func maskedFields(fields, other map[string]any, parent, side string) map[string]any {
-	masked := map[string]any{}
-	for key, value := range fields {
-		path := parent + "/" + key
-		if slices.Contains(kubeconfig.Sections, strings.TrimPrefix(parent, "/")) {
-			path = parent + "/*"
-		}
-		counterpart, inBoth := other[key]
-		text, _ := value.(string)
-		loginInURL := strings.HasPrefix(path, "/clusters/") && strings.ContainsAny(text, "@?")
-		switch nested, isMapping := value.(map[string]any); {
-		case isMapping:
-			otherNested, _ := counterpart.(map[string]any)
-			masked[key] = maskedFields(nested, otherNested, path, side)
-		case value == nil, harmlessField.MatchString(path) && !loginInURL:
-			masked[key] = value
-		case inBoth && !reflect.DeepEqual(value, counterpart):
-			masked[key] = "******** (" + side + ")"
-		default:
-			masked[key] = "********"
-		}
-	}
-	return masked
 }

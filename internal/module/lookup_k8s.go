@@ -14,10 +14,11 @@ import (
 
 	"kubeplay"
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/manifest"
-	"kubeplay/internal/notice"
 	"kubeplay/internal/query"
+	"kubeplay/internal/redact"
 )
 
 func init() { registerCall("lookup.k8s", lookUpK8s) }
@@ -64,7 +65,7 @@ func lookUpK8s(ctx context.Context, t *task, args *ansible.Value) (ansible.Resul
 		return nil, err
 	}
 	// The task's own mask would also rewrite the data, such as the Secret that holds the token in use.
-	var mask ansible.Mask
+	var mask redact.Mask
 	var o k8sLookupOptions
 	var found []any
 	err = ansible.Binder{Module: "k8s lookup", Spec: spec, Rules: ansible.Rules{Empty: emptyClusterRules}, Mask: &mask}.Bind(ctx, lookupArgs(ctx, spec, args), &o)
@@ -77,7 +78,7 @@ func lookUpK8s(ctx context.Context, t *task, args *ansible.Value) (ansible.Resul
 	return ansible.Result{"found": found}, nil
 }
 
-func (o *k8sLookupOptions) find(ctx context.Context, t *task, mask *ansible.Mask) ([]any, error) {
+func (o *k8sLookupOptions) find(ctx context.Context, t *task, mask *redact.Mask) ([]any, error) {
 	access, err := o.access(mask)
 	if err != nil {
 		return nil, err

@@ -11,8 +11,9 @@ import (
 
 	"kubeplay"
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/kustomize"
-	"kubeplay/internal/shell"
+	"kubeplay/internal/base/file"
+	"kubeplay/internal/base/shell"
+	"kubeplay/internal/manifest/kustomize"
 )
 
 func init() { registerCall("lookup.kustomize", lookUpKustomize) }
@@ -68,7 +69,7 @@ func (o kustomizeOptions) readOptDirs(build *kustomize.Options) error {
 			}
 			build.Flags = append(build.Flags, words...)
 		} else if build.Program == "" && text != "" {
-			build.Program = kustomizeIn(ansible.ExpandPath(text))
+			build.Program = kustomizeIn(file.Expand(text))
 		}
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 
 	"kubeplay"
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/parallel"
+	"kubeplay/internal/base/parallel"
 )
 
 func specOf(t *testing.T, name string) ansible.Spec {
@@ -163,7 +163,7 @@ func TestAPanicFailsOnlyItsOwnTask(t *testing.T) {
 	defer delete(modules, "panics")
 	runner := NewRunner()
 	for name, want := range map[string]string{"panics": "module_test.go:", "k8s_info": "missing required arguments: kind"} {
-		if got := string(runner.Run(t.Context(), Request{Module: name}, nil)); !strings.Contains(got, want) || !strings.Contains(got, `"failed":true`) {
+		if got := string(runner.Run(t.Context(), Task{Module: name})); !strings.Contains(got, want) || !strings.Contains(got, `"failed":true`) {
 			t.Errorf("want %q, got %s", want, got)
 		}
 	}

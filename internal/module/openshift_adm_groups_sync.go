@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/apply"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/openshift/groups"
 )
 
@@ -47,35 +44,14 @@ func runGroupsSync(ctx context.Context, t *task, o *groupsSyncOptions) (ansible.
 	}
 	changes, err := job.Sync(ctx, o.Type == "openshift", t.CheckMode)
 
-	synced := make([]map[string]any, len(changes))
-	var titles []string
-	var diffs []ansible.Diff
-	for i, change := range changes {
-		synced[i] = change.After.Object
-		if change.Changed {
-			title := apply.Title(change.After)
-			titles = append(titles, title)
-			diffs = append(diffs, ansible.ObjectDiff(listUsers(change.Before), listUsers(change.After)).Titled(title))
-		}
-	}
-	result := ansible.Result{"changed": len(titles) > 0}
-	if err == nil || len(synced) > 0 {
-		result["groups"] = synced
-	}
-	if t.Diff && len(diffs) > 0 {
-		result["diff"] = diffs
+	result := t.resultOf(changes)
+	if err == nil || len(changes) > 0 {
+		result["groups"] = changes.Objects()
 	}
 	if err != nil && !t.CheckMode {
-		err = fmt.Errorf("%w%s", err, listed("Already synced", titles))
+		err = fmt.Errorf("%w%s", err, changes.Changed().Listed("Already synced"))
 	}
 	return result, err
-}
-
-func listUsers(group *unstructured.Unstructured) map[string]any {
-	if group == nil {
-		return nil
-	}
-	return map[string]any{"users": groups.Users(group)}
 }
 
 func (t *task) pruneGroups(ctx context.Context, job *groups.Job) (ansible.Result, error) {
@@ -83,16 +59,15 @@ func (t *task) pruneGroups(ctx context.Context, job *groups.Job) (ansible.Result
 	if err != nil {
 		return nil, err
 	}
-	result, done, err := t.prune(ctx, job.Client, plan)
+	done, err := t.prune(ctx, job.Client, plan)
 	pruned := done.Objects()
 	if !t.CheckMode {
-		for i, step := range done {
+		for i, change := range done {
 			pruned[i] = map[string]any{
 				"apiVersion": "v1", "kind": "Status", "metadata": map[string]any{}, "status": "Success",
-				"details": map[string]any{"group": step.Resource.Group, "kind": step.Resource.Resource, "name": step.Object.GetName(), "uid": step.Object.GetUID()},
+				"details": map[string]any{"group": change.Resource.Group, "kind": change.Resource.Resource, "name": change.Object.GetName(), "uid": change.Object.GetUID()},
 			}
 		}
 	}
-	result["groups"] = pruned
-	return result, err
+	return t.resultOf(done).With("groups", pruned), err
 }

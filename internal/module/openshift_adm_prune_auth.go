@@ -7,8 +7,7 @@ import (
 	"path"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/manifest"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/openshift/prune"
 	"kubeplay/internal/query"
 )
@@ -51,12 +50,13 @@ func runPruneAuth(ctx context.Context, t *task, o *pruneAuthOptions) (ansible.Re
 	if !found {
 		return ansible.Result{"msg": o.nothingFound(ctx, selection)}, nil
 	}
-	result, done, err := t.prune(ctx, client, plan)
+	done, err := t.prune(ctx, client, plan)
+	result := t.resultOf(done)
 	for _, referrer := range prune.Referrers(kind) {
 		names := []string{}
-		for _, step := range done {
-			if step.Resource.Kind == referrer {
-				names = append(names, path.Join(step.Object.GetNamespace(), step.Object.GetName()))
+		for _, change := range done {
+			if change.Resource.Kind == referrer {
+				names = append(names, path.Join(change.Object.GetNamespace(), change.Object.GetName()))
 			}
 		}
 		result[pruneAuthKeys[referrer]] = names
@@ -75,7 +75,7 @@ func (o *pruneAuthOptions) nothingFound(ctx context.Context, s query.Selection) 
 }
 
 func (o *pruneAuthOptions) selection(ctx context.Context) (s query.Selection, err error) {
-	labels, err := manifest.ParseSelector(o.LabelSelectors)
+	labels, err := query.ParseSelector(o.LabelSelectors)
 	if err != nil {
 		return s, err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/openshift/prune"
 )
@@ -26,7 +27,7 @@ type pruneHistoryOptions struct {
 
 // historyPruner returns a module that lists under key what it deleted.
 func historyPruner(
-	key string, planner func(prune.History, context.Context, *cluster.Client) (prune.Plan, error),
+	key string, planner func(prune.History, context.Context, *cluster.Client) (apply.ChangeSet, error),
 ) func(context.Context, *task, *pruneHistoryOptions) (ansible.Result, error) {
 	return func(ctx context.Context, t *task, o *pruneHistoryOptions) (ansible.Result, error) {
 		if o.KeepYoungerThan < 0 {
@@ -41,8 +42,7 @@ func historyPruner(
 		if err != nil {
 			return nil, err
 		}
-		result, done, err := t.prune(ctx, client, plan)
-		result[key] = done.Objects()
-		return result, err
+		done, err := t.prune(ctx, client, plan)
+		return t.resultOf(done).With(key, done.Objects()), err
 	}
 }

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/apply"
-	"kubeplay/internal/cluster"
 	"kubeplay/internal/openshift/imageprune"
-	"kubeplay/internal/openshift/prune"
 )
 
 func init() { register("openshift_adm_prune_images", ansible.Rules{}, runPruneImages) }
@@ -52,27 +50,23 @@ func runPruneImages(ctx context.Context, t *task, o *pruneImagesOptions) (ansibl
 	if err != nil {
 		return nil, err
 	}
-	streams, paths := plan.Streams, plan.Paths
-	if !o.PruneRegistry {
-		paths = nil
-	}
 	if !t.CheckMode {
-		if streams, paths, err = releaseImages(ctx, client, plan, access, len(paths) > 0); err != nil {
-			plan.Images = nil
-		}
+		err = plan.Release(ctx, client, access)
 	}
-	result, images, failure := t.prune(ctx, client, plan.Images)
-	result["changed"] = len(streams)+len(paths)+len(images) > 0
-	result["deleted_images"] = images.Objects()
-	reportReleased(result, streams, paths, t.Diff)
-	return result, errors.Join(err, failure)
+	images, failure := t.prune(ctx, client, plan.Images)
+	result := t.resultOf(slices.Concat(plan.Streams, images))
+	if len(plan.Paths) > 0 && o.PruneRegistry {
+		t.addChange(result, "Registry", map[string]any{"paths": plan.Paths}, nil)
+	}
+	return result.With("deleted_images", images.Objects()).With("updated_image_streams", plan.Streams.Objects()), errors.Join(err, failure)
 }
 
-func (o *pruneImagesOptions) registry(t *task) (imageprune.RegistryOptions, error) {
+// registry returns nil if the task leaves the registry alone.
+func (o *pruneImagesOptions) registry(t *task) (*imageprune.RegistryOptions, error) {
 	access, err := o.access(&t.mask)
-	registry := imageprune.RegistryOptions{ValidateCerts: o.RegistryValidateCerts, Proxy: access.ProxyFor}
+	registry := &imageprune.RegistryOptions{ValidateCerts: o.RegistryValidateCerts, Proxy: access.ProxyFor}
 	if err != nil || !o.PruneRegistry {
-		return registry, err
+		return nil, err
 	}
 	if o.RegistryCACert != "" {
 		if registry.CA, err = t.readFile(o.RegistryCACert); err != nil {
@@ -83,42 +77,4 @@ func (o *pruneImagesOptions) registry(t *task) (imageprune.RegistryOptions, erro
 		registry.URL, err = imageprune.ParseRegistryURL(o.RegistryURL)
 	}
 	return registry, err
-}
-
-// releaseImages does all that comes before deleting the Images, and returns what it did, also beside an error.
-func releaseImages(ctx context.Context, client *cluster.Client, plan *imageprune.Plan, access imageprune.RegistryOptions, inRegistry bool) (
-	streams prune.Plan, paths []string, err error,
-) {
-	var registry *imageprune.Registry
-	if inRegistry {
-		if registry, err = plan.OpenRegistry(ctx, client, access); err != nil {
-			return nil, nil, err
-		}
-		defer registry.Close()
-	}
-	if streams, err = plan.TrimStreams(ctx, client); err == nil {
-		err = plan.Confirm(ctx, client)
-	}
-	if err != nil || !inRegistry {
-		return streams, nil, err
-	}
-	done, err := registry.Delete(ctx, plan.Paths)
-	return streams, plan.Paths[:done], err
-}
-
-func reportReleased(result ansible.Result, streams prune.Plan, paths []string, withDiff bool) {
-	updated := make([]map[string]any, len(streams))
-	var diffs []ansible.Diff
-	for i, step := range streams {
-		updated[i] = step.Remainder.Object
-		history := ansible.ObjectDiff(map[string]any{"status": step.Object.Object["status"]}, map[string]any{"status": updated[i]["status"]})
-		diffs = append(diffs, history.Titled(apply.Title(step.Object)))
-	}
-	result["updated_image_streams"] = updated
-	if len(paths) > 0 {
-		diffs = append(diffs, ansible.Diff{Before: map[string]any{"paths": paths}, After: map[string]any{}}.Titled("Registry"))
-	}
-	if ofImages, _ := result["diff"].([]ansible.Diff); withDiff && len(diffs) > 0 {
-		result["diff"] = append(diffs, ofImages...)
-	}
 }

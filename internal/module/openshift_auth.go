@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
 	"kubeplay/internal/openshift/oauth"
 )
 

@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/openshift/build"
 )
 
@@ -49,25 +46,12 @@ func buildVariables(given []buildVariable) (variables []build.Variable) {
 	return variables
 }
 
-// buildRun is one task's work, and what it has done so far.
-type buildRun struct {
-	*openShiftBuildOptions
-
-	builder build.Builder
-	source  build.Source
-	preview bool
-	// diffs has an entry for each change.
-	diffs []ansible.Diff
-	// shown are the builds of the result.
-	shown []*unstructured.Unstructured
-}
-
 func runOpenShiftBuild(ctx context.Context, t *task, o *openShiftBuildOptions) (ansible.Result, error) {
-	r := buildRun{openShiftBuildOptions: o, preview: t.CheckMode, source: build.Source{Kind: "BuildConfig", Name: o.ConfigName}}
+	source := build.Source{Kind: "BuildConfig", Name: o.ConfigName}
 	if o.Name != "" {
-		r.source = build.Source{Kind: "Build", Name: o.Name}
+		source = build.Source{Kind: "Build", Name: o.Name}
 	}
-	if o.Namespace == "" || r.source.Name == "" {
+	if o.Namespace == "" || source.Name == "" {
 		return nil, errors.New("namespace, and build_name or build_config_name, must not be empty")
 	}
 	o.warnOfUnused(ctx)
@@ -75,25 +59,39 @@ func runOpenShiftBuild(ctx context.Context, t *task, o *openShiftBuildOptions) (
 	if err != nil {
 		return nil, err
 	}
-	if r.builder, err = build.NewBuilder(ctx, client, o.Namespace, t.CheckMode); err != nil {
+	builder, err := build.NewBuilder(ctx, client, o.Namespace, t.CheckMode)
+	if err != nil {
 		return nil, err
 	}
-	wait := o.Wait && !t.CheckMode
+
+	var found apply.ChangeSet
+	var started *apply.Change
 	if o.State != "started" {
-		err = r.cancel(ctx, wait && o.State == "cancelled")
+		found, err = builder.Cancel(ctx, source, o.Phases)
 	}
 	if o.State != "cancelled" && err == nil {
-		err = r.start(ctx, wait)
+		started, err = builder.Start(ctx, source, build.Overrides{
+			Env: buildVariables(o.Env), Arguments: buildVariables(o.Arguments), Commit: o.Commit, NoCache: o.NoCache, Incremental: o.Incremental,
+		})
 	}
-	builds := make([]map[string]any, len(r.shown))
-	for i, shown := range r.shown {
-		builds[i] = shown.Object
+	result, shown, awaited := t.resultOf(found), found.Changed(), found.Where(build.Stopping)
+	if started != nil {
+		t.addChange(result, "A new Build in "+o.Namespace, nil, started.After)
+		shown = apply.ChangeSet{started}.Where(func(c *apply.Change) bool { return c.Object != nil })
+		awaited = shown
 	}
-	result := ansible.Result{"changed": len(r.diffs) > 0, "builds": builds}
-	if t.Diff && len(r.diffs) > 0 {
-		result["diff"] = r.diffs
+	switch {
+	case err == nil && started == nil && len(found) == 0:
+		notice.Warn(ctx, "No build was found for %s %s/%s, so there was nothing to cancel.", source.Kind, o.Namespace, source.Name)
+	case t.CheckMode:
+	case err != nil:
+		err = fmt.Errorf("%w%s", err, shown.Listed("Cancelled"))
+	case o.Wait:
+		if err = builder.Wait(ctx, awaited, seconds(o.WaitTimeout), seconds(o.WaitSleep)); err == nil && started != nil {
+			err = build.Failure(started.Object)
+		}
 	}
-	return result, err
+	return result.With("builds", shown.Objects()), err
 }
 
 func (o *openShiftBuildOptions) warnOfUnused(ctx context.Context) {
@@ -104,68 +102,4 @@ func (o *openShiftBuildOptions) warnOfUnused(ctx context.Context) {
 	if o.State == "started" && len(o.Phases) > 0 {
 		notice.Warn(ctx, "build_phases has no effect with state: started.")
 	}
-}
-
-func (r *buildRun) cancel(ctx context.Context, wait bool) error {
-	builds, err := r.builder.Of(ctx, r.source)
-	if err != nil {
-		return err
-	}
-	if len(builds) == 0 && r.State == "cancelled" {
-		notice.Warn(ctx, "No build was found for %s %s/%s, so there was nothing to cancel.", r.source.Kind, r.Namespace, r.source.Name)
-	}
-	var stopping []*unstructured.Unstructured
-	for _, before := range builds {
-		after, changed, err := r.builder.Cancel(ctx, before, r.Phases)
-		if err != nil {
-			return r.afterCancelling(err)
-		}
-		if changed {
-			r.shown = append(r.shown, after)
-			r.diffs = append(r.diffs, ansible.ObjectDiff(map[string]any{"cancelled": false}, map[string]any{"cancelled": true}).Titled(apply.Title(after)))
-		} else if build.Cancelling(after) && !build.Ended(after) {
-			stopping = append(stopping, after)
-		}
-	}
-	if !wait {
-		return nil
-	}
-	all := slices.Concat(r.shown, stopping)
-	err = r.builder.Wait(ctx, all, seconds(r.WaitTimeout), seconds(r.WaitSleep))
-	copy(r.shown, all)
-	return err
-}
-
-func (r *buildRun) start(ctx context.Context, wait bool) error {
-	started, err := r.builder.Start(ctx, r.source, build.Overrides{
-		Env: buildVariables(r.Env), Arguments: buildVariables(r.Arguments), Commit: r.Commit, NoCache: r.NoCache, Incremental: r.Incremental,
-	})
-	if err != nil {
-		return r.afterCancelling(err)
-	}
-	// The diff leaves out the variables, which may be secret.
-	diff := ansible.ObjectDiff(nil, map[string]any{"from": r.source.Kind + " " + r.source.Name})
-	r.diffs, r.shown = append(r.diffs, diff.Titled("A new Build in "+r.Namespace)), nil
-	if started == nil {
-		return nil
-	}
-	r.shown = append(r.shown, started)
-	if !wait {
-		return nil
-	}
-	if err := r.builder.Wait(ctx, r.shown, seconds(r.WaitTimeout), seconds(r.WaitSleep)); err != nil {
-		return err
-	}
-	return build.Failure(r.shown[0])
-}
-
-func (r *buildRun) afterCancelling(err error) error {
-	if r.preview {
-		return err
-	}
-	var titles []string
-	for _, cancelled := range r.shown {
-		titles = append(titles, apply.Title(cancelled))
-	}
-	return fmt.Errorf("%w%s", err, listed("Cancelled", titles))
 }

@@ -7,7 +7,7 @@ import (
 	"reflect"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/openshift/imageimport"
 )
 
@@ -38,7 +38,7 @@ func runImportImage(ctx context.Context, t *task, o *importImageOptions) (ansibl
 		Client: client, Namespace: o.Namespace, Source: o.Source, ValidateCerts: o.RegistryCerts,
 		All: o.All, Local: o.ReferencePolicy == "local", Scheduled: o.Scheduled, DryRun: t.CheckMode,
 	}
-	answers, diffs := []any{}, []ansible.Diff{}
+	answers, result := []any{}, ansible.Result{}
 	for _, target := range targets {
 		var outcome imageimport.Outcome
 		if outcome, err = importer.Import(ctx, target); err != nil {
@@ -47,17 +47,13 @@ func runImportImage(ctx context.Context, t *task, o *importImageOptions) (ansibl
 		title := "ImageStream " + o.Namespace + "/" + target.Stream
 		answers = append(answers, outcome.Answer)
 		if !reflect.DeepEqual(outcome.Before, outcome.After) {
-			diffs = append(diffs, ansible.ObjectDiff(map[string]any{"tags": outcome.Before}, map[string]any{"tags": outcome.After}).Titled(title))
+			t.addChange(result, title, map[string]any{"tags": outcome.Before}, map[string]any{"tags": outcome.After})
 		}
 		if err = o.judge(ctx, title, outcome); err != nil {
 			break
 		}
 	}
-	result := ansible.Result{"changed": len(diffs) > 0, "result": answers}
-	if t.Diff && len(diffs) > 0 {
-		result["diff"] = diffs
-	}
-	return result, err
+	return result.With("result", answers), err
 }
 
 // judge lets a repository's other tags count, since old ones are often in a format that is no longer read.
@@ -65,7 +61,7 @@ func (o *importImageOptions) judge(ctx context.Context, title string, outcome im
 	if len(outcome.Failures) == 0 {
 		return nil
 	}
-	failures := listed("Not imported", outcome.Failures)
+	failures := notice.Listed("Not imported", outcome.Failures)
 	if outcome.Imported > 0 && !o.Strict {
 		notice.Warn(ctx, "%s was imported in part.%s", title, failures)
 		return nil

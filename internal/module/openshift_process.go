@@ -14,11 +14,13 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/manifest"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/openshift"
 	"kubeplay/internal/openshift/template"
-	"kubeplay/internal/textfile"
+	"kubeplay/internal/redact"
 )
 
 type processOptions struct {
@@ -57,7 +59,7 @@ func runProcess(ctx context.Context, t *task, o *processOptions) (ansible.Result
 		}
 		notice.Warn(ctx, "The Template has no parameter named %s.", unknown)
 	}
-	t.maskTemplateSecrets(source)
+	t.mask.Template(source)
 	rendered, message, err := template.Process(ctx, client, source, o.Namespace, source.GetNamespace(), o.NamespaceTarget, client.Namespace())
 	if err != nil {
 		return refusalCode(err), err
@@ -73,11 +75,11 @@ func runProcess(ctx context.Context, t *task, o *processOptions) (ansible.Result
 		return nil, err
 	}
 	for _, object := range objects {
-		t.maskSecretValues(object)
+		t.mask.Object(object)
 	}
-	return t.applyEntries(ctx, &apply.Applier{
-		Client: client, State: apply.State(o.State), Waiter: o.waiter(ctx, client, o.Strict), DryRun: t.CheckMode, Strict: o.Strict, OpenShift: true,
-	}, entriesOf(objects), manifest.HiddenFields{})
+	return t.applyEntries(ctx, openshift.Extend(&apply.Applier{
+		Client: client, State: apply.State(o.State), Waiter: o.waiter(ctx, client, o.Strict), DryRun: t.CheckMode, Strict: o.Strict,
+	}, true), entriesOf(objects), redact.HiddenFields{})
 }
 
 // refusalCode returns the keys in which playbooks find the server's status code.
@@ -120,7 +122,7 @@ func (o *processOptions) values(t *task) (map[string]string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("Error accessing %s. Does it exist? %w", o.ParameterFile, err)
 		}
-		if text, err = textfile.Decode(text); err == nil {
+		if text, err = decode.Text(text); err == nil {
 			values, err = template.ParseParameters(string(text))
 		}
 		if err != nil {

@@ -10,9 +10,9 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
-	"kubeplay/internal/manifest"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/openshift/route"
+	"kubeplay/internal/redact"
 )
 
 type routeOptions struct {
@@ -51,7 +51,7 @@ func runRoute(ctx context.Context, t *task, o *routeOptions) (ansible.Result, er
 		return nil, err
 	}
 	object.Object["spec"] = spec
-	t.maskSecretValues(object)
+	t.mask.Object(object)
 	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func runRoute(ctx context.Context, t *task, o *routeOptions) (ansible.Result, er
 	return t.applyEntries(ctx, &apply.Applier{
 		Client: client, State: o.State, Strategy: strategy(ctx, false, o.Force),
 		Waiter: waiter, DryRun: t.CheckMode, Strict: o.Strict,
-	}, entriesOf([]*unstructured.Unstructured{object}), manifest.HiddenFields{})
+	}, entriesOf([]*unstructured.Unstructured{object}), redact.HiddenFields{})
 }
 
 func (o *routeOptions) metadata() map[string]any {

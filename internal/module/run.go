@@ -14,36 +14,29 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
 )
 
 const maxWarnings = 100
 
-// Request is one task.
-type Request struct {
-	Module    string        `json:"module"`
-	Args      ansible.Value `json:"args"`
-	CheckMode bool          `json:"check_mode"`
-	Diff      bool          `json:"diff"`
-	// Trace asks for a line on each request to the cluster.
-	Trace bool `json:"trace"`
+// Task is one run of a module, or one call of another plugin.
+type Task struct {
+	Module          string
+	Args            any
+	CheckMode, Diff bool
 	// Files holds the plain text of the vaulted files that the arguments name, by absolute path.
-	Files map[string][]byte `json:"files"`
+	Files map[string][]byte
 	// Templates holds what Ansible rendered from the `template` option.
-	Templates []Template `json:"templates"`
+	Templates []Template
+	// OnProgress and OnTrace, if set, get the lines that the task says while it runs.
+	OnProgress, OnTrace func(line string)
 }
 
 // Template is one rendered template.
 type Template struct {
-	Path   string        `json:"path"`
-	Output ansible.Value `json:"output"`
-}
-
-// Line is what a task says while it runs. One of its fields is set.
-type Line struct {
-	Progress string `json:"progress,omitempty"`
-	Trace    string `json:"trace,omitempty"`
+	Path   string
+	Output ansible.Value
 }
 
 // Runner runs tasks, and keeps between them what is slow to get.
@@ -57,13 +50,9 @@ func NewRunner() *Runner {
 }
 
 // Run runs one task and returns its result as JSON, with secrets masked. A failure is a result too.
-func (r *Runner) Run(ctx context.Context, request Request, say func(Line)) json.RawMessage {
-	t := &task{Request: request, pool: r.pool}
-	log := &notice.Log{OnProgress: func(line string) { say(Line{Progress: notice.Printable(t.message(line))}) }}
-	if request.Trace {
-		log.OnTrace = func(line string) { say(Line{Trace: notice.Printable(t.message(line))}) }
-	}
-
+func (r *Runner) Run(ctx context.Context, given Task) json.RawMessage {
+	t := &task{Task: given, pool: r.pool}
+	log := &notice.Log{OnProgress: t.masking(t.OnProgress), OnTrace: t.masking(t.OnTrace)}
 	result := ansible.Result{"changed": false}
 	returned, err := t.run(notice.With(ctx, log))
 	maps.Copy(result, returned)
@@ -95,6 +84,13 @@ func (r *Runner) Run(ctx context.Context, request Request, say func(Line)) json.
 	return encoded
 }
 
+func (t *task) masking(say func(string)) func(string) {
+	if say == nil {
+		return nil
+	}
+	return func(line string) { say(notice.Printable(t.message(line))) }
+}
+
 func (t *task) run(ctx context.Context) (result ansible.Result, err error) {
 	defer func() {
 		if value := recover(); value != nil {
@@ -108,8 +104,8 @@ func (t *task) run(ctx context.Context) (result ansible.Result, err error) {
 	if !known {
 		return nil, fmt.Errorf("there is no module %q; the modules are %s", t.Module, strings.Join(Names(), ", "))
 	}
-	args, isMapping := t.Args.Any.(map[string]any)
-	if !isMapping && t.Args.Any != nil {
+	args, isMapping := t.Args.(map[string]any)
+	if !isMapping && t.Args != nil {
 		return nil, errors.New("the arguments must be a mapping of option names to values")
 	}
 	spec, err := m.spec()

@@ -3,22 +3,24 @@ package module
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/file"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/redact"
-	"kubeplay/internal/textfile"
+	"kubeplay/internal/workload"
 )
 
 // task is one run of a module.
 type task struct {
-	Request
+	Task
 
 	pool *cluster.Pool
-	mask ansible.Mask
+	mask redact.Mask
 
 	mu      sync.Mutex
 	clients []*cluster.Client
@@ -40,7 +42,8 @@ func (t *task) connect(ctx context.Context, options clusterOptions) (*cluster.Cl
 }
 
 func (t *task) connectWith(ctx context.Context, access cluster.Options) (*cluster.Client, error) {
-	access.Files = t.Files
+	cached, isSet := ansible.ParseBool(os.Getenv("KUBEPLAY_CREDENTIAL_CACHE"))
+	access.Files, access.NoCredentialCache = t.Files, isSet && !cached
 	client, err := t.pool.Connect(ctx, access)
 	if err != nil {
 		return nil, err
@@ -86,5 +89,14 @@ func (t *task) readFile(path string) ([]byte, error) {
 	if text, vaulted := t.decrypted(path); vaulted {
 		return text, nil
 	}
-	return textfile.Read(path)
+	return file.Read(path)
+}
+
+// editor connects, and finds the kind of workload.
+func (t *task) editor(ctx context.Context, options clusterOptions, apiVersion, kind string) (editor workload.Editor, err error) {
+	if editor.Client, err = t.connect(ctx, options); err == nil {
+		editor.Resource, err = editor.Client.Resolve(ctx, apiVersion, kind)
+	}
+	editor.DryRun = t.CheckMode
+	return editor, err
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
 	"kubeplay/internal/ready"
 )
 

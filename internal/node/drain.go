@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/notice"
 )
 
 // Drain says which pods must leave a node, and how.
@@ -38,7 +38,7 @@ type Drained struct {
 	// Removed were told to go by this drain.
 	Removed []string
 	// Lingering were still shutting down at the deadline.
-	Lingering []string
+	Terminating []string
 }
 
 // Drain cordons the node and removes its pods. If the options forbid removing one, it leaves the node as it was.
@@ -67,7 +67,7 @@ func (n Node) Drain(ctx context.Context, d Drain) (drained Drained, err error) {
 		latest, _ := line.Load().(string)
 		return latest
 	}
-	notice.While(ctx, describe, func() { drained.Removed, drained.Lingering, err = n.remove(ctx, d, pods, &line) })
+	notice.While(ctx, describe, func() { drained.Removed, drained.Terminating, err = n.remove(ctx, d, pods, &line) })
 	return drained, err
 }
 

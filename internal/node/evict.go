@@ -16,57 +16,57 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
-	"kubeplay/internal/parallel"
-	"kubeplay/internal/pause"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/cluster/transport"
 )
 
 const (
-	sideBySide    = 16
+	concurrency   = 16
 	shortestPause = 200 * time.Millisecond
 )
 
-// departure is one pod on its way out.
-type departure struct {
-	pod     *corev1.Pod
-	leaving bool  // it needs no further request
-	removed bool  // by this drain
-	refusal error // the last answer, while it is not leaving
+// eviction is one pod on its way out.
+type eviction struct {
+	pod         *corev1.Pod
+	terminating bool  // it needs no further request
+	removed     bool  // by this drain
+	refusal     error // the last answer, while it is not leaving
 }
 
 // remove stands in for the library's loop, which evicts by name alone and so can hit a pod's successor on another node.
-func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod, progress *atomic.Value) (removed, lingering []string, err error) {
-	pending := make([]*departure, len(pods))
+func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod, progress *atomic.Value) (removed, terminating []string, err error) {
+	pending := make([]*eviction, len(pods))
 	for i := range pods {
-		pending[i] = &departure{pod: &pods[i], leaving: leavesInTime(&pods[i], d.Grace)}
+		pending[i] = &eviction{pod: &pods[i], terminating: terminatesInTime(&pods[i], d.Grace)}
 	}
 	all, started := slices.Clone(pending), time.Now()
-	for delay := shortestPause; err == nil; delay = min(2*delay, max(d.Poll, shortestPause)) {
-		parallel.Each(len(pending), sideBySide, func(i int) { n.dismiss(ctx, d, pending[i]) })
+	for backoff := parallel.Backoff(shortestPause, d.Poll); err == nil; {
+		parallel.Each(len(pending), concurrency, func(i int) { n.evictOrDelete(ctx, d, pending[i]) })
 		if d.Wait && !n.DryRun {
-			pending, err = n.stillThere(ctx, pending)
+			pending, err = n.remaining(ctx, pending)
 		} else {
-			pending = slices.DeleteFunc(pending, func(p *departure) bool { return p.leaving })
+			pending = slices.DeleteFunc(pending, func(p *eviction) bool { return p.terminating })
 		}
 		progress.Store(n.progress(pending, len(all)))
 		left := d.Timeout - time.Since(started)
-		hopeless := slices.ContainsFunc(pending, func(p *departure) bool { return p.refusal != nil && !mayPass(p.refusal) })
-		if err != nil || len(pending) == 0 || hopeless || n.DryRun || (d.Timeout > 0 && left <= 0) {
+		permanent := slices.ContainsFunc(pending, func(p *eviction) bool { return p.refusal != nil && !isRetriable(p.refusal) })
+		if err != nil || len(pending) == 0 || permanent || n.DryRun || (d.Timeout > 0 && left <= 0) {
 			break
 		}
+		delay := backoff()
 		if d.Timeout > 0 {
 			delay = min(delay, left)
 		}
-		err = pause.For(ctx, delay)
+		err = parallel.Sleep(ctx, delay)
 	}
 
 	refusals := []error{err}
 	for _, p := range pending {
 		switch {
-		case p.leaving:
-			lingering = append(lingering, title(p.pod))
-		case n.DryRun && mayPass(p.refusal):
+		case p.terminating:
+			terminating = append(terminating, title(p.pod))
+		case n.DryRun && isRetriable(p.refusal):
 			p.removed = true
 			notice.Warn(ctx, "The drain would have to wait for pod %s: %v%s", title(p.pod), p.refusal, details(p.refusal))
 		default:
@@ -78,16 +78,16 @@ func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod, progress *
 			removed = append(removed, title(p.pod))
 		}
 	}
-	return removed, lingering, errors.Join(refusals...)
+	return removed, terminating, errors.Join(refusals...)
 }
 
 // progress names one pod: one that may not leave, if there is any.
-func (n Node) progress(pending []*departure, total int) string {
+func (n Node) progress(pending []*eviction, total int) string {
 	if len(pending) == 0 {
 		return ""
 	}
 	p, why := pending[0], "shutting down"
-	if held := slices.IndexFunc(pending, func(p *departure) bool { return !p.leaving }); held >= 0 {
+	if held := slices.IndexFunc(pending, func(p *eviction) bool { return !p.terminating }); held >= 0 {
 		p, why = pending[held], "its removal was refused"
 		if apierrors.HasStatusCause(p.refusal, policyv1.DisruptionBudgetCause) {
 			why = "held by a disruption budget"
@@ -96,36 +96,36 @@ func (n Node) progress(pending []*departure, total int) string {
 	return fmt.Sprintf("Node %s: %d of %d pods left; %s: %s", n.Name, len(pending), total, title(p.pod), why)
 }
 
-// leavesInTime reports whether the pod is already shutting down, at least as fast as was asked.
-func leavesInTime(pod *corev1.Pod, grace *int64) bool {
+// terminatesInTime reports whether the pod is already shutting down, at least as fast as was asked.
+func terminatesInTime(pod *corev1.Pod, grace *int64) bool {
 	return pod.DeletionTimestamp != nil && (grace == nil || pod.DeletionGracePeriodSeconds == nil || *pod.DeletionGracePeriodSeconds <= *grace)
 }
 
-// dismiss asks once for a pod to go.
-func (n Node) dismiss(ctx context.Context, d Drain, p *departure) {
-	if p.leaving {
+// evictOrDelete asks once for a pod to go.
+func (n Node) evictOrDelete(ctx context.Context, d Drain, p *eviction) {
+	if p.terminating {
 		return
 	}
-	read := func(ctx context.Context) (leaving bool, err error) {
+	read := func(ctx context.Context) (terminating bool, err error) {
 		now, err := n.Client.Typed().CoreV1().Pods(p.pod.Namespace).Get(ctx, p.pod.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			return true, nil
 		}
-		return err == nil && (now.UID != p.pod.UID || leavesInTime(now, d.Grace)), err
+		return err == nil && (now.UID != p.pod.UID || terminatesInTime(now, d.Grace)), err
 	}
 	_, p.removed, p.refusal = apply.Edit[bool]{
 		Client: n.Client, Read: read,
-		Done:  func(_ context.Context, leaving, _ bool) (bool, error) { return leaving, nil },
+		Done:  func(_ context.Context, terminating, _ bool) (bool, error) { return terminating, nil },
 		Send:  func(ctx context.Context, _ bool) (bool, error) { return true, n.request(ctx, d, p.pod) },
 		Raced: func(error) bool { return false },
 	}.Run(ctx, false)
-	if p.refusal != nil && !apierrors.IsTooManyRequests(p.refusal) && !cluster.IsLost(p.refusal) {
+	if p.refusal != nil && !apierrors.IsTooManyRequests(p.refusal) && !transport.IsLost(p.refusal) {
 		// The pod may have gone by itself.
-		if leaving, _ := read(ctx); leaving {
+		if terminating, _ := read(ctx); terminating {
 			p.refusal = nil
 		}
 	}
-	p.leaving = p.refusal == nil
+	p.terminating = p.refusal == nil
 }
 
 func (n Node) request(ctx context.Context, d Drain, pod *corev1.Pod) error {
@@ -162,18 +162,18 @@ func (n Node) evict(ctx context.Context, apiVersion string, pod *corev1.Pod, opt
 	return request.SetHeader("Content-Type", "application/json").Body(eviction).Do(ctx).Error()
 }
 
-func (n Node) stillThere(ctx context.Context, pending []*departure) ([]*departure, error) {
+func (n Node) remaining(ctx context.Context, pending []*eviction) ([]*eviction, error) {
 	pods, err := n.pods(ctx, "")
 	if err != nil {
 		return pending, err
 	}
-	return slices.DeleteFunc(pending, func(p *departure) bool {
+	return slices.DeleteFunc(pending, func(p *eviction) bool {
 		return !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.UID == p.pod.UID })
 	}), nil
 }
 
-// mayPass reports whether a refusal can end by itself, as a disruption budget's does.
-func mayPass(err error) bool {
+// isRetriable reports whether a refusal can end by itself, as a disruption budget's does.
+func isRetriable(err error) bool {
 	return apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
 

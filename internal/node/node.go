@@ -79,6 +79,5 @@ func (n Node) patch(ctx context.Context, current *corev1.Node, wanted *corev1.No
 	if err != nil {
 		return nil, err
 	}
-	options := metav1.PatchOptions{DryRun: apply.DryRunOption(n.DryRun), FieldManager: apply.FieldManager}
-	return n.Client.Typed().CoreV1().Nodes().Patch(ctx, n.Name, types.MergePatchType, patch, options)
+	return n.Client.Typed().CoreV1().Nodes().Patch(ctx, n.Name, types.MergePatchType, patch, apply.PatchOptions(n.DryRun))
 }

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/nested"
 )
 
 // Log returns the container's log, or with all, those of the pod's containers one after another.

@@ -19,7 +19,7 @@ import (
 	utilexec "k8s.io/client-go/util/exec"
 	"k8s.io/streaming/pkg/httpstream"
 
-	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/transport"
 )
 
 const frameSize = 32 << 10
@@ -27,7 +27,7 @@ const frameSize = 32 << 10
 // overWebSocket speaks the channel protocol itself, because client-go's executor
 // takes a stream that closes with no status for a success. Its handshake starts the command.
 func overWebSocket(ctx context.Context, config *rest.Config, address *url.URL, command Command, protocols ...string) error {
-	transport, holder, err := websocket.RoundTripperFor(config)
+	upgrader, holder, err := websocket.RoundTripperFor(config)
 	if err != nil {
 		return err
 	}
@@ -35,9 +35,9 @@ func overWebSocket(ctx context.Context, config *rest.Config, address *url.URL, c
 	if err != nil {
 		return err
 	}
-	conn, err := websocket.Negotiate(transport, holder, request, protocols...)
+	conn, err := websocket.Negotiate(upgrader, holder, request, protocols...)
 	switch {
-	case cluster.IsLost(err):
+	case transport.IsLost(err):
 		return cutShort(err)
 	case httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err):
 		return notStarted{err}

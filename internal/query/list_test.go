@@ -1,3 +1,5 @@
+//go:build integration
+
 package query_test
 
 import (
@@ -16,7 +18,7 @@ import (
 
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/query"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
 )
 
 var configMaps = cluster.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: "ConfigMap", Namespaced: true}

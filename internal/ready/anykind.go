@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"kubeplay/internal/pause"
+	"kubeplay/internal/base/parallel"
 )
 
 const (
@@ -69,7 +69,7 @@ func (g *group) judge(object *unstructured.Unstructured) State {
 
 // endGrace reads again what judge held back, since an object that gets no status sends no event.
 func (g *group) endGrace(ctx context.Context) {
-	_ = pause.For(ctx, statusGrace-time.Since(g.formed))
+	_ = parallel.Sleep(ctx, statusGrace-time.Since(g.formed))
 	for _, m := range g.pendingNow() {
 		if m.state.assumed && ctx.Err() == nil {
 			_ = g.getEach(ctx) // After a fault, the feed's next read does the same.

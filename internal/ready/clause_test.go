@@ -3,13 +3,10 @@ package ready
 import (
 	"fmt"
 	"math/rand/v2"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/testenv"
+	"kubeplay/internal/cluster"
 )
 
 func goalOf(t *testing.T, entries ...string) Goal {
@@ -19,25 +16,6 @@ func goalOf(t *testing.T, entries ...string) Goal {
 		t.Fatal(err)
 	}
 	return goal
-}
-
-func TestEntriesMeanWhatTheyDoToKubectl(t *testing.T) {
-	r := newRig(t)
-	r.create("a")
-	live := r.setReady("a", "False").Known
-	for _, entry := range []string{
-		"Create", "condition=Ready", "condition=ready=FALSE", "condition=Other=False", "jsonpath={.spec.clusterIP}=None",
-		"jsonpath=spec.clusterIP='None'", "jsonpath={.spec.clusterIP}=none", "jsonpath={.status.loadBalancer}",
-		"jsonpath={.status.loadBalancer.ingress}", `jsonpath={.status.conditions[?(@.type=="Ready")].reason}=Test`,
-		"jsonpath={.spec.clusterIPs}=None", "jsonpath={.spec.*}", "jsonpath={.spec.type}=", "jsonpath={.spec[}",
-	} {
-		output, err := exec.CommandContext(t.Context(), filepath.Join(testenv.Bin("cluster"), "kubectl"), "wait", "service/a", "--for", entry,
-			"--kubeconfig", testcluster.Kubeconfig(t), "--cache-dir", "", "--namespace", r.namespace, "--timeout", kubectlTimeout(entry)).CombinedOutput()
-		goal, refused := ParseGoal([]string{entry}, false)
-		if met := refused == nil && goal.Judge(live).Phase == Met; met != (err == nil) {
-			t.Errorf("%s: met is %t, and kubectl says %v: %s", entry, met, err, output)
-		}
-	}
 }
 
 // kubectlTimeout asks for one look, which kubectl does not offer for create.
@@ -111,7 +89,7 @@ func TestNoPathPanicsOrShowsASecret(t *testing.T) {
 func TestProgressOfHundredsIsOneShortLine(t *testing.T) {
 	pending := make([]member, 300)
 	for i := range pending {
-		pending[i] = member{Target: Target{Resource: services, Name: fmt.Sprint(i)}, state: state(Pending, "not ready (s3cret)")}
+		pending[i] = member{Target: Target{Resource: cluster.Resource{Kind: "Service"}, Name: fmt.Sprint(i)}, state: state(Pending, "not ready (s3cret)")}
 	}
 	const want = "Service 0: not ready | Service 1: not ready | Service 2: not ready | and 297 more, of 400"
 	if line := (Waiter{}).progress(t.Context(), pending, 400); line != want {

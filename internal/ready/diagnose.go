@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
 )
 
 // Diagnose says in one line why an object is not ready: the pod, container, reason and last Event.
@@ -31,16 +31,16 @@ func Diagnose(ctx context.Context, client *cluster.Client, object *unstructured.
 	own, _ := podsOf(ctx, client, object)
 	// An older pod matters when no current one is at fault: a broken one blocks a StatefulSet's rollout.
 	for _, candidates := range [][]corev1.Pod{own.current, own.older} {
-		troubled := slices.DeleteFunc(candidates, func(pod corev1.Pod) bool { return podTrouble(&pod) == "" })
-		if len(troubled) == 0 {
+		unready := slices.DeleteFunc(candidates, func(pod corev1.Pod) bool { return podProblem(&pod) == "" })
+		if len(unready) == 0 {
 			continue
 		}
-		worst := slices.MaxFunc(troubled, func(a, b corev1.Pod) int {
+		worst := slices.MaxFunc(unready, func(a, b corev1.Pod) int {
 			return cmp.Or(cmp.Compare(severity(&a), severity(&b)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 		})
 		cause := describePod(ctx, client, &worst)
-		if len(troubled) > 1 {
-			cause += fmt.Sprintf(" (one of %d pods that are not ready)", len(troubled))
+		if len(unready) > 1 {
+			cause += fmt.Sprintf(" (one of %d pods that are not ready)", len(unready))
 		}
 		return cause
 	}
@@ -56,7 +56,7 @@ func severity(pod *corev1.Pod) int {
 }
 
 func describePod(ctx context.Context, client *cluster.Client, pod *corev1.Pod) string {
-	trouble := podTrouble(pod)
+	trouble := podProblem(pod)
 	if trouble != "" {
 		trouble = fmt.Sprintf("pod %s/%s: %s", pod.Namespace, pod.Name, trouble)
 	}

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
-	"kubeplay/internal/parallel"
+	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/query"
 )
 
@@ -23,7 +23,7 @@ func (g *group) follow(ctx context.Context, version string) {
 	defer cancel()
 	g.stop = cancel
 	g.narrow()
-	changes := feed{client: g.Client, selection: g.scope, poll: g.Poll, version: version, read: g.read, see: g.see, done: g.done}
+	changes := watcher{client: g.Client, selection: g.scope, poll: g.Poll, version: version, read: g.read, see: g.see, done: g.done}
 
 	var err error
 	jobs := []func(){func() {
@@ -41,7 +41,7 @@ func (g *group) follow(ctx context.Context, version string) {
 	fault := changes.fault
 	if err == nil && !g.done() && ctx.Err() == nil {
 		// Polling, or a stalled watch, may have missed the last moments.
-		fault = lastLook(ctx, fault, func(ctx context.Context) error {
+		fault = finalRead(ctx, fault, func(ctx context.Context) error {
 			_, err := g.read(ctx)
 			return err
 		})
@@ -118,7 +118,7 @@ func (g *group) read(ctx context.Context) (string, error) {
 func (g *group) getEach(ctx context.Context) error {
 	open := g.open()
 	faults := make([]error, len(open))
-	parallel.Each(len(open), readsAtOneTime, func(i int) {
+	parallel.Each(len(open), concurrency, func(i int) {
 		m := open[i]
 		found, err := query.List(ctx, g.Client, query.Selection{Resource: m.Resource, Namespace: m.Namespace, Name: m.Name})
 		switch {

@@ -104,7 +104,7 @@ func (g Goal) Judge(object *unstructured.Unstructured) State {
 	case object == nil:
 		return state(Pending, "it does not exist")
 	case g.Absent:
-		return judgeLingering(object)
+		return judgeTerminating(object)
 	}
 	judged := state(Met, "exists")
 	if g.hasCondition() {
@@ -151,7 +151,7 @@ func (g Goal) endsAtStuckPod() bool {
 	return !g.hasCondition() || g.Condition.needsPods()
 }
 
-func judgeLingering(object *unstructured.Unstructured) State {
+func judgeTerminating(object *unstructured.Unstructured) State {
 	if object.GetDeletionTimestamp() == nil {
 		return state(Pending, "it still exists")
 	}

@@ -93,8 +93,8 @@ func crashLooping(container corev1.ContainerStatus) bool {
 	return now != nil && now.ExitCode != 0 && before != nil && before.ExitCode != 0
 }
 
-// podTrouble says what keeps a pod from being ready. It is empty for a pod that is ready or has completed.
-func podTrouble(pod *corev1.Pod) string {
+// podProblem says what keeps a pod from being ready. It is empty for a pod that is ready or has completed.
+func podProblem(pod *corev1.Pod) string {
 	if pod.Status.Phase == corev1.PodSucceeded {
 		return ""
 	}

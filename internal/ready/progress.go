@@ -13,8 +13,8 @@ import (
 // namedInProgress keeps a line short, and bounds the requests that it costs.
 const namedInProgress = 3
 
-// Glance reads the targets once, and gives the progress line for a wait that another library carries out.
-func (w Waiter) Glance(ctx context.Context, targets []Target) string {
+// Progress reads the targets once, and gives the progress line for a wait that another library carries out.
+func (w Waiter) Progress(ctx context.Context, targets []Target) string {
 	groups, members := w.grouped(targets)
 	for _, g := range groups {
 		g.narrow()

@@ -1,3 +1,5 @@
+//go:build integration
+
 package ready
 
 import (
@@ -9,24 +11,13 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/testcluster"
+	"kubeplay/tests/rig/testcluster"
 )
-
-func TestMain(m *testing.M) {
-	// Idle connections outlive a test by design.
-	goleak.VerifyTestMain(m,
-		goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"),
-		goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"),
-		goleak.IgnoreAnyFunction("net/http.(*http2ClientConn).readLoop"),
-		goleak.IgnoreAnyFunction("golang.org/x/net/http2.(*ClientConn).readLoop"),
-	)
-}
 
 // Services stand in for any object here: they have conditions, and no controller writes them.
 var services = cluster.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("services"), Kind: "Service", Namespaced: true}

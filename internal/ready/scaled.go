@@ -10,9 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kubeplay/internal/notice"
-	"kubeplay/internal/parallel"
-	"kubeplay/internal/pause"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
 )
 
 const firstScalePoll = 100 * time.Millisecond
@@ -46,7 +45,7 @@ func (w Waiter) Scaled(ctx context.Context, targets []Target) []Outcome {
 		return w.progress(ctx, pending, len(members))
 	}
 	notice.While(ctx, describe, func() {
-		parallel.Each(len(members), readsAtOneTime, func(i int) {
+		parallel.Each(len(members), concurrency, func(i int) {
 			w.pollScale(ctx, members[i], started.Add(w.Timeout), &seen)
 			members[i].took = time.Since(started)
 		})
@@ -55,13 +54,13 @@ func (w Waiter) Scaled(ctx context.Context, targets []Target) []Outcome {
 }
 
 func (w Waiter) pollScale(ctx context.Context, m *member, deadline time.Time, seen *sync.Map) {
-	for wait := firstScalePoll; ctx.Err() == nil; wait = min(2*wait, max(w.Poll, firstScalePoll)) {
+	for delay := parallel.Backoff(firstScalePoll, w.Poll); ctx.Err() == nil; {
 		w.readScale(ctx, m, max(time.Until(deadline), afterDeadline))
 		seen.Store(m, *m)
 		if m.ended() || !time.Now().Before(deadline) {
 			return
 		}
-		_ = pause.For(ctx, min(wait, time.Until(deadline)))
+		_ = parallel.Sleep(ctx, min(delay(), time.Until(deadline)))
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"kubeplay/internal/notice"
-	"kubeplay/internal/pause"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/query"
 )
 
@@ -47,7 +47,7 @@ func (w Waiter) awaitGone(ctx context.Context, s query.Selection, followed *atom
 	started := time.Now()
 	objects, version, err := w.snapshot(ctx, s)
 	for err != nil && !permanent(err) && ctx.Err() == nil && time.Since(started) < w.Timeout {
-		_ = pause.For(ctx, min(maxPause, w.Timeout-time.Since(started)))
+		_ = parallel.Sleep(ctx, min(maxPause, w.Timeout-time.Since(started)))
 		objects, version, err = w.snapshot(ctx, s)
 	}
 	if err != nil {
@@ -115,7 +115,7 @@ func (w Waiter) awaitFirst(ctx context.Context, s query.Selection, deadline time
 		return objects, version, err
 	}
 	// An empty answer must come from the server, never from a failure to reach it.
-	err = lastLook(ctx, err, func(ctx context.Context) (err error) {
+	err = finalRead(ctx, err, func(ctx context.Context) (err error) {
 		objects, version, err = w.snapshot(ctx, s)
 		return err
 	})
@@ -127,7 +127,7 @@ func (w Waiter) awaitFirst(ctx context.Context, s query.Selection, deadline time
 
 // appear waits until the selection has an object or ctx ends. In the second case the error is the latest fault, if any.
 func (w Waiter) appear(ctx context.Context, s query.Selection) (found []*unstructured.Unstructured, version string, err error) {
-	changes := &feed{client: w.Client, selection: s, poll: w.Poll, done: func() bool { return len(found) > 0 }}
+	changes := &watcher{client: w.Client, selection: s, poll: w.Poll, done: func() bool { return len(found) > 0 }}
 	changes.read = func(ctx context.Context) (string, error) {
 		var err error
 		found, version, err = w.snapshot(ctx, s)

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
-	"kubeplay/internal/pause"
 	"kubeplay/internal/query"
 )
 
@@ -57,7 +57,7 @@ func (g *group) watchPods(ctx context.Context) {
 				g.failIfStuck(ctx, m)
 			}
 		}
-		_ = pause.For(ctx, recheckPause)
+		_ = parallel.Sleep(ctx, recheckPause)
 	}
 }
 

@@ -10,18 +10,18 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/notice"
-	"kubeplay/internal/parallel"
 	"kubeplay/internal/query"
 )
 
 const (
 	timedOut = "Timed out waiting on resource"
 	// afterDeadline limits each of the two things that follow a timeout: the last read, and finding the cause.
-	afterDeadline  = 3 * time.Second
-	maxDiagnoses   = 20
-	readsAtOneTime = 8
+	afterDeadline = 3 * time.Second
+	maxDiagnoses  = 20
+	concurrency   = 8
 )
 
 var errDeleted = errors.New("it was deleted during the wait")
@@ -95,24 +95,24 @@ func (w Waiter) conclude(ctx context.Context, members []*member) []Outcome {
 	limited, cancel := context.WithTimeout(ctx, afterDeadline)
 	defer cancel()
 	causes := make([]string, len(members))
-	var troubled []int
+	var unready []int
 	for i, m := range members {
 		if m.state.Phase != Met && m.last != nil && m.err == nil && !w.Goal.Absent {
-			troubled = append(troubled, i)
+			unready = append(unready, i)
 		}
 	}
-	parallel.Each(min(len(troubled), maxDiagnoses), readsAtOneTime, func(i int) {
-		causes[troubled[i]] = Diagnose(limited, w.Client, members[troubled[i]].last)
+	parallel.Each(min(len(unready), maxDiagnoses), concurrency, func(i int) {
+		causes[unready[i]] = Diagnose(limited, w.Client, members[unready[i]].last)
 	})
 
 	outcomes := make([]Outcome, len(members))
 	for i, m := range members {
-		outcomes[i] = Outcome{Object: m.last, Took: m.took, Err: m.verdict(ctx, w.Goal, causes[i])}
+		outcomes[i] = Outcome{Object: m.last, Took: m.took, Err: m.result(ctx, w.Goal, causes[i])}
 	}
 	return outcomes
 }
 
-func (m *member) verdict(ctx context.Context, goal Goal, cause string) error {
+func (m *member) result(ctx context.Context, goal Goal, cause string) error {
 	subject := fmt.Sprintf("%q %q", m.Resource.Kind, m.Name)
 	why := joinNonEmpty("; ", m.state.Summary, cause)
 	switch {

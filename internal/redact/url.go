@@ -1,4 +1,3 @@
-// Package redact hides the credentials that a URL may hold.
 package redact
 
 import (

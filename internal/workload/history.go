@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/nested"
 	"kubeplay/internal/query"
 )
 
@@ -64,11 +64,9 @@ func (e Editor) Revisions(ctx context.Context, object *unstructured.Unstructured
 }
 
 func (r revision) images() []string {
-	containers, _, _ := unstructured.NestedSlice(r.template, "spec", "containers")
-	images := make([]string, len(containers))
-	for i, container := range containers {
-		fields, _ := container.(map[string]any)
-		images[i] = nested.Text(fields, "image")
+	images := []string{}
+	for _, container := range nested.Maps(r.template, "spec", "containers") {
+		images = append(images, nested.Text(container, "image"))
 	}
 	return images
 }

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/nested"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
 )
 
@@ -30,8 +32,33 @@ const (
 
 var errPaused = errors.New("it is paused, so no pod would be replaced. Resume it first, with state: resumed")
 
-// CheckKind refuses a kind on which Kubernetes does not allow the action.
-func (e Editor) CheckKind(action Action) error {
+// Rollout does the action to each selected object, and waits with waiter, unless that is nil.
+func (e Editor) Rollout(ctx context.Context, s query.Selection, action Action, waiter *ready.Waiter) (apply.ChangeSet, error) {
+	if err := cmp.Or(e.checkKind(action), e.checkScope(string(action), s)); err != nil {
+		return nil, err
+	}
+	objects, err := e.list(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	// All are checked first: after a task that stopped halfway, the next run would restart some of them again.
+	for _, object := range objects {
+		if err := action.check(ctx, object); err != nil {
+			return nil, err
+		}
+	}
+	changes := apply.Each(ctx, objects, false, func(object *unstructured.Unstructured) *apply.Change { return e.act(ctx, object, action) })
+	if waiter != nil && !e.DryRun && len(changes.Failed()) == 0 {
+		if action == Pause {
+			waiter.Goal.Rule, waiter.Goal.Strict = judgePause, false
+		}
+		changes.Await(ctx, waiter.All)
+	}
+	return changes, nil
+}
+
+// checkKind refuses a kind on which Kubernetes does not allow the action.
+func (e Editor) checkKind(action Action) error {
 	switch {
 	case !e.hasHistory():
 		return fmt.Errorf("Cannot %s a %s of %s: only a Deployment, DaemonSet or StatefulSet of apps/v1 has a rollout",
@@ -42,8 +69,8 @@ func (e Editor) CheckKind(action Action) error {
 	return nil
 }
 
-// Check refuses an object that can't restart, and warns of one that would keep some of its pods.
-func (a Action) Check(ctx context.Context, object *unstructured.Unstructured) error {
+// check refuses an object that can't restart, and warns of one that would keep some of its pods.
+func (a Action) check(ctx context.Context, object *unstructured.Unstructured) error {
 	if a != Restart {
 		return nil
 	}
@@ -59,8 +86,8 @@ func (a Action) Check(ctx context.Context, object *unstructured.Unstructured) er
 	return nil
 }
 
-// Act does the action, at most once, to an object that was just read. It returns the object as last seen.
-func (e Editor) Act(ctx context.Context, object *unstructured.Unstructured, action Action) (live *unstructured.Unstructured, changed bool, err error) {
+// act does the action, at most once, to an object that was just read.
+func (e Editor) act(ctx context.Context, object *unstructured.Unstructured, action Action) *apply.Change {
 	// In whole seconds, as kubectl writes it, a second restart within the second would change nothing.
 	stamp := time.Now().UTC().Format(time.RFC3339Nano)
 	sentOn := object
@@ -81,11 +108,8 @@ func (e Editor) Act(ctx context.Context, object *unstructured.Unstructured, acti
 		sentOn = live
 		return e.patch(ctx, live, types.MergePatchType, action.patch(live.GetResourceVersion(), stamp))
 	}
-	live, changed, err = edit.Run(ctx, object)
-	if err != nil {
-		return live, false, apply.Failure(string(action), apply.Title(object), err, "")
-	}
-	return live, changed, nil
+	live, changed, err := edit.Run(ctx, object)
+	return e.change(string(action), object, live, changed, err)
 }
 
 func (a Action) patch(version, stamp string) map[string]any {
@@ -96,8 +120,8 @@ func (a Action) patch(version, stamp string) map[string]any {
 	return map[string]any{"metadata": map[string]any{"resourceVersion": version}, "spec": spec}
 }
 
-// JudgePause is met once the controller has seen the pause. A rollout that is held halfway never becomes ready.
-func JudgePause(object *unstructured.Unstructured) ready.State {
+// judgePause is met once the controller has seen the pause. A rollout that is held halfway never becomes ready.
+func judgePause(object *unstructured.Unstructured) ready.State {
 	if nested.Number(object.Object, "status", "observedGeneration") < object.GetGeneration() {
 		return ready.State{Phase: ready.Pending, Summary: "its controller has not seen the pause"}
 	}
@@ -105,8 +129,7 @@ func JudgePause(object *unstructured.Unstructured) ready.State {
 }
 
 func isPaused(object *unstructured.Unstructured) bool {
-	paused, _, _ := unstructured.NestedBool(object.Object, "spec", "paused")
-	return paused
+	return nested.Bool(object.Object, "spec", "paused")
 }
 
 func restartedAt(object *unstructured.Unstructured) string {

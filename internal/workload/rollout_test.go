@@ -1,4 +1,6 @@
-package workload_test
+//go:build integration
+
+package workload
 
 import (
 	"net/http"
@@ -8,8 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/workload"
+	"kubeplay/tests/rig/testfaults"
 )
 
 const (
@@ -20,20 +21,20 @@ const (
 func TestAnActionIsWrittenOnceWhateverComesBetween(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		action workload.Action
+		action Action
 		// Another client's patches, around our first write.
 		before, after string
 		lose          bool
 		writes        int32
 		says          string
 	}{
-		"a restart's answer is lost":       {action: workload.Restart, lose: true, writes: 1},
-		"and another restart hides it":     {action: workload.Restart, lose: true, after: theirRestart, writes: 1},
-		"and a pause follows it":           {action: workload.Restart, lose: true, after: theirPause, writes: 1},
-		"another restart comes first":      {action: workload.Restart, before: theirRestart, writes: 1},
-		"a pause comes before the restart": {action: workload.Restart, before: theirPause, says: "it is paused"},
-		"a pause's answer is lost":         {action: workload.Pause, lose: true, writes: 1},
-		"another pause comes first":        {action: workload.Pause, before: theirPause},
+		"a restart's answer is lost":       {action: Restart, lose: true, writes: 1},
+		"and another restart hides it":     {action: Restart, lose: true, after: theirRestart, writes: 1},
+		"and a pause follows it":           {action: Restart, lose: true, after: theirPause, writes: 1},
+		"another restart comes first":      {action: Restart, before: theirRestart, writes: 1},
+		"a pause comes before the restart": {action: Restart, before: theirPause, says: "it is paused"},
+		"a pause's answer is lost":         {action: Pause, lose: true, writes: 1},
+		"another pause comes first":        {action: Pause, before: theirPause},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -55,9 +56,10 @@ func TestAnActionIsWrittenOnceWhateverComesBetween(t *testing.T) {
 				passOn(w, answer)
 			})
 
-			_, changed, err := editor.Act(t.Context(), object, c.action)
+			change := editor.act(t.Context(), object, c.action)
+			changed, err := change.Changed, change.Err
 			if c.says == "" {
-				clustertest.Must(t, err)
+				testfaults.Must(t, err)
 			} else if err == nil || !strings.Contains(err.Error(), c.says) {
 				t.Errorf("got %v, want %q", err, c.says)
 			}
@@ -86,8 +88,9 @@ func TestRestartsWithinOneSecondAllRestart(t *testing.T) {
 	editor, object := deploymentBehind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) { server.ServeHTTP(w, r) })
 	// Of three quick ones, two share a second.
 	for range 3 {
-		after, changed, err := editor.Act(t.Context(), object, workload.Restart)
-		clustertest.Must(t, err)
+		change := editor.act(t.Context(), object, Restart)
+		testfaults.Must(t, change.Err)
+		after, changed := change.Object, change.Changed
 		if !changed || reflect.DeepEqual(after.Object["spec"], object.Object["spec"]) {
 			t.Fatalf("changed: %t, spec: %v", changed, after.Object["spec"])
 		}

@@ -2,7 +2,9 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,7 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/nested"
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/query"
+	"kubeplay/internal/ready"
 )
 
 // Size is a count of replicas to set, and the conditions for setting it.
@@ -20,35 +25,19 @@ type Size struct {
 	Replicas  int64
 	IfCount   *int64
 	IfVersion string
-}
-
-// Scaled is what became of one object.
-type Scaled struct {
-	// Object is the object as last read. After a dry run, a built-in kind shows the new count.
-	Object  *unstructured.Unstructured
-	From    int64
-	Changed bool
-	// Unmet says which condition kept the object from being scaled.
-	Unmet string
+	// ContinueOnError goes on to the other objects after one has failed.
+	ContinueOnError bool
 }
 
 // IsJob reports whether the kind is Job, whose count is a limit on its pods and not a number to reach.
 func (e Editor) IsJob() bool { return e.Resource.Group == "batch" && e.Resource.Kind == "Job" }
 
-// CountField names the field under spec that scaling sets.
-func (e Editor) CountField() string {
+// countField names the field under spec that scaling sets.
+func (e Editor) countField() string {
 	if e.IsJob() {
 		return "parallelism"
 	}
 	return "replicas"
-}
-
-// CheckScalable refuses a kind that has no count.
-func (e Editor) CheckScalable() error {
-	if e.IsJob() || slices.Contains(e.Resource.Subresources, "scale") {
-		return nil
-	}
-	return fmt.Errorf("Cannot perform scale on resource of kind %s: it has no scale subresource", e.Resource.Kind)
 }
 
 // showsCount is true where the object itself is known to hold the count, which saves a request.
@@ -56,10 +45,37 @@ func (e Editor) showsCount() bool {
 	return e.Resource.Group == "" || e.Resource.Group == "apps" || e.IsJob()
 }
 
-// Scale sets the count of an object that was just read. Changed holds also beside an error.
-func (e Editor) Scale(ctx context.Context, object *unstructured.Unstructured, size Size) (Scaled, error) {
-	scaled := Scaled{Object: object}
-	var version string
+// Scale sets the count of each selected object, and waits with waiter, unless that is nil. It also says how many objects it found.
+// An object that does not meet the size's conditions gets a warning and SkipAction.
+func (e Editor) Scale(ctx context.Context, s query.Selection, size Size, waiter *ready.Waiter) (changes apply.ChangeSet, found int, err error) {
+	if !e.IsJob() && !slices.Contains(e.Resource.Subresources, "scale") {
+		return nil, 0, fmt.Errorf("Cannot perform scale on resource of kind %s: it has no scale subresource", e.Resource.Kind)
+	}
+	if err := e.checkScope("scale", s); err != nil {
+		return nil, 0, err
+	}
+	objects, err := e.list(ctx, s)
+	if err == nil && len(objects) == 0 && s.Name != "" {
+		err = errors.New("it was not found (404 NotFound)")
+	}
+	if err != nil {
+		return nil, 0, apply.Failure("retrieve requested", strings.TrimSpace(e.Resource.Kind+" "+path.Join(s.Namespace, s.Name)), err, "")
+	}
+	changes = apply.Each(ctx, objects, size.ContinueOnError, func(object *unstructured.Unstructured) *apply.Change { return e.scale(ctx, object, size) })
+	if waiter != nil && !e.DryRun && !e.IsJob() {
+		awaited := changes.Where(func(c *apply.Change) bool { return c.Changed && c.Err == nil })
+		awaited.Await(ctx, waiter.Scaled)
+		for _, c := range awaited.Failed() {
+			c.Err = fmt.Errorf("Resource scaling timed out or failed: %w", c.Err)
+		}
+	}
+	return changes, len(objects), nil
+}
+
+// scale sets the count of an object that was just read. After a dry run, a built-in kind shows the new count.
+func (e Editor) scale(ctx context.Context, object *unstructured.Unstructured, size Size) *apply.Change {
+	scaled := &apply.Change{Resource: e.Resource, Object: object, Action: apply.PatchAction, After: e.counted(size.Replicas)}
+	var version, unmet string
 	edit := e.edit(object)
 	edit.Done = func(ctx context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
 		count, current, err := e.count(ctx, live)
@@ -67,17 +83,23 @@ func (e Editor) Scale(ctx context.Context, object *unstructured.Unstructured, si
 		if scaled.Changed = lost && err == nil && count == size.Replicas; scaled.Changed || err != nil {
 			return scaled.Changed, err
 		}
-		scaled.From, scaled.Unmet = count, size.unmet(count, version)
-		return scaled.Unmet != "" || count == size.Replicas, nil
+		scaled.Before, unmet = e.counted(count), size.unmet(count, version)
+		return unmet != "" || count == size.Replicas, nil
 	}
 	edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-		return nil, e.setCount(ctx, &scaled, size.Replicas, version)
+		return nil, e.setCount(ctx, scaled, size.Replicas, version)
 	}
-	_, _, err := edit.Run(ctx, object)
-	if err != nil {
-		return scaled, apply.Failure("scale", apply.Title(object), err, e.wayOut(err))
+	if _, _, err := edit.Run(ctx, object); err != nil {
+		scaled.Err = apply.Failure("scale", scaled.Title(), err, e.remedy(err))
+	} else if unmet != "" {
+		scaled.Action = apply.SkipAction
+		notice.Warn(ctx, "%s was not scaled: %s.", scaled.Title(), unmet)
 	}
-	return scaled, nil
+	return scaled
+}
+
+func (e Editor) counted(count int64) map[string]any {
+	return map[string]any{"spec": map[string]any{e.countField(): count}}
 }
 
 func (s Size) unmet(count int64, version string) string {
@@ -96,11 +118,12 @@ func (e Editor) count(ctx context.Context, object *unstructured.Unstructured) (c
 			return 0, "", err
 		}
 	}
-	return nested.Number(object.Object, "spec", e.CountField()), object.GetResourceVersion(), nil
+	return nested.Number(object.Object, "spec", e.countField()), object.GetResourceVersion(), nil
 }
 
-func (e Editor) setCount(ctx context.Context, scaled *Scaled, count int64, version string) error {
-	body := map[string]any{"metadata": map[string]any{"resourceVersion": version}, "spec": map[string]any{e.CountField(): count}}
+func (e Editor) setCount(ctx context.Context, scaled *apply.Change, count int64, version string) error {
+	body := e.counted(count)
+	body["metadata"] = map[string]any{"resourceVersion": version}
 	if e.IsJob() {
 		job, err := e.patch(ctx, scaled.Object, types.MergePatchType, body)
 		if err == nil {
@@ -123,7 +146,7 @@ func (e Editor) setCount(ctx context.Context, scaled *Scaled, count int64, versi
 	return nil
 }
 
-func (e Editor) wayOut(err error) string {
+func (e Editor) remedy(err error) string {
 	if name := e.Resource.Resource; apierrors.IsForbidden(err) && strings.Contains(err.Error(), `resource "`+name+`/scale"`) {
 		return fmt.Sprintf("This user may read %s, but a rule for %[1]s does not cover %[1]s/scale.", name)
 	}

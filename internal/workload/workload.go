@@ -15,6 +15,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/query"
 )
 
 // Editor changes the objects of one kind.
@@ -24,13 +25,40 @@ type Editor struct {
 	DryRun   bool
 }
 
+// checkScope refuses a selection that is the whole cluster's, and names the task's verb then.
+func (e Editor) checkScope(verb string, s query.Selection) error {
+	if e.Resource.Namespaced && s.Namespace+s.Name+s.Labels+s.Fields == "" {
+		return fmt.Errorf("This would %s every %s in the cluster: set name, namespace or label_selectors", verb, e.Resource.Kind)
+	}
+	return nil
+}
+
+var errNoNamespace = errors.New("name needs namespace beside it")
+
+func (e Editor) list(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, error) {
+	if s.Resource = e.Resource; e.Resource.Namespaced && s.Namespace == "" && s.Name != "" {
+		return nil, errNoNamespace
+	}
+	return query.List(ctx, e.Client, s)
+}
+
+// change is the patch of one object, whose error names the task's verb.
+func (e Editor) change(verb string, before, after *unstructured.Unstructured, changed bool, err error) *apply.Change {
+	if err != nil {
+		err = apply.Failure(verb, apply.Title(before), err, "")
+	}
+	return &apply.Change{
+		Resource: e.Resource, Object: after, Action: apply.PatchAction, Changed: changed, Err: err,
+		Before: apply.Content(before), After: apply.Content(after),
+	}
+}
+
 func (e Editor) patch(ctx context.Context, object *unstructured.Unstructured, patchType types.PatchType, body any, subresource ...string) (*unstructured.Unstructured, error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the patch: %w", err)
 	}
-	options := metav1.PatchOptions{FieldManager: apply.FieldManager, DryRun: apply.DryRunOption(e.DryRun)}
-	return e.Client.Objects(e.Resource, object.GetNamespace()).Patch(ctx, object.GetName(), patchType, data, options, subresource...)
+	return e.Client.Objects(e.Resource, object.GetNamespace()).Patch(ctx, object.GetName(), patchType, data, apply.PatchOptions(e.DryRun), subresource...)
 }
 
 func (e Editor) reread(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {

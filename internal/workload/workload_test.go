@@ -1,4 +1,6 @@
-package workload_test
+//go:build integration
+
+package workload
 
 import (
 	"net/http"
@@ -11,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/cluster/clustertest"
-	"kubeplay/internal/testcluster"
-	"kubeplay/internal/workload"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
 )
 
 const deployment = `
@@ -29,17 +31,17 @@ spec:
     spec: {nodeSelector: {node: none}, containers: [{name: app, image: "registry.test/busybox:1"}]}`
 
 // deploymentBehind makes a Deployment, and an editor whose requests pass through handle.
-func deploymentBehind(t *testing.T, handle func(http.ResponseWriter, *http.Request, http.Handler)) (workload.Editor, *unstructured.Unstructured) {
+func deploymentBehind(t *testing.T, handle func(http.ResponseWriter, *http.Request, http.Handler)) (Editor, *unstructured.Unstructured) {
 	t.Helper()
 	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: testcluster.Front(t, handle), APIKey: "dummy"})
-	clustertest.Must(t, err)
-	editor := workload.Editor{Client: client, Resource: cluster.Resource{
+	testfaults.Must(t, err)
+	editor := Editor{Client: client, Resource: cluster.Resource{
 		GroupVersionResource: appsv1.SchemeGroupVersion.WithResource("deployments"), Kind: "Deployment", Namespaced: true,
 	}}
 	object := &unstructured.Unstructured{}
-	clustertest.Must(t, yaml.Unmarshal([]byte(deployment), &object.Object))
+	testfaults.Must(t, yaml.Unmarshal([]byte(deployment), &object.Object))
 	object, err = client.Objects(editor.Resource, testcluster.Namespace(t)).Create(t.Context(), object, metav1.CreateOptions{})
-	clustertest.Must(t, err)
+	testfaults.Must(t, err)
 	return editor, object
 }
 
@@ -66,9 +68,9 @@ func TestAScaleWhoseAnswerIsLostIsStillAChange(t *testing.T) {
 		passOn(w, answer)
 	})
 
-	scaled, err := editor.Scale(t.Context(), object, workload.Size{Replicas: 1, IfCount: new(int64)})
-	clustertest.Must(t, err)
-	if !lost.Load() || !scaled.Changed || scaled.Unmet != "" {
-		t.Errorf("lost: %t, changed: %t, unmet: %q", lost.Load(), scaled.Changed, scaled.Unmet)
+	scaled := editor.scale(t.Context(), object, Size{Replicas: 1, IfCount: new(int64)})
+	testfaults.Must(t, scaled.Err)
+	if !lost.Load() || !scaled.Changed || scaled.Action != apply.PatchAction {
+		t.Errorf("lost: %t, changed: %t, action: %q", lost.Load(), scaled.Changed, scaled.Action)
 	}
 }

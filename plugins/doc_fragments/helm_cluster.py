@@ -31,7 +31,8 @@ options:
     aliases: [verify_ssl]
   request_timeout:
     description:
-      - Seconds for which the server may be silent on one request, with its retries. An answer that is still arriving is not cut.
+      - Seconds for which the server may be silent on one request, with its retries.
+      - An answer that is still arriving is not cut.
       - A credential plugin gets as long.
     type: int
     default: 30

@@ -1,6 +1,6 @@
 """Renders the `template` option."""
 
-import codecs
+import json
 import os
 from typing import Any, Dict, List
 
@@ -60,7 +60,7 @@ def _overrides(settings: Any) -> Dict[str, Any]:
 def _text(loader: Any, path: str) -> str:
     data = files.read(loader, path)
     try:
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         raise AnsibleActionFail(f"The template {path} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
 

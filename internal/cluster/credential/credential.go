@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"kubeplay/internal/cluster/flight"
+	"kubeplay/internal/base/flight"
 )
 
 // DefaultLife is how long a credential that names no expiry is kept.

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/yaml"
 
-	"kubeplay/internal/child"
+	"kubeplay/internal/base/child"
 )
 
 const (

@@ -10,25 +10,26 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/downloader"
+
+	"kubeplay/internal/base/file"
 )
 
-const (
-	lockTimeout  = 10 * time.Minute
-	lockInterval = 10 * time.Millisecond
-)
+const lockTimeout = 10 * time.Minute
 
 func (s Source) readFolder(ctx context.Context) (*chartv2.Chart, error) {
 	folder, err := filepath.Abs(s.Ref)
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := lockFolder(ctx, folder, s.DependencyUpdate && !s.DryRun)
+	// No task may read a chart whose dependencies are being replaced.
+	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
+	defer cancel()
+	unlock, err := file.LockFolder(waiting, folder, s.DependencyUpdate && !s.DryRun)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("stopped waiting for other tasks to finish with %s: %w", folder, err)
 	}
 	defer unlock()
 	loaded, err := loader.LoadDir(folder)
@@ -53,22 +54,6 @@ func (s Source) readFolder(ctx context.Context) (*chartv2.Chart, error) {
 		return nil, fmt.Errorf("cannot update the dependencies of %s: %w", s.Ref, err)
 	}
 	return loader.LoadDir(folder)
-}
-
-// lockFolder keeps tasks from reading a chart whose dependencies are being replaced. The lock is on the
-// folder itself, so no file is left in it. Where the file system has no such locks, the task goes on without.
-func lockFolder(ctx context.Context, folder string, exclusive bool) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
-	defer cancel()
-	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
-	acquire := lock.TryRLockContext
-	if exclusive {
-		acquire = lock.TryLockContext
-	}
-	if locked, _ := acquire(ctx, lockInterval); !locked && ctx.Err() != nil {
-		return nil, fmt.Errorf("stopped waiting for other tasks to finish with %s: %w", folder, ctx.Err())
-	}
-	return func() { _ = lock.Close() }, nil
 }
 
 func (s Source) updateDependencies(ctx context.Context, folder string) error {

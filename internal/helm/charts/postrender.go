@@ -11,7 +11,7 @@ import (
 	"helm.sh/helm/v4/pkg/cli"
 	"helm.sh/helm/v4/pkg/postrenderer"
 
-	"kubeplay/internal/child"
+	"kubeplay/internal/base/child"
 	"kubeplay/internal/helm/fetch"
 )
 

@@ -17,8 +17,8 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 	"helm.sh/helm/v4/pkg/repo/v1"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm/fetch"
-	"kubeplay/internal/notice"
 	"kubeplay/internal/redact"
 )
 

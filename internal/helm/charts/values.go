@@ -15,9 +15,10 @@ import (
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/strvals"
 
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/file"
 	"kubeplay/internal/manifest"
 	"kubeplay/internal/redact"
-	"kubeplay/internal/textfile"
 )
 
 // SetValue is the text of one of Helm's --set flags. Type is raw (the default), string, json, file or literal.
@@ -32,7 +33,7 @@ type Values struct {
 	Inline map[string]any
 	Set    []SetValue
 
-	// ReadFile stands in for textfile.Read.
+	// ReadFile stands in for file.Read.
 	ReadFile func(path string) ([]byte, error)
 }
 
@@ -79,7 +80,7 @@ func (v Values) load(ctx context.Context, path string) (map[string]any, error) {
 		return nil, err
 	}
 	name := redact.URL(path)
-	if data, err = textfile.DecodeYAML(data); err != nil {
+	if data, err = decode.CheckedYAML(data); err != nil {
 		return nil, fmt.Errorf("failed to parse %s: %w", name, err)
 	}
 	if bytes.HasPrefix(data, []byte("$ANSIBLE_VAULT;")) {
@@ -90,9 +91,9 @@ func (v Values) load(ctx context.Context, path string) (map[string]any, error) {
 		return values, nil
 	}
 	if line := yamlLine.FindStringSubmatch(err.Error()); line != nil {
-		return nil, fmt.Errorf("failed to parse %s: invalid YAML at %s of its document%s", name, line[1], textfile.Hint(data))
+		return nil, fmt.Errorf("failed to parse %s: invalid YAML at %s of its document%s", name, line[1], decode.Hint(data))
 	}
-	return nil, fmt.Errorf("failed to parse %s: it must be valid YAML that maps names to values%s", name, textfile.Hint(data))
+	return nil, fmt.Errorf("failed to parse %s: it must be valid YAML that maps names to values%s", name, decode.Hint(data))
 }
 
 func (v Values) read(ctx context.Context, path string) ([]byte, error) {
@@ -119,7 +120,7 @@ func (v Values) read(ctx context.Context, path string) ([]byte, error) {
 	if v.ReadFile != nil {
 		return v.ReadFile(path)
 	}
-	return textfile.Read(path)
+	return file.Read(path)
 }
 
 // download holds a values file to a manifest's limit, which is below a chart's.

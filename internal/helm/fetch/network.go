@@ -14,6 +14,8 @@ import (
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/registry"
 	"oras.land/oras-go/v2/registry/remote/retry"
+
+	"kubeplay/internal/helm/private"
 )
 
 // Network makes one task's clients. It holds the task's context because the SDK's calls take none.
@@ -70,7 +72,9 @@ func (g limitedGetter) Get(address string, options ...getter.Option) (*bytes.Buf
 		if !g.overHTTP {
 			return g.inner.Get(address, options...)
 		}
-		transport, err := trustIn(slices.Concat(g.options, options)).transport()
+		var trust Trust
+		trust.CAFile, trust.CertFile, trust.KeyFile, trust.Insecure = private.GetterTLS(slices.Concat(g.options, options))
+		transport, err := trust.transport()
 		if err != nil {
 			return nil, err
 		}

@@ -5,9 +5,8 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net/http"
-	"reflect"
 
-	"kubeplay/internal/textfile"
+	"kubeplay/internal/base/file"
 )
 
 // Trust holds the TLS settings for a repository or a registry.
@@ -27,7 +26,7 @@ func (t Trust) Config() (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{pair}
 	}
 	if t.CAFile != "" {
-		authorities, err := textfile.Read(t.CAFile)
+		authorities, err := file.Read(t.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("cannot use ca_file: %w", err)
 		}
@@ -42,17 +41,4 @@ func (t Trust) transport() (*http.Transport, error) {
 	config, err := t.Config()
 	// A chart is gzip itself, and must arrive as it is.
 	return &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableCompression: true}, err
-}
-
-// trustIn reads a getter's options, which Helm keeps private, and ignores once it is given a transport.
-func trustIn[Option ~func(*Settings), Settings any](options []Option) Trust {
-	var settings Settings
-	for _, set := range options {
-		set(&settings)
-	}
-	field := reflect.ValueOf(settings).FieldByName
-	return Trust{
-		CAFile: field("caFile").String(), CertFile: field("certFile").String(), KeyFile: field("keyFile").String(),
-		Insecure: field("insecureSkipVerifyTLS").Bool(),
-	}
 }

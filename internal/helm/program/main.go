@@ -14,7 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/kube"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // A kubeconfig may name any of them.
 
-	"kubeplay/internal/child"
+	"kubeplay/internal/base/child"
 )
 
 const (

@@ -2,14 +2,21 @@ package program
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
 	"helm.sh/helm/v4/pkg/cli"
 	"sigs.k8s.io/yaml"
+
+	"kubeplay/internal/base/notice"
 )
 
 // Plugin is what a plugin.yaml says. Helm's own reader is internal, and its list leaves the description out.
@@ -36,8 +43,8 @@ func Plugins() []Plugin {
 	return plugins
 }
 
-// PluginFrom finds the installed plugin that a folder, an archive or a URL would give, without fetching anything.
-func PluginFrom(source string) (Plugin, bool) {
+// pluginFrom finds the installed plugin that a folder, an archive or a URL would give, without fetching anything.
+func pluginFrom(source string) (Plugin, bool) {
 	local, _ := readPlugin(source)
 	folder := path.Base(source)
 	if strings.HasPrefix(source, "oci://") {
@@ -66,4 +73,76 @@ func readPlugin(folder string) (Plugin, bool) {
 	}
 	file.Description, file.Folder = cmp.Or(file.Description, file.Config.ShortHelp), folder
 	return file.Plugin, file.Name != ""
+}
+
+// PluginChange is what Helm did to the plugins, or in a dry run would be asked to do.
+type PluginChange struct {
+	Command *Command
+	Output  Output
+	Changed bool
+}
+
+// pluginLock lets one fork at a time change the plugins, which Helm doesn't lock.
+var pluginLock = semaphore.NewWeighted(1)
+
+// ChangePlugin updates or uninstalls a plugin, as the verb says. If there is no such plugin, it only lists the others.
+func ChangePlugin(ctx context.Context, verb, name string, dryRun bool) (change PluginChange, err error) {
+	change.Command = NewCommand("plugin list")
+	if err := pluginLock.Acquire(ctx, 1); err != nil {
+		return change, err
+	}
+	defer pluginLock.Release(1)
+	if !slices.ContainsFunc(Plugins(), func(plugin Plugin) bool { return plugin.Name == name }) {
+		change.Output, err = change.Command.Run(ctx)
+		return change, err
+	}
+	return runPluginCommand(ctx, verb, NewCommand("plugin "+verb, name), dryRun)
+}
+
+// PluginSource says which plugin to install.
+type PluginSource struct {
+	// Path is a folder, an archive or a URL.
+	Path, Version, Keyring string
+	Verify                 bool
+}
+
+// Install leaves a plugin that is installed as it is, and then reports what Helm would say.
+func (s PluginSource) Install(ctx context.Context, dryRun bool) (PluginChange, error) {
+	command := NewCommand("plugin install", s.Path).Joined("--version", s.Version).Flag("--verify=false", !s.Verify).Joined("--keyring", s.Keyring)
+	exists := PluginChange{Command: command, Output: Output{Stderr: "Error: plugin already exists\n", Code: 1}}
+	if err := pluginLock.Acquire(ctx, 1); err != nil {
+		return PluginChange{Command: command}, err
+	}
+	defer pluginLock.Release(1)
+	if plugin, installed := pluginFrom(s.Path); installed {
+		if wanted := strings.TrimPrefix(s.Version, "v"); wanted != "" && wanted != strings.TrimPrefix(plugin.Version, "v") {
+			notice.Warn(ctx, "The plugin %s stays at version %s. To get %s, remove it first with state absent.", plugin.Name, plugin.Version, s.Version)
+		}
+		return exists, nil
+	}
+	change, err := runPluginCommand(ctx, "install", command, dryRun)
+	if err == nil {
+		return change, nil
+	} else if strings.HasSuffix(change.Output.Stderr, exists.Output.Stderr) {
+		return exists, nil
+	}
+	// Helm keeps a plugin whose install hook failed, which the next run would take as installed.
+	if plugin, left := pluginFrom(s.Path); left {
+		err = errors.Join(err, os.RemoveAll(plugin.Folder))
+	}
+	if strings.Contains(err.Error(), "--verify=false") {
+		err = fmt.Errorf("%wIf you trust this source, set verify: false", err)
+	}
+	return change, err
+}
+
+func runPluginCommand(ctx context.Context, verb string, command *Command, dryRun bool) (PluginChange, error) {
+	if dryRun {
+		return PluginChange{Command: command, Changed: true}, nil
+	}
+	output, err := command.Run(ctx)
+	if err != nil {
+		err = fmt.Errorf("Failed to get Helm plugin %s: %s", verb, output.Stderr)
+	}
+	return PluginChange{Command: command, Output: output, Changed: err == nil}, err
 }

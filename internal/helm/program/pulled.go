@@ -2,6 +2,7 @@ package program
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,6 +18,34 @@ import (
 type Pull struct {
 	Ref, Version, Destination string
 	Untar, Provenance, Force  bool
+	Verify, DryRun            bool
+}
+
+// Run leaves the chart in the destination, with a `helm pull` whose --destination it overrules.
+// Helm fetches into a staging folder, since it would leave a chart that failed its verification for the next run to take as present.
+func (p Pull) Run(ctx context.Context, command *Command) (output Output, changed bool, err error) {
+	// That a chart is there does not show that it was ever verified.
+	present := !p.Force && p.present()
+	if p.DryRun || present && !p.Verify {
+		return Output{}, !present, nil
+	}
+	var staging string
+	if err = os.MkdirAll(p.Destination, 0o755); err == nil {
+		staging, err = os.MkdirTemp(p.Destination, ".pull-")
+	}
+	if err != nil {
+		output, err = Failure(fmt.Errorf("destination must be a folder that can be written: %w", err))
+		return output, false, err
+	}
+	defer os.RemoveAll(staging)
+	staging = filepath.Clean(staging)
+	if output, err = command.Option("--destination", staging).Run(ctx, staging, p.Destination); err != nil {
+		return output, false, err
+	}
+	if changed, err = p.place(staging); err != nil {
+		output, err = Failure(err)
+	}
+	return output, changed || !present && err == nil, err
 }
 
 // Name is the chart's name, as far as its reference tells.
@@ -25,8 +54,8 @@ func (p Pull) Name() string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".tgz"), "-"+p.Version)
 }
 
-// Present reports whether the destination holds the very version that is asked for.
-func (p Pull) Present() bool {
+// present reports whether the destination holds the very version that is asked for.
+func (p Pull) present() bool {
 	same := func(version string) bool {
 		return p.Version != "" && strings.TrimPrefix(version, "v") == strings.TrimPrefix(p.Version, "v")
 	}
@@ -44,9 +73,8 @@ func (p Pull) Present() bool {
 	return false
 }
 
-// Place moves what Helm fetched into staging to the destination, and reports whether any file differed.
-// Helm itself would leave a chart there that failed its verification, for the next run to take as present.
-func (p Pull) Place(staging string) (changed bool, err error) {
+// place moves what Helm fetched into staging to the destination, and reports whether any file differed.
+func (p Pull) place(staging string) (changed bool, err error) {
 	err = filepath.WalkDir(staging, func(from string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err

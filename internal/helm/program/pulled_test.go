@@ -15,7 +15,7 @@ func TestAPullOverAnotherVersionLeavesNoneOfItsFiles(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if changed, err := (Pull{Ref: "app", Version: c.version, Destination: destination, Untar: true}).Place(staging); err != nil || !changed {
+		if changed, err := (Pull{Ref: "app", Version: c.version, Destination: destination, Untar: true}).place(staging); err != nil || !changed {
 			t.Fatal(changed, err)
 		}
 	}

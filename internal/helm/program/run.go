@@ -1,39 +1,52 @@
 package program
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
-	"kubeplay/internal/child"
+	"kubeplay/internal/base/child"
+	"kubeplay/internal/redact"
 )
 
-const defaultTimeout = 10 * time.Minute
-
-// Command is one run of Helm. Its arguments neither show in the list of processes nor reach the disk.
-type Command struct {
-	Arguments []string
-	// Timeout is ten minutes if it is zero.
-	Timeout time.Duration
-}
+const timeout = 10 * time.Minute
 
 // Output is what Helm said, and how it ended.
 type Output = child.Output
 
-// Run returns an error only if Helm did not end by itself.
-func (c *Command) Run(ctx context.Context) (Output, error) {
+// Failure words an error as Helm would have, and as playbooks expect it.
+func Failure(err error) (Output, error) {
+	return Output{Stderr: "Error: " + err.Error() + "\n", Code: 1}, fmt.Errorf("Failure when executing Helm command. Exited 1.\nstdout: \nstderr: Error: %w", err)
+}
+
+// Run fails if Helm does. Pairs in renamed give the user's name for a path that only Helm should see.
+func (c *Command) Run(ctx context.Context, renamed ...string) (Output, error) {
+	for _, operand := range c.operands {
+		if err := redact.Check(operand); err != nil {
+			return Failure(err)
+		}
+	}
+	output, err := run(ctx, slices.Concat(c.arguments, []string{"--"}, c.operands))
+	if err != nil {
+		return Failure(err)
+	}
+	if output.Stderr = strings.NewReplacer(renamed...).Replace(output.Stderr); output.Code != 0 {
+		err = fmt.Errorf("Failure when executing Helm command. Exited %d.\nstdout: %s\nstderr: %s", output.Code, output.Stdout, output.Stderr)
+	}
+	return output, err
+}
+
+// run returns an error only if Helm did not end by itself. Its arguments neither show in the list of processes nor reach the disk.
+func run(ctx context.Context, words []string) (Output, error) {
 	path, err := Path()
 	if err != nil {
 		return Output{}, err
 	}
-	arguments, err := json.Marshal(c.Arguments)
-	if err != nil {
-		return Output{}, err
-	}
-	timeout := cmp.Or(c.Timeout, defaultTimeout)
+	arguments, _ := json.Marshal(words) // Any string can be written.
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not end within %s", timeout))
 	defer cancel()
 	reader, writer, err := os.Pipe()

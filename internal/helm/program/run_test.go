@@ -1,6 +1,7 @@
 package program
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,7 +33,7 @@ func withPlugin(t *testing.T, script string) {
 
 func TestArgumentsReachHelmButNotItsCommandLine(t *testing.T) {
 	withPlugin(t, `echo "$1"; cat /proc/$PPID/cmdline 2>/dev/null || ps -o args= -p $PPID`)
-	output, err := (&Command{Arguments: []string{"probe", "hunter2"}}).Run(t.Context())
+	output, err := run(t.Context(), []string{"probe", "hunter2"})
 	given, commandLine, _ := strings.Cut(output.Stdout, "\n")
 	if err != nil || given != "hunter2" || !strings.Contains(commandLine, pipedArguments) || strings.Contains(commandLine, "hunter2") {
 		t.Errorf("got %+v, %v", output, err)
@@ -41,8 +42,9 @@ func TestArgumentsReachHelmButNotItsCommandLine(t *testing.T) {
 
 func TestAHelmThatHangsIsStopped(t *testing.T) {
 	withPlugin(t, "sleep 600")
-	_, err := (&Command{Arguments: []string{"probe"}, Timeout: time.Second}).Run(t.Context())
-	if err == nil || !strings.Contains(err.Error(), "did not end within 1s") {
-		t.Errorf("got %v", err)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	if output, err := NewCommand("probe").Run(ctx); err == nil || !strings.Contains(output.Stderr, "Helm was stopped") || output.Code != 1 {
+		t.Errorf("got %+v, %v", output, err)
 	}
 }

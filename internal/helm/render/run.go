@@ -14,7 +14,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
-	"kubeplay/internal/child"
+	"kubeplay/internal/base/child"
 )
 
 // timeLimit includes the time that lookups take.

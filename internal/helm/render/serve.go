@@ -24,7 +24,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 
-	"kubeplay/internal/child"
+	"kubeplay/internal/base/child"
 )
 
 const (
@@ -79,8 +79,8 @@ func (j Job) render(lookup Lookup) (answer, error) {
 		return answer{}, err
 	}
 	renderer := engine.Engine{CustomTemplateFuncs: template.FuncMap{"lookup": lookup}}
-	if j.OtherChance {
-		maps.Copy(renderer.CustomTemplateFuncs, otherChance)
+	if j.VaryRandomness {
+		maps.Copy(renderer.CustomTemplateFuncs, variedFuncs)
 	}
 	files, err := renderer.RenderWithContext(context.Background(), chart, scope)
 	if err != nil {
@@ -120,7 +120,7 @@ func (j Job) scope(chart *chartv2.Chart) (common.Values, error) {
 	return scope, nil
 }
 
-var otherChance = template.FuncMap{
+var variedFuncs = template.FuncMap{
 	"now": func() time.Time { return time.Now().AddDate(1, 1, 1).Add(time.Hour + time.Minute + time.Second) },
 	// The real one never returns its upper bound.
 	"randInt": func(_, high int) int { return high },

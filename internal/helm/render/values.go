@@ -6,6 +6,8 @@ import (
 	chart3 "helm.sh/helm/v3/pkg/chart"
 	chartutil3 "helm.sh/helm/v3/pkg/chartutil"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+
+	"kubeplay/internal/base/nested"
 )
 
 // Coalesce returns the values that templates see: the given ones over the defaults of the chart and its subcharts.
@@ -32,17 +34,7 @@ func Overlay(given, earlier map[string]any) map[string]any {
 	return chartutil3.MergeTables(copyValues(given), copyValues(earlier))
 }
 
-// copyValues copies the tables, which are all that a merge alters.
-func copyValues(values map[string]any) map[string]any {
-	copied := make(map[string]any, len(values))
-	for key, value := range values {
-		if table, isTable := value.(map[string]any); isTable {
-			value = copyValues(table)
-		}
-		copied[key] = value
-	}
-	return copied
-}
+func copyValues(values map[string]any) map[string]any { return nested.Copy(values).(map[string]any) }
 
 // withSubchartTables returns the values with a table for each subchart. Only then does Helm 4 let a parent's null
 // remove a subchart's default before it reads the conditions that enable subcharts.

@@ -13,26 +13,10 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"kubeplay/internal/textfile"
-	"kubeplay/internal/userfile"
+	"kubeplay/internal/base/file"
 )
 
-const (
-	lockLimit = 30 * time.Second
-	lockPause = 10 * time.Millisecond
-)
-
-// read returns nothing for a file that is not there.
-func read(path string) ([]byte, error) {
-	data, err := textfile.Read(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case path == os.DevNull: // A rewrite would put a file in its place.
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	return data, err
-}
+const lockLimit = 30 * time.Second
 
 // unparsable leaves out the parser's words, which may quote a password.
 func unparsable(path, what string) error {
@@ -47,7 +31,7 @@ func locked(ctx context.Context, path string, change func() error) error {
 	lock := flock.New(strings.TrimSuffix(path, filepath.Ext(path)) + ".lock")
 	ctx, cancel := context.WithTimeout(ctx, lockLimit)
 	defer cancel()
-	if _, err := lock.TryLockContext(ctx, lockPause); errors.Is(err, context.DeadlineExceeded) {
+	if _, err := lock.TryLockContext(ctx, file.LockPoll); errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("another program has held %s for %s; try again when it has ended", lock.Path(), lockLimit)
 	} else if err != nil {
 		return fmt.Errorf("cannot lock %s: %w", path, err)
@@ -57,7 +41,7 @@ func locked(ctx context.Context, path string, change func() error) error {
 }
 
 func replace(path string, data []byte, mode fs.FileMode) error {
-	if err := userfile.Replace(path, data, mode); err != nil {
+	if err := file.Replace(path, data, mode); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil

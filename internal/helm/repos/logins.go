@@ -10,7 +10,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
-	"kubeplay/internal/userfile"
+	"kubeplay/internal/base/file"
 )
 
 // Login is what is stored for a registry; the zero value stands for none.
@@ -80,7 +80,7 @@ type storedLogin struct {
 }
 
 func findLogin(ctx context.Context, path, key string) (stored storedLogin, err error) {
-	data, err := read(path)
+	data, _, err := file.ReadForRewrite(path)
 	if err != nil {
 		return stored, err
 	}
@@ -105,7 +105,7 @@ func findLogin(ctx context.Context, path, key string) (stored storedLogin, err e
 		}
 	}
 	options := credentials.StoreOptions{AllowPlaintextPut: true, DetectDefaultNativeStore: true}
-	if stored.store, err = credentials.NewStore(userfile.FollowLinks(path), options); err != nil {
+	if stored.store, err = credentials.NewStore(file.FollowLinks(path), options); err != nil {
 		return stored, damaged
 	}
 	if stored.login, err = stored.store.Get(ctx, key); err != nil {

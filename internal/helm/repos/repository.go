@@ -12,7 +12,8 @@ import (
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 	"sigs.k8s.io/yaml"
 
-	"kubeplay/internal/textfile"
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/file"
 )
 
 // Entry is a repository as repositories.yaml has it.
@@ -45,11 +46,11 @@ func (l List) Add(ctx context.Context, wanted Entry, force bool) (Change, error)
 		return Change{}, fmt.Errorf("repository name (%s) is empty or contains '/', please specify a different name", wanted.Name)
 	}
 	settings := cli.New()
-	file, err := load(settings.RepositoryConfig)
+	list, err := load(settings.RepositoryConfig)
 	if err != nil {
 		return Change{}, err
 	}
-	change, err := plan(file.Get(wanted.Name), wanted, force)
+	change, err := plan(list.Get(wanted.Name), wanted, force)
 	if err != nil || l.DryRun || (!change.Changed() && !force) {
 		return change, err
 	}
@@ -59,17 +60,17 @@ func (l List) Add(ctx context.Context, wanted Entry, force bool) (Change, error)
 		return change, err
 	}
 	err = locked(ctx, settings.RepositoryConfig, func() error {
-		if file, err = load(settings.RepositoryConfig); err != nil {
+		if list, err = load(settings.RepositoryConfig); err != nil {
 			return err
 		}
-		if change, err = plan(file.Get(wanted.Name), wanted, force); err != nil {
+		if change, err = plan(list.Get(wanted.Name), wanted, force); err != nil {
 			return err
 		}
 		if err := fetched.store(settings.RepositoryCache); err != nil || !change.Changed() {
 			return err
 		}
-		file.Update(change.After)
-		return save(settings.RepositoryConfig, file)
+		list.Update(change.After)
+		return save(settings.RepositoryConfig, list)
 	})
 	return change, err
 }
@@ -99,44 +100,44 @@ func plan(known *Entry, wanted Entry, force bool) (Change, error) {
 // Remove takes a repository off the list, and its index out of the cache.
 func (l List) Remove(ctx context.Context, name string) (Change, error) {
 	settings := cli.New()
-	file, err := load(settings.RepositoryConfig)
+	list, err := load(settings.RepositoryConfig)
 	if err != nil {
 		return Change{}, err
 	}
-	change := Change{Before: file.Get(name)}
+	change := Change{Before: list.Get(name)}
 	if l.DryRun || !change.Changed() {
 		return change, nil
 	}
 	err = locked(ctx, settings.RepositoryConfig, func() error {
-		if file, err = load(settings.RepositoryConfig); err != nil {
+		if list, err = load(settings.RepositoryConfig); err != nil {
 			return err
 		}
-		if change.Before = file.Get(name); !file.Remove(name) {
+		if change.Before = list.Get(name); !list.Remove(name) {
 			return nil
 		}
 		if err := forgetIndex(settings.RepositoryCache, name); err != nil {
 			return err
 		}
-		return save(settings.RepositoryConfig, file)
+		return save(settings.RepositoryConfig, list)
 	})
 	return change, err
 }
 
 func load(path string) (*repo.File, error) {
-	data, err := read(path)
+	data, _, err := file.ReadForRewrite(path)
 	if err != nil {
 		return nil, err
 	}
-	file := repo.NewFile()
-	if data, err = textfile.DecodeYAML(data); err != nil || yaml.Unmarshal(data, file) != nil {
+	list := repo.NewFile()
+	if data, err = decode.CheckedYAML(data); err != nil || yaml.Unmarshal(data, list) != nil {
 		return nil, unparsable(path, "list of repositories")
 	}
-	file.Repositories = slices.DeleteFunc(file.Repositories, func(entry *Entry) bool { return entry == nil })
-	return file, nil
+	list.Repositories = slices.DeleteFunc(list.Repositories, func(entry *Entry) bool { return entry == nil })
+	return list, nil
 }
 
-func save(path string, file *repo.File) error {
-	data, err := yaml.Marshal(file)
+func save(path string, list *repo.File) error {
+	data, err := yaml.Marshal(list)
 	if err != nil {
 		return err
 	}

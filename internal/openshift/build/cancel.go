@@ -1,20 +1,21 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/apply"
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/query"
 )
 
-// Of returns the named build, or a config's builds.
-func (b Builder) Of(ctx context.Context, source Source) ([]*unstructured.Unstructured, error) {
+// of returns the named build, or a config's builds.
+func (b Builder) of(ctx context.Context, source Source) ([]*unstructured.Unstructured, error) {
 	selection := query.Selection{Resource: b.builds, Namespace: b.namespace}
 	if source.Kind == "Build" {
 		selection.Name = source.Name
@@ -32,34 +33,45 @@ func inPhases(build *unstructured.Unstructured, phases []string) bool {
 	return !Ended(build) && (len(phases) == 0 || slices.Contains(phases, Phase(build)))
 }
 
-// Cancelling reports whether the build has been asked to stop.
-func Cancelling(build *unstructured.Unstructured) bool {
-	cancelled, _, _ := unstructured.NestedBool(build.Object, "status", "cancelled")
-	return cancelled
+// cancelling reports whether the build has been asked to stop.
+func cancelling(build *unstructured.Unstructured) bool {
+	return nested.Bool(build.Object, "status", "cancelled")
 }
 
-// Cancel asks a build to stop, unless someone has, or it has ended, or phases are given and it is in none.
-// It returns the build as it is afterwards.
-func (b Builder) Cancel(ctx context.Context, build *unstructured.Unstructured, phases []string) (after *unstructured.Unstructured, changed bool, err error) {
-	objects := b.client.Objects(b.builds, b.namespace)
-	after, changed, err = apply.Edit[*unstructured.Unstructured]{
-		Client: b.client,
-		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
-			return objects.Get(ctx, build.GetName(), metav1.GetOptions{})
-		},
-		Done: func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
-			return Cancelling(live) || !inPhases(live, phases) || live.GetUID() != build.GetUID(), nil
-		},
-		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-			if b.preview {
-				return live, unstructured.SetNestedField(live.Object, true, "status", "cancelled")
-			}
-			patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"cancelled":true}}`, live.GetResourceVersion())
-			return objects.Patch(ctx, build.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: apply.FieldManager})
-		},
-	}.Run(ctx, build.DeepCopy())
-	if err != nil {
-		return nil, false, fmt.Errorf("Failed to cancel Build %s/%s due to: %w", b.namespace, build.GetName(), err)
+// Cancel asks a source's builds to stop, but none that has ended or, if phases are given, is in none of them.
+// It has a change for each build that it found, up to the first failure.
+func (b Builder) Cancel(ctx context.Context, source Source, phases []string) (apply.ChangeSet, error) {
+	builds, err := b.of(ctx, source)
+	changes := apply.Each(ctx, builds, false, func(build *unstructured.Unstructured) *apply.Change { return b.cancel(ctx, build, phases) })
+	if failed := changes.Failed(); len(failed) > 0 {
+		err = failed[0].Err
 	}
-	return after, changed && Cancelling(after), nil
+	return changes, cmp.Or(err, ctx.Err())
+}
+
+func (b Builder) cancel(ctx context.Context, build *unstructured.Unstructured, phases []string) *apply.Change {
+	edit := apply.EditOf(b.client, b.builds, build)
+	edit.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+		return cancelling(live) || !inPhases(live, phases) || live.GetUID() != build.GetUID(), nil
+	}
+	edit.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		if b.preview {
+			return live, unstructured.SetNestedField(live.Object, true, "status", "cancelled")
+		}
+		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"cancelled":true}}`, live.GetResourceVersion())
+		return b.client.Objects(b.builds, b.namespace).Patch(ctx, build.GetName(), types.MergePatchType, patch, apply.PatchOptions(false))
+	}
+	after, written, err := edit.Run(ctx, build)
+	if err != nil {
+		err = fmt.Errorf("Failed to cancel %s due to: %w", apply.Title(build), err)
+	}
+	return &apply.Change{
+		Resource: b.builds, Object: after, Action: apply.PatchAction, Changed: written && cancelling(after), Err: err,
+		Before: map[string]any{"cancelled": false}, After: map[string]any{"cancelled": true},
+	}
+}
+
+// Stopping reports whether a build has been asked to stop, by this change or before it, and may not have ended.
+func Stopping(change *apply.Change) bool {
+	return change.Changed || cancelling(change.Object) && !Ended(change.Object)
 }

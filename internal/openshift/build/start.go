@@ -7,8 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"kubeplay/internal/nested"
-	"kubeplay/internal/notice"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
 )
 
 // Variable is an environment variable or a build argument.
@@ -21,9 +22,9 @@ type Overrides struct {
 	NoCache, Incremental *bool
 }
 
-// Start makes a new build. A preview returns nil.
+// Start makes a new build. In a preview, the change has no Object.
 // A request whose answer is lost is not sent again, since nothing tells which build it made.
-func (b Builder) Start(ctx context.Context, from Source, overrides Overrides) (*unstructured.Unstructured, error) {
+func (b Builder) Start(ctx context.Context, from Source, overrides Overrides) (*apply.Change, error) {
 	resource, err := b.client.Resolve(ctx, APIVersion, from.Kind)
 	if err != nil {
 		return nil, err
@@ -45,7 +46,9 @@ func (b Builder) Start(ctx context.Context, from Source, overrides Overrides) (*
 	if build != nil {
 		overrides.warnOfUnused(ctx, build)
 	}
-	return build, nil
+	// The change leaves out the variables, which may be secret.
+	after := map[string]any{"from": from.Kind + " " + from.Name}
+	return &apply.Change{Resource: b.builds, Object: build, Action: apply.CreateAction, Changed: true, After: after}, nil
 }
 
 func (o Overrides) request(name string) *unstructured.Unstructured {

@@ -1,7 +1,6 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,24 +9,22 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubeplay/internal/apply"
 	"kubeplay/internal/ready"
 )
 
-// Wait follows builds until all have ended, and puts each in its place as last seen.
-func (b Builder) Wait(ctx context.Context, builds []*unstructured.Unstructured, timeout, poll time.Duration) error {
-	targets := make([]ready.Target, len(builds))
-	for i, build := range builds {
-		targets[i] = ready.Target{Resource: b.builds, Namespace: b.namespace, Name: build.GetName(), Known: build}
-	}
-	var first error
+// Wait follows builds until all have ended, and returns the first failure.
+func (b Builder) Wait(ctx context.Context, builds apply.ChangeSet, timeout, poll time.Duration) error {
 	started := time.Now()
-	for i, outcome := range (ready.Waiter{Client: b.client, Goal: ready.Goal{Rule: judge}, Timeout: timeout, Poll: poll}).All(ctx, targets) {
-		if outcome.Err != nil && time.Since(started) >= timeout {
-			outcome.Err = fmt.Errorf("Build %s/%s has not complete after %.0f second(s): %w", b.namespace, targets[i].Name, timeout.Seconds(), outcome.Err)
-		}
-		builds[i], first = cmp.Or(outcome.Object, builds[i]), cmp.Or(first, outcome.Err)
+	builds.Await(ctx, ready.Waiter{Client: b.client, Goal: ready.Goal{Rule: judge}, Timeout: timeout, Poll: poll}.All)
+	switch failed := builds.Failed(); {
+	case len(failed) == 0:
+		return nil
+	case time.Since(started) >= timeout:
+		return fmt.Errorf("%s has not complete after %.0f second(s): %w", failed[0].Title(), timeout.Seconds(), failed[0].Err)
+	default:
+		return failed[0].Err
 	}
-	return first
 }
 
 func judge(build *unstructured.Unstructured) ready.State {

@@ -6,7 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"kubeplay/internal/textfile"
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/file"
 )
 
 // readPassword takes text, or a mapping with one of value, env and file.
@@ -45,11 +46,8 @@ func passwordFrom(source, text string) (string, error) {
 		}
 		return "", fmt.Errorf("the variable %s is not set", text)
 	case "file":
-		content, err := textfile.Read(text)
-		// A password need not be valid text.
-		if decoded, err := textfile.Decode(content); err == nil {
-			content = decoded
-		}
+		content, err := file.Read(text)
+		content = decode.WithoutBOM(content) // A password need not be valid text.
 		if strings.HasPrefix(string(content), "$ANSIBLE_VAULT;") {
 			return "", fmt.Errorf("%s is vaulted: give its text instead, with the file lookup", text)
 		}

@@ -3,13 +3,13 @@ package groups
 import (
 	"context"
 
-	"kubeplay/internal/notice"
-	"kubeplay/internal/openshift/prune"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/notice"
 )
 
 // Orphans plans the deletion of the groups that came from the server and that it no longer has.
-func (j *Job) Orphans(ctx context.Context) (prune.Plan, error) {
-	var plan prune.Plan
+func (j *Job) Orphans(ctx context.Context) (apply.ChangeSet, error) {
+	var plan apply.ChangeSet
 	err := j.read(ctx, func(d *directory) error {
 		chosen, unknown, err := j.synced()
 		if err != nil {
@@ -23,7 +23,7 @@ func (j *Job) Orphans(ctx context.Context) (prune.Plan, error) {
 			if exists, err := d.exists(uidOf(group)); err != nil {
 				return err
 			} else if !exists {
-				plan.Delete(j.resource, group)
+				plan.PlanDelete(j.resource, group)
 			}
 		}
 		return nil

@@ -13,12 +13,6 @@ import (
 	"kubeplay/internal/apply"
 )
 
-// Change is what became of one group. Before is nil for a new one.
-type Change struct {
-	Before, After *unstructured.Unstructured
-	Changed       bool
-}
-
 // record is a group as the directory has it.
 type record struct {
 	uid, name string
@@ -27,7 +21,7 @@ type record struct {
 
 // Sync gives groups the directory's members. With onlySynced, it starts from the groups that the cluster already has.
 // It writes nothing until all is read and checked, and returns what it did even beside an error.
-func (j *Job) Sync(ctx context.Context, onlySynced, dryRun bool) ([]Change, error) {
+func (j *Job) Sync(ctx context.Context, onlySynced, dryRun bool) (apply.ChangeSet, error) {
 	var records []record
 	err := j.read(ctx, func(d *directory) (err error) {
 		if onlySynced {
@@ -52,7 +46,7 @@ func (j *Job) Sync(ctx context.Context, onlySynced, dryRun bool) ([]Change, erro
 			return nil, err
 		}
 	}
-	var changes []Change
+	var changes apply.ChangeSet
 	for _, r := range records {
 		change, err := j.converge(ctx, live[r.name], r, dryRun)
 		if err != nil {
@@ -125,7 +119,7 @@ func (j *Job) checkOwner(live *unstructured.Unstructured, r record) error {
 }
 
 // converge writes only over the version whose owner it has checked, which a merge through apply would not ensure.
-func (j *Job) converge(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (Change, error) {
+func (j *Job) converge(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (*apply.Change, error) {
 	after, changed, err := apply.Edit[*unstructured.Unstructured]{
 		Client: j.Client,
 		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
@@ -138,14 +132,14 @@ func (j *Job) converge(ctx context.Context, live *unstructured.Unstructured, r r
 			return live, j.checkOwner(live, r)
 		},
 		Done: func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
-			return live != nil && sets.New(Users(live)...).Equal(sets.New(r.users...)), nil
+			return live != nil && sets.New(usersOf(live)...).Equal(sets.New(r.users...)), nil
 		},
 		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 			return j.write(ctx, live, r, dryRun)
 		},
 		Raced: func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) },
 	}.Run(ctx, live)
-	return Change{Before: live, After: after, Changed: changed}, err
+	return &apply.Change{Resource: j.resource, Object: after, Action: apply.UpdateAction, Changed: changed, Before: members(live), After: members(after)}, err
 }
 
 func (j *Job) write(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (*unstructured.Unstructured, error) {
@@ -177,8 +171,14 @@ func (j *Job) write(ctx context.Context, live *unstructured.Unstructured, r reco
 	return group, nil
 }
 
-// Users returns a group's members.
-func Users(group *unstructured.Unstructured) []string {
+func members(group *unstructured.Unstructured) map[string]any {
+	if group == nil {
+		return nil
+	}
+	return map[string]any{"users": usersOf(group)}
+}
+
+func usersOf(group *unstructured.Unstructured) []string {
 	users, _, _ := unstructured.NestedStringSlice(group.Object, "users") // OpenShift writes null for none.
 	return users
 }

@@ -8,17 +8,17 @@ import (
 	imagev1 "github.com/openshift/api/image/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/openshift/prune"
 )
 
-// Plan is what would go. It is carried out in this order: TrimStreams, Confirm, the registry's Paths, the Images.
+// Plan is what would go. It is carried out in this order: the Streams, a second survey, the registry's Paths, the Images.
 // So no stream ever offers an image whose data is gone, and an Image outlives the blobs that only it can name.
 type Plan struct {
-	Streams prune.Plan
+	Streams apply.ChangeSet
 	// Paths are the registry's layer links, manifests and blobs.
 	Paths  []string
-	Images prune.Plan
+	Images apply.ChangeSet
 
 	survey *survey
 	// dropped has the revisions that each repository loses.
@@ -60,7 +60,7 @@ func (s *survey) plan() (*Plan, error) {
 		if remaining[i], err = without(listed.object, dropped); err != nil {
 			return nil, err
 		}
-		p.Streams.Trim(s.streamKind, listed.object, remaining[i].object)
+		p.Streams = append(p.Streams, apply.StatusChange(s.streamKind, listed.object, remaining[i].object))
 		p.dropped[listed.repository()] = dropped
 		maps.Copy(candidates, s.withChildren(imagesOf(dropped)...))
 	}
@@ -134,7 +134,7 @@ func (p *Plan) collect(now *survey, streams []stream, candidates sets.Set[string
 	// The registry stores a manifest as a blob too.
 	p.addPaths("/admin/blobs/", now.blobsOf(gone).Union(gone).Difference(now.blobsOf(kept).Union(kept)))
 	for _, digest := range sets.List(gone) {
-		p.Images.Delete(now.imageKind, now.images[digest].object)
+		p.Images.PlanDelete(now.imageKind, now.images[digest].object)
 	}
 }
 
@@ -146,8 +146,34 @@ func (p *Plan) addPaths(prefix string, digests sets.Set[string]) {
 	}
 }
 
-// Confirm reads the cluster again, after the streams were trimmed, and spares whatever has come into use meanwhile.
-func (p *Plan) Confirm(ctx context.Context, client *cluster.Client) error {
+// Release does all that comes before deleting the Images. It leaves in Streams and Paths what it did, and after an error no Images.
+// With no access, the registry's data stays.
+func (p *Plan) Release(ctx context.Context, client *cluster.Client, access *RegistryOptions) (err error) {
+	deleted := 0
+	defer func() {
+		if p.Paths = p.Paths[:deleted]; err != nil {
+			p.Images = nil
+		}
+	}()
+	var registry *Registry
+	if access != nil && len(p.Paths) > 0 {
+		if registry, err = p.openRegistry(ctx, client, *access); err != nil {
+			p.Streams = nil
+			return err
+		}
+		defer registry.Close()
+	}
+	if p.Streams, err = p.trimStreams(ctx, client); err == nil {
+		err = p.confirm(ctx, client)
+	}
+	if err == nil && registry != nil {
+		deleted, err = registry.Delete(ctx, p.Paths)
+	}
+	return err
+}
+
+// confirm reads the cluster again, after the streams were trimmed, and spares whatever has come into use meanwhile.
+func (p *Plan) confirm(ctx context.Context, client *cluster.Client) error {
 	if len(p.Paths)+len(p.Images) == 0 {
 		return nil
 	}
@@ -156,8 +182,8 @@ func (p *Plan) Confirm(ctx context.Context, client *cluster.Client) error {
 		return err
 	}
 	planned := sets.New[string]()
-	for _, step := range p.Images {
-		planned.Insert(step.Object.GetName())
+	for _, change := range p.Images {
+		planned.Insert(change.Object.GetName())
 	}
 	p.collect(now, now.streams, planned)
 	return nil

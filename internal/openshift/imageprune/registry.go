@@ -15,8 +15,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/nested"
 )
 
 const (
@@ -83,8 +83,8 @@ type Registry struct {
 	cluster *cluster.Client
 }
 
-// OpenRegistry makes sure that the registry answers, and takes the token.
-func (p *Plan) OpenRegistry(ctx context.Context, client *cluster.Client, o RegistryOptions) (*Registry, error) {
+// openRegistry makes sure that the registry answers, and takes the token.
+func (p *Plan) openRegistry(ctx context.Context, client *cluster.Client, o RegistryOptions) (*Registry, error) {
 	token, err := client.Token(ctx)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/openshift/prune"
 )
 
 // without returns a copy of a stream that lacks the revisions, and any tag that is left with nothing to say.
@@ -41,15 +40,14 @@ func without(object *unstructured.Unstructured, dropped sets.Set[revision]) (str
 	return after, decode(after.object, &after.ImageStream)
 }
 
-// TrimStreams writes the streams' histories until one fails, and returns those that it wrote.
-func (p *Plan) TrimStreams(ctx context.Context, client *cluster.Client) (done prune.Plan, err error) {
-	for _, step := range p.Streams {
-		written, err := p.trim(ctx, client, step)
+// trimStreams writes the streams' histories until one fails, and returns those that it wrote.
+func (p *Plan) trimStreams(ctx context.Context, client *cluster.Client) (done apply.ChangeSet, err error) {
+	for _, change := range p.Streams {
+		written, err := p.trim(ctx, client, change)
 		if err != nil && !apierrors.IsNotFound(err) {
-			return done, apply.Failure("update", apply.Title(step.Object), err, "")
-		}
-		if written != nil {
-			done.Trim(step.Resource, step.Object, written)
+			return done, apply.Failure("update", change.Title(), err, "")
+		} else if written {
+			done = append(done, change)
 		}
 	}
 	return done, nil
@@ -57,33 +55,24 @@ func (p *Plan) TrimStreams(ctx context.Context, client *cluster.Client) (done pr
 
 // trim takes only the planned revisions from a stream that has changed since, so that a new push stays.
 // It updates, and doesn't patch, since the role system:image-pruner allows no more.
-func (p *Plan) trim(ctx context.Context, client *cluster.Client, step prune.Step) (written *unstructured.Unstructured, err error) {
-	namespace, name := step.Object.GetNamespace(), step.Object.GetName()
-	streams := client.Objects(step.Resource, namespace)
-	read := func(ctx context.Context) (*unstructured.Unstructured, error) {
-		return streams.Get(ctx, name, metav1.GetOptions{})
+func (p *Plan) trim(ctx context.Context, client *cluster.Client, change *apply.Change) (written bool, err error) {
+	planned, edit := change.Object, apply.EditOf(client, change.Resource, change.Object)
+	var remainder stream
+	edit.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (_ bool, err error) {
+		if remainder, err = without(live, p.dropped[planned.GetNamespace()+"/"+planned.GetName()]); err != nil {
+			return false, err
+		}
+		return live.GetUID() != planned.GetUID() || lost && reflect.DeepEqual(remainder.object.Object["status"], live.Object["status"]), nil
 	}
-	current, err := read(ctx)
+	edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		return client.Objects(change.Resource, planned.GetNamespace()).UpdateStatus(ctx, remainder.object, metav1.UpdateOptions{FieldManager: apply.FieldManager})
+	}
+	current, err := edit.Read(ctx)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
-	var wanted *unstructured.Unstructured
-	written, changed, err := apply.Edit[*unstructured.Unstructured]{
-		Client: client, Read: read,
-		Done: func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
-			remainder, err := without(live, p.dropped[namespace+"/"+name])
-			if err != nil {
-				return false, err
-			}
-			wanted = remainder.object
-			return live.GetUID() != step.Object.GetUID() || lost && reflect.DeepEqual(wanted.Object["status"], live.Object["status"]), nil
-		},
-		Send: func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-			return streams.UpdateStatus(ctx, wanted, metav1.UpdateOptions{FieldManager: apply.FieldManager})
-		},
-	}.Run(ctx, current)
-	if !changed {
-		return nil, err
+	if current, written, err = edit.Run(ctx, current); written {
+		change.Object, change.After["status"] = current, current.Object["status"]
 	}
-	return written, nil
+	return written, err
 }

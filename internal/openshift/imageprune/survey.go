@@ -3,7 +3,6 @@ package imageprune
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubeplay/internal/apply"
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/nested"
-	"kubeplay/internal/notice"
 	"kubeplay/internal/query"
 )
 
@@ -96,8 +95,7 @@ func takeSurvey(ctx context.Context, client *cluster.Client, policy Policy) (*su
 			return nil
 		})
 		// A cluster can be installed without builds or DeploymentConfigs.
-		_, unserved := errors.AsType[*cluster.UnknownKindError](err)
-		if optional := strings.Contains(user.apiVersion, ".openshift.io/"); err != nil && (!unserved || !optional) {
+		if optional := strings.Contains(user.apiVersion, ".openshift.io/"); err != nil && (!cluster.IsUnknownKind(err) || !optional) {
 			return nil, err
 		}
 	}

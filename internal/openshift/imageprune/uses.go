@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/nested"
+	"kubeplay/internal/base/nested"
 )
 
 const (

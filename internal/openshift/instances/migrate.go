@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -34,11 +33,8 @@ type Migration struct {
 	Waiter *ready.Waiter
 }
 
-// Change is one migrated instance.
-type Change struct{ Before, After *unstructured.Unstructured }
-
 // Run stops at the first failure, and returns what was changed until then.
-func (m Migration) Run(ctx context.Context) ([]Change, error) {
+func (m Migration) Run(ctx context.Context) (changes apply.ChangeSet, err error) {
 	resource, err := m.Client.Resolve(ctx, "template.openshift.io/v1", "TemplateInstance")
 	if err != nil {
 		return nil, err
@@ -47,39 +43,29 @@ func (m Migration) Run(ctx context.Context) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	var changes []Change
 	for _, before := range all {
-		after, changed, err := m.migrate(ctx, resource, before)
-		if apierrors.IsNotFound(err) {
-			continue
-		} else if err != nil {
-			return changes, fmt.Errorf("Failed to migrate TemplateInstance %s/%s: %w", before.GetNamespace(), before.GetName(), err)
-		} else if changed {
-			changes = append(changes, Change{before, after})
+		if after, changed, err := m.migrate(ctx, resource, before); changed {
+			changes = append(changes, apply.StatusChange(resource, before, after))
+		} else if err != nil && !apierrors.IsNotFound(err) {
+			return changes, fmt.Errorf("Failed to migrate %s: %w", apply.Title(before), err)
 		}
 	}
-	return changes, m.await(ctx, resource, changes)
+	if m.Waiter != nil && !m.DryRun && m.Waiter.Goal.Blocks(resource) {
+		changes.Await(ctx, m.Waiter.All)
+	}
+	return changes, changes.Err(ctx, m.DryRun)
 }
 
 func (m Migration) migrate(ctx context.Context, resource cluster.Resource, instance *unstructured.Unstructured) (*unstructured.Unstructured, bool, error) {
-	objects := m.Client.Objects(resource, instance.GetNamespace())
-	return apply.Edit[*unstructured.Unstructured]{
-		Client: m.Client,
-		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
-			return objects.Get(ctx, instance.GetName(), metav1.GetOptions{})
-		},
-		Done: func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
-			return regroup(live) == nil, nil
-		},
-		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-			patch, err := json.Marshal(regroup(live))
-			if err != nil {
-				return nil, err
-			}
-			return objects.Patch(ctx, live.GetName(), types.JSONPatchType, patch,
-				metav1.PatchOptions{DryRun: apply.DryRunOption(m.DryRun), FieldManager: apply.FieldManager}, "status")
-		},
-	}.Run(ctx, instance)
+	edit := apply.EditOf(m.Client, resource, instance)
+	edit.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+		return regroup(live) == nil, nil
+	}
+	edit.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		patch, _ := json.Marshal(regroup(live)) // It was read from JSON.
+		return m.Client.Objects(resource, live.GetNamespace()).Patch(ctx, live.GetName(), types.JSONPatchType, patch, apply.PatchOptions(m.DryRun), "status")
+	}
+	return edit.Run(ctx, instance)
 }
 
 // regroup returns a JSON patch that holds only while each entry is as it was read.
@@ -98,21 +84,4 @@ func regroup(instance *unstructured.Unstructured) (operations []map[string]any) 
 		}
 	}
 	return operations
-}
-
-func (m Migration) await(ctx context.Context, resource cluster.Resource, changes []Change) error {
-	if m.Waiter == nil || m.DryRun || !m.Waiter.Goal.Blocks(resource) {
-		return nil
-	}
-	targets := make([]ready.Target, len(changes))
-	for i, change := range changes {
-		targets[i] = ready.Target{Resource: resource, Namespace: change.After.GetNamespace(), Name: change.After.GetName(), Known: change.After}
-	}
-	for i, outcome := range m.Waiter.All(ctx, targets) {
-		if outcome.Err != nil {
-			return outcome.Err
-		}
-		changes[i].After = outcome.Object
-	}
-	return nil
 }

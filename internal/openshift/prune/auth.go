@@ -7,8 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/nested"
 	"kubeplay/internal/query"
 )
 
@@ -30,7 +31,7 @@ func (t targets) has(namespace, name string) bool {
 // referrer is a kind that may refer to the targets, and what then becomes of one of its objects.
 type referrer struct {
 	apiVersion, kind string
-	plan             func(t targets, plan *Plan, resource cluster.Resource, object *unstructured.Unstructured)
+	plan             func(t targets, plan *apply.ChangeSet, resource cluster.Resource, object *unstructured.Unstructured)
 }
 
 // authKinds has cluster role bindings last, since the task's own rights may hang on one.
@@ -64,7 +65,7 @@ func Referrers(kind string) (kinds []string) {
 
 // References plans to remove what refers to the selected objects of a kind: Role, ClusterRole, User or Group.
 // They themselves stay. Only for a Role may the selection have a namespace.
-func References(ctx context.Context, client *cluster.Client, kind string, selection query.Selection) (plan Plan, found bool, err error) {
+func References(ctx context.Context, client *cluster.Client, kind string, selection query.Selection) (plan apply.ChangeSet, found bool, err error) {
 	_, selected, err := survey(ctx, client, authKinds[kind].apiVersion, kind, selection)
 	if err != nil || len(selected) == 0 {
 		return nil, false, err
@@ -82,25 +83,25 @@ func References(ctx context.Context, client *cluster.Client, kind string, select
 	return plan, true, nil
 }
 
-func deleteBinding(t targets, plan *Plan, resource cluster.Resource, binding *unstructured.Unstructured) {
+func deleteBinding(t targets, plan *apply.ChangeSet, resource cluster.Resource, binding *unstructured.Unstructured) {
 	namespace := ""
 	if t.kind == "Role" {
 		namespace = binding.GetNamespace()
 	}
 	if nested.Text(binding.Object, "roleRef", "kind") == t.kind && t.has(namespace, nested.Text(binding.Object, "roleRef", "name")) {
-		plan.Delete(resource, binding)
+		plan.PlanDelete(resource, binding)
 	}
 }
 
-func deleteAuthorization(t targets, plan *Plan, resource cluster.Resource, authorization *unstructured.Unstructured) {
+func deleteAuthorization(t targets, plan *apply.ChangeSet, resource cluster.Resource, authorization *unstructured.Unstructured) {
 	if t.has("", nested.Text(authorization.Object, "userName")) {
-		plan.Delete(resource, authorization)
+		plan.PlanDelete(resource, authorization)
 	}
 }
 
 // dropFrom takes the targets out of a list of names or of subjects.
-func dropFrom(field string) func(targets, *Plan, cluster.Resource, *unstructured.Unstructured) {
-	return func(t targets, plan *Plan, resource cluster.Resource, object *unstructured.Unstructured) {
+func dropFrom(field string) func(targets, *apply.ChangeSet, cluster.Resource, *unstructured.Unstructured) {
+	return func(t targets, plan *apply.ChangeSet, resource cluster.Resource, object *unstructured.Unstructured) {
 		entries, _ := object.Object[field].([]any)
 		kept := slices.DeleteFunc(slices.Clone(entries), func(entry any) bool {
 			if subject, isSubject := entry.(map[string]any); isSubject {
@@ -112,7 +113,7 @@ func dropFrom(field string) func(targets, *Plan, cluster.Resource, *unstructured
 		if len(kept) < len(entries) {
 			remainder := object.DeepCopy()
 			remainder.Object[field] = kept
-			plan.Trim(resource, object, remainder)
+			plan.PlanPatch(resource, object, remainder)
 		}
 	}
 }

@@ -8,8 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/nested"
 	"kubeplay/internal/openshift/build"
 	"kubeplay/internal/query"
 )
@@ -35,7 +36,7 @@ func (h History) oldEnough(object *unstructured.Unstructured) bool {
 }
 
 // Builds plans to delete the builds that have ended.
-func (h History) Builds(ctx context.Context, client *cluster.Client) (Plan, error) {
+func (h History) Builds(ctx context.Context, client *cluster.Client) (apply.ChangeSet, error) {
 	resource, builds, err := survey(ctx, client, build.APIVersion, "Build", query.Selection{Namespace: h.Namespace})
 	if err != nil {
 		return nil, err
@@ -48,11 +49,11 @@ func (h History) Builds(ctx context.Context, client *cluster.Client) (Plan, erro
 		}
 	}
 	spared := byName(configs)
-	var plan Plan
+	var plan apply.ChangeSet
 	for _, b := range builds {
 		config := types.NamespacedName{Namespace: b.GetNamespace(), Name: build.ConfigOf(b)}
 		if build.Ended(b) && h.oldEnough(b) && spared[config] == nil {
-			plan.Delete(resource, b)
+			plan.PlanDelete(resource, b)
 		}
 	}
 	return plan, nil
@@ -73,7 +74,7 @@ func (d deployment) idle() bool {
 
 // Deployments plans to delete the ReplicationControllers of rollouts that have ended and have no pods.
 // A config keeps its latest, which it would roll out again, and its last complete one, which it scales.
-func (h History) Deployments(ctx context.Context, client *cluster.Client) (Plan, error) {
+func (h History) Deployments(ctx context.Context, client *cluster.Client) (apply.ChangeSet, error) {
 	resource, controllers, err := survey(ctx, client, "v1", "ReplicationController", query.Selection{Namespace: h.Namespace})
 	if err != nil {
 		return nil, err
@@ -101,13 +102,13 @@ func (h History) Deployments(ctx context.Context, client *cluster.Client) (Plan,
 		return nil, err
 	}
 	configs := byName(listed)
-	var plan Plan
+	var plan apply.ChangeSet
 	for _, d := range deployments {
 		config := configs[d.config]
 		spared := config != nil && (h.OrphansOnly || d.version >= nested.Number(config.Object, "status", "latestVersion") ||
 			d.phase == "Complete" && d.version == lastComplete[d.config])
 		if d.idle() && h.oldEnough(d.Unstructured) && !spared {
-			plan.Delete(resource, d.Unstructured)
+			plan.PlanDelete(resource, d.Unstructured)
 		}
 	}
 	return plan, nil

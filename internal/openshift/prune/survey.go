@@ -1,3 +1,4 @@
+// Package prune plans the removal of old builds and deployments, and of what refers to a role, a user or a group.
 package prune
 
 import (

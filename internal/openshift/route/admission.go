@@ -6,17 +6,17 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/ready"
 )
 
 // Admission is met once every router that has seen the Route has admitted it.
 func Admission(route *unstructured.Unstructured) ready.State {
-	routers, _, _ := unstructured.NestedSlice(route.Object, "status", "ingress")
+	routers := nested.Maps(route.Object, "status", "ingress")
 	if len(routers) == 0 {
 		return ready.State{Phase: ready.Pending, Summary: "no router has admitted it"}
 	}
-	for _, entry := range routers {
-		router, _ := entry.(map[string]any)
+	for _, router := range routers {
 		if verdict := admitted(router); verdict["status"] != "True" {
 			reason, _ := verdict["reason"].(string)
 			summary := fmt.Sprintf("the router %v has not admitted it: %s", router["routerName"], reason)
@@ -27,9 +27,8 @@ func Admission(route *unstructured.Unstructured) ready.State {
 }
 
 func admitted(router map[string]any) map[string]any {
-	conditions, _ := router["conditions"].([]any)
-	for _, entry := range conditions {
-		if condition, _ := entry.(map[string]any); condition["type"] == "Admitted" {
+	for _, condition := range nested.Maps(router, "conditions") {
+		if condition["type"] == "Admitted" {
 			return condition
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"kubeplay/internal/base/decode"
 )
 
 // The dotenv libraries expand $NAME, which alters passwords, and their errors quote the file.
@@ -18,7 +20,7 @@ var (
 // ParseParameters reads lines of NAME=value. A name's last value counts.
 func ParseParameters(text string) (map[string]string, error) {
 	values, line := map[string]string{}, 1
-	for text = strings.ReplaceAll(text, "\r\n", "\n"); text != ""; {
+	for text = strings.Join(decode.Lines(text), "\n"); text != ""; {
 		read := ignored.FindString(text)
 		if read == "" {
 			match := assignment.FindStringSubmatch(text)

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
 )
 
@@ -33,11 +34,9 @@ func Get(ctx context.Context, client *cluster.Client, namespace, name string) (*
 // SetParameters gives the Template's parameters their values, and returns the names that it does not have.
 func SetParameters(template *unstructured.Unstructured, values map[string]string) (unknown []string) {
 	unused := maps.Clone(values)
-	parameters, _ := template.Object["parameters"].([]any)
-	for _, item := range parameters {
-		parameter, _ := item.(map[string]any)
+	for _, parameter := range nested.Maps(template.Object, "parameters") {
 		name, _ := parameter["name"].(string)
-		if value, given := values[name]; given && parameter != nil {
+		if value, given := values[name]; given {
 			parameter["value"] = value
 			delete(parameter, "generate") // As for oc, a value that is given empty stays empty.
 			delete(unused, name)

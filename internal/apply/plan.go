@@ -1,0 +1,77 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubeplay/internal/cluster"
+)
+
+// PlanDelete adds the deletion of an object, unless that is under way already.
+// The change only names the object: there may be thousands, and one such as a Build may hold secrets.
+func (s *ChangeSet) PlanDelete(resource cluster.Resource, object *unstructured.Unstructured) {
+	if object.GetDeletionTimestamp() == nil {
+		*s = append(*s, &Change{Resource: resource, Object: object, Action: DeleteAction, Changed: true, Before: reference(resource, object).Object})
+	}
+}
+
+// PlanPatch adds the edit of an object as it was listed.
+func (s *ChangeSet) PlanPatch(resource cluster.Resource, object, edited *unstructured.Unstructured) {
+	*s = append(*s, &Change{Resource: resource, Object: object, Action: PatchAction, Changed: true, Before: Content(object), After: Content(edited)})
+}
+
+// CarryOut makes the planned changes until one fails, and returns those that it made. A dry run sends nothing, and
+// returns all. A change is left out if its object has gone, or has a successor of the same name.
+func (s ChangeSet) CarryOut(ctx context.Context, client *cluster.Client, dryRun bool) (done ChangeSet, err error) {
+	if dryRun {
+		return s, nil
+	}
+	// Some kinds, such as ReplicationController, would otherwise leave their pods behind.
+	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	for _, c := range s {
+		var made bool
+		if c.Action == DeleteAction {
+			_, made, err = deleteByUID(ctx, client, c.Resource, c.Object, options)
+		} else {
+			made, err = c.patch(ctx, client)
+		}
+		if err != nil {
+			return done, Failure(string(c.Action), c.Title(), err, "")
+		} else if made {
+			done = append(done, c)
+		}
+	}
+	return done, nil
+}
+
+// patch names the listed resourceVersion, since it replaces whole lists that others may have added to.
+func (c *Change) patch(ctx context.Context, client *cluster.Client) (made bool, err error) {
+	pinned := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(c.After)}
+	pinned.SetResourceVersion(c.Object.GetResourceVersion())
+	patch, err := mergePatch(c.Before, pinned.Object)
+	if err != nil {
+		return false, err
+	}
+	edit := EditOf(client, c.Resource, c.Object)
+	edit.Raced = func(error) bool { return false }
+	edit.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+		return lost && reflect.DeepEqual(Content(live), c.After), nil
+	}
+	edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		return client.Objects(c.Resource, c.Object.GetNamespace()).Patch(ctx, c.Object.GetName(), types.MergePatchType, patch, PatchOptions(false))
+	}
+	switch _, _, err = edit.Run(ctx, c.Object); {
+	case apierrors.IsNotFound(err):
+		return false, nil
+	case apierrors.IsConflict(err):
+		return false, fmt.Errorf("%w. It changed after the plan was made: run the task again.", err)
+	}
+	return err == nil, err
+}

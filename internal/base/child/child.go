@@ -1,0 +1,76 @@
+// Package child runs other programs so that they can't prompt, outlive their task, or fill its memory.
+package child
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"kubeplay/internal/base/file"
+)
+
+// Detached returns a command in a session of its own, which has no terminal to prompt on and is killed whole when ctx ends.
+func Detached(ctx context.Context, path string, arguments ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, path, arguments...)
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	command.WaitDelay = 5 * time.Second
+	return command
+}
+
+// Program is one run of a program.
+type Program struct {
+	Path      string
+	Arguments []string
+	// Variables are added to ours, as NAME=VALUE.
+	Variables []string
+	Stdin     io.Reader
+	// Files are inherited from descriptor 3 on.
+	Files []*os.File
+}
+
+// Output is what a program said, and how it ended.
+type Output struct {
+	Stdout, Stderr string
+	Code           int
+}
+
+// Run returns an error only if the program did not start, or did not end by itself.
+func (p Program) Run(ctx context.Context) (Output, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stdout, stderr := &limited{stop: stop}, &limited{stop: stop}
+	command := Detached(ctx, p.Path, p.Arguments...)
+	command.Stdin, command.Stdout, command.Stderr, command.ExtraFiles = p.Stdin, stdout, stderr, p.Files
+	// With no terminal and no prompts, git and ssh fail where they would ask for a password.
+	command.Env = append(append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never"), p.Variables...)
+
+	err := command.Run()
+	if ctx.Err() != nil {
+		return Output{}, context.Cause(ctx)
+	}
+	// A program may leave a daemon behind that keeps the output open.
+	if exit, ended := errors.AsType[*exec.ExitError](err); ended && exit.Exited() || errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	return Output{Stdout: stdout.text.String(), Stderr: stderr.text.String(), Code: command.ProcessState.ExitCode()}, err
+}
+
+type limited struct {
+	text strings.Builder
+	stop context.CancelCauseFunc
+}
+
+func (l *limited) Write(data []byte) (int, error) {
+	if l.text.Len()+len(data) > file.MaxSize {
+		l.stop(fmt.Errorf("it wrote more than %d MiB", file.MaxSize>>20))
+		return len(data), nil
+	}
+	return l.text.Write(data)
+}

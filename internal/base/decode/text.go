@@ -1,0 +1,38 @@
+// Package decode reads a user's text, YAML and JSON as Ansible does, within stated limits.
+//
+// A text may hold a Secret, so no error or warning from this package quotes a value.
+package decode
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// WithoutBOM drops a byte order mark, and converts UTF-16 that has one to UTF-8, as kubectl does.
+func WithoutBOM(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // Neither conversion can fail.
+	return text
+}
+
+// Text is WithoutBOM for data that must be text. It refuses what is not, since a replaced character would change a value unseen.
+func Text(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(encoding.UTF8Validator, WithoutBOM(data))
+	if valid, _, hasZero := bytes.Cut(text, []byte{0}); err != nil || hasZero {
+		return nil, fmt.Errorf("line %d is not valid UTF-8; save the text as UTF-8", bytes.Count(valid, []byte("\n"))+1)
+	}
+	return text, nil
+}
+
+// Lines divides a text at LF, CRLF or CR, as Python does. A last line end adds no empty line.
+func Lines(text string) []string {
+	lines := []string{}
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+		lines = append(lines, strings.TrimSuffix(line, "\n"))
+	}
+	return lines
+}

@@ -1,0 +1,83 @@
+// Package notice carries warnings, progress lines and the trace from any package to the task that caused them.
+package notice
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Sink receives one task's notices. Its methods may be called from several goroutines at once.
+type Sink interface {
+	Warn(message string)
+	Progress(line string)
+}
+
+type sinkKey struct{}
+
+// With returns a context whose notices go to sink.
+func With(ctx context.Context, sink Sink) context.Context {
+	return context.WithValue(ctx, sinkKey{}, sink)
+}
+
+// From returns a context whose notices go where those of task do.
+func From(ctx, task context.Context) context.Context {
+	return context.WithValue(ctx, sinkKey{}, task.Value(sinkKey{}))
+}
+
+// Warn adds a warning to the task's result.
+func Warn(ctx context.Context, format string, args ...any) {
+	if sink, ok := ctx.Value(sinkKey{}).(Sink); ok {
+		sink.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+// Progress shows a line while the task is still running.
+func Progress(ctx context.Context, format string, args ...any) {
+	if sink, ok := ctx.Value(sinkKey{}).(Sink); ok {
+		sink.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// Tracing reports whether anyone reads the task's trace.
+func Tracing(ctx context.Context) bool {
+	log, _ := ctx.Value(sinkKey{}).(*Log)
+	return log != nil && log.OnTrace != nil
+}
+
+// Trace adds a line to the task's trace, which must hold no body and no credential.
+func Trace(ctx context.Context, format string, args ...any) {
+	if Tracing(ctx) {
+		ctx.Value(sinkKey{}).(*Log).OnTrace(fmt.Sprintf(format, args...))
+	}
+}
+
+// ContainerLog adds the end of a failed container's log to the task's result. The first one counts.
+func ContainerLog(ctx context.Context, text string) {
+	if log, ok := ctx.Value(sinkKey{}).(*Log); ok {
+		log.container.CompareAndSwap(nil, &text)
+	}
+}
+
+// Printable keeps what a server or a program said on one line, and from steering the terminal.
+func Printable(line string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, line)
+}
+
+// Listed puts names under a heading, to end a message with. It gives the first ten, and is empty if there are none.
+func Listed(heading string, names []string) string {
+	const shown = 10
+	if len(names) == 0 {
+		return ""
+	}
+	if more := len(names) - shown; more > 0 {
+		names = append(names[:shown:shown], fmt.Sprintf("and %d more", more))
+	}
+	return "\n" + heading + ": " + strings.Join(names, ", ")
+}

@@ -1,0 +1,37 @@
+// Package parallel runs a task's work concurrently without letting its panic end the other tasks, and paces its loops.
+package parallel
+
+import (
+	"fmt"
+	"runtime/debug"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Each calls work for each index below count, at most limit at a time, and returns when all are done.
+// A panic in work is raised again in the caller, where the task's own recovery sees it. Its value then
+// includes the first stack.
+func Each(count, limit int, work func(index int)) {
+	var (
+		group    errgroup.Group
+		once     sync.Once
+		panicked any
+	)
+	group.SetLimit(max(limit, 1))
+	for index := range count {
+		group.Go(func() error {
+			defer func() {
+				if value := recover(); value != nil {
+					once.Do(func() { panicked = fmt.Sprintf("%v\n%s", value, debug.Stack()) })
+				}
+			}()
+			work(index)
+			return nil
+		})
+	}
+	_ = group.Wait() // No work returns an error.
+	if panicked != nil {
+		panic(panicked)
+	}
+}

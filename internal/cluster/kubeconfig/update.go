@@ -1,0 +1,78 @@
+package kubeconfig
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"kubeplay/internal/base/file"
+	"kubeplay/internal/base/nested"
+)
+
+// Update writes the kubeconfig at Source, edited, to Dest, which may be the same file.
+type Update struct {
+	Edit
+	Source, Dest string
+	DryRun       bool
+}
+
+// Outcome holds Dest's content. Before is nil if there was no such file.
+type Outcome struct {
+	Before, After Config
+	Changed       bool
+}
+
+// Run writes only if Dest's meaning changes, so a run with nothing to do needs neither the lock nor the right to write.
+func (u Update) Run(ctx context.Context) (Outcome, error) {
+	if err := u.validate(); err != nil {
+		return Outcome{}, err
+	}
+	outcome, _, err := u.plan()
+	if err != nil || !outcome.Changed || u.DryRun {
+		return outcome, err
+	}
+	err = Rewrite(ctx, u.Dest, Private, func() (text []byte, err error) {
+		outcome, text, err = u.plan()
+		return text, err
+	})
+	return outcome, err
+}
+
+// plan returns no text if nothing changes.
+func (u Update) plan() (outcome Outcome, text []byte, err error) {
+	source, found, err := load(u.Source)
+	if err != nil {
+		return outcome, nil, err
+	}
+	old, inPlace := source, filepath.Clean(u.Source) == filepath.Clean(u.Dest)
+	if !inPlace {
+		if !found && u.empty() {
+			return outcome, nil, fmt.Errorf("there is no kubeconfig %s to copy to %s", u.Source, u.Dest)
+		}
+		if old, found, err = load(u.Dest); err != nil {
+			return outcome, nil, err
+		}
+	}
+	if found {
+		outcome.Before = old
+	}
+	outcome.After = u.apply(source)
+	if outcome.Changed = !nested.SameJSON(old, outcome.After) || (!inPlace && !found); !outcome.Changed {
+		return outcome, nil, nil
+	}
+	if text, err = outcome.After.encode(); err != nil {
+		return outcome, nil, fmt.Errorf("%s was left alone, since kubectl could not load the result: %w", u.Dest, err)
+	}
+	return outcome, text, nil
+}
+
+func load(path string) (config Config, found bool, err error) {
+	data, found, err := file.ReadForRewrite(path)
+	if err != nil {
+		return nil, false, fmt.Errorf("cannot read the kubeconfig: %w", err)
+	}
+	if config, err = parse(data); err != nil {
+		return nil, false, fmt.Errorf("the kubeconfig %s was left alone, since %w; mend it or move it away", path, err)
+	}
+	return config, found, nil
+}

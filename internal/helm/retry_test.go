@@ -1,0 +1,59 @@
+//go:build integration
+
+package helm
+
+import (
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
+)
+
+func TestOnlyARefusalEarnedByARepeatIsHiddenFromHelm(t *testing.T) {
+	namespace := testcluster.Namespace(t)
+	var loseNext atomic.Bool
+	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if loseNext.Swap(false) {
+			testfaults.LoseAnswer(w, r, server)
+		}
+		server.ServeHTTP(w, r)
+	})
+	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: front, APIKey: "dummy"})
+	testfaults.Must(t, err)
+	access, err := newAccess(t.Context(), client, namespace, func(Object) {})
+	testfaults.Must(t, err)
+	secrets := kubernetes.NewForConfigOrDie(access.config).CoreV1().Secrets(namespace)
+
+	const name = "sh.helm.release.v1.web.v1"
+	create := func(content string) func() error {
+		return func() error {
+			revision := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"release": []byte(content)}}
+			_, err := secrets.Create(t.Context(), revision, metav1.CreateOptions{})
+			return err
+		}
+	}
+	remove := func() error { return secrets.Delete(t.Context(), name, metav1.DeleteOptions{}) }
+	for i, step := range []struct {
+		send    func() error
+		lost    bool
+		refusal string
+	}{
+		{create("ours"), true, ""},
+		{create("a rival's"), true, "already exists"},
+		{remove, true, ""},
+		{remove, false, "not found"},
+	} {
+		loseNext.Store(step.lost)
+		if err := step.send(); (err == nil) != (step.refusal == "") || err != nil && !strings.Contains(err.Error(), step.refusal) {
+			t.Errorf("step %d gave %v, want %q", i+1, err, step.refusal)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package kustomize
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/spf13/pflag"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"kubeplay/internal/base/child"
+	"kubeplay/internal/helm/program"
+)
+
+// Subcommand is the argument with which this program must call Serve.
+const Subcommand = "kustomize"
+
+// job is what Build sends to Serve. It is no command line, since a remote base's URL may hold a token.
+type job struct {
+	Dir   string
+	Flags []string
+}
+
+// Serve does the one build that Build asks for. It needs a process of its own: the library keeps a
+// kustomization's OpenAPI schema in globals, warns on stderr, gives git the process's environment, and can't be cancelled.
+func Serve(input io.Reader, output io.Writer) error {
+	child.LimitOwnMemory(child.MaxMemory)
+	var j job
+	if err := json.NewDecoder(input).Decode(&j); err != nil {
+		return fmt.Errorf("the request cannot be read: %w", err)
+	}
+	options, err := parseFlags(j.Flags)
+	if err != nil {
+		return err
+	}
+	objects, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), j.Dir)
+	if err != nil {
+		return err
+	}
+	text, err := objects.AsYaml()
+	if err == nil {
+		_, err = output.Write(text)
+	}
+	return err
+}
+
+func parseFlags(words []string) (*krusty.Options, error) {
+	options := krusty.MakeDefaultOptions()
+	flags := pflag.NewFlagSet("kustomize", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	restrictor := flags.String("load-restrictor", types.LoadRestrictionsRootOnly.String(), "")
+	reorder := flags.String("reorder", string(krusty.ReorderOptionUnspecified), "")
+	plugins := flags.Bool("enable-alpha-plugins", false, "")
+	execFunctions := flags.Bool("enable-exec", false, "")
+	helm := flags.Bool("enable-helm", false, "")
+	flags.BoolVar(&options.AddManagedbyLabel, "enable-managedby-label", false, "")
+	err := flags.Parse(words)
+	if err == nil && flags.NArg() > 0 {
+		err = fmt.Errorf("%q is not a flag", flags.Arg(0))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w. The built-in kustomize takes --load-restrictor, --reorder, --enable-managedby-label, "+
+			"--enable-alpha-plugins and --enable-exec; for other flags, name a program in binary_path", err)
+	}
+
+	switch *restrictor {
+	case types.LoadRestrictionsRootOnly.String():
+	case types.LoadRestrictionsNone.String():
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	default:
+		return nil, fmt.Errorf("--load-restrictor must be LoadRestrictionsRootOnly or LoadRestrictionsNone, not %q", *restrictor)
+	}
+	switch options.Reorder = krusty.ReorderOption(*reorder); options.Reorder {
+	case krusty.ReorderOptionUnspecified, krusty.ReorderOptionLegacy, krusty.ReorderOptionNone:
+	default:
+		return nil, fmt.Errorf("--reorder must be legacy or none, not %q", *reorder)
+	}
+	if *plugins {
+		options.PluginConfig = types.EnabledPluginConfig(types.BploUseStaticallyLinked)
+		options.PluginConfig.FnpLoadingOptions.EnableExec = *execFunctions
+	}
+	options.PluginConfig.HelmConfig, err = helmConfig(*helm)
+	return options, err
+}
+
+// helmConfig names the command that kustomize runs to inflate helmCharts.
+func helmConfig(enabled bool) (types.HelmConfig, error) {
+	if !enabled {
+		return types.HelmConfig{}, nil
+	}
+	path, err := program.Path()
+	return types.HelmConfig{Enabled: true, Command: path}, err
+}

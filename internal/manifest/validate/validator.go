@@ -1,0 +1,79 @@
+// Package schema checks objects against the OpenAPI schemas that the cluster publishes.
+package validate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/cluster"
+)
+
+// Validator serves one task, and fetches each API version's schemas once. It is safe for concurrent use.
+type Validator struct {
+	client *cluster.Client
+
+	mu       sync.Mutex
+	catalogs map[string]func() (catalog, error)
+}
+
+// NewValidator returns a Validator that has fetched nothing yet.
+func NewValidator(client *cluster.Client) *Validator {
+	return &Validator{client: client, catalogs: map[string]func() (catalog, error){}}
+}
+
+// Check lists what is wrong with obj; unknown fields count only when strict. A problem names the object and
+// the field, and never quotes a value. A kind with no published schema passes, with a warning.
+func (v *Validator) Check(ctx context.Context, obj *unstructured.Unstructured, r cluster.Resource, strict bool) (problems []string, err error) {
+	subject := fmt.Sprintf("%s %q", r.Kind, cmp.Or(obj.GetName(), obj.GetGenerateName()))
+	schemas, err := v.catalog(ctx, r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: cannot read the cluster's schema for %s, which 'validate' needs: %w", subject, r.APIVersion(), err)
+	}
+	problems, found := schemas.check(obj.Object, r.GroupVersion().WithKind(r.Kind), strict)
+	if !found {
+		notice.Warn(ctx, "the cluster publishes no schema for %s %s yet, so objects of that kind were not validated", r.APIVersion(), r.Kind)
+	}
+	for i, problem := range problems {
+		problems[i] = subject + ": " + problem
+	}
+	return problems, nil
+}
+
+func (v *Validator) catalog(ctx context.Context, r cluster.Resource) (catalog, error) {
+	address := path.Join("/openapi/v3/apis", r.Group, r.Version)
+	if r.Group == "" {
+		address = path.Join("/openapi/v3/api", r.Version)
+	}
+	v.mu.Lock()
+	fetch := v.catalogs[address]
+	if fetch == nil {
+		fetch = sync.OnceValues(func() (catalog, error) { return v.fetch(ctx, address) })
+		v.catalogs[address] = fetch
+	}
+	v.mu.Unlock()
+	return fetch()
+}
+
+// fetch asks for the document by its address. client-go's openapi3 would fetch the index first, and decode
+// every operation, which is most of the text.
+func (v *Validator) fetch(ctx context.Context, address string) (catalog, error) {
+	response := v.client.Typed().Discovery().RESTClient().Get().
+		AbsPath(address).SetHeader("Accept", "application/json").Do(ctx)
+	if err := response.Error(); apierrors.IsNotFound(err) {
+		return catalog{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	body, err := response.Raw()
+	if err != nil {
+		return nil, err
+	}
+	return parseCatalog(body)
+}

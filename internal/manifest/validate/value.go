@@ -1,0 +1,80 @@
+package validate
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+	"k8s.io/kube-openapi/pkg/validation/validate"
+)
+
+func wrongType(value any, n node) string {
+	allowed, actual := allowedTypes(n), typeOf(value)
+	if len(allowed) == 0 || slices.Contains(allowed, actual) || actual == "integer" && slices.Contains(allowed, "number") {
+		return ""
+	}
+	return fmt.Sprintf("is not of type '%s': found %s", strings.Join(allowed, "' or '"), actual)
+}
+
+// allowedTypes gives nothing where any type will do.
+func allowedTypes(n node) []string {
+	if n.has("x-kubernetes-int-or-string") || n.Format == "int-or-string" {
+		return []string{"integer", "string"}
+	}
+	if len(n.Type) > 0 {
+		return n.Type
+	}
+	var types []string
+	for _, choice := range slices.Concat(n.OneOf, n.AnyOf) {
+		if len(choice.Type) == 0 {
+			return nil
+		}
+		types = append(types, choice.Type...)
+	}
+	return types
+}
+
+func typeOf(value any) string {
+	switch value := value.(type) {
+	case string:
+		return "string"
+	case bool:
+		return "boolean"
+	case []any:
+		return "array"
+	case map[string]any:
+		return "object"
+	case float64:
+		if value != math.Trunc(value) {
+			return "number"
+		}
+	}
+	return "integer"
+}
+
+// brokenBounds checks the limits on this value alone. Formats are left out: their messages quote the value.
+func brokenBounds(value any, n node) []string {
+	if value == "" && !n.custom {
+		return nil // To a Go type, that is the same as a field left out.
+	}
+	if large, ok := value.(json.Number); ok {
+		value, _ = large.Float64()
+	}
+	bounds := spec.Schema{SchemaProps: spec.SchemaProps{
+		Enum: n.Enum, Pattern: n.Pattern, MultipleOf: n.MultipleOf,
+		Minimum: n.Minimum, ExclusiveMinimum: n.ExclusiveMinimum,
+		Maximum: n.Maximum, ExclusiveMaximum: n.ExclusiveMaximum,
+		MinLength: n.MinLength, MaxLength: n.MaxLength,
+		MinItems: n.MinItems, MaxItems: n.MaxItems,
+		MinProperties: n.MinProperties, MaxProperties: n.MaxProperties,
+	}}
+	var problems []string
+	for _, err := range validate.NewSchemaValidator(&bounds, nil, "", strfmt.Default).Validate(value).Errors {
+		problems = append(problems, strings.TrimPrefix(strings.TrimSpace(err.Error()), "in body "))
+	}
+	return problems
+}

@@ -1,0 +1,135 @@
+package transfer
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"kubeplay/internal/base/file"
+	"kubeplay/internal/pod"
+)
+
+// PutFile copies one regular file to exactly remotePath, in one exec. A file that is replaced keeps its mode.
+func PutFile(ctx context.Context, c pod.Container, localPath, remotePath string) error {
+	info, err := os.Stat(localPath)
+	if err != nil {
+		return err
+	} else if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", localPath)
+	}
+	file, err := os.Open(localPath)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = writeRemote(ctx, c, file, remotePath, Entry{Size: info.Size(), Mode: Unknown})
+	return failedInto(c, remotePath, err)
+}
+
+// GetFile copies one regular file to exactly localPath, in one exec. A file that is replaced keeps its mode.
+func GetFile(ctx context.Context, c pod.Container, remotePath, localPath string) error {
+	mode := Mode(Unknown)
+	if info, err := os.Stat(localPath); err == nil {
+		if !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a regular file", localPath)
+		}
+		mode = entryOf(info).Mode
+	}
+	return failedOutOf(c, remotePath, download(ctx, c, remotePath, localPath, mode, 0o666))
+}
+
+func failedInto(c pod.Container, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("Failed to copy to %s in %s: %w", path, c, err)
+}
+
+func failedOutOf(c pod.Container, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("Failed to copy %s from %s: %w", path, c, err)
+}
+
+// writeRemote gives the file the size, mode and owner of want. It says whether the image has a tool to set the mode.
+func writeRemote(ctx context.Context, c pod.Container, content io.Reader, path string, want Entry) (modeSet bool, err error) {
+	mode, mask := "", ""
+	if want.Mode != Unknown {
+		mode, mask = want.Mode.String(), (0o777 &^ (want.Mode | 0o600)).String()
+	}
+	sum := sha256.Sum256([]byte(path))
+	var stdout tail
+	put := script{name: "put-file", stdout: &stdout, args: []string{
+		operand(path), parent(path), strconv.FormatInt(want.Size, 10), mode, mask, want.owner,
+		stageName(), fmt.Sprintf("%s%x", stagePrefix, sum[:8]),
+	}}
+	if want.Size > 0 {
+		put.stdin = io.LimitReader(content, want.Size)
+	}
+	_, err = put.run(ctx, c)
+	return !strings.Contains(string(stdout), "no-chmod"), err
+}
+
+// readRemote fails unless as many bytes arrived as the container read.
+func readRemote(ctx context.Context, c pod.Container, path string, to io.Writer) error {
+	counted := &counter{Writer: to}
+	said, err := script{name: "get-file", args: []string{operand(path)}, stdout: counted}.run(ctx, c)
+	if err != nil {
+		return err
+	}
+	sent, err := strconv.ParseInt(said[strings.LastIndexByte(said, '\n')+1:], 10, 64)
+	if err != nil {
+		return errors.New("the stream ended before the container gave the file's size")
+	} else if sent != counted.bytes {
+		return fmt.Errorf("%d bytes arrived, but the container sent %d", counted.bytes, sent)
+	}
+	return nil
+}
+
+type counter struct {
+	io.Writer
+	bytes int64
+}
+
+func (c *counter) Write(data []byte) (int, error) {
+	n, err := c.Writer.Write(data)
+	c.bytes += int64(n)
+	return n, err
+}
+
+// download gives the file mode, or if that is Unknown, what the umask leaves of initial.
+func download(ctx context.Context, c pod.Container, remotePath, localPath string, mode, initial Mode) error {
+	localPath = file.FollowLinks(localPath)
+	folder, _ := filepath.Split(localPath)
+	part := folder + stageName()
+	defer os.Remove(part)
+	err := withRetries(func() error {
+		_ = os.Remove(part)
+		return createFile(os.OpenFile, part, mode, initial, func(file io.Writer) error { return readRemote(ctx, c, remotePath, file) })
+	})
+	if err != nil {
+		return err
+	}
+	return os.Rename(part, localPath)
+}
+
+func createFile(open func(string, int, os.FileMode) (*os.File, error), name string, mode, initial Mode, fill func(io.Writer) error) error {
+	if mode != Unknown {
+		initial = 0o600
+	}
+	file, err := open(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, initial.fileMode().Perm())
+	if err != nil {
+		return err
+	}
+	if err = fill(file); err == nil && mode != Unknown {
+		err = file.Chmod(mode.fileMode())
+	}
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,144 @@
+// Package transfer copies files and folders into and out of containers. Every copy is streamed and verified,
+// and replaces the old file only when the new one is whole.
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/pod"
+)
+
+//go:embed scripts/*.sh
+var scripts embed.FS
+
+// script is one run of a file of scripts/ in a container. Paths are arguments or data, and never part of its text.
+type script struct {
+	name   string
+	args   []string
+	stdin  io.Reader
+	stdout io.Writer
+}
+
+// run returns the end of what the script wrote to stderr, which is the error's text if it failed.
+func (s script) run(ctx context.Context, c pod.Container) (string, error) {
+	text, err := s.text()
+	if err != nil {
+		return "", err
+	}
+	var stderr tail
+	code, err := execUnlessStalled(ctx, c, pod.Command{
+		Argv: append([]string{"sh", "-c", text, "sh"}, s.args...), Stdin: s.stdin, Stdout: s.stdout, Stderr: &stderr,
+	})
+	said := strings.TrimSpace(strings.ToValidUTF8(string(stderr), "\uFFFD"))
+	var noShell *pod.NoCommandError
+	switch {
+	case errors.As(err, &noShell):
+		return "", fmt.Errorf("a copy needs sh and cat in the image: %w", err)
+	case err != nil && said != "":
+		return "", fmt.Errorf("%s: %w", said, err)
+	case err != nil:
+		return "", err
+	case code != 0 && said == "":
+		return "", fmt.Errorf("the shell ended with status %d", code)
+	case code != 0:
+		return "", errors.New(said)
+	}
+	return said, nil
+}
+
+// text leaves out comments and indents, since a command travels in the URL, which proxies limit.
+func (s script) text() (string, error) {
+	var text strings.Builder
+	for _, name := range []string{"common", s.name} {
+		source, err := scripts.ReadFile("scripts/" + name + ".sh")
+		if err != nil {
+			return "", err
+		}
+		for line := range strings.Lines(string(source)) {
+			if line = strings.TrimLeft(line, "\t"); line != "\n" && line[0] != '#' {
+				text.WriteString(line)
+			}
+		}
+	}
+	return text.String(), nil
+}
+
+// piped runs both ends of a stream. The writer's error reaches the reader in place of the stream's end.
+func piped(write func(io.Writer) error, read func(io.Reader) error) (err error) {
+	reader, writer := io.Pipe()
+	parallel.Each(2, 2, func(end int) {
+		if end == 0 {
+			defer writer.Close()
+			writer.CloseWithError(write(writer))
+		} else {
+			defer reader.Close()
+			err = read(reader)
+		}
+	})
+	return err
+}
+
+// tail keeps the last bytes that were written to it.
+type tail []byte
+
+func (t *tail) Write(data []byte) (int, error) {
+	const limit = 1024
+	*t = append(*t, data...)
+	*t = (*t)[max(0, len(*t)-limit):]
+	return len(data), nil
+}
+
+// operand keeps a path from being read as a flag, or looked up in CDPATH.
+func operand(path string) string {
+	if strings.HasPrefix(path, "/") {
+		return path
+	}
+	return "./" + path
+}
+
+// parent and child don't clean the path, since "link/.." is not ".".
+func parent(path string) string {
+	path = operand(path)
+	return cmp.Or(path[:strings.LastIndexByte(path, '/')], "/")
+}
+
+func child(folder, name string) string {
+	if name == "." {
+		return folder
+	}
+	return strings.TrimRight(folder, "/") + "/" + name
+}
+
+// escape puts a path on one line, for the scripts' decode.
+func escape(path string) string {
+	var line strings.Builder
+	for _, b := range []byte(path) {
+		if b < ' ' || b == '\\' {
+			fmt.Fprintf(&line, `\0%03o`, b)
+		} else {
+			line.WriteByte(b)
+		}
+	}
+	return line.String()
+}
+
+func pathLines(paths []string) io.Reader {
+	var lines strings.Builder
+	for _, path := range paths {
+		lines.WriteString(escape(operand(path)) + "\n")
+	}
+	return strings.NewReader(lines.String())
+}
+
+const stagePrefix = ".kubeplay-"
+
+// stageName names a file or folder that holds a copy until it is whole.
+func stageName() string { return stagePrefix + rand.Text() }

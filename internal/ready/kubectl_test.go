@@ -1,0 +1,31 @@
+//go:build integration
+
+package ready
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+)
+
+func TestEntriesMeanWhatTheyDoToKubectl(t *testing.T) {
+	r := newRig(t)
+	r.create("a")
+	live := r.setReady("a", "False").Known
+	for _, entry := range []string{
+		"Create", "condition=Ready", "condition=ready=FALSE", "condition=Other=False", "jsonpath={.spec.clusterIP}=None",
+		"jsonpath=spec.clusterIP='None'", "jsonpath={.spec.clusterIP}=none", "jsonpath={.status.loadBalancer}",
+		"jsonpath={.status.loadBalancer.ingress}", `jsonpath={.status.conditions[?(@.type=="Ready")].reason}=Test`,
+		"jsonpath={.spec.clusterIPs}=None", "jsonpath={.spec.*}", "jsonpath={.spec.type}=", "jsonpath={.spec[}",
+	} {
+		output, err := exec.CommandContext(t.Context(), filepath.Join(testenv.Bin("cluster"), "kubectl"), "wait", "service/a", "--for", entry,
+			"--kubeconfig", testcluster.Kubeconfig(t), "--cache-dir", "", "--namespace", r.namespace, "--timeout", kubectlTimeout(entry)).CombinedOutput()
+		goal, refused := ParseGoal([]string{entry}, false)
+		if met := refused == nil && goal.Judge(live).Phase == Met; met != (err == nil) {
+			t.Errorf("%s: met is %t, and kubectl says %v: %s", entry, met, err, output)
+		}
+	}
+}

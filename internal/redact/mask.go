@@ -1,0 +1,125 @@
+// Package redact keeps Secrets, credentials and hidden fields out of what a task reports.
+package redact
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"kubeplay/internal/base/nested"
+)
+
+// The two marks that Ansible itself puts in a secret's place.
+const (
+	maskedPart  = "********"
+	maskedWhole = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
+)
+
+// Mask knows one task's secrets, and removes them from what the task reports.
+type Mask struct {
+	mu         sync.Mutex
+	everywhere []string
+	inMessages spellings
+	spared     []string
+}
+
+// Everywhere hides secrets that the task was given, in its whole result, as no_log options are hidden.
+func (m *Mask) Everywhere(secrets ...string) {
+	m.InMessages(secrets...)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.everywhere = withSecrets(m.everywhere, secrets)
+}
+
+// InMessages hides secrets that came from elsewhere, such as a kubeconfig file, in messages and warnings only.
+// An object that holds the same text was asked for, and must come back whole.
+func (m *Mask) InMessages(secrets ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); secret != "" {
+			m.inMessages.add(secret)
+		}
+	}
+}
+
+// Spare keeps values whole that later tasks need, and in which a short secret may stand by chance.
+func (m *Mask) Spare(values ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.spared = append(m.spared, values...)
+}
+
+// withSecrets keeps the longest first, so that a secret that contains another is hidden whole.
+func withSecrets(known, secrets []string) []string {
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); secret != "" && !slices.Contains(known, secret) {
+			known = append(known, secret)
+		}
+	}
+	slices.SortFunc(known, longestFirst)
+	return known
+}
+
+func longestFirst(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
+
+// Message returns text with every known secret hidden, also where it is escaped or in base64.
+func (m *Mask) Message(text string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	quoted := m.inMessages.in(text)
+	slices.SortFunc(quoted, longestFirst)
+	return hide(text, slices.Compact(quoted))
+}
+
+// Encode returns the result as JSON, with the task's own secrets hidden in every value.
+func (m *Mask) Encode(result map[string]any) (json.RawMessage, error) {
+	encoded, err := json.Marshal(result)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err != nil || !slices.ContainsFunc(m.everywhere, func(secret string) bool { return occursIn(encoded, secret) }) {
+		return encoded, err
+	}
+	value, err := nested.FromJSON(encoded)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(m.hideInValues(value))
+}
+
+func occursIn(encoded []byte, secret string) bool {
+	quoted, err := json.Marshal(secret)
+	return err != nil || bytes.Contains(encoded, quoted[1:len(quoted)-1])
+}
+
+func (m *Mask) hideInValues(value any) any {
+	switch value := value.(type) {
+	case string:
+		if slices.Contains(m.everywhere, value) {
+			return maskedWhole
+		}
+		if slices.Contains(m.spared, value) {
+			return value
+		}
+		return hide(value, m.everywhere)
+	case []any:
+		for i, item := range value {
+			value[i] = m.hideInValues(item)
+		}
+	case map[string]any:
+		for key, item := range value {
+			value[key] = m.hideInValues(item)
+		}
+	}
+	return value
+}
+
+func hide(text string, secrets []string) string {
+	for _, secret := range secrets {
+		text = strings.ReplaceAll(text, secret, maskedPart)
+	}
+	return text
+}

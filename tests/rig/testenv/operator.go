@@ -1,0 +1,146 @@
+package testenv
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/yaml"
+)
+
+// Websites is the resource of examples/operator.
+var Websites = schema.GroupVersionResource{Group: "examples.kubeplay.test", Version: "v1", Resource: "websites"}
+
+// Operator is a running ansible-operator.
+type Operator struct {
+	// Stop ends it, and removes its files.
+	Stop func()
+
+	reconciled chan Reconcile
+	mu         sync.Mutex
+	log        strings.Builder
+}
+
+// Reconcile is the recap of one run of the role.
+type Reconcile struct{ OK, Changed, Failed int }
+
+var recap = regexp.MustCompile(`^localhost +: ok=(\d+).*changed=(\d+).*failed=(\d+)`)
+
+// StartOperator runs the real operator on a folder that has watches.yaml and roles, for the Websites of one namespace.
+// It listens on the fixed ports 8888 and 5050, so only one can run at a time.
+func (a Ansible) StartOperator(ctx context.Context, cluster dynamic.Interface, project, namespace string) (*Operator, error) {
+	if err := defineWebsites(ctx, cluster); err != nil {
+		return nil, err
+	}
+	a.Env = maps.Collect(maps.All(a.Env))
+	maps.Copy(a.Env, map[string]string{
+		"PATH":            strings.Join([]string{filepath.Join(Root(), "tests", "rig", "testenv", "runner_events"), Bin(a.Toolset), os.Getenv("PATH")}, ":"),
+		"WATCH_NAMESPACE": namespace, "ANSIBLE_GATHERING": "explicit", "ANSIBLE_DEBUG_LOGS": "true", "ANSIBLE_NOCOLOR": "true",
+	})
+	ctx, cancel := context.WithCancel(ctx)
+	cmd := a.Command(ctx, filepath.Join(Bin("operator"), "ansible-operator"), "run", "--ansible-verbosity=0",
+		"--metrics-bind-address=0", "--health-probe-bind-address=0")
+	output, input := io.Pipe()
+	cmd.Dir, cmd.Stdout, cmd.Stderr = project, input, input
+	if err := cmd.Start(); err != nil {
+		cancel()
+		return nil, err
+	}
+	o, ended := &Operator{reconciled: make(chan Reconcile, 1000)}, make(chan struct{})
+	go o.read(output)
+	go func() {
+		defer close(ended)
+		_, _ = cmd.Wait(), input.Close()
+	}()
+	o.Stop = func() {
+		cancel()
+		<-ended
+		// The operator has no setting for this folder.
+		_ = os.RemoveAll(filepath.Join("/tmp/ansible-operator/runner", Websites.Group, Websites.Version, "Website", namespace))
+	}
+	return o, nil
+}
+
+func (o *Operator) read(output io.Reader) {
+	defer close(o.reconciled)
+	for lines := bufio.NewReader(output); ; {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return
+		}
+		if !strings.Contains(line, `"logger":"proxy"`) && !strings.Contains(line, `"logger":"eventapi"`) {
+			o.mu.Lock()
+			o.log.WriteString(line)
+			o.mu.Unlock()
+		}
+		// A role that can't be parsed has no recap.
+		if strings.Contains(line, `"level":"error"`) && strings.Contains(line, `"logger":"runner"`) {
+			o.reconciled <- Reconcile{Failed: 1}
+		} else if counts := recap.FindStringSubmatch(line); counts != nil {
+			var r Reconcile
+			for i, count := range []*int{&r.OK, &r.Changed, &r.Failed} {
+				*count, _ = strconv.Atoi(counts[i+1])
+			}
+			o.reconciled <- r
+		}
+	}
+}
+
+// Next waits for a reconcile to end. One with a failed task is an error.
+func (o *Operator) Next(ctx context.Context) (r Reconcile, err error) {
+	select {
+	case next, running := <-o.reconciled:
+		if r = next; !running || r.Failed > 0 {
+			err = errors.New("the role failed, or the operator ended")
+		}
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		err = fmt.Errorf("%w:\n%s", err, o.log.String()[max(0, o.log.Len()-6000):])
+	}
+	return r, err
+}
+
+// ExampleObject reads a file of examples/operator.
+func ExampleObject(file string) (*unstructured.Unstructured, error) {
+	text, err := os.ReadFile(filepath.Join(Root(), "examples", "operator", file))
+	if err != nil {
+		return nil, err
+	}
+	object := &unstructured.Unstructured{}
+	return object, yaml.Unmarshal(text, &object.Object)
+}
+
+func defineWebsites(ctx context.Context, cluster dynamic.Interface) error {
+	definition, err := ExampleObject("crd.yml")
+	if err != nil {
+		return err
+	}
+	definitions := cluster.Resource(definition.GroupVersionKind().GroupVersion().WithResource("customresourcedefinitions"))
+	if _, err := definitions.Create(ctx, definition, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		_, err := cluster.Resource(Websites).List(ctx, metav1.ListOptions{})
+		return err == nil, nil
+	})
+}

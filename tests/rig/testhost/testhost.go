@@ -1,0 +1,106 @@
+// Package testhost runs scripts/ssh-host, a real sshd with accounts of its own, for the tests and the benchmark.
+package testhost
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"kubeplay/tests/rig/testenv"
+)
+
+// Host is a running sshd on loopback.
+type Host struct {
+	dir, port string
+	server    *exec.Cmd
+}
+
+// Start returns once the host listens. It has the collections, if any, at /run/collections.
+func Start(ctx context.Context, collections string) (*Host, error) {
+	free, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	h := &Host{}
+	_, h.port, _ = net.SplitHostPort(free.Addr().String())
+	_ = free.Close()
+	if h.dir, err = os.MkdirTemp("/tmp", "ssh"); err != nil { // The path of ssh's sockets must be short.
+		return nil, err
+	}
+	log, err := os.Create(filepath.Join(h.dir, "log"))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = log.Close() }()
+	h.server = exec.CommandContext(ctx, filepath.Join(testenv.Root(), "scripts", "ssh-host"), h.dir, h.port, collections) //nolint:gosec // The project's script.
+	h.server.Stderr = log
+	if err := h.server.Start(); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(h.dir))
+	}
+	var said []byte
+	for began := time.Now(); time.Since(began) < time.Minute && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		if said, _ = os.ReadFile(log.Name()); strings.Contains(string(said), "Server listening") {
+			return h, nil
+		}
+	}
+	return nil, errors.Join(fmt.Errorf("sshd did not start: %s", said), h.Stop())
+}
+
+// Stop ends the host with all that runs on it.
+func (h *Host) Stop() error {
+	_ = h.server.Process.Kill()
+	_ = h.server.Wait()
+	return os.RemoveAll(h.dir)
+}
+
+// Variables returns what Ansible needs to reach the host as deploy, and to run modules with a toolset's Python.
+func (h *Host) Variables(toolset string) map[string]string {
+	return map[string]string{
+		"ansible_host":                "127.0.0.1",
+		"ansible_port":                h.port,
+		"ansible_user":                "deploy",
+		"ansible_ssh_common_args":     strings.Join(h.options(), " "),
+		"ansible_ssh_executable":      client("ssh"),
+		"ansible_sftp_executable":     client("sftp"),
+		"ansible_sftp_extra_args":     "-S" + client("ssh"), // As one word, or Ansible takes sftp for ssh.
+		"ansible_ssh_timeout":         "60",
+		"ansible_ssh_transfer_method": "sftp",
+		"ansible_control_path_dir":    h.dir,
+		"ansible_python_interpreter":  "/run/tools/" + toolset + "/bin/python",
+		"ansible_remote_tmp":          "~/.ansible/tmp",
+	}
+}
+
+// Shell returns the arguments that run a script on the host as deploy.
+func (h *Host) Shell(script string, flags ...string) []string {
+	args := append([]string{client("ssh"), "-p", h.port}, h.options()...)
+	return append(append(args, flags...), "deploy@127.0.0.1", script)
+}
+
+// Write creates a file on the host that only its owner can read.
+func (h *Host) Write(ctx context.Context, owner, path, text string) error {
+	args := h.Shell(fmt.Sprintf(`sudo -u %s sh -c 'umask 077; mkdir -p %s; cat >%s'`, owner, filepath.Dir(path), path))
+	command := exec.CommandContext(ctx, args[0], args[1:]...) //nolint:gosec // The caller's own words.
+	command.Stdin = strings.NewReader(text)
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("writing %s: %w: %s", path, err, output)
+	}
+	return nil
+}
+
+func client(name string) string {
+	return filepath.Join(testenv.Root(), ".tools", "ssh", "usr", "bin", name)
+}
+
+func (h *Host) options() []string {
+	return []string{
+		"-F", "none", "-o", "IdentityFile=" + filepath.Join(h.dir, "key"), "-o", "IdentitiesOnly=yes",
+		"-o", "UserKnownHostsFile=" + filepath.Join(h.dir, "known"), "-o", "StrictHostKeyChecking=yes",
+	}
+}

@@ -1,0 +1,176 @@
+package testopenshift
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	buildv1 "github.com/openshift/api/build/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+)
+
+// outcomeAnnotation, on a BuildConfig, is the phase that its builds go to at once. Without it they stay New.
+const outcomeAnnotation = "stand-in/outcome"
+
+func init() {
+	features = append(features, func(s *Server) {
+		const path = "/apis/build.openshift.io/v1/namespaces/{namespace}/"
+		s.advertise("build",
+			metav1.APIResource{Name: "buildconfigs/instantiate", Namespaced: true, Kind: "BuildRequest", Verbs: []string{"create"}},
+			metav1.APIResource{Name: "builds/clone", Namespaced: true, Kind: "BuildRequest", Verbs: []string{"create"}})
+		s.api.HandleFunc("POST "+path+"buildconfigs/{name}/instantiate", s.startBuild(s.fromConfig))
+		s.api.HandleFunc("POST "+path+"builds/{name}/clone", s.startBuild(s.fromBuild))
+		s.api.HandleFunc("PUT "+path+"builds/{name}", s.updateBuild)
+		s.api.HandleFunc("PATCH "+path+"builds/{name}", s.updateBuild)
+	})
+}
+
+func (s *Server) startBuild(draft func(ctx context.Context, namespace, name string) (*buildv1.Build, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var request buildv1.BuildRequest
+		decoder := json.NewDecoder(r.Body)
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&request); err != nil {
+			refuse(w, err)
+			return
+		}
+		if request.Name != r.PathValue("name") {
+			refuse(w, fmt.Errorf("the request is for %q, and the path for %q", request.Name, r.PathValue("name")))
+			return
+		}
+		build, err := draft(r.Context(), r.PathValue("namespace"), request.Name)
+		if err != nil {
+			refuse(w, err)
+			return
+		}
+		override(&build.Spec, request)
+		created, err := s.createBuild(r.Context(), build)
+		if err != nil {
+			refuse(w, err)
+			return
+		}
+		answer(w, http.StatusCreated, created)
+		if outcome := build.Annotations[outcomeAnnotation]; outcome != "" {
+			s.setPhase(r.Context(), created, outcome)
+		}
+	}
+}
+
+// fromConfig takes the config's next number.
+func (s *Server) fromConfig(ctx context.Context, namespace, name string) (*buildv1.Build, error) {
+	var config buildv1.BuildConfig
+	configs := s.objects("build", "buildconfigs").Namespace(namespace)
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		stored, err := configs.Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &config); err != nil {
+			return err
+		}
+		config.Status.LastVersion++
+		stored.Object["status"] = map[string]any{"lastVersion": config.Status.LastVersion}
+		_, err = configs.Update(ctx, stored, metav1.UpdateOptions{})
+		return err
+	})
+	number := strconv.FormatInt(config.Status.LastVersion, 10)
+	return &buildv1.Build{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name + "-" + number, Namespace: namespace,
+			Labels: map[string]string{buildv1.BuildConfigLabel: name[:min(len(name), 63)]},
+			Annotations: map[string]string{
+				buildv1.BuildConfigAnnotation: name, buildv1.BuildNumberAnnotation: number, outcomeAnnotation: config.Annotations[outcomeAnnotation],
+			},
+		},
+		Spec:   buildv1.BuildSpec{CommonSpec: config.Spec.CommonSpec},
+		Status: buildv1.BuildStatus{Config: &corev1.ObjectReference{Kind: "BuildConfig", Namespace: namespace, Name: name}},
+	}, err
+}
+
+// fromBuild numbers the copy by the original's config, if it has one.
+func (s *Server) fromBuild(ctx context.Context, namespace, name string) (*buildv1.Build, error) {
+	stored, err := s.objects("build", "builds").Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	var original buildv1.Build
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &original); err != nil {
+		return nil, err
+	}
+	build := &buildv1.Build{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(name, "-", time.Now().Unix()), Namespace: namespace}}
+	if config := original.Status.Config; config != nil {
+		if build, err = s.fromConfig(ctx, namespace, config.Name); err != nil {
+			return nil, err
+		}
+	}
+	build.Spec = original.Spec
+	metav1.SetMetaDataAnnotation(&build.ObjectMeta, buildv1.BuildCloneAnnotation, name)
+	return build, nil
+}
+
+func override(spec *buildv1.BuildSpec, request buildv1.BuildRequest) {
+	spec.TriggeredBy, spec.Revision = request.TriggeredBy, cmp.Or(request.Revision, spec.Revision)
+	if docker := spec.Strategy.DockerStrategy; docker != nil {
+		docker.Env = mergeVariables(docker.Env, request.Env)
+		if options := request.DockerStrategyOptions; options != nil {
+			docker.BuildArgs = mergeVariables(docker.BuildArgs, options.BuildArgs)
+			docker.NoCache = *cmp.Or(options.NoCache, &docker.NoCache)
+		}
+	}
+	if source := spec.Strategy.SourceStrategy; source != nil {
+		source.Env = mergeVariables(source.Env, request.Env)
+		if options := request.SourceStrategyOptions; options != nil {
+			source.Incremental = cmp.Or(options.Incremental, source.Incremental)
+		}
+	}
+}
+
+func mergeVariables(have, given []corev1.EnvVar) []corev1.EnvVar {
+	for _, variable := range given {
+		have = append(slices.DeleteFunc(have, func(old corev1.EnvVar) bool { return old.Name == variable.Name }), variable)
+	}
+	return have
+}
+
+func (s *Server) createBuild(ctx context.Context, build *buildv1.Build) (*unstructured.Unstructured, error) {
+	build.APIVersion, build.Kind, build.Status.Phase = buildv1.GroupVersion.String(), "Build", buildv1.BuildPhaseNew
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(build)
+	if err != nil {
+		return nil, err
+	}
+	return s.objects("build", "builds").Namespace(build.Namespace).Create(ctx, &unstructured.Unstructured{Object: fields}, metav1.CreateOptions{})
+}
+
+// updateBuild plays the controller, which ends a build that is marked as cancelled.
+func (s *Server) updateBuild(w http.ResponseWriter, r *http.Request) {
+	s.relay.ServeHTTP(w, r)
+	ctx := context.WithoutCancel(r.Context())
+	build, err := s.objects("build", "builds").Namespace(r.PathValue("namespace")).Get(ctx, r.PathValue("name"), metav1.GetOptions{})
+	if err != nil {
+		return
+	}
+	if cancelled, _, _ := unstructured.NestedBool(build.Object, "status", "cancelled"); cancelled {
+		s.setPhase(ctx, build, string(buildv1.BuildPhaseCancelled))
+	}
+}
+
+func (s *Server) setPhase(ctx context.Context, build *unstructured.Unstructured, phase string) {
+	status := map[string]any{"phase": phase}
+	if phase == string(buildv1.BuildPhaseFailed) {
+		status["reason"], status["message"] = buildv1.StatusReasonFetchSourceFailed, "Failed to fetch the input source."
+	}
+	patch, _ := json.Marshal(map[string]any{"status": status}) // It holds only strings.
+	// A failure shows as a build that stays where it was.
+	_, _ = s.objects("build", "builds").Namespace(build.GetNamespace()).
+		Patch(context.WithoutCancel(ctx), build.GetName(), types.MergePatchType, patch, metav1.PatchOptions{})
+}

@@ -1,0 +1,133 @@
+// Package testopenshift makes the test cluster look like OpenShift, for tests only.
+//
+// Stored kinds are CRDs on the real cluster. A server in front of it adds OAuth and the APIs that compute.
+package testopenshift
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kubeplay/tests/rig/testcluster"
+)
+
+const adminToken = "stand-in-administrator"
+
+// Server is the stand-in, on the loopback address.
+type Server struct {
+	*httptest.Server
+
+	// Kubeconfig is the path of the administrator's, for this server.
+	Kubeconfig string
+	// Cluster is the real cluster, as its administrator.
+	Cluster dynamic.Interface
+
+	relay http.Handler
+	// public needs no token. api does, and passes on to the real cluster what it has no handler for.
+	public, api *http.ServeMux
+	// userOf knows the tokens that OAuth has given out.
+	userOf func(ctx context.Context, token string) (user string, valid bool)
+}
+
+// features each add one API's handlers. Each file registers its own.
+var features []func(*Server)
+
+// Start installs the stored kinds on the cluster, and writes a kubeconfig into dir.
+func Start(ctx context.Context, kubeconfig, dir string) (*Server, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	s := &Server{Kubeconfig: filepath.Join(dir, "openshift.kubeconfig"), public: http.NewServeMux(), api: http.NewServeMux()}
+	s.userOf = func(context.Context, string) (string, bool) { return "", false }
+	if s.Cluster, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if s.relay, err = testcluster.NewRelay(config); err != nil {
+		return nil, err
+	}
+	if err := s.installKinds(ctx); err != nil {
+		return nil, err
+	}
+	s.public.HandleFunc("/", s.authenticate)
+	s.api.Handle("/", s.relay)
+	for _, add := range features {
+		add(s)
+	}
+	s.Server = httptest.NewUnstartedServer(s.public)
+	s.Config.ErrorLog = log.New(io.Discard, "", 0)
+	s.StartTLS()
+	return s, clientcmd.WriteToFile(api.Config{
+		CurrentContext: "test",
+		Contexts:       map[string]*api.Context{"test": {Cluster: "test", AuthInfo: "admin"}},
+		Clusters:       map[string]*api.Cluster{"test": {Server: s.URL, CertificateAuthorityData: s.CA()}},
+		AuthInfos:      map[string]*api.AuthInfo{"admin": {Token: adminToken}},
+	}, s.Kubeconfig)
+}
+
+// CA is the server's own certificate, as PEM.
+func (s *Server) CA() []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})
+}
+
+// Stop also ends the watches that are still open.
+func (s *Server) Stop() {
+	s.CloseClientConnections()
+	s.Close()
+}
+
+// authenticate turns a token into impersonation, so that the real cluster's RBAC judges its user.
+func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) {
+	if token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); token != adminToken {
+		user, valid := s.userOf(r.Context(), token)
+		if !valid {
+			refuse(w, apierrors.NewUnauthorized("Unauthorized"))
+			return
+		}
+		r.Header.Set("Impersonate-User", user)
+		r.Header["Impersonate-Group"] = []string{"system:authenticated", "system:authenticated:oauth"}
+	}
+	s.api.ServeHTTP(w, r)
+}
+
+// userName is who an authenticated request acts as.
+func userName(r *http.Request) string { return cmp.Or(r.Header.Get("Impersonate-User"), "admin") }
+
+// objects returns a stored kind of an OpenShift group, such as objects("build", "builds").
+func (s *Server) objects(group, plural string) dynamic.NamespaceableResourceInterface {
+	return s.Cluster.Resource(schema.GroupVersionResource{Group: group + ".openshift.io", Version: "v1", Resource: plural})
+}
+
+func answer(w http.ResponseWriter, code int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	_ = json.NewEncoder(w).Encode(body) // The client has gone.
+}
+
+// refuse passes on the cluster's own refusal. Any other error is the request's fault.
+func refuse(w http.ResponseWriter, err error) {
+	refusal, isStatus := errors.AsType[*apierrors.StatusError](err)
+	if !isStatus {
+		refusal = apierrors.NewBadRequest(err.Error())
+	}
+	status := refusal.ErrStatus
+	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
+	answer(w, int(status.Code), status)
+}
