@@ -99,7 +99,7 @@ func TestBadSettingsNameTheCauseAndHideSecrets(t *testing.T) {
 		"is not valid":                      path("users: [hush"),
 		"two entries have this name": path(`{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}],
 			clusters: [{name: a, cluster: {server: a.test}}], users: [{name: a, user: {token: hush}}, {name: a, user: {token: hush}}]}`),
-		"cannot unmarshal":          path("hush"),
+		"not a YAML mapping":        path("hush"),
 		"Clusters that exist: none": path("{current-context: a, contexts: [{name: a, context: {cluster: b}}]}"),
 		"Users that exist: none": path(`{current-context: a, contexts: [{name: a, context: {cluster: a, user: b}}],
 			clusters: [{name: a, cluster: {server: a.test}}]}`),
