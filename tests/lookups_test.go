@@ -52,15 +52,15 @@ func TestKustomizeEqualsKubectlByteForByte(t *testing.T) {
 func TestLookupsAndTheFilterExplainBadInput(t *testing.T) {
 	t.Parallel()
 	cases := map[string]string{
-		"query('k8s', kind='Nope')":                                                            "Nope",
-		"query('k8s', name='web')":                                                             "no kind is specified",
+		"query('k8s', kind='Nope')":                                                            "v1.Nope by [kind, name, singularName, shortNames] (Check the spelling",
+		"query('k8s', name='web')":                                                             "no Kind specified",
 		"query('k8s', cluster_info='nodes')":                                                   "api_groups",
 		"query('k8s', kind='Pod', request_timeout=0)":                                          "at least 1 second",
 		"query('k8s', kind='Pod', context='gone')":                                             "Contexts that exist",
 		"query('k8s', src='missing.yml')":                                                      "Could not find or access",
 		"query('kubernetes.core.kustomize', dir='/no/such')":                                   "kustomize command failed for /no/such",
 		"query('kubernetes.core.kustomize', opt_dirs='--output=x')":                            "unknown flag: --output",
-		"query('kubernetes.core.kustomize', environment='A')":                                  "environment must be a dict",
+		"query('kubernetes.core.kustomize', environment='A')":                                  "environment should be dict",
 		"query('kubernetes.core.kustomize', binary_path='/no/kustomize')":                      "no such file",
 		"dict(kind='Pod', metadata=dict(name='a')) | kubernetes.core.k8s_config_resource_name": "only a ConfigMap or a Secret",
 		"'text' | kubernetes.core.k8s_config_resource_name":                                    "from_yaml",

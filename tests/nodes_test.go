@@ -135,7 +135,7 @@ func TestADrainLeavesADaemonSetsPodsAndThoseNotSelected(t *testing.T) {
       ignore_errors: true
     - assert:
         that:
-          - "'DaemonSet-managed Pods (set ignore_daemonsets: true' in drains.results[0].msg"
+          - "'cannot delete DaemonSet-managed Pods' in drains.results[0].msg and 'ignore_daemonsets: true' in drains.results[0].hint"
           - drains.results[1].result == 'node ' ~ ns ~ ' marked unschedulable.'
           - drains.results[2].result == 'node ' ~ ns ~ ' already marked unschedulable.'
 `}.pass(t)

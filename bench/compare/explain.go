@@ -15,7 +15,7 @@ import (
 var general = []struct{ path, row string }{
 	{`invocation`, "invocation"},
 	{`warnings|deprecations|result\.results\[\d+\]\.warnings\[\d+\]`, "warnings"},
-	{`exception|failed_when_suppressed_exception`, "messages"},
+	{`(.*\.)?hint|exception|failed_when_suppressed_exception`, "messages"},
 }
 
 func isGeneral(path string) bool {

@@ -84,7 +84,7 @@ func steady(value any, key string, names *strings.Replacer) any {
 		for _, text := range varyingText {
 			value = text.pattern.ReplaceAllString(value, text.replacement)
 		}
-		if key == "msg" {
+		if key == "msg" && quotesCause.MatchString(value) {
 			return leadingWords(value)
 		}
 		return value
@@ -130,6 +130,10 @@ func controllerWritesStatus(fields map[string]any, parent string) bool {
 	}
 	return parent == "before" || parent == "after"
 }
+
+// quotesCause matches the messages that go on with the words of a server, a library or Ansible. All others are compared whole.
+var quotesCause = regexp.MustCompile(`^(Failed to \w+ (requested |existing )?object|Could not create API client|Failure when executing Helm command\. Exited|` +
+	`Could not find or access|Unsupported parameters|Failed to gather information)|Timed out waiting|due to ?:`)
 
 // leadingWords keeps the part of a message that playbooks match.
 func leadingWords(message string) string {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -56,8 +55,10 @@ func confirmGone(ctx context.Context, client *cluster.Client, object *unstructur
 	if err != nil {
 		return err
 	} else if len(versions) > 0 {
-		return fmt.Errorf("Failed to find exact match for %s.%s, so nothing was deleted. The cluster serves that kind as %s: use that API version",
-			object.GetAPIVersion(), object.GetKind(), strings.Join(versions, " and "))
+		// The error is not passed on as it is, since callers take an unknown kind for an absent object.
+		unknown := &cluster.UnknownKindError{APIVersion: object.GetAPIVersion(), Kind: object.GetKind()}
+		return notice.WithHint(errors.New(unknown.Error()),
+			"Nothing was deleted. The cluster serves that kind as %s: use that API version.", strings.Join(versions, " and "))
 	}
 	// A typo looks just like a CRD that is gone.
 	notice.Warn(ctx, "The cluster has no kind %s in %s, so there was nothing to delete.", object.GetKind(), object.GetAPIVersion())

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kubeplay/internal/base/file"
+	"kubeplay/internal/base/notice"
 	configfile "kubeplay/internal/cluster/kubeconfig"
 )
 
@@ -113,6 +114,9 @@ func (k *kubeconfig) choose(name string, o *Options) (choice, error) {
 	context := k.Contexts[name]
 	if context == nil && name == "" && o.ClusterName != "" {
 		context = &api.Context{}
+	}
+	if context == nil && name != "" && o.LikeKubectl {
+		return choice{}, notice.WithHint(fmt.Errorf("context %q does not exist", name), "The contexts in %s are: %s.", k.source(), names(k.Contexts))
 	}
 	if context == nil {
 		problem := fmt.Sprintf("There is no context %q in %s", name, k.source())

@@ -28,14 +28,34 @@ func IsUnknownKind(err error) bool {
 var requestKinds = map[string]string{"tokenrequest": "k8s_token", "eviction": "k8s_drain", "scale": "k8s_scale"}
 
 func (e *UnknownKindError) Error() string {
-	advice := "check the spelling and the API version, and that its CRD is installed"
-	if group := groupOf(e.APIVersion); isBuiltIn(group) && (group != "" || builtInKinds()[strings.ToLower(e.Kind)]) {
-		advice = "check the spelling, and that this version of Kubernetes serves it under that API version"
-		if module := requestKinds[strings.ToLower(e.Kind)]; module != "" {
-			advice = "it is a request and not an object, so use kubeplay.core." + module
-		}
+	message := fmt.Sprintf("Failed to find exact match for %s.%s by [kind, name, singularName, shortNames]", e.APIVersion, e.Kind)
+	if module := e.requestModule(); module != "" {
+		message += ": it is a request and not an object, so use kubeplay.core." + module
 	}
-	return fmt.Sprintf("Failed to find exact match for %s.%s by [kind, name, singularName, shortNames]: %s", e.APIVersion, e.Kind, advice)
+	return message
+}
+
+// Hint gives the way out, unless the error does.
+func (e *UnknownKindError) Hint() string {
+	switch {
+	case !e.isBuiltIn():
+		return "Check the spelling and the API version, and that its CRD is installed."
+	case e.requestModule() != "":
+		return ""
+	}
+	return "Check the spelling, and that this version of Kubernetes serves it under that API version."
+}
+
+func (e *UnknownKindError) isBuiltIn() bool {
+	group := groupOf(e.APIVersion)
+	return isBuiltIn(group) && (group != "" || builtInKinds()[strings.ToLower(e.Kind)])
+}
+
+func (e *UnknownKindError) requestModule() string {
+	if !e.isBuiltIn() {
+		return ""
+	}
+	return requestKinds[strings.ToLower(e.Kind)]
 }
 
 var builtInKinds = sync.OnceValue(func() map[string]bool {

@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/kube"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/transport"
 )
 
 // Release is one revision of a release.
@@ -41,6 +44,9 @@ func Open(ctx context.Context, client *cluster.Client, namespace string, strict 
 	if err != nil {
 		return nil, err
 	}
+	if err := checkReachable(ctx, client); err != nil {
+		return nil, err
+	}
 	if err := config.Init(access, namespace, os.Getenv("HELM_DRIVER")); err != nil {
 		return nil, err
 	}
@@ -48,6 +54,17 @@ func Open(ctx context.Context, client *cluster.Client, namespace string, strict 
 	ours := &kubeClient{Client: sdkClient, task: ctx, cluster: client, strict: strict, generated: map[string]*resource.Info{}}
 	ours.WaitContext, config.KubeClient = ctx, ours //nolint:staticcheck // The legacy waiter takes its context from nowhere else.
 	return &Session{config: config, access: access, namespace: namespace, kube: ours}, nil
+}
+
+// checkReachable comes first, as in Helm, whose words playbooks search for. A role need not be allowed to read the version.
+func checkReachable(ctx context.Context, client *cluster.Client) error {
+	err := client.Typed().Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error()
+	if silent, is := errors.AsType[*transport.UnreachableError](err); is {
+		return fmt.Errorf("Kubernetes cluster unreachable: Get %q: %s", strings.TrimSuffix(client.Host(), "/")+"/version", silent.Cause)
+	} else if err != nil && !apierrors.IsForbidden(err) {
+		return fmt.Errorf("Kubernetes cluster unreachable: %w", err)
+	}
+	return nil
 }
 
 // Wrote reports whether the session has changed anything, as one that failed may have.

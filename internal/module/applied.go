@@ -66,12 +66,12 @@ func (t *task) applyEntries(ctx context.Context, applier *apply.Applier, entries
 	return result, err
 }
 
-// hideFields also takes a write that altered hidden fields alone for no change.
+// hideFields takes a write that altered hidden fields alone for no change, if managedFields, which records it, is hidden too.
 func hideFields(change *apply.Change, hidden redact.HiddenFields) {
 	isUpdate := change.Before != nil && change.After != nil && change.Action != apply.RecreateAction
 	differed := isUpdate && change.Changed && !reflect.DeepEqual(change.Before, change.After)
 	change.Before, change.After, change.Answer = hidden.Hide(change.Before), hidden.Hide(change.After), hidden.Hide(change.Answer)
-	if differed && reflect.DeepEqual(change.Before, change.After) {
+	if differed && hidden.Covers("metadata", "managedFields") && reflect.DeepEqual(change.Before, change.After) {
 		change.Changed = false
 	}
 }
@@ -99,8 +99,9 @@ func (r report) item(ctx context.Context, change *apply.Change) ansible.Result {
 		}
 	}
 	if change.Action == apply.SkipAction {
-		warning := fmt.Sprintf("resource 'kind=%s,name=%s' was not found, and state: patched does not create it.", change.Object.GetKind(), change.Object.GetName())
-		notice.Warn(ctx, "%s", warning)
+		warning := fmt.Sprintf("resource 'kind=%s,name=%s' was not found but will not be created as 'state' parameter has been set to 'patched'",
+			change.Object.GetKind(), change.Object.GetName())
+		notice.WarnFirst(ctx, "%s", warning)
 		item["warnings"] = []string{warning}
 		return item
 	}

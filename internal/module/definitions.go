@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/manifest"
 	"kubeplay/internal/redact"
 )
@@ -98,7 +99,8 @@ func (t *task) readSource(ctx context.Context, src string, timeout time.Duration
 	}
 	text, err = t.readFile(src)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("Could not find or access '%s': src is searched in the role's files folder and beside the playbook, but for a task on a remote host it is a path there", src)
+		err = notice.WithHint(fmt.Errorf("Could not find or access '%s'", src),
+			"src is searched in the role's files folder and beside the playbook, but for a task on a remote host it is a path there.")
 	}
 	return src, text, err
 }

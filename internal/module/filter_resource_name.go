@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/manifest"
 	"kubeplay/internal/manifest/configmap"
 )
@@ -17,8 +18,11 @@ func configResourceName(ctx context.Context, t *task, args *struct{ Definition a
 	if !isDict {
 		return nil, errors.New("the input must be one ConfigMap or Secret as a dict; for YAML text, add the from_yaml filter first")
 	}
+	if nested.Text(definition, "metadata", "name") == "" {
+		return nil, errors.New("resource must have a metadata.name key to generate a resource name")
+	}
 	if definition["kind"] == nil {
-		return nil, errors.New("the input needs a kind, ConfigMap or Secret, and metadata.name")
+		return nil, errors.New("the input needs a kind, ConfigMap or Secret")
 	}
 	objects, err := t.definitions(ctx, sourceOptions{Definition: definition}, manifest.Defaults{APIVersion: "v1"}, 0)
 	if err != nil {

@@ -68,8 +68,8 @@ func init() {
 }
 
 func runHelm(ctx context.Context, t *task, o *helmOptions) (ansible.Result, error) {
-	if err := o.check(ctx); err != nil {
-		return nil, err
+	if result, err := o.check(ctx, t); err != nil {
+		return result, err
 	}
 	work, command := o.present, o.deployCommand()
 	if o.State == "absent" {
@@ -94,7 +94,7 @@ func runHelm(ctx context.Context, t *task, o *helmOptions) (ansible.Result, erro
 	if !done.changed {
 		command = program.NewCommand("")
 	}
-	result := helmResult(command, done.stdout, "")
+	result := t.helmResult(command, done.stdout, "")
 	result["changed"], result["status"] = done.changed, nil
 	if done.release != nil {
 		result["status"] = helm.Summary(done.release)
@@ -149,6 +149,10 @@ func (o *helmOptions) deploy(ctx context.Context, t *task, session *helm.Session
 	wanted, err := o.wanted(ctx, t, how)
 	if err != nil {
 		return helmWork{}, err
+	}
+	if o.DependencyUpdate && !wanted.Chart.HasDependencies {
+		notice.WarnFirst(ctx, "There is no dependencies block defined in Chart.yaml. Dependency update will not be performed. "+
+			"Please consider add dependencies block or disable dependency_update to remove this warning.")
 	}
 	plan, err := session.Plan(ctx, wanted)
 	if err != nil || plan.Action == helm.Keep {

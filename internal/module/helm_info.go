@@ -29,8 +29,8 @@ type helmInfoOptions struct {
 }
 
 func runHelmInfo(ctx context.Context, t *task, o *helmInfoOptions) (ansible.Result, error) {
-	if err := o.check(ctx); err != nil {
-		return nil, err
+	if result, err := o.check(ctx, t); err != nil {
+		return result, err
 	}
 	command := program.NewCommand("list").Spaced("--filter", ptr.Deref(o.ReleaseName, ""))
 	var states []string

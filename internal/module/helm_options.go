@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm"
 )
@@ -20,17 +21,20 @@ type helmProgramOptions struct {
 	BinaryPath string `option:"binary_path"`
 }
 
-func (o helmProgramOptions) check(ctx context.Context) error {
-	if o.BinaryPath == "" {
-		return nil
+// check notes the program that results will name. One that is missing fails in the words of every version of Ansible.
+func (o helmProgramOptions) check(ctx context.Context, t *task) (ansible.Result, error) {
+	if t.helmProgram = cmp.Or(o.BinaryPath, "helm"); o.BinaryPath == "" {
+		return nil, nil
 	}
 	if _, err := os.Stat(o.BinaryPath); err != nil {
 		if _, err := exec.LookPath(o.BinaryPath); err != nil {
-			return fmt.Errorf("No such file or directory: '%s'. Remove binary_path, since Helm is built in", o.BinaryPath)
+			missing := fmt.Errorf("Error executing command. [Errno 2] No such file or directory: b'%s'", o.BinaryPath)
+			return ansible.Result{"rc": 2, "cmd": o.BinaryPath + " version"}.WithOutput("", ""),
+				notice.WithHint(missing, "Remove binary_path, since Helm is built in.")
 		}
 	}
 	notice.Warn(ctx, "binary_path has no effect: kubeplay's built-in Helm is used.")
-	return nil
+	return nil, nil
 }
 
 // helmClusterOptions are those of the doc fragment kubeplay.core.helm_cluster.

@@ -43,9 +43,9 @@ var pluginMessages = map[string]map[bool]string{
 }
 
 func runHelmPlugin(ctx context.Context, t *task, o *helmPluginOptions) (ansible.Result, error) {
-	err := o.check(ctx)
+	result, err := o.check(ctx, t)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	o.warn(ctx)
 	o.warnOfUnused(ctx)
@@ -63,7 +63,7 @@ func runHelmPlugin(ctx context.Context, t *task, o *helmPluginOptions) (ansible.
 		}
 		change, err = source.Install(ctx, t.CheckMode)
 	}
-	result := t.helmOutput(change.Command, change.Output).With("changed", change.Changed).With("msg", pluginMessages[o.State][change.Changed])
+	result = t.helmOutput(change.Command, change.Output).With("changed", change.Changed).With("msg", pluginMessages[o.State][change.Changed])
 	if change.Output.Code != 0 {
 		result["failed"] = false // Unless it is told otherwise, Ansible takes the rc of a plugin that exists for a failure.
 	}

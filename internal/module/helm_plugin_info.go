@@ -38,8 +38,8 @@ type helmPluginInfoOptions struct {
 }
 
 func runHelmPluginInfo(ctx context.Context, t *task, o *helmPluginInfoOptions) (ansible.Result, error) {
-	if err := o.check(ctx); err != nil {
-		return nil, err
+	if result, err := o.check(ctx, t); err != nil {
+		return result, err
 	}
 	o.warn(ctx)
 	command := program.NewCommand("plugin list")

@@ -42,8 +42,8 @@ type helmPullOptions struct {
 }
 
 func runHelmPull(ctx context.Context, t *task, o *helmPullOptions) (ansible.Result, error) {
-	if err := o.check(ctx); err != nil {
-		return nil, err
+	if result, err := o.check(ctx, t); err != nil {
+		return result, err
 	}
 	if o.VerifyChartKeyring != "" && !o.VerifyChart {
 		notice.Warn(ctx, "verify_chart_keyring has no effect without verify_chart: the chart is not verified.")
@@ -58,7 +58,10 @@ func runHelmPull(ctx context.Context, t *task, o *helmPullOptions) (ansible.Resu
 	}
 	output, changed, err := pull.Run(ctx, command)
 	result := t.helmOutput(command, output).With("changed", changed)
-	if !changed && err == nil {
+	if err != nil {
+		return result, program.Brief(output, "Failure when executing Helm command.")
+	}
+	if !changed {
 		name := o.ChartRef
 		if strings.Contains(name, "://") {
 			name = pull.Name()
@@ -66,7 +69,7 @@ func runHelmPull(ctx context.Context, t *task, o *helmPullOptions) (ansible.Resu
 		result["command"] = ""
 		result["msg"] = fmt.Sprintf("Chart %s version %s already exists in destination directory", name, o.ChartVersion)
 	}
-	return result, err
+	return result, nil
 }
 
 func (o *helmPullOptions) command() *program.Command {

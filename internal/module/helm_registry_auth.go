@@ -32,8 +32,8 @@ type helmRegistryAuthOptions struct {
 }
 
 func runHelmRegistryAuth(ctx context.Context, t *task, o *helmRegistryAuthOptions) (ansible.Result, error) {
-	if err := o.check(ctx); err != nil {
-		return nil, err
+	if result, err := o.check(ctx, t); err != nil {
+		return result, err
 	}
 	host, err := repos.RegistryHost(o.Host)
 	if err != nil {
@@ -66,6 +66,6 @@ func runHelmRegistryAuth(ctx context.Context, t *task, o *helmRegistryAuthOption
 		return map[string]any{"username": login.Username, "password": login.Password}
 	}
 	result := t.resultOfLogin(before != after, "Helm login for "+host, describe(before), describe(after))
-	maps.Copy(result, helmResult(command, "", said)) // Playbooks look where Helm 3 prints it.
+	maps.Copy(result, t.helmResult(command, "", said)) // Playbooks look where Helm 3 prints it.
 	return result, nil
 }

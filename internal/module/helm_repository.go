@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm/program"
 	"kubeplay/internal/helm/repos"
 	"kubeplay/internal/redact"
@@ -37,8 +38,8 @@ type helmRepositoryOptions struct {
 }
 
 func runHelmRepository(ctx context.Context, t *task, o *helmRepositoryOptions) (ansible.Result, error) {
-	if err := o.check(ctx); err != nil {
-		return nil, err
+	if result, err := o.check(ctx, t); err != nil {
+		return result, err
 	}
 	if o.RequestTimeout <= 0 {
 		return nil, fmt.Errorf("request_timeout must be at least 1, got: %d", o.RequestTimeout)
@@ -55,18 +56,19 @@ func runHelmRepository(ctx context.Context, t *task, o *helmRepositoryOptions) (
 	if o.State == "absent" {
 		change, err = list.Remove(ctx, o.Name)
 	} else {
-		if parsed, err := url.Parse(*o.URL); err != nil || parsed.Scheme == "" {
-			return nil, errors.New("repo_url must be a URL, such as https://charts.example.com")
-		}
 		command, done = o.addCommand(), "added to"
+		if parsed, err := url.Parse(*o.URL); err != nil || parsed.Scheme == "" {
+			return t.helmFailure(command, notice.WithHint(errors.New("could not find protocol handler for: "),
+				"repo_url must be a URL, such as https://charts.example.com."))
+		}
 		change, err = list.Add(ctx, repos.Entry{
 			Name: o.Name, URL: *o.URL, Username: o.Username, Password: o.Password,
 			PassCredentialsAll: o.PassCredentials, InsecureSkipTLSVerify: o.InsecureSkipTLSVerify,
 		}, o.Force)
 	}
 	if errors.Is(err, repos.ErrNameTaken) {
-		return nil, fmt.Errorf("Repository already have a repository named %s, with the URL %s. Set force_update to replace it.",
-			o.Name, redact.URL(change.Before.URL))
+		return nil, notice.WithHint(fmt.Errorf("Repository already have a repository named %s", o.Name),
+			"Its URL is %s. Set force_update to replace it.", redact.URL(change.Before.URL))
 	} else if err != nil {
 		return t.helmFailure(command, err)
 	}
@@ -76,7 +78,7 @@ func runHelmRepository(ctx context.Context, t *task, o *helmRepositoryOptions) (
 		stdout = fmt.Sprintf("%q has been %s your repositories\n", o.Name, done)
 	}
 	maps.Copy(result, t.resultOfLogin(change.Changed(), "Helm repository "+o.Name, describeRepository(change.Before), describeRepository(change.After)))
-	maps.Copy(result, helmResult(command, stdout, ""))
+	maps.Copy(result, t.helmResult(command, stdout, ""))
 	return result, nil
 }
 

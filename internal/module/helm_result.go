@@ -14,13 +14,13 @@ import (
 )
 
 // helmResult has the keys in which playbooks look for the helm program's work.
-func helmResult(command *program.Command, stdout, stderr string) ansible.Result {
-	return ansible.Result{"command": command.String()}.WithOutput(stdout, stderr)
+func (t *task) helmResult(command *program.Command, stdout, stderr string) ansible.Result {
+	return ansible.Result{"command": command.Line(t.helmProgram)}.WithOutput(stdout, stderr)
 }
 
 // helmOutput is helmResult with an exit code.
 func (t *task) helmOutput(command *program.Command, output program.Output) ansible.Result {
-	return helmResult(command, t.masked(output.Stdout), t.message(output.Stderr)).With("rc", output.Code)
+	return t.helmResult(command, t.masked(output.Stdout), t.message(output.Stderr)).With("rc", output.Code)
 }
 
 // helmFailure reports an error as the helm program would have.

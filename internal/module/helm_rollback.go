@@ -28,6 +28,9 @@ type helmRollbackOptions struct {
 }
 
 func runHelmRollback(ctx context.Context, t *task, o *helmRollbackOptions) (ansible.Result, error) {
+	if result, err := o.check(ctx, t); err != nil {
+		return result, err
+	}
 	how, err := o.checked(ctx)
 	if err != nil {
 		return nil, err
@@ -42,7 +45,7 @@ func runHelmRollback(ctx context.Context, t *task, o *helmRollbackOptions) (ansi
 		return t.helmFailure(command, err)
 	}
 
-	result := helmResult(command, "", "")
+	result := t.helmResult(command, "", "")
 	result["changed"], result["status"] = plan.Needed, helm.Summary(plan.Last)
 	if !plan.Needed {
 		return result, nil
@@ -81,5 +84,5 @@ func (o *helmRollbackOptions) checked(ctx context.Context) (helm.Options, error)
 	case o.HistoryMax < 0:
 		return helm.Options{}, fmt.Errorf("history_max is %d: give the number of revisions to keep, or 0 for all", o.HistoryMax)
 	}
-	return o.how(ctx, timeout, int(o.HistoryMax)), o.check(ctx)
+	return o.how(ctx, timeout, int(o.HistoryMax)), nil
 }

@@ -36,8 +36,8 @@ type helmTemplateOptions struct {
 }
 
 func runHelmTemplate(ctx context.Context, t *task, o *helmTemplateOptions) (ansible.Result, error) {
-	if err := o.check(ctx); err != nil {
-		return nil, err
+	if result, err := o.check(ctx, t); err != nil {
+		return result, err
 	}
 	if given, _ := t.Args.(map[string]any); !o.Validate && (given["kubeconfig"] != nil || given["context"] != nil || given["host"] != nil) {
 		notice.Warn(ctx, "kubeconfig, context and host have no effect without validate: true.")
@@ -54,7 +54,7 @@ func runHelmTemplate(ctx context.Context, t *task, o *helmTemplateOptions) (ansi
 	if err != nil {
 		return t.helmFailure(o.command(), err)
 	}
-	result := helmResult(o.command(), stdout, "")
+	result := t.helmResult(o.command(), stdout, "")
 	result["changed"], result["rc"] = true, 0
 	return result, nil
 }

@@ -67,7 +67,8 @@ func runK8sDrain(ctx context.Context, t *task, o *k8sDrainOptions) (ansible.Resu
 		if err != nil || o.Strict {
 			err = errors.Join(err, late)
 		} else {
-			notice.Warn(ctx, "The drain reached wait_timeout. %v Set strict: true to fail here.", late)
+			notice.WarnFirst(ctx, "timeout reached while pods were still running.")
+			notice.Warn(ctx, "%v Set strict: true to fail here.", late)
 		}
 	}
 	return o.result(t, drained), err

@@ -63,10 +63,10 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 	if err != nil {
 		return result, err
 	}
-	// With no `failed` here, Ansible judges by rc, and failed_when can overrule it.
 	result["changed"], result["rc"], result["return_code"] = true, code, code
 	if code != 0 {
-		result["msg"] = fmt.Sprintf("The command ended with exit code %d.", code)
+		// Newer versions of Ansible infer no failure from rc.
+		result["failed"], result["msg"] = true, fmt.Sprintf("The command ended with exit code %d.", code)
 	}
 	return result, nil
 }

@@ -75,16 +75,17 @@ func (o *k8sLogOptions) podName(ctx context.Context, client *cluster.Client, nam
 	switch {
 	case namespace == "":
 		return "", errors.New("Namespace is required: set namespace in the task or the kubeconfig's context")
-	case o.Name == "" && (!isPod || selector.Empty()):
-		return "", fmt.Errorf("name must be provided for a %s; only pods can be found by label_selectors instead", resource.Kind)
+	case o.Name == "" && !isPod:
+		return "", notice.WithHint(errors.New("name must be provided for resources that do not support the log subresource"),
+			"Name the %s. Only pods can be found by label_selectors.", resource.Kind)
+	case o.Name == "" && selector.Empty():
+		return "", notice.WithHint(errors.New("name must be provided for resources that do not support namespaced base url"),
+			"Set name, or find the pod by label_selectors.")
+	case o.Name != "" && !selector.Empty():
+		return "", notice.WithHint(errors.New("Only one of name or label_selectors can be provided"), "Leave one of them out.")
 	case isPod && selector.Empty():
 		return o.Name, nil
-	case isPod && o.Name != "":
-		notice.Warn(ctx, "name has no effect beside label_selectors.")
 	case !isPod:
-		if !selector.Empty() {
-			notice.Warn(ctx, "label_selectors have no effect on a %s, which has its own selector.", resource.Kind)
-		}
 		owner, err := client.Objects(resource, namespace).Get(ctx, o.Name, metav1.GetOptions{})
 		if err != nil {
 			return "", err

@@ -47,7 +47,7 @@ func (o *validateOptions) check(ctx context.Context, client *cluster.Client, obj
 		return errors.New(strings.Join(problems, "\n"))
 	}
 	for _, problem := range problems {
-		notice.Warn(ctx, "%s", problem)
+		notice.WarnFirst(ctx, "%s", problem)
 	}
 	return nil
 }

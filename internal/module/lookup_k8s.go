@@ -73,7 +73,7 @@ func lookUpK8s(ctx context.Context, t *task, args *ansible.Value) (ansible.Resul
 		found, err = o.find(ctx, t, &mask)
 	}
 	if err != nil {
-		return nil, errors.New(mask.Message(err.Error()))
+		return nil, notice.WithHint(errors.New(mask.Message(err.Error())), "%s", mask.Message(notice.HintOf(err)))
 	}
 	return ansible.Result{"found": found}, nil
 }
@@ -95,7 +95,7 @@ func (o *k8sLookupOptions) find(ctx context.Context, t *task, mask *redact.Mask)
 		return nil, err
 	}
 	if o.Kind == "" {
-		return nil, errors.New("no kind is specified: set kind, or give an object in resource_definition or src")
+		return nil, errors.New("Error: no Kind specified. Use the 'kind' parameter, or provide an object YAML configuration using the 'resource_definition' parameter.")
 	}
 	return o.objects(ctx, client)
 }

@@ -86,7 +86,7 @@ func kustomizeIn(folder string) string {
 
 func (o kustomizeOptions) variables() (variables []string, err error) {
 	// No value is quoted, since any may be a secret.
-	malformed := errors.New("environment must be a dict, or text such as 'A=b C=d'")
+	malformed := errors.New("environment should be dict or string in the format key=value, multiple pairs separated by space")
 	switch given := o.Environment.(type) {
 	case nil:
 	case map[string]any:

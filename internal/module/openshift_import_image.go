@@ -79,7 +79,7 @@ func (o *importImageOptions) targets(ctx context.Context) ([]imageimport.Target,
 	for i, item := range names {
 		name, isText := item.(string)
 		if !isText {
-			return nil, errors.New("name must be a string or a list of strings")
+			return nil, errors.New("Parameter name should be provided as list or string.")
 		}
 		var err error
 		if targets[i], err = imageimport.ParseTarget(name); err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -109,7 +110,7 @@ func (o *processOptions) template(ctx context.Context, t *task, client *cluster.
 	case len(objects) > 1:
 		return nil, errors.New("Multiple Template resources found in src or resource_definition, only one Template may be processed at a time")
 	case len(objects) == 0 || objects[0].GetKind() != "Template":
-		return nil, errors.New("src or resource_definition holds no Template; the k8s module takes other kinds")
+		return nil, notice.WithHint(errors.New("Unable to load a Template resource from src or resource_definition"), "The k8s module takes other kinds.")
 	}
 	return objects[0], nil
 }
@@ -119,8 +120,10 @@ func (o *processOptions) values(t *task) (map[string]string, error) {
 	values := map[string]string{}
 	if o.ParameterFile != "" {
 		text, err := t.readFile(o.ParameterFile)
-		if err != nil {
-			return nil, fmt.Errorf("Error accessing %s. Does it exist? %w", o.ParameterFile, err)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("Error accessing %s. Does the file exist?", o.ParameterFile)
+		} else if err != nil {
+			return nil, fmt.Errorf("Error loading parameter file: %w", err)
 		}
 		if text, err = decode.Text(text); err == nil {
 			values, err = template.ParseParameters(string(text))
@@ -131,7 +134,7 @@ func (o *processOptions) values(t *task) (map[string]string, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Parameters)) {
 		if _, twice := values[name]; twice {
-			return nil, fmt.Errorf("Duplicate value for '%s' detected in parameter file: it is also in parameters", name)
+			return nil, notice.WithHint(fmt.Errorf("Duplicate value for '%s' detected in parameter file", name), "It is also in parameters.")
 		}
 		switch value := o.Parameters[name].(type) {
 		case nil: // The Template's own value stays.

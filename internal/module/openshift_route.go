@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -108,7 +109,13 @@ func (o *routeOptions) spec(ctx context.Context) (map[string]any, error) {
 	case o.TLS.DestinationCACertificate != "" && o.Termination != "reencrypt":
 		return nil, errors.New("'destination_certificate' is only valid for reencrypt routes")
 	case o.Termination == "passthrough" && o.TLS.Certificate+o.TLS.Key+o.TLS.CACertificate != "":
-		return nil, errors.New("'tls.key' is not supported on passthrough routes, nor are certificates: their pods end TLS themselves")
+		option := "key"
+		if o.TLS.CACertificate != "" {
+			option = "ca_certificate"
+		} else if o.TLS.Certificate != "" {
+			option = "certificate"
+		}
+		return nil, notice.WithHint(fmt.Errorf("'tls.%s' is not supported with passthrough routes", option), "Their pods end TLS themselves.")
 	default:
 		spec["tls"] = withoutEmptyStrings(map[string]any{
 			"termination": o.Termination, "certificate": o.TLS.Certificate, "key": o.TLS.Key,

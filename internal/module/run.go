@@ -123,6 +123,9 @@ func (t *task) run(ctx context.Context) (result ansible.Result, err error) {
 // describe returns the keys by which playbooks tell one failure from another.
 func (t *task) describe(err error) ansible.Result {
 	failure := ansible.Result{"msg": t.message(err.Error())}
+	if hint := notice.HintOf(err); hint != "" {
+		failure["hint"] = t.message(hint)
+	}
 	var refusal apierrors.APIStatus
 	if errors.As(err, &refusal) {
 		failure["reason"] = http.StatusText(int(refusal.Status().Code))

@@ -21,6 +21,8 @@ type task struct {
 
 	pool *cluster.Pool
 	mask redact.Mask
+	// helmProgram starts the command in a Helm module's result.
+	helmProgram string
 
 	mu      sync.Mutex
 	clients []*cluster.Client

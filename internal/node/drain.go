@@ -37,7 +37,7 @@ type Drained struct {
 	Cordon Change
 	// Removed were told to go by this drain.
 	Removed []string
-	// Lingering were still shutting down at the deadline.
+	// Terminating were still shutting down at the deadline.
 	Terminating []string
 }
 
@@ -88,11 +88,12 @@ func (n Node) podsToRemove(ctx context.Context, d Drain) ([]corev1.Pod, error) {
 		return nil, err
 	}
 	var pods []corev1.Pod
-	var ofDaemonSets, unmanaged, withData []string
+	var mirrors, ofDaemonSets, unmanaged, withData []string
 	for _, pod := range all {
 		_, isMirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 		switch {
 		case isMirror:
+			mirrors = append(mirrors, title(&pod))
 			continue
 		case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
 		case slices.ContainsFunc(pod.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "DaemonSet" }):
@@ -108,27 +109,30 @@ func (n Node) podsToRemove(ctx context.Context, d Drain) ([]corev1.Pod, error) {
 		}
 		pods = append(pods, pod)
 	}
-	var causes, warnings []string
+	const noController = "Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet"
+	var causes, options, warnings []string
 	for _, group := range []struct {
-		pods             []string
-		allowed          bool
-		refusal, warning string
+		pods                     []string
+		allowed                  bool
+		option, refusal, warning string
 	}{
-		{ofDaemonSets, d.IgnoreDaemonSets, "cannot delete DaemonSet-managed Pods (set ignore_daemonsets: true to ignore)", "ignoring DaemonSet-managed Pods"},
-		{unmanaged, d.Force, "cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet (set force: true to lose them)", "deleting Pods that declare no controller"},
-		{withData, d.DeleteEmptyDirData, "cannot delete Pods with local storage (set delete_emptydir_data: true to lose it)", "deleting Pods with local storage"},
+		{unmanaged, d.Force, "force", "cannot delete " + noController + " (use option force set to yes)", "Deleting " + noController},
+		{mirrors, true, "", "", "cannot delete mirror Pods using API server"},
+		{withData, d.DeleteEmptyDirData, "delete_emptydir_data", "cannot delete Pods with local storage", "Deleting Pods with local storage"},
+		{ofDaemonSets, d.IgnoreDaemonSets, "ignore_daemonsets", "cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)", "Ignoring DaemonSet-managed Pods"},
 	} {
-		if names := ": " + strings.Join(group.pods, ", "); group.pods != nil && group.allowed {
+		if names := ": " + strings.Join(group.pods, ",") + "."; group.pods != nil && group.allowed {
 			warnings = append(warnings, group.warning+names)
 		} else if group.pods != nil {
-			causes = append(causes, group.refusal+names)
+			causes, options = append(causes, group.refusal+names), append(options, group.option+": true")
 		}
 	}
 	if causes != nil {
-		return nil, fmt.Errorf("Pod deletion errors: %s.", strings.Join(causes, "; "))
+		return nil, notice.WithHint(fmt.Errorf("Pod deletion errors: %s", strings.Join(causes, " ")),
+			"To drain all the same, set under delete_options: %s.", strings.Join(options, ", "))
 	}
 	for _, warning := range warnings {
-		notice.Warn(ctx, "Draining %s: %s.", n.Name, warning)
+		notice.WarnFirst(ctx, "%s", warning)
 	}
 	return pods, nil
 }

@@ -90,7 +90,7 @@ func choose(ctx context.Context, pod *corev1.Pod, choice Choice) (string, error)
 	case len(names) == 0:
 		return "", fmt.Errorf("Pod %s/%s has no containers", pod.Namespace, pod.Name)
 	case choice == Only && len(names) > 1:
-		return "", fmt.Errorf("Pod contains more than 1 container, option 'container' should be set: choose one of %s", strings.Join(names, ", "))
+		return "", notice.WithHint(errors.New("Pod contains more than 1 container, option 'container' should be set"), "Choose one of %s.", strings.Join(names, ", "))
 	case annotated == names[0] || !slices.Contains(allContainerNames(pod), annotated):
 	case choice == Default:
 		return annotated, nil
@@ -118,7 +118,7 @@ func allContainerNames(pod *corev1.Pod) []string {
 
 func checkRunning(pod *corev1.Pod, name string) error {
 	if names := allContainerNames(pod); !slices.Contains(names, name) {
-		return fmt.Errorf("Pod has no container %s: %s/%s has %s", name, pod.Namespace, pod.Name, strings.Join(names, ", "))
+		return notice.WithHint(fmt.Errorf("Pod has no container %s", name), "%s/%s has %s.", pod.Namespace, pod.Name, strings.Join(names, ", "))
 	}
 	why := "the pod is " + string(pod.Status.Phase)
 	for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses, pod.Status.EphemeralContainerStatuses) {
@@ -132,5 +132,5 @@ func checkRunning(pod *corev1.Pod, name string) error {
 			why = fmt.Sprintf("it ended with exit code %d", state.Terminated.ExitCode)
 		}
 	}
-	return fmt.Errorf("Pod container %s is not started: in %s/%s, %s", name, pod.Namespace, pod.Name, why)
+	return notice.WithHint(fmt.Errorf("Pod container %s is not started", name), "In %s/%s, %s.", pod.Namespace, pod.Name, why)
 }

@@ -33,7 +33,7 @@ func (c Container) Log(ctx context.Context, options corev1.PodLogOptions, all bo
 			if missing, is := errors.AsType[missingError](c.named(err)); is {
 				return nil, missing
 			}
-			return nil, fmt.Errorf("Unable to retrieve log from %s: %w", c, err)
+			return nil, fmt.Errorf("Unable to retrieve log from Pod due to: %w", err)
 		}
 		part, _ := response.Raw()
 		if log = append(log, part...); len(log) > MaxOutput {

@@ -64,6 +64,11 @@ func (h HiddenFields) Hide(obj map[string]any) map[string]any {
 	return left
 }
 
+// Covers reports whether the field at a path is hidden whole.
+func (h HiddenFields) Covers(path ...string) bool {
+	return slices.ContainsFunc(h, func(hidden []string) bool { return slices.Equal(hidden, path[:min(len(hidden), len(path))]) })
+}
+
 func (h HiddenFields) hideInMapping(mapping map[string]any) (left map[string]any, changed bool) {
 	left = mapping
 	for key, value := range mapping {

@@ -48,7 +48,7 @@ func (e Editor) RollBack(ctx context.Context, s query.Selection, number int64) (
 		change := e.change("roll back", plan.object, plan.object, false, nil)
 		if plan.target == nil {
 			change.Action = apply.SkipAction
-			notice.Warn(ctx, "No rollout history found for %s.", change.Title())
+			notice.WarnFirst(ctx, "No rollout history found for resource %s/%s", e.Resource.Kind, plan.object.GetName())
 		} else if !plan.target.current {
 			change = e.restore(ctx, plan)
 			_, patches[change] = e.rollbackPatch(plan, "")

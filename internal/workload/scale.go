@@ -49,7 +49,7 @@ func (e Editor) showsCount() bool {
 // An object that does not meet the size's conditions gets a warning and SkipAction.
 func (e Editor) Scale(ctx context.Context, s query.Selection, size Size, waiter *ready.Waiter) (changes apply.ChangeSet, found int, err error) {
 	if !e.IsJob() && !slices.Contains(e.Resource.Subresources, "scale") {
-		return nil, 0, fmt.Errorf("Cannot perform scale on resource of kind %s: it has no scale subresource", e.Resource.Kind)
+		return nil, 0, notice.WithHint(fmt.Errorf("Cannot perform scale on resource of kind %s", e.Resource.Kind), "It has no scale subresource.")
 	}
 	if err := e.checkScope("scale", s); err != nil {
 		return nil, 0, err
@@ -93,7 +93,7 @@ func (e Editor) scale(ctx context.Context, object *unstructured.Unstructured, si
 		scaled.Err = apply.Failure("scale", scaled.Title(), err, e.remedy(err))
 	} else if unmet != "" {
 		scaled.Action = apply.SkipAction
-		notice.Warn(ctx, "%s was not scaled: %s.", scaled.Title(), unmet)
+		notice.WarnFirst(ctx, "%s for object kind=%s name=%s namespace=%s.", unmet, e.Resource.Kind, object.GetName(), object.GetNamespace())
 	}
 	return scaled
 }
@@ -105,9 +105,9 @@ func (e Editor) counted(count int64) map[string]any {
 func (s Size) unmet(count int64, version string) string {
 	switch {
 	case s.IfVersion != "" && s.IfVersion != version:
-		return fmt.Sprintf("its resource version is %s, and resource_version is %s", version, s.IfVersion)
+		return fmt.Sprintf("expected resource version %s does not match with actual %s", s.IfVersion, version)
 	case s.IfCount != nil && *s.IfCount != count:
-		return fmt.Sprintf("it has %d replicas, and current_replicas is %d", count, *s.IfCount)
+		return fmt.Sprintf("current replicas %d does not match with actual %d", *s.IfCount, count)
 	}
 	return ""
 }

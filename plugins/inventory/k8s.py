@@ -8,6 +8,7 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
 from ..plugin_utils import engine
+from ..plugin_utils.refusal import with_hint
 from ..plugin_utils.untrusted import untrusted
 from ..plugin_utils.withheld import withhold
 
@@ -73,7 +74,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         for warning in result.setdefault("warnings", []):
             self.display.warning(warning)
         if result.get("failed"):
-            raise AnsibleParserError(result["msg"])
+            raise AnsibleParserError(with_hint(result))
         if self.get_option("cache") and result["fingerprint"] != cached.get("fingerprint"):
             self._cache[key] = {name: result[name] for name in ("fingerprint", "inventory", "warnings")}
         return result

@@ -4,10 +4,12 @@ import os
 from typing import Any, Dict, List, Optional
 
 from ansible.errors import AnsibleLookupError
+from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
 from . import engine
+from .refusal import with_hint
 from .untrusted import untrusted
 
 
@@ -17,7 +19,7 @@ def ask(request: Dict[str, Any], folder: str, failure: Any) -> Any:
     for warning in result.get("warnings", []):
         Display().warning(warning)
     if result.get("failed"):
-        raise failure(result["msg"])
+        raise failure(with_hint(result))
     return untrusted(result["found"])
 
 
@@ -27,6 +29,10 @@ def from_working_folder(path: Any) -> Any:
 
 
 class EngineLookup(LookupBase):
+    def __init__(self, loader: Any = None, templar: Any = None, **options: Any) -> None:
+        """Another collection's lookup may make one with no loader."""
+        super().__init__(loader or DataLoader(), templar, **options)
+
     def search_path(self, variables: Optional[Dict[str, Any]]) -> List[str]:
         return list((variables or {}).get("ansible_search_path") or [self._loader.get_basedir()])
 

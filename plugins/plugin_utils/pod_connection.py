@@ -9,6 +9,7 @@ from ansible.plugins.connection import ConnectionBase
 from ansible.utils.display import Display
 
 from . import engine
+from .refusal import with_hint
 from .withheld import reveal
 
 
@@ -77,7 +78,7 @@ class PodConnection(ConnectionBase):
         for warning in result.get("warnings", ()):
             Display().warning(warning)
         if result.get("failed"):
-            raise (AnsibleConnectionFailure if result.get("unreachable") else AnsibleError)(result["msg"])
+            raise (AnsibleConnectionFailure if result.get("unreachable") else AnsibleError)(with_hint(result))
         return result
 
 

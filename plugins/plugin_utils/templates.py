@@ -5,10 +5,10 @@ import os
 from typing import Any, Dict, List
 
 from ansible import template as ansible_template
-from ansible.errors import AnsibleActionFail
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from . import files
+from .refusal import RefusalError
 
 DELIMITERS = ("variable_start_string", "variable_end_string", "block_start_string", "block_end_string")
 SWITCHES = {"trim_blocks": True, "lstrip_blocks": False}
@@ -24,9 +24,9 @@ def render(option: Any, loader: Any, templar: Any, search_path: List[str], varia
         overrides = _overrides(settings)
         path = files.find(loader, search_path, "templates", settings["path"])
         if path is None or not os.path.isfile(path):
-            raise AnsibleActionFail(
-                f"Could not find or access the template '{settings['path']}'. "
-                f"Searched in {', '.join(search_path)}, and in their templates folders."
+            raise RefusalError(
+                f"Could not find or access '{settings['path']}'",
+                f"The template was sought in {', '.join(search_path)}, and in their templates folders.",
             )
         folders = [*search_path, loader.get_basedir(), os.path.dirname(path)]
         scope = {
@@ -43,17 +43,24 @@ def render(option: Any, loader: Any, templar: Any, search_path: List[str], varia
 
 
 def _overrides(settings: Any) -> Dict[str, Any]:
-    if not isinstance(settings, dict) or not isinstance(settings.get("path"), str):
-        raise AnsibleActionFail("template must be a path, a dict with a path, or a list of those.")
+    forms = "template is a path, a dict with a path, or a list of those."
+    if not isinstance(settings, dict):
+        raise RefusalError(
+            "Error while reading template file - "
+            f"a string or dict for template expected, but got {type(settings)} instead",
+            forms,
+        )
+    if not settings.get("path") or not isinstance(settings["path"], str):
+        raise RefusalError("Please specify path for template.", forms)
     unknown = sorted(str(key) for key in settings if key not in KEYS)
     if unknown:
-        raise AnsibleActionFail(f"template has no setting {', '.join(unknown)}. Its settings are {', '.join(KEYS)}.")
+        raise RefusalError(f"template has no setting {', '.join(unknown)}.", f"Its settings are {', '.join(KEYS)}.")
     newline = settings.get("newline_sequence") or "\n"
     overrides = {key: settings[key] for key in DELIMITERS if settings.get(key)}
     overrides.update({key: boolean(settings.get(key, default), strict=False) for key, default in SWITCHES.items()})
     overrides["newline_sequence"] = NEWLINES.get(newline, newline)
     if overrides["newline_sequence"] not in NEWLINES.values():
-        raise AnsibleActionFail("newline_sequence must be one of \\n, \\r and \\r\\n.")
+        raise RefusalError("newline_sequence needs to be one of: \n, \r or \r\n", "Write \\n, \\r or \\r\\n.")
     return overrides
 
 
@@ -62,7 +69,8 @@ def _text(loader: Any, path: str) -> str:
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        raise AnsibleActionFail(f"The template {path} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
+        hint = f"{path} is not UTF-8 at byte {error.start}. Save it as UTF-8."
+        raise RefusalError("Template source files must be utf-8 encoded", hint) from None
 
 
 def _fill(templar: Any, text: str, scope: Dict[str, Any], overrides: Dict[str, Any]) -> Any:

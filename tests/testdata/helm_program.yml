@@ -31,14 +31,14 @@
         - {path: "{{ work }}/clone/caller", want: /helm/plugins}
         - {name: caller, state: latest, want: Plugin updated successfully}
         - {name: none, state: latest, want: Plugin not found}
-        - {path: "{{ work }}/broken", want: Failed to get Helm plugin install}
+        - {path: "{{ work }}/broken", want: Failure when executing Helm command.}
         - {path: "{{ archive }}", keyring: "{{ strangers }}", want: plugin verification failed}
         - {path: "{{ archive }}", keyring: "{{ keyring }}", want: Plugin Hash Verified}
         - {path: "{{ archive }}", want: Plugin already exists}
         - {name: signed, state: absent, want: Plugin uninstalled successfully}
         - {path: "{{ archive }}", verify: false, want: Plugin installed successfully}
       register: changed
-      failed_when: item.want not in changed.msg ~ changed.stdout
+      failed_when: item.want not in changed.msg ~ changed.stdout ~ changed.stderr
 
     - name: List the plugins
       kubernetes.core.helm_plugin_info:

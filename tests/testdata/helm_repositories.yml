@@ -62,7 +62,7 @@
       failed_when: bad.msg is not search(item.says)
       loop:
         - {options: {name: ../up}, says: "contains '/'"}
-        - {options: {url: charts}, says: must be a URL}
+        - {options: {url: charts}, says: could not find protocol handler}
         - {options: {url: "{{ open_url | replace('http', 'oci') }}"}, says: as chart_ref}
         - {options: {url: "{{ open_url }}/none"}, says: 404 Not Found}
         - {options: {url: "{{ silent_url }}", request_timeout: 1}, says: no index within 1s}

@@ -16,20 +16,29 @@ type Log struct {
 	container atomic.Pointer[string]
 	mu        sync.Mutex
 	warnings  []string
-	seen      map[string]bool
+	// leading is how many of the warnings came through WarnFirst.
+	leading int
+	seen    map[string]bool
 }
 
 // Warn keeps the message unless it is already there.
-func (l *Log) Warn(message string) {
+func (l *Log) Warn(message string) { l.keep(message, false) }
+
+func (l *Log) keep(message string, leading bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.seen == nil {
 		l.seen = map[string]bool{}
 	}
-	if !l.seen[message] {
-		l.seen[message] = true
+	switch {
+	case l.seen[message]:
+	case leading:
+		l.warnings = slices.Insert(l.warnings, l.leading, message)
+		l.leading++
+	default:
 		l.warnings = append(l.warnings, message)
 	}
+	l.seen[message] = true
 }
 
 // Progress hands the line to OnProgress.

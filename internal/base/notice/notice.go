@@ -33,6 +33,13 @@ func Warn(ctx context.Context, format string, args ...any) {
 	}
 }
 
+// WarnFirst is for a warning that kubernetes.core gives too, which playbooks expect at the start of the list.
+func WarnFirst(ctx context.Context, format string, args ...any) {
+	if log, ok := ctx.Value(sinkKey{}).(*Log); ok {
+		log.keep(fmt.Sprintf(format, args...), true)
+	}
+}
+
 // Progress shows a line while the task is still running.
 func Progress(ctx context.Context, format string, args ...any) {
 	if sink, ok := ctx.Value(sinkKey{}).(Sink); ok {

@@ -90,10 +90,10 @@ var brokenConnection = regexp.MustCompile(
 
 func (c *Client) explainUnreachable(result outcome) error {
 	var (
-		err, server  = result.err, c.Link.Name()
-		verification *tls.CertificateVerificationError
-		notTLS       tls.RecordHeaderError
-		message      string
+		err, server     = result.err, c.Link.Name()
+		verification    *tls.CertificateVerificationError
+		notTLS          tls.RecordHeaderError
+		prefix, message string
 	)
 	switch {
 	case errors.Is(err, errSilence):
@@ -107,11 +107,15 @@ func (c *Client) explainUnreachable(result outcome) error {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), brokenConnection.MatchString(err.Error()):
 		message = "the connection to " + server + " was reset before the answer came"
 	default:
-		message = fmt.Sprintf("cannot reach %s: %v", server, err)
+		prefix, message = "cannot reach "+server+": ", err.Error()
 	}
 	if result.timedOut && !errors.Is(err, errSilence) {
 		message += fmt.Sprintf(". Gave up after %s (request_timeout)", c.Timeout)
 	}
-	// The cause is hidden from errors.Is, or client-go would start retries of its own.
-	return errors.New(message)
+	return &UnreachableError{prefix: prefix, Cause: message}
 }
+
+// UnreachableError says that no answer came. It wraps nothing, or client-go would start retries of its own.
+type UnreachableError struct{ prefix, Cause string }
+
+func (e *UnreachableError) Error() string { return e.prefix + e.Cause }

@@ -38,7 +38,8 @@ type Source struct {
 
 // Chart is a chart's files, in memory.
 type Chart struct {
-	Files []*common.File
+	Files           []*common.File
+	HasDependencies bool
 }
 
 // Open finds or downloads the chart. Its errors show no login that a URL holds.
@@ -48,7 +49,7 @@ func Open(ctx context.Context, source Source) (*Chart, error) {
 	if err != nil {
 		return nil, redact.Error(err, source.Ref, source.RepoURL)
 	}
-	return &Chart{Files: loaded.Raw}, nil
+	return &Chart{Files: loaded.Raw, HasDependencies: len(loaded.Metadata.Dependencies) > 0}, nil
 }
 
 // Load returns a fresh copy, since the SDK alters the charts that it renders.

@@ -54,9 +54,9 @@ func (c *Command) Spaced(name string, values ...string) *Command {
 	return c
 }
 
-// String is the line as a result shows it, quoted for a shell.
-func (c *Command) String() string {
-	words := []string{"helm"}
+// Line is the command as a result shows it, quoted for a shell.
+func (c *Command) Line(program string) string {
+	words := []string{shell.Quote(program)}
 	for _, word := range c.shown {
 		if word != "***" {
 			word = shell.Quote(word)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -130,8 +129,8 @@ func (s PluginSource) Install(ctx context.Context, dryRun bool) (PluginChange, e
 	if plugin, left := pluginFrom(s.Path); left {
 		err = errors.Join(err, os.RemoveAll(plugin.Folder))
 	}
-	if strings.Contains(err.Error(), "--verify=false") {
-		err = fmt.Errorf("%wIf you trust this source, set verify: false", err)
+	if strings.Contains(change.Output.Stderr, "--verify=false") {
+		err = notice.WithHint(err, "%sIf you trust this source, set verify: false.", change.Output.Stderr)
 	}
 	return change, err
 }
@@ -141,8 +140,10 @@ func runPluginCommand(ctx context.Context, verb string, command *Command, dryRun
 		return PluginChange{Command: command, Changed: true}, nil
 	}
 	output, err := command.Run(ctx)
-	if err != nil {
-		err = fmt.Errorf("Failed to get Helm plugin %s: %s", verb, output.Stderr)
+	if err != nil && verb == "install" {
+		err = Brief(output, "Failure when executing Helm command.")
+	} else if err != nil {
+		err = Brief(output, "Failed to get Helm plugin "+verb)
 	}
 	return PluginChange{Command: command, Output: output, Changed: err == nil}, err
 }

@@ -3,6 +3,7 @@ package program
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"kubeplay/internal/base/child"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/redact"
 )
 
@@ -20,7 +22,12 @@ type Output = child.Output
 
 // Failure words an error as Helm would have, and as playbooks expect it.
 func Failure(err error) (Output, error) {
-	return Output{Stderr: "Error: " + err.Error() + "\n", Code: 1}, fmt.Errorf("Failure when executing Helm command. Exited 1.\nstdout: \nstderr: Error: %w", err)
+	return Output{Stderr: "Error: " + err.Error() + "\n", Code: 1}, fmt.Errorf("Failure when executing Helm command. Exited 1.\nstdout: \nstderr: Error: %w\n", err)
+}
+
+// Brief is for the modules that fail with a fixed sentence. Helm's own words become the hint.
+func Brief(output Output, sentence string) error {
+	return notice.WithHint(errors.New(sentence), "%s", strings.TrimSpace(output.Stderr))
 }
 
 // Run fails if Helm does. Pairs in renamed give the user's name for a path that only Helm should see.

@@ -8,6 +8,8 @@ import (
 
 	imagev1 "github.com/openshift/api/image/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"kubeplay/internal/base/notice"
 )
 
 const (
@@ -24,9 +26,12 @@ type Target struct {
 
 // ParseTarget reads STREAM[:TAG]. An image's full name stands for the stream named as its last part.
 func ParseTarget(name string) (Target, error) {
+	if strings.Contains(name, "@") {
+		return Target{}, notice.WithHint(fmt.Errorf("Cannot import by ID, error with definition: %s", name), "To import by digest, put it in source.")
+	}
 	stream, tag, _ := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-	if stream == "" || strings.Contains(name, "@") || strings.Contains(tag, ":") {
-		return Target{}, fmt.Errorf("the name %q is not STREAM or STREAM:TAG; to import by digest, put it in source", name)
+	if stream == "" || strings.Contains(tag, ":") {
+		return Target{}, fmt.Errorf("the name %q is not STREAM or STREAM:TAG", name)
 	}
 	return Target{Stream: stream, Tag: tag, given: name}, nil
 }
@@ -51,7 +56,7 @@ func (im *Importer) spec(target Target, stream *imagev1.ImageStream) (spec image
 	default:
 		tags = slices.DeleteFunc(slices.Clone(stream.Spec.Tags), func(tag imagev1.TagReference) bool { return tag.From == nil || tag.From.Kind != externalImage })
 		if len(tags) == 0 {
-			return spec, fmt.Errorf("image stream %s/%s does not have tags pointing to external container images; set source", stream.Namespace, stream.Name)
+			return spec, notice.WithHint(fmt.Errorf("image stream %s/%s does not have tags pointing to external container images", stream.Namespace, stream.Name), "Set source.")
 		}
 	}
 	for _, tag := range tags {
@@ -87,7 +92,7 @@ func tagToImport(stream *imagev1.ImageStream, name, source string) (imagev1.TagR
 				source = cmp.Or(source, stream.Spec.DockerImageRepository)
 			}
 			if source == "" || aliases > 0 {
-				return imagev1.TagReference{}, fmt.Errorf("the tag %s does not exist on the image stream - choose an existing tag to import, or set source", name)
+				return imagev1.TagReference{}, notice.WithHint(fmt.Errorf("the tag %s does not exist on the image stream - choose an existing tag to import", name), "Or set source.")
 			}
 			return externalTag(name, source), nil
 		}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/query"
 )
@@ -30,6 +31,7 @@ func Find(ctx context.Context, client *cluster.Client) (Hosts, error) {
 		return Hosts{}, err
 	}
 	var refusal error
+	absence := "No Image Streams could be located to retrieve registry info."
 	for _, namespace := range slices.Compact([]string{"openshift", client.Namespace(), ""}) {
 		streams, err := query.List(ctx, client, query.Selection{Resource: resource, Namespace: namespace})
 		if refusal = err; err != nil && !apierrors.IsForbidden(err) {
@@ -39,12 +41,13 @@ func Find(ctx context.Context, client *cluster.Client) (Hosts, error) {
 			if hosts := (Hosts{hostIn(stream, "dockerImageRepository"), hostIn(stream, "publicDockerImageRepository")}); hosts != (Hosts{}) {
 				return hosts, nil
 			}
+			absence = "The integrated registry has not been configured"
 		}
 	}
 	if refusal != nil {
 		return Hosts{}, fmt.Errorf("No image stream that this user may list names the integrated registry: %w", refusal)
 	}
-	return Hosts{}, errors.New("The integrated registry has not been configured, or the cluster has no image stream to learn its name from")
+	return Hosts{}, notice.WithHint(errors.New(absence), "The registry's name is read from the status of an image stream.")
 }
 
 func hostIn(stream *unstructured.Unstructured, field string) string {

@@ -3,6 +3,7 @@ package route
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 )
 
@@ -17,7 +19,7 @@ import (
 func TargetPort(ctx context.Context, client *cluster.Client, namespace, name string) (any, error) {
 	service, err := client.Typed().CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("You need to provide the 'port' argument when exposing a non-existent service: %s/%s was not found", namespace, name)
+		return nil, notice.WithHint(errors.New("You need to provide the 'port' argument when exposing a non-existent service"), "%s/%s was not found.", namespace, name)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("Failed to retrieve service to be exposed: %w", err)

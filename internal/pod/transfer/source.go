@@ -10,6 +10,8 @@ import (
 	"os"
 	"path"
 
+	"golang.org/x/sys/unix"
+
 	"kubeplay/internal/base/notice"
 )
 
@@ -36,6 +38,8 @@ func (s Source) items(ctx context.Context) ([]item, error) {
 			return nil, fmt.Errorf("%s does not exist in local filesystem", s.Path)
 		} else if err != nil {
 			return nil, err
+		} else if err := unix.Access(s.Path, unix.R_OK); err != nil {
+			return nil, notice.WithHint(fmt.Errorf("%s not readable", s.Path), "The user that runs the task may not read it: %v.", err)
 		}
 		root.After = entryOf(info)
 	}

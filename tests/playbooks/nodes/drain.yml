@@ -65,7 +65,7 @@
           ansible.builtin.assert:
             that:
               - "'not managed by' in refused.results[0].msg and 'local storage' in refused.results[0].msg"
-              - "'force: true' in refused.results[1].msg and 'local storage' not in refused.results[1].msg"
+              - "'force: true' in refused.results[1].hint and 'local storage' not in refused.results[1].msg"
               - "'negative' in refused.results[2].msg"
               - foreseen is changed and foreseen.diff.before.pods == [ns ~ '/' ~ ns]
               - evicted.result == 'node ' ~ ns ~ ' marked unschedulable. 1 Pod(s) deleted from node.'

@@ -37,4 +37,4 @@
           - said | select('search', 'CRD|CustomResourceDefinition') | list == []
           - gone is not changed
       vars:
-        said: "{{ mistakes.results | map(attribute='msg') | list }}"
+        said: "{{ mistakes.results | map(attribute='msg') | zip(mistakes.results | map(attribute='hint', default='')) | map('join', ' ') | list }}"

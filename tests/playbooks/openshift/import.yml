@@ -57,7 +57,7 @@
         - {name: web, source: "registry.test/shop/web:2", says: cannot change the source}
         - {name: "aliased:loop", says: leads back to itself}
         - {name: "aliased:foreign", says: points to no external image}
-        - {name: "web@sha256:1", says: is not STREAM or STREAM:TAG}
+        - {name: "web@sha256:1", says: Cannot import by ID}
         - {name: missing, source: registry.test/shop/missing, says: not found}
         - {name: unsafe, source: "plain.test/shop/web:1", says: HTTP response to HTTPS client}
       register: refused
