@@ -36,7 +36,7 @@ linters:
           deny:
             - {pkg: kubeplay/internal/engine, desc: only cmd stands above the engine}
         domain:
-          files: ["**/internal/**", "!**/internal/engine/**", "!**/internal/module/**", "!**/internal/ansible/**"]
+          files: ["**/internal/**", "!**/internal/engine/**", "!**/internal/module/**", "!**/internal/ansible/**", "!**/internal/setup/check/**"]
           deny:
             - {pkg: kubeplay/internal/module, desc: modules call the domain packages}
             - {pkg: kubeplay/internal/ansible, desc: domain packages know nothing of Ansible}

@@ -23,7 +23,7 @@ import (
 type findings map[string]map[string]string
 
 var checkNames = []string{
-	"ansible", "kubeplay.core", "kubernetes.core", "community.kubernetes", "community.okd",
+	"ansible", "kubeplay.core", "kubernetes.core", "community.kubernetes", "community.okd", "redhat.openshift", "imports",
 	"kubeconfig", "context", "server", "credential", "identity", "namespace", "list", "patch", "scale", "exec",
 }
 
@@ -143,7 +143,7 @@ func TestDoctorNamesWhatIsMissingFromAnInstallation(t *testing.T) {
 	found.says(t, "kubeplay.core", "version 0.0.1", "--collections-path "+path)
 
 	env["ANSIBLE_CONFIG"] = tempFile(t, "ansible.cfg", "token = planted-in-the-settings\n")
-	examine(t, path, env).want(t, "ansible", "problem skipped skipped skipped skipped ok ok ok ok ok")
+	examine(t, path, env).want(t, "ansible", "problem skipped skipped skipped skipped skipped skipped ok ok ok ok ok")
 }
 
 func TestDoctorReportsTheClusterThatATaskUses(t *testing.T) {
@@ -184,8 +184,8 @@ func TestDoctorFindsAnInstallForAnotherAnsible(t *testing.T) {
 			"ANSIBLE_COLLECTIONS_PATH": collections, "ANSIBLE_COLLECTIONS_PATHS": collections,
 		}}
 	}
-	wantText(t, doctor(testenv.Legacy, installed(t).Collections).fail(t), "for Ansible 2.13 or later, and does not work on 2.9", "Problems: 4.")
+	wantText(t, doctor(testenv.Legacy, installed(t).Collections).fail(t), "for Ansible 2.13 or later, and does not work on 2.9", "Problems: 5.")
 	play{Command: []string{program, "install", "--drop-in", "--collections-path", path}, Ansible: testenv.Legacy}.pass(t)
 	wantText(t, doctor(testenv.Legacy, path).pass(t), "Ansible 2.9", "Problems: 0. Warnings: 0.")
-	wantText(t, doctor(testenv.Newest, path).fail(t), "for Ansible before 2.13, and does not work on 2.20", "Problems: 4.")
+	wantText(t, doctor(testenv.Newest, path).fail(t), "for Ansible before 2.13, and does not work on 2.20", "Problems: 5.")
 }

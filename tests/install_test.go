@@ -36,6 +36,13 @@ func TestEveryNameRunsOnKubeplayWithItsDefaults(t *testing.T) {
 		{"k8s", "k8s", ""},
 		{"kubernetes.core.k8s", "k8s", "kubernetes.core"},
 		{"k8s", "k8s", "community.kubernetes"},
+		{"kubernetes.core.k8s", "kubeplay.core.k8s", ""},
+		{"kubernetes.core.k8s", "community.kubernetes.k8s", ""},
+		{"kubeplay.core.k8s", "k8s", ""},
+		{"group/kubeplay.core.k8s", "kubernetes.core.k8s", ""},
+		{"group/kubernetes.core.k8s", "community.kubernetes.k8s", ""},
+		{"group/kubernetes.core.k8s", "redhat.openshift.k8s", ""},
+		{"community.okd.k8s", "redhat.openshift.k8s", ""},
 	}
 	var text strings.Builder
 	text.WriteString("- hosts: localhost\n  gather_facts: false\n  tasks:")
@@ -46,7 +53,23 @@ func TestEveryNameRunsOnKubeplayWithItsDefaults(t *testing.T) {
     - k8s_info: {kind: ServiceAccount, name: default}
       module_defaults: {group/k8s: {namespace: "{{ ns }}"}}
       register: found
-      failed_when: found.resources | map(attribute='metadata.namespace') | list != [ns]`)
+      failed_when: found.resources | map(attribute='metadata.namespace') | list != [ns]
+    - name: Another name's defaults outweigh a group's, and the task outweighs both
+      module_defaults:
+        group/kubernetes.core.k8s: {namespace: "{{ ns }}", name: by-group}
+        kubeplay.core.k8s_info: {name: default, context: "{{ omit }}"}
+      block:
+        - kubernetes.core.k8s_info: {kind: ServiceAccount}
+          register: found
+          failed_when: found.resources | length != 1
+        - kubernetes.core.k8s_info: {kind: ServiceAccount, name: by-group}
+          register: found
+          failed_when: found.resources != []
+        - name: An inner scope replaces an outer one's entry, under any name
+          kubernetes.core.k8s_info: {kind: ServiceAccount}
+          module_defaults: {community.kubernetes.k8s_info: {}}
+          register: found
+          failed_when: found.resources != []`)
 
 	for _, ansible := range []string{testenv.Newest, testenv.Oldest} {
 		t.Run(ansible, func(t *testing.T) {

@@ -47,7 +47,7 @@ problem.`,
 			if command.Context().Err() != nil {
 				return errors.New("interrupted")
 			}
-			return printReport(command.OutOrStdout(), report, asJSON)
+			return printReport(command.OutOrStdout(), report, report.OK, asJSON)
 		},
 	}
 	command.Flags().String("kubeconfig", "", "the kubeconfig `FILE`, as in a task's option")
@@ -71,7 +71,7 @@ func taskArguments(command *cobra.Command) map[string]any {
 	return args
 }
 
-func printReport(output io.Writer, report doctor.Report, asJSON bool) (err error) {
+func printReport(output io.Writer, report interface{ Text() string }, ok, asJSON bool) (err error) {
 	if asJSON {
 		encoder := json.NewEncoder(output)
 		encoder.SetIndent("", "  ")
@@ -79,7 +79,7 @@ func printReport(output io.Writer, report doctor.Report, asJSON bool) (err error
 	} else {
 		_, err = io.WriteString(output, report.Text())
 	}
-	if err == nil && !report.OK {
+	if err == nil && !ok {
 		return errReported
 	}
 	return err

@@ -8,14 +8,32 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"kubeplay"
 )
 
-// errReported ends the program with a failure that its output has already described.
-var errReported = errors.New("reported")
+// exitError ends the program with a failure that its output has already described.
+type exitError struct {
+	code   int
+	signal syscall.Signal
+}
+
+func (e exitError) Error() string { return fmt.Sprint("exit status ", e.code) }
+
+// exit dies of the signal where a shell tells that from an exit status, and Go prints no stack for it.
+func (e exitError) exit() {
+	if e.signal == syscall.SIGINT || e.signal == syscall.SIGTERM || e.signal == syscall.SIGHUP {
+		signal.Reset(e.signal)
+		_ = syscall.Kill(os.Getpid(), e.signal)
+		time.Sleep(time.Second)
+	}
+	os.Exit(e.code)
+}
+
+var errReported = exitError{code: 1}
 
 func main() {
 	becomeHelm()
@@ -23,9 +41,10 @@ func main() {
 	// Only the first signal is ours, so that a second one ends the program whatever it is doing.
 	context.AfterFunc(ctx, stop)
 	if err := newRootCommand().ExecuteContext(ctx); err != nil {
-		if !errors.Is(err, errReported) {
-			fmt.Fprintln(os.Stderr, "kubeplay:", err)
+		if reported, is := errors.AsType[exitError](err); is {
+			reported.exit()
 		}
+		fmt.Fprintln(os.Stderr, "kubeplay:", err)
 		os.Exit(1)
 	}
 }
@@ -37,7 +56,8 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newInstallCommand(), newUninstallCommand(), newDoctorCommand(), newRunCommand(), newEngineCommand(), newTaskCommand(), newKustomizeCommand(), newRenderCommand(), newHelmCommand(), &cobra.Command{
+	root.AddCommand(newInstallCommand(), newUninstallCommand(), newCheckCommand(), newWithCommand(), newDoctorCommand(), newRunCommand())
+	root.AddCommand(newEngineCommand(), newTaskCommand(), newKustomizeCommand(), newRenderCommand(), newHelmCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version of the program and its collection",
 		Args:  cobra.NoArgs,

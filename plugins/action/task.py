@@ -2,33 +2,43 @@
 
 from typing import Any, Dict, Optional
 
-from ansible.errors import AnsibleActionFail
+from ansible.errors import AnsibleActionFail, AnsibleActionSkip
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..plugin_utils import engine
+from ..plugin_utils.defaults import with_defaults
 from ..plugin_utils.files import TaskFiles
+from ..plugin_utils.lent import run_foreign
+from ..plugin_utils.refusal import RefusalError
 from ..plugin_utils.remote import RemoteTask
 from ..plugin_utils.templates import render
 from ..plugin_utils.untrusted import untrusted
 
 TRACE_VERBOSITY = 3
+OWN_ACTION = "kubeplay.core.task"
 
 
 class ActionModule(ActionBase):
-    # Set by the action files that stand in for routing on an Ansible that lacks it.
-    module: Optional[str] = None
-
     def run(self, tmp: None = None, task_vars: Optional[Dict[str, Any]] = None) -> Any:
         self._supports_async = True  # Ansible 2.9 resets the class's value.
         try:
             super().run(tmp, task_vars)
-            return untrusted(self._perform(task_vars or {}))
+            result = self._perform(task_vars or {})
+        except RefusalError as error:
+            result = error.result
         except (engine.EngineError, AnsibleActionFail) as error:
-            return untrusted({"changed": False, "failed": True, "msg": error.message})
+            result = {"changed": False, "failed": True, "msg": error.message}
+        # From ansible-core 2.22, an action should raise this, and not return it.
+        if result.pop("skipped", False):
+            raise AnsibleActionSkip(result.pop("msg", ""), result={"failed": False, **result})
+        return untrusted(result)
 
     def _perform(self, task_vars: Dict[str, Any]) -> Dict[str, Any]:
-        request = self._request(task_vars)
+        module = self._module(task_vars)
+        if module is None:
+            return run_foreign(self, self._on_controller(), task_vars)
+        request = self._request(module, task_vars)
         if self._on_controller() and not self._connection.become and not self._task.async_val:
             return engine.run(request, self._loader.get_basedir(), self._variables(), self._show)
         result = RemoteTask(self, task_vars, self._variables()).run(request)
@@ -40,20 +50,28 @@ class ActionModule(ActionBase):
         if "trace" in line:
             Display().vvv("kubeplay: " + line["trace"], host=self._play_context.remote_addr)
         elif not self._mode("no_log"):
-            Display().display(line["progress"])
+            # Standard output belongs to the callback, which may be writing JSON.
+            Display().display(line["progress"], stderr=True)
 
     def _on_controller(self) -> bool:
         return bool(self._connection.transport.rpartition(".")[2] == "local")
 
-    def _request(self, task_vars: Dict[str, Any]) -> Dict[str, Any]:
+    def _request(self, module: str, task_vars: Dict[str, Any]) -> Dict[str, Any]:
         args = dict(self._task.args)
+        if args.get("template") and module not in ("k8s", "okd_k8s"):
+            raise RefusalError(
+                "'template' is only a supported parameter for the 'k8s' module.",
+                "Where the module takes a definition, render that with the template lookup.",
+            )
+        if args.get("local_path") and args.get("state") == "to_pod" and module != "k8s_cp":
+            raise RefusalError("'local_path' is only supported parameter for 'k8s_cp' module.", "Use k8s_cp.")
         search_path = self._task.get_search_path()
         files = TaskFiles(self._loader, search_path)
         # On another host every path is that host's, even if the controller has a file of that name.
         if self._on_controller():
             files.locate_in(args)
         request = {
-            "module": self._module_name(),
+            "module": module,
             "args": args,
             "check_mode": self._mode("check_mode"),
             "diff": self._mode("diff"),
@@ -69,14 +87,16 @@ class ActionModule(ActionBase):
         chosen = getattr(self._task, name, None)
         return bool(getattr(self._play_context, name, False) if chosen is None else chosen)
 
-    def _module_name(self) -> str:
-        """resolved_action tells the two modules named k8s apart, but is not always set for an ad-hoc task."""
-        name = str(self.module or getattr(self._task, "resolved_action", None) or self._task.action)
-        if name == "kubeplay.core.task":  # ansible-core 2.17 resolves a module to its action.
-            modules = self._shared_loader_obj.module_loader
-            found = modules.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
-            name = str(found.resolved_fqcn or self._task.action)
-        return "okd_k8s" if name in ("community.okd.k8s", "redhat.openshift.k8s") else name.rpartition(".")[2]
+    def _module(self, task_vars: Dict[str, Any]) -> Optional[str]:
+        """Return the task's module, and complete its defaults. It is None for a module of another collection."""
+        modules = self._shared_loader_obj.module_loader
+        found = modules.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
+        if found.action_plugin != OWN_ACTION:
+            return None
+        name = str(found.resolved_fqcn)
+        module = "okd_k8s" if name in ("community.okd.k8s", "redhat.openshift.k8s") else name.rpartition(".")[2]
+        self._task.args = with_defaults(self._task, self._templar, name, module, task_vars.get("omit"))
+        return module
 
     def _variables(self) -> Dict[str, str]:
         variables: Dict[Any, Any] = {}

@@ -25,9 +25,7 @@ class Placement:
     """One build of the program. Each user of a copy holds a shared lock on it, so that it is not cleared."""
 
     def __init__(self, digest: str, size: int) -> None:
-        here = os.uname()
-        # A home may be shared by hosts of several kinds.
-        self._family = f"kubeplay-{here.sysname}-{here.machine}-"
+        self._family = _family()
         self._name = self._family + digest
         self._digest = digest
         self._size = size
@@ -101,6 +99,22 @@ class Placement:
                     os.unlink(path)
                 elif name.startswith(self._family) and name != self._name:
                     _remove_unless_locked(path)
+
+
+def placed() -> Optional[str]:
+    """Return the path of whichever build an earlier task left here."""
+    for folder in _folders():
+        with contextlib.suppress(OSError, PlacementError):
+            for entry in os.scandir(_checked(folder)):
+                if entry.name.startswith(_family()):
+                    return entry.path
+    return None
+
+
+def _family() -> str:
+    """A home may be shared by hosts of several kinds."""
+    here = os.uname()
+    return f"kubeplay-{here.sysname}-{here.machine}-"
 
 
 def _remove_unless_locked(path: str) -> None:

@@ -11,6 +11,8 @@ COLLECTIONS = ("ansible.builtin", "community.kubernetes", "kubernetes.core")
 
 
 class OldAnsibleAction(ActionModule):
+    # Each action file sets this.
+    module = ""
     # Whether the file lies on the action plugin path, not in a collection.
     bare = False
 
@@ -22,9 +24,14 @@ class OldAnsibleAction(ActionModule):
                 "Run 'kubeplay install' again, with this Ansible on the PATH."
             )
             return {"changed": False, "failed": True, "msg": message}
+        return super().run(tmp, task_vars)
+
+    def _module(self, task_vars: Dict[str, Any]) -> Optional[str]:
+        if self._task.action.rpartition(".")[2] not in (self.module, self.module.replace("okd_", "")):
+            return None
         if self.bare and SERIES >= (2, 10):
             self._task.args = {**self._hidden_defaults(), **self._task.args}
-        return super().run(tmp, task_vars)
+        return self.module
 
     def _hidden_defaults(self) -> Dict[str, Any]:
         """A file on the plugin path keeps Ansible from following the bare name to the collection and its group."""

@@ -46,7 +46,7 @@ class RemoteTask:
     def run(self, request: Dict[str, Any]) -> Dict[str, Any]:
         """A host that lacks the program has done nothing, so the request can be sent again."""
         request = json.loads(engine.encode(request))
-        background = bool(self._action._task.async_val) and not self._action._connection.has_native_async
+        background = bool(self._action._task.async_val) and not self._has_native_async()
         if not background:
             result = self._send(request=request)
             if LACKS not in result:
@@ -56,6 +56,10 @@ class RemoteTask:
             result = self._send(background, request=request)
         result.pop(LACKS, None)
         return result
+
+    def _has_native_async(self) -> bool:
+        """Newer versions of ansible-core drop the attribute."""
+        return bool(getattr(self._action._connection, "has_native_async", False))
 
     def _provide(self) -> Dict[str, Any]:
         """Forks that share a host and a user take turns, so that only the first uploads."""

@@ -13,6 +13,7 @@ import (
 
 	"kubeplay/internal/base/shell"
 	"kubeplay/internal/setup/controller"
+	"kubeplay/internal/setup/install"
 )
 
 const core = "kubeplay.core"
@@ -20,7 +21,7 @@ const core = "kubeplay.core"
 var dropIns = []string{"kubernetes.core", "community.kubernetes", "community.okd", "redhat.openshift"}
 
 func examineAnsible(ctx context.Context, o Options) checklist {
-	list := newChecklist(append([]string{"ansible", core}, dropIns...)...)
+	list := newChecklist(slices.Concat([]string{"ansible", core}, dropIns, []string{"imports"})...)
 	check := list.get("ansible")
 	ansible, err := controller.Find(ctx)
 	check.pass(ansible.Program)
@@ -48,19 +49,22 @@ func examineAnsible(ctx context.Context, o Options) checklist {
 	if len(own) > 0 {
 		checkLayout(list.get(core), own[0], ansible.Version)
 	}
+	used := map[string]collection{}
 	for _, name := range dropIns {
 		copies := findCopies(paths, name)
 		checkDropIn(list.get(name), copies, own)
 		if len(copies) > 0 && copies[0].dropIn {
+			used[name] = copies[0]
 			checkLayout(list.get(name), copies[0], ansible.Version)
 		}
 	}
+	checkImporters(list.get("imports"), paths, used)
 	return list
 }
 
 // checkLayout finds a copy that was written for an Ansible on the other side of 2.13, before which each module needs an action file.
 func checkLayout(check *Check, used collection, ansible controller.Version) {
-	old := exists(filepath.Join(used.folder, "plugins", "action", "k8s.py"))
+	old := install.IsLegacy(used.folder)
 	if old == ansible.Before(2, 13) {
 		return
 	}
@@ -110,6 +114,14 @@ func checkCore(check *Check, copies []collection, version string) {
 	}
 }
 
+// holdsDropIn shows that a path once had every drop-in, since an install writes them together.
+func holdsDropIn(path string) bool {
+	return slices.ContainsFunc(dropIns, func(name string) bool {
+		copies := findCopies([]string{path}, name)
+		return len(copies) > 0 && copies[0].dropIn
+	})
+}
+
 func checkDropIn(check *Check, copies, own []collection) {
 	if len(copies) == 0 {
 		check.pass("")
@@ -122,6 +134,9 @@ func checkDropIn(check *Check, copies, own []collection) {
 	switch {
 	case !used.dropIn && slices.ContainsFunc(copies, func(c collection) bool { return c.dropIn }):
 		check.fail(bypassed, "Run "+installCommand(used.path, true)+", which moves this copy aside.")
+	case !used.dropIn && holdsDropIn(used.path):
+		check.fail("The original is back in the drop-in's place, as after `ansible-galaxy collection install --force`. "+bypassed,
+			"Run "+installCommand(used.path, true)+", which moves this copy aside.")
 	case !used.dropIn && len(own) > 0:
 		// A folder that holds kubeplay.core is the user's to write to. It must come no later than the copy in use.
 		first := slices.MinFunc([]collection{used, own[0]}, func(a, b collection) int { return a.rank - b.rank })

@@ -47,7 +47,7 @@ func TestTheCopyThatAnsibleTakesDecidesWhetherTheDropInIsUsed(t *testing.T) {
 }
 
 func TestAnInstallForAnotherAnsibleIsAProblem(t *testing.T) {
-	old := findCopies([]string{collectionsPath(t, map[string]string{"kubeplay/core/plugins/action/k8s.py": ""})}, core)[0]
+	old := findCopies([]string{collectionsPath(t, map[string]string{"kubeplay/core/meta/runtime.yml": `requires_ansible: ">=2.9.0,<2.13.0"`})}, core)[0]
 	for version, want := range map[controller.Version]Status{"2.9.13": OK, "2.16.3": Problem} {
 		check := Check{Status: OK}
 		if checkLayout(&check, old, version); check.Status != want {

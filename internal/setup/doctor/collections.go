@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"kubeplay/internal/setup/install"
 )
-
-const maxMetadata = 1 << 20
 
 // collection is one copy of a collection.
 type collection struct {
@@ -44,30 +42,14 @@ func findCopies(paths []string, name string) []collection {
 			continue
 		}
 		// A manifest beside install's marker means that another collection was unpacked over it.
-		manifest, marker := statedVersion(folder, "MANIFEST.json"), statedVersion(folder, ".kubeplay-install.json")
+		manifest, marker := install.StatedVersion(folder, "MANIFEST.json"), install.StatedVersion(folder, ".kubeplay-install.json")
 		copies = append(copies, collection{
 			path: path, folder: folder, rank: rank, info: info,
-			version: cmp.Or(manifest, marker, statedVersion(folder, "galaxy.yml")),
+			version: cmp.Or(manifest, marker, install.StatedVersion(folder, "galaxy.yml")),
 			dropIn:  name != core && marker != "" && manifest == "",
 		})
 	}
 	return copies
-}
-
-// statedVersion returns "" for a file that is missing or damaged.
-func statedVersion(folder, file string) string {
-	path := filepath.Join(folder, file)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxMetadata {
-		return ""
-	}
-	var stated struct {
-		Version string
-		Info    struct{ Version string } `yaml:"collection_info"`
-	}
-	if text, err := os.ReadFile(path); err != nil || yaml.Unmarshal(text, &stated) != nil {
-		return ""
-	}
-	return cmp.Or(stated.Info.Version, stated.Version)
 }
 
 func exists(path string) bool {

@@ -15,10 +15,10 @@ import (
 const bareNameMark = "# Written by `kubeplay install --drop-in` for "
 
 // pluginPaths gives the folders that Ansible searches for a bare name, which no collection can supply, by type.
-func pluginPaths(ansible controller.Ansible) map[string][]string {
-	return map[string][]string{
-		"action": ansible.ActionPlugins, "connection": ansible.ConnectionPlugins, "filter": ansible.FilterPlugins,
-		"inventory": ansible.InventoryPlugins, "lookup": ansible.LookupPlugins,
+func pluginPaths(ansible *controller.Ansible) map[string]*[]string {
+	return map[string]*[]string{
+		"action": &ansible.ActionPlugins, "connection": &ansible.ConnectionPlugins, "filter": &ansible.FilterPlugins,
+		"inventory": &ansible.InventoryPlugins, "lookup": &ansible.LookupPlugins,
 	}
 }
 
@@ -42,7 +42,7 @@ func (t tree) installBareNames(o Options) error {
 	}
 	var wanted []string
 	for _, s := range shims {
-		folders := pluginPaths(o.Ansible)[s.Type]
+		folders := *pluginPaths(&o.Ansible)[s.Type]
 		if len(folders) == 0 {
 			continue
 		}
@@ -74,8 +74,8 @@ func (t tree) installBareName(s shim, path string, text []byte) {
 }
 
 func (t tree) removeBareNames(ansible controller.Ansible, except []string) error {
-	for _, folders := range pluginPaths(ansible) {
-		for _, folder := range folders {
+	for _, folders := range pluginPaths(&ansible) {
+		for _, folder := range *folders {
 			for _, path := range filesIn(folder, "*.py") {
 				if slices.Contains(except, path) || !startsWith(path, t.bareNameHeading()) {
 					continue

@@ -19,11 +19,21 @@ func stageCore(folder string, o Options) error {
 			return err
 		}
 	}
-	program := filepath.Join(folder, "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
-	if err := copyProgram(o.Program, program); err != nil {
+	program, place := programIn(folder), copyProgram
+	if o.LinkProgram {
+		place = os.Symlink
+	}
+	if err := os.MkdirAll(filepath.Dir(program), folderMode); err != nil {
+		return err
+	}
+	if err := place(o.Program, program); err != nil {
 		return err
 	}
 	return writeMarker(folder, o.Version)
+}
+
+func programIn(folder string) string {
+	return filepath.Join(folder, "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
 }
 
 func copyProgram(from, to string) error {
@@ -32,9 +42,6 @@ func copyProgram(from, to string) error {
 		return err
 	}
 	defer func() { _ = source.Close() }()
-	if err := os.MkdirAll(filepath.Dir(to), folderMode); err != nil {
-		return err
-	}
 	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, folderMode)
 	if err != nil {
 		return err

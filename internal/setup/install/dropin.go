@@ -3,11 +3,8 @@ package install
 import (
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // okdNames are one collection: the second is its supported build.
@@ -23,22 +20,9 @@ var (
 	pluginTypes = []string{"connection", "filter", "inventory", "lookup"}
 )
 
-// routing is a collection's meta/runtime.yml.
-type routing struct {
-	RequiresAnsible string                      `yaml:"requires_ansible"`
-	ActionGroups    map[string][]any            `yaml:"action_groups"`
-	Plugins         map[string]map[string]route `yaml:"plugin_routing,omitempty"`
-}
-
-type route struct {
-	Redirect string `yaml:"redirect"`
-}
-
-// stageDropIn writes no MANIFEST.json: with a version there, ansible-galaxy would overwrite
-// the folder for any requirement that pins another.
 func (t tree) stageDropIn(name string, current owner, o Options) error {
 	folder := t.staged(name)
-	redirects, err := dropInRouting(o.Collection, name)
+	routes, err := dropInRouting(o.Collection, name)
 	if err != nil {
 		return err
 	}
@@ -46,38 +30,33 @@ func (t tree) stageDropIn(name string, current owner, o Options) error {
 	if err != nil {
 		return err
 	}
-	if err := hidden.linkInto(folder, redirects); err != nil {
+	if err := hidden.linkInto(folder, routes); err != nil {
 		return err
 	}
 	if lacksActionRouting(o.Ansible.Version) {
-		err = stageLegacyDropIn(folder, name, redirects, o)
+		routes.RequiresAnsible = legacyRequirement
+		err = stageLegacyDropIn(folder, name, routes, o)
 	} else {
-		err = redirects.write(folder)
+		err = t.stageModules(name, routes, o)
 	}
 	if err != nil {
+		return err
+	}
+	// Other collections import the lookups, which a redirect does not serve.
+	if err := stageShims(folder, name, "lookup", routes.Plugins["lookup"]); err != nil {
+		return err
+	}
+	routes.addRemoved(name)
+	if err := routes.write(folder); err != nil {
+		return err
+	}
+	if err := writeGalaxyFile(folder, name, hidden); err != nil {
 		return err
 	}
 	return writeMarker(folder, o.Version)
 }
 
-func readRouting(collection fs.FS) (routing, error) {
-	var r routing
-	text, err := fs.ReadFile(collection, "meta/runtime.yml")
-	if err == nil {
-		err = yaml.Unmarshal(text, &r)
-	}
-	return r, err
-}
-
-func (r routing) write(folder string) error {
-	text, err := yaml.Marshal(r)
-	if err != nil {
-		return err
-	}
-	const heading = "# Written by `kubeplay install`. `kubeplay uninstall` removes it.\n"
-	return writeFile(filepath.Join(folder, "meta", "runtime.yml"), append([]byte(heading), text...))
-}
-
+// dropInRouting redirects each name that a drop-in offers to the plugin of kubeplay.core.
 func dropInRouting(collection fs.FS, name string) (routing, error) {
 	own, err := readRouting(collection)
 	if err != nil {
@@ -88,9 +67,8 @@ func dropInRouting(collection fs.FS, name string) (routing, error) {
 		ActionGroups:    map[string][]any{},
 		Plugins:         map[string]map[string]route{},
 	}
-	for group := range own.ActionGroups {
-		extension := map[string][]string{"extend_group": {core + "." + group}}
-		redirects.ActionGroups[group] = []any{map[string]any{"metadata": extension}}
+	for group, members := range own.ActionGroups {
+		redirects.ActionGroups[group] = groupMembers(name, members)
 	}
 	for module := range own.Plugins["modules"] {
 		redirects.add(name, "modules", module)
@@ -107,17 +85,44 @@ func dropInRouting(collection fs.FS, name string) (routing, error) {
 	return redirects, nil
 }
 
-func (r routing) add(collection, pluginType, plugin string) {
-	if name, offered := dropInName(collection, plugin); offered {
-		r.set(pluginType, name, route{Redirect: core + "." + plugin})
+// groupMembers names each module of a group in this collection, or else in one that has it.
+func groupMembers(collection string, modules []any) []any {
+	names := []any{}
+	for _, member := range modules {
+		module, _ := member.(string)
+		if name, offered := dropInName(collection, module); offered {
+			names = append(names, name)
+		} else if slices.Contains(okdNames, collection) {
+			names = append(names, dropIns[0]+"."+name)
+		} else {
+			names = append(names, okdNames[0]+"."+name)
+		}
 	}
+	return names
 }
 
-func (r routing) set(pluginType, name string, to route) {
-	if r.Plugins[pluginType] == nil {
-		r.Plugins[pluginType] = map[string]route{}
+// Replaces says whether a drop-in takes this collection's name.
+func Replaces(collection string) bool { return slices.Contains(dropIns, collection) }
+
+// ModuleNames gives our module for each full name that a playbook may use.
+func ModuleNames(collection fs.FS) (map[string]string, error) {
+	own, err := readRouting(collection)
+	names := map[string]string{}
+	for module := range own.Plugins["modules"] {
+		names[core+"."+module] = module
+		for _, dropIn := range dropIns {
+			if name, offered := dropInName(dropIn, module); offered {
+				names[dropIn+"."+name] = module
+			}
+		}
 	}
-	r.Plugins[pluginType][name] = to
+	return names, err
+}
+
+// Groups lists the members of each of our action groups.
+func Groups(collection fs.FS) (map[string][]any, error) {
+	own, err := readRouting(collection)
+	return own.ActionGroups, err
 }
 
 // dropInName gives the name of one of our plugins in a drop-in collection, if it belongs there.

@@ -17,18 +17,18 @@ func TestEachPluginIsRedirectedFromItsOwnCollection(t *testing.T) {
 		"plugins/action/task.py":        {},
 	}
 	kubernetes := map[string]map[string]route{
-		"modules":    {"k8s": {"kubeplay.core.k8s"}, "k8s_auth": {"kubeplay.core.k8s_auth"}},
-		"connection": {"kubectl": {"kubeplay.core.kubectl"}},
-		"lookup":     {"k8s": {"kubeplay.core.k8s"}},
+		"modules":    {"k8s": {Redirect: "kubeplay.core.k8s"}, "k8s_auth": {Redirect: "kubeplay.core.k8s_auth"}},
+		"connection": {"kubectl": {Redirect: "kubeplay.core.kubectl"}},
+		"lookup":     {"k8s": {Redirect: "kubeplay.core.k8s"}},
 	}
 	for name, want := range map[string]map[string]map[string]route{
 		"kubernetes.core":      kubernetes,
 		"community.kubernetes": kubernetes,
 		"community.okd": {
 			"modules": {
-				"k8s": {"kubeplay.core.okd_k8s"}, "k8s_auth": {"kubeplay.core.k8s_auth"}, "openshift_route": {"kubeplay.core.openshift_route"},
+				"k8s": {Redirect: "kubeplay.core.okd_k8s"}, "k8s_auth": {Redirect: "kubeplay.core.k8s_auth"}, "openshift_route": {Redirect: "kubeplay.core.openshift_route"},
 			},
-			"connection": {"oc": {"kubeplay.core.oc"}},
+			"connection": {"oc": {Redirect: "kubeplay.core.oc"}},
 		},
 	} {
 		got, err := dropInRouting(collection, name)

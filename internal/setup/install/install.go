@@ -24,7 +24,9 @@ type Options struct {
 	Collection fs.FS
 	// Program is the executable to copy into the collection.
 	Program string
-	Version string
+	// LinkProgram links to the program instead, for an install that does not outlast it.
+	LinkProgram bool
+	Version     string
 	// DropIn adds the collections that redirect the incumbent's names.
 	DropIn bool
 	// Ansible is the one to install for. With no version, it is taken to be a recent one.

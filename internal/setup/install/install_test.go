@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -34,14 +33,10 @@ func fixture(t *testing.T) (Options, tree) {
 	t.Helper()
 	o := Options{
 		Path: filepath.Join(t.TempDir(), "my collections"), Program: filepath.Join(t.TempDir(), "program"), Version: "1.0.0", DropIn: true,
-		Collection: fstest.MapFS{"meta/runtime.yml": {Data: []byte("plugin_routing: {modules: {k8s: {}}}")}},
+		Collection: fstest.MapFS{"meta/runtime.yml": {Data: []byte("plugin_routing: {modules: {k8s: {}}}")}, "plugins/modules/k8s.py": {}},
 	}
 	write(t, o.Program, "first")
 	return o, tree{root: o.Path, out: io.Discard}
-}
-
-func programIn(at tree) string {
-	return filepath.Join(at.installed(core), "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
 }
 
 // contents maps each file and link under root to its text or target.
@@ -96,8 +91,8 @@ func TestUninstallRestoresWhateverWasInTheWay(t *testing.T) {
 
 			must(t, Install(t.Context(), o, io.Discard))
 			installed := contents(t, o.Path)
-			if !strings.Contains(installed["ansible_collections/kubernetes/core/meta/runtime.yml"], "kubeplay.core.k8s") {
-				t.Fatalf("no redirect among %v", installed)
+			if !strings.Contains(installed["ansible_collections/kubernetes/core/meta/runtime.yml"], "kubeplay.core.task") {
+				t.Fatalf("no route among %v", installed)
 			}
 			must(t, Install(t.Context(), o, io.Discard))
 			wantContents(t, o.Path, installed)
@@ -168,7 +163,7 @@ func TestWithoutDropInTheIncumbentStays(t *testing.T) {
 	o.Path += "/ansible_collections/"
 	must(t, Install(t.Context(), o, io.Discard))
 	wantContents(t, at.installed(incumbent), map[string]string{"MANIFEST.json": "theirs"})
-	if info, err := os.Stat(programIn(at)); err != nil || info.Mode()&0o100 == 0 {
+	if info, err := os.Stat(programIn(at.installed(core))); err != nil || info.Mode()&0o100 == 0 {
 		t.Errorf("the program is not executable: %v, %v", info, err)
 	}
 }
@@ -176,12 +171,12 @@ func TestWithoutDropInTheIncumbentStays(t *testing.T) {
 func TestAnUpgradeRefreshesRedirectsAndSparesTheRunningProgram(t *testing.T) {
 	o, at := fixture(t)
 	must(t, Install(t.Context(), o, io.Discard))
-	running, err := os.Open(programIn(at))
+	running, err := os.Open(programIn(at.installed(core)))
 	must(t, err)
 
 	write(t, o.Program, "second")
 	o.DropIn = false
-	o.Collection = fstest.MapFS{"meta/runtime.yml": {Data: []byte("plugin_routing: {modules: {helm: {}}}")}}
+	o.Collection = fstest.MapFS{"meta/runtime.yml": {Data: []byte("plugin_routing: {modules: {helm: {}}}")}, "plugins/modules/helm.py": {}}
 	must(t, Install(t.Context(), o, io.Discard))
 
 	old, err := io.ReadAll(running)
@@ -190,8 +185,8 @@ func TestAnUpgradeRefreshesRedirectsAndSparesTheRunningProgram(t *testing.T) {
 	if string(old) != "first" {
 		t.Errorf("the running program became %q", old)
 	}
-	wantContents(t, filepath.Dir(programIn(at)), map[string]string{filepath.Base(programIn(at)): "second"})
-	if redirects := contents(t, at.installed(incumbent))["meta/runtime.yml"]; !strings.Contains(redirects, "kubeplay.core.helm") {
+	wantContents(t, filepath.Dir(programIn(at.installed(core))), map[string]string{filepath.Base(programIn(at.installed(core))): "second"})
+	if redirects := contents(t, at.installed(incumbent))["meta/runtime.yml"]; !strings.Contains(redirects, " helm:") {
 		t.Errorf("stale redirects:\n%s", redirects)
 	}
 }
@@ -216,4 +211,33 @@ func TestSimultaneousInstallsTakeTurns(t *testing.T) {
 	release()
 	must(t, Uninstall(t.Context(), o, io.Discard))
 	wantContents(t, o.Path, before)
+}
+
+// These are the files of an install whose drop-ins only redirect, with the first format of the marker.
+func TestAnInstallOfRedirectsIsUpgradedAndUninstalled(t *testing.T) {
+	for _, upgrades := range []bool{true, false} {
+		o, at := fixture(t)
+		o.DropIn = false
+		for _, name := range []string{core, incumbent, "community.kubernetes", "community.okd"} {
+			write(t, at.installed(name)+"/"+markerFile, `{"format":1,"version":"0.1.0"}`)
+			write(t, at.installed(name)+"/meta/runtime.yml", "plugin_routing: {modules: {k8s: {redirect: kubeplay.core.k8s}}}")
+		}
+		const manifest = `{"collection_info": {"version": "5.4.0"}}`
+		write(t, at.aside(incumbent, 1)+"/MANIFEST.json", manifest)
+		write(t, at.aside(incumbent, 1)+"/plugins/module_utils/common.py", "theirs")
+		if upgrades {
+			must(t, Install(t.Context(), o, io.Discard))
+			if version := StatedVersion(at.installed(incumbent), "galaxy.yml"); version != "5.4.0" {
+				t.Errorf("ansible-galaxy is told %q, not the hidden copy's version", version)
+			}
+			if !(Import{Folder: "module_utils"}).WorksIn(at.installed(incumbent)) {
+				t.Error("the hidden copy's Python is not linked")
+			}
+		}
+		must(t, Uninstall(t.Context(), o, io.Discard))
+		wantContents(t, o.Path, map[string]string{
+			"ansible_collections/kubernetes/core/MANIFEST.json":                  manifest,
+			"ansible_collections/kubernetes/core/plugins/module_utils/common.py": "theirs",
+		})
+	}
 }

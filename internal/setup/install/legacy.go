@@ -2,6 +2,7 @@ package install
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -30,45 +31,23 @@ func stageLegacyCore(folder string, o Options) error {
 	return routing{RequiresAnsible: legacyRequirement, ActionGroups: own.ActionGroups}.write(folder)
 }
 
-// stageLegacyDropIn backs redirects with files, and spells out the groups, which an old Ansible cannot extend.
+// stageLegacyDropIn backs redirects with files.
 func stageLegacyDropIn(folder, collection string, redirects routing, o Options) error {
-	own, err := readRouting(o.Collection)
-	if err != nil {
+	if err := stageShims(folder, collection, "action", redirects.Plugins["modules"]); err != nil || !lacksRouting(o.Ansible.Version) {
 		return err
 	}
-	for pluginType, routes := range redirects.Plugins {
-		if pluginType == "modules" {
-			pluginType = "action"
-		} else if !lacksRouting(o.Ansible.Version) || !slices.Contains(pluginTypes, pluginType) {
-			continue
-		}
-		for name, to := range routes {
-			if err := stageShim(folder, collection, pluginType, name, strings.TrimPrefix(to.Redirect, core+".")); err != nil {
-				return err
-			}
+	for _, pluginType := range pluginTypes {
+		if err := stageShims(folder, collection, pluginType, redirects.Plugins[pluginType]); err != nil {
+			return err
 		}
 	}
-	redirects.RequiresAnsible = legacyRequirement
-	for group, members := range own.ActionGroups {
-		redirects.ActionGroups[group] = legacyMembers(collection, members)
-	}
-	return redirects.write(folder)
+	return nil
 }
 
-// legacyMembers names each module of a group in this collection, or else in one that has it.
-func legacyMembers(collection string, modules []any) []any {
-	names := []any{}
-	for _, member := range modules {
-		module, _ := member.(string)
-		if name, offered := dropInName(collection, module); offered {
-			names = append(names, name)
-		} else if slices.Contains(okdNames, collection) {
-			names = append(names, dropIns[0]+"."+name)
-		} else {
-			names = append(names, okdNames[0]+"."+name)
-		}
-	}
-	return names
+// IsLegacy says whether a collection's folder was written for an Ansible older than 2.13.
+func IsLegacy(folder string) bool {
+	routes, err := readRouting(os.DirFS(folder))
+	return err == nil && routes.RequiresAnsible == legacyRequirement
 }
 
 // bareShims lists the bare names that this Ansible would not send to the drop-in by itself.

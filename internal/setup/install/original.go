@@ -68,7 +68,7 @@ func (l original) linkInto(folder string, redirects routing) error {
 	for _, part := range importedFolders {
 		for name, to := range theirs.Plugins[part] {
 			if to.Redirect != "" {
-				redirects.set(part, name, to)
+				redirects.set(part, name, route{Redirect: to.Redirect})
 			}
 		}
 		if !isFolder(filepath.Join(l.now, "plugins", part)) {

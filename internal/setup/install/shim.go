@@ -15,7 +15,7 @@ var shimFiles embed.FS
 
 // shim is a small Python file that gives one of our plugins another name, where Ansible has no routing for that.
 type shim struct {
-	Type   string // action, or one of pluginTypes
+	Type   string // one of pluginTypes; action, for an old Ansible; or lent, the action for other collections
 	Name   string // as a playbook spells it
 	Target string // the module or plugin of kubeplay.core
 	Bare   bool   // it lies on a plugin path, not in a collection
@@ -24,8 +24,11 @@ type shim struct {
 // Import is the statement that binds what the shim stands for to `plugin`.
 func (s shim) Import() string {
 	folder, file := s.Type, s.Target
-	if s.Type == "action" {
+	switch s.Type {
+	case "action":
 		folder, file = "plugin_utils", "old_ansible"
+	case "lent":
+		folder, file = "action", "task"
 	}
 	return "from ansible_collections." + core + ".plugins." + folder + " import " + file + " as plugin"
 }
@@ -54,7 +57,19 @@ func stageShim(folder, collection, pluginType, name, target string) error {
 	if err != nil {
 		return err
 	}
+	if pluginType == "lent" {
+		pluginType = "action"
+	}
 	return writeFile(filepath.Join(folder, "plugins", pluginType, name+".py"), text)
+}
+
+func stageShims(folder, collection, pluginType string, redirects map[string]route) error {
+	for name, to := range redirects {
+		if err := stageShim(folder, collection, pluginType, name, to.target()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func writeFile(path string, text []byte) error {

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"kubeplay"
+	"kubeplay/internal/setup/check"
+)
+
+func newCheckCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "check PATH...",
+		Short: "Show which tasks would behave differently on kubeplay",
+		Long: `Read playbooks and roles, and show each task that would behave differently than
+with kubernetes.core, and how to keep the old result. A PATH is a file, or a
+folder that is searched whole. No cluster is asked, and nothing is changed.
+
+The exit status is 1 if a task would fail.`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error {
+			report, err := check.Run(command.Context(), kubeplay.Collection, paths)
+			if err != nil {
+				return err
+			}
+			return printReport(command.OutOrStdout(), report, report.OK, asJSON)
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
+	return command
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"kubeplay"
+	"kubeplay/internal/setup/install"
+)
+
+func newWithCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "with -- COMMAND...",
+		Short: "Run one command with the drop-in, and install nothing",
+		Long: `Run one command with the drop-in first on Ansible's collections path. The
+drop-in lies in a temporary folder, which is removed when the command ends.
+The command gets this program's signals, and its exit status is passed on.`,
+		Example: "  kubeplay with -- ansible-playbook site.yml --check --diff",
+		RunE:    runWith,
+	}
+	command.Flags().SetInterspersed(false)
+	command.Flags().String(versionFlag, "", versionUsage)
+	return command
+}
+
+func runWith(command *cobra.Command, words []string) (err error) {
+	if len(words) == 0 {
+		return errors.New("name a command, as in `kubeplay with -- ansible-playbook site.yml`")
+	}
+	for _, folder := range playbookFolders(words[1:]) {
+		if err := install.CheckUnshadowed(folder); err != nil {
+			return err
+		}
+	}
+	options := install.Options{Collection: kubeplay.Collection, Version: kubeplay.Version}
+	named, err := namedVersion(command)
+	if err != nil {
+		return err
+	}
+	if options.Ansible, err = meantAnsible(command, named); err != nil {
+		return err
+	}
+	if options.Program, err = os.Executable(); err != nil {
+		return fmt.Errorf("cannot find this program's own file: %w", err)
+	}
+	if options.Path, err = os.MkdirTemp("", "kubeplay-with-"); err != nil {
+		return fmt.Errorf("cannot make a temporary folder: %w; name another place in TMPDIR", err)
+	}
+	defer func() { _ = os.RemoveAll(options.Path) }()
+	variables, err := install.Temporary(command.Context(), options)
+	if err != nil {
+		return err
+	}
+	if command.Context().Err() != nil {
+		return errors.New("interrupted")
+	}
+	child := exec.Command(words[0], words[1:]...) //nolint:noctx // Signals are passed on, and the command decides when it ends.
+	child.Env, child.Stdin, child.Stdout, child.Stderr = append(os.Environ(), variables...), os.Stdin, os.Stdout, os.Stderr
+	return supervise(child)
+}
+
+// playbookFolders gives the folders of the playbooks among a command's arguments, or else the working folder.
+func playbookFolders(arguments []string) (folders []string) {
+	for i, argument := range arguments {
+		if folder, joined := strings.CutPrefix(argument, "--playbook-dir="); joined || i > 0 && arguments[i-1] == "--playbook-dir" {
+			folders = append(folders, folder)
+		} else if _, err := os.Stat(argument); err == nil && slices.Contains([]string{".yml", ".yaml"}, filepath.Ext(argument)) {
+			folders = append(folders, filepath.Dir(argument))
+		}
+	}
+	if folders == nil {
+		return []string{"."}
+	}
+	return folders
+}
+
+// supervise runs a command to its end, and returns an exitError unless it succeeded.
+func supervise(child *exec.Cmd) error {
+	signals := make(chan os.Signal, 8)
+	for _, number := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2} {
+		// What nohup has ignored must stay so for the command.
+		if !signal.Ignored(number) {
+			signal.Notify(signals, number)
+		}
+	}
+	if err := child.Start(); err != nil {
+		fmt.Fprintln(os.Stderr, "kubeplay:", err)
+		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+			return exitError{code: 127}
+		}
+		return exitError{code: 126}
+	}
+	go func() {
+		for number := range signals {
+			// A terminal sends these two to the command as well.
+			if number != syscall.SIGINT && number != syscall.SIGQUIT || !inForeground() {
+				_ = child.Process.Signal(number)
+			}
+		}
+	}()
+	err := child.Wait()
+	if _, failed := errors.AsType[*exec.ExitError](err); !failed {
+		return err
+	}
+	if status, _ := child.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		return exitError{code: 128 + int(status.Signal()), signal: status.Signal()}
+	}
+	return exitError{code: child.ProcessState.ExitCode()}
+}
+
+func inForeground() bool {
+	terminal, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
+	}
+	defer func() { _ = terminal.Close() }()
+	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && group == syscall.Getpgrp()
+}

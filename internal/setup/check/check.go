@@ -1,0 +1,182 @@
+// Package check reads playbooks and roles, and finds the tasks that would behave differently than with kubernetes.core.
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/file"
+	"kubeplay/internal/setup/install"
+)
+
+// checker is one run over some paths.
+type checker struct {
+	catalog
+	// lists holds each file's plays or tasks, and nil for a file that holds neither.
+	lists  map[string][]*yaml.Node
+	metas  map[string]fields
+	walked map[visit]bool
+	// reached has the files that a playbook led to.
+	reached map[string]bool
+	// ownModules are those in a library folder, which a short name means before ours.
+	ownModules map[string]bool
+
+	findings map[Finding]bool
+	// unjudged has every task of ours, and is true for those that Jinja hides.
+	unjudged map[*yaml.Node]bool
+}
+
+// Run checks files and folders against the modules of a collection.
+func Run(ctx context.Context, collection fs.FS, paths []string) (Report, error) {
+	known, err := readCatalog(collection)
+	if err != nil {
+		return Report{}, err
+	}
+	c := &checker{
+		catalog: known, lists: map[string][]*yaml.Node{}, metas: map[string]fields{}, walked: map[visit]bool{}, reached: map[string]bool{},
+		ownModules: map[string]bool{}, findings: map[Finding]bool{}, unjudged: map[*yaml.Node]bool{},
+	}
+	var files []string
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil {
+			return Report{}, fmt.Errorf("%w; name a playbook, a role or a folder that holds some", err)
+		} else if info.IsDir() || filepath.Ext(path) == ".py" {
+			files = append(files, c.search(filepath.Clean(path))...)
+		} else if c.lists[filepath.Clean(path)], err = readList(path); err != nil {
+			return Report{}, fmt.Errorf("%s: %w", path, err)
+		} else {
+			files = append(files, filepath.Clean(path))
+		}
+	}
+	// Playbooks go first, since their keywords reach the tasks that they include.
+	for _, playbooks := range []bool{true, false} {
+		for _, path := range files {
+			if err := ctx.Err(); err != nil {
+				return Report{}, err
+			}
+			if !c.reached[path] && (!playbooks || slices.ContainsFunc(c.list(path), isPlay)) {
+				c.walkFile(path, scope{playbookFolder: filepath.Dir(path)})
+			}
+		}
+	}
+	return c.report(), nil
+}
+
+func (c *checker) report() Report {
+	report := Report{OK: true, Tasks: len(c.unjudged), Findings: slices.AppendSeq([]Finding{}, maps.Keys(c.findings))}
+	slices.SortFunc(report.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	report.OK = !slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Level == Fails })
+	for _, hidden := range c.unjudged {
+		if hidden {
+			report.Unjudged++
+		}
+	}
+	return report
+}
+
+// search checks the Python under a folder, and lists the YAML.
+func (c *checker) search(root string) (files []string) {
+	// The trailing separator lets the root itself be a link.
+	if filepath.Ext(root) != ".py" {
+		root += string(filepath.Separator)
+	}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch extension := filepath.Ext(path); {
+		case err != nil:
+			c.noteUnread(path, err)
+		case entry.IsDir() && path != root && holdsNoTasks(path):
+			return fs.SkipDir
+		case entry.IsDir():
+		case extension == ".py":
+			c.checkPython(path)
+		case extension == ".yml" || extension == ".yaml":
+			files = append(files, path)
+		}
+		return nil
+	})
+	return files
+}
+
+// holdsNoTasks also leaves out the collections that kubeplay replaces, and Python's environments.
+func holdsNoTasks(folder string) bool {
+	name, parent := filepath.Base(folder), filepath.Dir(folder)
+	collection := filepath.Base(parent) + "." + name
+	return strings.HasPrefix(name, ".") || slices.Contains([]string{"group_vars", "host_vars", "node_modules", "site-packages", "kubeplay-moved-aside"}, name) ||
+		filepath.Base(filepath.Dir(parent)) == "ansible_collections" && (install.Replaces(collection) || collection == core)
+}
+
+func (c *checker) checkPython(path string) {
+	if filepath.Base(filepath.Dir(path)) == "library" {
+		c.ownModules[strings.TrimSuffix(filepath.Base(path), ".py")] = true
+	}
+	source, err := file.Read(path)
+	if err != nil {
+		c.noteUnread(path, err)
+	}
+	for _, statement := range install.Imports(source) {
+		finding := Finding{
+			File: path, Line: statement.Line, Level: Fails, Rule: importsRow,
+			Message: fmt.Sprintf("The drop-in lacks %s.", statement), Remedy: "Install kubeplay without --drop-in where this plugin is needed.",
+		}
+		if statement.IsLinked() {
+			finding.Level, finding.Message = Differs, fmt.Sprintf("This imports %s, which the drop-in only links to.", statement)
+			finding.Remedy = fmt.Sprintf("Install %s before the drop-in, and keep its Python packages.", statement.Collection)
+		}
+		if !statement.IsOwn() {
+			c.findings[finding] = true
+		}
+	}
+}
+
+func (c *checker) noteUnread(path string, err error) {
+	c.findings[Finding{File: path, Line: 1, Level: Unread, Message: err.Error() + ".", Remedy: "If Ansible runs it, mend it and check again."}] = true
+}
+
+// list reads a file once. Manifests that are templates are often no YAML, so only a file that names a module is missed.
+func (c *checker) list(path string) []*yaml.Node {
+	items, read := c.lists[path]
+	if !read {
+		var err error
+		if items, err = readList(path); err != nil {
+			if text, unread := file.Read(path); unread != nil || namesModule.Match(text) {
+				c.noteUnread(path, err)
+			}
+		}
+		c.lists[path] = items
+	}
+	return items
+}
+
+var (
+	namesModule = regexp.MustCompile(`(?m)^[ \t-]*(\w+\.\w+\.)?(k8s|helm)(_\w+)?:`)
+	// startsAsList spares the parsing of manifests and variables, which are most of a repository's YAML.
+	startsAsList = regexp.MustCompile(`\A(\s*(#|%|---).*\n)*\s*(-\s|\[)`)
+)
+
+func readList(path string) ([]*yaml.Node, error) {
+	data, err := file.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	if data = decode.WithoutBOM(data); !startsAsList.Match(data) {
+		return nil, nil
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(data, &document); err != nil || len(document.Content) == 0 {
+		return nil, err
+	}
+	return itemsOf(document.Content[0]), nil
+}

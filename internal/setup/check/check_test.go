@@ -1,0 +1,170 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"kubeplay"
+)
+
+// checkFiles writes a project, checks one path in it, and gives each finding as FILE:LINE LEVEL RULE.
+func checkFiles(t *testing.T, files map[string]string, path string) (Report, []string) {
+	t.Helper()
+	root := t.TempDir()
+	for name, text := range files {
+		name = filepath.Join(root, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	report, err := Run(t.Context(), kubeplay.Collection, []string{filepath.Join(root, path)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var found []string
+	for _, f := range report.Findings {
+		found = append(found, strings.TrimSpace(fmt.Sprintf("%s:%d %s %s", strings.TrimPrefix(f.File, root+"/"), f.Line, f.Level, f.Rule)))
+	}
+	return report, found
+}
+
+// examples has tasks, and what is found in each: nothing, a level and a rule, or "?" for one that Jinja hides.
+var examples = map[string]string{
+	`k8s: {kind: Job, name: a, wait: true}`:                                  "differs job-wait",
+	`k8s: {definition: [{kind: Pod}, {kind: Job}], wait: "yes"}`:             "differs job-wait",
+	`k8s: {template: job.j2, wait: true}`:                                    "differs job-wait",
+	`k8s: {inline: "{{ lookup('template', 'job.j2') }}", wait: true}`:        "differs job-wait",
+	`k8s: kind=Job name={{ a | default('b c') }} wait=yes`:                   "differs job-wait",
+	`action: {module: k8s, kind: Job, wait: true}`:                           "differs job-wait",
+	`k8s: {kind: Job, wait: true, wait_condition: {type: Complete}}`:         "",
+	`k8s: {kind: Job, wait: true, state: absent}`:                            "",
+	`k8s: {definition: {kind: CronJob}, wait: true}`:                         "",
+	`k8s: {definition: "{{ made }}"}`:                                        "",
+	`k8s: {definition: "{{ made }}", wait: true}`:                            "?",
+	`k8s: "{{ arguments }}"`:                                                 "?",
+	`k8s: {src: "ftp://host/{{ name }}"}`:                                    "fails ftp",
+	`k8s: {src: "{{ role_path }}/a.yml"}`:                                    "",
+	`k8s: {src: "{{ address }}"}`:                                            "?",
+	`k8s: {kind: Pod, nmae: a}`:                                              "fails unknown-names",
+	`kubernetes.core.k8s_magic: {}`:                                          "fails unknown-names",
+	`k8s_facts: {kind: Pod}`:                                                 "fails unknown-names",
+	`acme.app.k8s: {anything: 1}`:                                            "",
+	`helm: {chart: {name: old}}`:                                             "",
+	`k8s: {kind: Pod, context: ""}`:                                          "fails empty-values",
+	`k8s: {kind: Pod, context: "{{ c | default('') }}"}`:                     "differs empty-values",
+	`k8s: {kind: Pod, context: "{{ c | default(omit, true) }}"}`:             "?",
+	`k8s: {kind: Pod, name: "", delete_all: true, state: absent}`:            "fails empty-values",
+	`k8s_rollback: {kind: Deployment, name: "", namespace: a}`:               "fails empty-values",
+	`kubernetes.core.helm: {name: a, context: ""}`:                           "",
+	`k8s_info: {kind: Pod, api_key: a}`:                                      "differs api-key-alone",
+	`k8s_info: {kind: Pod, api_key: a, host: b}`:                             "",
+	`k8s: {kind: Pod, state: patched, apply: true}`:                          "differs patched-apply",
+	`k8s: {kind: Pod, state: absent, all: true}`:                             "differs context-namespace",
+	`k8s: {kind: Namespace, state: absent, delete_all: true}`:                "",
+	`k8s: {validate: {version: "1.30"}}`:                                     "differs validate",
+	`k8s_info: {kind: Pod, label_selectors: ['a = "b"']}`:                    "fails malformed",
+	`k8s_info: {kind: Pod, label_selectors: ["a in (b, c)", "d={{ e }}"]}`:   "",
+	`k8s_info: {kind: Pod, name: pod/web}`:                                   "fails refused-selector",
+	`{k8s_exec: {pod: a}, check_mode: true}`:                                 "differs exec-check",
+	`{k8s_exec: {pod: a}, check_mode: false}`:                                "",
+	`k8s_scale: {kind: Deployment, replicas: 0}`:                             "fails scale-refusals",
+	`k8s_drain: {delete_options: {terminate_grace_period: 0}}`:               "differs drain-options",
+	`k8s_drain: {delete_options: {delete_emptydir_data: true}}`:              "differs drain-options",
+	`{k8s_taint: {name: a}, module_defaults: {group/k8s: {context: a}}}`:     "differs taint-group",
+	`{openshift_build: {}, module_defaults: {group/community.okd.okd: {}}}`:  "differs okd-group",
+	`helm: {chart_ref: a, binary_path: /bin/helm}`:                           "differs helm-version",
+	`helm_template: {set_values: [{value: a=$HOME}]}`:                        "differs helm-set",
+	`helm_template: {set_values: [{value: a=$HOME, value_type: string}]}`:    "",
+	`helm_plugin: {plugin_path: "https://host/helm-env"}`:                    "fails helm-plugin-verify",
+	`helm_plugin: {plugin_path: "https://host/helm-diff", verify: false}`:    "unneeded tools",
+	`openshift_import_image: {name: a}`:                                      "differs import-certs",
+	`openshift_adm_groups_sync: {config: {url: "ldap://host"}}`:              "differs groups-tls",
+	`openshift_adm_prune_auth: {resource: users}`:                            "fails prune-everything",
+	`pip: {name: ["kubernetes>=12,<30", PyYAML]}`:                            "unneeded tools",
+	`{package: {name: "{{ item }}"}, loop: [python3-kubernetes]}`:            "unneeded tools",
+	`shell: python3 -m pip install --user openshift`:                         "unneeded tools",
+	`get_url: {url: "https://get.helm.sh/helm-{{ v }}.tar.gz", dest: /tmp/}`: "unneeded tools",
+	`pip: {name: [kubernetes, boto3]}`:                                       "",
+	`pip: {name: PyYAML}`:                                                    "",
+	`dnf: {name: kubernetes}`:                                                "",
+}
+
+func TestEachTaskGetsItsFinding(t *testing.T) {
+	for text, want := range examples {
+		report, found := checkFiles(t, map[string]string{
+			"role/tasks/main.yml": "- " + text, "role/templates/job.j2": "{% if a %}\nkind: Job\n{% endif %}",
+		}, "role")
+		got := strings.ReplaceAll(strings.Join(found, ", "), "role/tasks/main.yml:1 ", "")
+		if got == "" && report.Unjudged == 1 {
+			got = "?"
+		}
+		if got != want || report.OK == strings.HasPrefix(want, "fails") {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestTheRulesAreTheRowsThatTheManualMarks(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/differences.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	marked, ruled := map[string]bool{}, map[string]bool{namesRow: true, importsRow: true, toolsRow: true}
+	for _, match := range regexp.MustCompile(`(?m)^\| <a id="([^"]+)"></a>✓ `).FindAllSubmatch(page, -1) {
+		marked[string(match[1])] = true
+	}
+	for _, r := range rules {
+		if ruled[r.row] = true; !slices.Contains(slices.Collect(maps.Values(examples)), string(r.level)+" "+r.row) {
+			t.Errorf("the rule %s has no example", r.row)
+		}
+	}
+	if diff := cmp.Diff(marked, ruled); diff != "" {
+		t.Errorf("rows (-marked +ruled):\n%s", diff)
+	}
+}
+
+func TestAPlaybookLeadsToItsRolesAndIncludesWithItsKeywords(t *testing.T) {
+	files := map[string]string{
+		"site.yml": "\ufeff---\r\n- import_playbook: plays.yml\r\n",
+		"plays.yml": `
+- hosts: all
+  check_mode: true
+  module_defaults: {group/k8s: {host: there}}
+  roles: [web]
+  tasks:
+    - block:
+        - include_tasks: {file: more.yml}
+      check_mode: false`,
+		"more.yml":                     "- k8s_exec: {pod: a, api_key: !vault b}\n- include_tasks: more.yml\n- &a {block: [*a, k8s: {<<: {src: ftp://a}}]}",
+		"roles/web/meta/main.yml":      "dependencies: [{role: base}]",
+		"roles/base/meta/main.yml":     "dependencies: [web]\ncollections: [kubernetes.core]",
+		"roles/base/tasks/main.yml":    "# A comment.\n\n- name: Run\n  k8s_exec: {pod: a}\n- helm: {binary_path: a}",
+		"roles/web/library/k8s_log.py": "import os\nfrom ansible_collections.kubernetes.core.plugins.module_utils.k8s import a",
+		"roles/web/handlers/main.yml":  "- k8s_log: {own: option}",
+		"plugins/action/a.py":          "from ansible_collections.kubernetes.core.plugins.action.k8s_info import a",
+		"plugins/modules/b.py":         "from ansible_collections.kubernetes.core.plugins.modules.k8s import a",
+		"broken.yml":                   "- k8s: {",
+		"template.yml":                 "- {% a %}",
+
+		"collections/ansible_collections/kubernetes/core/a.yml": "- k8s_facts: {}",
+	}
+	reached := []string{
+		"more.yml:3 fails ftp", "roles/base/tasks/main.yml:3 differs exec-check",
+		"roles/base/tasks/main.yml:5 differs helm-version", "roles/web/library/k8s_log.py:2 differs imports",
+	}
+	all := slices.Concat([]string{"broken.yml:1 unread"}, reached[:1], []string{"plugins/modules/b.py:1 fails imports"}, reached[1:])
+	for path, want := range map[string][]string{"site.yml": reached, ".": all} {
+		if _, got := checkFiles(t, files, path); !slices.Equal(got, want) {
+			t.Errorf("%s (-want +got):\n%s", path, cmp.Diff(want, got))
+		}
+	}
+}

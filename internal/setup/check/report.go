@@ -1,0 +1,55 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"kubeplay/internal/base/notice"
+)
+
+// Level says what a finding means for a switch.
+type Level string
+
+// Only Fails fails the report.
+const (
+	Fails    Level = "fails"
+	Differs  Level = "differs"
+	Unneeded Level = "unneeded"
+	Unread   Level = "unread"
+)
+
+// Report is what a check found. Its JSON keys stay as they are in every release.
+type Report struct {
+	OK       bool      `json:"ok"`
+	Findings []Finding `json:"findings"`
+	// Tasks counts those that would run on kubeplay, and Unjudged those of them whose Jinja hides whether a rule holds.
+	Tasks    int `json:"tasks"`
+	Unjudged int `json:"unjudged"`
+}
+
+// Finding is one difference, at the line where its task starts.
+type Finding struct {
+	File  string `json:"file"`
+	Line  int    `json:"line"`
+	Level Level  `json:"level"`
+	// Rule is the id of a row in docs/differences.md.
+	Rule    string `json:"rule"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+}
+
+// Text returns the report for a terminal.
+func (r Report) Text() string {
+	var text strings.Builder
+	counts := map[Level]int{}
+	for _, f := range r.Findings {
+		counts[f.Level]++
+		text.WriteString(notice.Printable(fmt.Sprintf("%s:%d: %s: %s %s", f.File, f.Line, f.Level, f.Message, f.Remedy)) + "\n")
+	}
+	if r.Unjudged > 0 {
+		fmt.Fprintf(&text, "%d of the tasks could not be judged in full, because of their Jinja.\n", r.Unjudged)
+	}
+	fmt.Fprintf(&text, "Tasks for kubeplay: %d. Failures: %d. Differences: %d. No longer needed: %d.\n",
+		r.Tasks, counts[Fails], counts[Differs], counts[Unneeded])
+	return text.String()
+}

@@ -1,0 +1,29 @@
+"""Runs a module of a drop-in whose file another collection's action has sent to the host."""
+
+import os
+import shutil
+
+from ansible.module_utils.basic import _load_params
+
+from .one_task import failure, finish, run_task
+from .placement import placed
+
+
+def run(module: str, version: str, installed: str) -> None:
+    """installed is where the controller's program was put. No action of ours runs, so nothing uploads one."""
+    params = _load_params()
+    program = installed if os.access(installed, os.X_OK) else placed() or shutil.which("kubeplay")
+    if not program:
+        finish(
+            failure(
+                f"Another collection ran {module} on a host that lacks the kubeplay program. "
+                "Run any kubeplay task there first, or put kubeplay on its PATH."
+            )
+        )
+    request = {
+        "module": module,
+        "args": {name: value for name, value in params.items() if not name.startswith("_ansible_")},
+        "check_mode": bool(params.get("_ansible_check_mode")),
+        "diff": bool(params.get("_ansible_diff")),
+    }
+    finish(run_task(program, version, request))

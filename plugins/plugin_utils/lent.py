@@ -1,0 +1,38 @@
+"""Serves a module of another collection that takes its action from kubernetes.core."""
+
+import os
+from typing import Any, Dict, List
+
+import yaml
+
+from .files import find
+from .refusal import RefusalError
+from .templates import render
+
+
+def run_foreign(action: Any, on_controller: bool, task_vars: Dict[str, Any]) -> Dict[str, Any]:
+    """Such a module reads its own files, and takes templates as a rendered definition."""
+    task, loader = action._task, action._loader
+    args, search_path = dict(task.args), task.get_search_path()
+
+    def locate(path: str) -> str:
+        found = find(loader, search_path, "files", path)
+        return str(loader.get_real_file(found)) if found and os.path.isfile(found) else found or path
+
+    if on_controller and isinstance(args.get("kubeconfig"), str):
+        args["kubeconfig"] = os.pathsep.join(locate(path) for path in args["kubeconfig"].split(os.pathsep))
+    if on_controller and isinstance(args.get("src"), str) and "://" not in args["src"]:
+        args["src"] = locate(args["src"])
+    if args.get("template") and not args.get("definition"):
+        rendered = render(args.pop("template"), loader, action._templar, search_path, task_vars)
+        args["definition"] = [document for item in rendered for document in _documents(**item) if document]
+    return dict(action._execute_module(task.action, args, task_vars=task_vars, wrap_async=bool(task.async_val)))
+
+
+def _documents(path: str, output: Any) -> List[Any]:
+    try:
+        return list(yaml.safe_load_all(output)) if isinstance(output, str) else [output]
+    except yaml.MarkedYAMLError as error:
+        # The error's own text quotes the line, which may hold a secret.
+        line = error.problem_mark.line + 1
+        raise RefusalError(f"{path} does not render to valid YAML.", f"See line {line} of its output.") from None

@@ -1,0 +1,83 @@
+//go:build integration
+
+package tests
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
+)
+
+// collectionSource writes a collection that ansible-galaxy can install from its folder.
+func collectionSource(t *testing.T, namespace, name, dependencies string, files map[string]string) string {
+	t.Helper()
+	const galaxy = "{namespace: %s, name: %s, version: 6.0.0, readme: README.md, authors: [a], dependencies: {%s}}"
+	folder := filepath.Dir(tempFile(t, "galaxy.yml", fmt.Sprintf(galaxy, namespace, name, dependencies)))
+	for path, text := range files {
+		testfaults.Must(t, os.MkdirAll(filepath.Join(folder, filepath.Dir(path)), fs.ModePerm))
+		testfaults.Must(t, os.WriteFile(filepath.Join(folder, path), []byte(text), 0o600))
+	}
+	return folder
+}
+
+func TestGalaxyWorksBesideTheDropInAndTheDoctorSaysWhatItDid(t *testing.T) {
+	t.Parallel()
+	project, path := t.TempDir(), t.TempDir()
+	env := map[string]string{"ANSIBLE_COLLECTIONS_PATH": path}
+	galaxy := func(arguments ...string) {
+		t.Helper()
+		play{Command: append([]string{"ansible-galaxy", "collection", "install", "--offline"}, arguments...), Env: env}.pass(t)
+	}
+	install := play{Command: []string{installed(t).Program, "install", "--drop-in"}, Env: env}
+	install.pass(t)
+
+	galaxy("--upgrade", "kubernetes.core:>=5.0.0", collectionSource(t, "acme", "virt", `kubernetes.core: ">=5.0.0"`, map[string]string{
+		"plugins/modules/vm.py": "from ansible_collections.kubernetes.core.plugins.module_utils.k8s import runner\n",
+	}))
+	found := examine(t, project, env)
+	found.want(t, "kubernetes.core", "ok ok ok ok problem")
+	found.says(t, "imports", "acme.virt imports kubernetes.core.plugins.module_utils.k8s", "install --force kubernetes.core")
+
+	galaxy("--force", collectionSource(t, "kubernetes", "core", "", map[string]string{"plugins/module_utils/k8s.py": ""}))
+	found = examine(t, project, env)
+	found.want(t, "kubernetes.core", "problem")
+	found.says(t, "kubernetes.core", "The original is back", "kubeplay install --drop-in --collections-path "+path)
+
+	install.pass(t)
+	examine(t, project, env).want(t, "kubernetes.core", "ok ok ok ok ok")
+}
+
+func TestCollectionsThatWrapOursKeepWorking(t *testing.T) {
+	t.Parallel()
+	path := installed(t).Collections + ":" + filepath.Join(testenv.Root(), "tests", "testdata", "wrappers")
+	for _, ansible := range []string{testenv.Newest, testenv.Oldest} {
+		play{File: "testdata/wrappers/play.yml", Ansible: ansible, Env: map[string]string{"ANSIBLE_COLLECTIONS_PATH": path}}.pass(t)
+	}
+}
+
+func TestARemovedModulePointsToItsSuccessor(t *testing.T) {
+	t.Parallel()
+	output := play{Text: "- {hosts: localhost, tasks: [kubernetes.core.k8s_facts: {kind: Pod}]}"}.fail(t)
+	wantText(t, output, "kubernetes.core.k8s_info")
+}
+
+func TestProgressStaysOutOfStandardOutput(t *testing.T) {
+	t.Parallel()
+	playbook := tempFile(t, "wait.yml", `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s_info: {kind: ConfigMap, namespace: default, name: never-made, wait: true, wait_timeout: 5}
+`)
+	printed := filepath.Join(t.TempDir(), "stdout")
+	wantText(t, play{Command: []string{"/bin/sh", "-c", `ansible-playbook "$0" >"$1"`, playbook, printed}}.pass(t), "never-made")
+	stdout, err := os.ReadFile(printed)
+	testfaults.Must(t, err)
+	wantText(t, string(stdout), "PLAY RECAP")
+	wantNoText(t, string(stdout), "never-made")
+}

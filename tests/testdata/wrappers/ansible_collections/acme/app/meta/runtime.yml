@@ -1,0 +1,3 @@
+plugin_routing:
+  action:
+    routed: {redirect: kubernetes.core.k8s_info}
