@@ -79,7 +79,7 @@ func matching(pattern string) ([]testenv.Playbook, error) {
 	if err != nil {
 		return nil, err
 	}
-	playbooks = slices.DeleteFunc(playbooks, func(p testenv.Playbook) bool { return !wanted.MatchString(p.Name) })
+	playbooks = slices.DeleteFunc(playbooks, func(p testenv.Playbook) bool { return p.Uncompared || !wanted.MatchString(p.Name) })
 	if len(playbooks) == 0 {
 		return nil, fmt.Errorf("no playbook in tests/playbooks matches %q", pattern)
 	}

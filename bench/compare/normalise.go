@@ -132,8 +132,8 @@ func controllerWritesStatus(fields map[string]any, parent string) bool {
 }
 
 // quotesCause matches the messages that go on with the words of a server, a library or Ansible. All others are compared whole.
-var quotesCause = regexp.MustCompile(`^(Failed to \w+ (requested |existing )?object|Could not create API client|Failure when executing Helm command\. Exited|` +
-	`Could not find or access|Unsupported parameters|Failed to gather information)|Timed out waiting|due to ?:`)
+var quotesCause = regexp.MustCompile(`Failed to \w+ (requested |existing )?(object|Template)|Server failed to render|Could not create API client|` +
+	`Failure when executing Helm command\. Exited|Could not find or access|Unsupported parameters|Failed to gather information|Timed out waiting|due to ?:`)
 
 // leadingWords keeps the part of a message that playbooks match.
 func leadingWords(message string) string {

@@ -49,8 +49,8 @@
         - {api_version: project.openshift.io/v1, kind: Project, name: "{{ ns }}-never"}
         - {api_version: image.openshift.io/v1, kind: ImageStreamTag, name: "web:live"}
       register: waits
-    - name: Remove the project under the collection's supported name
-      redhat.openshift.k8s: {api_version: project.openshift.io/v1, kind: Project, name: "{{ ns }}-asked", state: absent, wait: true}
+    - name: Remove the project
+      community.okd.k8s: {api_version: project.openshift.io/v1, kind: Project, name: "{{ ns }}-asked", state: absent, wait: true}
       register: removed
 
     - name: Check mode wrote nothing, and each wait saw its own object

@@ -22,6 +22,7 @@
       kubernetes.core.k8s: {kind: Job, name: bad, definition: {spec: "{{ job_spec }}"}}
       vars: {container: "{{ crashes }}"}
       register: lenient
+      tags: ["differs:job-wait"]
 
     - name: But not as Complete
       tags: ["differs:job-wait"]

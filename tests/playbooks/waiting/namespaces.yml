@@ -1,4 +1,6 @@
 # alone
+# uncompared
+# kubernetes.core deadlocks on the bundle, and would leave a broken API behind.
 - name: The removal of a Namespace
   hosts: localhost
   gather_facts: false
@@ -11,7 +13,6 @@
         spec: {group: "{{ ns }}.example.test", version: v1, groupPriorityMinimum: 100, versionPriority: 100,
                insecureSkipTLSVerify: true, service: {name: none, namespace: "{{ ns }}-bundle"}}
     held: {apiVersion: v1, kind: ConfigMap, metadata: {name: held, namespace: "{{ ns }}-stuck", finalizers: [example.test/hold]}}
-  tags: ["differs:wait-failure"]
   tasks:
     - name: Make a Namespace that a finalizer holds
       kubernetes.core.k8s: {definition: [{kind: Namespace, metadata: {name: "{{ ns }}-stuck"}}, "{{ held }}"]}

@@ -11,12 +11,13 @@ import (
 
 // Playbook is a test under tests/playbooks, with what the comment lines at its top ask for.
 type Playbook struct {
-	Name      string // such as objects/apply
-	Path      string
-	NeedsPods bool // "# needs: pods"
-	Alone     bool // "# alone": no other test may run meanwhile
-	Smoke     bool // "# smoke": it also runs on the oldest Ansible
-	OpenShift bool // "# needs: openshift": KUBECONFIG leads to the stand-in
+	Name       string // such as objects/apply
+	Path       string
+	NeedsPods  bool // "# needs: pods"
+	Alone      bool // "# alone": no other test may run meanwhile
+	Smoke      bool // "# smoke": it also runs on the oldest Ansible
+	Uncompared bool // "# uncompared": the incumbent cannot get through it
+	OpenShift  bool // "# needs: openshift": KUBECONFIG leads to the stand-in
 }
 
 // supportFolders hold what playbooks include, and no playbooks.
@@ -63,6 +64,8 @@ func (p *Playbook) readHeader() error {
 			p.OpenShift = true
 		case line == "# alone":
 			p.Alone = true
+		case line == "# uncompared":
+			p.Uncompared = true
 		case line == "# smoke":
 			p.Smoke = true
 		case strings.HasPrefix(line, "# needs:"):
