@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"kubeplay/bench/rig"
 	"kubeplay/tests/rig/testcluster"
 	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testhost"
 )
 
 // contender is one side, and the benchmark's own way to the cluster.
@@ -23,6 +25,8 @@ type contender struct {
 	nearKubeconfig, distantKubeconfig string
 	// empty is the time of a playbook with no task.
 	empty time.Duration
+	// controller, if set, is where Ansible runs.
+	controller *testhost.Host
 }
 
 func contenders(ctx context.Context, r rig.Rig) (ours, theirs contender, err error) {
@@ -44,6 +48,14 @@ func contenders(ctx context.Context, r rig.Rig) (ours, theirs contender, err err
 	return ours, theirs, writeDistantKubeconfig(ctx, file, ours.distantKubeconfig)
 }
 
+// underMitogen takes the path of a checkout of Mitogen.
+func (c contender) underMitogen(checkout string) contender {
+	c.Name, c.Env = c.Name+" under Mitogen", maps.Clone(c.Env)
+	c.Env["ANSIBLE_STRATEGY"] = "mitogen_linear"
+	c.Env["ANSIBLE_STRATEGY_PLUGINS"] = filepath.Join(checkout, "ansible_mitogen", "plugins", "strategy")
+	return c
+}
+
 func (c contender) isKubeplay() bool { return c.Toolset != testenv.Incumbent }
 
 // warmUp fills what outlives a run, as on a machine in daily use: Python's bytecode and the incumbent's discovery cache.
@@ -60,6 +72,7 @@ func (c contender) warmUp(ctx context.Context) error {
 }
 
 func (c contender) timeEmpty(ctx context.Context) (time.Duration, error) {
+	c.empty = 0
 	times := make([]time.Duration, mostRounds)
 	for i := range times {
 		var err error

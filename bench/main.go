@@ -26,7 +26,7 @@ var scenarios = []scenario{
 	reconcile,
 	largeInventory,
 	rawInPod, modulesInPod,
-	overSSH,
+	overSSH, sshAgainstRaw, localBecome,
 	smallFilesOut, bigFileIn, bigFileOut, bigFileMemory,
 }
 
@@ -39,6 +39,8 @@ type scenario struct {
 	unit string
 	// At most one of these is the target: how many times less than the incumbent, or an upper bound.
 	ratio, under float64
+	// overMitogen, if set, is the target of a further row, against the incumbent under Mitogen.
+	overMitogen float64
 	// distant puts a delay between Ansible and the server.
 	distant      bool
 	onlyKubeplay bool
@@ -87,6 +89,13 @@ func benchmark(ctx context.Context, r rig.Rig, pattern string, onlyOurs bool) er
 			}
 		}
 		rows = append(rows, next)
+		if checkout := os.Getenv("MITOGEN"); checkout != "" && s.overMitogen > 0 && !onlyOurs {
+			next.title, next.ratio = s.title+", against Mitogen", s.overMitogen
+			if next.theirs, err = theirs.underMitogen(checkout).figures(ctx, s); err != nil {
+				return err
+			}
+			rows = append(rows, next)
+		}
 	}
 	for _, g := range grown {
 		next, err := ours.grow(ctx, g)

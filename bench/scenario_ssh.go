@@ -1,20 +1,53 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 
+	"kubeplay/internal/base/shell"
 	"kubeplay/tests/rig/testhost"
 )
 
-const sshTaskCount = 10
-
 var overSSH = scenario{
-	name: "ssh", title: "10 tasks of one object over SSH, with become, each", unit: "ms", ratio: 2,
-	measure: func(ctx context.Context, t trial) (figure float64, err error) {
-		host, err := testhost.Start(ctx, "")
+	name: "ssh", title: "30 tasks of one object over SSH, with become, each", unit: "ms", ratio: 10, overMitogen: 2.5,
+	measure: onHost(func(ctx context.Context, t trial, host *testhost.Host) (float64, error) {
+		return t.createAfterWarmUp(ctx, delegatedTo(host, t.Toolset))
+	}),
+}
+
+var sshAgainstRaw = scenario{
+	name: "ssh-raw", title: "The same, against `raw`", unit: "%", under: 200, onlyKubeplay: true,
+	measure: onHost(func(ctx context.Context, t trial, host *testhost.Host) (float64, error) {
+		each, err := t.createAfterWarmUp(ctx, delegatedTo(host, t.Toolset))
+		if err != nil {
+			return 0, err
+		}
+		raw, err := t.run(ctx, playbook{ok: taskCount, changed: taskCount, tasks: delegatedTo(host, t.Toolset) + numbered("\n    - raw: echo %d", taskCount)})
+		return 100 * each / millisecondsEach(raw, taskCount), err
+	}),
+}
+
+// This machine need not have sudo, so Ansible itself runs on the test's host.
+var localBecome = scenario{
+	name: "become", title: "30 tasks of one object on localhost, with become, each", unit: "ms", ratio: 12, overMitogen: 5,
+	measure: onHost(func(ctx context.Context, t trial, host *testhost.Host) (figure float64, err error) {
+		t.controller = host
+		if t.empty, err = t.timeEmpty(ctx); err != nil {
+			return 0, err
+		}
+		return t.createAfterWarmUp(ctx, "- become: true\n  block:")
+	}),
+}
+
+// onHost measures beside a host on which root has the kubeconfig.
+func onHost(measure func(context.Context, trial, *testhost.Host) (float64, error)) func(context.Context, trial) (float64, error) {
+	return func(ctx context.Context, t trial) (figure float64, err error) {
+		host, err := testhost.Start(ctx, t.Collections)
 		if err != nil {
 			return 0, err
 		}
@@ -26,27 +59,33 @@ var overSSH = scenario{
 		if err := host.Write(ctx, "root", "/run/homes/root/.kube/config", string(kubeconfig)); err != nil {
 			return 0, err
 		}
-		variables, err := json.Marshal(host.Variables(t.Toolset))
-		if err != nil {
-			return 0, err
-		}
-		there := "- delegate_to: node\n  become: true\n  vars: " + string(variables) + "\n  block:"
+		return measure(ctx, t, host)
+	}
+}
 
-		// As on a host in daily use, kubeplay's program and the incumbent's discovery cache are already there.
-		const first = "\n    - kubernetes.core.k8s_info: {kind: ConfigMap, namespace: default, name: none}"
-		if _, err := t.run(ctx, playbook{ok: 1, tasks: there + first}); err != nil {
-			return 0, err
-		}
-		took, err := t.run(ctx, playbook{ok: sshTaskCount, changed: sshTaskCount, tasks: there + numbered(`
-    - kubernetes.core.k8s:
-        definition:
-          apiVersion: v1
-          kind: ConfigMap
-          metadata: {name: settings-%d, namespace: "{{ ns }}", labels: {bench: single}}
-          data: {colour: blue}`, sshTaskCount)})
-		if err != nil {
-			return 0, err
-		}
-		return millisecondsEach(took, sshTaskCount), t.wantObjects(ctx, sshTaskCount)
-	},
+func delegatedTo(host *testhost.Host, toolset string) string {
+	variables, _ := json.Marshal(host.Variables(toolset)) // They are all text.
+	return "- delegate_to: node\n  become: true\n  vars: " + string(variables) + "\n  block:"
+}
+
+// createAfterWarmUp times tasks in a block. As on a host in daily use, kubeplay's program and the incumbent's discovery cache are already there.
+func (t trial) createAfterWarmUp(ctx context.Context, block string) (float64, error) {
+	const first = "\n    - kubernetes.core.k8s_info: {kind: ConfigMap, namespace: default, name: none}"
+	if _, err := t.run(ctx, playbook{ok: 1, tasks: block + first}); err != nil {
+		return 0, err
+	}
+	took, err := t.run(ctx, playbook{ok: taskCount, changed: taskCount, tasks: block + strings.ReplaceAll(creatingTasks, "\n", "\n    ")})
+	if err != nil {
+		return 0, err
+	}
+	return millisecondsEach(took, taskCount), t.wantObjects(ctx, taskCount)
+}
+
+// onController returns the command that runs a playbook on the trial's controller, as its user deploy.
+func (t trial) onController(ctx context.Context, text string) ([]string, error) {
+	bin := "/run/tools/" + t.Toolset + "/bin"
+	script := fmt.Sprintf("LC_ALL=C.UTF-8 ANSIBLE_COLLECTIONS_PATH=/run/collections ANSIBLE_STRATEGY=%s ANSIBLE_STRATEGY_PLUGINS=%s "+
+		"%[3]s/python %[3]s/ansible-playbook playbook.yml --extra-vars ns=%s",
+		cmp.Or(t.Env["ANSIBLE_STRATEGY"], "linear"), shell.Quote(t.Env["ANSIBLE_STRATEGY_PLUGINS"]), bin, t.namespace)
+	return t.controller.Shell(script), t.controller.Write(ctx, "deploy", "/run/homes/deploy/playbook.yml", text)
 }

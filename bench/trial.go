@@ -42,10 +42,14 @@ func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
 		args = append(args, "--connection=local", fmt.Sprintf("--forks=%d", p.forks), "--inventory="+inventory)
 	}
 	text := "- hosts: " + hosts + "\n  gather_facts: false\n  tasks:" + strings.ReplaceAll("\n"+p.tasks, "\n", "\n    ")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+	words, err := append([]string{"ansible-playbook"}, args...), os.WriteFile(path, []byte(text), 0o600)
+	if err == nil && t.controller != nil {
+		words, err = t.onController(ctx, text)
+	}
+	if err != nil {
 		return 0, err
 	}
-	command := t.Command(ctx, "ansible-playbook", args...)
+	command := t.Command(ctx, words[0], words[1:]...)
 	pipe, err := command.StdoutPipe()
 	if err != nil {
 		return 0, err

@@ -4,10 +4,14 @@ package tests
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"kubeplay/tests/rig/testcluster"
 	"kubeplay/tests/rig/testenv"
@@ -81,11 +85,11 @@ func TestTasksRunOverSSHAsRootWithTheHostsFiles(t *testing.T) {
 	wantUploads(t, output, 2)
 	wantNoText(t, output, "s3cret-of-the-task", "open-sesame")
 
-	// The second task is one module run, on each host, and one more where sudo refuses pipelining.
+	// The second task needs no module where its input can be piped. It tries one more where sudo refuses that.
 	_, second, _ := strings.Cut(output, "TASK [Again]")
 	second, _, _ = strings.Cut(second, "TASK [")
-	if got := strings.Count(second, "Using module file"); got != 4 {
-		t.Errorf("got %d module runs, want 4:\n%s", got, second)
+	if got := strings.Count(second, "Using module file"); got != 3 {
+		t.Errorf("got %d module runs, want 3:\n%s", got, second)
 	}
 	if got := strings.Count(second, "> PUT "); got != 2 {
 		t.Errorf("got %d files sent, want one to each host that refuses pipelining:\n%s", got, second)
@@ -117,20 +121,38 @@ func TestBecomeOnLocalhostUsesRootsKubeconfigAndNeverPrompts(t *testing.T) {
 	script := fmt.Sprintf("LC_ALL=C.UTF-8 ANSIBLE_COLLECTIONS_PATH=/run/collections %[1]s/python %[1]s/ansible-playbook local.yml", bin)
 	// On a terminal, where a prompt would wait for ever.
 	play{Command: host.Shell(script, "-tt")}.pass(t)
+	// The engine ends with the run, long before its idle time.
+	play{Command: host.Shell(`for i in $(seq 150); do [ "$(` + testhost.Engines + `)" ] || exit 0; sleep 0.1; done; exit 1`)}.pass(t)
 }
 
 func TestInterruptingAnsibleCancelsARemoteTask(t *testing.T) {
 	t.Parallel()
 	host := sshHost(t)
-	run := play{Inventory: sshInventory(host, "node ansible_pipelining=true"), Text: `
+	for _, piped := range []string{"true", "false"} {
+		arrived, cancelled := make(chan struct{}), make(chan struct{})
+		arrive, cancel := sync.OnceFunc(func() { close(arrived) }), sync.OnceFunc(func() { close(cancelled) })
+		silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+			arrive()
+			<-request.Context().Done()
+			cancel()
+		}))
+		t.Cleanup(func() { silent.CloseClientConnections(); silent.Close() })
+		run := play{Inventory: sshInventory(host, "node ansible_pipelining="+piped), Vars: map[string]any{"server": silent.URL}, Text: `
 - hosts: node
   gather_facts: false
-  become: true
   tasks:
-    - kubernetes.core.k8s_info: {kind: ConfigMap, namespace: "{{ ns }}", name: never, wait: true, wait_timeout: 600}
+    - kubernetes.core.k8s_info: {kind: ConfigMap, host: "{{ server }}", request_timeout: 600}
 `}.start(t)
-	const running = `grep -qsaP 'kubeplay-\S+\x00task' /proc/[0-9]*/cmdline`
-	play{Command: host.Shell("until " + running + "; do sleep 0.1; done")}.pass(t)
-	run.interrupt(t)
-	play{Command: host.Shell("while " + running + "; do sleep 0.1; done")}.pass(t)
+		select {
+		case <-arrived:
+		case <-run.done:
+			t.Fatalf("the task never reached the server:\n%s", run.output())
+		}
+		run.interrupt(t)
+		select {
+		case <-cancelled:
+		case <-time.After(time.Minute):
+			t.Fatal("the task goes on")
+		}
+	}
 }

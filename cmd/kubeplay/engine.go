@@ -17,6 +17,7 @@ import (
 func newEngineCommand() *cobra.Command {
 	var descriptor uint
 	var controller int
+	var idle time.Duration
 	command := &cobra.Command{
 		Use:    "engine",
 		Short:  "Serve one Ansible run's tasks; the collection starts this by itself",
@@ -31,13 +32,14 @@ func newEngineCommand() *cobra.Command {
 			// The listener has its own copy, which credential plugins do not inherit.
 			_ = socket.Close()
 			defer keepStderrForCrashes()()
-			server := engine.Engine{Listener: listener, Run: module.NewRunner().Run, Controller: controller, IdleLimit: 5 * time.Minute}
+			server := engine.Engine{Listener: listener, Run: module.NewRunner().Run, Controller: controller, IdleLimit: idle}
 			server.Serve(command.Context())
 			return nil
 		},
 	}
 	command.Flags().UintVar(&descriptor, "socket-fd", 3, "the inherited descriptor of a listening Unix socket")
-	command.Flags().IntVar(&controller, "controller", os.Getppid(), "the process whose end is the engine's")
+	command.Flags().IntVar(&controller, "controller", os.Getppid(), "the process whose end is the engine's, or 0 if that is on another host")
+	command.Flags().DurationVar(&idle, "idle", 5*time.Minute, "how long the engine stays with no task")
 	return command
 }
 

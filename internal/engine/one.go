@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net"
+	"sync"
 	"time"
 
 	"kubeplay/internal/module"
@@ -19,7 +20,7 @@ func ServeOne(ctx context.Context, conn net.Conn, run Runner) {
 		serveConn(ctx, conn, func(ctx context.Context, task module.Task) json.RawMessage {
 			context.AfterFunc(ctx, end)
 			return run(ctx, task)
-		})
+		}, &sync.Map{})
 	}()
 	select {
 	case <-done:

@@ -2,14 +2,15 @@ package engine
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
 )
 
-// alive reports whether a process of ours still runs. One that was killed but not yet reaped does not.
+// alive reports whether a process, which may be another user's, still runs. One that was killed but not yet reaped does not.
 func alive(pid int) bool {
-	if syscall.Kill(pid, 0) != nil {
+	if errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
 		return false
 	}
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))

@@ -23,6 +23,9 @@ type Runner func(ctx context.Context, task module.Task) json.RawMessage
 
 // request is a module.Task as the collection sends it.
 type request struct {
+	// ID, if set, keeps a request that a connection repeats from being run twice.
+	ID string `json:"id"`
+
 	Module    string            `json:"module"`
 	Args      ansible.Value     `json:"args"`
 	CheckMode bool              `json:"check_mode"`
@@ -40,7 +43,7 @@ type event struct {
 	Result   any    `json:"result,omitempty"`
 }
 
-func serveConn(ctx context.Context, conn net.Conn, run Runner) {
+func serveConn(ctx context.Context, conn net.Conn, run Runner, seen *sync.Map) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
@@ -58,6 +61,11 @@ func serveConn(ctx context.Context, conn net.Conn, run Runner) {
 	var r request
 	if err := json.NewDecoder(conn).Decode(&r); err != nil {
 		send(event{Result: ansible.Failure(fmt.Sprintf("The kubeplay engine could not read the task: %v", err))})
+		return
+	}
+	if _, repeated := seen.LoadOrStore(r.ID, true); repeated && r.ID != "" {
+		send(event{Result: ansible.Failure("The connection was lost during this task, which may be partly done, so it was not run again. " +
+			"Look at what it did before you repeat it.")})
 		return
 	}
 	go func() {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 )
@@ -26,12 +27,14 @@ const (
 type Engine struct {
 	Listener net.Listener
 	Run      Runner
-	// Controller is the process whose end is the engine's.
+	// Controller is the process whose end is the engine's, or 0 for none.
 	Controller int
 	// IdleLimit is how long the engine stays with no task.
 	IdleLimit time.Duration
 
 	tasks sync.WaitGroup
+	// seen holds the ids of the requests that had one.
+	seen sync.Map
 
 	mu        sync.Mutex
 	running   int
@@ -77,7 +80,7 @@ func (e *Engine) accept(ctx context.Context) {
 		e.count(+1)
 		e.tasks.Go(func() {
 			defer e.count(-1)
-			serveConn(ctx, conn, e.Run)
+			serveConn(ctx, conn, e.Run, &e.seen)
 		})
 	}
 }
@@ -102,7 +105,7 @@ func (e *Engine) idleFor() time.Duration {
 func (e *Engine) watch(ctx context.Context, reached func() bool) bool {
 	ticker := time.NewTicker(checkEvery)
 	defer ticker.Stop()
-	for alive(e.Controller) {
+	for e.Controller == 0 || alive(e.Controller) {
 		select {
 		case <-ctx.Done():
 			return false
@@ -129,12 +132,13 @@ func (e *Engine) idleTooLong() func() bool {
 
 func (e *Engine) engines() int {
 	entries, _ := os.ReadDir(filepath.Dir(e.Listener.Addr().String()))
-	return len(entries)
+	return len(slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.Type() != os.ModeSocket }))
 }
 
 // stopListening unlinks first: once the socket is closed, its path may be a successor's.
 func (e *Engine) stopListening() {
 	socket := e.Listener.Addr().String()
+	_ = os.Remove(socket + ".stderr")
 	_ = os.Remove(socket)
 	_ = e.Listener.Close()
 	_ = os.Remove(filepath.Dir(socket)) // Only the last engine finds the folder empty.

@@ -80,3 +80,19 @@ func TestARequestThatIsNotJSONFailsClearly(t *testing.T) {
 	_, _ = conn.Write([]byte("nonsense\n"))
 	wantLine(t, answers, `{"result":{"changed":false,"failed":true,"msg":"The kubeplay engine could not read the task`)
 }
+
+func TestARequestThatAConnectionRepeatsIsNotRunAgain(t *testing.T) {
+	conn, answers, _ := serve(t, func(context.Context, module.Task) json.RawMessage { return json.RawMessage(`{"changed":true}`) })
+	again, err := new(net.Dialer).DialContext(t.Context(), "unix", conn.RemoteAddr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer again.Close()
+	const request = `{"id": "one"}` + "\n"
+	_, _ = conn.Write([]byte(request))
+	wantLine(t, answers, `{"result":{"changed":true}}`)
+	_, _ = again.Write([]byte(request))
+	answers = bufio.NewReader(again)
+	wantLine(t, answers, `{"version":`)
+	wantLine(t, answers, `{"result":{"changed":false,"failed":true,"msg":"The connection was lost`)
+}

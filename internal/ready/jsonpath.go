@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/jsonpath"
-	"k8s.io/kubectl/pkg/cmd/get"
 )
 
 // pathAndValue takes a path in braces, which may keep a shell's quotes, or a bare one, and then any value.
@@ -26,10 +25,8 @@ func parsePath(text string, discreet bool) (clause, error) {
 	if parts == nil {
 		return clause{}, errors.New("a JSONPath is written as jsonpath={.status.phase}=Bound, or without the value as jsonpath={.status.phase}")
 	}
-	path, err := get.RelaxedJSONPathExpression(parts[1] + parts[2])
-	if err != nil {
-		return clause{}, fmt.Errorf("the JSONPath is wrong: %w", err)
-	}
+	// As for kubectl, the braces and the first dot may be left out.
+	path := "{." + strings.TrimPrefix(strings.Trim(parts[1], "{}")+parts[2], ".") + "}"
 	parsed, err := jsonpath.Parse("wait", path)
 	if err == nil {
 		err = checkNodes(parsed.Root)

@@ -41,10 +41,12 @@ class ActionModule(ActionBase):
         request = self._request(module, task_vars)
         if self._on_controller() and not self._connection.become and not self._task.async_val:
             return engine.run(request, self._loader.get_basedir(), self._variables(), self._show)
-        result = RemoteTask(self, task_vars, self._variables()).run(request)
-        for line in result.pop("kubeplay_trace", []):
-            self._show({"trace": line})
-        return result
+        return RemoteTask(self, task_vars, self._variables()).run(request, self._show_trace)
+
+    def _show_trace(self, line: Dict[str, str]) -> None:
+        """A host's lines come only with the result, when progress is old news."""
+        if "trace" in line:
+            self._show(line)
 
     def _show(self, line: Dict[str, str]) -> None:
         if "trace" in line:

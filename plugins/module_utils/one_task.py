@@ -10,8 +10,7 @@ import threading
 from typing import Any, Dict, List, NoReturn
 
 from .placement import FOLDER_VARIABLE
-
-LAST_WORDS = 4000
+from .protocol import VersionError, ended, exchange, failure
 
 
 def run_task(path: str, version: str, request: Dict[str, Any]) -> Dict[str, Any]:
@@ -36,28 +35,25 @@ def run_task(path: str, version: str, request: Dict[str, Any]) -> Dict[str, Any]
     last_words: List[bytes] = []
     listener = threading.Thread(target=last_words.extend, args=(process.stderr,), daemon=True)
     listener.start()
-    trace: List[str] = []
-    with ours, contextlib.suppress(OSError, ValueError), ours.makefile("rb") as answers:
-        found = json.loads(answers.readline())["version"]
-        if found != version:
-            return failure(
-                f"The collection is {version}, but its program for this host is {found}. "
-                "Replace that program on the controller."
+    lines: List[Dict[str, str]] = []
+    try:
+        with ours, ours.makefile("rb") as answers:
+            result = exchange(
+                answers, version, lambda: ours.sendall(json.dumps(request).encode() + b"\n"), lines.append
             )
-        ours.sendall(json.dumps(request).encode() + b"\n")
-        for answer in answers:
-            event = json.loads(answer)
-            if "trace" in event:
-                trace.append(event["trace"])
-            elif "result" in event:
-                return {**event["result"], "kubeplay_trace": trace} if trace else dict(event["result"])
+    except VersionError as error:
+        return failure(
+            f"The collection is {version}, but its program for this host is {error}. "
+            "Replace that program on the controller."
+        )
+    if result is not None:
+        trace = [line["trace"] for line in lines if "trace" in line]
+        return {**result, "kubeplay_trace": trace} if trace else result
     process.wait()
     listener.join(1)
-    words = b"".join(last_words)[:LAST_WORDS].decode(errors="replace").strip()
     return failure(
-        f"{path} ended with status {process.returncode} during this task, which may be partly done. "
-        "It may have been killed, or have run out of memory. If it is damaged, remove it, and it is uploaded again."
-        + (words and f" Its last words:\n{words}")
+        f"{path} ended with status {process.returncode}. If it is damaged, remove it, and it is uploaded again. "
+        + ended(b"".join(last_words).decode(errors="replace"))
     )
 
 
@@ -69,10 +65,6 @@ def _cancel_when_ansible_leaves(connection: socket.socket) -> None:
         if not watch.poll()[0][1] & select.POLLNVAL:
             with contextlib.suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
-
-
-def failure(message: str) -> Dict[str, Any]:
-    return {"changed": False, "failed": True, "msg": message}
 
 
 def finish(result: Dict[str, Any]) -> NoReturn:

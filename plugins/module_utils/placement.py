@@ -3,12 +3,14 @@
 import contextlib
 import errno
 import fcntl
+import gzip
 import hashlib
 import os
 import pwd
 import stat
 import tempfile
 import time
+import zlib
 from typing import IO, List, Optional
 
 FOLDER_VARIABLE = "KUBEPLAY_REMOTE_DIR"
@@ -45,9 +47,9 @@ class Placement:
         """The hash is taken of what is written, since the user who uploaded it can still alter the upload."""
         folder = self._room()
         try:
-            with open(upload, "rb") as source, tempfile.NamedTemporaryFile(prefix=PARTIAL, dir=folder) as partial:
+            with gzip.open(upload) as source, tempfile.NamedTemporaryFile(prefix=PARTIAL, dir=folder) as partial:
                 digest = hashlib.sha256()
-                for chunk in iter(lambda: source.read(CHUNK), b""):
+                for chunk in iter(lambda: source.read(min(CHUNK, self._size - partial.tell())), b""):
                     digest.update(chunk)
                     partial.write(chunk)
                 if digest.hexdigest() != self._digest:
@@ -58,6 +60,8 @@ class Placement:
                 os.link(partial.name, partial.name + "-whole")
             # Only once it is closed, since a file that is open for writing cannot be run.
             os.rename(partial.name + "-whole", os.path.join(folder, self._name))
+        except (EOFError, zlib.error):
+            raise PlacementError("The uploaded kubeplay program is damaged. Run the task again.") from None
         except OSError as error:
             raise _no_place([_cause(folder, error)]) from None
 
@@ -161,7 +165,7 @@ def _cause(folder: str, error: Exception) -> str:
     if not isinstance(error, OSError):
         return f"{folder}: {error}"
     full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-    return f"{folder}: {'its disk is full' if full else error.strerror}"
+    return f"{folder}: {'its disk is full' if full else error.strerror or error}"
 
 
 def _no_place(causes: List[str]) -> PlacementError:

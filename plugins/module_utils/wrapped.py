@@ -5,8 +5,9 @@ import shutil
 
 from ansible.module_utils.basic import _load_params
 
-from .one_task import failure, finish, run_task
+from .one_task import finish, run_task
 from .placement import placed
+from .protocol import failure
 
 
 def run(module: str, version: str, installed: str) -> None:

@@ -1,14 +1,16 @@
 #!/usr/bin/python
-"""Starts the program for one task, on the host and as the user that Ansible chose."""
+"""Places the program, or starts it for one task, on the host and as the user that Ansible chose."""
 
 import json
 import os
+import sys
 from typing import Any, Dict
 
 from ansible.module_utils.basic import _load_params
 
-from ..module_utils.one_task import failure, finish, run_task
+from ..module_utils.one_task import finish, run_task
 from ..module_utils.placement import Placement, PlacementError
+from ..module_utils.protocol import failure
 
 DOCUMENTATION = r"""
 module: remote_task
@@ -30,7 +32,7 @@ def main() -> None:
 
 
 def _obey(order: Dict[str, Any]) -> Dict[str, Any]:
-    """Without a request, only say whether the program is here."""
+    """Without a request, only say where the program is."""
     os.environ.update(order["variables"])
     here = os.uname()
     platform = f"{here.sysname} {here.machine}"
@@ -43,7 +45,9 @@ def _obey(order: Dict[str, Any]) -> Dict[str, Any]:
     if not program:
         return {**failure("The kubeplay program is not on this host. Run the task again."), "kubeplay_lacks": platform}
     with program:
-        return run_task(program.name, order["version"], order["request"]) if "request" in order else {"changed": False}
+        if "request" in order:
+            return run_task(program.name, order["version"], order["request"])
+        return {"changed": False, "kubeplay_place": {"program": program.name, "python": sys.executable}}
 
 
 if __name__ == "__main__":

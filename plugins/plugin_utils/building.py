@@ -12,7 +12,8 @@ from typing import IO, Optional
 
 from ansible.utils.display import Display
 
-from .program import COLLECTION, VERSION, require_private
+from ..module_utils.relay import is_private
+from .program import COLLECTION, VERSION, EngineError
 
 BUILD_SECONDS = 1800
 
@@ -44,7 +45,8 @@ def _cache() -> str:
     """Return this user's folder for the programs of this very source."""
     top = os.environ.get("XDG_CACHE_HOME", "")
     top = os.path.join(top if os.path.isabs(top) else os.path.expanduser("~/.cache"), "kubeplay")
-    require_private(top, "program")
+    if not is_private(top):
+        raise EngineError(f"{top} is not a private folder of this user, so it cannot hold kubeplay's program.")
     digest = hashlib.sha256(os.fsencode(COLLECTION))
     # ansible-galaxy lists each file's checksum there, which tells two commits of one version apart.
     listing = os.path.join(COLLECTION, "FILES.json")

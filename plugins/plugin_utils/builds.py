@@ -1,14 +1,13 @@
-"""Knows the hash of each platform's program, which one fork works out for the whole run."""
+"""Knows the hash of each platform's program, and packs it for an upload. One fork does that for the whole run."""
 
 import contextlib
-import fcntl
+import gzip
 import hashlib
-import json
 import os
-from typing import Any, Dict, Iterator, List
+import shutil
+from typing import Any, Dict, List
 
-from ansible import constants
-
+from . import notes
 from .program import EngineError, program
 
 CHUNK = 1 << 20
@@ -16,7 +15,7 @@ CHUNK = 1 << 20
 
 def known() -> Dict[str, List[Any]]:
     """Return hashes and sizes by `uname -sm`. Most hosts are like the controller, so its build comes first."""
-    if not os.path.exists(_record()):
+    if not _recorded():
         here = os.uname()
         with contextlib.suppress(EngineError):
             learn(f"{here.sysname} {here.machine}")
@@ -24,7 +23,7 @@ def known() -> Dict[str, List[Any]]:
 
 
 def learn(platform: str) -> None:
-    with exclusively("builds"):
+    with notes.exclusively("builds"):
         builds = _recorded()
         if platform in builds:
             return
@@ -33,9 +32,7 @@ def learn(platform: str) -> None:
             for chunk in iter(lambda: source.read(CHUNK), b""):
                 digest.update(chunk)
             builds[platform] = [digest.hexdigest(), source.tell()]
-        with open(_record() + ".new", "w") as record:
-            json.dump(builds, record)
-        os.rename(record.name, _record())
+        notes.write("builds", builds)
 
 
 def path_of(platform: str) -> str:
@@ -43,23 +40,16 @@ def path_of(platform: str) -> str:
     return program(system, machine)
 
 
-@contextlib.contextmanager
-def exclusively(matter: str) -> Iterator[None]:
-    """Keep this run's other forks out of the same matter."""
-    name = f"kubeplay-{hashlib.sha256(matter.encode()).hexdigest()[:16]}.lock"
-    with open(os.path.join(constants.DEFAULT_LOCAL_TMP, name), "w") as lock:
-        # Unlike flock's, this lock is not inherited by an ssh that stays in the background.
-        fcntl.lockf(lock, fcntl.LOCK_EX)
-        yield
-
-
-def _record() -> str:
-    return os.path.join(constants.DEFAULT_LOCAL_TMP, "kubeplay-builds.json")
+def packed(platform: str) -> str:
+    """Return the path of the compressed program."""
+    path = notes.path_of(platform + ".gz")
+    with notes.exclusively(platform):
+        if not os.path.exists(path):
+            with open(path_of(platform), "rb") as source, gzip.open(path + ".new", "wb", compresslevel=1) as target:
+                shutil.copyfileobj(source, target, CHUNK)
+            os.rename(path + ".new", path)
+    return path
 
 
 def _recorded() -> Dict[str, List[Any]]:
-    try:
-        with open(_record()) as record:
-            return dict(json.load(record))
-    except FileNotFoundError:
-        return {}
+    return dict(notes.read("builds") or {})

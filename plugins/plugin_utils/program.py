@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import stat
 import subprocess
 
 from ansible.errors import AnsibleError
@@ -59,14 +58,6 @@ def program(system: str = "", machine: str = "") -> str:
     if not built:
         raise EngineError(" ".join([*lacks, "There is no go on the PATH to build one with.", remedy, "Or install Go."]))
     return built
-
-
-def require_private(path: str, content: str) -> None:
-    """Create the folder if need be, and refuse one that another user could enter."""
-    os.makedirs(path, 0o700, exist_ok=True)
-    found = os.lstat(path)
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o077:
-        raise EngineError(f"{path} is not a private folder of this user, so it cannot hold kubeplay's {content}.")
 
 
 def _platform(system: str, machine: str) -> str:

@@ -15,6 +15,9 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
+// Engines is a script that prints the process id of each engine on the host.
+const Engines = `grep -lsaP "\x00engine\x00--controller" /proc/[0-9]*/cmdline | cut -d/ -f3`
+
 // Host is a running sshd on loopback.
 type Host struct {
 	dir, port string
@@ -54,6 +57,11 @@ func Start(ctx context.Context, collections string) (*Host, error) {
 
 // Stop ends the host with all that runs on it.
 func (h *Host) Stop() error {
+	// Told to end, the engines remove their sockets from /tmp, which the host shares with this machine.
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	args := h.Shell(`sudo sh -c 'kill $(` + Engines + `) && sleep 0.2'`)
+	_ = exec.CommandContext(ctx, args[0], args[1:]...).Run() //nolint:gosec // The project's own words.
 	_ = h.server.Process.Kill()
 	_ = h.server.Wait()
 	return os.RemoveAll(h.dir)

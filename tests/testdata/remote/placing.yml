@@ -9,8 +9,10 @@
         mkdir -m 777 /var/tmp/open; mkdir -m 1777 /var/tmp/held; sudo chown root /var/tmp/held; mkdir /var/tmp/held/kubeplay-61004
         echo 'import os; real = os.uname(); os.uname = lambda: os.uname_result((*real[:4], os.environ["PYTHON_CPU"]))' >sitecustomize.py
     - {kubernetes.core.helm_plugin_info: {}, become: true, become_user: app}
-    - name: Damage it
-      ansible.builtin.raw: sudo sh -c 'stat -c "%U %a %n" {{ home }} {{ home }}/*; truncate -s 100 {{ home }}/*'
+    - name: End its engine, and damage it
+      ansible.builtin.raw: |
+        sudo -u app sh -c 'kill -KILL -1'
+        sudo sh -c 'stat -c "%U %a %n" {{ home }} {{ home }}/*; until truncate -s 100 {{ home }}/* 2>/dev/null; do sleep 0.1; done'
       register: placed
     - {kubernetes.core.helm_plugin_info: {}, become: true, become_user: app}
     - ansible.builtin.raw: sudo sha256sum {{ home }}/$(sudo ls -A {{ home }})
