@@ -86,6 +86,6 @@
             metadata: {name: web}
             spec: "{{ built | combine({'triggers': [{'type': 'ImageChange', 'imageChangeParams': {'containerNames': ['web']}}]}) }}"
     - name: Deploy again
-      redhat.openshift.k8s: {namespace: "{{ ns }}", definition: "{{ manifests }}"}
+      community.okd.k8s: {namespace: "{{ ns }}", definition: "{{ manifests }}"}
       register: again
       failed_when: again is changed or 'placeholder' in again.result.results | map(attribute='result.spec') | list | to_json
