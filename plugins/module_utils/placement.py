@@ -105,6 +105,11 @@ class Placement:
                     _remove_unless_locked(path)
 
 
+def platform() -> str:
+    here = os.uname()
+    return f"{here.sysname} {here.machine}"
+
+
 def placed() -> Optional[str]:
     """Return the path of whichever build an earlier task left here."""
     for folder in _folders():
@@ -117,8 +122,7 @@ def placed() -> Optional[str]:
 
 def _family() -> str:
     """A home may be shared by hosts of several kinds."""
-    here = os.uname()
-    return f"kubeplay-{here.sysname}-{here.machine}-"
+    return f"kubeplay-{platform().replace(' ', '-')}-"
 
 
 def _remove_unless_locked(path: str) -> None:

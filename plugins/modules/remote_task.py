@@ -9,7 +9,7 @@ from typing import Any, Dict
 from ansible.module_utils.basic import _load_params
 
 from ..module_utils.one_task import finish, run_task
-from ..module_utils.placement import Placement, PlacementError
+from ..module_utils.placement import Placement, PlacementError, platform
 from ..module_utils.protocol import failure
 
 DOCUMENTATION = r"""
@@ -32,22 +32,23 @@ def main() -> None:
 
 
 def _obey(order: Dict[str, Any]) -> Dict[str, Any]:
-    """Without a request, only say where the program is."""
+    """Without a request, only say whether the program is here, and which Python runs."""
     os.environ.update(order["variables"])
-    here = os.uname()
-    platform = f"{here.sysname} {here.machine}"
     program = None
-    if platform in order["builds"]:
-        placement = Placement(*order["builds"][platform])
+    if platform() in order["builds"]:
+        placement = Placement(*order["builds"][platform()])
         if "upload" in order:
             placement.place(order["upload"])
         program = placement.open()
     if not program:
-        return {**failure("The kubeplay program is not on this host. Run the task again."), "kubeplay_lacks": platform}
+        return {
+            **failure("The kubeplay program is not on this host. Run the task again."),
+            "kubeplay_lacks": platform(),
+        }
     with program:
         if "request" in order:
             return run_task(program.name, order["version"], order["request"])
-        return {"changed": False, "kubeplay_place": {"program": program.name, "python": sys.executable}}
+        return {"changed": False, "kubeplay_python": sys.executable}
 
 
 if __name__ == "__main__":

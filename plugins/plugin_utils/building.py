@@ -12,8 +12,8 @@ from typing import IO, Optional
 
 from ansible.utils.display import Display
 
-from ..module_utils.relay import is_private
 from .program import COLLECTION, VERSION, EngineError
+from .starting import is_private
 
 BUILD_SECONDS = 1800
 

@@ -7,6 +7,7 @@ import os
 import shutil
 from typing import Any, Dict, List
 
+from ..module_utils import placement
 from . import notes
 from .program import EngineError, program
 
@@ -16,9 +17,8 @@ CHUNK = 1 << 20
 def known() -> Dict[str, List[Any]]:
     """Return hashes and sizes by `uname -sm`. Most hosts are like the controller, so its build comes first."""
     if not _recorded():
-        here = os.uname()
         with contextlib.suppress(EngineError):
-            learn(f"{here.sysname} {here.machine}")
+            learn(placement.platform())
     return _recorded()
 
 

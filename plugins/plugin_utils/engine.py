@@ -5,13 +5,13 @@ import hashlib
 import json
 import multiprocessing
 import os
-import socket
 from collections.abc import Iterable, Mapping
 from typing import Any, Dict, Optional
 
 from ansible import constants
 
-from ..module_utils import protocol, relay
+from ..module_utils import protocol
+from . import starting
 from .program import VERSION, EngineError, program
 
 __all__ = ["EngineError", "controller_pid", "encode", "run"]
@@ -37,14 +37,14 @@ def run(
 
     def start() -> None:
         command = [program(), "engine", f"--controller={controller_pid()}"]
-        relay.start_engine(path, command, cwd=folder, env=environment)
+        starting.start_engine(path, command, cwd=folder, env=environment)
 
     try:
-        connection = socket.socket(fileno=relay.greeted(path, start).detach())
+        connection = starting.greeted(path, start)
     except (OSError, ValueError) as error:
         raise EngineError(
             f"The kubeplay engine could not be started: {error}. Check that '{program()} version' runs."
-            + protocol.quoted(relay.last_words(path))
+            + protocol.quoted(starting.last_words(path))
         ) from None
     try:
         with connection, connection.makefile("rb") as answers:
@@ -55,7 +55,7 @@ def run(
             f"or replace {program()}."
         ) from None
     if result is None:
-        raise EngineError(protocol.ended(relay.last_words(path)))
+        raise EngineError(protocol.ended(starting.last_words(path)))
     return result
 
 

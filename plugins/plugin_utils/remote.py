@@ -17,7 +17,7 @@ from .untrusted import untrusted
 
 MODULE = "kubeplay.core.remote_task"
 LACKS = "kubeplay_lacks"
-PLACE = "kubeplay_place"
+PYTHON = "kubeplay_python"
 # Ansible puts `environment:` on a command line, which sudo logs. Only what Python may need to start goes that way.
 FOR_PYTHON = re.compile(r"(PATH|HOME|TMPDIR|LANG|(LC_|LD_|DYLD_|PYTHON|ANSIBLE_)\w*)$")
 # These connections are known to carry a command's input, and to show the host when they end.
@@ -33,6 +33,7 @@ class RemoteTask:
     def __init__(self, action: Any, task_vars: Dict[str, Any], variables: Dict[str, str]) -> None:
         self._action = action
         self._task_vars = task_vars
+        self._host_vars = task_vars.get("ansible_delegated_vars", {}).get(action._task.delegate_to, task_vars)
         self._variables = variables
         # Only these are needed to find the program, and none of them is a secret.
         self._settings = {
@@ -47,14 +48,13 @@ class RemoteTask:
 
     def _pipelining_is_open(self) -> bool:
         """It saves four trips, and keeps the arguments off both disks. Only ssh and sudo are known to bear it."""
-        connection, task = self._action._connection, self._action._task
+        connection = self._action._connection
         if connection.become and connection.become.name != "sudo":
             return False
         if connection.transport not in PIPING or not hasattr(connection, "get_option_and_origin"):
             return False
-        host_vars = self._task_vars.get("ansible_delegated_vars", {}).get(task.delegate_to, self._task_vars)
         # Before 2.19 Ansible adds its defaults to a task's variables, but not to their copy in `vars`.
-        users_vars = host_vars.get("vars", host_vars)
+        users_vars = self._host_vars.get("vars", self._host_vars)
         return bool(connection.get_option_and_origin("pipelining", hostvars=users_vars)[1] == "default")
 
     def run(self, request: Dict[str, Any], show: Show) -> Dict[str, Any]:
@@ -79,32 +79,45 @@ class RemoteTask:
         return bool((self._may_pipe and action._on_controller()) or action._is_pipelining_enabled("new"))
 
     def _through_resident(self, request: Dict[str, Any], show: Show) -> Optional[Dict[str, Any]]:
-        """The note has the program's place, or is empty for a host where the relay does not work."""
+        """The note has the host's Python, or is empty for a host where the relay does not work."""
         context = self._action._play_context
         matter = json.dumps([self._account, context.remote_user, context.become_method, self._settings], sort_keys=True)
-        place = notes.read(matter)
-        result = self._relay(place, request, show) if place else None
-        if result is not None or place == {}:
+        noted = notes.read(matter)
+        if noted == "":
+            return None
+        python = noted or self._known_python()
+        result = self._relay(python, request, show) if python else None
+        if result is not None:
             return result
         provided = self._provide()
         if provided.get("failed"):
             return provided
-        result = self._relay(provided[PLACE], request, show)
-        notes.write(matter, {} if result is None else provided[PLACE])
+        python = shlex.quote(provided[PYTHON])
+        # That run may have shown that sudo wants a terminal.
+        result = self._relay(python, request, show) if self._can_pipe() else None
+        notes.write(matter, "" if result is None else python)
         # Ansible keeps the interpreter that it has discovered as a fact.
         if result is not None and "ansible_facts" in provided:
             result["ansible_facts"] = provided["ansible_facts"]
         return result
 
-    def _relay(self, place: Dict[str, str], request: Dict[str, Any], show: Show) -> Optional[Dict[str, Any]]:
+    def _known_python(self) -> Optional[str]:
+        """A wrong guess only costs the module's run, which finds the right one."""
+        setting = constants.config.get_config_value("INTERPRETER_PYTHON", variables=self._host_vars)
+        if setting and not setting.startswith("auto"):
+            return " ".join(shlex.quote(word) for word in self._action._templar.template(setting).split())
+        discovered = self._host_vars.get("ansible_facts", {}).get("discovered_interpreter_python")
+        return discovered and shlex.quote(discovered)
+
+    def _relay(self, python: str, request: Dict[str, Any], show: Show) -> Optional[Dict[str, Any]]:
         action = self._action
         if not action._on_controller():
-            return resident.run(action, place, request, self._variables, show) if self._can_pipe() else None
+            return resident.run(action, python, request, self._variables, show)
         # Otherwise the local connection gives sudo a terminal as its input.
         was_piping = action._connection.get_option("pipelining")
         action._connection.set_option("pipelining", True)
         try:
-            return resident.run(action, place, request, self._variables, show)
+            return resident.run(action, python, request, self._variables, show)
         except AnsibleError as error:
             if NEEDS_TERMINAL not in str(error):
                 raise

@@ -2,35 +2,35 @@
 
 import os
 import shlex
+from pathlib import Path
 from typing import Any, Dict, Optional
 
-from ..module_utils import protocol, relay
-from . import engine, notes
+from ..module_utils import placement, protocol
+from . import builds, engine, notes, relay, starting
 from .program import VERSION
 
 IDLE_SECONDS = 30
 GREETING = f'{{"version":"{VERSION}"}}\n'
 
-with open(relay.__file__, "rb") as _file:
-    SOURCE = _file.read()
+RELAY, STARTING, PLACEMENT = (Path(str(module.__file__)).read_bytes() for module in (relay, starting, placement))
 
 
 def run(
-    action: Any, place: Dict[str, str], request: Dict[str, Any], variables: Dict[str, str], show: protocol.Show
+    action: Any, python: str, request: Dict[str, Any], variables: Dict[str, str], show: protocol.Show
 ) -> Optional[Dict[str, Any]]:
-    """Return None if no engine was reached, and so nothing was done. place has the host's Python and program."""
+    """Return None if no engine was reached, and so nothing was done. python is the host's command for that."""
     controller = engine.controller_pid() if action._on_controller() else 0
     order = {
-        "run": notes.digest(os.uname().nodename),
-        "name": notes.digest(place["program"], variables),
-        "program": place["program"],
+        "source": STARTING,
+        "placement": PLACEMENT,
+        "builds": builds.known(),
         "flags": [f"--controller={controller}", f"--idle={IDLE_SECONDS}s"],
         "variables": variables,
-        "greeting": GREETING,
     }
-    script = SOURCE + f"\nrelay({order!a})\n".encode()
+    arguments = (notes.digest(os.uname().nodename), notes.digest(variables), GREETING.encode(), ascii(order).encode())
+    script = RELAY + f"\nrelay{arguments!a}\n".encode()
     loader = f"import sys; exec(sys.stdin.buffer.read({len(script)}))"
-    command = f"{action._compute_environment_string()} {shlex.quote(place['python'])} -ISc {shlex.quote(loader)}"
+    command = f"{action._compute_environment_string()} {python} -ISc {shlex.quote(loader)}"
     # ssh can be set to repeat a command whose connection was lost. By the id, the engine refuses that.
     line = engine.encode({**request, "id": os.urandom(16).hex()})
     output = action._low_level_execute_command(command.strip(), in_data=script + line.encode() + b"\n")
