@@ -36,8 +36,7 @@ def run(
     path = os.path.join(_socket_folder(), name)
 
     def start() -> None:
-        command = [program(), "engine", f"--controller={controller_pid()}"]
-        starting.start_engine(path, command, cwd=folder, env=environment)
+        starting.start_engine(path, program(), [f"--controller={controller_pid()}"], cwd=folder, env=environment)
 
     try:
         connection = starting.greeted(path, start)

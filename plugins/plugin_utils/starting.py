@@ -66,7 +66,7 @@ def _started(path: str, start: Callable[[], None]) -> socket.socket:
         os.close(lock)
 
 
-def start_engine(path: str, command: List[str], held: Sequence[int] = (), **process: Any) -> None:
+def start_engine(path: str, program: str, flags: List[str], held: Sequence[int] = (), **process: Any) -> None:
     """Binding here lets other forks queue up while the program is still loading."""
     if os.path.exists(path):
         os.unlink(path)
@@ -76,7 +76,7 @@ def start_engine(path: str, command: List[str], held: Sequence[int] = (), **proc
         # The engine writes there only if it crashes, and removes the file when it leaves.
         with open(path + ".stderr", "w") as stderr:
             subprocess.Popen(
-                [*command, f"--socket-fd={listener.fileno()}"],
+                [program, "engine", f"--socket-fd={listener.fileno()}", *flags],
                 pass_fds=[listener.fileno(), *held],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -107,6 +107,6 @@ def greeted_on_host(path: str, order: Dict[str, Any]) -> socket.socket:
             raise LookupError("the program is not on this host")
         # The engine inherits the lock, which keeps other versions from clearing its program.
         with program:
-            start_engine(path, [program.name, "engine", *order["flags"]], [program.fileno()])
+            start_engine(path, program.name, order["flags"], [program.fileno()])
 
     return greeted(path, start)

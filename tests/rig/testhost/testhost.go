@@ -16,7 +16,7 @@ import (
 )
 
 // Engines is a script that prints the process id of each engine on the host.
-const Engines = `grep -lsaP "\x00engine\x00--controller" /proc/[0-9]*/cmdline | cut -d/ -f3`
+const Engines = `grep -lsaP "\x00engine\x00--socket-fd" /proc/[0-9]*/cmdline | cut -d/ -f3`
 
 // Host is a running sshd on loopback.
 type Host struct {
