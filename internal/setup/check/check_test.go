@@ -54,7 +54,7 @@ var examples = map[string]string{
 	`k8s: {src: "ftp://host/{{ name }}"}`:                                    "fails ftp",
 	`k8s: {src: "{{ role_path }}/a.yml"}`:                                    "",
 	`k8s: {src: "{{ address }}"}`:                                            "?",
-	`k8s: {kind: Pod, nmae: a}`:                                              "fails unknown-names",
+	`k8s: {kind: Pod, colour: a}`:                                            "fails unknown-names",
 	`kubernetes.core.k8s_magic: {}`:                                          "fails unknown-names",
 	`k8s_facts: {kind: Pod}`:                                                 "fails unknown-names",
 	`acme.app.k8s: {anything: 1}`:                                            "",
