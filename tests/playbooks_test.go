@@ -3,6 +3,7 @@
 package tests
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -39,6 +40,10 @@ func runPlaybooks(t *testing.T, alone bool) {
 	}
 	for _, playbook := range playbooks {
 		if playbook.Alone != alone || playbook.NeedsPods && !clusterRunsPods {
+			continue
+		}
+		// The stand-in for OpenShift needs the newest server too.
+		if old := os.Getenv("KUBEPLAY_TEST_SERVER"); old != "" && (old < playbook.Since || playbook.OpenShift) {
 			continue
 		}
 		var env map[string]string

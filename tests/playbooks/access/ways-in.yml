@@ -1,3 +1,4 @@
+# since: 1.28
 - name: Each way in arrives as its own user
   hosts: localhost
   gather_facts: false

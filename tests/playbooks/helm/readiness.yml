@@ -1,3 +1,4 @@
+# since: 1.25
 - name: A wait is Helm 3's
   hosts: localhost
   gather_facts: false

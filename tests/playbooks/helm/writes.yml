@@ -1,3 +1,4 @@
+# since: 1.25
 - name: A release is written as Helm 3 writes it
   hosts: localhost
   gather_facts: false

@@ -1,3 +1,4 @@
+# since: 1.24
 - name: With metadata_only, k8s_info returns no values
   hosts: localhost
   gather_facts: false

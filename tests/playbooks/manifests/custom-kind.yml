@@ -1,3 +1,4 @@
+# since: 1.24
 - name: A custom kind is an ordinary object whatever its name, and is validated by its CRD
   hosts: localhost
   gather_facts: false

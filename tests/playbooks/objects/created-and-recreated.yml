@@ -1,3 +1,4 @@
+# since: 1.27
 - name: An object is created once, or anew when a field is immutable
   hosts: localhost
   gather_facts: false

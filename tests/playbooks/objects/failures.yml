@@ -1,3 +1,4 @@
+# since: 1.24
 - name: A failure says what was written, and bad input is named
   hosts: localhost
   gather_facts: false

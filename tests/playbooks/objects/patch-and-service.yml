@@ -1,3 +1,4 @@
+# since: 1.27
 - name: A Service by its short form, a JSON patch, and the cluster's description
   hosts: localhost
   gather_facts: false

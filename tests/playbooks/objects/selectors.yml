@@ -1,3 +1,4 @@
+# since: 1.24
 - name: Selectors filter definitions, and choose what to delete
   hosts: localhost
   gather_facts: false

@@ -1,3 +1,4 @@
+# since: 1.23
 - name: What the server rewrites or defaults is no change, in any mode
   hosts: localhost
   gather_facts: false

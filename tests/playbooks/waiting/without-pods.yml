@@ -1,3 +1,5 @@
+# needs: pods
+# No pod runs, but the scheduler comes only with the node.
 - name: Waits for what never comes, never goes, or may only be read
   hosts: localhost
   gather_facts: false

@@ -13,11 +13,12 @@ import (
 type Playbook struct {
 	Name       string // such as objects/apply
 	Path       string
-	NeedsPods  bool // "# needs: pods"
-	Alone      bool // "# alone": no other test may run meanwhile
-	Smoke      bool // "# smoke": it also runs on the oldest Ansible
-	Uncompared bool // "# uncompared": the incumbent cannot get through it
-	OpenShift  bool // "# needs: openshift": KUBECONFIG leads to the stand-in
+	NeedsPods  bool   // "# needs: pods"
+	Alone      bool   // "# alone": no other test may run meanwhile
+	Smoke      bool   // "# smoke": it also runs on the oldest Ansible
+	Since      string // "# since: 1.24": the oldest Kubernetes that has what it expects
+	Uncompared bool   // "# uncompared": the incumbent cannot get through it
+	OpenShift  bool   // "# needs: openshift": KUBECONFIG leads to the stand-in
 }
 
 // supportFolders hold what playbooks include, and no playbooks.
@@ -64,6 +65,8 @@ func (p *Playbook) readHeader() error {
 			p.OpenShift = true
 		case line == "# alone":
 			p.Alone = true
+		case strings.HasPrefix(line, "# since: "):
+			p.Since = strings.TrimPrefix(line, "# since: ")
 		case line == "# uncompared":
 			p.Uncompared = true
 		case line == "# smoke":
