@@ -7,8 +7,8 @@ from typing import Any, Dict, List, Optional
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
+from ..module_utils.protocol import with_hint
 from ..plugin_utils import engine
-from ..plugin_utils.refusal import with_hint
 from ..plugin_utils.untrusted import untrusted
 from ..plugin_utils.withheld import withhold
 

@@ -34,6 +34,11 @@ def failure(message: str) -> Dict[str, Any]:
     return {"changed": False, "failed": True, "msg": message}
 
 
+def with_hint(result: Dict[str, Any]) -> str:
+    """Return a failure as one text, for a plugin that can only raise."""
+    return str(result["msg"] + (" (" + result["hint"].rstrip(".") + ")" if "hint" in result else ""))
+
+
 def ended(last_words: str) -> str:
     """Return the message of a task whose engine left."""
     return (

@@ -8,8 +8,8 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
+from ..module_utils.protocol import with_hint
 from . import engine
-from .refusal import with_hint
 from .untrusted import untrusted
 
 

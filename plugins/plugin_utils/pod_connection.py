@@ -8,8 +8,8 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.connection import ConnectionBase
 from ansible.utils.display import Display
 
+from ..module_utils.protocol import with_hint
 from . import engine
-from .refusal import with_hint
 from .withheld import reveal
 
 
