@@ -1,5 +1,5 @@
 # docs/testing.md describes these targets.
-.PHONY: build dist test test-old lint demo cluster bench compare fuzz soak
+.PHONY: build dist tools test test-old lint demo cluster bench compare fuzz soak
 .NOTPARALLEL:
 
 export CGO_ENABLED := 0
@@ -13,8 +13,10 @@ dist:
 	scripts/tools ansible-2.20
 	scripts/dist dist $(PLATFORMS)
 
-test:
+tools:
 	scripts/tools ansible-2.20 ansible-2.17 ansible-2.16 ansible-2.9 oc helm-3 helm-4 shells server-1.21 server-1.25 incumbent
+
+test: tools
 	scripts/with-cluster scripts/test
 
 test-old:

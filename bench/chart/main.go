@@ -26,7 +26,7 @@ var (
 
 const (
 	width, top, rowHeight = 800, 44, 22
-	barsLeft, longestBar  = 380, 230
+	barsLeft, longestBar  = 430, 200
 )
 
 func main() {
