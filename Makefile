@@ -50,7 +50,7 @@ fuzz:
 
 soak:
 	scripts/tools ansible-2.20
-	scripts/with-cluster go test ./tests -tags=integration -v -count=1 -parallel=5 -timeout=1h -run 'TestStorm$$' -soak -seeds 200
+	scripts/with-cluster go test ./tests -tags=integration -v -count=1 -parallel=5 -timeout=1h -run 'TestStorm' -soak -seeds 200
 
 compare:
 	scripts/tools ansible-2.20 incumbent

@@ -7,13 +7,23 @@ var quietKinds = []kind{configMaps, {coreResource("secrets"), "Secret", `stringD
 
 var moreObjects = growth{
 	name: "grow-objects", usual: 500,
-	gauges: []gauge{{"500 and 5,000 new objects in one task", "s", linear}, {"The same, unchanged", "s", linear}},
-	measure: func(ctx context.Context, t trial, size int) ([]float64, error) {
+	gauges:  []gauge{{"500 and 5,000 new objects in one task", "s", linear}, {"The same, unchanged", "s", linear}},
+	measure: newThenUnchanged(""),
+}
+
+var largerSet = growth{
+	name: "grow-set", usual: 500,
+	gauges:  []gauge{{"500 and 5,000 new objects with `prune`", "s", linear}, {"The same, unchanged", "s", linear}},
+	measure: newThenUnchanged(withPrune),
+}
+
+func newThenUnchanged(options string) func(context.Context, trial, int) ([]float64, error) {
+	return func(ctx context.Context, t trial, size int) ([]float64, error) {
 		manifests := make([]string, size)
 		for i := range manifests {
 			manifests[i] = t.manifest(quietKinds[i%len(quietKinds)], i)
 		}
-		task, err := t.taskFor(manifests, "")
+		task, err := t.taskFor(manifests, options)
 		if err != nil {
 			return nil, err
 		}
@@ -26,5 +36,5 @@ var moreObjects = growth{
 			return nil, err
 		}
 		return []float64{first.Seconds(), second.Seconds()}, t.wantObjects(ctx, size)
-	},
+	}
 }

@@ -19,6 +19,7 @@ import (
 // scenarios are the table's rows. Each has a file of its own.
 var scenarios = []scenario{
 	floor, singleTasks, unchangedObjects, newObjects, readiness, idleEngine,
+	pruneAgainstPlain, pruneAgainstKubectl,
 	scaleUnchanged,
 	execTrue,
 	lookups,
@@ -31,7 +32,7 @@ var scenarios = []scenario{
 }
 
 // growths give the second table's rows. They come last, since they leave the cluster's store large.
-var growths = []growth{moreForks, longerRun, moreObjects, longerList}
+var growths = []growth{moreForks, longerRun, moreObjects, largerSet, longerList}
 
 type scenario struct {
 	name, title string

@@ -22,7 +22,7 @@ import (
 )
 
 // stormTasks are the tasks of testdata/storm/playbook.yml.
-var stormTasks = []string{"objects", "append", "generate", "wait", "delete", "install", "upgrade", "put-folder", "put-file", "exec", "get-folder", "drain"}
+var stormTasks = []string{"objects", "append", "generate", "wait", "delete", "set", "prune", "install", "upgrade", "put-folder", "put-file", "exec", "get-folder", "drain"}
 
 // trial is one seed's part of the cluster: a namespace, a node and a folder in the box, all named space.
 type trial struct {
@@ -83,6 +83,17 @@ func (r *trial) appended(t *testing.T) int {
 	return len(role.Rules) - 1
 }
 
+func (r *trial) accounts(t *testing.T) string {
+	t.Helper()
+	list, err := r.admin.CoreV1().ServiceAccounts(r.space).List(t.Context(), metav1.ListOptions{})
+	testfaults.Must(t, err)
+	var names []string
+	for _, item := range list.Items {
+		names = append(names, item.Name)
+	}
+	return strings.Join(names, " ")
+}
+
 // configMaps gives each one's values. Those with one generateName are joined.
 func (r *trial) configMaps(t *testing.T) map[string]string {
 	t.Helper()
@@ -115,8 +126,9 @@ func (r *trial) check(t *testing.T, done []string) {
 	t.Helper()
 	ctx, all := t.Context(), metav1.ListOptions{}
 	configs, files, appended := r.configMaps(t), r.files(t), r.appended(t)
-	revisions, err := r.admin.CoreV1().Secrets(r.space).List(ctx, all)
+	revisions, err := r.admin.CoreV1().Secrets(r.space).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm"})
 	testfaults.Must(t, err)
+	accounts := r.accounts(t)
 	jobs, err := r.admin.BatchV1().Jobs(r.space).List(ctx, all)
 	testfaults.Must(t, err)
 	pods, err := r.admin.CoreV1().Pods(r.space).List(ctx, all)
@@ -141,6 +153,8 @@ func (r *trial) check(t *testing.T, done []string) {
 		"generate":   configs["generated-"] == "[new]",
 		"wait":       len(jobs.Items) == 1 && slices.ContainsFunc(jobs.Items[0].Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed }),
 		"delete":     configs["doomed"] == "",
+		"set":        strings.HasPrefix(accounts, "both default "),
+		"prune":      accounts == "both default two",
 		"install":    configs["released"] != "" && (strings.HasPrefix(history, "deployed") || strings.HasPrefix(history, "superseded")),
 		"upgrade":    configs["released"] == "[two]" && configs["only-two"] != "" && configs["only-one"] == "" && history == "superseded deployed",
 		"put-folder": files["./tree/big"] != "" && files["./tree/deep/small"] != "",

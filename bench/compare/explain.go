@@ -14,6 +14,7 @@ import (
 // general lists the differences that show in any task: a pattern for the whole path in the result, and its row.
 var general = []struct{ path, row string }{
 	{`invocation`, "invocation"},
+	{`changes(\[\d+\].*)?`, "changes"},
 	{`warnings|deprecations|result\.results\[\d+\]\.warnings\[\d+\]`, "warnings"},
 	{`(.*\.)?hint|exception|failed_when_suppressed_exception`, "messages"},
 }

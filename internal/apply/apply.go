@@ -3,7 +3,6 @@ package apply
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -55,6 +54,8 @@ type Applier struct {
 	ExactFields []string
 	// KeepKeys, if set, is the failure of a write that would remove a key of ExactFields.
 	KeepKeys error
+	// AlwaysPinned makes every write name the version that was read, however many races it loses.
+	AlwaysPinned bool
 	// Operations are for JSONPatch.
 	Operations []map[string]any
 	// Manager and ForceConflicts are for ServerSide.
@@ -68,6 +69,8 @@ type Applier struct {
 	RecreateTimeout time.Duration
 	// Waiter is nil if the task does not wait.
 	Waiter *ready.Waiter
+	// KindTimeout, if set, is how long the task waits in all for kinds that someone else is installing.
+	KindTimeout *time.Duration
 
 	DryRun          bool
 	Strict          bool // refuse fields that the server does not know
@@ -82,6 +85,10 @@ type Applier struct {
 	KeepLive func(wanted, live *unstructured.Unstructured, untouched func(path ...string) bool)
 
 	unsupported sync.Map // the patch types that a resource has refused
+	// kindDeadline starts the clock when it is first asked.
+	kindDeadline func() time.Time
+	// set is nil unless the objects are the members of one.
+	set *setRun
 }
 
 // item is an object on its way through a task.
@@ -109,25 +116,37 @@ type item struct {
 
 // Run handles the objects, and returns their changes in the same order.
 func (a *Applier) Run(ctx context.Context, objects []*unstructured.Unstructured) ChangeSet {
+	items, changes := a.prepare(ctx, objects)
+	if !a.Parallel && len(items) > 1 {
+		a.dryRunAll(ctx, items)
+	}
+	a.run(ctx, items)
+	return changes
+}
+
+// prepare returns the items in the order of their writes, and their changes in the order given.
+func (a *Applier) prepare(ctx context.Context, objects []*unstructured.Unstructured) ([]*item, ChangeSet) {
 	items, changes := make([]*item, len(objects)), make(ChangeSet, len(objects))
 	for i, object := range objects {
 		wanted := object.DeepCopy()
 		items[i] = &item{Change: Change{Object: wanted}, Wanted: wanted}
 		changes[i] = &items[i].Change
 	}
+	a.kindDeadline = sync.OnceValue(func() time.Time { return time.Now().Add(*a.KindTimeout) })
 	a.resolveAll(ctx, items)
-	ordered := slices.Clone(items)
 	if a.State != Absent {
-		ordered = prerequisitesFirst(items)
+		items = prerequisitesFirst(items)
 	}
+	return items, changes
+}
+
+func (a *Applier) run(ctx context.Context, items []*item) {
 	if a.Parallel {
-		a.runInStages(ctx, ordered)
+		a.runInStages(ctx, items)
 	} else {
-		a.runInOrder(ctx, ordered)
+		a.runInOrder(ctx, items)
 	}
 	a.awaitCRDs(ctx, items)
-
-	return changes
 }
 
 // creates reports whether an object that is absent gets created.

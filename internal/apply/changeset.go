@@ -47,6 +47,19 @@ type Change struct {
 	Err    error
 }
 
+// Effect is what became of an object that changed, however it was written: it was created, updated, recreated or deleted.
+func (c *Change) Effect() Action {
+	switch {
+	case c.After == nil:
+		return DeleteAction
+	case c.Before == nil:
+		return CreateAction
+	case c.Action == RecreateAction:
+		return RecreateAction
+	}
+	return UpdateAction
+}
+
 // Title names the object in messages.
 func (c *Change) Title() string { return Title(c.Object) }
 

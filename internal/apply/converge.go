@@ -30,13 +30,24 @@ type write struct {
 
 // handle brings one object to its state, and fills in its change.
 func (a *Applier) handle(ctx context.Context, it *item) {
-	it.Action = SkipAction
+	if it.Action != NoAction { // The namespace of a set's parent is handled ahead of its turn.
+		return
+	}
+	// A preview against a CRD's old schema drops the fields that the new one brings.
+	if it.Action = SkipAction; it.awaitsCRD() {
+		it.read, it.unchanged = false, false
+	}
 	err := a.resolve(ctx, it)
 	switch {
 	case a.State == Absent && (err == nil || cluster.IsUnknownKind(err)):
 		it.Err = a.remove(ctx, it)
 	case a.DryRun && a.creates() && cluster.IsUnknownKind(err) && it.awaitsCRD():
 		a.assumeCreated(it)
+	case a.DryRun && a.KindTimeout != nil && cluster.IsUnknownKind(err):
+		notice.Warn(ctx, "The kind %s is not served yet, and check mode does not wait for it.", it.Wanted.GetKind())
+		if a.creates() {
+			a.assumeCreated(it)
+		}
 	case err != nil:
 		it.Err = err
 	case it.lacksNamespace():
@@ -55,6 +66,9 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 }
 
 func (a *Applier) converge(ctx context.Context, it *item) error {
+	if err := a.set.enlist(ctx, it); err != nil {
+		return err
+	}
 	if a.Provision != nil && a.creates() {
 		before, after, err := a.Provision(ctx, it.Resource, it.Wanted)
 		if it.before = before; after != nil {
@@ -123,9 +137,12 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 			return false, nil
 		},
 		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			if err := a.set.admit(it); err != nil {
+				return nil, err
+			}
 			sentOn, attempts = live, attempts+1
 			send, _ := a.writeFor(it)
-			after, err := send(ctx, it, write{dryRun: a.DryRun, pinned: attempts <= pinnedAttempts || doubtful})
+			after, err := send(ctx, it, write{dryRun: a.DryRun, pinned: attempts <= pinnedAttempts || doubtful || a.AlwaysPinned})
 			if apierrors.IsAlreadyExists(err) && !doubtful {
 				it.generated = ""
 			}

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,6 +29,25 @@ func Matching(ctx context.Context, client *cluster.Client, pattern *unstructured
 	}
 	for i, object := range found {
 		found[i] = reference(resource, object)
+	}
+	return found, nil
+}
+
+// ForEachMatch returns a copy of the patch for each live object that the selector matches, under that object's name.
+func ForEachMatch(ctx context.Context, client *cluster.Client, resource cluster.Resource, patch *unstructured.Unstructured, selector labels.Selector,
+) ([]*unstructured.Unstructured, error) {
+	namespace := cmp.Or(patch.GetNamespace(), client.Namespace())
+	if resource.Namespaced && namespace == "" {
+		return nil, (&item{Change: Change{Resource: resource}}).namespaceRequired()
+	}
+	found, err := query.List(ctx, client, query.Selection{Resource: resource, Namespace: namespace, Labels: selector.String(), MetadataOnly: true})
+	if err != nil {
+		return nil, Failure("retrieve requested", Title(patch), err, "")
+	}
+	for i, object := range found {
+		found[i] = patch.DeepCopy()
+		found[i].SetNamespace(object.GetNamespace())
+		found[i].SetName(object.GetName())
 	}
 	return found, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/ready"
 )
 
 // resolveAll looks each distinct kind up once. A kind that is not found is tried again when its turn comes.
@@ -45,6 +46,9 @@ func (a *Applier) resolve(ctx context.Context, it *item) error {
 		lookUp = a.Client.AwaitKind
 	}
 	resource, err := lookUp(ctx, it.Wanted.GetAPIVersion(), it.Wanted.GetKind())
+	if err != nil && a.KindTimeout != nil && a.State != Absent && !a.DryRun {
+		resource, err = ready.Kind(ctx, a.Client, it.Wanted.GetAPIVersion(), it.Wanted.GetKind(), a.kindDeadline())
+	}
 	if err == nil {
 		a.place(it, resource)
 	}
@@ -62,6 +66,7 @@ func (a *Applier) place(it *item, resource cluster.Resource) {
 	case it.Wanted.GetNamespace() == "" && a.State != Absent:
 		it.Wanted.SetNamespace(a.Client.Namespace())
 	}
+	a.set.label(it)
 }
 
 func (it *item) lacksNamespace() bool {

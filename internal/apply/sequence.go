@@ -13,14 +13,10 @@ const dryRunLife = 100 * time.Millisecond
 
 // runInOrder writes one object at a time. Only reads and dry runs overlap.
 func (a *Applier) runInOrder(ctx context.Context, items []*item) {
-	if len(items) > 1 {
-		a.dryRunAll(ctx, items)
-	}
 	dryRunsHold := true
 	var awaitedLast []*item
 	for _, it := range items {
-		// A preview against a CRD's old schema drops the fields that the new one brings.
-		if !dryRunsHold || it.awaitsCRD() {
+		if !dryRunsHold {
 			it.read, it.unchanged = false, false
 		}
 		a.handle(ctx, it)

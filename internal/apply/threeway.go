@@ -26,7 +26,7 @@ func (a *Applier) applyThreeWay(ctx context.Context, it *item, how write) (*unst
 	if err != nil {
 		notice.Warn(ctx, "%s has a last-applied annotation that is not a JSON object, so no field was removed.", it.Title())
 	}
-	annotated, err := withLastApplied(it.Wanted, it.live)
+	annotated, err := withLastApplied(it.Wanted, a.set.unlabelled(it.Wanted), it.live)
 	if err != nil {
 		return nil, err
 	}
@@ -93,12 +93,12 @@ func lastApplied(live *unstructured.Unstructured) (map[string]any, error) {
 	return previous, nil
 }
 
-// withLastApplied returns a copy of the definition that carries itself in the annotation.
+// withLastApplied returns a copy of wanted that carries the user's definition in the annotation.
 // If the live annotation says the same in another tool's spelling, that spelling stays.
-func withLastApplied(wanted, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	annotated := wanted.DeepCopy()
-	unstructured.RemoveNestedField(annotated.Object, "metadata", "annotations", lastAppliedKey)
-	data, err := json.Marshal(annotated.Object)
+func withLastApplied(wanted, definition, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	annotated, definition := wanted.DeepCopy(), definition.DeepCopy()
+	unstructured.RemoveNestedField(definition.Object, "metadata", "annotations", lastAppliedKey)
+	data, err := json.Marshal(definition.Object)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func withLastApplied(wanted, live *unstructured.Unstructured) (*unstructured.Uns
 			text = existing
 		}
 	}
-	setAnnotation(annotated, lastAppliedKey, text)
+	setMetadata(annotated, "annotations", lastAppliedKey, text)
 	return annotated, nil
 }
 

@@ -38,7 +38,7 @@ func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstr
 		return object, nil
 	}
 	if a.Strategy == ClientSide && object.GetName() != "" {
-		if object, err = withLastApplied(object, nil); err != nil {
+		if object, err = withLastApplied(object, a.set.unlabelled(object), nil); err != nil {
 			return nil, err
 		}
 	}
@@ -122,7 +122,7 @@ func (a *Applier) replace(ctx context.Context, it *item, how write) (*unstructur
 	}
 	for _, key := range controllerAnnotations {
 		if value, kept := it.live.GetAnnotations()[key]; kept {
-			setAnnotation(object, key, value)
+			setMetadata(object, "annotations", key, value)
 		}
 	}
 	if a.Recreate {
@@ -133,12 +133,12 @@ func (a *Applier) replace(ctx context.Context, it *item, how write) (*unstructur
 	}, a.Subresource.path()...)
 }
 
-// setAnnotation leaves the other annotations as they are, even those that the server will refuse.
-func setAnnotation(object *unstructured.Unstructured, key, value string) {
-	if existing, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations"); existing == nil {
-		unstructured.RemoveNestedField(object.Object, "metadata", "annotations")
+// setMetadata sets one of the labels or annotations, and leaves the others as they are, even those that the server will refuse.
+func setMetadata(object *unstructured.Unstructured, field, key, value string) {
+	if existing, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", field); existing == nil {
+		unstructured.RemoveNestedField(object.Object, "metadata", field)
 	}
-	_ = unstructured.SetNestedField(object.Object, value, "metadata", "annotations", key) // The server names a wrong shape.
+	_ = unstructured.SetNestedField(object.Object, value, "metadata", field, key) // The server names a wrong shape.
 }
 
 func (a *Applier) fieldValidation() string {

@@ -49,7 +49,8 @@ type catalog struct {
 	flights flight.Group[*document]
 }
 
-func isBuiltIn(group string) bool {
+// IsBuiltIn reports whether Kubernetes itself serves the API group.
+func IsBuiltIn(group string) bool {
 	return scheme.Scheme.IsGroupRegistered(group) || group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io"
 }
 
@@ -60,7 +61,7 @@ var groupDiscovery = regexp.MustCompile(`/apis/([^/]+)/[^/]+$`)
 func PastBrokenAPIs(ctx context.Context) context.Context {
 	return transport.FailFast(ctx, func(path string) bool {
 		group := groupDiscovery.FindStringSubmatch(path)
-		return group != nil && !isBuiltIn(group[1])
+		return group != nil && !IsBuiltIn(group[1])
 	})
 }
 
@@ -74,7 +75,7 @@ func discoveryPath(gv schema.GroupVersion) string {
 // served returns a group and version's resources, and whether the server was asked just now.
 func (c *Client) served(ctx context.Context, gv schema.GroupVersion, refresh bool) (*document, bool, error) {
 	store := &c.kinds.custom
-	if isBuiltIn(gv.Group) {
+	if IsBuiltIn(gv.Group) {
 		store = &c.link.builtIn
 	}
 	return c.document(ctx, store, discoveryPath(gv), refresh)

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kubeplay/internal/base/parallel"
@@ -61,6 +63,32 @@ func (c *Client) inGroup(ctx context.Context, gv schema.GroupVersion, kind strin
 			return resource, found, nil
 		}
 	}
+}
+
+// ResolveGroupKind finds a kind under the first of its group's versions that serves it now.
+func (c *Client) ResolveGroupKind(ctx context.Context, kind schema.GroupKind) (Resource, error) {
+	versions := []metav1.GroupVersionForDiscovery{{Version: "v1"}}
+	if kind.Group != "" {
+		all, _, err := c.document(ctx, &c.kinds.custom, groupsPath, true)
+		if err != nil {
+			return Resource{}, err
+		}
+		versions = nil
+		if i := slices.IndexFunc(all.Groups, func(group metav1.APIGroup) bool { return group.Name == kind.Group }); i >= 0 {
+			versions = all.Groups[i].Versions
+		}
+	}
+	for _, version := range versions {
+		gv := schema.GroupVersion{Group: kind.Group, Version: version.Version}
+		served, _, err := c.served(ctx, gv, !IsBuiltIn(kind.Group))
+		if err != nil {
+			return Resource{}, err
+		}
+		if resource, found := served.find(gv, kind.Kind); found && resource.Kind == kind.Kind {
+			return resource, nil
+		}
+	}
+	return Resource{}, &UnknownKindError{APIVersion: kind.Group + "/*", Kind: kind.Kind}
 }
 
 // AwaitKind is Resolve for a kind whose CRD was just written: it asks again until the request timeout.

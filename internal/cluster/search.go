@@ -27,7 +27,7 @@ func (c *Client) inAnyGroup(ctx context.Context, core schema.GroupVersion, kind 
 	if err != nil {
 		return Resource{}, false, err
 	}
-	builtIn := slices.DeleteFunc(known.groupsAt(core.Version), func(gv schema.GroupVersion) bool { return !isBuiltIn(gv.Group) })
+	builtIn := slices.DeleteFunc(known.groupsAt(core.Version), func(gv schema.GroupVersion) bool { return !IsBuiltIn(gv.Group) })
 	if resource, found, _ := c.search(ctx, builtIn, kind, false); found {
 		return resource, true, nil
 	}

@@ -48,7 +48,7 @@ func (e *UnknownKindError) Hint() string {
 
 func (e *UnknownKindError) isBuiltIn() bool {
 	group := groupOf(e.APIVersion)
-	return isBuiltIn(group) && (group != "" || builtInKinds()[strings.ToLower(e.Kind)])
+	return IsBuiltIn(group) && (group != "" || builtInKinds()[strings.ToLower(e.Kind)])
 }
 
 func (e *UnknownKindError) requestModule() string {
@@ -82,7 +82,7 @@ func (c *Client) ServedAs(ctx context.Context, apiVersion, kind string) ([]strin
 		}
 	}
 	candidates = slices.DeleteFunc(candidates, func(gv schema.GroupVersion) bool {
-		return own != "" && gv.Group != own && (!isBuiltIn(own) || !isBuiltIn(gv.Group))
+		return own != "" && gv.Group != own && (!IsBuiltIn(own) || !IsBuiltIn(gv.Group))
 	})
 	found, failures := make([]string, len(candidates)), make([]error, len(candidates))
 	parallel.Each(len(candidates), len(candidates), func(i int) {
@@ -91,7 +91,7 @@ func (c *Client) ServedAs(ctx context.Context, apiVersion, kind string) ([]strin
 			if _, has := served.find(candidates[i], kind); has {
 				found[i] = candidates[i].String()
 			}
-		} else if candidates[i].Group == own || isBuiltIn(candidates[i].Group) {
+		} else if candidates[i].Group == own || IsBuiltIn(candidates[i].Group) {
 			failures[i] = err
 		}
 	})

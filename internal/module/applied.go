@@ -19,6 +19,8 @@ type entry struct {
 	objects  []*unstructured.Unstructured
 	selected bool
 	filtered string
+	// listed keeps the item under results even if it is the only one.
+	listed bool
 }
 
 func entriesOf(objects []*unstructured.Unstructured) []entry {
@@ -31,11 +33,17 @@ func entriesOf(objects []*unstructured.Unstructured) []entry {
 
 // applyEntries runs the applier, and gives its changes the shape of the k8s module's result.
 func (t *task) applyEntries(ctx context.Context, applier *apply.Applier, entries []entry, hidden redact.HiddenFields) (ansible.Result, error) {
-	var objects []*unstructured.Unstructured
+	return t.reportEntries(ctx, applier, entries, applier.Run(ctx, objectsOf(entries)), hidden)
+}
+
+func objectsOf(entries []entry) (objects []*unstructured.Unstructured) {
 	for _, e := range entries {
 		objects = append(objects, e.objects...)
 	}
-	changes := applier.Run(ctx, objects)
+	return objects
+}
+
+func (t *task) reportEntries(ctx context.Context, applier *apply.Applier, entries []entry, changes apply.ChangeSet, hidden redact.HiddenFields) (ansible.Result, error) {
 	err := ctx.Err()
 	if !applier.ContinueOnError {
 		err = changes.Err(ctx, t.CheckMode)
@@ -58,7 +66,7 @@ func (t *task) applyEntries(ctx context.Context, applier *apply.Applier, entries
 		}
 	}
 	result := t.resultOf(changes)
-	if len(items) == 1 {
+	if len(items) == 1 && !entries[0].listed {
 		maps.Copy(result, items[0])
 	} else {
 		result["result"] = map[string]any{"results": items}

@@ -43,3 +43,18 @@ func (t *task) prune(ctx context.Context, client *cluster.Client, plan apply.Cha
 	}
 	return done, err
 }
+
+// summary has one short entry for each object that changed. With actions, each says what became of its object.
+func summary(changes apply.ChangeSet, actions bool) []map[string]any {
+	entries := []map[string]any{}
+	for _, c := range changes.Changed() {
+		entry := map[string]any{
+			"apiVersion": c.Object.GetAPIVersion(), "kind": c.Object.GetKind(), "namespace": c.Object.GetNamespace(), "name": c.Object.GetName(),
+		}
+		if actions {
+			entry["action"] = c.Effect()
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}

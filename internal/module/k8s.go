@@ -40,6 +40,8 @@ type k8sOptions struct {
 	LabelSelectors  []string          `option:"label_selectors"`
 	MergeType       []string          `option:"merge_type"`
 	Parallel        bool              `option:"parallel"`
+	PatchAll        bool              `option:"patch_all"`
+	Prune           *pruneOptions     `option:"prune"`
 	Recreate        bool              `option:"recreate"`
 	ServerSideApply *serverSideApply  `option:"server_side_apply"`
 	State           apply.State       `option:"state"`
@@ -79,6 +81,9 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	if err := o.checkWrites(ctx); err != nil {
 		return nil, err
 	}
+	if err := o.checkPrune(t); err != nil {
+		return nil, err
+	}
 	hidden, err := redact.ParseHiddenFields(o.HiddenFields)
 	if err != nil {
 		return nil, err
@@ -95,6 +100,9 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	if err != nil {
 		return nil, err
 	}
+	if o.Prune != nil && o.State != apply.Absent && len(objects) == 0 && !o.Prune.AllowEmpty {
+		return nil, errors.New("the task defines no object, so it would prune the whole set. If that is meant, set prune.allow_empty, or use state: absent")
+	}
 	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {
 		return nil, err
@@ -102,11 +110,17 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	if err := o.Validate.check(ctx, client, objects, o.Strict); err != nil {
 		return nil, err
 	}
-	entries, err := o.entries(ctx, client, objects, selector)
+	entries, err := o.entries(ctx, t, client, objects, selector)
 	if err != nil {
 		return nil, err
 	}
-	return t.applyEntries(ctx, o.applier(ctx, t, client, goal), entries, hidden)
+	applier := o.applier(ctx, t, client, goal)
+	if o.Prune != nil {
+		return t.applySet(ctx, applier, o.set(), entries, hidden)
+	}
+	changes := applier.Run(ctx, objectsOf(entries))
+	result, err := t.reportEntries(ctx, applier, entries, changes, hidden)
+	return result.With("changes", summary(changes, true)), err
 }
 
 // checkWrites is for the options that contradict each other only by their values.
@@ -114,7 +128,14 @@ func (o *k8sOptions) checkWrites(ctx context.Context) error {
 	if o.Recreate && (o.State == apply.Patched || o.State == apply.Created || o.Subresource != "") {
 		notice.Warn(ctx, "recreate has no effect unless state is present and no subresource is given.")
 	}
+	if o.WaitForKind && o.State == apply.Absent {
+		notice.Warn(ctx, "wait_for_kind has no effect when state is absent.")
+	}
 	switch {
+	case o.PatchAll && o.State != apply.Patched:
+		return errors.New("patch_all needs state: patched")
+	case o.PatchAll && (o.Force || o.Apply && o.ServerSideApply == nil):
+		return errors.New("patch_all cannot stand beside force, or apply without server_side_apply, which would remove from each match what the patch lacks")
 	case o.Subresource == "":
 	case o.State == apply.Absent || o.State == apply.Created:
 		return fmt.Errorf("a subresource can only be updated: use state present or patched, not %s", o.State)
@@ -125,6 +146,9 @@ func (o *k8sOptions) checkWrites(ctx context.Context) error {
 }
 
 func (o *k8sOptions) objects(ctx context.Context, t *task) ([]*unstructured.Unstructured, error) {
+	if o.Prune != nil && o.State == apply.Absent {
+		return nil, nil
+	}
 	if o.Template != nil && t.Templates == nil {
 		return nil, errors.New("template is rendered by Ansible; without it, use definition or src")
 	}
@@ -153,16 +177,22 @@ func (o *k8sOptions) objects(ctx context.Context, t *task) ([]*unstructured.Unst
 
 // deletesAll is false if the task names or defines an object, which delete_all must not widen.
 func (o *k8sOptions) deletesAll() bool {
-	return o.DeleteAll && o.State == apply.Absent && o.Name == "" && o.Definition == nil && o.Src == "" && o.Template == nil
+	return o.DeleteAll && o.State == apply.Absent && o.Name == "" && o.Definition == nil && !o.hasSrc() && o.Template == nil
 }
 
-// entries applies the selectors: they choose live objects to delete, and otherwise filter the definitions.
-func (o *k8sOptions) entries(ctx context.Context, client *cluster.Client, objects []*unstructured.Unstructured, selector labels.Selector) ([]entry, error) {
+// entries applies the selectors: they choose live objects to delete or to patch, and otherwise filter the definitions.
+func (o *k8sOptions) entries(ctx context.Context, t *task, client *cluster.Client, objects []*unstructured.Unstructured, selector labels.Selector) ([]entry, error) {
 	if o.DeleteAll && !o.deletesAll() {
 		notice.Warn(ctx, "delete_all has no effect unless state is absent and no name or definition is given.")
 	}
+	if o.PatchAll {
+		return o.patchesOfAll(ctx, t, client, objects, selector)
+	}
 	var entries []entry
 	for _, object := range objects {
+		if o.State == apply.Patched && !selector.Empty() && object.GetName() == "" {
+			notice.Warn(ctx, "label_selectors only filter the definitions, so nothing was patched. To patch every live object that they match, set patch_all: true.")
+		}
 		switch {
 		case o.deletesAll() || o.State == apply.Absent && !selector.Empty() && object.GetName() == "":
 			matches, err := apply.Matching(ctx, client, object, selector)
@@ -194,6 +224,7 @@ func (o *k8sOptions) applier(ctx context.Context, t *task, client *cluster.Clien
 		PatchTypes:      patchTypes(o.MergeType),
 		Delete:          metav1.DeleteOptions{GracePeriodSeconds: o.DeleteOptions.GracePeriodSeconds, PropagationPolicy: o.DeleteOptions.PropagationPolicy},
 		Waiter:          o.waiterFor(ctx, client, goal, o.Strict),
+		KindTimeout:     o.kindTimeout(),
 		Subresource:     o.Subresource,
 		Recreate:        o.Recreate,
 		RecreateTimeout: seconds(o.WaitTimeout),

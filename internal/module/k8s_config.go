@@ -25,6 +25,7 @@ type k8sConfigOptions struct {
 	Directory   *string        `option:"directory"`
 	EnvFiles    []string       `option:"env_files"`
 	Files       []string       `option:"files"`
+	Generate    map[string]any `option:"generate"`
 	Kind        string         `option:"kind"`
 	Labels      map[string]any `option:"labels"`
 	Literals    map[string]any `option:"literals"`
@@ -53,6 +54,7 @@ func runK8sConfig(ctx context.Context, t *task, o *k8sConfigOptions) (ansible.Re
 	}
 	// A replace would also drop the labels, owners and finalizers of others.
 	applier := &apply.Applier{Client: client, State: o.State, ExactFields: configmap.Fields, KeepKeys: keepKeys, DryRun: t.CheckMode, Strict: o.Strict}
+	o.keepGenerated(t, applier)
 	result, err := t.applyEntries(ctx, applier, entriesOf([]*unstructured.Unstructured{object}), redact.HiddenFields{})
 	result["name"] = object.GetName()
 	if answer, answered := result["result"].(map[string]any); answered {
@@ -97,6 +99,12 @@ func (o *k8sConfigOptions) fill(ctx context.Context, t *task, object *unstructur
 	if err != nil {
 		return nil, err
 	}
+	if err := o.generate(values); err != nil {
+		return nil, err
+	}
+	if o.Generate != nil && len(o.Generate) == 0 || t.cameNull("generate") {
+		empty = append(empty, "generate")
+	}
 	if o.Files != nil && len(o.Files) == 0 {
 		empty = append(empty, "files")
 	}
@@ -125,8 +133,8 @@ func (o *k8sConfigOptions) fill(ctx context.Context, t *task, object *unstructur
 // sources refuses what an empty variable leaves, since going on would remove keys.
 func (o *k8sConfigOptions) sources(t *task) (sources configmap.Sources, err error) {
 	switch {
-	case o.Files == nil && o.Directory == nil && o.EnvFiles == nil && o.Literals == nil:
-		return sources, errors.New("one of the following is required: files, directory, env_files, literals; for an object with no keys, set literals: {}")
+	case o.Files == nil && o.Directory == nil && o.EnvFiles == nil && o.Literals == nil && o.Generate == nil:
+		return sources, errors.New("one of the following is required: files, directory, env_files, literals, generate; for an object with no keys, set literals: {}")
 	case o.Directory != nil && *o.Directory == "", slices.Contains(o.EnvFiles, ""):
 		return sources, errors.New("a path in directory or env_files is empty; name one, or omit the option")
 	case o.Directory != nil:

@@ -11,6 +11,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/manifest/configmap"
 	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
 	"kubeplay/internal/redact"
@@ -23,6 +24,7 @@ type k8sInfoOptions struct {
 	waitForOptions
 
 	APIVersion     string   `option:"api_version"`
+	Decode         bool     `option:"decode"`
 	FieldSelectors []string `option:"field_selectors"`
 	HiddenFields   []string `option:"hidden_fields"`
 	Kind           string   `option:"kind"`
@@ -30,6 +32,7 @@ type k8sInfoOptions struct {
 	MetadataOnly   bool     `option:"metadata_only"`
 	Name           string   `option:"name"`
 	Namespace      string   `option:"namespace"`
+	WaitCount      *int64   `option:"wait_count"`
 }
 
 func runK8sInfo(ctx context.Context, t *task, o *k8sInfoOptions) (ansible.Result, error) {
@@ -41,12 +44,19 @@ func runK8sInfo(ctx context.Context, t *task, o *k8sInfoOptions) (ansible.Result
 	if err != nil {
 		return nil, err
 	}
+	if err := o.checkCount(goal); err != nil {
+		return nil, err
+	}
+	o.Wait = o.Wait || o.WaitCount != nil
 	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {
 		return nil, err
 	}
-	if selection.Resource, err = client.Resolve(ctx, o.APIVersion, o.Kind); err != nil {
+	if selection.Resource, err = o.resolve(ctx, client, o.APIVersion, o.Kind); err != nil {
 		return o.unresolved(ctx, goal, err)
+	}
+	if o.Decode && (o.MetadataOnly || !isSecrets(selection.Resource)) {
+		notice.Warn(ctx, "decode has no effect unless the kind is Secret and metadata_only is off.")
 	}
 	if o.Name != "" && o.Namespace == "" && selection.Resource.Namespaced {
 		// Another namespace's object of that name would be another target.
@@ -56,6 +66,9 @@ func runK8sInfo(ctx context.Context, t *task, o *k8sInfoOptions) (ansible.Result
 
 	var objects []*unstructured.Unstructured
 	if waiter := o.waiterFor(ctx, client, goal, o.Strict); waiter != nil {
+		if o.WaitCount != nil {
+			waiter.Count = new(int(*o.WaitCount))
+		}
 		objects, err = awaitSelection(ctx, waiter, selection)
 	} else {
 		objects, err = query.List(ctx, client, selection)
@@ -81,9 +94,31 @@ func (o *k8sInfoOptions) selection(ctx context.Context) (query.Selection, error)
 	}
 	selection.MetadataOnly = o.MetadataOnly
 	selection.Transform = func(object *unstructured.Unstructured) *unstructured.Unstructured {
-		return &unstructured.Unstructured{Object: hidden.Hide(object.Object)}
+		shown := hidden.Hide(object.Object)
+		if o.Decode {
+			// A key that is hidden in data must not come back as text.
+			shown = hidden.Hide(configmap.WithStringData(shown))
+		}
+		return &unstructured.Unstructured{Object: shown}
 	}
 	return selection, err
+}
+
+func isSecrets(resource cluster.Resource) bool {
+	return resource.Group == "" && resource.Kind == "Secret"
+}
+
+func (o *k8sInfoOptions) checkCount(goal ready.Goal) error {
+	switch {
+	case o.WaitCount == nil:
+	case *o.WaitCount < 0:
+		return errors.New("wait_count must not be negative")
+	case *o.WaitCount > 1 && o.Name != "":
+		return errors.New("name matches one object at most, so wait_count can never be reached; use selectors")
+	case goal.Absent:
+		return errors.New("wait_count needs objects to exist, so it cannot stand beside a wait for delete")
+	}
+	return nil
 }
 
 const selectorsBesideName = "label_selectors and field_selectors have no effect beside name."
@@ -104,7 +139,7 @@ func (o *k8sInfoOptions) unresolved(ctx context.Context, goal ready.Goal, err er
 
 // findsNothing is a failure for wait_for or a strict wait, and otherwise a warning.
 func (o *k8sInfoOptions) findsNothing(ctx context.Context, why string) error {
-	if o.Wait && o.Strict || len(o.WaitFor) > 0 {
+	if o.Wait && o.Strict || len(o.WaitFor)+len(o.WaitForAny) > 0 || o.WaitCount != nil && *o.WaitCount > 0 {
 		return errors.New(why)
 	}
 	notice.Warn(ctx, "%s", why)

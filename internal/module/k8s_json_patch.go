@@ -47,7 +47,7 @@ func runK8sJSONPatch(ctx context.Context, t *task, o *k8sJSONPatchOptions) (ansi
 	}
 	result, err := t.applyEntries(ctx, &apply.Applier{
 		Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: o.Patch, Subresource: o.Subresource,
-		Waiter: o.waiterFor(ctx, client, goal, o.Strict), DryRun: t.CheckMode, Strict: o.Strict,
+		Waiter: o.waiterFor(ctx, client, goal, o.Strict), KindTimeout: o.kindTimeout(), DryRun: t.CheckMode, Strict: o.Strict,
 	}, entriesOf(objects), hidden)
 	delete(result, "method")
 	if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {

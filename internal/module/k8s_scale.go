@@ -74,7 +74,7 @@ func (o *k8sScaleOptions) pattern(ctx context.Context, t *task) (*unstructured.U
 	if len(defined) == 0 {
 		return nil, errors.New("the definition holds no object to scale")
 	}
-	if defined[0].GetName() == "" && len(o.LabelSelectors) == 0 && (o.Definition != nil || o.Src != "") {
+	if defined[0].GetName() == "" && len(o.LabelSelectors) == 0 && (o.Definition != nil || o.hasSrc()) {
 		if err := ansible.Tolerate(ctx, o.Strict, "The definition's metadata.name is empty", "scales a whole namespace"); err != nil {
 			return nil, err
 		}

@@ -17,6 +17,7 @@ import (
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/manifest"
+	"kubeplay/internal/manifest/configmap"
 	"kubeplay/internal/query"
 	"kubeplay/internal/redact"
 )
@@ -33,6 +34,7 @@ type k8sLookupOptions struct {
 
 	APIVersion    string `option:"api_version"`
 	ClusterInfo   string `option:"cluster_info"`
+	Decode        bool   `option:"decode"`
 	FieldSelector string `option:"field_selector"`
 	Kind          string `option:"kind"`
 	LabelSelector string `option:"label_selector"`
@@ -101,7 +103,7 @@ func (o *k8sLookupOptions) find(ctx context.Context, t *task, mask *redact.Mask)
 }
 
 func (o *k8sLookupOptions) takeNamesFromDefinition(ctx context.Context, t *task) error {
-	if o.Src == "" && (o.Definition == nil || o.definesNothing()) {
+	if !o.hasSrc() && (o.Definition == nil || o.definesNothing()) {
 		return nil
 	}
 	defaults := manifest.Defaults{APIVersion: o.APIVersion, Kind: o.Kind, Name: o.Name, Namespace: o.Namespace}
@@ -136,10 +138,15 @@ func (o *k8sLookupOptions) objects(ctx context.Context, client *cluster.Client) 
 	case o.LabelSelector+o.FieldSelector != "":
 		notice.Warn(ctx, "label_selector and field_selector have no effect beside resource_name.")
 	}
+	if o.Decode && !isSecrets(resource) {
+		notice.Warn(ctx, "decode has no effect unless the kind is Secret.")
+	}
 	objects, err := query.List(ctx, client, selection)
 	found := make([]any, len(objects))
 	for i, object := range objects {
-		found[i] = object.Object
+		if found[i] = object.Object; o.Decode {
+			found[i] = configmap.WithStringData(object.Object)
+		}
 	}
 	return found, err
 }

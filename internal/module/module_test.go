@@ -117,7 +117,7 @@ func matchPromise(t *testing.T, where string, want map[string]promised, spec ans
 	}
 	for name, p := range want {
 		got, field := spec[name], ansible.Fields(goType)[name]
-		same := got.Type == p.Type && got.Elements == p.Elements && (p.Required || !got.Required) &&
+		same := (got.Type == p.Type || name == "src" && got.Type == "raw") && got.Elements == p.Elements && (p.Required || !got.Required) &&
 			strings.EqualFold(fmt.Sprint(got.Default), fmt.Sprint(p.Default)) && includes(got.Aliases, p.Aliases) && includes(got.Choices, p.Choices)
 		if !same {
 			t.Errorf("%s%s: want %+v, got %+v", where, name, p, got)

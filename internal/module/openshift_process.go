@@ -92,7 +92,7 @@ func refusalCode(err error) ansible.Result {
 }
 
 func (o *processOptions) template(ctx context.Context, t *task, client *cluster.Client) (*unstructured.Unstructured, error) {
-	switch defined := o.Src != "" || o.Definition != nil && !o.definesNothing(); {
+	switch defined := o.hasSrc() || o.Definition != nil && !o.definesNothing(); {
 	case defined && o.Name != "":
 		notice.Warn(ctx, "name has no effect beside src or resource_definition.")
 	case defined:

@@ -2,8 +2,8 @@ package module
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"time"
 
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
@@ -22,19 +22,28 @@ type waitOptions struct {
 type waitForOptions struct {
 	waitOptions
 
-	WaitFor []string `option:"wait_for"`
+	WaitFor     []string `option:"wait_for"`
+	WaitForAny  []string `option:"wait_for_any"`
+	WaitForKind bool     `option:"wait_for_kind"`
 }
 
 // parseWaitFor returns the zero goal if the task has no wait_for. What a task hides from its result stays out of its causes.
 func (o waitForOptions) parseWaitFor(deletes bool, hiddenFields []string) (ready.Goal, error) {
 	goal, err := ready.ParseGoal(o.WaitFor, len(hiddenFields) > 0)
-	switch {
-	case err != nil:
+	if err != nil {
 		return goal, fmt.Errorf("wait_for: %w", err)
+	}
+	option := "wait_for"
+	if len(o.WaitForAny) > 0 {
+		option = "wait_for_any"
+	}
+	switch goal, err = goal.WithAnyOf(o.WaitForAny, len(hiddenFields) > 0); {
+	case err != nil:
+		return goal, fmt.Errorf("wait_for_any: %w", err)
 	case goal.Explicit() && o.WaitCondition != waitCondition{Status: o.WaitCondition.Status}:
-		return goal, errors.New("wait_for cannot stand beside wait_condition; write the condition as an entry, such as condition=Available")
+		return goal, fmt.Errorf("%s cannot stand beside wait_condition; write the condition as an entry, such as condition=Available", option)
 	case goal.Explicit() && deletes && !goal.Absent:
-		return goal, errors.New("wait_for can only be delete when state is absent")
+		return goal, fmt.Errorf("%s can only be delete when state is absent", option)
 	}
 	return goal, nil
 }
@@ -48,6 +57,22 @@ func (o waitForOptions) waiterFor(ctx context.Context, client *cluster.Client, g
 		waiter.Goal = goal
 	}
 	return waiter
+}
+
+// kindTimeout is nil unless the task waits for kinds.
+func (o waitForOptions) kindTimeout() *time.Duration {
+	if !o.WaitForKind {
+		return nil
+	}
+	return new(seconds(o.WaitTimeout))
+}
+
+// resolve finds a kind, and first waits for it if the task says so.
+func (o waitForOptions) resolve(ctx context.Context, client *cluster.Client, apiVersion, kind string) (cluster.Resource, error) {
+	if o.WaitForKind {
+		return ready.Kind(ctx, client, apiVersion, kind, time.Now().Add(seconds(o.WaitTimeout)))
+	}
+	return client.Resolve(ctx, apiVersion, kind)
 }
 
 type waitCondition struct {

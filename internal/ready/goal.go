@@ -33,6 +33,8 @@ type Goal struct {
 
 	// clauses, from ParseGoal, replace the kind's own readiness.
 	clauses []clause
+	// orGone is set if the object's absence is one of several ways to meet the clauses.
+	orGone bool
 }
 
 // Explicit reports whether the goal comes from ParseGoal. Nothing but meeting it ends such a wait well.
@@ -99,7 +101,7 @@ func (g Goal) Blocks(r cluster.Resource) bool {
 // Judge says how an object stands. A nil object is one that doesn't exist.
 func (g Goal) Judge(object *unstructured.Unstructured) State {
 	switch {
-	case object == nil && g.Absent:
+	case object == nil && (g.Absent || g.orGone):
 		return state(Met, "gone")
 	case object == nil:
 		return state(Pending, "it does not exist")

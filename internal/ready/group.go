@@ -70,7 +70,7 @@ func (g *group) update(m *member, object *unstructured.Unstructured) {
 		if m.last != nil && object != nil && m.last.GetUID() != "" && m.last.GetUID() != object.GetUID() {
 			object = nil
 		}
-		if m.last != nil && object == nil && !g.Goal.Absent {
+		if m.last != nil && object == nil && !g.Goal.Absent && !g.Goal.orGone {
 			m.err = errDeleted
 		}
 		m.last, m.state = object, g.judge(object)

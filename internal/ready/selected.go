@@ -33,6 +33,9 @@ func (w Waiter) Selected(ctx context.Context, s query.Selection) (objects []*uns
 		if g := followed.Load(); g != nil {
 			return w.progress(ctx, g.pendingNow(), g.size())
 		}
+		if w.needed() > 1 {
+			return fmt.Sprintf("%s: fewer than %d found yet", s.Resource.Kind, w.needed())
+		}
 		return joinNonEmpty(" ", s.Resource.Kind, s.Name) + ": nothing found yet"
 	}
 	await := w.awaitMatches
@@ -68,13 +71,17 @@ func (w Waiter) awaitMatches(ctx context.Context, s query.Selection, followed *a
 		followed.Store(nil)
 		// The first look has no deadline but the request's, since a big list may outlast a short wait.
 		objects, version, err := w.snapshot(ctx, s)
-		late := len(objects) == 0 && !permanent(err) && time.Now().Before(deadline)
+		late := (err != nil || len(objects) < w.needed()) && !permanent(err) && time.Now().Before(deadline)
 		if late {
 			objects, version, err = w.awaitFirst(ctx, s, deadline)
 		}
 		switch {
 		case err != nil:
 			return nil, err
+		case w.Count != nil && len(objects) < *w.Count:
+			return objects, fmt.Errorf("%s: %s: %d of the %d that are needed were found", describeSelection(s), timedOut, len(objects), *w.Count)
+		case len(objects) == 0 && w.needed() == 0:
+			return nil, nil
 		case len(objects) == 0 && len(deleted) > 0:
 			return gather(w.conclude(ctx, deleted))
 		case len(objects) == 0:
@@ -98,6 +105,16 @@ func (w Waiter) awaitMatches(ctx context.Context, s query.Selection, followed *a
 	}
 }
 
+func (w Waiter) needed() int {
+	switch {
+	case w.Count != nil:
+		return *w.Count
+	case w.Goal.orGone:
+		return 0
+	}
+	return 1
+}
+
 func (g *group) followAlso(ctx context.Context, objects []*unstructured.Unstructured, version string) {
 	for _, object := range objects {
 		if g.byName[nameOf(object)] == nil {
@@ -111,7 +128,7 @@ func (w Waiter) awaitFirst(ctx context.Context, s query.Selection, deadline time
 	waiting, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	objects, version, err := w.appear(waiting, s)
-	if len(objects) > 0 || permanent(err) {
+	if len(objects) >= max(w.needed(), 1) || permanent(err) {
 		return objects, version, err
 	}
 	// An empty answer must come from the server, never from a failure to reach it.
@@ -125,15 +142,18 @@ func (w Waiter) awaitFirst(ctx context.Context, s query.Selection, deadline time
 	return objects, version, nil
 }
 
-// appear waits until the selection has an object or ctx ends. In the second case the error is the latest fault, if any.
+// appear waits until the selection has enough objects or ctx ends. In the second case the error is the latest fault, if any.
 func (w Waiter) appear(ctx context.Context, s query.Selection) (found []*unstructured.Unstructured, version string, err error) {
-	changes := &watcher{client: w.Client, selection: s, poll: w.Poll, done: func() bool { return len(found) > 0 }}
+	changes := &watcher{client: w.Client, selection: s, poll: w.Poll, done: func() bool {
+		return len(found) >= w.needed() && (len(found) > 0 || version != "")
+	}}
 	changes.read = func(ctx context.Context) (string, error) {
 		var err error
 		found, version, err = w.snapshot(ctx, s)
 		return version, err
 	}
 	changes.see = func(object *unstructured.Unstructured, deleted bool) {
+		found = slices.DeleteFunc(found, func(other *unstructured.Unstructured) bool { return nameOf(other) == nameOf(object) })
 		if !deleted && (s.Transform == nil || s.Transform(object) != nil) {
 			found, version = append(found, object), object.GetResourceVersion()
 		}

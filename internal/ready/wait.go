@@ -50,6 +50,8 @@ type Waiter struct {
 	Timeout time.Duration
 	// Poll is the time between reads where watching is not allowed.
 	Poll time.Duration
+	// Count, if set, is how many matches Selected needs. Fewer is then always a failure.
+	Count *int
 }
 
 // One waits for one object. It returns the object as last seen, also with an error.

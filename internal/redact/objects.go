@@ -15,7 +15,7 @@ func (m *Mask) Object(object *unstructured.Unstructured) {
 	// The kind is still as the task spelled it.
 	switch strings.TrimSuffix(strings.ToLower(object.GetKind()), "s") {
 	case "route":
-		m.addText(nested.Text(object.Object, "spec", "tls", "key"))
+		m.Text(nested.Text(object.Object, "spec", "tls", "key"))
 	case "secret":
 		m.addValues(object.Object["data"])
 		m.addValues(object.Object["stringData"])
@@ -36,15 +36,15 @@ func (m *Mask) addValues(value any) {
 		}
 	default:
 		text := fmt.Sprint(value)
-		m.addText(text)
+		m.Text(text)
 		if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
-			m.addText(string(decoded))
+			m.Text(string(decoded))
 		}
 	}
 }
 
-// addText hides each line too, since a message may quote only one, or escape the line ends in a way of its own.
-func (m *Mask) addText(text string) {
+// Text hides a secret in messages, and each of its lines too, since a message may quote only one, or escape the line ends in a way of its own.
+func (m *Mask) Text(text string) {
 	for _, part := range append(strings.Split(text, "\n"), text) {
 		if len(strings.TrimSpace(part)) >= shortestSecret {
 			m.InMessages(part)
@@ -72,6 +72,6 @@ func (m *Mask) Template(template *unstructured.Unstructured) {
 // URL keeps the credentials in an address out of messages, however a library spells them there.
 func (m *Mask) URL(address string) {
 	for _, secret := range Secrets(address) {
-		m.addText(secret)
+		m.Text(secret)
 	}
 }

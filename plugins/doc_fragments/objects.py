@@ -20,7 +20,7 @@ options:
         and C(newline_sequence).
     type: raw
   generate_name:
-    description: A prefix from which the server makes a name. Every run creates a new object.
+    description: A prefix to which five random characters are added, to make the name. Every run creates a new object.
     type: str
   merge_type:
     description:
@@ -71,9 +71,41 @@ options:
   label_selectors:
     description:
       - With O(state=absent) and no name, the labels of the live objects to delete.
-      - With other states, the labels that a definition must have to be written.
+      - With O(patch_all), the labels of the live objects to patch.
+      - Otherwise, the labels that a definition must have to be written.
     type: list
     elements: str
+  patch_all:
+    description:
+      - With O(state=patched) and no name, patch every live object of the kind that O(label_selectors) match,
+        in O(namespace) or else the context's. RV(result) then always has C(results).
+    type: bool
+    default: false
+  prune:
+    description:
+      - Make the objects a named set, and delete what an earlier run of that set applied and this one does not.
+        That comes last, and only if every write and wait has succeeded.
+      - With O(state=absent) and no objects, remove the whole set.
+      - An object annotated C(kubeplay/prune=disabled) stays. One that another set or tool owns is refused.
+      - It cannot stand beside O(label_selectors), O(continue_on_error), O(generate_name) or O(state=patched).
+    type: dict
+    suboptions:
+      set:
+        description: The set's name, which is also that of the Secret that records it.
+        type: str
+        required: true
+      namespace:
+        description: Where that Secret lives. By default O(namespace); one of the two is needed.
+        type: str
+      allow:
+        description: Kinds that hold data, and may be pruned all the same. Others of these stay, with a warning.
+        type: list
+        elements: str
+        choices: [Namespace, CustomResourceDefinition, PersistentVolume, PersistentVolumeClaim]
+      allow_empty:
+        description: Accept a run that defines no object, and so prunes all.
+        type: bool
+        default: false
   delete_all:
     description: With O(state=absent) and no name or definition, delete every object of O(kind) in O(namespace).
     type: bool

@@ -12,7 +12,12 @@ options:
     aliases: [definition, inline]
   src:
     description:
-      - The path or URL of a YAML or JSON file of objects.
-      - A relative path is also searched in the role's C(files) folder. The file may be vaulted.
-    type: path
+      - A YAML or JSON file of objects, its URL, a folder, a glob, or a list of these. One that matches nothing fails.
+      - A folder gives its C(.yaml), C(.yml) and C(.json) files, by name. One with a kustomization is built.
+      - A relative path is also searched in the role's C(files) folder. Files may be vaulted.
+    type: raw
+  recursive:
+    description: Read the subfolders of a folder in O(src) too.
+    type: bool
+    default: false
 """

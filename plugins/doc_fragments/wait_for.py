@@ -1,4 +1,4 @@
-"""The option of the modules that can wait as kubectl wait does."""
+"""The options of the modules that can wait as kubectl wait does."""
 
 
 class ModuleDocFragment:
@@ -14,4 +14,17 @@ options:
         It cannot stand beside O(wait_condition).
     type: list
     elements: str
+  wait_for_any:
+    description:
+      - Alternatives in the syntax of O(wait_for), of which every object must meet one. The wait fails early only
+        when all are ruled out. Beside O(wait_for), both must hold.
+    type: list
+    elements: str
+  wait_for_kind:
+    description:
+      - First wait for a kind that someone else is installing, and fail if it is not served within O(wait_timeout).
+        A wait for the objects then has that time again.
+      - Check mode does not wait before a write, and reports an object of a missing kind as created.
+    type: bool
+    default: false
 """

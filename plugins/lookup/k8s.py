@@ -12,6 +12,8 @@ PATHS = ("src", "ca_cert", "ssl_ca_cert", "client_cert", "cert_file", "client_ke
 class LookupModule(EngineLookup):
     def run(self, terms: List[Any], variables: Optional[Dict[str, Any]] = None, **options: Any) -> Any:
         options.update({name: from_working_folder(options[name]) for name in PATHS if name in options})
+        if isinstance(options.get("src"), list):
+            options["src"] = [from_working_folder(path) for path in options["src"]]
         if "kubeconfig" in options:
             options["kubeconfig"] = _kubeconfig(options["kubeconfig"])
         files = TaskFiles(self._loader, self.search_path(variables))

@@ -29,6 +29,10 @@ DOCUMENTATION:
     field_selector:
       description: Fields to match, such as V(status.phase=Running). It has no effect beside O(resource_name).
       type: str
+    decode:
+      description: Give each Secret a C(stringData) with those of its values that are text.
+      type: bool
+      default: false
     cluster_info:
       description: Return the server's version, or the names of its API groups, instead of objects.
       type: str

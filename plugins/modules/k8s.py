@@ -32,6 +32,25 @@ EXAMPLES = r"""
     apply: true
     wait: true
 
+- name: Apply a folder, and delete what has left it since the last run
+  kubeplay.core.k8s:
+    src: manifests
+    namespace: shop
+    apply: true
+    prune:
+      set: shop
+
+- name: Label every Deployment of a release
+  kubeplay.core.k8s:
+    state: patched
+    patch_all: true
+    kind: Deployment
+    namespace: shop
+    label_selectors: [release=1.4]
+    definition:
+      metadata:
+        labels: {retired: "true"}
+
 - name: Write a large manifest quickly
   kubeplay.core.k8s:
     src: operator.yml
@@ -86,6 +105,20 @@ method:
   description: One of V(create), V(update), V(replace), V(apply), V(recreate) and V(delete).
   returned: for one object
   type: str
+changes:
+  description:
+    - One entry for each object that changed, pruned ones too.
+    - Its C(action) is V(create), V(update), V(recreate) or V(delete). A cluster-scoped object's C(namespace) is empty.
+  returned: success, and after a failure that follows a write
+  type: list
+  elements: dict
+  sample: [{action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}]
+pruned:
+  description: The objects that were pruned, or in check mode would be.
+  returned: with O(prune)
+  type: list
+  elements: dict
+  sample: [{apiVersion: v1, kind: ConfigMap, namespace: shop, name: old}]
 log:
   description: The last 20 lines from the container that made the wait fail.
   returned: when a wait fails on a container that has crashed, if the role may read its log

@@ -52,6 +52,13 @@ options:
   literals:
     description: Keys and their values, which are text, whole numbers or booleans.
     type: dict
+  generate:
+    description:
+      - Keys of a Secret that get a random value once, and keep it ever after, also when tasks race.
+      - Each key has a mapping, which may hold C(length), from 1 to 4096 and by default 32, and C(characters),
+        by default the ASCII letters and digits. Changing these does not alter a value that exists.
+      - Read the values with M(kubeplay.core.k8s_info) and C(decode). To draw one anew, remove its key first.
+    type: dict
   append_hash:
     description: Add a hash of the content to the name, so that new content makes a new object. Old objects stay.
     type: bool
@@ -81,6 +88,15 @@ EXAMPLES = r"""
     namespace: shop
     name: web-tls
     files: [tls.crt=shop.crt, tls.key=shop.key]
+
+- name: Make a password once, and keep it
+  kubeplay.core.k8s_config:
+    kind: Secret
+    namespace: shop
+    name: database
+    literals: {username: shop}
+    generate:
+      password: {length: 24}
 """
 
 RETURN = r"""

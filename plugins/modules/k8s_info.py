@@ -56,6 +56,17 @@ options:
       - Return only each object's metadata, as the kind C(PartialObjectMetadata). A long list is then much smaller.
     type: bool
     default: false
+  decode:
+    description:
+      - Give each Secret a C(stringData) with those of its values that are text. Set C(no_log) where output is kept.
+      - A key that O(hidden_fields) hides in C(data) is left out.
+    type: bool
+    default: false
+  wait_count:
+    description:
+      - Wait until at least this many objects match, and each match is ready. It implies O(wait).
+        Fewer after O(wait_timeout) is a failure.
+    type: int
 """
 
 EXAMPLES = r"""

@@ -1,10 +1,15 @@
 """Finds the files that a task names, and decrypts the vaulted ones in memory."""
 
 import base64
+import glob
 import os
-from typing import Any, Dict, List, Optional
+import re
+from typing import Any, Dict, List, Optional, Tuple
 
 from ansible.errors import AnsibleFileNotFound
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from .sources import files_of
 
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
 
@@ -18,8 +23,10 @@ class TaskFiles:
         self.decrypted: Dict[str, str] = {}
 
     def locate_in(self, args: Dict[str, Any]) -> None:
-        if isinstance(args.get("src"), str) and "://" not in args["src"]:
-            args["src"] = self._locate(args["src"])
+        if isinstance(args.get("src"), (list, tuple)):
+            args["src"] = [self._locate_manifests(item, args.get("recursive")) for item in args["src"]]
+        elif "src" in args:
+            args["src"] = self._locate_manifests(args["src"], args.get("recursive"))
         if isinstance(args.get("parameter_file"), str):
             args["parameter_file"] = self._locate(args["parameter_file"])
         if isinstance(args.get("local_path"), str) and args.get("state") != "from_pod":
@@ -31,6 +38,29 @@ class TaskFiles:
             args["kubeconfig"] = self._locate_each(kubeconfig)
         elif isinstance(kubeconfig, list):
             args["kubeconfig"] = [self._locate_each(item) if isinstance(item, str) else item for item in kubeconfig]
+
+    def _locate_manifests(self, src: Any, recursive: Any) -> Any:
+        """Takes a file, a folder or a glob, and leaves anything else to the engine."""
+        if not isinstance(src, str) or "://" in src:
+            return src
+        found = find(self._loader, self._search_path, "files", src)
+        if found is not None and not os.path.isdir(found):
+            self._decrypt(found)
+            return found
+        src, matches = (found, [found]) if found else self._locate_glob(src)
+        for match in matches:
+            for path in files_of(match, boolean(recursive, strict=False), set()):
+                self._decrypt(os.path.abspath(path))
+        return src
+
+    def _locate_glob(self, pattern: str) -> Tuple[str, List[str]]:
+        """The folder before the first wildcard is searched for as a file would be."""
+        wildcard = re.search(r"[^/]*[*?\[]", pattern)
+        folder = wildcard and find(self._loader, self._search_path, "files", pattern[: wildcard.start()] or ".")
+        if not wildcard or not folder:
+            return pattern, []
+        pattern = os.path.join(glob.escape(folder), pattern[wildcard.start() :])
+        return pattern, glob.glob(pattern)
 
     def _locate_settings(self, args: Dict[str, Any]) -> None:
         if isinstance(args.get("directory"), str):

@@ -1,7 +1,9 @@
 package configmap
 
 import (
+	"bytes"
 	"encoding/base64"
+	"maps"
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,6 +24,23 @@ func (v Values) Fill(object *unstructured.Unstructured) {
 			set(object, "binaryData", key, base64.StdEncoding.EncodeToString(value))
 		}
 	}
+}
+
+// WithStringData returns a Secret with stringData for those of its values that are text, and any other object as it is.
+func WithStringData(object map[string]any) map[string]any {
+	if object["kind"] != "Secret" || object["apiVersion"] != "v1" {
+		return object
+	}
+	texts := map[string]any{}
+	for key, value := range entries(&unstructured.Unstructured{Object: object}, "data") {
+		encoded, _ := value.(string)
+		if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil && utf8.Valid(decoded) && !bytes.Contains(decoded, []byte{0}) {
+			texts[key] = string(decoded)
+		}
+	}
+	object = maps.Clone(object)
+	object["stringData"] = texts
+	return object
 }
 
 // AppendFullHash renames the object as AppendHash does, but covers binaryData too.

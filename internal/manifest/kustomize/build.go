@@ -10,8 +10,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	"kubeplay/internal/base/child"
 	"kubeplay/internal/base/notice"
@@ -29,6 +32,17 @@ type Options struct {
 	// Environment holds further variables, as NAME=VALUE.
 	Environment []string
 	Timeout     time.Duration
+	// With Vault, the built-in library reads a vaulted file as Decrypted gives it, by absolute path.
+	Vault     bool
+	Decrypted map[string][]byte
+}
+
+// IsKustomization reports whether the folder holds one.
+func IsKustomization(folder string) bool {
+	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
+		_, err := os.Stat(filepath.Join(folder, name))
+		return err == nil
+	})
 }
 
 // Build returns the objects as YAML documents. What kustomize warns of becomes a warning.
@@ -70,6 +84,6 @@ func (o Options) program() (child.Program, error) {
 	if err != nil {
 		return child.Program{}, err
 	}
-	request, err := json.Marshal(job{Dir: o.Dir, Flags: o.Flags})
+	request, err := json.Marshal(job{Dir: o.Dir, Flags: o.Flags, Vault: o.Vault, Decrypted: o.Decrypted})
 	return child.Program{Path: self, Arguments: []string{Subcommand}, Variables: o.Environment, Stdin: bytes.NewReader(request)}, err
 }

@@ -19,8 +19,10 @@ const Subcommand = "kustomize"
 
 // job is what Build sends to Serve. It is no command line, since a remote base's URL may hold a token.
 type job struct {
-	Dir   string
-	Flags []string
+	Dir       string
+	Flags     []string
+	Vault     bool
+	Decrypted map[string][]byte
 }
 
 // Serve does the one build that Build asks for. It needs a process of its own: the library keeps a
@@ -35,7 +37,11 @@ func Serve(input io.Reader, output io.Writer) error {
 	if err != nil {
 		return err
 	}
-	objects, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), j.Dir)
+	files := filesys.MakeFsOnDisk()
+	if j.Vault {
+		files = withVault(files, j.Decrypted)
+	}
+	objects, err := krusty.MakeKustomizer(options).Run(files, j.Dir)
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,11 @@
       failed_when: waited is failed or 'Failed' not in waited.result.status.conditions | map(attribute='type')
     - name: delete
       k8s: {namespace: "{{ space }}", kind: ConfigMap, name: doomed, state: absent, wait: true}
+    - name: set
+      k8s: {namespace: "{{ space }}", kind: ServiceAccount, prune: {set: storm}, definition: [{metadata: {name: both}}, {metadata: {name: one}}]}
+      when: "'set' not in skip"
+    - name: prune
+      k8s: {namespace: "{{ space }}", kind: ServiceAccount, prune: {set: storm}, definition: [{metadata: {name: both}}, {metadata: {name: two}}]}
     - name: install
       helm: {name: storm, namespace: "{{ space }}", chart_ref: "{{ playbook_dir }}/chart", values: {step: one}, wait: true}
       when: "'install' not in skip"

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"kubeplay/tests/rig/testenv"
+)
+
+const (
+	applied   = "apply: true, namespace: '{{ ns }}'"
+	withPrune = applied + ", prune: {set: bench}"
+)
+
+var pruneAgainstPlain = scenario{
+	name: "prune", title: "500 unchanged objects with `prune`, against the same without", unit: "%", under: 125, onlyKubeplay: true,
+	measure: func(ctx context.Context, t trial) (float64, error) {
+		with, err := t.unchangedSet(ctx)
+		if err != nil {
+			return 0, err
+		}
+		without, err := t.runMixed(ctx, applied, 0)
+		return 100 * with.Seconds() / without.Seconds(), err
+	},
+}
+
+var pruneAgainstKubectl = scenario{
+	name: "prune-kubectl", title: "The same, against `kubectl apply --prune --applyset`", unit: "%", under: 100, onlyKubeplay: true,
+	measure: func(ctx context.Context, t trial) (float64, error) {
+		ours, err := t.unchangedSet(ctx)
+		if err != nil {
+			return 0, err
+		}
+		if err := t.deleteObjects(ctx); err != nil {
+			return 0, err
+		}
+		var theirs time.Duration
+		for range 2 {
+			kubectl := t.Command(ctx, filepath.Join(testenv.Root(), ".tools", "cluster", "bin", "kubectl"),
+				"apply", "--prune", "--applyset=kubectl", "--namespace", t.namespace, "--filename", filepath.Join(t.Home, "objects.yml"))
+			kubectl.Env = append(kubectl.Env, "KUBECTL_APPLYSET=true")
+			began := time.Now()
+			if output, err := kubectl.CombinedOutput(); err != nil {
+				return 0, fmt.Errorf("kubectl: %w: %s", err, output)
+			}
+			theirs = time.Since(began)
+			if err := t.settle(ctx); err != nil {
+				return 0, err
+			}
+		}
+		return 100 * ours.Seconds() / theirs.Seconds(), nil
+	},
+}
+
+// unchangedSet installs the mixed objects as a set, and times a second run.
+func (t trial) unchangedSet(ctx context.Context) (time.Duration, error) {
+	if _, err := t.runMixed(ctx, withPrune, 1); err != nil {
+		return 0, err
+	}
+	if err := t.settle(ctx); err != nil {
+		return 0, err
+	}
+	return t.runMixed(ctx, withPrune, 0)
+}
+
+func (t trial) runMixed(ctx context.Context, options string, changed int) (time.Duration, error) {
+	task, err := t.mixedTask(options)
+	if err != nil {
+		return 0, err
+	}
+	return t.run(ctx, playbook{tasks: task, ok: 1, changed: changed})
+}

@@ -1,0 +1,235 @@
+//go:build integration
+
+package apply_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"kubeplay/internal/apply"
+	"kubeplay/internal/apply/applyset"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/cluster"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
+)
+
+// app is a set named app, in a namespace of its own.
+type app struct {
+	t     *testing.T
+	admin *cluster.Client
+	apply.Set
+	state apply.State
+	check bool
+}
+
+func newApp(t *testing.T) app {
+	t.Helper()
+	parent := applyset.Parent{Namespace: testcluster.Namespace(t), Name: "app"}
+	return app{t: t, admin: direct(t), Set: apply.Set{Parent: parent}, state: apply.Present}
+}
+
+type ran struct {
+	pruned, warnings string
+	err              error
+}
+
+// run takes manifests, in which NS is the namespace, or the names of ConfigMaps.
+func (a app) run(client *cluster.Client, manifests ...string) ran {
+	objects := make([]*unstructured.Unstructured, len(manifests))
+	for i, text := range manifests {
+		if !strings.HasPrefix(text, "{") {
+			text = "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: NS, name: " + text + "}}"
+		}
+		objects[i] = &unstructured.Unstructured{}
+		if err := yaml.Unmarshal([]byte(strings.ReplaceAll(text, "NS", a.Namespace)), &objects[i].Object); err != nil {
+			return ran{err: err}
+		}
+	}
+	log := &notice.Log{}
+	applier := &apply.Applier{Client: client, State: a.state, DryRun: a.check}
+	outcome, err := applier.RunSet(notice.With(a.t.Context(), log), a.Set, objects)
+	if err == nil {
+		err = outcome.Applied.Err(a.t.Context(), a.check)
+	}
+	var names []string
+	for _, c := range outcome.Pruned {
+		names = append(names, strings.ReplaceAll(c.Object.GetName(), a.Namespace, "NS"))
+	}
+	return ran{strings.Join(names, " "), strings.Join(log.Warnings(), "\n"), err}
+}
+
+func (a app) want(got ran, pruned string, warnings ...string) {
+	a.t.Helper()
+	if got.err != nil || got.pruned != pruned || len(warnings) == 0 && got.warnings != "" ||
+		slices.ContainsFunc(warnings, func(warning string) bool { return !strings.Contains(got.warnings, warning) }) {
+		a.t.Fatalf("want %q pruned with the warnings %q, got %+v", pruned, warnings, got)
+	}
+}
+
+func (a app) wantConfigMaps(want string) {
+	a.t.Helper()
+	list, err := a.admin.Typed().CoreV1().ConfigMaps(a.Namespace).List(a.t.Context(), metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt"})
+	testfaults.Must(a.t, err)
+	var names []string
+	for _, item := range list.Items {
+		names = append(names, item.Name)
+	}
+	if got := strings.Join(names, " "); got != want {
+		a.t.Errorf("want the ConfigMaps %q, got %q", want, got)
+	}
+}
+
+// pausedAt returns a client that calls meanwhile before the first request that matches reaches the cluster.
+func pausedAt(t *testing.T, matches func(*http.Request) bool, meanwhile func()) *cluster.Client {
+	t.Helper()
+	var once sync.Once
+	return through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if matches(r) {
+			once.Do(meanwhile)
+		}
+		cluster.ServeHTTP(w, r)
+	})
+}
+
+func isList(r *http.Request) bool { return r.URL.Query().Has("labelSelector") }
+
+func TestAnUnchangedSetIsNotWrittenTo(t *testing.T) {
+	t.Parallel()
+	a := newApp(t)
+	a.want(a.run(a.admin, "a", "b"), "")
+	a.want(a.run(through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
+			t.Errorf("it sent %s %s", r.Method, r.URL)
+		}
+		cluster.ServeHTTP(w, r)
+	}), "a", "b"), "")
+}
+
+func TestAListThatFailsPrunesNothing(t *testing.T) {
+	t.Parallel()
+	a := newApp(t)
+	a.want(a.run(a.admin, "a", "old", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: account, namespace: NS}}"), "")
+	got := a.run(through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if isList(r) && strings.HasSuffix(r.URL.Path, "/serviceaccounts") {
+			testfaults.Refuse(w, http.StatusForbidden, "no")
+			return
+		}
+		cluster.ServeHTTP(w, r)
+	}), "a", "new")
+	if got.pruned != "" || !strings.Contains(fmt.Sprint(got.err), "Nothing was pruned: the set's ServiceAccount objects cannot be listed") {
+		t.Errorf("got %+v", got)
+	}
+	a.wantConfigMaps("a new old")
+	a.want(a.run(a.admin, "a"), "new old account")
+}
+
+func TestPruningSparesASuccessorACopyAndWhatAnotherToolTook(t *testing.T) {
+	t.Parallel()
+	a := newApp(t)
+	a.want(a.run(a.admin, "a", "replaced", "released", "taken"), "")
+	ctx, configMaps := t.Context(), a.admin.Typed().CoreV1().ConfigMaps(a.Namespace)
+	for name, metadata := range map[string]string{"released": `{"labels": null}`, "taken": `{"annotations": {"meta.helm.sh/release-name": "web"}}`} {
+		_, err := configMaps.Patch(ctx, name, types.MergePatchType, []byte(`{"metadata": `+metadata+`}`), metav1.PatchOptions{})
+		testfaults.Must(t, err)
+	}
+	copied, err := configMaps.Get(ctx, "a", metav1.GetOptions{})
+	testfaults.Must(t, err)
+	copyAs := func(name string) {
+		copied.Name, copied.ResourceVersion, copied.UID = name, "", ""
+		_ = configMaps.Delete(ctx, name, metav1.DeleteOptions{})
+		if _, err := configMaps.Create(ctx, copied, metav1.CreateOptions{}); err != nil {
+			t.Error(err)
+		}
+	}
+	copyAs("copy")
+	client := pausedAt(t, func(r *http.Request) bool { return r.Method == http.MethodDelete }, func() { copyAs("replaced") })
+	a.want(a.run(client, "a"), "", "taken was not pruned: it now belongs to Helm")
+	a.wantConfigMaps("a copy released replaced taken")
+}
+
+func TestTwoRunsAtOnceKeepEachOthersObjects(t *testing.T) {
+	t.Parallel()
+	var created atomic.Int32
+	for name, pause := range map[string]func(*http.Request) bool{
+		"between its writes": func(r *http.Request) bool {
+			return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/configmaps") && created.Add(1) == 2
+		},
+		"before it lists": isList,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a := newApp(t)
+			a.want(a.run(a.admin, "both", "old", "wanted-again"), "")
+			var second ran
+			client := pausedAt(t, pause, func() { second = a.run(a.admin, "both", "second", "wanted-again") })
+			first := a.run(client, "both", "first", "first-too")
+			a.want(second, "old", "first was not pruned: another run of the set")
+			a.want(first, "", "wanted-again was not pruned: another run of the set")
+			a.wantConfigMaps("both first first-too second wanted-again")
+			a.want(a.run(a.admin, "both"), "first first-too second wanted-again")
+		})
+	}
+}
+
+func TestARunThatWasTakenForKilledFailsAndLeaksNothing(t *testing.T) {
+	t.Parallel()
+	slow := newApp(t)
+	slow.Lease = time.Hour
+	hasty := slow
+	hasty.Lease = time.Millisecond
+	var second ran
+	client := pausedAt(t, func(r *http.Request) bool {
+		return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/configmaps")
+	},
+		func() { second = hasty.run(slow.admin, "second") })
+	if got := slow.run(client, "first"); !strings.Contains(fmt.Sprint(got.err), "lost this run's lease") || second.err != nil {
+		t.Fatalf("got %+v and %+v", got, second)
+	}
+	slow.want(slow.run(slow.admin, "second"), "first")
+}
+
+func lampsAt(versions ...string) string {
+	for i, version := range versions {
+		versions[i] = fmt.Sprintf("{name: %s, served: true, storage: %t, schema: {openAPIV3Schema: {type: object}}}", version, i == 0)
+	}
+	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: lamps.NS.example.com},
+		spec: {group: NS.example.com, scope: Namespaced, names: {kind: Lamp, plural: lamps}, versions: [` + strings.Join(versions, ",") + `]}}`
+}
+
+func TestNoObjectGoesWithItsNamespaceItsCRDOrItsAPIVersion(t *testing.T) {
+	t.Parallel()
+	a := newApp(t)
+	a.Namespace += "-own" // The set brings its parent's namespace.
+	t.Cleanup(func() {
+		_ = a.admin.Typed().CoreV1().Namespaces().Delete(context.Background(), a.Namespace, metav1.DeleteOptions{})
+	})
+	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: NS}}"
+	const role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NS}}"
+	lamp := func(version string) string {
+		return "{apiVersion: NS.example.com/" + version + ", kind: Lamp, metadata: {name: lamp, namespace: NS}}"
+	}
+	a.want(a.run(a.admin, role, lamp("v1beta1"), lampsAt("v1beta1"), namespace), "")
+	for _, a.check = range []bool{true, false} {
+		a.want(a.run(a.admin, role, lamp("v1"), lampsAt("v1", "v1beta1"), namespace), "")
+	}
+	a.want(a.run(a.admin, role, lamp("v1")), "", "List Namespace in prune.allow", "List CustomResourceDefinition in prune.allow")
+	a.Allow = []string{"Namespace", "CustomResourceDefinition"}
+	a.want(a.run(a.admin, role, lamp("v1")), "", "Namespace "+a.Namespace+" was not pruned: it would take with it Lamp lamp", ".com was not pruned: it would take")
+	a.want(a.run(a.admin, role), "lamps.NS.example.com lamp", "it holds the set's parent")
+	a.state = apply.Absent
+	a.want(a.run(a.admin), "NS NS")
+	a.want(a.run(a.admin), "")
+}

@@ -1,0 +1,62 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubeplay/internal/apply/applyset"
+	"kubeplay/internal/cluster"
+)
+
+// parentStore is the applyset.Store of a cluster.
+type parentStore struct {
+	client *cluster.Client
+	applyset.Parent
+}
+
+func (s parentStore) Get(ctx context.Context) (*corev1.Secret, error) {
+	secret, err := s.client.Typed().CoreV1().Secrets(s.Namespace).Get(ctx, s.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the set's parent, the Secret %s: %w", s.Parent, err)
+	}
+	return secret, nil
+}
+
+// Update may simply send again after a lost answer, since each write names the version that it read.
+func (s parentStore) Update(ctx context.Context, edit func(*corev1.Secret) (*corev1.Secret, error)) error {
+	secrets := s.client.Typed().CoreV1().Secrets(s.Namespace)
+	live, err := s.Get(ctx)
+	if err != nil {
+		return err
+	}
+	var edited *corev1.Secret
+	_, _, err = Edit[*corev1.Secret]{
+		Client: s.client,
+		Read:   s.Get,
+		Done: func(_ context.Context, now *corev1.Secret, _ bool) (_ bool, err error) {
+			live = now
+			edited, err = edit(live)
+			return edited == live, err
+		},
+		Send: func(ctx context.Context, _ *corev1.Secret) (*corev1.Secret, error) {
+			switch {
+			case live == nil:
+				return secrets.Create(ctx, edited, metav1.CreateOptions{FieldManager: FieldManager})
+			case edited == nil:
+				pinned := &metav1.Preconditions{UID: &live.UID, ResourceVersion: &live.ResourceVersion}
+				return nil, secrets.Delete(ctx, s.Name, metav1.DeleteOptions{Preconditions: pinned})
+			}
+			return secrets.Update(ctx, edited, metav1.UpdateOptions{FieldManager: FieldManager})
+		},
+		Raced: func(err error) bool {
+			return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && live != nil
+		},
+	}.Run(ctx, live)
+	return err
+}

@@ -1,0 +1,32 @@
+package ready
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/cluster"
+)
+
+// Kind waits until the cluster serves a kind that someone else is installing. An aggregated API may still be starting.
+func Kind(ctx context.Context, client *cluster.Client, apiVersion, kind string, deadline time.Time) (resource cluster.Resource, err error) {
+	absent := func() bool { return cluster.IsUnknownKind(err) || apierrors.IsServiceUnavailable(err) }
+	var cancelled error
+	notice.While(ctx, func(context.Context) string { return fmt.Sprintf("%s in %s: not served yet", kind, apiVersion) }, func() {
+		cancelled = parallel.Backoff(minPause, time.Second).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+			resource, err = client.Resolve(cluster.PastBrokenAPIs(ctx), apiVersion, kind)
+			return !absent() || time.Now().After(deadline), nil
+		})
+	})
+	if cancelled == nil && absent() {
+		// The cause loses its type, since callers take an unknown kind for an answer.
+		return resource, notice.WithHint(fmt.Errorf("Timed out waiting for the kind %s: %s", kind, err.Error()),
+			"Check the spelling and the API version, and what installs it, or raise wait_timeout.")
+	}
+	return resource, cmp.Or(cancelled, err)
+}

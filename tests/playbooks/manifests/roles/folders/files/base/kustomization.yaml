@@ -1,0 +1,5 @@
+resources: [built.yml]
+secretGenerator:
+  - name: login
+    envs: [secret.env]
+    options: {disableNameSuffixHash: true}
