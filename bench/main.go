@@ -21,7 +21,7 @@ var scenarios = []scenario{
 	floor, singleTasks, unchangedObjects, newObjects, readiness, idleEngine,
 	pruneAgainstPlain, pruneAgainstKubectl,
 	scaleUnchanged,
-	execTrue,
+	execTrue, uriAgainstKubectl, bigForward,
 	lookups,
 	unchangedRelease,
 	reconcile,

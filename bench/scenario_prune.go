@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"maps"
 	"path/filepath"
 	"time"
-
-	"kubeplay/tests/rig/testenv"
 )
 
 const (
@@ -36,16 +34,13 @@ var pruneAgainstKubectl = scenario{
 		if err := t.deleteObjects(ctx); err != nil {
 			return 0, err
 		}
+		t.Env = maps.Clone(t.Env)
+		t.Env["KUBECTL_APPLYSET"] = "true"
 		var theirs time.Duration
 		for range 2 {
-			kubectl := t.Command(ctx, filepath.Join(testenv.Root(), ".tools", "cluster", "bin", "kubectl"),
-				"apply", "--prune", "--applyset=kubectl", "--namespace", t.namespace, "--filename", filepath.Join(t.Home, "objects.yml"))
-			kubectl.Env = append(kubectl.Env, "KUBECTL_APPLYSET=true")
-			began := time.Now()
-			if output, err := kubectl.CombinedOutput(); err != nil {
-				return 0, fmt.Errorf("kubectl: %w: %s", err, output)
+			if theirs, err = t.timeKubectl(ctx, "apply", "--prune", "--applyset=kubectl", "--filename", filepath.Join(t.Home, "objects.yml")); err != nil {
+				return 0, err
 			}
-			theirs = time.Since(began)
 			if err := t.settle(ctx); err != nil {
 				return 0, err
 			}

@@ -15,14 +15,17 @@ action_groups:
     - k8s_drain
     - k8s_exec
     - k8s_info
+    - k8s_job
     - k8s_json_patch
     - k8s_log
+    - k8s_port_forward
     - k8s_rollback
     - k8s_rollout
     - k8s_scale
     - k8s_service
     - k8s_taint
     - k8s_token
+    - k8s_uri
     - okd_k8s
   okd:
     - k8s_auth
@@ -59,14 +62,17 @@ plugin_routing:
     k8s_drain: {action_plugin: kubeplay.core.task}
     k8s_exec: {action_plugin: kubeplay.core.task}
     k8s_info: {action_plugin: kubeplay.core.task}
+    k8s_job: {action_plugin: kubeplay.core.task}
     k8s_json_patch: {action_plugin: kubeplay.core.task}
     k8s_log: {action_plugin: kubeplay.core.task}
+    k8s_port_forward: {action_plugin: kubeplay.core.task}
     k8s_rollback: {action_plugin: kubeplay.core.task}
     k8s_rollout: {action_plugin: kubeplay.core.task}
     k8s_scale: {action_plugin: kubeplay.core.task}
     k8s_service: {action_plugin: kubeplay.core.task}
     k8s_taint: {action_plugin: kubeplay.core.task}
     k8s_token: {action_plugin: kubeplay.core.task}
+    k8s_uri: {action_plugin: kubeplay.core.task}
     kubeconfig: {action_plugin: kubeplay.core.task}
     k8s_auth: {action_plugin: kubeplay.core.task}
     okd_k8s: {action_plugin: kubeplay.core.task}

@@ -48,12 +48,10 @@ func TestExampleReleasesAndRollsABrokenVersionBack(t *testing.T) {
 	}
 	template := func() string { return kubectl("get", "deployment/shop", "--output=jsonpath={.spec.template}") }
 
-	wantText(t, release().pass(t), "changed=4 ")
-	wantText(t, kubectl("logs", "job/shop-migration"), "Migrating shop to 1.0.0")
+	wantText(t, release("-v").pass(t), "changed=4 ", `"log": "Migrating to 1.0.0\n"`, `"status": 200`)
 	wantText(t, release().pass(t), "changed=0 ")
 
-	wantText(t, release("-e", "app_version=1.1.0").pass(t), "changed=2 ")
-	wantText(t, kubectl("logs", "job/shop-migration"), "Migrating shop to 1.1.0")
+	wantText(t, release("-v", "-e", "app_version=1.1.0").pass(t), "changed=2 ", `"log": "Migrating to 1.1.0\n"`)
 	working := template()
 	wantText(t, working, `"1.1.0"`, "shop-settings-", "shop-site-")
 

@@ -32,7 +32,7 @@ func newEngineCommand() *cobra.Command {
 			// The listener has its own copy, which credential plugins do not inherit.
 			_ = socket.Close()
 			defer keepStderrForCrashes()()
-			server := engine.Engine{Listener: listener, Run: module.NewRunner().Run, Controller: controller, IdleLimit: idle}
+			server := engine.Engine{Listener: listener, Run: module.NewRunner().Encode, Controller: controller, IdleLimit: idle}
 			server.Serve(command.Context())
 			return nil
 		},

@@ -12,6 +12,7 @@ import (
 	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/file"
 	"kubeplay/internal/module"
+	"kubeplay/internal/pod/forward"
 )
 
 func newRunCommand() *cobra.Command {
@@ -35,6 +36,8 @@ func newRunCommand() *cobra.Command {
 			if task.OnProgress = func(line string) { command.PrintErrln(line) }; trace {
 				task.OnTrace = task.OnProgress
 			}
+			// A port-forward lasts as long as the shell or script that opened it.
+			task.Run = forward.Run{ID: fmt.Sprint("run ", os.Getppid()), Controller: os.Getppid()}
 			return printResult(command.OutOrStdout(), module.NewRunner().Run(command.Context(), task))
 		},
 	}

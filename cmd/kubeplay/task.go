@@ -29,7 +29,7 @@ func newTaskCommand() *cobra.Command {
 				return err
 			}
 			defer keepStderrForCrashes()()
-			engine.ServeOne(command.Context(), conn, module.NewRunner().Run)
+			engine.ServeOne(command.Context(), conn, module.NewRunner().Encode)
 			return nil
 		},
 	}

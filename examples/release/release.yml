@@ -1,5 +1,5 @@
 ---
-# Releases a version of a shop to the current kubeconfig's cluster, and goes back if it does not become ready.
+# Releases a version of a shop to the current kubeconfig's cluster, and goes back if it does not become ready and serve.
 #
 #     ansible-playbook release.yml -e app_version=1.1.0
 #
@@ -43,20 +43,19 @@
         append_hash: true
       register: site
 
-    # A Job's pod template can't be changed, so a new version or new settings make the Job anew.
-    # If it fails, the release stops here. To try it again unchanged, delete the Job.
-    - name: Migrate the database
-      kubeplay.core.k8s:
-        template: migration.yml.j2
-        recreate: true
-        wait_for:
-          - condition=Complete
-
     - name: Note the revision that serves now
       kubeplay.core.k8s_info:
         kind: Deployment
         name: shop
       register: serving
+
+    # If it fails, the release stops here, with the Job's log.
+    - name: Migrate the database for a new version
+      kubeplay.core.k8s_job:
+        image: "{{ app_image }}"
+        # Your schema tool goes here. It must be safe to run twice.
+        argv: [echo, "Migrating to {{ app_version }}"]
+      when: serving.resources[0].spec.template.metadata.labels['app.kubernetes.io/version'] | default('') != app_version
 
     - name: Replace the web servers
       block:
@@ -67,6 +66,11 @@
             wait_for:
               - ready
             wait_timeout: "{{ app_rollout_timeout }}"
+
+        - name: Check that the new pods serve the site
+          kubeplay.core.k8s_uri:
+            service: shop
+            path: /robots.txt
 
       rescue:
         # By number: if the change was refused, "the previous revision" would undo a release that works.

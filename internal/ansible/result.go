@@ -4,7 +4,6 @@ import (
 	"context"
 	"unicode/utf8"
 
-	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/notice"
 )
 
@@ -16,20 +15,12 @@ func Failure(message string) Result {
 	return Result{"changed": false, "failed": true, "msg": message}
 }
 
-// WithOutput adds the keys in which playbooks look for a program's output.
-func (r Result) WithOutput(stdout, stderr string) Result {
-	r["stdout"], r["stdout_lines"] = stdout, decode.Lines(stdout)
-	r["stderr"], r["stderr_lines"] = stderr, decode.Lines(stderr)
-	return r
-}
-
-// Text returns a program's output as a result can hold it, and warns if some of it is not UTF-8.
-func Text(ctx context.Context, key string, output []byte) string {
-	if utf8.Valid(output) {
-		return string(output)
+// Text warns if some of a program's output is not UTF-8, which the result's encoding then replaces.
+func Text(ctx context.Context, key, output string) string {
+	if !utf8.ValidString(output) {
+		notice.Warn(ctx, "%s holds bytes that are not UTF-8, which are shown as U+FFFD. Use base64 or k8s_cp for binary data.", key)
 	}
-	notice.Warn(ctx, "%s holds bytes that are not UTF-8, which are shown as U+FFFD. Use base64 or k8s_cp for binary data.", key)
-	return string([]rune(string(output)))
+	return output
 }
 
 // With adds a key.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,9 +21,11 @@ type Subresource string
 
 // The subresources.
 const (
-	Status   Subresource = "status"
-	Scale    Subresource = "scale"
-	Approval Subresource = "approval"
+	Status              Subresource = "status"
+	Scale               Subresource = "scale"
+	Approval            Subresource = "approval"
+	EphemeralContainers Subresource = "ephemeralcontainers"
+	Resize              Subresource = "resize"
 )
 
 // path is what follows the object's name in a request.
@@ -35,14 +38,17 @@ func (s Subresource) path() []string {
 
 // field is the part of a definition that the subresource writes.
 func (s Subresource) field() []string {
-	return map[Subresource][]string{Status: {"status"}, Scale: {"spec", "replicas"}, Approval: {"status", "conditions"}}[s]
+	return map[Subresource][]string{
+		Status: {"status"}, Scale: {"spec", "replicas"}, Approval: {"status", "conditions"},
+		EphemeralContainers: {"spec", "ephemeralContainers"}, Resize: {"spec"},
+	}[s]
 }
 
 // Content is the part of an object that a write to the subresource can be said to change.
 func (s Subresource) Content(object *unstructured.Unstructured) map[string]any {
 	content := Content(object)
 	switch {
-	case object == nil || s == "":
+	case object == nil || s == "" || s == EphemeralContainers || s == Resize:
 	case s == Scale:
 		replicas := nested.Number(object.Object, s.field()...) // The server leaves out a zero.
 		content = map[string]any{"spec": map[string]any{"replicas": replicas}}
@@ -71,10 +77,15 @@ func (a *Applier) checkSubresource(it *item) error {
 	return nil
 }
 
+var resizable = regexp.MustCompile(`^/spec/((containers|initContainers)/\d+/)?(resources|resizePolicy)(/|$)`)
+
 func (s Subresource) checkOperations(operations []map[string]any) error {
 	root := "/" + strings.Join(s.field(), "/")
 	for i, operation := range operations {
 		path, _ := operation["path"].(string)
+		if operation["op"] != "test" && s == Resize && !resizable.MatchString(path) {
+			return fmt.Errorf("operation %d is for %q, but subresource: resize writes only resources and resizePolicy", i+1, path)
+		}
 		if operation["op"] != "test" && !strings.HasPrefix(path+"/", root+"/") {
 			return fmt.Errorf("operation %d is for %q, but subresource: %s writes only %s", i+1, path, s, root)
 		}
@@ -106,9 +117,23 @@ func (a *Applier) updateSubresource(ctx context.Context, it *item, how write) (*
 	return a.updateByStrategy(ctx, &narrowed, how)
 }
 
+// resizesOnly reports whether a pod's spec says nothing that a resize would drop.
+func resizesOnly(spec map[string]any) bool {
+	only := func(fields map[string]any, keys ...string) bool {
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(fields)), func(key string) bool { return !slices.Contains(keys, key) })
+	}
+	return only(spec, "containers", "initContainers", "resources") &&
+		!slices.ContainsFunc(slices.Concat(nested.Maps(spec, "containers"), nested.Maps(spec, "initContainers")), func(container map[string]any) bool {
+			return !only(container, "name", "resources", "resizePolicy")
+		})
+}
+
 // warnOfUnwritten is for a definition that says more than the subresource takes.
 func (a *Applier) warnOfUnwritten(ctx context.Context, it *item) {
 	field := a.Subresource.field()
+	if a.Subresource == Resize && !resizesOnly(nested.Map(it.Wanted.Object, field...)) {
+		notice.Warn(ctx, "subresource: resize writes only resources and resizePolicy, so the rest of the definition of %s has no effect.", it.Title())
+	}
 	rest := it.Wanted.DeepCopy()
 	unstructured.RemoveNestedField(rest.Object, field...)
 	maps.DeleteFunc(rest.Object, func(key string, value any) bool {

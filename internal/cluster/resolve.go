@@ -67,6 +67,23 @@ func (c *Client) inGroup(ctx context.Context, gv schema.GroupVersion, kind strin
 
 // ResolveGroupKind finds a kind under the first of its group's versions that serves it now.
 func (c *Client) ResolveGroupKind(ctx context.Context, kind schema.GroupKind) (Resource, error) {
+	return c.inAnyVersion(ctx, kind, func(r Resource) bool { return r.Kind == kind.Kind })
+}
+
+// ResolveAsKubectl finds a kind that is spelled as on kubectl's command line: deploy, or rollouts.argoproj.io.
+func (c *Client) ResolveAsKubectl(ctx context.Context, spelled string) (Resource, error) {
+	kind := schema.ParseGroupKind(spelled)
+	if kind.Group == "" {
+		resource, err := c.Resolve(ctx, "v1", kind.Kind)
+		if IsUnknownKind(err) {
+			err = fmt.Errorf("the cluster has no kind %s at v1: check the spelling, or add its API group, as in rollout.argoproj.io", spelled)
+		}
+		return resource, err
+	}
+	return c.inAnyVersion(ctx, kind, func(Resource) bool { return true })
+}
+
+func (c *Client) inAnyVersion(ctx context.Context, kind schema.GroupKind, accept func(Resource) bool) (Resource, error) {
 	versions := []metav1.GroupVersionForDiscovery{{Version: "v1"}}
 	if kind.Group != "" {
 		all, _, err := c.document(ctx, &c.kinds.custom, groupsPath, true)
@@ -84,7 +101,7 @@ func (c *Client) ResolveGroupKind(ctx context.Context, kind schema.GroupKind) (R
 		if err != nil {
 			return Resource{}, err
 		}
-		if resource, found := served.find(gv, kind.Kind); found && resource.Kind == kind.Kind {
+		if resource, found := served.find(gv, kind.Kind); found && accept(resource) {
 			return resource, nil
 		}
 	}

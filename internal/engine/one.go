@@ -2,11 +2,11 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"net"
 	"sync"
 	"time"
 
+	"kubeplay/internal/ansible"
 	"kubeplay/internal/module"
 )
 
@@ -17,7 +17,7 @@ func ServeOne(ctx context.Context, conn net.Conn, run Runner) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		serveConn(ctx, conn, func(ctx context.Context, task module.Task) json.RawMessage {
+		serveConn(ctx, conn, func(ctx context.Context, task module.Task) ansible.Encoded {
 			context.AfterFunc(ctx, end)
 			return run(ctx, task)
 		}, &sync.Map{})

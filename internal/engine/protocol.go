@@ -11,15 +11,17 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 
 	"kubeplay"
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/module"
+	"kubeplay/internal/pod/forward"
 )
 
 // Runner runs one task and returns its result as JSON.
-type Runner func(ctx context.Context, task module.Task) json.RawMessage
+type Runner func(ctx context.Context, task module.Task) ansible.Encoded
 
 // request is a module.Task as the collection sends it.
 type request struct {
@@ -33,6 +35,7 @@ type request struct {
 	Trace     bool              `json:"trace"`
 	Files     map[string][]byte `json:"files"`
 	Templates []module.Template `json:"templates"`
+	Run       forward.Run       `json:"run"`
 }
 
 // event is a line from the engine. One of its fields is set.
@@ -72,10 +75,13 @@ func serveConn(ctx context.Context, conn net.Conn, run Runner, seen *sync.Map) {
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
 	}()
-	task := module.Task{Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Files: r.Files, Templates: r.Templates}
+	task := module.Task{Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Files: r.Files, Templates: r.Templates, Run: r.Run}
 	task.OnProgress = func(line string) { send(event{Progress: line}) }
 	if r.Trace {
 		task.OnTrace = func(line string) { send(event{Trace: line}) }
 	}
-	send(event{Result: run(ctx, task)})
+	result := run(ctx, task)
+	sending.Lock()
+	defer sending.Unlock()
+	_ = slices.Concat(ansible.Encoded{[]byte(`{"result":`)}, result, ansible.Encoded{[]byte("}\n")}).Write(conn) // The caller has left.
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"kubeplay/internal/base/child"
 )
 
 const (
@@ -105,7 +107,7 @@ func (e *Engine) idleFor() time.Duration {
 func (e *Engine) watch(ctx context.Context, reached func() bool) bool {
 	ticker := time.NewTicker(checkEvery)
 	defer ticker.Stop()
-	for e.Controller == 0 || alive(e.Controller) {
+	for e.Controller == 0 || child.Alive(e.Controller) {
 		select {
 		case <-ctx.Done():
 			return false

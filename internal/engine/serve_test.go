@@ -3,7 +3,6 @@ package engine_test
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"net"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"kubeplay/internal/ansible"
 	"kubeplay/internal/engine"
 	"kubeplay/internal/module"
 )
@@ -59,10 +59,10 @@ func wantLine(t *testing.T, answers *bufio.Reader, start string) {
 }
 
 func TestHangingUpCancelsTheTaskAndAnIdleEngineLeaves(t *testing.T) {
-	conn, answers, left := serve(t, func(ctx context.Context, task module.Task) json.RawMessage {
+	conn, answers, left := serve(t, func(ctx context.Context, task module.Task) ansible.Encoded {
 		task.OnProgress("started")
 		<-ctx.Done()
-		return json.RawMessage(`{}`)
+		return ansible.Encoded{[]byte(`{}`)}
 	})
 	_, _ = conn.Write([]byte("{}\n"))
 	wantLine(t, answers, `{"progress":"started"}`)
@@ -82,7 +82,7 @@ func TestARequestThatIsNotJSONFailsClearly(t *testing.T) {
 }
 
 func TestARequestThatAConnectionRepeatsIsNotRunAgain(t *testing.T) {
-	conn, answers, _ := serve(t, func(context.Context, module.Task) json.RawMessage { return json.RawMessage(`{"changed":true}`) })
+	conn, answers, _ := serve(t, func(context.Context, module.Task) ansible.Encoded { return ansible.Encoded{[]byte(`{"changed":true}`)} })
 	again, err := new(net.Dialer).DialContext(t.Context(), "unix", conn.RemoteAddr().String())
 	if err != nil {
 		t.Fatal(err)

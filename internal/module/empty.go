@@ -103,6 +103,7 @@ var emptyRules = map[string][]ansible.EmptyRule{
 	"k8s_taint": {
 		{Options: options("taints"), Effect: "removes all of the node's taints", When: func(v ansible.Values) bool { return v["state"] == "present" && v.Any("replace") }},
 	},
+	"k8s_job":    {{Options: options("name"), Effect: "starts a Job under a new name"}},
 	"k8s_token":  {{Options: options("audiences"), Effect: "makes a token that the API server accepts"}},
 	"kubeconfig": {{Options: options("dest"), Effect: "rewrites the file at path"}},
 
@@ -149,4 +150,9 @@ func (t *task) cameNull(spellings ...string) bool {
 		value, given := args[spelling]
 		return given && value == nil
 	})
+}
+
+func (t *task) gave(options ...string) bool {
+	args, _ := t.Args.(map[string]any)
+	return ansible.Values(args).Any(options...)
 }

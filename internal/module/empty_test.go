@@ -31,14 +31,17 @@ var narrowTasks = map[string][]string{
 		"{state: absent, kind: ConfigMap, label_selectors: [a=b], namespace: NS}",
 		"{definition: {kind: ConfigMap, metadata: {name: a, labels: {a: c}}}, label_selectors: [a=b], namespace: NS}",
 	},
-	"okd_k8s":        {"{state: absent, kind: ConfigMap, name: a, namespace: NS, delete_all: true}"},
-	"k8s_config":     {"{kind: ConfigMap, name: a, namespace: NS, literals: {a: b}}"},
-	"k8s_cp":         {"{pod: a, namespace: NS, remote_path: /a, content: a}"},
-	"k8s_drain":      {"{name: NS, pod_selectors: [a=b]}"},
-	"k8s_exec":       {"{pod: a, namespace: NS, command: id}"},
-	"k8s_json_patch": {"{kind: ConfigMap, name: a, namespace: NS, patch: [{op: add, path: /data, value: {}}]}"},
-	"k8s_rollback":   {"{kind: Deployment, api_version: apps/v1, name: a, namespace: NS}", "{kind: Deployment, api_version: apps/v1, name: '', label_selectors: [a=b], namespace: NS}"},
-	"k8s_rollout":    {"{state: paused, kind: Deployment, name: a, namespace: NS}", "{state: paused, kind: Deployment, label_selectors: [a=b], namespace: NS}"},
+	"okd_k8s":          {"{state: absent, kind: ConfigMap, name: a, namespace: NS, delete_all: true}"},
+	"k8s_config":       {"{kind: ConfigMap, name: a, namespace: NS, literals: {a: b}}"},
+	"k8s_cp":           {"{pod: a, namespace: NS, remote_path: /a, content: a}"},
+	"k8s_drain":        {"{name: NS, pod_selectors: [a=b]}"},
+	"k8s_job":          {"{image: a, name: a, namespace: NS}"},
+	"k8s_port_forward": {"{service: a, namespace: NS, port: 80}"},
+	"k8s_uri":          {"{service: a, namespace: NS, port: 80}"},
+	"k8s_exec":         {"{pod: a, namespace: NS, command: id}", "{label_selectors: [a=b], wait_timeout: 0, namespace: NS, command: id}"},
+	"k8s_json_patch":   {"{kind: ConfigMap, name: a, namespace: NS, patch: [{op: add, path: /data, value: {}}]}"},
+	"k8s_rollback":     {"{kind: Deployment, api_version: apps/v1, name: a, namespace: NS}", "{kind: Deployment, api_version: apps/v1, name: '', label_selectors: [a=b], namespace: NS}"},
+	"k8s_rollout":      {"{state: paused, kind: Deployment, name: a, namespace: NS}", "{state: paused, kind: Deployment, label_selectors: [a=b], namespace: NS}"},
 	"k8s_scale": {
 		"{kind: Deployment, api_version: apps/v1, name: a, namespace: NS, replicas: 0}",
 		"{kind: Deployment, api_version: apps/v1, label_selectors: [a=b], namespace: NS, replicas: 0}",
@@ -124,8 +127,8 @@ func (r *reach) run(t *testing.T, module string, args ...map[string]any) reached
 	for _, more := range args {
 		maps.Copy(all, more)
 	}
-	// In check mode these two ask nothing of the cluster. Their pod and account don't exist.
-	request := Task{Module: module, CheckMode: module != "k8s_exec" && module != "k8s_token"}
+	// In check mode these ask nothing of the cluster. Their pod, account and Service don't exist.
+	request := Task{Module: module, CheckMode: module != "k8s_exec" && module != "k8s_token" && module != "k8s_uri"}
 	encoded, err := json.Marshal(all)
 	testfaults.Must(t, err)
 	testfaults.Must(t, json.Unmarshal(encoded, &request.Args))

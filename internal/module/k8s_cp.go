@@ -7,14 +7,19 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/pod"
+	"kubeplay/internal/pod/debug"
+	"kubeplay/internal/pod/pick"
 	"kubeplay/internal/pod/transfer"
 )
 
 func init() {
 	register("k8s_cp", ansible.Rules{
-		MutuallyExclusive: [][]string{{"local_path", "content"}},
+		MutuallyExclusive: [][]string{{"local_path", "content"}, waysToAPod},
 		RequiredOneOf:     [][]string{{"local_path", "content"}},
 		RequiredIf:        []ansible.RequiredIf{{Option: "state", Is: "from_pod", Needs: []string{"local_path"}}},
 	}, runK8sCp)
@@ -22,19 +27,21 @@ func init() {
 
 type k8sCpOptions struct {
 	clusterOptions
+	podOptions
 
 	Container  string  `option:"container"`
 	Content    *string `option:"content"`
 	LocalPath  string  `option:"local_path"`
 	Mode       any     `option:"mode"`
-	Namespace  string  `option:"namespace"`
 	NoPreserve bool    `option:"no_preserve"`
-	Pod        string  `option:"pod"`
 	RemotePath string  `option:"remote_path"`
 	State      string  `option:"state"`
 }
 
 func runK8sCp(ctx context.Context, t *task, o *k8sCpOptions) (ansible.Result, error) {
+	if err := o.check(t); err != nil {
+		return nil, err
+	}
 	mode, err := parseMode(o.Mode)
 	switch {
 	case err != nil:
@@ -50,23 +57,51 @@ func runK8sCp(ctx context.Context, t *task, o *k8sCpOptions) (ansible.Result, er
 	if err != nil {
 		return nil, err
 	}
-	container, _, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.Only)
+	if !o.picks() {
+		container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.Only)
+		if err != nil {
+			return nil, err
+		}
+		return o.copy(ctx, t, container, found, mode)
+	}
+	pods, err := o.pick(ctx, client, pick.Ready, false)
 	if err != nil {
 		return nil, err
 	}
+	container, err := pod.In(ctx, client, pods[0], o.Container, pod.Default)
+	if err != nil {
+		return nil, err
+	}
+	result, err := o.copy(ctx, t, container, pods[0], mode)
+	return result.With("pod", container.Pod), err
+}
 
+func (o *k8sCpOptions) copy(ctx context.Context, t *task, container pod.Container, found *corev1.Pod, mode *transfer.Mode) (_ ansible.Result, err error) {
 	options := transfer.Options{Mode: mode, NoPreserve: o.NoPreserve, DryRun: t.CheckMode}
+	var beside debug.Beside
+	if o.DebugImage != "" {
+		if beside, err = o.beside(ctx, t, container, found); errors.Is(err, debug.ErrNotThere) {
+			notice.Warn(ctx, "Nothing was compared, since %v.", err)
+			return ansible.Result{"changed": true, "result": o.outcome()}, nil
+		} else if err != nil {
+			return ansible.Result{"changed": beside.Added}, err
+		}
+		options.Beside = &transfer.Beside{Container: beside.Container, Process: beside.Process}
+	}
 	var changes []transfer.Change
 	if o.State == "from_pod" {
 		changes, err = transfer.Get(ctx, container, o.RemotePath, o.LocalPath, options)
 	} else {
 		changes, err = transfer.Put(ctx, container, o.source(t), o.RemotePath, options)
 	}
+	if transfer.LacksTool(err) {
+		err = o.orDebugImage(err)
+	}
 	if err != nil {
-		return nil, err
+		return ansible.Result{"changed": beside.Added}, err
 	}
 	before, after := describeCopy(changes)
-	return t.resultOfOne(len(changes) > 0, "", before, after).With("result", o.outcome()), nil
+	return t.resultOfOne(len(changes) > 0 || beside.Added, "", before, after).With("result", o.outcome()), nil
 }
 
 func (o *k8sCpOptions) source(t *task) transfer.Source {

@@ -5,31 +5,39 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/shell"
 	"kubeplay/internal/pod"
+	"kubeplay/internal/pod/pick"
 )
 
 type k8sExecOptions struct {
 	clusterOptions
+	podOptions
 
+	AllPods   bool     `option:"all_pods"`
 	Argv      []string `option:"argv"`
 	Command   string   `option:"command"`
 	Container string   `option:"container"`
-	Namespace string   `option:"namespace"`
-	Pod       string   `option:"pod"`
 	Stdin     string   `option:"stdin"`
 	Timeout   int64    `option:"timeout"`
 }
 
 func init() {
 	register("k8s_exec", ansible.Rules{
-		MutuallyExclusive: [][]string{{"command", "argv"}},
+		MutuallyExclusive: [][]string{{"command", "argv"}, waysToAPod},
 		RequiredOneOf:     [][]string{{"command", "argv"}},
 	}, runK8sExec)
 }
 
 func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result, error) {
+	if err := o.check(t); err != nil {
+		return nil, err
+	} else if o.AllPods && !o.picks() {
+		return nil, errors.New("all_pods needs workload or label_selectors")
+	}
 	command, err := o.command()
 	if err != nil {
 		return nil, err
@@ -41,13 +49,46 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 	if err != nil {
 		return nil, err
 	}
-	container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.First)
-	if err != nil {
-		return nil, fmt.Errorf("Failed to execute on pod %s: %w", o.Pod, err)
+	if !o.picks() {
+		container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.First)
+		if err != nil {
+			return nil, fmt.Errorf("Failed to execute on pod %s: %w", o.Pod, err)
+		}
+		return o.run(ctx, t, container, found, command, pod.MaxOutput)
 	}
+	pods, err := o.pick(ctx, client, pick.Ready, o.AllPods)
+	if err != nil {
+		return nil, err
+	}
+	runIn := func(found *corev1.Pod, limit int) (ansible.Result, error) {
+		container, err := pod.In(ctx, client, found, o.Container, pod.Default)
+		if err != nil {
+			return ansible.Result{}, fmt.Errorf("Failed to execute on pod %s: %w", found.Name, err)
+		}
+		return o.run(ctx, t, container, found, command, limit)
+	}
+	if o.AllPods {
+		return t.onEachPod(pods, runIn)
+	}
+	result, err := runIn(pods[0], pod.MaxOutput)
+	return result.With("pod", pods[0].Name), err
+}
+
+func (o *k8sExecOptions) run(ctx context.Context, t *task, container pod.Container, found *corev1.Pod, command pod.Command, limit int) (ansible.Result, error) {
+	result := ansible.Result{}
 	if t.cameEmpty("container") && found != nil && len(found.Spec.Containers) > 1 {
 		if err := ansible.Tolerate(ctx, o.Strict, "container is empty", "runs the command in the pod's first container"); err != nil {
-			return nil, err
+			return result, err
+		}
+	}
+	if t.cameEmpty("debug_image") {
+		if err := ansible.Tolerate(ctx, o.Strict, "debug_image is empty", "runs the command in the container itself"); err != nil {
+			return result, err
+		}
+	} else if o.DebugImage != "" {
+		beside, err := o.beside(ctx, t, container, found)
+		if container, result["changed"] = beside.Container, beside.Added; err != nil {
+			return result, err
 		}
 	}
 	if o.Timeout > 0 {
@@ -56,11 +97,13 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 			fmt.Errorf("the command did not end within its timeout of %d seconds, and may still be running in %s", o.Timeout, container))
 		defer cancel()
 	}
-	var stdout, stderr pod.Capture
-	command.Stdout, command.Stderr = &stdout, &stderr
+	stdout, stderr := &pod.Capture{Limit: limit}, &pod.Capture{Limit: limit}
+	command.Stdout, command.Stderr = stdout, stderr
 	code, err := container.ExecWithInput(ctx, command, o.Stdin)
-	result := ansible.Result{}.WithOutput(ansible.Text(ctx, "stdout", stdout.Bytes()), ansible.Text(ctx, "stderr", stderr.Bytes()))
-	if err != nil {
+	result.WithOutput(ansible.Text(ctx, "stdout", stdout.Take()), ansible.Text(ctx, "stderr", stderr.Take()))
+	if _, lacking := errors.AsType[*pod.NoCommandError](err); lacking {
+		return result, o.orDebugImage(err)
+	} else if err != nil {
 		return result, err
 	}
 	result["changed"], result["rc"], result["return_code"] = true, code, code

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/pod"
+	"kubeplay/internal/pod/pick"
 	"kubeplay/internal/query"
 )
 
@@ -23,15 +25,18 @@ type k8sLogOptions struct {
 	nameOptions
 
 	AllContainers  bool     `option:"all_containers"`
+	AllPods        bool     `option:"all_pods"`
 	Container      string   `option:"container"`
 	LabelSelectors []string `option:"label_selectors"`
 	Previous       bool     `option:"previous"`
 	SinceSeconds   string   `option:"since_seconds"`
 	TailLines      int64    `option:"tail_lines"`
+	WaitTimeout    int64    `option:"wait_timeout"`
+	Workload       string   `option:"workload"`
 }
 
 func init() {
-	register("k8s_log", ansible.Rules{MutuallyExclusive: [][]string{{"container", "all_containers"}}}, runK8sLog)
+	register("k8s_log", ansible.Rules{MutuallyExclusive: [][]string{{"container", "all_containers"}, {"workload", "name"}}}, runK8sLog)
 }
 
 func runK8sLog(ctx context.Context, t *task, o *k8sLogOptions) (ansible.Result, error) {
@@ -51,15 +56,62 @@ func runK8sLog(ctx context.Context, t *task, o *k8sLogOptions) (ansible.Result, 
 		return nil, err
 	}
 	container := pod.Container{Client: client, Namespace: cmp.Or(o.Namespace, client.Namespace()), Name: o.Container}
-	if container.Pod, err = o.podName(ctx, client, container.Namespace); err != nil {
-		return nil, err
+	read := func(container pod.Container, limit int) (ansible.Result, error) {
+		log, err := container.Log(ctx, options, o.AllContainers, limit)
+		if err != nil {
+			return ansible.Result{}, err
+		}
+		text := ansible.Text(ctx, "log", string(log))
+		return ansible.Result{"log": text, "log_lines": strings.Split(text, "\n")}, nil
 	}
-	log, err := container.Log(ctx, options, o.AllContainers)
+	if o.Workload == "" && !t.cameEmpty("workload") && !o.AllPods {
+		if container.Pod, err = o.podName(ctx, client, container.Namespace); err != nil {
+			return nil, err
+		}
+		return read(container, pod.MaxOutput)
+	}
+	pods, err := o.pickPods(ctx, t, client, container.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	text := ansible.Text(ctx, "log", log)
-	return ansible.Result{"log": text, "log_lines": strings.Split(text, "\n")}, nil
+	readOf := func(found *corev1.Pod, limit int) (ansible.Result, error) {
+		chosen := container
+		if chosen.Pod = found.Name; chosen.Name == "" {
+			chosen.Name, _ = pod.Choose(ctx, found, pod.Default) // The server names a pod with no containers.
+		}
+		return read(chosen, limit)
+	}
+	if o.AllPods {
+		return t.onEachPod(pods, readOf)
+	}
+	result, err := readOf(pods[0], pod.MaxOutput)
+	return result.With("pod", pods[0].Name), err
+}
+
+// pickPods also takes a pod that has ended, and one that is not ready if its log is the point.
+func (o *k8sLogOptions) pickPods(ctx context.Context, t *task, client *cluster.Client, namespace string) ([]*corev1.Pod, error) {
+	ways := podOptions{Namespace: namespace, Workload: o.Workload, WaitTimeout: o.WaitTimeout}
+	if o.Name != "" {
+		ways.Workload = o.Kind + "/" + o.Name
+		if group, _, hasGroup := strings.Cut(o.APIVersion, "/"); hasGroup {
+			ways.Workload = o.Kind + "." + group + "/" + o.Name
+		}
+	}
+	if len(o.LabelSelectors) > 0 || ways.Workload == "" {
+		if ways.LabelSelectors = append([]string{}, o.LabelSelectors...); ways.Workload != "" {
+			return nil, errors.New("Only one of workload, name or label_selectors can be provided")
+		}
+	}
+	if err := ways.check(t); err != nil {
+		return nil, err
+	}
+	return ways.pick(ctx, client, func(found *corev1.Pod) bool {
+		if o.Previous {
+			return slices.ContainsFunc(found.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.RestartCount > 0 })
+		}
+		ran := pick.Ended(found) && found.Status.Reason == "" // An evicted pod has lost its log.
+		return pick.Ready(found) || ran || o.AllPods && found.Status.Phase == corev1.PodRunning
+	}, o.AllPods)
 }
 
 func (o *k8sLogOptions) podName(ctx context.Context, client *cluster.Client, namespace string) (string, error) {

@@ -15,12 +15,7 @@ import (
 
 // patchesOfAll gives each live object that the selector matches its own copy of each definition.
 func (o *k8sOptions) patchesOfAll(ctx context.Context, t *task, client *cluster.Client, patches []*unstructured.Unstructured, selector labels.Selector) ([]entry, error) {
-	for _, given := range o.LabelSelectors {
-		if one, _ := labels.Parse(given); one == nil || one.Empty() {
-			selector = labels.Everything()
-		}
-	}
-	if selector.Empty() {
+	if checkSelectors(o.LabelSelectors) != nil {
 		return nil, errors.New("patch_all needs label_selectors, and none of them may be empty")
 	}
 	waits := o.waitForOptions

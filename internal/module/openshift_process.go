@@ -26,9 +26,10 @@ import (
 
 type processOptions struct {
 	clusterOptions
-	sourceOptions
 	waitOptions
 
+	Definition      any            `option:"resource_definition"`
+	Src             string         `option:"src"`
 	Name            string         `option:"name"`
 	Namespace       string         `option:"namespace"`
 	NamespaceTarget string         `option:"namespace_target"`
@@ -92,7 +93,8 @@ func refusalCode(err error) ansible.Result {
 }
 
 func (o *processOptions) template(ctx context.Context, t *task, client *cluster.Client) (*unstructured.Unstructured, error) {
-	switch defined := o.hasSrc() || o.Definition != nil && !o.definesNothing(); {
+	source := sourceOptions{Definition: o.Definition, Src: o.Src}
+	switch defined := source.hasSrc() || o.Definition != nil && !source.definesNothing(); {
 	case defined && o.Name != "":
 		notice.Warn(ctx, "name has no effect beside src or resource_definition.")
 	case defined:
@@ -103,7 +105,7 @@ func (o *processOptions) template(ctx context.Context, t *task, client *cluster.
 	default:
 		return template.Get(ctx, client, o.Namespace, o.Name)
 	}
-	objects, err := t.definitions(ctx, o.sourceOptions, manifest.Defaults{Kind: "Template"}, seconds(o.RequestTimeout))
+	objects, err := t.definitions(ctx, source, manifest.Defaults{Kind: "Template"}, seconds(o.RequestTimeout))
 	switch {
 	case err != nil:
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/pod/forward"
 )
 
 const maxWarnings = 100
@@ -29,8 +30,13 @@ type Task struct {
 	Files map[string][]byte
 	// Templates holds what Ansible rendered from the `template` option.
 	Templates []Template
+	// Run is set for a task that opens or closes a port-forward.
+	Run forward.Run
 	// OnProgress and OnTrace, if set, get the lines that the task says while it runs.
 	OnProgress, OnTrace func(line string)
+
+	// keep is set in the process that a forward lives in, and gets the forward.
+	keep func(*forward.Forward)
 }
 
 // Template is one rendered template.
@@ -51,21 +57,20 @@ func NewRunner() *Runner {
 
 // Run runs one task and returns its result as JSON, with secrets masked. A failure is a result too.
 func (r *Runner) Run(ctx context.Context, given Task) json.RawMessage {
+	return r.Encode(ctx, given).JSON()
+}
+
+// Encode is Run for a caller that writes the result out, and so needs no whole copy of it.
+func (r *Runner) Encode(ctx context.Context, given Task) ansible.Encoded {
 	t := &task{Task: given, pool: r.pool}
 	log := &notice.Log{OnProgress: t.masking(t.OnProgress), OnTrace: t.masking(t.OnTrace)}
 	result := ansible.Result{"changed": false}
 	returned, err := t.run(notice.With(ctx, log))
 	maps.Copy(result, returned)
 	if err != nil {
-		result["failed"] = true
-		maps.Copy(result, t.describe(err))
-		// A program that failed may have printed a secret.
-		if stderr, has := result["stderr"].(string); has {
-			stdout, _ := result["stdout"].(string)
-			result.WithOutput(stdout, t.masked(stderr))
-		}
+		t.fail(result, err)
 	}
-	if text := log.ContainerLog(); text != nil {
+	if text := log.ContainerLog(); text != nil && result["log"] == nil {
 		result["log"] = t.message(*text)
 	}
 	if warnings := log.Warnings(); len(warnings) > 0 {
@@ -77,9 +82,9 @@ func (r *Runner) Run(ctx context.Context, given Task) json.RawMessage {
 		}
 		result["warnings"] = warnings
 	}
-	encoded, err := t.mask.Encode(result)
+	encoded, err := result.Encode(&t.mask)
 	if err != nil {
-		encoded, _ = t.mask.Encode(ansible.Failure(fmt.Sprintf("The result cannot be written as JSON: %v", err)))
+		encoded, _ = ansible.Failure(fmt.Sprintf("The result cannot be written as JSON: %v", err)).Encode(&t.mask)
 	}
 	return encoded
 }
@@ -118,6 +123,16 @@ func (t *task) run(ctx context.Context) (result ansible.Result, err error) {
 		return nil, err
 	}
 	return m.run(ctx, t, options)
+}
+
+func (t *task) fail(result ansible.Result, err error) {
+	result["failed"] = true
+	maps.Copy(result, t.describe(err))
+	// A program that failed may have printed a secret.
+	if stderr, has := result["stderr"].(ansible.Output); has {
+		stdout, _ := result["stdout"].(ansible.Output)
+		result.WithOutput(string(stdout), t.masked(string(stderr)))
+	}
 }
 
 // describe returns the keys by which playbooks tell one failure from another.

@@ -51,12 +51,19 @@ func Find(ctx context.Context, client *cluster.Client, namespace, name, containe
 	} else if err != nil {
 		return c, nil, err
 	}
+	c, err = In(ctx, client, pod, container, choice)
+	return c, pod, err
+}
+
+// In is Find for a pod that was just read.
+func In(ctx context.Context, client *cluster.Client, pod *corev1.Pod, container string, choice Choice) (c Container, err error) {
+	c = Container{Client: client, Namespace: pod.Namespace, Pod: pod.Name, Name: container}
 	if c.Name == "" {
-		if c.Name, err = choose(ctx, pod, choice); err != nil {
-			return c, pod, err
+		if c.Name, err = Choose(ctx, pod, choice); err != nil {
+			return c, err
 		}
 	}
-	return c, pod, checkRunning(pod, c.Name)
+	return c, checkRunning(pod, c.Name)
 }
 
 func (c Container) read(ctx context.Context) (*corev1.Pod, error) {
@@ -83,7 +90,8 @@ func (c Container) named(err error) error {
 	return err
 }
 
-func choose(ctx context.Context, pod *corev1.Pod, choice Choice) (string, error) {
+// Choose names the container that is meant where the task names none.
+func Choose(ctx context.Context, pod *corev1.Pod, choice Choice) (string, error) {
 	names := containerNames(pod.Spec.Containers)
 	annotated := pod.Annotations[defaultContainerAnnotation]
 	switch {

@@ -16,7 +16,7 @@ import (
 )
 
 // Log returns the container's log, or with all, those of the pod's containers one after another.
-func (c Container) Log(ctx context.Context, options corev1.PodLogOptions, all bool) ([]byte, error) {
+func (c Container) Log(ctx context.Context, options corev1.PodLogOptions, all bool, limit int) ([]byte, error) {
 	names := []string{c.Name}
 	if all {
 		pod, err := c.read(ctx)
@@ -27,7 +27,7 @@ func (c Container) Log(ctx context.Context, options corev1.PodLogOptions, all bo
 	}
 	var log []byte
 	for _, name := range names {
-		options.Container, options.LimitBytes = name, new(int64(MaxOutput+1-len(log)))
+		options.Container, options.LimitBytes = name, new(int64(limit+1-len(log)))
 		response := c.Client.Typed().CoreV1().Pods(c.Namespace).GetLogs(c.Pod, &options).Do(ctx)
 		if err := response.Error(); err != nil {
 			if missing, is := errors.AsType[missingError](c.named(err)); is {
@@ -36,8 +36,8 @@ func (c Container) Log(ctx context.Context, options corev1.PodLogOptions, all bo
 			return nil, fmt.Errorf("Unable to retrieve log from Pod due to: %w", err)
 		}
 		part, _ := response.Raw()
-		if log = append(log, part...); len(log) > MaxOutput {
-			return nil, fmt.Errorf("the log of %s passes the limit of %d MiB; shorten it with tail_lines or since_seconds", c, MaxOutput>>20)
+		if log = append(log, part...); len(log) > limit {
+			return nil, fmt.Errorf("the log of %s passes the limit of %s; shorten it with tail_lines or since_seconds", c, sizeOf(limit))
 		}
 	}
 	return log, nil

@@ -28,7 +28,7 @@ import (
 // overSPDY opens the streams itself. client-go's executor takes a stream that closes with no status for a success,
 // and pings while output arrives. The command starts only once all its streams are open.
 func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, command Command) error {
-	raw, err := dialSPDY(ctx, client.RESTConfig(), address)
+	raw, err := dialSPDY(ctx, client.RESTConfig(), address, protocol.StreamProtocolV4Name) // Older ones report no exit code.
 	if err != nil {
 		return notStarted{err}
 	}
@@ -46,7 +46,7 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 		if kind == corev1.StreamTypeStdin && command.Stdin == nil {
 			continue
 		}
-		if streams[kind], err = openStream(conn, kind, client.RequestTimeout()); err != nil && kind == corev1.StreamTypeError {
+		if streams[kind], err = openStream(conn, kind, http.Header{}, client.RequestTimeout()); err != nil && kind == corev1.StreamTypeError {
 			// A proxy may grant the upgrade, and then pass no SPDY.
 			return notStarted{fmt.Errorf("the connection was lost before the command could start: %w", err)}
 		} else if err != nil {
@@ -73,8 +73,7 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 	return statusError(status)
 }
 
-func openStream(conn *spdystream.Connection, kind string, limit time.Duration) (*spdystream.Stream, error) {
-	headers := http.Header{}
+func openStream(conn *spdystream.Connection, kind string, headers http.Header, limit time.Duration) (*spdystream.Stream, error) {
 	headers.Set(corev1.StreamType, kind)
 	stream, err := conn.CreateStream(headers, nil, false)
 	if err != nil {
@@ -90,7 +89,7 @@ func openStream(conn *spdystream.Connection, kind string, limit time.Duration) (
 	}
 }
 
-func dialSPDY(ctx context.Context, config *rest.Config, address *url.URL) (net.Conn, error) {
+func dialSPDY(ctx context.Context, config *rest.Config, address *url.URL, version string) (net.Conn, error) {
 	tlsConfig, err := rest.TLSConfigFor(config)
 	if err != nil {
 		return nil, err
@@ -110,7 +109,7 @@ func dialSPDY(ctx context.Context, config *rest.Config, address *url.URL) (net.C
 	}
 	request.Header.Set(httpstream.HeaderConnection, httpstream.HeaderUpgrade)
 	request.Header.Set(httpstream.HeaderUpgrade, spdy.HeaderSpdy31)
-	request.Header.Set(httpstream.HeaderProtocolVersion, protocol.StreamProtocolV4Name) // Older ones report no exit code.
+	request.Header.Set(httpstream.HeaderProtocolVersion, version)
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return nil, err

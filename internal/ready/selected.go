@@ -46,6 +46,12 @@ func (w Waiter) Selected(ctx context.Context, s query.Selection) (objects []*uns
 	return objects, err
 }
 
+// Any waits until the selection has an object that its Transform keeps, or time is up. Neither is an error.
+func (w Waiter) Any(ctx context.Context, s query.Selection) error {
+	_, _, err := w.awaitFirst(ctx, s, time.Now().Add(w.Timeout))
+	return err
+}
+
 func (w Waiter) awaitGone(ctx context.Context, s query.Selection, followed *atomic.Pointer[group]) ([]*unstructured.Unstructured, error) {
 	started := time.Now()
 	objects, version, err := w.snapshot(ctx, s)

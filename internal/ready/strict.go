@@ -20,7 +20,8 @@ import (
 // While an older revision's pod is stuck, this is how often the workload's new pods are looked at.
 const recheckPause = time.Second
 
-var pods = cluster.Resource{
+// Pods is the resource of pods, which every server has.
+var Pods = cluster.Resource{
 	GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "pods"},
 	Kind:                 "Pod",
 	Namespaced:           true,
@@ -32,7 +33,7 @@ func (g *group) watchPods(ctx context.Context) {
 	if !hasPods(schema.GroupKind{Group: g.scope.Resource.Group, Kind: g.scope.Resource.Kind}) {
 		return
 	}
-	suspects := query.Selection{Resource: pods, Namespace: g.scope.Namespace}
+	suspects := query.Selection{Resource: Pods, Namespace: g.scope.Namespace}
 	if open := g.open(); len(open) == 1 {
 		if workload := g.lastSeen(open[0]); workload != nil {
 			suspects.Namespace, suspects.Labels = workload.GetNamespace(), podSelector(workload).String()

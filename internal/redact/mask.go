@@ -75,8 +75,15 @@ func (m *Mask) Message(text string) string {
 	return hide(text, slices.Compact(quoted))
 }
 
-// Encode returns the result as JSON, with the task's own secrets hidden in every value.
-func (m *Mask) Encode(result map[string]any) (json.RawMessage, error) {
+// Value returns one text of a result, with the task's own secrets hidden.
+func (m *Mask) Value(text string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.hideInValues(text).(string)
+}
+
+// Encode returns a result or a part of one as JSON, with the task's own secrets hidden in every value.
+func (m *Mask) Encode(result any) (json.RawMessage, error) {
 	encoded, err := json.Marshal(result)
 	m.mu.Lock()
 	defer m.mu.Unlock()

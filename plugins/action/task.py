@@ -1,14 +1,16 @@
 """The one action behind every module of the collection: it hands the task to the engine, or to its host."""
 
+import os
 from typing import Any, Dict, Optional
 
 from ansible.errors import AnsibleActionFail, AnsibleActionSkip
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..plugin_utils import engine
+from ..plugin_utils import engine, notes
 from ..plugin_utils.defaults import with_defaults
 from ..plugin_utils.files import TaskFiles
+from ..plugin_utils.holder import hold_in_background
 from ..plugin_utils.lent import run_foreign
 from ..plugin_utils.refusal import RefusalError
 from ..plugin_utils.remote import RemoteTask
@@ -39,6 +41,30 @@ class ActionModule(ActionBase):
         if module is None:
             return run_foreign(self, self._on_controller(), task_vars)
         request = self._request(module, task_vars)
+        if module == "k8s_port_forward":
+            return self._forward(request, task_vars)
+        return self._send(request, task_vars)
+
+    def _forward(self, request: Dict[str, Any], task_vars: Dict[str, Any]) -> Dict[str, Any]:
+        """A forward ends with the controller's process. Another host can't see that, so a connection holds it."""
+        controller = engine.controller_pid()
+        if self._task.async_val and not self._on_controller():
+            raise RefusalError("k8s_port_forward cannot use async on a remote host.", "It returns at once without.")
+        run = {"id": notes.digest(os.uname().nodename), "controller": controller if self._on_controller() else 0}
+        result = self._send({**request, "run": run}, task_vars)
+        call = {"args": result.pop("kubeplay_hold", None), "run": run}
+        if call["args"]:
+
+            def hold() -> None:
+                self._connection._shell.tmpdir = None  # The worker removes its own.
+                self._send({**call, "module": "forward.hold"}, task_vars)
+
+            hold_in_background(hold, controller)
+            held = self._send({**call, "module": "forward.await"}, task_vars)
+            return held if held.get("failed") else result
+        return result
+
+    def _send(self, request: Dict[str, Any], task_vars: Dict[str, Any]) -> Dict[str, Any]:
         if self._on_controller() and not self._connection.become and not self._task.async_val:
             return engine.run(request, self._loader.get_basedir(), self._variables(), self._show)
         return RemoteTask(self, task_vars, self._variables()).run(request, self._show_trace)

@@ -61,9 +61,10 @@ options:
     description:
       - Write only this part of an object that exists. V(status) takes the definition's C(status), V(scale) its
         C(spec.replicas), and V(approval) the C(status.conditions) of a CertificateSigningRequest.
+      - For a Pod, V(ephemeralcontainers) writes C(spec.ephemeralContainers), and V(resize) its containers' resources.
       - With V(status) and V(approval), a change of status counts as a change.
     type: str
-    choices: [status, scale, approval]
+    choices: [status, scale, approval, ephemeralcontainers, resize]
   append_hash:
     description: Add a hash of its content to the name of each ConfigMap and Secret. A delete needs that content.
     type: bool

@@ -9,19 +9,13 @@ description:
   - Into an existing folder the source goes under its own name. Otherwise the destination is its new name, and
     missing parents are made. A source that ends in C(/) stands for what the folder holds.
   - The image needs C(sh) and C(cat). A folder also needs C(tar), C(mkdir), C(mv), C(rm) and C(chmod).
+    For an image without them, set O(debug_image).
   - Check mode compares and writes nothing. A diff lists paths, sizes and modes, and never content.
 author: The kubeplay maintainers
 extends_documentation_fragment:
   - kubeplay.core.cluster
+  - kubeplay.core.pod
 options:
-  namespace:
-    description: The pod's namespace.
-    type: str
-    required: true
-  pod:
-    description: The pod's name.
-    type: str
-    required: true
   container:
     description: The container. It may be left out if the pod has only one.
     type: str
@@ -86,4 +80,9 @@ result:
   description: A sentence that names the source and the destination.
   returned: success
   type: str
+pod:
+  description: The pod that was chosen.
+  returned: with O(workload) or O(label_selectors)
+  type: str
+  sample: web-5d9c7b6f4-x2x7k
 """

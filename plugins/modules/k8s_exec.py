@@ -10,18 +10,17 @@ description:
 author: The kubeplay maintainers
 extends_documentation_fragment:
   - kubeplay.core.cluster
+  - kubeplay.core.pod
 options:
-  namespace:
-    description: The pod's namespace.
-    type: str
-    required: true
-  pod:
-    description: The pod's name.
-    type: str
-    required: true
   container:
     description: The container, which may be a running init container. By default, the pod's first.
     type: str
+  all_pods:
+    description:
+      - Run the command in every ready pod of O(workload) or O(label_selectors), eight at a time. One failure fails
+        the task, and stops no other. The pods share the limit on output equally.
+    type: bool
+    default: false
   command:
     description: The program and its arguments, split by quotes as a shell would. Give this or O(argv).
     type: str
@@ -50,6 +49,13 @@ EXAMPLES = r"""
   changed_when: false
   failed_when: probe.rc > 1
 
+- name: Reload every web server
+  kubeplay.core.k8s_exec:
+    namespace: shop
+    workload: deployment/web
+    all_pods: true
+    command: nginx -s reload
+
 - name: Feed it a script
   kubeplay.core.k8s_exec:
     namespace: shop
@@ -72,4 +78,15 @@ stderr:
   description: Its standard error. C(stderr_lines) has it as a list.
   returned: when the command was tried
   type: str
+pod:
+  description: The pod that was chosen.
+  returned: with O(workload) or O(label_selectors)
+  type: str
+  sample: web-5d9c7b6f4-x2x7k
+pods:
+  description: For each pod by name, its C(pod), C(failed), C(rc), C(stdout) and C(stderr), and C(msg) if it failed.
+  returned: with O(all_pods)
+  type: list
+  elements: dict
+  sample: [{pod: web-0, failed: false, rc: 0, stdout: "ok\n", stderr: ""}]
 """

@@ -30,9 +30,10 @@ options:
     description:
       - Patch only this part of the object. Paths start with C(/status) for V(status), C(/spec/replicas) for V(scale),
         and C(/status/conditions) for the V(approval) of a CertificateSigningRequest.
+      - For a Pod, V(ephemeralcontainers) writes C(spec.ephemeralContainers), and V(resize) its containers' resources.
       - With V(status) and V(approval), a change of status counts as a change.
     type: str
-    choices: [status, scale, approval]
+    choices: [status, scale, approval, ephemeralcontainers, resize]
   hidden_fields:
     description: Fields to leave out of the result and the diff, as for M(kubeplay.core.k8s).
     type: list

@@ -20,6 +20,19 @@ options:
     type: list
     elements: str
     default: []
+  workload:
+    description:
+      - A workload, Job or Service as C(KIND/NAME), such as V(deployment/web). The task takes its newest pod that is
+        ready, or else one that has ended, and that pod's default container. With O(previous), one that has restarted.
+    type: str
+  all_pods:
+    description: Read the log of every matching pod that has started. The pods share the limit on size equally.
+    type: bool
+    default: false
+  wait_timeout:
+    description: Seconds to wait for a pod, with O(workload) or O(all_pods).
+    type: int
+    default: 120
   container:
     description: The container. A pod with several needs this or O(all_containers).
     type: str
@@ -58,4 +71,15 @@ log_lines:
   returned: success
   type: list
   elements: str
+pod:
+  description: The pod that was chosen.
+  returned: with O(workload)
+  type: str
+  sample: web-5d9c7b6f4-x2x7k
+pods:
+  description: For each pod by name, its C(pod), C(failed), C(log) and C(log_lines).
+  returned: with O(all_pods)
+  type: list
+  elements: dict
+  sample: [{pod: web-0, failed: false, log: "started\n", log_lines: [started, ""]}]
 """

@@ -5,6 +5,7 @@ usage: image FLAVOUR NAME...
 busybox  every busybox tool, no Python; serves HTTP on ports 80 and 8080 by default
 python   busybox and Debian's python3, for Ansible modules
 shell    only sh, cat and sleep: no tar, dd or Python
+bare     one static program, /sleep, and nothing else; it runs as 65532
 pause    holds a pod's namespaces open, and listens on none of its ports
 """
 
@@ -66,17 +67,30 @@ def add_python(tar: tarfile.TarFile) -> None:
     add_libraries(tar, python, *library.glob("lib-dynload/*.so"))
 
 
-FLAVOURS = {"busybox": [add_busybox], "python": [add_busybox, add_python], "shell": [add_shell], "pause": [add_shell]}
+def add_base(tar: tarfile.TarFile) -> None:
+    add(tar, "tmp", type=tarfile.DIRTYPE, mode=0o1777)
+    add(tar, "root", type=tarfile.DIRTYPE, mode=0o700)
+    add(tar, "etc/passwd", b"root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n")
+    add(tar, "etc/group", b"root:x:0:\nnobody:x:65534:\n")
+    add(tar, "www/index.html", b"ok\n")
+
+
+def add_sleep(tar: tarfile.TarFile) -> None:
+    add(tar, "sleep", program("busybox").read_bytes(), mode=0o755)
+
+
+FLAVOURS = {
+    "busybox": [add_base, add_busybox],
+    "python": [add_base, add_busybox, add_python],
+    "shell": [add_base, add_shell],
+    "bare": [add_sleep],
+    "pause": [add_base, add_shell],
+}
 
 
 def layer(flavour: str) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as tar:
-        add(tar, "tmp", type=tarfile.DIRTYPE, mode=0o1777)
-        add(tar, "root", type=tarfile.DIRTYPE, mode=0o700)
-        add(tar, "etc/passwd", b"root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n")
-        add(tar, "etc/group", b"root:x:0:\nnobody:x:65534:\n")
-        add(tar, "www/index.html", b"ok\n")
         for add_part in FLAVOURS[flavour]:
             add_part(tar)
     return buffer.getvalue()
@@ -84,13 +98,12 @@ def layer(flavour: str) -> bytes:
 
 def main(flavour: str, *names: str) -> None:
     files = layer(flavour)
+    start = {"Cmd": ["/bin/sh", "-c", SERVE if add_busybox in FLAVOURS[flavour] else IDLE]}
+    bare = {"Cmd": ["/sleep", "2147483647"], "User": "65532:65532"}
     config = {
         "architecture": output("dpkg", "--print-architecture").strip(),
         "os": "linux",
-        "config": {
-            "Cmd": ["/bin/sh", "-c", SERVE if add_busybox in FLAVOURS[flavour] else IDLE],
-            "Env": ["PATH=/usr/bin:/bin"],
-        },
+        "config": {"Env": ["PATH=/usr/bin:/bin"], **(bare if flavour == "bare" else start)},
         "rootfs": {"type": "layers", "diff_ids": ["sha256:" + hashlib.sha256(files).hexdigest()]},
     }
     manifest = [{"Config": "config.json", "RepoTags": names, "Layers": ["layer.tar"]}]

@@ -6,6 +6,8 @@ package decode
 import (
 	"bytes"
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -29,10 +31,17 @@ func Text(data []byte) ([]byte, error) {
 }
 
 // Lines divides a text at LF, CRLF or CR, as Python does. A last line end adds no empty line.
-func Lines(text string) []string {
-	lines := []string{}
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
-		lines = append(lines, strings.TrimSuffix(line, "\n"))
+func Lines(text string) []string { return slices.AppendSeq([]string{}, LinesSeq(text)) }
+
+// LinesSeq is Lines for a text that is too large to copy.
+func LinesSeq(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(text) {
+			for part := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), "\r") {
+				if !yield(part) {
+					return
+				}
+			}
+		}
 	}
-	return lines
 }

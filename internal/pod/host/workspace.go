@@ -95,7 +95,7 @@ func probe(ctx context.Context, c pod.Container, shellPath string, folders []str
 		return Workspace{}, err
 	}
 	printed := map[string]string{}
-	for line := range strings.SplitSeq(string(output.Bytes()), "\n") {
+	for line := range strings.SplitSeq(output.Take(), "\n") {
 		name, value, _ := strings.Cut(line, "=")
 		printed[name] = value
 	}

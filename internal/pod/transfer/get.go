@@ -14,18 +14,23 @@ import (
 
 // Get copies a file or folder out of a container, and returns what changed. Names are chosen as in Put.
 func Get(ctx context.Context, c pod.Container, remotePath, localPath string, options Options) ([]Change, error) {
-	r := remote{Container: c}
-	found, err := r.survey(ctx, true, remotePath)
-	if err != nil {
+	r := options.remoteFor(c)
+	var found []Entry
+	places, err := r.resolve(ctx, remotePath)
+	if err == nil {
+		found, err = r.survey(ctx, true, places[0])
+	}
+	if _, err = r.asInTarget(nil, err); err != nil {
 		return nil, failedOutOf(c, remotePath, err)
 	} else if found[0].Kind == Absent {
 		return nil, fmt.Errorf("%s does not exist in remote pod filesystem", remotePath)
 	}
-	changes, err := r.get(ctx, remotePath, found[0], localPath, options)
+	changes, err := r.asInTarget(r.get(ctx, places[0], nestedName(remotePath), found[0], localPath, options))
 	return changes, failedOutOf(c, remotePath, err)
 }
 
-func (r *remote) get(ctx context.Context, remotePath string, source Entry, localPath string, options Options) ([]Change, error) {
+// get takes the name that the source has inside an existing folder.
+func (r *remote) get(ctx context.Context, remotePath, name string, source Entry, localPath string, options Options) ([]Change, error) {
 	if source.Kind == Special {
 		return nil, errors.New("it is neither a regular file nor a folder")
 	}
@@ -33,7 +38,7 @@ func (r *remote) get(ctx context.Context, remotePath string, source Entry, local
 		source.Mode &= 0o777
 	}
 	if info, err := os.Stat(localPath); err == nil && info.IsDir() || isFolderName(localPath) {
-		localPath = child(localPath, nestedName(remotePath))
+		localPath = child(localPath, name)
 	}
 	before, err := localEntry(os.Stat(localPath))
 	if err != nil {
@@ -44,7 +49,8 @@ func (r *remote) get(ctx context.Context, remotePath string, source Entry, local
 		return nil, err
 	}
 	if source.Kind == Folder {
-		return r.getFolder(ctx, remotePath, change, options)
+		// "folder/" means only what the folder holds.
+		return r.getFolder(ctx, remotePath, change, name == ".", options)
 	}
 	return r.getFile(ctx, remotePath, change, options)
 }
@@ -91,12 +97,10 @@ func (r *remote) getFile(ctx context.Context, remotePath string, change Change, 
 	return []Change{change}, err
 }
 
-func (r *remote) getFolder(ctx context.Context, remotePath string, top Change, options Options) (changes []Change, err error) {
+func (r *remote) getFolder(ctx context.Context, remotePath string, top Change, keepTop bool, options Options) (changes []Change, err error) {
 	if !r.tools["tar"] {
 		return nil, errNoTar
 	}
-	// "folder/" means only what the folder holds.
-	keepTop := nestedName(remotePath) == "."
 	err = withRetries(func() error {
 		changes, err = unpackInto(ctx, top, keepTop, options, func(read func(io.Reader) error) error {
 			return piped(func(archive io.Writer) error {

@@ -15,8 +15,8 @@ func Put(ctx context.Context, c pod.Container, source Source, remotePath string,
 	if err != nil {
 		return nil, err
 	}
-	u := upload{remote: remote{Container: c}, Options: options, source: source, items: items}
-	changes, err := u.run(ctx, remotePath)
+	u := upload{remote: options.remoteFor(c), Options: options, source: source, items: items}
+	changes, err := u.asInTarget(u.run(ctx, remotePath))
 	if errors.Is(err, errContentIntoFolder) {
 		return nil, err
 	}
@@ -96,12 +96,16 @@ func (u *upload) skipArrived(ctx context.Context) error {
 
 // locate finds where each item goes, and what is there now.
 func (u *upload) locate(ctx context.Context, remotePath string) error {
-	root, nested := &u.items[0], child(remotePath, nestedName(u.source.Path))
-	found, err := u.survey(ctx, true, remotePath, nested)
+	places, err := u.resolve(ctx, remotePath, child(remotePath, nestedName(u.source.Path)))
 	if err != nil {
 		return err
 	}
-	root.Path, root.Before = remotePath, found[0]
+	root, nested := &u.items[0], places[1]
+	found, err := u.survey(ctx, true, places[0], nested)
+	if err != nil {
+		return err
+	}
+	root.Path, root.Before = places[0], found[0]
 	if found[0].Kind == Folder || isFolderName(remotePath) {
 		if u.source.Path == "" {
 			return errContentIntoFolder

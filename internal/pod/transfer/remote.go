@@ -16,8 +16,10 @@ import (
 // remote is a container's file system, and what the last survey showed of its image.
 type remote struct {
 	pod.Container
-	umask Mode
-	tools map[string]bool
+	// process is set if the container is only beside the one whose files are meant.
+	process string
+	umask   Mode
+	tools   map[string]bool
 }
 
 var (
@@ -47,7 +49,7 @@ func (r *remote) ask(ctx context.Context, question script, paths []string) (stri
 		_, err := question.run(ctx, r.Container)
 		return err
 	})
-	return string(answer.Bytes()), err
+	return answer.Take(), err
 }
 
 var kindLetters = map[byte]Kind{'n': Absent, 'f': File, 'd': Folder, 'l': Link, 'o': Special}

@@ -46,7 +46,9 @@
     - kubeplay.core.k8s_log: {name: web, namespace: "{{ ns }}"}
     - kubeplay.core.k8s_exec: {pod: web, namespace: "{{ ns }}", command: wc -c, stdin: "{{ login }}"}
     - kubeplay.core.k8s_cp: {pod: web, namespace: "{{ ns }}", remote_path: /tmp/key, content: "{{ login }}"}
-      diff: false # As with the copy module, a diff is the file's text.
+    - kubeplay.core.k8s_job: {image: "registry.test/busybox:1", namespace: "{{ ns }}", argv: ["true"], env: {WORD: "{{ value }}"}}
+    - kubeplay.core.k8s_uri: {pod: web, namespace: "{{ ns }}", port: 80, headers: {Authorization: "Bearer {{ login }}"}}
+    - kubeplay.core.k8s_port_forward: {pod: web, namespace: "{{ ns }}", port: 80, api_key: "{{ omit if served else login }}"}
     - {kubeplay.core.k8s_drain: {name: "{{ node }}", state: uncordon}, check_mode: true}
     - {kubeplay.core.k8s_taint: {name: "{{ node }}", taints: [{key: "{{ ns }}", effect: PreferNoSchedule}]}, check_mode: true}
     - kubeplay.core.kubeconfig:

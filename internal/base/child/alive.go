@@ -1,4 +1,4 @@
-package engine
+package child
 
 import (
 	"bytes"
@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// alive reports whether a process, which may be another user's, still runs. One that was killed but not yet reaped does not.
-func alive(pid int) bool {
+// Alive reports whether a process, which may be another user's, still runs. One that was killed but not yet reaped does not.
+func Alive(pid int) bool {
 	if errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
 		return false
 	}

@@ -1,0 +1,127 @@
+package ansible
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"maps"
+	"slices"
+	"unicode/utf8"
+
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/redact"
+)
+
+// Output is a program's output in a result. It may be large, so it is encoded piece by piece.
+type Output string
+
+// outputLines is an Output that is encoded as the list of its lines.
+type outputLines string
+
+// WithOutput adds the keys in which playbooks look for a program's output.
+func (r Result) WithOutput(stdout, stderr string) Result {
+	r["stdout"], r["stdout_lines"] = Output(stdout), outputLines(stdout)
+	r["stderr"], r["stderr_lines"] = Output(stderr), outputLines(stderr)
+	return r
+}
+
+// Encoded is a result as JSON, with its secrets masked. Its outputs are still text, until it is written.
+type Encoded []any
+
+// Encode does all that can fail, so that a result is never half written.
+func (r Result) Encode(mask *redact.Mask) (Encoded, error) {
+	encoded := Encoded{[]byte("{")}
+	for i, key := range slices.Sorted(maps.Keys(r)) {
+		name, _ := json.Marshal(key)
+		if i > 0 {
+			name = append([]byte(","), name...)
+		}
+		value, err := encodeValue(r[key], mask)
+		if err != nil {
+			return nil, err
+		}
+		encoded = append(append(encoded, append(name, ':')), value...)
+	}
+	return append(encoded, []byte("}")), nil
+}
+
+func encodeValue(value any, mask *redact.Mask) (Encoded, error) {
+	switch value := value.(type) {
+	case Output:
+		return Encoded{Output(mask.Value(string(value)))}, nil
+	case outputLines:
+		return Encoded{outputLines(mask.Value(string(value)))}, nil
+	case []Result:
+		encoded := Encoded{[]byte("[")}
+		for i, item := range value {
+			parts, err := item.Encode(mask)
+			if err != nil {
+				return nil, err
+			} else if i > 0 {
+				encoded = append(encoded, []byte(","))
+			}
+			encoded = append(encoded, parts...)
+		}
+		return append(encoded, []byte("]")), nil
+	}
+	text, err := mask.Encode(value)
+	return Encoded{[]byte(text)}, err
+}
+
+// Write writes the JSON on one line, with no line end.
+func (e Encoded) Write(to io.Writer) error {
+	w := &textWriter{Writer: bufio.NewWriterSize(to, pieceSize)}
+	w.encoder = json.NewEncoder(&w.quoted)
+	// A bufio.Writer keeps its first error for Flush.
+	for _, part := range e {
+		switch part := part.(type) {
+		case []byte:
+			_, _ = w.Write(part)
+		case Output:
+			w.quote(string(part))
+		case outputLines:
+			separator := ""
+			_ = w.WriteByte('[')
+			for line := range decode.LinesSeq(string(part)) {
+				_, _ = w.WriteString(separator)
+				w.quote(line)
+				separator = ","
+			}
+			_ = w.WriteByte(']')
+		}
+	}
+	return w.Flush()
+}
+
+// JSON returns all that Write would write.
+func (e Encoded) JSON() json.RawMessage {
+	var whole bytes.Buffer
+	_ = e.Write(&whole) // A buffer takes everything.
+	return whole.Bytes()
+}
+
+const pieceSize = 64 << 10
+
+// textWriter reuses its buffers, so that a text of any size leaves no garbage.
+type textWriter struct {
+	*bufio.Writer
+	encoder *json.Encoder
+	piece   string
+	quoted  bytes.Buffer
+}
+
+func (w *textWriter) quote(text string) {
+	_ = w.WriteByte('"')
+	for text != "" {
+		end := min(len(text), pieceSize)
+		for end < min(len(text), pieceSize+utf8.UTFMax) && !utf8.RuneStart(text[end]) {
+			end++
+		}
+		w.piece, text = text[:end], text[end:]
+		w.quoted.Reset()
+		_ = w.encoder.Encode(&w.piece)
+		_, _ = w.Write(w.quoted.Bytes()[1 : w.quoted.Len()-len("\"\n")])
+	}
+	_ = w.WriteByte('"')
+}

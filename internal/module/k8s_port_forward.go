@@ -1,0 +1,128 @@
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/pod/forward"
+)
+
+type k8sPortForwardOptions struct {
+	clusterOptions
+	portOptions
+
+	LocalPort int64  `option:"local_port"`
+	State     string `option:"state"`
+}
+
+// holdKey, in a result, names a forward that the controller must now hold.
+const holdKey = "kubeplay_hold"
+
+func init() {
+	register("k8s_port_forward", portRules, runK8sPortForward)
+	registerCall("forward.hold", func(ctx context.Context, t *task, name *string) (ansible.Result, error) {
+		return nil, holdForward(ctx, t.Run, *name)
+	})
+	registerCall("forward.await", func(ctx context.Context, t *task, name *string) (ansible.Result, error) {
+		return nil, t.Run.AwaitHold(ctx, *name)
+	})
+}
+
+func runK8sPortForward(ctx context.Context, t *task, o *k8sPortForwardOptions) (ansible.Result, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	} else if o.LocalPort < 0 || o.LocalPort > 65535 {
+		return nil, errors.New("local_port must be from 1 to 65535, or left out to get a free one")
+	}
+	open, err := t.Run.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	open = slices.DeleteFunc(open, func(record forward.Record) bool { return !o.means(record) })
+	if o.State == "absent" {
+		return o.close(ctx, t, open)
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
+	if err != nil {
+		return nil, err
+	}
+	target := o.target(client)
+	endpoint, err := target.Resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	record := forward.Record{
+		Server: client.Host(), Namespace: o.Namespace, Service: o.Service, Pod: o.Pod, Port: endpoint.Port, PortName: endpoint.PortName, Asked: int(o.LocalPort),
+	}
+	if i := slices.IndexFunc(open, func(other forward.Record) bool { return other.Server == record.Server && other.Port == record.Port }); i >= 0 {
+		return ansible.Result{"local_port": open[i].LocalPort, "pod": endpoint.Pod}, nil
+	}
+	// A missing right must fail this task, and not a later one's connection.
+	tunnel, err := endpoint.OpenTunnel(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tunnel.Close()
+	if t.CheckMode {
+		result := t.resultOfOne(true, "", nil, describeForwards(record)).With("pod", endpoint.Pod)
+		return result.With("msg", "Check mode opens no port. If later tasks need it, set check_mode: false on this task."), nil
+	} else if t.keep == nil {
+		return t.inOwnProcess(ctx)
+	}
+	target.Port = strconv.Itoa(int(endpoint.Port))
+	opened, record, err := t.Run.Open(ctx, target, record)
+	if err != nil {
+		return nil, err
+	}
+	result := t.resultOfOne(opened != nil, "", nil, describeForwards(record)).With("local_port", record.LocalPort).With("pod", endpoint.Pod)
+	if t.keep(opened); opened != nil && t.Run.Controller == 0 {
+		result[holdKey] = record.Name()
+	}
+	return result, nil
+}
+
+// means leaves the cluster aside, so that closing needs neither credentials nor the variables that opening had.
+func (o *k8sPortForwardOptions) means(record forward.Record) bool {
+	return record.Namespace == o.Namespace && record.Service == o.Service && record.Pod == o.Pod &&
+		(o.Port == nil || *o.Port == record.PortName || *o.Port == strconv.Itoa(int(record.Port))) &&
+		(o.LocalPort == 0 || int(o.LocalPort) == record.LocalPort)
+}
+
+func (o *k8sPortForwardOptions) close(ctx context.Context, t *task, open []forward.Record) (ansible.Result, error) {
+	// The task's cluster counts wherever it is known, and must be known if there are two.
+	if len(open) > 0 {
+		client, err := t.connect(ctx, o.clusterOptions)
+		several := slices.ContainsFunc(open, func(record forward.Record) bool { return record.Server != open[0].Server })
+		if err != nil && several {
+			return nil, notice.WithHint(err, "Forwards of that name lead to several clusters: name one, or give local_port.")
+		} else if err == nil && (several || t.gave("kubeconfig", "context", "host")) {
+			open = slices.DeleteFunc(open, func(record forward.Record) bool { return record.Server != client.Host() })
+		}
+	}
+	result := t.resultOfOne(len(open) > 0, "", describeForwards(open...), nil)
+	for _, record := range open {
+		if !t.CheckMode {
+			if err := t.Run.Close(ctx, record.Name()); err != nil {
+				return result, err
+			}
+		}
+	}
+	return result, nil
+}
+
+func describeForwards(records ...forward.Record) map[string]any {
+	described := map[string]any{}
+	for _, record := range records {
+		local := "a free port"
+		if port := max(record.LocalPort, record.Asked); port > 0 {
+			local = fmt.Sprint("127.0.0.1:", port)
+		}
+		described[local] = fmt.Sprintf("port %d of %s", record.Port, forward.Target{Namespace: record.Namespace, Service: record.Service, Pod: record.Pod})
+	}
+	return described
+}

@@ -1,0 +1,136 @@
+// Package debug puts an image's tools beside a container that has none, in an ephemeral container.
+package debug
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/pod"
+	"kubeplay/internal/ready"
+)
+
+const namePrefix = "kubeplay-debug-"
+
+// ErrNotThere is a dry run's answer if it would have to add a container.
+var ErrNotThere = errors.New("the pod has no debug container yet, and check mode adds none")
+
+// Request asks for a debug container.
+type Request struct {
+	Target pod.Container
+	// Pod is the target's, as just read.
+	Pod     *corev1.Pod
+	Image   string
+	Timeout time.Duration
+	DryRun  bool
+}
+
+// Beside is a running debug container, which has the target's user and sees its processes.
+type Beside struct {
+	pod.Container
+	// Process is the folder of the target's main process, such as /proc/1.
+	Process string
+	// Added is set if the pod was changed.
+	Added bool
+}
+
+// Ensure reuses a debug container if it can, since none can ever be removed. A user that only the target's image
+// names is learnt through a first container, so then it adds two.
+func (r Request) Ensure(ctx context.Context) (Beside, error) {
+	beside, user := Beside{Container: r.Target}, declaredUser(r.Pod, r.Target.Name)
+	prefix := r.stem()
+	for range 2 {
+		var err error
+		if beside.Name = r.reusable(prefix); beside.Name == "" {
+			if r.DryRun {
+				return beside, ErrNotThere
+			}
+			if beside.Name, err = r.add(ctx, user); err != nil {
+				return beside, err
+			}
+			beside.Added = true
+		}
+		if r.Pod, err = r.awaitRunning(ctx, beside.Name); err != nil {
+			return beside, err
+		}
+		seen, err := probe(ctx, beside.Container, r.Pod, r.Target.Name)
+		if beside.Process, user = seen.process, seen.target; err != nil || seen.own == seen.target {
+			return beside, err
+		}
+		prefix = r.stemFor(user)
+	}
+	return beside, fmt.Errorf("the debug container %s did not get the user %d:%d of %s: check the pod's admission policies", beside.Name, user.uid, user.gid, r.Target)
+}
+
+// reusable names a debug container that has not ended.
+func (r Request) reusable(prefix string) string {
+	for _, container := range r.Pod.Spec.EphemeralContainers {
+		if strings.HasPrefix(container.Name, prefix) && statusOf(r.Pod, container.Name).State.Terminated == nil {
+			return container.Name
+		}
+	}
+	return ""
+}
+
+func statusOf(p *corev1.Pod, name string) corev1.ContainerStatus {
+	for _, status := range slices.Concat(p.Status.ContainerStatuses, p.Status.InitContainerStatuses, p.Status.EphemeralContainerStatuses) {
+		if status.Name == name {
+			return status
+		}
+	}
+	return corev1.ContainerStatus{}
+}
+
+func (r Request) add(ctx context.Context, user user) (string, error) {
+	container := r.define(user)
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&container)
+	if err != nil {
+		return "", err
+	}
+	patch := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Pod", "spec": map[string]any{"ephemeralContainers": []any{fields}}}}
+	patch.SetNamespace(r.Pod.Namespace)
+	patch.SetName(r.Pod.Name)
+	applier := &apply.Applier{Client: r.Target.Client, State: apply.Present, Subresource: apply.EphemeralContainers}
+	if err := applier.Run(ctx, []*unstructured.Unstructured{patch})[0].Err; err != nil {
+		return "", fmt.Errorf("cannot add a debug container: %w", err)
+	}
+	return container.Name, nil
+}
+
+var cannotStart = []string{
+	"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError", "RunContainerError",
+}
+
+func (r Request) awaitRunning(ctx context.Context, name string) (*corev1.Pod, error) {
+	latest := r.Pod
+	if statusOf(latest, name).State.Running != nil {
+		return latest, nil
+	}
+	waiter := ready.Waiter{Client: r.Target.Client, Timeout: r.Timeout, Poll: time.Second}
+	waiter.Goal.Rule = func(object *unstructured.Unstructured) ready.State {
+		latest = &corev1.Pod{}
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, latest) // An empty pod is never met.
+		switch state := statusOf(latest, name).State; {
+		case state.Running != nil:
+			return ready.State{Phase: ready.Met}
+		case state.Terminated != nil:
+			return ready.State{Phase: ready.Failed, Summary: fmt.Sprintf("the debug container ended: %s %s", state.Terminated.Reason, state.Terminated.Message)}
+		case state.Waiting != nil && slices.Contains(cannotStart, state.Waiting.Reason):
+			return ready.State{Phase: ready.Failed, Summary: fmt.Sprintf("the debug container cannot start: %s: %s", state.Waiting.Reason, state.Waiting.Message)}
+		}
+		return ready.State{Phase: ready.Pending, Summary: "the debug container has not started"}
+	}
+	if _, err := waiter.One(ctx, ready.Target{Resource: ready.Pods, Namespace: r.Pod.Namespace, Name: r.Pod.Name}); err != nil {
+		return nil, notice.WithHint(err, "debug_image must be an image that the node can pull, with sh and sleep, such as busybox.")
+	}
+	return latest, nil
+}

@@ -1,0 +1,116 @@
+package forward
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"kubeplay/internal/base/file"
+)
+
+const maxRedirects = 10
+
+// Request is one HTTP request to a Target.
+type Request struct {
+	Method string
+	// Path may have a query.
+	Path   string
+	Header http.Header
+	Body   []byte
+	// TLS is nil for plain HTTP.
+	TLS *tls.Config
+	// Timeout bounds the request with its redirects and its answer.
+	Timeout time.Duration
+}
+
+// Response is the last answer, whole.
+type Response struct {
+	Status     int
+	Header     http.Header
+	Body       []byte
+	URL        string
+	Redirected bool
+}
+
+// Do sends the request once. It follows redirects only of a GET or a HEAD, and only within the target.
+func (t Target) Do(ctx context.Context, e Endpoint, r Request) (*Response, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no whole answer came within the timeout of %s, and the server may have acted", r.Timeout))
+	defer cancel()
+	request, err := t.newRequest(ctx, e, r)
+	if err != nil {
+		return nil, err
+	}
+	answer := &Response{}
+	client := &http.Client{
+		// A connection that is never reused is also never a reason for the transport to send again.
+		Transport: &http.Transport{
+			DialContext:     func(context.Context, string, string) (net.Conn, error) { return e.Dial(ctx) },
+			TLSClientConfig: r.TLS, DisableKeepAlives: true,
+		},
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			if request.Method != http.MethodGet && request.Method != http.MethodHead || !staysAt(request, next.URL) {
+				return http.ErrUseLastResponse
+			} else if len(via) > maxRedirects {
+				return fmt.Errorf("it redirected more than %d times", maxRedirects)
+			}
+			next.URL.Host, next.Host, next.Header, answer.Redirected = request.URL.Host, request.Host, request.Header, true
+			return nil
+		},
+	}
+	response, err := client.Do(request)
+	if err == nil {
+		defer response.Body.Close()
+		answer.Status, answer.Header, answer.URL = response.StatusCode, response.Header, response.Request.URL.String()
+		answer.Body, err = file.ReadAll(response.Body)
+	}
+	// The wrapper would quote the query, which may hold a token.
+	if wrapper, is := errors.AsType[*url.Error](err); is {
+		err = wrapper.Err
+	}
+	switch {
+	case err == nil:
+		return answer, nil
+	case errors.Is(err, file.ErrTooLarge):
+		err = fmt.Errorf("the answer passes the limit of %d MiB; fetch it through k8s_port_forward", file.MaxSize>>20)
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		err = errors.New("the connection ended before the answer was whole, and the server may have acted")
+	}
+	return nil, fmt.Errorf("port %d of %s: %w", e.PodPort, e.Container, cmp.Or(context.Cause(ctx), err))
+}
+
+// newRequest names the host as a client in the cluster would.
+func (t Target) newRequest(ctx context.Context, e Endpoint, r Request) (*http.Request, error) {
+	scheme, host, usualPort := "http", "localhost", int32(80)
+	if r.TLS != nil {
+		scheme, usualPort = "https", 443
+	}
+	if t.Service != "" {
+		host = t.Service + "." + t.Namespace + ".svc"
+	}
+	if e.Port != usualPort {
+		host = fmt.Sprintf("%s:%d", host, e.Port)
+	}
+	address, err := url.Parse(scheme + "://" + host + "/" + strings.ReplaceAll(strings.TrimPrefix(r.Path, "/"), " ", "%20"))
+	if err != nil {
+		return nil, errors.New("path must have no control character, and no % but in an escape such as %25")
+	}
+	request, err := http.NewRequestWithContext(ctx, r.Method, address.String(), bytes.NewReader(r.Body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header, request.Host = r.Header, cmp.Or(r.Header.Get("Host"), host)
+	return request, nil
+}
+
+func staysAt(request *http.Request, next *url.URL) bool {
+	return next.Scheme == request.URL.Scheme && next.User == nil && (next.Host == request.URL.Host || next.Host == request.Host)
+}

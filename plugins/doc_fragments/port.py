@@ -1,0 +1,24 @@
+"""Options of the modules that reach a port in the cluster."""
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  namespace:
+    description: The namespace of the Service or pod.
+    type: str
+    required: true
+  service:
+    description: A Service, one of whose ready pods gets each connection. Give this or O(pod).
+    type: str
+  pod:
+    description: A running pod, which needn't be ready.
+    type: str
+  port:
+    description: The number or name of a TCP port of the Service or pod. It may be left out if there is only one.
+    type: str
+  wait_timeout:
+    description: Seconds to wait for the Service to have a ready pod.
+    type: int
+    default: 120
+"""

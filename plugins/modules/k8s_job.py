@@ -1,0 +1,85 @@
+"""The documentation and options of the k8s_job module."""
+
+DOCUMENTATION = r"""
+module: k8s_job
+short_description: Run a Job once, and return its exit code and log
+description:
+  - Starts a Job, waits for its end, and removes it, also after a timeout or Ctrl-C. Every run starts a new one.
+  - A Job that fails, fails the task with the cause. So does an image that can't be pulled, a container that crashes
+    twice, and a pod that pod security refuses.
+  - Unless the Job says otherwise, its pod is not restarted or retried.
+  - Check mode only asks the server whether the Job is valid. The log may have 128 MiB.
+author: The kubeplay maintainers
+extends_documentation_fragment:
+  - kubeplay.core.cluster
+options:
+  namespace:
+    description: The Job's namespace, unless its definition has one. By default the context's.
+    type: str
+  image:
+    description: An image to run. Give this, O(definition) or O(from_cronjob).
+    type: str
+  definition:
+    description: A Job, as a dict or as YAML text.
+    type: raw
+  from_cronjob:
+    description: A CronJob whose template to run now, even if it is suspended.
+    type: str
+  argv:
+    description: The first container's command and arguments, in place of its own. They are passed exactly as given.
+    type: list
+    elements: str
+  env:
+    description: Further variables for the first container. Whoever may read the Job can see them.
+    type: dict
+  name:
+    description: The Job's name, unless its definition has one. By default a new one. A name that is taken fails.
+    type: str
+  keep:
+    description: Leave the Job in the cluster, also if it is still running.
+    type: bool
+    default: false
+  wait_timeout:
+    description: Seconds to wait for the Job's end.
+    type: int
+    default: 600
+"""
+
+EXAMPLES = r"""
+- name: Migrate the database
+  kubeplay.core.k8s_job:
+    namespace: shop
+    image: example.com/shop:1.4
+    argv: [shop, migrate]
+    env: {LOG_LEVEL: debug}
+  register: migration
+
+- name: Take a backup now
+  kubeplay.core.k8s_job:
+    namespace: shop
+    from_cronjob: backup
+    wait_timeout: 3600
+"""
+
+RETURN = r"""
+rc:
+  description: The exit code of the container that failed, or 0.
+  returned: when the Job succeeded or a container failed
+  type: int
+  sample: 0
+log:
+  description: The log of that container, or of the first, in the Job's last pod. C(log_lines) has it as a list.
+  returned: when the Job was started
+  type: str
+  sample: "Applied 3 migrations\n"
+name:
+  description: The Job's name.
+  returned: when the Job was started, and in check mode
+  type: str
+  sample: kubeplay-x7k2p
+pod:
+  description: The name of that pod, or an empty string if there was none.
+  returned: when the Job was started
+  type: str
+  sample: kubeplay-x7k2p-9fq4d
+"""
