@@ -72,7 +72,7 @@ linters:
             - {pkg: kubeplay/tests, desc: the rigs are for tests and the benchmark}
     forbidigo:
       forbid:
-        - {pattern: '^[tb]b?\.Skip(f|Now)?$', msg: no test is skipped; see docs/testing.md}
+        - {pattern: '^[tb]b?\.Skip(f|Now)?$', msg: no test is skipped; see CONTRIBUTING.md}
     gocognit:
       min-complexity: 30
     nolintlint:

@@ -1,5 +1,5 @@
-# docs/testing.md describes these targets.
-.PHONY: build dist tools test test-old lint demo cluster bench compare fuzz soak
+# CONTRIBUTING.md describes these targets.
+.PHONY: build dist tools test test-old lint demo cluster bench compare fuzz soak reference
 .NOTPARALLEL:
 
 export CGO_ENABLED := 0
@@ -44,6 +44,10 @@ cluster:
 bench:
 	scripts/tools ansible-2.20 incumbent ssh operator runner
 	scripts/with-cluster go run ./bench
+
+reference:
+	scripts/tools ansible-2.20
+	go test ./tests -tags=integration -count=1 -run TestTheReference -update
 
 fuzz:
 	scripts/fuzz

@@ -39,7 +39,7 @@ func table(rows []row) string {
 		}
 		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s | %s |", r.title, figure(r.theirs, r.unit), figure(r.ours, r.unit), ratio, r.target()))
 	}
-	return markdown("| Work | The incumbent | kubeplay | Ratio | Target |", lines)
+	return markdown("| Work | kubernetes.core | kubeplay | Ratio | Target |", lines)
 }
 
 func figure(figures []float64, unit string) string {

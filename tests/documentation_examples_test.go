@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,12 +19,12 @@ import (
 // yamlList matches a block of code, fenced or indented, that is a list of mappings: plays or tasks.
 var yamlList = regexp.MustCompile("(?m)^```\\w*\\n(- [\\w.]+:(?s:.*?))^```|^\\n((?:    - [\\w.]+:.*\\n)(?:    .*\\n|\\n)*)")
 
-// examplesInTheManual returns every play and task in the README and docs, with this test's names in place of the reader's.
+// examplesInTheManual returns every play and task in the pages that are for look-up, with this test's names in place of the reader's.
 func examplesInTheManual(t *testing.T, names *strings.Replacer) (plays, tasks []map[string]any) {
 	t.Helper()
 	pages, err := filepath.Glob("../docs/*.md")
 	testfaults.Must(t, err)
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range slices.DeleteFunc(pages, func(page string) bool { return page == "../docs/getting-started.md" }) {
 		text, err := os.ReadFile(page)
 		testfaults.Must(t, err)
 		for _, block := range yamlList.FindAllStringSubmatch(string(text), -1) {
@@ -98,9 +99,9 @@ tasks:
 	}
 
 	names := strings.NewReplacer("[shop]", "["+namespace+"]", "=demo", "="+namespace, "_shop_", "_"+strings.ReplaceAll(namespace, "-", "_")+"_")
-	testfaults.File(t, project, "k8s.yml", names.Replace(blockIn(t, "inventory.md", "plugin:")))
+	testfaults.File(t, project, "k8s.yml", names.Replace(blockIn(t, "connection.md", "plugin:")))
 	testfaults.File(t, project, "hosts", names.Replace(blockIn(t, "connection.md", "web-0 ")))
-	for _, command := range []string{names.Replace(blockIn(t, "inventory.md", "ansible ")), "ansible -i hosts web-0 -m raw -a hostname"} {
+	for _, command := range []string{names.Replace(blockIn(t, "connection.md", "ansible ")), "ansible -i hosts web-0 -m raw -a hostname"} {
 		wantText(t, inFolder(project, env, strings.Fields(command)...).pass(t), "rc=0 >>\nweb-0")
 	}
 }

@@ -1,6 +1,6 @@
 //go:build integration
 
-// Package tests runs the built program through real Ansible, against a real cluster. See docs/testing.md.
+// Package tests runs the built program through real Ansible, against a real cluster. See CONTRIBUTING.md.
 package tests
 
 import (

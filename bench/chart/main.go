@@ -20,8 +20,8 @@ var (
 	pagePath  = filepath.Join(testenv.Root(), "docs", "performance.md")
 	chartPath = filepath.Join(testenv.Root(), "docs", "benchmark.svg")
 
-	// compared matches the rows whose target is a ratio to the incumbent.
-	compared = regexp.MustCompile(`(?m)^\| (.+) \| (.+) \| (.+) \| ([\d.]+)x \| [\d.]+x: \w+ \|$`)
+	// compared matches the rows that have a ratio to kubernetes.core.
+	compared = regexp.MustCompile(`(?m)^\| ([^|]+) \| ([^|]+) \| ([^|]+) \| ([\d.]+)x \|`)
 )
 
 const (
@@ -46,9 +46,10 @@ func draw() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	rows := compared.FindAllStringSubmatch(string(page), -1)
+	firstTable, _, _ := strings.Cut(string(page), "\n## Against other tools")
+	rows := compared.FindAllStringSubmatch(firstTable, -1)
 	if len(rows) == 0 {
-		return "", errors.New(pagePath + " has no row with a ratio and a target")
+		return "", errors.New(pagePath + " has no row with a ratio")
 	}
 	ratios, largest := make([]float64, len(rows)), 0.0
 	for i, row := range rows {

@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -10,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubeplay/internal/apply/applyset"
 )
 
 // merge patches with the definition itself. The next patch type is tried only if the server does not
@@ -39,6 +42,9 @@ func (a *Applier) merge(ctx context.Context, it *item, how write) (after *unstru
 
 func (a *Applier) mergeAs(ctx context.Context, it *item, patchType types.PatchType, how write) (*unstructured.Unstructured, error) {
 	wanted := a.toSend(it.Wanted, it.live).Object
+	if len(a.ExactFields) > 0 && applyset.IsParent(it.live) {
+		return nil, errors.New("it is the parent of a set that a task prunes, whose record would be lost: choose another name")
+	}
 	for _, name := range a.ExactFields {
 		if dropOtherKeys(wanted, it.live.Object, name) && a.KeepKeys != nil {
 			return nil, a.KeepKeys

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/apply/applyset"
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/query"
@@ -68,6 +69,11 @@ func (s *setRun) wanted(items []*item) (members map[applyset.Member]bool, uids m
 				members[member] = true
 			}
 		}
+		// A Service that gains a selector takes over the Endpoints that were written for it.
+		if member.GroupKind == (schema.GroupKind{Kind: "Service"}) && len(nested.Map(it.Wanted.Object, "spec", "selector")) > 0 {
+			member.Kind = "Endpoints"
+			members[member] = true
+		}
 		if uid := it.Object.GetUID(); uid != "" {
 			uids[uid] = true
 		}
@@ -116,12 +122,14 @@ func (s *setRun) find(ctx context.Context, stale []applyset.Member) (ChangeSet, 
 	return slices.Concat(found...), cmp.Or(failures...)
 }
 
-// pruneStage reverses the stages of a write. A custom object goes while its operator can still finalize it, and the
+// pruneStage reverses the stages of a write. A custom object goes while its operator and API service still work, and the
 // parent's namespace goes last, since the record goes with it.
 func (s *setRun) pruneStage(c *Change) int {
 	switch stage := stageOf(c.Resource.Kind); {
 	case isNamespaces(c.Resource) && c.Object.GetName() == s.Namespace:
 		return 2 * stageCount
+	case c.Resource.Kind == "APIService":
+		return 2 * (stageInterceptors - stageRest)
 	case stage == stageRest && !cluster.IsBuiltIn(c.Resource.Group):
 		return 2*(stageInterceptors-stage) - 1
 	default:

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"kubeplay/internal/apply/applyset"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
@@ -50,12 +48,12 @@ func (s *setRun) spare(ctx context.Context, found ChangeSet, wanted, contested m
 // protection says why an object must stay for its own sake, and is empty if it needn't.
 func (s *setRun) protection(c *Change, contested map[applyset.Member]bool) string {
 	release := fmt.Sprintf("remove its label %s to release it", applyset.PartOfLabel)
-	switch tool := applyset.OtherTool(c.Object, &metav1.ObjectMeta{}); {
+	switch tool := applyset.Claimant(c.Object); {
 	case contested[memberOf(c.Object)]:
 		return "another run of the set applied it at the same time; the next run decides"
 	case c.Object.GetAnnotations()[pruneAnnotation] == "disabled":
 		return "it is annotated " + pruneAnnotation + ": disabled"
-	case tool != "":
+	case tool != "" && !s.Marked(memberOf(c.Object)):
 		return fmt.Sprintf("it now belongs to %s; %s", tool, release)
 	case slices.Contains(guarded, c.Resource.GroupResource().String()) && !slices.Contains(s.allow, c.Resource.Kind):
 		return fmt.Sprintf("what it holds would be lost. List %s in prune.allow to delete it, or %s", c.Resource.Kind, release)

@@ -75,7 +75,7 @@ func (a app) want(got ran, pruned string, warnings ...string) {
 	a.t.Helper()
 	if got.err != nil || got.pruned != pruned || len(warnings) == 0 && got.warnings != "" ||
 		slices.ContainsFunc(warnings, func(warning string) bool { return !strings.Contains(got.warnings, warning) }) {
-		a.t.Fatalf("want %q pruned with the warnings %q, got %+v", pruned, warnings, got)
+		a.t.Fatalf("want %q pruned with the warnings %q, got %q, %q, %v", pruned, warnings, got.pruned, got.warnings, got.err)
 	}
 }
 
@@ -158,6 +158,37 @@ func TestPruningSparesASuccessorACopyAndWhatAnotherToolTook(t *testing.T) {
 	client := pausedAt(t, func(r *http.Request) bool { return r.Method == http.MethodDelete }, func() { copyAs("replaced") })
 	a.want(a.run(client, "a"), "", "taken was not pruned: it now belongs to Helm")
 	a.wantConfigMaps("a copy released replaced taken")
+}
+
+func TestOnlyAClaimThatTheDefinitionLackedSparesAMember(t *testing.T) {
+	t.Parallel()
+	a := newApp(t)
+	const service = "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: NS}, spec: {clusterIP: None, ipFamilyPolicy: SingleStack, ports: [{port: 80}]%s}}"
+	a.want(a.run(a.admin, "owner", "adopted", "marked, annotations: {meta.helm.sh/release-name: web}", fmt.Sprintf(service, ""),
+		"{apiVersion: v1, kind: Endpoints, metadata: {name: web, namespace: NS}}"), "", "")
+	configMaps := a.admin.Typed().CoreV1().ConfigMaps(a.Namespace)
+	owner, err := configMaps.Get(t.Context(), "owner", metav1.GetOptions{})
+	testfaults.Must(t, err)
+	adoption := fmt.Appendf(nil, `{"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": %q, "controller": true}]}}`, owner.UID)
+	_, err = configMaps.Patch(t.Context(), "adopted", types.MergePatchType, adoption, metav1.PatchOptions{})
+	testfaults.Must(t, err)
+	a.want(a.run(a.admin, "owner", fmt.Sprintf(service, ", selector: {a: b}")), "marked", "adopted was not pruned: it now belongs to the ConfigMap owner")
+}
+
+func TestAKeyThatSomeoneAddsToTheParentOutlivesTheSet(t *testing.T) {
+	t.Parallel()
+	a := newApp(t)
+	a.want(a.run(a.admin, "a"), "")
+	secrets := a.admin.Typed().CoreV1().Secrets(a.Namespace)
+	_, err := secrets.Patch(t.Context(), a.Name, types.MergePatchType, []byte(`{"stringData": {"word": "kept"}}`), metav1.PatchOptions{})
+	testfaults.Must(t, err)
+	a.want(a.run(a.admin, "b"), "a")
+	a.state = apply.Absent
+	a.want(a.run(a.admin), "b")
+	a.want(a.run(a.admin), "")
+	if left, err := secrets.Get(t.Context(), a.Name, metav1.GetOptions{}); err != nil || len(left.Data) != 1 || string(left.Data["word"]) != "kept" {
+		t.Errorf("the Secret is %v: %v", left, err)
+	}
 }
 
 func TestTwoRunsAtOnceKeepEachOthersObjects(t *testing.T) {

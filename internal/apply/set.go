@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -40,7 +41,7 @@ type setRun struct {
 	allow       []string
 	definitions []*unstructured.Unstructured
 	// planned holds the members whose kinds were served from the start.
-	planned []applyset.Member
+	planned applyset.Claims
 	// home is the parent's Namespace, if this task has to create it before it can record anything.
 	home *item
 }
@@ -52,10 +53,12 @@ func (a *Applier) RunSet(ctx context.Context, set Set, objects []*unstructured.U
 		return outcome, err
 	}
 	run, err := applyset.Begin(ctx, set.Parent, parentStore{a.Client, set.Parent}, cmp.Or(set.Lease, applyset.DefaultLease))
-	if err != nil {
+	if a.State == Absent && errors.Is(err, applyset.ErrNoParent) {
+		return outcome, nil
+	} else if err != nil {
 		return outcome, err
 	}
-	s := &setRun{Run: run, applier: a, allow: set.Allow, definitions: objects}
+	s := &setRun{Run: run, applier: a, allow: set.Allow, definitions: objects, planned: applyset.Claims{}}
 	a.set = s
 	items, changes := a.prepare(ctx, objects)
 	a.dryRunAll(ctx, items)
@@ -107,7 +110,7 @@ func (s *setRun) plan(items []*item) error {
 			refusals = append(refusals, fmt.Errorf("%s cannot join the set %s: %w", it.Title(), s.Parent, err))
 		}
 		if it.isTracked() {
-			s.planned = append(s.planned, it.member())
+			s.planned[it.member()] = applyset.Claimant(it.Wanted) != ""
 		}
 		if !s.Existed() && s.home == nil && it.isNamespace() && it.Wanted.GetName() == s.Namespace && it.live == nil {
 			s.home = it
@@ -181,14 +184,15 @@ func (s *setRun) enlist(ctx context.Context, it *item) error {
 }
 
 func (s *setRun) claim(ctx context.Context, it *item) error {
-	return s.Claim(ctx, it.member(), func() []applyset.Member {
-		members := slices.Clone(s.planned)
+	return s.Claim(ctx, it.member(), func() applyset.Claims {
+		members := maps.Clone(s.planned)
+		members[it.member()] = applyset.Claimant(it.Wanted) != ""
 		for _, definition := range s.definitions {
 			if member := memberOf(definition); member.GroupKind == it.member().GroupKind {
 				if member.Namespace = cmp.Or(member.Namespace, s.applier.Client.Namespace()); !it.Resource.Namespaced {
 					member.Namespace = ""
 				}
-				members = append(members, member)
+				members[member] = applyset.Claimant(definition) != ""
 			}
 		}
 		return members

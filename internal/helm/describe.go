@@ -2,9 +2,12 @@ package helm
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	release "helm.sh/helm/v4/pkg/release/v1"
 )
 
 // Listing is a release as `helm list` gives it.
@@ -33,8 +36,11 @@ func Summary(r *Release) map[string]any {
 
 // Report is what the helm program prints of a release that it has deployed.
 func Report(r *Release) string {
-	report := fmt.Sprintf("NAME: %s\nLAST DEPLOYED: %s\nNAMESPACE: %s\nSTATUS: %s\nREVISION: %d\nTEST SUITE: None\n",
+	report := fmt.Sprintf("NAME: %s\nLAST DEPLOYED: %s\nNAMESPACE: %s\nSTATUS: %s\nREVISION: %d\n",
 		r.Name, r.Info.LastDeployed.Format(time.ANSIC), r.Namespace, r.Info.Status, r.Version)
+	if !slices.ContainsFunc(r.Hooks, func(hook *release.Hook) bool { return slices.Contains(hook.Events, release.HookTest) }) {
+		report += "TEST SUITE: None\n"
+	}
 	if notes := strings.TrimSpace(r.Info.Notes); notes != "" {
 		report += "NOTES:\n" + notes + "\n"
 	}

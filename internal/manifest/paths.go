@@ -53,18 +53,67 @@ func glob(pattern string) ([]string, error) {
 		return nil, fmt.Errorf("%s: ** is not supported; name the folder, and set recursive: true", pattern)
 	}
 	pattern = filepath.Clean(pattern)
-	matches, err := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^"))
-	if err != nil {
-		return nil, fmt.Errorf("%s is neither a file nor a glob such as manifests/*.yml: %w", pattern, err)
+	matches := []string{"."}
+	if filepath.IsAbs(pattern) {
+		matches[0] = "/"
 	}
-	parts := strings.Split(pattern, "/")
-	matches = slices.DeleteFunc(matches, func(match string) bool {
-		return !slices.EqualFunc(parts, strings.Split(match, "/"), func(part, name string) bool { return isHidden(part) || !isHidden(name) })
-	})
+	for part := range strings.SplitSeq(strings.TrimPrefix(pattern, "/"), "/") {
+		var next []string
+		for _, folder := range matches {
+			found, err := matchesIn(folder, part)
+			if errors.Is(err, filepath.ErrBadPattern) {
+				return nil, fmt.Errorf("%s is neither a file nor a glob such as manifests/*.yml: %w", pattern, err)
+			} else if err != nil {
+				return nil, err
+			}
+			next = append(next, found...)
+		}
+		if matches = next; len(matches) > maxEntries {
+			return nil, fmt.Errorf("%s passes the limit of %d files and folders: name a narrower path", pattern, maxEntries)
+		}
+	}
 	if len(matches) == 0 {
 		return nil, fmt.Errorf("Could not find or access '%s': no file matches it", pattern)
 	}
 	return matches, nil
+}
+
+// matchesIn fails where filepath.Glob would pass over a broken link or a closed folder, whose objects would then be pruned.
+func matchesIn(folder, part string) (matches []string, err error) {
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		return nil, err
+	}
+	names := []string{part}
+	if strings.ContainsAny(part, `*?[\`) {
+		entries, err := os.ReadDir(folder)
+		if names = nil; err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if matched, err := filepath.Match(strings.ReplaceAll(part, "[!", "[^"), entry.Name()); err != nil {
+				return nil, err
+			} else if matched && (isHidden(part) || !isHidden(entry.Name())) {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	for _, name := range names {
+		path := filepath.Join(folder, name)
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if _, err := os.Stat(path); err != nil {
+			return nil, unreachable(path, err)
+		}
+		matches = append(matches, path)
+	}
+	return matches, nil
+}
+
+func unreachable(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s is a link to nothing: mend it or remove it", path)
+	}
+	return err
 }
 
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") }
@@ -110,8 +159,8 @@ func (f *finder) addContent(folder string) error {
 		wanted := slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			wanted = f.recursive
-		} else if wanted && !isHidden(entry.Name()) && errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%s is a link to nothing: mend it or remove it", path)
+		} else if err != nil && (wanted || f.recursive) && !isHidden(entry.Name()) {
+			return unreachable(path, err)
 		}
 		if wanted && !isHidden(entry.Name()) {
 			if err := f.add(path); err != nil {

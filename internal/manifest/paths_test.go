@@ -16,17 +16,19 @@ func TestFindReadsFoldersAsPeopleKeepThem(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for link, target := range map[string]string{"app/sub/loop": "..", "app/link.yml": "a.yml", "broken/gone.yml": "nowhere"} {
+	for link, target := range map[string]string{"app/sub/loop": "..", "app/link.yml": "a.yml", "broken/gone": "nowhere"} {
 		if err := os.Symlink(target, link); err != nil {
 			t.Fatal(err)
 		}
 	}
 	for path, want := range map[string]string{
-		"app":         "app/a.yml app/b.YAML app/built+ app/link.yml app/sub/c.json",
-		"./app/*.yml": "app/a.yml app/link.yml",
-		"odd[1].yml":  "odd[1].yml",
-		"odd[":        "odd[ is neither a file nor a glob",
-		"broken":      "broken/gone.yml is a link to nothing",
+		"app":                "app/a.yml app/b.YAML app/built+ app/link.yml app/sub/c.json",
+		"./app/*.yml":        "app/a.yml app/link.yml",
+		"odd[1].yml":         "odd[1].yml",
+		"odd[":               "odd[ is neither a file nor a glob",
+		"broken":             "broken/gone is a link to nothing",
+		"broken/*/a.yml":     "broken/gone is a link to nothing",
+		"*/../app/s*/*.json": "app/sub/c.json",
 	} {
 		found, err := Find(path, true)
 		var names []string

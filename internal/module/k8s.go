@@ -134,8 +134,8 @@ func (o *k8sOptions) checkWrites(ctx context.Context) error {
 	switch {
 	case o.PatchAll && o.State != apply.Patched:
 		return errors.New("patch_all needs state: patched")
-	case o.PatchAll && (o.Force || o.Apply && o.ServerSideApply == nil):
-		return errors.New("patch_all cannot stand beside force, or apply without server_side_apply, which would remove from each match what the patch lacks")
+	case o.PatchAll && (o.Force || o.Apply):
+		return errors.New("patch_all cannot stand beside force or apply, which would remove from each match what the patch lacks")
 	case o.Subresource == "":
 	case o.State == apply.Absent || o.State == apply.Created:
 		return fmt.Errorf("a subresource can only be updated: use state present or patched, not %s", o.State)

@@ -14,6 +14,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
 	"kubeplay/internal/apply/applyset"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/redact"
 )
 
@@ -66,6 +67,9 @@ func (t *task) applySet(ctx context.Context, applier *apply.Applier, set apply.S
 	all := slices.Concat(outcome.Applied, outcome.Pruned)
 	if len(outcome.Pruned) > 0 {
 		maps.Copy(result, t.resultOf(all))
+		for _, source := range t.emptySources {
+			notice.Warn(ctx, "%s holds no object, so whatever it held before counts as dropped.", source)
+		}
 	}
 	if outcome.ParentChanged {
 		result["changed"] = true

@@ -74,6 +74,9 @@ func (t *task) readSrc(ctx context.Context, o sourceOptions, timeout time.Durati
 		if err != nil {
 			return nil, err
 		}
+		if len(documents) == 0 {
+			t.emptySources = append(t.emptySources, name)
+		}
 		inputs = append(inputs, input{name, documents})
 	}
 	return inputs, nil

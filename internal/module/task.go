@@ -23,6 +23,8 @@ type task struct {
 	mask redact.Mask
 	// helmProgram starts the command in a Helm module's result.
 	helmProgram string
+	// emptySources are those of src that held no object.
+	emptySources []string
 
 	mu      sync.Mutex
 	clients []*cluster.Client

@@ -79,6 +79,7 @@ options:
       - An answer that is still arriving is not cut.
       - A credential plugin gets as long.
     type: int
+    version_added: 0.1.0
     default: 30
   strict:
     description:
@@ -86,6 +87,7 @@ options:
         or a wait that finds nothing. It also ends a wait at the first image pull failure or crash loop.
       - It falls back to E(KUBEPLAY_STRICT).
     type: bool
+    version_added: 0.1.0
     default: false
 notes:
   - Each option that reaches the cluster falls back to the variable C(K8S_AUTH_) plus its name or alias in

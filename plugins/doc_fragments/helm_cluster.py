@@ -35,9 +35,11 @@ options:
       - An answer that is still arriving is not cut.
       - A credential plugin gets as long.
     type: int
+    version_added: 0.1.0
     default: 30
   strict:
     description: End a wait at the first image pull failure or crash loop. It falls back to E(KUBEPLAY_STRICT).
     type: bool
+    version_added: 0.1.0
     default: false
 """

@@ -12,17 +12,20 @@ options:
   wait_for_jobs:
     description: With O(wait=true), also wait until its Jobs are complete.
     type: bool
+    version_added: 0.1.0
     default: false
   wait_strategy:
     description:
       - V(legacy) is Helm 3's wait, for workloads, claims, CRDs and a LoadBalancer's address.
       - V(watcher) is Helm 4's, which also judges custom resources, and must list and watch every kind in the release.
     type: str
+    version_added: 0.2.0
     default: legacy
     choices: [legacy, watcher]
   cleanup_on_fail:
     description: Delete the new objects of an upgrade or a rollback that fails.
     type: bool
+    version_added: 0.1.0
     default: false
   disable_hook:
     description: Run no hooks.

@@ -23,6 +23,7 @@ options:
   request_timeout:
     description: Seconds that one request may take, with its retries. It falls back to E(K8S_AUTH_REQUEST_TIMEOUT).
     type: int
+    version_added: 0.1.0
     default: 30
   state:
     description: V(present) logs in, and V(absent) revokes O(api_key).

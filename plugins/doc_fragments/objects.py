@@ -56,6 +56,7 @@ options:
       - The old object and its dependents get O(wait_timeout) seconds to go. O(delete_options) apply.
       - A Namespace, Project, CRD, PersistentVolume or PersistentVolumeClaim is never recreated.
     type: bool
+    version_added: 0.1.0
     default: false
   subresource:
     description:
@@ -64,9 +65,12 @@ options:
       - For a Pod, V(ephemeralcontainers) writes C(spec.ephemeralContainers), and V(resize) its containers' resources.
       - With V(status) and V(approval), a change of status counts as a change.
     type: str
+    version_added: 0.1.0
     choices: [status, scale, approval, ephemeralcontainers, resize]
   append_hash:
-    description: Add a hash of its content to the name of each ConfigMap and Secret. A delete needs that content.
+    description:
+      - Add a hash of its content to the name of each ConfigMap and Secret. A delete needs that content.
+      - As with C(kubernetes.core), a change to C(stringData) or C(binaryData) alone keeps the name.
     type: bool
     default: false
   label_selectors:
@@ -81,6 +85,7 @@ options:
       - With O(state=patched) and no name, patch every live object of the kind that O(label_selectors) match,
         in O(namespace) or else the context's. RV(result) then always has C(results).
     type: bool
+    version_added: 0.2.0
     default: false
   prune:
     description:
@@ -90,6 +95,7 @@ options:
       - An object annotated C(kubeplay/prune=disabled) stays. One that another set or tool owns is refused.
       - It cannot stand beside O(label_selectors), O(continue_on_error), O(generate_name) or O(state=patched).
     type: dict
+    version_added: 0.2.0
     suboptions:
       set:
         description: The set's name, which is also that of the Secret that records it.
@@ -137,7 +143,7 @@ options:
     description:
       - Fields to leave out of the result and the diff, such as V(metadata.managedFields),
         V(metadata.annotations[example.com/key]) or V(spec.containers[0]).
-      - A change to hidden fields alone is written, but reported as unchanged.
+      - A change to hidden fields alone counts as a change, unless C(metadata.managedFields) is hidden too.
     type: list
     elements: str
   validate:
@@ -164,5 +170,6 @@ options:
       - The stages are Namespaces and CRDs; accounts, roles, ConfigMaps, classes and quotas; bindings and Secrets;
         everything else; webhooks and API services. A delete takes them in reverse.
     type: bool
+    version_added: 0.1.0
     default: false
 """

@@ -3,6 +3,9 @@
 
 class ModuleDocFragment:
     DOCUMENTATION = r"""
+notes:
+  - The role needs C(create) on C(pods/portforward), or from Kubernetes 1.31 C(get) where the server asks no more. A
+    Service also takes C(get) on it, and C(list) on pods.
 options:
   namespace:
     description: The namespace of the Service or pod.

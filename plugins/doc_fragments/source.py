@@ -19,5 +19,6 @@ options:
   recursive:
     description: Read the subfolders of a folder in O(src) too.
     type: bool
+    version_added: 0.2.0
     default: false
 """

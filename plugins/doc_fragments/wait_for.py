@@ -13,12 +13,14 @@ options:
       - It implies O(wait), starts after all the task's writes, and always fails after O(wait_timeout).
         It cannot stand beside O(wait_condition).
     type: list
+    version_added: 0.1.0
     elements: str
   wait_for_any:
     description:
       - Alternatives in the syntax of O(wait_for), of which every object must meet one. The wait fails early only
         when all are ruled out. Beside O(wait_for), both must hold.
     type: list
+    version_added: 0.2.0
     elements: str
   wait_for_kind:
     description:
@@ -26,5 +28,6 @@ options:
         A wait for the objects then has that time again.
       - Check mode does not wait before a write, and reports an object of a missing kind as created.
     type: bool
+    version_added: 0.2.0
     default: false
 """

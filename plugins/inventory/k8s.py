@@ -21,6 +21,37 @@ description:
   - The groups are the cluster's, C(namespace_NS), C(namespace_NS_pods), C(namespace_NS_services) and
     C(label_KEY_VALUE).
   - The file's name must end in C(.yml) or C(.yaml).
+notes:
+  - After C(kubeplay install --drop-in), C(plugin) may also be C(kubernetes.core.k8s), C(community.kubernetes.k8s),
+    C(k8s), C(community.okd.openshift) or C(openshift). Relative paths start at the working folder. A kubeconfig file
+    can't be vaulted, but a value can.
+  - Sidecars count as containers, and other init containers don't. A container that isn't running is no host, but
+    keeps its claim to a name, as do groups and C(localhost), so a restart never passes a name to another pod. What
+    two connections list on one server is one host, reached through the first. If an earlier source has the name, the
+    host gets its longest one, with a warning.
+  - Names depend on what is listed. To be sure of a pod's namespace, limit a play with its group, as in
+    C(web-0_app:&namespace_shop).
+  - The cluster's group has the connection's name, or else the server's address. In a group's name, anything but a
+    letter or a digit becomes C(_), and a leading digit gets a C(_) before it. If the namespaces C(web) and
+    C(web-pods) are both listed, the latter's group is C(namespace_web_pods_), and likewise for C(-services).
+  - Every host has C(object_type), C(labels) and C(annotations). A container has C(pod_name), C(pod_uid),
+    C(pod_resource_version), C(pod_phase), C(pod_ip), C(pod_host_ip), C(pod_node_name), C(container_name),
+    C(container_image), C(container_state) and C(container_ready).
+  - A service has C(type), C(ports), C(uid), C(resource_version), and where set C(selector), C(cluster_ip),
+    C(external_ips), C(external_name), C(external_traffic_policy), C(health_check_node_port), C(load_balancer) and
+    C(load_balancer_ip). C(cluster_name), C(self_link) and C(pod_self_link) are null, since Kubernetes dropped those
+    fields. Text from the cluster is never evaluated as a template.
+  - A container's C(ansible_kubectl_*) variables name the server, the kubeconfig and the context that listed it, so
+    only C(-s) in the connection's extra arguments, or a variable that outranks them, moves it. C(proxy) and
+    C(impersonate_user) serve only the listing. A service has no connection.
+  - An C(api_key), a C(password) or an inline kubeconfig goes to the connection in memory, and is in no
+    C(ansible-inventory --list), C(-vvv) or cache. A saved list, as AWX uses, therefore can't connect with it. There,
+    use a kubeconfig file or E(K8S_AUTH_API_KEY).
+  - If any pods can't be listed, the source fails and adds no host. Ansible only warns of that, unless
+    C(any_unparsed_is_failed) is set. A role that may list pods but not services gets a warning. Without
+    C(namespaces), it must be allowed to list pods in the whole cluster.
+  - The cache holds the pods' labels and annotations. It is used only while the file leads to the same servers,
+    contexts, namespaces and selectors, so each run reads the kubeconfig and runs its credential plugin.
 extends_documentation_fragment: [kubeplay.core.inventory, constructed, inventory_cache]
 """
 

@@ -33,6 +33,7 @@ DOCUMENTATION:
       description: Give each Secret a C(stringData) with those of its values that are text.
       type: bool
       default: false
+      version_added: 0.2.0
     cluster_info:
       description: Return the server's version, or the names of its API groups, instead of objects.
       type: str

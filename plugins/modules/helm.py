@@ -10,7 +10,13 @@ description:
   - Check mode renders the chart and dry-runs its objects on the server. A diff shows the manifests' difference,
     with Secrets masked.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.helm
   - kubeplay.core.helm_cluster
   - kubeplay.core.helm_values
@@ -91,10 +97,12 @@ options:
   recover_pending:
     description: Take over a release that has been pending for longer than O(timeout), as an interrupted run leaves it.
     type: bool
+    version_added: 0.1.0
     default: false
   install_only:
     description: Leave the release alone if it is installed and has ever been deployed, whatever its chart and values.
     type: bool
+    version_added: 0.2.0
     default: false
   drift:
     description:
@@ -102,6 +110,7 @@ options:
       - V(report) returns what differs in RV(drift), with a warning. V(correct) also restores it, and is a change.
       - Both need the right to patch the objects, for a dry run.
     type: str
+    version_added: 0.2.0
     choices: [report, correct]
   take_ownership:
     description: Adopt objects that exist and are not the release's.
@@ -155,6 +164,7 @@ status:
       C(release_values), or null if there is none. In check mode, the revision that would be made.
   returned: success
   type: dict
+  sample: {name: web, namespace: shop, revision: "2", status: deployed, chart: web-1.4.0}
 drift:
   description:
     - The objects that differed. Each has C(apiVersion), C(kind), C(namespace), C(name) and C(missing), and in
@@ -162,16 +172,20 @@ drift:
   returned: with O(drift)
   type: list
   elements: dict
+  sample: [{apiVersion: v1, kind: ConfigMap, namespace: shop, name: web, missing: true}]
 command:
   description: The helm command that would do the same, without the values.
   returned: always
   type: str
+  sample: helm upgrade -i --reset-values web ./chart
 stdout:
   description: What the helm program would have printed. C(stderr) has a failure's C(Error:) line.
   returned: always
   type: str
+  sample: "NAME: web\nSTATUS: deployed\n"
 log:
   description: The last 20 lines from the container that made the wait fail.
   returned: when a wait fails on a container that has crashed, if the role may read its log
   type: str
+  sample: "cannot reach the database\n"
 """

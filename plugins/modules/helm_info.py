@@ -8,7 +8,13 @@ description:
   - A missing release is not a failure. The result then has no RV(status).
   - Values and Secrets are returned as they are, so set C(no_log) where they must stay out of the log.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: N/A
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.helm
   - kubeplay.core.helm_cluster
 options:
@@ -53,44 +59,57 @@ releases:
   returned: without O(release_name)
   type: list
   elements: dict
+  sample: [{name: web, namespace: shop, revision: "2", status: deployed, chart: web-1.4.0}]
 status:
   description: The release.
   returned: when it is found
   type: dict
+  sample: {name: web, namespace: shop, revision: "2", status: deployed, chart: web-1.4.0}
   contains:
     name:
       description: Its name.
       type: str
+      sample: web
     namespace:
       description: Its namespace.
       type: str
+      sample: shop
     revision:
       description: The revision's number.
       type: str
+      sample: "2"
     updated:
       description: When the revision was made.
       type: str
+      sample: "2030-01-31 12:00:00 +0000 UTC"
     status:
       description: Its state, such as V(deployed) or V(pending-upgrade).
       type: str
+      sample: deployed
     chart:
       description: The chart's name and version, joined by a hyphen.
       type: str
+      sample: web-1.4.0
     app_version:
       description: The chart's C(appVersion).
       type: str
+      sample: "1.4"
     release_values:
       description: Its values. The key C(values) holds the same.
       type: dict
+      sample: {replicas: 2}
     manifest:
       description: The objects that the chart rendered.
       type: list
       elements: dict
+      sample: [{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}]
     hooks:
       description: The hooks that the chart rendered.
       type: list
       elements: dict
+      sample: []
     notes:
       description: The chart's notes, as C(helm get notes) prints them.
       type: str
+      sample: "NOTES:\nThe shop is open.\n"
 """

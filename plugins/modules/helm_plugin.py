@@ -8,7 +8,13 @@ description:
   - A plugin's hooks get the built-in Helm as E(HELM_BIN), no terminal, and ten minutes. A plugin whose install hook
     fails is removed again.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: none
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.helm
   - kubeplay.core.helm_no_cluster
 options:
@@ -57,20 +63,25 @@ msg:
   description: What was done, such as C(Plugin already exists).
   returned: always
   type: str
+  sample: Plugin already exists
 command:
   description: The equivalent helm command line, without passwords or values.
   returned: always
   type: str
+  sample: helm plugin install ./greeter
 stdout:
   description: Helm's output.
   returned: always
   type: str
+  sample: "Installed plugin: greeter\n"
 stderr:
   description: Helm's warnings and errors.
   returned: always
   type: str
+  sample: ""
 rc:
   description: Helm's exit code.
   returned: always
   type: int
+  sample: 0
 """

@@ -6,7 +6,13 @@ short_description: List Helm's plugins
 description:
   - Lists the plugins in Helm's own folder. It changes nothing.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: N/A
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.helm
   - kubeplay.core.helm_no_cluster
 options:
@@ -28,20 +34,25 @@ plugin_list:
   returned: success
   type: list
   elements: dict
+  sample: [{name: greeter, version: 1.0.0, description: Says hello}]
 command:
   description: The equivalent helm command line, without passwords or values.
   returned: always
   type: str
+  sample: helm plugin list
 stdout:
   description: Helm's output.
   returned: always
   type: str
+  sample: "NAME\tVERSION\ngreeter\t1.0.0\n"
 stderr:
   description: Helm's warnings and errors.
   returned: always
   type: str
+  sample: ""
 rc:
   description: Helm's exit code.
   returned: always
   type: int
+  sample: 0
 """

@@ -9,7 +9,13 @@ description:
   - With an exact O(chart_version) that O(destination) already holds, nothing changes. Otherwise it reports a change.
   - In check mode it fetches nothing. Helm gets ten minutes.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: none
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.helm
 options:
   chart_ref:
@@ -101,20 +107,25 @@ msg:
   description: Says that the chart is already there.
   returned: when nothing changed
   type: str
+  sample: Chart web version 1.4.0 already exists in destination directory
 command:
   description: The equivalent helm command line, without passwords or values.
   returned: always
   type: str
+  sample: helm pull shop/web --destination charts
 stdout:
   description: Helm's output.
   returned: always
   type: str
+  sample: ""
 stderr:
   description: Helm's warnings and errors.
   returned: always
   type: str
+  sample: ""
 rc:
   description: Helm's exit code.
   returned: always
   type: int
+  sample: 0
 """

@@ -9,7 +9,13 @@ description:
   - The task is changed exactly when the stored login is. Tasks that run at the same time keep each other's changes.
   - Helm falls back to Docker's logins, which this module leaves alone.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.helm
 options:
   host:
@@ -72,6 +78,7 @@ stdout:
   description: Empty.
   returned: success, or when Helm fails
   type: str
+  sample: ""
 stderr:
   description: What Helm would print.
   returned: success, or when Helm fails

@@ -9,7 +9,13 @@ description:
   - Tasks that run at the same time keep each other's changes.
   - No cluster is needed. The cluster's options are accepted so that the C(helm) action group can set them.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.helm
   - kubeplay.core.helm_cluster
 options:
@@ -57,6 +63,7 @@ options:
   request_timeout:
     description: Seconds that fetching the index may take.
     type: int
+    version_added: 0.1.0
     default: 120
 """
 
@@ -79,10 +86,12 @@ repo_name:
   description: The name that was given.
   returned: success
   type: str
+  sample: shop
 repo_url:
   description: The URL that was given, or null.
   returned: success
   type: str
+  sample: https://charts.example.com
 command:
   description: The equivalent helm command line, without the password.
   returned: success, or when Helm fails
@@ -97,4 +106,5 @@ stderr:
   description: Helm's error, if any.
   returned: success, or when Helm fails
   type: str
+  sample: ""
 """

@@ -3,13 +3,20 @@
 DOCUMENTATION = r"""
 module: helm_rollback
 short_description: Roll a Helm release back
+version_added: 0.1.0
 description:
   - Deploys the chart, values and objects of an earlier revision, as a new revision.
   - Without O(revision) each run goes to the revision before the newest, so a second run undoes the first.
   - It also frees a release that an interrupted run left pending. Make sure that nothing is still at work on it.
   - A diff shows the objects that change, with Secrets masked.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.helm
   - kubeplay.core.helm_cluster
   - kubeplay.core.helm_writes
@@ -58,16 +65,20 @@ status:
   description: The release afterwards, as M(kubeplay.core.helm_info) gives it, without its manifest, hooks and notes.
   returned: success
   type: dict
+  sample: {name: web, namespace: shop, revision: "2", status: deployed, chart: web-1.4.0}
 command:
   description: The helm command that names the same release and revision.
   returned: unless an option is wrong
   type: str
+  sample: helm rollback web 1
 stdout:
   description: Helm's report of the new revision.
   returned: unless an option is wrong
   type: str
+  sample: "NAME: web\nREVISION: 3\n"
 stderr:
   description: Helm's error.
   returned: unless an option is wrong
   type: str
+  sample: ""
 """

@@ -9,7 +9,14 @@ description:
   - In check mode it renders, fetches and writes nothing.
   - Values reach neither a command line nor the disk. The output may have 64 MiB.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: partial
+    details: It renders nothing.
+  diff_mode:
+    support: none
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.helm
   - kubeplay.core.helm_cluster
   - kubeplay.core.helm_values
@@ -17,16 +24,19 @@ options:
   api_versions:
     description: Further APIs for C(.Capabilities.APIVersions), such as V(monitoring.coreos.com/v1).
     type: list
+    version_added: 0.2.0
     elements: str
     default: []
   kube_version:
     description: The version in C(.Capabilities.KubeVersion), such as V(1.31.0).
     type: str
+    version_added: 0.2.0
   validate:
     description:
       - Take the capabilities from the cluster, and dry-run the objects there. C(lookup) still finds nothing.
       - The options that name a cluster have an effect only with this.
     type: bool
+    version_added: 0.2.0
     default: false
   chart_ref:
     description:
@@ -101,16 +111,20 @@ command:
   description: The equivalent helm command line, without passwords or values.
   returned: always
   type: str
+  sample: helm template ./chart
 stdout:
   description: Helm's output.
   returned: always
   type: str
+  sample: "---\n# Source: web/templates/service.yaml\napiVersion: v1\nkind: Service\n"
 stderr:
   description: Helm's error.
   returned: always
   type: str
+  sample: ""
 rc:
   description: Helm's exit code.
   returned: always
   type: int
+  sample: 0
 """

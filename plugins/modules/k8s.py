@@ -10,7 +10,13 @@ description:
     A Namespace or CRD goes ahead of the objects that need it.
   - Check mode asks the server for a dry run. Diffs mask the values of Secrets.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.name
   - kubeplay.core.objects
@@ -101,10 +107,12 @@ result:
     - For several, C(results) lists each one's C(changed), C(method) and C(result), in the order given.
   returned: success, and after a failure that follows a write
   type: dict
+  sample: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}
 method:
   description: One of V(create), V(update), V(replace), V(apply), V(recreate) and V(delete).
   returned: for one object
   type: str
+  sample: update
 changes:
   description:
     - One entry for each object that changed, pruned ones too.
@@ -123,12 +131,15 @@ log:
   description: The last 20 lines from the container that made the wait fail.
   returned: when a wait fails on a container that has crashed, if the role may read its log
   type: str
+  sample: "cannot reach the database\n"
 duration:
   description: Whole seconds spent waiting.
   returned: when O(wait=true)
   type: int
+  sample: 4
 reason:
   description: The HTTP phrase of the server's refusal, such as V(Forbidden).
   returned: when the server refused
   type: str
+  sample: Forbidden
 """

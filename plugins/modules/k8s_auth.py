@@ -6,7 +6,14 @@ short_description: Another name for openshift_auth
 description:
   - This is M(kubeplay.core.openshift_auth) under its older name.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: partial
+    details: A login is skipped.
+  diff_mode:
+    support: none
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.login
 """
 
@@ -25,4 +32,5 @@ k8s_auth:
   description: As for M(kubeplay.core.openshift_auth), like the key C(openshift_auth).
   returned: success
   type: dict
+  sample: {host: "https://api.example.com:6443", username: dev, api_key: sha256~TOKEN}
 """

@@ -7,7 +7,13 @@ description:
   - Returns the server's version, the kinds that it serves, and how it was reached.
   - An API that is broken is left out with a warning, or fails the task under O(strict).
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: N/A
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   invalidate_cache:
@@ -34,14 +40,17 @@ apis:
       and C(preferred) of each resource.
   returned: success
   type: dict
+  sample: {v1: {Pod: {name: pods, short_names: [po], namespaced: true}}}
 connection:
   description:
     - C(host), C(verify_ssl), C(proxy), and the options C(username), C(cert_file) and C(ssl_ca_cert) if given.
       C(password) is always null.
   returned: success
   type: dict
+  sample: {host: "https://api.example.com:6443", verify_ssl: true}
 version:
   description: C(client) is kubeplay's version, and C(server.kubernetes) the server's.
   returned: success
   type: dict
+  sample: {client: 0.2.0, server: {kubernetes: {gitVersion: v1.34.3}}}
 """

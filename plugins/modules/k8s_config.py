@@ -3,6 +3,7 @@
 DOCUMENTATION = r"""
 module: k8s_config
 short_description: Make a ConfigMap or Secret from files and literals
+version_added: 0.1.0
 description:
   - Gives the data that C(kubectl create configmap) or C(kubectl create secret generic) would, and keeps it up to date.
   - The object gets exactly the keys that the task gives. Any other key is removed, whoever added it.
@@ -10,7 +11,24 @@ description:
     On a remote host they are that host's, and cannot be vaulted.
   - The values together may hold 1 MiB. A Secret's values are masked in the result, the diff and messages.
 author: The kubeplay maintainers
+notes:
+  - Content stays byte for byte, and in a ConfigMap what is not UTF-8 goes to C(binaryData). A folder's hidden files
+    count. In an env file, quotes, outer spaces and a trailing comment are part of the value, with a warning. Quote a
+    literal that YAML would alter, such as V(1.10), V(0755) or V(yes).
+  - A key that is given twice is refused. So is an empty list or a source with no key, if the object would lose keys
+    or have none. For an empty object, give O(literals) an empty mapping.
+  - Remove a label or an annotation with M(kubeplay.core.k8s). A Secret's type cannot change, so delete the Secret
+    first.
+  - The hash is that of M(kubeplay.core.k8s), but covers binary files too. It is not salted, so whoever sees a
+    Secret's name can test guesses of its content.
+  - Ansible itself prints a loop's items, so keep secret values out of those.
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   kind:
@@ -59,6 +77,7 @@ options:
         by default the ASCII letters and digits. Changing these does not alter a value that exists.
       - Read the values with M(kubeplay.core.k8s_info) and C(decode). To draw one anew, remove its key first.
     type: dict
+    version_added: 0.2.0
   append_hash:
     description: Add a hash of the content to the name, so that new content makes a new object. Old objects stay.
     type: bool
@@ -104,12 +123,15 @@ name:
   description: The object's name, with its hash if it has one.
   returned: success
   type: str
+  sample: web-5khcd6g5kk
 result:
   description: The object, with a Secret's values masked. For a delete, the server's answer.
   returned: success
   type: dict
+  sample: {apiVersion: v1, kind: ConfigMap, metadata: {name: web, namespace: shop}}
 method:
   description: One of C(create), C(update) and C(delete).
   returned: success
   type: str
+  sample: update
 """

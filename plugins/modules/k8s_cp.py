@@ -12,7 +12,39 @@ description:
     For an image without them, set O(debug_image).
   - Check mode compares and writes nothing. A diff lists paths, sizes and modes, and never content.
 author: The kubeplay maintainers
+notes:
+  - As with C(cp -r), a folder copied twice to a new name ends up inside its first copy. Write C(site/) for a task
+    that can be repeated.
+  - Folders are merged, and nothing is deleted. A file never replaces a folder, nor a folder a file or a link; the
+    task fails before it writes. A link that is the source itself, or the local destination, is followed. Links inside
+    a folder stay links, and devices, sockets and pipes are left out with a warning. Vaulted files inside a folder are
+    copied as they are.
+  - Modes are kept. Coming out, setuid, setgid and sticky bits are dropped, and everything belongs to you. Going in,
+    numeric owners are kept if the container's user may set them. An owner alone is not a change.
+  - Files are compared by size, and then by C(sha256sum) in the container, or by reading them back. A folder that
+    comes out is always read in full, and only what differs is written.
+  - A copy goes to a hidden C(.kubeplay-*) name at its destination, so the disk needs room for old and new together.
+    It is put in place only when its bytes are counted. After a failure the old files are whole, but parent folders
+    that were made stay, and so does the hidden copy if the container or the engine was killed.
+  - Each file is replaced in one step, but a folder is not, and nor is a file on another volume than its folder. A
+    file that is a mount of its own, such as C(/etc/hosts), can't be replaced.
+  - A copy that moves nothing for ten times O(request_timeout) fails. Raise that for a file that takes longer to hash.
+  - An archive from a pod is not trusted. An entry that leads outside the destination fails the task with nothing
+    changed.
+  - In an image without C(mv), the verified copy is written over the old file, so a reader or a full disk may find it
+    half written, and two copies to one path must not run at once. Without C(rm), an empty hidden file may stay.
+    Without C(mkdir), the folder must exist. Without C(chmod), the mode may be wrong, with a warning. Without C(stat),
+    a difference in mode alone is not seen.
+  - With O(debug_image), every link in O(remote_path) is followed as the target would follow it. The files of a
+    process that has changed its user since it started can't be reached.
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: partial
+    details: It lists the first 200 paths that change, and never content.
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.pod
 options:
@@ -42,6 +74,7 @@ options:
   mode:
     description: The mode of every file that is copied, but of no folder, as octal digits in quotes, such as C("0644").
     type: raw
+    version_added: 0.1.0
   no_preserve:
     description:
       - Don't copy modes and owners. An old file keeps its mode, and the umask cuts down a new one's.
@@ -80,6 +113,7 @@ result:
   description: A sentence that names the source and the destination.
   returned: success
   type: str
+  sample: site/ successfully copied into remote Pod into /srv/www
 pod:
   description: The pod that was chosen.
   returned: with O(workload) or O(label_selectors)

@@ -12,7 +12,13 @@ description:
     or in a failure with O(strict=true).
   - Check mode asks the server for a dry run of each step, and warns of a budget that would hold the drain up.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   name:

@@ -10,7 +10,13 @@ description:
   - With O(wait=true) it waits until something is found and all that was found is ready, under one deadline.
     If nothing is found in O(wait_timeout) it warns, or fails with O(strict=true).
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: N/A
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.wait
   - kubeplay.core.wait_for
@@ -61,12 +67,14 @@ options:
       - Give each Secret a C(stringData) with those of its values that are text. Set C(no_log) where output is kept.
       - A key that O(hidden_fields) hides in C(data) is left out.
     type: bool
+    version_added: 0.2.0
     default: false
   wait_count:
     description:
       - Wait until at least this many objects match, and each match is ready. It implies O(wait).
         Fewer after O(wait_timeout) is a failure.
     type: int
+    version_added: 0.2.0
 """
 
 EXAMPLES = r"""
@@ -110,6 +118,7 @@ api_found:
   description: Whether the cluster has the kind.
   returned: success
   type: bool
+  sample: true
 resources:
   description:
     - The objects found, each with its C(apiVersion) and C(kind). After a failed wait, the objects as last seen.
@@ -125,4 +134,5 @@ log:
   description: The last 20 lines from the container that made the wait fail.
   returned: when a wait fails on a container that has crashed, if the role may read its log
   type: str
+  sample: "cannot reach the database\n"
 """

@@ -3,14 +3,28 @@
 DOCUMENTATION = r"""
 module: k8s_job
 short_description: Run a Job once, and return its exit code and log
+version_added: 0.2.0
 description:
   - Starts a Job, waits for its end, and removes it, also after a timeout or Ctrl-C. Every run starts a new one.
-  - A Job that fails, fails the task with the cause. So does an image that can't be pulled, a container that crashes
-    twice, and a pod that pod security refuses.
-  - Unless the Job says otherwise, its pod is not restarted or retried.
+  - A Job that fails, fails the task with the cause. So does an image that can't be pulled, and a pod that pod
+    security refuses.
+  - It is retried only if it has a C(backoffLimit), and then in a new pod, whatever its C(restartPolicy).
   - Check mode only asks the server whether the Job is valid. The log may have 128 MiB.
 author: The kubeplay maintainers
+notes:
+  - If the task is killed outright, the cluster ends the Job a minute after O(wait_timeout) and removes it an hour
+    later, unless the Job is kept or has limits of its own.
+  - A C(ttlSecondsAfterFinished) below 300 is raised to that, so that the log can be read. The annotation
+    C(kubeplay/run) holds a random value, by which the task knows its Job.
+attributes:
+  check_mode:
+    support: partial
+    details: The Job is validated, and has no exit code or log.
+  diff_mode:
+    support: partial
+    details: It names the Job.
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   namespace:

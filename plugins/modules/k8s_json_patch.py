@@ -7,7 +7,13 @@ description:
   - Carries out RFC 6902 operations on an object that exists, all of them or none.
   - The patch is never sent twice, since an operation such as adding to a list would then happen twice.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.name
   - kubeplay.core.wait
@@ -33,6 +39,7 @@ options:
       - For a Pod, V(ephemeralcontainers) writes C(spec.ephemeralContainers), and V(resize) its containers' resources.
       - With V(status) and V(approval), a change of status counts as a change.
     type: str
+    version_added: 0.1.0
     choices: [status, scale, approval, ephemeralcontainers, resize]
   hidden_fields:
     description: Fields to leave out of the result and the diff, as for M(kubeplay.core.k8s).
@@ -57,16 +64,20 @@ result:
   description: The object after the patch.
   returned: success
   type: dict
+  sample: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}
 log:
   description: The last 20 lines from the container that made the wait fail.
   returned: when a wait fails on a container that has crashed, if the role may read its log
   type: str
+  sample: "cannot reach the database\n"
 duration:
   description: Whole seconds spent waiting.
   returned: when O(wait=true)
   type: int
+  sample: 4
 status:
   description: The HTTP status of the server's refusal. C(error) is the same, and C(reason) is its phrase.
   returned: when the server refused
   type: int
+  sample: 422
 """

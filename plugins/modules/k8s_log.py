@@ -7,7 +7,13 @@ description:
   - Reads the log of a pod, or of the first pod of a workload, a Service or a selector.
   - The log may have 128 MiB.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: N/A
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.name
 options:
@@ -25,13 +31,16 @@ options:
       - A workload, Job or Service as C(KIND/NAME), such as V(deployment/web). The task takes its newest pod that is
         ready, or else one that has ended, and that pod's default container. With O(previous), one that has restarted.
     type: str
+    version_added: 0.2.0
   all_pods:
     description: Read the log of every matching pod that has started. The pods share the limit on size equally.
     type: bool
+    version_added: 0.2.0
     default: false
   wait_timeout:
     description: Seconds to wait for a pod, with O(workload) or O(all_pods).
     type: int
+    version_added: 0.2.0
     default: 120
   container:
     description: The container. A pod with several needs this or O(all_containers).
@@ -66,11 +75,13 @@ log:
   description: The log's text.
   returned: success
   type: str
+  sample: "started\n"
 log_lines:
   description: The log's lines, with a last empty one if it ends in a line end.
   returned: success
   type: list
   elements: str
+  sample: [started, ""]
 pod:
   description: The pod that was chosen.
   returned: with O(workload)

@@ -3,12 +3,23 @@
 DOCUMENTATION = r"""
 module: k8s_port_forward
 short_description: Open a local port that leads to a Service or pod
+version_added: 0.2.0
 description:
   - Listens on C(127.0.0.1) of the task's host, for other modules to connect to. Any user of that host can connect.
   - The port stays open until O(state=absent) or the end of the run. Each connection goes to a pod that is ready then.
   - A task that finds the same forward open is unchanged, and returns its port. Check mode opens none.
 author: The kubeplay maintainers
+notes:
+  - A connection is reset if there is no ready pod within O(wait_timeout).
+  - On a remote host, the controller keeps one connection open until the run ends. If that is lost, the port closes.
+attributes:
+  check_mode:
+    support: partial
+    details: No port is opened or returned.
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.port
 options:

@@ -11,7 +11,13 @@ description:
     O(namespace) and the selectors, one of which must be set.
   - A missing object is not a failure. One with no earlier revision is left as it is, with a warning.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.name
 options:
@@ -32,6 +38,7 @@ options:
       - Kubernetes gives a restored revision a new number, and the old one still finds it. For that, a DaemonSet or
         StatefulSet keeps the last number given here in the annotation C(kubeplay/restored-revision).
     type: int
+    version_added: 0.1.0
 """
 
 EXAMPLES = r"""
@@ -55,20 +62,25 @@ rollback_info:
   returned: success, or when a write failed
   type: list
   elements: dict
+  sample: [{changed: true, method: patch}]
   contains:
     changed:
       description: Whether its pod template changed.
       type: bool
+      sample: true
     method:
       description: Always V(patch).
       returned: when it was patched
       type: str
+      sample: patch
     body:
       description: The patch.
       returned: when it was patched
       type: raw
+      sample: [{op: replace, path: /spec/template, value: {}}]
     resources:
       description: The object afterwards.
       returned: unless it has no earlier revision
       type: dict
+      sample: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}
 """

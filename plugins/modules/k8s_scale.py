@@ -11,7 +11,13 @@ description:
   - The user needs C(get) on the kind, or C(list) with no name, and C(patch) on its subresource,
     such as C(deployments/scale). A custom resource also needs C(get) on the subresource.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.name
   - kubeplay.core.source
@@ -85,17 +91,21 @@ result:
     - In check mode, a custom resource still shows its old count.
   returned: unless several objects match
   type: dict
+  sample: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}
 log:
   description: The last 20 lines from the container that made the wait fail.
   returned: when a wait fails on a container that has crashed, if the role may read its log
   type: str
+  sample: "cannot reach the database\n"
 duration:
   description: The seconds spent waiting.
   returned: with O(wait=true), unless several objects match or a Job was scaled
   type: int
+  sample: 4
 results:
   description: For each object, its C(changed), C(result) and C(duration), and its C(error) if it failed.
   returned: when several objects match
   type: list
   elements: dict
+  sample: [{changed: true, duration: 4}]
 """

@@ -7,7 +7,13 @@ description:
   - A short form of M(kubeplay.core.k8s) for one Service. The options win over a definition.
   - A type or selector that neither gives is removed from the live Service.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.source
 options:
@@ -65,8 +71,10 @@ result:
   description: The Service as the server has it.
   returned: success
   type: dict
+  sample: {apiVersion: v1, kind: Service, metadata: {name: web, namespace: shop}}
 method:
   description: One of V(create), V(update), V(replace), V(apply) and V(delete).
   returned: success
   type: str
+  sample: update
 """

@@ -7,7 +7,13 @@ description:
   - A taint is known by its key and effect. Giving one that the node has sets its value.
   - Tasks that change one node's taints at the same time keep each other's changes.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   name:

@@ -3,12 +3,20 @@
 DOCUMENTATION = r"""
 module: k8s_uri
 short_description: Make an HTTP request to a Service or pod
+version_added: 0.2.0
 description:
   - Makes one request through a port-forward, so every header arrives, C(Authorization) too. It is never sent twice.
   - A redirect is followed only for GET and HEAD, within the same target, up to ten times. Any other is the answer.
   - The answer may have 64 MiB. As with M(ansible.builtin.uri), the task is never changed, and check mode skips it.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: none
+    details: The task is skipped.
+  diff_mode:
+    support: N/A
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.port
 options:

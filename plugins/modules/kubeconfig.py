@@ -19,6 +19,13 @@ notes:
     fails the task, and is not removed.
   - Relative paths within the file are not adjusted, either in O(dest) or in RV(kubeconfig).
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
+extends_documentation_fragment:
+  - kubeplay.core.attributes
 options:
   path:
     description: The kubeconfig to start from. A missing file counts as an empty one.
@@ -80,8 +87,10 @@ kubeconfig:
   description: The whole resulting kubeconfig, credentials included, fit for another task's C(kubeconfig) option.
   returned: success
   type: dict
+  sample: {apiVersion: v1, kind: Config, current-context: staging}
 dest:
   description: The file that holds the result, or would outside check mode.
   returned: success
   type: str
+  sample: /home/dev/.kube/config
 """

@@ -10,7 +10,13 @@ description:
   - An image that a trigger owns, in a DeploymentConfig or by the C(image.openshift.io/triggers) annotation,
     keeps its live value.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.name
   - kubeplay.core.objects
@@ -32,4 +38,5 @@ result:
   description: As for M(kubeplay.core.k8s), like the other keys.
   returned: success
   type: dict
+  sample: {apiVersion: project.openshift.io/v1, kind: Project, metadata: {name: shop}}
 """

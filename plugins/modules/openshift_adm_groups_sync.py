@@ -10,7 +10,18 @@ description:
   - A group whose members are already right is not written, so C(openshift.io/ldap.sync-time) tells its last change.
   - O(request_timeout) also limits the LDAP login and each page of a search, unless the query's C(timeout) is longer.
 author: The kubeplay maintainers
+notes:
+  - As with C(oc), pruning deletes synced groups outside C(groupsQuery). With two configs for one server, give each
+    its O(allow_groups).
+  - Referrals are not followed. A member list that comes in ranges is refused, and so is a C(bindPassword) with
+    C(keyFile) or a vaulted C(file), for which there is the C(file) lookup.
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   sync_config:

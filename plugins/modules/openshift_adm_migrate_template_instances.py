@@ -8,7 +8,13 @@ description:
     gets its OpenShift API group, as with C(oc adm migrate template-instances).
   - The task stops at the first failure, and returns what it had migrated.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.wait
 options:
@@ -29,4 +35,5 @@ result:
   returned: success
   type: list
   elements: dict
+  sample: [{apiVersion: template.openshift.io/v1, kind: TemplateInstance, metadata: {name: web, namespace: shop}}]
 """

@@ -10,7 +10,13 @@ description:
     A user is also taken out of groups, and their OAuthClientAuthorizations are deleted.
   - Nothing is changed unless all that the choice needs could be read. Check mode returns what would change.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   resource:
@@ -51,28 +57,34 @@ role_binding:
   returned: if anything was selected
   type: list
   elements: str
+  sample: [shop/editors]
 cluster_role_binding:
   description: The names of the ClusterRoleBindings that were deleted or changed.
   returned: for selected cluster roles, users and groups
   type: list
   elements: str
+  sample: [auditors]
 security_context_constraints:
   description: The names of the SecurityContextConstraints that were changed.
   returned: for selected users and groups
   type: list
   elements: str
+  sample: [anyuid]
 group:
   description: The names of the Groups that were changed.
   returned: for selected users
   type: list
   elements: str
+  sample: [developers]
 authorization:
   description: The names of the OAuthClientAuthorizations that were deleted.
   returned: for selected users
   type: list
   elements: str
+  sample: ["dev:console"]
 msg:
   description: That nothing matched.
   returned: if nothing was selected
   type: str
+  sample: No candidate rolebinding to prune from namespace shop.
 """

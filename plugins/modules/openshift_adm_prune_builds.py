@@ -8,7 +8,13 @@ description:
     Unlike C(oc adm prune builds), it keeps no number of recent ones.
   - Nothing is deleted unless all that the choice needs could be read. Check mode returns what would go.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   namespace:
@@ -40,4 +46,5 @@ builds:
   returned: success, or when a deletion failed
   type: list
   elements: dict
+  sample: [{apiVersion: build.openshift.io/v1, kind: Build, metadata: {name: web-7, namespace: shop}}]
 """

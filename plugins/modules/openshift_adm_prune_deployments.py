@@ -10,7 +10,13 @@ description:
     Unlike C(oc adm prune deployments), it keeps no number of others.
   - Nothing is deleted unless all that the choice needs could be read. Check mode returns what would go.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   namespace:
@@ -42,4 +48,5 @@ replication_controllers:
   returned: success, or when a deletion failed
   type: list
   elements: dict
+  sample: [{apiVersion: v1, kind: ReplicationController, metadata: {name: web-3, namespace: shop}}]
 """

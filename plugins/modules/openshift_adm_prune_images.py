@@ -14,7 +14,19 @@ description:
     keeps any revision keeps its newest.
   - Check mode does not contact the registry.
 author: The kubeplay maintainers
+notes:
+  - The streams are pruned first, then use is checked again, then the registry's links, manifests and blobs go, and
+    last the Images. After a failure, a rerun with no O(namespace) finishes, though links may stay.
+  - A push that is under way has no Image yet, so it may lose a layer that it shares with a pruned image.
+  - The token goes only to O(registry_url) or the address that the cluster reports, over HTTPS unless you write
+    C(http://), and never through a redirect.
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   namespace:

@@ -10,7 +10,17 @@ description:
   - In check mode a login goes as far as the request for the password, and is then skipped.
     A logout says whether the token is still good.
 author: The kubeplay maintainers
+notes:
+  - It reads no kubeconfig, and O(ca_cert) must cover both the API server and the OAuth server. A provider that
+    redirects elsewhere, or needs a browser, is refused.
+attributes:
+  check_mode:
+    support: partial
+    details: A login is skipped.
+  diff_mode:
+    support: none
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.login
 """
 
@@ -49,8 +59,10 @@ openshift_auth:
       It is empty after a logout.
   returned: success
   type: dict
+  sample: {host: "https://api.example.com:6443", username: dev, api_key: sha256~TOKEN}
 k8s_auth:
   description: The same as RV(openshift_auth).
   returned: success
   type: dict
+  sample: {host: "https://api.example.com:6443", username: dev, api_key: sha256~TOKEN}
 """

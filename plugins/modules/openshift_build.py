@@ -8,7 +8,13 @@ description:
   - A start whose answer is lost is not sent again. The task fails, and says that the build may have started.
   - Check mode only reads, and does not wait.
 author: The kubeplay maintainers
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   state:
@@ -111,4 +117,5 @@ builds:
   returned: success, or when a request or the wait failed
   type: list
   elements: dict
+  sample: [{apiVersion: build.openshift.io/v1, kind: Build, metadata: {name: web-7, namespace: shop}}]
 """

@@ -9,7 +9,15 @@ description:
   - It fails if no image of a name can be imported. If only some cannot, it warns, or fails with O(strict=true).
   - In check mode the cluster asks the registry, and stores nothing.
 author: The kubeplay maintainers
+notes:
+  - It does not change an existing tag's source.
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
 options:
   namespace:
@@ -58,4 +66,5 @@ result:
   returned: success
   type: list
   elements: dict
+  sample: [{apiVersion: image.openshift.io/v1, kind: ImageStreamImport, metadata: {name: web, namespace: shop}}]
 """

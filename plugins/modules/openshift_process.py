@@ -7,7 +7,15 @@ description:
   - Has the cluster fill in a Template's parameters, as C(oc process) does.
   - A parameter that the Template generates gets a new value in each run, unless the task gives it one.
 author: The kubeplay maintainers
+notes:
+  - An unknown parameter warns, or fails with O(strict). In O(parameter_file), C($) is plain text.
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.wait
 options:
@@ -69,12 +77,15 @@ resources:
   returned: when O(state=rendered)
   type: list
   elements: dict
+  sample: [{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}]
 message:
   description: The Template's message, with its parameters filled in.
   returned: when O(state=rendered)
   type: str
+  sample: The shop is at web.example.com.
 result:
   description: What M(kubeplay.core.k8s) returns for the objects.
   returned: when O(state) is V(present) or V(absent)
   type: dict
+  sample: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}
 """

@@ -7,7 +7,16 @@ description:
   - Creates, updates or deletes one Route, as C(oc expose) and C(oc create route) would.
   - An update leaves what the task does not mention, such as a path or a certificate. O(force=true) removes it.
 author: The kubeplay maintainers
+notes:
+  - The TLS key is masked in diffs and messages, but is part of RV(result). O(wait) lasts until every router has
+    admitted the Route. A timeout only warns, unless O(strict) is set.
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 extends_documentation_fragment:
+  - kubeplay.core.attributes
   - kubeplay.core.cluster
   - kubeplay.core.wait
 options:
@@ -95,12 +104,15 @@ result:
   description: The Route as the server has it.
   returned: success
   type: dict
+  sample: {apiVersion: route.openshift.io/v1, kind: Route, metadata: {name: web, namespace: shop}}
 method:
   description: One of V(create), V(update), V(replace) and V(delete).
   returned: success
   type: str
+  sample: update
 duration:
   description: Seconds that the wait took.
   returned: when O(wait=true)
   type: int
+  sample: 4
 """

@@ -3,7 +3,6 @@
 import base64
 import glob
 import os
-import re
 from typing import Any, Dict, List, Optional, Tuple
 
 from ansible.errors import AnsibleFileNotFound
@@ -47,6 +46,8 @@ class TaskFiles:
         if found is not None and not os.path.isdir(found):
             self._decrypt(found)
             return found
+        if found is None and not glob.has_magic(src):
+            return src
         src, matches = (found, [found]) if found else self._locate_glob(src)
         for match in matches:
             for path in files_of(match, boolean(recursive, strict=False), set()):
@@ -54,13 +55,15 @@ class TaskFiles:
         return src
 
     def _locate_glob(self, pattern: str) -> Tuple[str, List[str]]:
-        """The folder before the first wildcard is searched for as a file would be."""
-        wildcard = re.search(r"[^/]*[*?\[]", pattern)
-        folder = wildcard and find(self._loader, self._search_path, "files", pattern[: wildcard.start()] or ".")
-        if not wildcard or not folder:
-            return pattern, []
-        pattern = os.path.join(glob.escape(folder), pattern[wildcard.start() :])
-        return pattern, glob.glob(pattern)
+        """The first folder that has a match counts, in the order in which a file is searched for."""
+        expanded = os.path.expanduser(os.path.expandvars(pattern))
+        for base in [*self._search_path, self._loader.get_basedir()]:
+            for folder in (os.path.join(base, "files"), base):
+                located = os.path.join(glob.escape(os.path.abspath(folder)), expanded)
+                matches = glob.glob(located)
+                if matches:
+                    return located, matches
+        return pattern, []
 
     def _locate_settings(self, args: Dict[str, Any]) -> None:
         if isinstance(args.get("directory"), str):

@@ -6,7 +6,7 @@ import subprocess
 
 from ansible.errors import AnsibleError
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 VERSION_SECONDS = 30
 COLLECTION = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 PLATFORMS = ("linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64")

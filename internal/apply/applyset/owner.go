@@ -17,8 +17,8 @@ var claims = []struct{ tool, label, annotation string }{
 	{tool: "kpt", annotation: "config.k8s.io/owning-inventory"},
 }
 
-// OtherTool says which tool claims the live object, and by what. A mark that the definition has too is no claim.
-func OtherTool(live, definition metav1.Object) string {
+// otherTool says which tool claims the live object, and by what. A mark that the definition has too is no claim.
+func otherTool(live, definition metav1.Object) string {
 	labels, annotations := live.GetLabels(), live.GetAnnotations()
 	for _, c := range claims {
 		if value := labels[c.label]; value != "" && value != definition.GetLabels()[c.label] {
@@ -31,13 +31,24 @@ func OtherTool(live, definition metav1.Object) string {
 	return ""
 }
 
+// Claimant says who else claims an object: a tool or a controller.
+func Claimant(object metav1.Object) string {
+	if controller := metav1.GetControllerOfNoCopy(object); controller != nil {
+		return fmt.Sprintf("the %s %s", controller.Kind, controller.Name)
+	}
+	return otherTool(object, &metav1.ObjectMeta{})
+}
+
+// IsParent reports whether the object records a set, whichever tool's.
+func IsParent(object metav1.Object) bool { return object.GetLabels()[idLabel] != "" }
+
 // Admit refuses a live object that the set must not take, since it could later delete it.
 func (p Parent) Admit(live, definition metav1.Object) error {
 	set, controller := live.GetLabels()[PartOfLabel], metav1.GetControllerOfNoCopy(live)
-	switch tool := OtherTool(live, definition); {
+	switch tool := otherTool(live, definition); {
 	case set != "" && set != p.ID():
 		return fmt.Errorf("it belongs to another set, %s. To move it, first remove its label %s", set, PartOfLabel)
-	case live.GetLabels()[idLabel] != "":
+	case IsParent(live):
 		return fmt.Errorf("it is the parent of a set, by its label %s. Leave it out", idLabel)
 	case tool != "":
 		return fmt.Errorf("it belongs to %s. To take it over, first remove that", tool)

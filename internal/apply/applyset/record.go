@@ -10,7 +10,9 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -33,6 +35,9 @@ const (
 	tooling   = "kubeplay/v1.0.0"
 	recordKey = "record.json.gz"
 )
+
+// ErrNoParent is for a Secret that only has the set's name.
+var ErrNoParent = errors.New("is not this set's parent")
 
 // Parent names a set.
 type Parent struct{ Namespace, Name string }
@@ -72,6 +77,8 @@ type record struct {
 	// Members gives the latest revision that meant to apply each object.
 	Members map[Member]int   `json:"members"`
 	Runs    map[string]lease `json:"runs"`
+	// Marked holds the members whose own definitions name a controller, or have another tool's mark.
+	Marked map[Member]bool `json:"marked"`
 }
 
 // lease is a run that has not ended, or that was killed.
@@ -82,13 +89,13 @@ type lease struct {
 
 // decode takes a nil Secret for an empty set, and refuses one that is not this set's parent.
 func (p Parent) decode(secret *corev1.Secret) (*record, error) {
-	r := &record{Members: map[Member]int{}, Runs: map[string]lease{}}
+	r := &record{Members: map[Member]int{}, Runs: map[string]lease{}, Marked: map[Member]bool{}}
 	if secret == nil {
 		return r, nil
 	}
 	switch tool := secret.Annotations[toolingAnnotation]; {
 	case tool == "" || secret.Labels[idLabel] != p.ID():
-		return nil, fmt.Errorf("the Secret %s exists, and is not this set's parent: choose another prune.set", p)
+		return nil, fmt.Errorf("the Secret %s exists, and %w: choose another prune.set", p, ErrNoParent)
 	case !strings.HasPrefix(tool, "kubeplay/"):
 		return nil, fmt.Errorf("the set %s belongs to %s: choose another prune.set", p, tool)
 	case !strings.HasPrefix(tool, "kubeplay/v1."):
@@ -102,7 +109,7 @@ func (p Parent) decode(secret *corev1.Secret) (*record, error) {
 	if err == nil {
 		err = json.Unmarshal(text, r)
 	}
-	if err != nil || r.Members == nil || r.Runs == nil {
+	if err != nil || r.Members == nil || r.Runs == nil || r.Marked == nil {
 		return nil, fmt.Errorf("%s in the Secret %s is damaged: restore the Secret, or delete it to start the set anew from the next run's objects", recordKey, p)
 	}
 	return r, nil
@@ -129,6 +136,21 @@ func (p Parent) encode(r *record, secret *corev1.Secret) error {
 	secret.Annotations[toolingAnnotation] = tooling
 	secret.Annotations[kindsAnnotation] = strings.Join(sets.List(kinds), ",")
 	secret.Annotations[namespacesAnnotation] = strings.Join(sets.List(namespaces.Delete("", p.Namespace)), ",")
-	secret.Data = map[string][]byte{recordKey: packed.Bytes()}
+	if secret.Data == nil {
+		secret.Data = map[string][]byte{}
+	}
+	secret.Data[recordKey] = packed.Bytes()
 	return nil
+}
+
+// withoutRecord returns nil, unless someone has put keys of their own into the parent, which must outlive the set.
+func withoutRecord(secret *corev1.Secret) *corev1.Secret {
+	if secret == nil || len(secret.Data) == 1 {
+		return nil
+	}
+	secret = secret.DeepCopy()
+	delete(secret.Data, recordKey)
+	delete(secret.Labels, idLabel)
+	maps.DeleteFunc(secret.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, "applyset.kubernetes.io/") })
+	return secret
 }

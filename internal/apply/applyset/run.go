@@ -47,7 +47,7 @@ type Run struct {
 	dead    []string
 
 	mu      sync.Mutex
-	claimed map[Member]bool
+	claimed Claims
 	// leased is set once the parent has named this run, and evicted if another run has struck it out since.
 	leased, evicted bool
 	stopRenewing    func()
@@ -59,7 +59,7 @@ func Begin(ctx context.Context, parent Parent, store Store, lease time.Duration)
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{Parent: parent, store: store, lease: lease, id: rand.Text(), foundAt: time.Now(), claimed: map[Member]bool{}}
+	r := &Run{Parent: parent, store: store, lease: lease, id: rand.Text(), foundAt: time.Now(), claimed: Claims{}}
 	if r.found, err = parent.decode(secret); err != nil {
 		return nil, err
 	}
@@ -76,17 +76,22 @@ func (r *Run) Existed() bool { return r.foundUID != "" }
 // Had reports whether the object was a member when the run began.
 func (r *Run) Had(member Member) bool { return r.found.Members[member] > 0 }
 
-// Claim makes sure that the parent names the object, before it is written. A first claim records all that are planned.
-func (r *Run) Claim(ctx context.Context, member Member, planned func() []Member) error {
+// Claims gives, for each object that a run means to write, whether its definition has a Claimant.
+type Claims map[Member]bool
+
+// Marked reports whether the member's last definition had a Claimant, which is then no sign that it was taken over.
+func (r *Run) Marked(member Member) bool { return r.found.Marked[member] }
+
+// Claim makes sure that the parent names the object, before it is written. If it doesn't yet, all that are planned are
+// recorded, which must include it.
+func (r *Run) Claim(ctx context.Context, member Member, planned func() Claims) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.claimed[member] {
+	if _, claimed := r.claimed[member]; claimed {
 		return nil
 	}
 	claims := maps.Clone(r.claimed)
-	for _, next := range append(planned(), member) {
-		claims[next] = true
-	}
+	maps.Copy(claims, planned())
 	if r.stopRenewing == nil {
 		r.keepRenewing(ctx)
 	}
@@ -97,7 +102,7 @@ func (r *Run) Claim(ctx context.Context, member Member, planned func() []Member)
 	return nil
 }
 
-func (r *Run) renew(ctx context.Context, claims map[Member]bool) error {
+func (r *Run) renew(ctx context.Context, claims Claims) error {
 	err := r.update(ctx, func(now *record) {
 		own, known := now.Runs[r.id]
 		if !known {
@@ -106,8 +111,11 @@ func (r *Run) renew(ctx context.Context, claims map[Member]bool) error {
 		}
 		own.Renewed = time.Now().UTC()
 		now.Runs[r.id] = own
-		for member := range claims {
+		for member, marked := range claims {
 			now.Members[member] = max(now.Members[member], own.Revision)
+			if delete(now.Marked, member); marked {
+				now.Marked[member] = true
+			}
 		}
 	}, func(*record) bool { return true })
 	r.leased = r.leased || err == nil
@@ -155,6 +163,7 @@ func (r *Run) End(ctx context.Context, gone []Member, removeEmpty bool) (removed
 		for _, member := range gone {
 			if now.Members[member] < r.horizon {
 				delete(now.Members, member)
+				delete(now.Marked, member)
 			}
 		}
 	}, func(now *record) bool {
@@ -183,7 +192,11 @@ func (r *Run) read(ctx context.Context) (_ *record, sameParent bool, err error) 
 
 // update applies alter to the present record, and deletes the parent unless keep is true of the outcome.
 func (r *Run) update(ctx context.Context, alter func(*record), keep func(*record) bool) error {
+	var released *corev1.Secret
 	err := r.store.Update(ctx, func(secret *corev1.Secret) (*corev1.Secret, error) {
+		if released != nil && secret != nil && secret.UID == released.UID && !IsParent(secret) {
+			return secret, nil // The answer was lost.
+		}
 		now, err := r.decode(secret)
 		if err != nil {
 			return nil, err
@@ -191,7 +204,8 @@ func (r *Run) update(ctx context.Context, alter func(*record), keep func(*record
 		before := record{Members: maps.Clone(now.Members), Runs: maps.Clone(now.Runs)}
 		switch alter(now); {
 		case !keep(now):
-			return nil, nil
+			released = withoutRecord(secret)
+			return released, nil
 		case maps.Equal(before.Members, now.Members) && maps.Equal(before.Runs, now.Runs):
 			return secret, nil
 		case secret == nil:

@@ -87,7 +87,8 @@ func (r Runner) complete(definition *unstructured.Unstructured) *unstructured.Un
 	}
 	fill(map[string]any{}, "metadata", "annotations")
 	set(rand.Text(), "metadata", "annotations", runAnnotation)
-	fill("Never", "spec", "template", "spec", "restartPolicy")
+	// A container that restarts in place runs once more than backoffLimit allows, and its pod and log are then deleted.
+	set("Never", "spec", "template", "spec", "restartPolicy")
 	if nested.Value(job.Object, "spec", "backoffLimitPerIndex") == nil {
 		fill(int64(0), "spec", "backoffLimit")
 	}

@@ -68,6 +68,7 @@ var examples = map[string]string{
 	`k8s_info: {kind: Pod, api_key: a}`:                                      "differs api-key-alone",
 	`k8s_info: {kind: Pod, api_key: a, host: b}`:                             "",
 	`k8s: {kind: Pod, state: patched, apply: true}`:                          "differs patched-apply",
+	`k8s: {kind: Pod, state: absent, label_selectors: [a=b]}`:                "differs context-namespace",
 	`k8s: {kind: Pod, state: absent, all: true}`:                             "differs context-namespace",
 	`k8s: {kind: Namespace, state: absent, delete_all: true}`:                "",
 	`k8s: {validate: {version: "1.30"}}`:                                     "differs validate",

@@ -58,8 +58,9 @@ var rules = []rule{
 	{"patched-apply", k8s, Differs, func(t *task) answer { return min(t.is("state", "patched"), t.on("apply")) },
 		"state: patched with apply no longer creates a missing object.", "To create it, use state: present."},
 	{"context-namespace", k8s, Differs, func(t *task) answer {
-		return min(t.on("delete_all"), t.is("state", "absent"), t.has("namespace", "name", "resource_definition", "src").not(), t.is("kind", clusterKinds...).not())
-	}, "For a kind that has namespaces, delete_all without namespace deletes nothing, where it took every namespace.", "Loop over the namespaces."},
+		return min(max(t.on("delete_all"), t.has("label_selectors")), t.is("state", "absent"),
+			t.has("namespace", "name", "resource_definition", "src", "template").not(), t.is("kind", clusterKinds...).not())
+	}, "For a kind that has namespaces, a delete by delete_all or label_selectors without namespace deletes nothing, where it took every namespace.", "Loop over the namespaces."},
 	{"validate", k8s, Differs, func(t *task) answer { return within(t.args["validate"], "version", func(string) bool { return true }) },
 		"validate.version has no effect: the cluster's own schema is used.", "Run the task against a cluster of that version."},
 	{"malformed", nil, Fails, func(t *task) answer {

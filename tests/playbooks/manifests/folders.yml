@@ -22,6 +22,10 @@
         - {src: [{kind: ConfigMap}], says: use definition}
       register: refused
       failed_when: refused is changed or item.says not in refused.msg
+    - name: A glob is also searched beside the playbook, though the files folder exists
+      kubernetes.core.k8s: {src: "ro*/folders/files/app/3*"}
+      register: beside
+      failed_when: beside is failed or beside.result.metadata.name != 'vaulted'
     - name: The second run changed nothing, and the vaulted value was decrypted
       ansible.builtin.assert:
         that:

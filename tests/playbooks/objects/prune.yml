@@ -84,6 +84,10 @@
         - {objects: [{kind: Secret, metadata: {name: other}}], says: parent is a Secret of that name}
       register: refused
       failed_when: refused is changed or item.says not in refused.msg
+    - name: Nor may k8s_config replace the parent's keys
+      kubeplay.core.k8s_config: {kind: Secret, name: app, literals: {a: b}}
+      register: replaced
+      failed_when: "'is the parent of a set' not in replaced.msg"
     - name: A write that fails prunes nothing
       kubernetes.core.k8s: {definition: {kind: ConfigMap, metadata: {name: Not Valid}}, prune: {set: app}}
       register: broken

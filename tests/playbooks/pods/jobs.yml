@@ -7,7 +7,7 @@
     group/kubernetes.core.k8s: {namespace: "{{ ns }}"}
   vars:
     image: registry.test/busybox:1
-    template: {spec: {restartPolicy: Never, containers: [{name: backup, image: "{{ image }}", command: [echo], args: [saved]}]}}
+    template: {spec: {restartPolicy: OnFailure, containers: [{name: backup, image: "{{ image }}", command: [echo], args: [saved]}]}}
   tasks:
     - name: Define a CronJob
       kubernetes.core.k8s:
@@ -29,7 +29,7 @@
     - name: Each of these fails
       kubeplay.core.k8s_job: "{{ item.options }}"
       loop:
-        - {options: {image: "{{ image }}", argv: [sh, -c, "seq 30; exit 3"]}, says: exit code 3}
+        - {options: {from_cronjob: backup, argv: [sh, -c, "seq 30; exit 3"]}, says: exit code 3}
         - {options: {image: "{{ image }}", argv: [sleep, "600"], wait_timeout: 1}, says: Timed out}
         - {options: {image: "Not An Image"}, says: InvalidImageName}
         - {options: {image: "{{ image }}", name: kept}, says: exists already}

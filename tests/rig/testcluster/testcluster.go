@@ -24,7 +24,7 @@ func Kubeconfig(t testing.TB) string {
 	t.Helper()
 	path := os.Getenv(Variable)
 	if path == "" {
-		t.Fatalf("this test needs a cluster: run `make test`, or set %s (see docs/testing.md)", Variable)
+		t.Fatalf("this test needs a cluster: run `make test`, or set %s (see CONTRIBUTING.md)", Variable)
 	}
 	return path
 }

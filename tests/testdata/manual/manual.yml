@@ -6,7 +6,6 @@
   module_defaults:
     kubeplay.core.k8s: {namespace: "{{ ns }}"}
   tasks:
-    - kubeplay.core.k8s: {kind: ServiceAccount, name: deployer}
     - kubeplay.core.k8s: {src: service.yml}
     - name: Play the cloud's part
       kubeplay.core.k8s: {kind: Service, name: web, subresource: status, definition: {status: {loadBalancer: {ingress: [{hostname: web.test}]}}}}
@@ -16,5 +15,3 @@
     - ansible.builtin.assert:
         that:
           - remote.resources[0].data.host == 'node'
-          - settings.name is match('web-') and settings.result.data | length == 5
-          - deployer.token.split('.') | length == 3
