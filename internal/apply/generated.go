@@ -11,12 +11,17 @@ const (
 	suffixLength = 5
 )
 
-// withGeneratedName draws the name as the server would, so that the object can be read if the answer to its create is
+// GenerateName draws a name as the server would. It fits a label's value.
+func GenerateName(prefix string) string {
+	return prefix[:min(len(prefix), maxPrefix)] + rand.String(suffixLength)
+}
+
+// withGeneratedName draws the name itself, so that the object can be read if the answer to its create is
 // lost. The name stays until the caller finds it taken.
 func (it *item) withGeneratedName(wanted *unstructured.Unstructured) *unstructured.Unstructured {
-	object, prefix := wanted.DeepCopy(), wanted.GetGenerateName()
+	object := wanted.DeepCopy()
 	if it.generated == "" {
-		it.generated = prefix[:min(len(prefix), maxPrefix)] + rand.String(suffixLength)
+		it.generated = GenerateName(wanted.GetGenerateName())
 	}
 	object.SetName(it.generated)
 	return object

@@ -67,11 +67,7 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 		}
 		return o.run(ctx, t, container, found, command, limit)
 	}
-	if o.AllPods {
-		return t.onEachPod(pods, runIn)
-	}
-	result, err := runIn(pods[0], pod.MaxOutput)
-	return result.With("pod", pods[0].Name), err
+	return t.onPicked(pods, o.AllPods, runIn)
 }
 
 func (o *k8sExecOptions) run(ctx context.Context, t *task, container pod.Container, found *corev1.Pod, command pod.Command, limit int) (ansible.Result, error) {

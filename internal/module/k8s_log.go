@@ -81,11 +81,7 @@ func runK8sLog(ctx context.Context, t *task, o *k8sLogOptions) (ansible.Result, 
 		}
 		return read(chosen, limit)
 	}
-	if o.AllPods {
-		return t.onEachPod(pods, readOf)
-	}
-	result, err := readOf(pods[0], pod.MaxOutput)
-	return result.With("pod", pods[0].Name), err
+	return t.onPicked(pods, o.AllPods, readOf)
 }
 
 // pickPods also takes a pod that has ended, and one that is not ready if its log is the point.

@@ -99,14 +99,23 @@ func (o podOptions) orDebugImage(err error) error {
 	return fmt.Errorf("%w. To bring tools from another image, set debug_image, such as busybox", err)
 }
 
+// podWork returns a result even when it fails. limit bounds its output.
+type podWork func(pod *corev1.Pod, limit int) (ansible.Result, error)
+
+// onPicked runs work on all the pods, or on the first, whose result is then the task's.
+func (t *task) onPicked(pods []*corev1.Pod, all bool, work podWork) (ansible.Result, error) {
+	if all {
+		return t.onEachPod(pods, work)
+	}
+	result, err := work(pods[0], pod.MaxOutput)
+	return result.With("pod", pods[0].Name), err
+}
+
 // onEachPod runs work on every pod, whatever becomes of the others, and gives each an equal share of the output's limit.
-func (t *task) onEachPod(pods []*corev1.Pod, work func(pod *corev1.Pod, limit int) (ansible.Result, error)) (ansible.Result, error) {
+func (t *task) onEachPod(pods []*corev1.Pod, work podWork) (ansible.Result, error) {
 	items := make([]ansible.Result, len(pods))
 	parallel.Each(len(pods), podsAtOnce, func(i int) {
 		item, err := work(pods[i], pod.MaxOutput/len(pods))
-		if item == nil {
-			item = ansible.Result{}
-		}
 		if err != nil {
 			t.fail(item, err)
 		}

@@ -18,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/portforward"
-	"k8s.io/client-go/transport/websocket"
 	"k8s.io/client-go/util/retry"
 
 	"kubeplay/internal/cluster/transport"
@@ -68,15 +67,7 @@ func dialPortSPDY(ctx context.Context, config *rest.Config, address *url.URL) (n
 
 // dialPortWebSocket carries the same SPDY inside a WebSocket, as servers can from 1.31.
 func dialPortWebSocket(ctx context.Context, config *rest.Config, address *url.URL) (net.Conn, error) {
-	upgrader, holder, err := websocket.RoundTripperFor(config)
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	conn, err := websocket.Negotiate(upgrader, holder, request, constants.WebsocketsSPDYTunnelingPortForwardV1)
+	conn, err := dialWebSocket(ctx, config, address, constants.WebsocketsSPDYTunnelingPortForwardV1)
 	if err != nil {
 		return nil, err
 	}

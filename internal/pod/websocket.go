@@ -24,18 +24,22 @@ import (
 
 const frameSize = 32 << 10
 
-// overWebSocket speaks the channel protocol itself, because client-go's executor
-// takes a stream that closes with no status for a success. Its handshake starts the command.
-func overWebSocket(ctx context.Context, config *rest.Config, address *url.URL, command Command, protocols ...string) error {
+func dialWebSocket(ctx context.Context, config *rest.Config, address *url.URL, protocols ...string) (*gorilla.Conn, error) {
 	upgrader, holder, err := websocket.RoundTripperFor(config)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	conn, err := websocket.Negotiate(upgrader, holder, request, protocols...)
+	return websocket.Negotiate(upgrader, holder, request, protocols...)
+}
+
+// overWebSocket speaks the channel protocol itself, because client-go's executor
+// takes a stream that closes with no status for a success. Its handshake starts the command.
+func overWebSocket(ctx context.Context, config *rest.Config, address *url.URL, command Command, protocols ...string) error {
+	conn, err := dialWebSocket(ctx, config, address, protocols...)
 	switch {
 	case transport.IsLost(err):
 		return cutShort(err)

@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utilrand "k8s.io/apimachinery/pkg/util/rand"
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
@@ -25,8 +24,6 @@ import (
 const (
 	// runAnnotation tells this task's Job from another of its name, after an answer was lost.
 	runAnnotation = "kubeplay/run"
-	// A Job's name is also a label's value.
-	maxPrefix = 63 - 5
 	// The cluster ends and removes a Job this long after a task that was killed would have.
 	deadlineMargin = time.Minute
 	leftoverLife   = time.Hour
@@ -75,8 +72,8 @@ func isRunOf(definition, live *unstructured.Unstructured) bool {
 // complete draws the name itself, so that the Job can be found again whatever becomes of the create.
 func (r Runner) complete(definition *unstructured.Unstructured) *unstructured.Unstructured {
 	job := definition.DeepCopy()
-	if prefix := cmp.Or(job.GetGenerateName(), "kubeplay-"); job.GetName() == "" {
-		job.SetName(prefix[:min(len(prefix), maxPrefix)] + utilrand.String(5))
+	if job.GetName() == "" {
+		job.SetName(apply.GenerateName(cmp.Or(job.GetGenerateName(), "kubeplay-")))
 	}
 	// The server names a field of the wrong shape.
 	set := func(value any, path ...string) { _ = unstructured.SetNestedField(job.Object, value, path...) }

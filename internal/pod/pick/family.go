@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/pod"
 	"kubeplay/internal/query"
@@ -72,9 +71,7 @@ func (p Pods) family(ctx context.Context) (family, error) {
 			return isSet && (prefix == owner.GetName() || len(controller.Name) >= maxName && strings.HasPrefix(owner.GetName(), prefix))
 		}
 	case "Job.batch":
-		f.ended = slices.ContainsFunc(nested.Maps(owner.Object, "status", "conditions"), func(c map[string]any) bool {
-			return (c["type"] == "Complete" || c["type"] == "Failed") && c["status"] == "True"
-		})
+		f.ended = ready.Goal{}.Judge(owner).Phase != ready.Pending
 		fallthrough
 	case "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController":
 		f.owns = func(_ *corev1.Pod, controller *metav1.OwnerReference) bool { return controller.UID == owner.GetUID() }
