@@ -57,7 +57,10 @@ func (t trial) timeReconciles(ctx context.Context, name, tasks string) (time.Dur
 	}
 	var times []time.Duration
 	for _, replicas := range []string{"1", "null", "1", "null", "1"} {
-		// The last reconcile's runner ends a little after its recap.
+		if err := testenv.AwaitSuccess(ctx, websites, website.GetName()); err != nil {
+			return 0, err
+		}
+		// The last reconcile's processes take a moment to end.
 		time.Sleep(time.Second)
 		began := time.Now()
 		if _, err := websites.Patch(ctx, website.GetName(), types.MergePatchType, []byte(`{"spec":{"replicas":`+replicas+`}}`), metav1.PatchOptions{}); err != nil {

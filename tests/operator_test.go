@@ -50,6 +50,7 @@ func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 		if reconcile.Changed != step.changed {
 			t.Errorf("after %q, want %d changes, got %+v", step.spec, step.changed, reconcile)
 		}
+		testfaults.Must(t, testenv.AwaitSuccess(ctx, websites, website.GetName()))
 		eventually(t, "the engine to end", func() bool { return !hasEngine(namespace) })
 	}
 

@@ -16,8 +16,10 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
@@ -51,7 +53,7 @@ func (a Ansible) StartOperator(ctx context.Context, cluster dynamic.Interface, p
 	a.Env = maps.Collect(maps.All(a.Env))
 	maps.Copy(a.Env, map[string]string{
 		"PATH":            strings.Join([]string{filepath.Join(Root(), "tests", "rig", "testenv", "runner_events"), Bin(a.Toolset), os.Getenv("PATH")}, ":"),
-		"WATCH_NAMESPACE": namespace, "ANSIBLE_GATHERING": "explicit", "ANSIBLE_DEBUG_LOGS": "true", "ANSIBLE_NOCOLOR": "true",
+		"WATCH_NAMESPACE": namespace, "ANSIBLE_GATHERING": "explicit", "ANSIBLE_NOCOLOR": "true",
 	})
 	ctx, cancel := context.WithCancel(ctx)
 	cmd := a.Command(ctx, filepath.Join(Bin("operator"), "ansible-operator"), "run", "--ansible-verbosity=0",
@@ -118,6 +120,24 @@ func (o *Operator) Next(ctx context.Context) (r Reconcile, err error) {
 		err = fmt.Errorf("%w:\n%s", err, o.log.String()[max(0, o.log.Len()-6000):])
 	}
 	return r, err
+}
+
+// AwaitSuccess waits until a Website's status records the reconcile that Next returned as a success. Any other end,
+// or a patch that makes that write conflict, starts a reconcile that nobody asked for.
+func AwaitSuccess(ctx context.Context, websites dynamic.ResourceInterface, name string) error {
+	return wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		website, err := websites.Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return false, err
+		}
+		var fields struct {
+			Status struct {
+				Conditions []metav1.Condition `json:"conditions"`
+			} `json:"status"`
+		}
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(website.Object, &fields)
+		return meta.IsStatusConditionTrue(fields.Status.Conditions, "Successful"), err
+	})
 }
 
 // ExampleObject reads a file of examples/operator.
