@@ -17,6 +17,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/cert"
 
 	"kubeplay/tests/rig/testcluster"
 	"kubeplay/tests/rig/testfaults"
@@ -157,4 +158,14 @@ func TestARequestGoesOverAWebSocketWhereSPDYIsBlocked(t *testing.T) {
           spec: {terminationGracePeriodSeconds: 0, containers: [{name: main, image: "registry.test/busybox:1", readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}}]}
     - kubeplay.core.k8s_uri: {namespace: "{{ ns }}", host: "{{ front }}", api_key: dummy, pod: web, port: 80, return_content: true}
 `}.pass(t), `"content": "ok\n"`)
+}
+
+func TestARequestOverTLSChecksTheServicesName(t *testing.T) {
+	t.Parallel()
+	namespace := testcluster.Namespace(t)
+	chain, key, err := cert.GenerateSelfSignedCertKey("web."+namespace+".svc", nil, []string{"shop.test"})
+	testfaults.Must(t, err)
+	play{File: "testdata/https.yml", Vars: map[string]any{
+		"ns": namespace, "chain": string(chain), "key": string(key), "chain_file": tempFile(t, "ca.crt", string(chain)),
+	}}.pass(t)
 }

@@ -99,6 +99,30 @@ func TestTasksRunOverSSHAsRootWithTheHostsFiles(t *testing.T) {
 	wantNoText(t, traces, "s3cret")
 }
 
+func TestAnApplicationIsManagedAndReachedFromAHost(t *testing.T) {
+	t.Parallel()
+	host := sshHost(t)
+	for name, manifest := range map[string]string{
+		"settings.yml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}",
+		"web.yml": `
+apiVersion: v1
+kind: Pod
+metadata: {name: web, labels: {app: web}}
+spec:
+  terminationGracePeriodSeconds: 0
+  volumes: [{name: data, emptyDir: {}}]
+  containers:
+    - {name: main, image: "registry.test/busybox:1", readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}}
+    - {name: bare, image: "registry.test/bare:1", volumeMounts: [{name: data, mountPath: /data}]}
+`,
+	} {
+		if err := host.Write(suite, "root", "/run/homes/root/app/"+name, manifest); err != nil {
+			t.Fatal(err)
+		}
+	}
+	play{File: "testdata/remote/application.yml", Inventory: sshInventory(host, "node")}.pass(t)
+}
+
 func TestTheProgramIsPlacedSafelyOrTheObstacleIsNamed(t *testing.T) {
 	t.Parallel()
 	host := sshHost(t)

@@ -5,7 +5,7 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 notes:
   - A built-in workload's pods are told by their owner, so others with the same labels are left out. A CronJob stands
-    for its latest Job.
+    for the latest Job that it owns.
   - O(debug_image) needs Kubernetes 1.23, and C(get) and C(patch) on C(pods/ephemeralcontainers). Adding the container
     makes the task changed. Check mode adds none, and without one takes a copy for a change.
   - The debug container gets the target's security context, so it passes the C(restricted) level wherever the target

@@ -37,7 +37,8 @@ options:
     description: A Job, as a dict or as YAML text.
     type: raw
   from_cronjob:
-    description: A CronJob whose template to run now, even if it is suspended.
+    description: A CronJob whose template to run now, even if it is suspended. It does not own the Job, so its history
+      limit and concurrency policy do not apply.
     type: str
   argv:
     description: The first container's command and arguments, in place of its own. They are passed exactly as given.

@@ -116,7 +116,7 @@ func latestJob(ctx context.Context, client *cluster.Client, cronJob *unstructure
 		return nil, err
 	}
 	if jobs = slices.DeleteFunc(jobs, func(job *unstructured.Unstructured) bool { return !metav1.IsControlledBy(job, cronJob) }); len(jobs) == 0 {
-		return nil, fmt.Errorf("CronJob %s/%s has no Job now; k8s_job with from_cronjob runs one", cronJob.GetNamespace(), cronJob.GetName())
+		return nil, fmt.Errorf("CronJob %s/%s has no Job now: wait for its schedule, or name a Job that it does not own as job/NAME", cronJob.GetNamespace(), cronJob.GetName())
 	}
 	return slices.MaxFunc(jobs, func(a, b *unstructured.Unstructured) int {
 		return a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time)

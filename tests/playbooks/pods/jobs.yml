@@ -14,6 +14,7 @@
         kind: CronJob
         name: backup
         definition: {spec: {schedule: "0 0 1 1 *", suspend: true, jobTemplate: {spec: {ttlSecondsAfterFinished: 0, template: "{{ template }}"}}}}
+      register: cron
     - name: Check mode starts none
       kubeplay.core.k8s_job: {image: "{{ image }}", keep: true}
       check_mode: true
@@ -41,17 +42,33 @@
         - {options: {definition: {spec: {}}}, says: has no spec.template}
       register: refused
       failed_when: item.says not in refused.msg
+    - name: A CronJob with no Job has no pod
+      kubernetes.core.k8s_log: {workload: cronjob/backup}
+      register: jobless
+      failed_when: "'has no Job now' not in jobless.msg"
+    - name: Keep a Job that the CronJob owns
+      kubeplay.core.k8s_job:
+        name: owned
+        argv: [echo, owned]
+        keep: true
+        definition:
+          metadata: {ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: backup, uid: "{{ cron.result.metadata.uid }}", controller: true}]}
+          spec: {template: "{{ template }}"}
+    - name: Read its log by the CronJob's name
+      kubernetes.core.k8s_log: {workload: cronjob/backup}
+      register: latest
     - name: Admit only restricted pods
       kubernetes.core.k8s: {kind: Namespace, name: "{{ ns }}", definition: {metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}}}
     - name: A pod that is refused fails the task early
       kubeplay.core.k8s_job: {image: "{{ image }}"}
       register: barred
       failed_when: "'its pod was refused' not in barred.msg"
-    - name: Each ran once, and only the kept one is left
+    - name: Each ran once, and only the kept ones are left
       ansible.builtin.assert:
         that:
           - previewed is changed and previewed.diff.after.kind == 'Job' and 'rc' not in previewed
           - ran.results | map(attribute='log') | list == ['$(WORD) $$ a$$b\n', 'saved\n', 'saved\n']
           - ran.results | map(attribute='rc') | list == [0, 0, 0] and ran.results[1].name is match('backup-')
           - refused.results[0].rc == 3 and refused.results[0].log_lines | length == 30 and 'rc' not in refused.results[1]
-          - query('kubernetes.core.k8s', kind='Job', namespace=ns) | map(attribute='metadata.name') | list == ['kept']
+          - query('kubernetes.core.k8s', kind='Job', namespace=ns) | map(attribute='metadata.name') | list == ['kept', 'owned']
+          - latest.log == 'owned\n'
