@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-var pullFailures = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable"}
+// PullFailures are the reasons for which a container waits when its image cannot be had.
+var PullFailures = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable"}
 
 // asPod gives an empty pod, which is never ready, for an object that isn't shaped like one.
 func asPod(object *unstructured.Unstructured) *corev1.Pod {
@@ -75,7 +76,7 @@ func stuck(pod *corev1.Pod) string {
 
 func cannotPull(pod *corev1.Pod, container corev1.ContainerStatus) bool {
 	waiting := container.State.Waiting
-	if waiting == nil || !slices.Contains(pullFailures, waiting.Reason) {
+	if waiting == nil || !slices.Contains(PullFailures, waiting.Reason) {
 		return false
 	}
 	// After an image is corrected, the kubelet repeats the old image's failure until its next attempt.

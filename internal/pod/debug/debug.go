@@ -106,9 +106,7 @@ func (r Request) add(ctx context.Context, user user) (string, error) {
 	return container.Name, nil
 }
 
-var cannotStart = []string{
-	"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError", "RunContainerError",
-}
+var cannotStart = append([]string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError"}, ready.PullFailures...)
 
 func (r Request) awaitRunning(ctx context.Context, name string) (*corev1.Pod, error) {
 	latest := r.Pod
