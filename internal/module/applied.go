@@ -118,7 +118,7 @@ func (r report) item(ctx context.Context, change *apply.Change) ansible.Result {
 		item["duration"] = int(change.Waited.Seconds())
 	}
 	if change.Before != nil && change.After != nil {
-		maps.Copy(item, r.resultOfOne(change.Changed, "", change.Before, change.After))
+		maps.Copy(item, r.resultOfUpdate(change))
 	}
 	return item
 }

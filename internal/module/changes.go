@@ -35,6 +35,18 @@ func (t *task) resultOfOne(changed bool, title string, before, after map[string]
 	return result
 }
 
+// resultOfUpdate is resultOfOne for an object that existed. Playbooks read its diff even if nothing changed.
+func (t *task) resultOfUpdate(change *apply.Change) ansible.Result {
+	return t.orEmptyDiff(t.resultOfOne(change.Changed, "", change.Before, change.After))
+}
+
+func (t *task) orEmptyDiff(result ansible.Result) ansible.Result {
+	if t.Diff && result["diff"] == nil {
+		result["diff"] = map[string]any{}
+	}
+	return result
+}
+
 // prune carries a plan out, and returns the changes that it made, also beside an error.
 func (t *task) prune(ctx context.Context, client *cluster.Client, plan apply.ChangeSet) (apply.ChangeSet, error) {
 	done, err := plan.CarryOut(ctx, client, t.CheckMode)

@@ -71,6 +71,7 @@ func runHelm(ctx context.Context, t *task, o *helmOptions) (ansible.Result, erro
 	if result, err := o.check(ctx, t); err != nil {
 		return result, err
 	}
+	o.settleTimeout(ctx)
 	work, command := o.present, o.deployCommand()
 	if o.State == "absent" {
 		work, command = o.uninstall, o.uninstallCommand()
@@ -108,6 +109,24 @@ func runHelm(ctx context.Context, t *task, o *helmOptions) (ansible.Result, erro
 		result["diff"] = map[string]any{"prepared": diff + done.driftDiff}
 	}
 	return result, err
+}
+
+// settleTimeout drops a limit that kubernetes.core keeps from Helm, unless it lengthens Helm's own. Playbooks have
+// such limits that are too short, or malformed.
+func (o *helmOptions) settleTimeout(ctx context.Context) {
+	drop := func(text *string, warning string) {
+		if limit, _ := time.ParseDuration(*text); *text != "" && limit < helmTimeout {
+			*text = ""
+			notice.Warn(ctx, "%s", warning)
+		}
+	}
+	switch {
+	case o.RecoverPending: // It measures a release's age by either option.
+	case o.State == "absent":
+		drop(&o.Timeout, "timeout does not shorten the five minutes of an uninstall. Use wait_timeout.")
+	case !o.Wait:
+		drop(&o.WaitTimeout, "Without wait, wait_timeout does not shorten Helm's five minutes. Use timeout.")
+	}
 }
 
 func helmDuration(text string) (time.Duration, error) {

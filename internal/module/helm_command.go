@@ -30,7 +30,8 @@ func (o *helmOptions) deployCommand() *program.Command {
 }
 
 func (o *helmOptions) uninstallCommand() *program.Command {
-	return program.NewCommand("uninstall").Flag("--keep-history", !o.Purge).Flag("--wait", o.Wait).Flag("--no-hooks", o.DisableHook).Operands(o.Name)
+	return program.NewCommand("uninstall").Flag("--keep-history", !o.Purge).Flag("--no-hooks", o.DisableHook).Flag("--wait", o.Wait).
+		Spaced("--timeout", cmp.Or(o.Timeout, o.WaitTimeout)).Operands(o.Name)
 }
 
 func (o *helmTemplateOptions) command() *program.Command {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/notice"
@@ -59,7 +60,9 @@ func runK8sCp(ctx context.Context, t *task, o *k8sCpOptions) (ansible.Result, er
 	}
 	if !o.picks() {
 		container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.Only)
-		if err != nil {
+		if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {
+			return ansible.Result{"status": refusal.ErrStatus.Code}, err
+		} else if err != nil {
 			return nil, err
 		}
 		return o.copy(ctx, t, container, found, mode)

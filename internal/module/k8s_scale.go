@@ -87,15 +87,17 @@ func (o *k8sScaleOptions) pattern(ctx context.Context, t *task) (*unstructured.U
 
 func (o *k8sScaleOptions) result(t *task, editor workload.Editor, changes apply.ChangeSet, several bool) ansible.Result {
 	// This is the result of a task that scaled nothing.
-	result := ansible.Result{"changed": false, "result": map[string]any{}}
+	result := t.orEmptyDiff(ansible.Result{"changed": false, "result": map[string]any{}})
 	if o.Wait {
 		result["duration"] = 0
 	}
 	items := make([]ansible.Result, len(changes))
 	for i, change := range changes {
-		if items[i] = t.resultOfOne(change.Changed, "", change.Before, change.After); change.Action == apply.SkipAction {
+		if change.Action == apply.SkipAction {
+			items[i] = ansible.Result{"changed": false}
 			continue
 		}
+		items[i] = t.resultOfUpdate(change)
 		result = items[i].With("result", change.Object.Object)
 		if o.Wait && (!editor.IsJob() || !change.Changed) {
 			result["duration"] = int(ptr.Deref(change.Waited, 0).Seconds())

@@ -85,10 +85,11 @@ options:
     type: bool
     default: false
   timeout:
-    description: How long each wait and hook may take, such as V(90s). By default, five minutes.
+    description: How long each wait and hook may take, such as V(90s). By default, five minutes, which it
+      can only lengthen for an uninstall.
     type: str
   wait_timeout:
-    description: The older name of O(timeout).
+    description: As O(timeout), for an uninstall or with O(wait). Otherwise it can only lengthen the five minutes.
     type: str
   atomic:
     description: Wait, and undo an install or upgrade that fails.

@@ -75,6 +75,7 @@ var examples = map[string]string{
 	`k8s_info: {kind: Pod, label_selectors: ['a = "b"']}`:                    "fails malformed",
 	`k8s_info: {kind: Pod, label_selectors: ["a in (b, c)", "d={{ e }}"]}`:   "",
 	`k8s_info: {kind: Pod, name: pod/web}`:                                   "fails refused-selector",
+	`k8s_exec: {pod: a, impersonate_user: "26"}`:                             "differs exec-impersonate",
 	`{k8s_exec: {pod: a}, check_mode: true}`:                                 "differs exec-check",
 	`{k8s_exec: {pod: a}, check_mode: false}`:                                "",
 	`k8s_scale: {kind: Deployment, replicas: 0}`:                             "fails scale-refusals",

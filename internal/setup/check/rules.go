@@ -75,6 +75,8 @@ var rules = []rule{
 	}, "An empty kind, or a name with a slash, is refused, where it gave an empty list.", "Give the kind and the name apart."},
 	{"exec-check", modules("k8s_exec"), Differs, func(t *task) answer { return holds(t.checkMode, isTrue) },
 		"k8s_exec is skipped in check mode, where it ran the command.", "To run it, set check_mode: false on the task."},
+	{"exec-impersonate", modules("k8s_exec", "k8s_cp"), Differs, func(t *task) answer { return t.has("impersonate_user") },
+		"The impersonated user needs the right to exec, where the caller's own was used.", "To keep that, remove impersonate_user. It names a user of the cluster, not of the container."},
 	{"scale-refusals", modules("k8s_scale"), Fails, func(t *task) answer {
 		return t.has("name", "namespace", "label_selectors", "resource_definition", "src").not()
 	},

@@ -36,6 +36,7 @@
           - made.results[1].result.spec.selector == dict(app='web', tier='front')
           - made.results[1].result.spec.ports | map(attribute='port') | list == [80]
           - applied.results[0].diff.after.spec.ports[0].targetPort == 8080 and applied.results[1] is not changed
+          - applied.results[1].diff == {}
 
     - name: Patch in check mode, then twice
       kubernetes.core.k8s_json_patch: {patch: [{op: add, path: /metadata/labels/c, value: d}], wait: true}

@@ -112,6 +112,12 @@
       failed_when: item.says not in missing.msg
       tags: ["differs:exec-missing"]
 
+    - name: A copy to a missing pod has the server's status
+      kubernetes.core.k8s_cp: {namespace: "{{ ns }}", pod: nowhere, content: a, remote_path: /tmp/a}
+      register: uncopied
+      failed_when: uncopied.status != 404
+      tags: ["differs:exec-missing"]
+
     - name: Grant only get to one user, and only create to another
       kubernetes.core.k8s:
         api_version: rbac.authorization.k8s.io/v1

@@ -66,6 +66,13 @@
       failed_when: r is changed or r.result != {}
       loop: [{count: 0}, {version: "0"}]
 
+    - name: A task that changes nothing has an empty diff
+      kubernetes.core.k8s_scale: "{{ {'api_version': 'apps/v1', 'kind': 'Deployment', 'replicas': 1} | combine(item) }}"
+      diff: true
+      register: r
+      failed_when: r is changed or r.diff != {}
+      loop: [{name: a}, {name: a, current_replicas: 7}]
+
     - name: A selector takes each match, and waits for the pods to go
       kubernetes.core.k8s_scale: {api_version: apps/v1, kind: Deployment, label_selectors: [tier=web], replicas: 0, wait_sleep: 1}
       register: r
