@@ -73,6 +73,7 @@ func TestProgressStaysOutOfStandardOutput(t *testing.T) {
   gather_facts: false
   tasks:
     - kubernetes.core.k8s_info: {kind: ConfigMap, namespace: default, name: never-made, wait: true, wait_timeout: 5}
+      register: query
 `)
 	printed := filepath.Join(t.TempDir(), "stdout")
 	wantText(t, play{Command: []string{"/bin/sh", "-c", `ansible-playbook "$0" >"$1"`, playbook, printed}}.pass(t), "never-made")

@@ -4,6 +4,7 @@ package tests
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -166,4 +167,27 @@ func TestADrainNeedsNoRightToDaemonSetsAndSparesThoseOfAnyGroup(t *testing.T) {
 	})
 	run.Vars = map[string]any{"ns": name}
 	wantText(t, run.pass(t), "changed=1 ")
+}
+
+func TestDrainChecksEachPodsNode(t *testing.T) {
+	t.Parallel()
+	output := playThrough(t, `
+- block:
+    - kubernetes.core.k8s: {kind: Node, name: "{{ ns }}"}
+    - kubernetes.core.k8s_drain: {name: "{{ ns }}", delete_options: {force: true}}
+      check_mode: true
+      register: drained
+      failed_when: drained is failed or 'deleted' in drained.result
+  always:
+    - kubernetes.core.k8s: {kind: Node, name: "{{ ns }}", state: absent}
+`, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.URL.Path != "/api/v1/pods" {
+			server.ServeHTTP(w, r)
+			return
+		}
+		// This proxy ignores the field selector.
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"apiVersion":"v1","kind":"PodList","items":[{"metadata":{"name":"a","namespace":"none"},"spec":{"nodeName":"other"}}]}`)
+	}).pass(t)
+	wantNoText(t, output, "none/a")
 }

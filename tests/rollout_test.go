@@ -9,7 +9,6 @@ func TestRolloutsAreRestartedPausedAndResumed(t *testing.T) {
 	wantText(t, play{File: "testdata/workloads/rollout.yml"}.pass(t),
 		"/manual has the update strategy OnDelete",
 		"/canary has the partition 1",
-		"matches no=match. Set strict",
 		"/d could not be read",
 	)
 }

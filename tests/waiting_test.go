@@ -113,8 +113,11 @@ func TestInfoWarnsOfWhatItLetsPassAndFailsOnABrokenAPI(t *testing.T) {
 	t.Parallel()
 	output := playThrough(t, `
 - kubernetes.core.k8s_info: {kind: Pod, namespace: "{{ ns }}", name: missing, label_selectors: [a=b], wait: true, wait_timeout: 0}
+  check_mode: true
 - kubernetes.core.k8s_info: {kind: Pod, name: missing}
 - kubernetes.core.k8s_info: {kind: Job, namespace: "{{ ns }}", wait: true}
+  register: job
+  failed_when: "'the Job failed' not in job.msg | default('')"
 - kubernetes.core.k8s_info: {api_version: metrics.k8s.io/v1beta1, kind: PodMetrics, request_timeout: 1}
   register: broken
   ignore_errors: true
@@ -132,5 +135,5 @@ func TestInfoWarnsOfWhatItLetsPassAndFailsOnABrokenAPI(t *testing.T) {
 			server.ServeHTTP(w, r)
 		}
 	}).pass(t)
-	wantText(t, output, "have no effect beside name", "nothing was found", "name finds no Pod without namespace", "the Job failed")
+	wantText(t, output, "have no effect beside name", "A real run fails here", "name finds no Pod without namespace")
 }

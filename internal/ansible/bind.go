@@ -23,6 +23,8 @@ type Binder struct {
 	Spec   Spec
 	Rules  Rules
 	Mask   *redact.Mask
+	// OnAmbiguous, if set, is told of each empty value whose rule is FailIfAmbiguous.
+	OnAmbiguous func(cause string)
 }
 
 // Bind fills the struct that target points to.
@@ -74,6 +76,9 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 			return err
 		}
 		inner := Binder{Module: b.Module, Spec: option.Suboptions, Mask: b.Mask}
+		if option.Type == "path" || option.Elements == "path" {
+			b.Mask.Path(values[name])
+		}
 		if err := inner.assign(ctx, values[name], target.FieldByIndex(fields[name].Index), parent+name+"."); err != nil {
 			return err
 		}

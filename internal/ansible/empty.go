@@ -12,20 +12,35 @@ import (
 )
 
 // EmptyRule says that options which are given, but empty, would widen a task or move it. An empty value that no rule
-// names changes nothing, or is refused by its module.
+// names changes nothing, or is rejected by its module.
 type EmptyRule struct {
 	Options []string
 	// Variables count like the first option's own, where the task gives none of Options.
 	Variables []string
 	// Effect completes "so the task ...".
 	Effect string
-	// Refuse is for what no working playbook relies on. Otherwise the task warns, and fails only under strict.
-	Refuse bool
-	// Null says that a null counts too, though never for more than a warning, since it is Ansible's own "not given".
+	// Outcome is what becomes of a task that has the empty value.
+	Outcome EmptyOutcome
+	// Null says that a null counts as empty too. Otherwise it is Ansible's own "not given".
 	Null bool
 	// When, if set, limits the rule to the tasks in which the empty value matters.
 	When func(Values) bool
 }
+
+// EmptyOutcome is what an EmptyRule does to a task.
+type EmptyOutcome int
+
+// The outcomes.
+const (
+	// Fail rejects the task.
+	Fail EmptyOutcome = iota
+	// Warn takes the value as left out, and says so.
+	Warn
+	// FailIfStrict is Warn, unless the task sets strict.
+	FailIfStrict
+	// FailIfAmbiguous is Warn, and also calls Binder.OnAmbiguous, since only the kubeconfig shows whether the target is in doubt.
+	FailIfAmbiguous
+)
 
 // Values are a task's arguments by option name, with their fallbacks and defaults.
 type Values map[string]any
@@ -48,13 +63,14 @@ func isEmpty(value any) bool {
 	return false
 }
 
-// Tolerate warns of an empty value that playbooks may rely on, or refuses it under strict.
-func Tolerate(ctx context.Context, strict bool, cause, effect string) error {
-	if strict {
-		return fmt.Errorf("%s, which strict refuses: the task %s without it. Give it a value, or leave it out with omit", cause, effect)
-	}
-	notice.Warn(ctx, "%s, so the task %s. If that is meant, leave it out with omit. Set strict to make this a failure.", cause, effect)
-	return nil
+// EmptyError returns the error for an empty value that would widen a task or move it. effect completes "the task ...".
+func EmptyError(cause, effect string) error {
+	return fmt.Errorf("%s, which is rejected: the task %s without it. Give it a value, or leave it out with omit", cause, effect)
+}
+
+// WarnOfEmpty warns of an empty value that is taken as left out. effect completes "so the task ...".
+func WarnOfEmpty(ctx context.Context, cause, effect string) {
+	notice.Warn(ctx, "%s, so the task %s. If that is meant, leave it out with omit.", cause, effect)
 }
 
 func (b Binder) checkEmpty(ctx context.Context, args map[string]any, values Values, fields map[string]reflect.StructField) error {
@@ -70,13 +86,15 @@ func (b Binder) checkEmpty(ctx context.Context, args map[string]any, values Valu
 			cause, isNull := b.emptiness(option, args, slices.Concat(strings.Fields(fields[option].Tag.Get("env")), rule.Variables))
 			switch {
 			case cause == "" || isNull && !rule.Null:
-			case rule.Refuse && !isNull:
-				return fmt.Errorf("%s, which is refused: the task %s without it. Give it a value, or leave it out with omit", cause, rule.Effect)
-			default:
-				if err := Tolerate(ctx, strict, cause, rule.Effect); err != nil {
-					return err
-				}
+				continue
+			case rule.Outcome == Fail:
+				return EmptyError(cause, rule.Effect)
+			case rule.Outcome == FailIfStrict && strict:
+				return fmt.Errorf("strict is set, and %w", EmptyError(cause, rule.Effect))
+			case rule.Outcome == FailIfAmbiguous && b.OnAmbiguous != nil:
+				b.OnAmbiguous(cause)
 			}
+			WarnOfEmpty(ctx, cause, rule.Effect)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/cluster"
@@ -54,6 +55,8 @@ type Applier struct {
 	ExactFields []string
 	// KeepKeys, if set, is the failure of a write that would remove a key of ExactFields.
 	KeepKeys error
+	// KeepFields, if set, is the failure of an update that would remove or reset any field.
+	KeepFields error
 	// AlwaysPinned makes every write name the version that was read, however many races it loses.
 	AlwaysPinned bool
 	// Operations are for JSONPatch.
@@ -62,6 +65,8 @@ type Applier struct {
 	Manager        string
 	ForceConflicts bool
 	Delete         metav1.DeleteOptions
+	// DeleteIf, if set, limits a delete to the objects whose live labels it matches.
+	DeleteIf labels.Selector
 	// Subresource, if set, is all that is written, and the object must exist. It does not go with ClientSide.
 	Subresource Subresource
 	// Recreate deletes and creates an object whose immutable fields must change. The old one gets RecreateTimeout to go.

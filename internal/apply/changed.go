@@ -45,7 +45,7 @@ func (a *Applier) assumeCreated(it *item) {
 // WarnOfUnreadable is for a create that met an object which cannot be read, and takes it for unchanged.
 func WarnOfUnreadable(ctx context.Context, object *unstructured.Unstructured) {
 	notice.WarnFirst(ctx, "%s was not found, but creating it returned a 409 Conflict error.", object.GetName())
-	notice.Warn(ctx, "%s exists already and cannot be read, so it is left as it is. Set strict to make this a failure.", Title(object))
+	notice.Warn(ctx, "%s exists already and cannot be read, so it is left as it is.", Title(object))
 }
 
 func (a *Applier) differs(it *item, before, after *unstructured.Unstructured) bool {

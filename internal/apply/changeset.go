@@ -38,6 +38,8 @@ type Change struct {
 	Object  *unstructured.Unstructured
 	Action  Action
 	Changed bool
+	// Filtered is set for an object that was not deleted because its labels do not match.
+	Filtered bool
 	// Before and After hold the part of the object that the action is about. Each is nil if the object did not exist then.
 	Before, After map[string]any
 	// Answer is the server's last word on the object. For a delete, that is usually a Status.

@@ -15,7 +15,6 @@ import (
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/transport"
-	"kubeplay/internal/ready"
 )
 
 // A write names the version that it read, so that its answer differs from that version by this task's work alone.
@@ -82,6 +81,9 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 		if err := a.readAfterTerminating(ctx, it); err != nil {
 			return err
 		}
+		if a.DryRun && a.wouldOutlive(it) {
+			return a.predictSuccessor(ctx, it)
+		}
 		refusal, err := a.writeOnce(ctx, it)
 		switch {
 		case err != nil || refusal == nil:
@@ -89,7 +91,7 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 		case a.DryRun && apierrors.IsNotFound(refusal) && it.awaitsNamespace():
 			a.assumeCreated(it)
 			return nil
-		case apierrors.IsAlreadyExists(refusal) && !slices.Contains(it.Resource.Verbs, "get") && !a.Strict:
+		case apierrors.IsAlreadyExists(refusal) && !slices.Contains(it.Resource.Verbs, "get"):
 			WarnOfUnreadable(ctx, it.Wanted)
 			it.before = it.Wanted
 			a.record(it, it.Wanted)
@@ -138,6 +140,9 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 		},
 		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 			if err := a.set.admit(it); err != nil {
+				return nil, err
+			}
+			if err := a.checkKeepsFields(ctx, it); err != nil {
 				return nil, err
 			}
 			sentOn, attempts = live, attempts+1
@@ -220,22 +225,4 @@ func (a *Applier) read(ctx context.Context, it *item) error {
 	}
 	it.read = true
 	return nil
-}
-
-// readAfterTerminating gives an object that is being deleted a moment to go, so that it is made anew and not patched in vain.
-func (a *Applier) readAfterTerminating(ctx context.Context, it *item) error {
-	if err := a.read(ctx, it); err != nil {
-		return err
-	}
-	metadata, _ := it.Wanted.Object["metadata"].(map[string]any)
-	_, editsFinalizers := metadata["finalizers"]
-	if it.live == nil || it.live.GetDeletionTimestamp() == nil || !a.creates() || editsFinalizers {
-		return nil
-	}
-	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: settleLimit, Poll: settleLimit / 4}
-	if _, err := waiter.One(ctx, it.liveTarget()); err != nil {
-		notice.Warn(ctx, "%s is being deleted, and will not stay. Delete it with wait: true first, to make it anew.", it.Title())
-	}
-	it.read = false
-	return a.read(ctx, it)
 }

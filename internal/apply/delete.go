@@ -9,10 +9,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/query"
 )
 
 func (a *Applier) remove(ctx context.Context, it *item) error {
@@ -23,13 +25,16 @@ func (a *Applier) remove(ctx context.Context, it *item) error {
 	case it.Wanted.GetName() == "":
 		return nil
 	case it.lacksNamespace():
-		warnOfNoNamespace(ctx, it.Wanted)
-		return nil
+		return a.confirmNowhere(ctx, it)
 	}
 	// An object that someone replaces after our read is read again, since the task means whichever has the name.
 	for range maxAttempts {
 		if err := a.read(ctx, it); err != nil || it.live == nil {
 			return err
+		}
+		if a.DeleteIf != nil && !a.DeleteIf.Matches(labels.Set(it.live.GetLabels())) {
+			it.Filtered = true
+			return nil
 		}
 		answer, deleted, err := deleteByUID(ctx, a.Client, it.Resource, it.live, a.deleteOptions())
 		if err != nil {
@@ -65,8 +70,16 @@ func confirmGone(ctx context.Context, client *cluster.Client, object *unstructur
 	return nil
 }
 
-func warnOfNoNamespace(ctx context.Context, object *unstructured.Unstructured) {
-	notice.Warn(ctx, "%s was not deleted: no namespace is given, and a delete never guesses one. Set namespace.", Title(object))
+// confirmNowhere handles a delete by name that has no namespace, which succeeds only if no namespace has the object.
+func (a *Applier) confirmNowhere(ctx context.Context, it *item) error {
+	selection := query.Selection{Resource: it.Resource, Name: it.Wanted.GetName()}
+	if a.DeleteIf != nil {
+		selection.Labels = a.DeleteIf.String()
+	}
+	if err := ConfirmNoMatch(ctx, a.Client, selection); err != nil {
+		return Failure("delete", it.Title(), err, "Set namespace.")
+	}
+	return nil
 }
 
 // deleteByUID removes the very object that was read, and never a successor of its name. It reports false if someone else

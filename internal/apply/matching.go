@@ -3,6 +3,8 @@ package apply
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -12,18 +14,24 @@ import (
 )
 
 // Matching names the live objects of the pattern's kind and namespace that the selector chooses for deletion.
-func Matching(ctx context.Context, client *cluster.Client, pattern *unstructured.Unstructured, selector labels.Selector) ([]*unstructured.Unstructured, error) {
+// A pattern with no namespace matches in all of them if allNamespaces is set. Otherwise any match is an error.
+func Matching(
+	ctx context.Context, client *cluster.Client, pattern *unstructured.Unstructured, selector labels.Selector, allNamespaces bool,
+) ([]*unstructured.Unstructured, error) {
 	resource, err := client.Resolve(ctx, pattern.GetAPIVersion(), pattern.GetKind())
 	if cluster.IsUnknownKind(err) {
 		return nil, confirmGone(ctx, client, pattern)
 	} else if err != nil {
 		return nil, err
 	}
-	if resource.Namespaced && pattern.GetNamespace() == "" {
-		warnOfNoNamespace(ctx, pattern)
+	selection := query.Selection{Resource: resource, Namespace: pattern.GetNamespace(), Labels: selector.String()}
+	if resource.Namespaced && selection.Namespace == "" && !allNamespaces {
+		if err := ConfirmNoMatch(ctx, client, selection); err != nil {
+			return nil, Failure("delete", Title(pattern), err, "Set namespace, or all_namespaces: true to delete the matches in every namespace.")
+		}
 		return nil, nil
 	}
-	found, err := query.List(ctx, client, query.Selection{Resource: resource, Namespace: pattern.GetNamespace(), Labels: selector.String()})
+	found, err := query.List(ctx, client, selection)
 	if err != nil {
 		return nil, Failure("retrieve requested", Title(pattern), err, "")
 	}
@@ -31,6 +39,28 @@ func Matching(ctx context.Context, client *cluster.Client, pattern *unstructured
 		found[i] = reference(resource, object)
 	}
 	return found, nil
+}
+
+// ConfirmNoMatch checks a task that needs a namespace and has none. Doing nothing is right only if no namespace has a
+// match, so otherwise it returns an error that says where the matches are.
+func ConfirmNoMatch(ctx context.Context, client *cluster.Client, selection query.Selection) error {
+	const shown = 10
+	selection.MetadataOnly = true
+	found, err := query.List(ctx, client, selection)
+	if err != nil {
+		return fmt.Errorf("no namespace is given, and the namespaces could not be searched for a match: %w", err)
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	var places []string
+	for _, object := range found[:min(len(found), shown)] {
+		places = append(places, object.GetNamespace()+"/"+object.GetName())
+	}
+	if more := len(found) - shown; more > 0 {
+		places = append(places, fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Errorf("no namespace is given, and one is never guessed, but these objects match: %s", strings.Join(places, ", "))
 }
 
 // ForEachMatch returns a copy of the patch for each live object that the selector matches, under that object's name.

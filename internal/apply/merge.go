@@ -51,10 +51,10 @@ func (a *Applier) mergeAs(ctx context.Context, it *item, patchType types.PatchTy
 		}
 	}
 	rules, builtIn := mergeRules(it.Wanted)
-	if patchType != types.StrategicMergePatchType || !builtIn || !portsClash(wanted, it.live.Object) {
+	if patchType != types.StrategicMergePatchType || !builtIn || !hasDuplicateKeys(rules, wanted, it.live.Object) {
 		return a.patch(ctx, it, patchType, wanted, how)
 	}
-	patch, err := mergeByProtocol(nil, wanted, it.live.Object, rules)
+	patch, err := mergeWithDuplicates(nil, wanted, it.live.Object, rules)
 	if err != nil {
 		return nil, err
 	}

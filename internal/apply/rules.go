@@ -14,8 +14,6 @@ var errMalformed = errors.New("the definition cannot be merged with the live obj
 // types do not know, a typo or a newer server's, where lists are replaced and the server has the last word.
 type rules struct {
 	known strategicpatch.LookupPatchMeta
-	// byProtocol keys ports by portKey, which the documents must then carry.
-	byProtocol bool
 }
 
 func mergeRules(object *unstructured.Unstructured) (found rules, builtIn bool) {
@@ -42,11 +40,44 @@ type lookUp func(strategicpatch.LookupPatchMeta, string) (strategicpatch.LookupP
 func (r rules) descend(find lookUp, key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	if r.known != nil {
 		if known, meta, err := find(r.known, key); err == nil {
-			if r.byProtocol && key == "ports" && meta.GetPatchMergeKey() != "" {
-				meta.SetPatchMergeKey(portKey)
-			}
-			return rules{known: known, byProtocol: r.byProtocol}, meta, nil
+			return rules{known: known}, meta, nil
 		}
 	}
 	return rules{}, strategicpatch.PatchMeta{}, nil
+}
+
+// ofMapping returns the rules for the mapping in a field.
+func (r rules) ofMapping(field string) rules {
+	below, _, _ := r.LookupPatchMetadataForStruct(field)
+	return below.(rules)
+}
+
+// ofList returns the rules for the items of the list in a field, and their merge key. That is "" if the list is replaced whole.
+func (r rules) ofList(field string) (items rules, key string) {
+	below, meta, _ := r.LookupPatchMetadataForSlice(field)
+	return below.(rules), meta.GetPatchMergeKey()
+}
+
+// eachKeyedList calls visit for each list in the object that has a merge key. A result that is not nil replaces the list.
+func (r rules) eachKeyedList(object map[string]any, visit func(items []any, key string) []any) {
+	if r.known == nil {
+		return
+	}
+	for field, value := range object {
+		switch value := value.(type) {
+		case map[string]any:
+			r.ofMapping(field).eachKeyedList(value, visit)
+		case []any:
+			below, key := r.ofList(field)
+			for _, item := range mappingsIn(value) {
+				below.eachKeyedList(item, visit)
+			}
+			if key == "" {
+				continue
+			}
+			if replaced := visit(value, key); replaced != nil {
+				object[field] = replaced
+			}
+		}
+	}
 }

@@ -30,15 +30,22 @@ func (a *Applier) applyThreeWay(ctx context.Context, it *item, how write) (*unst
 	if err != nil {
 		return nil, err
 	}
-	previous, wanted := foldStringData(previous), foldStringData(a.toSend(annotated, it.live).Object)
+	return a.patchThreeWay(ctx, it, previous, annotated, how)
+}
+
+// patchThreeWay sets what the definition says, and removes what only previous says.
+func (a *Applier) patchThreeWay(
+	ctx context.Context, it *item, previous map[string]any, definition *unstructured.Unstructured, how write,
+) (_ *unstructured.Unstructured, err error) {
+	previous, wanted := foldStringData(previous), foldStringData(a.toSend(definition, it.live).Object)
 
 	var patch map[string]any
 	patchType := types.MergePatchType
 	switch rules, builtIn := mergeRules(it.Wanted); {
 	case !builtIn:
 		patch, err = threeWay(previous, wanted, it.live.Object, nil)
-	case portsClash(previous, wanted, it.live.Object):
-		patch, err = mergeByProtocol(previous, wanted, it.live.Object, rules)
+	case hasDuplicateKeys(rules, previous, wanted, it.live.Object):
+		patch, err = mergeWithDuplicates(previous, wanted, it.live.Object, rules)
 		how.pinned = true
 	default:
 		patch, err = threeWay(previous, wanted, it.live.Object, rules)

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -61,6 +63,28 @@ func (a *Applier) update(ctx context.Context, it *item, how write) (*unstructure
 	return a.updateByStrategy(ctx, it, how)
 }
 
+// checkKeepsFields returns KeepFields if a dry run shows that the update would remove or reset a field.
+func (a *Applier) checkKeepsFields(ctx context.Context, it *item) error {
+	if a.KeepFields == nil || it.live == nil {
+		return nil
+	}
+	after, err := a.update(ctx, it, write{dryRun: true, pinned: true})
+	if apierrors.IsInvalid(err) { // A field that the object needs would go.
+		return a.KeepFields
+	} else if err != nil {
+		return err
+	}
+	before := it.live.DeepCopy()
+	unstructured.RemoveNestedField(before.Object, "metadata", "annotations", lastAppliedKey)
+	if len(before.GetAnnotations()) == 0 {
+		before.SetAnnotations(nil)
+	}
+	if !equality.Semantic.DeepDerivative(Content(before), Content(after)) {
+		return a.KeepFields
+	}
+	return nil
+}
+
 func (a *Applier) updateByStrategy(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
 	switch a.Strategy {
 	case Replace:
@@ -104,12 +128,6 @@ func (a *Applier) patch(ctx context.Context, it *item, patchType types.PatchType
 		options.FieldManager, options.Force = a.Manager, &a.ForceConflicts
 	}
 	return a.objects(it).Patch(ctx, it.Wanted.GetName(), patchType, data, options, a.Subresource.path()...)
-}
-
-func (a *Applier) applyOnServer(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	object := a.toSend(it.Wanted, it.live)
-	object.SetManagedFields(nil) // The server refuses them here, and an object that was read has them.
-	return a.patch(ctx, it, types.ApplyPatchType, foldStringData(object.Object), how)
 }
 
 // Annotations that controllers keep, and put back at once if a replace drops them.

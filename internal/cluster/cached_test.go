@@ -50,3 +50,21 @@ func TestNoAnswerOfAnOperatorsCacheIsBelieved(t *testing.T) {
 	must(t, err)
 	want(t, "namespace", own.Name, namespace)
 }
+
+func TestCacheBypassKeepsTheFieldSelector(t *testing.T) {
+	t.Parallel()
+	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if r.Method == http.MethodGet {
+			w.Header().Set("X-Cache", "HIT")
+		}
+		cluster.ServeHTTP(w, r)
+	})
+	secrets := connect(t, newPool(t), through(front)).Typed().CoreV1().Secrets(testcluster.Namespace(t))
+	for _, name := range []string{"a", "other"} {
+		_, err := secrets.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		must(t, err)
+	}
+	list, err := secrets.List(t.Context(), metav1.ListOptions{FieldSelector: "metadata.name=a"})
+	must(t, err)
+	want(t, "matches", len(list.Items), 1)
+}

@@ -41,6 +41,10 @@ func (p *Pool) choose(ctx context.Context, o *Options) (choice, error) {
 	}
 	pod, inPod := p.inCluster()
 	config, err := p.loadKubeconfig(o)
+	if err == nil && o.Ambiguity != "" && o.Host == "" && len(config.Clusters) > 1 {
+		return choice{}, fmt.Errorf("%s, and %s has more than one cluster (%s), so the task may not reach the one that you mean. "+
+			"Give it a value, or leave it out with omit", o.Ambiguity, config.source(), names(config.Clusters))
+	}
 	if inPod && !explicit {
 		hasContext := err == nil && config.firstCurrent != ""
 		if !o.LikeKubectl || (err == nil && !hasContext) {
@@ -78,23 +82,29 @@ func contextName(ctx context.Context, o *Options, config *kubeconfig) string {
 	return config.lastCurrent
 }
 
-// server returns the address to use. In the incumbent's k8s modules, `host` with no credential beside it
-// replaces the kubeconfig's server only if the user has no token, password or plugin.
-func (c *choice) server(ctx context.Context, o *Options) string {
+// server returns the address to use. In the incumbent's k8s modules, `host` with no credential beside it replaces the
+// kubeconfig's server only if the user has no token, password or plugin. A `host` that would be ignored is an error.
+func (c *choice) server(o *Options) (string, error) {
+	// An Ansible operator's kubeconfig repeats its user's name in the address.
+	withoutUser := func(address string) string { return strings.Replace(address, "://"+c.user.Username+"@", "://", 1) }
 	user := c.user
 	keepsServer := user.Token != "" || user.TokenFile != "" || user.Password != "" || user.Exec != nil || user.AuthProvider != nil
 	if o.Host == "" || o.LikeKubectl || !keepsServer || c.cluster.Server == "" {
-		return cmp.Or(o.Host, c.cluster.Server)
+		return withoutUser(cmp.Or(o.Host, c.cluster.Server)), nil
 	}
-	own, err := serverURL(c.cluster.Server)
+	own, err := serverURL(withoutUser(c.cluster.Server))
 	if err != nil {
-		return c.cluster.Server
+		return "", err
 	}
-	if named, err := serverURL(o.Host); err != nil || !transport.SameServer(own, named) || own.Path != named.Path {
-		notice.Warn(ctx, "`host` is not used, where kubectl would use it: the task goes to %s, which its credentials belong to. "+
-			"To reach `host`, set `api_key`, or `client_cert` and `client_key`, beside it.", own)
+	named, err := serverURL(withoutUser(o.Host))
+	if err != nil {
+		return "", err
 	}
-	return c.cluster.Server
+	if !transport.SameServer(own, named) || own.Path != named.Path {
+		return "", fmt.Errorf("`host` is %s, but the task's credentials belong to %s. To reach `host`, set `api_key`, "+
+			"or `client_cert` and `client_key`, beside it. To reach the other server, remove `host` or K8S_AUTH_HOST", named, own)
+	}
+	return withoutUser(c.cluster.Server), nil
 }
 
 func noKubeconfig(config *kubeconfig, explicit bool) error {

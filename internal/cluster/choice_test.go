@@ -40,7 +40,6 @@ func TestTheTargetIsTheIncumbentsWithAWarningWhereKubectlDiffers(t *testing.T) {
 		"host with no scheme":           {options: Options{Host: "host.test", APIKey: "key"}, host: host, token: "key"},
 		"host with no kubeconfig":       {options: Options{Host: host}, host: host},
 		"host over a certificate's":     {options: Options{Host: host}, variable: certified, host: host},
-		"a token's server over host":    {options: Options{Host: host}, variable: a, host: "https://a.test", token: "token-a", warns: "`host` is not used"},
 		"host that agrees":              {options: Options{Host: "https://a.test:443/"}, variable: a, host: "https://a.test", token: "token-a"},
 		"host over it, for kubectl":     {options: Options{Host: host, LikeKubectl: true}, variable: a, host: host, token: "token-a"},
 		"api_key over a token":          {options: Options{APIKey: "key"}, variable: a, host: "https://a.test", token: "key"},
@@ -68,6 +67,38 @@ func TestTheTargetIsTheIncumbentsWithAWarningWhereKubectlDiffers(t *testing.T) {
 			warnings := strings.Join(log.Warnings(), "\n")
 			wantText(t, warnings, c.warns)
 			want(t, "warned: "+warnings, warnings != "", c.warns != "")
+		})
+	}
+}
+
+func TestAmbiguousTargetIsAnError(t *testing.T) {
+	a, b := kubeconfigFor(t, "a", object{"token": "token-a"}), kubeconfigFor(t, "b", object{"token": "token-b"})
+	const empty = "kubeconfig is empty"
+	for name, c := range map[string]struct {
+		options  Options
+		variable string
+		inPod    bool
+		// fails is empty if the target is clear.
+		fails string
+	}{
+		"host and a token for another server": {options: Options{Host: "https://host.test"}, variable: a, fails: "belong to https://a.test"},
+		"host with another path":              {options: Options{Host: "https://a.test/other"}, variable: a, fails: "belong to https://a.test"},
+		"host and a pod's token":              {options: Options{Host: "https://host.test"}, inPod: true, fails: "belong to https://pod.test"},
+		"an empty option and two clusters":    {options: Options{Ambiguity: empty}, variable: a + ":" + b, fails: "more than one cluster (a, b)"},
+		"an empty option and one cluster":     {options: Options{Ambiguity: empty}, variable: a},
+		"an empty option and a named file":    {options: Options{Ambiguity: empty, KubeconfigPaths: []string{b}}, variable: a + ":" + b},
+		"an empty option and a host":          {options: Options{Ambiguity: empty, Host: "https://b.test"}, variable: a + ":" + b},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("HOME", t.TempDir())
+			t.Setenv("KUBECONFIG", c.variable)
+			pool := newPool(t)
+			if c.inPod {
+				enterPod(t, pool, "pod.test", "443", "token-pod")
+			}
+			_, err := pool.Connect(t.Context(), c.options)
+			want(t, fmt.Sprint("failed: ", err), err != nil, c.fails != "")
+			wantText(t, fmt.Sprint(err), c.fails)
 		})
 	}
 }

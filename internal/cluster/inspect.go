@@ -47,7 +47,10 @@ func (p *Pool) Inspect(ctx context.Context, o Options) (*Inspection, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen.cluster.Server = chosen.server(ctx, &o)
+	chosen.cluster.Server, err = chosen.server(&o)
+	if err != nil {
+		return nil, err
+	}
 	return &Inspection{pool: p, options: o, chosen: chosen}, nil
 }
 

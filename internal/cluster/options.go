@@ -36,6 +36,9 @@ type Options struct {
 	NoKubeconfig bool
 	// NoCredentialCache runs the credential plugin for this client alone.
 	NoCredentialCache bool
+	// Ambiguity, if set, names an empty option that may have been meant to choose the cluster.
+	// Connecting then fails if the kubeconfig has more than one.
+	Ambiguity string
 	// NoNamespace keeps the context's namespace from standing in for the task's.
 	NoNamespace bool
 	// Files holds decrypted files by absolute path. They are read in place of the disk.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/tools/clientcmd/api"
@@ -68,8 +67,10 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	if o.NoNamespace {
 		chosen.namespace = ""
 	}
-	// An Ansible operator's kubeconfig repeats its user's name in the address.
-	chosen.cluster.Server = strings.Replace(chosen.server(ctx, &o), "://"+chosen.user.Username+"@", "://", 1)
+	chosen.cluster.Server, err = chosen.server(&o)
+	if err != nil {
+		return nil, err
+	}
 	server, err := newEndpoint(&o, chosen.cluster)
 	if err != nil {
 		return nil, err

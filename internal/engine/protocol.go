@@ -28,14 +28,15 @@ type request struct {
 	// ID, if set, keeps a request that a connection repeats from being run twice.
 	ID string `json:"id"`
 
-	Module    string            `json:"module"`
-	Args      ansible.Value     `json:"args"`
-	CheckMode bool              `json:"check_mode"`
-	Diff      bool              `json:"diff"`
-	Trace     bool              `json:"trace"`
-	Files     map[string][]byte `json:"files"`
-	Templates []module.Template `json:"templates"`
-	Run       forward.Run       `json:"run"`
+	Module     string            `json:"module"`
+	Args       ansible.Value     `json:"args"`
+	CheckMode  bool              `json:"check_mode"`
+	Diff       bool              `json:"diff"`
+	Registered bool              `json:"registered"`
+	Trace      bool              `json:"trace"`
+	Files      map[string][]byte `json:"files"`
+	Templates  []module.Template `json:"templates"`
+	Run        forward.Run       `json:"run"`
 }
 
 // event is a line from the engine. One of its fields is set.
@@ -75,7 +76,10 @@ func serveConn(ctx context.Context, conn net.Conn, run Runner, seen *sync.Map) {
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
 	}()
-	task := module.Task{Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Files: r.Files, Templates: r.Templates, Run: r.Run}
+	task := module.Task{
+		Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Registered: r.Registered,
+		Files: r.Files, Templates: r.Templates, Run: r.Run,
+	}
 	task.OnProgress = func(line string) { send(event{Progress: line}) }
 	if r.Trace {
 		task.OnTrace = func(line string) { send(event{Trace: line}) }

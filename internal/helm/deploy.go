@@ -86,18 +86,3 @@ func (s *Session) upgrade(ctx context.Context, plan Plan, w Wanted) (*Release, e
 func Installed(last *Release) bool {
 	return last != nil && last.Info.Status != common.StatusUninstalled
 }
-
-// Uninstall removes the release of which last is the newest revision, and returns Helm's note of the objects that it kept.
-func (s *Session) Uninstall(last *Release, how Options, keepHistory bool) (kept string, err error) {
-	s.kube.method = method{serverSide: isServerSide(last)}
-	uninstall := action.NewUninstall(s.config)
-	uninstall.KeepHistory, uninstall.DisableHooks, uninstall.DeletionPropagation = keepHistory, how.DisableHooks, "background"
-	uninstall.WaitStrategy, uninstall.Timeout = how.waitStrategy(), how.Timeout
-	response, err := uninstall.Run(last.Name)
-	if response != nil {
-		kept = response.Info
-	} else if err != nil && s.kube.deleteFailure != nil { // The SDK only logs why.
-		err = fmt.Errorf("%w: %w", err, s.kube.deleteFailure)
-	}
-	return kept, err
-}

@@ -28,12 +28,16 @@ type Drift struct {
 }
 
 // Drift compares a revision's objects with the live ones, and changes nothing. Hooks and the crds folder are left out.
-func (s *Session) Drift(ctx context.Context, r *Release) ([]Drift, error) {
+// With toCorrect, a kind that is not served is an error.
+func (s *Session) Drift(ctx context.Context, r *Release, toCorrect bool) ([]Drift, error) {
 	targets, unserved, err := s.build(r)
 	if err != nil {
 		return nil, err
 	}
 	for _, err := range unserved {
+		if toCorrect {
+			return nil, fmt.Errorf("the release's objects cannot be restored: %w. Install its CRD first", err)
+		}
 		notice.Warn(ctx, "Not checked for drift: %s", err)
 	}
 	s.kube.method = method{serverSide: isServerSide(r), forceConflicts: isServerSide(r)}

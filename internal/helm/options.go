@@ -25,7 +25,7 @@ type Options struct {
 }
 
 // method is how objects are written.
-type method struct{ serverSide, forceConflicts bool }
+type method struct{ serverSide, forceConflicts, replace bool }
 
 // methodFor chooses the method that follows a revision, which is nil for a new release.
 func (o Options) methodFor(ctx context.Context, last *Release) method {
@@ -42,7 +42,7 @@ func (o Options) methodFor(ctx context.Context, last *Release) method {
 	if o.ForceConflicts && !serverSide {
 		notice.Warn(ctx, "force_conflicts has no effect: the release is applied on the client, which meets no conflicts.")
 	}
-	return method{serverSide: serverSide, forceConflicts: serverSide && o.ForceConflicts}
+	return method{serverSide: serverSide, forceConflicts: serverSide && o.ForceConflicts, replace: o.Force}
 }
 
 func isServerSide(r *Release) bool {

@@ -14,7 +14,9 @@ import (
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
 
+	"kubeplay/internal/apply"
 	"kubeplay/internal/helm/render"
+	"kubeplay/internal/manifest/sops"
 )
 
 // job returns the rendering for an install, or for an upgrade if last is not nil. It has no capabilities yet.
@@ -96,11 +98,32 @@ func (s *Session) nextRevision(ctx context.Context, plan Plan, wanted Wanted) (*
 	if err != nil {
 		return nil, err
 	}
+	if err := s.inspect(next, job.Values); err != nil {
+		return nil, err
+	}
 	next.Name, next.Namespace, next.Version = wanted.Name, s.namespace, job.Release.Revision
 	next.Chart, next.Config = plan.chart, job.Values
 	next.Info.Status, next.Info.LastDeployed = common.StatusDeployed, time.Now()
 	next.Labels = map[string]string{sourceLabel: sourceOf(plan.chart, wanted).label(next)}
 	return next, nil
+}
+
+// inspect shows a revision's objects to the task, and rejects the revision if SOPS ciphertext went into it.
+func (s *Session) inspect(next *Release, values map[string]any) error {
+	objects, _ := Objects(outputOf(next)) // Building them reports a manifest that cannot be read.
+	for _, object := range objects {
+		s.sending(object)
+		if err := sops.CheckObject(object); err != nil {
+			return fmt.Errorf("%s: %w", apply.Title(object), err)
+		}
+	}
+	// A template may hash or test a value, which leaves no trace of it. Only a chart that passes ciphertext on has a use for it.
+	if !sops.HasCiphertext(outputOf(next)) {
+		if err := sops.Check(values); err != nil {
+			return fmt.Errorf("values: %w", err)
+		}
+	}
+	return nil
 }
 
 func hookManifests(r *Release) string { return render.Manifest(render.HookDocuments(r.Hooks)...) }

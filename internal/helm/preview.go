@@ -41,7 +41,7 @@ func (s *Session) Preview(ctx context.Context, plan Plan, wanted Wanted) (*Relea
 	s.kube.method = wanted.methodFor(ctx, last)
 	if last != nil && !isServerSide(last) {
 		// A move to server-side apply first hands Helm's own fields over, and a dry run of that leaves them in conflict.
-		s.kube.method = method{}
+		s.kube.method = method{replace: wanted.Force}
 	}
 	unserved, err := s.dryRun(ctx, originals, next, wanted)
 	for _, err := range unserved {

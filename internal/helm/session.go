@@ -34,12 +34,16 @@ type Session struct {
 	access    *access
 	namespace string
 	kube      *kubeClient
+	skipped   *skippedDeletes
+	// sending is shown objects before the server can quote them in an error.
+	sending func(Object)
 }
 
 // Open returns a session that lasts as long as ctx. A strict one ends a wait at an image pull failure or a crash loop.
-// sending is shown each Secret and Route, or patch to one, before the server can quote it in an error.
+// sending is shown each object of a new revision, and each patch to a Secret or Route, before the server can quote it in an error.
 func Open(ctx context.Context, client *cluster.Client, namespace string, strict bool, sending func(Object)) (*Session, error) {
-	config := action.NewConfiguration(action.ConfigurationSetLogger(warnings{task: ctx}))
+	skipped := &skippedDeletes{}
+	config := action.NewConfiguration(action.ConfigurationSetLogger(warnings{task: ctx, skipped: skipped}))
 	access, err := newAccess(ctx, client, namespace, sending)
 	if err != nil {
 		return nil, err
@@ -53,7 +57,7 @@ func Open(ctx context.Context, client *cluster.Client, namespace string, strict 
 	sdkClient, _ := config.KubeClient.(*kube.Client)
 	ours := &kubeClient{Client: sdkClient, task: ctx, cluster: client, strict: strict, generated: map[string]*resource.Info{}}
 	ours.WaitContext, config.KubeClient = ctx, ours //nolint:staticcheck // The legacy waiter takes its context from nowhere else.
-	return &Session{config: config, access: access, namespace: namespace, kube: ours}, nil
+	return &Session{config: config, access: access, namespace: namespace, kube: ours, skipped: skipped, sending: sending}, nil
 }
 
 // checkReachable comes first, as in Helm, whose words playbooks search for. A role need not be allowed to read the version.

@@ -87,7 +87,11 @@ func (c *kubeClient) Update(originals, targets kube.ResourceList, options ...kub
 			options = append(options, kube.ClientUpdateOptionThreeWayMergeForUnstructured(true))
 		}
 	}
-	result, err := c.Client.Update(originals, targets, options...)
+	update := c.Client.Update
+	if !c.serverSide && !c.replace && slices.ContainsFunc(slices.Concat(originals, targets), hasDuplicateKeys) {
+		update = c.updateWithDuplicates
+	}
+	result, err := update(originals, targets, options...)
 	if several, ok := err.(interface{ Unwrap() []error }); ok {
 		err = joined(several.Unwrap())
 	}

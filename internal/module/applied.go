@@ -23,6 +23,11 @@ type entry struct {
 	listed bool
 }
 
+func filteredMessage(object *unstructured.Unstructured) string {
+	return fmt.Sprintf("resource 'kind=%s,name=%s,namespace=%s' filtered by label_selectors.",
+		object.GetKind(), object.GetName(), object.GetNamespace())
+}
+
 func entriesOf(objects []*unstructured.Unstructured) []entry {
 	entries := make([]entry, len(objects))
 	for i := range objects {
@@ -33,7 +38,11 @@ func entriesOf(objects []*unstructured.Unstructured) []entry {
 
 // applyEntries runs the applier, and gives its changes the shape of the k8s module's result.
 func (t *task) applyEntries(ctx context.Context, applier *apply.Applier, entries []entry, hidden redact.HiddenFields) (ansible.Result, error) {
-	return t.reportEntries(ctx, applier, entries, applier.Run(ctx, objectsOf(entries)), hidden)
+	objects := objectsOf(entries)
+	if err := rejectEncrypted(applier.State, objects...); err != nil {
+		return ansible.Result{}, err
+	}
+	return t.reportEntries(ctx, applier, entries, applier.Run(ctx, objects), hidden)
 }
 
 func objectsOf(entries []entry) (objects []*unstructured.Unstructured) {
@@ -112,6 +121,9 @@ func (r report) item(ctx context.Context, change *apply.Change) ansible.Result {
 		notice.WarnFirst(ctx, "%s", warning)
 		item["warnings"] = []string{warning}
 		return item
+	}
+	if change.Filtered {
+		item["msg"] = filteredMessage(change.Object)
 	}
 	item["method"] = change.Action
 	if change.Waited != nil {

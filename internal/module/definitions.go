@@ -3,12 +3,16 @@ package module
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/manifest"
+	"kubeplay/internal/manifest/sops"
 )
 
 // sourceOptions are those of the doc fragment kubeplay.core.source.
@@ -22,6 +26,37 @@ type sourceOptions struct {
 func (o sourceOptions) definesNothing() bool {
 	list, isList := o.Definition.([]any)
 	return o.Definition == "" || isList && len(list) == 0
+}
+
+// emptySource names the source option that was given, and has nothing in it. It is "" if there is none.
+func (o sourceOptions) emptySource(t *task) string {
+	items, isList := o.Definition.([]any)
+	switch {
+	case o.hasSrc() || t.Templates != nil || !isList && !nested.IsEmpty(o.Definition):
+		return ""
+	case isList && slices.ContainsFunc(items, func(item any) bool { return !nested.IsEmpty(item) }):
+		return ""
+	case o.Definition != nil || t.cameNull("resource_definition", "definition", "inline"):
+		return "definition"
+	case o.Src == "" || t.cameNull("src"):
+		return "src"
+	case t.cameNull("template"):
+		return "template"
+	}
+	return ""
+}
+
+// rejectEncrypted fails if one of the objects that a task is about to write holds SOPS ciphertext.
+func rejectEncrypted(state apply.State, objects ...*unstructured.Unstructured) error {
+	if state == apply.Absent {
+		return nil
+	}
+	for _, object := range objects {
+		if err := sops.CheckObject(object); err != nil {
+			return fmt.Errorf("%s: %w", apply.Title(object), err)
+		}
+	}
+	return nil
 }
 
 // nameOptions are those of the doc fragment kubeplay.core.name.
@@ -63,6 +98,9 @@ func (t *task) definitions(ctx context.Context, o sourceOptions, defaults manife
 		for i, object := range objects {
 			if object.GetKind() == "" {
 				return nil, fmt.Errorf("%s: object %d has no kind; set kind in the manifest or in the task", in.source, i+1)
+			}
+			if err := sops.CheckIdentity(object); err != nil {
+				return nil, fmt.Errorf("%s: object %d: %w", in.source, i+1, err)
 			}
 			t.mask.Object(object)
 		}

@@ -109,7 +109,7 @@ func newReach(t *testing.T) *reach {
 		}), url
 	}
 	r.kubeconfig, r.named = file("current", "named")
-	byDefault, _ := file("default")
+	byDefault, _ := file("default", "second")
 	t.Setenv("KUBECONFIG", byDefault)
 	return r
 }
@@ -140,23 +140,25 @@ func (r *reach) run(t *testing.T, module string, args ...map[string]any) reached
 	return result
 }
 
-// judge runs a task with one empty value, which may take it beyond narrow only with a warning that strict makes a failure.
+// mayWarn lists the empty options that take a task elsewhere with only a warning, each as "MODULE OPTION".
+// None widens a delete, and a forward or a GET request only reads.
+var mayWarn = regexp.MustCompile(`^(k8s label_selectors|k8s_job name|k8s_(port_forward|uri) (kubeconfig|K8S_AUTH_KUBECONFIG))$`)
+
+// judge runs a task with one empty value, which must not take it beyond narrow.
 func (r *reach) judge(t *testing.T, module, cause string, narrow reached, args ...map[string]any) {
 	t.Helper()
-	beyond := func(result reached) []string {
-		return slices.DeleteFunc(slices.Sorted(maps.Keys(result.places)), func(place string) bool { return narrow.places[place] })
-	}
 	result := r.run(t, module, args...)
-	if len(beyond(result)) == 0 {
+	beyond := slices.DeleteFunc(slices.Sorted(maps.Keys(result.places)), func(place string) bool { return narrow.places[place] })
+	// With no namespace, a task searches all of them, to fail if anything matches.
+	isSearch := cause == "namespace" && len(beyond) == 1 && !strings.Contains(beyond[0], "/namespaces/") &&
+		(args[0]["state"] == "absent" || args[0]["name"] == "a")
+	if len(beyond) == 0 || isSearch {
 		return
 	}
-	if warnings := strings.Join(result.Warnings, "\n"); !strings.Contains(warnings, cause) || !strings.Contains(warnings, "empty") {
-		t.Errorf("with %s empty, %s %v went to %q, and said %q", cause, module, args[0], beyond(result), warnings)
-	}
-	t.Setenv("KUBEPLAY_STRICT", "true")
-	defer t.Setenv("KUBEPLAY_STRICT", "false")
-	if result = r.run(t, module, args...); !result.Failed || len(beyond(result)) > 0 {
-		t.Errorf("with %s empty and strict, %s %v went to %q: %s", cause, module, args[0], beyond(result), result.Msg)
+	warnings := strings.Join(result.Warnings, "\n")
+	isDelete := args[0]["state"] == "absent"
+	if isDelete || !mayWarn.MatchString(module+" "+cause) || !strings.Contains(warnings, cause) || !strings.Contains(warnings, "empty") {
+		t.Errorf("with %s empty, %s %v went to %q, and said %q", cause, module, args[0], beyond, warnings)
 	}
 }
 
@@ -215,9 +217,20 @@ func TestEachEmptyValueIsRefusedOrWarnedOfOrPassesInSilence(t *testing.T) {
 		{module: "k8s_scale", task: "{kind: Deployment, name: '', namespace: NS, replicas: 0}", refused: "name is empty"},
 		{module: "k8s_rollback", task: "{kind: Deployment, name: '', namespace: NS}", refused: "name is empty"},
 		{module: "k8s_config", task: "{kind: Secret, name: a, namespace: NS, files: []}", refused: "files"},
-		{module: "k8s", task: "{kind: ConfigMap, name: a, namespace: NS, kubeconfig: ''}", warned: "kubeconfig is empty"},
-		{module: "helm", task: "{state: absent, name: a, namespace: NS, kube_context: ''}", warned: "kube_context is empty"},
-		{module: "k8s_drain", task: "{name: NS, pod_selectors: []}", refused: "not found", warned: "pod_selectors is empty"},
+		{module: "k8s", task: "{kind: ConfigMap, name: a, namespace: NS, kubeconfig: ''}", refused: "more than one cluster", warned: "kubeconfig is empty"},
+		{module: "helm", task: "{state: absent, name: a, namespace: NS, kube_context: ''}", refused: "more than one cluster", warned: "kube_context is empty"},
+		{module: "k8s_drain", task: "{name: NS, pod_selectors: []}", refused: "pod_selectors is empty"},
+		{module: "k8s_drain", task: "{name: NS, pod_selectors: null}", refused: "pod_selectors is null"},
+		{module: "k8s", task: "{state: absent, kind: ConfigMap, namespace: NS, delete_all: true, name: null}", refused: "name is null"},
+		{module: "k8s", task: "{state: absent, kind: ConfigMap, namespace: NS, label_selectors: [a=b, '']}", refused: "An item of label_selectors"},
+		{module: "k8s", task: "{state: absent, kind: ConfigMap, namespace: NS, name: a, label_selectors: []}"},
+		{module: "k8s_scale", task: "{kind: Deployment, namespace: NS, label_selectors: [], replicas: 0}", refused: "label_selectors is empty"},
+		{module: "k8s_scale", task: "{kind: Deployment, namespace: '', label_selectors: [a=b], replicas: 0}", refused: "namespace is empty"},
+		{module: "k8s_scale", task: "{definition: {kind: Deployment, metadata: {name: ''}}, namespace: NS, replicas: 0}", refused: "metadata.name"},
+		{module: "k8s_rollback", task: "{kind: Deployment, namespace: NS, label_selectors: null}", refused: "label_selectors is null"},
+		{module: "k8s_info", task: "{kind: ConfigMap, namespace: NS, kubeconfig: ''}", warned: "kubeconfig is empty"},
+		{module: "k8s", task: "{kind: ConfigMap, name: a, namespace: NS, api_key: ''}", warned: "api_key is empty"},
+		{module: "k8s", task: "{kind: ConfigMap, name: a, namespace: NS, api_key: '', strict: true}", refused: "api_key is empty"},
 		{module: "k8s", task: "{state: absent, kind: ConfigMap, name: '', namespace: NS, label_selectors: [a=b]}"},
 		{module: "k8s", task: "{definition: null, apply: true}"},
 		{module: "k8s", task: "{kind: ConfigMap, name: a, namespace: NS, label_selectors: null, hidden_fields: []}"},

@@ -72,6 +72,7 @@ func runHelm(ctx context.Context, t *task, o *helmOptions) (ansible.Result, erro
 		return result, err
 	}
 	o.settleTimeout(ctx)
+	o.settleReuse(t)
 	work, command := o.present, o.deployCommand()
 	if o.State == "absent" {
 		work, command = o.uninstall, o.uninstallCommand()
@@ -126,6 +127,17 @@ func (o *helmOptions) settleTimeout(ctx context.Context) {
 		drop(&o.Timeout, "timeout does not shorten the five minutes of an uninstall. Use wait_timeout.")
 	case !o.Wait:
 		drop(&o.WaitTimeout, "Without wait, wait_timeout does not shorten Helm's five minutes. Use timeout.")
+	}
+}
+
+// settleReuse lets a task that asks to reuse values override the default of reset_values, which would drop them.
+// The stored values then go over the new chart's defaults.
+func (o *helmOptions) settleReuse(t *task) {
+	args, _ := t.Args.(map[string]any)
+	if args["reset_values"] == nil && (o.ReuseValues || o.ResetThenReuseValues) {
+		o.ResetValues = false
+		o.ReuseValues = false
+		o.ResetThenReuseValues = true
 	}
 }
 
@@ -209,7 +221,7 @@ func (o *helmOptions) wanted(ctx context.Context, t *task, how helm.Options) (he
 		SkipSchemaValidation: o.SkipSchemaValidation, RecoverPending: o.RecoverPending,
 	}
 	if o.ResetValues && (o.ReuseValues || o.ResetThenReuseValues) {
-		notice.Warn(ctx, "reuse_values and reset_then_reuse_values have no effect without reset_values: false.")
+		notice.Warn(ctx, "reuse_values and reset_then_reuse_values have no effect with reset_values: true.")
 	}
 	values, err := o.values(t)
 	if err != nil {
@@ -246,11 +258,15 @@ func (o *helmOptions) uninstall(_ context.Context, t *task, session *helm.Sessio
 	if err != nil || !helm.Installed(last) {
 		return helmWork{release: last}, err
 	}
-	done := helmWork{changed: true, release: last, before: last.Manifest}
+	manifest, err := session.InstalledManifest(last)
+	if err != nil {
+		return helmWork{}, err
+	}
+	done := helmWork{changed: true, release: last, before: manifest}
 	if t.CheckMode {
 		return done, nil
 	}
-	kept, err := session.Uninstall(last, how, !o.Purge)
+	kept, err := session.Uninstall(last, manifest, how, !o.Purge)
 	if err != nil {
 		return helmWork{}, err
 	}

@@ -12,7 +12,7 @@ import (
 
 // handleDrift adds to done what the drift option asks for.
 func (o *helmOptions) handleDrift(ctx context.Context, t *task, session *helm.Session, how helm.Options, done *helmWork) error {
-	drifts, err := session.Drift(ctx, done.release)
+	drifts, err := session.Drift(ctx, done.release, o.Drift == "correct" && !t.CheckMode)
 	if err != nil {
 		return err
 	}

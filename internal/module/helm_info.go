@@ -28,6 +28,8 @@ type helmInfoOptions struct {
 	ReleaseState     []string `option:"release_state"`
 }
 
+func (*helmInfoOptions) onlyReads() bool { return true }
+
 func runHelmInfo(ctx context.Context, t *task, o *helmInfoOptions) (ansible.Result, error) {
 	if result, err := o.check(ctx, t); err != nil {
 		return result, err

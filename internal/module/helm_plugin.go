@@ -55,6 +55,10 @@ func runHelmPlugin(ctx context.Context, t *task, o *helmPluginOptions) (ansible.
 		change, err = program.ChangePlugin(ctx, "uninstall", o.PluginName, t.CheckMode)
 	case o.State == "latest":
 		change, err = program.ChangePlugin(ctx, "update", o.PluginName, t.CheckMode)
+		// In check mode an earlier task has not installed it.
+		if err == nil && !change.Changed && !t.CheckMode {
+			err = notice.WithHint(errors.New("Plugin not found"), "state: latest only updates. Install %s first, with plugin_path.", o.PluginName)
+		}
 	case o.PluginPath == "":
 		return nil, errors.New("plugin_path is empty: name a folder, an archive or a URL")
 	default:
@@ -81,7 +85,5 @@ func (o *helmPluginOptions) warnOfUnused(ctx context.Context) {
 	if o.Keyring != "" && (!o.Verify || err == nil && local.IsDir()) {
 		notice.Warn(ctx, "keyring has no effect: neither a folder nor a plugin with verify: false is verified.")
 	}
-	if o.PluginVersion != "" && (err == nil || strings.HasPrefix(o.PluginPath, "oci://") || strings.HasSuffix(o.PluginPath, "gz")) {
-		notice.Warn(ctx, "plugin_version has no effect unless plugin_path is the URL of a git repository.")
-	}
+
 }

@@ -15,6 +15,9 @@ type helmValuesOptions struct {
 
 func (o helmValuesOptions) values(t *task) (charts.Values, error) {
 	values := charts.Values{Files: o.ValuesFiles, Inline: o.ReleaseValues, ReadFile: t.readFile}
+	for _, path := range o.ValuesFiles {
+		t.mask.Path(path)
+	}
 	for i, item := range o.SetValues {
 		text, isText := item["value"].(string)
 		if !isText {

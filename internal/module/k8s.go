@@ -9,7 +9,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/ansible"
@@ -29,6 +28,7 @@ type k8sOptions struct {
 	sourceOptions
 	waitForOptions
 
+	AllNamespaces   bool              `option:"all_namespaces"`
 	AppendHash      bool              `option:"append_hash"`
 	Apply           bool              `option:"apply"`
 	ContinueOnError bool              `option:"continue_on_error"`
@@ -100,6 +100,12 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := rejectEncrypted(o.State, objects...); err != nil {
+		return nil, err
+	}
+	if err := o.checkAllNamespaces(t, objects, selector); err != nil {
+		return nil, err
+	}
 	if o.Prune != nil && o.State != apply.Absent && len(objects) == 0 && !o.Prune.AllowEmpty {
 		return nil, errors.New("the task defines no object, so it would prune the whole set. If that is meant, set prune.allow_empty, or use state: absent")
 	}
@@ -115,6 +121,10 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 		return nil, err
 	}
 	applier := o.applier(ctx, t, client, goal)
+	applier.DeleteIf = selector
+	if option := o.emptySource(t); option != "" {
+		applier.KeepFields = ansible.EmptyError(option+" is empty", "strips the object of all but its name")
+	}
 	if o.Prune != nil {
 		return t.applySet(ctx, applier, o.set(), entries, hidden)
 	}
@@ -173,47 +183,6 @@ func (o *k8sOptions) objects(ctx context.Context, t *task) ([]*unstructured.Unst
 		}
 	}
 	return objects, nil
-}
-
-// deletesAll is false if the task names or defines an object, which delete_all must not widen.
-func (o *k8sOptions) deletesAll() bool {
-	return o.DeleteAll && o.State == apply.Absent && o.Name == "" && o.Definition == nil && !o.hasSrc() && o.Template == nil
-}
-
-// entries applies the selectors: they choose live objects to delete or to patch, and otherwise filter the definitions.
-func (o *k8sOptions) entries(ctx context.Context, t *task, client *cluster.Client, objects []*unstructured.Unstructured, selector labels.Selector) ([]entry, error) {
-	if o.DeleteAll && !o.deletesAll() {
-		notice.Warn(ctx, "delete_all has no effect unless state is absent and no name or definition is given.")
-	}
-	if o.PatchAll {
-		return o.patchesOfAll(ctx, t, client, objects, selector)
-	}
-	var entries []entry
-	for _, object := range objects {
-		if o.State == apply.Patched && !selector.Empty() && object.GetName() == "" {
-			notice.Warn(ctx, "label_selectors only filter the definitions, so nothing was patched. To patch every live object that they match, set patch_all: true.")
-		}
-		switch {
-		case o.deletesAll() || o.State == apply.Absent && !selector.Empty() && object.GetName() == "":
-			matches, err := apply.Matching(ctx, client, object, selector)
-			if err != nil {
-				return nil, err
-			}
-			if o.deletesAll() {
-				return entriesOf(matches), nil
-			}
-			entries = append(entries, entry{objects: matches, selected: true})
-		case o.State != apply.Absent && !selector.Matches(labels.Set(object.GetLabels())):
-			entries = append(entries, entry{filtered: fmt.Sprintf("resource 'kind=%s,name=%s,namespace=%s' filtered by label_selectors.",
-				object.GetKind(), object.GetName(), object.GetNamespace())})
-		default:
-			if o.State == apply.Absent && !selector.Empty() {
-				notice.Warn(ctx, "label_selectors have no effect on the deletion of an object that is named.")
-			}
-			entries = append(entries, entry{objects: []*unstructured.Unstructured{object}})
-		}
-	}
-	return entries, nil
 }
 
 func (o *k8sOptions) applier(ctx context.Context, t *task, client *cluster.Client, goal ready.Goal) *apply.Applier {

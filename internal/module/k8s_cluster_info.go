@@ -23,6 +23,8 @@ type k8sClusterInfoOptions struct {
 
 func init() { register("k8s_cluster_info", ansible.Rules{}, runK8sClusterInfo) }
 
+func (*k8sClusterInfoOptions) onlyReads() bool { return true }
+
 func runK8sClusterInfo(ctx context.Context, t *task, o *k8sClusterInfoOptions) (ansible.Result, error) {
 	if !o.InvalidateCache {
 		notice.Warn(ctx, "invalidate_cache has no effect: the server is always asked.")
@@ -37,7 +39,7 @@ func runK8sClusterInfo(ctx context.Context, t *task, o *k8sClusterInfoOptions) (
 		return nil, err
 	}
 	groups, lists, err := server.ServerGroupsAndResourcesWithContext(cluster.PastBrokenAPIs(ctx))
-	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); partial && !o.Strict {
+	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); partial {
 		notice.Warn(ctx, "apis is not complete: %v", err)
 	} else if err != nil {
 		return nil, err

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -120,7 +123,7 @@ func (o *k8sConfigOptions) fill(ctx context.Context, t *task, object *unstructur
 	}
 	if o.Kind == "Secret" {
 		for _, value := range values {
-			t.mask.InMessages(string(value))
+			t.mask.SecretValue(string(value))
 		}
 	}
 	values.Fill(object)
@@ -140,17 +143,39 @@ func (o *k8sConfigOptions) sources(t *task) (sources configmap.Sources, err erro
 	case o.Directory != nil:
 		sources.Directory = *o.Directory
 	}
-	for _, text := range o.Files {
+	for i, text := range o.Files {
 		source, err := configmap.ParseFile(text)
+		source.Path = file.Expand(source.Path)
+		if _, missing := os.Lstat(source.Path); missing != nil && !isSafeToQuote(source, text, o.Kind) {
+			return sources, fmt.Errorf("files: Could not find or access the file of item %d, which is not shown since it may be a secret. "+
+				"An item must be PATH or KEY=PATH; to give the content itself, use literals", i+1)
+		}
 		if err != nil {
 			return sources, fmt.Errorf("files: %w", err)
 		}
-		source.Path = file.Expand(source.Path)
 		sources.Files = append(sources.Files, source)
 	}
 	sources.EnvFiles, sources.Decrypted = o.EnvFiles, t.decrypted
 	sources.Literals, err = texts("literals", o.Literals)
 	return sources, err
+}
+
+// fileName matches a short relative or absolute path that ends in an extension.
+var fileName = regexp.MustCompile(`^[\w./~@+-]{0,100}\.[A-Za-z]\w{0,9}$`)
+
+// isSafeToQuote reports whether an item of files that names no file is surely a path, and not the content that was meant for literals.
+func isSafeToQuote(source configmap.File, item, kind string) bool {
+	if strings.ContainsAny(item, "\r\n") {
+		return false
+	}
+	if kind != "Secret" {
+		return true
+	}
+	directory, _ := filepath.Split(source.Path)
+	if _, err := os.Stat(directory); err == nil && directory != "/" {
+		return true
+	}
+	return source.Key == "" && fileName.MatchString(item)
 }
 
 // texts refuses a fraction, which YAML has already altered if it was a version such as 1.10.

@@ -39,6 +39,8 @@ type k8sCpOptions struct {
 	State      string  `option:"state"`
 }
 
+func (o *k8sCpOptions) onlyReads() bool { return o.State == "from_pod" && o.DebugImage == "" }
+
 func runK8sCp(ctx context.Context, t *task, o *k8sCpOptions) (ansible.Result, error) {
 	if err := o.check(t); err != nil {
 		return nil, err

@@ -63,13 +63,9 @@ func runK8sDrain(ctx context.Context, t *task, o *k8sDrainOptions) (ansible.Resu
 	}
 
 	if len(drained.Terminating) > 0 {
-		late := fmt.Errorf("These pods are still shutting down on node %s: %s.", o.Name, strings.Join(drained.Terminating, ", "))
-		if err != nil || o.Strict {
-			err = errors.Join(err, late)
-		} else {
-			notice.WarnFirst(ctx, "timeout reached while pods were still running.")
-			notice.Warn(ctx, "%v Set strict: true to fail here.", late)
-		}
+		late := fmt.Errorf("timeout reached while pods were still running. These pods are still shutting down on node %s: %s.",
+			o.Name, strings.Join(drained.Terminating, ", "))
+		err = notice.WithHint(errors.Join(err, late), "The node stays cordoned. Raise delete_options.wait_timeout, or see what holds the pods up.")
 	}
 	return o.result(t, drained), err
 }

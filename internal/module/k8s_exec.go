@@ -73,14 +73,10 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 func (o *k8sExecOptions) run(ctx context.Context, t *task, container pod.Container, found *corev1.Pod, command pod.Command, limit int) (ansible.Result, error) {
 	result := ansible.Result{}
 	if t.cameEmpty("container") && found != nil && len(found.Spec.Containers) > 1 {
-		if err := ansible.Tolerate(ctx, o.Strict, "container is empty", "runs the command in the pod's first container"); err != nil {
-			return result, err
-		}
+		ansible.WarnOfEmpty(ctx, "container is empty", "runs the command in the pod's first container")
 	}
 	if t.cameEmpty("debug_image") {
-		if err := ansible.Tolerate(ctx, o.Strict, "debug_image is empty", "runs the command in the container itself"); err != nil {
-			return result, err
-		}
+		ansible.WarnOfEmpty(ctx, "debug_image is empty", "runs the command in the container itself")
 	} else if o.DebugImage != "" {
 		beside, err := o.beside(ctx, t, container, found)
 		if container, result["changed"] = beside.Container, beside.Added; err != nil {

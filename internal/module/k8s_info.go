@@ -35,6 +35,8 @@ type k8sInfoOptions struct {
 	WaitCount      *int64   `option:"wait_count"`
 }
 
+func (*k8sInfoOptions) onlyReads() bool { return true }
+
 func runK8sInfo(ctx context.Context, t *task, o *k8sInfoOptions) (ansible.Result, error) {
 	selection, err := o.selection(ctx)
 	if err != nil {
@@ -53,14 +55,14 @@ func runK8sInfo(ctx context.Context, t *task, o *k8sInfoOptions) (ansible.Result
 		return nil, err
 	}
 	if selection.Resource, err = o.resolve(ctx, client, o.APIVersion, o.Kind); err != nil {
-		return o.unresolved(ctx, goal, err)
+		return o.unresolved(ctx, t, goal, err)
 	}
 	if o.Decode && (o.MetadataOnly || !isSecrets(selection.Resource)) {
 		notice.Warn(ctx, "decode has no effect unless the kind is Secret and metadata_only is off.")
 	}
 	if o.Name != "" && o.Namespace == "" && selection.Resource.Namespaced {
 		// Another namespace's object of that name would be another target.
-		return infoResult(nil), o.findsNothing(ctx, fmt.Sprintf(
+		return infoResult(nil), o.findsNothing(ctx, t, fmt.Sprintf(
 			"name finds no %s without namespace. To search all namespaces, use field_selectors: [metadata.name=%s].", selection.Resource.Kind, o.Name))
 	}
 
@@ -69,7 +71,11 @@ func runK8sInfo(ctx context.Context, t *task, o *k8sInfoOptions) (ansible.Result
 		if o.WaitCount != nil {
 			waiter.Count = new(int(*o.WaitCount))
 		}
+		waiter.AllowEmpty = o.allowsEmpty(t)
 		objects, err = awaitSelection(ctx, waiter, selection)
+		if err == nil && len(objects) == 0 && waiter.AllowEmpty && o.WaitCount == nil && !t.Registered {
+			notice.Warn(ctx, "The wait found no %s. A real run fails here, unless an earlier task creates one.", selection.Resource.Kind)
+		}
 	} else {
 		objects, err = query.List(ctx, client, selection)
 	}
@@ -124,7 +130,7 @@ func (o *k8sInfoOptions) checkCount(goal ready.Goal) error {
 const selectorsBesideName = "label_selectors and field_selectors have no effect beside name."
 
 // unresolved tells a kind that the server doesn't have, which is an answer, from a server that gave none.
-func (o *k8sInfoOptions) unresolved(ctx context.Context, goal ready.Goal, err error) (ansible.Result, error) {
+func (o *k8sInfoOptions) unresolved(ctx context.Context, t *task, goal ready.Goal, err error) (ansible.Result, error) {
 	if !cluster.IsUnknownKind(err) {
 		return nil, err
 	}
@@ -132,14 +138,28 @@ func (o *k8sInfoOptions) unresolved(ctx context.Context, goal ready.Goal, err er
 	message := fmt.Sprintf("Failed to find API for resource with apiVersion %q and kind %q", o.APIVersion, o.Kind)
 	result["api_found"], result["msg"] = false, message
 	if (o.Wait || goal.Explicit()) && !goal.Absent {
-		return result, o.findsNothing(ctx, message+", so there is nothing to wait for.")
+		return result, o.findsNothing(ctx, t, message+", so there is nothing to wait for.")
 	}
 	return result, nil
 }
 
-// findsNothing is a failure for wait_for or a strict wait, and otherwise a warning.
-func (o *k8sInfoOptions) findsNothing(ctx context.Context, why string) error {
-	if o.Wait && o.Strict || len(o.WaitFor)+len(o.WaitForAny) > 0 || o.WaitCount != nil && *o.WaitCount > 0 {
+// allowsEmpty reports whether finding no object is a valid outcome.
+//
+// A plain wait whose result is registered is a query, and the empty list is its result. Otherwise it is a gate for the
+// next tasks. In check mode a gate may find nothing only because the tasks before it have created nothing.
+func (o *k8sInfoOptions) allowsEmpty(t *task) bool {
+	switch {
+	case len(o.WaitFor)+len(o.WaitForAny) > 0:
+		return false
+	case o.WaitCount != nil:
+		return *o.WaitCount == 0
+	}
+	return !o.Wait || t.Registered || t.CheckMode
+}
+
+// findsNothing reports a selection that cannot match any object: as an error, or as a warning if finding nothing is allowed.
+func (o *k8sInfoOptions) findsNothing(ctx context.Context, t *task, why string) error {
+	if !o.allowsEmpty(t) {
 		return errors.New(why)
 	}
 	notice.Warn(ctx, "%s", why)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
 	"kubeplay/internal/base/decode"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/manifest"
@@ -55,6 +56,9 @@ func runK8sJob(ctx context.Context, t *task, o *k8sJobOptions) (ansible.Result, 
 	definition, err := o.define(ctx, t, client)
 	if err == nil {
 		err = job.Override(definition, o.Argv, variables)
+	}
+	if err == nil {
+		err = rejectEncrypted(apply.Created, definition)
 	}
 	if err != nil {
 		return nil, err

@@ -3,12 +3,14 @@ package module
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
+	"kubeplay/internal/manifest/sops"
 	"kubeplay/internal/redact"
 )
 
@@ -41,9 +43,13 @@ func runK8sJSONPatch(ctx context.Context, t *task, o *k8sJSONPatchOptions) (ansi
 	if err != nil {
 		return nil, err
 	}
-	for _, operation := range o.Patch {
+	for i, operation := range o.Patch {
 		values := map[string]any{"value": operation["value"]}
-		t.mask.Object(&unstructured.Unstructured{Object: map[string]any{"kind": o.Kind, "data": values}})
+		written := &unstructured.Unstructured{Object: map[string]any{"kind": o.Kind, "data": values}}
+		t.mask.Object(written)
+		if operation["op"] != "test" && sops.CheckObject(written) != nil {
+			return nil, sops.Error(fmt.Sprintf("the value of operation %d", i+1))
+		}
 	}
 	result, err := t.applyEntries(ctx, &apply.Applier{
 		Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: o.Patch, Subresource: o.Subresource,

@@ -39,6 +39,8 @@ func init() {
 	register("k8s_log", ansible.Rules{MutuallyExclusive: [][]string{{"container", "all_containers"}, {"workload", "name"}}}, runK8sLog)
 }
 
+func (*k8sLogOptions) onlyReads() bool { return true }
+
 func runK8sLog(ctx context.Context, t *task, o *k8sLogOptions) (ansible.Result, error) {
 	options := corev1.PodLogOptions{Previous: o.Previous}
 	if o.TailLines != 0 {

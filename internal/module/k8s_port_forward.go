@@ -33,6 +33,8 @@ func init() {
 	})
 }
 
+func (*k8sPortForwardOptions) onlyReads() bool { return true }
+
 func runK8sPortForward(ctx context.Context, t *task, o *k8sPortForwardOptions) (ansible.Result, error) {
 	if err := o.check(); err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func (o *k8sOptions) checkPrune(t *task) error {
 	}
 	clashes := map[string]bool{
 		"label_selectors": o.LabelSelectors != nil, "continue_on_error": o.ContinueOnError, "generate_name": o.GenerateName != "",
-		"state: patched": o.State == apply.Patched, "subresource": o.Subresource != "", "delete_all": o.DeleteAll,
+		"state: patched": o.State == apply.Patched, "subresource": o.Subresource != "", "delete_all": o.DeleteAll, "all_namespaces": o.AllNamespaces,
 		"delete_options.preconditions": o.DeleteOptions.Preconditions.UID != nil || o.DeleteOptions.Preconditions.ResourceVersion != nil,
 	}
 	maps.DeleteFunc(clashes, func(_ string, given bool) bool { return !given })

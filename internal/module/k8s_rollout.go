@@ -42,7 +42,7 @@ func runK8sRollout(ctx context.Context, t *task, o *k8sRolloutOptions) (ansible.
 	}
 	changes, err := editor.Rollout(ctx, selection, rolloutActions[o.State], o.waiter(ctx, editor.Client, o.Strict))
 	if err == nil && len(changes) == 0 {
-		err = o.foundNothing(ctx, editor.Resource.Kind, selection)
+		err = noRolloutFound(editor.Resource.Kind, selection)
 	}
 	if err != nil {
 		return nil, err
@@ -68,16 +68,11 @@ func (o *k8sRolloutOptions) selection() (query.Selection, error) {
 	return s, nil
 }
 
-func (o *k8sRolloutOptions) foundNothing(ctx context.Context, kind string, s query.Selection) error {
-	nothing := fmt.Errorf("No %s in the namespace %s matches %s", kind, s.Namespace, s.Labels)
-	switch {
-	case s.Name != "":
+func noRolloutFound(kind string, s query.Selection) error {
+	if s.Name != "" {
 		return fmt.Errorf("%s %s/%s was not found (404 NotFound)", kind, s.Namespace, s.Name)
-	case o.Strict:
-		return nothing
 	}
-	notice.Warn(ctx, "%v. Set strict to make this a failure.", nothing)
-	return nil
+	return fmt.Errorf("No %s in the namespace %s matches %s. Check kind, namespace and label_selectors", kind, s.Namespace, s.Labels)
 }
 
 func rolloutItem(ctx context.Context, editor workload.Editor, change *apply.Change) ansible.Result {

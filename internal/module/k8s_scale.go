@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
@@ -12,6 +13,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/notice"
+	"kubeplay/internal/cluster"
 	"kubeplay/internal/query"
 	"kubeplay/internal/workload"
 )
@@ -39,53 +41,90 @@ func runK8sScale(ctx context.Context, t *task, o *k8sScaleOptions) (ansible.Resu
 	if o.Replicas < 0 || o.Replicas > math.MaxInt32 {
 		return nil, fmt.Errorf("replicas is %d, and must be from 0 to %d", o.Replicas, math.MaxInt32)
 	}
-	pattern, err := o.pattern(ctx, t)
+	patterns, err := t.definitions(ctx, o.sourceOptions, o.defaults(), seconds(o.RequestTimeout))
 	if err != nil {
 		return nil, err
 	}
-	selection, ignored, err := query.Select(pattern.GetNamespace(), pattern.GetName(), o.LabelSelectors, nil)
+	if len(patterns) == 0 {
+		return nil, errors.New("the definition holds no object to scale")
+	}
+	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {
 		return nil, err
-	} else if ignored {
-		notice.Warn(ctx, "label_selectors have no effect beside name.")
 	}
-	editor, err := t.editor(ctx, o.clusterOptions, pattern.GetAPIVersion(), pattern.GetKind())
+	targets, err := o.targets(ctx, t, client, patterns)
 	if err != nil {
 		return nil, err
 	}
 	size := workload.Size{Replicas: o.Replicas, IfCount: o.CurrentReplicas, IfVersion: o.ResourceVersion, ContinueOnError: o.ContinueOnError}
-	waiter := waitOptions{Wait: o.Wait, WaitSleep: o.WaitSleep, WaitTimeout: o.WaitTimeout}.waiter(ctx, editor.Client, o.Strict)
-	changes, found, err := editor.Scale(ctx, selection, size, waiter)
-	if err != nil {
-		return nil, err
-	}
-	if err = ctx.Err(); !o.ContinueOnError || found <= 1 {
+	waiter := waitOptions{Wait: o.Wait, WaitSleep: o.WaitSleep, WaitTimeout: o.WaitTimeout}.waiter(ctx, client, o.Strict)
+	changes := workload.Scale(ctx, targets, size, waiter)
+	err = ctx.Err()
+	if !o.ContinueOnError || len(targets) <= 1 {
 		err = changes.Err(ctx, t.CheckMode)
 	}
-	return o.result(t, editor, changes, found > 1), err
+	return o.result(t, targets, changes), err
 }
 
-// pattern is the first definition alone: a file often holds a workload and then what goes with it.
-func (o *k8sScaleOptions) pattern(ctx context.Context, t *task) (*unstructured.Unstructured, error) {
-	defined, err := t.definitions(ctx, o.sourceOptions, o.defaults(), seconds(o.RequestTimeout))
-	if err != nil {
-		return nil, err
-	}
-	if len(defined) == 0 {
-		return nil, errors.New("the definition holds no object to scale")
-	}
-	if defined[0].GetName() == "" && len(o.LabelSelectors) == 0 && (o.Definition != nil || o.hasSrc()) {
-		if err := ansible.Tolerate(ctx, o.Strict, "The definition's metadata.name is empty", "scales a whole namespace"); err != nil {
+// targets finds the live objects of all definitions, so that one which is missing stops the task before any write.
+// A kind that cannot be scaled is skipped if another can: a file often holds a workload and its Service.
+func (o *k8sScaleOptions) targets(
+	ctx context.Context, t *task, client *cluster.Client, patterns []*unstructured.Unstructured,
+) (targets []workload.Scalable, err error) {
+	editors := make([]workload.Editor, len(patterns))
+	for i, pattern := range patterns {
+		editors[i] = workload.Editor{Client: client, DryRun: t.CheckMode}
+		editors[i].Resource, err = client.Resolve(ctx, pattern.GetAPIVersion(), pattern.GetKind())
+		if err != nil {
 			return nil, err
 		}
 	}
-	if len(defined) > 1 {
-		notice.Warn(ctx, "Only the first of the %d definitions is scaled: %s.", len(defined), apply.Title(defined[0]))
+	anyScales := slices.ContainsFunc(editors, workload.Editor.CanScale)
+	seen := map[string]bool{}
+	for i, pattern := range patterns {
+		if anyScales && !editors[i].CanScale() {
+			continue
+		}
+		selection, err := o.selection(ctx, t, pattern)
+		if err != nil {
+			return nil, err
+		}
+		found, err := editors[i].FindScalable(ctx, selection)
+		if err != nil {
+			return nil, err
+		}
+		for _, target := range found {
+			id := target.Resource.Group + " " + apply.Title(target.Object)
+			if !seen[id] {
+				targets = append(targets, target)
+			}
+			seen[id] = true
+		}
 	}
-	return defined[0], nil
+	return targets, nil
 }
 
-func (o *k8sScaleOptions) result(t *task, editor workload.Editor, changes apply.ChangeSet, several bool) ansible.Result {
+// selection returns what one definition selects. If it has no name, no empty value may widen that.
+func (o *k8sScaleOptions) selection(ctx context.Context, t *task, pattern *unstructured.Unstructured) (query.Selection, error) {
+	selection, ignored, err := query.Select(pattern.GetNamespace(), pattern.GetName(), o.LabelSelectors, nil)
+	switch {
+	case err != nil:
+		return selection, err
+	case ignored:
+		notice.Warn(ctx, "label_selectors have no effect beside name.")
+	case selection.Name != "":
+	case selection.Labels == "" && (o.Definition != nil || o.hasSrc()):
+		return selection, ansible.EmptyError("The definition's metadata.name is empty", "scales a whole namespace")
+	case selection.Labels != "" && checkSelectors(o.LabelSelectors) != nil:
+		return selection, ansible.EmptyError("An item of label_selectors is empty", "scales objects that a selector would spare")
+	case selection.Labels != "" && selection.Namespace == "" && (t.cameEmpty("namespace") || t.cameNull("namespace")):
+		return selection, ansible.EmptyError("namespace is empty", "scales in every namespace")
+	}
+	return selection, nil
+}
+
+func (o *k8sScaleOptions) result(t *task, targets []workload.Scalable, changes apply.ChangeSet) ansible.Result {
+	several := len(targets) > 1
 	// This is the result of a task that scaled nothing.
 	result := t.orEmptyDiff(ansible.Result{"changed": false, "result": map[string]any{}})
 	if o.Wait {
@@ -99,7 +138,7 @@ func (o *k8sScaleOptions) result(t *task, editor workload.Editor, changes apply.
 		}
 		items[i] = t.resultOfUpdate(change)
 		result = items[i].With("result", change.Object.Object)
-		if o.Wait && (!editor.IsJob() || !change.Changed) {
+		if o.Wait && (!targets[i].IsJob() || !change.Changed) {
 			result["duration"] = int(ptr.Deref(change.Waited, 0).Seconds())
 		}
 		if change.Err != nil && several {

@@ -49,10 +49,14 @@ func runK8sService(ctx context.Context, t *task, o *k8sServiceOptions) (ansible.
 		notice.Warn(ctx, "merge_type json has no effect: use k8s_json_patch for a JSON patch.")
 		o.MergeType = slices.DeleteFunc(o.MergeType, func(name string) bool { return name == "json" })
 	}
-	return t.applyEntries(ctx, &apply.Applier{
+	applier := &apply.Applier{
 		Client: client, State: o.State, Strategy: strategy(ctx, o.Apply, o.Force), PatchTypes: patchTypes(o.MergeType),
 		DryRun: t.CheckMode, Strict: o.Strict,
-	}, entriesOf(objects), redact.HiddenFields{})
+	}
+	if option := o.emptySource(t); option != "" && o.Type == "" && len(o.Selector)+len(o.Ports) == 0 {
+		applier.KeepFields = ansible.EmptyError(option+" is empty", "strips the Service of all but its name")
+	}
+	return t.applyEntries(ctx, applier, entriesOf(objects), redact.HiddenFields{})
 }
 
 // overlay puts the options over the definition. What neither gives is null, so it leaves the live Service.

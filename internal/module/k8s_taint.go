@@ -34,9 +34,7 @@ func runK8sTaint(ctx context.Context, t *task, o *k8sTaintOptions) (ansible.Resu
 			return nil, fmt.Errorf("taints[%d]: %w", i, err)
 		}
 		if given["effect"] == "" {
-			if err := ansible.Tolerate(ctx, o.Strict, fmt.Sprintf("taints[%d].effect is empty", i), "removes every taint of that key"); err != nil {
-				return nil, err
-			}
+			return nil, ansible.EmptyError(fmt.Sprintf("taints[%d].effect is empty", i), "removes every taint of that key")
 		}
 	}
 	client, err := t.connect(ctx, o.clusterOptions)

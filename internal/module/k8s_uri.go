@@ -19,6 +19,7 @@ import (
 	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/pod/forward"
+	"kubeplay/internal/redact"
 )
 
 type k8sURIOptions struct {
@@ -44,6 +45,10 @@ type uriTLS struct {
 }
 
 func init() { register("k8s_uri", portRules, runK8sURI) }
+
+func (o *k8sURIOptions) onlyReads() bool {
+	return strings.EqualFold(o.Method, http.MethodGet) || strings.EqualFold(o.Method, http.MethodHead)
+}
 
 func runK8sURI(ctx context.Context, t *task, o *k8sURIOptions) (ansible.Result, error) {
 	request, err := o.request(ctx, t)
@@ -103,6 +108,7 @@ func (o *k8sURIOptions) request(ctx context.Context, t *task) (forward.Request, 
 	case strings.HasPrefix(o.Path, "http://") || strings.HasPrefix(o.Path, "https://"):
 		return r, errors.New("path must be only what follows the host, such as /health; service or pod says where it goes")
 	}
+	t.mask.URL("http://localhost/" + o.Path)
 	var contentType string
 	if r.Body, contentType, err = o.encodeBody(); err != nil {
 		return r, err
@@ -208,7 +214,7 @@ func (o *k8sURIOptions) result(ctx context.Context, response *forward.Response) 
 			result[key] = strings.Join(values, ", ")
 		}
 	}
-	result["status"], result["url"], result["redirected"] = response.Status, response.URL, response.Redirected
+	result["status"], result["url"], result["redirected"] = response.Status, redact.URL(response.URL), response.Redirected
 	if result["msg"] = fmt.Sprintf("OK (%d bytes)", len(response.Body)); response.Status >= http.StatusMultipleChoices {
 		result["msg"] = fmt.Sprintf("HTTP Error %d: %s", response.Status, http.StatusText(response.Status))
 	}

@@ -3,6 +3,7 @@ package module
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -43,7 +44,7 @@ func (o *validateOptions) check(ctx context.Context, client *cluster.Client, obj
 		}
 		problems = append(problems, found...)
 	}
-	if len(problems) > 0 && (o.FailOnError || strictTask) {
+	if len(problems) > 0 && o.FailOnError || strictTask && slices.ContainsFunc(problems, validate.IsUnknownField) {
 		return errors.New(strings.Join(problems, "\n"))
 	}
 	for _, problem := range problems {

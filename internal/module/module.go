@@ -25,6 +25,7 @@ var modules = map[string]module{}
 
 // register adds the module that plugins/modules/NAME.py documents. O is its options, as ansible.Binder fills them.
 // run may return a result beside an error, for the keys that a failure keeps.
+// A task counts as a write to the cluster unless O has a method onlyReads that returns true.
 func register[O any](name string, rules ansible.Rules, run func(context.Context, *task, *O) (ansible.Result, error)) {
 	rules.Empty = emptyRulesOf(name, reflect.TypeFor[O]())
 	modules[name] = module{

@@ -49,25 +49,23 @@ func runImportImage(ctx context.Context, t *task, o *importImageOptions) (ansibl
 		if !reflect.DeepEqual(outcome.Before, outcome.After) {
 			t.addChange(result, title, map[string]any{"tags": outcome.Before}, map[string]any{"tags": outcome.After})
 		}
-		if err = o.judge(ctx, title, outcome); err != nil {
+		if err = importError(title, outcome); err != nil {
 			break
 		}
 	}
 	return result.With("result", answers), err
 }
 
-// judge lets a repository's other tags count, since old ones are often in a format that is no longer read.
-func (o *importImageOptions) judge(ctx context.Context, title string, outcome imageimport.Outcome) error {
+// importError names the tags that were not imported. It is nil if all were.
+func importError(title string, outcome imageimport.Outcome) error {
 	if len(outcome.Failures) == 0 {
 		return nil
 	}
-	failures := notice.Listed("Not imported", outcome.Failures)
-	if outcome.Imported > 0 && !o.Strict {
-		notice.Warn(ctx, "%s was imported in part.%s", title, failures)
-		return nil
+	remedy := "Check the source and the namespace's pull secrets. A registry without a valid certificate needs validate_registry_certs: false."
+	if outcome.Imported > 0 {
+		remedy = "The other tags were imported. To leave these out, list the tags that you need in name."
 	}
-	return fmt.Errorf("Failed to import into %s.%s\nCheck the source and the namespace's pull secrets. "+
-		"A registry without a valid certificate needs validate_registry_certs: false.", title, failures)
+	return fmt.Errorf("Failed to import into %s.%s\n%s", title, notice.Listed("Not imported", outcome.Failures), remedy)
 }
 
 func (o *importImageOptions) targets(ctx context.Context) ([]imageimport.Target, error) {

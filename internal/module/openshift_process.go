@@ -42,6 +42,8 @@ func init() {
 	register("openshift_process", ansible.Rules{MutuallyExclusive: [][]string{{"resource_definition", "src"}}}, runProcess)
 }
 
+func (o *processOptions) onlyReads() bool { return o.State == "rendered" }
+
 func runProcess(ctx context.Context, t *task, o *processOptions) (ansible.Result, error) {
 	values, err := o.values(t)
 	if err != nil {

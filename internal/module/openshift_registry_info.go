@@ -16,6 +16,8 @@ type openshiftRegistryInfoOptions struct {
 
 func init() { register("openshift_registry_info", ansible.Rules{}, runOpenShiftRegistryInfo) }
 
+func (*openshiftRegistryInfoOptions) onlyReads() bool { return true }
+
 func runOpenShiftRegistryInfo(ctx context.Context, t *task, o *openshiftRegistryInfoOptions) (ansible.Result, error) {
 	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {

@@ -68,12 +68,18 @@ func runRoute(ctx context.Context, t *task, o *routeOptions) (ansible.Result, er
 	}
 	waiter := o.waiter(ctx, client, o.Strict)
 	if waiter != nil && waiter.Goal.Condition == nil {
-		waiter.Goal.Rule, waiter.Goal.Optional = route.Admission, true
+		waiter.Goal.Rule = route.Admission
 	}
-	return t.applyEntries(ctx, &apply.Applier{
+	result, err := t.applyEntries(ctx, &apply.Applier{
 		Client: client, State: o.State, Strategy: strategy(ctx, false, o.Force),
 		Waiter: waiter, DryRun: t.CheckMode, Strict: o.Strict,
 	}, entriesOf([]*unstructured.Unstructured{object}), redact.HiddenFields{})
+	if live, isObject := result["result"].(map[string]any); isObject && err == nil && waiter != nil && o.State == apply.Present {
+		for _, rejection := range route.Rejections(live) {
+			notice.Warn(ctx, "%s: %s.", apply.Title(object), rejection)
+		}
+	}
+	return result, err
 }
 
 func (o *routeOptions) metadata() map[string]any {

@@ -26,6 +26,8 @@ type Task struct {
 	Module          string
 	Args            any
 	CheckMode, Diff bool
+	// Registered is set if the playbook keeps the result with `register`.
+	Registered bool
 	// Files holds the plain text of the vaulted files that the arguments name, by absolute path.
 	Files map[string][]byte
 	// Templates holds what Ansible rendered from the `template` option.
@@ -119,9 +121,14 @@ func (t *task) run(ctx context.Context) (result ansible.Result, err error) {
 	}
 	options := reflect.New(m.options).Interface()
 	binder := ansible.Binder{Module: t.Module, Spec: spec, Rules: m.rules, Mask: &t.mask}
+	binder.OnAmbiguous = func(cause string) { t.ambiguity = cause }
 	if err := binder.Bind(ctx, args, options); err != nil {
 		return nil, err
 	}
+	if reader, mayRead := options.(interface{ onlyReads() bool }); mayRead && reader.onlyReads() {
+		t.ambiguity = ""
+	}
+	t.keepNamesReadable(args)
 	return m.run(ctx, t, options)
 }
 

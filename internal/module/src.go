@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"time"
 
 	"kubeplay/internal/base/decode"
@@ -43,9 +44,13 @@ func (o sourceOptions) sources() (sources []manifest.Source, err error) {
 }
 
 func findSources(path string, recursive bool) ([]manifest.Source, error) {
-	if path == "" {
+	switch {
+	case path == "":
 		return nil, errors.New("an item of src is empty: give it a value, or leave it out")
-	} else if manifest.IsURL(path) {
+	case strings.Contains(strings.TrimSpace(path), "\n"):
+		// The text is not quoted, since a manifest may hold a Secret.
+		return nil, errors.New("src has several lines, so it is no path: to give a manifest's text, use definition")
+	case manifest.IsURL(path):
 		return []manifest.Source{{Path: path}}, nil
 	}
 	found, err := manifest.Find(path, recursive)

@@ -23,6 +23,8 @@ type task struct {
 	mask redact.Mask
 	// helmProgram starts the command in a Helm module's result.
 	helmProgram string
+	// ambiguity names an empty option that may have been meant to choose the cluster. It is empty for a task that only reads.
+	ambiguity string
 	// emptySources are those of src that held no object.
 	emptySources []string
 
@@ -37,7 +39,7 @@ func (t *task) connect(ctx context.Context, options clusterOptions) (*cluster.Cl
 		return nil, err
 	}
 	// An empty namespace must not move a write to the context's.
-	access.NoNamespace = t.cameEmpty("namespace")
+	access.NoNamespace = t.cameEmpty("namespace") || t.cameEmpty("namespace_target")
 	client, err := t.connectWith(ctx, access)
 	if err != nil {
 		return nil, fmt.Errorf("Could not create API client: %w", err)
@@ -48,14 +50,25 @@ func (t *task) connect(ctx context.Context, options clusterOptions) (*cluster.Cl
 func (t *task) connectWith(ctx context.Context, access cluster.Options) (*cluster.Client, error) {
 	cached, isSet := ansible.ParseBool(os.Getenv("KUBEPLAY_CREDENTIAL_CACHE"))
 	access.Files, access.NoCredentialCache = t.Files, isSet && !cached
+	access.Ambiguity = t.ambiguity
 	client, err := t.pool.Connect(ctx, access)
 	if err != nil {
 		return nil, err
 	}
+	t.mask.Names(client.Namespace())
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.clients = append(t.clients, client)
 	return client, nil
+}
+
+// keepNamesReadable tells the mask the names that the task's own options give.
+func (t *task) keepNamesReadable(args map[string]any) {
+	for _, option := range []string{"name", "namespace", "namespace_target", "release_name", "release_namespace", "pod", "service"} {
+		if name, isText := args[option].(string); isText {
+			t.mask.Names(name)
+		}
+	}
 }
 
 // maxMessage is the length in bytes past which a message loses its middle.

@@ -77,7 +77,8 @@ func (n Node) pods(ctx context.Context, selector string) ([]corev1.Pod, error) {
 	if err != nil {
 		return nil, fmt.Errorf("Failed to list the pods of node %s: %w", n.Name, err)
 	}
-	return list.Items, nil
+	// A caching proxy may ignore the field selector, and another node's pods must never be evicted.
+	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName != n.Name }), nil
 }
 
 // podsToRemove judges each pod by itself. kubectl's library also reads its DaemonSet, which takes a further right,

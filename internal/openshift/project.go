@@ -3,6 +3,7 @@ package openshift
 
 import (
 	"context"
+	"errors"
 	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -11,8 +12,8 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/ready"
 )
 
 const (
@@ -42,10 +43,23 @@ func (p projects) provision(ctx context.Context, resource cluster.Resource, want
 	if resource.Group != projectGroup || wanted.GetName() == "" || !p.anyKind && resource.Kind != "ProjectRequest" {
 		return nil, nil, nil
 	}
+	projectResource := cluster.Resource{GroupVersionResource: resource.GroupVersion().WithResource("projects"), Kind: "Project"}
 	objects := func(plural string) dynamic.ResourceInterface {
 		return p.Client.Objects(cluster.Resource{GroupVersionResource: resource.GroupVersion().WithResource(plural)}, "")
 	}
 	live, err := objects("projects").Get(ctx, wanted.GetName(), metav1.GetOptions{})
+	if err == nil && live.GetDeletionTimestamp() != nil && (resource.Kind == "ProjectRequest" || !apply.SetsFinalizers(wanted)) {
+		target := ready.Target{Resource: projectResource, Name: live.GetName(), Known: live}
+		stays := p.AwaitTermination(ctx, target, func() (*unstructured.Unstructured, error) {
+			live, err = objects("projects").Get(ctx, wanted.GetName(), metav1.GetOptions{})
+			return live, nil
+		})
+		if stays != nil {
+			return nil, nil, stays
+		} else if p.DryRun {
+			return nil, wanted, nil
+		}
+	}
 	request, whole := projectRequest(wanted)
 	switch {
 	case err == nil && resource.Kind == "ProjectRequest":
@@ -55,10 +69,11 @@ func (p projects) provision(ctx context.Context, resource cluster.Resource, want
 		return nil, nil, nil
 	case !isMissing(err):
 		return nil, nil, apply.Failure("retrieve requested", apply.Title(wanted), err, "")
+	case !whole:
+		cause := errors.New("only an administrator can give a Project labels, or annotations other than its display name and description")
+		return nil, nil, apply.Failure("create", apply.Title(wanted), cause, "Leave them out of the definition.")
 	case p.DryRun:
 		return nil, wanted, nil
-	case !whole:
-		notice.Warn(ctx, "%s is requested without its labels and other annotations, which only an administrator can set.", apply.Title(wanted))
 	}
 	created, written, err := apply.Edit[*unstructured.Unstructured]{
 		Client: p.Client,
@@ -78,7 +93,7 @@ func (p projects) provision(ctx context.Context, resource cluster.Resource, want
 		},
 	}.Run(ctx, nil)
 	switch {
-	case apierrors.IsAlreadyExists(err) && !p.anyKind && !p.Strict:
+	case apierrors.IsAlreadyExists(err) && !p.anyKind:
 		apply.WarnOfUnreadable(ctx, wanted)
 		return wanted, wanted, nil
 	case err != nil:

@@ -33,11 +33,7 @@ func judgeAnyKind(object *unstructured.Unstructured) State {
 	case judge == nil:
 		judge = judgeByConvention
 	}
-	judged := judge(object)
-	if judged.Phase == Tolerated {
-		judged.Phase = Failed
-	}
-	return judged
+	return judge(object)
 }
 
 func judgeByConvention(object *unstructured.Unstructured) State {

@@ -26,9 +26,7 @@ type Goal struct {
 	Absent bool
 	// Scaled also waits for the pods of a ReplicaSet or ReplicationController, which are otherwise ready once they exist.
 	Scaled bool
-	// Optional makes a timeout a warning, unless Strict is set.
-	Optional bool
-	// Strict makes failures of a failed Job, an image that can't be pulled, a crash loop and an empty selection.
+	// Strict ends the wait at the first image that can't be pulled, or the first crash loop.
 	Strict bool
 
 	// clauses, from ParseGoal, replace the kind's own readiness.
@@ -49,8 +47,6 @@ const (
 	Pending Phase = "pending"
 	// Met meets the goal.
 	Met Phase = "met"
-	// Tolerated ended badly, but passes with a warning.
-	Tolerated Phase = "tolerated"
 	// Failed is not worth waiting for.
 	Failed Phase = "failed"
 )
@@ -113,9 +109,6 @@ func (g Goal) Judge(object *unstructured.Unstructured) State {
 		judged = g.Condition.judge(object)
 	} else if judge := g.judgeOf(kindOf(object)); judge != nil {
 		judged = judge(object)
-	}
-	if g.Strict && judged.Phase == Tolerated {
-		judged.Phase = Failed
 	}
 	if judged.Phase == Pending && g.endsAtStuckPod() && kindOf(object) == podKind {
 		if cause := stuck(asPod(object)); cause != "" {

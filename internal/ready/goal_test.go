@@ -98,7 +98,7 @@ func TestJobsAndPodsAreJudgedByHowTheyEnd(t *testing.T) {
 		{"retrying", job + "status: {active: 1, failed: 1}", strict, Pending, "1 active, 0 succeeded, 1 failed"},
 		{"suspended", job + "spec: {suspend: true}", own, Pending, "suspended"},
 		{"complete", completeJob, strict, Met, ""},
-		{"failed", failedJob, own, Tolerated, "BackoffLimitExceeded"},
+		{"failed", failedJob, own, Failed, "BackoffLimitExceeded"},
 		{"failed, strict", failedJob, strict, Failed, "BackoffLimitExceeded"},
 		{"failed, for Complete", failedJob, Goal{Condition: &Condition{Type: "Complete"}}, Failed, "BackoffLimitExceeded"},
 		{"failed, for Failed", failedJob, Goal{Condition: &Condition{Type: "Failed"}, Strict: true}, Met, ""},

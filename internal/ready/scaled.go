@@ -21,13 +21,36 @@ var (
 	replicationControllerKind = schema.GroupKind{Kind: "ReplicationController"}
 )
 
-// Scaled waits until each target has as many replicas as it asks for. The targets are of one kind, and Known.
+// Scaled waits until each target has as many replicas as it asks for, under one deadline. The targets must be Known.
 func (w Waiter) Scaled(ctx context.Context, targets []Target) []Outcome {
 	w.Goal.Scaled = true
-	if len(targets) == 0 || w.Goal.Blocks(targets[0].Resource) {
-		return w.All(ctx, targets)
+	var watched, polled []Target
+	for _, target := range targets {
+		if w.Goal.Blocks(target.Resource) {
+			watched = append(watched, target)
+		} else {
+			polled = append(polled, target)
+		}
 	}
-	// Only the scale subresource says where another kind keeps its count, and it can't be watched.
+	started := time.Now()
+	ofWatched := w.All(ctx, watched)
+	w.Timeout -= time.Since(started)
+	ofPolled := w.pollScales(ctx, polled)
+
+	outcomes := make([]Outcome, len(targets))
+	for i, target := range targets {
+		if w.Goal.Blocks(target.Resource) {
+			outcomes[i], ofWatched = ofWatched[0], ofWatched[1:]
+		} else {
+			outcomes[i], ofPolled = ofPolled[0], ofPolled[1:]
+		}
+	}
+	return outcomes
+}
+
+// pollScales waits for kinds that have no readiness rule. Only the scale subresource says where such a kind keeps its
+// count, and it can't be watched.
+func (w Waiter) pollScales(ctx context.Context, targets []Target) []Outcome {
 	started := time.Now()
 	members := make([]*member, len(targets))
 	for i, target := range targets {

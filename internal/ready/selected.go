@@ -20,7 +20,7 @@ const maxNamed = 100
 
 // Selected waits until the selection has objects and each of them meets the goal, all under one deadline.
 // If one is deleted meanwhile it selects again, since a successor is what a reader waits for.
-// Finding nothing in the whole time is a warning, unless the goal is strict or explicit.
+// Finding nothing in the whole time is an error, unless AllowEmpty is set.
 // A goal of absence waits for the present matches to go, and is met if there are none.
 // The objects are whole: the selection's MetadataOnly and Transform are not used.
 func (w Waiter) Selected(ctx context.Context, s query.Selection) (objects []*unstructured.Unstructured, err error) {
@@ -91,7 +91,7 @@ func (w Waiter) awaitMatches(ctx context.Context, s query.Selection, followed *a
 		case len(objects) == 0 && len(deleted) > 0:
 			return gather(w.conclude(ctx, deleted))
 		case len(objects) == 0:
-			return nil, w.foundNothing(ctx, s)
+			return nil, w.foundNothing(s)
 		}
 		// Field selectors are dropped here: a pod chosen for being Pending must still be followed when it runs.
 		g := newGroup(w, query.Selection{Resource: s.Resource, Namespace: s.Namespace, Labels: s.Labels}, started)
@@ -179,12 +179,16 @@ func (w Waiter) snapshot(ctx context.Context, s query.Selection) ([]*unstructure
 	return objects, version, err
 }
 
-func (w Waiter) foundNothing(ctx context.Context, s query.Selection) error {
-	if w.Goal.Strict || w.Goal.Explicit() {
-		return fmt.Errorf("%s: %s: nothing was found in %s", describeSelection(s), timedOut, w.Timeout)
+// foundNothing returns the error of a wait that matched no object in its whole time, or nil if that is allowed.
+func (w Waiter) foundNothing(s query.Selection) error {
+	if w.AllowEmpty {
+		return nil
 	}
-	notice.Warn(ctx, "%s: nothing was found in %s of waiting. Set strict to make this a failure.", describeSelection(s), w.Timeout)
-	return nil
+	err := fmt.Errorf("%s: %s: nothing was found in %s", describeSelection(s), timedOut, w.Timeout)
+	if w.Goal.Explicit() {
+		return err
+	}
+	return notice.WithHint(err, "Check the name, the namespace and the selectors. If finding nothing is fine, register the task's result.")
 }
 
 func describeSelection(s query.Selection) string {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -52,6 +51,8 @@ type Waiter struct {
 	Poll time.Duration
 	// Count, if set, is how many matches Selected needs. Fewer is then always a failure.
 	Count *int
+	// AllowEmpty lets Selected return no objects, with no error, if none appeared in the whole time.
+	AllowEmpty bool
 }
 
 // One waits for one object. It returns the object as last seen, also with an error.
@@ -92,7 +93,7 @@ func (w Waiter) grouped(targets []Target) (all []*group, members []*member) {
 	return all, members
 }
 
-// conclude turns what was seen into errors and warnings that say why.
+// conclude turns what was seen into errors that say why.
 func (w Waiter) conclude(ctx context.Context, members []*member) []Outcome {
 	limited, cancel := context.WithTimeout(ctx, afterDeadline)
 	defer cancel()
@@ -109,21 +110,18 @@ func (w Waiter) conclude(ctx context.Context, members []*member) []Outcome {
 
 	outcomes := make([]Outcome, len(members))
 	for i, m := range members {
-		outcomes[i] = Outcome{Object: m.last, Took: m.took, Err: m.result(ctx, w.Goal, causes[i])}
+		outcomes[i] = Outcome{Object: m.last, Took: m.took, Err: m.result(ctx, causes[i])}
 	}
 	return outcomes
 }
 
-func (m *member) result(ctx context.Context, goal Goal, cause string) error {
+func (m *member) result(ctx context.Context, cause string) error {
 	subject := fmt.Sprintf("%q %q", m.Resource.Kind, m.Name)
 	why := joinNonEmpty("; ", m.state.Summary, cause)
 	switch {
 	case m.err != nil:
 		return fmt.Errorf("%s: Failed waiting on resource: %w", subject, m.err)
 	case m.state.Phase == Met:
-		return nil
-	case m.state.Phase == Tolerated:
-		notice.Warn(ctx, "%s: %s. Set strict to make this a failure.", subject, strings.TrimSuffix(why, "."))
 		return nil
 	case m.state.Phase == Failed:
 		return fmt.Errorf("%s: Failed waiting on resource: %s", subject, why)
@@ -133,9 +131,6 @@ func (m *member) result(ctx context.Context, goal Goal, cause string) error {
 		return fmt.Errorf("%s: %s: it could not be read: %w", subject, timedOut, m.fault)
 	case m.fault != nil:
 		return fmt.Errorf("%s: %s: when last seen, %s; since then: %w", subject, timedOut, why, m.fault)
-	case goal.Optional && !goal.Strict:
-		notice.Warn(ctx, "%s: %s: %s. Set strict to make this a failure.", subject, timedOut, why)
-		return nil
 	default:
 		return fmt.Errorf("%s: %s: %s", subject, timedOut, why)
 	}

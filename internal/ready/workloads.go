@@ -83,7 +83,7 @@ func judgeJob(object *unstructured.Unstructured) State {
 		return state(Met, "the Job completed")
 	}
 	if failed := condition(object, "Failed"); failed.is(isTrue) {
-		return state(Tolerated, "the Job failed%s", failed.why())
+		return state(Failed, "the Job failed%s", failed.why())
 	}
 	if field(object.Object, "spec", "suspend") == true {
 		return state(Pending, "the Job is suspended")

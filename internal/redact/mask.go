@@ -23,7 +23,11 @@ type Mask struct {
 	mu         sync.Mutex
 	everywhere []string
 	inMessages spellings
-	spared     []string
+	// short holds the secrets that are hidden only where they stand as a word, since they occur by chance inside others.
+	short  spellings
+	spared []string
+	// names holds those of the task's objects and namespaces, which no mask alters.
+	names map[string]bool
 }
 
 // Everywhere hides secrets that the task was given, in its whole result, as no_log options are hidden.
@@ -70,9 +74,15 @@ func longestFirst(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), 
 func (m *Mask) Message(text string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	quoted := m.inMessages.in(text)
-	slices.SortFunc(quoted, longestFirst)
-	return hide(text, slices.Compact(quoted))
+	text = hide(text, sorted(m.inMessages.in(text)), m.isInName)
+	return hide(text, sorted(m.short.in(text)), func(text string, start, end int) bool {
+		return !isWord(text, start, end) || m.isInName(text, start, end)
+	})
+}
+
+func sorted(secrets []string) []string {
+	slices.SortFunc(secrets, longestFirst)
+	return slices.Compact(secrets)
 }
 
 // Value returns one text of a result, with the task's own secrets hidden.
@@ -111,7 +121,7 @@ func (m *Mask) hideInValues(value any) any {
 		if slices.Contains(m.spared, value) {
 			return value
 		}
-		return hide(value, m.everywhere)
+		return hide(value, m.everywhere, m.isInName)
 	case []any:
 		for i, item := range value {
 			value[i] = m.hideInValues(item)
@@ -124,9 +134,26 @@ func (m *Mask) hideInValues(value any) any {
 	return value
 }
 
-func hide(text string, secrets []string) string {
+// hide replaces each occurrence of the secrets, but those that stays is true of.
+func hide(text string, secrets []string, stays func(text string, start, end int) bool) string {
 	for _, secret := range secrets {
-		text = strings.ReplaceAll(text, secret, maskedPart)
+		var hidden strings.Builder
+		copied := 0
+		for from := 0; ; {
+			offset := strings.Index(text[from:], secret)
+			if offset < 0 {
+				break
+			}
+			start := from + offset
+			if stays(text, start, start+len(secret)) {
+				from = start + 1
+				continue
+			}
+			hidden.WriteString(text[copied:start] + maskedPart)
+			copied = start + len(secret)
+			from = copied
+		}
+		text = hidden.String() + text[copied:]
 	}
 	return text
 }

@@ -11,7 +11,9 @@ import (
 )
 
 // Object keeps a Secret's values and a Route's key out of messages, where a server or a webhook may quote them.
+// It keeps any object's name and namespace readable.
 func (m *Mask) Object(object *unstructured.Unstructured) {
+	m.Names(object.GetName(), object.GetNamespace())
 	// The kind is still as the task spelled it.
 	switch strings.TrimSuffix(strings.ToLower(object.GetKind()), "s") {
 	case "route":
@@ -36,9 +38,9 @@ func (m *Mask) addValues(value any) {
 		}
 	default:
 		text := fmt.Sprint(value)
-		m.Text(text)
+		m.SecretValue(text)
 		if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
-			m.Text(string(decoded))
+			m.SecretValue(string(decoded))
 		}
 	}
 }
@@ -48,6 +50,32 @@ func (m *Mask) Text(text string) {
 	for _, part := range append(strings.Split(text, "\n"), text) {
 		if len(strings.TrimSpace(part)) >= shortestSecret {
 			m.InMessages(part)
+		}
+	}
+}
+
+// SecretValue is Text for a value of a Secret, which is hidden even if it is short.
+// A single character or a boolean is not: it is in most messages, and hiding it would only show what it is.
+func (m *Mask) SecretValue(value string) {
+	m.Text(value)
+	value = strings.TrimSpace(value)
+	if len(value) > 1 && len(value) < shortestSecret && value != "true" && value != "false" {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.short.add(value)
+	}
+}
+
+// Path hides a file's content that was given where its path, or a list of paths, belongs. An error would quote it whole.
+func (m *Mask) Path(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			m.Path(item)
+		}
+	case string:
+		if strings.Contains(strings.TrimSpace(value), "\n") {
+			m.Text(value)
 		}
 	}
 }

@@ -2,11 +2,14 @@ package workload
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -32,7 +35,10 @@ func (e Editor) RollBack(ctx context.Context, s query.Selection, number int64) (
 	}
 	objects, err := e.list(ctx, s)
 	if errors.Is(err, errNoNamespace) {
-		notice.Warn(ctx, "name finds no %s without namespace.", e.Resource.Kind)
+		s.Resource = e.Resource
+		if err := apply.ConfirmNoMatch(ctx, e.Client, s); err != nil {
+			return nil, nil, apply.Failure("roll back", e.Resource.Kind+" "+s.Name, err, "Set namespace.")
+		}
 	} else if err != nil {
 		return nil, nil, err
 	}
@@ -51,7 +57,7 @@ func (e Editor) RollBack(ctx context.Context, s query.Selection, number int64) (
 			notice.WarnFirst(ctx, "No rollout history found for resource %s/%s", e.Resource.Kind, plan.object.GetName())
 		} else if !plan.target.current {
 			change = e.restore(ctx, plan)
-			_, patches[change] = e.rollbackPatch(plan, "")
+			_, patches[change] = e.rollbackPatch(plan, nil)
 		}
 		return change
 	}), patches, nil
@@ -85,33 +91,66 @@ func (e Editor) restore(ctx context.Context, plan rollback) *apply.Change {
 		return false, errors.New("its pod template was changed during the task; look at its history before trying again")
 	}
 	edit.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-		patchType, body := e.rollbackPatch(plan, live.GetResourceVersion())
+		patchType, body := e.rollbackPatch(plan, live)
 		return e.patch(ctx, live, patchType, body)
 	}
 	live, written, err := edit.Run(ctx, plan.object)
-	return e.change("roll back", plan.object, live, written && !reflect.DeepEqual(templateOf(live), before), err)
+	changed := written && !reflect.DeepEqual(templateOf(live), before)
+	if changed && err == nil && !e.DryRun {
+		err = e.handOver(ctx, plan.object, live)
+	}
+	return e.change("roll back", plan.object, live, changed, err)
 }
 
-// rollbackPatch is pinned to the resourceVersion, if one is given.
-func (e Editor) rollbackPatch(plan rollback, version string) (types.PatchType, any) {
+// handOver gives the restored fields to the workload's server-side apply, if it has one.
+func (e Editor) handOver(ctx context.Context, before, after *unstructured.Unstructured) error {
+	var patch json.RawMessage
+	edit := e.edit(after)
+	edit.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (_ bool, err error) {
+		patch, err = apply.HandOverRollback(before, live)
+		return patch == nil, err
+	}
+	edit.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		return e.patch(ctx, live, types.JSONPatchType, patch)
+	}
+	if _, _, err := edit.Run(ctx, after); err != nil {
+		return fmt.Errorf("it was rolled back, but its next server-side apply will not own the restored fields: %w", err)
+	}
+	return nil
+}
+
+// rollbackPatch returns the patch that restores the template. With the live object, it also has a resourceVersion
+// precondition, and updates the last-applied annotation. Without, it is the body that a result shows.
+func (e Editor) rollbackPatch(plan rollback, live *unstructured.Unstructured) (types.PatchType, any) {
+	var version, lastApplied string
+	if live != nil {
+		version = live.GetResourceVersion()
+		lastApplied = apply.LastAppliedAfterRollback(live, plan.target.template)
+	}
 	if e.isDeployment() {
 		steps := []any{map[string]any{"op": "replace", "path": "/spec/template", "value": plan.target.template}}
 		if version != "" {
 			steps = append(steps, map[string]any{"op": "replace", "path": "/metadata/resourceVersion", "value": version})
 		}
+		if lastApplied != "" {
+			path := "/metadata/annotations/" + strings.ReplaceAll(corev1.LastAppliedConfigAnnotation, "/", "~1")
+			steps = append(steps, map[string]any{"op": "replace", "path": path, "value": lastApplied})
+		}
 		return types.JSONPatchType, steps
 	}
 	template := maps.Clone(plan.target.template)
 	template["$patch"] = "replace"
-	body, metadata := map[string]any{"spec": map[string]any{"template": template}}, map[string]any{}
-	if version != "" {
-		metadata["resourceVersion"] = version
-	}
+	body := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"template": template}}}
+	body.SetResourceVersion(version)
+	annotations := map[string]string{}
 	if plan.asked != 0 {
-		metadata["annotations"] = map[string]any{restoredKey: fmt.Sprintf("%d=%s", plan.asked, plan.target.name)}
+		annotations[restoredKey] = fmt.Sprintf("%d=%s", plan.asked, plan.target.name)
 	}
-	if len(metadata) > 0 {
-		body["metadata"] = metadata
+	if lastApplied != "" {
+		annotations[corev1.LastAppliedConfigAnnotation] = lastApplied
 	}
-	return types.StrategicMergePatchType, body
+	if len(annotations) > 0 {
+		body.SetAnnotations(annotations)
+	}
+	return types.StrategicMergePatchType, body.Object
 }

@@ -45,31 +45,59 @@ func (e Editor) showsCount() bool {
 	return e.Resource.Group == "" || e.Resource.Group == "apps" || e.IsJob()
 }
 
-// Scale sets the count of each selected object, and waits with waiter, unless that is nil. It also says how many objects it found.
-// An object that does not meet the size's conditions gets a warning and SkipAction.
-func (e Editor) Scale(ctx context.Context, s query.Selection, size Size, waiter *ready.Waiter) (changes apply.ChangeSet, found int, err error) {
-	if !e.IsJob() && !slices.Contains(e.Resource.Subresources, "scale") {
-		return nil, 0, notice.WithHint(fmt.Errorf("Cannot perform scale on resource of kind %s", e.Resource.Kind), "It has no scale subresource.")
+// CanScale reports whether the kind has a count that Scale can set.
+func (e Editor) CanScale() bool {
+	return e.IsJob() || slices.Contains(e.Resource.Subresources, "scale")
+}
+
+// Scalable is an object to scale, with the Editor of its kind.
+type Scalable struct {
+	Editor
+	Object *unstructured.Unstructured
+}
+
+// FindScalable returns the selected objects. A name that is not found is an error.
+func (e Editor) FindScalable(ctx context.Context, s query.Selection) ([]Scalable, error) {
+	if !e.CanScale() {
+		return nil, notice.WithHint(fmt.Errorf("Cannot perform scale on resource of kind %s", e.Resource.Kind), "It has no scale subresource.")
 	}
 	if err := e.checkScope("scale", s); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	objects, err := e.list(ctx, s)
 	if err == nil && len(objects) == 0 && s.Name != "" {
 		err = errors.New("it was not found (404 NotFound)")
 	}
 	if err != nil {
-		return nil, 0, apply.Failure("retrieve requested", strings.TrimSpace(e.Resource.Kind+" "+path.Join(s.Namespace, s.Name)), err, "")
+		return nil, apply.Failure("retrieve requested", strings.TrimSpace(e.Resource.Kind+" "+path.Join(s.Namespace, s.Name)), err, "")
 	}
-	changes = apply.Each(ctx, objects, size.ContinueOnError, func(object *unstructured.Unstructured) *apply.Change { return e.scale(ctx, object, size) })
-	if waiter != nil && !e.DryRun && !e.IsJob() {
-		awaited := changes.Where(func(c *apply.Change) bool { return c.Changed && c.Err == nil })
-		awaited.Await(ctx, waiter.Scaled)
-		for _, c := range awaited.Failed() {
-			c.Err = fmt.Errorf("Resource scaling timed out or failed: %w", c.Err)
+	found := make([]Scalable, len(objects))
+	for i, object := range objects {
+		found[i] = Scalable{Editor: e, Object: object}
+	}
+	return found, nil
+}
+
+// Scale sets the count of each object, and then waits for all with waiter, unless that is nil.
+// An object that does not meet the size's conditions gets a warning and SkipAction.
+func Scale(ctx context.Context, targets []Scalable, size Size, waiter *ready.Waiter) apply.ChangeSet {
+	changes := apply.Each(ctx, targets, size.ContinueOnError, func(target Scalable) *apply.Change {
+		return target.scale(ctx, target.Object, size)
+	})
+	if waiter == nil {
+		return changes
+	}
+	var awaited apply.ChangeSet
+	for i, c := range changes {
+		if c.Changed && c.Err == nil && !targets[i].DryRun && !targets[i].IsJob() {
+			awaited = append(awaited, c)
 		}
 	}
-	return changes, len(objects), nil
+	awaited.Await(ctx, waiter.Scaled)
+	for _, c := range awaited.Failed() {
+		c.Err = fmt.Errorf("Resource scaling timed out or failed: %w", c.Err)
+	}
+	return changes
 }
 
 // scale sets the count of an object that was just read. After a dry run, a built-in kind shows the new count.

@@ -103,6 +103,7 @@ class ActionModule(ActionBase):
             "args": args,
             "check_mode": self._mode("check_mode"),
             "diff": self._mode("diff"),
+            "registered": bool(self._task.register),
             "trace": Display().verbosity >= TRACE_VERBOSITY and not self._mode("no_log") and not self._task.async_val,
             "files": files.decrypted,
         }

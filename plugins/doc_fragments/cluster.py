@@ -83,8 +83,8 @@ options:
     default: 30
   strict:
     description:
-      - Fail where a task otherwise only warns, as on a field that the server does not know, a Job that ends failed,
-        or a wait that finds nothing. It also ends a wait at the first image pull failure or crash loop.
+      - Fail on a field that the server does not know, and on an empty credential, where a task otherwise only warns.
+        Also end a wait at the first image pull failure or crash loop.
       - It falls back to E(KUBEPLAY_STRICT).
     type: bool
     version_added: 0.1.0

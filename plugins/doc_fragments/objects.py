@@ -75,7 +75,7 @@ options:
     default: false
   label_selectors:
     description:
-      - With O(state=absent) and no name, the labels of the live objects to delete.
+      - With O(state=absent), the labels of the live objects to delete. An object that is named must have them too.
       - With O(patch_all), the labels of the live objects to patch.
       - Otherwise, the labels that a definition must have to be written.
     type: list
@@ -118,6 +118,13 @@ options:
     type: bool
     default: false
     aliases: [all]
+  all_namespaces:
+    description:
+      - With O(state=absent) and no name, delete what O(label_selectors) or O(delete_all) match in every namespace.
+      - Without it, a delete that has no namespace fails if any namespace has a match.
+    type: bool
+    version_added: 0.3.0
+    default: false
   delete_options:
     description: How to delete.
     type: dict

@@ -26,5 +26,6 @@ def run(module: str, version: str, installed: str) -> None:
         "args": {name: value for name, value in params.items() if not name.startswith("_ansible_")},
         "check_mode": bool(params.get("_ansible_check_mode")),
         "diff": bool(params.get("_ansible_diff")),
+        "registered": True,  # The other collection's action reads the result.
     }
     finish(run_task(program, version, request))

@@ -70,14 +70,18 @@ options:
     description: A program that alters the rendered manifests, or the name of such a Helm plugin. It sees no hooks.
     type: str
   reset_values:
-    description: Start from the chart's own values, so that a value that the task no longer gives is dropped.
+    description:
+      - Start from the chart's own values, so that a value that the task no longer gives is dropped.
+      - If it is left out, O(reuse_values) and O(reset_then_reuse_values) override it.
     type: bool
     default: true
   reuse_values:
-    description: With O(reset_values=false), start from the last revision's values, its chart's defaults included.
+    description:
+      - Start from the values given last time, over the new chart's defaults.
+      - With O(reset_values=false), keep the last revision's chart's defaults too.
     type: bool
   reset_then_reuse_values:
-    description: With O(reset_values=false), start from the new chart's defaults and the values given last time.
+    description: Start from the new chart's defaults and the values given last time.
     type: bool
     default: false
   create_namespace:

@@ -20,8 +20,8 @@ extends_documentation_fragment:
 options:
   state:
     description:
-      - V(present) installs O(plugin_path) unless it is installed, at any version. V(absent) removes O(plugin_name).
-        V(latest) updates O(plugin_name) from its git repository, and reports a change whenever it is installed.
+      - V(present) installs O(plugin_path) unless it is installed. V(absent) removes O(plugin_name).
+        V(latest) updates O(plugin_name) from its git repository, and always reports a change.
     type: str
     default: present
     choices: [present, absent, latest]
@@ -32,7 +32,9 @@ options:
     description: The name of an installed plugin.
     type: str
   plugin_version:
-    description: The version to take from a git repository. The default is the latest.
+    description:
+      - The version, tag, branch or commit to take from a git repository. The default is the latest.
+      - The task fails if the plugin is installed at another version, or O(plugin_path) holds another.
     type: str
   verify:
     description:

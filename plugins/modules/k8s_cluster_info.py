@@ -5,7 +5,7 @@ module: k8s_cluster_info
 short_description: Describe the cluster's version and APIs
 description:
   - Returns the server's version, the kinds that it serves, and how it was reached.
-  - An API that is broken is left out with a warning, or fails the task under O(strict).
+  - An API that is broken is left out with a warning.
 author: The kubeplay maintainers
 attributes:
   check_mode:

@@ -8,8 +8,8 @@ description:
   - If O(delete_options) forbids removing some pods, the task lists every cause and leaves the node as it was.
   - An eviction that a disruption budget refuses is tried again until O(delete_options.wait_timeout), or for 60 seconds
     without one. If it is still refused then, the task fails and the node stays cordoned.
-  - Pods that were evicted but are still shutting down at O(delete_options.wait_timeout) are named in a warning,
-    or in a failure with O(strict=true).
+  - Pods that were evicted but are still shutting down at O(delete_options.wait_timeout) fail the task,
+    which names them.
   - Check mode asks the server for a dry run of each step, and warns of a budget that would hold the drain up.
 author: The kubeplay maintainers
 attributes:
@@ -77,7 +77,6 @@ EXAMPLES = r"""
 - name: Empty a node before a reboot, and fail if pods remain
   kubeplay.core.k8s_drain:
     name: worker-1
-    strict: true
     delete_options:
       ignore_daemonsets: true
       delete_emptydir_data: true

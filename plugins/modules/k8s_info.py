@@ -8,7 +8,7 @@ description:
   - Finding nothing is not a failure, and neither is a kind that the cluster doesn't have.
     A refused request or a broken API is one.
   - With O(wait=true) it waits until something is found and all that was found is ready, under one deadline.
-    If nothing is found in O(wait_timeout) it warns, or fails with O(strict=true).
+    If nothing is found in O(wait_timeout) it fails, unless the task has C(register) or runs in check mode.
 author: The kubeplay maintainers
 attributes:
   check_mode:
@@ -110,7 +110,6 @@ EXAMPLES = r"""
     wait_condition:
       type: Ready
     wait_timeout: 300
-    strict: true
 """
 
 RETURN = r"""

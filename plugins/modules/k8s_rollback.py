@@ -5,6 +5,7 @@ module: k8s_rollback
 short_description: Roll a Deployment, DaemonSet or StatefulSet back
 description:
   - Restores the pod template of an earlier revision that the object owns. Its replicas and annotations stay.
+    The next apply, client-side or server-side, removes the restored fields that its definition lacks.
     It does not wait for the rollout; use M(kubeplay.core.k8s_info) with C(wait) for that.
   - Without O(to_revision) each run goes to the revision before the current one, so a second run undoes the first.
   - It takes the object that O(name) and O(namespace) give. With no name it takes all of the kind that match

@@ -7,7 +7,7 @@ version_added: 0.1.0
 description:
   - Does what C(kubectl rollout restart), C(pause) and C(resume) do, and returns the revision history.
   - It needs O(kind), O(namespace), and either O(name) or O(label_selectors). A name that is not found is a failure.
-    Selectors that match nothing give a warning, or a failure with O(strict).
+    Selectors that match nothing fail the task.
   - With O(wait), all the matches are written first, and then awaited under one deadline, changed or not.
     For O(state=paused) the wait ends when the controller has seen the pause, whatever the state of the pods.
   - The user needs C(get) on the kind, or C(list) with selectors, and C(patch). The history takes C(list) on

@@ -115,7 +115,7 @@ json:
   type: raw
   sample: {healthy: true}
 url:
-  description: The address that answered. C(redirected) says whether a redirect led there.
+  description: The address that answered, with its query masked. C(redirected) says whether a redirect led there.
   returned: when an answer came
   type: str
   sample: http://web.shop.svc/health

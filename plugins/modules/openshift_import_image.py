@@ -6,7 +6,7 @@ short_description: Import images from a registry into an ImageStream
 description:
   - Has the cluster record what a registry's tags point to in an ImageStream, as C(oc import-image) does.
   - The task is changed if a stream is created, or a tag gets another image or policy.
-  - It fails if no image of a name can be imported. If only some cannot, it warns, or fails with O(strict=true).
+  - It fails if an image cannot be imported, even if the other tags of its repository were.
   - In check mode the cluster asks the registry, and stores nothing.
 author: The kubeplay maintainers
 notes:

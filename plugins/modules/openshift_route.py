@@ -8,8 +8,8 @@ description:
   - An update leaves what the task does not mention, such as a path or a certificate. O(force=true) removes it.
 author: The kubeplay maintainers
 notes:
-  - The TLS key is masked in diffs and messages, but is part of RV(result). O(wait) lasts until every router has
-    admitted the Route. A timeout only warns, unless O(strict) is set.
+  - The TLS key is masked in diffs and messages, but is part of RV(result). O(wait) lasts until a router has
+    admitted the Route, and fails if none does. A router that rejects it beside one that admits it gives a warning.
 attributes:
   check_mode:
     support: full

@@ -24,7 +24,16 @@
     - kubernetes.core.helm: {name: app, namespace: "{{ ns }}", chart_ref: "{{ playbook_dir }}/../playbooks/helm/files/app"}
       loop: [first, again]
       register: released
+    - kubernetes.core.k8s:
+        kind: Pod
+        name: validated
+        namespace: "{{ ns }}"
+        validate: {fail_on_error: true}
+        definition: {spec: {containers: [{name: main, image: web, colour: red, resources: {limits: {cpu: 1, memory: 1Gi}}}]}}
+      register: validated
+      ignore_errors: true
     - ansible.builtin.assert:
         that:
+          - validated is failed and validated.msg.splitlines() | length == 1 and 'colour is an unknown property' in validated.msg
           - "'1 Pod(s) deleted' in drained.result"
           - (applied.results + released.results) | map(attribute='changed') | list == [true, false, true, false]

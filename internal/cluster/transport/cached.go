@@ -37,8 +37,10 @@ func (t *transport) pastCache(asked *call, cached outcome) (*http.Response, erro
 		request.URL.Path = version + collection
 		request.Header.Set("Accept", "application/json")
 		query.Set("fieldSelector", fields.OneTermEqualSelector("metadata.name", name).String())
-	default:
+	case query.Get("fieldSelector") == "":
 		query.Set("fieldSelector", "metadata.name!=")
+	default:
+		query.Set("fieldSelector", query.Get("fieldSelector")+",metadata.name!=")
 	}
 	request.URL.RawPath, request.URL.RawQuery = "", query.Encode()
 	fresh, err := t.exchange(&call{request: request})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -106,6 +107,7 @@ type PluginSource struct {
 }
 
 // Install leaves a plugin that is installed as it is, and then reports what Helm would say.
+// It fails if the plugin is at another version than the one asked for.
 func (s PluginSource) Install(ctx context.Context, dryRun bool) (PluginChange, error) {
 	command := NewCommand("plugin install", s.Path).Joined("--version", s.Version).Flag("--verify=false", !s.Verify).Joined("--keyring", s.Keyring)
 	exists := PluginChange{Command: command, Output: Output{Stderr: "Error: plugin already exists\n", Code: 1}}
@@ -114,13 +116,21 @@ func (s PluginSource) Install(ctx context.Context, dryRun bool) (PluginChange, e
 	}
 	defer pluginLock.Release(1)
 	if plugin, installed := pluginFrom(s.Path); installed {
-		if wanted := strings.TrimPrefix(s.Version, "v"); wanted != "" && wanted != strings.TrimPrefix(plugin.Version, "v") {
-			notice.Warn(ctx, "The plugin %s stays at version %s. To get %s, remove it first with state absent.", plugin.Name, plugin.Version, s.Version)
+		if !plugin.isAt(ctx, s.Version) {
+			return PluginChange{Command: command}, fmt.Errorf("The plugin %s is installed at version %s, not %s. Remove it first, with state: absent",
+				plugin.Name, plugin.Version, s.Version)
 		}
 		return exists, nil
 	}
+	if plugin, isLocal := readPlugin(s.Path); isLocal && !plugin.isAt(ctx, s.Version) {
+		return PluginChange{Command: command}, s.otherVersion(plugin)
+	}
 	change, err := runPluginCommand(ctx, "install", command, dryRun)
 	if err == nil {
+		// Helm ignores the version for anything but a git repository.
+		if plugin, found := pluginFrom(s.Path); found && !plugin.isAt(ctx, s.Version) {
+			return PluginChange{Command: command}, errors.Join(s.otherVersion(plugin), os.RemoveAll(plugin.Folder))
+		}
 		return change, nil
 	} else if strings.HasSuffix(change.Output.Stderr, exists.Output.Stderr) {
 		return exists, nil
@@ -133,6 +143,11 @@ func (s PluginSource) Install(ctx context.Context, dryRun bool) (PluginChange, e
 		err = notice.WithHint(err, "%sIf you trust this source, set verify: false.", change.Output.Stderr)
 	}
 	return change, err
+}
+
+func (s PluginSource) otherVersion(plugin Plugin) error {
+	return fmt.Errorf("plugin_path holds version %s of the plugin %s, not %s, so it was not installed. Correct plugin_path or plugin_version",
+		plugin.Version, plugin.Name, s.Version)
 }
 
 func runPluginCommand(ctx context.Context, verb string, command *Command, dryRun bool) (PluginChange, error) {

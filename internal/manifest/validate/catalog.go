@@ -3,6 +3,7 @@ package validate
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,19 +11,28 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
-// catalog holds one API version's schemas by name.
+// catalog holds one document's schemas by name.
 type catalog map[string]*spec.Schema
 
+// parseCatalog reads the schemas of an OpenAPI v3 or v2 document.
 func parseCatalog(document []byte) (catalog, error) {
 	var parsed struct {
 		Components struct {
 			Schemas catalog `json:"schemas"`
 		} `json:"components"`
+		Definitions catalog `json:"definitions"`
 	}
 	if err := json.Unmarshal(document, &parsed); err != nil {
-		return nil, fmt.Errorf("the answer is not an OpenAPI document: %w", err)
+		return nil, fmt.Errorf("the response is not an OpenAPI document: %w", err)
 	}
-	return parsed.Components.Schemas, nil
+	if parsed.Definitions == nil {
+		return parsed.Components.Schemas, nil
+	}
+	// Version 2 has no oneOf, so it calls a quantity a string, although the server also takes a number.
+	if quantity := parsed.Definitions["io.k8s.apimachinery.pkg.api.resource.Quantity"]; quantity != nil {
+		quantity.Type = []string{"string", "number"}
+	}
+	return parsed.Definitions, nil
 }
 
 func (c catalog) check(object map[string]any, kind runtimeschema.GroupVersionKind, strict bool) (problems []string, found bool) {
@@ -81,7 +91,7 @@ func (c catalog) resolve(n node) node {
 		if reference == "" {
 			return n
 		}
-		n = node{Schema: c[strings.TrimPrefix(reference, "#/components/schemas/")]}
+		n = node{Schema: c[path.Base(reference)]}
 	}
 	return node{Schema: &spec.Schema{}}
 }

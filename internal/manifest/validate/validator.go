@@ -1,4 +1,4 @@
-// Package schema checks objects against the OpenAPI schemas that the cluster publishes.
+// Package validate checks objects against the OpenAPI schemas that the cluster publishes.
 package validate
 
 import (
@@ -15,7 +15,7 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// Validator serves one task, and fetches each API version's schemas once. It is safe for concurrent use.
+// Validator serves one task, and fetches each document once. It is safe for concurrent use.
 type Validator struct {
 	client *cluster.Client
 
@@ -51,6 +51,15 @@ func (v *Validator) catalog(ctx context.Context, r cluster.Resource) (catalog, e
 	if r.Group == "" {
 		address = path.Join("/openapi/v3/api", r.Version)
 	}
+	schemas, err := v.fetchOnce(ctx, address)
+	if err != nil || len(schemas) > 0 {
+		return schemas, err
+	}
+	// Before Kubernetes 1.24 there is only this one document, for all API versions.
+	return v.fetchOnce(ctx, "/openapi/v2")
+}
+
+func (v *Validator) fetchOnce(ctx context.Context, address string) (catalog, error) {
 	v.mu.Lock()
 	fetch := v.catalogs[address]
 	if fetch == nil {

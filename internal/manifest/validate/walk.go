@@ -8,6 +8,11 @@ import (
 	"strings"
 )
 
+const unknownField = "is an unknown property; correct it, or set validate.strict to false"
+
+// IsUnknownField reports whether a problem from Check is a field that the schema does not have.
+func IsUnknownField(problem string) bool { return strings.HasSuffix(problem, unknownField) }
+
 // walker follows an object and its schema together. kube-openapi's validator can't do that part: it follows
 // no references, refuses null, and knows nothing of unknown fields.
 type walker struct {
@@ -60,7 +65,7 @@ func (w *walker) object(path string, object map[string]any, n node) {
 		case extra != nil && extra.Allows:
 			w.value(join(path, key), object[key], n.child(extra.Schema))
 		case w.strict && !keepsUnknown(n, path, key):
-			w.report(join(path, key), "is an unknown property; correct it, or set validate.strict to false")
+			w.report(join(path, key), unknownField)
 		}
 	}
 }

@@ -10,20 +10,27 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// Admission is met once every router that has seen the Route has admitted it.
+// Admission is met once a router has admitted the Route, and so serves it.
 func Admission(route *unstructured.Unstructured) ready.State {
-	routers := nested.Maps(route.Object, "status", "ingress")
-	if len(routers) == 0 {
+	rejections := Rejections(route.Object)
+	switch routers := nested.Maps(route.Object, "status", "ingress"); {
+	case len(routers) == 0:
 		return ready.State{Phase: ready.Pending, Summary: "no router has admitted it"}
-	}
-	for _, router := range routers {
-		if verdict := admitted(router); verdict["status"] != "True" {
-			reason, _ := verdict["reason"].(string)
-			summary := fmt.Sprintf("the router %v has not admitted it: %s", router["routerName"], reason)
-			return ready.State{Phase: ready.Pending, Summary: strings.TrimSuffix(summary, ": ")}
-		}
+	case len(rejections) == len(routers):
+		return ready.State{Phase: ready.Pending, Summary: strings.Join(rejections, "; ")}
 	}
 	return ready.State{Phase: ready.Met, Summary: "admitted"}
+}
+
+// Rejections describes each router that has seen the Route and has not admitted it.
+func Rejections(route map[string]any) (rejections []string) {
+	for _, router := range nested.Maps(route, "status", "ingress") {
+		if verdict := admitted(router); verdict["status"] != "True" {
+			rejection := fmt.Sprintf("the router %v has not admitted it: %s", router["routerName"], nested.Text(verdict, "reason"))
+			rejections = append(rejections, strings.TrimSuffix(rejection, ": "))
+		}
+	}
+	return rejections
 }
 
 func admitted(router map[string]any) map[string]any {

@@ -3,6 +3,7 @@ package transfer
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/pod"
@@ -185,7 +186,12 @@ func (u *upload) sendFile(ctx context.Context) error {
 	modeSet, err := writeRemote(ctx, u.Container, content, item.Path, item.After)
 	// The umask gives a new file any mode from 0600 to 0666.
 	byUmask := item.Before.Kind == Absent && item.After.Mode&^0o066 == 0o600
-	if err == nil && !modeSet && !byUmask && (u.Mode != nil || item.After.Mode&0o111 != 0) {
+	switch {
+	case err != nil || modeSet || byUmask || item.Before.Mode == item.After.Mode:
+	case u.Mode != nil:
+		return fmt.Errorf("%s was copied, but cannot be given the mode %s, since the image has no chmod. Set debug_image, or leave mode out",
+			item.Path, item.After.Mode)
+	case item.After.Mode&0o111 != 0:
 		notice.Warn(ctx, "%s may not have the mode %s, since the image has no chmod.", item.Path, item.After.Mode)
 	}
 	return err

@@ -62,14 +62,37 @@ var examples = map[string]string{
 	`k8s: {kind: Pod, context: ""}`:                                          "fails empty-values",
 	`k8s: {kind: Pod, context: "{{ c | default('') }}"}`:                     "differs empty-values",
 	`k8s: {kind: Pod, context: "{{ c | default(omit, true) }}"}`:             "?",
-	`k8s: {kind: Pod, name: "", delete_all: true, state: absent}`:            "fails empty-values",
+	`k8s: {kind: Node, name: "", delete_all: true, state: absent}`:           "fails empty-values",
 	`k8s_rollback: {kind: Deployment, name: "", namespace: a}`:               "fails empty-values",
-	`kubernetes.core.helm: {name: a, context: ""}`:                           "",
+	`kubernetes.core.helm: {name: a, context: ""}`:                           "differs empty-values",
+	`helm_info: {name: a, context: ""}`:                                      "",
+	`k8s: {kind: Pod, kubeconfig: "{{ lookup('env', 'A') }}"}`:               "differs empty-values",
+	`k8s_drain: {pod_selectors: "{{ a | default([]) }}"}`:                    "differs empty-values",
+	`k8s: {kind: Node, state: absent, all: true, label_selectors: []}`:       "differs empty-values",
+	`k8s: {kind: Secret, name: a, force: true, definition: {}}`:              "differs empty-values",
+	`k8s_info: {kind: Pod, wait: true}`:                                      "differs empty-wait",
+	`{k8s_info: {kind: Pod, wait: true}, register: found}`:                   "",
+	`k8s: {kind: Pod, state: absent, name: a}`:                               "differs delete-namespace",
+	`k8s: {kind: namespace, state: absent, name: a}`:                         "",
+	`k8s: {kind: Pod, state: absent, all: true, all_namespaces: true}`:       "",
+	`k8s: {kind: Node, state: absent, name: a, label_selectors: [a=b]}`:      "differs delete-selector",
+	`k8s: {kind: Pod, state: patched, label_selectors: [a=b]}`:               "fails patch-selector",
+	`k8s: {state: patched, label_selectors: [a=b], patch_all: true}`:         "",
+	`k8s: {state: patched, label_selectors: [a=b], src: a.yml}`:              "?",
+	`k8s_drain: {delete_options: {wait_timeout: 60}}`:                        "differs drain-timeout",
+	`k8s_info: {kind: Pod, host: b}`:                                         "differs host-ignored",
+	`k8s_scale: {src: two.yml, replicas: 0}`:                                 "differs scale-definitions",
+	`helm: {chart_ref: a, reuse_values: true}`:                               "differs helm-reuse",
+	`helm: {chart_ref: a, reuse_values: true, reset_values: false}`:          "",
+	`helm_plugin: {plugin_path: a, plugin_version: v1}`:                      "differs helm-plugin-version",
+	`openshift_route: {service: a, wait: true}`:                              "differs route-admission",
+	`openshift_import_image: {all: true, validate_registry_certs: true}`:     "differs import-failure",
+	`k8s: {src: login.sops.yml}`:                                             "fails sops",
 	`k8s_info: {kind: Pod, api_key: a}`:                                      "differs api-key-alone",
 	`k8s_info: {kind: Pod, api_key: a, host: b}`:                             "",
 	`k8s: {kind: Pod, state: patched, apply: true}`:                          "differs patched-apply",
-	`k8s: {kind: Pod, state: absent, label_selectors: [a=b]}`:                "differs context-namespace",
-	`k8s: {kind: Pod, state: absent, all: true}`:                             "differs context-namespace",
+	`k8s: {kind: Pod, state: absent, label_selectors: [a=b]}`:                "differs delete-namespace",
+	`k8s: {kind: Pod, state: absent, all: true}`:                             "differs delete-namespace",
 	`k8s: {kind: Namespace, state: absent, delete_all: true}`:                "",
 	`k8s: {validate: {version: "1.30"}}`:                                     "differs validate",
 	`k8s_info: {kind: Pod, label_selectors: ['a = "b"']}`:                    "fails malformed",
@@ -104,6 +127,8 @@ func TestEachTaskGetsItsFinding(t *testing.T) {
 	for text, want := range examples {
 		report, found := checkFiles(t, map[string]string{
 			"role/tasks/main.yml": "- " + text, "role/templates/job.j2": "{% if a %}\nkind: Job\n{% endif %}",
+			"role/files/two.yml":        "kind: Deployment\n---\nkind: StatefulSet\n",
+			"role/files/login.sops.yml": "kind: Secret\nsops:\n  mac: ENC[AES256_GCM,data:YQ==,iv:YQ==,tag:YQ==,type:str]\n",
 		}, "role")
 		got := strings.ReplaceAll(strings.Join(found, ", "), "role/tasks/main.yml:1 ", "")
 		if got == "" && report.Unjudged == 1 {
@@ -140,7 +165,7 @@ func TestAPlaybookLeadsToItsRolesAndIncludesWithItsKeywords(t *testing.T) {
 		"plays.yml": `
 - hosts: all
   check_mode: true
-  module_defaults: {group/k8s: {host: there}}
+  module_defaults: {group/k8s: {host: there, client_cert: mine}}
   roles: [web]
   tasks:
     - block:

@@ -24,7 +24,9 @@ func modules(names ...string) []string { return names }
 
 var k8s = modules("k8s", "okd_k8s")
 
-var rules = []rule{
+var rules = slices.Concat(switchingRules, outcomeRules)
+
+var switchingRules = []rule{
 	{"empty-values", nil, Fails, func(t *task) answer {
 		return min(t.picksCluster(), max(t.is("host", ""), min(t.is("context", ""), t.has("host").not())))
 	},
@@ -54,13 +56,9 @@ var rules = []rule{
 			return min(waits, t.defines("Job"))
 		}
 		return no
-	}, "wait lasts until the Job ends, or fails at wait_timeout, where it returned at once.", "To go on at once, remove wait."},
+	}, "wait lasts until the Job ends, and fails if the Job fails or outlasts wait_timeout, where it returned at once.", "To go on at once, remove wait."},
 	{"patched-apply", k8s, Differs, func(t *task) answer { return min(t.is("state", "patched"), t.on("apply")) },
 		"state: patched with apply no longer creates a missing object.", "To create it, use state: present."},
-	{"context-namespace", k8s, Differs, func(t *task) answer {
-		return min(max(t.on("delete_all"), t.has("label_selectors")), t.is("state", "absent"),
-			t.has("namespace", "name", "resource_definition", "src", "template").not(), t.is("kind", clusterKinds...).not())
-	}, "For a kind that has namespaces, a delete by delete_all or label_selectors without namespace deletes nothing, where it took every namespace.", "Loop over the namespaces."},
 	{"validate", k8s, Differs, func(t *task) answer { return within(t.args["validate"], "version", func(string) bool { return true }) },
 		"validate.version has no effect: the cluster's own schema is used.", "Run the task against a cluster of that version."},
 	{"malformed", nil, Fails, func(t *task) answer {
@@ -122,6 +120,8 @@ var (
 	clusterKinds = []string{
 		"Namespace", "Node", "PersistentVolume", "StorageClass", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition",
 		"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "PriorityClass", "APIService", "Project",
+		"IngressClass", "RuntimeClass", "CSIDriver", "CertificateSigningRequest", "VolumeAttachment", "VolumeSnapshotClass",
+		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ClusterIssuer", "SecurityContextConstraints", "User", "Group",
 	}
 )
 

@@ -1,4 +1,3 @@
-# since: 1.24
 - name: validate checks every object before any is written
   hosts: localhost
   gather_facts: false

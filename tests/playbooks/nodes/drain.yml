@@ -44,9 +44,7 @@
             - name: Time out
               k8s_drain: {delete_options: "{{ all_pods | combine({'wait_timeout': 1}) }}"}
               register: late
-            - name: Time out strictly
-              k8s_drain: {strict: true, delete_options: "{{ all_pods | combine({'wait_timeout': 1}) }}"}
-              register: strictly
+              tags: ["differs:drain-timeout"]
               ignore_errors: true
             - name: Give no grace, and wait without a limit
               k8s_drain: {delete_options: "{{ all_pods | combine({'terminate_grace_period': 0, 'wait_timeout': 0}) }}"}
@@ -70,8 +68,7 @@
               - foreseen is changed and foreseen.diff.before.pods == [ns ~ '/' ~ ns]
               - evicted.result == 'node ' ~ ns ~ ' marked unschedulable. 1 Pod(s) deleted from node.'
               - leaving.resources[0].metadata.deletionGracePeriodSeconds == 77
-              - late is not changed and (ns ~ '/' ~ ns) in late.warnings | join
-              - strictly is failed and (ns ~ '/' ~ ns) in strictly.msg
+              - late is failed and late is not changed and (ns ~ '/' ~ ns) in late.msg
               - killed is changed
               - states.results | map(attribute='changed') | list == [false, true, false, true]
               - missing.msg == 'Node ' ~ ns ~ '-none not found.'

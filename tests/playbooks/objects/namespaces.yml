@@ -17,6 +17,7 @@
     - name: Delete
       kubernetes.core.k8s: {state: absent, kind: ConfigMap, name: placed}
       register: deleted
+      ignore_errors: true
     - name: List from a context with another namespace
       kubernetes.core.k8s_info: {kind: ConfigMap, field_selectors: ["metadata.name=placed"], kubeconfig: "{{ elsewhere }}"}
       register: listed
@@ -25,5 +26,5 @@
         that:
           - written.results | map(attribute='result.metadata.namespace') | list == [ns, ns]
           - written.results[1].method == 'update' and written.results[1] is changed
-          - deleted is not changed and 'never guesses' in deleted.warnings | to_json
+          - deleted is not changed and deleted is failed and (ns ~ '/placed') in deleted.msg
           - listed.resources | selectattr('metadata.namespace', '==', ns) | selectattr('metadata.name', '==', 'placed') | list | length == 1

@@ -13,12 +13,11 @@
           - {metadata: {name: a, labels: {tier: web}}, data: {kept: kept}}
           - {metadata: {name: b, labels: {tier: web}}}
           - {metadata: {name: c, labels: {tier: db}}}
-    - name: Patch without the option, in check mode, twice, and with other selectors
+    - name: Patch in check mode, twice, and with other selectors
       kubernetes.core.k8s: "{{ patch | combine(item.options | default({})) }}"
       check_mode: "{{ item.check | default(false) }}"
       diff: true
       loop:
-        - {options: {patch_all: false}}
         - {check: true}
         - {}
         - {}
@@ -28,6 +27,7 @@
     - name: Each of these is refused
       kubernetes.core.k8s: "{{ patch | combine(item.options) }}"
       loop:
+        - {options: {patch_all: false}, says: "set patch_all: true"}
         - {options: {label_selectors: []}, says: needs label_selectors}
         - {options: {label_selectors: [tier, ""]}, says: none of them may be empty}
         - {options: {state: present}, says: "needs state: patched"}
@@ -40,9 +40,9 @@
     - name: Only the matches were patched
       ansible.builtin.assert:
         that:
-          - patched.results | map(attribute='changed') | list == [false, true, true, false, false, true]
-          - patched.results[2].changes | map(attribute='name') | list == ['a', 'b']
-          - "patched.results[2].diff[0].after == {'metadata': {'labels': {'seen': 'yes'}}}"
-          - patched.results[2].result.results[0].result.data.kept == 'kept'
-          - patched.results[4].result.results == [] and patched.results[5].result.results | length == 1
+          - patched.results | map(attribute='changed') | list == [true, true, false, false, true]
+          - patched.results[1].changes | map(attribute='name') | list == ['a', 'b']
+          - "patched.results[1].diff[0].after == {'metadata': {'labels': {'seen': 'yes'}}}"
+          - patched.results[1].result.results[0].result.data.kept == 'kept'
+          - patched.results[3].result.results == [] and patched.results[4].result.results | length == 1
           - query('kubernetes.core.k8s', kind='ConfigMap', namespace=ns, label_selector='seen') | length == 2

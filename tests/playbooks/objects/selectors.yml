@@ -28,7 +28,8 @@
       kubernetes.core.k8s: {state: absent, kind: Secret, namespace: null, delete_all: true, label_selectors: [tier=db]}
       check_mode: true
       register: unplaced
-      tags: ["differs:context-namespace"]
+      ignore_errors: true
+      tags: ["differs:delete-namespace"]
     - name: Delete all, twice
       kubernetes.core.k8s: {state: absent, kind: Secret, delete_all: true}
       loop: [1, 2]
@@ -42,7 +43,7 @@
         that:
           - written.result.results | map(attribute='changed') | list == [true, true, true, true, false]
           - "'filtered by label_selectors' in written.result.results[4].msg"
-          - unnamed is not changed and unplaced is not changed
+          - unnamed is not changed and unplaced is failed and unplaced is not changed and 'all_namespaces' in unplaced.msg
           - selected.results | map(attribute='changed') | list == [true, true, false]
           - selected.results[1].result | map(attribute='details.name') | list == ['a', 'b']
           - rest.results[0].result.results | map(attribute='result.details.name') | list == ['c', 'd']
@@ -67,7 +68,9 @@
       tags: ["differs:terminating"]
     - name: Ask for it while it is leaving
       kubernetes.core.k8s: {kind: ConfigMap, name: held}
-      register: doomed
+      register: terminating
+      ignore_errors: true
+      tags: ["differs:present-terminating"]
     - name: Release it
       kubernetes.core.k8s: {merge_type: merge, definition: {kind: ConfigMap, metadata: {name: held, finalizers: []}}}
       register: released
@@ -79,5 +82,5 @@
         that:
           - wrong.reason == 'Conflict' and 'Failed to delete object' in wrong.msg
           - leaving.results | map(attribute='changed') | list == [true, false]
-          - "'is being deleted' in doomed.warnings | to_json"
+          - terminating is failed and 'example.com/hold' in terminating.msg
           - released is changed and after.resources == []

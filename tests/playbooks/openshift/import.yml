@@ -49,6 +49,7 @@
           community.okd.openshift_import_image: {name: aliased, all: "{{ item }}"}
           loop: [false, true]
           register: aliased
+          ignore_errors: true
           tags: ["differs:import-alias"]
     - name: Refuse bad input
       community.okd.openshift_import_image: {name: "{{ item.name }}", source: "{{ item.source | default(omit) }}"}
@@ -75,4 +76,5 @@
           - moved.results[0].diff == moved.results[1].diff
           - moved.results[1].diff[0].after.tags.latest.image == 'registry.test/shop/web@sha256:' + 'new' | hash('sha256')
           - aliased.results[0].result[0].status.images[0].tag == 'one'
+          - aliased.results[0] is success and aliased.results[1] is failed and 'tag gone' in aliased.results[1].msg
           - aliased.results[1].result[0].status.images | map(attribute='status.status') | list == ['Success', 'Failure']

@@ -28,6 +28,13 @@
                    'fieldPath': 'spec.template.spec.containers[?(@.name=="owned")].image'}] | to_json }}
         spec: {replicas: 0, selector: {matchLabels: {app: web}}, template: "{{ template }}"}
   tasks:
+    - name: A plain user cannot have a project with labels
+      community.okd.k8s:
+        impersonate_user: dev
+        definition: {apiVersion: project.openshift.io/v1, kind: Project, metadata: {name: "{{ project }}", labels: {team: shop}}}
+      register: labelled
+      failed_when: labelled is changed or 'only an administrator' not in labelled.msg | default('')
+      tags: ["differs:project"]
     - name: Request a project as a plain user, in check mode, then twice
       community.okd.k8s: {api_version: project.openshift.io/v1, kind: Project, name: "{{ project }}", impersonate_user: dev}
       check_mode: "{{ item == 'check' }}"

@@ -53,7 +53,7 @@
           - user.group == [ns] and user.authorization == [ns] and user.security_context_constraints == [ns]
           - user.diff == people.results[0].diff and user.diff[1].after == dict(users=['other'])
           - user.diff[2].after.subjects | map(attribute='kind') | list == ['Group', 'ServiceAccount']
-          - refused.results | map(attribute='msg') | select('match', 'This would') | list | length == 3
+          - refused.results | map(attribute='msg') | select('search', 'This would|is empty') | list | length == 3
           - left | map(attribute='metadata.name') | list == ['other', ns ~ '-other', ns, ns, ns ~ '-other']
           - left[:2] | map(attribute='subjects') | flatten | map(attribute='kind') | list == ['ServiceAccount'] * 2
           - left[2].users == ['other'] and left[2].groups == [] and left[3].users == ['other']

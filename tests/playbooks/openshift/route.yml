@@ -28,13 +28,12 @@
         annotations: {note: hello}
         termination: edge
         tls: {certificate: CERT, key: first-key, ca_certificate: CA, insecure_policy: redirect}
-        wait: true
-        wait_timeout: 1
       register: full
     - name: Insist on a router
-      community.okd.openshift_route: {service: plain, wait: true, wait_timeout: 0, strict: true}
+      community.okd.openshift_route: {service: plain, wait: true, wait_timeout: 0}
+      tags: ["differs:route-admission"]
       register: unadmitted
-      failed_when: "'no router has admitted it' not in unadmitted.msg"
+      failed_when: "'no router has admitted it' not in unadmitted.msg | default('')"
     - name: Add a key, then change it and stop allowing HTTP, twice
       community.okd.openshift_route: {service: web, termination: edge, tls: "{{ item }}"}
       loop: [{key: first-key, insecure_policy: allow}, {key: second-key}, {key: second-key}]
@@ -68,7 +67,7 @@
         that:
           - exposed.results | map(attribute='changed') | list == [true, true, false, true]
           - exposed.results | map(attribute='result.spec.port.targetPort') | list == ['http', 'http', 'http', 8080]
-          - full.result.metadata.labels.app == 'shop' and full.result.metadata.annotations.note == 'hello' and full.duration is defined
+          - full.result.metadata.labels.app == 'shop' and full.result.metadata.annotations.note == 'hello' and unadmitted.duration is defined
           - full.result.spec == wanted
           - keyed.results | map(attribute='changed') | list == [true, true, false]
           - "keyed.results[1].result.spec.tls == {'termination': 'edge', 'key': 'second-key'}"

@@ -41,9 +41,10 @@
         - {path: /moved, method: POST, status_code: 302}
         - {path: //elsewhere.test/, headers: {Host: shop.test}}
       register: asked
-    - name: Ask the pod itself
-      kubeplay.core.k8s_uri: {pod: "{{ asked.results[0].pod }}"}
+    - name: Ask the pod itself, with a token in the query
+      kubeplay.core.k8s_uri: {pod: "{{ asked.results[0].pod }}", path: "/?token=planted"}
       register: direct
+      failed_when: direct is failed or not direct.url.endswith('/?***')
     - name: Check mode sends nothing
       kubeplay.core.k8s_uri: {service: missing}
       check_mode: true

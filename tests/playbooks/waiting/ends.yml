@@ -18,17 +18,21 @@
       vars: {container: "{{ completes }}"}
       register: ended
 
-    - name: A Job that fails passes
+    - name: A Job that fails fails the task
       kubernetes.core.k8s: {kind: Job, name: bad, definition: {spec: "{{ job_spec }}"}}
       vars: {container: "{{ crashes }}"}
-      register: lenient
+      register: bad
+      ignore_errors: true
       tags: ["differs:job-wait"]
 
-    - name: But not as Complete
+    - name: So does a wait for Complete
       tags: ["differs:job-wait"]
       kubernetes.core.k8s: {kind: Job, name: bad, wait_condition: {type: Complete}}
       register: incomplete
       ignore_errors: true
+
+    - name: A wait for either end passes
+      kubeplay.core.k8s_info: {kind: Job, name: bad, wait_for_any: [condition=Complete, condition=Failed]}
 
     - name: Create a StatefulSet
       tags: ["differs:watch"]
@@ -55,7 +59,7 @@
         that:
           - ended.result.results[0].result.status.succeeded == 1
           - ended.result.results[1].result.status.phase == 'Succeeded'
-          - lenient.result.status.failed == 1
+          - bad is failed and bad is changed and 'BackoffLimitExceeded' in bad.msg and 'no database' in bad.log
           - incomplete is failed and 'Timed out' not in incomplete.msg
           - "'BackoffLimitExceeded' in incomplete.msg and 'exit code 3' in incomplete.msg"
           - partitioned.result.status.updatedReplicas == 1 and partitioned.result.status.readyReplicas == 2

@@ -45,11 +45,15 @@
       kubernetes.core.k8s_info: {kind: Pod, name: missing, wait: true, wait_timeout: 1}
       register: nothing
 
-    - name: Wait strictly for nothing
-      kubernetes.core.k8s_info: {kind: "{{ item }}", label_selectors: [app=missing], wait: true, wait_timeout: 0, strict: true}
-      loop: [Pod, NoSuchKind]
-      register: strictly
-      ignore_errors: true
+    - name: A wait whose result nobody reads is a gate
+      tags: ["differs:empty-wait"]
+      block:
+        - name: Wait for an object, a kind, and a name with no namespace
+          kubernetes.core.k8s_info: "{{ item | combine({'wait': true, 'wait_timeout': 0}) }}"
+          loop: [{kind: Pod, label_selectors: [app=missing]}, {kind: NoSuchKind}, {kind: Pod, name: nowhere, namespace: ""}]
+      rescue:
+        - name: Keep the messages
+          ansible.builtin.set_fact: {gates: "{{ ansible_failed_result.results | map(attribute='msg') | list }}"}
 
     - name: Wait for a deletion that a finalizer holds
       kubernetes.core.k8s: {kind: ConfigMap, name: held, state: absent, wait: true, wait_timeout: 1}
@@ -69,7 +73,7 @@
           - polled.resources | length == 1
           - "'Timed out' in late.msg and 'Unschedulable' in late.msg and 'Event' not in late.msg"
           - nothing.resources == [] and nothing.api_found
-          - strictly.results[0] is failed and 'app=missing' in strictly.results[0].msg
-          - strictly.results[1] is failed and 'nothing to wait for' in strictly.results[1].msg
+          - gates | length == 3 and 'app=missing' in gates[0]
+          - "'nothing to wait for' in gates[1] and 'without namespace' in gates[2]"
           - held is failed and held is changed and 'example.com/hold' in held.msg
           - deleted is changed and deleted.duration is integer

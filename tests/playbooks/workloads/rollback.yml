@@ -94,12 +94,18 @@
     - name: The warning names the cause
       ansible.builtin.assert: {that: "'No rollout history found' in r.warnings[0]"}
 
-    - name: A missing object, or a name with no namespace, finds nothing
+    - name: A missing object finds nothing, with or without a namespace
       kubernetes.core.k8s_rollback: {api_version: apps/v1, kind: Deployment, name: "{{ item.name }}", namespace: "{{ item.namespace }}"}
       check_mode: true
       register: r
       failed_when: r is changed or r.rollback_info != []
-      loop: [{name: missing, namespace: "{{ ns }}"}, {name: a, namespace: ""}]
+      loop: [{name: missing, namespace: "{{ ns }}"}, {name: "{{ ns }}", namespace: ""}]
+
+    - name: A name with no namespace fails if some namespace has it
+      tags: ["differs:delete-namespace"]
+      kubernetes.core.k8s_rollback: {api_version: apps/v1, kind: Deployment, name: new, namespace: ""}
+      register: r
+      failed_when: r is changed or (ns ~ '/new') not in r.msg | default('')
 
     - name: Each refusal names its cause
       tags: ["differs:scale-refusals"]
@@ -109,4 +115,4 @@
       failed_when: item.says not in r.msg | default('')
       loop:
         - {kind: ReplicaSet, namespace: "{{ ns }}", says: Cannot perform rollback on resource of kind ReplicaSet}
-        - {kind: Deployment, namespace: "", says: every Deployment in the cluster}
+        - {kind: Deployment, namespace: "", says: rolls back in every namespace}

@@ -83,10 +83,25 @@
       register: r
       failed_when: r is changed or r.result != {}
 
-    - name: A file gives its first object
+    - name: A file gives each of its workloads
+      tags: ["differs:scale-definitions"]
       kubernetes.core.k8s_scale: {src: "{{ playbook_dir }}/files/two.yml", replicas: 0}
       register: r
-      failed_when: r is changed or r.result.metadata.name != 'a'
+      failed_when: r is changed or r.results | default([]) | map(attribute='result.metadata.name') | list != ['a', 'b']
+
+    - name: A missing definition stops the task before any write, and several kinds are scaled
+      tags: ["differs:scale-definitions"]
+      kubernetes.core.k8s_scale:
+        replicas: 1
+        wait: false
+        definition:
+          - {apiVersion: v1, kind: Service, metadata: {name: a}}
+          - {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}}
+          - {apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: "{{ item.name }}"}}
+      check_mode: "{{ item.name == 'c' }}"
+      register: r
+      failed_when: r.results | default([]) | map(attribute='changed') | list != item.changed or item.says not in r.msg | default('')
+      loop: [{name: missing, changed: [], says: was not found}, {name: c, changed: [true, true], says: ""}]
 
     - name: A Job's parallelism is set once
       kubernetes.core.k8s_scale: {definition: {apiVersion: batch/v1, kind: Job, metadata: {name: job}}, replicas: 2}

@@ -86,7 +86,7 @@
         - {options: {name: a, kind: ""}, says: kind is needed}
         - {options: {label_selectors: [" "]}, says: name or label_selectors is needed}
         - {options: {label_selectors: ["a in ("]}, says: "a in ("}
-        - {options: {label_selectors: [no=match], strict: true}, says: matches no=match}
+        - {options: {label_selectors: [no=match]}, says: matches no=match}
         - {options: {name: a, label_selectors: [ready]}, says: mutually exclusive}
         - {options: {name: a, kind: Job}, says: Cannot restart a Job}
         - {options: {name: c, kind: DaemonSet, state: paused}, says: Kubernetes pauses only Deployments}
@@ -102,10 +102,9 @@
       loop: [true, false]
 
     - name: What falls short of a whole restart is warned of
-      kubeplay.core.k8s_rollout: {kind: StatefulSet, label_selectors: ["{{ item.selector }}"], state: restarted}
+      kubeplay.core.k8s_rollout: {kind: StatefulSet, label_selectors: [ready=false], state: restarted}
       register: r
-      failed_when: r is failed or r.rollouts | length != item.matches or r.changed != (item.matches > 0)
-      loop: [{selector: ready=false, matches: 2}, {selector: no=match, matches: 0}]
+      failed_when: r is failed or r.rollouts | length != 2 or r is not changed
 
     - name: A history that may not be read does not fail the restart
       kubeplay.core.k8s_rollout: {kind: StatefulSet, name: d, state: restarted, impersonate_user: restarter}

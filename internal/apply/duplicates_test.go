@@ -38,7 +38,7 @@ func TestPortsMergeThreeWaysByNumberAndProtocol(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		previous, wanted, live := ports.Draw(t, "previous"), ports.Draw(t, "wanted"), ports.Draw(t, "live")
 		kind, _ := mergeRules(&unstructured.Unstructured{Object: serviceWith(live)})
-		patch, err := mergeByProtocol(serviceWith(previous), serviceWith(wanted), serviceWith(live), kind)
+		patch, err := mergeWithDuplicates(serviceWith(previous), serviceWith(wanted), serviceWith(live), kind)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -77,5 +77,50 @@ func TestAFieldThatOurTypesLackStillMerges(t *testing.T) {
 	want := map[string]any{"spec": map[string]any{"newer": map[string]any{"old": nil, "list": []any{"b"}}}}
 	if diff := cmp.Diff(want, patch); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func podWith(env []any) map[string]any {
+	return map[string]any{"apiVersion": "v1", "kind": "Pod", "spec": map[string]any{"containers": []any{map[string]any{"name": "a", "env": env}}}}
+}
+
+func TestEnvWithDuplicatesMergesToTheDefinition(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	env := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) any {
+		return map[string]any{
+			"name":  rapid.SampledFrom([]string{"A", "B", "C"}).Draw(t, "name"),
+			"value": rapid.SampledFrom([]string{"1", "2"}).Draw(t, "value"),
+		}
+	}), 1, 5)
+	rapid.Check(t, func(t *rapid.T) {
+		previous, wanted := podWith(env.Draw(t, "previous")), podWith(env.Draw(t, "wanted"))
+		kind, _ := mergeRules(&unstructured.Unstructured{Object: wanted})
+		patch, err := mergeWithDuplicates(previous, wanted, previous, kind)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(patch) == 0 {
+			patch = previous
+		}
+		if diff := cmp.Diff(wanted["spec"], patch["spec"]); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+func TestStrategicPatchOfDuplicates(t *testing.T) {
+	entry := func(name, value string) any { return map[string]any{"name": name, "value": value} }
+	live := podWith([]any{entry("A", "1"), entry("A", "2"), entry("B", "1")})
+	kind, _ := mergeRules(&unstructured.Unstructured{Object: live})
+	for name, c := range map[string]struct{ patch, want []any }{
+		"a value goes to the entry that takes effect": {[]any{entry("A", "3")}, []any{entry("A", "1"), entry("A", "3"), entry("B", "1")}},
+		"a delete takes all of the name":              {[]any{map[string]any{"name": "A", "$patch": "delete"}}, []any{entry("B", "1")}},
+	} {
+		patch, err := mergeWithDuplicates(nil, podWith(c.patch), live, kind)
+		if diff := cmp.Diff(podWith(c.want)["spec"], patch["spec"]); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
 	}
 }

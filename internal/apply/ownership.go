@@ -1,0 +1,139 @@
+package apply
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+)
+
+// ownership is what handOver does with the ownership of one field.
+type ownership int
+
+const (
+	stays ownership = iota
+	moves
+	ends
+)
+
+// handOver returns the JSON patch that gives fields of the managers in from to a server-side apply's manager.
+// It has a resourceVersion precondition.
+//
+// csaupgrade alone would move all of a manager's fields. Every task of a playbook writes under the same manager, so the
+// next apply would then remove what other tasks have set.
+func handOver(live *unstructured.Unstructured, from []string, to string, decide func(fieldpath.Path) ownership) ([]byte, error) {
+	const inTransit = "kubeplay-hand-over"
+	var entries []metav1.ManagedFieldsEntry
+	var transit metav1.ManagedFieldsEntry
+	moved := fieldpath.NewSet()
+	for _, entry := range live.GetManagedFields() {
+		if entry.Operation != metav1.ManagedFieldsOperationUpdate || entry.Subresource != "" || !slices.Contains(from, entry.Manager) {
+			entries = append(entries, entry)
+			continue
+		}
+		kept := fieldpath.NewSet()
+		for path := range fieldSet(entry).All() {
+			switch decide(path) {
+			case stays:
+				kept.Insert(path.Copy())
+			case moves:
+				moved.Insert(path.Copy())
+				transit = entry
+			case ends:
+			}
+		}
+		if !kept.Empty() {
+			entries = append(entries, withFields(entry, kept))
+		}
+	}
+	if !moved.Empty() {
+		transit.Manager = inTransit
+		// csaupgrade drops an entry of another API version than the receiver's.
+		for _, entry := range entries {
+			if entry.Manager == to && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" {
+				transit.APIVersion = entry.APIVersion
+			}
+		}
+		entries = append(entries, withFields(transit, moved))
+	}
+	upgraded := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ManagedFields: entries}}
+	if err := csaupgrade.UpgradeManagedFields(upgraded, sets.New(inTransit), to); err != nil {
+		return nil, err
+	}
+	return json.Marshal([]map[string]any{
+		{"op": "replace", "path": "/metadata/managedFields", "value": upgraded.ManagedFields},
+		{"op": "replace", "path": "/metadata/resourceVersion", "value": live.GetResourceVersion()},
+	})
+}
+
+// fieldsOf returns the fields that some of an object's managers own.
+func fieldsOf(object *unstructured.Unstructured, counts func(metav1.ManagedFieldsEntry) bool) *fieldpath.Set {
+	fields := fieldpath.NewSet()
+	for _, entry := range object.GetManagedFields() {
+		if counts(entry) {
+			fields = fields.Union(fieldSet(entry))
+		}
+	}
+	return fields
+}
+
+func fieldSet(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+	fields := fieldpath.NewSet()
+	if entry.FieldsV1 != nil {
+		text, _ := entry.FieldsV1.MarshalJSON()
+		_ = fields.FromJSON(bytes.NewReader(text)) // The server wrote it.
+	}
+	return fields
+}
+
+func withFields(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) metav1.ManagedFieldsEntry {
+	text, _ := fields.ToJSON() // It was read from JSON.
+	entry.FieldsV1 = &metav1.FieldsV1{}
+	_ = entry.FieldsV1.UnmarshalJSON(text)
+	return entry
+}
+
+// isMetadata reports whether a path leads into an object's metadata, or a template's.
+func isMetadata(path fieldpath.Path) bool {
+	return slices.ContainsFunc(path, func(step fieldpath.PathElement) bool { return step.FieldName != nil && *step.FieldName == "metadata" })
+}
+
+func hasPath(definition map[string]any, path fieldpath.Path) bool {
+	return valueAt(definition, path) != nil
+}
+
+// valueAt returns what a definition has at a path of managedFields, or nil.
+func valueAt(definition map[string]any, path fieldpath.Path) any {
+	var current any = definition
+	for _, step := range path {
+		fields, _ := current.(map[string]any)
+		items, _ := current.([]any)
+		if step.FieldName != nil {
+			current = fields[*step.FieldName]
+			continue
+		}
+		i := slices.IndexFunc(items, func(item any) bool { return isItem(item, step) })
+		if i < 0 {
+			return nil
+		}
+		current = items[i]
+	}
+	return current
+}
+
+// isItem reports whether a step of a path names a list's item. A key that the item leaves to its default, such as a port's protocol, matches.
+func isItem(item any, step fieldpath.PathElement) bool {
+	if step.Value != nil {
+		return value.Equals(*step.Value, value.NewValueInterface(item))
+	}
+	fields, isMapping := item.(map[string]any)
+	return isMapping && step.Key != nil && !slices.ContainsFunc(*step.Key, func(key value.Field) bool {
+		return fields[key.Name] != nil && !value.Equals(key.Value, value.NewValueInterface(fields[key.Name]))
+	})
+}

@@ -1,0 +1,116 @@
+package apply
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"kubeplay/internal/base/nested"
+)
+
+// An apply removes only the fields that it knows as its own. A rollback brings fields back behind its back, which would
+// then stay for ever (kubernetes/kubernetes#94698). These functions tell each kind of apply about them.
+
+// LastAppliedAfterRollback returns the last-applied annotation for a workload that gets an earlier pod template.
+// It is "" if the workload has none.
+func LastAppliedAfterRollback(live *unstructured.Unstructured, template map[string]any) string {
+	var applied map[string]any
+	if utiljson.Unmarshal([]byte(live.GetAnnotations()[lastAppliedKey]), &applied) != nil || nested.Map(applied, "spec", "template") == nil {
+		return ""
+	}
+	kind, _ := mergeRules(live)
+	restored := kind.ofMapping("spec").ofMapping("template").
+		withoutForeign(template, nested.Map(live.Object, "spec", "template"), nested.Map(applied, "spec", "template"))
+	_ = unstructured.SetNestedField(applied, restored, "spec", "template") // The path exists.
+	text, _ := json.Marshal(applied)                                       // It was read from JSON.
+	return string(text)
+}
+
+// withoutForeign returns the fields of restored, but for those that live has and applied lacks: defaults, and other tools' fields.
+func (r rules) withoutForeign(restored, live, applied map[string]any) map[string]any {
+	own := map[string]any{}
+	for field, value := range restored {
+		mapping, isMapping := value.(map[string]any)
+		items, isList := value.([]any)
+		var itemRules rules
+		var key string
+		if isList {
+			itemRules, key = r.ofList(field)
+		}
+		switch {
+		case live[field] == nil:
+			if value != nil {
+				own[field] = value
+			}
+			continue
+		case isMapping:
+			value = r.ofMapping(field).withoutForeign(mapping, nested.Map(live, field), nested.Map(applied, field))
+		case key != "":
+			value = itemRules.withoutForeignItems(mappingsIn(items), nested.Maps(live, field), nested.Maps(applied, field), key)
+		case applied[field] == nil:
+			continue
+		}
+		if applied[field] != nil || !nested.IsEmpty(value) {
+			own[field] = value
+		}
+	}
+	return own
+}
+
+func (r rules) withoutForeignItems(restored, live, applied []map[string]any, key string) []any {
+	own := []any{}
+	for _, item := range restored {
+		isSame := func(other map[string]any) bool { return fmt.Sprint(other[key]) == fmt.Sprint(item[key]) }
+		inLive, inApplied := slices.IndexFunc(live, isSame), slices.IndexFunc(applied, isSame)
+		switch {
+		case inLive < 0:
+			own = append(own, maps.Clone(item))
+		case inApplied >= 0:
+			own = append(own, r.withoutForeign(item, live[inLive], applied[inApplied]))
+		}
+	}
+	return own
+}
+
+var selectorPath = fieldpath.MakePathOrDie("spec", "selector")
+
+// HandOverRollback returns the JSON patch that gives the fields which a rollback wrote to the manager that applies the
+// workload on the server. It is nil if there is no such manager, or no such field.
+func HandOverRollback(before, after *unstructured.Unstructured) ([]byte, error) {
+	// Only the apply of the whole workload has its selector.
+	entries := before.GetManagedFields()
+	i := slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Operation == metav1.ManagedFieldsOperationApply && fieldSet(entry).Has(selectorPath)
+	})
+	if i < 0 {
+		return nil, nil
+	}
+	applier := entries[i]
+	foreign := fieldsOf(before, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager != applier.Manager || entry.Operation != applier.Operation
+	})
+	written := fieldsOf(after, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == FieldManager && entry.Operation == metav1.ManagedFieldsOperationUpdate
+	})
+	restored := fieldpath.NewSet()
+	for path := range written.Difference(foreign).All() {
+		if len(path) > 2 && path[:2].Equals(fieldpath.MakePathOrDie("spec", "template")) {
+			restored.Insert(path.Copy())
+		}
+	}
+	if restored.Empty() {
+		return nil, nil
+	}
+	return handOver(after, []string{FieldManager}, applier.Manager, func(path fieldpath.Path) ownership {
+		if restored.Has(path) {
+			return moves
+		}
+		return stays
+	})
+}

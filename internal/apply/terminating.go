@@ -1,0 +1,68 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/ready"
+)
+
+// wouldOutlive reports whether the task wants an object to exist that is being deleted.
+// A definition that sets finalizers is left alone, since that is how a stuck deletion is ended.
+func (a *Applier) wouldOutlive(it *item) bool {
+	return it.live != nil && it.live.GetDeletionTimestamp() != nil && a.creates() && !SetsFinalizers(it.Wanted)
+}
+
+// SetsFinalizers reports whether a definition gives the finalizers, even as null or an empty list.
+func SetsFinalizers(definition *unstructured.Unstructured) bool {
+	metadata, _ := nested.Value(definition.Object, "metadata").(map[string]any)
+	_, given := metadata["finalizers"]
+	return given
+}
+
+// readAfterTerminating reads the live object. If that is being deleted, it waits for it to go, so that it is created
+// again and not patched in vain. An object that stays is an error.
+func (a *Applier) readAfterTerminating(ctx context.Context, it *item) error {
+	if err := a.read(ctx, it); err != nil || !a.wouldOutlive(it) {
+		return err
+	}
+	return a.AwaitTermination(ctx, it.liveTarget(), func() (*unstructured.Unstructured, error) {
+		it.read = false
+		err := a.read(ctx, it)
+		return it.live, err
+	})
+}
+
+// AwaitTermination gives an object that is being deleted the task's wait_timeout to go, or a moment if the task does
+// not wait. It then reads the object again, and fails if it is still being deleted.
+// A dry run skips the task's wait, and assumes that it succeeds.
+func (a *Applier) AwaitTermination(ctx context.Context, target ready.Target, read func() (*unstructured.Unstructured, error)) error {
+	if a.DryRun && a.Waiter != nil {
+		return nil
+	}
+	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: settleLimit, Poll: settleLimit / 4}
+	remedy := "Let the deletion finish first. On a module that has it, wait: true does that."
+	if a.Waiter != nil {
+		waiter.Timeout = max(a.Waiter.Timeout, settleLimit)
+		remedy = "See what holds the deletion up, or raise wait_timeout."
+	}
+	_, _ = waiter.One(ctx, target) // The read below shows how it ended.
+	live, err := read()
+	if err != nil || live == nil || live.GetDeletionTimestamp() == nil {
+		return err
+	}
+	cause := fmt.Errorf("it is being deleted, and would not stay: %s", waiter.Goal.Judge(live).Summary)
+	return Failure("create", Title(live), cause, remedy)
+}
+
+// predictSuccessor is the dry run of a create that follows the live object's deletion.
+func (a *Applier) predictSuccessor(ctx context.Context, it *item) error {
+	if err := a.dryRunCreate(ctx, it, it.Wanted); err != nil {
+		return a.failure(it, a.createVerb(), err)
+	}
+	a.assumeCreated(it)
+	return nil
+}

@@ -1,0 +1,72 @@
+package module
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/cluster"
+)
+
+// deletesAll is false if the task names or defines an object, which delete_all must not widen.
+func (o *k8sOptions) deletesAll() bool {
+	return o.DeleteAll && o.State == apply.Absent && o.Name == "" && o.Definition == nil && !o.hasSrc() && o.Template == nil
+}
+
+// checkAllNamespaces rejects all_namespaces wherever the task also says something narrower.
+func (o *k8sOptions) checkAllNamespaces(t *task, objects []*unstructured.Unstructured, selector labels.Selector) error {
+	if !o.AllNamespaces {
+		return nil
+	}
+	if o.State != apply.Absent || selector.Empty() && !o.deletesAll() {
+		return errors.New("all_namespaces needs state: absent, with label_selectors or delete_all")
+	}
+	for _, object := range objects {
+		switch {
+		case object.GetName() != "" || t.cameEmpty("name"):
+			return errors.New("all_namespaces cannot be combined with a name: set namespace to delete one object, or leave the name out")
+		case object.GetNamespace() != "" || t.cameEmpty("namespace"):
+			return errors.New("all_namespaces cannot be combined with a namespace: leave one of them out")
+		}
+	}
+	return nil
+}
+
+// entries applies the selectors: they choose live objects to delete or to patch, and otherwise filter the definitions.
+func (o *k8sOptions) entries(
+	ctx context.Context, t *task, client *cluster.Client, objects []*unstructured.Unstructured, selector labels.Selector,
+) ([]entry, error) {
+	if o.DeleteAll && !o.deletesAll() {
+		notice.Warn(ctx, "delete_all has no effect unless state is absent and no name or definition is given.")
+	}
+	if o.PatchAll {
+		return o.patchesOfAll(ctx, t, client, objects, selector)
+	}
+	var entries []entry
+	for _, object := range objects {
+		selects := !selector.Empty() && object.GetName() == ""
+		switch {
+		case o.State == apply.Patched && selects:
+			return nil, errors.New("state: patched has label_selectors and no name, so it would patch nothing. " +
+				"To patch every live object that they match, set patch_all: true")
+		case o.deletesAll() || o.State == apply.Absent && selects:
+			matches, err := apply.Matching(ctx, client, object, selector, o.AllNamespaces)
+			if err != nil {
+				return nil, err
+			}
+			if o.deletesAll() {
+				return entriesOf(matches), nil
+			}
+			entries = append(entries, entry{objects: matches, selected: true})
+		case o.State != apply.Absent && !selector.Matches(labels.Set(object.GetLabels())):
+			entries = append(entries, entry{filtered: filteredMessage(object)})
+		default:
+			entries = append(entries, entry{objects: []*unstructured.Unstructured{object}})
+		}
+	}
+	return entries, nil
+}
