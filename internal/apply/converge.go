@@ -25,6 +25,8 @@ const pinnedAttempts = 6
 type write struct {
 	dryRun bool
 	pinned bool
+	// force takes over conflicting fields in a server-side apply.
+	force bool
 }
 
 // handle brings one object to its state, and fills in its change.

@@ -99,9 +99,22 @@ func withFields(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) metav1.M
 	return entry
 }
 
-// isMetadata reports whether a path leads into an object's metadata, or a template's.
-func isMetadata(path fieldpath.Path) bool {
-	return slices.ContainsFunc(path, func(step fieldpath.PathElement) bool { return step.FieldName != nil && *step.FieldName == "metadata" })
+func filterFields(fields *fieldpath.Set, keep func(fieldpath.Path) bool) *fieldpath.Set {
+	kept := fieldpath.NewSet()
+	for path := range fields.All() {
+		if keep(path) {
+			kept.Insert(path.Copy())
+		}
+	}
+	return kept
+}
+
+// hasFieldBelow reports whether one of the fields lies inside the one at path.
+func hasFieldBelow(fields *fieldpath.Set, path fieldpath.Path) bool {
+	for _, step := range path {
+		fields = fields.WithPrefix(step)
+	}
+	return !fields.Empty()
 }
 
 func hasPath(definition map[string]any, path fieldpath.Path) bool {
@@ -127,13 +140,40 @@ func valueAt(definition map[string]any, path fieldpath.Path) any {
 	return current
 }
 
-// isItem reports whether a step of a path names a list's item. A key that the item leaves to its default, such as a port's protocol, matches.
+// removePath removes what stands at a path of managedFields, if anything does, and returns the value without it.
+func removePath(current any, path fieldpath.Path) any {
+	step, isLast := path[0], len(path) == 1
+	switch current := current.(type) {
+	case map[string]any:
+		if step.FieldName == nil || current[*step.FieldName] == nil {
+			break
+		} else if isLast {
+			delete(current, *step.FieldName)
+		} else {
+			current[*step.FieldName] = removePath(current[*step.FieldName], path[1:])
+		}
+	case []any:
+		i := slices.IndexFunc(current, func(item any) bool { return isItem(item, step) })
+		if i >= 0 && isLast {
+			return slices.Delete(current, i, i+1)
+		} else if i >= 0 {
+			current[i] = removePath(current[i], path[1:])
+		}
+	}
+	return current
+}
+
+// isItem reports whether a step of a path names a list's item. A key that the item leaves to its default matches.
 func isItem(item any, step fieldpath.PathElement) bool {
 	if step.Value != nil {
 		return value.Equals(*step.Value, value.NewValueInterface(item))
 	}
 	fields, isMapping := item.(map[string]any)
 	return isMapping && step.Key != nil && !slices.ContainsFunc(*step.Key, func(key value.Field) bool {
-		return fields[key.Name] != nil && !value.Equals(key.Value, value.NewValueInterface(fields[key.Name]))
+		given := fields[key.Name]
+		if given == nil && key.Name == "protocol" {
+			given = "TCP"
+		}
+		return given != nil && !value.Equals(key.Value, value.NewValueInterface(given))
 	})
 }

@@ -3,7 +3,7 @@ package apply
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,57 +25,66 @@ func LastAppliedAfterRollback(live *unstructured.Unstructured, template map[stri
 		return ""
 	}
 	kind, _ := mergeRules(live)
-	restored := kind.ofMapping("spec").ofMapping("template").
-		withoutForeign(template, nested.Map(live.Object, "spec", "template"), nested.Map(applied, "spec", "template"))
+	keys := uniqueKeys{kind: kind.ofMapping("spec").ofMapping("template"), originals: map[string]any{}}
+	restored, _ := keys.kind.withoutForeign(keys.assign(template),
+		keys.assign(nested.Map(live.Object, "spec", "template")), keys.assign(nested.Map(applied, "spec", "template")))
+	keys.restore(restored)
 	_ = unstructured.SetNestedField(applied, restored, "spec", "template") // The path exists.
 	text, _ := json.Marshal(applied)                                       // It was read from JSON.
 	return string(text)
 }
 
-// withoutForeign returns the fields of restored, but for those that live has and applied lacks: defaults, and other tools' fields.
-func (r rules) withoutForeign(restored, live, applied map[string]any) map[string]any {
-	own := map[string]any{}
+// withoutForeign returns the fields of restored that were applied, or that the rollback changes. The others are
+// defaults, or other tools' fields, and hasForeign says that there are some.
+func (r rules) withoutForeign(restored, live, applied map[string]any) (own map[string]any, hasForeign bool) {
+	own = map[string]any{}
 	for field, value := range restored {
-		mapping, isMapping := value.(map[string]any)
-		items, isList := value.([]any)
 		var itemRules rules
 		var key string
+		items, isList := value.([]any)
 		if isList {
 			itemRules, key = r.ofList(field)
 		}
+		mapping, isMapping := value.(map[string]any)
+		isForeign := false
 		switch {
+		case value == nil || field == "kubectl.kubernetes.io/restartedAt" && applied[field] == nil:
+			continue
 		case live[field] == nil:
-			if value != nil {
-				own[field] = value
-			}
-			continue
 		case isMapping:
-			value = r.ofMapping(field).withoutForeign(mapping, nested.Map(live, field), nested.Map(applied, field))
+			value, isForeign = r.ofMapping(field).withoutForeign(mapping, nested.Map(live, field), nested.Map(applied, field))
 		case key != "":
-			value = itemRules.withoutForeignItems(mappingsIn(items), nested.Maps(live, field), nested.Maps(applied, field), key)
-		case applied[field] == nil:
-			continue
+			value, isForeign = itemRules.withoutForeignItems(mappingsIn(items), nested.Maps(live, field), nested.Maps(applied, field), key)
+		default:
+			isForeign = reflect.DeepEqual(value, live[field])
 		}
-		if applied[field] != nil || !nested.IsEmpty(value) {
+		// An apply removes a whole list or mapping that its definition lacks, with the entries of others.
+		switch {
+		case applied[field] != nil, live[field] == nil, !isForeign && !nested.IsEmpty(value):
 			own[field] = value
+		case isForeign:
+			hasForeign = true
 		}
 	}
-	return own
+	return own, hasForeign
 }
 
-func (r rules) withoutForeignItems(restored, live, applied []map[string]any, key string) []any {
-	own := []any{}
+func (r rules) withoutForeignItems(restored, live, applied []map[string]any, key string) (own []any, hasForeign bool) {
+	own = []any{}
 	for _, item := range restored {
 		isSame := func(other map[string]any) bool { return fmt.Sprint(other[key]) == fmt.Sprint(item[key]) }
 		inLive, inApplied := slices.IndexFunc(live, isSame), slices.IndexFunc(applied, isSame)
 		switch {
 		case inLive < 0:
-			own = append(own, maps.Clone(item))
+			own = append(own, item)
 		case inApplied >= 0:
-			own = append(own, r.withoutForeign(item, live[inLive], applied[inApplied]))
+			fields, _ := r.withoutForeign(item, live[inLive], applied[inApplied])
+			own = append(own, fields)
+		default:
+			hasForeign = true
 		}
 	}
-	return own
+	return own, hasForeign
 }
 
 var selectorPath = fieldpath.MakePathOrDie("spec", "selector")
@@ -98,12 +107,9 @@ func HandOverRollback(before, after *unstructured.Unstructured) ([]byte, error) 
 	written := fieldsOf(after, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == FieldManager && entry.Operation == metav1.ManagedFieldsOperationUpdate
 	})
-	restored := fieldpath.NewSet()
-	for path := range written.Difference(foreign).All() {
-		if len(path) > 2 && path[:2].Equals(fieldpath.MakePathOrDie("spec", "template")) {
-			restored.Insert(path.Copy())
-		}
-	}
+	restored := filterFields(written.Difference(foreign), func(path fieldpath.Path) bool {
+		return len(path) > 2 && path[:2].Equals(fieldpath.MakePathOrDie("spec", "template"))
+	})
 	if restored.Empty() {
 		return nil, nil
 	}

@@ -20,18 +20,40 @@ func fromYAML(t *testing.T, text string) (fields map[string]any) {
 }
 
 func TestLastAppliedAfterRollback(t *testing.T) {
-	live := &unstructured.Unstructured{Object: fromYAML(t, `{apiVersion: apps/v1, kind: Deployment, spec: {template: {
-		metadata: {annotations: {restartedAt: later}},
-		spec: {dnsPolicy: ClusterFirst, containers: [{name: web, image: "2", env: [{name: NEW}]}, {name: injected, image: "2"}]}}}}`)}
-	applied, _ := json.Marshal(fromYAML(t, `{spec: {template: {spec: {containers: [{name: web, image: "2", env: [{name: NEW}]}]}}}}`))
-	live.SetAnnotations(map[string]string{lastAppliedKey: string(applied)})
-	restored := fromYAML(t, `{
-		metadata: {annotations: {restartedAt: earlier, old: "yes"}},
-		spec: {dnsPolicy: ClusterFirst, containers: [{name: web, image: "1", env: [{name: OLD}]}, {name: injected, image: "1"}]}}`)
-
-	got := nested.Map(fromYAML(t, LastAppliedAfterRollback(live, restored)), "spec", "template")
-	want := fromYAML(t, `{metadata: {annotations: {old: "yes"}}, spec: {containers: [{name: web, image: "1", env: [{name: OLD}]}]}}`)
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
+	for name, c := range map[string]struct{ applied, live, restored, want string }{
+		"a variable comes back": {
+			applied: `env: [{name: NEW}]`, live: `env: [{name: NEW}]`, restored: `env: [{name: OLD}]`, want: `env: [{name: OLD}]`,
+		},
+		"a default stays out": {
+			live: `imagePullPolicy: Always`, restored: `imagePullPolicy: Always`,
+		},
+		"a value replaces a default": {
+			live: `imagePullPolicy: Always`, restored: `imagePullPolicy: Never`, want: `imagePullPolicy: Never`,
+		},
+		"another tool's variable stays out": {
+			applied: `env: [{name: NEW}]`, live: `env: [{name: NEW}, {name: OTHER}]`,
+			restored: `env: [{name: OLD}, {name: OTHER}]`, want: `env: [{name: OLD}]`,
+		},
+		"another tool's list stays out": {
+			live: `env: [{name: OTHER}]`, restored: `env: [{name: OLD}, {name: OTHER}]`,
+		},
+		"a port comes back with another protocol": {
+			applied: `ports: [{containerPort: 53}]`, live: `ports: [{containerPort: 53, protocol: TCP}]`,
+			restored: `ports: [{containerPort: 53, protocol: TCP}, {containerPort: 53, protocol: UDP}]`,
+			want:     `ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}]`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			deployment := func(container string) map[string]any {
+				return fromYAML(t, `{apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: {containers: [{name: web, `+container+`}]}}}}`)
+			}
+			live := &unstructured.Unstructured{Object: deployment(c.live)}
+			applied, _ := json.Marshal(deployment(c.applied))
+			live.SetAnnotations(map[string]string{lastAppliedKey: string(applied)})
+			got := LastAppliedAfterRollback(live, nested.Map(deployment(c.restored), "spec", "template"))
+			if diff := cmp.Diff(deployment(c.want), fromYAML(t, got)); diff != "" {
+				t.Error(diff)
+			}
+		})
 	}
 }

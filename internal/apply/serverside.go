@@ -4,60 +4,38 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/csaupgrade"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-
-	"kubeplay/internal/base/nested"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// The field managers under which a client-side apply writes.
-var (
-	playbookManagers   = []string{FieldManager, "OpenAPI-Generator"} // The second is kubernetes.core's.
-	clientSideManagers = append([]string{"kubectl-client-side-apply"}, playbookManagers...)
-)
-
-var lastAppliedPath = fieldpath.MakePathOrDie("metadata", "annotations", lastAppliedKey)
-
-// applyOnServer sends a server-side apply. If that replaces a client-side apply, it first takes over that one's
-// fields, which it could otherwise never remove (kubernetes/kubernetes#99003).
+// applyOnServer sends a server-side apply. It first takes over the fields of an earlier client-side apply that it could
+// otherwise never remove (kubernetes/kubernetes#99003).
 func (a *Applier) applyOnServer(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
 	object := a.toSend(it.Wanted, it.live)
 	object.SetManagedFields(nil) // The server rejects them here, and an object that was read has them.
 	definition := foldStringData(object.Object)
-	if it.live == nil || a.Subresource != "" || !replacesClientSide(it.live, definition) {
+	var move *takeover
+	if it.live != nil && a.Subresource == "" && a.State == Present {
+		move = planTakeover(it.live, definition, a.Manager)
+	}
+	if move == nil {
 		return a.patch(ctx, it, types.ApplyPatchType, definition, how)
 	}
 
-	// A dry run cannot move ownership, but a three-way merge has the same effect on the content.
-	previous, _ := lastApplied(it.live)
-	previous = foldStringData(previous)
-	annotated := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(previous)}
-	setMetadata(annotated, "annotations", lastAppliedKey, "") // So that the merge removes it too.
-	predicted, err := a.patchThreeWay(ctx, it, annotated.Object, withAnnotations(object), write{dryRun: true, pinned: how.pinned})
+	predicted, err := a.predictTakeover(ctx, it, move)
 	switch {
-	case apierrors.IsInvalid(err) || errors.Is(err, errMalformed):
-		// The object cannot do without what the definition lacks, so this is a partial one.
+	case apierrors.IsInvalid(err) && move.whole:
+		// The object cannot do without what the definition lacks, so that is only a part of it.
 		return a.patch(ctx, it, types.ApplyPatchType, definition, how)
 	case err != nil || how.dryRun:
 		return predicted, err
 	}
-
-	patch, err := handOver(it.live, clientSideManagers, a.Manager, func(path fieldpath.Path) ownership {
-		switch {
-		case path.Equals(lastAppliedPath) || hasPath(previous, path):
-			return moves
-		case isMetadata(path):
-			return stays
-		}
-		// A default, or another task's field. With no owner it stays, and goes only with the field that holds it.
-		return ends
-	})
+	patch, err := handOver(it.live, clientSideManagers, a.Manager, move.decide)
 	if err != nil {
 		return nil, err
 	}
@@ -66,54 +44,45 @@ func (a *Applier) applyOnServer(ctx context.Context, it *item, how write) (*unst
 	if err != nil {
 		return nil, err
 	}
-	if it.Wanted.GetResourceVersion() != "" { // The dry run has checked it, and the write above has changed it.
-		moved.Wanted = it.Wanted.DeepCopy()
-		moved.Wanted.SetResourceVersion(moved.live.GetResourceVersion())
-	}
-	return a.patch(ctx, &moved, types.ApplyPatchType, definition, how)
+	moved.Wanted = it.Wanted.DeepCopy()
+	moved.Wanted.SetResourceVersion("") // The dry run has checked it, and the write above has changed it.
+	return a.patch(ctx, &moved, types.ApplyPatchType, definition, write{pinned: true})
 }
 
-// withAnnotations gives a definition a mapping of annotations, so that a merge removes single ones and not all.
-func withAnnotations(definition *unstructured.Unstructured) *unstructured.Unstructured {
-	definition = definition.DeepCopy()
-	setMetadata(definition, "annotations", lastAppliedKey, "")
-	unstructured.RemoveNestedField(definition.Object, "metadata", "annotations", lastAppliedKey)
-	return definition
+// predictTakeover returns the object as the apply would leave it after the takeover, or the error that it would meet.
+// A dry run cannot move ownership, so this takes two: of the apply, and of the removals.
+func (a *Applier) predictTakeover(ctx context.Context, it *item, move *takeover) (*unstructured.Unstructured, error) {
+	trial := write{dryRun: true, pinned: true}
+	applied, err := a.patch(ctx, it, types.ApplyPatchType, move.definition, trial)
+	if move.whole && conflictsOnlyWith(err, clientSideManagers) {
+		trial.force = true
+		applied, err = a.patch(ctx, it, types.ApplyPatchType, move.definition, trial)
+	}
+	if err != nil {
+		return nil, err
+	}
+	move.removeDropped(applied)
+	applied.SetManagedFields(it.live.GetManagedFields())
+	data, err := mergePatch(it.live.Object, applied.Object)
+	if err != nil {
+		return nil, err
+	}
+	var patch map[string]any
+	if err := utiljson.Unmarshal(data, &patch); err != nil {
+		return nil, err
+	}
+	return a.patch(ctx, it, types.MergePatchType, patch, trial)
 }
 
-// replacesClientSide reports whether a definition is the successor of the object's last client-side apply, and not a
-// second manager's addition, which must remove nothing.
-//
-// After a playbook's apply, it is if it sets one of the same fields. After kubectl's, it must set all of them, since a
-// playbook often overrides a few fields of what was installed by hand. Labels and annotations count only if there is nothing else.
-func replacesClientSide(live *unstructured.Unstructured, definition map[string]any) bool {
-	if live.GetAnnotations()[lastAppliedKey] == "" {
+// conflictsOnlyWith reports whether an apply failed for fields that these managers own, and for no others.
+func conflictsOnlyWith(err error, managers []string) bool {
+	status, isStatus := errors.AsType[*apierrors.StatusError](err)
+	if !isStatus || !ownershipConflict(err) {
 		return false
 	}
-	owners := csaupgrade.FindFieldsOwners(live.GetManagedFields(), metav1.ManagedFieldsOperationUpdate, fieldpath.NewSet(lastAppliedPath))
-	if len(owners) == 0 || !slices.Contains(clientSideManagers, owners[0].Manager) {
-		return false
-	}
-	previous, _ := lastApplied(live)
-	previous = foldStringData(previous)
-	var content, metadata []fieldpath.Path
-	applied := fieldsOf(live, func(entry metav1.ManagedFieldsEntry) bool { return slices.Contains(clientSideManagers, entry.Manager) })
-	for path := range applied.Leaves().All() {
-		switch {
-		case !hasPath(previous, path) || nested.IsEmpty(valueAt(previous, path)):
-		case isMetadata(path):
-			metadata = append(metadata, path.Copy())
-		default:
-			content = append(content, path.Copy())
-		}
-	}
-	if len(content) == 0 {
-		content = metadata
-	}
-	isDefined := func(path fieldpath.Path) bool { return hasPath(definition, path) }
-	if slices.Contains(playbookManagers, owners[0].Manager) {
-		return slices.ContainsFunc(content, isDefined)
-	}
-	lacks := func(path fieldpath.Path) bool { return !isDefined(path) }
-	return len(content) > 0 && !slices.ContainsFunc(slices.Concat(content, metadata), lacks)
+	return !slices.ContainsFunc(status.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool {
+		return !slices.ContainsFunc(managers, func(manager string) bool {
+			return strings.HasPrefix(cause.Message, `conflict with "`+manager+`" using `)
+		})
+	})
 }

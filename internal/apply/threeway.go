@@ -30,14 +30,7 @@ func (a *Applier) applyThreeWay(ctx context.Context, it *item, how write) (*unst
 	if err != nil {
 		return nil, err
 	}
-	return a.patchThreeWay(ctx, it, previous, annotated, how)
-}
-
-// patchThreeWay sets what the definition says, and removes what only previous says.
-func (a *Applier) patchThreeWay(
-	ctx context.Context, it *item, previous map[string]any, definition *unstructured.Unstructured, how write,
-) (_ *unstructured.Unstructured, err error) {
-	previous, wanted := foldStringData(previous), foldStringData(a.toSend(definition, it.live).Object)
+	previous, wanted := foldStringData(previous), foldStringData(a.toSend(annotated, it.live).Object)
 
 	var patch map[string]any
 	patchType := types.MergePatchType

@@ -125,7 +125,7 @@ func (a *Applier) patch(ctx context.Context, it *item, patchType types.PatchType
 	}
 	options := metav1.PatchOptions{DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation()}
 	if patchType == types.ApplyPatchType {
-		options.FieldManager, options.Force = a.Manager, &a.ForceConflicts
+		options.FieldManager, options.Force = a.Manager, new(a.ForceConflicts || how.force)
 	}
 	return a.objects(it).Patch(ctx, it.Wanted.GetName(), patchType, data, options, a.Subresource.path()...)
 }

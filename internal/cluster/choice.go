@@ -41,7 +41,8 @@ func (p *Pool) choose(ctx context.Context, o *Options) (choice, error) {
 	}
 	pod, inPod := p.inCluster()
 	config, err := p.loadKubeconfig(o)
-	if err == nil && o.Ambiguity != "" && o.Host == "" && len(config.Clusters) > 1 {
+	isNamed := o.Host != "" || o.namesKubeconfig() && o.Context != ""
+	if err == nil && o.Ambiguity != "" && !isNamed && len(config.Clusters) > 1 {
 		return choice{}, fmt.Errorf("%s, and %s has more than one cluster (%s), so the task may not reach the one that you mean. "+
 			"Give it a value, or leave it out with omit", o.Ambiguity, config.source(), names(config.Clusters))
 	}

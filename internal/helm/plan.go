@@ -26,6 +26,8 @@ type Wanted struct {
 	PostRenderer postrenderer.PostRenderer
 
 	ResetValues, ReuseValues, ResetThenReuseValues bool
+	// KeepNulls lets a null remove a stored value and the default below it at once. With Helm's flags, that takes two upgrades.
+	KeepNulls bool
 
 	Atomic, CreateNamespace, SkipCRDs, TakeOwnership bool
 	SkipSchemaValidation, RecoverPending             bool

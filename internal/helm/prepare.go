@@ -38,6 +38,8 @@ func (s *Session) job(wanted Wanted, last *Release) (render.Job, error) {
 	case wanted.ReuseValues:
 		job.Values = render.Reuse(wanted.Values, current.Config)
 		job.Defaults, err = render.Coalesce(current.Chart, current.Config)
+	case wanted.ResetThenReuseValues && wanted.KeepNulls:
+		job.Values = render.Overlay(wanted.Values, current.Config)
 	case wanted.ResetThenReuseValues:
 		job.Values = render.Reuse(wanted.Values, current.Config)
 	case len(wanted.Values) == 0:

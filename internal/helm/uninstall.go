@@ -20,19 +20,20 @@ import (
 // InstalledManifest returns the objects that an uninstall must remove: those of the last revision, and those that
 // failed upgrades have left over from earlier ones. Helm goes by the last revision alone (helm/helm#31543).
 func (s *Session) InstalledManifest(last *Release) (string, error) {
-	if last.Info.Status == common.StatusDeployed {
-		return last.Manifest, nil
-	}
 	history, err := s.history(last.Name)
 	if err != nil {
 		return "", err
+	}
+	earlier := notCleanedUp(history)
+	if len(earlier) == 0 {
+		return last.Manifest, nil
 	}
 	known, _, err := s.build(last)
 	if err != nil {
 		return "", err
 	}
 	documents := []string{last.Manifest}
-	for _, revision := range slices.Backward(notCleanedUp(history)) {
+	for _, revision := range slices.Backward(earlier) {
 		// A kind that is no longer served has no objects left.
 		objects, _, err := s.build(revision)
 		if err != nil {
@@ -52,25 +53,29 @@ func (s *Session) InstalledManifest(last *Release) (string, error) {
 	return strings.Join(documents, "\n---\n"), nil
 }
 
-// notCleanedUp returns the revisions before the last one whose objects may still exist, oldest first.
-// Only an upgrade that succeeds deletes what the revision before it had.
-func notCleanedUp(history []*Release) []*Release {
-	earlier := history[:max(len(history)-1, 0)]
+// notCleanedUp returns the revisions before the last one whose objects may still exist, oldest first: each that failed,
+// and the one that was deployed, if no upgrade has succeeded since. An upgrade deletes only what the deployed revision had.
+func notCleanedUp(history []*Release) (revisions []*Release) {
+	if len(history) == 0 {
+		return nil
+	}
+	succeeded := history[len(history)-1].Info.Status == common.StatusDeployed
+	earlier := history[:len(history)-1]
 	for i, revision := range slices.Backward(earlier) {
-		if revision.Info.Status == common.StatusUninstalled {
-			earlier = earlier[i+1:]
+		status := revision.Info.Status
+		if status == common.StatusUninstalled {
 			break
 		}
-	}
-	// A rollback that fails marks the revision that was deployed as superseded.
-	for _, status := range []common.Status{common.StatusDeployed, common.StatusSuperseded} {
-		for i, revision := range slices.Backward(earlier) {
-			if revision.Info.Status == status {
-				return earlier[i:]
-			}
+		// A rollback that fails marks the revision that it started from as superseded.
+		isDeployed := func(r *Release) bool { return r.Info.Status == common.StatusDeployed }
+		if status != common.StatusSuperseded || !succeeded {
+			revisions = slices.Insert(revisions, 0, revision)
+		}
+		if status == common.StatusDeployed || status == common.StatusSuperseded && !slices.ContainsFunc(earlier[:i], isDeployed) {
+			succeeded = true
 		}
 	}
-	return earlier
+	return revisions
 }
 
 // leftover returns an earlier revision's object as a document, or "" if an upgrade would not have deleted it:

@@ -12,6 +12,8 @@ import (
 func TestNotCleanedUp(t *testing.T) {
 	for statuses, want := range map[string][]int{
 		"failed":                                  nil,
+		"superseded deployed":                     nil,
+		"superseded failed deployed":              {2},
 		"failed failed":                           {1},
 		"superseded deployed failed failed":       {2, 3},
 		"deployed superseded failed":              {1, 2},

@@ -187,6 +187,12 @@ func (t *task) cameNull(spellings ...string) bool {
 	})
 }
 
+// leftOut reports whether an option has its value only from its default.
+func (t *task) leftOut(option string) bool {
+	args, _ := t.Args.(map[string]any)
+	return args[option] == nil
+}
+
 func (t *task) gave(options ...string) bool {
 	args, _ := t.Args.(map[string]any)
 	return ansible.Values(args).Any(options...)

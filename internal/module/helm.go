@@ -133,8 +133,7 @@ func (o *helmOptions) settleTimeout(ctx context.Context) {
 // settleReuse lets a task that asks to reuse values override the default of reset_values, which would drop them.
 // The stored values then go over the new chart's defaults.
 func (o *helmOptions) settleReuse(t *task) {
-	args, _ := t.Args.(map[string]any)
-	if args["reset_values"] == nil && (o.ReuseValues || o.ResetThenReuseValues) {
+	if t.leftOut("reset_values") && (o.ReuseValues || o.ResetThenReuseValues) {
 		o.ResetValues = false
 		o.ReuseValues = false
 		o.ResetThenReuseValues = true
@@ -217,7 +216,8 @@ func (o *helmOptions) wanted(ctx context.Context, t *task, how helm.Options) (he
 	wanted := helm.Wanted{
 		Options: how, Name: o.Name, OverwriteDrift: o.Drift == "correct",
 		ResetValues: o.ResetValues, ReuseValues: o.ReuseValues, ResetThenReuseValues: o.ResetThenReuseValues,
-		Atomic: o.Atomic, CreateNamespace: o.CreateNamespace, SkipCRDs: o.SkipCRDs, TakeOwnership: o.TakeOwnership,
+		KeepNulls: t.leftOut("reset_values"),
+		Atomic:    o.Atomic, CreateNamespace: o.CreateNamespace, SkipCRDs: o.SkipCRDs, TakeOwnership: o.TakeOwnership,
 		SkipSchemaValidation: o.SkipSchemaValidation, RecoverPending: o.RecoverPending,
 	}
 	if o.ResetValues && (o.ReuseValues || o.ResetThenReuseValues) {

@@ -103,7 +103,7 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	if err := rejectEncrypted(o.State, objects...); err != nil {
 		return nil, err
 	}
-	if err := o.checkAllNamespaces(t, objects, selector); err != nil {
+	if err := o.checkAllNamespaces(t, selector); err != nil {
 		return nil, err
 	}
 	if o.Prune != nil && o.State != apply.Absent && len(objects) == 0 && !o.Prune.AllowEmpty {

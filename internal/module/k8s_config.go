@@ -155,6 +155,11 @@ func (o *k8sConfigOptions) sources(t *task) (sources configmap.Sources, err erro
 		}
 		sources.Files = append(sources.Files, source)
 	}
+	for i, path := range o.EnvFiles {
+		if _, missing := os.Lstat(path); missing != nil && strings.Contains(path, "=") {
+			return sources, fmt.Errorf("env_files: item %d is no path, and is not shown since it may be a secret. To give a value itself, use literals", i+1)
+		}
+	}
 	sources.EnvFiles, sources.Decrypted = o.EnvFiles, t.decrypted
 	sources.Literals, err = texts("literals", o.Literals)
 	return sources, err

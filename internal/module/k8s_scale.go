@@ -68,6 +68,7 @@ func runK8sScale(ctx context.Context, t *task, o *k8sScaleOptions) (ansible.Resu
 
 // targets finds the live objects of all definitions, so that one which is missing stops the task before any write.
 // A kind that cannot be scaled is skipped if another can: a file often holds a workload and its Service.
+// So is a Job that follows a workload, since its parallelism is no count of replicas, and lowering it kills its pods.
 func (o *k8sScaleOptions) targets(
 	ctx context.Context, t *task, client *cluster.Client, patterns []*unstructured.Unstructured,
 ) (targets []workload.Scalable, err error) {
@@ -80,9 +81,10 @@ func (o *k8sScaleOptions) targets(
 		}
 	}
 	anyScales := slices.ContainsFunc(editors, workload.Editor.CanScale)
+	hasReplicas := slices.ContainsFunc(editors, func(e workload.Editor) bool { return e.CanScale() && !e.IsJob() })
 	seen := map[string]bool{}
 	for i, pattern := range patterns {
-		if anyScales && !editors[i].CanScale() {
+		if anyScales && !editors[i].CanScale() || editors[i].IsJob() && !editors[0].IsJob() && hasReplicas {
 			continue
 		}
 		selection, err := o.selection(ctx, t, pattern)

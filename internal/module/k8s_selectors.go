@@ -3,6 +3,7 @@ package module
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -18,19 +19,18 @@ func (o *k8sOptions) deletesAll() bool {
 }
 
 // checkAllNamespaces rejects all_namespaces wherever the task also says something narrower.
-func (o *k8sOptions) checkAllNamespaces(t *task, objects []*unstructured.Unstructured, selector labels.Selector) error {
+func (o *k8sOptions) checkAllNamespaces(t *task, selector labels.Selector) error {
 	if !o.AllNamespaces {
 		return nil
 	}
 	if o.State != apply.Absent || selector.Empty() && !o.deletesAll() {
 		return errors.New("all_namespaces needs state: absent, with label_selectors or delete_all")
 	}
-	for _, object := range objects {
-		switch {
-		case object.GetName() != "" || t.cameEmpty("name"):
-			return errors.New("all_namespaces cannot be combined with a name: set namespace to delete one object, or leave the name out")
-		case object.GetNamespace() != "" || t.cameEmpty("namespace"):
-			return errors.New("all_namespaces cannot be combined with a namespace: leave one of them out")
+	// An empty one counts too, since it was meant to narrow the task.
+	args, _ := t.Args.(map[string]any)
+	for _, option := range []string{"name", "namespace", "resource_definition", "definition", "inline", "src", "template"} {
+		if _, given := args[option]; given {
+			return fmt.Errorf("all_namespaces cannot be combined with %s: leave one of them out", option)
 		}
 	}
 	return nil

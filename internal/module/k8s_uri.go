@@ -214,7 +214,8 @@ func (o *k8sURIOptions) result(ctx context.Context, response *forward.Response) 
 			result[key] = strings.Join(values, ", ")
 		}
 	}
-	result["status"], result["url"], result["redirected"] = response.Status, redact.URL(response.URL), response.Redirected
+	address, _, _ := strings.Cut(response.URL, "#") // A fragment may hold a token too.
+	result["status"], result["url"], result["redirected"] = response.Status, redact.URL(address), response.Redirected
 	if result["msg"] = fmt.Sprintf("OK (%d bytes)", len(response.Body)); response.Status >= http.StatusMultipleChoices {
 		result["msg"] = fmt.Sprintf("HTTP Error %d: %s", response.Status, http.StatusText(response.Status))
 	}

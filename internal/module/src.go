@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 	"time"
 
 	"kubeplay/internal/base/decode"
@@ -47,9 +46,9 @@ func findSources(path string, recursive bool) ([]manifest.Source, error) {
 	switch {
 	case path == "":
 		return nil, errors.New("an item of src is empty: give it a value, or leave it out")
-	case strings.Contains(strings.TrimSpace(path), "\n"):
+	case redact.IsContent(path):
 		// The text is not quoted, since a manifest may hold a Secret.
-		return nil, errors.New("src has several lines, so it is no path: to give a manifest's text, use definition")
+		return nil, errors.New("src is a manifest's text, not a path: give that in definition")
 	case manifest.IsURL(path):
 		return []manifest.Source{{Path: path}}, nil
 	}

@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -74,11 +75,17 @@ func (m *Mask) Path(value any) {
 			m.Path(item)
 		}
 	case string:
-		if strings.Contains(strings.TrimSpace(value), "\n") {
+		if IsContent(value) {
 			m.Text(value)
 		}
 	}
 }
+
+// unlikePath matches several lines, a JSON object, or a key in base64.
+var unlikePath = regexp.MustCompile(`\n|^\{.*:|^LS0tLS1CRUdJ|^[\w+/=]{256,}$`)
+
+// IsContent reports whether a text that was given as a path is a file's content instead.
+func IsContent(text string) bool { return unlikePath.MatchString(strings.TrimSpace(text)) }
 
 // Template hides what a Template's Secrets hold, and the parameters that go into them, before it is rendered.
 func (m *Mask) Template(template *unstructured.Unstructured) {

@@ -6,7 +6,8 @@ short_description: Set the number of a workload's replicas
 description:
   - Scales any kind that has a C(scale) subresource, custom resources included. For a Job it sets C(parallelism).
   - It takes the object that O(name) and O(namespace) give, or each one of a definition.
-    Kinds that cannot be scaled, such as a Service, may stand in the same file.
+    Kinds that cannot be scaled, such as a Service, may stand in the same file, and are left alone.
+    So is a Job beside other workloads, unless the first definition is a Job.
     With no name it takes all of the kind that match O(namespace) and O(label_selectors). One of the two must be set,
     unless the kind is cluster-scoped.
   - The user needs C(get) on the kind, or C(list) with no name, and C(patch) on its subresource,

@@ -30,9 +30,31 @@ var outcomeRules = []rule{
 	},
 	{
 		row: "delete-namespace", modules: k8s, level: Differs,
-		holds:   func(t *task) answer { return min(t.is("state", "absent"), t.has("name"), t.lacksNamespace()) },
+		holds: func(t *task) answer {
+			return min(t.is("state", "absent"), max(t.has("name"), t.definesName()), t.lacksNamespace())
+		},
 		message: "For a kind that has namespaces, a delete by name without namespace fails if such an object exists, where it did nothing.",
 		remedy:  "Set namespace.",
+	},
+	{
+		row: "delete-namespace", modules: modules("k8s_rollback"), level: Differs,
+		holds:   func(t *task) answer { return min(t.has("name"), t.lacksNamespace()) },
+		message: "A rollback by name without namespace fails if such an object exists, where it did nothing.",
+		remedy:  "Set namespace.",
+	},
+	{
+		row: "server-side-move", modules: k8s, level: Differs,
+		holds: func(t *task) answer {
+			return min(t.has("server_side_apply"), t.on("apply"), t.is("state", "absent", "patched").not())
+		},
+		message: "If the object had a client-side apply before, a field that is taken out of the definition goes, where it stayed.",
+		remedy:  "Keep the fields that you need in the definition. For a patch, use state: patched.",
+	},
+	{
+		row: "helm-plugin-version", modules: modules("helm_plugin"), level: Differs,
+		holds:   func(t *task) answer { return t.is("state", "latest") },
+		message: "state: latest fails if the plugin is not installed, where it passed.",
+		remedy:  "Install it first, with plugin_path.",
 	},
 	{
 		row: "delete-selector", modules: k8s, level: Differs,
@@ -72,7 +94,10 @@ var outcomeRules = []rule{
 	{
 		row: "scale-definitions", modules: modules("k8s_scale"), level: Differs,
 		holds: func(t *task) answer {
-			return max(t.each("src", t.holdsSeveral), known(len(itemsOf(t.args["resource_definition"])) > 1))
+			workloads := slices.DeleteFunc(itemsOf(t.args["resource_definition"]), func(item *yaml.Node) bool {
+				return !slices.Contains(workloadKinds, textOf(fieldsOf(item)["kind"]))
+			})
+			return max(t.each("src", t.holdsSeveral), known(len(workloads) > 1))
 		},
 		message: "Every workload that is defined is scaled, where only the first was.",
 		remedy:  "To scale one, give its kind and name.",
@@ -106,9 +131,12 @@ var outcomeRules = []rule{
 		remedy:  "List the tags that you need in name.",
 	},
 	{
-		row: "sops", modules: k8s, level: Fails,
-		holds:   func(t *task) answer { return min(t.is("state", "absent").not(), t.each("src", t.isEncrypted)) },
-		message: "The manifest is encrypted with SOPS, which is rejected, where the ciphertext was written.",
+		row: "sops", modules: modules("k8s", "okd_k8s", "helm"), level: Fails,
+		holds: func(t *task) answer {
+			writes := max(t.is("state", "absent"), t.is("release_state", "absent")).not()
+			return min(writes, max(t.each("src", t.isEncrypted), t.each("values_files", t.isEncrypted)))
+		},
+		message: "The file is encrypted with SOPS, which is rejected, where the ciphertext was written.",
 		remedy:  "Decrypt it first, for example with the lookup community.sops.sops.",
 	},
 	{
@@ -131,7 +159,9 @@ var outcomeRules = []rule{
 		row: "empty-values", modules: modules("k8s_scale", "k8s_rollback", "k8s_drain"), level: Differs,
 		holds: func(t *task) answer {
 			unnamed := t.has("name", "resource_definition", "src").not()
-			return max(min(unnamed, t.mayBeEmpty("label_selectors", "field_selectors", "namespace")), t.mayBeEmpty("pod_selectors", "resource_version"))
+			selectsPods := t.args["pod_selectors"] != nil && !isSet(t.args["pod_selectors"]) || t.mayBeEmpty("pod_selectors") == yes
+			return max(min(unnamed, t.mayBeEmpty("label_selectors", "field_selectors", "namespace")), t.mayBeEmpty("resource_version"),
+				min(known(selectsPods), t.is("state", "cordon", "uncordon").not()))
 		},
 		message: "An empty selector, namespace or resource_version is rejected, where it was taken as left out.",
 		remedy:  omitRemedy,
@@ -158,7 +188,8 @@ var (
 	readers = regexp.MustCompile(`_(info|log|auth|forward|plugin|pull|repository|template)$|^kubeconfig$`)
 	// defaultsToEmpty matches Jinja that ends in an empty list or mapping as its default.
 	defaultsToEmpty = regexp.MustCompile(`\|\s*d(efault)?\(\s*(\[\]|\{\})\s*\)\s*\}\}$`)
-	sopsMetadata    = regexp.MustCompile(`(?m)^\s*"?mac"?:\s*"?ENC\[AES256_GCM,`)
+	workloadKinds   = []string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "DeploymentConfig", "Rollout"}
+	sopsMetadata    = regexp.MustCompile(`(?ms)^(sops|\t"sops"):.*\bmac"?:\s*"?ENC\[AES256_GCM,`)
 )
 
 // mayBeEmpty says whether one of the options is written as empty, or has Jinja that defaults to empty.
@@ -169,12 +200,22 @@ func (t *task) mayBeEmpty(options ...string) answer {
 	}))
 }
 
-// lacksNamespace says whether the task's own options give a kind that may have namespaces, and no namespace.
+// lacksNamespace says whether the task's options or its inline definition give a kind that may have namespaces, and no namespace.
 func (t *task) lacksNamespace() answer {
 	isClusterKind := func(kind string) bool {
-		return slices.ContainsFunc(clusterKinds, func(known string) bool { return strings.EqualFold(known, kind) })
+		return slices.Contains([]string{"ns", "pv", "crd", "sc", "no"}, kind) ||
+			slices.ContainsFunc(clusterKinds, func(known string) bool { return strings.EqualFold(known, kind) })
 	}
-	return min(t.has("namespace", "resource_definition", "src", "template", "prune").not(), t.test("kind", isClusterKind).not())
+	isPlaced := max(min(t.has("namespace"), t.mayBeEmpty("namespace").not()), t.has("src", "template", "prune"), t.test("kind", isClusterKind))
+	if t.args["resource_definition"] == nil {
+		return isPlaced.not()
+	}
+	return min(isPlaced.not(), t.each("resource_definition", func(node *yaml.Node) answer {
+		if node.Kind != yaml.MappingNode {
+			return unknown
+		}
+		return min(known(fieldsOf(fieldsOf(node)["metadata"])["namespace"] == nil), within(node, "kind", isClusterKind).not())
+	}))
 }
 
 // definesName says whether an inline definition names an object.
@@ -194,13 +235,12 @@ func (t *task) holdsSeveral(path *yaml.Node) answer {
 		return unknown
 	}
 	return known(len(slices.DeleteFunc(kinds, func(line [][]byte) bool {
-		return !slices.Contains([]string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Job", "DeploymentConfig"}, string(line[1]))
+		return !slices.Contains(workloadKinds, string(line[1]))
 	})) > 1)
 }
 
-// isEncrypted says whether a file that the task names is a Secret that SOPS has encrypted.
+// isEncrypted says whether a file that the task names is encrypted with SOPS, and is not meant for an operator that decrypts it.
 func (t *task) isEncrypted(path *yaml.Node) answer {
 	text := t.readBeside(textOf(path))
-	kind := kindLine.FindSubmatch(text)
-	return known(kind != nil && string(kind[1]) == "Secret" && sopsMetadata.Match(text))
+	return known(sopsMetadata.Match(text) && !strings.Contains(string(kindLine.Find(text)), "Sops"))
 }

@@ -26,10 +26,11 @@
     - name: Install with a variable that is there twice
       kubernetes.core.helm:
         values:
+          unused: value
           objects: ["{{ variables }}", "{{ old }}", "{{ kept }}"]
           env: [{name: A, value: "1"}, {name: B, value: "1"}, {name: A, value: "2"}]
     - name: Drop one of the two, and reuse the other values, in check mode and then twice
-      kubernetes.core.helm: {reuse_values: true, values: {env: [{name: A, value: "1"}, {name: B, value: "1"}]}}
+      kubernetes.core.helm: {reuse_values: true, values: {unused: null, env: [{name: A, value: "1"}, {name: B, value: "1"}]}}
       check_mode: "{{ item == 'check' }}"
       loop: [check, first, second]
       register: reused

@@ -46,16 +46,16 @@
         apply: true
         server_side_apply: {field_manager: partial}
         definition:
-          - {kind: ConfigMap, metadata: {name: moved}, data: {partial: "yes"}}
+          - {kind: ConfigMap, metadata: {name: moved}, data: {partial: "yes", mode: fast}}
           - {apiVersion: apps/v1, kind: Deployment, metadata: {name: moved}, spec: {replicas: 0}}
       register: r
       failed_when: r is failed or 'retired' not in r.result.results[0].result.data
-    - name: Move to the server with other values and fewer fields, in check mode and then twice
+    - name: Move to the server with fewer fields, in check mode and then twice
       kubernetes.core.k8s:
         apply: true
         server_side_apply: {field_manager: deployer}
-        definition: ["{{ deployment }}", {kind: ConfigMap, metadata: {name: moved}, data: {mode: slow}}]
-      vars: {workload: moved, container: "{{ second }}"}
+        definition: ["{{ deployment }}", {kind: ConfigMap, metadata: {name: moved}, data: {mode: fast}}]
+      vars: {workload: moved, container: {env: [{name: V, value: "1"}]}}
       check_mode: "{{ item == 'check' }}"
       diff: true
       loop: [check, first, second]
@@ -68,8 +68,26 @@
         that:
           - moved.results | map(attribute='changed') | list == [true, true, false]
           - moved.results[0].diff == moved.results[1].diff
-          - web.env == second.env and 'readinessProbe' not in web
-          - "settings.data == {'mode': 'slow', 'added': 'yes', 'partial': 'yes'} and settings.metadata.labels == {'by': 'other'}"
+          - web.env == first.env[:1] and 'readinessProbe' not in web
+          - "settings.data == {'mode': 'fast', 'added': 'yes', 'partial': 'yes'} and settings.metadata.labels == {'by': 'other'}"
+
+    - name: Apply two more on the client
+      kubernetes.core.k8s: {kind: Secret, name: "{{ item }}", apply: true, definition: {type: Opaque, stringData: {a: "1", b: "1"}}}
+      loop: [changed, shared]
+    - name: Each server-side apply leaves these keys
+      kubernetes.core.k8s:
+        kind: Secret
+        name: "{{ item.name }}"
+        apply: true
+        server_side_apply: {field_manager: deployer}
+        definition: {type: Opaque, stringData: "{{ item.data }}"}
+      register: r
+      failed_when: r is failed or r.result.data | list != item.left
+      loop:
+        - {name: changed, data: {a: "2", b: "2"}, left: [a, b]}
+        - {name: changed, data: {a: "2"}, left: [a]}
+        - {name: shared, data: {a: "1", c: "1"}, left: [a, b, c]}
+        - {name: shared, data: {c: "1"}, left: [b, c]}
 
     - name: Release twice with each method
       kubernetes.core.k8s: "{{ {'definition': deployment, 'apply': true, 'wait': true} | combine(methods[item.0]) }}"

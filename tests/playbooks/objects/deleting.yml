@@ -25,8 +25,9 @@
         - {options: {name: "{{ ns }}", impersonate_user: nobody}, says: could not be searched}
         - {options: {all_namespaces: true}, says: with label_selectors or delete_all}
         - {options: {all_namespaces: true, label_selectors: ["{{ mine }}"], state: present}, says: "needs state: absent"}
-        - {options: {all_namespaces: true, label_selectors: ["{{ mine }}"], name: a}, says: with a name}
-        - {options: {all_namespaces: true, label_selectors: ["{{ mine }}"], namespace: "{{ ns }}"}, says: with a namespace}
+        - {options: {all_namespaces: true, label_selectors: ["{{ mine }}"], name: a}, says: with name}
+        - {options: {all_namespaces: true, label_selectors: ["{{ mine }}"], namespace: "{{ ns }}"}, says: with namespace}
+        - {options: {all_namespaces: true, label_selectors: ["{{ mine }}"], namespace: null}, says: with namespace}
         - {options: {all_namespaces: true, label_selectors: ["{{ mine }}", ""]}, says: is empty}
 
     - name: With no namespace and no match, there is nothing to do

@@ -62,7 +62,9 @@
         - {files: [password=MadeUp.word]}
         - {files: [MadeUpToken==]}
         - {env_files: ["A=MadeUpValue\nB=MadeUpValue\n"]}
+        - {env_files: [PASSWORD=MadeUpValue]}
         - {literals: {a: b}, client_key: "{{ key }}"}
+        - {literals: {a: b}, client_key: "{{ key | b64encode }}MadeUp"}
       loop_control: {label: hidden}
 
     - name: A name stays readable although a value is the same

@@ -97,6 +97,7 @@
         definition:
           - {apiVersion: v1, kind: Service, metadata: {name: a}}
           - {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}}
+          - {apiVersion: batch/v1, kind: Job, metadata: {name: job}}
           - {apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: "{{ item.name }}"}}
       check_mode: "{{ item.name == 'c' }}"
       register: r
