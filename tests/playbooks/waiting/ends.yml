@@ -32,7 +32,7 @@
       ignore_errors: true
 
     - name: A wait for either end passes
-      kubeplay.core.k8s_info: {kind: Job, name: bad, wait_for_any: [condition=Complete, condition=Failed]}
+      kubernetes.core.k8s_info: {kind: Job, name: bad, wait_for_any: [condition=Complete, condition=Failed]}
 
     - name: Create a StatefulSet
       tags: ["differs:watch"]
