@@ -20,7 +20,7 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-// An upgrade from the first to the second takes this many writes: the intent, two objects, two deletions, and the record.
+// An upgrade from the first to the second takes this many writes: the lock, two objects, two deletions, and the release.
 const upgradeWrites = 6
 
 var setVersions = [][]string{{"kept", "old", "old-too"}, {"kept", "new"}, {"kept", "newer"}}
@@ -29,7 +29,7 @@ var setVersions = [][]string{{"kept", "old", "old-too"}, {"kept", "new"}, {"kept
 func TestStormOfKillsInAPrune(t *testing.T) {
 	t.Parallel()
 	var trials sync.WaitGroup
-	// Subtests that are parallel would each hold one of the few places while a lease runs out.
+	// Subtests that are parallel would each hold one of the few places while a lock expires.
 	for step := range int32(upgradeWrites) {
 		for _, rerun := range []int{1, 2} {
 			trials.Go(func() {

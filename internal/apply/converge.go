@@ -61,7 +61,9 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 	default:
 		it.Err = a.converge(ctx, it)
 	}
-	if it.deleted && it.Err != nil {
+	if it.Err == nil {
+		it.Err = a.addDefaultLabels(ctx, it)
+	} else if it.deleted {
 		it.Err = it.leftDeleted(it.Err)
 	}
 }
@@ -141,7 +143,7 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 			return false, nil
 		},
 		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-			if err := a.set.admit(it); err != nil {
+			if err := a.set.beforeWrite(ctx, it); err != nil {
 				return nil, err
 			}
 			if err := a.checkKeepsFields(ctx, it); err != nil {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"kubeplay/internal/apply/applyset"
+	"kubeplay/internal/prune"
 )
 
 // merge patches with the definition itself. The next patch type is tried only if the server does not
@@ -42,7 +42,7 @@ func (a *Applier) merge(ctx context.Context, it *item, how write) (after *unstru
 
 func (a *Applier) mergeAs(ctx context.Context, it *item, patchType types.PatchType, how write) (*unstructured.Unstructured, error) {
 	wanted := a.toSend(it.Wanted, it.live).Object
-	if len(a.ExactFields) > 0 && applyset.IsParent(it.live) {
+	if len(a.ExactFields) > 0 && prune.IsParent(it.live) {
 		return nil, errors.New("it is the parent of a set that a task prunes, whose record would be lost: choose another name")
 	}
 	for _, name := range a.ExactFields {

@@ -146,8 +146,9 @@ func removePath(current any, path fieldpath.Path) any {
 	switch current := current.(type) {
 	case map[string]any:
 		if step.FieldName == nil || current[*step.FieldName] == nil {
-			break
-		} else if isLast {
+			return current
+		}
+		if isLast {
 			delete(current, *step.FieldName)
 		} else {
 			current[*step.FieldName] = removePath(current[*step.FieldName], path[1:])

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/prune"
 )
 
 // settleLimit is how long a task lingers for the cluster to catch up with an earlier write.
@@ -24,7 +24,7 @@ func prerequisitesFirst(items []*item) []*item {
 		if it.isNamespace() {
 			namespaces[it.Wanted.GetName()] = it
 		} else if it.isCRD() {
-			definitions[lowered(definedKind(it.Wanted))] = it
+			definitions[lowered(prune.DefinedKind(it.Wanted))] = it
 		}
 	}
 	ordered, placed := make([]*item, 0, len(items)), map[*item]bool{}
@@ -53,12 +53,6 @@ func (it *item) isCRD() bool {
 	return it.Wanted.GroupVersionKind().GroupKind() == schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 }
 
-func definedKind(definition *unstructured.Unstructured) schema.GroupKind {
-	group := nested.Text(definition.Object, "spec", "group")
-	kind := nested.Text(definition.Object, "spec", "names", "kind")
-	return schema.GroupKind{Group: group, Kind: kind}
-}
-
 func lowered(kind schema.GroupKind) schema.GroupKind {
 	return schema.GroupKind{Group: kind.Group, Kind: strings.ToLower(kind.Kind)}
 }
@@ -81,7 +75,7 @@ func (a *Applier) awaitCRDs(ctx context.Context, items []*item) {
 	ctx, cancel := context.WithTimeout(ctx, settleLimit)
 	defer cancel()
 	parallel.Each(len(written), concurrency, func(i int) {
-		kind := definedKind(written[i].Object)
+		kind := prune.DefinedKind(written[i].Object)
 		for _, version := range nested.Maps(written[i].Object.Object, "spec", "versions") {
 			if name, _ := version["name"].(string); version["served"] == true {
 				_, _ = a.Client.AwaitKind(ctx, kind.Group+"/"+name, kind.Kind) // The task that needs the kind reports its absence.

@@ -3,13 +3,15 @@
 package apply_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,9 +21,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/apply/applyset"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/prune"
 	"kubeplay/tests/rig/testcluster"
 	"kubeplay/tests/rig/testfaults"
 )
@@ -30,15 +32,15 @@ import (
 type app struct {
 	t     *testing.T
 	admin *cluster.Client
-	apply.Set
+	prune.Set
 	state apply.State
 	check bool
 }
 
 func newApp(t *testing.T) app {
 	t.Helper()
-	parent := applyset.Parent{Namespace: testcluster.Namespace(t), Name: "app"}
-	return app{t: t, admin: direct(t), Set: apply.Set{Parent: parent}, state: apply.Present}
+	parent := prune.Parent{Namespace: testcluster.Namespace(t), Name: "app"}
+	return app{t: t, admin: direct(t), Set: prune.Set{Parent: parent, LockTimeout: time.Minute}, state: apply.Present}
 }
 
 type ran struct {
@@ -110,12 +112,15 @@ func TestAnUnchangedSetIsNotWrittenTo(t *testing.T) {
 	t.Parallel()
 	a := newApp(t)
 	a.want(a.run(a.admin, "a", "b"), "")
-	a.want(a.run(through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	readOnly := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
 			t.Errorf("it sent %s %s", r.Method, r.URL)
 		}
 		cluster.ServeHTTP(w, r)
-	}), "a", "b"), "")
+	})
+	for _, a.state = range []apply.State{apply.Present, apply.Created} {
+		a.want(a.run(readOnly, "a", "b"), "")
+	}
 }
 
 func TestAListThatFailsPrunesNothing(t *testing.T) {
@@ -156,7 +161,7 @@ func TestPruningSparesASuccessorACopyAndWhatAnotherToolTook(t *testing.T) {
 	}
 	copyAs("copy")
 	client := pausedAt(t, func(r *http.Request) bool { return r.Method == http.MethodDelete }, func() { copyAs("replaced") })
-	a.want(a.run(client, "a"), "", "taken was not pruned: it now belongs to Helm")
+	a.want(a.run(client, "a"), "", "taken was not pruned: it now belongs to Helm", "replaced was not pruned: it changed")
 	a.wantConfigMaps("a copy released replaced taken")
 }
 
@@ -182,6 +187,7 @@ func TestAKeyThatSomeoneAddsToTheParentOutlivesTheSet(t *testing.T) {
 	secrets := a.admin.Typed().CoreV1().Secrets(a.Namespace)
 	_, err := secrets.Patch(t.Context(), a.Name, types.MergePatchType, []byte(`{"stringData": {"word": "kept"}}`), metav1.PatchOptions{})
 	testfaults.Must(t, err)
+	a.want(a.run(a.admin, "b", "a"), "")
 	a.want(a.run(a.admin, "b"), "a")
 	a.state = apply.Absent
 	a.want(a.run(a.admin), "b")
@@ -191,45 +197,65 @@ func TestAKeyThatSomeoneAddsToTheParentOutlivesTheSet(t *testing.T) {
 	}
 }
 
-func TestTwoRunsAtOnceKeepEachOthersObjects(t *testing.T) {
+func TestASecondRunWaitsForTheFirst(t *testing.T) {
 	t.Parallel()
-	var created atomic.Int32
 	for name, pause := range map[string]func(*http.Request) bool{
-		"between its writes": func(r *http.Request) bool {
-			return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/configmaps") && created.Add(1) == 2
+		"at a write": func(r *http.Request) bool {
+			return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/configmaps")
 		},
-		"before it lists": isList,
+		"at a delete": func(r *http.Request) bool { return r.Method == http.MethodDelete },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			a := newApp(t)
-			a.want(a.run(a.admin, "both", "old", "wanted-again"), "")
-			var second ran
-			client := pausedAt(t, pause, func() { second = a.run(a.admin, "both", "second", "wanted-again") })
-			first := a.run(client, "both", "first", "first-too")
-			a.want(second, "old", "first was not pruned: another run of the set")
-			a.want(first, "", "wanted-again was not pruned: another run of the set")
-			a.wantConfigMaps("both first first-too second wanted-again")
-			a.want(a.run(a.admin, "both"), "first first-too second wanted-again")
+			a.want(a.run(a.admin, "both", "wanted-again"), "")
+			second := make(chan ran, 1)
+			client := pausedAt(t, pause, func() {
+				impatient := a
+				impatient.LockTimeout = 0
+				if got := impatient.run(a.admin, "both"); !strings.Contains(fmt.Sprint(got.err), "another run holds the lock") {
+					t.Errorf("got %+v", got)
+				}
+				go func() { second <- a.run(a.admin, "both", "second", "wanted-again") }()
+			})
+			a.want(a.run(client, "both", "first"), "wanted-again")
+			a.want(<-second, "first")
+			a.wantConfigMaps("both second wanted-again")
 		})
 	}
 }
 
-func TestARunThatWasTakenForKilledFailsAndLeaksNothing(t *testing.T) {
+func TestADeleteThatAProxyDeliversLateMissesWhatTheNextRunKept(t *testing.T) {
 	t.Parallel()
-	slow := newApp(t)
-	slow.Lease = time.Hour
-	hasty := slow
-	hasty.Lease = time.Millisecond
-	var second ran
-	client := pausedAt(t, func(r *http.Request) bool {
-		return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/configmaps")
-	},
-		func() { second = hasty.run(slow.admin, "second") })
-	if got := slow.run(client, "first"); !strings.Contains(fmt.Sprint(got.err), "lost this run's lease") || second.err != nil {
-		t.Fatalf("got %+v and %+v", got, second)
+	a := newApp(t)
+	a.want(a.run(a.admin, "a", "orders"), "")
+	var deliver func() int
+	client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if r.Method != http.MethodDelete {
+			cluster.ServeHTTP(w, r)
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		held := r.Clone(t.Context())
+		held.Body = io.NopCloser(bytes.NewReader(body))
+		deliver = func() int {
+			response := httptest.NewRecorder()
+			cluster.ServeHTTP(response, held)
+			return response.Code
+		}
+		testfaults.Refuse(w, http.StatusRequestEntityTooLarge, "the proxy gave up")
+	})
+	if got := a.run(client, "a"); got.err == nil {
+		t.Fatalf("got %+v", got)
 	}
-	slow.want(slow.run(slow.admin, "second"), "first")
+	a.want(a.run(a.admin, "a", "orders"), "")
+	if code := deliver(); code != http.StatusConflict {
+		t.Errorf("the late delete got the status %d", code)
+	}
+	orders, err := a.admin.Typed().CoreV1().ConfigMaps(a.Namespace).Get(t.Context(), "orders", metav1.GetOptions{})
+	if err != nil || len(orders.Annotations) > 0 {
+		t.Errorf("got %v, %v", orders, err)
+	}
 }
 
 func lampsAt(versions ...string) string {
@@ -258,7 +284,7 @@ func TestNoObjectGoesWithItsNamespaceItsCRDOrItsAPIVersion(t *testing.T) {
 	}
 	a.want(a.run(a.admin, role, lamp("v1")), "", "List Namespace in prune.allow", "List CustomResourceDefinition in prune.allow")
 	a.Allow = []string{"Namespace", "CustomResourceDefinition"}
-	a.want(a.run(a.admin, role, lamp("v1")), "", "Namespace "+a.Namespace+" was not pruned: it would take with it Lamp lamp", ".com was not pruned: it would take")
+	a.want(a.run(a.admin, role, lamp("v1")), "", "Namespace "+a.Namespace+" was not pruned: it would take with it Lamp ", ".com was not pruned: it would take")
 	a.want(a.run(a.admin, role), "lamps.NS.example.com lamp", "it holds the set's parent")
 	a.state = apply.Absent
 	a.want(a.run(a.admin), "NS NS")

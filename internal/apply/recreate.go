@@ -49,6 +49,9 @@ func (a *Applier) deleteForRecreate(ctx context.Context, it *item) error {
 	if err := a.dryRunCreate(ctx, it, successor); err != nil {
 		return Failure("recreate", it.Title(), err, "A dry run of the new object failed, so the live one was left as it is.")
 	}
+	if err := a.set.beforeWrite(ctx, it); err != nil {
+		return Failure("recreate", it.Title(), err, "")
+	}
 	options := a.deleteOptions()
 	options.PropagationPolicy = new(a.recreatePropagation())
 	if given := options.Preconditions; given != nil {

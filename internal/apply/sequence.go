@@ -29,7 +29,7 @@ func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 		if a.stopsAt(it) || ctx.Err() != nil {
 			return
 		}
-		if it.deleted || it.Waited != nil && *it.Waited > dryRunLife {
+		if it.deleted || it.Waited != nil && *it.Waited > dryRunLife && !a.set.writesNothing() {
 			dryRunsHold = false
 		}
 	}

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -8,14 +9,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubeplay/internal/apply/applyset"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/prune"
 )
 
-// parentStore is the applyset.Store of a cluster.
+// parentStore is the prune.Store of a cluster.
 type parentStore struct {
 	client *cluster.Client
-	applyset.Parent
+	prune.Parent
 }
 
 func (s parentStore) Get(ctx context.Context) (*corev1.Secret, error) {
@@ -28,21 +29,22 @@ func (s parentStore) Get(ctx context.Context) (*corev1.Secret, error) {
 	return secret, nil
 }
 
-// Update may simply send again after a lost answer, since each write names the version that it read.
-func (s parentStore) Update(ctx context.Context, edit func(*corev1.Secret) (*corev1.Secret, error)) error {
+// Update may simply send again after a lost response, since each write names the version that it read.
+func (s parentStore) Update(ctx context.Context, edit func(*corev1.Secret) (*corev1.Secret, error)) (*corev1.Secret, error) {
 	secrets := s.client.Typed().CoreV1().Secrets(s.Namespace)
 	live, err := s.Get(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var edited *corev1.Secret
-	_, _, err = Edit[*corev1.Secret]{
+	var rejection error
+	after, _, err := Edit[*corev1.Secret]{
 		Client: s.client,
 		Read:   s.Get,
-		Done: func(_ context.Context, now *corev1.Secret, _ bool) (_ bool, err error) {
+		Done: func(_ context.Context, now *corev1.Secret, _ bool) (bool, error) {
 			live = now
-			edited, err = edit(live)
-			return edited == live, err
+			edited, rejection = edit(live)
+			return edited == live, rejection
 		},
 		Send: func(ctx context.Context, _ *corev1.Secret) (*corev1.Secret, error) {
 			switch {
@@ -58,5 +60,5 @@ func (s parentStore) Update(ctx context.Context, edit func(*corev1.Secret) (*cor
 			return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && live != nil
 		},
 	}.Run(ctx, live)
-	return err
+	return after, cmp.Or(rejection, err)
 }

@@ -146,6 +146,9 @@ func (a *Applier) replace(ctx context.Context, it *item, how write) (*unstructur
 	if a.Recreate {
 		keepJobSelector(object, it.live)
 	}
+	for key, value := range a.set.defaultLabels(it.Wanted, object) {
+		setMetadata(object, "labels", key, value)
+	}
 	return a.objects(it).Update(ctx, object, metav1.UpdateOptions{
 		DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation(),
 	}, a.Subresource.path()...)

@@ -18,6 +18,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/module"
 	"kubeplay/internal/pod/forward"
+	"kubeplay/internal/prune"
 )
 
 // Runner runs one task and returns its result as JSON.
@@ -36,6 +37,7 @@ type request struct {
 	Trace      bool              `json:"trace"`
 	Files      map[string][]byte `json:"files"`
 	Templates  []module.Template `json:"templates"`
+	Siblings   prune.Siblings    `json:"siblings"`
 	Run        forward.Run       `json:"run"`
 }
 
@@ -78,7 +80,7 @@ func serveConn(ctx context.Context, conn net.Conn, run Runner, seen *sync.Map) {
 	}()
 	task := module.Task{
 		Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Registered: r.Registered,
-		Files: r.Files, Templates: r.Templates, Run: r.Run,
+		Files: r.Files, Templates: r.Templates, Siblings: r.Siblings, Run: r.Run,
 	}
 	task.OnProgress = func(line string) { send(event{Progress: line}) }
 	if r.Trace {

@@ -17,9 +17,11 @@ import (
 
 // sourceOptions are those of the doc fragment kubeplay.core.source.
 type sourceOptions struct {
-	Definition any  `option:"resource_definition"`
-	Recursive  bool `option:"recursive"`
-	Src        any  `option:"src"`
+	Definition any      `option:"resource_definition"`
+	EnableHelm bool     `option:"enable_helm"`
+	Exclude    []string `option:"exclude"`
+	Recursive  bool     `option:"recursive"`
+	Src        any      `option:"src"`
 }
 
 // definesNothing is true of an empty string or list as the definition, which leaves the name options to define the object.
@@ -71,9 +73,17 @@ func (o nameOptions) defaults() manifest.Defaults {
 	return manifest.Defaults{APIVersion: o.APIVersion, Kind: o.Kind, Name: o.Name, Namespace: o.Namespace}
 }
 
+// origin says where documents came from.
+type origin struct {
+	// name is for messages.
+	name string
+	// source is zero unless they came from src.
+	source srcSource
+}
+
 // input is the documents that one source holds.
 type input struct {
-	source    string
+	origin
 	documents []any
 }
 
@@ -84,25 +94,27 @@ func (t *task) definitions(ctx context.Context, o sourceOptions, defaults manife
 		return nil, err
 	}
 	if o.definesNothing() && defaults.Name+defaults.GenerateName != "" {
-		inputs = []input{{inputs[0].source, []any{map[string]any{}}}}
+		inputs = []input{{inputs[0].origin, []any{map[string]any{}}}}
 	}
 	// From ansible-core 2.19 on, a template that renders nothing gives a null.
-	if inputs[0].source == "the task" && defaults.Kind == "" && t.cameNull("resource_definition", "definition", "inline") {
+	if inputs[0].name == "the task" && defaults.Kind == "" && t.cameNull("resource_definition", "definition", "inline") {
 		return nil, nil
 	}
+	t.origins = map[*unstructured.Unstructured]origin{}
 	for _, in := range inputs {
-		objects, err := manifest.Objects(in.source, in.documents, defaults)
+		objects, err := manifest.Objects(in.name, in.documents, defaults)
 		if err != nil {
 			return nil, err
 		}
 		for i, object := range objects {
 			if object.GetKind() == "" {
-				return nil, fmt.Errorf("%s: object %d has no kind; set kind in the manifest or in the task", in.source, i+1)
+				return nil, fmt.Errorf("%s: object %d has no kind; set kind in the manifest or in the task", in.name, i+1)
 			}
 			if err := sops.CheckIdentity(object); err != nil {
-				return nil, fmt.Errorf("%s: object %d: %w", in.source, i+1, err)
+				return nil, fmt.Errorf("%s: object %d: %w", in.name, i+1, err)
 			}
 			t.mask.Object(object)
+			t.origins[object] = in.origin
 		}
 		all = append(all, objects...)
 	}
@@ -114,10 +126,19 @@ func (t *task) inputs(ctx context.Context, o sourceOptions, timeout time.Duratio
 	if o.Recursive && !o.hasSrc() {
 		notice.Warn(ctx, "recursive has no effect without src.")
 	}
+	if o.EnableHelm && !o.hasSrc() {
+		notice.Warn(ctx, "enable_helm has no effect without src.")
+	}
+	if len(o.Exclude) > 0 && !o.hasSrc() {
+		notice.Warn(ctx, "exclude has no effect without src.")
+	}
 	switch {
 	case t.Templates != nil:
 		var documents []any
 		for _, template := range t.Templates {
+			if template.Blank {
+				t.blankSources = append(t.blankSources, template.Path)
+			}
 			if template.Output.Any == nil {
 				continue
 			}
@@ -127,12 +148,12 @@ func (t *task) inputs(ctx context.Context, o sourceOptions, timeout time.Duratio
 			}
 			documents = append(documents, rendered...)
 		}
-		return []input{{"template", documents}}, nil
+		return []input{{origin{name: "template"}, documents}}, nil
 	case o.hasSrc():
 		return t.readSrc(ctx, o, timeout)
 	case o.Definition != nil:
 		documents, err := manifest.FromValue(ctx, "definition", o.Definition)
-		return []input{{"definition", documents}}, err
+		return []input{{origin{name: "definition"}, documents}}, err
 	}
-	return []input{{"the task", []any{map[string]any{}}}}, nil
+	return []input{{origin{name: "the task"}, []any{map[string]any{}}}}, nil
 }

@@ -34,7 +34,7 @@ var fileReaders = []struct {
 	read        func(ctx context.Context, path string) (any, error)
 }{
 	{"src", cleanYAML, func(ctx context.Context, path string) (any, error) {
-		source, text, err := new(task).readSource(ctx, manifest.Source{Path: path}, 0)
+		source, text, err := new(task).readSource(ctx, sourceOptions{}, manifest.Source{Path: path}, 0)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package module
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,14 +101,15 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := rejectEncrypted(o.State, objects...); err != nil {
+	if err := cmp.Or(rejectEncrypted(o.State, objects...), o.checkPruneAnnotations(objects)); err != nil {
 		return nil, err
 	}
 	if err := o.checkAllNamespaces(t, selector); err != nil {
 		return nil, err
 	}
 	if o.Prune != nil && o.State != apply.Absent && len(objects) == 0 && !o.Prune.AllowEmpty {
-		return nil, errors.New("the task defines no object, so it would prune the whole set. If that is meant, set prune.allow_empty, or use state: absent")
+		nothing := errors.New("the task defines no object, so it would prune the whole set. If that is meant, set prune.allow_empty, or use state: absent")
+		return nil, errors.Join(t.checkSourcesComplete(), nothing)
 	}
 	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {
@@ -117,6 +119,9 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 		return nil, err
 	}
 	entries, err := o.entries(ctx, t, client, objects, selector)
+	if err == nil && o.State != apply.Absent {
+		err = t.checkDefinedOnce(ctx, client, objectsOf(entries))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +131,7 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 		applier.KeepFields = ansible.EmptyError(option+" is empty", "strips the object of all but its name")
 	}
 	if o.Prune != nil {
-		return t.applySet(ctx, applier, o.set(), entries, hidden)
+		return t.applySet(ctx, applier, o.set(t), entries, hidden)
 	}
 	changes := applier.Run(ctx, objectsOf(entries))
 	result, err := t.reportEntries(ctx, applier, entries, changes, hidden)

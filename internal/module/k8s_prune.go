@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
-	"kubeplay/internal/apply/applyset"
-	"kubeplay/internal/base/notice"
+	"kubeplay/internal/prune"
 	"kubeplay/internal/redact"
 )
 
@@ -25,11 +25,31 @@ type pruneOptions struct {
 	Set        string   `option:"set"`
 }
 
-func (o *k8sOptions) set() apply.Set {
-	return apply.Set{Parent: applyset.Parent{Namespace: *cmp.Or(o.Prune.Namespace, &o.Namespace), Name: o.Prune.Set}, Allow: o.Prune.Allow}
+func (o *k8sOptions) set(t *task) prune.Set {
+	return prune.Set{
+		Parent:       prune.Parent{Namespace: *cmp.Or(o.Prune.Namespace, &o.Namespace), Name: o.Prune.Set},
+		Allow:        o.Prune.Allow,
+		AllowEmpty:   o.Prune.AllowEmpty,
+		CheckSources: t.checkSourcesComplete,
+		Siblings:     t.Siblings,
+		LockTimeout:  seconds(o.WaitTimeout),
+	}
 }
 
-// checkPrune refuses each option with which a run could leave out a member, or take in an object that it did not define.
+// checkPruneAnnotations applies to every write, since a task without prune may annotate a member of a set.
+func (o *k8sOptions) checkPruneAnnotations(objects []*unstructured.Unstructured) error {
+	if o.State == apply.Absent {
+		return nil
+	}
+	for _, object := range objects {
+		if err := prune.CheckAnnotation(object); err != nil {
+			return fmt.Errorf("%s: %w", apply.Title(object), err)
+		}
+	}
+	return nil
+}
+
+// checkPrune rejects each option with which a run could leave out a member, or take in an object that it did not define.
 func (o *k8sOptions) checkPrune(t *task) error {
 	if o.Prune == nil {
 		return nil
@@ -42,9 +62,9 @@ func (o *k8sOptions) checkPrune(t *task) error {
 	maps.DeleteFunc(clashes, func(_ string, given bool) bool { return !given })
 	defines := o.Kind != "" || o.Name != "" || o.Definition != nil || o.Src != nil || o.Template != nil || t.cameEmpty("name") || t.cameEmpty("kind") ||
 		t.cameNull("kind", "name", "resource_definition", "definition", "inline", "src", "template")
-	switch parent := o.set().Parent; {
+	switch parent := o.set(t).Parent; {
 	case len(clashes) > 0:
-		return fmt.Errorf("prune cannot stand beside %s: it needs each run to apply the whole set", strings.Join(slices.Sorted(maps.Keys(clashes)), " or "))
+		return fmt.Errorf("prune cannot be combined with %s: it needs each run to apply the whole set", strings.Join(slices.Sorted(maps.Keys(clashes)), " or "))
 	case o.State == apply.Absent && defines:
 		return errors.New("state: absent with prune removes the whole set, so it takes no kind, name, definition, src or template: leave them out, or leave prune out")
 	case len(validation.IsDNS1123Subdomain(parent.Name)) > 0:
@@ -58,25 +78,39 @@ func (o *k8sOptions) checkPrune(t *task) error {
 }
 
 // applySet is applyEntries for the members of a set.
-func (t *task) applySet(ctx context.Context, applier *apply.Applier, set apply.Set, entries []entry, hidden redact.HiddenFields) (ansible.Result, error) {
+func (t *task) applySet(ctx context.Context, applier *apply.Applier, set prune.Set, entries []entry, hidden redact.HiddenFields) (ansible.Result, error) {
 	outcome, failure := applier.RunSet(ctx, set, objectsOf(entries))
-	if outcome.Applied == nil && failure != nil {
+	if errors.Is(failure, prune.ErrAskSiblings) {
+		return t.withSiblingsNote(ansible.Result{}, outcome, true), failure
+	} else if outcome.Applied == nil && failure != nil {
 		return nil, failure
 	}
 	result, err := t.reportEntries(ctx, applier, entries, outcome.Applied, hidden)
 	all := slices.Concat(outcome.Applied, outcome.Pruned)
 	if len(outcome.Pruned) > 0 {
 		maps.Copy(result, t.resultOf(all))
-		for _, source := range t.emptySources {
-			notice.Warn(ctx, "%s holds no object, so whatever it held before counts as dropped.", source)
-		}
 	}
 	if outcome.ParentChanged {
 		result["changed"] = true
 	}
 	result["pruned"], result["changes"] = summary(outcome.Pruned, false), summary(all, true)
 	if err != nil {
-		return result, fmt.Errorf("%w\nNothing was pruned.", err)
+		failure = fmt.Errorf("%w%s", err, outcome.NotPruned)
 	}
-	return result, failure
+	return t.withSiblingsNote(result, outcome, false), failure
+}
+
+// withSiblingsNote adds what plugins/plugin_utils/siblings.py passes on to the task's other loop items and hosts.
+// With ask, it has the task sent again, along with their notes.
+func (t *task) withSiblingsNote(result ansible.Result, outcome apply.SetOutcome, ask bool) ansible.Result {
+	if t.Siblings.Task == "" || t.Siblings.AlwaysLock || outcome.ParentUID == "" {
+		return result
+	}
+	applied := []string{}
+	for _, member := range outcome.Members {
+		text, _ := member.MarshalText() // It cannot fail.
+		applied = append(applied, string(text))
+	}
+	t.mask.Spare(append(applied, string(outcome.ParentUID))...)
+	return result.With("kubeplay_siblings", map[string]any{"parent": string(outcome.ParentUID), "applied": applied, "ask": ask})
 }

@@ -17,6 +17,7 @@ import (
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/pod/forward"
+	"kubeplay/internal/prune"
 )
 
 const maxWarnings = 100
@@ -32,6 +33,8 @@ type Task struct {
 	Files map[string][]byte
 	// Templates holds what Ansible rendered from the `template` option.
 	Templates []Template
+	// Siblings is set for a task with prune that has several loop items or hosts.
+	Siblings prune.Siblings
 	// Run is set for a task that opens or closes a port-forward.
 	Run forward.Run
 	// OnProgress and OnTrace, if set, get the lines that the task says while it runs.
@@ -45,6 +48,8 @@ type Task struct {
 type Template struct {
 	Path   string
 	Output ansible.Value
+	// Blank is set if the template's own file is empty.
+	Blank bool
 }
 
 // Runner runs tasks, and keeps between them what is slow to get.

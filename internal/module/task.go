@@ -8,9 +8,12 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/file"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/manifest"
 	"kubeplay/internal/redact"
 	"kubeplay/internal/workload"
 )
@@ -25,8 +28,12 @@ type task struct {
 	helmProgram string
 	// ambiguity names an empty option that may have been meant to choose the cluster. It is empty for a task that only reads.
 	ambiguity string
-	// emptySources are those of src that held no object.
-	emptySources []string
+	// finder finds the files of src.
+	finder manifest.Finder
+	// blankSources names the files, URLs and templates that held neither an object nor a comment.
+	blankSources []string
+	// origins says which source each object of src came from.
+	origins map[*unstructured.Unstructured]origin
 
 	mu      sync.Mutex
 	clients []*cluster.Client

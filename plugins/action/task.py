@@ -7,7 +7,7 @@ from ansible.errors import AnsibleActionFail, AnsibleActionSkip
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..plugin_utils import engine, notes
+from ..plugin_utils import engine, notes, siblings
 from ..plugin_utils.defaults import with_defaults
 from ..plugin_utils.files import TaskFiles
 from ..plugin_utils.holder import hold_in_background
@@ -43,6 +43,8 @@ class ActionModule(ActionBase):
         request = self._request(module, task_vars)
         if module == "k8s_port_forward":
             return self._forward(request, task_vars)
+        if module in ("k8s", "okd_k8s") and request["args"].get("prune") and siblings.may_exist(self._task, task_vars):
+            return siblings.run(self._task, request, self._variables(), lambda each: self._send(each, task_vars))
         return self._send(request, task_vars)
 
     def _forward(self, request: Dict[str, Any], task_vars: Dict[str, Any]) -> Dict[str, Any]:

@@ -92,8 +92,11 @@ options:
       - Make the objects a named set, and delete what an earlier run of that set applied and this one does not.
         That comes last, and only if every write and wait has succeeded.
       - With O(state=absent) and no objects, remove the whole set.
-      - An object annotated C(kubeplay/prune=disabled) stays. One that another set or tool owns is refused.
-      - It cannot stand beside O(label_selectors), O(continue_on_error), O(generate_name) or O(state=patched).
+      - An object annotated C(kubeplay/prune=disabled) stays, and so does a ConfigMap or Secret that is in use.
+        One that another set or tool owns is rejected.
+      - One run writes to a set at a time, and another waits for it within O(wait_timeout).
+        Give each task, loop item and host that has other objects a set of its own.
+      - It cannot be combined with O(label_selectors), O(continue_on_error), O(generate_name) or O(state=patched).
     type: dict
     version_added: 0.2.0
     suboptions:
@@ -110,7 +113,7 @@ options:
         elements: str
         choices: [Namespace, CustomResourceDefinition, PersistentVolume, PersistentVolumeClaim]
       allow_empty:
-        description: Accept a run that defines no object, and so prunes all.
+        description: Accept a run that defines none of the set's members, and so prunes them all.
         type: bool
         default: false
   delete_all:

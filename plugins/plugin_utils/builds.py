@@ -23,7 +23,7 @@ def known() -> Dict[str, List[Any]]:
 
 
 def learn(platform: str) -> None:
-    with notes.exclusively("builds"):
+    with notes.locked("builds"):
         builds = _recorded()
         if platform in builds:
             return
@@ -43,7 +43,7 @@ def path_of(platform: str) -> str:
 def packed(platform: str) -> str:
     """Return the path of the compressed program."""
     path = notes.path_of(platform + ".gz")
-    with notes.exclusively(platform):
+    with notes.locked(platform):
         if not os.path.exists(path):
             with open(path_of(platform), "rb") as source, gzip.open(path + ".new", "wb", compresslevel=1) as target:
                 shutil.copyfileobj(source, target, CHUNK)

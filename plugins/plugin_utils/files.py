@@ -8,7 +8,7 @@ from typing import Any, Dict, List, Optional, Tuple
 from ansible.errors import AnsibleFileNotFound
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from .sources import files_of
+from .sources import files_of, is_excluded
 
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
 
@@ -23,9 +23,9 @@ class TaskFiles:
 
     def locate_in(self, args: Dict[str, Any]) -> None:
         if isinstance(args.get("src"), (list, tuple)):
-            args["src"] = [self._locate_manifests(item, args.get("recursive")) for item in args["src"]]
+            args["src"] = [self._locate_manifests(item, args) for item in args["src"]]
         elif "src" in args:
-            args["src"] = self._locate_manifests(args["src"], args.get("recursive"))
+            args["src"] = self._locate_manifests(args["src"], args)
         if isinstance(args.get("parameter_file"), str):
             args["parameter_file"] = self._locate(args["parameter_file"])
         if isinstance(args.get("local_path"), str) and args.get("state") != "from_pod":
@@ -38,19 +38,20 @@ class TaskFiles:
         elif isinstance(kubeconfig, list):
             args["kubeconfig"] = [self._locate_each(item) if isinstance(item, str) else item for item in kubeconfig]
 
-    def _locate_manifests(self, src: Any, recursive: Any) -> Any:
+    def _locate_manifests(self, src: Any, args: Dict[str, Any]) -> Any:
         """Takes a file, a folder or a glob, and leaves anything else to the engine."""
         if not isinstance(src, str) or "://" in src:
             return src
+        exclude = [str(item) for item in _listed(args.get("exclude"))]
         found = find(self._loader, self._search_path, "files", src)
-        if found is not None and not os.path.isdir(found):
-            self._decrypt(found)
-            return found
         if found is None and not glob.has_magic(src):
             return src
         src, matches = (found, [found]) if found else self._locate_glob(src)
         for match in matches:
-            for path in files_of(match, boolean(recursive, strict=False), set()):
+            # A directory that is named is never excluded.
+            if is_excluded(match, exclude) and not (found and os.path.isdir(found)):
+                continue
+            for path in files_of(match, boolean(args.get("recursive"), strict=False), exclude, set()):
                 self._decrypt(os.path.abspath(path))
         return src
 

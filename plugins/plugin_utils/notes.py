@@ -36,9 +36,9 @@ def write(matter: str, value: Any) -> None:
 
 
 @contextlib.contextmanager
-def exclusively(matter: str) -> Iterator[None]:
-    """Keep this run's other forks out of the same matter."""
-    with open(path_of(matter) + ".lock", "w") as lock:
+def locked(matter: str, shared: bool = False) -> Iterator[None]:
+    """Keep this run's other forks out of the same matter. Those with a shared lock may be in it together."""
+    with open(path_of(matter) + ".lock", "w+") as lock:
         # Unlike flock's, this lock is not inherited by an ssh that stays in the background.
-        fcntl.lockf(lock, fcntl.LOCK_EX)
+        fcntl.lockf(lock, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         yield

@@ -141,7 +141,7 @@ class RemoteTask:
 
     def _provide(self) -> Dict[str, Any]:
         """Forks that share a host and a user take turns, so that only the first uploads."""
-        with notes.exclusively(self._account):
+        with notes.locked(self._account):
             offered = builds.known()
             result = self._send()
             if LACKS in result and result[LACKS] not in offered:

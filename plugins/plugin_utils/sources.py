@@ -2,23 +2,34 @@
 
 import os
 import re
-from typing import Iterator, Set
+from pathlib import PurePath
+from typing import Iterator, List, Set
 
 EXTENSIONS = (".yaml", ".yml", ".json")
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
-# Past this many folders the engine refuses the path.
-MAX_FOLDERS = 50000
+# Past this many directories the engine rejects the path.
+MAX_DIRECTORIES = 50000
 
 
-def files_of(path: str, recursive: bool, seen: Set[str]) -> Iterator[str]:
-    """Follows manifest.Find in the engine, which decides what is read."""
+def files_of(path: str, recursive: bool, exclude: List[str], seen: Set[str]) -> Iterator[str]:
+    """Yield the files of a path. It follows manifest.Finder in the engine, which decides what is read."""
     if not os.path.isdir(path):
         yield path
-    elif os.path.realpath(path) not in seen and len(seen) < MAX_FOLDERS and os.access(path, os.R_OK):
+    elif os.path.realpath(path) not in seen and len(seen) < MAX_DIRECTORIES and os.access(path, os.R_OK):
         seen.add(os.path.realpath(path))
-        children = _named_by(_kustomization(path)) if _kustomization(path) else _held_by(path, recursive)
-        for child in children:
-            yield from files_of(child, recursive, seen)
+        kustomization = _kustomization(path)
+        if kustomization and not is_excluded(kustomization, exclude):
+            for child in _named_by(kustomization):
+                yield from files_of(child, recursive, [], seen)
+        else:
+            for child in _held_by(path, recursive):
+                if not is_excluded(child, exclude):
+                    yield from files_of(child, recursive, exclude, seen)
+
+
+def is_excluded(path: str, exclude: List[str]) -> bool:
+    """Return whether a glob matches the end of the path. The engine rejects a glob that is empty."""
+    return any(PurePath(glob).parts and PurePath(os.path.abspath(path)).match(glob) for glob in exclude)
 
 
 def _held_by(folder: str, recursive: bool) -> Iterator[str]:

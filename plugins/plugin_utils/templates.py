@@ -17,7 +17,7 @@ NEWLINES = {"\\n": "\n", "\\r": "\r", "\\r\\n": "\r\n"}
 
 
 def render(option: Any, loader: Any, templar: Any, search_path: List[str], variables: Dict[str, Any]) -> List[Any]:
-    """Return each template's path and output, in order."""
+    """Return each template's path, its output and whether its file is blank, in order."""
     rendered = []
     for item in option if isinstance(option, list) else [option]:
         settings = {"path": item} if isinstance(item, str) else item
@@ -38,7 +38,8 @@ def render(option: Any, loader: Any, templar: Any, search_path: List[str], varia
                 "template_fullpath": path,
             },
         }
-        rendered.append({"path": path, "output": _fill(templar, _text(loader, path), scope, overrides)})
+        text = _text(loader, path)
+        rendered.append({"path": path, "output": _fill(templar, text, scope, overrides), "blank": not text.strip()})
     return rendered
 
 

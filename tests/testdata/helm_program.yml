@@ -2,6 +2,13 @@
   hosts: localhost
   gather_facts: false
   tasks:
+    - name: Apply a kustomization with a chart, without the option and with it
+      kubeplay.core.k8s: {src: "{{ kustomization }}", namespace: default, enable_helm: "{{ item }}"}
+      check_mode: true
+      loop: [false, true]
+      register: inflated
+      failed_when: "(inflated.result.data.greeting != 'inflated') if item else ('set enable_helm: true' not in inflated.msg)"
+
     - name: Write a plugin in a git repository, and one whose hook fails
       ansible.builtin.shell:
         chdir: "{{ work }}"

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -36,6 +37,17 @@ func Parse(ctx context.Context, data []byte) (documents []any, warnings []string
 		read, err = readYAML(ctx, text)
 	}
 	return read.documents, read.warnings, err
+}
+
+// IsBlank reports whether a text holds neither a document nor a comment, as a file does that a failed command left behind.
+func IsBlank(data []byte) bool {
+	// No blank text is this long, and parsing a large one twice would be slow.
+	const longest = 4 << 10
+	if len(bytes.TrimSpace(data)) > longest || bytes.ContainsRune(data, '#') {
+		return false
+	}
+	documents, _, err := Parse(context.Background(), data)
+	return err == nil && len(documents) == 0
 }
 
 // reading is what a parser has made of a text so far.

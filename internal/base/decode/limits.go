@@ -74,6 +74,15 @@ func CheckedYAML(data []byte) ([]byte, error) {
 	return text, nil
 }
 
+// CheckLimits is CheckedYAML for a file that may be no YAML, or no text at all. Such a file passes.
+func CheckLimits(data []byte) error {
+	if _, notText := Text(data); notText == nil {
+		_, err := CheckedYAML(data)
+		return err
+	}
+	return nil
+}
+
 func (e *expansion) walk(node *yaml.Node, depth int, copied bool) error {
 	if node.Kind == yaml.AliasNode {
 		node, copied = node.Alias, true

@@ -12,6 +12,9 @@ import (
 // MaxSize is the most bytes that one file, text or download may hold.
 const MaxSize = 64 << 20
 
+// MaxTotalSize is the most bytes that all of a task's manifests may hold.
+const MaxTotalSize = 4 * MaxSize
+
 // ErrTooLarge reports input past MaxSize.
 var ErrTooLarge = fmt.Errorf("it is larger than the limit of %d MiB; split it into several files", MaxSize>>20)
 

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"kubeplay/internal/base/child"
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/redact"
 )
@@ -35,14 +36,37 @@ type Options struct {
 	// With Vault, the built-in library reads a vaulted file as Decrypted gives it, by absolute path.
 	Vault     bool
 	Decrypted map[string][]byte
+	// OnBlank, if set, gets each file under resources that holds neither an object nor a comment. Only the built-in library tells.
+	OnBlank func(path string)
 }
 
-// IsKustomization reports whether the folder holds one.
-func IsKustomization(folder string) bool {
-	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
-		_, err := os.Stat(filepath.Join(folder, name))
-		return err == nil
-	})
+// FileIn returns the path of a directory's kustomization file, or "" if it has none.
+func FileIn(directory string) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if _, err := os.Stat(filepath.Join(directory, name)); err == nil {
+			return filepath.Join(directory, name)
+		}
+	}
+	return ""
+}
+
+// IsFileName reports whether a path ends in a name that kustomize gives its own file.
+func IsFileName(path string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+}
+
+// IsKustomization reports whether a file's documents are kustomize's own. Flux's Kustomization is an ordinary object.
+func IsKustomization(path string, documents []any) bool {
+	hasKind := false
+	for _, document := range documents {
+		fields, _ := document.(map[string]any)
+		apiVersion := nested.Text(fields, "apiVersion")
+		if strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/") {
+			return true
+		}
+		hasKind = hasKind || apiVersion != "" && fields["kind"] != nil
+	}
+	return IsFileName(path) && !hasKind
 }
 
 // Build returns the objects as YAML documents. What kustomize warns of becomes a warning.
@@ -65,7 +89,10 @@ func Build(ctx context.Context, o Options) (string, error) {
 		return "", errors.New(redact.URLs(fmt.Sprintf("kustomize command failed for %s: %v", o.Dir, err)))
 	}
 	for line := range strings.Lines(said) {
-		if line = strings.TrimSpace(strings.TrimPrefix(line, "# Warning:")); line != "" {
+		line = strings.TrimSpace(strings.TrimPrefix(line, "# Warning:"))
+		if path, isBlank := strings.CutPrefix(line, blankPrefix); isBlank && o.OnBlank != nil {
+			o.OnBlank(path)
+		} else if line != "" && !isBlank {
 			notice.Warn(ctx, "kustomize: %s", redact.URLs(line))
 		}
 	}

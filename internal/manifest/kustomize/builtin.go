@@ -1,9 +1,11 @@
 package kustomize
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -11,11 +13,15 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"kubeplay/internal/base/child"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm/program"
 )
 
 // Subcommand is the argument with which this program must call Serve.
 const Subcommand = "kustomize"
+
+// blankPrefix starts the line on stderr by which Serve names a blank resource.
+const blankPrefix = "# Blank: "
 
 // job is what Build sends to Serve. It is no command line, since a remote base's URL may hold a token.
 type job struct {
@@ -41,9 +47,14 @@ func Serve(input io.Reader, output io.Writer) error {
 	if j.Vault {
 		files = withVault(files, j.Decrypted)
 	}
-	objects, err := krusty.MakeKustomizer(options).Run(files, j.Dir)
-	if err != nil {
+	checked := &checkedFiles{FileSystem: files, resources: map[string]bool{}}
+	objects, err := krusty.MakeKustomizer(options).Run(checked, j.Dir)
+	// The library takes a file that it cannot read for a directory, and reports that instead.
+	if err := cmp.Or(checked.pastLimit, err); err != nil {
 		return err
+	}
+	for _, path := range checked.blank {
+		fmt.Fprintln(os.Stderr, blankPrefix+notice.Printable(path))
 	}
 	text, err := objects.AsYaml()
 	if err == nil {

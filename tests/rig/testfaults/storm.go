@@ -20,6 +20,8 @@ type Storm struct {
 	Kubeconfig string
 	// Spares, if set before the first request, says which of the faults that are drawn are not dealt.
 	Spares func(r *http.Request, kind string) bool
+	// OnRequest, if set before the first request, is called as each one arrives.
+	OnRequest func()
 
 	mu      sync.Mutex
 	random  *rand.Rand
@@ -80,6 +82,9 @@ func (s *Storm) draw(r *http.Request) (kind string, variant int) {
 }
 
 func (s *Storm) serve(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	if s.OnRequest != nil {
+		s.OnRequest()
+	}
 	kind, variant := s.draw(r)
 	odd := variant%2 == 1
 	defer s.watchForACopy(r)()

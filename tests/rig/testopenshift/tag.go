@@ -16,13 +16,14 @@ import (
 )
 
 // An ImageStreamTag is a view of its stream. As in OpenShift 4.15, a dry run of it is a real write, and a list applies
-// its field selector to the streams. Here a tag can't be created, and every patch is a JSON merge.
-var streamTags = metav1.APIResource{Name: "imagestreamtags", Kind: "ImageStreamTag", Namespaced: true, Verbs: []string{"get", "list", "patch", "delete"}}
+// its field selector to the streams. Here a tag can only be created in a stream that exists, and every patch is a JSON merge.
+var streamTags = metav1.APIResource{Name: "imagestreamtags", Kind: "ImageStreamTag", Namespaced: true, Verbs: []string{"create", "get", "list", "patch", "delete"}}
 
 func init() {
 	features = append(features, func(s *Server) {
 		const path = "/apis/image.openshift.io/v1/namespaces/{namespace}/imagestreamtags"
 		s.api.HandleFunc("GET "+path, s.listTags)
+		s.api.HandleFunc("POST "+path, s.createTag)
 		s.api.HandleFunc(path+"/{name}", s.serveTag)
 	})
 }
@@ -58,6 +59,26 @@ func (s *Server) listTags(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	answer(w, http.StatusOK, list)
+}
+
+// createTag discards the labels, as OpenShift does.
+func (s *Server) createTag(w http.ResponseWriter, r *http.Request) {
+	var view imagev1.ImageStreamTag
+	if err := json.NewDecoder(r.Body).Decode(&view); err != nil || view.Tag == nil {
+		refuse(w, apierrors.NewBadRequest("the body is no ImageStreamTag with a tag"))
+		return
+	}
+	var name string
+	name, view.Tag.Name, _ = strings.Cut(view.Name, ":")
+	patch, _ := json.Marshal([]any{map[string]any{"op": "add", "path": "/spec/tags/-", "value": view.Tag}})
+	streams := s.objects("image", "imagestreams").Namespace(r.PathValue("namespace"))
+	stream, err := streams.Patch(r.Context(), name, types.JSONPatchType, patch, metav1.PatchOptions{})
+	if err != nil {
+		refuse(w, err)
+		return
+	}
+	owner := metav1.ObjectMeta{Name: name, Namespace: stream.GetNamespace(), UID: stream.GetUID(), ResourceVersion: stream.GetResourceVersion()}
+	answer(w, http.StatusCreated, viewOf(&imagev1.ImageStream{ObjectMeta: owner}, *view.Tag))
 }
 
 func (s *Server) serveTag(w http.ResponseWriter, r *http.Request) {
@@ -96,6 +117,9 @@ func (s *Server) editTag(r *http.Request) (view imagev1.ImageStreamTag, err erro
 		}
 		if err := json.Unmarshal(after, &view); err != nil {
 			return view, err
+		}
+		if len(view.Labels) > 0 {
+			return view, apierrors.NewBadRequest("may not update fields other than metadata.annotations")
 		}
 		tags[at] = *view.Tag
 	}

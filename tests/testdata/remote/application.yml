@@ -6,10 +6,14 @@
   vars:
     tools: registry.test/busybox:1
   tasks:
-    - name: Apply the host's folder twice, then only a part of it
+    - name: Apply the host's directory twice, then try only a part of it
       kubernetes.core.k8s: {src: "/run/homes/root/{{ item }}", wait: true, prune: {set: app}}
       loop: [app, app, "app/w*.yml"]
       register: applied
+      failed_when: false
+    - name: Apply that part in a task of its own
+      kubernetes.core.k8s: {src: "/run/homes/root/app/w*.yml", wait: true, prune: {set: app}}
+      register: part
     - kubeplay.core.k8s_job: {image: "{{ tools }}", argv: [echo, migrated]}
       register: job
     - kubeplay.core.k8s_uri: {pod: web, port: 80, return_content: true}
@@ -28,7 +32,8 @@
       register: back
     - ansible.builtin.assert:
         that:
-          - applied.results | map(attribute='changed') | list == [true, false, true]
-          - applied.results[2].pruned | map(attribute='name') | list == ['settings']
+          - applied.results | map(attribute='changed') | list == [true, false, false]
+          - "'another of its loop items' in applied.results[2].msg"
+          - part.pruned | map(attribute='name') | list == ['settings']
           - job.log == 'migrated\n' and asked.content == 'ok\n'
           - back.content | b64decode is search('settings')

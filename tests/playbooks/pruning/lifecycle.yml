@@ -61,17 +61,17 @@
           - {kind: Secret, metadata: {name: plain}}
       vars:
         uid: "{{ lookup('kubernetes.core.k8s', kind='Namespace', resource_name=ns).metadata.uid }}"
-    - name: Each of these is refused before any write
+    - name: Each of these is rejected before any write
       kubernetes.core.k8s: "{{ {'prune': {'set': 'other'}, 'definition': [fresh] + item.objects | default([])} | combine(item.options | default({})) }}"
       vars:
         fresh: {kind: ConfigMap, metadata: {name: fresh}}
       loop:
         - {options: {definition: [], prune: {set: app}}, says: set prune.allow_empty}
         - {options: {definition: null, prune: {set: app}}, says: set prune.allow_empty}
-        - {options: {label_selectors: [a=b]}, says: cannot stand beside label_selectors}
-        - {options: {continue_on_error: true}, says: cannot stand beside continue_on_error}
-        - {options: {generate_name: a-}, says: cannot stand beside generate_name}
-        - {options: {state: patched}, says: "cannot stand beside state: patched"}
+        - {options: {label_selectors: [a=b]}, says: cannot be combined with label_selectors}
+        - {options: {continue_on_error: true}, says: cannot be combined with continue_on_error}
+        - {options: {generate_name: a-}, says: cannot be combined with generate_name}
+        - {options: {state: patched}, says: "cannot be combined with state: patched"}
         - {options: {state: absent, prune: {set: app}}, says: removes the whole set}
         - {options: {prune: {set: ""}}, says: must be a name}
         - {options: {prune: {set: app, namespace: ""}}, says: never guesses}
@@ -89,7 +89,7 @@
       register: replaced
       failed_when: "'is the parent of a set' not in replaced.msg"
     - name: A write that fails prunes nothing
-      kubernetes.core.k8s: {definition: {kind: ConfigMap, metadata: {name: Not Valid}}, prune: {set: app}}
+      kubernetes.core.k8s: {definition: ["{{ two[0] }}", {kind: ConfigMap, metadata: {name: Not Valid}}], prune: {set: app}}
       register: broken
       failed_when: broken.pruned != [] or 'Nothing was pruned' not in broken.msg
 

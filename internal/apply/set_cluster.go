@@ -1,0 +1,170 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/prune"
+	"kubeplay/internal/query"
+	"kubeplay/internal/ready"
+)
+
+// setCluster is the prune.Cluster of a real cluster.
+type setCluster struct {
+	applier *Applier
+	// resources holds the cluster.Resource of each schema.GroupKind that was found.
+	resources sync.Map
+	// waitingSince is when the first wait for a deletion began.
+	waitingSince time.Time
+}
+
+// forgetKinds makes the next request look its kind up again, since a write may have changed which versions are served.
+func (c *setCluster) forgetKinds() { c.resources.Clear() }
+
+func (c *setCluster) resolve(ctx context.Context, kind schema.GroupKind) (cluster.Resource, error) {
+	if known, isKnown := c.resources.Load(kind); isKnown {
+		return known.(cluster.Resource), nil
+	}
+	resource, err := c.applier.Client.ResolveGroupKind(ctx, kind)
+	if err == nil {
+		c.resources.Store(kind, resource)
+	}
+	return resource, err
+}
+
+// resourceOf returns the resource of an object that List has returned.
+func (c *setCluster) resourceOf(object *unstructured.Unstructured) cluster.Resource {
+	known, _ := c.resources.Load(object.GroupVersionKind().GroupKind())
+	resource, _ := known.(cluster.Resource)
+	return resource
+}
+
+func (c *setCluster) List(ctx context.Context, q prune.Query) ([]*unstructured.Unstructured, error) {
+	resource, err := c.resolve(ctx, q.Kind)
+	var objects []*unstructured.Unstructured
+	if err == nil {
+		selection := query.Selection{Resource: resource, Namespace: q.Namespace, Name: q.Name, Labels: q.Labels, MetadataOnly: q.MetadataOnly}
+		objects, err = query.List(ctx, c.applier.Client, selection)
+	}
+	if cluster.IsUnknownKind(err) || apierrors.IsNotFound(err) {
+		return nil, prune.ErrNotServed
+	}
+	for _, object := range objects {
+		object.SetGroupVersionKind(resource.GroupVersion().WithKind(resource.Kind))
+	}
+	return objects, err
+}
+
+// Kinds leaves out the kinds of an aggregated API that is down.
+func (c *setCluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error) {
+	lists, err := c.applier.Client.Typed().Discovery().ServerPreferredResourcesWithContext(cluster.PastBrokenAPIs(ctx))
+	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); err != nil && !partial {
+		return nil, err
+	}
+	for _, list := range lists {
+		version, _ := schema.ParseGroupVersion(list.GroupVersion) // Discovery has parsed it already.
+		for _, served := range list.APIResources {
+			resource := cluster.Resource{
+				GroupVersionResource: version.WithResource(served.Name), Kind: served.Kind, Namespaced: served.Namespaced, Verbs: served.Verbs,
+			}
+			kind := prune.Kind{GroupKind: version.WithKind(served.Kind).GroupKind(), Namespaced: served.Namespaced}
+			if tracks(resource) && !strings.Contains(served.Name, "/") && !slices.Contains(kinds, kind) {
+				c.resources.LoadOrStore(kind.GroupKind, resource)
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	return kinds, nil
+}
+
+func (c *setCluster) User(ctx context.Context) (authenticationv1.UserInfo, error) {
+	reviews := c.applier.Client.Typed().AuthenticationV1().SelfSubjectReviews()
+	review, err := reviews.Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	if err != nil {
+		return authenticationv1.UserInfo{}, err
+	}
+	return review.Status.UserInfo, nil
+}
+
+func (c *setCluster) Delete(ctx context.Context, object *unstructured.Unstructured, preconditions metav1.Preconditions) (bool, error) {
+	options := c.applier.deleteOptions()
+	options.Preconditions = &preconditions
+	// Some kinds, such as ReplicationController, would otherwise leave their pods behind.
+	options.PropagationPolicy = cmp.Or(options.PropagationPolicy, new(metav1.DeletePropagationBackground))
+	_, deleted, err := deleteByUID(ctx, c.applier.Client, c.resourceOf(object), object, options)
+	if err != nil {
+		return false, Failure("prune", Title(object), err, "")
+	}
+	return deleted, nil
+}
+
+// touchAnnotation is set and removed again by Touch.
+const touchAnnotation = "kubeplay/touch"
+
+func (c *setCluster) Touch(ctx context.Context, object *unstructured.Unstructured) error {
+	client := c.applier.Client
+	resource, err := client.Resolve(ctx, object.GetAPIVersion(), object.GetKind())
+	if err != nil {
+		return err
+	}
+	value := rand.Text()
+	for _, step := range []struct{ json, text string }{{strconv.Quote(value), value}, {"null", ""}} {
+		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %s}}}`, touchAnnotation, step.json)
+		edit := EditOf(client, resource, object)
+		edit.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+			return lost && live.GetAnnotations()[touchAnnotation] == step.text, nil
+		}
+		edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			return client.Objects(resource, object.GetNamespace()).Patch(ctx, object.GetName(), types.MergePatchType, patch, PatchOptions(false))
+		}
+		if _, _, err := edit.Run(ctx, object); err != nil && !apierrors.IsNotFound(err) {
+			return Failure("patch", Title(object), err, "")
+		}
+	}
+	return nil
+}
+
+func (c *setCluster) AwaitGone(ctx context.Context, objects []*unstructured.Unstructured) []error {
+	if c.applier.Waiter == nil || c.applier.DryRun || len(objects) == 0 {
+		return nil
+	}
+	if c.waitingSince.IsZero() {
+		c.waitingSince = time.Now()
+	}
+	waiter := *c.applier.Waiter
+	waiter.Goal = ready.Goal{Absent: true}
+	waiter.Timeout -= time.Since(c.waitingSince)
+	changes := make(ChangeSet, len(objects))
+	for i, object := range objects {
+		changes[i] = c.deletion(object)
+	}
+	changes.Await(ctx, waiter.All)
+	failures := make([]error, len(changes))
+	for i, change := range changes {
+		failures[i] = change.Err
+	}
+	return failures
+}
+
+// deletion returns the change of a pruned object. It only names the object, which may be a Secret.
+func (c *setCluster) deletion(object *unstructured.Unstructured) *Change {
+	resource := c.resourceOf(object)
+	return &Change{Resource: resource, Object: object, Action: DeleteAction, Changed: true, Before: reference(resource, object).Object}
+}

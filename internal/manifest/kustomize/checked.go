@@ -1,0 +1,88 @@
+package kustomize
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/file"
+)
+
+// checkedFiles holds each file to kubeplay's limits before the library parses it, and notes the resources that are blank.
+type checkedFiles struct {
+	filesys.FileSystem
+	// resources holds the real paths that the kustomizations read so far list as resources.
+	resources map[string]bool
+	// size is the sum of their sizes.
+	size int64
+
+	blank []string
+	// pastLimit is the first file's error.
+	pastLimit error
+}
+
+func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > file.MaxSize {
+		return nil, c.reject(path, file.ErrTooLarge)
+	}
+	content, err := c.FileSystem.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	err = decode.CheckLimits(content)
+	if err == nil && IsFileName(path) {
+		err = c.checkKustomization(filepath.Dir(path), content)
+	}
+	if err != nil {
+		return nil, c.reject(path, err)
+	}
+	if resolved, _ := filepath.EvalSymlinks(path); c.resources[resolved] && decode.IsBlank(content) {
+		c.blank = append(c.blank, path)
+	}
+	return content, nil
+}
+
+func (c *checkedFiles) reject(path string, cause error) error {
+	c.pastLimit = cmp.Or(c.pastLimit, fmt.Errorf("%s: %w", path, cause))
+	return c.pastLimit
+}
+
+// checkKustomization checks the size of the resources before any is parsed, and the YAML that stands inline.
+func (c *checkedFiles) checkKustomization(directory string, content []byte) error {
+	var k types.Kustomization
+	_ = k.Unmarshal(content) // The library reports a malformed one.
+	k.FixKustomization()
+	for _, name := range k.Resources {
+		path, _ := filepath.EvalSymlinks(filepath.Join(directory, name))
+		info, err := os.Stat(path)
+		if err != nil || c.resources[path] {
+			continue
+		}
+		c.resources[path] = true
+		c.size += info.Size()
+		if info.Size() > file.MaxSize {
+			return fmt.Errorf("%s: %w", name, file.ErrTooLarge)
+		} else if c.size > file.MaxTotalSize {
+			return fmt.Errorf("its resources hold more than the limit of %d MiB; split them among several tasks", file.MaxTotalSize>>20)
+		}
+	}
+	inline := slices.Concat(k.Generators, k.Transformers, k.Validators)
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // The library still applies them.
+		inline = append(inline, patch.Patch)
+	}
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // The library still applies them.
+		inline = append(inline, string(patch))
+	}
+	for _, text := range inline {
+		if err := decode.CheckLimits([]byte(text)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

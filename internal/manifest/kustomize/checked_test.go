@@ -1,0 +1,96 @@
+package kustomize
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"kubeplay/internal/base/file"
+)
+
+const configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
+
+func aliasBomb() string {
+	lines := []string{configMap + "l0: &l0 [x, x, x, x, x, x, x, x, x]"}
+	for level := 1; level < 10; level++ {
+		lines = append(lines, fmt.Sprintf("l%d: &l%d [%s]", level, level, strings.Repeat(fmt.Sprintf("*l%d, ", level-1), 9)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// buildChecked writes the files, and builds them. A file whose text is a number gets that many zero bytes.
+func buildChecked(t *testing.T, files map[string]string) (*checkedFiles, error) {
+	t.Helper()
+	directory := t.TempDir()
+	for name, text := range files {
+		path := filepath.Join(directory, name)
+		err := os.WriteFile(path, []byte(text), 0o600)
+		if size, notANumber := strconv.ParseInt(text, 10, 64); err == nil && notANumber == nil {
+			err = os.Truncate(path, size)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	checked := &checkedFiles{FileSystem: filesys.MakeFsOnDisk(), resources: map[string]bool{}}
+	_, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(checked, directory)
+	return checked, err
+}
+
+func TestInputPastALimitNeverReachesTheLibrary(t *testing.T) {
+	most := fmt.Sprint(file.MaxSize)
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  string
+	}{
+		"aliases in a resource": {map[string]string{"kustomization.yaml": "resources: [a.yml]", "a.yml": aliasBomb()}, "a.yml: aliases expand past"},
+		"aliases in a patch": {
+			map[string]string{"kustomization.yaml": "resources: [a.yml]\npatches: [{patch: " + strconv.Quote(aliasBomb()) + "}]", "a.yml": configMap},
+			"kustomization.yaml: aliases expand past",
+		},
+		"a large file": {
+			map[string]string{"kustomization.yaml": "configMapGenerator: [{name: a, files: [a]}]", "a": fmt.Sprint(file.MaxSize + 1)},
+			"larger than the limit of 64 MiB",
+		},
+		"many files": {
+			map[string]string{"kustomization.yaml": "resources: [a, b, c, d, e]", "a": most, "b": most, "c": most, "d": most, "e": most},
+			"more than the limit of 256 MiB",
+		},
+	} {
+		if checked, _ := buildChecked(t, c.files); !strings.Contains(fmt.Sprint(checked.pastLimit), c.want) {
+			t.Errorf("%s: want %q, got %v", name, c.want, checked.pastLimit)
+		}
+	}
+}
+
+func TestOnlyAResourceCountsAsBlank(t *testing.T) {
+	checked, err := buildChecked(t, map[string]string{
+		"kustomization.yaml": "resources: [a.yml, blank.yml, comment.yml]\nsecretGenerator: [{name: b, files: [data.yml, key]}]",
+		"a.yml":              configMap, "blank.yml": "\n", "comment.yml": "# moved", "data.yml": "", "key": "\xff\xfe\x00\xd8*&",
+	})
+	if err != nil || len(checked.blank) != 1 || filepath.Base(checked.blank[0]) != "blank.yml" {
+		t.Errorf("got %q, %v", checked.blank, err)
+	}
+}
+
+func TestIsKustomization(t *testing.T) {
+	for _, c := range []struct {
+		path, apiVersion string
+		want             bool
+	}{
+		{"kustomization.yaml", "", true},
+		{"renamed.yaml", "kustomize.config.k8s.io/v1beta1", true},
+		{"kustomization.yaml", "kustomize.toolkit.fluxcd.io/v1", false},
+		{"values.yaml", "", false},
+	} {
+		if got := IsKustomization(c.path, []any{map[string]any{"apiVersion": c.apiVersion, "kind": "Kustomization"}}); got != c.want {
+			t.Errorf("%+v: got %t", c, got)
+		}
+	}
+}

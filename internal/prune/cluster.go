@@ -1,0 +1,79 @@
+package prune
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kubeplay/internal/base/parallel"
+)
+
+// concurrency bounds the requests that one run has in flight.
+const concurrency = 32
+
+// ErrNotServed is what Cluster.List returns for a kind that the server does not serve now.
+var ErrNotServed = errors.New("the kind is not served")
+
+// Store reads and writes a set's parent.
+type Store interface {
+	// Get returns nil if there is no parent.
+	Get(ctx context.Context) (*corev1.Secret, error)
+	// Update writes what edit makes of the present parent, which may be nil, as a compare-and-swap.
+	// It calls edit again after a conflict or a lost response. edit returns its argument to write nothing, and nil to delete.
+	// Update returns the parent afterwards.
+	Update(ctx context.Context, edit func(*corev1.Secret) (*corev1.Secret, error)) (*corev1.Secret, error)
+}
+
+// Cluster reads and deletes the objects around a set.
+type Cluster interface {
+	// List returns the objects that match, each with its kind set.
+	List(ctx context.Context, query Query) ([]*unstructured.Unstructured, error)
+	// Kinds returns every kind that can be listed and deleted.
+	Kinds(ctx context.Context) ([]Kind, error)
+	// User returns who the task acts as.
+	User(ctx context.Context) (authenticationv1.UserInfo, error)
+	// Delete returns false if the object was gone already, and a conflict if a precondition failed.
+	Delete(ctx context.Context, object *unstructured.Unstructured, preconditions metav1.Preconditions) (bool, error)
+	// Touch gives the object a new resourceVersion, and leaves it as it is otherwise. An object that is gone is no error.
+	Touch(ctx context.Context, object *unstructured.Unstructured) error
+	// AwaitGone returns an error or nil for each object. All its calls share the task's one timeout.
+	// It does nothing if the task does not wait.
+	AwaitGone(ctx context.Context, objects []*unstructured.Unstructured) []error
+}
+
+// Kind is a kind that the server serves.
+type Kind struct {
+	schema.GroupKind
+	Namespaced bool
+}
+
+// Query selects objects of one kind. An empty Namespace means all of them.
+type Query struct {
+	Kind                    schema.GroupKind
+	Namespace, Name, Labels string
+	// MetadataOnly leaves out the rest of each object.
+	MetadataOnly bool
+}
+
+// listVisible runs the queries side by side. It skips those that are forbidden, and kinds that are not served.
+func listVisible(ctx context.Context, cluster Cluster, queries []Query) ([]*unstructured.Unstructured, error) {
+	found := make([][]*unstructured.Unstructured, len(queries))
+	failures := make([]error, len(queries))
+	parallel.Each(len(queries), concurrency, func(i int) {
+		objects, err := cluster.List(ctx, queries[i])
+		if err != nil && !apierrors.IsForbidden(err) && !errors.Is(err, ErrNotServed) {
+			failures[i] = fmt.Errorf("%s objects cannot be listed: %w", queries[i].Kind.Kind, err)
+		}
+		found[i] = objects
+	})
+	return slices.Concat(found...), cmp.Or(failures...)
+}

@@ -1,0 +1,102 @@
+package prune
+
+import (
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ownerMark is a label or an annotation by which another tool knows what it may change and prune.
+type ownerMark struct{ tool, label, annotation string }
+
+// deployerMarks are those of the tools that people deploy applications with.
+var deployerMarks = []ownerMark{
+	{tool: "Helm", annotation: "meta.helm.sh/release-name"},
+	{tool: "Argo CD", annotation: "argocd.argoproj.io/tracking-id"},
+	{tool: "Argo CD", label: "argocd.argoproj.io/instance"},
+	{tool: "Flux", label: "kustomize.toolkit.fluxcd.io/name"},
+	{tool: "Timoni", label: "instance.timoni.sh/name"},
+	{tool: "kapp", label: "kapp.k14s.io/app"},
+	{tool: "kpt", annotation: "config.k8s.io/owning-inventory"},
+}
+
+// ownerMarks adds those of the cluster's own tools, which set no controller reference.
+var ownerMarks = append([]ownerMark{
+	{tool: "k3s or Rancher", label: "objectset.rio.cattle.io/hash"},
+	{tool: "OLM", label: "olm.owner"},
+	{tool: "OLM", label: "olm.managed"},
+	{tool: "the addon manager", label: "addonmanager.kubernetes.io/mode"},
+}, deployerMarks...)
+
+// otherTool says which tool claims the live object, and by what. A mark that the definition has too is no claim.
+func otherTool(marks []ownerMark, live, definition metav1.Object) string {
+	labels, annotations := live.GetLabels(), live.GetAnnotations()
+	for _, mark := range marks {
+		if value := labels[mark.label]; value != "" && value != definition.GetLabels()[mark.label] {
+			return fmt.Sprintf("%s, by its label %s", mark.tool, mark.label)
+		}
+		if value := annotations[mark.annotation]; value != "" && value != definition.GetAnnotations()[mark.annotation] {
+			return fmt.Sprintf("%s, by its annotation %s", mark.tool, mark.annotation)
+		}
+	}
+	return ""
+}
+
+// claimant says who else claims an object: a controller or a tool. It is empty if nobody does.
+func claimant(object metav1.Object) string {
+	if controller := metav1.GetControllerOfNoCopy(object); controller != nil {
+		return fmt.Sprintf("the %s %s", controller.Kind, controller.Name)
+	}
+	return otherTool(ownerMarks, object, &metav1.ObjectMeta{})
+}
+
+// IsParent reports whether the object records a set, whichever tool's.
+func IsParent(object metav1.Object) bool { return object.GetLabels()[idLabel] != "" }
+
+// Admit rejects a live object that the set must not adopt, since it could later delete it.
+func (p Parent) Admit(live, definition metav1.Object) error {
+	set, controller := live.GetLabels()[PartOfLabel], metav1.GetControllerOfNoCopy(live)
+	switch tool := otherTool(ownerMarks, live, definition); {
+	case set != "" && set != p.ID():
+		return fmt.Errorf("it belongs to another set, %s. To move it, first remove its label %s", set, PartOfLabel)
+	case IsParent(live):
+		return fmt.Errorf("it is the parent of a set, by its label %s. Leave it out", idLabel)
+	case tool != "":
+		return fmt.Errorf("it belongs to %s. Change it in a task without prune, or remove that mark first to take it over", tool)
+	case set == "" && controller != nil && metav1.GetControllerOfNoCopy(definition) == nil:
+		return fmt.Errorf("it belongs to the %s %s, which controls it. To take it all the same, first label it %s=%s",
+			controller.Kind, controller.Name, PartOfLabel, p.ID())
+	}
+	return nil
+}
+
+// admitAll fails the run, before any write, if one of its objects is not the set's to adopt.
+func (r *run) admitAll(desired []Desired) error {
+	var rejections []error
+	for _, d := range desired {
+		if err := r.admit(d); err != nil {
+			rejections = append(rejections, fmt.Errorf("%s cannot join the set %s: %w", d.Member, r.Parent, err))
+		}
+	}
+	const shown = 10
+	if more := len(rejections) - shown; more > 0 {
+		rejections = append(rejections[:shown], fmt.Errorf("and %d more", more))
+	}
+	return errors.Join(rejections...)
+}
+
+func (r *run) admit(d Desired) error {
+	_, recorded := r.found.Members[d.Member]
+	switch {
+	case d.Member == Member{secretKind, r.Namespace, r.Name}:
+		return errors.New("the set's parent is a Secret of that name. Choose another prune.set")
+	case d.Object == nil:
+		return nil
+	case HasLabel(d.GroupKind):
+		return r.Admit(d.Object, d.Definition)
+	case !recorded:
+		return errors.New("it exists already, and a tag has no label to tell whose it is. Delete it first, or apply it in a task without prune")
+	}
+	return nil
+}

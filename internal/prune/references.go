@@ -1,0 +1,179 @@
+package prune
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubeplay/internal/base/nested"
+)
+
+// workloadKinds have a pod template. The set's own objects count too, whatever their kind.
+var workloadKinds = []schema.GroupKind{
+	{Group: "apps", Kind: "Deployment"},
+	statefulSetKind,
+	{Group: "apps", Kind: "DaemonSet"},
+	{Group: "apps", Kind: "ReplicaSet"},
+	{Kind: "ReplicationController"},
+	{Group: "batch", Kind: "CronJob"},
+	{Group: "batch", Kind: "Job"},
+	{Group: "apps.openshift.io", Kind: "DeploymentConfig"},
+	{Group: "argoproj.io", Kind: "Rollout"},
+}
+
+// referenceFields are the fields of a pod spec that refer to a ConfigMap or a Secret, wherever in it they stand.
+var referenceFields = map[string]schema.GroupKind{
+	"configMap":            configMapKind,
+	"configMapRef":         configMapKind,
+	"configMapKeyRef":      configMapKind,
+	"secret":               secretKind,
+	"secretRef":            secretKind,
+	"secretKeyRef":         secretKind,
+	"imagePullSecrets":     secretKind,
+	"nodePublishSecretRef": secretKind,
+	"azureFile":            secretKind,
+}
+
+func isConfig(object *unstructured.Unstructured) bool {
+	return kindOf(object) == configMapKind || kindOf(object) == secretKind
+}
+
+// spareInUse keeps each ConfigMap and Secret that a pod or a workload's template refers to.
+// Without it the next pod could not start (fluxcd/flux2#3378).
+func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error {
+	namespaces := sets.New[string]()
+	for _, object := range where(p.toDelete, isConfig) {
+		namespaces.Insert(object.GetNamespace())
+	}
+	users := map[Member]Member{}
+	forbidden := sets.New[string]()
+	for _, namespace := range sets.List(namespaces) {
+		objects, err := r.listPodsAndWorkloads(ctx, namespace)
+		if apierrors.IsForbidden(err) {
+			forbidden.Insert(namespace)
+			continue
+		} else if err != nil {
+			return fmt.Errorf("it is not known what uses the set's ConfigMaps and Secrets: %w", err)
+		}
+		for _, user := range slices.Backward(r.remaining(objects, p, desired)) {
+			for _, reference := range references(user.Object["spec"], user.GetNamespace()) {
+				users[reference] = MemberOf(user)
+			}
+		}
+	}
+	before := len(p.staying)
+	p.spare(func(object *unstructured.Unstructured) string {
+		switch user, used := users[MemberOf(object)]; {
+		case used:
+			return fmt.Sprintf("%s still refers to it. A later run prunes it", user)
+		case isConfig(object) && forbidden.Has(object.GetNamespace()):
+			return "it may be in use. To find out, the task needs permission to list pods in the namespace " + object.GetNamespace()
+		}
+		return ""
+	})
+	p.postponed = len(p.staying) > before
+	return nil
+}
+
+// listPodsAndWorkloads fails if the pods cannot be listed. A kind of workload that is forbidden is left out.
+func (r *run) listPodsAndWorkloads(ctx context.Context, namespace string) ([]*unstructured.Unstructured, error) {
+	pods, err := r.cluster.List(ctx, Query{Kind: podKind, Namespace: namespace})
+	if err != nil {
+		return nil, err
+	}
+	queries := make([]Query, len(workloadKinds))
+	for i, kind := range workloadKinds {
+		queries[i] = Query{Kind: kind, Namespace: namespace}
+	}
+	workloads, err := listVisible(ctx, r.cluster, queries)
+	return append(workloads, pods...), err
+}
+
+// remaining returns the task's own objects, and those of the listed ones that outlast this run and may start a container.
+func (r *run) remaining(objects []*unstructured.Unstructured, p *plan, desired []Desired) (users []*unstructured.Unstructured) {
+	own := sets.New[Member]()
+	// losing holds the objects whose dependents go.
+	losing := sets.New[types.UID]()
+	for _, d := range desired {
+		if d.Object == nil {
+			continue
+		}
+		own.Insert(d.Member)
+		users = append(users, d.Object)
+		if r.DryRun && r.Waits && d.Changes { // The real run would have waited for its pods to be replaced.
+			losing.Insert(d.Object.GetUID())
+		}
+	}
+	deleted := uidsOf(p.toDelete)
+	if !r.Orphans {
+		losing = losing.Union(deleted)
+	}
+	going := dependents(losing, objects).Union(deleted)
+	for _, object := range objects {
+		if !own.Has(MemberOf(object)) && !going.Has(object.GetUID()) && !isTerminating(object) && !isOldRevision(object) {
+			users = append(users, object)
+		}
+	}
+	return users
+}
+
+func uidsOf(objects []*unstructured.Unstructured) sets.Set[types.UID] {
+	uids := sets.New[types.UID]()
+	for _, object := range objects {
+		if HasLabel(kindOf(object)) {
+			uids.Insert(object.GetUID())
+		}
+	}
+	return uids
+}
+
+// dependents returns the objects that the garbage collector deletes after the owners, directly or through others.
+func dependents(owners sets.Set[types.UID], objects []*unstructured.Unstructured) sets.Set[types.UID] {
+	found := sets.New[types.UID]()
+	outlasts := func(owner metav1.OwnerReference) bool { return !owners.Has(owner.UID) && !found.Has(owner.UID) }
+	for count := -1; count < found.Len(); {
+		count = found.Len()
+		for _, object := range objects {
+			if references := object.GetOwnerReferences(); len(references) > 0 && !slices.ContainsFunc(references, outlasts) {
+				found.Insert(object.GetUID())
+			}
+		}
+	}
+	return found
+}
+
+// isOldRevision reports whether the object only keeps a workload's history. Those stay for ten rollouts by default.
+func isOldRevision(object *unstructured.Unstructured) bool {
+	keepsHistory := object.GetKind() == "ReplicaSet" || object.GetKind() == "ReplicationController"
+	return keepsHistory && metav1.GetControllerOfNoCopy(object) != nil && nested.Number(object.Object, "spec", "replicas") == 0
+}
+
+// references returns the ConfigMaps and Secrets that the pod specs inside a value refer to.
+func references(value any, namespace string) (found []Member) {
+	var walk func(value any, field string, inPodSpec bool)
+	walk = func(value any, field string, inPodSpec bool) {
+		switch value := value.(type) {
+		case []any:
+			for _, item := range value {
+				walk(item, field, inPodSpec)
+			}
+		case map[string]any:
+			if kind, refers := referenceFields[field]; refers && inPodSpec {
+				found = append(found, Member{kind, namespace, cmp.Or(nested.Text(value, "name"), nested.Text(value, "secretName"))})
+			}
+			for field, child := range value {
+				walk(child, field, inPodSpec || value["containers"] != nil)
+			}
+		}
+	}
+	walk(value, "", false)
+	return found
+}

@@ -1,0 +1,64 @@
+package prune
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// ErrAskSiblings ends a run with Siblings.Ask that has something to prune. Nothing was written.
+var ErrAskSiblings = errors.New("the run has something to prune, and must first know what the task's other items and hosts have applied")
+
+// checkRules fails a run, before any write, whose deletions may not be meant.
+func (r *run) checkRules(desired []Desired) error {
+	if len(r.atRisk) == 0 {
+		return nil
+	}
+	if r.Siblings.Ask {
+		return ErrAskSiblings
+	}
+	if err := r.checkSiblings(); err != nil {
+		return err
+	}
+	if r.CheckSources != nil {
+		if err := r.CheckSources(); err != nil {
+			return fmt.Errorf("%w\nNothing was written, since the task's sources may be incomplete.%s", err, listed("It would prune", r.atRisk))
+		}
+	}
+	return r.checkKeepsAMember(desired)
+}
+
+// checkSiblings fails if another loop item or host of the task has applied one of the members in this run.
+func (r *run) checkSiblings() error {
+	applied := sets.New(r.Siblings.Applied...)
+	theirs := where(r.atRisk, func(member Member) bool {
+		return applied.Has(member) || r.Siblings.Task != "" && r.found.Members[member].Task == r.Siblings.Task
+	})
+	if len(theirs) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the task would prune what another of its loop items or hosts has just applied to the set %s, so nothing was written. "+
+		"Give each its own prune.set, or apply all the objects at once.%s", r.Parent, listed("It would prune", theirs))
+}
+
+// checkKeepsAMember fails a task that defines none of the set's members, Namespaces aside, since the set is then likely another's.
+func (r *run) checkKeepsAMember(desired []Desired) error {
+	atRisk := where(r.atRisk, func(member Member) bool { return member.GroupKind != namespaceKind })
+	if r.Remove || r.AllowEmpty || len(atRisk) == 0 {
+		return nil
+	}
+	keeps := slices.ContainsFunc(desired, func(d Desired) bool {
+		_, recorded := r.found.Members[d.Member]
+		// The label finds an object that is recorded under another API group.
+		labelled := d.Object != nil && HasLabel(d.GroupKind) && d.Object.GetLabels()[PartOfLabel] == r.ID()
+		return d.GroupKind != namespaceKind && (recorded || labelled)
+	})
+	if keeps {
+		return nil
+	}
+	return fmt.Errorf("the task defines none of the members of the set %s, so nothing was written. "+
+		"If another task, loop item or host uses this set, give each its own prune.set. "+
+		"If all the members are meant to go, set prune.allow_empty.%s", r.Parent, listed("It would prune", atRisk))
+}

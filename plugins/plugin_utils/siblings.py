@@ -1,0 +1,73 @@
+"""Tells a task with `prune` what its other loop items and hosts have applied, so that it deletes none of it.
+
+A run that writes records its task in the set's parent. One that changes nothing must write nothing, so its objects are
+noted here, on the controller.
+"""
+
+import json
+from typing import Any, Callable, Dict, List
+
+from ansible.playbook.task_include import TaskInclude
+
+from . import notes
+
+Request = Dict[str, Any]
+Result = Dict[str, Any]
+
+NOTE = "kubeplay_siblings"
+# The options and variables by which hosts may reach different clusters or sets, and so need not wait for each other.
+TARGET_OPTIONS = ("host", "context", "kubeconfig", "namespace", "prune")
+TARGET_VARIABLES = ("KUBECONFIG", "K8S_AUTH_KUBECONFIG", "K8S_AUTH_CONTEXT", "K8S_AUTH_HOST")
+
+
+def may_exist(task: Any, task_vars: Dict[str, Any]) -> bool:
+    """Return whether the task runs more than once: for several hosts, in a loop, or in an include that loops."""
+    loops = any(each.loop is not None or each.loop_with for each in [task, *_includes(task)])
+    return loops or len(task_vars.get("ansible_play_hosts_all", ())) > 1
+
+
+def run(task: Any, request: Request, variables: Dict[str, str], send: Callable[[Request], Result]) -> Result:
+    """Send the task. If it has something to prune, send it again with what its siblings have applied."""
+    identity = _identity(task)
+    if task.async_val:  # The result is not seen here, so the parent must tell.
+        return send({**request, "siblings": {"task": identity, "always_lock": True}})
+
+    def matter_of(parent: str) -> str:
+        return json.dumps([identity, parent, request["check_mode"]])
+
+    def attempt(**siblings: Any) -> Result:
+        result = send({**request, "siblings": {"task": identity, **siblings}})
+        note = result.get(NOTE)
+        if note and note["applied"]:
+            matter = matter_of(note["parent"])
+            with notes.locked(matter):
+                notes.write(matter, sorted({*(notes.read(matter) or []), *note["applied"]}))
+        return result
+
+    target = [request["args"].get(name) for name in TARGET_OPTIONS] + [variables.get(name) for name in TARGET_VARIABLES]
+    turn = repr([identity, target])
+    # Hosts with nothing to prune run side by side. One that prunes runs alone, so that no note is still to come.
+    with notes.locked(turn, shared=True):
+        result = attempt(ask=True)
+    if result.get(NOTE, {}).get("ask"):
+        with notes.locked(turn):
+            result = attempt(applied=notes.read(matter_of(result[NOTE]["parent"])) or [])
+    result.pop(NOTE, None)
+    return result
+
+
+def _includes(task: Any) -> List[Any]:
+    """Return the dynamic includes that the task came from, the innermost first."""
+    includes = []
+    parent = task._parent
+    while parent is not None:
+        if isinstance(parent, TaskInclude) and not parent.statically_loaded:
+            includes.append(parent)
+        parent = parent._parent
+    return includes
+
+
+def _identity(task: Any) -> str:
+    """Name the task within this run. An included task is loaded anew for each item and batch, with a new UUID."""
+    *included, outermost = [task, *_includes(task)]
+    return notes.digest(outermost._uuid, [each.get_path() for each in included])

@@ -1,0 +1,98 @@
+# uncompared
+- name: What is in use or marked stays
+  hosts: localhost
+  gather_facts: false
+  module_defaults:
+    group/kubernetes.core.k8s: {namespace: "{{ ns }}"}
+  vars:
+    app: {kind: Endpoints, metadata: {name: app}}
+    spec:
+      containers: [{name: main, image: none, envFrom: [{configMapRef: {name: of-pod}}]}]
+      nodeSelector: {node: none}
+    rbac: rbac.authorization.k8s.io/v1
+  tasks:
+    - name: Install
+      kubernetes.core.k8s:
+        prune: {set: app}
+        definition:
+          - "{{ app }}"
+          - {kind: ConfigMap, metadata: {name: of-pod}}
+          - {kind: Secret, metadata: {name: of-template}}
+          - {kind: ConfigMap, metadata: {name: unused}}
+          - {kind: Endpoints, metadata: {name: helm, annotations: {helm.sh/resource-policy: keep}}}
+          - {kind: Endpoints, metadata: {name: argo, annotations: {argocd.argoproj.io/sync-options: Prune=false}}}
+          - {kind: Endpoints, metadata: {name: flux, labels: {kustomize.toolkit.fluxcd.io/prune: disabled}}}
+    - name: Wait for the default account
+      kubernetes.core.k8s_info: {kind: ServiceAccount, name: default, wait_count: 1}
+    - name: Make their users, and a deployer that cannot list pods
+      kubernetes.core.k8s:
+        definition:
+          - {kind: Pod, metadata: {name: user}, spec: "{{ spec }}"}
+          - apiVersion: apps/v1
+            kind: Deployment
+            metadata: {name: user}
+            spec:
+              replicas: 0
+              selector: {matchLabels: {app: user}}
+              template:
+                metadata: {labels: {app: user}}
+                spec: {containers: [{name: main, image: none}], volumes: [{name: key, secret: {secretName: of-template}}]}
+          - {apiVersion: "{{ rbac }}", kind: Role, metadata: {name: blind}, rules: [{apiGroups: [""], resources: [secrets, configmaps, endpoints], verbs: ["*"]}]}
+          - {apiVersion: "{{ rbac }}", kind: RoleBinding, metadata: {name: blind}, roleRef: {kind: Role, name: blind}, subjects: [{kind: User, name: blind}]}
+
+    - name: Drop them all, as that deployer
+      kubernetes.core.k8s: {definition: "{{ app }}", prune: {set: app}, impersonate_user: blind}
+      register: blind
+      until: blind is success
+      delay: 1
+    - name: Drop them all, in check mode and twice
+      kubernetes.core.k8s: {definition: "{{ app }}", prune: {set: app}}
+      check_mode: "{{ item == 'check' }}"
+      loop: [check, first, second]
+      register: dropped
+    - name: Remove the users
+      kubernetes.core.k8s: {state: absent, wait: true, name: user, definition: [{kind: Pod}, {apiVersion: apps/v1, kind: Deployment}]}
+    - name: A later run prunes what they used
+      kubernetes.core.k8s: {definition: "{{ app }}", prune: {set: app}}
+      register: later
+    - name: Check the results
+      ansible.builtin.assert:
+        that:
+          - blind.pruned == [] and blind.warnings | select('search', 'needs permission to list pods') | list | length == 3
+          - dropped.results | map(attribute='changed') | list == [true, true, false]
+          - dropped.results[0].pruned == dropped.results[1].pruned and dropped.results[1].pruned | map(attribute='name') | list == ['unused']
+          - later.pruned | map(attribute='name') | list == ['of-pod', 'of-template']
+          - query('kubernetes.core.k8s', kind='Endpoints', namespace=ns) | map(attribute='metadata.name') | list == ['app', 'argo', 'flux', 'helm']
+
+    - name: A misspelt guard is rejected, with prune or without
+      kubernetes.core.k8s:
+        definition: {kind: Secret, metadata: {name: keys, annotations: {kubeplay/prune: Disabled}}}
+        prune: "{{ item or omit }}"
+      loop: [{set: other}, null]
+      register: misspelt
+      failed_when: misspelt is changed or 'has the unknown value "Disabled"' not in misspelt.msg
+
+    - name: Make objects as the cluster's own tools mark them
+      kubernetes.core.k8s: {kind: ConfigMap, definition: "{{ theirs | map('combine', {'data': {'a': 'b'}}) | list }}"}
+      vars:
+        theirs:
+          - metadata: {name: k3s, labels: {objectset.rio.cattle.io/hash: abc}}
+          - metadata: {name: olm, labels: {olm.owner: operator.v1}}
+          - metadata: {name: addon, labels: {addonmanager.kubernetes.io/mode: Reconcile}}
+    - name: None is adopted
+      kubernetes.core.k8s: {kind: ConfigMap, name: "{{ item }}", prune: {set: other}}
+      loop: [k3s, olm, addon]
+      register: adopted
+      failed_when: adopted is changed or 'cannot join the set' not in adopted.msg
+
+    - name: Install a namespace
+      kubernetes.core.k8s: {kind: Namespace, name: "{{ ns }}-team", prune: {set: team}}
+    - name: Another set moves in
+      kubernetes.core.k8s: {kind: Endpoints, name: guest, namespace: "{{ ns }}-team", prune: {set: guest, namespace: "{{ ns }}"}}
+    - name: Remove the first set, the second, and the first again
+      kubernetes.core.k8s: {state: absent, prune: {set: "{{ item }}", allow: [Namespace]}}
+      loop: [team, guest, team]
+      register: removed
+    - name: The namespace stayed for the other set
+      ansible.builtin.assert:
+        that: removed.results | map(attribute='pruned') | map('map', attribute='name') | map('list') | list == [[], ['guest'], [ns ~ '-team']]
