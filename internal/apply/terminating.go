@@ -11,9 +11,9 @@ import (
 )
 
 // wouldOutlive reports whether the task wants an object to exist that is being deleted.
-// A definition that sets finalizers is left alone, since that is how a stuck deletion is ended.
+// A definition that sets finalizers is left alone, since that is how a stuck deletion is ended. A set's member is not.
 func (a *Applier) wouldOutlive(it *item) bool {
-	return it.live != nil && it.live.GetDeletionTimestamp() != nil && a.creates() && !SetsFinalizers(it.Wanted)
+	return it.live != nil && it.live.GetDeletionTimestamp() != nil && a.creates() && (a.set != nil || !SetsFinalizers(it.Wanted))
 }
 
 // SetsFinalizers reports whether a definition gives the finalizers, even as null or an empty list.

@@ -85,6 +85,8 @@ type origin struct {
 type input struct {
 	origin
 	documents []any
+	// expectsObjects is set for a file or URL that has no comment to say that it is meant to be empty.
+	expectsObjects bool
 }
 
 // definitions returns the objects that the task defines. With no source, its name options alone define one.
@@ -94,7 +96,7 @@ func (t *task) definitions(ctx context.Context, o sourceOptions, defaults manife
 		return nil, err
 	}
 	if o.definesNothing() && defaults.Name+defaults.GenerateName != "" {
-		inputs = []input{{inputs[0].origin, []any{map[string]any{}}}}
+		inputs = []input{{origin: inputs[0].origin, documents: []any{map[string]any{}}}}
 	}
 	// From ansible-core 2.19 on, a template that renders nothing gives a null.
 	if inputs[0].name == "the task" && defaults.Kind == "" && t.cameNull("resource_definition", "definition", "inline") {
@@ -105,6 +107,9 @@ func (t *task) definitions(ctx context.Context, o sourceOptions, defaults manife
 		objects, err := manifest.Objects(in.name, in.documents, defaults)
 		if err != nil {
 			return nil, err
+		}
+		if in.expectsObjects && !slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool { return !isBareList(object) }) {
+			t.blankSources = append(t.blankSources, in.name)
 		}
 		for i, object := range objects {
 			if object.GetKind() == "" {
@@ -148,12 +153,12 @@ func (t *task) inputs(ctx context.Context, o sourceOptions, timeout time.Duratio
 			}
 			documents = append(documents, rendered...)
 		}
-		return []input{{origin{name: "template"}, documents}}, nil
+		return []input{{origin: origin{name: "template"}, documents: documents}}, nil
 	case o.hasSrc():
 		return t.readSrc(ctx, o, timeout)
 	case o.Definition != nil:
 		documents, err := manifest.FromValue(ctx, "definition", o.Definition)
-		return []input{{origin{name: "definition"}, documents}}, err
+		return []input{{origin: origin{name: "definition"}, documents: documents}}, err
 	}
-	return []input{{origin{name: "the task"}, []any{map[string]any{}}}}, nil
+	return []input{{origin: origin{name: "the task"}, documents: []any{map[string]any{}}}}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -109,7 +108,7 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 	}
 	if o.Prune != nil && o.State != apply.Absent && len(objects) == 0 && !o.Prune.AllowEmpty {
 		nothing := errors.New("the task defines no object, so it would prune the whole set. If that is meant, set prune.allow_empty, or use state: absent")
-		return nil, errors.Join(t.checkSourcesComplete(), nothing)
+		return nil, errors.Join(t.checkSourcesComplete(ctx, o.sourceOptions), nothing)
 	}
 	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {
@@ -131,7 +130,7 @@ func runK8s(ctx context.Context, t *task, o *k8sOptions) (ansible.Result, error)
 		applier.KeepFields = ansible.EmptyError(option+" is empty", "strips the object of all but its name")
 	}
 	if o.Prune != nil {
-		return t.applySet(ctx, applier, o.set(t), entries, hidden)
+		return t.applySet(ctx, applier, o.set(ctx, t), entries, hidden)
 	}
 	changes := applier.Run(ctx, objectsOf(entries))
 	result, err := t.reportEntries(ctx, applier, entries, changes, hidden)
@@ -174,10 +173,8 @@ func (o *k8sOptions) objects(ctx context.Context, t *task) ([]*unstructured.Unst
 	defaults.GenerateName = o.GenerateName
 	objects, err := t.definitions(ctx, o.sourceOptions, defaults, seconds(o.RequestTimeout))
 	if o.State != apply.Absent {
-		// With a name, or in a delete, it may be a custom kind whose name ends in List.
-		objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
-			return strings.HasSuffix(object.GetKind(), "List") && object.GetName()+object.GetGenerateName() == "" && object.Object["spec"] == nil
-		})
+		// In a delete, it may be a custom kind whose name ends in List.
+		objects = slices.DeleteFunc(objects, isBareList)
 	}
 	if err != nil || !o.AppendHash {
 		return objects, err

@@ -25,12 +25,16 @@ type pruneOptions struct {
 	Set        string   `option:"set"`
 }
 
-func (o *k8sOptions) set(t *task) prune.Set {
+func (o *k8sOptions) parent() prune.Parent {
+	return prune.Parent{Namespace: *cmp.Or(o.Prune.Namespace, &o.Namespace), Name: o.Prune.Set}
+}
+
+func (o *k8sOptions) set(ctx context.Context, t *task) prune.Set {
 	return prune.Set{
-		Parent:       prune.Parent{Namespace: *cmp.Or(o.Prune.Namespace, &o.Namespace), Name: o.Prune.Set},
+		Parent:       o.parent(),
 		Allow:        o.Prune.Allow,
 		AllowEmpty:   o.Prune.AllowEmpty,
-		CheckSources: t.checkSourcesComplete,
+		CheckSources: func() error { return t.checkSourcesComplete(ctx, o.sourceOptions) },
 		Siblings:     t.Siblings,
 		LockTimeout:  seconds(o.WaitTimeout),
 	}
@@ -62,7 +66,7 @@ func (o *k8sOptions) checkPrune(t *task) error {
 	maps.DeleteFunc(clashes, func(_ string, given bool) bool { return !given })
 	defines := o.Kind != "" || o.Name != "" || o.Definition != nil || o.Src != nil || o.Template != nil || t.cameEmpty("name") || t.cameEmpty("kind") ||
 		t.cameNull("kind", "name", "resource_definition", "definition", "inline", "src", "template")
-	switch parent := o.set(t).Parent; {
+	switch parent := o.parent(); {
 	case len(clashes) > 0:
 		return fmt.Errorf("prune cannot be combined with %s: it needs each run to apply the whole set", strings.Join(slices.Sorted(maps.Keys(clashes)), " or "))
 	case o.State == apply.Absent && defines:
@@ -80,10 +84,8 @@ func (o *k8sOptions) checkPrune(t *task) error {
 // applySet is applyEntries for the members of a set.
 func (t *task) applySet(ctx context.Context, applier *apply.Applier, set prune.Set, entries []entry, hidden redact.HiddenFields) (ansible.Result, error) {
 	outcome, failure := applier.RunSet(ctx, set, objectsOf(entries))
-	if errors.Is(failure, prune.ErrAskSiblings) {
-		return t.withSiblingsNote(ansible.Result{}, outcome, true), failure
-	} else if outcome.Applied == nil && failure != nil {
-		return nil, failure
+	if outcome.Applied == nil && failure != nil {
+		return t.withSiblingsNote(ansible.Result{}, outcome, errors.Is(failure, prune.ErrAskSiblings)), failure
 	}
 	result, err := t.reportEntries(ctx, applier, entries, outcome.Applied, hidden)
 	all := slices.Concat(outcome.Applied, outcome.Pruned)

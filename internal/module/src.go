@@ -126,10 +126,8 @@ func (t *task) readSrc(ctx context.Context, o sourceOptions, timeout time.Durati
 			return nil, fmt.Errorf("%s is a kustomization, which is no object for the cluster. "+
 				"To build it, name its folder in src. To apply the other files as they are, list it in exclude", name)
 		}
-		if !source.Kustomization && len(documents) == 0 && decode.IsBlank(text) {
-			t.blankSources = append(t.blankSources, name)
-		}
-		inputs = append(inputs, input{origin{name, source}, documents})
+		mayBeEmpty := source.Kustomization || decode.HasComment(text)
+		inputs = append(inputs, input{origin: origin{name, source}, documents: documents, expectsObjects: !mayBeEmpty})
 	}
 	return inputs, nil
 }
@@ -162,13 +160,4 @@ func (t *task) buildKustomization(ctx context.Context, directory string, enableH
 		return nil, fmt.Errorf("the kustomization %s uses helmCharts: set enable_helm: true to render them", directory)
 	}
 	return []byte(built), err
-}
-
-// checkSourcesComplete fails if a source looks as if it had lost objects by accident.
-func (t *task) checkSourcesComplete() error {
-	if len(t.blankSources) > 0 {
-		return fmt.Errorf("%s is empty, as after a command that failed. If its objects are meant to go, remove it, or leave a comment in it.",
-			t.blankSources[0])
-	}
-	return t.finder.CheckComplete()
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/base/parallel"
 )
 
@@ -77,3 +78,6 @@ func listVisible(ctx context.Context, cluster Cluster, queries []Query) ([]*unst
 	})
 	return slices.Concat(found...), cmp.Or(failures...)
 }
+
+// withoutWarnings is for a search through every kind, where the server warns of deprecated ones that the task never named.
+func withoutWarnings(ctx context.Context) context.Context { return notice.With(ctx, &notice.Log{}) }

@@ -141,3 +141,9 @@ func TestRemovingASetWithNoParentFailsIfMembersRemain(t *testing.T) {
 	w.remove("Service a")
 	w.removal().run().prunes("").writesNothing()
 }
+
+func TestRemovingASetWithNoParentWaitsForWhatIsStillGoing(t *testing.T) {
+	w := newWorld(t)
+	w.put("Service slow {metadata: {deletionTimestamp: '2026-01-01T00:00:00Z', labels: {" + PartOfLabel + ": " + shop.ID() + "}}}")
+	w.removal().at("await Service shop/slow", func() error { return errors.New("timed out") }).run().fails("timed out")
+}

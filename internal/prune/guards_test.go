@@ -154,6 +154,21 @@ func TestAnOwnerStaysIfItWouldTakeAClaimOrAMemberAlong(t *testing.T) {
 	upgrade.run().prunes("db queue", "root was not pruned")
 }
 
+func TestTheOwnerOfAConfigMapInUseStaysToo(t *testing.T) {
+	w := newWorld(t)
+	w.task("Service a", "Service owner", "ConfigMap old {metadata: {ownerReferences: [{uid: owner}]}}").run().prunes("")
+	w.put("Pod web {spec: " + usesOld + "}")
+	w.task("Service a").run().prunes("", "old was not pruned", "owner was not pruned: it would take with it ConfigMap shop/old")
+}
+
+func TestASecretStaysWhileAMemberNamesIt(t *testing.T) {
+	for _, member := range []string{"ServiceAccount a {imagePullSecrets: [{name: key}]}", "Ingress a {spec: {tls: [{secretName: key}]}}"} {
+		w := newWorld(t)
+		w.task(member, "Secret key").run().prunes("")
+		w.task(member).run().prunes("", "shop/a still refers to it")
+	}
+}
+
 func TestAnAllowedNamespaceOrCRDStaysForWhatItHolds(t *testing.T) {
 	for held, reason := range map[string]string{
 		"Lamp team/a {metadata: {labels: {applyset.kubernetes.io/part-of: other}}}": "belongs to another set",

@@ -26,21 +26,17 @@ func (r *run) spareOwners(ctx context.Context, p *plan, desired []Desired) error
 	if err != nil {
 		return err
 	}
-	// An owner that stays is in turn a dependent that must stay.
-	for count := -1; count < len(p.staying); {
-		count = len(p.staying)
-		reasons := ownerReasons(claims, slices.Concat(objectsOf(desired), p.staying), uidsOf(p.toDelete))
-		p.spare(func(object *unstructured.Unstructured) string {
-			policy := nested.Text(object.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-			switch {
-			case policy == "Delete" && !r.allows(volumeClaimKind):
-				return "its PersistentVolumeClaims would go with it, under whenDeleted: Delete. " + allowClaims
-			case HasLabel(kindOf(object)):
-				return reasons[object.GetUID()]
-			}
-			return ""
-		})
-	}
+	reasons := ownerReasons(claims, slices.Concat(objectsOf(desired), p.staying), uidsOf(p.toDelete))
+	p.spare(func(object *unstructured.Unstructured) string {
+		policy := nested.Text(object.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+		switch {
+		case policy == "Delete" && !r.allows(volumeClaimKind):
+			return "its PersistentVolumeClaims would go with it, under whenDeleted: Delete. " + allowClaims
+		case HasLabel(kindOf(object)):
+			return reasons[object.GetUID()]
+		}
+		return ""
+	})
 	return nil
 }
 
@@ -158,7 +154,7 @@ func (r *run) contents(ctx context.Context, holder *unstructured.Unstructured) (
 			queries = append(queries, Query{Kind: kind.GroupKind, Namespace: holder.GetName(), MetadataOnly: true})
 		}
 	}
-	return listVisible(ctx, r.cluster, queries)
+	return listVisible(withoutWarnings(ctx), r.cluster, queries)
 }
 
 // isDerived reports whether objects of a kind only show or report on others.

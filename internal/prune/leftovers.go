@@ -21,15 +21,15 @@ func (r *run) checkNoLeftovers(ctx context.Context) error {
 	kinds = where(kinds, func(kind Kind) bool { return !isDerived(kind.GroupKind) })
 	found := make([][]*unstructured.Unstructured, len(kinds))
 	failures := make([]error, len(kinds))
-	parallel.Each(len(kinds), concurrency, func(i int) { found[i], failures[i] = r.listLabelled(ctx, kinds[i]) })
+	parallel.Each(len(kinds), concurrency, func(i int) { found[i], failures[i] = r.listLabelled(withoutWarnings(ctx), kinds[i]) })
 	if err := cmp.Or(err, cmp.Or(failures...)); err != nil {
 		return fmt.Errorf("the set %s has no parent Secret, and it is not known whether its members are gone too: %w", r.Parent, err)
 	}
-	left := where(slices.Concat(found...), func(object *unstructured.Unstructured) bool {
-		return !isTerminating(object) && !isControlled(object)
-	})
+	members := where(slices.Concat(found...), func(object *unstructured.Unstructured) bool { return !isControlled(object) })
+	left := where(members, func(object *unstructured.Unstructured) bool { return !isTerminating(object) })
 	if len(left) == 0 {
-		return nil
+		// An earlier removal may not have waited for them.
+		return cmp.Or(r.cluster.AwaitGone(ctx, members)...)
 	}
 	return fmt.Errorf("the set %s has no parent Secret, but objects with its label %s remain. Nothing was deleted. "+
 		"Apply the set once more to record them and then remove it, or delete them yourself.%s",

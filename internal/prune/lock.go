@@ -36,7 +36,7 @@ type Lock struct {
 	parent    Parent
 	store     Store
 	holder    string
-	task      string
+	entryFor  func(Desired) entry
 	parentUID types.UID
 	// stopRenewing returns when the renewals have ended.
 	stopRenewing func()
@@ -53,7 +53,7 @@ type Lock struct {
 // acquire takes the lock, if the parent is still as the run found it, and records what the run means to write and to delete.
 // The lock is renewed until release is called.
 func (r *run) acquire(ctx context.Context, desired []Desired) (*Lock, error) {
-	l := &Lock{parent: r.Parent, store: r.store, holder: rand.Text(), task: r.Siblings.Task}
+	l := &Lock{parent: r.Parent, store: r.store, holder: rand.Text(), entryFor: r.entryFor}
 	l.claimed = l.entries(desired)
 	started := time.Now()
 	secret, err := l.update(ctx, func(secret *corev1.Secret, now *record) (*corev1.Secret, error) {
@@ -81,7 +81,7 @@ func (l *Lock) entries(desired []Desired) map[Member]entry {
 	entries := map[Member]entry{}
 	for _, d := range desired {
 		if !d.Unresolved {
-			entries[d.Member] = entry{Marked: claimant(d.Definition) != "", Task: l.task}
+			entries[d.Member] = l.entryFor(d)
 		}
 	}
 	return entries
@@ -269,7 +269,7 @@ func (l *Lock) restoreClaims(ctx context.Context) error {
 	}
 	_, err := l.update(ctx, func(secret *corev1.Secret, now *record) (*corev1.Secret, error) {
 		for member, claim := range l.claimed {
-			now.Members[member] = entry{Marked: claim.Marked, Task: l.holder, Deleting: now.Members[member].Deleting}
+			now.Members[member] = entry{Marked: claim.Marked, Late: claim.Late, Task: l.holder, Deleting: now.Members[member].Deleting}
 		}
 		return l.parent.encode(now, secret)
 	})

@@ -110,6 +110,14 @@ func TestARunPlansAgainIfAnotherGetsInFirst(t *testing.T) {
 	}
 }
 
+func TestAnUnchangedRunFailsIfItLosesAnObjectWhileItWaits(t *testing.T) {
+	w := newWorld(t)
+	w.task("Service a", "Service b").run().prunes("")
+	waiting := w.task("Service a", "Service b").at("wait", func() error { return w.task("Service a").run().err })
+	waiting.Waits = true
+	waiting.run().fails("while it waited", "Dropped: Service shop/b")
+}
+
 func TestManyRunsAtOnceTakeTurns(t *testing.T) {
 	inFakeTime(t, func(w *world) {
 		var inside atomic.Int32

@@ -81,10 +81,14 @@ func (p *plan) limitTo(checked []Member) {
 }
 
 // spareNeeded applies the guards that depend on other objects, and so on what the task has written.
+// It repeats them until none spares more, since what stays may in turn need its owner, its ConfigMap or its Namespace.
 func (r *run) spareNeeded(ctx context.Context, p *plan, desired []Desired) {
-	for _, guard := range []func(context.Context, *plan, []Desired) error{r.spareOwners, r.spareInUse, r.spareOwnAccess, r.spareHolders} {
-		if p.err == nil && len(p.toDelete) > 0 {
-			p.err = guard(ctx, p, desired)
+	for count := -1; count < len(p.staying); {
+		count = len(p.staying)
+		for _, guard := range []func(context.Context, *plan, []Desired) error{r.spareOwners, r.spareInUse, r.spareOwnAccess, r.spareHolders} {
+			if p.err == nil && len(p.toDelete) > 0 {
+				p.err = guard(ctx, p, desired)
+			}
 		}
 	}
 }

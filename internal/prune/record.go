@@ -41,6 +41,9 @@ type entry struct {
 	Marked bool `json:"marked,omitempty"`
 	// Task is the Siblings.Task of the run that last recorded the member.
 	Task string `json:"task,omitempty"`
+	// Late is set if a loop item or host added the member after another had applied the set without it.
+	// In the next run that other one would prune it, before it is applied again.
+	Late bool `json:"late,omitempty"`
 	// Deleting is set while a delete of the member may be in flight.
 	Deleting bool `json:"deleting,omitempty"`
 }

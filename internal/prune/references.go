@@ -64,7 +64,7 @@ func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error 
 			return fmt.Errorf("it is not known what uses the set's ConfigMaps and Secrets: %w", err)
 		}
 		for _, user := range slices.Backward(r.remaining(objects, p, desired)) {
-			for _, reference := range references(user.Object["spec"], user.GetNamespace()) {
+			for _, reference := range referencesOf(user) {
 				users[reference] = MemberOf(user)
 			}
 		}
@@ -79,7 +79,7 @@ func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error 
 		}
 		return ""
 	})
-	p.postponed = len(p.staying) > before
+	p.postponed = p.postponed || len(p.staying) > before
 	return nil
 }
 
@@ -154,6 +154,19 @@ func dependents(owners sets.Set[types.UID], objects []*unstructured.Unstructured
 func isOldRevision(object *unstructured.Unstructured) bool {
 	keepsHistory := object.GetKind() == "ReplicaSet" || object.GetKind() == "ReplicationController"
 	return keepsHistory && metav1.GetControllerOfNoCopy(object) != nil && nested.Number(object.Object, "spec", "replicas") == 0
+}
+
+// referencesOf returns the ConfigMaps and Secrets that an object needs.
+// Beside pod specs, those are a ServiceAccount's pull secrets and an Ingress's certificates.
+func referencesOf(object *unstructured.Unstructured) []Member {
+	found := references(object.Object["spec"], object.GetNamespace())
+	for _, secret := range nested.Maps(object.Object, "imagePullSecrets") {
+		found = append(found, Member{secretKind, object.GetNamespace(), nested.Text(secret, "name")})
+	}
+	for _, tls := range nested.Maps(object.Object, "spec", "tls") {
+		found = append(found, Member{secretKind, object.GetNamespace(), nested.Text(tls, "secretName")})
+	}
+	return found
 }
 
 // references returns the ConfigMaps and Secrets that the pod specs inside a value refer to.

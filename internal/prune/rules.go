@@ -14,7 +14,7 @@ var ErrAskSiblings = errors.New("the run has something to prune, and must first 
 // checkRules fails a run, before any write, whose deletions may not be meant.
 func (r *run) checkRules(desired []Desired) error {
 	if len(r.atRisk) == 0 {
-		return nil
+		return r.checkKeepsAMember(desired)
 	}
 	if r.Siblings.Ask {
 		return ErrAskSiblings
@@ -30,23 +30,47 @@ func (r *run) checkRules(desired []Desired) error {
 	return r.checkKeepsAMember(desired)
 }
 
-// checkSiblings fails if another loop item or host of the task has applied one of the members in this run.
+// checkSiblings fails if one of the members is another loop item's or host's: it has applied it in this run, or is yet to.
 func (r *run) checkSiblings() error {
 	applied := sets.New(r.Siblings.Applied...)
 	theirs := where(r.atRisk, func(member Member) bool {
-		return applied.Has(member) || r.Siblings.Task != "" && r.found.Members[member].Task == r.Siblings.Task
+		recorded := r.found.Members[member]
+		return r.Siblings.Task != "" && (applied.Has(member) || recorded.Task == r.Siblings.Task || recorded.Late && !r.Remove)
 	})
 	if len(theirs) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the task would prune what another of its loop items or hosts has just applied to the set %s, so nothing was written. "+
+	return fmt.Errorf("the task would prune what another of its loop items or hosts applies to the set %s, so nothing was written. "+
 		"Give each its own prune.set, or apply all the objects at once.%s", r.Parent, listed("It would prune", theirs))
 }
 
+// followsSibling reports whether another loop item or host has run on this set already.
+func (r *run) followsSibling() bool {
+	if r.Siblings.Task == "" {
+		return false
+	}
+	for _, recorded := range r.found.Members {
+		if recorded.Task == r.Siblings.Task {
+			return true
+		}
+	}
+	return slices.Contains(r.Siblings.Parents, r.found.uid)
+}
+
+// entryFor returns what the run records of a desired member.
+func (r *run) entryFor(d Desired) entry {
+	recorded, isMember := r.found.Members[d.Member]
+	// A member stops being late when the first of the siblings applies it.
+	isFirst := r.Siblings.Task != "" && !r.late
+	late := r.late && !isMember || recorded.Late && !isFirst
+	return entry{Marked: claimant(d.Definition) != "", Task: r.Siblings.Task, Late: late}
+}
+
 // checkKeepsAMember fails a task that defines none of the set's members, Namespaces aside, since the set is then likely another's.
+// A member that a guard keeps counts too: its own task would later prune what this one adds.
 func (r *run) checkKeepsAMember(desired []Desired) error {
-	atRisk := where(r.atRisk, func(member Member) bool { return member.GroupKind != namespaceKind })
-	if r.Remove || r.AllowEmpty || len(atRisk) == 0 {
+	dropped := where(slices.Concat(r.atRisk, membersOf(r.plan.staying)), func(member Member) bool { return member.GroupKind != namespaceKind })
+	if r.Remove || r.AllowEmpty || len(dropped) == 0 {
 		return nil
 	}
 	keeps := slices.ContainsFunc(desired, func(d Desired) bool {
@@ -60,5 +84,5 @@ func (r *run) checkKeepsAMember(desired []Desired) error {
 	}
 	return fmt.Errorf("the task defines none of the members of the set %s, so nothing was written. "+
 		"If another task, loop item or host uses this set, give each its own prune.set. "+
-		"If all the members are meant to go, set prune.allow_empty.%s", r.Parent, listed("It would prune", atRisk))
+		"If all the members are meant to be dropped, set prune.allow_empty.%s", r.Parent, listed("Members", dropped))
 }

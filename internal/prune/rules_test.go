@@ -3,6 +3,8 @@ package prune
 import (
 	"errors"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 func TestATaskThatKeepsNoMemberFailsBeforeAnyWrite(t *testing.T) {
@@ -19,11 +21,31 @@ func TestATaskThatKeepsNoMemberFailsBeforeAnyWrite(t *testing.T) {
 	other.run().prunes("a b")
 }
 
-func TestMembersThatAreGoneOrStayDoNotFailATask(t *testing.T) {
+func TestAMemberThatStaysCountsForThatRuleAndOneThatIsGoneDoesNot(t *testing.T) {
 	w := newWorld(t)
-	w.task("ConfigMap a", "PersistentVolumeClaim data").run().prunes("")
-	w.remove("ConfigMap a")
-	w.task("ConfigMap b").run().prunes("", "data was not pruned")
+	w.task("PersistentVolumeClaim data").run().prunes("")
+	w.task("Secret app").run().fails("defines none of the members", "PersistentVolumeClaim shop/data").writesNothing()
+	w.remove("PersistentVolumeClaim data")
+	w.task("Secret app").run().prunes("")
+}
+
+func TestAnEarlierSiblingNeverPrunesWhatALaterOneAdds(t *testing.T) {
+	w := newWorld(t)
+	item := func(siblings Siblings, definitions ...string) result {
+		task := w.task(definitions...)
+		task.Siblings = siblings
+		return task.run()
+	}
+	item(Siblings{}, "Service common").prunes("")
+	first := item(Siblings{Task: "monday"}, "Service common").prunes("")
+	item(Siblings{Task: "monday", Parents: []types.UID{first.ParentUID}}, "Service common", "Service extra").prunes("")
+	item(Siblings{}, "Service common", "Service extra").prunes("").writesNothing()
+	item(Siblings{Task: "tuesday"}, "Service common").fails("another of its loop items or hosts", "Service shop/extra").writesNothing()
+
+	// Once every sibling has it, they may drop it together.
+	item(Siblings{Task: "wednesday"}, "Service common", "Service extra").prunes("")
+	item(Siblings{Task: "wednesday"}, "Service common", "Service extra").prunes("").writesNothing()
+	item(Siblings{Task: "thursday"}, "Service common").prunes("extra")
 }
 
 func TestATaskNeverPrunesWhatASiblingApplied(t *testing.T) {

@@ -23,6 +23,8 @@ type run struct {
 	applier Applier
 
 	found snapshot
+	// late is set if a sibling has run on the set before this run.
+	late bool
 	// plan is what would be pruned, as it stood before the first write.
 	plan *plan
 	// atRisk holds the members that the rules were checked for. No other is deleted.
@@ -67,6 +69,7 @@ func (r *run) begin(ctx context.Context) ([]Desired, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.late = r.followsSibling()
 	r.plan = r.findDropped(ctx, desired)
 	r.atRisk = r.plan.atRisk()
 	if err := r.checkRules(desired); err != nil {
@@ -100,7 +103,8 @@ func (r *run) checkUnchanged(ctx context.Context) error {
 func (r *run) needsLock(ctx context.Context, desired []Desired) bool {
 	outOfDate := func(d Desired) bool {
 		recorded, isMember := r.found.Members[d.Member]
-		return d.Changes || !isMember || recorded.Deleting || recorded.Marked != (claimant(d.Definition) != "")
+		wanted := r.entryFor(d)
+		return d.Changes || !isMember || recorded.Deleting || recorded.Marked != wanted.Marked || recorded.Late != wanted.Late
 	}
 	expired := r.found.Lock.Holder != ""
 	if expired || slices.ContainsFunc(desired, outOfDate) || r.Siblings.AlwaysLock && len(desired) > 0 {
@@ -145,7 +149,27 @@ func (r *run) apply(ctx context.Context, previewed []Desired) ([]Desired, error)
 	if err != nil {
 		return desired, &ApplyError{Err: err, dropped: r.atRisk}
 	}
-	return desired, nil
+	if r.lock == nil && r.Waits && !r.DryRun {
+		err = r.checkStillMembers(ctx, desired)
+	}
+	return desired, err
+}
+
+// checkStillMembers fails a run that waited without the lock, if another run has pruned one of its objects meanwhile.
+func (r *run) checkStillMembers(ctx context.Context, desired []Desired) error {
+	now, err := r.readParent(ctx)
+	if err != nil {
+		return err
+	}
+	lost := where(namesOf(desired), func(member Member) bool {
+		recorded, isMember := now.Members[member]
+		return !isMember || recorded.Deleting
+	})
+	if len(lost) == 0 {
+		return nil
+	}
+	return fmt.Errorf("another run of the set %s dropped some of this task's objects while it waited: run the task again.%s",
+		r.Parent, listed("Dropped", lost))
 }
 
 // fence protects the objects that this run wants from the deletes of an earlier run that stalled or was killed.

@@ -56,6 +56,8 @@ type Set struct {
 type Siblings struct {
 	// Task identifies the task in this run of the playbook. A run that takes the lock records it beside each member.
 	Task string `json:"task"`
+	// Parents holds the UIDs of the parents whose sets the siblings have run on so far.
+	Parents []types.UID `json:"parents"`
 	// Applied holds what the siblings have applied to this set, which the record lacks if they had nothing to write.
 	Applied []Member `json:"applied"`
 	// Ask makes a run that has something to prune return ErrAskSiblings, so that the caller can fill in Applied.

@@ -23,7 +23,10 @@ TARGET_VARIABLES = ("KUBECONFIG", "K8S_AUTH_KUBECONFIG", "K8S_AUTH_CONTEXT", "K8
 def may_exist(task: Any, task_vars: Dict[str, Any]) -> bool:
     """Return whether the task runs more than once: for several hosts, in a loop, or in an include that loops."""
     loops = any(each.loop is not None or each.loop_with for each in [task, *_includes(task)])
-    return loops or len(task_vars.get("ansible_play_hosts_all", ())) > 1
+    hosts = len(task_vars.get("ansible_play_hosts_all", ()))
+    # run_once runs once in each batch.
+    runs_once = task.run_once and len(task_vars.get("ansible_play_batch", ())) == hosts
+    return loops or (hosts > 1 and not runs_once)
 
 
 def run(task: Any, request: Request, variables: Dict[str, str], send: Callable[[Request], Result]) -> Result:
@@ -32,16 +35,16 @@ def run(task: Any, request: Request, variables: Dict[str, str], send: Callable[[
     if task.async_val:  # The result is not seen here, so the parent must tell.
         return send({**request, "siblings": {"task": identity, "always_lock": True}})
 
-    def matter_of(parent: str) -> str:
-        return json.dumps([identity, parent, request["check_mode"]])
+    def matter_of(subject: str) -> str:
+        return json.dumps([identity, subject, request["check_mode"]])
 
     def attempt(**siblings: Any) -> Result:
-        result = send({**request, "siblings": {"task": identity, **siblings}})
+        parents = notes.read(matter_of("parents")) or []
+        result = send({**request, "siblings": {"task": identity, "parents": parents, **siblings}})
         note = result.get(NOTE)
-        if note and note["applied"]:
-            matter = matter_of(note["parent"])
-            with notes.locked(matter):
-                notes.write(matter, sorted({*(notes.read(matter) or []), *note["applied"]}))
+        if note and not note["ask"]:
+            _add(matter_of(note["parent"]), note["applied"])
+            _add(matter_of("parents"), [note["parent"]])
         return result
 
     target = [request["args"].get(name) for name in TARGET_OPTIONS] + [variables.get(name) for name in TARGET_VARIABLES]
@@ -56,14 +59,21 @@ def run(task: Any, request: Request, variables: Dict[str, str], send: Callable[[
     return result
 
 
+def _add(matter: str, items: List[str]) -> None:
+    with notes.locked(matter):
+        notes.write(matter, sorted({*(notes.read(matter) or []), *items}))
+
+
 def _includes(task: Any) -> List[Any]:
-    """Return the dynamic includes that the task came from, the innermost first."""
+    """Return the includes and imports that the task came from, the innermost first, up to the outermost include."""
     includes = []
     parent = task._parent
     while parent is not None:
-        if isinstance(parent, TaskInclude) and not parent.statically_loaded:
+        if isinstance(parent, TaskInclude):
             includes.append(parent)
         parent = parent._parent
+    while includes and includes[-1].statically_loaded:
+        includes.pop()
     return includes
 
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
 
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
@@ -43,11 +44,19 @@ func Parse(ctx context.Context, data []byte) (documents []any, warnings []string
 func IsBlank(data []byte) bool {
 	// No blank text is this long, and parsing a large one twice would be slow.
 	const longest = 4 << 10
-	if len(bytes.TrimSpace(data)) > longest || bytes.ContainsRune(data, '#') {
+	if len(bytes.TrimSpace(data)) > longest || HasComment(data) {
 		return false
 	}
 	documents, _, err := Parse(context.Background(), data)
 	return err == nil && len(documents) == 0
+}
+
+// HasComment reports whether a text that holds no value has a comment.
+func HasComment(data []byte) bool { return bytes.ContainsRune(data, '#') }
+
+// SuggestsMissingSeparator reports whether a warning of Documents is one that two manifests give if no --- parts them.
+func SuggestsMissingSeparator(warning string) bool {
+	return strings.Contains(warning, `duplicate key "apiVersion"`) || strings.Contains(warning, `duplicate key "kind"`)
 }
 
 // reading is what a parser has made of a text so far.

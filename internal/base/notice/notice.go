@@ -40,6 +40,14 @@ func WarnFirst(ctx context.Context, format string, args ...any) {
 	}
 }
 
+// Warnings returns the task's warnings so far.
+func Warnings(ctx context.Context) []string {
+	if log, ok := ctx.Value(sinkKey{}).(*Log); ok {
+		return log.Warnings()
+	}
+	return nil
+}
+
 // Progress shows a line while the task is still running.
 func Progress(ctx context.Context, format string, args ...any) {
 	if sink, ok := ctx.Value(sinkKey{}).(Sink); ok {

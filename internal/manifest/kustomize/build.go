@@ -36,7 +36,7 @@ type Options struct {
 	// With Vault, the built-in library reads a vaulted file as Decrypted gives it, by absolute path.
 	Vault     bool
 	Decrypted map[string][]byte
-	// OnBlank, if set, gets each file under resources that holds neither an object nor a comment. Only the built-in library tells.
+	// OnBlank, if set, gets each file that is blank, other than a generator's data. Only the built-in library tells.
 	OnBlank func(path string)
 }
 

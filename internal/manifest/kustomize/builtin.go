@@ -20,7 +20,7 @@ import (
 // Subcommand is the argument with which this program must call Serve.
 const Subcommand = "kustomize"
 
-// blankPrefix starts the line on stderr by which Serve names a blank resource.
+// blankPrefix starts the line on stderr by which Serve names a blank file.
 const blankPrefix = "# Blank: "
 
 // job is what Build sends to Serve. It is no command line, since a remote base's URL may hold a token.
@@ -47,7 +47,7 @@ func Serve(input io.Reader, output io.Writer) error {
 	if j.Vault {
 		files = withVault(files, j.Decrypted)
 	}
-	checked := &checkedFiles{FileSystem: files, resources: map[string]bool{}}
+	checked := withChecks(files)
 	objects, err := krusty.MakeKustomizer(options).Run(checked, j.Dir)
 	// The library takes a file that it cannot read for a directory, and reports that instead.
 	if err := cmp.Or(checked.pastLimit, err); err != nil {

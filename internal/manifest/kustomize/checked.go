@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -14,17 +15,23 @@ import (
 	"kubeplay/internal/base/file"
 )
 
-// checkedFiles holds each file to kubeplay's limits before the library parses it, and notes the resources that are blank.
+// checkedFiles holds each file to kubeplay's limits before the library parses it, and notes those that are blank.
 type checkedFiles struct {
 	filesys.FileSystem
 	// resources holds the real paths that the kustomizations read so far list as resources.
 	resources map[string]bool
 	// size is the sum of their sizes.
 	size int64
+	// data holds the real paths that generators store as they are. Those are never parsed, and may well be empty.
+	data map[string]bool
 
 	blank []string
 	// pastLimit is the first file's error.
 	pastLimit error
+}
+
+func withChecks(files filesys.FileSystem) *checkedFiles {
+	return &checkedFiles{FileSystem: files, resources: map[string]bool{}, data: map[string]bool{}}
 }
 
 func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
@@ -32,8 +39,8 @@ func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
 		return nil, c.reject(path, file.ErrTooLarge)
 	}
 	content, err := c.FileSystem.ReadFile(path)
-	if err != nil {
-		return nil, err
+	if resolved, _ := filepath.EvalSymlinks(path); err != nil || c.data[resolved] {
+		return content, err
 	}
 	err = decode.CheckLimits(content)
 	if err == nil && IsFileName(path) {
@@ -42,7 +49,8 @@ func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, c.reject(path, err)
 	}
-	if resolved, _ := filepath.EvalSymlinks(path); c.resources[resolved] && decode.IsBlank(content) {
+	// A chart need not have any default values.
+	if decode.IsBlank(content) && (filepath.Base(path) != "values.yaml" || !c.Exists(filepath.Join(filepath.Dir(path), "Chart.yaml"))) {
 		c.blank = append(c.blank, path)
 	}
 	return content, nil
@@ -58,6 +66,7 @@ func (c *checkedFiles) checkKustomization(directory string, content []byte) erro
 	var k types.Kustomization
 	_ = k.Unmarshal(content) // The library reports a malformed one.
 	k.FixKustomization()
+	c.noteData(directory, &k)
 	for _, name := range k.Resources {
 		path, _ := filepath.EvalSymlinks(filepath.Join(directory, name))
 		info, err := os.Stat(path)
@@ -85,4 +94,20 @@ func (c *checkedFiles) checkKustomization(directory string, content []byte) erro
 		}
 	}
 	return nil
+}
+
+func (c *checkedFiles) noteData(directory string, k *types.Kustomization) {
+	var sources []string
+	for _, generator := range k.ConfigMapGenerator {
+		sources = append(sources, generator.FileSources...)
+	}
+	for _, generator := range k.SecretGenerator {
+		sources = append(sources, generator.FileSources...)
+	}
+	for _, source := range sources {
+		name := source[strings.Index(source, "=")+1:] // It is PATH or KEY=PATH.
+		if path, err := filepath.EvalSymlinks(filepath.Join(directory, name)); err == nil {
+			c.data[path] = true
+		}
+	}
 }

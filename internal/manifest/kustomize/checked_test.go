@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -38,7 +39,7 @@ func buildChecked(t *testing.T, files map[string]string) (*checkedFiles, error) 
 			t.Fatal(err)
 		}
 	}
-	checked := &checkedFiles{FileSystem: filesys.MakeFsOnDisk(), resources: map[string]bool{}}
+	checked := withChecks(filesys.MakeFsOnDisk())
 	_, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(checked, directory)
 	return checked, err
 }
@@ -69,13 +70,24 @@ func TestInputPastALimitNeverReachesTheLibrary(t *testing.T) {
 	}
 }
 
-func TestOnlyAResourceCountsAsBlank(t *testing.T) {
+func TestAnyFileButAGeneratorsDataCountsAsBlank(t *testing.T) {
 	checked, err := buildChecked(t, map[string]string{
-		"kustomization.yaml": "resources: [a.yml, blank.yml, comment.yml]\nsecretGenerator: [{name: b, files: [data.yml, key]}]",
-		"a.yml":              configMap, "blank.yml": "\n", "comment.yml": "# moved", "data.yml": "", "key": "\xff\xfe\x00\xd8*&",
+		"kustomization.yaml": "resources: [a.yml, blank.yml, comment.yml]\n" +
+			"secretGenerator: [{name: b, files: [data.yml, key=binary, bomb.yml], envs: [blank.env]}]",
+		"a.yml":       configMap,
+		"blank.yml":   "\n",
+		"comment.yml": "# moved",
+		"blank.env":   "",
+		"data.yml":    "",
+		"binary":      "\xff\xfe\x00\xd8*&",
+		"bomb.yml":    aliasBomb(),
 	})
-	if err != nil || len(checked.blank) != 1 || filepath.Base(checked.blank[0]) != "blank.yml" {
-		t.Errorf("got %q, %v", checked.blank, err)
+	var names []string
+	for _, path := range checked.blank {
+		names = append(names, filepath.Base(path))
+	}
+	if err != nil || !slices.Equal(names, []string{"blank.yml", "blank.env"}) {
+		t.Errorf("got %q, %v", names, err)
 	}
 }
 

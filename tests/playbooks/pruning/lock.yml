@@ -36,6 +36,14 @@
       async: 180
       poll: 0
       register: second
+    - name: A set does not take an object that is being deleted for present
+      kubernetes.core.k8s: {definition: {kind: Endpoints, metadata: {name: stuck, finalizers: [example.com/slow]}}, prune: "{{ item.prune }}", state: "{{ item.state }}"}
+      loop: [{state: present, prune: {set: stuck}}, {state: absent, prune: null}, {state: present, prune: {set: stuck}}]
+      loop_control: {extended: true}
+      register: stuck
+      failed_when: ansible_loop.last != ('it is being deleted' in stuck.msg | default(''))
+    - name: Let that one go
+      kubernetes.core.k8s_json_patch: {kind: Endpoints, name: stuck, patch: [{op: remove, path: /metadata/finalizers}]}
     - name: Let the first go on
       kubernetes.core.k8s_json_patch: {kind: Endpoints, name: slow, patch: [{op: remove, path: /metadata/finalizers}]}
     - name: Wait for both

@@ -61,6 +61,14 @@
       register: separate
       failed_when: separate.pruned | map(attribute='name') | list != (item == 'blue') | ternary(['loop-red'], [])
 
+    - name: A later item adds an object to what an unchanged one applies, in three runs
+      ansible.builtin.include_tasks: files/growing.yml
+    - ansible.builtin.include_tasks: files/growing.yml
+    - ansible.builtin.include_tasks: files/growing.yml
+    - name: In the later runs, the earlier item did not prune it
+      ansible.builtin.assert:
+        that: growing.results[0] is not changed and 'another of its loop items' in growing.results[0].msg
+
     - name: Make hosts
       ansible.builtin.add_host: {name: "{{ item }}", groups: tenants, ansible_connection: local}
       loop: [red, green, blue]
@@ -89,6 +97,13 @@
     - name: One of them has pruned
       ansible.builtin.assert:
         that: ansible_play_hosts | map('extract', hostvars, 'same') | map(attribute='pruned') | flatten | length == 1
+    - name: Apply two versions of a set from one host, by a file that an include imports twice
+      ansible.builtin.include_tasks: files/versions.yml
+    - name: That is no mistake
+      ansible.builtin.assert:
+        that: included[-1].pruned | map(attribute='name') | list == ['versions-old']
+      when: inventory_hostname == 'red'
+    - ansible.builtin.set_fact: {included: []}
 
 - name: Hosts that share a set, in batches and through an include
   hosts: tenants

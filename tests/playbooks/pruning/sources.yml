@@ -11,7 +11,7 @@
       ansible.builtin.shell: |
         set -e
         object() { echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: $1}, data: {from: '$2'}}"; }
-        for way in whole blank newline comment submodule template unread values twice built unlisted; do
+        for way in whole blank newline comment submodule template unread values twice built unlisted list joined; do
           mkdir -p {{ work | quote }}/$way
           cd {{ work | quote }}
           object web >$way/web.yml
@@ -25,6 +25,8 @@
         object db >unread/db/db.yml
         echo 'replicas: 2' >values/values.yaml
         object web patch >twice/web-patch.yml
+        echo '{apiVersion: v1, kind: List, items: []}' >list/db.yml
+        printf 'kind: ConfigMap\nmetadata: {name: %s}\n' db other >joined/db.yml
         : >built/db.yml
         echo 'resources: [web.yml, db.yml]' >built/kustomization.yaml
         object db >unlisted/db.yml
@@ -38,6 +40,9 @@
       loop:
         - {options: {src: "{{ work }}/blank"}, says: blank/db.yml is empty}
         - {options: {src: "{{ work }}/newline/*.yml"}, says: newline/db.yml is empty}
+        - {options: {src: "{{ work }}/list"}, says: list/db.yml is empty}
+        - {options: {src: "{{ work }}/joined"}, says: A --- may be missing}
+        - {options: {definition: [{kind: ConfigMap, metadata: {name: web}}, null]}, says: item 2 of definition is empty}
         - {options: {src: "{{ work }}/built"}, says: built/db.yml is empty}
         - {options: {template: ["{{ work }}/blank/web.yml", "{{ work }}/blank/db.yml"]}, says: blank/db.yml is empty}
         - {options: {src: "{{ work }}/submodule", recursive: true}, says: submodule/db is an empty directory}
