@@ -88,6 +88,7 @@ func TestASecondRunGivesUpAfterItsTimeout(t *testing.T) {
 		if waited := time.Since(started); waited != 2*time.Minute {
 			w.t.Errorf("it waited %s", waited)
 		}
+		time.Sleep(time.Second) // No renewal falls on this instant.
 		preview := w.task("ConfigMap a", "ConfigMap b")
 		preview.DryRun = true
 		preview.run().prunes("").writesNothing()
