@@ -131,6 +131,9 @@
       failed_when: outcome is failed or names != ['operator'] or query('kubernetes.core.k8s', kind='Secret', namespace=ns, resource_name='operator') != []
 
     - name: A deployer can remove the set that holds its own account (carvel-dev/kapp#579)
+      vars:
+        # Without `host`, the kubeconfig's certificate would be sent too, and the server prefers it.
+        server: "{{ (lookup('file', lookup('env', 'KUBECONFIG')) | from_yaml).clusters[0].cluster.server }}"
       block:
         - kubernetes.core.k8s:
             prune: {set: own}
@@ -145,10 +148,10 @@
                 subjects: [{kind: ServiceAccount, name: deployer}]
         - kubeplay.core.k8s_token: {name: deployer, namespace: "{{ ns }}"}
           register: login
-        - kubernetes.core.k8s_info: {kind: LimitRange, api_key: "{{ login.token }}"}
+        - kubernetes.core.k8s_info: {kind: LimitRange, host: "{{ server }}", validate_certs: false, api_key: "{{ login.token }}"}
           register: allowed
           until: allowed is success
           delay: 1
-        - kubernetes.core.k8s: {state: absent, wait: true, api_key: "{{ login.token }}", prune: {set: own}}
+        - kubernetes.core.k8s: {state: absent, wait: true, host: "{{ server }}", validate_certs: false, api_key: "{{ login.token }}", prune: {set: own}}
           register: outcome
           failed_when: outcome is failed or names | sort != ['deployer', 'deployer', 'limits', 'settings']
