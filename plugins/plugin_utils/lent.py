@@ -25,7 +25,8 @@ def run_foreign(action: Any, on_controller: bool, task_vars: Dict[str, Any]) -> 
         args["src"] = locate(args["src"])
     if args.get("template") and not args.get("definition"):
         rendered = render(args.pop("template"), loader, action._templar, search_path, task_vars)
-        args["definition"] = [document for item in rendered for document in _documents(**item) if document]
+        documents = [document for item in rendered for document in _documents(item["path"], item["output"])]
+        args["definition"] = [document for document in documents if document]
     return dict(action._execute_module(task.action, args, task_vars=task_vars, wrap_async=bool(task.async_val)))
 
 
