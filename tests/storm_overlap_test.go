@@ -3,6 +3,7 @@
 package tests
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -28,8 +29,10 @@ import (
 const (
 	// overlapsAtOnce is high, since a trial spends its time waiting for a lock or in a fault.
 	overlapsAtOnce = 20
-	// freeze outlasts a lock, so that the other run takes it over.
-	freeze = 20 * time.Second
+	// freeze outlasts a lock, so that the other run takes it over even if faults slow it down.
+	freeze = 30 * time.Second
+	// overlapRequestTimeout is longer, in seconds, so that a frozen run wakes up and goes on.
+	overlapRequestTimeout = 35
 )
 
 // version holds the value of each ConfigMap of a set.
@@ -81,7 +84,7 @@ func overlap(t *testing.T, seed uint64) []*overlappingRun {
 	namespace := testcluster.Namespace(t)
 	configMaps := kubernetes.NewForConfigOrDie(testfaults.Admin(t)).CoreV1().ConfigMaps(namespace)
 	firstVersion.task(t, namespace, nil).pass(t)
-	_, start := liveVersion(t, configMaps)
+	endHistory := recordHistory(t, configMaps)
 
 	random := rand.New(rand.NewPCG(seed, 1)) //nolint:gosec // It must repeat.
 	runs := []*overlappingRun{{version: redVersion}, {version: blueVersion}}
@@ -97,7 +100,7 @@ func overlap(t *testing.T, seed uint64) []*overlappingRun {
 		wait()
 	}
 
-	history := historySince(t, configMaps, start)
+	history := endHistory()
 	for _, run := range runs {
 		if run.succeeded && !slices.ContainsFunc(history, func(state version) bool { return maps.Equal(state, run.version) }) {
 			t.Errorf("a run of %v succeeded, and the set never was so: %v", run.version, history)
@@ -151,7 +154,7 @@ func (run *overlappingRun) start(t *testing.T, namespace string, seed uint64, ra
 			_ = syscall.Kill(victim, syscall.SIGCONT)
 		}
 	}
-	process := run.task(t, namespace, map[string]any{"kubeconfig": storm.Kubeconfig, "request_timeout": 25}).start(t)
+	process := run.task(t, namespace, map[string]any{"kubeconfig": storm.Kubeconfig, "request_timeout": overlapRequestTimeout}).start(t)
 	pid <- process.Pid
 	return func() {
 		output, code := process.wait(t)
@@ -186,7 +189,11 @@ func (v version) task(t *testing.T, namespace string, access map[string]any) pla
 	return play{Command: []string{installed(t).Program, "run", "k8s", testfaults.File(t, t.TempDir(), "task.json", args)}}
 }
 
-const setMembers = "applyset.kubernetes.io/part-of"
+const (
+	setMembers = "applyset.kubernetes.io/part-of"
+	// endMark names the ConfigMap that ends a history.
+	endMark = "end-of-history"
+)
 
 func liveVersion(t *testing.T, configMaps typedcorev1.ConfigMapInterface) (live version, resourceVersion string) {
 	t.Helper()
@@ -199,23 +206,38 @@ func liveVersion(t *testing.T, configMaps typedcorev1.ConfigMapInterface) (live 
 	return live, list.ResourceVersion
 }
 
-// historySince returns every state that the set has had since it was firstVersion, up to now.
-func historySince(t *testing.T, configMaps typedcorev1.ConfigMapInterface, resourceVersion string) []version {
+// recordHistory watches the set, which is firstVersion now. The function that it returns gives every state that the set has had since.
+// The watch runs all along, because the server keeps only its latest events.
+func recordHistory(t *testing.T, configMaps typedcorev1.ConfigMapInterface) (end func() []version) {
 	t.Helper()
-	const endMark = "end-of-history"
-	_, err := configMaps.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: endMark}}, metav1.CreateOptions{})
-	testfaults.Must(t, err)
+	_, resourceVersion := liveVersion(t, configMaps)
 	events, err := configMaps.Watch(t.Context(), metav1.ListOptions{ResourceVersion: resourceVersion})
 	testfaults.Must(t, err)
-	defer events.Stop()
+	t.Cleanup(events.Stop)
+	var history []version
+	failure := make(chan error, 1)
+	go func() {
+		var err error
+		history, err = statesUpToEndMark(events.ResultChan())
+		failure <- err
+	}()
+	return func() []version {
+		_, err := configMaps.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: endMark}}, metav1.CreateOptions{})
+		testfaults.Must(t, err)
+		testfaults.Must(t, <-failure)
+		return history
+	}
+}
+
+func statesUpToEndMark(events <-chan watch.Event) ([]version, error) {
 	history := []version{firstVersion}
-	for event := range events.ResultChan() {
+	for event := range events {
 		object, isConfigMap := event.Object.(*corev1.ConfigMap)
 		switch {
 		case !isConfigMap:
-			t.Fatalf("the watch failed: %v", event.Object)
+			return nil, fmt.Errorf("the watch failed: %v", event.Object)
 		case object.Name == endMark:
-			return history
+			return history, nil
 		case object.Labels[setMembers] == "":
 			continue
 		}
@@ -226,6 +248,5 @@ func historySince(t *testing.T, configMaps typedcorev1.ConfigMapInterface, resou
 		}
 		history = append(history, state)
 	}
-	t.Fatal("the watch ended early")
-	return nil
+	return nil, errors.New("the watch ended early")
 }
