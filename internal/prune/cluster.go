@@ -1,11 +1,11 @@
 package prune
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -65,18 +65,39 @@ type Query struct {
 	MetadataOnly bool
 }
 
-// listVisible runs the queries side by side. It skips those that are forbidden, and kinds that are not served.
-func listVisible(ctx context.Context, cluster Cluster, queries []Query) ([]*unstructured.Unstructured, error) {
+// listVisible runs the queries side by side. It returns what they found, and the queries that are forbidden.
+// It skips kinds that are not served.
+func listVisible(ctx context.Context, cluster Cluster, queries []Query) (visible []*unstructured.Unstructured, forbidden []Query, err error) {
 	found := make([][]*unstructured.Unstructured, len(queries))
 	failures := make([]error, len(queries))
-	parallel.Each(len(queries), concurrency, func(i int) {
-		objects, err := cluster.List(ctx, queries[i])
-		if err != nil && !apierrors.IsForbidden(err) && !errors.Is(err, ErrNotServed) {
-			failures[i] = fmt.Errorf("%s objects cannot be listed: %w", queries[i].Kind.Kind, err)
+	parallel.Each(len(queries), concurrency, func(i int) { found[i], failures[i] = cluster.List(ctx, queries[i]) })
+	for i, failure := range failures {
+		switch {
+		case apierrors.IsForbidden(failure):
+			forbidden = append(forbidden, queries[i])
+		case failure != nil && !errors.Is(failure, ErrNotServed):
+			return nil, nil, fmt.Errorf("%s objects cannot be listed: %w", queries[i].Kind.Kind, failure)
 		}
-		found[i] = objects
-	})
-	return slices.Concat(found...), cmp.Or(failures...)
+	}
+	return slices.Concat(found...), forbidden, nil
+}
+
+// needsPermission names the permission for forbidden queries, which are all of one namespace.
+func needsPermission(forbidden []Query) string {
+	kinds := make([]string, len(forbidden))
+	for i, query := range forbidden {
+		kinds[i] = query.Kind.String()
+	}
+	slices.Sort(kinds)
+	const shown = 10
+	if more := len(kinds) - shown; more > 0 {
+		kinds = append(kinds[:shown], fmt.Sprintf("and %d more kinds", more))
+	}
+	scope := "across the cluster"
+	if namespace := forbidden[0].Namespace; namespace != "" {
+		scope = "in the namespace " + namespace
+	}
+	return fmt.Sprintf("To find out, the task needs permission to list %s %s", strings.Join(kinds, ", "), scope)
 }
 
 // withoutWarnings is for a search through every kind, where the server warns of deprecated ones that the task never named.

@@ -154,6 +154,16 @@ func TestAnOwnerStaysIfItWouldTakeAClaimOrAMemberAlong(t *testing.T) {
 	upgrade.run().prunes("db queue", "root was not pruned")
 }
 
+func TestACustomObjectStaysIfClaimsCannotBeListed(t *testing.T) {
+	w := newWorld(t)
+	w.task("Service a", "Lamp db", "StatefulSet queue").run().prunes("")
+	w.listErrors["PersistentVolumeClaim"] = errForbidden
+	upgrade := w.task("Service a")
+	upgrade.run().prunes("queue", "needs permission to list PersistentVolumeClaim in the namespace shop")
+	upgrade.Allow = []string{"PersistentVolumeClaim"}
+	upgrade.run().prunes("db")
+}
+
 func TestTheOwnerOfAConfigMapInUseStaysToo(t *testing.T) {
 	w := newWorld(t)
 	w.task("Service a", "Service owner", "ConfigMap old {metadata: {ownerReferences: [{uid: owner}]}}").run().prunes("")
@@ -191,6 +201,18 @@ func TestAnAllowedNamespaceOrCRDStaysForWhatItHolds(t *testing.T) {
 			upgrade.run().prunes("", "Namespace team"+reason, "lamps.example.com"+reason)
 		})
 	}
+}
+
+func TestAnAllowedNamespaceOrCRDStaysIfWhatItHoldsCannotBeListed(t *testing.T) {
+	w := newWorld(t)
+	w.task("Service a", "Namespace team", lampsCRD).run().prunes("")
+	w.put("Lamp team/a")
+	w.listErrors["Lamp"] = errForbidden
+	upgrade := w.task("Service a")
+	upgrade.Allow = []string{"Namespace", "CustomResourceDefinition"}
+	upgrade.run().prunes("", "to list Lamp.example.com in the namespace team", "to list Lamp.example.com across the cluster").writesNothing()
+	clear(w.listErrors)
+	upgrade.run().prunes("lamps.example.com team")
 }
 
 func TestANamespaceDoesNotTakeAClaimThatIsNotAllowed(t *testing.T) {

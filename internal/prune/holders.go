@@ -22,7 +22,7 @@ func (r *run) spareOwners(ctx context.Context, p *plan, desired []Desired) error
 	if r.Orphans {
 		return nil
 	}
-	claims, err := r.guardedClaims(ctx, p)
+	claims, forbidden, err := r.guardedClaims(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -32,6 +32,8 @@ func (r *run) spareOwners(ctx context.Context, p *plan, desired []Desired) error
 		switch {
 		case policy == "Delete" && !r.allows(volumeClaimKind):
 			return "its PersistentVolumeClaims would go with it, under whenDeleted: Delete. " + allowClaims
+		case isCustom(object) && slices.Contains(forbidden, claimsQuery(object)):
+			return "it may own PersistentVolumeClaims, which would go with it. " + needsPermission([]Query{claimsQuery(object)})
 		case HasLabel(kindOf(object)):
 			return reasons[object.GetUID()]
 		}
@@ -40,20 +42,28 @@ func (r *run) spareOwners(ctx context.Context, p *plan, desired []Desired) error
 	return nil
 }
 
-// guardedClaims lists the PersistentVolumeClaims that a dropped member might own.
+// guardedClaims lists the PersistentVolumeClaims that a dropped member might own, and returns the lists that are forbidden.
 // A pod's own claims are ephemeral volumes, which are meant to go with it.
-func (r *run) guardedClaims(ctx context.Context, p *plan) ([]*unstructured.Unstructured, error) {
+func (r *run) guardedClaims(ctx context.Context, p *plan) (claims []*unstructured.Unstructured, forbidden []Query, err error) {
 	if r.allows(volumeClaimKind) {
-		return nil, nil
+		return nil, nil, nil
 	}
 	queries := sets.New[Query]()
 	for _, object := range p.toDelete {
-		// A cluster-scoped owner may have claims in any namespace.
-		if kind := kindOf(object); kind == statefulSetKind || !cluster.IsBuiltIn(kind.Group) {
-			queries.Insert(Query{Kind: volumeClaimKind, Namespace: object.GetNamespace(), MetadataOnly: true})
+		if kindOf(object) == statefulSetKind || isCustom(object) {
+			queries.Insert(claimsQuery(object))
 		}
 	}
 	return listVisible(ctx, r.cluster, queries.UnsortedList())
+}
+
+// claimsQuery returns the query for the claims that an object might own. A cluster-scoped owner may have them in any namespace.
+func claimsQuery(owner *unstructured.Unstructured) Query {
+	return Query{Kind: volumeClaimKind, Namespace: owner.GetNamespace(), MetadataOnly: true}
+}
+
+func isCustom(object *unstructured.Unstructured) bool {
+	return !cluster.IsBuiltIn(kindOf(object).Group)
 }
 
 // ownerReasons returns, by UID, why each of the deleted objects that would take a claim or a kept object along must stay.
@@ -126,7 +136,7 @@ func (r *run) holding(ctx context.Context, holder *unstructured.Unstructured, ke
 	if len(held) > 0 {
 		return fmt.Sprintf("it would take with it %s, which stays", slices.MinFunc(held, compareMembers)), nil
 	}
-	contents, err := r.contents(ctx, holder)
+	contents, forbidden, err := r.contents(ctx, holder)
 	if err != nil {
 		return "", fmt.Errorf("it is not known what %s holds: %w", MemberOf(holder), err)
 	}
@@ -136,17 +146,20 @@ func (r *run) holding(ctx context.Context, holder *unstructured.Unstructured, ke
 			return fmt.Sprintf("it would take with it %s, %s", MemberOf(object), why), nil
 		}
 	}
+	if len(forbidden) > 0 {
+		return "it may hold objects that must stay. " + needsPermission(forbidden), nil
+	}
 	return "", nil
 }
 
-// contents lists what the task can see in a Namespace, or of a CRD's kind.
-func (r *run) contents(ctx context.Context, holder *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+// contents lists what is in a Namespace or of a CRD's kind, and returns the lists that are forbidden.
+func (r *run) contents(ctx context.Context, holder *unstructured.Unstructured) (held []*unstructured.Unstructured, forbidden []Query, err error) {
 	if kindOf(holder) == crdKind {
 		return listVisible(ctx, r.cluster, []Query{{Kind: DefinedKind(holder), MetadataOnly: true}})
 	}
 	kinds, err := r.cluster.Kinds(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var queries []Query
 	for _, kind := range kinds {

@@ -93,7 +93,7 @@ func (r *run) listPodsAndWorkloads(ctx context.Context, namespace string) ([]*un
 	for i, kind := range workloadKinds {
 		queries[i] = Query{Kind: kind, Namespace: namespace}
 	}
-	workloads, err := listVisible(ctx, r.cluster, queries)
+	workloads, _, err := listVisible(ctx, r.cluster, queries)
 	return append(workloads, pods...), err
 }
 

@@ -96,3 +96,35 @@
     - name: The namespace stayed for the other set
       ansible.builtin.assert:
         that: removed.results | map(attribute='pruned') | map('map', attribute='name') | map('list') | list == [[], ['guest'], [ns ~ '-team']]
+
+    - name: Install another namespace
+      kubernetes.core.k8s: {kind: Namespace, name: "{{ ns }}-unseen", prune: {set: unseen}}
+    - name: A deployer may delete it, but not look inside
+      vars:
+        grant:
+          - apiVersion: "{{ rbac }}"
+            kind: ClusterRole
+            metadata: {name: "{{ ns }}"}
+            rules: [{apiGroups: [""], resources: [namespaces], verbs: [get, list, delete]}]
+          - apiVersion: "{{ rbac }}"
+            kind: ClusterRoleBinding
+            metadata: {name: "{{ ns }}"}
+            roleRef: {kind: ClusterRole, name: "{{ ns }}"}
+            subjects: [{kind: Group, name: "{{ ns }}"}]
+      block:
+        - kubernetes.core.k8s: {definition: "{{ grant }}"}
+        - name: Remove the set as that deployer
+          kubernetes.core.k8s: {state: absent, prune: {set: unseen, allow: [Namespace]}, impersonate_user: blind, impersonate_groups: ["{{ ns }}"]}
+          register: unseen
+          until: unseen is success
+          delay: 1
+        - name: Remove it as an administrator
+          kubernetes.core.k8s: {state: absent, prune: {set: unseen, allow: [Namespace]}}
+          register: seen
+      always:
+        - kubernetes.core.k8s: {definition: "{{ grant }}", state: absent}
+    - name: The namespace stayed until its contents could be checked
+      ansible.builtin.assert:
+        that:
+          - unseen.pruned == [] and unseen.warnings | select('search', 'needs permission to list .*ConfigMap.* more kinds in the namespace') | list | length == 1
+          - seen.pruned | map(attribute='name') | list == [ns ~ '-unseen']
