@@ -131,7 +131,7 @@ func TestAPreviewExpectsThePodsToBeReplacedIfTheTaskWaits(t *testing.T) {
 	upgrade.run().prunes("old").writesNothing()
 }
 
-func TestAConfigMapStaysIfPodsCannotBeListed(t *testing.T) {
+func TestAConfigMapStaysIfItsUsersCannotBeListed(t *testing.T) {
 	w := newWorld(t)
 	w.task("Service a", "Service b", "ConfigMap old").run().prunes("")
 	w.listErrors["Pod"] = errors.New("the server is busy")
@@ -139,6 +139,8 @@ func TestAConfigMapStaysIfPodsCannotBeListed(t *testing.T) {
 	w.listErrors["Pod"] = errForbidden
 	w.task("Service a").run().prunes("b", "needs permission to list pods in the namespace shop")
 	w.listErrors = map[string]error{"CronJob": errForbidden, "Rollout": ErrNotServed}
+	w.task("Service a").run().prunes("", "needs permission to list CronJob.batch in the namespace shop")
+	w.listErrors = map[string]error{"Rollout": ErrNotServed}
 	w.task("Service a").run().prunes("old")
 }
 

@@ -54,14 +54,18 @@ func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error 
 		namespaces.Insert(object.GetNamespace())
 	}
 	users := map[Member]Member{}
-	forbidden := sets.New[string]()
+	// remedies names the permission that the task lacks, for each namespace where it cannot see every user.
+	remedies := map[string]string{}
 	for _, namespace := range sets.List(namespaces) {
-		objects, err := r.listPodsAndWorkloads(ctx, namespace)
-		if apierrors.IsForbidden(err) {
-			forbidden.Insert(namespace)
+		objects, forbidden, err := r.listPodsAndWorkloads(ctx, namespace)
+		switch {
+		case apierrors.IsForbidden(err):
+			remedies[namespace] = "To find out, the task needs permission to list pods in the namespace " + namespace
 			continue
-		} else if err != nil {
+		case err != nil:
 			return fmt.Errorf("it is not known what uses the set's ConfigMaps and Secrets: %w", err)
+		case len(forbidden) > 0:
+			remedies[namespace] = needsPermission(forbidden)
 		}
 		for _, user := range slices.Backward(r.remaining(objects, p, desired)) {
 			for _, reference := range referencesOf(user) {
@@ -74,8 +78,8 @@ func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error 
 		switch user, used := users[MemberOf(object)]; {
 		case used:
 			return fmt.Sprintf("%s still refers to it. A later run prunes it", user)
-		case isConfig(object) && forbidden.Has(object.GetNamespace()):
-			return "it may be in use. To find out, the task needs permission to list pods in the namespace " + object.GetNamespace()
+		case isConfig(object) && remedies[object.GetNamespace()] != "":
+			return "it may be in use. " + remedies[object.GetNamespace()]
 		}
 		return ""
 	})
@@ -83,18 +87,18 @@ func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error 
 	return nil
 }
 
-// listPodsAndWorkloads fails if the pods cannot be listed. A kind of workload that is forbidden is left out.
-func (r *run) listPodsAndWorkloads(ctx context.Context, namespace string) ([]*unstructured.Unstructured, error) {
+// listPodsAndWorkloads fails if the pods cannot be listed. It also returns the queries for workloads that are forbidden.
+func (r *run) listPodsAndWorkloads(ctx context.Context, namespace string) (objects []*unstructured.Unstructured, forbidden []Query, err error) {
 	pods, err := r.cluster.List(ctx, Query{Kind: podKind, Namespace: namespace})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	queries := make([]Query, len(workloadKinds))
 	for i, kind := range workloadKinds {
 		queries[i] = Query{Kind: kind, Namespace: namespace}
 	}
-	workloads, _, err := listVisible(ctx, r.cluster, queries)
-	return append(workloads, pods...), err
+	workloads, forbidden, err := listVisible(ctx, r.cluster, queries)
+	return append(workloads, pods...), forbidden, err
 }
 
 // remaining returns the task's own objects, and those of the listed ones that outlast this run and may start a container.

@@ -45,6 +45,19 @@
       register: blind
       until: blind is success
       delay: 1
+    - name: Let a group list pods, but no workloads
+      kubernetes.core.k8s:
+        definition:
+          - {apiVersion: "{{ rbac }}", kind: Role, metadata: {name: pods}, rules: [{apiGroups: [""], resources: [pods], verbs: [list]}]}
+          - {apiVersion: "{{ rbac }}", kind: RoleBinding, metadata: {name: pods}, roleRef: {kind: Role, name: pods}, subjects: [{kind: Group, name: pods}]}
+    - name: Wait until that holds
+      kubernetes.core.k8s_info: {kind: Pod, impersonate_user: blind, impersonate_groups: [pods]}
+      register: allowed
+      until: allowed is success
+      delay: 1
+    - name: Drop them all, as a deployer in that group
+      kubernetes.core.k8s: {definition: "{{ app }}", prune: {set: app}, impersonate_user: blind, impersonate_groups: [pods]}
+      register: pods_only
     - name: Drop them all, in check mode and twice
       kubernetes.core.k8s: {definition: "{{ app }}", prune: {set: app}}
       check_mode: "{{ item == 'check' }}"
@@ -59,6 +72,7 @@
       ansible.builtin.assert:
         that:
           - blind.pruned == [] and blind.warnings | select('search', 'needs permission to list pods') | list | length == 3
+          - pods_only.pruned == [] and pods_only.warnings | select('search', 'needs permission to list .*Deployment.apps') | list | length == 2
           - dropped.results | map(attribute='changed') | list == [true, true, false]
           - dropped.results[0].pruned == dropped.results[1].pruned and dropped.results[1].pruned | map(attribute='name') | list == ['unused']
           - later.pruned | map(attribute='name') | list == ['of-pod', 'of-template']
