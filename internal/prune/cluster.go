@@ -89,9 +89,9 @@ func needsPermission(forbidden []Query) string {
 		kinds[i] = query.Kind.String()
 	}
 	slices.Sort(kinds)
-	const shown = 10
-	if more := len(kinds) - shown; more > 0 {
-		kinds = append(kinds[:shown], fmt.Sprintf("and %d more kinds", more))
+	const mostNamed = 10
+	if len(kinds) > mostNamed {
+		kinds = []string{"every kind"}
 	}
 	scope := "across the cluster"
 	if namespace := forbidden[0].Namespace; namespace != "" {

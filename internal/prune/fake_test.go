@@ -52,7 +52,7 @@ var errForbidden = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New
 var groups = map[string]string{
 	"Deployment": "apps", "ReplicaSet": "apps", "StatefulSet": "apps", "CronJob": "batch", "Lamp": "example.com",
 	"Role": rbacGroup, "RoleBinding": rbacGroup, "ClusterRole": rbacGroup, "ClusterRoleBinding": rbacGroup,
-	"CustomResourceDefinition": crdKind.Group, "APIService": "apiregistration.k8s.io",
+	"CustomResourceDefinition": crdKind.Group, "APIService": "apiregistration.k8s.io", "Ingress": ingressKind.Group,
 	"ValidatingWebhookConfiguration": "admissionregistration.k8s.io", "ImageStream": imageGroup, "ImageStreamTag": imageGroup,
 }
 

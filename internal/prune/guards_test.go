@@ -137,33 +137,11 @@ func TestAConfigMapStaysIfItsUsersCannotBeListed(t *testing.T) {
 	w.listErrors["Pod"] = errors.New("the server is busy")
 	w.task("Service a").run().fails("Nothing was pruned", "the server is busy")
 	w.listErrors["Pod"] = errForbidden
-	w.task("Service a").run().prunes("b", "needs permission to list pods in the namespace shop")
+	w.task("Service a").run().prunes("b", "needs permission to list pods and workloads in the namespace shop")
 	w.listErrors = map[string]error{"CronJob": errForbidden, "Rollout": ErrNotServed}
 	w.task("Service a").run().prunes("", "needs permission to list CronJob.batch in the namespace shop")
 	w.listErrors = map[string]error{"Rollout": ErrNotServed}
 	w.task("Service a").run().prunes("old")
-}
-
-func TestAnOwnerStaysIfItWouldTakeAClaimOrAMemberAlong(t *testing.T) {
-	w := newWorld(t)
-	const child = "Secret child {metadata: {ownerReferences: [{uid: root}]}}"
-	w.task("Service root", child, "Lamp db", "StatefulSet queue {spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}").run().prunes("")
-	w.put("PersistentVolumeClaim db-1 {" + ownedBy("db") + "}")
-	upgrade := w.task(child)
-	upgrade.run().prunes("", "db was not pruned: it would take with it PersistentVolumeClaim shop/db-1. List PersistentVolumeClaim",
-		"queue was not pruned: its PersistentVolumeClaims would go", "root was not pruned: it would take with it Secret shop/child")
-	upgrade.Allow = []string{"PersistentVolumeClaim"}
-	upgrade.run().prunes("db queue", "root was not pruned")
-}
-
-func TestACustomObjectStaysIfClaimsCannotBeListed(t *testing.T) {
-	w := newWorld(t)
-	w.task("Service a", "Lamp db", "StatefulSet queue").run().prunes("")
-	w.listErrors["PersistentVolumeClaim"] = errForbidden
-	upgrade := w.task("Service a")
-	upgrade.run().prunes("queue", "needs permission to list PersistentVolumeClaim in the namespace shop")
-	upgrade.Allow = []string{"PersistentVolumeClaim"}
-	upgrade.run().prunes("db")
 }
 
 func TestTheOwnerOfAConfigMapInUseStaysToo(t *testing.T) {
@@ -178,6 +156,19 @@ func TestASecretStaysWhileAMemberNamesIt(t *testing.T) {
 		w := newWorld(t)
 		w.task(member, "Secret key").run().prunes("")
 		w.task(member).run().prunes("", "shop/a still refers to it")
+	}
+}
+
+func TestASecretStaysWhileAKeptMemberNamesIt(t *testing.T) {
+	const kept = "metadata: {annotations: {kubeplay/prune: disabled}}"
+	for _, member := range []string{
+		"ServiceAccount a {" + kept + ", imagePullSecrets: [{name: key}]}",
+		"Ingress a {" + kept + ", spec: {tls: [{secretName: key}]}}",
+		"Lamp a {" + kept + ", spec: {template: {spec: {containers: [{envFrom: [{secretRef: {name: key}}]}]}}}}",
+	} {
+		w := newWorld(t)
+		w.task("Service web", member, "Secret key").run().prunes("")
+		w.task("Service web").run().prunes("", "shop/a was not pruned", "shop/a still refers to it")
 	}
 }
 

@@ -8,82 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-
-	"kubeplay/internal/base/nested"
-	"kubeplay/internal/cluster"
 )
-
-const allowClaims = "List PersistentVolumeClaim in prune.allow to delete it"
-
-// spareOwners keeps each object whose dependents must stay: a member, or a PersistentVolumeClaim that is not allowed.
-func (r *run) spareOwners(ctx context.Context, p *plan, desired []Desired) error {
-	if r.Orphans {
-		return nil
-	}
-	claims, forbidden, err := r.guardedClaims(ctx, p)
-	if err != nil {
-		return err
-	}
-	reasons := ownerReasons(claims, slices.Concat(objectsOf(desired), p.staying), uidsOf(p.toDelete))
-	p.spare(func(object *unstructured.Unstructured) string {
-		policy := nested.Text(object.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-		switch {
-		case policy == "Delete" && !r.allows(volumeClaimKind):
-			return "its PersistentVolumeClaims would go with it, under whenDeleted: Delete. " + allowClaims
-		case isCustom(object) && slices.Contains(forbidden, claimsQuery(object)):
-			return "it may own PersistentVolumeClaims, which would go with it. " + needsPermission([]Query{claimsQuery(object)})
-		case HasLabel(kindOf(object)):
-			return reasons[object.GetUID()]
-		}
-		return ""
-	})
-	return nil
-}
-
-// guardedClaims lists the PersistentVolumeClaims that a dropped member might own, and returns the lists that are forbidden.
-// A pod's own claims are ephemeral volumes, which are meant to go with it.
-func (r *run) guardedClaims(ctx context.Context, p *plan) (claims []*unstructured.Unstructured, forbidden []Query, err error) {
-	if r.allows(volumeClaimKind) {
-		return nil, nil, nil
-	}
-	queries := sets.New[Query]()
-	for _, object := range p.toDelete {
-		if kindOf(object) == statefulSetKind || isCustom(object) {
-			queries.Insert(claimsQuery(object))
-		}
-	}
-	return listVisible(ctx, r.cluster, queries.UnsortedList())
-}
-
-// claimsQuery returns the query for the claims that an object might own. A cluster-scoped owner may have them in any namespace.
-func claimsQuery(owner *unstructured.Unstructured) Query {
-	return Query{Kind: volumeClaimKind, Namespace: owner.GetNamespace(), MetadataOnly: true}
-}
-
-func isCustom(object *unstructured.Unstructured) bool {
-	return !cluster.IsBuiltIn(kindOf(object).Group)
-}
-
-// ownerReasons returns, by UID, why each of the deleted objects that would take a claim or a kept object along must stay.
-func ownerReasons(claims, kept []*unstructured.Unstructured, deleted sets.Set[types.UID]) map[types.UID]string {
-	reasons := map[types.UID]string{}
-	add := func(objects []*unstructured.Unstructured, format string) {
-		collected := dependents(deleted, objects)
-		for _, object := range objects {
-			if !collected.Has(object.GetUID()) || isTerminating(object) {
-				continue
-			}
-			for _, owner := range object.GetOwnerReferences() {
-				reasons[owner.UID] = fmt.Sprintf(format, MemberOf(object))
-			}
-		}
-	}
-	add(claims, "it would take with it %s. "+allowClaims)
-	add(kept, "it would take with it %s, which stays")
-	return reasons
-}
 
 func namesOf(desired []Desired) []Member {
 	members := make([]Member, len(desired))
@@ -110,7 +35,7 @@ func (r *run) spareHolders(ctx context.Context, p *plan, desired []Desired) (err
 		kept := staying()
 		p.spare(func(object *unstructured.Unstructured) (reason string) {
 			if kindOf(object) == kind && err == nil {
-				reason, err = r.holding(ctx, object, kept)
+				reason, err = r.holding(ctx, p, object, kept)
 			}
 			return reason
 		})
@@ -126,7 +51,7 @@ func (r *run) spareHolders(ctx context.Context, p *plan, desired []Desired) (err
 }
 
 // holding says why a Namespace or a CRD must stay for the sake of what it holds, and is empty if it need not.
-func (r *run) holding(ctx context.Context, holder *unstructured.Unstructured, kept []Member) (string, error) {
+func (r *run) holding(ctx context.Context, p *plan, holder *unstructured.Unstructured, kept []Member) (string, error) {
 	held := where(kept, func(member Member) bool {
 		if kindOf(holder) == crdKind {
 			return member.GroupKind == DefinedKind(holder)
@@ -147,6 +72,7 @@ func (r *run) holding(ctx context.Context, holder *unstructured.Unstructured, ke
 		}
 	}
 	if len(forbidden) > 0 {
+		p.postponed = true
 		return "it may hold objects that must stay. " + needsPermission(forbidden), nil
 	}
 	return "", nil

@@ -28,6 +28,7 @@ var (
 	volumeKind         = schema.GroupKind{Kind: "PersistentVolume"}
 	volumeClaimKind    = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	statefulSetKind    = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	ingressKind        = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
 	crdKind            = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
 	roleKind               = schema.GroupKind{Group: rbacGroup, Kind: "Role"}

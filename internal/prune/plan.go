@@ -33,7 +33,7 @@ type plan struct {
 	gone []Member
 	// ownAccess holds those of toDelete that the task's own permissions may rest on.
 	ownAccess sets.Set[Member]
-	// postponed is set if an object stays only until nothing uses it.
+	// postponed is set if an object stays only until nothing uses it, or until the task has the permission to check it.
 	postponed bool
 	warnings  []string
 	// err is the first read that failed. Nothing is pruned then.
@@ -134,8 +134,9 @@ func (r *run) queryFor(member Member) Query {
 	} else {
 		query.Name = member.Name
 	}
-	// The guards read the spec of these kinds.
-	query.MetadataOnly = !slices.Contains([]schema.GroupKind{crdKind, statefulSetKind, roleBindingKind, clusterRoleBindingKind}, query.Kind)
+	// The guards read the spec of these kinds, and look for pod templates in custom ones.
+	whole := []schema.GroupKind{crdKind, statefulSetKind, roleBindingKind, clusterRoleBindingKind, serviceAccountKind, ingressKind}
+	query.MetadataOnly = cluster.IsBuiltIn(member.Group) && !slices.Contains(whole, query.Kind)
 	return query
 }
 

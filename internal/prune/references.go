@@ -60,7 +60,7 @@ func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error 
 		objects, forbidden, err := r.listPodsAndWorkloads(ctx, namespace)
 		switch {
 		case apierrors.IsForbidden(err):
-			remedies[namespace] = "To find out, the task needs permission to list pods in the namespace " + namespace
+			remedies[namespace] = "To find out, the task needs permission to list pods and workloads in the namespace " + namespace
 			continue
 		case err != nil:
 			return fmt.Errorf("it is not known what uses the set's ConfigMaps and Secrets: %w", err)
@@ -101,7 +101,7 @@ func (r *run) listPodsAndWorkloads(ctx context.Context, namespace string) (objec
 	return append(workloads, pods...), forbidden, err
 }
 
-// remaining returns the task's own objects, and those of the listed ones that outlast this run and may start a container.
+// remaining returns the members that stay, and those of the listed ones that outlast this run and may start a container.
 func (r *run) remaining(objects []*unstructured.Unstructured, p *plan, desired []Desired) (users []*unstructured.Unstructured) {
 	own := sets.New[Member]()
 	// losing holds the objects whose dependents go.
@@ -116,6 +116,7 @@ func (r *run) remaining(objects []*unstructured.Unstructured, p *plan, desired [
 			losing.Insert(d.Object.GetUID())
 		}
 	}
+	users = append(users, p.staying...)
 	deleted := uidsOf(p.toDelete)
 	if !r.Orphans {
 		losing = losing.Union(deleted)
@@ -137,21 +138,6 @@ func uidsOf(objects []*unstructured.Unstructured) sets.Set[types.UID] {
 		}
 	}
 	return uids
-}
-
-// dependents returns the objects that the garbage collector deletes after the owners, directly or through others.
-func dependents(owners sets.Set[types.UID], objects []*unstructured.Unstructured) sets.Set[types.UID] {
-	found := sets.New[types.UID]()
-	outlasts := func(owner metav1.OwnerReference) bool { return !owners.Has(owner.UID) && !found.Has(owner.UID) }
-	for count := -1; count < found.Len(); {
-		count = found.Len()
-		for _, object := range objects {
-			if references := object.GetOwnerReferences(); len(references) > 0 && !slices.ContainsFunc(references, outlasts) {
-				found.Insert(object.GetUID())
-			}
-		}
-	}
-	return found
 }
 
 // isOldRevision reports whether the object only keeps a workload's history. Those stay for ten rollouts by default.

@@ -140,5 +140,5 @@
     - name: The namespace stayed until its contents could be checked
       ansible.builtin.assert:
         that:
-          - unseen.pruned == [] and unseen.warnings | select('search', 'needs permission to list .*ConfigMap.* more kinds in the namespace') | list | length == 1
+          - unseen.pruned == [] and unseen.warnings | select('search', 'needs permission to list every kind in the namespace') | list | length == 1
           - seen.pruned | map(attribute='name') | list == [ns ~ '-unseen']
