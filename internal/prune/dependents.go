@@ -50,8 +50,7 @@ func (r *run) spareOwners(ctx context.Context, p *plan, desired []Desired) error
 // spareUnchecked keeps each likely owner of claims for which a list was forbidden.
 // A custom object that stays so also keeps the later stages, since its operator must be there to finalize it.
 func (r *run) spareUnchecked(p *plan, forbidden []Query) {
-	before := len(p.staying)
-	p.spare(func(object *unstructured.Unstructured) string {
+	unchecked := p.postpone(func(object *unstructured.Unstructured) string {
 		missing := where(forbidden, func(query Query) bool { return query.Namespace == object.GetNamespace() })
 		if len(missing) == 0 && object.GetNamespace() == "" && len(forbidden) > 0 {
 			// A cluster-scoped owner may have dependents in any namespace.
@@ -62,8 +61,6 @@ func (r *run) spareUnchecked(p *plan, forbidden []Query) {
 		}
 		return "it may own PersistentVolumeClaims or members, which would go with it. " + needsPermission(missing)
 	})
-	unchecked := p.staying[before:]
-	p.postponed = p.postponed || len(unchecked) > 0
 	if custom := where(unchecked, isCustom); len(custom) > 0 {
 		p.spare(func(object *unstructured.Unstructured) string {
 			if r.stageOf(p, MemberOf(object)) <= stageCustom {

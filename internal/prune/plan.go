@@ -55,6 +55,15 @@ func (p *plan) spare(reason func(*unstructured.Unstructured) string) {
 	p.toDelete = toDelete
 }
 
+// postpone spares objects that a later run is expected to prune, and returns them.
+func (p *plan) postpone(reason func(*unstructured.Unstructured) string) []*unstructured.Unstructured {
+	before := len(p.staying)
+	p.spare(reason)
+	spared := p.staying[before:]
+	p.postponed = p.postponed || len(spared) > 0
+	return spared
+}
+
 func notPruned(member Member, why string) string {
 	return fmt.Sprintf("%s was not pruned: %s.", member, why)
 }

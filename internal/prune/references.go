@@ -73,8 +73,7 @@ func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error 
 			}
 		}
 	}
-	before := len(p.staying)
-	p.spare(func(object *unstructured.Unstructured) string {
+	p.postpone(func(object *unstructured.Unstructured) string {
 		switch user, used := users[MemberOf(object)]; {
 		case used:
 			return fmt.Sprintf("%s still refers to it. A later run prunes it", user)
@@ -83,7 +82,6 @@ func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error 
 		}
 		return ""
 	})
-	p.postponed = p.postponed || len(p.staying) > before
 	return nil
 }
 
