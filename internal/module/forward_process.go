@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"kubeplay/internal/ansible"
@@ -30,7 +29,7 @@ type forwardOrder[A any] struct {
 
 // inOwnProcess does the task again in a process that stays, since an engine ends when it is idle.
 func (t *task) inOwnProcess(ctx context.Context) (ansible.Result, error) {
-	self, err := os.Executable()
+	self, err := child.Self()
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 )
 
 // Detached returns a command in a session of its own, which has no terminal to prompt on and is killed whole when ctx ends.
+// Run it with RunGuarded, unless it is meant to outlive this process.
 func Detached(ctx context.Context, path string, arguments ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, path, arguments...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -51,7 +52,7 @@ func (p Program) Run(ctx context.Context) (Output, error) {
 	// With no terminal and no prompts, git and ssh fail where they would ask for a password.
 	command.Env = append(append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never"), p.Variables...)
 
-	err := command.Run()
+	err := RunGuarded(command)
 	if ctx.Err() != nil {
 		return Output{}, context.Cause(ctx)
 	}

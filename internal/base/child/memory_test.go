@@ -7,11 +7,15 @@ import (
 	"time"
 )
 
-// TestMain lets the test's program be a child that keeps, or drops, four times its limit.
+// TestMain lets the test's program be a child that keeps, or drops, four times its limit, or that is a parent itself.
 func TestMain(m *testing.M) {
 	habit := os.Getenv("CHILD_HABIT")
 	if habit == "" {
 		os.Exit(m.Run())
+	}
+	if habit == "parent" {
+		runGrandchild()
+		return
 	}
 	LimitOwnMemory(64 << 20)
 	var held [][]byte

@@ -18,6 +18,9 @@ const MaxTotalSize = 4 * MaxSize
 // ErrTooLarge reports input past MaxSize.
 var ErrTooLarge = fmt.Errorf("it is larger than the limit of %d MiB; split it into several files", MaxSize>>20)
 
+// ErrSpecial reports a file that could wait or flow for ever.
+var ErrSpecial = errors.New("a pipe or a device, not a regular file; save its text to a file")
+
 // Read returns a file's bytes as they are. It refuses a pipe or a device, which could wait or flow for ever.
 func Read(path string) ([]byte, error) {
 	switch info, err := os.Stat(path); {
@@ -25,7 +28,7 @@ func Read(path string) ([]byte, error) {
 	case info.IsDir():
 		return nil, fmt.Errorf("%s is a directory, not a regular file; name a file in it", path)
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is a pipe or a device, not a regular file; save its text to a file", path)
+		return nil, fmt.Errorf("%s is %w", path, ErrSpecial)
 	}
 	file, err := os.Open(path) //nolint:gosec // The user names the file.
 	if err != nil {

@@ -28,9 +28,9 @@ const (
 // Path spells this program's path so that it starts as Helm. Plugins and kustomize take a path and no
 // arguments; a link would need a folder to write in, and a variable would reach every descendant.
 func Path() (string, error) {
-	self, err := os.Executable()
+	self, err := child.Self()
 	if err != nil {
-		return "", fmt.Errorf("kubeplay cannot find its own program, which is also Helm: %w", err)
+		return "", err
 	}
 	return filepath.Dir(self) + marker + filepath.Base(self), nil
 }

@@ -29,7 +29,7 @@ func FindNothing(_, _, _, _ string) (map[string]any, error) { return map[string]
 // Run renders the chart. It needs a process of its own: a template can't be cancelled, and a stack overflow can't be
 // recovered from.
 func (j Job) Run(ctx context.Context, lookup Lookup) (Output, error) {
-	self, err := os.Executable()
+	self, err := child.Self()
 	if err != nil {
 		return Output{}, err
 	}

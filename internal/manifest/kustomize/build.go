@@ -107,7 +107,7 @@ func (o Options) program() (child.Program, error) {
 		}
 		return child.Program{Path: o.Program, Arguments: append([]string{verb, o.Dir}, o.Flags...), Variables: o.Environment}, nil
 	}
-	self, err := os.Executable()
+	self, err := child.Self()
 	if err != nil {
 		return child.Program{}, err
 	}

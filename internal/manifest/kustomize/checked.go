@@ -35,8 +35,8 @@ func withChecks(files filesys.FileSystem) *checkedFiles {
 }
 
 func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > file.MaxSize {
-		return nil, c.reject(path, file.ErrTooLarge)
+	if err := checkBeforeReading(path); err != nil {
+		return nil, c.reject(path, err)
 	}
 	content, err := c.FileSystem.ReadFile(path)
 	if resolved, _ := filepath.EvalSymlinks(path); err != nil || c.data[resolved] {
@@ -54,6 +54,20 @@ func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
 		c.blank = append(c.blank, path)
 	}
 	return content, nil
+}
+
+// checkBeforeReading rejects a file that is too large, or whose reading might not end.
+func checkBeforeReading(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil, info.IsDir(), path == os.DevNull:
+		return nil //nolint:nilerr // The library reports a missing file.
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("it is %w", file.ErrSpecial)
+	case info.Size() > file.MaxSize:
+		return file.ErrTooLarge
+	}
+	return nil
 }
 
 func (c *checkedFiles) reject(path string, cause error) error {

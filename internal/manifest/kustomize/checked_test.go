@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -25,12 +26,18 @@ func aliasBomb() string {
 	return strings.Join(lines, "\n")
 }
 
-// buildChecked writes the files, and builds them. A file whose text is a number gets that many zero bytes.
+// buildChecked writes the files, and builds them. A file whose text is a number gets that many zero bytes, and "|" makes a pipe.
 func buildChecked(t *testing.T, files map[string]string) (*checkedFiles, error) {
 	t.Helper()
 	directory := t.TempDir()
 	for name, text := range files {
 		path := filepath.Join(directory, name)
+		if text == "|" {
+			if err := syscall.Mkfifo(path, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			continue
+		}
 		err := os.WriteFile(path, []byte(text), 0o600)
 		if size, notANumber := strconv.ParseInt(text, 10, 64); err == nil && notANumber == nil {
 			err = os.Truncate(path, size)
@@ -55,6 +62,10 @@ func TestInputPastALimitNeverReachesTheLibrary(t *testing.T) {
 			map[string]string{"kustomization.yaml": "resources: [a.yml]\npatches: [{patch: " + strconv.Quote(aliasBomb()) + "}]", "a.yml": configMap},
 			"kustomization.yaml: aliases expand past",
 		},
+		"a pipe as a resource":        {map[string]string{"kustomization.yaml": "resources: [a.yml]", "a.yml": "|"}, "a.yml: it is a pipe"},
+		"a pipe as a patch":           {map[string]string{"kustomization.yaml": "patches: [{path: a.yml}]", "a.yml": "|"}, "a.yml: it is a pipe"},
+		"a pipe as data":              {map[string]string{"kustomization.yaml": "secretGenerator: [{name: a, envs: [a]}]", "a": "|"}, "a: it is a pipe"},
+		"a pipe as the kustomization": {map[string]string{"kustomization.yaml": "|"}, "kustomization.yaml: it is a pipe"},
 		"a large file": {
 			map[string]string{"kustomization.yaml": "configMapGenerator: [{name: a, files: [a]}]", "a": fmt.Sprint(file.MaxSize + 1)},
 			"larger than the limit of 64 MiB",
