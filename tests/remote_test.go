@@ -85,11 +85,11 @@ func TestTasksRunOverSSHAsRootWithTheHostsFiles(t *testing.T) {
 	wantUploads(t, output, 2)
 	wantNoText(t, output, "s3cret-of-the-task", "open-sesame")
 
-	// The second task needs no module where its input can be piped. It tries one more where sudo refuses that.
+	// The second task needs no module where its input can be piped. The two other hosts run one each.
 	_, second, _ := strings.Cut(output, "TASK [Again]")
 	second, _, _ = strings.Cut(second, "TASK [")
-	if got := strings.Count(second, "Using module file"); got != 3 {
-		t.Errorf("got %d module runs, want 3:\n%s", got, second)
+	if got := strings.Count(second, "Using module file"); got != 2 {
+		t.Errorf("got %d module runs, want 2:\n%s", got, second)
 	}
 	if got := strings.Count(second, "> PUT "); got != 2 {
 		t.Errorf("got %d files sent, want one to each host that refuses pipelining:\n%s", got, second)

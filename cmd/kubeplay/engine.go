@@ -18,6 +18,7 @@ func newEngineCommand() *cobra.Command {
 	var descriptor uint
 	var controller int
 	var idle time.Duration
+	var record engine.Record
 	command := &cobra.Command{
 		Use:    "engine",
 		Short:  "Serve one Ansible run's tasks; the collection starts this by itself",
@@ -32,7 +33,7 @@ func newEngineCommand() *cobra.Command {
 			// The listener has its own copy, which credential plugins do not inherit.
 			_ = socket.Close()
 			defer keepStderrForCrashes()()
-			server := engine.Engine{Listener: listener, Run: module.NewRunner().Encode, Controller: controller, IdleLimit: idle}
+			server := engine.Engine{Listener: listener, Run: module.NewRunner().Encode, Record: record, Controller: controller, IdleLimit: idle}
 			server.Serve(command.Context())
 			return nil
 		},
@@ -40,7 +41,12 @@ func newEngineCommand() *cobra.Command {
 	command.Flags().UintVar(&descriptor, "socket-fd", 3, "the inherited descriptor of a listening Unix socket")
 	command.Flags().IntVar(&controller, "controller", os.Getppid(), "the process whose end is the engine's, or 0 if that is on another host")
 	command.Flags().DurationVar(&idle, "idle", 5*time.Minute, "how long the engine stays with no task")
+	addRecordFlag(command, &record)
 	return command
+}
+
+func addRecordFlag(command *cobra.Command, record *engine.Record) {
+	command.Flags().StringVar(&record.Directory, "record", "", "the directory that lists the tasks which have started on this host")
 }
 
 // keepStderrForCrashes leaves standard error to the runtime, whose last words a task shows.

@@ -12,7 +12,8 @@ import (
 )
 
 func newTaskCommand() *cobra.Command {
-	return &cobra.Command{
+	var record engine.Record
+	command := &cobra.Command{
 		Use:    "task",
 		Short:  "Serve one task over the socket on standard input; the collection starts this by itself",
 		Hidden: true,
@@ -29,8 +30,10 @@ func newTaskCommand() *cobra.Command {
 				return err
 			}
 			defer keepStderrForCrashes()()
-			engine.ServeOne(command.Context(), conn, module.NewRunner().Encode)
+			engine.ServeOne(command.Context(), conn, module.NewRunner().Encode, record)
 			return nil
 		},
 	}
+	addRecordFlag(command, &record)
+	return command
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"net"
-	"sync"
 	"time"
 
 	"kubeplay/internal/ansible"
@@ -11,7 +10,7 @@ import (
 )
 
 // ServeOne serves the task of one connection. It returns when that ends, or soon after it is cancelled.
-func ServeOne(ctx context.Context, conn net.Conn, run Runner) {
+func ServeOne(ctx context.Context, conn net.Conn, run Runner, record Record) {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	done := make(chan struct{})
@@ -20,7 +19,7 @@ func ServeOne(ctx context.Context, conn net.Conn, run Runner) {
 		serveConn(ctx, conn, func(ctx context.Context, task module.Task) ansible.Encoded {
 			context.AfterFunc(ctx, end)
 			return run(ctx, task)
-		}, &sync.Map{})
+		}, record)
 	}()
 	select {
 	case <-done:

@@ -27,7 +27,7 @@ type Runner func(ctx context.Context, task module.Task) ansible.Encoded
 // request is a module.Task as the collection sends it.
 type request struct {
 	// ID, if set, keeps a request that a connection repeats from being run twice.
-	ID string `json:"id"`
+	ID *TaskID `json:"id"`
 
 	Module     string            `json:"module"`
 	Args       ansible.Value     `json:"args"`
@@ -49,7 +49,7 @@ type event struct {
 	Result   any    `json:"result,omitempty"`
 }
 
-func serveConn(ctx context.Context, conn net.Conn, run Runner, seen *sync.Map) {
+func serveConn(ctx context.Context, conn net.Conn, run Runner, record Record) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
@@ -69,10 +69,11 @@ func serveConn(ctx context.Context, conn net.Conn, run Runner, seen *sync.Map) {
 		send(event{Result: ansible.Failure(fmt.Sprintf("The kubeplay engine could not read the task: %v", err))})
 		return
 	}
-	if _, repeated := seen.LoadOrStore(r.ID, true); repeated && r.ID != "" {
-		send(event{Result: ansible.Failure("The connection was lost during this task, which may be partly done, so it was not run again. " +
-			"Look at what it did before you repeat it.")})
-		return
+	if r.ID != nil {
+		if err := record.Add(*r.ID); err != nil {
+			send(event{Result: ansible.Failure(err.Error())})
+			return
+		}
 	}
 	go func() {
 		_, _ = io.Copy(io.Discard, conn)

@@ -29,14 +29,13 @@ const (
 type Engine struct {
 	Listener net.Listener
 	Run      Runner
+	Record   Record
 	// Controller is the process whose end is the engine's, or 0 for none.
 	Controller int
 	// IdleLimit is how long the engine stays with no task.
 	IdleLimit time.Duration
 
 	tasks sync.WaitGroup
-	// seen holds the ids of the requests that had one.
-	seen sync.Map
 
 	mu        sync.Mutex
 	running   int
@@ -82,7 +81,7 @@ func (e *Engine) accept(ctx context.Context) {
 		e.count(+1)
 		e.tasks.Go(func() {
 			defer e.count(-1)
-			serveConn(ctx, conn, e.Run, &e.seen)
+			serveConn(ctx, conn, e.Run, e.Record)
 		})
 	}
 }

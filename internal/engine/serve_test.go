@@ -34,10 +34,14 @@ func serve(t *testing.T, run engine.Runner) (net.Conn, *bufio.Reader, <-chan str
 	if err != nil {
 		t.Fatal(err)
 	}
+	server := engine.Engine{
+		Listener: listener, Run: run, Record: engine.Record{Directory: t.TempDir()},
+		Controller: os.Getpid(), IdleLimit: 300 * time.Millisecond,
+	}
 	left := make(chan struct{})
 	go func() {
 		defer close(left)
-		(&engine.Engine{Listener: listener, Run: run, Controller: os.Getpid(), IdleLimit: 300 * time.Millisecond}).Serve(t.Context())
+		server.Serve(t.Context())
 	}()
 	t.Cleanup(func() {
 		<-left
@@ -88,7 +92,7 @@ func TestARequestThatAConnectionRepeatsIsNotRunAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer again.Close()
-	const request = `{"id": "one"}` + "\n"
+	const request = `{"id": {"run": "a1", "task": "b2"}}` + "\n"
 	_, _ = conn.Write([]byte(request))
 	wantLine(t, answers, `{"result":{"changed":true}}`)
 	_, _ = again.Write([]byte(request))

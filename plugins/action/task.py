@@ -7,13 +7,13 @@ from ansible.errors import AnsibleActionFail, AnsibleActionSkip
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..plugin_utils import engine, notes, siblings
+from ..plugin_utils import engine, notes, remote, siblings
 from ..plugin_utils.defaults import with_defaults
 from ..plugin_utils.files import TaskFiles
 from ..plugin_utils.holder import hold_in_background
+from ..plugin_utils.host import Host
 from ..plugin_utils.lent import run_foreign
 from ..plugin_utils.refusal import RefusalError
-from ..plugin_utils.remote import RemoteTask
 from ..plugin_utils.templates import render
 from ..plugin_utils.untrusted import untrusted
 
@@ -52,7 +52,11 @@ class ActionModule(ActionBase):
         controller = engine.controller_pid()
         if self._task.async_val and not self._on_controller():
             raise RefusalError("k8s_port_forward cannot use async on a remote host.", "It returns at once without.")
-        run = {"id": notes.digest(os.uname().nodename), "controller": controller if self._on_controller() else 0}
+        run = {"id": notes.digest(os.uname().nodename), "controller": controller}
+        host = Host(self, task_vars, self._variables())
+        if not host.is_controller:
+            # Mitogen's connection can't be used from a forked process, but has a process there that ends with the run.
+            run["controller"] = host.mitogen_pid() if host.uses_mitogen else 0
         result = self._send({**request, "run": run}, task_vars)
         call = {"args": result.pop("kubeplay_hold", None), "run": run}
         if call["args"]:
@@ -67,14 +71,7 @@ class ActionModule(ActionBase):
         return result
 
     def _send(self, request: Dict[str, Any], task_vars: Dict[str, Any]) -> Dict[str, Any]:
-        if self._on_controller() and not self._connection.become and not self._task.async_val:
-            return engine.run(request, self._loader.get_basedir(), self._variables(), self._show)
-        return RemoteTask(self, task_vars, self._variables()).run(request, self._show_trace)
-
-    def _show_trace(self, line: Dict[str, str]) -> None:
-        """A host's lines come only with the result, when progress is old news."""
-        if "trace" in line:
-            self._show(line)
+        return remote.send(Host(self, task_vars, self._variables()), request, self._show)
 
     def _show(self, line: Dict[str, str]) -> None:
         if "trace" in line:

@@ -5,22 +5,21 @@ import json
 import select
 import socket
 import subprocess
-import sys
 import threading
-from typing import Any, Dict, List, NoReturn
+from typing import Any, Dict, List, Sequence
 
 from .placement import FOLDER_VARIABLE
 from .protocol import VersionError, ended, exchange, failure
 
 
-def run_task(path: str, version: str, request: Dict[str, Any]) -> Dict[str, Any]:
+def run_task(path: str, version: str, request: Dict[str, Any], flags: Sequence[str] = ()) -> Dict[str, Any]:
     """Standard input is a socket, whose end cancels the task, however this process ends."""
     ours, theirs = socket.socketpair()
     try:
         with theirs:
             # A session of its own has no terminal for anything to prompt on.
             process = subprocess.Popen(
-                [path, "task"],
+                [path, "task", *flags],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
@@ -37,7 +36,7 @@ def run_task(path: str, version: str, request: Dict[str, Any]) -> Dict[str, Any]
     listener.start()
     lines: List[Dict[str, str]] = []
     try:
-        with ours, ours.makefile("rb") as answers:
+        with ours.makefile("rb") as answers:
             result = exchange(
                 answers, version, lambda: ours.sendall(json.dumps(request).encode() + b"\n"), lines.append
             )
@@ -46,6 +45,8 @@ def run_task(path: str, version: str, request: Dict[str, Any]) -> Dict[str, Any]
             f"The collection is {version}, but its program for this host is {error}. "
             "Replace that program on the controller."
         )
+    finally:
+        _hang_up(ours)
     if result is not None:
         trace = [line["trace"] for line in lines if "trace" in line]
         return {**result, "kubeplay_trace": trace} if trace else result
@@ -58,15 +59,18 @@ def run_task(path: str, version: str, request: Dict[str, Any]) -> Dict[str, Any]
 
 
 def _cancel_when_ansible_leaves(connection: socket.socket) -> None:
-    """With pipelining there is no terminal to hang up, and only standard output shows that nobody listens."""
+    """Hang up when standard output does. With pipelining there is no terminal, so only that shows that nobody listens.
+
+    This also returns when the task ends, since under Mitogen the process goes on to other tasks.
+    """
     if hasattr(select, "poll"):
         watch = select.poll()
         watch.register(1, 0)
-        if not watch.poll()[0][1] & select.POLLNVAL:
-            with contextlib.suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
+        watch.register(connection, 0)
+        if dict(watch.poll()).get(1, 0) & ~select.POLLNVAL:
+            _hang_up(connection)
 
 
-def finish(result: Dict[str, Any]) -> NoReturn:
-    sys.stdout.write("\n" + json.dumps(result) + "\n")
-    sys.exit(0)  # Ansible fails a module that merely returns.
+def _hang_up(connection: socket.socket) -> None:
+    with contextlib.suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)

@@ -1,11 +1,14 @@
 """Runs a module of a drop-in whose file another collection's action has sent to the host."""
 
+import json
 import os
 import shutil
+import sys
+from typing import Any, Dict, NoReturn
 
 from ansible.module_utils.basic import _load_params
 
-from .one_task import finish, run_task
+from .one_task import run_task
 from .placement import placed
 from .protocol import failure
 
@@ -15,7 +18,7 @@ def run(module: str, version: str, installed: str) -> None:
     params = _load_params()
     program = installed if os.access(installed, os.X_OK) else placed() or shutil.which("kubeplay")
     if not program:
-        finish(
+        _finish(
             failure(
                 f"Another collection ran {module} on a host that lacks the kubeplay program. "
                 "Run any kubeplay task there first, or put kubeplay on its PATH."
@@ -28,4 +31,9 @@ def run(module: str, version: str, installed: str) -> None:
         "diff": bool(params.get("_ansible_diff")),
         "registered": True,  # The other collection's action reads the result.
     }
-    finish(run_task(program, version, request))
+    _finish(run_task(program, version, request))
+
+
+def _finish(result: Dict[str, Any]) -> NoReturn:
+    sys.stdout.write("\n" + json.dumps(result) + "\n")
+    sys.exit(0)  # Ansible fails a module that merely returns.

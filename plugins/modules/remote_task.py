@@ -1,16 +1,16 @@
 #!/usr/bin/python
-"""Places the program, or starts it for one task, on the host and as the user that Ansible chose."""
+"""Runs module_utils/order.py on the host and as the user that Ansible chose.
+
+The order brings that code as text. An import from the collection would hang an async task under Mitogen, which
+fetches such imports from the controller only after it has detached the task.
+"""
 
 import json
-import os
 import sys
-from typing import Any, Dict
+import types
+from typing import Any, List
 
 from ansible.module_utils.basic import _load_params
-
-from ..module_utils.one_task import finish, run_task
-from ..module_utils.placement import Placement, PlacementError, platform
-from ..module_utils.protocol import failure
 
 DOCUMENTATION = r"""
 module: remote_task
@@ -20,35 +20,30 @@ description:
 author: The kubeplay maintainers
 """
 
+PACKAGE = "kubeplay_module_utils"
+
 
 def main() -> None:
-    """AnsibleModule would write the arguments to syslog, and return them as the invocation."""
-    order = _load_params().get("order")
-    try:
-        result = _obey(json.loads(order)) if order else failure("remote_task is not for use in playbooks.")
-    except PlacementError as error:
-        result = failure(str(error))
-    finish(result)
+    """Print the order's result. AnsibleModule would write the arguments to syslog, and return them."""
+    text = _load_params().get("order")
+    if text:
+        order = json.loads(text)
+        result = _load(order["sources"]).carry_out(order)
+    else:
+        result = {"changed": False, "failed": True, "msg": "remote_task is not for use in playbooks."}
+    sys.stdout.write("\n" + json.dumps(result) + "\n")
+    sys.exit(0)  # Ansible fails a module that merely returns.
 
 
-def _obey(order: Dict[str, Any]) -> Dict[str, Any]:
-    """Without a request, only say whether the program is here, and which Python runs."""
-    os.environ.update(order["variables"])
-    program = None
-    if platform() in order["builds"]:
-        placement = Placement(*order["builds"][platform()])
-        if "upload" in order:
-            placement.place(order["upload"])
-        program = placement.open()
-    if not program:
-        return {
-            **failure("The kubeplay program is not on this host. Run the task again."),
-            "kubeplay_lacks": platform(),
-        }
-    with program:
-        if "request" in order:
-            return run_task(program.name, order["version"], order["request"])
-        return {"changed": False, "kubeplay_python": sys.executable}
+def _load(sources: List[List[str]]) -> Any:
+    """Import each pair of a name and a text as a module of one package, and return the last."""
+    sys.modules[PACKAGE] = types.ModuleType(PACKAGE)
+    for name, text in sources:
+        module = types.ModuleType(f"{PACKAGE}.{name}")
+        module.__package__ = PACKAGE
+        sys.modules[module.__name__] = module
+        exec(compile(text, f"{name}.py", "exec"), vars(module))
+    return module
 
 
 if __name__ == "__main__":

@@ -15,8 +15,12 @@ CHUNK = 1 << 16
 
 
 def relay(run: str, name: str, greeting: bytes, order: bytes) -> None:
-    """order is Python's text for a dict, which only the start of an engine needs. Its source is starting.py."""
-    request = sys.stdin.buffer.read()
+    """Relay the request on standard input. For a blank line, only pass on the greeting.
+
+    order is Python's text for a dict, which only the start of an engine needs. Its source is starting.py.
+    """
+    # Some login shells never pass on the end of input.
+    request = sys.stdin.buffer.readline()
     # A new login may have other groups or variables, and then gets another engine.
     variables = sorted(item for item in posix.environ.items() if not item[0].startswith(FLEETING))
     login = ascii((posix.getgid(), sorted(posix.getgroups()), posix.getcwd(), variables)).encode()
@@ -36,12 +40,14 @@ def relay(run: str, name: str, greeting: bytes, order: bytes) -> None:
         exec(starting["source"], starting)
         try:
             connection = starting["greeted_on_host"](path, starting)
-        except Exception as error:  # The module takes over, and reports the cause.
+        except Exception as error:  # The controller probes the host, and reports the cause.
             sys.exit(str(error))
     if connection.recv(CHUNK) != greeting:
         sys.exit("the program is of another version")
     # The greeting is passed on before the task is sent: a controller that lacks it knows that nothing was done.
     _write(greeting)
+    if not request.strip():
+        return
     connection.settimeout(None)
     watch = select.poll()
     watch.register(connection, select.POLLIN)

@@ -3,11 +3,12 @@
 import os
 import shlex
 from pathlib import Path
-from typing import Any, Dict, Optional
+from typing import Any, Dict
 
 from ..module_utils import placement, protocol
 from . import builds, engine, notes, relay, starting
-from .program import VERSION
+from .host import Host
+from .program import VERSION, EngineError
 
 IDLE_SECONDS = 30
 GREETING = f'{{"version":"{VERSION}"}}\n'
@@ -15,29 +16,43 @@ GREETING = f'{{"version":"{VERSION}"}}\n'
 RELAY, STARTING, PLACEMENT = (Path(str(module.__file__)).read_bytes() for module in (relay, starting, placement))
 
 
-def run(
-    action: Any, python: str, request: Dict[str, Any], variables: Dict[str, str], show: protocol.Show
-) -> Optional[Dict[str, Any]]:
-    """Return None if no engine was reached, and so nothing was done. python is the host's command for that."""
-    controller = engine.controller_pid() if action._on_controller() else 0
-    order = {
-        "source": STARTING,
-        "placement": PLACEMENT,
-        "builds": builds.known(),
-        "flags": [f"--controller={controller}", f"--idle={IDLE_SECONDS}s"],
-        "variables": variables,
-    }
-    arguments = (notes.digest(os.uname().nodename), notes.digest(variables), GREETING.encode(), ascii(order).encode())
-    script = RELAY + f"\nrelay{arguments!a}\n".encode()
-    loader = f"import sys; exec(sys.stdin.buffer.read({len(script)}))"
-    command = f"{action._compute_environment_string()} {python} -ISc {shlex.quote(loader)}"
-    # ssh can be set to repeat a command whose connection was lost. By the id, the engine refuses that.
-    line = engine.encode({**request, "id": os.urandom(16).hex()})
-    output = action._low_level_execute_command(command.strip(), in_data=script + line.encode() + b"\n")
+class NoEngineError(EngineError):
+    """No engine was reached, and so nothing was done."""
 
+
+def greets(host: Host, python: str) -> bool:
+    """Start the host's engine unless it runs, and report whether it greets. python is the host's command for that."""
+    return GREETING in _relay(host, python, "")["stdout"]
+
+
+def run(host: Host, python: str, request: Dict[str, Any], show: protocol.Show) -> Dict[str, Any]:
+    """Run one task in the host's engine, and return its result."""
+    output = _relay(host, python, engine.encode(request))
     # A login's scripts may print something first.
     _, greeting, answers = output["stdout"].partition(GREETING)
     if not greeting:
-        return None
+        raise NoEngineError(
+            "The kubeplay engine could not be started on this host, so nothing was done. Run the task again."
+            + protocol.quoted(output["stderr"])
+        )
     result = protocol.exchange(answers.split("\n"), VERSION, lambda: None, show)
     return protocol.failure(protocol.ended(output["stderr"])) if result is None else result
+
+
+def _relay(host: Host, python: str, line: str) -> Dict[str, Any]:
+    """Run relay.py on the host, with the request's line after it on standard input."""
+    controller = engine.controller_pid() if host.is_controller else 0
+    order = {
+        "source": STARTING,
+        "placement": PLACEMENT,
+        "version": VERSION,
+        "builds": builds.known(),
+        "flags": [f"--controller={controller}", f"--idle={IDLE_SECONDS}s"],
+        "variables": host.variables,
+        "keep_record": not host.is_controller,
+    }
+    run_name = notes.digest(os.uname().nodename)
+    arguments = (run_name, notes.digest(host.variables), GREETING.encode(), ascii(order).encode())
+    script = RELAY + f"\nrelay{arguments!a}\n".encode()
+    loader = f"import sys; exec(sys.stdin.buffer.read({len(script)}))"
+    return host.run_with_input(f"{python} -ISc {shlex.quote(loader)}", script + line.encode() + b"\n")

@@ -95,18 +95,18 @@ def last_words(path: str) -> str:
 
 
 def greeted_on_host(path: str, order: Dict[str, Any]) -> socket.socket:
-    """The order holds the text of placement.py, which finds the program."""
+    """Return a connection to the host's engine. The order holds the text of placement.py, which finds the binary."""
 
     def start() -> None:
         placement: Dict[str, Any] = {}
         exec(order["placement"], placement)
         os.environ.update(order["variables"])
-        build = order["builds"].get(placement["platform"]())
-        program = build and placement["Placement"](*build).open()
-        if not program:
-            raise LookupError("the program is not on this host")
-        # The engine inherits the lock, which keeps other versions from clearing its program.
-        with program:
-            start_engine(path, program.name, order["flags"], [program.fileno()])
+        binary = placement["find_binary"](order["builds"], order["version"])
+        if not binary:
+            raise LookupError("the binary is not on this host")
+        flags = order["flags"] + ([placement["record_flag"]()] if order["keep_record"] else [])
+        # The engine inherits the lock, which keeps other versions from clearing its binary.
+        with binary:
+            start_engine(path, binary.name, flags, [binary.fileno()])
 
     return greeted(path, start)

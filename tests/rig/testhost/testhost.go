@@ -18,6 +18,9 @@ import (
 // Engines is a script that prints the process id of each engine on the host.
 const Engines = `grep -lsaP "\x00engine\x00--socket-fd" /proc/[0-9]*/cmdline | cut -d/ -f3`
 
+// Forwards is a script that prints the process id of each port-forward on the host.
+const Forwards = `grep -lsaP "\x00forward\x00" /proc/[0-9]*/cmdline | cut -d/ -f3`
+
 // Host is a running sshd on loopback.
 type Host struct {
 	dir, port string

@@ -1,0 +1,81 @@
+//go:build integration && !nopods
+
+package tests
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
+	"kubeplay/tests/rig/testhost"
+)
+
+func TestTasksRunWhereTheLoginShellWrapsEachCommand(t *testing.T) {
+	t.Parallel()
+	host := sshHost(t)
+	// The recorder gives each command a terminal, and writes down all that it shows. The other shell passes on no input.
+	const wrapper = `#!/bin/sh
+case $(cat /run/homes/deploy/wrapping) in
+  recorder) SHELL=/bin/sh exec script -aqec "$2" /run/homes/deploy/recording ;;
+  no-input) exec sh -c "$2" </dev/null ;;
+  *) exec sh -c "$2" ;;
+esac
+`
+	testfaults.Must(t, host.Write(suite, "deploy", "/run/homes/deploy/shell", wrapper))
+	play{Command: host.Shell(`touch wrapping; chmod +x shell; sudo sed -i '/^deploy:/s|/bin/sh$|/run/homes/deploy/shell|' /etc/passwd`)}.pass(t)
+	for _, wrapping := range []string{"recorder", "no-input"} {
+		play{Command: host.Shell("echo " + wrapping + " >wrapping")}.pass(t)
+		output := play{Inventory: sshInventory(host, "node"), Env: map[string]string{"DATA": "s3cret-data"}, Text: `
+- hosts: node
+  gather_facts: false
+  become: true
+  environment: {TOKEN: "{{ lookup('env', 'DATA') }}"}
+  tasks:
+    - kubernetes.core.k8s:
+        definition: {kind: Secret, metadata: {name: kept, namespace: "{{ ns }}"}, stringData: {key: "{{ lookup('env', 'DATA') }}"}}
+`}.pass(t)
+		wantText(t, output, "changed=1 ")
+	}
+	recording := play{Command: host.Shell("cat recording; : >wrapping")}.pass(t)
+	wantText(t, recording, "BECOME-SUCCESS")
+	wantNoText(t, recording, "s3cret")
+}
+
+func TestACommandThatSSHRepeatsRunsOnce(t *testing.T) {
+	t.Parallel()
+	host := sshHost(t)
+	copyToHost(t, host, "deploy", "/run/homes/deploy/.kube/config", testcluster.Kubeconfig(t))
+	// This ssh loses the first response that holds the result, and ends the host's engines, as a long outage would.
+	work := t.TempDir()
+	ssh := filepath.Join(work, "ssh")
+	script := fmt.Sprintf(`#!/bin/sh
+output=$(%s "$@"); status=$?
+case $output in *'"generateName"'*)
+  if mkdir %s/lost-$(echo "$output" | grep -o '"generateName": *"[a-z]*' | head -1 | cut -d'"' -f4) 2>/dev/null; then
+    %s 'kill -KILL $(%s)' </dev/null
+    exit 255
+  fi
+esac
+printf '%%s\n' "$output"; exit $status
+`, host.Variables(testenv.Newest)["ansible_ssh_executable"], work, strings.Join(host.Shell(""), " "), testhost.Engines)
+	testfaults.Must(t, os.WriteFile(ssh, []byte(script), 0o700))
+
+	options := " ansible_ssh_retries=2 ansible_ssh_executable=" + ssh
+	play{
+		File:      "testdata/remote/repeated.yml",
+		Inventory: sshInventory(host, "relayed"+options, "module ansible_pipelining=false"+options),
+	}.pass(t)
+}
+
+func TestANoexecHostUsesThePathOrRootsDirectory(t *testing.T) {
+	t.Parallel()
+	host := sshHost(t)
+	output := play{File: "testdata/remote/noexec.yml", Inventory: sshInventory(host, "node"), Args: []string{"-v"}}.pass(t)
+	// Only root needs one.
+	wantUploads(t, output, 1)
+}
