@@ -30,6 +30,7 @@ func TestCopy(t *testing.T) {
 	t.Run("A fetch onto a link reaches its target", box.fetchGoesThroughALink)
 	t.Run("A gateway of an older cluster passes commands and copies", box.versionFourIsEnough)
 	t.Run("Nothing is written through a link", box.linksAreNotFollowed)
+	t.Run("Only lost+found and files that vanish are skipped", box.onlyHarmlessErrorsAreSkipped)
 }
 
 const oddName = "-a 'b' \"c\" $(d) `e` \\n *é%s\n"

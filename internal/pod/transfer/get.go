@@ -103,14 +103,21 @@ func (r *remote) getFolder(ctx context.Context, remotePath string, top Change, k
 	}
 	err = withRetries(func() error {
 		changes, err = unpackInto(ctx, top, keepTop, options, func(read func(io.Reader) error) error {
-			return piped(func(archive io.Writer) error {
-				_, err := script{name: "get-folder", args: []string{operand(remotePath)}, stdout: archive}.run(ctx, r.Container)
-				return err
-			}, read)
+			return piped(func(archive io.Writer) error { return r.archive(ctx, remotePath, archive) }, read)
 		})
 		return err
 	})
 	return changes, err
+}
+
+// archive writes a directory as a tar archive.
+func (r *remote) archive(ctx context.Context, directory string, output io.Writer) error {
+	var stderr pod.Capture
+	_, err := script{name: "get-folder", args: []string{operand(directory)}, stdout: output, stderr: &stderr}.run(ctx, r.Container)
+	if failed, ok := errors.AsType[*exitError](err); ok {
+		return r.acceptSkipped(ctx, directory, failed, stderr.Take())
+	}
+	return err
 }
 
 // inFolder makes a folder and its parents for the work, and takes them away again if that fails.

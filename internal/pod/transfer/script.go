@@ -25,6 +25,18 @@ type script struct {
 	args   []string
 	stdin  io.Reader
 	stdout io.Writer
+	// stderr, unless nil, gets all that the script writes there.
+	stderr io.Writer
+}
+
+// exitError is a script's failure, with the end of its stderr.
+type exitError struct {
+	code   int
+	stderr string
+}
+
+func (e *exitError) Error() string {
+	return cmp.Or(e.stderr, fmt.Sprintf("the shell ended with status %d", e.code))
 }
 
 // run returns the end of what the script wrote to stderr, which is the error's text if it failed.
@@ -35,7 +47,8 @@ func (s script) run(ctx context.Context, c pod.Container) (string, error) {
 	}
 	var stderr tail
 	code, err := execUnlessStalled(ctx, c, pod.Command{
-		Argv: append([]string{"sh", "-c", text, "sh"}, s.args...), Stdin: s.stdin, Stdout: s.stdout, Stderr: &stderr,
+		Argv: append([]string{"sh", "-c", text, "sh"}, s.args...), Stdin: s.stdin, Stdout: s.stdout,
+		Stderr: io.MultiWriter(&stderr, cmp.Or(s.stderr, io.Discard)),
 	})
 	said := strings.TrimSpace(strings.ToValidUTF8(string(stderr), "\uFFFD"))
 	var noShell *pod.NoCommandError
@@ -46,10 +59,8 @@ func (s script) run(ctx context.Context, c pod.Container) (string, error) {
 		return "", fmt.Errorf("%s: %w", said, err)
 	case err != nil:
 		return "", err
-	case code != 0 && said == "":
-		return "", fmt.Errorf("the shell ended with status %d", code)
 	case code != 0:
-		return "", errors.New(said)
+		return "", &exitError{code: code, stderr: said}
 	}
 	return said, nil
 }
