@@ -24,6 +24,10 @@ func (s *Session) InstalledManifest(last *Release) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	last, err = s.deletable(last)
+	if err != nil {
+		return "", err
+	}
 	earlier := notCleanedUp(history)
 	if len(earlier) == 0 {
 		return last.Manifest, nil
@@ -34,7 +38,10 @@ func (s *Session) InstalledManifest(last *Release) (string, error) {
 	}
 	documents := []string{last.Manifest}
 	for _, revision := range slices.Backward(earlier) {
-		// A kind that is no longer served has no objects left.
+		revision, err := s.deletable(revision)
+		if err != nil {
+			return "", err
+		}
 		objects, _, err := s.build(revision)
 		if err != nil {
 			return "", err
