@@ -70,7 +70,7 @@ func (r *Runner) Run(ctx context.Context, given Task) json.RawMessage {
 // Encode is Run for a caller that writes the result out, and so needs no whole copy of it.
 func (r *Runner) Encode(ctx context.Context, given Task) ansible.Encoded {
 	t := &task{Task: given, pool: r.pool}
-	log := &notice.Log{OnProgress: t.masking(t.OnProgress), OnTrace: t.masking(t.OnTrace)}
+	log := &notice.Log{OnProgress: t.masking(t.OnProgress), OnPrompt: t.showPrompt, OnTrace: t.masking(t.OnTrace)}
 	result := ansible.Result{"changed": false}
 	returned, err := t.run(notice.With(ctx, log))
 	maps.Copy(result, returned)
@@ -101,6 +101,13 @@ func (t *task) masking(say func(string)) func(string) {
 		return nil
 	}
 	return func(line string) { say(notice.Printable(t.message(line))) }
+}
+
+// showPrompt shows a line as progress, with its URLs whole.
+func (t *task) showPrompt(line string) {
+	if t.OnProgress != nil {
+		t.OnProgress(notice.Printable(t.withoutSecrets(line)))
+	}
 }
 
 func (t *task) run(ctx context.Context) (result ansible.Result, err error) {

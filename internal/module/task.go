@@ -90,14 +90,17 @@ func (t *task) message(text string) string {
 	return text
 }
 
-// masked hides every secret that the task has met so far.
-func (t *task) masked(text string) string {
+// masked hides the login and query of each URL, and every secret that the task has met so far.
+func (t *task) masked(text string) string { return t.withoutSecrets(redact.URLs(text)) }
+
+// withoutSecrets hides every secret that the task has met so far.
+func (t *task) withoutSecrets(text string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, client := range t.clients {
 		t.mask.InMessages(client.Secrets()...)
 	}
-	return t.mask.Message(redact.URLs(text))
+	return t.mask.Message(text)
 }
 
 // decrypted returns the plain text of a file that Ansible found to be vaulted.

@@ -10,6 +10,8 @@ import (
 type Log struct {
 	// OnProgress, if set, receives each progress line.
 	OnProgress func(line string)
+	// OnPrompt, if set, receives each line of a prompt.
+	OnPrompt func(line string)
 	// OnTrace, if set, receives each line of the trace.
 	OnTrace func(line string)
 

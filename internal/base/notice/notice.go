@@ -55,6 +55,15 @@ func Progress(ctx context.Context, format string, args ...any) {
 	}
 }
 
+// Prompt shows a line that asks the user to log in. Unlike in a progress line, a URL keeps its query,
+// so the caller must have masked the credentials in it.
+func Prompt(ctx context.Context, line string) {
+	log, _ := ctx.Value(sinkKey{}).(*Log)
+	if log != nil && log.OnPrompt != nil {
+		log.OnPrompt(line)
+	}
+}
+
 // Tracing reports whether anyone reads the task's trace.
 func Tracing(ctx context.Context) bool {
 	log, _ := ctx.Value(sinkKey{}).(*Log)

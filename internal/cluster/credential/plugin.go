@@ -12,24 +12,28 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	authv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/tools/clientcmd/api"
-	"sigs.k8s.io/yaml"
 
 	"kubeplay/internal/base/child"
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/parallel"
 )
 
 const (
 	pluginV1      = "client.authentication.k8s.io/v1"
 	pluginV1beta1 = "client.authentication.k8s.io/v1beta1"
 	// pluginV1alpha1 is gone from kubectl, and older EKS tools still write it.
-	pluginV1alpha1 = "client.authentication.k8s.io/v1alpha1"
-	maxStdout      = 1 << 20
-	maxStderr      = 4 << 10
-	logInFirst     = "It runs with no terminal, so log in first, for instance by running kubectl once"
+	pluginV1alpha1   = "client.authentication.k8s.io/v1alpha1"
+	maxStdout        = 1 << 20
+	maxStderr        = 64 << 10
+	maxStderrInError = 4 << 10
+	logInFirst       = "It runs with no terminal, so log in first, for instance by running kubectl once"
 )
 
 // wantsTerminal matches what a program says when it tried to prompt.
@@ -52,8 +56,9 @@ func (p Plugin) Fetch(ctx context.Context, limit time.Duration, _ bool) (*Creden
 		return credential, nil
 	}
 	said := ""
-	if text := strings.TrimSpace(stderr.kept.String()); text != "" {
-		said = ". It said: " + p.mask(strings.ToValidUTF8(text, "?"))
+	text := p.mask(strings.TrimSpace(stderr.String()))
+	if text != "" {
+		said = ". It said: " + strings.ToValidUTF8(text[:min(len(text), maxStderrInError)], "?")
 	}
 	if wantsTerminal.MatchString(said) {
 		said += "\n" + logInFirst
@@ -77,11 +82,11 @@ func (p Plugin) run(ctx context.Context, limit time.Duration, stderr *head) (*Cr
 	stdout := &head{limit: maxStdout}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 
-	err = cmd.Run()
+	err = p.runShowingPrompt(ctx, cmd, stderr)
 	var exit *exec.ExitError
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // A plugin may leave an agent that holds its pipes.
-		credential, err := p.parse(stdout.kept.Bytes())
+		credential, err := p.parse([]byte(stdout.String()))
 		if err != nil {
 			return nil, fmt.Errorf("ended with exit code 0, but %w", err)
 		}
@@ -97,6 +102,20 @@ func (p Plugin) run(ctx context.Context, limit time.Duration, stderr *head) (*Cr
 	default:
 		return nil, fmt.Errorf("failed: %w", err)
 	}
+}
+
+func (p Plugin) runShowingPrompt(ctx context.Context, cmd *exec.Cmd, stderr *head) (err error) {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	jobs := []func(){
+		func() {
+			defer stop()
+			err = cmd.Run()
+		},
+		func() { p.showPrompt(running, stderr.String) },
+	}
+	parallel.Each(len(jobs), len(jobs), func(i int) { jobs[i]() })
+	return err
 }
 
 func (p Plugin) command(ctx context.Context) (*exec.Cmd, error) {
@@ -117,10 +136,12 @@ func (p Plugin) command(ctx context.Context) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// parse never quotes the output, nor the decoder's words about it: either may hold a token.
+// parse reads the output as JSON or, like kubectl, as YAML if it is no JSON object.
+// It never quotes the output, nor the decoder's words about it: either may hold a token.
 func (p Plugin) parse(output []byte) (*Credential, error) {
 	var answer authv1.ExecCredential
-	if yaml.Unmarshal(output, &answer) != nil || answer.Status == nil {
+	data, err := yaml.ToJSON(decode.WithoutBOM(output))
+	if err != nil || json.Unmarshal(data, &answer) != nil || answer.Status == nil {
 		return nil, fmt.Errorf("its output is not an ExecCredential with a status (%d bytes, not shown as they may hold a token)", len(output))
 	}
 	if answer.APIVersion != p.Config.APIVersion {
@@ -144,13 +165,22 @@ func (p Plugin) parse(output []byte) (*Credential, error) {
 	return credential, nil
 }
 
-// head keeps the start of what is written to it.
+// head keeps the start of what is written to it, which can be read meanwhile.
 type head struct {
+	mu    sync.Mutex
 	kept  bytes.Buffer
 	limit int
 }
 
 func (h *head) Write(data []byte) (int, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	h.kept.Write(data[:min(len(data), h.limit-h.kept.Len())])
 	return len(data), nil
+}
+
+func (h *head) String() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.kept.String()
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const masked = "********"
+
 // secretName matches the flags and variables that hold a secret, but not --token-cache-dir or TOKEN_FILE.
 var secretName = regexp.MustCompile(`(?i)(secret|password|passwd|passphrase|token|(api|access|private)[-_]?key)$`)
 
@@ -45,7 +47,7 @@ func inheritedSecrets() []string {
 func (p Plugin) mask(text string) string {
 	for _, secret := range p.Secrets() {
 		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "********")
+			text = strings.ReplaceAll(text, secret, masked)
 		}
 	}
 	return text

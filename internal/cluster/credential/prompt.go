@@ -1,0 +1,65 @@
+package credential
+
+import (
+	"context"
+	"regexp"
+	"strings"
+	"time"
+
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
+)
+
+// promptDelay is how long a plugin must go on running after it wrote a line, for that line to be shown.
+const promptDelay = time.Second
+
+// showPrompt shows a plugin's stderr line by line until ctx ends, so that a user can follow a device-code prompt.
+// A plugin that does not wait shows nothing.
+func (p Plugin) showPrompt(ctx context.Context, stderr func() string) {
+	var earlier string
+	shown := map[string]bool{}
+	for parallel.Sleep(ctx, promptDelay) == nil {
+		current := stderr()
+		settled := earlier
+		if current != earlier {
+			// The last line is still being written, and half a secret cannot be masked.
+			settled = earlier[:strings.LastIndexByte(earlier, '\n')+1]
+		}
+		earlier = current
+		for line := range strings.Lines(p.maskPrompt(settled)) {
+			line = strings.TrimRight(line, " \t\r\n")
+			if line != "" && !shown[line] {
+				shown[line] = true
+				notice.Prompt(ctx, p.Config.Command+": "+line)
+			}
+		}
+	}
+}
+
+var (
+	colorCode = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+	// labelledSecret matches a value that follows a telling name, as in JSON, a form, a header or a shell's trace.
+	labelledSecret = regexp.MustCompile(`(?i)((?:secret|password|passwd|passphrase|token|signature|device_code|` +
+		`(?:api|access|private)[-_]?key|keydata)\\?["']?[ \t]*[:=][ \t]*\\?["']?|[?&]code=|\b(?:bearer|authorization: basic)[ \t]+)[^\s"'&]+`)
+	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z)`)
+	urlLogin   = regexp.MustCompile(`://[^\s/]*@`)
+	jwt        = regexp.MustCompile(`eyJ[\w-]+\.[\w.-]+`)
+	// urlOrOpaque matches a URL, or a word that is long enough to be a token.
+	urlOrOpaque = regexp.MustCompile(`https?://\S+|[\w+/=.~-]{20,}`)
+)
+
+// maskPrompt hides the plugin's known secrets, and whatever looks like a credential, since the one that it is
+// fetching is not known yet. A URL keeps the rest of its query, which a login needs.
+func (p Plugin) maskPrompt(text string) string {
+	text = p.mask(strings.ToValidUTF8(colorCode.ReplaceAllString(text, ""), "?"))
+	text = privateKey.ReplaceAllString(text, masked)
+	text = labelledSecret.ReplaceAllString(text, "${1}"+masked)
+	text = urlLogin.ReplaceAllString(text, "://"+masked+"@")
+	text = jwt.ReplaceAllString(text, masked)
+	return urlOrOpaque.ReplaceAllStringFunc(text, func(word string) string {
+		if strings.Contains(word, "://") || !strings.ContainsAny(word, "0123456789") {
+			return word
+		}
+		return masked
+	})
+}
