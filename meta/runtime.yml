@@ -5,6 +5,8 @@ action_groups:
   helm:
     - helm
     - helm_info
+    - helm_plugin
+    - helm_plugin_info
     - helm_repository
     - helm_rollback
   k8s:

@@ -36,7 +36,7 @@ func TestGalaxyWorksBesideTheDropInAndTheDoctorSaysWhatItDid(t *testing.T) {
 	install := play{Command: []string{installed(t).Program, "install", "--drop-in"}, Env: env}
 	install.pass(t)
 
-	galaxy("--upgrade", "kubernetes.core:>=5.0.0", collectionSource(t, "acme", "virt", `kubernetes.core: ">=5.0.0"`, map[string]string{
+	galaxy("--upgrade", "kubernetes.core:>=5.0.0", collectionSource(t, "acme", "virt", `kubernetes.core: ">=6.6.0"`, map[string]string{
 		"plugins/modules/vm.py": "from ansible_collections.kubernetes.core.plugins.module_utils.k8s import runner\n",
 	}))
 	found := examine(t, project, env)

@@ -30,13 +30,14 @@ type k8sCpOptions struct {
 	clusterOptions
 	podOptions
 
-	Container  string  `option:"container"`
-	Content    *string `option:"content"`
-	LocalPath  string  `option:"local_path"`
-	Mode       any     `option:"mode"`
-	NoPreserve bool    `option:"no_preserve"`
-	RemotePath string  `option:"remote_path"`
-	State      string  `option:"state"`
+	Container   string  `option:"container"`
+	Content     *string `option:"content"`
+	CopyTimeout *int64  `option:"copy_timeout"`
+	LocalPath   string  `option:"local_path"`
+	Mode        any     `option:"mode"`
+	NoPreserve  bool    `option:"no_preserve"`
+	RemotePath  string  `option:"remote_path"`
+	State       string  `option:"state"`
 }
 
 func (o *k8sCpOptions) onlyReads() bool { return o.State == "from_pod" && o.DebugImage == "" }
@@ -55,6 +56,8 @@ func runK8sCp(ctx context.Context, t *task, o *k8sCpOptions) (ansible.Result, er
 		return nil, errors.New("local_path is empty: name a file or a folder")
 	case strings.ContainsRune(o.RemotePath+o.LocalPath, 0):
 		return nil, errors.New("a path cannot hold a NUL character")
+	case o.CopyTimeout != nil && *o.CopyTimeout <= 0:
+		return nil, fmt.Errorf("copy_timeout must be above zero, not %d: for no limit, leave it out", *o.CopyTimeout)
 	}
 	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {
@@ -93,12 +96,7 @@ func (o *k8sCpOptions) copy(ctx context.Context, t *task, container pod.Containe
 		}
 		options.Beside = &transfer.Beside{Container: beside.Container, Process: beside.Process}
 	}
-	var changes []transfer.Change
-	if o.State == "from_pod" {
-		changes, err = transfer.Get(ctx, container, o.RemotePath, o.LocalPath, options)
-	} else {
-		changes, err = transfer.Put(ctx, container, o.source(t), o.RemotePath, options)
-	}
+	changes, err := o.transfer(ctx, t, container, options)
 	if transfer.LacksTool(err) {
 		err = o.orDebugImage(err)
 	}
@@ -107,6 +105,20 @@ func (o *k8sCpOptions) copy(ctx context.Context, t *task, container pod.Containe
 	}
 	before, after := describeCopy(changes)
 	return t.resultOfOne(len(changes) > 0 || beside.Added, "", before, after).With("result", o.outcome()), nil
+}
+
+// transfer copies in the task's direction, within copy_timeout.
+func (o *k8sCpOptions) transfer(ctx context.Context, t *task, container pod.Container, options transfer.Options) ([]transfer.Change, error) {
+	if o.CopyTimeout != nil {
+		late := fmt.Errorf("the copy did not finish within %s (copy_timeout): raise the limit, and run the task again", seconds(*o.CopyTimeout))
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, seconds(*o.CopyTimeout), late)
+		defer cancel()
+	}
+	if o.State == "from_pod" {
+		return transfer.Get(ctx, container, o.RemotePath, o.LocalPath, options)
+	}
+	return transfer.Put(ctx, container, o.source(t), o.RemotePath, options)
 }
 
 func (o *k8sCpOptions) source(t *task) transfer.Source {

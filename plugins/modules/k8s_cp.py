@@ -29,6 +29,9 @@ notes:
   - Each file is replaced in one step, but a folder is not, and nor is a file on another volume than its folder. A
     file that is a mount of its own, such as C(/etc/hosts), can't be replaced.
   - A copy that moves nothing for ten times O(request_timeout) fails. Raise that for a file that takes longer to hash.
+  - Coming out of a folder, an unreadable C(lost+found) directory and files that vanish meanwhile are left out, with a
+    warning. Any other file that can't be read fails the task with nothing changed, and so does one that GNU tar finds
+    changed while it reads.
   - An archive from a pod is not trusted. An entry that leads outside the destination fails the task with nothing
     changed.
   - In an image without C(mv), the verified copy is written over the old file, so a reader or a full disk may find it
@@ -71,6 +74,12 @@ options:
       - Text to write to O(remote_path), in place of O(local_path). No newline is added.
       - A new file gets the mode C(0600), and an old one keeps its own.
     type: str
+  copy_timeout:
+    description:
+      - The seconds that the whole copy may take, in either direction, comparing included.
+      - Without it, a copy may take as long as it keeps moving.
+    type: int
+    version_added: 0.3.0
   mode:
     description: The mode of every file that is copied, but of no folder, as octal digits in quotes, such as C("0644").
     type: raw

@@ -110,12 +110,28 @@
       register: refused
       failed_when: "'mode must be octal digits' not in refused.msg | default('')"
 
+    - name: Make a sparse file that is too large for any limit
+      kubernetes.core.k8s_exec:
+        namespace: "{{ ns }}"
+        pod: box
+        command: truncate -s 1000G /tmp/endless
+
+    - name: Copy within a limit, past one, and with one that is not valid
+      kubernetes.core.k8s_cp: "{{ item.args }}"
+      register: limited
+      failed_when: item.says not in limited.result | default(limited.msg)
+      loop:
+        - {args: {content: a, remote_path: /tmp/limited, copy_timeout: 600}, says: successfully copied}
+        - {args: {state: from_pod, remote_path: /tmp/endless, local_path: "{{ here }}.txt", copy_timeout: 1}, says: within 1s (copy_timeout)}
+        - {args: {content: a, remote_path: /tmp/limited, copy_timeout: 0}, says: copy_timeout must be above zero}
+
     - name: The diff has no content, and the files are right
       ansible.builtin.assert:
         that:
           - "shown.diff.before == {'/tmp/new/greeting': 'file, 6 bytes, mode 0600'}"
           - "shown.diff.after == {'/tmp/new/greeting': 'file, 6 bytes, mode 0640, new content'}"
           - octal is not changed
+          - lookup('file', here ~ '.txt') == 'héllo'
           - look.stdout_lines == ['600 0', '640 6', '<h1>Shop</h1>', 'swordfish']
 
     - name: Remove what was fetched
