@@ -73,6 +73,12 @@ func TestCheckFailsOnlyIfATaskWould(t *testing.T) {
 	wantText(t, check(differs).pass(t), differs+":1: differs: k8s_exec is skipped in check mode", "check_mode: false")
 	wantText(t, check(filepath.Join(testenv.Root(), "examples")).pass(t), "Failures: 0.")
 	wantText(t, check(differs+".gone").fail(t), "no such file")
+	wantText(t, check(tempFile(t, "vars.yml", "replicas: 2")).fail(t), "vars.yml: it is not a list of plays or tasks")
+
+	hidden := tempFile(t, "c.yml", "- name: Apply\n  k8s: '{{ arguments }}'")
+	wantText(t, check(hidden).pass(t), "1 of the tasks could not be judged", "-v lists them")
+	wantText(t, check("-v", hidden).pass(t), hidden+":1: unjudged: Apply")
+	wantText(t, check("-v", "--json", hidden).pass(t), `"unjudged_tasks"`, `"name": "Apply"`)
 
 	var report map[string]any
 	testfaults.Must(t, json.Unmarshal([]byte(check("--json", tempFile(t, "b.yml", "- k8s: {src: ftp://host/a.yml}")).fail(t)), &report))

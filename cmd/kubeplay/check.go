@@ -8,7 +8,7 @@ import (
 )
 
 func newCheckCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, verbose bool
 	command := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Show which tasks would behave differently on kubeplay",
@@ -16,16 +16,21 @@ func newCheckCommand() *cobra.Command {
 with kubernetes.core, and how to keep the old result. A PATH is a file, or a
 folder that is searched whole. No cluster is asked, and nothing is changed.
 
-The exit status is 1 if a task would fail.`,
+The exit status is 1 if a task would fail, or if a named file holds no plays
+or tasks.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
 			report, err := check.Run(command.Context(), kubeplay.Collection, paths)
 			if err != nil {
 				return err
 			}
+			if !verbose {
+				report.UnjudgedTasks = nil
+			}
 			return printReport(command.OutOrStdout(), report, report.OK, asJSON)
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
+	command.Flags().BoolVarP(&verbose, "verbose", "v", false, "list the tasks that could not be judged in full")
 	return command
 }

@@ -9,13 +9,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
-	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/file"
 	"kubeplay/internal/setup/install"
 )
@@ -27,14 +25,18 @@ type checker struct {
 	lists  map[string][]*yaml.Node
 	metas  map[string]fields
 	walked map[visit]bool
+	// directories has the first path to each directory, by its real path.
+	directories map[string]string
 	// reached has the files that a playbook led to.
 	reached map[string]bool
 	// ownModules are those in a library folder, which a short name means before ours.
 	ownModules map[string]bool
 
 	findings map[Finding]bool
-	// unjudged has every task of ours, and is true for those that Jinja hides.
+	// unjudged has every task of ours, and is true for those that could not be judged in full.
 	unjudged map[*yaml.Node]bool
+	// files has the file of each of those tasks.
+	files map[*yaml.Node]string
 }
 
 // Run checks files and folders against the modules of a collection.
@@ -46,18 +48,15 @@ func Run(ctx context.Context, collection fs.FS, paths []string) (Report, error) 
 	c := &checker{
 		catalog: known, lists: map[string][]*yaml.Node{}, metas: map[string]fields{}, walked: map[visit]bool{}, reached: map[string]bool{},
 		ownModules: map[string]bool{}, findings: map[Finding]bool{}, unjudged: map[*yaml.Node]bool{},
+		directories: map[string]string{}, files: map[*yaml.Node]string{},
 	}
 	var files []string
 	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil {
-			return Report{}, fmt.Errorf("%w; name a playbook, a role or a folder that holds some", err)
-		} else if info.IsDir() || filepath.Ext(path) == ".py" {
-			files = append(files, c.search(filepath.Clean(path))...)
-		} else if c.lists[filepath.Clean(path)], err = readList(path); err != nil {
-			return Report{}, fmt.Errorf("%s: %w", path, err)
-		} else {
-			files = append(files, filepath.Clean(path))
+		found, err := c.filesIn(filepath.Clean(path))
+		if err != nil {
+			return Report{}, err
 		}
+		files = append(files, found...)
 	}
 	// Playbooks go first, since their keywords reach the tasks that they include.
 	for _, playbooks := range []bool{true, false} {
@@ -73,17 +72,39 @@ func Run(ctx context.Context, collection fs.FS, paths []string) (Report, error) 
 	return c.report(), nil
 }
 
+// filesIn returns the YAML files of a path that the user named.
+func (c *checker) filesIn(path string) ([]string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; name a playbook, a role or a folder that holds some", err)
+	}
+	if info.IsDir() || filepath.Ext(path) == ".py" {
+		return c.search(path), nil
+	}
+	items, err := readNamed(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	path = c.canonicalFile(path)
+	c.lists[path] = items
+	return []string{path}, nil
+}
+
 func (c *checker) report() Report {
 	report := Report{OK: true, Tasks: len(c.unjudged), Findings: slices.AppendSeq([]Finding{}, maps.Keys(c.findings))}
 	slices.SortFunc(report.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
 	})
 	report.OK = !slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Level == Fails })
-	for _, hidden := range c.unjudged {
+	for task, hidden := range c.unjudged {
 		if hidden {
-			report.Unjudged++
+			report.UnjudgedTasks = append(report.UnjudgedTasks, Task{File: c.files[task], Line: task.Line, Name: textOf(fieldsOf(task)["name"])})
 		}
 	}
+	slices.SortFunc(report.UnjudgedTasks, func(a, b Task) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Name, b.Name))
+	})
+	report.Unjudged = len(report.UnjudgedTasks)
 	return report
 }
 
@@ -101,9 +122,9 @@ func (c *checker) search(root string) (files []string) {
 			return fs.SkipDir
 		case entry.IsDir():
 		case extension == ".py":
-			c.checkPython(path)
+			c.checkPython(c.canonicalFile(path))
 		case extension == ".yml" || extension == ".yaml":
-			files = append(files, path)
+			files = append(files, c.canonicalFile(path))
 		}
 		return nil
 	})
@@ -143,40 +164,4 @@ func (c *checker) checkPython(path string) {
 
 func (c *checker) noteUnread(path string, err error) {
 	c.findings[Finding{File: path, Line: 1, Level: Unread, Message: err.Error() + ".", Remedy: "If Ansible runs it, mend it and check again."}] = true
-}
-
-// list reads a file once. Manifests that are templates are often no YAML, so only a file that names a module is missed.
-func (c *checker) list(path string) []*yaml.Node {
-	items, read := c.lists[path]
-	if !read {
-		var err error
-		if items, err = readList(path); err != nil {
-			if text, unread := file.Read(path); unread != nil || namesModule.Match(text) {
-				c.noteUnread(path, err)
-			}
-		}
-		c.lists[path] = items
-	}
-	return items
-}
-
-var (
-	namesModule = regexp.MustCompile(`(?m)^[ \t-]*(\w+\.\w+\.)?(k8s|helm)(_\w+)?:`)
-	// startsAsList spares the parsing of manifests and variables, which are most of a repository's YAML.
-	startsAsList = regexp.MustCompile(`\A(\s*(#|%|---).*\n)*\s*(-\s|\[)`)
-)
-
-func readList(path string) ([]*yaml.Node, error) {
-	data, err := file.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	if data = decode.WithoutBOM(data); !startsAsList.Match(data) {
-		return nil, nil
-	}
-	var document yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil || len(document.Content) == 0 {
-		return nil, err
-	}
-	return itemsOf(document.Content[0]), nil
 }

@@ -31,6 +31,7 @@ func (c *checker) judge(t *task) {
 	if t.module, ours = c.resolve(t.name, collections); !ours {
 		return
 	}
+	c.files[t.node] = t.file
 	c.unjudged[t.node] = c.unjudged[t.node] || t.opaque
 	if t.module == "" {
 		remedy := "`ansible-doc -l kubeplay.core` lists the modules. To keep this one, install kubeplay without --drop-in."

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ var outcomeRules = []rule{
 			return min(t.is("state", "absent"), max(t.on("delete_all"), t.has("label_selectors")), t.lacksNamespace(),
 				t.has("name").not(), t.on("all_namespaces").not())
 		},
-		message: "For a kind that has namespaces, a delete by delete_all or label_selectors without namespace fails if anything matches, " +
+		message: "A delete by delete_all or label_selectors without namespace fails if anything matches, " +
 			"where it took every namespace.",
 		remedy: "Set namespace, or all_namespaces: true.",
 	},
@@ -33,7 +34,7 @@ var outcomeRules = []rule{
 		holds: func(t *task) answer {
 			return min(t.is("state", "absent"), max(t.has("name"), t.definesName()), t.lacksNamespace())
 		},
-		message: "For a kind that has namespaces, a delete by name without namespace fails if such an object exists, where it did nothing.",
+		message: "A delete by name without namespace fails if such an object exists, where it did nothing.",
 		remedy:  "Set namespace.",
 	},
 	{
@@ -200,21 +201,19 @@ func (t *task) mayBeEmpty(options ...string) answer {
 	}))
 }
 
-// lacksNamespace says whether the task's options or its inline definition give a kind that may have namespaces, and no namespace.
+// lacksNamespace says whether the task's options or its inline definition give a namespaced kind, and no namespace.
 func (t *task) lacksNamespace() answer {
-	isClusterKind := func(kind string) bool {
-		return slices.Contains([]string{"ns", "pv", "crd", "sc", "no"}, kind) ||
-			slices.ContainsFunc(clusterKinds, func(known string) bool { return strings.EqualFold(known, kind) })
-	}
-	isPlaced := max(min(t.has("namespace"), t.mayBeEmpty("namespace").not()), t.has("src", "template", "prune"), t.test("kind", isClusterKind))
+	isPlaced := max(min(t.has("namespace"), t.mayBeEmpty("namespace").not()), t.has("src", "template", "prune"))
 	if t.args["resource_definition"] == nil {
-		return isPlaced.not()
+		return min(isPlaced.not(), isNamespaced(t.args["api_version"], t.args["kind"]))
 	}
 	return min(isPlaced.not(), t.each("resource_definition", func(node *yaml.Node) answer {
 		if node.Kind != yaml.MappingNode {
-			return unknown
+			return min(unknown, isNamespaced(t.args["api_version"], t.args["kind"]))
 		}
-		return min(known(fieldsOf(fieldsOf(node)["metadata"])["namespace"] == nil), within(node, "kind", isClusterKind).not())
+		object := fieldsOf(node)
+		return min(known(fieldsOf(object["metadata"])["namespace"] == nil),
+			isNamespaced(cmp.Or(object["apiVersion"], t.args["api_version"]), cmp.Or(object["kind"], t.args["kind"])))
 	}))
 }
 

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -22,9 +23,18 @@ const (
 type Report struct {
 	OK       bool      `json:"ok"`
 	Findings []Finding `json:"findings"`
-	// Tasks counts those that would run on kubeplay, and Unjudged those of them whose Jinja hides whether a rule holds.
+	// Tasks counts those that would run on kubeplay, and Unjudged those of them where Jinja or a custom kind hides whether a rule holds.
 	Tasks    int `json:"tasks"`
 	Unjudged int `json:"unjudged"`
+	// UnjudgedTasks lists those, unless the caller has removed them for a short report.
+	UnjudgedTasks []Task `json:"unjudged_tasks,omitempty"`
+}
+
+// Task is where a task starts, and its name if it has one.
+type Task struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Name string `json:"name"`
 }
 
 // Finding is one difference, at the line where its task starts.
@@ -46,8 +56,15 @@ func (r Report) Text() string {
 		counts[f.Level]++
 		text.WriteString(notice.Printable(fmt.Sprintf("%s:%d: %s: %s %s", f.File, f.Line, f.Level, f.Message, f.Remedy)) + "\n")
 	}
+	for _, task := range r.UnjudgedTasks {
+		text.WriteString(notice.Printable(fmt.Sprintf("%s:%d: unjudged: %s", task.File, task.Line, cmp.Or(task.Name, "(no name)"))) + "\n")
+	}
 	if r.Unjudged > 0 {
-		fmt.Fprintf(&text, "%d of the tasks could not be judged in full, because of their Jinja.\n", r.Unjudged)
+		hint := ""
+		if r.UnjudgedTasks == nil {
+			hint = " -v lists them."
+		}
+		fmt.Fprintf(&text, "%d of the tasks could not be judged in full, because of their Jinja or a custom kind.%s\n", r.Unjudged, hint)
 	}
 	fmt.Fprintf(&text, "Tasks for kubeplay: %d. Failures: %d. Differences: %d. No longer needed: %d.\n",
 		r.Tasks, counts[Fails], counts[Differs], counts[Unneeded])

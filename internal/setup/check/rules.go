@@ -116,13 +116,6 @@ var (
 	mayComeEmpty = regexp.MustCompile(`^\{\{\s*(lookup\(\s*["'](ansible\.builtin\.)?env["'][^)]*\)|.*\|\s*d(efault)?\(\s*(''|"")?\s*\))\s*\}\}$`)
 	forShell     = regexp.MustCompile(`\$[{\w]|(^|[^\\])\\[^\\]`)
 	unsigned     = regexp.MustCompile(`^(https?://|git@|ssh://).*([^z]|[^g]z)$`)
-
-	clusterKinds = []string{
-		"Namespace", "Node", "PersistentVolume", "StorageClass", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition",
-		"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "PriorityClass", "APIService", "Project",
-		"IngressClass", "RuntimeClass", "CSIDriver", "CertificateSigningRequest", "VolumeAttachment", "VolumeSnapshotClass",
-		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ClusterIssuer", "SecurityContextConstraints", "User", "Group",
-	}
 )
 
 // picksCluster is true of the modules whose host and context act as those of k8s do.

@@ -100,7 +100,7 @@ func (c *checker) walkTask(path string, item *yaml.Node, keywords fields, s scop
 
 func (c *checker) follow(path string, s scope) {
 	if path != "" {
-		c.walkFile(path, s)
+		c.walkFile(c.canonicalFile(path), s)
 	}
 }
 
@@ -109,12 +109,18 @@ func (c *checker) walkRole(from string, entry *yaml.Node, s scope) {
 	keywords := fieldsOf(entry)
 	name := cmp.Or(textOf(entry), textOf(keywords["role"]), textOf(keywords["name"]))
 	role := findFile(name, filepath.Join(s.playbookFolder, "roles"), filepath.Dir(roleOf(from)), s.playbookFolder, "roles")
+	if role == "" {
+		return
+	}
+	role = c.canonicalDirectory(role)
 	s = s.enter(keywords)
-	if s.collections = nil; role == "" || !c.firstVisit(role, s) {
+	s.collections = nil
+	if !c.firstVisit(role, s) {
 		return
 	}
 	for _, path := range c.search(role) {
-		if roleOf(path) == role {
+		owner := roleOf(path)
+		if owner != "" && c.canonicalDirectory(owner) == role {
 			c.walkFile(path, s)
 		}
 	}

@@ -1,0 +1,108 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/file"
+)
+
+var (
+	namesModule = regexp.MustCompile(`(?m)^[ \t-]*(\w+\.\w+\.)?(k8s|helm)(_\w+)?:`)
+	// hasListItem spares the parsing of most manifests and variables, which are most of a repository's YAML.
+	hasListItem = regexp.MustCompile(`(?m)^-\s|\A(\s*(#|%|---).*\n)*\s*(-\s|\[)`)
+)
+
+// list reads a file once. Manifests that are templates are often no YAML, so only a file that names a module is reported as unread.
+func (c *checker) list(path string) []*yaml.Node {
+	items, read := c.lists[path]
+	if read {
+		return items
+	}
+	data, err := file.Read(path)
+	if err != nil {
+		c.noteUnread(path, err)
+	}
+	data = decode.WithoutBOM(data)
+	if hasListItem.Match(data) {
+		items, err = parseList(data)
+		if err != nil && namesModule.Match(data) {
+			c.noteUnread(path, err)
+		}
+	}
+	c.lists[path] = items
+	return items
+}
+
+// readNamed reads a file that the user named, which must hold plays or tasks.
+func readNamed(path string) ([]*yaml.Node, error) {
+	data, err := file.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	items, err := parseList(decode.WithoutBOM(data))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w; fix its syntax, and check again", err)
+	case strings.HasPrefix(string(data), "$ANSIBLE_VAULT;"):
+		return nil, errors.New("it is encrypted with Ansible Vault; check a decrypted copy")
+	case !slices.ContainsFunc(items, isPlayOrTask):
+		return nil, errors.New("it is not a list of plays or tasks; name a playbook, a role or a folder that holds some")
+	}
+	return items, nil
+}
+
+func parseList(data []byte) ([]*yaml.Node, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(data, &document); err != nil || len(document.Content) == 0 {
+		return nil, err
+	}
+	return itemsOf(document.Content[0]), nil
+}
+
+// notActions are Ansible's keywords, and the keys of an entry in requirements.yml.
+var notActions = strings.Fields(`
+	always any_errors_fatal args async become become_exe become_flags become_method become_user changed_when check_mode collections
+	connection debugger delay delegate_facts delegate_to diff environment failed_when handlers ignore_errors ignore_unreachable listen
+	loop loop_control module_defaults name no_log notify poll port register remote_user rescue retries roles run_once tags tasks
+	throttle timeout until vars when
+	scm src version`)
+
+// isPlayOrTask reports whether an item has hosts, or else exactly one action, as Ansible demands of a task.
+func isPlayOrTask(item *yaml.Node) bool {
+	actions := 0
+	for key := range fieldsOf(item) {
+		if !slices.Contains(notActions, key) && !strings.HasPrefix(key, "with_") {
+			actions++
+		}
+	}
+	return actions == 1 || isPlay(item)
+}
+
+// canonicalDirectory returns the first path by which a directory was reached, so that symlinks give it no second name.
+func (c *checker) canonicalDirectory(path string) string {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return path
+	}
+	target, err := filepath.EvalSymlinks(absolute)
+	if err != nil {
+		return path
+	}
+	if c.directories[target] == "" {
+		c.directories[target] = path
+	}
+	return c.directories[target]
+}
+
+// canonicalFile resolves only the file's directory. A symlink to a file includes what lies beside the link.
+func (c *checker) canonicalFile(path string) string {
+	return filepath.Join(c.canonicalDirectory(filepath.Dir(path)), filepath.Base(path))
+}
