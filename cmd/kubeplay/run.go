@@ -33,7 +33,9 @@ func newRunCommand() *cobra.Command {
 			if task.Args, err = readArguments(command, args[1:]); err != nil {
 				return err
 			}
-			if task.OnProgress = func(line string) { command.PrintErrln(line) }; trace {
+			task.OnProgress = func(line string) { command.PrintErrln(line) }
+			task.OnPrompt = task.OnProgress
+			if trace {
 				task.OnTrace = task.OnProgress
 			}
 			// A port-forward lasts as long as the shell or script that opened it.

@@ -1,7 +1,7 @@
 // Package engine serves a run's tasks over a Unix socket, for as long as the run lasts.
 //
 // A connection carries one task, as lines of JSON. The engine greets; the caller sends a request;
-// the engine sends any lines of progress or trace, and then the result. A caller that was not greeted knows that
+// the engine sends any lines of progress, prompt or trace, and then the result. A caller that was not greeted knows that
 // nothing was done, and may start another engine. A caller that hangs up cancels its task.
 package engine
 
@@ -44,6 +44,7 @@ type request struct {
 // event is a line from the engine. One of its fields is set.
 type event struct {
 	Progress string `json:"progress,omitempty"`
+	Prompt   string `json:"prompt,omitempty"`
 	Trace    string `json:"trace,omitempty"`
 	Version  string `json:"version,omitempty"`
 	Result   any    `json:"result,omitempty"`
@@ -84,6 +85,7 @@ func serveConn(ctx context.Context, conn net.Conn, run Runner, record Record) {
 		Files: r.Files, Templates: r.Templates, Siblings: r.Siblings, Run: r.Run,
 	}
 	task.OnProgress = func(line string) { send(event{Progress: line}) }
+	task.OnPrompt = func(line string) { send(event{Prompt: line}) }
 	if r.Trace {
 		task.OnTrace = func(line string) { send(event{Trace: line}) }
 	}

@@ -37,8 +37,8 @@ type Task struct {
 	Siblings prune.Siblings
 	// Run is set for a task that opens or closes a port-forward.
 	Run forward.Run
-	// OnProgress and OnTrace, if set, get the lines that the task says while it runs.
-	OnProgress, OnTrace func(line string)
+	// OnProgress, OnPrompt and OnTrace, if set, get the lines that the task says while it runs.
+	OnProgress, OnPrompt, OnTrace func(line string)
 
 	// keep is set in the process that a forward lives in, and gets the forward.
 	keep func(*forward.Forward)
@@ -103,10 +103,10 @@ func (t *task) masking(say func(string)) func(string) {
 	return func(line string) { say(notice.Printable(t.message(line))) }
 }
 
-// showPrompt shows a line as progress, with its URLs whole.
+// showPrompt shows a line of a credential plugin's prompt, with its URLs whole.
 func (t *task) showPrompt(line string) {
-	if t.OnProgress != nil {
-		t.OnProgress(notice.Printable(t.withoutSecrets(line)))
+	if t.OnPrompt != nil {
+		t.OnPrompt(notice.Printable(t.withoutSecrets(line)))
 	}
 }
 

@@ -78,7 +78,7 @@ class ActionModule(ActionBase):
             Display().vvv("kubeplay: " + line["trace"], host=self._play_context.remote_addr)
         elif not self._mode("no_log"):
             # Standard output belongs to the callback, which may be writing JSON.
-            Display().display(line["progress"], stderr=True)
+            Display().display(line.get("progress") or line["prompt"], stderr=True)
 
     def _on_controller(self) -> bool:
         return bool(self._connection.transport.rpartition(".")[2] == "local")

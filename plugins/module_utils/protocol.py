@@ -1,4 +1,4 @@
-"""The client's side of the engine's protocol: a greeting, the request, any lines of progress or trace, the result."""
+"""The client's side of the engine's protocol: a greeting, the request, any lines to show, the result."""
 
 import json
 from typing import Any, Callable, Dict, Iterable, Optional

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Dict, Optional
 
 from ansible import constants
+from ansible.utils.display import Display
 
 from ..module_utils import protocol
 from . import starting
@@ -20,15 +21,21 @@ __all__ = ["EngineError", "controller_pid", "encode", "run"]
 LONGEST_FOLDER = 84
 
 
+def _show_prompt(line: Dict[str, str]) -> None:
+    """Show a credential plugin's prompt. Standard output belongs to the callback, which may be writing JSON."""
+    if "prompt" in line:
+        Display().display(line["prompt"], stderr=True)
+
+
 def run(
     request: Dict[str, Any],
     folder: str,
     variables: "Optional[Mapping[str, str]]" = None,
-    show: protocol.Show = lambda line: None,
+    show: protocol.Show = _show_prompt,
 ) -> Dict[str, Any]:
     """Run one task in the engine that serves this working folder and these extra variables.
 
-    show gets each line of progress or trace, under that key.
+    show gets each line of progress, prompt or trace, under that key.
     """
     line = encode(request)
     folder, environment = os.path.abspath(folder), {**os.environ, **(variables or {})}

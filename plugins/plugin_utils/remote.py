@@ -11,7 +11,7 @@ from .remote_upload import LACKS, provide
 
 
 def send(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str, Any]:
-    """Run a task as the host's user, and return its result. show gets each line of progress or trace."""
+    """Run a task as the host's user, and return its result. show gets each line of progress, prompt or trace."""
     if not host.is_controller and _may_write(request):
         # ssh can be set to repeat a command whose connection was lost. By the ID, the engine rejects that.
         request = {**request, "id": {"run": notes.digest(os.uname().nodename), "task": os.urandom(16).hex()}}

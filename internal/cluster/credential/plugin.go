@@ -110,7 +110,7 @@ func (p Plugin) runShowingPrompt(ctx context.Context, cmd *exec.Cmd, stderr *hea
 	jobs := []func(){
 		func() {
 			defer stop()
-			err = cmd.Run()
+			err = child.RunGuarded(cmd)
 		},
 		func() { p.showPrompt(running, stderr.String) },
 	}
