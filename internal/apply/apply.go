@@ -90,6 +90,8 @@ type Applier struct {
 	KeepLive func(wanted, live *unstructured.Unstructured, untouched func(path ...string) bool)
 
 	unsupported sync.Map // the patch types that a resource has refused
+	// definitions are the task's objects, as given.
+	definitions []*unstructured.Unstructured
 	// kindDeadline starts the clock when it is first asked.
 	kindDeadline func() time.Time
 	// set is nil unless the objects are the members of one.
@@ -111,6 +113,8 @@ type item struct {
 	// live is the object as last read, if read is true.
 	live *unstructured.Unstructured
 	read bool
+	// unseen is why a read that found no object does not prove that there is none.
+	unseen error
 	// unchanged is set by a preview that found nothing to do.
 	unchanged bool
 	// generated is the name that was drawn for an object with generateName.
@@ -121,6 +125,7 @@ type item struct {
 
 // Run handles the objects, and returns their changes in the same order.
 func (a *Applier) Run(ctx context.Context, objects []*unstructured.Unstructured) ChangeSet {
+	a.definitions = objects
 	items, changes := a.prepare(ctx, objects)
 	if !a.Parallel && len(items) > 1 {
 		a.dryRunAll(ctx, items)
@@ -151,6 +156,7 @@ func (a *Applier) run(ctx context.Context, items []*item) {
 	} else {
 		a.runInOrder(ctx, items)
 	}
+	a.checkNothingDiscarded(ctx, items)
 	a.awaitCRDs(ctx, items)
 }
 

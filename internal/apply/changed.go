@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/base/notice"
 )
 
@@ -39,7 +40,7 @@ func (a *Applier) record(it *item, after *unstructured.Unstructured) {
 // is itself only a dry run of this task.
 func (a *Applier) assumeCreated(it *item) {
 	it.before = nil
-	a.record(it, it.Wanted)
+	a.record(it, asNew(it.Wanted))
 }
 
 // WarnOfUnreadable is for a create that met an object which cannot be read, and takes it for unchanged.
@@ -49,7 +50,8 @@ func WarnOfUnreadable(ctx context.Context, object *unstructured.Unstructured) {
 }
 
 func (a *Applier) differs(it *item, before, after *unstructured.Unstructured) bool {
-	if !reflect.DeepEqual(a.Subresource.Content(before), a.Subresource.Content(after)) {
+	writable := quirks.Of(it.Wanted).Writable
+	if !reflect.DeepEqual(writable(a.Subresource.Content(before)), writable(a.Subresource.Content(after))) {
 		return true
 	}
 	// Without the subresource, a status is data like any other.
@@ -57,7 +59,7 @@ func (a *Applier) differs(it *item, before, after *unstructured.Unstructured) bo
 		!reflect.DeepEqual(before.Object["status"], after.Object["status"]) {
 		return true
 	}
-	return a.Strategy == ServerSide && !reflect.DeepEqual(a.ownedFields(before), a.ownedFields(after))
+	return a.strategyFor(it) == ServerSide && !reflect.DeepEqual(a.ownedFields(before), a.ownedFields(after))
 }
 
 // Content is the part of an object that a task can be said to change: all but status and bookkeeping.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
+	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/transport"
@@ -39,6 +40,7 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 		it.read, it.unchanged = false, false
 	}
 	err := a.resolve(ctx, it)
+	contradiction := quirks.Of(it.Wanted).Check(it.Wanted)
 	switch {
 	case a.State == Absent && (err == nil || cluster.IsUnknownKind(err)):
 		it.Err = a.remove(ctx, it)
@@ -53,6 +55,8 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 		it.Err = err
 	case it.lacksNamespace():
 		it.Err = a.failure(it, a.createVerb(), it.namespaceRequired())
+	case contradiction != nil:
+		it.Err = Failure("write", it.Title(), contradiction, "")
 	case a.Subresource != "":
 		it.Err = a.writeSubresource(ctx, it)
 	case it.unchanged:
@@ -60,6 +64,10 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 		a.record(it, it.live)
 	default:
 		it.Err = a.converge(ctx, it)
+	}
+	if a.DryRun && it.awaitsNamespace() && a.lacksProject(ctx, it.Wanted.GetNamespace(), it.Err) {
+		it.Err = nil
+		a.assumeCreated(it)
 	}
 	if it.Err == nil {
 		it.Err = a.addDefaultLabels(ctx, it)
@@ -95,7 +103,7 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 		case a.DryRun && apierrors.IsNotFound(refusal) && it.awaitsNamespace():
 			a.assumeCreated(it)
 			return nil
-		case apierrors.IsAlreadyExists(refusal) && !slices.Contains(it.Resource.Verbs, "get"):
+		case apierrors.IsAlreadyExists(refusal) && !it.isReadable():
 			WarnOfUnreadable(ctx, it.Wanted)
 			it.before = it.Wanted
 			a.record(it, it.Wanted)
@@ -131,7 +139,7 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 				it.before = live
 			}
 			switch {
-			case lost && !slices.Contains(it.Resource.Verbs, "get"):
+			case lost && !it.isReadable():
 				return false, errors.New("an object of this kind cannot be read")
 			case live == nil:
 				return !a.creates(), nil
@@ -180,8 +188,7 @@ func (a *Applier) hasLanded(ctx context.Context, it *item, sentOn *unstructured.
 		return a.showsOperations(it, sentOn)
 	}
 	unpinned := *it
-	unpinned.Wanted = it.Wanted.DeepCopy()
-	unpinned.Wanted.SetResourceVersion("")
+	unpinned.Wanted = asNew(it.Wanted)
 	again, err := a.update(ctx, &unpinned, write{dryRun: true})
 	if err != nil {
 		// A role that may create need not be allowed to patch.
@@ -202,10 +209,10 @@ func (a *Applier) missing(it *item) error {
 // isConflict reports whether the write failed only because someone else wrote after our read.
 func (it *item) isConflict(err error) bool {
 	if it.live == nil {
-		return apierrors.IsAlreadyExists(err) && slices.Contains(it.Resource.Verbs, "get") ||
+		return apierrors.IsAlreadyExists(err) && it.isReadable() && it.unseen == nil ||
 			apierrors.IsConflict(err) && !ownershipConflict(err)
 	}
-	return apierrors.IsNotFound(err) ||
+	return apierrors.IsNotFound(err) || errors.Is(err, errStaleRead) ||
 		apierrors.IsConflict(err) && !ownershipConflict(err) && it.Wanted.GetResourceVersion() == "" && it.Wanted.GetUID() == ""
 }
 
@@ -213,20 +220,38 @@ func (a *Applier) objects(it *item) dynamic.ResourceInterface {
 	return a.Client.Objects(it.Resource, it.Wanted.GetNamespace())
 }
 
-// read fetches the live object, unless it is known or cannot exist, as a review or a generated name cannot.
+// isReadable reports whether the object's kind has a GET. A review, for one, has not.
+func (it *item) isReadable() bool { return slices.Contains(it.Resource.Verbs, "get") }
+
+// read fetches the live object, unless it is known or cannot exist, as one with a generated name cannot.
 func (a *Applier) read(ctx context.Context, it *item) error {
 	if it.read {
 		return nil
 	}
-	it.live = nil
-	if name := cmp.Or(it.Wanted.GetName(), it.generated); name != "" && !it.lacksNamespace() && slices.Contains(it.Resource.Verbs, "get") {
-		live, err := a.objects(it).Get(ctx, name, metav1.GetOptions{}, a.Subresource.path()...)
-		if err == nil {
-			it.live = live
-		} else if !apierrors.IsNotFound(err) {
-			return a.failure(it, "retrieve requested", err)
-		}
+	it.live, it.unseen = nil, nil
+	live, err := a.get(ctx, it)
+	switch {
+	case errors.Is(err, quirks.ErrUnreadable) || errors.Is(err, quirks.ErrNotVisible):
+		it.unseen = err
+	case err != nil:
+		return a.failure(it, "retrieve requested", err)
 	}
-	it.read = true
+	it.live, it.read = live, true
 	return nil
+}
+
+// get returns nil if there is no object.
+func (a *Applier) get(ctx context.Context, it *item) (*unstructured.Unstructured, error) {
+	name := cmp.Or(it.Wanted.GetName(), it.generated)
+	if name == "" || it.lacksNamespace() {
+		return nil, nil
+	}
+	if a.Subresource == "" {
+		return quirks.Get(ctx, a.Client, quirks.Target{Resource: it.Resource, Namespace: it.Wanted.GetNamespace(), Name: name})
+	}
+	live, err := a.objects(it).Get(ctx, name, metav1.GetOptions{}, a.Subresource.path()...)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return live, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/query"
@@ -29,8 +31,13 @@ func (a *Applier) remove(ctx context.Context, it *item) error {
 	}
 	// An object that someone replaces after our read is read again, since the task means whichever has the name.
 	for range maxAttempts {
-		if err := a.read(ctx, it); err != nil || it.live == nil {
+		switch err := a.read(ctx, it); {
+		case a.lacksProject(ctx, it.Wanted.GetNamespace(), err):
+			return nil
+		case err != nil:
 			return err
+		case it.live == nil:
+			return a.removeUnseen(ctx, it)
 		}
 		if a.DeleteIf != nil && !a.DeleteIf.Matches(labels.Set(it.live.GetLabels())) {
 			it.Filtered = true
@@ -46,6 +53,27 @@ func (a *Applier) remove(ctx context.Context, it *item) error {
 		it.read = false
 	}
 	return a.failure(it, "delete", errors.New("it is made anew faster than it can be deleted"))
+}
+
+// removeUnseen handles an object that the read did not find. If it may exist all the same, only the delete itself can tell.
+func (a *Applier) removeUnseen(ctx context.Context, it *item) error {
+	switch {
+	case it.unseen == nil || !slices.Contains(it.Resource.Verbs, "delete"):
+		return nil
+	case errors.Is(it.unseen, quirks.ErrNotVisible):
+		notice.Warn(ctx, "%s was not deleted: it does not exist, or is someone else's. OpenShift does not tell this user which.", it.Title())
+		return nil
+	case a.DeleteIf != nil && !a.DeleteIf.Empty():
+		return Failure("delete", it.Title(), it.unseen, "So label_selectors cannot be checked: leave them out.")
+	}
+	named := reference(it.Resource, it.Wanted)
+	answer, deleted, err := deleteByUID(ctx, a.Client, it.Resource, named, a.deleteOptions())
+	if err != nil {
+		return a.failure(it, "delete", err)
+	} else if deleted {
+		it.Before, it.Answer, it.Changed = named.Object, answer, true
+	}
+	return nil
 }
 
 func (a *Applier) deleteOptions() metav1.DeleteOptions {
@@ -107,8 +135,8 @@ func deleteByUID(ctx context.Context, client *cluster.Client, resource cluster.R
 			if gone {
 				return nil, nil
 			}
-			live, err := client.Objects(resource, object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
-			if apierrors.IsNotFound(err) {
+			live, err := quirks.Get(ctx, client, quirks.Target{Resource: resource, Namespace: object.GetNamespace(), Name: object.GetName()})
+			if errors.Is(err, quirks.ErrNotVisible) {
 				return nil, nil
 			}
 			return live, err

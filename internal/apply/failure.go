@@ -3,10 +3,13 @@ package apply
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubeplay/internal/apply/quirks"
 )
 
 func (a *Applier) failure(it *item, verb string, err error) error {
@@ -26,14 +29,29 @@ func (a *Applier) remedy(it *item, err error) string {
 	case a.Strategy == ClientSide && strings.Contains(err.Error(), "metadata.annotations: Too long"):
 		return "apply keeps a copy of the definition in an annotation, which holds at most 256 KiB. " +
 			"Add server_side_apply: {field_manager: NAME}, which needs no copy."
+	case it.isExportOfAnother() && (apierrors.IsConflict(err) || rejectsField(err, "metadata.uid")):
+		return exportedRemedy
 	case ownershipConflict(err):
 		return "To take these fields over, set force_conflicts: true under server_side_apply."
+	case quirks.Of(it.Wanted).MetadataRemedy != "" && it.live != nil && rejectsField(err, "metadata"):
+		return quirks.Of(it.Wanted).MetadataRemedy
+	case apierrors.IsAlreadyExists(err) && it.unseen != nil:
+		return "It cannot be updated, since " + it.unseen.Error()
 	case apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsInternalError(err) || errors.Is(err, errMalformed):
 		if field := mistypedField(it.Wanted); field != "" && it.live != nil {
 			return field
 		}
 	}
 	return a.immutableRemedy(it, err)
+}
+
+// rejectsField reports whether the server found a field, or one below it, invalid.
+func rejectsField(err error, path string) bool {
+	status, isStatus := errors.AsType[*apierrors.StatusError](err)
+	if !isStatus || !apierrors.IsInvalid(err) || status.ErrStatus.Details == nil {
+		return false
+	}
+	return slices.ContainsFunc(status.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool { return strings.HasPrefix(cause.Field, path) })
 }
 
 func ownershipConflict(err error) bool {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"kubeplay/internal/apply/quirks"
 )
 
 // showsOperations tells from the live object whether a patch that got no answer was carried out on sentOn.
@@ -34,7 +37,11 @@ func (a *Applier) patchByOperations(ctx context.Context, it *item, how write) (*
 	if how.pinned && live.GetResourceVersion() != "" {
 		operations = append(operations, map[string]any{"op": "replace", "path": "/metadata/resourceVersion", "value": live.GetResourceVersion()})
 	}
-	data, err := json.Marshal(append(operations, a.Operations...))
+	more, err := a.moreOperations(live)
+	if err != nil {
+		return nil, err
+	}
+	data, err := json.Marshal(slices.Concat(operations, a.Operations, more))
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +55,19 @@ func (a *Applier) patchByOperations(ctx context.Context, it *item, how write) (*
 		}
 	}
 	return after, err
+}
+
+// moreOperations returns what the kind needs after the task's own operations, for them to take effect.
+func (a *Applier) moreOperations(live *unstructured.Unstructured) ([]map[string]any, error) {
+	kind := quirks.Of(live)
+	if !kind.CompletesPatches() {
+		return nil, nil
+	}
+	patched, err := replay(live, a.Operations)
+	if err != nil {
+		return nil, nil //nolint:nilerr // The server rejects them too, and playbooks match its words.
+	}
+	return kind.MoreOperations(patched, live)
 }
 
 // replay carries the operations out on a copy of the object.

@@ -45,8 +45,7 @@ func prerequisitesFirst(items []*item) []*item {
 }
 
 func (it *item) isNamespace() bool {
-	kind := it.Wanted.GroupVersionKind().GroupKind()
-	return kind == schema.GroupKind{Kind: "Namespace"} || kind == schema.GroupKind{Group: "project.openshift.io", Kind: "Project"}
+	return it.Wanted.GroupVersionKind().GroupKind() == schema.GroupKind{Kind: "Namespace"} || isProject(it.Wanted)
 }
 
 func (it *item) isCRD() bool {

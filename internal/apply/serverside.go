@@ -17,6 +17,9 @@ import (
 // otherwise never remove (kubernetes/kubernetes#99003).
 func (a *Applier) applyOnServer(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
 	object := a.toSend(it.Wanted, it.live)
+	if it.live == nil {
+		object = asNew(object)
+	}
 	object.SetManagedFields(nil) // The server rejects them here, and an object that was read has them.
 	definition := foldStringData(object.Object)
 	var move *takeover

@@ -33,11 +33,10 @@ type SetOutcome struct {
 // setRun is the prune.Applier of one run on a set. Its hooks, which the Applier calls, do nothing on a nil one.
 type setRun struct {
 	prune.Parent
-	applier     *Applier
-	cluster     *setCluster
-	definitions []*unstructured.Unstructured
-	items       []*item
-	changes     ChangeSet
+	applier *Applier
+	cluster *setCluster
+	items   []*item
+	changes ChangeSet
 	// unserved holds the definitions whose kinds were not served before the first write.
 	unserved []prune.Desired
 	// lock is nil until Apply, and stays nil in a run that writes nothing.
@@ -56,9 +55,9 @@ func (a *Applier) RunSet(ctx context.Context, set prune.Set, objects []*unstruct
 	policy := a.Delete.PropagationPolicy
 	set.Remove, set.DryRun, set.Waits = a.State == Absent, a.DryRun, a.Waiter != nil
 	set.Orphans = policy != nil && *policy == metav1.DeletePropagationOrphan
-	s := &setRun{Parent: set.Parent, applier: a, cluster: &setCluster{applier: a}, definitions: objects}
-	a.set = s
-	ran, err := prune.Run(ctx, set, parentStore{a.Client, set.Parent}, s.cluster, s)
+	s := &setRun{Parent: set.Parent, applier: a, cluster: &setCluster{applier: a}}
+	a.set, a.definitions = s, objects
+	ran, err := prune.Run(ctx, set, parentStore{a, set.Parent}, s.cluster, s)
 
 	outcome := SetOutcome{ParentChanged: ran.ParentChanged, ParentUID: ran.ParentUID, Members: ran.Applied}
 	if err == nil || len(ran.Pruned) > 0 || slices.ContainsFunc(s.changes, func(c *Change) bool { return c.Action != NoAction }) {
@@ -92,7 +91,7 @@ func checkDefinitions(parent prune.Parent, objects []*unstructured.Unstructured)
 // Preview reads each object, and finds out by a dry run whether it needs a write.
 func (s *setRun) Preview(ctx context.Context) ([]prune.Desired, error) {
 	if s.changes == nil {
-		s.items, s.changes = s.applier.prepare(ctx, s.definitions)
+		s.items, s.changes = s.applier.prepare(ctx, s.applier.definitions)
 	}
 	for _, it := range s.items {
 		it.read, it.unchanged = false, false
@@ -152,7 +151,7 @@ func (s *setRun) desired(state func(*item) (object *unstructured.Unstructured, c
 
 // tracks is false for a kind that can't be pruned, such as a review. OpenShift rejects a new label on a Project.
 func tracks(resource cluster.Resource) bool {
-	return slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "delete") && resource.Group != "project.openshift.io"
+	return slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "delete") && resource.Group != projectGroup
 }
 
 func (it *item) isTracked() bool { return it.resolved && tracks(it.Resource) && !it.lacksNamespace() }
@@ -168,7 +167,7 @@ func (s *setRun) enlist(ctx context.Context, it *item) error {
 	if s == nil || s.applier.DryRun {
 		return nil
 	}
-	if !it.isTracked() && it.isNamespace() && it.live == nil {
+	if !it.isTracked() && it.isNamespace() && it.live == nil && it.isReadable() {
 		notice.Warn(ctx, "%s is never pruned, since OpenShift lets nobody label it.", it.Title())
 	}
 	if !it.isTracked() || s.lock == nil || s.lock.Claims(it.member()) {

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 
+	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/prune"
 	"kubeplay/internal/query"
@@ -61,7 +62,7 @@ func (c *setCluster) List(ctx context.Context, q prune.Query) ([]*unstructured.U
 	var objects []*unstructured.Unstructured
 	if err == nil {
 		selection := query.Selection{Resource: resource, Namespace: q.Namespace, Name: q.Name, Labels: q.Labels, MetadataOnly: q.MetadataOnly}
-		objects, err = query.List(ctx, c.applier.Client, selection)
+		objects, err = c.list(ctx, selection)
 	}
 	if cluster.IsUnknownKind(err) || apierrors.IsNotFound(err) {
 		return nil, prune.ErrNotServed
@@ -70,6 +71,18 @@ func (c *setCluster) List(ctx context.Context, q prune.Query) ([]*unstructured.U
 		object.SetGroupVersionKind(resource.GroupVersion().WithKind(resource.Kind))
 	}
 	return objects, err
+}
+
+// list also finds a tag that has no image yet, which OpenShift shows only in its stream.
+func (c *setCluster) list(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, error) {
+	if s.Name == "" || prune.HasLabel(schema.GroupKind{Group: s.Resource.Group, Kind: s.Resource.Kind}) {
+		return query.List(ctx, c.applier.Client, s)
+	}
+	tag, err := quirks.Get(ctx, c.applier.Client, quirks.Target{Resource: s.Resource, Namespace: s.Namespace, Name: s.Name})
+	if err != nil || tag == nil {
+		return nil, err
+	}
+	return []*unstructured.Unstructured{tag}, nil
 }
 
 // Kinds leaves out the kinds of an aggregated API that is down.

@@ -9,19 +9,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubeplay/internal/cluster"
 	"kubeplay/internal/prune"
 )
 
 // parentStore is the prune.Store of a cluster.
 type parentStore struct {
-	client *cluster.Client
+	applier *Applier
 	prune.Parent
 }
 
 func (s parentStore) Get(ctx context.Context) (*corev1.Secret, error) {
-	secret, err := s.client.Typed().CoreV1().Secrets(s.Namespace).Get(ctx, s.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
+	secret, err := s.applier.Client.Typed().CoreV1().Secrets(s.Namespace).Get(ctx, s.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || s.applier.lacksProject(ctx, s.Namespace, err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the set's parent, the Secret %s: %w", s.Parent, err)
@@ -31,7 +30,7 @@ func (s parentStore) Get(ctx context.Context) (*corev1.Secret, error) {
 
 // Update may simply send again after a lost response, since each write names the version that it read.
 func (s parentStore) Update(ctx context.Context, edit func(*corev1.Secret) (*corev1.Secret, error)) (*corev1.Secret, error) {
-	secrets := s.client.Typed().CoreV1().Secrets(s.Namespace)
+	secrets := s.applier.Client.Typed().CoreV1().Secrets(s.Namespace)
 	live, err := s.Get(ctx)
 	if err != nil {
 		return nil, err
@@ -39,7 +38,7 @@ func (s parentStore) Update(ctx context.Context, edit func(*corev1.Secret) (*cor
 	var edited *corev1.Secret
 	var rejection error
 	after, _, err := Edit[*corev1.Secret]{
-		Client: s.client,
+		Client: s.applier.Client,
 		Read:   s.Get,
 		Done: func(_ context.Context, now *corev1.Secret, _ bool) (bool, error) {
 			live = now

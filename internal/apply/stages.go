@@ -21,7 +21,7 @@ const (
 
 func stageOf(kind string) int {
 	switch kind {
-	case "Namespace", "Project", "CustomResourceDefinition":
+	case "Namespace", "Project", "ProjectRequest", "CustomResourceDefinition":
 		return stageFoundations
 	case "ServiceAccount", "Role", "ClusterRole", "ConfigMap", "PriorityClass", "RuntimeClass", "StorageClass",
 		"IngressClass", "LimitRange", "ResourceQuota", "NetworkPolicy", "SecurityContextConstraints":

@@ -34,7 +34,7 @@ type takeover struct {
 
 // planTakeover returns nil if there is nothing to take over.
 func planTakeover(live *unstructured.Unstructured, definition map[string]any, manager string) *takeover {
-	previous, _ := lastApplied(live)
+	previous, _ := lastApplied(live, lastAppliedKey)
 	if len(previous) == 0 {
 		return nil
 	}

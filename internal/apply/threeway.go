@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -15,18 +16,28 @@ import (
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
+	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/base/notice"
 )
 
 const lastAppliedKey = corev1.LastAppliedConfigAnnotation
 
+// appliedKey names the annotation that records the last applied definition.
+// Where a client-side apply stands in for a server-side one, each field manager has its own, so that none removes another's fields.
+func (a *Applier) appliedKey() string {
+	if a.Strategy != ServerSide {
+		return lastAppliedKey
+	}
+	return fmt.Sprintf("kubeplay/last-applied-%.4x", sha256.Sum256([]byte(a.Manager)))
+}
+
 // applyThreeWay sets what the definition says, and removes what the last applied one said and this one does not.
 func (a *Applier) applyThreeWay(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	previous, err := lastApplied(it.live)
+	previous, err := lastApplied(it.live, a.appliedKey())
 	if err != nil {
 		notice.Warn(ctx, "%s has a last-applied annotation that is not a JSON object, so no field was removed.", it.Title())
 	}
-	annotated, err := withLastApplied(it.Wanted, a.set.unlabelled(it.Wanted), it.live)
+	annotated, err := a.withLastApplied(it.Wanted, it.live)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +59,16 @@ func (a *Applier) applyThreeWay(ctx context.Context, it *item, how write) (*unst
 		return nil, err
 	}
 	return a.patch(ctx, it, patchType, patch, how)
+}
+
+// MergePatchThreeWay returns the JSON merge patch that brings a live object from its previous definition to the wanted one.
+// It allows for the kind's quirks.
+func MergePatchThreeWay(previous, wanted, live *unstructured.Unstructured) (map[string]any, error) {
+	patch, err := threeWay(previous.Object, wanted.Object, live.Object, nil)
+	if err == nil {
+		quirks.Of(wanted).CompletePatch(patch, wanted, live)
+	}
+	return patch, err
 }
 
 // threeWay returns a strategic merge patch, or a JSON merge patch if there are no rules.
@@ -77,9 +98,9 @@ func threeWay(previous, wanted, live map[string]any, rules strategicpatch.Lookup
 }
 
 // lastApplied returns the definition in the annotation, or an empty one.
-func lastApplied(live *unstructured.Unstructured) (map[string]any, error) {
+func lastApplied(live *unstructured.Unstructured, key string) (map[string]any, error) {
 	var previous map[string]any
-	text := live.GetAnnotations()[lastAppliedKey]
+	text := live.GetAnnotations()[key]
 	if text == "" {
 		return map[string]any{}, nil
 	}
@@ -95,20 +116,23 @@ func lastApplied(live *unstructured.Unstructured) (map[string]any, error) {
 
 // withLastApplied returns a copy of wanted that carries the user's definition in the annotation.
 // If the live annotation says the same in another tool's spelling, that spelling stays.
-func withLastApplied(wanted, definition, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	annotated, definition := wanted.DeepCopy(), definition.DeepCopy()
-	unstructured.RemoveNestedField(definition.Object, "metadata", "annotations", lastAppliedKey)
+func (a *Applier) withLastApplied(wanted, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	annotated, definition, key := wanted.DeepCopy(), a.set.unlabelled(wanted).DeepCopy(), a.appliedKey()
+	if quirks.Of(wanted).FixedAnnotations {
+		return annotated, nil
+	}
+	unstructured.RemoveNestedField(definition.Object, "metadata", "annotations", key)
 	data, err := json.Marshal(definition.Object)
 	if err != nil {
 		return nil, err
 	}
 	text := string(data)
 	if live != nil {
-		if existing := live.GetAnnotations()[lastAppliedKey]; sameDefinition(existing, text) {
+		if existing := live.GetAnnotations()[key]; sameDefinition(existing, text) {
 			text = existing
 		}
 	}
-	setMetadata(annotated, "annotations", lastAppliedKey, text)
+	setMetadata(annotated, "annotations", key, text)
 	return annotated, nil
 }
 

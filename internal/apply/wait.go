@@ -40,6 +40,9 @@ func (it *item) awaits(goal ready.Goal) bool {
 	}
 	it.Waited = new(time.Duration)
 	exists := it.After != nil || it.Before != nil
+	if goal.Absent && !it.isReadable() { // It has no finalizers, and nothing to watch.
+		return false
+	}
 	return exists && (it.Object.GetName() != "" || goal.Explicit()) && goal.Blocks(it.Resource)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -11,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubeplay/internal/apply/quirks"
 )
 
 type sender func(context.Context, *item, write) (*unstructured.Unstructured, error)
@@ -23,12 +26,21 @@ func (a *Applier) writeFor(it *item) (send sender, verb string) {
 	return a.update, a.updateVerb()
 }
 
+// strategyFor returns the task's strategy, or client-side apply for a kind that takes no server-side apply.
+func (a *Applier) strategyFor(it *item) Strategy {
+	kind := quirks.Of(it.Wanted)
+	if a.Strategy == ServerSide && a.Subresource == "" && (kind.Proxy || kind.Embedded) {
+		return ClientSide
+	}
+	return a.Strategy
+}
+
 func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
 	if how.dryRun && !heedsDryRun(it.Resource) {
-		return it.Wanted, nil
+		return asNew(it.Wanted), nil
 	}
 	// An apply would also update an object that someone made after our read.
-	if a.Strategy == ServerSide && a.State != Created && it.Wanted.GetName() != "" {
+	if a.strategyFor(it) == ServerSide && a.State != Created && it.Wanted.GetName() != "" {
 		return a.applyOnServer(ctx, it, how)
 	}
 	return a.post(ctx, it, it.Wanted, how)
@@ -36,14 +48,17 @@ func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructure
 
 // post creates the object, and fails if it exists.
 func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstructured, how write) (_ *unstructured.Unstructured, err error) {
+	object = asNew(object)
 	if how.dryRun && !heedsDryRun(it.Resource) {
 		return object, nil
 	}
-	if a.Strategy == ClientSide && object.GetName() != "" {
-		if object, err = withLastApplied(object, a.set.unlabelled(object), nil); err != nil {
+	if a.strategyFor(it) == ClientSide && object.GetName() != "" {
+		object, err = a.withLastApplied(object, nil)
+		if err != nil {
 			return nil, err
 		}
 	}
+	object = quirks.Of(object).ForCreate(object)
 	options := metav1.CreateOptions{
 		DryRun: DryRunOption(how.dryRun), FieldManager: cmp.Or(a.Manager, FieldManager), FieldValidation: a.fieldValidation(),
 	}
@@ -54,13 +69,30 @@ func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstr
 }
 
 func (a *Applier) update(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	if how.dryRun && !heedsDryRun(it.Resource) {
+	restored, err := a.isRestored(ctx, it)
+	switch {
+	case err != nil:
+		return nil, err
+	case restored:
+		return it.live, nil
+	case !it.isReadable():
+		return a.confirmUnchanged(it)
+	case how.dryRun && !heedsDryRun(it.Resource):
 		return a.predictUpdate(it)
 	}
 	if a.Subresource != "" && a.Strategy != JSONPatch {
 		return a.updateSubresource(ctx, it, how)
 	}
 	return a.updateByStrategy(ctx, it, how)
+}
+
+// confirmUnchanged is the update of a kind that can only be created and deleted, such as an ImageSignature.
+func (a *Applier) confirmUnchanged(it *item) (*unstructured.Unstructured, error) {
+	after, err := a.predictUpdate(it)
+	if err == nil && a.differs(it, it.live, after) {
+		err = errors.New("it differs from the definition, and its kind cannot be updated. Delete it first")
+	}
+	return it.live, err
 }
 
 // checkKeepsFields returns KeepFields if a dry run shows that the update would remove or reset a field.
@@ -75,7 +107,7 @@ func (a *Applier) checkKeepsFields(ctx context.Context, it *item) error {
 		return err
 	}
 	before := it.live.DeepCopy()
-	unstructured.RemoveNestedField(before.Object, "metadata", "annotations", lastAppliedKey)
+	unstructured.RemoveNestedField(before.Object, "metadata", "annotations", a.appliedKey())
 	if len(before.GetAnnotations()) == 0 {
 		before.SetAnnotations(nil)
 	}
@@ -86,7 +118,7 @@ func (a *Applier) checkKeepsFields(ctx context.Context, it *item) error {
 }
 
 func (a *Applier) updateByStrategy(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	switch a.Strategy {
+	switch a.strategyFor(it) {
 	case Replace:
 		return a.replace(ctx, it, how)
 	case ClientSide:
@@ -113,8 +145,9 @@ func (a *Applier) updateVerb() string {
 
 // patch sends a patch, which it may alter.
 func (a *Applier) patch(ctx context.Context, it *item, patchType types.PatchType, patch map[string]any, how write) (*unstructured.Unstructured, error) {
+	quirks.Of(it.Wanted).CompletePatch(patch, it.Wanted, it.live)
 	body := &unstructured.Unstructured{Object: patch}
-	if version := it.Wanted.GetResourceVersion(); version != "" {
+	if version := it.Wanted.GetResourceVersion(); version != "" && it.live != nil {
 		body.SetResourceVersion(version)
 	} else if how.pinned && it.live != nil {
 		body.SetResourceVersion(it.live.GetResourceVersion())
@@ -143,6 +176,7 @@ func (a *Applier) replace(ctx context.Context, it *item, how write) (*unstructur
 			setMetadata(object, "annotations", key, value)
 		}
 	}
+	quirks.Of(object).CompleteReplace(object, it.live)
 	if a.Recreate {
 		keepJobSelector(object, it.live)
 	}
@@ -182,7 +216,7 @@ func (a *Applier) toSend(wanted, live *unstructured.Unstructured) *unstructured.
 	if wanted = wanted.DeepCopy(); a.KeepLive == nil || live == nil {
 		return wanted
 	}
-	previous, _ := lastApplied(live)
+	previous, _ := lastApplied(live, lastAppliedKey)
 	a.KeepLive(wanted, live, func(path ...string) bool {
 		_, given, _ := unstructured.NestedFieldNoCopy(wanted.Object, path...)
 		_, wasGiven, _ := unstructured.NestedFieldNoCopy(previous, path...)

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kubeplay/internal/apply"
+	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
@@ -105,7 +107,7 @@ func (s *Session) dryRunOne(original, target *resource.Info, wanted Wanted) erro
 // isRefusal reports whether the server found fault with an object itself, and not with what is around it.
 func isRefusal(err error) bool {
 	said := err.Error()
-	return apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) ||
+	return apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) || errors.Is(err, quirks.ErrSubjectsIgnored) ||
 		apierrors.IsBadRequest(err) && !strings.Contains(said, "does not support dry run") ||
 		apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict) ||
 		strings.Contains(said, "denied the request") || strings.Contains(said, "failed to create typed patch object")

@@ -54,9 +54,12 @@ func (c *kubeClient) Create(resources kube.ResourceList, _ ...kube.ClientCreateO
 }
 
 func (c *kubeClient) createOne(info *resource.Info) (err error) {
+	if err := checkQuirks(info); err != nil {
+		return err
+	}
 	one := kube.ResourceList{info}
 	switch {
-	case c.serverSide && info.Name != "":
+	case c.serverSide && info.Name != "" && !quirksOf(info).Proxy:
 		_, err = c.Client.Create(one, kube.ClientCreateOptionServerSideApply(true, c.forceConflicts))
 		return withRemedy(err)
 	case info.Mapping.GroupVersionKind.Kind == "Namespace" && info.Name == c.createdNamespace:
@@ -87,9 +90,12 @@ func (c *kubeClient) Update(originals, targets kube.ResourceList, options ...kub
 			options = append(options, kube.ClientUpdateOptionThreeWayMergeForUnstructured(true))
 		}
 	}
+	if err := checkQuirks(targets...); err != nil {
+		return &kube.Result{}, err
+	}
 	update := c.Client.Update
-	if !c.serverSide && !c.replace && slices.ContainsFunc(slices.Concat(originals, targets), hasDuplicateKeys) {
-		update = c.updateWithDuplicates
+	if slices.ContainsFunc(targets, func(target *resource.Info) bool { return c.patcherFor(originals.Get(target), target) != nil }) {
+		update = c.updateEach
 	}
 	result, err := update(originals, targets, options...)
 	if several, ok := err.(interface{ Unwrap() []error }); ok {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"regexp"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,15 +13,15 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"kubeplay/internal/apply"
+	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/ready"
 )
 
-const (
-	projectGroup          = "project.openshift.io"
-	displayNameAnnotation = "openshift.io/display-name"
-	descriptionAnnotation = "openshift.io/description"
-)
+const projectGroup = "project.openshift.io"
+
+// reservedName matches the projects that nobody may request, and that an administrator creates directly.
+var reservedName = regexp.MustCompile(`^(openshift|kubernetes|kube)(-|$)`)
 
 // Extend returns the applier, taught to handle a ProjectRequest. With asOKD it also writes as community.okd does:
 // it requests a Project, and leaves images to the triggers that own them.
@@ -61,17 +62,21 @@ func (p projects) provision(ctx context.Context, resource cluster.Resource, want
 		}
 	}
 	request, whole := projectRequest(wanted)
+	reserved := reservedName.MatchString(wanted.GetName())
 	switch {
 	case err == nil && resource.Kind == "ProjectRequest":
 		return live, live, nil
-	case err == nil, apierrors.IsNotFound(err) && !whole:
-		// Labels and most annotations can be set only by creating the Project itself, as an administrator may.
+	case err == nil, apierrors.IsNotFound(err) && resource.Kind == "Project" && (!whole || reserved):
+		// Labels, most annotations and a reserved name take creating the Project itself, as an administrator may.
 		return nil, nil, nil
 	case !isMissing(err):
 		return nil, nil, apply.Failure("retrieve requested", apply.Title(wanted), err, "")
 	case !whole:
 		cause := errors.New("only an administrator can give a Project labels, or annotations other than its display name and description")
 		return nil, nil, apply.Failure("create", apply.Title(wanted), cause, "Leave them out of the definition.")
+	case reserved && (p.DryRun || resource.Kind == "Project"):
+		cause := errors.New("cannot request a project whose name starts with openshift, kubernetes or kube")
+		return nil, nil, apply.Failure("create", apply.Title(wanted), cause, "Choose another name, or have an administrator create it with kind: Project.")
 	case p.DryRun:
 		return nil, wanted, nil
 	}
@@ -115,8 +120,10 @@ func projectRequest(wanted *unstructured.Unstructured) (request *unstructured.Un
 	annotations := wanted.GetAnnotations()
 	request = &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": wanted.GetAPIVersion(), "kind": "ProjectRequest", "metadata": map[string]any{"name": wanted.GetName()},
-		"displayName": annotations[displayNameAnnotation], "description": annotations[descriptionAnnotation],
+		"displayName": annotations[quirks.DisplayNameAnnotation], "description": annotations[quirks.DescriptionAnnotation],
 	}}
-	maps.DeleteFunc(annotations, func(key, _ string) bool { return key == displayNameAnnotation || key == descriptionAnnotation })
+	maps.DeleteFunc(annotations, func(key, _ string) bool {
+		return key == quirks.DisplayNameAnnotation || key == quirks.DescriptionAnnotation
+	})
 	return request, len(annotations)+len(wanted.GetLabels()) == 0
 }

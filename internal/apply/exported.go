@@ -1,0 +1,70 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/base/nested"
+)
+
+const exportedRemedy = "The definition was exported from another object of this name, and differs from the live one. " +
+	"To write it all the same, remove its metadata.uid and metadata.resourceVersion."
+
+// errStaleRead marks a conflict that is no precondition's: the object has only changed since the task read it.
+var errStaleRead = errors.New("the object has changed since it was read")
+
+// isExported reports whether a definition was saved from a server, as by `kubectl get -o yaml`. A UID alone is a precondition.
+func isExported(definition *unstructured.Unstructured) bool {
+	hasTime := nested.Text(definition.Object, "metadata", "creationTimestamp") != ""
+	return definition.GetUID() != "" && (definition.GetResourceVersion() != "" || hasTime)
+}
+
+// asNew returns a definition without what describes only the object that it was read from.
+// A server rejects a resourceVersion in a create, so kubectl leaves that out too.
+func asNew(definition *unstructured.Unstructured) *unstructured.Unstructured {
+	if definition.GetResourceVersion() == "" && !isExported(definition) {
+		return definition
+	}
+	fresh := definition.DeepCopy()
+	fresh.SetResourceVersion("")
+	if !isExported(definition) {
+		return fresh
+	}
+	for _, field := range []string{"uid", "creationTimestamp", "generation", "managedFields", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"} {
+		unstructured.RemoveNestedField(fresh.Object, "metadata", field)
+	}
+	for _, key := range controllerAnnotations {
+		unstructured.RemoveNestedField(fresh.Object, "metadata", "annotations", key)
+	}
+	if nested.IsEmpty(nested.Value(fresh.Object, "metadata", "annotations")) {
+		unstructured.RemoveNestedField(fresh.Object, "metadata", "annotations")
+	}
+	return fresh
+}
+
+// isExportOfAnother reports whether the definition was exported from an object other than the live one.
+func (it *item) isExportOfAnother() bool {
+	return it.live != nil && isExported(it.Wanted) && it.Wanted.GetUID() != it.live.GetUID()
+}
+
+// isRestored reports whether the live object already says all that an export of another does, as it will after the export's create.
+// Any other write keeps the export's preconditions, since the task may mean only the object that it had read.
+func (a *Applier) isRestored(ctx context.Context, it *item) (bool, error) {
+	if a.Subresource != "" || !it.isExportOfAnother() {
+		return false, nil
+	}
+	trial := *it
+	trial.Wanted = asNew(it.Wanted)
+	after, err := a.update(ctx, &trial, write{dryRun: true, pinned: true})
+	switch {
+	case apierrors.IsConflict(err) && !ownershipConflict(err):
+		return false, fmt.Errorf("%w: %w", errStaleRead, err)
+	case err != nil && !refused(err):
+		return false, err
+	}
+	return err == nil && !a.differs(&trial, it.live, after), nil
+}
