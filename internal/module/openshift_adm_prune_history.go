@@ -43,6 +43,6 @@ func historyPruner(
 			return nil, err
 		}
 		done, err := t.prune(ctx, client, plan)
-		return t.resultOf(done).With(key, done.Objects()), err
+		return t.resultOf(done).With(key, prunedObjects(done)), err
 	}
 }

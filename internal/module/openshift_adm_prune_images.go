@@ -58,7 +58,7 @@ func runPruneImages(ctx context.Context, t *task, o *pruneImagesOptions) (ansibl
 	if len(plan.Paths) > 0 && o.PruneRegistry {
 		t.addChange(result, "Registry", map[string]any{"paths": plan.Paths}, nil)
 	}
-	return result.With("deleted_images", images.Objects()).With("updated_image_streams", plan.Streams.Objects()), errors.Join(err, failure)
+	return result.With("deleted_images", prunedObjects(images)).With("updated_image_streams", plan.Streams.Objects()), errors.Join(err, failure)
 }
 
 // registry returns nil if the task leaves the registry alone.

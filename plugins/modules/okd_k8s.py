@@ -5,8 +5,8 @@ module: okd_k8s
 short_description: Create, update and delete OpenShift objects
 description:
   - This is M(kubeplay.core.k8s) with two additions. Playbooks know it as C(community.okd.k8s).
-  - A Project is created through a ProjectRequest, as any user may. One with labels or further annotations is
-    created directly where the user is allowed to.
+  - A Project is created through a ProjectRequest, as any user may. One with labels, further annotations or a
+    reserved name, such as C(openshift-logging), is created directly where the user is allowed to.
   - An image that a trigger owns, in a DeploymentConfig or by the C(image.openshift.io/triggers) annotation,
     keeps its live value.
 author: The kubeplay maintainers

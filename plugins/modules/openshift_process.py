@@ -9,6 +9,7 @@ description:
 author: The kubeplay maintainers
 notes:
   - An unknown parameter warns, or fails with O(strict). In O(parameter_file), C($) is plain text.
+      - A backslash at the end of a line joins the next one to it with a space, except in single quotes.
 attributes:
   check_mode:
     support: full

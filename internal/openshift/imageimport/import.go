@@ -60,6 +60,10 @@ func (im *Importer) Import(ctx context.Context, target Target) (outcome Outcome,
 			if err != nil {
 				return nil, apply.Failure("create", "ImageStreamImport "+im.Namespace+"/"+target.Stream, err, "")
 			}
+			// Check mode shows the request that a real run would send.
+			if err := unstructured.SetNestedField(answer.Object, true, "spec", "import"); err != nil {
+				return nil, fmt.Errorf("the server's ImageStreamImport cannot be read: %w", err)
+			}
 			return nil, outcome.read(answer, stream)
 		},
 	}.Run(ctx, stream)

@@ -53,7 +53,7 @@ func (s *survey) plan() (*Plan, error) {
 	remaining := slices.Clone(s.streams)
 	for i, listed := range s.streams {
 		dropped := s.prunable(listed)
-		if len(dropped) == 0 {
+		if len(dropped) == 0 || s.Namespace != "" && !slices.ContainsFunc(imagesOf(dropped), s.exists) {
 			continue
 		}
 		var err error
@@ -62,7 +62,7 @@ func (s *survey) plan() (*Plan, error) {
 		}
 		p.Streams = append(p.Streams, apply.StatusChange(s.streamKind, listed.object, remaining[i].object))
 		p.dropped[listed.repository()] = dropped
-		maps.Copy(candidates, s.withChildren(imagesOf(dropped)...))
+		maps.Copy(candidates, s.reach(imagesOf(dropped)...))
 	}
 	p.collect(s, remaining, candidates)
 	return p, nil
@@ -74,6 +74,20 @@ func imagesOf(revisions sets.Set[revision]) []string {
 		digests = append(digests, r.image)
 	}
 	return digests
+}
+
+// reach returns what may go along with the images that a stream loses.
+// With a namespace, that is no more than those images: a manifest list's children wait for a prune of the whole cluster.
+func (s *survey) reach(lost ...string) sets.Set[string] {
+	if s.Namespace != "" {
+		return sets.New(lost...)
+	}
+	return s.withChildren(lost...)
+}
+
+func (s *survey) exists(digest string) bool {
+	_, found := s.images[digest]
+	return found
 }
 
 // prunable returns the revisions that a stream can lose.
@@ -125,7 +139,7 @@ func (p *Plan) collect(now *survey, streams []stream, candidates sets.Set[string
 		lost := imagesOf(p.dropped[repository])
 		held := slices.DeleteFunc(slices.Clone(lost), func(digest string) bool { return !now.held(digest) })
 		kept := now.withChildren(slices.Concat(offered[repository], arrived, held)...)
-		gone := now.withChildren(lost...).Difference(kept).Intersection(existing)
+		gone := now.reach(lost...).Difference(kept).Intersection(existing)
 		p.addPaths("/v2/"+repository+"/blobs/", now.blobsOf(gone).Difference(now.blobsOf(kept)))
 		p.addPaths("/v2/"+repository+"/manifests/", gone)
 	}

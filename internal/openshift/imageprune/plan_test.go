@@ -88,6 +88,25 @@ func TestEveryKindOfUseKeepsAnImage(t *testing.T) {
 	}
 }
 
+func TestANamespaceLosesOnlyTheImagesThatItsStreamsName(t *testing.T) {
+	cluster := []string{
+		"{kind: Image, metadata: {name: $a}}",
+		"{kind: Image, metadata: {name: $b}, dockerImageManifests: [{digest: $c}]}",
+		"{kind: Image, metadata: {name: $c}, dockerImageLayers: [{name: $1}]}",
+		"{kind: ImageStream, metadata: {name: web, namespace: shop}, status: {tags: [{tag: latest, items: [{image: $b}]}]}}",
+		"{kind: ImageStream, metadata: {name: dangling, namespace: shop}, status: {tags: [{tag: latest, items: [{image: $d}]}]}}",
+	}
+	plan := planFor(t, Policy{Imported: true, Namespace: "shop"}, cluster...)
+	wantPaths := expand("/v2/shop/web/manifests/$b /admin/blobs/$b")
+	if deletedBy(plan) != "b" || len(plan.Streams) != 1 || strings.Join(plan.Paths, " ") != wantPaths {
+		t.Errorf("the plan deletes %q and %q, and trims %d streams", deletedBy(plan), plan.Paths, len(plan.Streams))
+	}
+	plan = planFor(t, Policy{Imported: true}, cluster...)
+	if deletedBy(plan) != "abc" || len(plan.Streams) != 2 {
+		t.Errorf("with no namespace, the plan deletes %q, and trims %d streams", deletedBy(plan), len(plan.Streams))
+	}
+}
+
 func TestNoPlanBreaksWhatStays(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		names, when := strings.Split("abcdef", ""), rapid.SampledFrom([]string{"$OLD", "$OLD", "$OLD", "$NEW"})

@@ -10,12 +10,29 @@ import (
 
 // The dotenv libraries expand $NAME, which alters passwords, and their errors quote the file.
 var (
-	ignored    = regexp.MustCompile(`^[ \t]*(?:#.*)?(?:\n|$)`)
+	ignored    = regexp.MustCompile(`^[ \t]*(?:#` + restOfLine + `)?(?:\n|$)`)
 	assignment = regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*` +
-		`(?:(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)')[ \t]*(?:#.*)?|([^"' \t\n].*)?)(?:\n|$)`)
-	comment = regexp.MustCompile(`[ \t]#.*`)
-	escapes = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\"`, `"`, `\\`, `\`, `\$`, `$`)
+		`(?:(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)')[ \t]*(?:#.*)?|(` + continuation + restOfLine + `|[^"' \t\n]` + restOfLine + `)?)(?:\n|$)`)
+	comment   = regexp.MustCompile(`[ \t]#.*`)
+	continued = regexp.MustCompile(continuation + `[ \t]*`)
+	escape    = regexp.MustCompile(continuation + `[ \t]*|\\(?s:.)`)
+	escapes   = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\"`, `"`, `\\`, `\`, `\$`, `$`)
 )
+
+const (
+	// continuation is a backslash that ends a line. It stands for one space, with the indentation that follows.
+	continuation = `\\[ \t]*\n`
+	restOfLine   = `(?:` + continuation + `|.)*`
+)
+
+func unescape(doubleQuoted string) string {
+	return escape.ReplaceAllStringFunc(doubleQuoted, func(sequence string) string {
+		if continued.MatchString(sequence) {
+			return " "
+		}
+		return escapes.Replace(sequence)
+	})
+}
 
 // ParseParameters reads lines of NAME=value. A name's last value counts.
 func ParseParameters(text string) (map[string]string, error) {
@@ -28,7 +45,8 @@ func ParseParameters(text string) (map[string]string, error) {
 				return nil, fmt.Errorf("line %d is not NAME=value, or its quotes do not match", line)
 			}
 			doubleQuoted, singleQuoted, bare := match[2], match[3], match[4]
-			read, values[match[1]] = match[0], escapes.Replace(doubleQuoted)+singleQuoted+strings.TrimRight(comment.ReplaceAllString(bare, ""), " \t")
+			bare = comment.ReplaceAllString(continued.ReplaceAllString(bare, " "), "")
+			read, values[match[1]] = match[0], unescape(doubleQuoted)+singleQuoted+strings.Trim(bare, " \t")
 		}
 		text, line = text[len(read):], line+strings.Count(read, "\n")
 	}

@@ -15,6 +15,24 @@ func TestAParameterFileKeepsItsValuesAsWritten(t *testing.T) {
 	}
 }
 
+func TestABackslashContinuesALine(t *testing.T) {
+	for name, c := range map[string]struct{ text, want string }{
+		"bare":                   {"A=slow and\\\n  steady\n", "slow and steady"},
+		"several lines and CRLF": {"A=a \\ \r\n\tb\\\r\nc # note\r\n", "a  b c"},
+		"from the start":         {"A=\\\n  B=1\n", "B=1"},
+		"in double quotes":       {"A=\"a\\\n  b\"", "a b"},
+		"escaped":                {"A=\"a\\\\\nb\"", "a\\\nb"},
+		"in single quotes":       {"A='a\\\nb'", "a\\\nb"},
+		"within a line":          {`A=C:\shop`, `C:\shop`},
+		"in a comment":           {"A=1\n#A=a \\\n  b\n", "1"},
+	} {
+		got, err := ParseParameters(c.text)
+		if err != nil || !maps.Equal(got, map[string]string{"A": c.want}) {
+			t.Errorf("%s: want %q, got %q, %v", name, c.want, got, err)
+		}
+	}
+}
+
 func TestABadLineIsNamedButNotQuoted(t *testing.T) {
 	for _, bad := range []string{"hunter2", `B="hunter2`, `B= 'hunter2' x`, "=hunter2"} {
 		_, err := ParseParameters("A='1\n2'\n" + bad + "\n")

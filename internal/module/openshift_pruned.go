@@ -1,0 +1,22 @@
+package module
+
+import (
+	"maps"
+
+	"kubeplay/internal/apply"
+)
+
+// prunedObjects returns the objects that a prune deleted. Each also has the details of the server's response to a delete,
+// which is where playbooks written for community.okd find its name.
+func prunedObjects(changes apply.ChangeSet) []map[string]any {
+	objects := make([]map[string]any, len(changes))
+	for i, c := range changes {
+		details := map[string]any{"name": c.Object.GetName(), "kind": c.Resource.Resource, "uid": string(c.Object.GetUID())}
+		if c.Resource.Group != "" {
+			details["group"] = c.Resource.Group
+		}
+		objects[i] = maps.Clone(c.Object.Object)
+		objects[i]["details"] = details
+	}
+	return objects
+}
