@@ -212,8 +212,15 @@ func (g *imageRig) pushManifest(stream, name string, manifest map[string]any, fi
 
 // stream creates an image stream with one tag for each image, of the image's name.
 func (g *imageRig) stream(name string, images ...string) {
-	g.create(fmt.Sprintf("{apiVersion: image.openshift.io/v1, kind: ImageStream, metadata: {name: %s}, status: {dockerImageRepository: '$REPO/%[1]s', tags: %s}}",
-		name, tagsOf(images...)))
+	g.create("{apiVersion: image.openshift.io/v1, kind: ImageStream, metadata: {name: " + name + "}}")
+	g.tag(name, images...)
+}
+
+// tag sets a stream's status, as pushes would.
+func (g *imageRig) tag(stream string, images ...string) {
+	status := fmt.Sprintf(`{"status": {"dockerImageRepository": "$REPO/%s", "tags": %s}}`, stream, tagsOf(images...))
+	g.write(g.standIn, http.MethodPatch, "/apis/image.openshift.io/v1/namespaces/"+g.ns+"/imagestreams/"+stream+"/status",
+		"application/merge-patch+json", []byte(g.expand(status)))
 }
 
 func tagsOf(images ...string) string {

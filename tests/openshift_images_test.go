@@ -32,7 +32,7 @@ func imageUsers() map[string]string {
 	job := func(image string) string {
 		return "{suspend: true, template: {spec: " + pod(image) + ", restartPolicy: Never}}}"
 	}
-	build := "{apiVersion: build.openshift.io/v1, kind: %s, metadata: {name: user}, spec: {strategy: {%s: {from: {kind: %s, name: '%s'}}}}}"
+	build := "{apiVersion: build.openshift.io/v1, kind: %s, metadata: {name: user}, spec: {source: {dockerfile: FROM base}, strategy: {%s: {from: {kind: %s, name: '%s'}}}}}"
 	return map[string]string{
 		"pod":    "{apiVersion: v1, kind: Pod, metadata: {name: user}, spec: " + pod("$REPO/web@$pod") + "}}",
 		"rc":     workload("v1", "ReplicationController", "replicas: 0", "$REPO/web@$rc"),
@@ -114,8 +114,7 @@ func TestPruneImagesSparesWhatComesIntoUseAndResumes(t *testing.T) {
 		if r.Method == http.MethodPut {
 			race.Do(func() {
 				rig.push("web", "pushed")
-				rig.write(rig.standIn, http.MethodPatch, strings.TrimSuffix(r.URL.Path, "/status"), "application/merge-patch+json",
-					[]byte(rig.expand(`{"status": {"tags": `+tagsOf("old", "pod", "pushed")+"}}")))
+				rig.tag("web", "old", "pod", "pushed")
 				rig.create(imageUsers()["pod"])
 			})
 		}
@@ -128,7 +127,8 @@ func TestPruneImagesSparesWhatComesIntoUseAndResumes(t *testing.T) {
 	rig.push("web", "old")
 	rig.push("web", "pod")
 	rig.stream("web", "old", "pod")
-	rig.create("{apiVersion: build.openshift.io/v1, kind: Build, metadata: {name: odd}, spec: {strategy: {dockerStrategy: {from: {kind: DockerImage, name: 'Not An Image'}}}}}")
+	rig.create("{apiVersion: build.openshift.io/v1, kind: Build, metadata: {name: odd}, spec: " +
+		"{source: {dockerfile: FROM base}, strategy: {dockerStrategy: {from: {kind: DockerImage, name: 'Not An Image'}}}}}")
 	rig.play("testdata/openshift/prune_images_faults.yml").pass(t)
 	rig.want(true, "pod", "pushed")
 	rig.want(false, "old")

@@ -30,8 +30,10 @@ func TestMigratingTemplateInstancesAgreesWithOc(t *testing.T) {
             - ref: {apiVersion: serving.knative.dev/v1, kind: Route, name: f}
   tasks:
     - community.okd.k8s: {name: theirs}
+    - community.okd.k8s: {name: theirs, subresource: status}
     - command: "{{ oc }} adm migrate template-instances --namespace {{ ns }} --confirm"
     - community.okd.k8s: {name: ours}
+    - community.okd.k8s: {name: ours, subresource: status}
     - community.okd.openshift_adm_migrate_template_instances:
       register: migrated
     - kubernetes.core.k8s_info: {api_version: template.openshift.io/v1, kind: TemplateInstance, name: theirs}

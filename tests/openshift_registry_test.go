@@ -26,9 +26,10 @@ func TestRegistryInfoAgreesWithOcAndTriesTheRegistry(t *testing.T) {
 - hosts: localhost
   gather_facts: false
   module_defaults:
-    community.okd.k8s: {api_version: image.openshift.io/v1, kind: ImageStream, namespace: "{{ ns }}", name: cli, force: true}
+    community.okd.k8s: {api_version: image.openshift.io/v1, kind: ImageStream, namespace: "{{ ns }}", name: cli, force: true, subresource: status}
   tasks:
     - kubernetes.core.k8s: {kind: Namespace, name: "{{ ns }}"}
+    - kubernetes.core.k8s: {api_version: image.openshift.io/v1, kind: ImageStream, namespace: "{{ ns }}", name: cli}
     - community.okd.k8s: {definition: {status: {dockerImageRepository: "registry.test:5000/openshift/cli"}}}
     - community.okd.openshift_registry_info: {check: true}
       register: private
@@ -48,7 +49,7 @@ func TestRegistryInfoAgreesWithOcAndTriesTheRegistry(t *testing.T) {
     - community.okd.openshift_registry_info: {impersonate_user: nobody}
       register: refused
       ignore_errors: true
-    - community.okd.k8s: {state: absent, force: false}
+    - kubernetes.core.k8s: {api_version: image.openshift.io/v1, kind: ImageStream, namespace: "{{ ns }}", name: cli, state: absent}
     - assert:
         that:
           - private.public_hostname is none and private.internal_hostname == 'registry.test:5000' and not private.check.reached

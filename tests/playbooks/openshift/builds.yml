@@ -3,13 +3,16 @@
   hosts: localhost
   gather_facts: false
   vars:
-    config: {apiVersion: build.openshift.io/v1, kind: BuildConfig, spec: {strategy: {type: Source, sourceStrategy: {}}}}
+    config: {apiVersion: build.openshift.io/v1, kind: BuildConfig, spec: "{{ from_source }}"}
+    source: {git: {uri: "https://git.test/shop.git"}}
+    from_source: {source: "{{ source }}", strategy: {type: Source, sourceStrategy: {from: {kind: DockerImage, name: "registry.test/base:1"}}}}
   tasks:
     - name: Make configs whose builds stay new, succeed and fail
       community.okd.k8s:
         namespace: "{{ ns }}"
         definition:
-          - "{{ config | combine({'metadata': {'name': 'web'}, 'spec': {'strategy': {'type': 'Docker', 'dockerStrategy': {}}}}) }}"
+          - {apiVersion: v1, kind: ServiceAccount, metadata: {name: builder}}
+          - "{{ config | combine({'metadata': {'name': 'web'}, 'spec': {'source': source, 'strategy': {'type': 'Docker', 'dockerStrategy': {}}}}) }}"
           - "{{ config | combine({'metadata': {'name': 'web-2'}}) }}"
           - "{{ config | combine({'metadata': {'name': 'good', 'annotations': {'stand-in/outcome': 'Complete'}}}) }}"
           - "{{ config | combine({'metadata': {'name': 'bad', 'annotations': {'stand-in/outcome': 'Failed'}}}) }}"

@@ -7,17 +7,20 @@
     request: {apiVersion: project.openshift.io/v1, kind: ProjectRequest, metadata: {name: "{{ ns }}-asked"}}
     tag: {apiVersion: image.openshift.io/v1, kind: ImageStreamTag}
     moves:
-      - "{{ tag | combine({'metadata': {'name': 'web:canary'}, 'tag': {'from': {'name': 'web:v1'}}}) }}"
-      - "{{ tag | combine({'metadata': {'name': 'web:live'}, 'tag': {'from': {'name': 'web:v2'}}}) }}"
+      - "{{ tag | combine({'metadata': {'name': 'web:canary'}, 'tag': {'from': {'kind': 'ImageStreamTag', 'name': 'web:v1'}}}) }}"
+      - "{{ tag | combine({'metadata': {'name': 'web:live'}, 'tag': {'from': {'kind': 'ImageStreamTag', 'name': 'web:v2'}}}) }}"
   tasks:
     - name: Make a stream
       kubernetes.core.k8s:
         namespace: "{{ ns }}"
         definition:
-          apiVersion: image.openshift.io/v1
-          kind: ImageStream
-          metadata: {name: web}
-          spec: {tags: [{name: canary, from: {kind: ImageStreamTag, name: "web:v1"}}, {name: live, from: {kind: ImageStreamTag, name: "web:v1"}}]}
+          - {apiVersion: v1, kind: ConfigMap, metadata: {name: registries}, data: {images: '{"registry.test/shop/web:1": one}'}}
+          - apiVersion: image.openshift.io/v1
+            kind: ImageStream
+            metadata: {name: web}
+            spec: {tags: [{name: canary, from: {kind: ImageStreamTag, name: "web:v1"}}, {name: live, from: {kind: ImageStreamTag, name: "web:v1"}}]}
+    - name: Give its tags an image
+      community.okd.openshift_import_image: {namespace: "{{ ns }}", name: "web:v1", source: "registry.test/shop/web:1"}
 
     - name: Try each write in check mode
       check_mode: true
@@ -39,7 +42,7 @@
       loop: ["{{ [request] }}", "{{ [request] }}", "{{ moves }}", "{{ moves }}"]
       register: written
     - name: Ask for a project that someone else has
-      kubernetes.core.k8s: {definition: "{{ request }}", impersonate_user: "{{ ns }}-stranger"}
+      kubernetes.core.k8s: {definition: "{{ request }}", impersonate_user: "{{ ns }}-stranger", impersonate_groups: ["system:authenticated:oauth"]}
       register: taken
 
     - name: Wait for what is named
@@ -50,7 +53,7 @@
         - {api_version: image.openshift.io/v1, kind: ImageStreamTag, name: "web:live"}
       register: waits
     - name: Remove the project
-      community.okd.k8s: {api_version: project.openshift.io/v1, kind: Project, name: "{{ ns }}-asked", state: absent, wait: true}
+      community.okd.k8s: {api_version: project.openshift.io/v1, kind: Project, name: "{{ ns }}-asked", state: absent}
       register: removed
 
     - name: Check mode wrote nothing, and each wait saw its own object

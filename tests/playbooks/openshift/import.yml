@@ -11,6 +11,7 @@
       community.okd.k8s:
         definition:
           - {apiVersion: v1, kind: ConfigMap, metadata: {name: registries}, data: {images: "{{ images | to_yaml }}"}}
+          - {apiVersion: image.openshift.io/v1, kind: ImageStream, metadata: {name: other}}
           - apiVersion: image.openshift.io/v1
             kind: ImageStream
             metadata: {name: aliased, annotations: {openshift.io/image.insecureRepository: "true"}}
@@ -73,8 +74,9 @@
           - whole.result[1].status.import.spec.tags[0].referencePolicy.type == 'Local'
           - plain.result[0].status.import.status.tags[0].tag == 'one'
           - imported.results | map(attribute='changed') | list == [true, true, false, false]
+          - imported.results | map(attribute='result.0.spec.import') | list == [true] * 4
           - moved.results[0].diff == moved.results[1].diff
           - moved.results[1].diff[0].after.tags.latest.image == 'registry.test/shop/web@sha256:' + 'new' | hash('sha256')
-          - aliased.results[0].result[0].status.images[0].tag == 'one'
+          - aliased.results[0].result[0].spec.images[0].to.name == 'one'
           - aliased.results[0] is success and aliased.results[1] is failed and 'tag gone' in aliased.results[1].msg
-          - aliased.results[1].result[0].status.images | map(attribute='status.status') | list == ['Success', 'Failure']
+          - aliased.results[1].result[0].status.images | map(attribute='status.status') | list == ['Failure', 'Success']

@@ -31,22 +31,23 @@
     - name: A plain user cannot have a project with labels
       community.okd.k8s:
         impersonate_user: dev
+        impersonate_groups: &oauth ["system:authenticated:oauth"]
         definition: {apiVersion: project.openshift.io/v1, kind: Project, metadata: {name: "{{ project }}", labels: {team: shop}}}
       register: labelled
       failed_when: labelled is changed or 'only an administrator' not in labelled.msg | default('')
       tags: ["differs:project"]
     - name: Request a project as a plain user, in check mode, then twice
-      community.okd.k8s: {api_version: project.openshift.io/v1, kind: Project, name: "{{ project }}", impersonate_user: dev}
+      community.okd.k8s: {api_version: project.openshift.io/v1, kind: Project, name: "{{ project }}", impersonate_user: dev, impersonate_groups: *oauth}
       check_mode: "{{ item == 'check' }}"
       loop: [check, first, second]
       register: requested
       tags: ["differs:project"]
     - name: Request it again, by the short name
-      k8s: {api_version: project.openshift.io/v1, kind: ProjectRequest, name: "{{ project }}", impersonate_user: dev}  # noqa: fqcn
+      k8s: {api_version: project.openshift.io/v1, kind: ProjectRequest, name: "{{ project }}", impersonate_user: dev, impersonate_groups: *oauth}  # noqa: fqcn
       register: again
       tags: ["differs:project"]
     - name: Request it as someone else
-      community.okd.k8s: {api_version: project.openshift.io/v1, kind: Project, name: "{{ project }}", impersonate_user: other}
+      community.okd.k8s: {api_version: project.openshift.io/v1, kind: Project, name: "{{ project }}", impersonate_user: other, impersonate_groups: *oauth}
       register: taken
       failed_when: "'already exists' not in taken.msg"
       tags: ["differs:project"]

@@ -25,7 +25,7 @@
       loop: [check, first, second]
       register: made
     - name: Change a number, and let the password be generated
-      community.okd.openshift_process: {src: "{{ file }}", parameters: {NAME: shop, PORT: 81}, namespace_target: "{{ ns }}", state: present}
+      community.okd.openshift_process: {src: "{{ file }}", parameters: {NAME: shop, PORT: 81, GREETING: good day}, namespace_target: "{{ ns }}", state: present}
       diff: true
       register: updated
       tags: ["differs:template-parameters"]
@@ -55,6 +55,7 @@
         that:
           - rendered is not changed and rendered.results | map(attribute='resources') | unique | length == 1
           - rendered.results[0].message == 'Made shop'
+          - rendered.results[0].resources[0].data.greeting == 'good day, shop'
           - rendered.results[0].resources[1].stringData.password == 'a=b-c-d-e'
           - rendered.results[0].resources[2].spec.port.targetPort == 8080
           - made.results | map(attribute='changed') | list == [true, true, false]

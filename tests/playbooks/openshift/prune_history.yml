@@ -16,6 +16,7 @@
       check_mode: "{{ item.check is defined }}"
       loop: "{{ runs }}"
       register: builds
+      tags: ["differs:pruned-items"]
     - name: Prune rollouts in the same ways
       community.okd.openshift_adm_prune_deployments:
         namespace: "{{ ns }}"
@@ -39,6 +40,8 @@
       register: left
       tags: ["differs:prune-rollouts"]
     - name: Only what had ended went
+      vars:
+        orphan: "{{ rollouts.results[2].replication_controllers[0] }}"
       ansible.builtin.assert:
         that:
           - builds.results | map(attribute='changed') | list == [false, true, true, true, false]
@@ -48,6 +51,8 @@
           - >-
             rollouts.results | map(attribute='replication_controllers') | map('map', attribute='metadata.name') | map('join', ' ') | list
             == ['', 'gone-1 web-1 web-2', 'gone-1', 'web-1 web-2', '']
+          - builds.results[2].builds | map(attribute='details.name') | list == builds.results[2].builds | map(attribute='metadata.name') | list
+          - orphan.details == dict(name='gone-1', kind='replicationcontrollers', uid=orphan.metadata.uid)
           - rollouts.results[1].diff | map(attribute='before.metadata.name') | list == ['gone-1', 'web-1', 'web-2']
           - "'namespace is empty' in refused.results[0].msg and 'keep_younger_than is -1' in refused.results[1].msg"
           - left.results[0].resources | map(attribute='status.phase') | list == ['New', 'Pending', 'Running'] * 2

@@ -15,7 +15,7 @@
       community.okd.k8s: {name: "web:base", definition: "{{ tag }}", prune: {set: tags}}
       register: adopted
       failed_when: adopted is changed or 'exists already' not in adopted.msg
-    - name: Apply a new one in check mode, then twice
+    - name: Apply a new one, which has no image yet, in check mode, then twice
       community.okd.k8s: {name: "web:stable", definition: "{{ [marker, tag] }}", prune: {set: tags}}
       check_mode: "{{ item == 'check' }}"
       loop: [check, first, second]

@@ -24,6 +24,12 @@
     - name: Make instances
       community.okd.k8s:
         definition: ["{{ instance | combine(old) }}", "{{ instance | combine(current) }}", "{{ instance | combine({'metadata': {'name': 'empty'}}) }}"]
+    - name: Give them their objects
+      ansible.builtin.include_tasks: files/write-status.yml
+      vars:
+        path: template.openshift.io/v1/namespaces/{{ ns }}/templateinstances/{{ item.metadata.name }}
+        status: "{{ item.status }}"
+      loop: ["{{ old }}", "{{ current }}"]
     - name: Migrate in check mode, then twice
       community.okd.openshift_adm_migrate_template_instances: {wait: true, wait_condition: {type: Ready}}
       check_mode: "{{ item == 'check' }}"
@@ -38,7 +44,12 @@
       tags: ["differs:template-instances"]
     - name: Make one that is not ready
       community.okd.k8s:
-        definition: "{{ instance | combine({'metadata': {'name': 'late'}, 'status': {'objects': old.status.objects}}) }}"
+        definition: "{{ instance | combine({'metadata': {'name': 'late'}}) }}"
+    - name: Give it its objects
+      ansible.builtin.include_tasks: files/write-status.yml
+      vars:
+        path: template.openshift.io/v1/namespaces/{{ ns }}/templateinstances/late
+        status: {objects: "{{ old.status.objects }}"}
     - name: Migrate without the right, then with a wait that runs out
       community.okd.openshift_adm_migrate_template_instances:
         impersonate_user: "{{ item or omit }}"

@@ -16,7 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/util/retry"
+
+	"kubeplay/internal/base/nested"
 )
 
 // outcomeAnnotation, on a BuildConfig, is the phase that its builds go to at once. Without it they stay New.
@@ -30,9 +33,25 @@ func init() {
 			metav1.APIResource{Name: "builds/clone", Namespaced: true, Kind: "BuildRequest", Verbs: []string{"create"}})
 		s.api.HandleFunc("POST "+path+"buildconfigs/{name}/instantiate", s.startBuild(s.fromConfig))
 		s.api.HandleFunc("POST "+path+"builds/{name}/clone", s.startBuild(s.fromBuild))
+		s.admit("build", "buildconfigs", admission{check: admitBuildConfig})
 		s.api.HandleFunc("PUT "+path+"builds/{name}", s.updateBuild)
 		s.api.HandleFunc("PATCH "+path+"builds/{name}", s.updateBuild)
 	})
+}
+
+// admitBuildConfig requires a source and a strategy. Only a create sets the history limits.
+func admitBuildConfig(_ context.Context, config, old *unstructured.Unstructured) error {
+	var faults field.ErrorList
+	for _, name := range []string{"source", "strategy"} {
+		if len(nested.Map(config.Object, "spec", name)) == 0 {
+			faults = append(faults, field.Required(field.NewPath("spec", name), ""))
+		}
+	}
+	if old == nil {
+		setDefault(config, int64(5), "spec", "successfulBuildsHistoryLimit")
+		setDefault(config, int64(5), "spec", "failedBuildsHistoryLimit")
+	}
+	return invalid(config.GroupVersionKind().GroupKind(), config.GetName(), faults...)
 }
 
 func (s *Server) startBuild(draft func(ctx context.Context, namespace, name string) (*buildv1.Build, error)) http.HandlerFunc {
@@ -46,6 +65,11 @@ func (s *Server) startBuild(draft func(ctx context.Context, namespace, name stri
 		}
 		if request.Name != r.PathValue("name") {
 			refuse(w, fmt.Errorf("the request is for %q, and the path for %q", request.Name, r.PathValue("name")))
+			return
+		}
+		accounts := s.Cluster.Resource(corev1.SchemeGroupVersion.WithResource("serviceaccounts")).Namespace(r.PathValue("namespace"))
+		if _, err := accounts.Get(r.Context(), "builder", metav1.GetOptions{}); err != nil {
+			refuse(w, err)
 			return
 		}
 		build, err := draft(r.Context(), r.PathValue("namespace"), request.Name)

@@ -1,59 +1,71 @@
 package testopenshift
 
 import (
-	"bytes"
+	"context"
+	"encoding/json"
 	"io"
-	"maps"
 	"net/http"
-	"net/http/httptest"
 	"regexp"
 	"strings"
+
+	imagev1 "github.com/openshift/api/image/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // An Image is named by its digest, but a custom resource's name can hold no colon, so it is stored with a hyphen.
 var (
 	digestName = regexp.MustCompile(`("name": ?"sha256):`)
 	storedName = regexp.MustCompile(`("name": ?"sha256)-`)
+	wellFormed = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 )
+
+func hyphenated(name string) string { return strings.Replace(name, "sha256:", "sha256-", 1) }
 
 func init() {
 	features = append(features, func(s *Server) {
 		const group = "/apis/image.openshift.io/v1"
 		s.api.HandleFunc(group+"/images", s.relayImages)
 		s.api.HandleFunc(group+"/images/{name}", s.relayImages)
-		s.api.HandleFunc("PUT "+group+"/namespaces/{namespace}/imagestreams/{name}/status", func(w http.ResponseWriter, r *http.Request) {
-			r.URL.Path = strings.TrimSuffix(r.URL.Path, "/status")
-			s.relay.ServeHTTP(w, r)
-		})
 	})
 }
 
 // relayImages does not serve watches.
 func (s *Server) relayImages(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
+	if err == nil && r.Method == http.MethodPost {
+		err = checkDigest(body)
+	}
 	if err != nil {
 		refuse(w, err)
 		return
 	}
-	r.URL.Path, r.URL.RawPath = strings.Replace(r.URL.Path, "sha256:", "sha256-", 1), ""
-	r.Header.Del("Accept-Encoding")
-	send := func(method string, body []byte) *httptest.ResponseRecorder {
-		request, recorded := r.Clone(r.Context()), httptest.NewRecorder()
-		request.Method, request.Body, request.ContentLength = method, io.NopCloser(bytes.NewReader(body)), int64(len(body))
-		s.relay.ServeHTTP(recorded, request)
-		return recorded
+	r.URL.Path, r.URL.RawPath = hyphenated(r.URL.Path), ""
+	recorded := s.record(r, r.Method, digestName.ReplaceAll(body, []byte("$1-")))
+	replay(w, recorded, storedName.ReplaceAll(recorded.Body.Bytes(), []byte("$1:")))
+}
+
+func checkDigest(body []byte) error {
+	var image metav1.PartialObjectMetadata
+	if err := json.Unmarshal(body, &image); err != nil || wellFormed.MatchString(image.Name) {
+		return err
 	}
-	var deleted *httptest.ResponseRecorder
-	if r.Method == http.MethodDelete {
-		deleted = send(http.MethodGet, nil)
+	return invalid(image.GroupVersionKind().GroupKind(), image.Name, field.Invalid(field.NewPath("metadata", "name"), image.Name, "invalid checksum digest format"))
+}
+
+// storeImage does nothing for an Image that is nil or exists.
+func (s *Server) storeImage(ctx context.Context, image *imagev1.Image) error {
+	if image == nil {
+		return nil
 	}
-	recorded := send(r.Method, digestName.ReplaceAll(body, []byte("$1-")))
-	// OpenShift answers a deletion with the Image.
-	if deleted != nil && recorded.Code == http.StatusOK {
-		recorded = deleted
+	object := encoded(image)
+	object.SetGroupVersionKind(imagev1.GroupVersion.WithKind("Image"))
+	object.SetName(hyphenated(image.Name))
+	object.SetAnnotations(map[string]string{imagev1.DockerImageLayersOrderAnnotation: imagev1.DockerImageLayersOrderAscending})
+	_, err := s.objects("image", "images").Create(ctx, object, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		return nil
 	}
-	maps.Copy(w.Header(), recorded.Header())
-	w.Header().Del("Content-Length")
-	w.WriteHeader(recorded.Code)
-	_, _ = w.Write(storedName.ReplaceAll(recorded.Body.Bytes(), []byte("$1:"))) // The client has gone.
+	return err
 }

@@ -17,7 +17,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
@@ -26,7 +25,8 @@ import (
 
 func init() {
 	features = append(features, func(s *Server) {
-		s.advertise("image", metav1.APIResource{Name: "imagestreamimports", Kind: "ImageStreamImport", Namespaced: true, Verbs: []string{"create"}}, streamTags)
+		s.advertise("image", metav1.APIResource{Name: "imagestreamimports", Kind: "ImageStreamImport", Namespaced: true, Verbs: []string{"create"}},
+			streamTags, imageTags, signatures)
 		s.api.HandleFunc("POST /apis/image.openshift.io/v1/namespaces/{namespace}/imagestreamimports", func(w http.ResponseWriter, r *http.Request) {
 			var request imagev1.ImageStreamImport
 			err := json.NewDecoder(r.Body).Decode(&request)
@@ -76,13 +76,14 @@ func (known registries) fetch(name string, policy imagev1.TagImportPolicy) image
 		found.Status.Status = metav1.StatusSuccess
 		found.Image = &imagev1.Image{
 			ObjectMeta: metav1.ObjectMeta{Name: digest}, DockerImageReference: wanted.AsRepository().Exact() + "@" + digest,
-			DockerImageMetadata: runtime.RawExtension{Raw: []byte(`{"kind": "DockerImage", "apiVersion": "image.openshift.io/1.0"}`)},
+			DockerImageMetadata: runtime.RawExtension{Raw: []byte(`{"kind": "DockerImage", "apiVersion": "image.openshift.io/1.0", "Size": 1000}`)},
+			DockerImageLayers:   []imagev1.ImageLayer{{Name: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("layer of "+content)))}},
 		}
 	}
 	return found
 }
 
-// importImages fills in the request's status. It stores no Image, since those are shared by all tests.
+// importImages fills in the request's status. It stores only for spec.import, and then even in a dry run.
 func (s *Server) importImages(ctx context.Context, request *imagev1.ImageStreamImport) error {
 	known, err := s.registries(ctx, request.Namespace)
 	if err != nil {
@@ -94,10 +95,10 @@ func (s *Server) importImages(ctx context.Context, request *imagev1.ImageStreamI
 	}
 	for _, image := range request.Spec.Images {
 		found := known.fetch(image.From.Name, image.ImportPolicy)
+		request.Status.Images = append(request.Status.Images, found) // With the source's tag.
 		if image.To != nil {
 			found.Tag = image.To.Name
 		}
-		request.Status.Images = append(request.Status.Images, found)
 		recordImport(stream, image, found)
 	}
 	if all := request.Spec.Repository; all != nil {
@@ -117,15 +118,21 @@ func (s *Server) importImages(ctx context.Context, request *imagev1.ImageStreamI
 	if !request.Spec.Import {
 		return nil
 	}
-	request.Status.Import = stream
-	return s.saveStream(ctx, stream)
+	imported := request.Status.Images
+	if request.Status.Repository != nil {
+		imported = slices.Concat(imported, request.Status.Repository.Images)
+	}
+	for _, found := range imported {
+		if err := s.storeImage(ctx, found.Image); err != nil {
+			return err
+		}
+	}
+	request.Status.Import, err = s.saveStream(ctx, stream)
+	return err
 }
 
 func (s *Server) streamFor(ctx context.Context, request *imagev1.ImageStreamImport) (*imagev1.ImageStream, error) {
-	stream := &imagev1.ImageStream{
-		TypeMeta:   metav1.TypeMeta{APIVersion: imagev1.GroupVersion.String(), Kind: "ImageStream"},
-		ObjectMeta: metav1.ObjectMeta{Name: request.Name, Namespace: request.Namespace},
-	}
+	stream := newStream(request.Namespace, request.Name)
 	live, err := s.objects("image", "imagestreams").Namespace(request.Namespace).Get(ctx, request.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err) && request.ResourceVersion == "":
@@ -136,23 +143,6 @@ func (s *Server) streamFor(ctx context.Context, request *imagev1.ImageStreamImpo
 		return nil, apierrors.NewConflict(imagev1.Resource("imagestream"), request.Name, errors.New("the image stream was updated"))
 	}
 	return stream, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, stream)
-}
-
-func (s *Server) saveStream(ctx context.Context, stream *imagev1.ImageStream) error {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(stream)
-	if err != nil {
-		return err
-	}
-	streams, saved := s.objects("image", "imagestreams").Namespace(stream.Namespace), &unstructured.Unstructured{Object: fields}
-	if stream.ResourceVersion == "" {
-		saved, err = streams.Create(ctx, saved, metav1.CreateOptions{})
-	} else {
-		saved, err = streams.Update(ctx, saved, metav1.UpdateOptions{})
-	}
-	if err != nil {
-		return err
-	}
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(saved.Object, stream)
 }
 
 // recordImport follows OpenShift: the import policy is always set, but the source and the reference policy

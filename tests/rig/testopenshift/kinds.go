@@ -2,10 +2,7 @@ package testopenshift
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// stored lists the kinds that are CRDs with no schema. Their status is ordinary data, so that tests can set it.
+// stored lists the kinds that are CRDs with no schema. Their status is ordinary data, so that tests can set it,
+// except for those of statusApart.
 var stored = []struct{ group, kind, plural, scope string }{
 	{"apps", "DeploymentConfig", "deploymentconfigs", "Namespaced"},
 	{"build", "Build", "builds", "Namespaced"},
@@ -31,13 +29,15 @@ var stored = []struct{ group, kind, plural, scope string }{
 	{"image", "ImageStream", "imagestreams", "Namespaced"},
 	{"oauth", "OAuthAccessToken", "oauthaccesstokens", "Cluster"},
 	{"oauth", "OAuthClientAuthorization", "oauthclientauthorizations", "Cluster"},
-	{"project", "Project", "projects", "Cluster"},
 	{"security", "SecurityContextConstraints", "securitycontextconstraints", "Cluster"},
 	{"template", "Template", "templates", "Namespaced"},
 	{"template", "TemplateInstance", "templateinstances", "Namespaced"},
 	{"user", "Group", "groups", "Cluster"},
 	{"user", "User", "users", "Cluster"},
 }
+
+// statusApart lists the kinds whose status is written only through /status.
+var statusApart = []string{"ImageStream", "TemplateInstance"}
 
 const schemalessDefinition = `
 apiVersion: apiextensions.k8s.io/v1
@@ -47,7 +47,8 @@ spec:
   group: %[1]s.openshift.io
   names: {kind: %[2]s, plural: %[3]s}
   scope: %[4]s
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
+  versions:
+    - {name: v1, served: true, storage: true, subresources: {%[5]s}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`
 
 var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
@@ -62,7 +63,11 @@ func (s *Server) installKinds(ctx context.Context) error {
 	}
 	texts := [][]byte{route}
 	for _, k := range stored {
-		texts = append(texts, fmt.Appendf(nil, schemalessDefinition, k.group, k.kind, k.plural, k.scope))
+		subresources := ""
+		if slices.Contains(statusApart, k.kind) {
+			subresources = "status: {}"
+		}
+		texts = append(texts, fmt.Appendf(nil, schemalessDefinition, k.group, k.kind, k.plural, k.scope, subresources))
 	}
 	var names []string
 	for _, text := range texts {
@@ -83,34 +88,5 @@ func (s *Server) installKinds(ctx context.Context) error {
 			}
 		}
 		return true, nil
-	})
-}
-
-func init() {
-	features = append(features, func(s *Server) {
-		// Without its Accept header a client gets discovery group by group, which advertise can add to.
-		for _, path := range []string{"/api", "/apis"} {
-			s.api.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
-				r.Header.Set("Accept", "application/json")
-				s.relay.ServeHTTP(w, r)
-			})
-		}
-	})
-}
-
-// advertise adds resources that the stand-in computes to a group's discovery. Call it once for a group.
-func (s *Server) advertise(group string, computed ...metav1.APIResource) {
-	s.api.HandleFunc("GET /apis/"+group+".openshift.io/v1", func(w http.ResponseWriter, r *http.Request) {
-		r.Header.Set("Accept", "application/json")
-		r.Header.Del("Accept-Encoding")
-		recorded := httptest.NewRecorder()
-		s.relay.ServeHTTP(recorded, r)
-		var list metav1.APIResourceList
-		if err := json.Unmarshal(recorded.Body.Bytes(), &list); err != nil {
-			refuse(w, err)
-			return
-		}
-		list.APIResources = slices.Concat(computed, list.APIResources) // As processedtemplates comes before templates.
-		answer(w, recorded.Code, list)
 	})
 }

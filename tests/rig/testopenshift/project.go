@@ -1,78 +1,131 @@
 package testopenshift
 
 import (
-	"encoding/json"
+	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 
 	projectv1 "github.com/openshift/api/project/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/dynamic"
 )
 
-const requesterAnnotation = "openshift.io/requester"
+const (
+	displayNameAnnotation = "openshift.io/display-name"
+	descriptionAnnotation = "openshift.io/description"
+)
 
+// A Project is a view of its Namespace.
 func init() {
 	features = append(features, func(s *Server) {
-		s.advertise("project", metav1.APIResource{Name: "projectrequests", Kind: "ProjectRequest", Verbs: []string{"create", "list"}})
-		s.api.HandleFunc("POST /apis/project.openshift.io/v1/projectrequests", s.requestProject)
-		s.api.HandleFunc("/apis/project.openshift.io/v1/projects/{name}", s.ownProject)
-		s.api.HandleFunc("GET /apis/project.openshift.io/v1/projects", func(w http.ResponseWriter, r *http.Request) {
-			// OpenShift ignores it here.
-			query := r.URL.Query()
-			query.Del("fieldSelector")
-			r.URL.RawQuery = query.Encode()
-			s.relay.ServeHTTP(w, r)
-		})
+		projects := metav1.APIResource{Name: "projects", Kind: "Project", Verbs: append(slices.Clone(viewVerbs), "watch")}
+		s.advertiseGroup("project", metav1.APIResource{Name: "projectrequests", Kind: "ProjectRequest", Verbs: []string{"create", "list"}}, projects)
+		served := view[projectv1.Project]{
+			group: "project", resource: projects,
+			get: s.getProject, list: s.listProjects, create: s.createProject, update: s.updateProject, remove: s.deleteProject,
+		}
+		served.serveOn(s)
+		s.api.HandleFunc("POST /apis/project.openshift.io/v1/projectrequests", served.serve(http.StatusCreated, s.requestProject))
+		s.api.HandleFunc("POST /apis/authorization.openshift.io/v1/subjectaccessreviews", s.reviewRequests)
 	})
 }
 
-// requestProject makes the project, its namespace, and its requester's binding. As on OpenShift, it does so for a dry run too.
-func (s *Server) requestProject(w http.ResponseWriter, r *http.Request) {
-	var request projectv1.ProjectRequest
-	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
-		refuse(w, err)
-		return
-	}
-	object := func(apiVersion, kind, name string, fields map[string]any) *unstructured.Unstructured {
-		made := &unstructured.Unstructured{Object: fields}
-		made.SetAPIVersion(apiVersion)
-		made.SetKind(kind)
-		made.SetName(name)
-		return made
-	}
-	project := object(projectv1.GroupVersion.String(), "Project", request.Name, map[string]any{"status": map[string]any{"phase": "Active"}})
-	project.SetAnnotations(map[string]string{
-		requesterAnnotation: userName(r), "openshift.io/display-name": request.DisplayName, "openshift.io/description": request.Description,
-	})
-	project, err := s.objects("project", "projects").Create(r.Context(), project, metav1.CreateOptions{})
-	if err != nil {
-		refuse(w, err)
-		return
-	}
-	namespace := object("v1", "Namespace", request.Name, nil)
-	namespace.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: project.GetAPIVersion(), Kind: "Project", Name: project.GetName(), UID: project.GetUID()}})
-	binding := object(rbacv1.SchemeGroupVersion.String(), "RoleBinding", "admin", map[string]any{
-		"roleRef":  map[string]any{"apiGroup": rbacv1.GroupName, "kind": "ClusterRole", "name": "admin"},
-		"subjects": []any{map[string]any{"kind": "User", "name": userName(r)}},
-	})
-	if _, err = s.Cluster.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Create(r.Context(), namespace, metav1.CreateOptions{}); err == nil {
-		_, err = s.Cluster.Resource(rbacv1.SchemeGroupVersion.WithResource("rolebindings")).Namespace(request.Name).Create(r.Context(), binding, metav1.CreateOptions{})
-	}
-	if err != nil {
-		refuse(w, err)
-		return
-	}
-	answer(w, http.StatusCreated, project)
+func (s *Server) namespaces() dynamic.ResourceInterface {
+	return s.Cluster.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))
 }
 
-// ownProject lets a requester reach their project. Any other is forbidden, whether it exists or not, as on OpenShift.
-func (s *Server) ownProject(w http.ResponseWriter, r *http.Request) {
-	project, err := s.objects("project", "projects").Get(r.Context(), r.PathValue("name"), metav1.GetOptions{})
-	if err == nil && project.GetAnnotations()[requesterAnnotation] == userName(r) {
-		r.Header.Del("Impersonate-User")
-		r.Header.Del("Impersonate-Group")
+// authorizeProject returns a 403 unless the user is the project's admin, whether it exists or not.
+// With no name, the user must be the admin of all.
+func (s *Server) authorizeProject(r *http.Request, verb, name string) error {
+	reviews := s.clientOf(r).Resource(authorizationv1.SchemeGroupVersion.WithResource("selfsubjectaccessreviews"))
+	review, err := decoded[authorizationv1.SelfSubjectAccessReview](reviews.Create(r.Context(), encoded(&authorizationv1.SelfSubjectAccessReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: authorizationv1.SchemeGroupVersion.String(), Kind: "SelfSubjectAccessReview"},
+		Spec: authorizationv1.SelfSubjectAccessReviewSpec{
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: name, Verb: "create", Group: rbacv1.GroupName, Resource: "rolebindings"},
+		},
+	}), metav1.CreateOptions{}))
+	if err != nil || review.Status.Allowed {
+		return err
 	}
-	s.relay.ServeHTTP(w, r)
+	return forbidden(r, verb, "projects", name)
+}
+
+func forbidden(r *http.Request, verb, resource, project string) error {
+	scope := "at the cluster scope"
+	if project != "" {
+		scope = fmt.Sprintf("in the namespace %q", project)
+	}
+	cause := fmt.Errorf("User %q cannot %s resource %q in API group %q %s", userName(r), verb, resource, projectv1.GroupName, scope)
+	return apierrors.NewForbidden(projectv1.Resource(resource), project, cause)
+}
+
+func namespaceOf(project *projectv1.Project) *unstructured.Unstructured {
+	namespace := &corev1.Namespace{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: project.ObjectMeta}
+	namespace.ManagedFields = nil
+	return encoded(namespace)
+}
+
+func (s *Server) getProject(r *http.Request) (*projectv1.Project, error) {
+	if err := s.authorizeProject(r, "get", r.PathValue("name")); err != nil {
+		return nil, err
+	}
+	return decoded[projectv1.Project](s.namespaces().Get(r.Context(), r.PathValue("name"), metav1.GetOptions{}))
+}
+
+// listProjects returns the user's own. As OpenShift does, it ignores a field selector.
+func (s *Server) listProjects(r *http.Request) (projects []*projectv1.Project, err error) {
+	all, err := decoded[projectv1.ProjectList](s.namespaces().List(r.Context(), metav1.ListOptions{LabelSelector: r.URL.Query().Get("labelSelector")}))
+	if err != nil {
+		return nil, err
+	}
+	seesAll := s.authorizeProject(r, "list", "") == nil
+	for _, project := range all.Items {
+		if seesAll || project.Annotations[requesterAnnotation] == userName(r) && s.authorizeProject(r, "get", project.Name) == nil {
+			projects = append(projects, &project)
+		}
+	}
+	return projects, nil
+}
+
+func (s *Server) createProject(r *http.Request, project *projectv1.Project) (*projectv1.Project, error) {
+	if err := s.authorizeProject(r, "create", ""); err != nil {
+		return nil, err
+	}
+	return decoded[projectv1.Project](s.namespaces().Create(r.Context(), namespaceOf(project), metav1.CreateOptions{DryRun: dryRunOf(r)}))
+}
+
+// updateProject lets only the display name and the description change.
+func (s *Server) updateProject(r *http.Request, project, old *projectv1.Project) (*projectv1.Project, error) {
+	project.ManagedFields = nil
+	metadata := field.NewPath("metadata")
+	faults := validation.ValidateObjectMetaUpdate(&project.ObjectMeta, &old.ObjectMeta, metadata)
+	fixed := func(name string, now, before map[string]string) {
+		for _, key := range slices.Sorted(maps.Keys(sets.KeySet(now).Union(sets.KeySet(before)))) {
+			if now[key] != before[key] && key != displayNameAnnotation && key != descriptionAnnotation {
+				faults = append(faults, field.Invalid(metadata.Child(name).Key(key), now[key], "field is immutable, try updating the namespace"))
+			}
+		}
+	}
+	fixed("annotations", project.Annotations, old.Annotations)
+	fixed("labels", project.Labels, old.Labels)
+	if err := invalid(projectv1.GroupVersion.WithKind("Project").GroupKind(), project.Name, faults...); err != nil {
+		return nil, err
+	}
+	return decoded[projectv1.Project](s.namespaces().Update(r.Context(), namespaceOf(project), metav1.UpdateOptions{DryRun: dryRunOf(r)}))
+}
+
+func (s *Server) deleteProject(r *http.Request, options metav1.DeleteOptions) error {
+	if err := s.authorizeProject(r, "delete", r.PathValue("name")); err != nil {
+		return err
+	}
+	return s.namespaces().Delete(r.Context(), r.PathValue("name"), options)
 }

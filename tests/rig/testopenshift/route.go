@@ -2,28 +2,33 @@ package testopenshift
 
 import (
 	"bytes"
-	"io"
-	"net/http"
+	"context"
 	"regexp"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/base/nested"
 )
 
 var termination = regexp.MustCompile(`"termination": ?"\w+"`)
 
-// OpenShift's own server takes a termination such as Edge, which the CRD alone refuses.
 func init() {
 	features = append(features, func(s *Server) {
-		lowered := func(w http.ResponseWriter, r *http.Request) {
-			body, err := io.ReadAll(r.Body)
-			if err != nil {
-				refuse(w, err)
-				return
-			}
-			r.Body = io.NopCloser(bytes.NewReader(termination.ReplaceAllFunc(body, bytes.ToLower)))
-			s.relay.ServeHTTP(w, r)
-		}
-		const routes = " /apis/route.openshift.io/v1/namespaces/{namespace}/routes"
-		for _, pattern := range []string{"POST" + routes, "PUT" + routes + "/{name}", "PATCH" + routes + "/{name}"} {
-			s.api.HandleFunc(pattern, lowered)
-		}
+		// OpenShift's own server takes a termination such as Edge, which the CRD alone rejects.
+		lowered := func(body []byte) []byte { return termination.ReplaceAllFunc(body, bytes.ToLower) }
+		s.admit("route", "routes", admission{rewrite: lowered, check: allocateHost})
 	})
+}
+
+// allocateHost gives a new Route a host, and says so in an annotation. An update that has no host keeps the old one.
+func allocateHost(_ context.Context, route, old *unstructured.Unstructured) error {
+	if nested.Text(route.Object, "spec", "host") != "" {
+		return nil
+	}
+	if old != nil {
+		return unstructured.SetNestedField(route.Object, nested.Text(old.Object, "spec", "host"), "spec", "host")
+	}
+	setDefault(route, "true", "metadata", "annotations", "openshift.io/host.generated")
+	// OpenShift adds the namespace, which would differ between the two runs of a comparison.
+	return unstructured.SetNestedField(route.Object, route.GetName()+".apps.test", "spec", "host")
 }

@@ -4,6 +4,7 @@
 package testopenshift
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -18,6 +20,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -38,7 +42,10 @@ type Server struct {
 	// Cluster is the real cluster, as its administrator.
 	Cluster dynamic.Interface
 
-	relay http.Handler
+	config *rest.Config
+	relay  http.Handler
+	// computedGroups are the API groups that have no CRD.
+	computedGroups []string
 	// public needs no token. api does, and passes on to the real cluster what it has no handler for.
 	public, api *http.ServeMux
 	// userOf knows the tokens that OAuth has given out.
@@ -55,7 +62,7 @@ func Start(ctx context.Context, kubeconfig, dir string) (*Server, error) {
 		return nil, err
 	}
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	s := &Server{Kubeconfig: filepath.Join(dir, "openshift.kubeconfig"), public: http.NewServeMux(), api: http.NewServeMux()}
+	s := &Server{Kubeconfig: filepath.Join(dir, "openshift.kubeconfig"), config: config, public: http.NewServeMux(), api: http.NewServeMux()}
 	s.userOf = func(context.Context, string) (string, bool) { return "", false }
 	if s.Cluster, err = dynamic.NewForConfig(config); err != nil {
 		return nil, err
@@ -109,6 +116,47 @@ func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) {
 
 // userName is who an authenticated request acts as.
 func userName(r *http.Request) string { return cmp.Or(r.Header.Get("Impersonate-User"), "admin") }
+
+// clientOf returns the real cluster as the request's user.
+func (s *Server) clientOf(r *http.Request) dynamic.Interface {
+	config := rest.CopyConfig(s.config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: r.Header.Get("Impersonate-User"), Groups: r.Header.Values("Impersonate-Group")}
+	return dynamic.NewForConfigOrDie(config) // Start has made a client of this config.
+}
+
+// record relays a copy of the request with another method and body, and returns the response.
+func (s *Server) record(r *http.Request, method string, body []byte) *httptest.ResponseRecorder {
+	request, recorded := r.Clone(r.Context()), httptest.NewRecorder()
+	request.Method, request.Body, request.ContentLength = method, io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	request.Header.Del("Accept-Encoding")
+	s.relay.ServeHTTP(recorded, request)
+	return recorded
+}
+
+// replay writes a recorded response with another body.
+func replay(w http.ResponseWriter, recorded *httptest.ResponseRecorder, body []byte) {
+	maps.Copy(w.Header(), recorded.Header())
+	w.Header().Del("Content-Length")
+	w.WriteHeader(recorded.Code)
+	_, _ = w.Write(body) // The client has gone.
+}
+
+// decoded converts what a dynamic client returned.
+func decoded[T any](object runtime.Unstructured, err error) (*T, error) {
+	if err != nil {
+		return nil, err
+	}
+	typed := new(T)
+	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(object.UnstructuredContent(), typed)
+}
+
+// encoded converts a pointer to an API type for a dynamic client.
+func encoded(typed any) *unstructured.Unstructured {
+	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // Every API type converts.
+	return &unstructured.Unstructured{Object: fields}
+}
+
+func dryRunOf(r *http.Request) []string { return r.URL.Query()["dryRun"] }
 
 // objects returns a stored kind of an OpenShift group, such as objects("build", "builds").
 func (s *Server) objects(group, plural string) dynamic.NamespaceableResourceInterface {

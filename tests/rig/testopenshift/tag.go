@@ -1,129 +1,203 @@
 package testopenshift
 
 import (
-	"encoding/json"
-	"io"
+	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	imagev1 "github.com/openshift/api/image/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// An ImageStreamTag is a view of its stream. As in OpenShift 4.15, a dry run of it is a real write, and a list applies
-// its field selector to the streams. Here a tag can only be created in a stream that exists, and every patch is a JSON merge.
-var streamTags = metav1.APIResource{Name: "imagestreamtags", Kind: "ImageStreamTag", Namespaced: true, Verbs: []string{"create", "get", "list", "patch", "delete"}}
+// Both kinds of tag are views of their stream, and have its UID and resourceVersion.
+// As in OpenShift 4.15, a dry run is a real write, and a list applies its field selector to the streams.
+var (
+	streamTags = metav1.APIResource{Name: "imagestreamtags", Kind: "ImageStreamTag", Namespaced: true, Verbs: viewVerbs}
+	imageTags  = metav1.APIResource{Name: "imagetags", Kind: "ImageTag", Namespaced: true, Verbs: viewVerbs}
+)
+
+// tagKind is what the two kinds differ in.
+type tagKind[T any] struct {
+	*Server
+	resource metav1.APIResource
+	// show returns the tag, and whether it can be read.
+	show func(stream *imagev1.ImageStream, tag string) (*T, bool)
+	// admit returns a written tag's metadata, and what the stream is to store. old is nil for a create.
+	admit func(object, old *T) (metav1.ObjectMeta, *imagev1.TagReference, *field.Error)
+}
 
 func init() {
 	features = append(features, func(s *Server) {
-		const path = "/apis/image.openshift.io/v1/namespaces/{namespace}/imagestreamtags"
-		s.api.HandleFunc("GET "+path, s.listTags)
-		s.api.HandleFunc("POST "+path, s.createTag)
-		s.api.HandleFunc(path+"/{name}", s.serveTag)
+		tagKind[imagev1.ImageStreamTag]{s, streamTags, showStreamTag, admitStreamTag}.serve()
+		tagKind[imagev1.ImageTag]{s, imageTags, showImageTag, admitImageTag}.serve()
 	})
 }
 
-func viewOf(stream *imagev1.ImageStream, tag imagev1.TagReference) imagev1.ImageStreamTag {
-	return imagev1.ImageStreamTag{
-		TypeMeta:   metav1.TypeMeta{APIVersion: imagev1.GroupVersion.String(), Kind: streamTags.Kind},
-		ObjectMeta: metav1.ObjectMeta{Name: stream.Name + ":" + tag.Name, Namespace: stream.Namespace, UID: stream.UID, ResourceVersion: stream.ResourceVersion},
-		Tag:        &tag,
+// showStreamTag hides a tag until it has an image.
+func showStreamTag(stream *imagev1.ImageStream, name string) (*imagev1.ImageStreamTag, bool) {
+	shown := &imagev1.ImageStreamTag{Tag: specOf(stream, name), LookupPolicy: stream.Spec.LookupPolicy, ObjectMeta: metav1.ObjectMeta{
+		Name: stream.Name + ":" + name, Namespace: stream.Namespace, Labels: stream.Labels,
+		UID: stream.UID, ResourceVersion: stream.ResourceVersion, CreationTimestamp: stream.CreationTimestamp,
+	}}
+	if shown.Tag != nil {
+		shown.Annotations = shown.Tag.Annotations
 	}
+	newest := newestImage(stream, name)
+	if newest != nil {
+		shown.Image.Name, shown.Image.DockerImageReference = newest.Image, newest.DockerImageReference
+	}
+	return shown, newest != nil
 }
 
-func (s *Server) streamsOf(r *http.Request, selector string) ([]imagev1.ImageStream, error) {
-	list, err := s.objects("image", "imagestreams").Namespace(r.PathValue("namespace")).List(r.Context(), metav1.ListOptions{FieldSelector: selector})
+// admitStreamTag discards the labels and annotations of a create. An update stores annotations.
+func admitStreamTag(tag, old *imagev1.ImageStreamTag) (metav1.ObjectMeta, *imagev1.TagReference, *field.Error) {
+	if old == nil {
+		if tag.Tag != nil && tag.Tag.Annotations != nil && !equality.Semantic.DeepEqual(tag.Tag.Annotations, tag.Annotations) {
+			return tag.ObjectMeta, nil, field.Invalid(field.NewPath("tag", "annotations"), "<map>",
+				"tag annotations must not be provided or must be equal to the object meta annotations")
+		}
+		return tag.ObjectMeta, tag.Tag, nil
+	}
+	if len(tag.ManagedFields) > 0 || len(tag.Labels) > 0 && !equality.Semantic.DeepEqual(tag.Labels, old.Labels) {
+		return tag.ObjectMeta, nil, field.Invalid(field.NewPath("metadata"), "", "may not update fields other than metadata.annotations")
+	}
+	stored := cmp.Or(tag.Tag, old.Tag)
+	if stored != nil {
+		stored.Annotations = tag.Annotations
+	}
+	return tag.ObjectMeta, stored, nil
+}
+
+// showImageTag has all of the stream's metadata, and shows a tag that has no image.
+func showImageTag(stream *imagev1.ImageStream, name string) (*imagev1.ImageTag, bool) {
+	shown := &imagev1.ImageTag{ObjectMeta: stream.ObjectMeta, Spec: specOf(stream, name), Status: historyOf(stream, name)}
+	shown.Name, shown.ManagedFields = stream.Name+":"+name, nil
+	return shown, shown.Spec != nil || shown.Status != nil
+}
+
+func admitImageTag(tag, old *imagev1.ImageTag) (metav1.ObjectMeta, *imagev1.TagReference, *field.Error) {
+	same := equality.Semantic.DeepEqual
+	if old != nil && (len(tag.ManagedFields) > 0 || !same(tag.Labels, old.Labels) || !same(tag.Annotations, old.Annotations)) {
+		return tag.ObjectMeta, nil, field.Invalid(field.NewPath("metadata"), "", "may not update fields other than spec")
+	}
+	return tag.ObjectMeta, tag.Spec, nil
+}
+
+func specOf(stream *imagev1.ImageStream, name string) *imagev1.TagReference {
+	at := slices.IndexFunc(stream.Spec.Tags, func(tag imagev1.TagReference) bool { return tag.Name == name })
+	if at < 0 {
+		return nil
+	}
+	return stream.Spec.Tags[at].DeepCopy()
+}
+
+func (k tagKind[T]) serve() {
+	view[T]{
+		group: "image", resource: k.resource, get: k.get, list: k.list, update: k.write, remove: k.remove,
+		create: func(r *http.Request, object *T) (*T, error) { return k.write(r, object, nil) },
+		base: func(r *http.Request) (*T, error) {
+			stream, tag, err := k.streamOf(r, r.PathValue("name"))
+			shown, _ := k.show(stream, tag)
+			return shown, err
+		},
+	}.serveOn(k.Server)
+}
+
+// streamOf splits STREAM:TAG. It returns a new stream if there is none.
+func (k tagKind[T]) streamOf(r *http.Request, id string) (stream *imagev1.ImageStream, tag string, err error) {
+	name, tag, _ := strings.Cut(id, ":")
+	stream, err = k.getStream(r.Context(), r.PathValue("namespace"), name)
+	if err != nil {
+		stream = newStream(r.PathValue("namespace"), name)
+	}
+	if tag == "" {
+		return stream, "", apierrors.NewBadRequest(k.resource.Kind + "s must be retrieved with <name>:<tag>")
+	} else if apierrors.IsNotFound(err) {
+		err = nil
+	}
+	return stream, tag, err
+}
+
+func (k tagKind[T]) get(r *http.Request) (*T, error) {
+	stream, tag, err := k.streamOf(r, r.PathValue("name"))
 	if err != nil {
 		return nil, err
 	}
-	var streams imagev1.ImageStreamList
-	err = runtime.DefaultUnstructuredConverter.FromUnstructured(list.UnstructuredContent(), &streams)
-	return streams.Items, err
+	shown, readable := k.show(stream, tag)
+	if !readable {
+		return nil, apierrors.NewNotFound(imagev1.Resource(k.resource.Name), r.PathValue("name"))
+	}
+	return shown, nil
 }
 
-func (s *Server) listTags(w http.ResponseWriter, r *http.Request) {
-	streams, err := s.streamsOf(r, r.URL.Query().Get("fieldSelector"))
+func (k tagKind[T]) list(r *http.Request) (tags []*T, err error) {
+	options := metav1.ListOptions{FieldSelector: r.URL.Query().Get("fieldSelector"), LabelSelector: r.URL.Query().Get("labelSelector")}
+	streams, err := decoded[imagev1.ImageStreamList](k.objects("image", "imagestreams").Namespace(r.PathValue("namespace")).List(r.Context(), options))
 	if err != nil {
-		refuse(w, err)
-		return
+		return nil, err
 	}
-	list := imagev1.ImageStreamTagList{TypeMeta: metav1.TypeMeta{APIVersion: imagev1.GroupVersion.String(), Kind: "ImageStreamTagList"}}
-	for _, stream := range streams {
+	for _, stream := range streams.Items {
+		names := sets.New[string]()
 		for _, tag := range stream.Spec.Tags {
-			list.Items = append(list.Items, viewOf(&stream, tag))
+			names.Insert(tag.Name)
+		}
+		for _, history := range stream.Status.Tags {
+			names.Insert(history.Tag)
+		}
+		for _, name := range sets.List(names) {
+			if shown, ok := k.show(&stream, name); ok {
+				tags = append(tags, shown)
+			}
 		}
 	}
-	answer(w, http.StatusOK, list)
+	return tags, nil
 }
 
-// createTag discards the labels, as OpenShift does.
-func (s *Server) createTag(w http.ResponseWriter, r *http.Request) {
-	var view imagev1.ImageStreamTag
-	if err := json.NewDecoder(r.Body).Decode(&view); err != nil || view.Tag == nil {
-		refuse(w, apierrors.NewBadRequest("the body is no ImageStreamTag with a tag"))
-		return
+// write creates the stream if need be.
+func (k tagKind[T]) write(r *http.Request, object, old *T) (*T, error) {
+	metadata, spec, fault := k.admit(object, old)
+	stream, tag, err := k.streamOf(r, metadata.Name)
+	resource := imagev1.Resource(k.resource.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case fault != nil:
+		return nil, invalid(imagev1.GroupVersion.WithKind(k.resource.Kind).GroupKind(), metadata.Name, fault)
+	case old == nil && specOf(stream, tag) != nil:
+		return nil, apierrors.NewAlreadyExists(resource, metadata.Name)
+	case old != nil && metadata.ResourceVersion != "" && metadata.ResourceVersion != stream.ResourceVersion:
+		return nil, apierrors.NewConflict(resource, metadata.Name, errors.New("another caller has updated the resource version"))
 	}
-	var name string
-	name, view.Tag.Name, _ = strings.Cut(view.Name, ":")
-	patch, _ := json.Marshal([]any{map[string]any{"op": "add", "path": "/spec/tags/-", "value": view.Tag}})
-	streams := s.objects("image", "imagestreams").Namespace(r.PathValue("namespace"))
-	stream, err := streams.Patch(r.Context(), name, types.JSONPatchType, patch, metav1.PatchOptions{})
+	stream.Spec.Tags = slices.DeleteFunc(stream.Spec.Tags, func(other imagev1.TagReference) bool { return other.Name == tag })
+	if spec != nil {
+		spec.Name = tag
+		spec.ReferencePolicy.Type = cmp.Or(spec.ReferencePolicy.Type, imagev1.SourceTagReferencePolicy)
+		stream.Spec.Tags = append(stream.Spec.Tags, *spec)
+	}
+	stream, err = k.saveStream(r.Context(), stream)
 	if err != nil {
-		refuse(w, err)
-		return
+		return nil, err
 	}
-	owner := metav1.ObjectMeta{Name: name, Namespace: stream.GetNamespace(), UID: stream.GetUID(), ResourceVersion: stream.GetResourceVersion()}
-	answer(w, http.StatusCreated, viewOf(&imagev1.ImageStream{ObjectMeta: owner}, *view.Tag))
+	shown, _ := k.show(stream, tag)
+	return shown, nil
 }
 
-func (s *Server) serveTag(w http.ResponseWriter, r *http.Request) {
-	view, err := s.editTag(r)
+func (k tagKind[T]) remove(r *http.Request, _ metav1.DeleteOptions) error {
+	stream, tag, err := k.streamOf(r, r.PathValue("name"))
 	if err != nil {
-		refuse(w, err)
-		return
+		return err
 	}
-	answer(w, http.StatusOK, view)
-}
-
-func (s *Server) editTag(r *http.Request) (view imagev1.ImageStreamTag, err error) {
-	name, tagName, _ := strings.Cut(r.PathValue("name"), ":")
-	streams, err := s.streamsOf(r, "metadata.name="+name)
-	if err != nil {
-		return view, err
+	if specOf(stream, tag) == nil && historyOf(stream, tag) == nil {
+		return apierrors.NewNotFound(imagev1.Resource(k.resource.Name), r.PathValue("name"))
 	}
-	named := func(tag imagev1.TagReference) bool { return tag.Name == tagName }
-	if len(streams) == 0 || !slices.ContainsFunc(streams[0].Spec.Tags, named) {
-		return view, apierrors.NewNotFound(imagev1.Resource(streamTags.Name), r.PathValue("name"))
-	}
-	tags := streams[0].Spec.Tags
-	at := slices.IndexFunc(tags, named)
-	view = viewOf(&streams[0], tags[at])
-	switch r.Method {
-	case http.MethodGet:
-		return view, nil
-	case http.MethodDelete:
-		tags = slices.Delete(tags, at, at+1)
-	default:
-		before, _ := json.Marshal(view)
-		patch, _ := io.ReadAll(r.Body)
-		after, err := jsonpatch.MergePatch(before, patch)
-		if err != nil {
-			return view, err
-		}
-		if err := json.Unmarshal(after, &view); err != nil {
-			return view, err
-		}
-		if len(view.Labels) > 0 {
-			return view, apierrors.NewBadRequest("may not update fields other than metadata.annotations")
-		}
-		tags[at] = *view.Tag
-	}
-	patch, _ := json.Marshal(map[string]any{"spec": map[string]any{"tags": tags}})
-	_, err = s.objects("image", "imagestreams").Namespace(view.Namespace).Patch(r.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{})
-	return view, err
+	stream.Spec.Tags = slices.DeleteFunc(stream.Spec.Tags, func(other imagev1.TagReference) bool { return other.Name == tag })
+	stream.Status.Tags = slices.DeleteFunc(stream.Status.Tags, func(history imagev1.NamedTagEventList) bool { return history.Tag == tag })
+	_, err = k.saveStream(r.Context(), stream)
+	return err
 }

@@ -34,6 +34,7 @@
         that:
           - runs.results | map(attribute='changed') == [true, true, false]
           - first.deleted_images | map(attribute='metadata.name') == unused
+          - first.deleted_images | map(attribute='details.name') == unused
           - check.deleted_images == first.deleted_images
           - check.diff == first.diff and first.diff | length == 8
           - first.updated_image_streams | map(attribute='status.tags') | map('length') == [0, 11]

@@ -8,7 +8,8 @@
     - {apiVersion: v1, kind: Secret, metadata: {name: old}, stringData: {kept: "{{ value }}-kept", word: "{{ value }}-old"}}
     - {apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}
     - {apiVersion: v1, kind: ConfigMap, metadata: {name: registries}, data: {images: '{"registry.test/shop/web:1": one}'}}
-    - {apiVersion: build.openshift.io/v1, kind: BuildConfig, metadata: {name: web}, spec: {strategy: {type: Source, sourceStrategy: {}}}}
+    - {apiVersion: v1, kind: ServiceAccount, metadata: {name: builder}}
+    - {apiVersion: build.openshift.io/v1, kind: BuildConfig, metadata: {name: web}, spec: {source: {dockerfile: FROM scratch}, strategy: {dockerStrategy: {}}}}
     - {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {clusterIP: None, ports: [{port: 80}]}}
     - apiVersion: apps/v1
       kind: Deployment
