@@ -42,7 +42,8 @@ EXAMPLES = r"""
 
 RETURN = r"""
 builds:
-  description: The objects that were deleted. Each also has the C(details) of a delete's response, with its C(name) and C(uid).
+  description: >-
+    The objects that were deleted. Each also has the C(details) of a delete's response, with its C(name) and C(uid).
   returned: success, or when a deletion failed
   type: list
   elements: dict

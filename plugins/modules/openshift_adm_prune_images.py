@@ -89,7 +89,8 @@ EXAMPLES = r"""
 
 RETURN = r"""
 deleted_images:
-  description: The Images that were deleted, or in check mode would be. Each also has the C(details) of a delete's response.
+  description: >-
+    The Images that were deleted, or in check mode would be. Each also has the C(details) of a delete's response.
   returned: success, or a failure after the plan was made
   type: list
   elements: dict
@@ -97,7 +98,10 @@ deleted_images:
     - apiVersion: image.openshift.io/v1
       kind: Image
       metadata: {name: "sha256:2c26b46b68ffc68ff99b453c1d30413413422d706483bfa0f98a5e886266e7ae"}
-      details: {name: "sha256:2c26b46b68ffc68ff99b453c1d30413413422d706483bfa0f98a5e886266e7ae", group: image.openshift.io, kind: images}
+      details:
+        name: "sha256:2c26b46b68ffc68ff99b453c1d30413413422d706483bfa0f98a5e886266e7ae"
+        group: image.openshift.io
+        kind: images
 updated_image_streams:
   description: The image streams that lost revisions, as they are afterwards.
   returned: success, or a failure after the plan was made

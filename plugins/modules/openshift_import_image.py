@@ -62,7 +62,9 @@ EXAMPLES = r"""
 
 RETURN = r"""
 result:
-  description: The server's ImageStreamImport for each name. In check mode its C(spec.import) is true too, though nothing was stored.
+  description: >-
+    The server's ImageStreamImport for each name. In check mode its C(spec.import) is true too, though nothing was
+    stored.
   returned: success
   type: list
   elements: dict

@@ -6,8 +6,8 @@
   gather_facts: false
   vars:
     names: [large, imported, small, used, list, child]
-    # No registry is involved, so a digest need only be this run's own.
-    digest: "{{ dict(names | zip(names | map('regex_replace', '^', ns) | map('hash', 'sha256') | map('regex_replace', '^', 'sha256:'))) }}"
+    # No registry is involved, so a digest need only be well formed.
+    digest: "{{ dict(names | zip(names | map('hash', 'sha256') | map('regex_replace', '^', 'sha256:'))) }}"
   module_defaults:
     community.okd.openshift_adm_prune_images: {namespace: "{{ ns }}", prune_registry: false, ignore_invalid_refs: true}
   tasks:
@@ -70,6 +70,9 @@
     - name: Read the manifest list's child, which only a prune of the whole cluster may take
       kubernetes.core.k8s_info: {api_version: image.openshift.io/v1, kind: Image, name: "{{ digest.child }}"}
       register: child
+    - name: Remove the images that stayed, since they are in no namespace
+      community.okd.k8s: {api_version: image.openshift.io/v1, kind: Image, name: "{{ digest[item] }}", state: absent}
+      loop: [used, child]
     - name: Each run took its own
       ansible.builtin.assert:
         that:
