@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,9 +28,10 @@ func objectsOf(desired []Desired) (objects []*unstructured.Unstructured) {
 	return objects
 }
 
-// spareHolders keeps each CRD and Namespace that holds something which must stay.
+// spareHolders keeps each ImageStream, CRD and Namespace that holds something which must stay.
 func (r *run) spareHolders(ctx context.Context, p *plan, desired []Desired) (err error) {
 	staying := func() []Member { return slices.Concat(namesOf(desired), membersOf(p.staying), p.unseen) }
+	p.spareStreams(staying())
 	// The CRDs come first, since whatever stays keeps the parent, and so the parent's namespace.
 	for _, kind := range []schema.GroupKind{crdKind, namespaceKind} {
 		kept := staying()
@@ -50,6 +52,26 @@ func (r *run) spareHolders(ctx context.Context, p *plan, desired []Desired) (err
 	return err
 }
 
+// spareStreams keeps each ImageStream that holds a tag which stays.
+func (p *plan) spareStreams(kept []Member) {
+	p.spare(func(object *unstructured.Unstructured) string {
+		if kindOf(object) != imageStreamKind {
+			return ""
+		}
+		return takesWithIt(where(kept, func(member Member) bool {
+			return !HasLabel(member.GroupKind) && member.Namespace == object.GetNamespace() && strings.HasPrefix(member.Name, object.GetName()+":")
+		}))
+	})
+}
+
+// takesWithIt is the reason to keep the holder of members that stay. It is empty if there are none.
+func takesWithIt(held []Member) string {
+	if len(held) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("it would take with it %s, which stays", slices.MinFunc(held, compareMembers))
+}
+
 // holding says why a Namespace or a CRD must stay for the sake of what it holds, and is empty if it need not.
 func (r *run) holding(ctx context.Context, p *plan, holder *unstructured.Unstructured, kept []Member) (string, error) {
 	held := where(kept, func(member Member) bool {
@@ -59,7 +81,7 @@ func (r *run) holding(ctx context.Context, p *plan, holder *unstructured.Unstruc
 		return member.Namespace == holder.GetName()
 	})
 	if len(held) > 0 {
-		return fmt.Sprintf("it would take with it %s, which stays", slices.MinFunc(held, compareMembers)), nil
+		return takesWithIt(held), nil
 	}
 	contents, forbidden, err := r.contents(ctx, holder)
 	if err != nil {

@@ -130,6 +130,9 @@ func (r *run) finish(ctx context.Context, previewed []Desired) (Outcome, error) 
 		outcome.ParentChanged = r.DryRun && err == nil && (creates || removes)
 		return outcome, err
 	}
+	for _, d := range r.uncreatedTags(previewed, desired) {
+		end.gone[d.Member] = r.entryFor(d)
+	}
 	removed, failure := r.lock.release(ctx, end)
 	if done.revokedAccess && isLockedOut(failure) {
 		notice.Warn(ctx, "The task has pruned its own permissions, so the Secret %s still lists what was pruned. "+
@@ -139,6 +142,16 @@ func (r *run) finish(ctx context.Context, previewed []Desired) (Outcome, error) 
 	outcome.ParentUID = r.lock.parentUID
 	outcome.ParentChanged = removed || !r.found.exists() && err == nil
 	return outcome, cmp.Or(err, failure)
+}
+
+// uncreatedTags returns the tags that this run has recorded, and then not created.
+// The record must forget them, since it alone tells the set's tag from someone else's of that name.
+func (r *run) uncreatedTags(previewed, applied []Desired) []Desired {
+	written := namesOf(where(applied, func(d Desired) bool { return d.Changes }))
+	return where(previewed, func(d Desired) bool {
+		_, recorded := r.found.Members[d.Member]
+		return !HasLabel(d.GroupKind) && !recorded && !slices.Contains(written, d.Member)
+	})
 }
 
 func (r *run) apply(ctx context.Context, previewed []Desired) ([]Desired, error) {
