@@ -199,7 +199,10 @@ func (a *Applier) hasLanded(ctx context.Context, it *item, sentOn *unstructured.
 
 // missing is the failure, if it is one, of a task that finds no object and creates none.
 func (a *Applier) missing(it *item) error {
-	if a.State == Patched && a.Strategy != JSONPatch {
+	switch {
+	case it.unseen != nil && it.isReadable(): // A 403 does not show that there is nothing to patch.
+		return a.failure(it, "retrieve requested", it.unseen)
+	case a.State == Patched && a.Strategy != JSONPatch:
 		return nil
 	}
 	notFound := apierrors.NewNotFound(it.Resource.GroupResource(), it.Wanted.GetName())

@@ -23,7 +23,8 @@ func isProject(object *unstructured.Unstructured) bool {
 // OpenShift gives an ordinary user a 403, and not a 404, for anything in a project that does not exist.
 func (a *Applier) lacksProject(ctx context.Context, namespace string, err error) bool {
 	isNamed := func(object *unstructured.Unstructured) bool {
-		return isProject(object) && object.GetName() == namespace
+		// Deleting a ProjectRequest leaves the project, so it says nothing of the contents.
+		return isProject(object) && object.GetName() == namespace && (a.State != Absent || object.GetKind() == "Project")
 	}
 	if !transport.IsDenied(err) || !slices.ContainsFunc(a.definitions, isNamed) {
 		return false

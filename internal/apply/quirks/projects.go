@@ -3,6 +3,7 @@ package quirks
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -43,7 +44,7 @@ func findProject(ctx context.Context, client *cluster.Client, target Target, cau
 			return nil, cause
 		}
 	}
-	return nil, ErrNotVisible
+	return nil, fmt.Errorf("%w: %w", ErrNotVisible, cause)
 }
 
 // replaceProject removes a display name or a description that the definition lacks, and nothing else.

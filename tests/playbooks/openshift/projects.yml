@@ -52,6 +52,7 @@
     community.okd.k8s: {impersonate_user: "{{ ns }}-tenant", impersonate_groups: ["system:authenticated:oauth"], namespace: "{{ ns }}-own"}
   vars:
     project: {apiVersion: project.openshift.io/v1, kind: Project, metadata: {name: "{{ ns }}-own"}}
+    foreign: "{{ project | combine({'metadata': {'name': ns}}) }}"
     settings: {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}
   tasks:
     - name: Remove a project that does not exist, and its contents
@@ -77,6 +78,12 @@
         - {definition: "{{ project | combine({'metadata': {'name': 'kube-' ~ ns}}) }}", says: cannot request a project}
         - {definition: "{{ settings | combine({'metadata': {'name': 'settings', 'namespace': ns}}) }}", says: is forbidden}
         - {definition: "{{ settings | combine({'metadata': {'name': 'settings', 'namespace': ns}}) }}", says: is forbidden, state: absent}
+        - {definition: "{{ foreign }}", says: is forbidden, state: patched}
+        - definition:
+            - "{{ foreign | combine({'kind': 'ProjectRequest'}) }}"
+            - "{{ settings | combine({'metadata': {'name': 'settings', 'namespace': ns}}) }}"
+          says: is forbidden
+          state: absent
       register: rejected
       failed_when: item.says not in rejected.msg | default('')
     - name: Remove the project
