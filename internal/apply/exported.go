@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/base/nested"
 )
 
@@ -44,6 +47,28 @@ func asNew(definition *unstructured.Unstructured) *unstructured.Unstructured {
 		unstructured.RemoveNestedField(fresh.Object, "metadata", "annotations")
 	}
 	return fresh
+}
+
+// checkOwners rejects the create of an export whose owners are all gone, since the garbage collector would delete it at once.
+// A restored owner has a new UID, and so counts as gone (velero-io/velero#7862).
+func (a *Applier) checkOwners(ctx context.Context, definition *unstructured.Unstructured) error {
+	owners := definition.GetOwnerReferences()
+	mayExist := func(owner metav1.OwnerReference) bool { return !a.isGone(ctx, owner, definition.GetNamespace()) }
+	if !isExported(definition) || len(owners) == 0 || slices.ContainsFunc(owners, mayExist) {
+		return nil
+	}
+	return fmt.Errorf("its owner, the %s %s with the UID %s, does not exist, so the garbage collector would delete it at once. "+
+		"Remove its metadata.ownerReferences, or leave the object for its owner to create", owners[0].Kind, owners[0].Name, owners[0].UID)
+}
+
+// isGone reports whether a read proves that an owner does not exist.
+func (a *Applier) isGone(ctx context.Context, owner metav1.OwnerReference, namespace string) bool {
+	resource, err := a.Client.Resolve(ctx, owner.APIVersion, owner.Kind)
+	if err != nil || resource.Namespaced && namespace == "" {
+		return false
+	}
+	live, err := quirks.Get(ctx, a.Client, quirks.Target{Resource: resource, Namespace: namespace, Name: owner.Name})
+	return err == nil && (live == nil || live.GetUID() != owner.UID)
 }
 
 // isExportOfAnother reports whether the definition was exported from an object other than the live one.

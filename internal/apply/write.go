@@ -36,6 +36,9 @@ func (a *Applier) strategyFor(it *item) Strategy {
 }
 
 func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+	if err := a.checkOwners(ctx, it.Wanted); err != nil {
+		return nil, err
+	}
 	if how.dryRun && !heedsDryRun(it.Resource) {
 		return asNew(it.Wanted), nil
 	}

@@ -49,6 +49,18 @@
         - {metadata: {resourceVersion: "{{ live.resourceVersion }}", uid: "{{ live.uid }}"}, mode: slow}
       register: conditional
       failed_when: conditional is changed == (item.says is defined) or item.says | default('') not in conditional.msg | default('')
+    - name: One whose owners are all gone is rejected, since the garbage collector would delete it
+      vars:
+        owner: {apiVersion: v1, kind: ConfigMap, name: merged, uid: "{{ runs.results[3].result.results[0].result.metadata.uid }}"}
+        replaced: "{{ owner | combine({'uid': identity.uid}) }}"
+        deleted: "{{ replaced | combine({'name': 'deleted'}) }}"
+      kubernetes.core.k8s: {kind: ConfigMap, name: owned, definition: {metadata: "{{ identity | combine({'ownerReferences': item.owners}) }}"}}
+      loop:
+        - {owners: ["{{ deleted }}"], says: Remove its metadata.ownerReferences}
+        - {owners: ["{{ replaced }}"], says: Remove its metadata.ownerReferences}
+        - {owners: ["{{ deleted }}", "{{ owner }}"]}
+      register: owned
+      failed_when: owned is changed == (item.says is defined) or item.says | default('') not in owned.msg | default('')
     - name: Each was created once
       ansible.builtin.assert:
         that:
