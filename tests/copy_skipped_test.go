@@ -47,6 +47,7 @@ func (b copyBox) onlyHarmlessErrorsAreSkipped(t *testing.T) {
 	t.Parallel()
 	for name, tar := range map[string]string{"busybox": "busybox tar", "GNU": b.installGNUTar(t)} {
 		t.Run(name+" lost+found", func(t *testing.T) { b.lostAndFoundIsSkipped(t, "/work/volume-"+name, tar) })
+		t.Run(name+" renamed", func(t *testing.T) { b.renamedDirectoryArrivesWhole(t, "/work/moving-"+name, tar) })
 		t.Run(name+" vanished", func(t *testing.T) { b.vanishedFilesAreSkipped(t, "/work/spool-"+name, tar) })
 	}
 }
@@ -73,6 +74,18 @@ func (b copyBox) lostAndFoundIsSkipped(t *testing.T, remote, tar string) {
 	wantCopyFailure(t, "lost+found", getting(t, c, remote+"/lost+found", local))
 }
 
+func (b copyBox) renamedDirectoryArrivesWhole(t *testing.T, remote, tar string) {
+	b.sh(t, `mkdir -p "$1/old"; cd "$1/old"; for name in a b c; do head -c 300000 /dev/zero >$name; done`, remote)
+	c := withTar(t, b.root, `set -o pipefail; `+tar+` "$@" | { dd bs=1 count=4096 2>/dev/null; [ -d new ] || mv old new; cat; }`)
+	local := t.TempDir()
+	_, err := transfer.Get(t.Context(), c, remote+"/", local, transfer.Options{})
+	testfaults.Must(t, err)
+	// GNU tar holds the directory open, and so reads it whole under its old name.
+	if files, _ := filepath.Glob(filepath.Join(local, "*", "*")); len(files) != 3 {
+		t.Errorf("got %v, want three files", files)
+	}
+}
+
 func (b copyBox) vanishedFilesAreSkipped(t *testing.T, remote, tar string) {
 	// Each file is larger than a pipe, so tar has listed them all and is still in the first one when the action runs.
 	during := func(action string) pod.Container {
@@ -88,6 +101,9 @@ func (b copyBox) vanishedFilesAreSkipped(t *testing.T, remote, tar string) {
 		t.Errorf("the file that stayed arrived as %v, %v", info, err)
 	}
 	wantChanges(t, 0, transfer.Options{}, getting(t, withTar(t, b.root, tar+` "$@"`), remote+"/", local))
+
+	// The first attempt loses the whole directory, and the next finds nothing to copy.
+	wantCopyFailure(t, remote, getting(t, during(`rm -r "$PWD"`), remote+"/", t.TempDir()))
 
 	// A file that is cut short, and a tar that is killed, are not excused by the files that vanished.
 	wantCopyFailure(t, "not every file could be read", getting(t, during("truncate -s 1 *; rm a b c"), remote+"/", local))

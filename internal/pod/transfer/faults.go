@@ -19,10 +19,12 @@ const (
 	stallFactor = 10
 )
 
-// withRetries runs a step again if its stream is lost. The step must start afresh, and do no harm if it runs twice.
+// withRetries runs a step again if its stream is lost, or a directory vanished under it.
+// The step must start afresh, and do no harm if it runs twice.
 func withRetries(step func() error) error {
 	attempts := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: maxAttempts}
-	return retry.OnError(attempts, func(err error) bool { return errors.Is(err, pod.ErrLost) }, step)
+	mayPass := func(err error) bool { return errors.Is(err, pod.ErrLost) || errors.Is(err, errDirectoryVanished) }
+	return retry.OnError(attempts, mayPass, step)
 }
 
 // execUnlessStalled ends a command whose input and output stand still, as on a disk that hangs.

@@ -23,6 +23,9 @@ var (
 	tarRemark       = regexp.MustCompile(`^\S*tar: (?:\./.+: socket ignored|Exiting with failure status due to previous errors|error exit delayed from previous errors)$`)
 )
 
+// errDirectoryVanished has the copy start again: the directory may only have been renamed, and its files still be there.
+var errDirectoryVanished = errors.New("a directory vanished while it was read; stop what moves or removes it, and run the task again")
+
 // tarReport sorts the messages of a tar that failed. Paths are relative to the archived directory.
 type tarReport struct {
 	vanished     []string
@@ -77,6 +80,9 @@ func (r *remote) acceptSkipped(ctx context.Context, directory string, failed *ex
 	if err := r.confirmHarmless(ctx, directory, report); err != nil {
 		return err
 	}
+	if err := r.confirmParentsRemain(ctx, directory, report.vanished); err != nil {
+		return err
+	}
 	for _, name := range report.lostAndFound {
 		notice.Warn(ctx, "What %s holds was left out, since the container's user may not read it.", name)
 	}
@@ -84,6 +90,23 @@ func (r *remote) acceptSkipped(ctx context.Context, directory string, failed *ex
 		notice.Warn(ctx, "Some files vanished during the copy, and were left out.%s", notice.Listed("Files", report.vanished))
 	}
 	return nil
+}
+
+// confirmParentsRemain returns errDirectoryVanished if a file vanished together with its directory.
+func (r *remote) confirmParentsRemain(ctx context.Context, directory string, vanished []string) error {
+	if len(vanished) == 0 {
+		return nil
+	}
+	parents := make([]string, len(vanished))
+	for i, name := range vanished {
+		parents[i] = child(directory, path.Dir(name))
+	}
+	slices.Sort(parents)
+	found, err := r.survey(ctx, true, slices.Compact(parents)...)
+	if err == nil && slices.ContainsFunc(found, func(entry Entry) bool { return entry.Kind != Folder }) {
+		return errDirectoryVanished
+	}
+	return err
 }
 
 // confirmHarmless looks at the paths whose message is the same for a file and a directory.
