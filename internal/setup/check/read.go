@@ -53,10 +53,18 @@ func readNamed(path string) ([]*yaml.Node, error) {
 		return nil, fmt.Errorf("%w; fix its syntax, and check again", err)
 	case strings.HasPrefix(string(data), "$ANSIBLE_VAULT;"):
 		return nil, errors.New("it is encrypted with Ansible Vault; check a decrypted copy")
+	case isEmptyTaskFile(path, data):
 	case !slices.ContainsFunc(items, isPlayOrTask):
 		return nil, errors.New("it is not a list of plays or tasks; name a playbook, a role or a folder that holds some")
 	}
 	return items, nil
+}
+
+// isEmptyTaskFile reports whether a file is a role's stub. Ansible accepts that, but no empty playbook.
+func isEmptyTaskFile(path string, data []byte) bool {
+	var items []any
+	directory := filepath.Base(filepath.Dir(path))
+	return (directory == "tasks" || directory == "handlers") && yaml.Unmarshal(data, &items) == nil && len(items) == 0
 }
 
 func parseList(data []byte) ([]*yaml.Node, error) {
@@ -71,7 +79,7 @@ func parseList(data []byte) ([]*yaml.Node, error) {
 var notActions = strings.Fields(`
 	always any_errors_fatal args async become become_exe become_flags become_method become_user changed_when check_mode collections
 	connection debugger delay delegate_facts delegate_to diff environment failed_when handlers ignore_errors ignore_unreachable listen
-	loop loop_control module_defaults name no_log notify poll port register remote_user rescue retries roles run_once tags tasks
+	loop loop_control module_defaults name no_log notify poll port register remote_user rescue retries roles run_once static tags tasks
 	throttle timeout until vars when
 	scm src version`)
 

@@ -15,6 +15,7 @@ func TestANamedFileMustHoldPlaysOrTasks(t *testing.T) {
 		"a play":               {text: "- hosts: all"},
 		"an import":            {text: "- {name: All, import_playbook: a.yml}"},
 		"tasks":                {text: "- {name: A, debug: {}, when: a, with_items: [b]}"},
+		"an old include":       {text: "- {include: a.yml, static: false}"},
 		"a block":              {text: "--- [{block: [], rescue: []}]"},
 		"a Markdown fence":     {"```yml\n- hosts: all\n```", "yaml:"},
 		"nothing":              {"---\n", noPlaybook},
@@ -30,6 +31,14 @@ func TestANamedFileMustHoldPlaysOrTasks(t *testing.T) {
 		_, err := Run(t.Context(), kubeplay.Collection, []string{path})
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
+		}
+	}
+}
+
+func TestARolesEmptyTaskFileMayBeNamed(t *testing.T) {
+	for _, text := range []string{"", "[]", "---\n# tasks file for web\n"} {
+		if report, _ := checkFiles(t, map[string]string{"web/tasks/main.yml": text}, "web/tasks/main.yml"); report.Tasks != 0 {
+			t.Errorf("%q has %d tasks", text, report.Tasks)
 		}
 	}
 }
