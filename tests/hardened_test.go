@@ -79,3 +79,39 @@ func TestANoexecHostUsesThePathOrRootsDirectory(t *testing.T) {
 	// Only root needs one.
 	wantUploads(t, output, 1)
 }
+
+func TestPipeliningStaysOnWhereNoEngineCanStay(t *testing.T) {
+	t.Parallel()
+	host := sshHost(t)
+	play{Command: host.Shell("sudo mount --bind /tmp /tmp && sudo mount -o remount,bind,ro /tmp")}.pass(t)
+	output := play{Inventory: sshInventory(host, "node"), Args: []string{"-vvv"}, Text: `
+- hosts: node
+  gather_facts: false
+  become: true
+  tasks:
+    - kubernetes.core.k8s: {kind: ConfigMap, name: piped, namespace: "{{ ns }}"}
+      # Ansible does not expand this, so the PATH has no cat.
+      environment: {PATH: "$PATH:/usr/local/bin"}
+`}.pass(t)
+	wantText(t, output, "changed=1 ", "Using module file")
+	wantNoText(t, output, "AnsiballZ_remote_task.py")
+}
+
+func TestAnsible29TakesTheRelayWithPipelining(t *testing.T) {
+	t.Parallel()
+	host := sshHost(t)
+	env := emptyHome(t)
+	play{Command: []string{installed(t).Program, "install"}, Ansible: testenv.Legacy, Env: env}.pass(t)
+	env["ANSIBLE_PIPELINING"] = "true"
+	// This version reads no variable for sftp's path.
+	env["PATH"] = filepath.Join(testenv.Root(), ".tools", "ssh", "usr", "bin") + ":" + os.Getenv("PATH")
+	inventory := sshInventory(host, "node ansible_python_interpreter=/run/tools/"+testenv.Legacy+"/bin/python")
+	output := play{Inventory: inventory, Ansible: testenv.Legacy, Env: env, Text: `
+- hosts: node
+  gather_facts: false
+  become: true
+  tasks:
+    - kubeplay.core.k8s: {kind: ConfigMap, name: old, namespace: "{{ ns }}"}
+`}.pass(t)
+	wantText(t, output, "changed=1 ")
+}

@@ -18,14 +18,18 @@ until [ -e approved ]; do sleep 0.1; done; `+finish)
 	shown.Exec["env"] = []any{map[string]any{"name": "CLIENT_SECRET", "value": "planted"}}
 	silent := testfaults.NewPlugin(t, "echo Enter the code unspoken >&2; sleep 3; "+finish)
 	looked := testfaults.NewPlugin(t, "echo Enter the code LOOKUP >&2; sleep 3; "+finish)
+	hushed := testfaults.NewPlugin(t, "echo Enter the code unspoken too >&2; sleep 3; "+finish)
 	config := func(plugin testfaults.Plugin) string {
 		return testfaults.File(t, t.TempDir(), "config", testfaults.Kubeconfig("front", front.Cluster(), plugin.User()))
 	}
-	run := play{Vars: map[string]any{"shown": config(shown), "silent": config(silent), "looked": config(looked)}, Text: `
+	configs := map[string]any{"shown": config(shown), "silent": config(silent), "looked": config(looked), "hushed": config(hushed)}
+	run := play{Vars: configs, Text: `
 - hosts: localhost
   gather_facts: false
   tasks:
     - kubernetes.core.k8s_info: {kind: Namespace, name: default, kubeconfig: "{{ silent }}"}
+      no_log: true
+    - ansible.builtin.set_fact: {found: "{{ query('kubernetes.core.k8s', kind='Namespace', resource_name='default', kubeconfig=hushed) }}"}
       no_log: true
     - ansible.builtin.set_fact: {found: "{{ query('kubernetes.core.k8s', kind='Namespace', resource_name='default', kubeconfig=looked) }}"}
     - kubernetes.core.k8s_info: {kind: Namespace, name: default, kubeconfig: "{{ shown }}"}

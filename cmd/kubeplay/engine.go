@@ -46,7 +46,7 @@ func newEngineCommand() *cobra.Command {
 }
 
 func addRecordFlag(command *cobra.Command, record *engine.Record) {
-	command.Flags().StringVar(&record.Directory, "record", "", "the directory that lists the tasks which have started on this host")
+	command.Flags().StringArrayVar(&record.Directories, "record", nil, "a directory that may list the tasks which have started on this host")
 }
 
 // keepStderrForCrashes leaves standard error to the runtime, whose last words a task shows.

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 )
 
@@ -29,29 +31,40 @@ type TaskID struct {
 // It is on disk, because a repeated request may reach another engine: after a new login, a long outage or a reboot.
 // Each run has a directory, and each task an empty file in it.
 type Record struct {
-	Directory string
+	// Directories are all searched. An entry goes into the first that can take it, since a disk may fill up during a run.
+	Directories []string
 }
 
 // Add records that a task starts. It returns an error if the task has started before, or can't be recorded.
 func (r Record) Add(id TaskID) error {
-	err := r.create(id)
-	if errors.Is(err, fs.ErrExist) {
-		return errRepeated
+	if !validID.MatchString(id.Run) || !validID.MatchString(id.Task) {
+		return errors.New("The task was not run, because its ID is malformed.")
 	}
-	if err != nil {
-		return fmt.Errorf("The task was not run, because its start could not be recorded on this host: %w. "+
-			"Fix that, or name another directory with KUBEPLAY_REMOTE_DIR in the task's environment.", err)
+	for _, directory := range r.Directories {
+		if _, err := os.Lstat(filepath.Join(directory, id.Run, id.Task)); err == nil {
+			return errRepeated
+		}
 	}
-	return nil
+	var causes []string
+	for _, directory := range r.Directories {
+		err := createEntry(directory, id)
+		switch {
+		case err == nil:
+			return nil
+		case errors.Is(err, fs.ErrExist):
+			return errRepeated
+		}
+		causes = append(causes, err.Error())
+	}
+	return fmt.Errorf("The task was not run, because its start could not be recorded on this host: %s. "+
+		"Fix that, or name another directory with KUBEPLAY_REMOTE_DIR in the task's environment.",
+		cmp.Or(strings.Join(causes, "; "), "the user has no private directory"))
 }
 
-func (r Record) create(id TaskID) error {
-	if r.Directory == "" || !validID.MatchString(id.Run) || !validID.MatchString(id.Task) {
-		return errors.New("the engine has no directory for it, or the task's ID is malformed")
-	}
-	run := filepath.Join(r.Directory, id.Run)
+func createEntry(directory string, id TaskID) error {
+	run := filepath.Join(directory, id.Run)
 	if _, err := os.Stat(run); err != nil {
-		r.removeExpired()
+		removeExpired(directory)
 	}
 	if err := os.MkdirAll(run, 0o700); err != nil {
 		return err
@@ -64,12 +77,12 @@ func (r Record) create(id TaskID) error {
 }
 
 // removeExpired deletes the entries of runs that ended long ago.
-func (r Record) removeExpired() {
-	runs, _ := os.ReadDir(r.Directory)
+func removeExpired(directory string) {
+	runs, _ := os.ReadDir(directory)
 	for _, run := range runs {
 		info, err := run.Info()
-		if err == nil && time.Since(info.ModTime()) > recordLifetime {
-			_ = os.RemoveAll(filepath.Join(r.Directory, run.Name()))
+		if err == nil && validID.MatchString(run.Name()) && time.Since(info.ModTime()) > recordLifetime {
+			_ = os.RemoveAll(filepath.Join(directory, run.Name()))
 		}
 	}
 }

@@ -18,7 +18,7 @@ func TestRecordAdmitsOneOfSeveralRacingRequests(t *testing.T) {
 	var engines sync.WaitGroup
 	for range 8 {
 		engines.Go(func() {
-			err := engine.Record{Directory: directory}.Add(engine.TaskID{Run: "a1", Task: "b2"})
+			err := engine.Record{Directories: []string{directory}}.Add(engine.TaskID{Run: "a1", Task: "b2"})
 			if err == nil {
 				admitted.Add(1)
 			} else if !strings.Contains(err.Error(), "was not run again") {
@@ -32,36 +32,50 @@ func TestRecordAdmitsOneOfSeveralRacingRequests(t *testing.T) {
 	}
 }
 
-func TestRecordRejectsWhatItCannotRecord(t *testing.T) {
-	notADirectory := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(notADirectory, nil, 0o600); err != nil {
+func TestRecordPassesOverAnUnwritableDirectory(t *testing.T) {
+	blocked := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(blocked, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for name, test := range map[string]struct{ directory, run, task string }{
-		"no directory":         {"", "a1", "b2"},
-		"unwritable directory": {notADirectory, "a1", "b2"},
-		"path in the run":      {t.TempDir(), "../a1", "b2"},
-		"empty task":           {t.TempDir(), "a1", ""},
-	} {
-		err := engine.Record{Directory: test.directory}.Add(engine.TaskID{Run: test.run, Task: test.task})
-		if err == nil || !strings.Contains(err.Error(), "could not be recorded") {
-			t.Errorf("%s: got %v", name, err)
+	id := engine.TaskID{Run: "a1", Task: "b2"}
+	for _, directories := range [][]string{nil, {blocked}} {
+		if err := (engine.Record{Directories: directories}).Add(id); err == nil || !strings.Contains(err.Error(), "could not be recorded") {
+			t.Errorf("%v: got %v", directories, err)
+		}
+	}
+	record := engine.Record{Directories: []string{blocked, t.TempDir()}}
+	if err := record.Add(id); err != nil {
+		t.Fatal(err)
+	}
+	// The first directory works again when the request is repeated.
+	if err := os.Remove(blocked); err != nil {
+		t.Fatal(err)
+	}
+	if err := record.Add(id); err == nil || !strings.Contains(err.Error(), "was not run again") {
+		t.Errorf("the repeat gave %v", err)
+	}
+}
+
+func TestRecordRejectsAMalformedID(t *testing.T) {
+	for _, id := range []engine.TaskID{{Run: "../a1", Task: "b2"}, {Run: "a1"}} {
+		if err := (engine.Record{Directories: []string{t.TempDir()}}).Add(id); err == nil || !strings.Contains(err.Error(), "malformed") {
+			t.Errorf("%v: got %v", id, err)
 		}
 	}
 }
 
 func TestRecordRemovesOnlyExpiredRuns(t *testing.T) {
-	record := engine.Record{Directory: t.TempDir()}
+	record := engine.Record{Directories: []string{t.TempDir()}}
 	ages := map[string]time.Duration{"a1": 25 * time.Hour, "a2": 23 * time.Hour, "a3": 0}
 	for _, run := range []string{"a1", "a2", "a3"} {
 		if err := record.Add(engine.TaskID{Run: run, Task: "b"}); err != nil {
 			t.Fatal(err)
 		}
-		if err := os.Chtimes(filepath.Join(record.Directory, run), time.Time{}, time.Now().Add(-ages[run])); err != nil {
+		if err := os.Chtimes(filepath.Join(record.Directories[0], run), time.Time{}, time.Now().Add(-ages[run])); err != nil {
 			t.Fatal(err)
 		}
 	}
-	runs, _ := os.ReadDir(record.Directory)
+	runs, _ := os.ReadDir(record.Directories[0])
 	if len(runs) != 2 || runs[0].Name() != "a2" || runs[1].Name() != "a3" {
 		t.Errorf("got %v, want a2 and a3", runs)
 	}

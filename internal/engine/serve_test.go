@@ -35,7 +35,7 @@ func serve(t *testing.T, run engine.Runner) (net.Conn, *bufio.Reader, <-chan str
 		t.Fatal(err)
 	}
 	server := engine.Engine{
-		Listener: listener, Run: run, Record: engine.Record{Directory: t.TempDir()},
+		Listener: listener, Run: run, Record: engine.Record{Directories: []string{t.TempDir()}},
 		Controller: os.Getpid(), IdleLimit: 300 * time.Millisecond,
 	}
 	left := make(chan struct{})

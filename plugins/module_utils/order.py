@@ -5,7 +5,7 @@ import sys
 from typing import Any, Dict
 
 from .one_task import run_task
-from .placement import Placement, PlacementError, find_binary, platform, record_flag
+from .placement import Placement, PlacementError, find_binary, platform, record_flags
 from .protocol import failure
 
 
@@ -30,5 +30,5 @@ def _carry_out(order: Dict[str, Any]) -> Dict[str, Any]:
     with binary:
         if "request" not in order:
             return {"changed": False, "kubeplay_python": sys.executable}
-        flags = [record_flag()] if "id" in order["request"] else []
+        flags = record_flags() if "id" in order["request"] else []
         return run_task(binary.name, order["version"], order["request"], flags)

@@ -156,22 +156,15 @@ def _installed(version: str) -> IO[bytes]:
     return open(os.path.realpath(path), "rb")
 
 
-def record_flag() -> str:
-    """Return the engine's flag that names the directory for its record of started tasks."""
-    causes = []
-    for folder in _folders():
-        try:
+def record_flags() -> List[str]:
+    """Return the engine's flags that name each directory in which it may record the tasks that have started."""
+    flags = []
+    for folder in _users_folders():
+        with contextlib.suppress(OSError, PlacementError):
             with contextlib.suppress(FileExistsError):
                 os.mkdir(folder, 0o700)
-            # Only an attempt shows a quota.
-            os.rmdir(tempfile.mkdtemp(dir=_private(folder)))
-            return "--record=" + os.path.join(_private(folder), "started")
-        except (OSError, PlacementError) as error:
-            causes.append(_cause(folder, error))
-    raise PlacementError(
-        f"The task was not run, because this host has no place to record its start. {'; '.join(causes)}. "
-        f"Fix that, or name another directory with {FOLDER_VARIABLE} in the task's environment."
-    )
+            flags.append("--record=" + os.path.join(_private(folder), "started"))
+    return flags
 
 
 def platform() -> str:

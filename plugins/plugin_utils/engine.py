@@ -23,7 +23,9 @@ LONGEST_FOLDER = 84
 
 def _show_prompt(line: Dict[str, str]) -> None:
     """Show a credential plugin's prompt. Standard output belongs to the callback, which may be writing JSON."""
-    if "prompt" in line:
+    # Only the worker knows the task in which a lookup or a connection runs.
+    task = getattr(multiprocessing.current_process(), "_task", None)
+    if "prompt" in line and not getattr(task, "no_log", constants.DEFAULT_NO_LOG):
         Display().display(line["prompt"], stderr=True)
 
 

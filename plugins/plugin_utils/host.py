@@ -114,7 +114,8 @@ class Host:
     @contextlib.contextmanager
     def pipelining(self) -> Iterator[None]:
         """Turn the connection's pipelining on for a while, if it has that option."""
-        if not self.connection.has_option("pipelining"):
+        # Ansible 2.9 lacks the method. There the user has turned pipelining on.
+        if not hasattr(self.connection, "has_option") or not self.connection.has_option("pipelining"):
             yield
             return
         pipelining = self.connection.get_option("pipelining")

@@ -25,7 +25,7 @@ def send(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str, 
 
 def _may_write(request: Dict[str, Any]) -> bool:
     module = request["module"]
-    return not (request.get("check_mode") or module.endswith("_info") or module == "k8s_log")
+    return not (request.get("check_mode") or module.endswith("_info") or module in ("k8s_log", "helm_template"))
 
 
 def _send_or_reroute(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str, Any]:
@@ -48,7 +48,11 @@ def _send(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str,
         return engine.run(request, host.action._loader.get_basedir(), host.variables, show)
     if chosen.mode is route.Mode.RELAY:
         return resident.run(host, chosen.python, request, show_trace)
-    result = _run_module(host, request)
+    if chosen.mode is route.Mode.PIPED_MODULE:
+        with host.pipelining():
+            result = _run_module(host, request)
+    else:
+        result = _run_module(host, request)
     for line in result.pop("kubeplay_trace", []):
         show({"trace": line})
     return result

@@ -18,6 +18,7 @@ NEEDS_TERMINAL = "you must have a tty to run sudo"
 # This copies its input, and says so if that ends within ten seconds.
 # On a terminal it only stays for a moment, since Ansible fails if it can't send the input.
 PROBE = (
+    "PATH=$PATH:/usr/bin:/bin; "
     "if [ -t 0 ] || [ -t 1 ]; then sleep 1; exit 0; fi; "
     "exec 3<&0; cat <&3 & reader=$!; "
     "(sleep 10; kill $reader) </dev/null >/dev/null 2>&1 3<&- & "
@@ -32,6 +33,8 @@ class Mode(enum.Enum):
     RELAY = "relay"
     # The module remote_task starts the binary for this one task.
     MODULE = "module"
+    # The same with pipelining, for a host whose input is piped, but where no engine can stay.
+    PIPED_MODULE = "piped module"
 
 
 class Route(NamedTuple):
@@ -48,13 +51,13 @@ def choose(host: Host) -> Route:
         return Route(Mode.DIRECT)
     if not _settings_allow_piping(host):
         return Route(Mode.MODULE)
-    with notes.locked(_note(host)):
-        noted = notes.read(_note(host))
-        if noted:
-            return Route(Mode(noted["mode"]), noted["python"])
-        route = _probe(host)
-        notes.write(_note(host), {"mode": route.mode.value, "python": route.python})
-        return route
+    noted = notes.read(_note(host))
+    if noted:
+        return Route(Mode(noted["mode"]), noted["python"])
+    # Forks that come together each probe. Under a lock, they would wait for an unreachable host one after another.
+    route = _probe(host)
+    notes.write(_note(host), {"mode": route.mode.value, "python": route.python})
+    return route
 
 
 def forget(host: Host) -> None:
@@ -95,7 +98,7 @@ def _probe(host: Host) -> Route:
         python = provide(host)
     if resident.greets(host, python):
         return Route(Mode.RELAY, python)
-    return Route(Mode.MODULE)
+    return Route(Mode.PIPED_MODULE)
 
 
 def _input_is_piped(host: Host) -> bool:

@@ -104,7 +104,7 @@ def greeted_on_host(path: str, order: Dict[str, Any]) -> socket.socket:
         binary = placement["find_binary"](order["builds"], order["version"])
         if not binary:
             raise LookupError("the binary is not on this host")
-        flags = order["flags"] + ([placement["record_flag"]()] if order["keep_record"] else [])
+        flags = order["flags"] + (placement["record_flags"]() if order["keep_record"] else [])
         # The engine inherits the lock, which keeps other versions from clearing its binary.
         with binary:
             start_engine(path, binary.name, flags, [binary.fileno()])

@@ -19,7 +19,8 @@ func (p Plugin) showPrompt(ctx context.Context, stderr func() string) {
 	var earlier string
 	shown := map[string]bool{}
 	for parallel.Sleep(ctx, promptDelay) == nil {
-		current := stderr()
+		// A plugin may redraw its line, or add dots to it while it waits.
+		current := progressDots.ReplaceAllString(strings.ReplaceAll(stderr(), "\r", "\n"), "")
 		settled := earlier
 		if current != earlier {
 			// The last line is still being written, and half a secret cannot be masked.
@@ -28,7 +29,7 @@ func (p Plugin) showPrompt(ctx context.Context, stderr func() string) {
 		earlier = current
 		for line := range strings.Lines(p.maskPrompt(settled)) {
 			line = strings.TrimRight(line, " \t\r\n")
-			if line != "" && !shown[line] {
+			if line != "" && !shown[line] && !shellTrace.MatchString(line) {
 				shown[line] = true
 				notice.Prompt(ctx, p.Config.Command+": "+line)
 			}
@@ -37,10 +38,19 @@ func (p Plugin) showPrompt(ctx context.Context, stderr func() string) {
 }
 
 var (
-	colorCode = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+	progressDots = regexp.MustCompile(`(?m) ?\.(?: ?\.)+ ?$`)
+	// shellTrace matches a line of `set -x`, which is no prompt, and may hold any of a script's secrets.
+	shellTrace = regexp.MustCompile(`^\++ `)
+	// labelledPassword matches the rest of the line, since a password may hold spaces.
+	labelledPassword = regexp.MustCompile(`(?i)(\b(?:password|passwd|passphrase|pwd)[ \t]*:[ \t]+)\S.*`)
+	// secretArgument matches the value of a flag, as in a command that is logged.
+	secretArgument = regexp.MustCompile(`(?i)(\s(?:--?[\w-]*(?:secret|password|passwd|token|key)|-u|--user|-p)[ \t]+)(?:"[^"]*"|'[^']*'|\S+)`)
+	// authorizationCode leaves the short code of a device login.
+	authorizationCode = regexp.MustCompile(`([?&]code=)[^\s"'&]{16,}`)
+	colorCode         = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 	// labelledSecret matches a value that follows a telling name, as in JSON, a form, a header or a shell's trace.
-	labelledSecret = regexp.MustCompile(`(?i)((?:secret|password|passwd|passphrase|token|signature|device_code|` +
-		`(?:api|access|private)[-_]?key|keydata)\\?["']?[ \t]*[:=][ \t]*\\?["']?|[?&]code=|\b(?:bearer|authorization: basic)[ \t]+)[^\s"'&]+`)
+	labelledSecret = regexp.MustCompile(`(?i)((?:secret|password|passwd|passphrase|pwd|token|signature|device_code|` +
+		`(?:api|access|private)[-_]?key|keydata)\\?["']?[ \t]*[:=][ \t]*\\?["']?|[?&](?:key|sig|\w*credential)=|\b(?:bearer|authorization: basic)[ \t]+)[^\s"'&]+`)
 	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z)`)
 	urlLogin   = regexp.MustCompile(`://[^\s/]*@`)
 	jwt        = regexp.MustCompile(`eyJ[\w-]+\.[\w.-]+`)
@@ -53,6 +63,9 @@ var (
 func (p Plugin) maskPrompt(text string) string {
 	text = p.mask(strings.ToValidUTF8(colorCode.ReplaceAllString(text, ""), "?"))
 	text = privateKey.ReplaceAllString(text, masked)
+	text = labelledPassword.ReplaceAllString(text, "${1}"+masked)
+	text = secretArgument.ReplaceAllString(text, "${1}"+masked)
+	text = authorizationCode.ReplaceAllString(text, "${1}"+masked)
 	text = labelledSecret.ReplaceAllString(text, "${1}"+masked)
 	text = urlLogin.ReplaceAllString(text, "://"+masked+"@")
 	text = jwt.ReplaceAllString(text, masked)

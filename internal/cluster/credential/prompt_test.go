@@ -24,6 +24,9 @@ func TestShowPrompt(t *testing.T) {
 		"a prompt":                    {[]string{"Open this page\n\nEnter AB12\n", "", ""}, []string{"login: Open this page", "login: Enter AB12"}},
 		"no final newline":            {[]string{"Enter AB12", "", ""}, []string{"login: Enter AB12"}},
 		"a secret in two writes":      {[]string{"using hu", "sh\n", ""}, []string{"login: using ********"}},
+		"dots while it waits":         {[]string{"Enter AB12 ..", ".", ".", "."}, []string{"login: Enter AB12"}},
+		"a redrawn line":              {[]string{"Enter AB12\r", "Enter AB12\r", "Enter AB12\r"}, []string{"login: Enter AB12"}},
+		"a shell's trace":             {[]string{"+ login admin abc\nEnter AB12\n", "", ""}, []string{"login: Enter AB12"}},
 		"the last line":               {[]string{"Enter AB12\n", "", "Logged in\n"}, []string{"login: Enter AB12"}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -51,6 +54,7 @@ func TestMaskPromptKeepsWhatALoginNeeds(t *testing.T) {
 		"To sign in, use a web browser to open the page https://login.test/devicelogin and enter the code F7GH2KL9Q to authenticate.",
 		"Please visit the following URL in your browser: https://idp.test/realms/a/device?user_code=ABCD-EFGH",
 		"https://idp.test/auth?client_id=k8s&code_challenge=E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM&response_type=code&state=af0ifjsldkj",
+		"Open https://idp.test/device?code=WDJB-MJHT",
 		"Then enter the code: WDJB-MJHT",
 	} {
 		if got := login.maskPrompt(prompt); got != prompt {
@@ -61,16 +65,19 @@ func TestMaskPromptKeepsWhatALoginNeeds(t *testing.T) {
 
 func TestMaskPromptHidesCredentials(t *testing.T) {
 	for text, want := range map[string]string{
-		"using hush":  "using ********",
-		"+ TOKEN=abc": "+ TOKEN=********",
-		`{"refresh_token": "abc", "expires_in": 60}`:  `{"refresh_token": "********", "expires_in": 60}`,
-		`body="{\"id_token\":\"abc"`:                  `body="{\"id_token\":\"********"`,
-		"Authorization: Bearer abc":                   "Authorization: Bearer ********",
-		"https://me:abc@idp.test/?code=abc&state=1":   "https://********@idp.test/?code=********&state=1",
-		"https://idp.test/?hint=eyJhbGc.eyJzdWI.c2ln": "https://idp.test/?hint=********",
-		"got sha256~0123456789abcdefghij":             "got ********",
-		"-----BEGIN EC PRIVATE KEY-----\nabc\n":       "********",
-		"\x1b[1mAB12\x1b[0m":                          "AB12",
+		"using hush": "using ********",
+		"curl -u admin:abc --password 'a b' pwd=abc":             "curl -u ******** --password ******** pwd=********",
+		"password: correct horse":                                "password: ********",
+		"https://idp.test/?key=abc&sig=abc":                      "https://idp.test/?key=********&sig=********",
+		"+ TOKEN=abc":                                            "+ TOKEN=********",
+		`{"refresh_token": "abc", "expires_in": 60}`:             `{"refresh_token": "********", "expires_in": 60}`,
+		`body="{\"id_token\":\"abc"`:                             `body="{\"id_token\":\"********"`,
+		"Authorization: Bearer abc":                              "Authorization: Bearer ********",
+		"https://me:abc@idp.test/?code=0123456789abcdef&state=1": "https://********@idp.test/?code=********&state=1",
+		"https://idp.test/?hint=eyJhbGc.eyJzdWI.c2ln":            "https://idp.test/?hint=********",
+		"got sha256~0123456789abcdefghij":                        "got ********",
+		"-----BEGIN EC PRIVATE KEY-----\nabc\n":                  "********",
+		"\x1b[1mAB12\x1b[0m":                                     "AB12",
 	} {
 		if got := login.maskPrompt(text); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
