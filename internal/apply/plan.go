@@ -22,6 +22,12 @@ func (s *ChangeSet) PlanDelete(resource cluster.Resource, object *unstructured.U
 	}
 }
 
+// DeleteInForeground deletes an object by its UID. The server keeps it until its dependents are gone.
+func DeleteInForeground(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured) error {
+	_, _, err := deleteByUID(ctx, client, resource, object, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
+	return err
+}
+
 // PlanPatch adds the edit of an object as it was listed.
 func (s *ChangeSet) PlanPatch(resource cluster.Resource, object, edited *unstructured.Unstructured) {
 	*s = append(*s, &Change{Resource: resource, Object: object, Action: PatchAction, Changed: true, Before: Content(object), After: Content(edited)})

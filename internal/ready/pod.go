@@ -68,7 +68,7 @@ func stuck(pod *corev1.Pod) string {
 	}
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if cannotPull(pod, container) || crashLooping(container) {
-			return describeContainer(container)
+			return DescribeContainer(container)
 		}
 	}
 	return ""
@@ -107,7 +107,7 @@ func podProblem(pod *corev1.Pod) string {
 	}
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if ended := container.State.Terminated; !container.Ready && (ended == nil || ended.ExitCode != 0) {
-			return describeContainer(container)
+			return DescribeContainer(container)
 		}
 	}
 	for _, have := range pod.Status.Conditions {
@@ -121,7 +121,8 @@ func podProblem(pod *corev1.Pod) string {
 	return ""
 }
 
-func describeContainer(container corev1.ContainerStatus) string {
+// DescribeContainer says what state a container is in, and how its run before ended.
+func DescribeContainer(container corev1.ContainerStatus) string {
 	cause := "running, but not ready"
 	if waiting := container.State.Waiting; waiting != nil {
 		cause = joinNonEmpty(": ", waiting.Reason, waiting.Message)

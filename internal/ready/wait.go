@@ -53,6 +53,8 @@ type Waiter struct {
 	Count *int
 	// AllowEmpty lets Selected return no objects, with no error, if none appeared in the whole time.
 	AllowEmpty bool
+	// Diagnose, if set, says why an object is not ready, in place of the function of that name.
+	Diagnose func(context.Context, *unstructured.Unstructured) string
 }
 
 // One waits for one object. It returns the object as last seen, also with an error.
@@ -105,7 +107,7 @@ func (w Waiter) conclude(ctx context.Context, members []*member) []Outcome {
 		}
 	}
 	parallel.Each(min(len(unready), maxDiagnoses), concurrency, func(i int) {
-		causes[unready[i]] = Diagnose(limited, w.Client, members[unready[i]].last)
+		causes[unready[i]] = w.diagnose(limited, members[unready[i]].last)
 	})
 
 	outcomes := make([]Outcome, len(members))
@@ -113,6 +115,13 @@ func (w Waiter) conclude(ctx context.Context, members []*member) []Outcome {
 		outcomes[i] = Outcome{Object: m.last, Took: m.took, Err: m.result(ctx, causes[i])}
 	}
 	return outcomes
+}
+
+func (w Waiter) diagnose(ctx context.Context, object *unstructured.Unstructured) string {
+	if w.Diagnose != nil {
+		return w.Diagnose(ctx, object)
+	}
+	return Diagnose(ctx, w.Client, object)
 }
 
 func (m *member) result(ctx context.Context, cause string) error {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -40,6 +42,36 @@ type watcher struct {
 	polling bool
 	// fault is the latest error, if nothing has succeeded since.
 	fault error
+}
+
+// Watch calls see with each object of the selection, and with each change, until ctx ends. An object may come more than once.
+// It returns an error only if trying again can't help.
+func (w Waiter) Watch(ctx context.Context, s query.Selection, see func(object *unstructured.Unstructured, deleted bool)) error {
+	known := map[types.NamespacedName]*unstructured.Unstructured{}
+	changes := &watcher{client: w.Client, selection: s, poll: w.Poll, done: func() bool { return false }}
+	changes.see = func(object *unstructured.Unstructured, deleted bool) {
+		known[nameOf(object)] = object
+		if deleted {
+			delete(known, nameOf(object))
+		}
+		see(object, deleted)
+	}
+	changes.read = func(ctx context.Context) (string, error) {
+		objects, version, err := query.Snapshot(ctx, w.Client, s)
+		if err != nil {
+			return "", err
+		}
+		missing := maps.Clone(known)
+		for _, object := range objects {
+			delete(missing, nameOf(object))
+			changes.see(object, false)
+		}
+		for _, object := range missing {
+			changes.see(object, true)
+		}
+		return version, nil
+	}
+	return changes.run(ctx)
 }
 
 // run returns nil once done or once ctx ends, and an error only if trying again can't help.

@@ -6,10 +6,14 @@ short_description: Run a Job once, and return its exit code and log
 version_added: 0.2.0
 description:
   - Starts a Job, waits for its end, and removes it, also after a timeout or Ctrl-C. Every run starts a new one.
-  - A Job that fails, fails the task with the cause. So does an image that can't be pulled, and a pod that pod
-    security refuses.
+  - A Job that fails, fails the task with the cause. So does an image that can't be pulled, a pod that pod security
+    rejects, and a container that can't be configured for 15 seconds, as with a missing Secret. A sidecar that restarts
+    does not.
+  - After a failure or a timeout, the task returns only once the Job's pods have stopped, unless the Job is kept.
   - It is retried only if it has a C(backoffLimit), and then in a new pod, whatever its C(restartPolicy).
-  - Check mode only asks the server whether the Job is valid. The log may have 128 MiB.
+  - Check mode only asks the server whether the Job is valid.
+  - The log is followed from the container's start, so neither rotation nor the pod's deletion loses it. Its last
+    128 MiB are returned. Pods that run in parallel share that limit, up to eight ways.
 author: The kubeplay maintainers
 notes:
   - If the task is killed outright, the cluster ends the Job a minute after O(wait_timeout) and removes it an hour
@@ -78,12 +82,14 @@ EXAMPLES = r"""
 
 RETURN = r"""
 rc:
-  description: The exit code of the container that failed, or 0.
+  description: The exit code of the container that decided the outcome, or 0.
   returned: when the Job succeeded or a container failed
   type: int
   sample: 0
 log:
-  description: The log of that container, or of the first, in the Job's last pod. C(log_lines) has it as a list.
+  description: The log of the container that failed, or else of the one that was at work, in the pod that decided the
+    outcome. On success that is the definition's first, or the one that the pod's annotation
+    C(kubectl.kubernetes.io/default-container) names. C(log_lines) has it as a list.
   returned: when the Job was started
   type: str
   sample: "Applied 3 migrations\n"

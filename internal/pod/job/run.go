@@ -4,21 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
-	"kubeplay/internal/base/notice"
-	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/ready"
 )
 
 const (
@@ -57,12 +50,7 @@ func (r Runner) Run(ctx context.Context, definition *unstructured.Unstructured) 
 	case r.DryRun:
 		return &Outcome{Name: job.GetName()}, nil
 	}
-	err = r.await(ctx, resource, change.Object)
-	outcome := &Outcome{Name: job.GetName()}
-	if ctx.Err() == nil {
-		outcome.read(ctx, r.Client, change.Object, err == nil)
-	}
-	return outcome, err
+	return r.supervise(ctx, resource, job, change.Object)
 }
 
 func isRunOf(definition, live *unstructured.Unstructured) bool {
@@ -97,58 +85,4 @@ func (r Runner) complete(definition *unstructured.Unstructured) *unstructured.Un
 		set(max(life, int64(shortestLife.Seconds())), "spec", "ttlSecondsAfterFinished")
 	}
 	return job
-}
-
-var errNotAdmitted = errors.New("its pod was refused")
-
-func (r Runner) await(ctx context.Context, resource cluster.Resource, job *unstructured.Unstructured) (err error) {
-	waiting, stop := context.WithCancelCause(ctx)
-	waiter := ready.Waiter{Client: r.Client, Goal: ready.Goal{Strict: true}, Timeout: r.Timeout, Poll: time.Second}
-	parallel.Each(2, 2, func(side int) {
-		if side == 0 {
-			defer stop(nil)
-			_, err = waiter.One(waiting, ready.Target{Resource: resource, Namespace: job.GetNamespace(), Name: job.GetName(), Known: job})
-		} else if refusal := r.refusal(waiting, job); refusal != "" {
-			stop(fmt.Errorf("%s: %w: %s", apply.Title(job), errNotAdmitted, refusal))
-		}
-	})
-	if cause := context.Cause(waiting); errors.Is(cause, errNotAdmitted) {
-		return notice.WithHint(cause, "Give the Job as a definition, with a securityContext that the namespace allows.")
-	}
-	return err
-}
-
-// refusal looks early on for a verdict of pod security, which the Job's controller would only keep meeting.
-func (r Runner) refusal(ctx context.Context, job *unstructured.Unstructured) string {
-	about := metav1.ListOptions{FieldSelector: "reason=FailedCreate,involvedObject.uid=" + string(job.GetUID())}
-	for pause := time.Second; pause < 10*time.Second && parallel.Sleep(ctx, pause) == nil; pause *= 2 {
-		events, err := r.Client.Typed().CoreV1().Events(job.GetNamespace()).List(ctx, about)
-		if err != nil {
-			break
-		}
-		for _, event := range events.Items {
-			if strings.Contains(event.Message, "violates PodSecurity") || strings.Contains(event.Message, "security context constraint") {
-				return event.Message
-			}
-		}
-	}
-	return ""
-}
-
-// remove also works for a task that was cancelled.
-func (r Runner) remove(ctx context.Context, resource cluster.Resource, job *unstructured.Unstructured) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.Client.RequestTimeout())
-	defer cancel()
-	live, err := r.Client.Objects(resource, job.GetNamespace()).Get(ctx, job.GetName(), metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || err == nil && !isRunOf(job, live) {
-		return
-	}
-	if err == nil {
-		var plan apply.ChangeSet
-		plan.PlanDelete(resource, live)
-		_, err = plan.CarryOut(ctx, r.Client, false)
-	}
-	if err != nil {
-		notice.Warn(ctx, "%s could not be removed, so the cluster will do that later: %v", apply.Title(job), err)
-	}
 }

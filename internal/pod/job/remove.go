@@ -1,0 +1,58 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/ready"
+)
+
+// stopMargin is how long a pod may take to stop, beyond its grace period.
+const stopMargin = time.Minute
+
+// stop deletes a Job that may still have a pod running, and returns once its pods are gone.
+// The Job stays until then, so a role that may not read pods can wait too.
+func (r Runner) stop(ctx context.Context, resource cluster.Resource, job *unstructured.Unstructured) error {
+	grace, given := nested.Value(job.Object, "spec", "template", "spec", "terminationGracePeriodSeconds").(int64)
+	if !given {
+		grace = corev1.DefaultTerminationGracePeriodSeconds
+	}
+	err := apply.DeleteInForeground(ctx, r.Client, resource, job)
+	if err == nil {
+		waiter := ready.Waiter{Client: r.Client, Goal: ready.Goal{Absent: true}, Poll: time.Second}
+		waiter.Timeout = time.Duration(grace)*time.Second + stopMargin
+		_, err = waiter.One(ctx, ready.Target{Resource: resource, Namespace: job.GetNamespace(), Name: job.GetName(), Known: job})
+	}
+	if err != nil {
+		return fmt.Errorf("Its pod may still be running, so look before you run the task again: %w", err)
+	}
+	return nil
+}
+
+// remove deletes the Job without waiting, if it is this task's. It also works for a task that was cancelled.
+func (r Runner) remove(ctx context.Context, resource cluster.Resource, job *unstructured.Unstructured) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.Client.RequestTimeout())
+	defer cancel()
+	live, err := r.Client.Objects(resource, job.GetNamespace()).Get(ctx, job.GetName(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || err == nil && !isRunOf(job, live) {
+		return
+	}
+	if err == nil {
+		var plan apply.ChangeSet
+		plan.PlanDelete(resource, live)
+		_, err = plan.CarryOut(ctx, r.Client, false)
+	}
+	if err != nil {
+		notice.Warn(ctx, "%s could not be removed, so the cluster will do that later: %v", apply.Title(job), err)
+	}
+}

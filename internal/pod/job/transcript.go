@@ -1,0 +1,124 @@
+package job
+
+import (
+	"bytes"
+	"slices"
+	"time"
+)
+
+const (
+	// overlap is how far a resumed stream goes back. The server takes whole seconds, and the timestamps of
+	// stdout and stderr are not quite in order.
+	overlap = time.Second
+	// A runtime stores a long line in parts, whose size is a multiple of this.
+	partSize = 4 << 10
+	// stampSize is the length of a timestamp in UTC, with the space after it.
+	stampSize = len("2006-01-02T15:04:05.000000000Z ")
+)
+
+// transcript joins the streams of one container's log, which overlap, so that it has each line once.
+// The lines come with the timestamps that the node puts before them.
+type transcript struct {
+	// limit is the most bytes to keep. Past it, the oldest go.
+	limit int
+	// truncated is set once some have gone.
+	truncated bool
+
+	text bytes.Buffer
+	// unfinished is a last line with no newline, which the next stream may complete.
+	unfinished []byte
+	// unstamped is the last stream's text, for a node that writes no timestamps. Beside timestamps it is the node's own error.
+	unstamped bytes.Buffer
+
+	latest time.Time
+	// recent holds the timestamps of the lines that a resumed stream would repeat.
+	recent []int64
+	// expected counts those that the current stream has not repeated yet.
+	expected map[int64]int
+	// overlapped reports whether the current stream has repeated a line.
+	overlapped bool
+}
+
+// resume prepares for a new stream, which starts at resumeTime.
+func (t *transcript) resume() {
+	t.unstamped.Reset()
+	t.overlapped = false
+	t.expected = make(map[int64]int, len(t.recent))
+	for _, stamp := range t.recent {
+		t.expected[stamp]++
+	}
+}
+
+// resumeTime returns the time from which a new stream misses no line, or zero if there was no line yet.
+func (t *transcript) resumeTime() time.Time {
+	if t.latest.IsZero() {
+		return time.Time{}
+	}
+	return t.latest.Truncate(time.Second).Add(-overlap)
+}
+
+// add takes one line of the current stream. Only the stream's last may lack its newline.
+func (t *transcript) add(line []byte) {
+	stamp, text, stamped := cutStamp(line)
+	switch {
+	case !stamped:
+		t.keep(&t.unstamped, line)
+	case t.expected[stamp.UnixNano()] > 0:
+		t.expected[stamp.UnixNano()]--
+		t.overlapped = true
+	case !bytes.HasSuffix(text, []byte("\n")):
+		t.unfinished = withoutInnerStamps(text)
+	default:
+		t.unfinished = nil
+		t.keep(&t.text, withoutInnerStamps(text))
+		t.remember(stamp)
+	}
+}
+
+func (t *transcript) keep(buffer *bytes.Buffer, text []byte) {
+	if excess := buffer.Len() + len(text) - t.limit; excess > 0 {
+		t.truncated = true
+		buffer.Next(excess)
+	}
+	buffer.Write(text[max(0, len(text)-t.limit):])
+}
+
+func (t *transcript) remember(stamp time.Time) {
+	t.recent = append(t.recent, stamp.UnixNano())
+	isNewSecond := stamp.Unix() > t.latest.Unix()
+	if stamp.After(t.latest) {
+		t.latest = stamp
+	}
+	if isNewSecond {
+		oldest := t.resumeTime().UnixNano()
+		t.recent = slices.DeleteFunc(t.recent, func(other int64) bool { return other < oldest })
+	}
+}
+
+// log returns the lines without their timestamps.
+func (t *transcript) log() []byte {
+	if t.latest.IsZero() && t.unfinished == nil {
+		return t.unstamped.Bytes()
+	}
+	return append(t.text.Bytes(), t.unfinished...)
+}
+
+func cutStamp(line []byte) (stamp time.Time, text []byte, stamped bool) {
+	prefix, text, found := bytes.Cut(line, []byte(" "))
+	stamped = found && stamp.UnmarshalText(prefix) == nil
+	return stamp, text, stamped
+}
+
+// withoutInnerStamps returns a copy of a line, less the timestamp that a node before Kubernetes 1.26 puts before each part.
+// See https://github.com/kubernetes/kubernetes/issues/77603.
+func withoutInnerStamps(text []byte) []byte {
+	var clean []byte
+	for len(text) >= partSize+stampSize {
+		clean = append(clean, text[:partSize]...)
+		text = text[partSize:]
+		if _, rest, stamped := cutStamp(text[:stampSize]); stamped && len(rest) == 0 {
+			text = text[stampSize:]
+		}
+	}
+	return append(clean, text...)
+}

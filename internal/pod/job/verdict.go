@@ -1,0 +1,190 @@
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
+
+// ending is how the wait for a Job ended.
+type ending int
+
+const (
+	succeeded ending = iota
+	// failed means that too many pods failed.
+	failed
+	// interrupted means that time ran out: the task's, or the Job's own deadline.
+	interrupted
+)
+
+// decidingPod returns the pod that tells most about an ending, or nil if there is none.
+func decidingPod(pods []*corev1.Pod, how ending, isParallel bool) *corev1.Pod {
+	if len(pods) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(pods, func(a, b *corev1.Pod) int {
+		return cmp.Or(
+			cmp.Compare(relevance(a, how, isParallel), relevance(b, how, isParallel)),
+			a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+			strings.Compare(a.Name, b.Name),
+		)
+	})
+}
+
+// relevance ranks a pod as the cause of an ending. Where pods run one at a time, the last one is the cause.
+func relevance(pod *corev1.Pod, how ending, isParallel bool) int {
+	completed := pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil
+	// When one pod fails the Job, the controller deletes its siblings.
+	failedByItself := pod.Status.Phase == corev1.PodFailed && pod.DeletionTimestamp == nil || disruption(pod) != ""
+	switch {
+	case completed != (how == succeeded):
+		return 0
+	case isParallel && failedByItself == (how == failed):
+		return 2
+	default:
+		return 1
+	}
+}
+
+// disruption says why the cluster ended a pod, as in an eviction. It is empty if it did not.
+func disruption(pod *corev1.Pod) string {
+	if pod.Status.Reason != "" {
+		return strings.TrimSuffix(pod.Status.Reason+": "+strings.TrimSpace(pod.Status.Message), ": ")
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.DisruptionTarget && condition.Status == corev1.ConditionTrue {
+			return fmt.Sprintf("it was evicted (%s: %s)", condition.Reason, condition.Message)
+		}
+	}
+	return ""
+}
+
+// containers sorts the containers of a Job's pod by their part in it.
+type containers struct {
+	pod *corev1.Pod
+	// defined names those that the Job's definition has. A webhook, such as a mesh's, added any others.
+	defined []string
+}
+
+// main returns the container that does the Job's work: the one that the pod calls its default, or else the definition's first.
+func (c containers) main() corev1.ContainerStatus {
+	name := c.pod.Spec.Containers[0].Name
+	for _, candidate := range slices.Concat([]string{c.pod.Annotations[defaultContainerAnnotation]}, c.defined) {
+		if slices.ContainsFunc(c.pod.Spec.Containers, func(spec corev1.Container) bool { return spec.Name == candidate }) {
+			name = candidate
+			break
+		}
+	}
+	for _, status := range c.pod.Status.ContainerStatuses {
+		if status.Name == name {
+			return status
+		}
+	}
+	return corev1.ContainerStatus{Name: name}
+}
+
+// isSidecar reports whether a container is a native sidecar, whose end never decides the pod's.
+func (c containers) isSidecar(name string) bool {
+	return slices.ContainsFunc(c.pod.Spec.InitContainers, func(spec corev1.Container) bool {
+		return spec.Name == name && spec.RestartPolicy != nil && *spec.RestartPolicy == corev1.ContainerRestartPolicyAlways
+	})
+}
+
+// workers returns the init containers and containers that must all succeed.
+func (c containers) workers() []corev1.ContainerStatus {
+	all := slices.Concat(c.pod.Status.InitContainerStatuses, c.pod.Status.ContainerStatuses)
+	return slices.DeleteFunc(all, func(status corev1.ContainerStatus) bool { return c.isSidecar(status.Name) })
+}
+
+// deciding returns the first container that failed by itself, or else the one that was at work when the pod was stopped.
+func (c containers) deciding() corev1.ContainerStatus {
+	main := c.main()
+	failures := slices.DeleteFunc(c.workers(), func(status corev1.ContainerStatus) bool { return !c.failedByItself(status) })
+	if len(failures) > 0 {
+		return slices.MinFunc(failures, func(a, b corev1.ContainerStatus) int {
+			return cmp.Or(
+				trueFirst(slices.Contains(c.defined, a.Name), slices.Contains(c.defined, b.Name)),
+				a.State.Terminated.FinishedAt.Compare(b.State.Terminated.FinishedAt.Time),
+				trueFirst(a.Name == main.Name, b.Name == main.Name),
+			)
+		})
+	}
+	if hasRun(main) || isInitialized(c.pod) {
+		return main
+	}
+	// Init containers start in turn, so the last that has run is the one that held the pod up.
+	for _, status := range slices.Backward(c.pod.Status.InitContainerStatuses) {
+		isUp := status.Started != nil && *status.Started && c.isSidecar(status.Name)
+		if hasRun(status) && !isUp && !hasCompleted(status) {
+			return status
+		}
+	}
+	return main
+}
+
+// failedByItself reports whether a container failed before anything told its pod to stop.
+func (c containers) failedByItself(status corev1.ContainerStatus) bool {
+	ended := status.State.Terminated
+	if ended == nil || ended.ExitCode == 0 || !hasRun(status) || c.pod.Status.Reason != "" {
+		return false
+	}
+	if c.pod.DeletionTimestamp == nil {
+		return true
+	}
+	deleted := c.pod.DeletionTimestamp.Time
+	if grace := c.pod.DeletionGracePeriodSeconds; grace != nil {
+		deleted = deleted.Add(-time.Duration(*grace) * time.Second)
+	}
+	return ended.FinishedAt.Time.Before(deleted)
+}
+
+// stillRunning names the containers that keep the pod from ending.
+func (c containers) stillRunning() []string {
+	var names []string
+	for _, status := range c.pod.Status.ContainerStatuses {
+		if status.State.Running != nil {
+			names = append(names, status.Name)
+		}
+	}
+	return names
+}
+
+// hasRun reports whether a container was ever started. When a pod ends, the node calls the others terminated too.
+func hasRun(status corev1.ContainerStatus) bool {
+	ended := status.State.Terminated
+	if ended != nil && ended.Reason == "ContainerStatusUnknown" && status.ContainerID == "" && status.RestartCount == 0 {
+		return false
+	}
+	return status.State.Running != nil || ended != nil || status.LastTerminationState.Terminated != nil
+}
+
+func isInitialized(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodInitialized && condition.Status == corev1.ConditionTrue
+	})
+}
+
+func hasCompleted(status corev1.ContainerStatus) bool {
+	return status.State.Terminated != nil && status.State.Terminated.ExitCode == 0
+}
+
+func hasEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
+}
