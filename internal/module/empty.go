@@ -127,6 +127,10 @@ var emptyRules = map[string][]ansible.EmptyRule{
 		Options: options("taints"), Effect: "removes all of the node's taints", Outcome: ansible.Warn,
 		When: func(v ansible.Values) bool { return v["state"] == "present" && v.Any("replace") },
 	}},
+	"k8s_exec": {
+		{Options: options("stdin_file"), Effect: "runs the command with no input", Null: true, When: unless("stdin")},
+		{Options: options("stdout_file"), Effect: "puts the command's output in its result", Null: true},
+	},
 	"k8s_job":    {{Options: options("name"), Effect: "starts a Job under a new name", Outcome: ansible.Warn}},
 	"k8s_token":  {{Options: options("audiences"), Effect: "makes a token that the API server accepts", Outcome: ansible.FailIfStrict}},
 	"kubeconfig": {{Options: options("dest"), Effect: "rewrites the file at path"}},

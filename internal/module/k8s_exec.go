@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/base/shell"
 	"kubeplay/internal/pod"
 	"kubeplay/internal/pod/pick"
@@ -17,17 +18,19 @@ type k8sExecOptions struct {
 	clusterOptions
 	podOptions
 
-	AllPods   bool     `option:"all_pods"`
-	Argv      []string `option:"argv"`
-	Command   string   `option:"command"`
-	Container string   `option:"container"`
-	Stdin     string   `option:"stdin"`
-	Timeout   int64    `option:"timeout"`
+	AllPods    bool     `option:"all_pods"`
+	Argv       []string `option:"argv"`
+	Command    string   `option:"command"`
+	Container  string   `option:"container"`
+	Stdin      string   `option:"stdin"`
+	StdinFile  string   `option:"stdin_file"`
+	StdoutFile string   `option:"stdout_file"`
+	Timeout    int64    `option:"timeout"`
 }
 
 func init() {
 	register("k8s_exec", ansible.Rules{
-		MutuallyExclusive: [][]string{{"command", "argv"}, waysToAPod},
+		MutuallyExclusive: [][]string{{"command", "argv"}, {"stdin", "stdin_file"}, waysToAPod},
 		RequiredOneOf:     [][]string{{"command", "argv"}},
 	}, runK8sExec)
 }
@@ -35,16 +38,27 @@ func init() {
 func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result, error) {
 	if err := o.check(t); err != nil {
 		return nil, err
-	} else if o.AllPods && !o.picks() {
-		return nil, errors.New("all_pods needs workload or label_selectors")
 	}
-	command, err := o.command()
+	switch {
+	case o.AllPods && !o.picks():
+		return nil, errors.New("all_pods needs workload or label_selectors")
+	case o.AllPods && o.StdoutFile != "":
+		return nil, errors.New("stdout_file cannot be combined with all_pods, since it holds one command's output: loop over the pods, with a file for each")
+	case o.Timeout < 0:
+		return nil, errors.New("timeout must not be negative; 0 means no limit")
+	}
+	argv, err := o.argv()
 	if err != nil {
 		return nil, err
 	}
 	if t.CheckMode {
 		return ansible.Result{"skipped": true, "msg": "The command would have run if not in check mode."}, nil
 	}
+	streams, err := o.openStreams(t)
+	if err != nil {
+		return nil, err
+	}
+	defer streams.close()
 	client, err := t.connect(ctx, o.clusterOptions)
 	if err != nil {
 		return nil, err
@@ -54,9 +68,13 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 		if err != nil {
 			return nil, fmt.Errorf("Failed to execute on pod %s: %w", o.Pod, err)
 		}
-		return o.run(ctx, t, container, found, command, pod.MaxOutput)
+		return o.run(ctx, t, container, found, argv, streams, pod.MaxOutput)
 	}
-	pods, err := o.pick(ctx, client, pick.Ready, o.AllPods)
+	usable := pick.Ready
+	if o.AllPods {
+		usable = func(found *corev1.Pod) bool { return !pod.Awaited(ctx, found, o.Container) }
+	}
+	pods, err := o.pick(ctx, client, usable, o.AllPods)
 	if err != nil {
 		return nil, err
 	}
@@ -65,12 +83,15 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 		if err != nil {
 			return ansible.Result{}, fmt.Errorf("Failed to execute on pod %s: %w", found.Name, err)
 		}
-		return o.run(ctx, t, container, found, command, limit)
+		return o.run(ctx, t, container, found, argv, streams, limit)
 	}
-	return t.onPicked(pods, o.AllPods, runIn)
+	if o.AllPods {
+		return t.onEachPod(pods, runIn)
+	}
+	return onPod(pods[0], runIn)
 }
 
-func (o *k8sExecOptions) run(ctx context.Context, t *task, container pod.Container, found *corev1.Pod, command pod.Command, limit int) (ansible.Result, error) {
+func (o *k8sExecOptions) run(ctx context.Context, t *task, container pod.Container, found *corev1.Pod, argv []string, streams execStreams, limit int) (ansible.Result, error) {
 	result := ansible.Result{}
 	if t.cameEmpty("container") && found != nil && len(found.Spec.Containers) > 1 {
 		ansible.WarnOfEmpty(ctx, "container is empty", "runs the command in the pod's first container")
@@ -90,11 +111,16 @@ func (o *k8sExecOptions) run(ctx context.Context, t *task, container pod.Contain
 		defer cancel()
 	}
 	stdout, stderr := &pod.Capture{Limit: limit}, &pod.Capture{Limit: limit}
-	command.Stdout, command.Stderr = stdout, stderr
-	code, err := container.ExecWithInput(ctx, command, o.Stdin)
+	command := pod.Redirected{Argv: argv, Stdin: streams.stdin, Stdout: stdout, Stderr: stderr, Verify: o.StdinFile != "" || o.StdoutFile != ""}
+	if streams.stdout != nil {
+		command.Stdout = streams.stdout
+	}
+	code, err := container.ExecRedirected(ctx, command)
 	result.WithOutput(ansible.Text(ctx, "stdout", stdout.Take()), ansible.Text(ctx, "stderr", stderr.Take()))
 	if _, lacking := errors.AsType[*pod.NoCommandError](err); lacking {
 		return result, o.orDebugImage(err)
+	} else if errors.Is(err, pod.ErrTooMuchOutput) && streams.stdout == nil {
+		return result, notice.WithHint(err, "stdout_file takes standard output of any size.")
 	} else if err != nil {
 		return result, err
 	}
@@ -102,18 +128,22 @@ func (o *k8sExecOptions) run(ctx context.Context, t *task, container pod.Contain
 	if code != 0 {
 		// Newer versions of Ansible infer no failure from rc.
 		result["failed"], result["msg"] = true, fmt.Sprintf("The command ended with exit code %d.", code)
+	} else if streams.stdout != nil {
+		if err := streams.stdout.Commit(); err != nil {
+			return result, fmt.Errorf("the command succeeded, but its output was not kept: %w", err)
+		}
+		result["stdout_size"] = streams.stdout.Size()
 	}
 	return result, nil
 }
 
-func (o *k8sExecOptions) command() (command pod.Command, err error) {
-	if o.Timeout < 0 {
-		return command, errors.New("timeout must not be negative; 0 means no limit")
+func (o *k8sExecOptions) argv() ([]string, error) {
+	if o.Argv != nil {
+		return o.Argv, nil
 	}
-	if command.Argv = o.Argv; o.Argv == nil {
-		if command.Argv, err = shell.Split(o.Command); err != nil {
-			return command, fmt.Errorf("command cannot be split into words: %w. argv takes them as a list, with no quoting", err)
-		}
+	argv, err := shell.Split(o.Command)
+	if err != nil {
+		return nil, fmt.Errorf("command cannot be split into words: %w. argv takes them as a list, with no quoting", err)
 	}
-	return command, nil
+	return argv, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +15,6 @@ import (
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/pod"
-	"kubeplay/internal/pod/pick"
 	"kubeplay/internal/query"
 )
 
@@ -57,59 +55,25 @@ func runK8sLog(ctx context.Context, t *task, o *k8sLogOptions) (ansible.Result, 
 	if err != nil {
 		return nil, err
 	}
-	container := pod.Container{Client: client, Namespace: cmp.Or(o.Namespace, client.Namespace()), Name: o.Container}
-	read := func(container pod.Container, limit int) (ansible.Result, error) {
-		log, err := container.Log(ctx, options, o.AllContainers, limit)
-		if err != nil {
-			return ansible.Result{}, err
-		}
-		text := ansible.Text(ctx, "log", string(log))
-		return ansible.Result{"log": text, "log_lines": strings.Split(text, "\n")}, nil
+	namespace := cmp.Or(o.Namespace, client.Namespace())
+	if o.Workload != "" || t.cameEmpty("workload") || o.AllPods {
+		return o.readPicked(ctx, t, client, namespace, options)
 	}
-	if o.Workload == "" && !t.cameEmpty("workload") && !o.AllPods {
-		if container.Pod, err = o.podName(ctx, client, container.Namespace); err != nil {
-			return nil, err
-		}
-		return read(container, pod.MaxOutput)
-	}
-	pods, err := o.pickPods(ctx, t, client, container.Namespace)
+	name, err := o.podName(ctx, client, namespace)
 	if err != nil {
 		return nil, err
 	}
-	readOf := func(found *corev1.Pod, limit int) (ansible.Result, error) {
-		chosen := container
-		if chosen.Pod = found.Name; chosen.Name == "" {
-			chosen.Name, _ = pod.Choose(ctx, found, pod.Default) // The server names a pod with no containers.
-		}
-		return read(chosen, limit)
-	}
-	return t.onPicked(pods, o.AllPods, readOf)
+	return o.read(ctx, pod.Container{Client: client, Namespace: namespace, Pod: name, Name: o.Container}, options, pod.MaxOutput)
 }
 
-// pickPods also takes a pod that has ended, and one that is not ready if its log is the point.
-func (o *k8sLogOptions) pickPods(ctx context.Context, t *task, client *cluster.Client, namespace string) ([]*corev1.Pod, error) {
-	ways := podOptions{Namespace: namespace, Workload: o.Workload, WaitTimeout: o.WaitTimeout}
-	if o.Name != "" {
-		ways.Workload = o.Kind + "/" + o.Name
-		if group, _, hasGroup := strings.Cut(o.APIVersion, "/"); hasGroup {
-			ways.Workload = o.Kind + "." + group + "/" + o.Name
-		}
+func (o *k8sLogOptions) read(ctx context.Context, container pod.Container, options corev1.PodLogOptions, limit int) (ansible.Result, error) {
+	log, err := container.Log(ctx, options, o.AllContainers, limit)
+	// A log that is gone keeps its keys, so that an until which reads them tries again.
+	if err != nil && !errors.Is(err, pod.ErrLogGone) {
+		return ansible.Result{}, err
 	}
-	if len(o.LabelSelectors) > 0 || ways.Workload == "" {
-		if ways.LabelSelectors = append([]string{}, o.LabelSelectors...); ways.Workload != "" {
-			return nil, errors.New("Only one of workload, name or label_selectors can be provided")
-		}
-	}
-	if err := ways.check(t); err != nil {
-		return nil, err
-	}
-	return ways.pick(ctx, client, func(found *corev1.Pod) bool {
-		if o.Previous {
-			return slices.ContainsFunc(found.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.RestartCount > 0 })
-		}
-		ran := pick.Ended(found) && found.Status.Reason == "" // An evicted pod has lost its log.
-		return pick.Ready(found) || ran || o.AllPods && found.Status.Phase == corev1.PodRunning
-	}, o.AllPods)
+	text := ansible.Text(ctx, "log", string(log))
+	return ansible.Result{"log": text, "log_lines": strings.Split(text, "\n")}, err
 }
 
 func (o *k8sLogOptions) podName(ctx context.Context, client *cluster.Client, namespace string) (string, error) {

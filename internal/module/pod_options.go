@@ -57,30 +57,30 @@ func checkSelectors(selectors []string) error {
 
 func (o podOptions) picks() bool { return o.Workload != "" || o.LabelSelectors != nil }
 
-// pick returns the best pod that is usable, or with all, each one.
-func (o podOptions) pick(ctx context.Context, client *cluster.Client, usable func(*corev1.Pod) bool, all bool) ([]*corev1.Pod, error) {
+// search returns the search for the task's pods.
+func (o podOptions) search(client *cluster.Client, usable func(*corev1.Pod) bool) (pick.Pods, error) {
 	if o.Namespace == "" {
-		return nil, errors.New("Namespace is required: set namespace")
+		return pick.Pods{}, errors.New("Namespace is required: set namespace")
 	}
 	selector, err := query.ParseSelector(o.LabelSelectors)
-	if err != nil {
-		return nil, err
-	}
-	found, err := pick.Pods{
+	return pick.Pods{
 		Client: client, Namespace: o.Namespace, Workload: o.Workload, Selector: selector, Usable: usable, Timeout: seconds(o.WaitTimeout),
-	}.Find(ctx)
+	}, err
+}
+
+// pick returns the best pod that is usable. With all, it returns every live pod, usable or not.
+func (o podOptions) pick(ctx context.Context, client *cluster.Client, usable func(*corev1.Pod) bool, all bool) ([]*corev1.Pod, error) {
+	search, err := o.search(client, usable)
 	if err != nil {
 		return nil, err
-	} else if !all {
-		return found.Usable[:1], nil
+	} else if all {
+		return search.All(ctx)
 	}
-	for _, other := range found.Others {
-		if !pick.Ended(other) {
-			notice.Warn(ctx, "Pod %s was left out, since it is not ready or has no such log.", other.Name)
-		}
+	found, err := search.Find(ctx)
+	if err != nil {
+		return nil, err
 	}
-	slices.SortFunc(found.Usable, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
-	return found.Usable, nil
+	return found.Usable[:1], nil
 }
 
 // beside returns a debug container for the target, whose pod is nil if the role may not read it.
@@ -102,25 +102,32 @@ func (o podOptions) orDebugImage(err error) error {
 // podWork returns a result even when it fails. limit bounds its output.
 type podWork func(pod *corev1.Pod, limit int) (ansible.Result, error)
 
-// onPicked runs work on all the pods, or on the first, whose result is then the task's.
-func (t *task) onPicked(pods []*corev1.Pod, all bool, work podWork) (ansible.Result, error) {
-	if all {
-		return t.onEachPod(pods, work)
-	}
-	result, err := work(pods[0], pod.MaxOutput)
-	return result.With("pod", pods[0].Name), err
+// errLeftOut is what a podWork returns for a pod that turns out not to count.
+var errLeftOut = errors.New("the pod is left out")
+
+// onPod runs work on one pod, whose result is then the task's.
+func onPod(found *corev1.Pod, work podWork) (ansible.Result, error) {
+	result, err := work(found, pod.MaxOutput)
+	return result.With("pod", found.Name), err
 }
 
 // onEachPod runs work on every pod, whatever becomes of the others, and gives each an equal share of the output's limit.
 func (t *task) onEachPod(pods []*corev1.Pod, work podWork) (ansible.Result, error) {
+	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	items := make([]ansible.Result, len(pods))
 	parallel.Each(len(pods), podsAtOnce, func(i int) {
 		item, err := work(pods[i], pod.MaxOutput/len(pods))
-		if err != nil {
+		if errors.Is(err, errLeftOut) {
+			return
+		} else if err != nil {
 			t.fail(item, err)
 		}
 		items[i] = item.With("pod", pods[i].Name).With("failed", item["failed"] == true)
 	})
+	items = slices.DeleteFunc(items, func(item ansible.Result) bool { return item == nil })
+	if len(items) == 0 {
+		return ansible.Result{"pods": items}, errors.New("every pod was left out, and the warnings say why")
+	}
 	result := ansible.Result{"pods": items, "changed": slices.ContainsFunc(items, func(item ansible.Result) bool { return item["changed"] == true })}
 	var failures []string
 	for _, item := range items {
@@ -129,7 +136,7 @@ func (t *task) onEachPod(pods []*corev1.Pod, work podWork) (ansible.Result, erro
 		}
 	}
 	if len(failures) > 0 {
-		return result, fmt.Errorf("%d of %d pods failed.%s", len(failures), len(pods), notice.Listed("Failed", failures))
+		return result, fmt.Errorf("%d of %d pods failed.%s", len(failures), len(items), notice.Listed("Failed", failures))
 	}
 	return result, nil
 }

@@ -82,6 +82,12 @@ type missingError struct {
 func (e missingError) Error() string { return fmt.Sprintf("Pod %s/%s not found.", e.Namespace, e.Pod) }
 func (e missingError) Unwrap() error { return e.error }
 
+// IsMissing reports whether the error says that the pod does not exist.
+func IsMissing(err error) bool {
+	_, missing := errors.AsType[missingError](err)
+	return missing
+}
+
 // named words a missing pod as playbooks expect it.
 func (c Container) named(err error) error {
 	if apierrors.IsNotFound(err) && strings.Contains(err.Error(), fmt.Sprintf("pods %q not found", c.Pod)) {
@@ -116,12 +122,31 @@ func containerNames(containers []corev1.Container) []string {
 	return names
 }
 
+// allContainerNames lists the containers in the order in which they start.
 func allContainerNames(pod *corev1.Pod) []string {
-	names := containerNames(slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers))
+	names := containerNames(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers))
 	for i := range pod.Spec.EphemeralContainers {
 		names = append(names, pod.Spec.EphemeralContainers[i].Name)
 	}
 	return names
+}
+
+// statusOf returns a container's status, which is empty until the kubelet reports one.
+func statusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
+	for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses, pod.Status.EphemeralContainerStatuses) {
+		if status.Name == name {
+			return status
+		}
+	}
+	return corev1.ContainerStatus{}
+}
+
+// Awaited reports whether the pod has the container, by default kubectl's, and it is not running.
+func Awaited(ctx context.Context, pod *corev1.Pod, name string) bool {
+	if name == "" {
+		name, _ = Choose(ctx, pod, Default) // A pod with no containers has none to wait for.
+	}
+	return slices.Contains(allContainerNames(pod), name) && statusOf(pod, name).State.Running == nil
 }
 
 func checkRunning(pod *corev1.Pod, name string) error {
@@ -129,16 +154,13 @@ func checkRunning(pod *corev1.Pod, name string) error {
 		return notice.WithHint(fmt.Errorf("Pod has no container %s", name), "%s/%s has %s.", pod.Namespace, pod.Name, strings.Join(names, ", "))
 	}
 	why := "the pod is " + string(pod.Status.Phase)
-	for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses, pod.Status.EphemeralContainerStatuses) {
-		switch state := status.State; {
-		case status.Name != name:
-		case state.Running != nil:
-			return nil
-		case state.Waiting != nil:
-			why = "it is waiting, with reason " + state.Waiting.Reason
-		case state.Terminated != nil:
-			why = fmt.Sprintf("it ended with exit code %d", state.Terminated.ExitCode)
-		}
+	switch state := statusOf(pod, name).State; {
+	case state.Running != nil:
+		return nil
+	case state.Waiting != nil:
+		why = "it is waiting, with reason " + state.Waiting.Reason
+	case state.Terminated != nil:
+		why = fmt.Sprintf("it ended with exit code %d", state.Terminated.ExitCode)
 	}
 	return notice.WithHint(fmt.Errorf("Pod container %s is not started", name), "In %s/%s, %s.", pod.Namespace, pod.Name, why)
 }

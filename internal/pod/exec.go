@@ -22,6 +22,11 @@ type Command struct {
 	Argv           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+
+	// onlySPDY rules out a WebSocket.
+	onlySPDY bool
+	// mayBlock is set if the command may leave its input waiting for long, and with it any ping.
+	mayBlock bool
 }
 
 // NoCommandError says that the container's image lacks a program.
@@ -76,7 +81,11 @@ func (c Container) Exec(ctx context.Context, command Command) (exitCode int, err
 	if missing, is := errors.AsType[missingError](c.named(err)); is {
 		return 0, missing
 	}
-	return 0, fmt.Errorf("Failed to execute on %s: %w", c, err)
+	return 0, c.execFailure(err)
+}
+
+func (c Container) execFailure(err error) error {
+	return fmt.Errorf("Failed to execute on %s: %w", c, err)
 }
 
 // notStarted marks a failure after which the command is certain not to have started.
@@ -88,6 +97,9 @@ func (e notStarted) Unwrap() error { return e.error }
 // Version 4 of the WebSocket protocol, the newest before Kubernetes 1.30, cannot end a command's input, so a command
 // that has one comes to it last.
 func (c Container) stream(ctx context.Context, address *url.URL, command Command) error {
+	if command.onlySPDY {
+		return overSPDY(ctx, c.Client, address, command)
+	}
 	config, protocols := c.Client.RESTConfig(), []string{protocol.StreamProtocolV5Name}
 	if command.Stdin == nil {
 		protocols = append(protocols, protocol.StreamProtocolV4Name)
@@ -125,12 +137,19 @@ func (c Container) stream(ctx context.Context, address *url.URL, command Command
 	return fmt.Errorf("over SPDY: %w\nover a WebSocket: %w", refusals[1], refusals[0])
 }
 
-func (c Container) execURL(command Command) (*url.URL, error) {
-	if len(command.Argv) == 0 || command.Argv[0] == "" {
-		return nil, errors.New("the command is empty")
+func checkArgv(argv []string) error {
+	if len(argv) == 0 || argv[0] == "" {
+		return errors.New("the command is empty")
 	}
-	if strings.ContainsRune(strings.Join(command.Argv, ""), 0) {
-		return nil, errors.New("a command's arguments cannot hold a NUL character; send such data on stdin")
+	if strings.ContainsRune(strings.Join(argv, ""), 0) {
+		return errors.New("a command's arguments cannot hold a NUL character; send such data on stdin")
+	}
+	return nil
+}
+
+func (c Container) execURL(command Command) (*url.URL, error) {
+	if err := checkArgv(command.Argv); err != nil {
+		return nil, err
 	}
 	request := c.Client.Typed().CoreV1().RESTClient().Post().Namespace(c.Namespace).Resource("pods").Name(c.Pod).SubResource("exec").
 		VersionedParams(&corev1.PodExecOptions{

@@ -9,6 +9,9 @@ import (
 const (
 	pingAfter   = 5 * time.Second
 	silenceEnds = time.Minute
+	// blockedSilenceEnds is for a stream whose pings may wait behind input, as while a restore builds an index.
+	// It is the kubelet's own idle timeout. TCP finds a dead peer sooner.
+	blockedSilenceEnds = 4 * time.Hour
 	// pingSpacing is how much input may lie between two pings.
 	pingSpacing = 256 << 10
 )
@@ -18,6 +21,8 @@ const (
 type keepAlive struct {
 	heard atomic.Int64
 	ping  func()
+	// mayBlock is that of the Command.
+	mayBlock bool
 }
 
 func (k *keepAlive) hear() { k.heard.Store(time.Now().UnixNano()) }
@@ -26,6 +31,11 @@ func (k *keepAlive) hear() { k.heard.Store(time.Now().UnixNano()) }
 func (k *keepAlive) start(ping, cut func()) (stop func()) {
 	k.ping = ping
 	k.hear()
+	limit := silenceEnds
+	if k.mayBlock {
+		limit = blockedSilenceEnds
+	}
+	var pinging atomic.Bool
 	ticker, stopped := time.NewTicker(pingAfter), make(chan struct{})
 	go func() {
 		defer ticker.Stop()
@@ -35,10 +45,14 @@ func (k *keepAlive) start(ping, cut func()) (stop func()) {
 				return
 			case <-ticker.C:
 			}
-			if silence := time.Since(time.Unix(0, k.heard.Load())); silence > silenceEnds {
+			silence := time.Since(time.Unix(0, k.heard.Load()))
+			if silence > limit {
 				cut()
-			} else if silence > pingAfter {
-				ping()
+			} else if silence > pingAfter && pinging.CompareAndSwap(false, true) {
+				go func() {
+					defer pinging.Store(false)
+					ping()
+				}()
 			}
 		}
 	}()

@@ -1,70 +1,87 @@
 package pod
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 
-	"kubeplay/internal/base/nested"
-	"kubeplay/internal/cluster"
+	"kubeplay/internal/base/notice"
 )
 
-// Log returns the container's log, or with all, those of the pod's containers one after another.
+// ErrLogGone reports a container that ran, and whose log the node has removed.
+var ErrLogGone = errors.New("the node no longer has the log")
+
+// goneLog is what the kubelet sends in place of such a log, with status 200: https://github.com/kubernetes/kubernetes/issues/98236.
+var goneLog = regexp.MustCompile(`^(unable to retrieve container logs for \S+://\w+|failed to try resolving symlinks in path "[^"]+": lstat \S+: no such file or directory)$`)
+
+// Log returns the container's log. With all, it joins the logs that the pod's containers have:
+// those of init containers first, and of ephemeral containers last.
 func (c Container) Log(ctx context.Context, options corev1.PodLogOptions, all bool, limit int) ([]byte, error) {
-	names := []string{c.Name}
-	if all {
-		pod, err := c.read(ctx)
-		if err != nil {
-			return nil, err
-		}
-		names = containerNames(pod.Spec.Containers)
+	if !all {
+		return c.appendLog(ctx, nil, options, limit)
+	}
+	pod, err := c.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	regular := containerNames(pod.Spec.Containers)
+	names := slices.DeleteFunc(allContainerNames(pod), func(name string) bool { return !hasLog(statusOf(pod, name), options.Previous) })
+	if len(names) == 0 {
+		names = regular // The server says why there is none.
 	}
 	var log []byte
-	for _, name := range names {
-		options.Container, options.LimitBytes = name, new(int64(limit+1-len(log)))
-		response := c.Client.Typed().CoreV1().Pods(c.Namespace).GetLogs(c.Pod, &options).Do(ctx)
-		if err := response.Error(); err != nil {
-			if missing, is := errors.AsType[missingError](c.named(err)); is {
-				return nil, missing
-			}
-			return nil, fmt.Errorf("Unable to retrieve log from Pod due to: %w", err)
+	var gone []error
+	for i, name := range names {
+		// As in kubernetes.core, nothing is put between the logs of two regular containers.
+		if len(log) > 0 && !bytes.HasSuffix(log, []byte("\n")) && (!slices.Contains(regular, name) || !slices.Contains(regular, names[i-1])) {
+			log = append(log, '\n')
 		}
-		part, _ := response.Raw()
-		if log = append(log, part...); len(log) > limit {
-			return nil, fmt.Errorf("the log of %s passes the limit of %s; shorten it with tail_lines or since_seconds", c, sizeOf(limit))
+		c.Name = name
+		longer, err := c.appendLog(ctx, log, options, limit)
+		switch {
+		case errors.Is(err, ErrLogGone):
+			gone = append(gone, err)
+		case err != nil:
+			return nil, err
+		default:
+			log = longer
+		}
+	}
+	if len(gone) == len(names) {
+		return nil, errors.Join(gone...)
+	}
+	for _, err := range gone {
+		notice.Warn(ctx, "%v.", err)
+	}
+	for _, name := range regular {
+		if !options.Previous && !slices.Contains(names, name) {
+			notice.Warn(ctx, "Container %s of pod %s has not started, so it has no log.", name, c.Pod)
 		}
 	}
 	return log, nil
 }
 
-// SelectorOf returns the selector by which a workload or a Service chooses its pods.
-func SelectorOf(owner *unstructured.Unstructured) (labels.Selector, error) {
-	fields := nested.Map(owner.Object, "spec", "selector")
-	var selector metav1.LabelSelector
-	if fields["matchLabels"] == nil && fields["matchExpressions"] == nil {
-		fields = map[string]any{"matchLabels": fields}
+func (c Container) appendLog(ctx context.Context, log []byte, options corev1.PodLogOptions, limit int) ([]byte, error) {
+	options.Container = c.Name
+	options.LimitBytes = new(int64(max(1, limit+1-len(log))))
+	response := c.Client.Typed().CoreV1().Pods(c.Namespace).GetLogs(c.Pod, &options).Do(ctx)
+	if err := response.Error(); err != nil {
+		if missing, is := errors.AsType[missingError](c.named(err)); is {
+			return nil, missing
+		}
+		return nil, fmt.Errorf("Unable to retrieve log from Pod due to: %w", err)
 	}
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &selector)
-	if err != nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
-		return nil, fmt.Errorf("%s %s has no log of its own, and no selector of pods", owner.GetKind(), owner.GetName())
+	part, _ := response.Raw()
+	switch {
+	case goneLog.Match(part):
+		return nil, fmt.Errorf("Unable to retrieve log from Pod due to: %w of %s", ErrLogGone, c)
+	case len(log)+len(part) > limit:
+		return nil, fmt.Errorf("the log of %s passes the limit of %s; shorten it with tail_lines or since_seconds", c, sizeOf(limit))
 	}
-	return metav1.LabelSelectorAsSelector(&selector)
-}
-
-// FirstMatching names the first pod that the selector chooses.
-func FirstMatching(ctx context.Context, client *cluster.Client, namespace string, selector labels.Selector) (string, error) {
-	pods, err := client.Typed().CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
-	if err != nil {
-		return "", err
-	}
-	if len(pods.Items) == 0 {
-		return "", fmt.Errorf("No pods in namespace %s matched selector %s", namespace, selector)
-	}
-	return pods.Items[0].Name, nil
+	return append(log, part...), nil
 }

@@ -34,7 +34,7 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 	}
 	defer raw.Close()
 	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
-	alive := &keepAlive{}
+	alive := &keepAlive{mayBlock: command.mayBlock}
 	conn, err := spdystream.NewConnection(heardConn{raw, alive}, false)
 	if err != nil {
 		return notStarted{err}

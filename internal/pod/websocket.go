@@ -51,8 +51,9 @@ func overWebSocket(ctx context.Context, config *rest.Config, address *url.URL, c
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-	alive := &keepAlive{}
-	ping := func() { _ = conn.WriteControl(gorilla.PingMessage, nil, time.Now().Add(pingAfter)) } // Silence shows a failure.
+	alive := &keepAlive{mayBlock: command.mayBlock}
+	// A ping has no deadline, since a write that times out ends all writing. Silence shows a failure.
+	ping := func() { _ = conn.WriteControl(gorilla.PingMessage, nil, time.Time{}) }
 	defer alive.start(ping, func() { _ = conn.Close() })()
 	if command.Stdin != nil {
 		go sendInput(conn, alive.paced(command.Stdin))

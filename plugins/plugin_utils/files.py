@@ -26,8 +26,9 @@ class TaskFiles:
             args["src"] = [self._locate_manifests(item, args) for item in args["src"]]
         elif "src" in args:
             args["src"] = self._locate_manifests(args["src"], args)
-        if isinstance(args.get("parameter_file"), str):
-            args["parameter_file"] = self._locate(args["parameter_file"])
+        for option in ("parameter_file", "stdin_file"):
+            if isinstance(args.get(option), str):
+                args[option] = self._locate(args[option])
         if isinstance(args.get("local_path"), str) and args.get("state") != "from_pod":
             args["local_path"] = self._locate_source(args["local_path"])
         self._decrypt_values_files(args.get("values_files"))

@@ -23,14 +23,7 @@ var ErrSpecial = errors.New("a pipe or a device, not a regular file; save its te
 
 // Read returns a file's bytes as they are. It refuses a pipe or a device, which could wait or flow for ever.
 func Read(path string) ([]byte, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil, path == os.DevNull:
-	case info.IsDir():
-		return nil, fmt.Errorf("%s is a directory, not a regular file; name a file in it", path)
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is %w", path, ErrSpecial)
-	}
-	file, err := os.Open(path) //nolint:gosec // The user names the file.
+	file, err := openRegular(path)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +33,17 @@ func Read(path string) ([]byte, error) {
 		err = fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxSize>>20)
 	}
 	return data, err
+}
+
+func openRegular(path string) (*os.File, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil, path == os.DevNull:
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a directory, not a regular file; name a file in it", path)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is %w", path, ErrSpecial)
+	}
+	return os.Open(path) //nolint:gosec // The user names the file.
 }
 
 // ReadAll reads no further than MaxSize.

@@ -27,12 +27,18 @@ type family struct {
 	owns func(pod *corev1.Pod, controller *metav1.OwnerReference) bool
 	// ended is set for a Job that will make no more pods.
 	ended bool
+	// terminating is set if a pod that is being deleted still belongs.
+	terminating bool
 }
 
-// member returns nil for a pod that is another's, or is being deleted.
+func (f family) endedError() error {
+	return fmt.Errorf("%s has ended, and has no pod left that can be used", f.title)
+}
+
+// member returns nil for a pod that does not belong.
 func (f family) member(object *unstructured.Unstructured) *corev1.Pod {
 	found := &corev1.Pod{}
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, found) != nil || found.DeletionTimestamp != nil {
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, found) != nil || found.DeletionTimestamp != nil && !f.terminating {
 		return nil
 	}
 	if controller := metav1.GetControllerOfNoCopy(found); f.owns != nil && (controller == nil || !f.owns(found, controller)) {
@@ -50,7 +56,7 @@ func CheckWorkload(workload string) error {
 }
 
 func (p Pods) family(ctx context.Context) (family, error) {
-	f := family{selection: query.Selection{Resource: ready.Pods, Namespace: p.Namespace}}
+	f := family{selection: query.Selection{Resource: ready.Pods, Namespace: p.Namespace}, terminating: p.Terminating}
 	if p.Workload == "" {
 		f.title, f.selection.Labels = fmt.Sprintf("the selector %s in %s", p.Selector, p.Namespace), p.Selector.String()
 		return f, nil

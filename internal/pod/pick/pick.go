@@ -29,13 +29,17 @@ type Pods struct {
 	Workload string
 	Selector labels.Selector
 	// Usable is Ready if nil.
-	Usable  func(*corev1.Pod) bool
-	Timeout time.Duration
+	Usable func(*corev1.Pod) bool
+	// Wanted describes a usable pod in messages. It is "a ready pod" if empty.
+	Wanted string
+	// Terminating includes the pods that are being deleted.
+	Terminating bool
+	Timeout     time.Duration
 }
 
 // Found is the outcome of a search.
 type Found struct {
-	// Usable has at least one pod, the best first. Others are those that belong too, and are not ending.
+	// Usable has at least one pod, the best first. Others are those that belong too.
 	Usable, Others []*corev1.Pod
 	// Owner is nil for a selector.
 	Owner *unstructured.Unstructured
@@ -53,7 +57,7 @@ func Ended(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// Find waits until there is a usable pod that is not being deleted. A workload that doesn't exist fails at once.
+// Find waits until there is a usable pod. A workload that doesn't exist fails at once.
 func (p Pods) Find(ctx context.Context) (Found, error) {
 	family, err := p.family(ctx)
 	if err != nil {
@@ -67,7 +71,7 @@ func (p Pods) Find(ctx context.Context) (Found, error) {
 		return found, err
 	}
 	if family.ended {
-		return found, fmt.Errorf("%s has ended, and has no pod left that can be used", family.title)
+		return found, family.endedError()
 	}
 	awaited := family.selection
 	awaited.Transform = func(object *unstructured.Unstructured) *unstructured.Unstructured {
@@ -77,15 +81,26 @@ func (p Pods) Find(ctx context.Context) (Found, error) {
 		return nil
 	}
 	waiter := ready.Waiter{Client: p.Client, Timeout: p.Timeout, Poll: time.Second}
-	notice.While(ctx, func(context.Context) string { return family.title + ": no pod is ready yet" }, func() { err = waiter.Any(ctx, awaited) })
+	progress := family.title + ": no pod is ready yet"
+	if p.Wanted != "" {
+		progress = family.title + ": waiting for " + p.Wanted
+	}
+	notice.While(ctx, func(context.Context) string { return progress }, func() { err = waiter.Any(ctx, awaited) })
 	if err == nil {
 		found, err = p.look(ctx, family)
 	}
 	if err != nil || len(found.Usable) > 0 {
 		return found, cmp.Or(context.Cause(ctx), err)
 	}
-	return found, notice.WithHint(fmt.Errorf("Timed out waiting for a ready pod of %s: %s", family.title, p.cause(ctx, found)),
-		"Mend that, or raise wait_timeout. To reach a pod that is not ready, name it.")
+	return found, p.timeoutError(ctx, family, found)
+}
+
+func (p Pods) timeoutError(ctx context.Context, f family, found Found) error {
+	hint := "Fix that, or raise wait_timeout."
+	if p.Wanted == "" {
+		hint += " To reach a pod that is not ready, name it."
+	}
+	return notice.WithHint(fmt.Errorf("Timed out waiting for %s of %s: %s", cmp.Or(p.Wanted, "a ready pod"), f.title, p.cause(ctx, found)), "%s", hint)
 }
 
 // look puts the newest pod first, since an older one is the next to go in a rollout. A StatefulSet's go by their ordinals.
@@ -112,12 +127,15 @@ func (p Pods) look(ctx context.Context, f family) (Found, error) {
 	return found, nil
 }
 
-// rank keeps an evicted pod from being chosen over one that serves.
+// rank puts a pod that serves first, and one that its node has stopped or rejected last.
 func rank(pod *corev1.Pod) int {
-	if Ready(pod) {
+	switch {
+	case Ready(pod):
 		return 0
+	case pod.Status.Reason == "":
+		return 1
 	}
-	return 1
+	return 2
 }
 
 func (p Pods) cause(ctx context.Context, found Found) string {

@@ -29,7 +29,7 @@
     - name: A command waits for a pod
       kubernetes.core.k8s_exec: {workload: deploy/web, command: hostname}
       register: first
-    - name: The log of a Job waits for its end
+    - name: Read the log of a Job
       kubernetes.core.k8s_log: {workload: job/once}
       register: job
       until: job.log == 'done\n'
@@ -43,7 +43,7 @@
       loop: [check, first, second]
       register: copied
     - name: Run in every pod, and fail in one
-      kubernetes.core.k8s_exec: {label_selectors: [app=web], all_pods: true, command: cat /tmp/mark}
+      kubernetes.core.k8s_exec: {label_selectors: [app=web, "!odd"], all_pods: true, command: cat /tmp/mark}
       register: every
       failed_when: "'1 of 2 pods failed' not in every.msg"
     - name: Read every log

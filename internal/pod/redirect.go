@@ -1,0 +1,89 @@
+package pod
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"math"
+)
+
+// safeUnread is how much input a command may leave unread. Past a pipe's capacity,
+// containerd may wait for ever to deliver the rest, and never report the command's end.
+const safeUnread = 32 << 10
+
+// supervisor runs a command, prints the marker in $1, and reads what input is left.
+const supervisor = `(shift; exec "$@"); code=$?; echo "$1"; cat >/dev/null 2>&1; exit $code`
+
+var errNoMarker = errors.New("the server reported success, but the output stopped before the command's end")
+
+// Input is a command's input, which each pod reads from its start.
+type Input interface {
+	io.ReaderAt
+	Size() int64
+}
+
+// Redirected is a user's command, which may read its input slowly, or only in part.
+type Redirected struct {
+	Argv []string
+	// Stdin is nil for no input.
+	Stdin          Input
+	Stdout, Stderr io.Writer
+	// Verify asks for proof from the node that the command ended. Over a WebSocket, an API server that loses its
+	// connection to the node reports success: https://github.com/kubernetes/kubernetes/issues/124571.
+	// The proof is the runtime's own status over SPDY, or a shell's marker. Where neither can be had, there is none.
+	Verify bool
+}
+
+// ExecRedirected runs the command once, as Exec does. With a large input, a shell supervises it, where the image has one.
+func (c Container) ExecRedirected(ctx context.Context, r Redirected) (exitCode int, err error) {
+	large := r.Stdin != nil && r.Stdin.Size() > safeUnread
+	command := func(onlySPDY bool) Command {
+		command := Command{Argv: r.Argv, Stdout: r.Stdout, Stderr: r.Stderr, onlySPDY: onlySPDY, mayBlock: large}
+		if r.Stdin != nil {
+			command.Stdin = io.NewSectionReader(r.Stdin, 0, math.MaxInt64) // A file in /proc has content, and no size.
+		}
+		return command
+	}
+	if err := checkArgv(r.Argv); err != nil {
+		return 0, err
+	}
+	if r.Verify && !large {
+		exitCode, err = c.Exec(ctx, command(true))
+		if _, rejected := errors.AsType[notStarted](err); !rejected {
+			return exitCode, err
+		}
+	}
+	if r.Verify || large {
+		exitCode, err = c.execSupervised(ctx, command(false))
+		if _, noShell := errors.AsType[*NoCommandError](err); !noShell {
+			return exitCode, err
+		}
+	}
+	if r.Verify && large {
+		exitCode, err = c.Exec(ctx, command(true))
+		if _, rejected := errors.AsType[notStarted](err); !rejected {
+			return exitCode, err
+		}
+	}
+	return c.Exec(ctx, command(false))
+}
+
+// execSupervised has a shell mark the command's end in its output. No more input is sent after the marker,
+// and a success without it is a lost connection.
+func (c Container) execSupervised(ctx context.Context, command Command) (exitCode int, err error) {
+	marker := rand.Text()
+	end := &endMarker{to: cmp.Or(command.Stdout, io.Discard), marker: []byte(marker + "\n")}
+	command.Argv = append([]string{"/bin/sh", "-c", supervisor, "sh", marker}, command.Argv...)
+	command.Stdout = end
+	if command.Stdin != nil {
+		command.Stdin = untilMarker{command.Stdin, end}
+	}
+	exitCode, err = c.Exec(ctx, command)
+	err = cmp.Or(err, end.flush())
+	if err == nil && exitCode == 0 && !end.seen.Load() {
+		return 0, c.execFailure(cutShort(errNoMarker))
+	}
+	return exitCode, err
+}
