@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kubeplay/internal/base/parallel"
 )
 
 // The task beMeasured keeps a run, and so its engine, alive for a second after Ansible has printed beingMeasured.
@@ -35,6 +37,27 @@ func findEngine(ctx context.Context, collections string) (pid int, megabytes flo
 		}
 	}
 	return 0, 0, errors.New("no engine was running")
+}
+
+// peakMemory runs a playbook, and returns the most megabytes that its engine was seen to hold.
+func (t trial) peakMemory(ctx context.Context, p playbook) (peak float64, err error) {
+	playing, done := context.WithCancel(ctx)
+	defer done()
+	parallel.Each(2, 2, func(job int) {
+		if job == 0 {
+			defer done()
+			_, err = t.run(ctx, p)
+			return
+		}
+		for ; playing.Err() == nil; time.Sleep(100 * time.Millisecond) {
+			_, megabytes, _ := findEngine(playing, t.Collections) // It is not running at first.
+			peak = max(peak, megabytes)
+		}
+	})
+	if err == nil && peak == 0 {
+		err = errors.New("the engine was never seen")
+	}
+	return peak, err
 }
 
 // engineProbe keeps the engine's standard error, where Go lists the goroutines of a program that gets SIGQUIT.

@@ -29,6 +29,7 @@ var scenarios = []scenario{
 	rawInPod, modulesInPod,
 	overSSH, sshAgainstRaw, localBecome,
 	smallFilesOut, bigFileIn, bigFileOut, bigFileMemory,
+	bigStdin, bigStdout, bigStreamMemory,
 }
 
 // growths give the second table's rows. They come last, since they leave the cluster's store large.

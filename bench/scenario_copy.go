@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"kubeplay/internal/base/parallel"
 	"kubeplay/tests/rig/testenv"
 )
 
@@ -72,23 +71,8 @@ var bigFileOut = scenario{
 
 var bigFileMemory = scenario{
 	name: "cp-memory", title: "The engine's peak memory, with 500 MiB each way", unit: "MB", under: 100, onlyKubeplay: true,
-	measure: withBigFile(func(ctx context.Context, t trial, big string) (peak float64, err error) {
-		copying, done := context.WithCancel(ctx)
-		defer done()
-		parallel.Each(2, 2, func(job int) {
-			if job == 0 {
-				defer done()
-				_, err = t.run(ctx, playbook{ok: 2, changed: 2, tasks: copyTask("to_pod", big, "/tmp/big") + copyTask("from_pod", big+".back", "/tmp/big")})
-				return
-			}
-			for ; copying.Err() == nil; time.Sleep(100 * time.Millisecond) {
-				_, megabytes, _ := findEngine(copying, t.Collections) // It is not running at first.
-				peak = max(peak, megabytes)
-			}
-		})
-		if err == nil && peak == 0 {
-			err = errors.New("the engine was never seen")
-		}
+	measure: withBigFile(func(ctx context.Context, t trial, big string) (float64, error) {
+		peak, err := t.peakMemory(ctx, playbook{ok: 2, changed: 2, tasks: copyTask("to_pod", big, "/tmp/big") + copyTask("from_pod", big+".back", "/tmp/big")})
 		return peak, errors.Join(err, wantBigFile(big+".back"))
 	}),
 }

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"kubeplay/tests/rig/testenv"
+)
+
+var bigStdin = scenario{
+	name: "stream-in", title: "500 MiB through `stdin_file`, against `kubectl exec`", unit: "%", under: 125, onlyKubeplay: true,
+	measure: withBigFile(func(ctx context.Context, t trial, big string) (float64, error) {
+		input, err := os.Open(big) //nolint:gosec // The benchmark made the file.
+		if err != nil {
+			return 0, err
+		}
+		defer input.Close()
+		var count strings.Builder
+		theirs, err := t.timeKubectlExec(ctx, input, &count, "sh", "-c", countInput)
+		if err == nil && strings.TrimSpace(count.String()) != strconv.Itoa(bigFileSize) {
+			err = fmt.Errorf("kubectl delivered %q of the %d bytes", &count, bigFileSize)
+		}
+		if err != nil {
+			return 0, err
+		}
+		ours, err := t.run(ctx, playbook{ok: 1, changed: 1, tasks: stdinTask(big)})
+		return 100 * ours.Seconds() / theirs.Seconds(), err
+	}),
+}
+
+var bigStdout = scenario{
+	name: "stream-out", title: "500 MiB through `stdout_file`, against `kubectl exec`", unit: "%", under: 125, onlyKubeplay: true,
+	measure: withBigFile(func(ctx context.Context, t trial, big string) (float64, error) {
+		if _, err := t.timeKubectl(ctx, "cp", big, "box:/tmp/big"); err != nil {
+			return 0, err
+		}
+		output, err := os.Create(big) //nolint:gosec // The benchmark made the file.
+		if err != nil {
+			return 0, err
+		}
+		theirs, err := t.timeKubectlExec(ctx, nil, output, "cat", "/tmp/big")
+		if err = errors.Join(err, output.Close(), wantBigFile(big), os.Remove(big)); err != nil {
+			return 0, err
+		}
+		ours, err := t.run(ctx, playbook{ok: 1, changed: 1, tasks: stdoutTask(big)})
+		return 100 * ours.Seconds() / theirs.Seconds(), errors.Join(err, wantBigFile(big))
+	}),
+}
+
+var bigStreamMemory = scenario{
+	name: "stream-memory", title: "The engine's peak memory, with 500 MiB through each", unit: "MB", under: 100, onlyKubeplay: true,
+	measure: withBigFile(func(ctx context.Context, t trial, big string) (float64, error) {
+		if _, err := t.timeKubectl(ctx, "cp", big, "box:/tmp/big"); err != nil {
+			return 0, err
+		}
+		peak, err := t.peakMemory(ctx, playbook{ok: 2, changed: 2, tasks: stdinTask(big) + stdoutTask(big+".back")})
+		return peak, errors.Join(err, wantBigFile(big+".back"))
+	}),
+}
+
+// countInput stores its input, as a restore does, and prints the size. wc would read too slowly to time a stream by.
+const countInput = "cat >/tmp/input && stat -c %s /tmp/input && rm /tmp/input"
+
+func stdinTask(path string) string {
+	return fmt.Sprintf(`
+- kubernetes.core.k8s_exec: {namespace: '{{ ns }}', pod: box, argv: [sh, -c, %q], stdin_file: %q}
+  register: counted
+  failed_when: counted.stdout | int != %d`, countInput, path, bigFileSize)
+}
+
+func stdoutTask(path string) string {
+	return fmt.Sprintf("\n- kubernetes.core.k8s_exec: {namespace: '{{ ns }}', pod: box, command: cat /tmp/big, stdout_file: %q}", path)
+}
+
+// timeKubectlExec runs a command in the pod, as a shell does with < and >.
+func (t trial) timeKubectlExec(ctx context.Context, stdin io.Reader, stdout io.Writer, argv ...string) (time.Duration, error) {
+	args := []string{"-n", t.namespace, "exec", fmt.Sprint("--stdin=", stdin != nil), "box", "--"}
+	command := t.Command(ctx, filepath.Join(testenv.Bin("cluster"), "kubectl"), append(args, argv...)...)
+	var stderr bytes.Buffer
+	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, &stderr
+	began := time.Now()
+	if err := command.Run(); err != nil {
+		return 0, fmt.Errorf("kubectl exec: %w: %s", err, &stderr)
+	}
+	return time.Since(began), nil
+}
