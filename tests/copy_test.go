@@ -24,6 +24,7 @@ func TestCopy(t *testing.T) {
 	t.Run("Modes follow the options", box.modesFollowOptions)
 	t.Run("A disk that refuses leaves the old file whole", box.refusingDiskLosesNothing)
 	t.Run("A cut connection leaves the old file whole", box.cutLosesNothing)
+	t.Run("A copy that ends early leaves no process", box.endedCopyLeavesNoProcess)
 	t.Run("A copy that stalls for good ends", box.stalledCopyEnds)
 	t.Run("A gateway's error runs no command twice", box.gatewayErrorRunsNothingTwice)
 	t.Run("The connection keeps no output past the limit", box.connectionOutputIsLimited)

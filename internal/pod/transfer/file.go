@@ -80,7 +80,7 @@ func writeRemote(ctx context.Context, c pod.Container, content io.Reader, path s
 // readRemote fails unless as many bytes arrived as the container read.
 func readRemote(ctx context.Context, c pod.Container, path string, to io.Writer) error {
 	counted := &counter{Writer: to}
-	said, err := script{name: "get-file", args: []string{operand(path)}, stdout: counted}.run(ctx, c)
+	said, err := script{name: "get-file", args: []string{operand(path)}, stdout: counted, watchesStdin: true}.run(ctx, c)
 	if err != nil {
 		return err
 	}

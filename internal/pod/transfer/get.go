@@ -113,7 +113,7 @@ func (r *remote) getFolder(ctx context.Context, remotePath string, top Change, k
 // archive writes a directory as a tar archive.
 func (r *remote) archive(ctx context.Context, directory string, output io.Writer) error {
 	var stderr pod.Capture
-	_, err := script{name: "get-folder", args: []string{operand(directory)}, stdout: output, stderr: &stderr}.run(ctx, r.Container)
+	_, err := script{name: "get-folder", args: []string{operand(directory)}, stdout: output, stderr: &stderr, watchesStdin: true}.run(ctx, r.Container)
 	if failed, ok := errors.AsType[*exitError](err); ok {
 		return r.acceptSkipped(ctx, directory, failed, stderr.Take())
 	}

@@ -43,6 +43,7 @@ func (r *remote) survey(ctx context.Context, followLinks bool, paths ...string) 
 // ask returns what a script that only reads says about the paths.
 func (r *remote) ask(ctx context.Context, question script, paths []string) (string, error) {
 	var answer pod.Capture
+	question.watchesStdin = true
 	err := withRetries(func() error {
 		answer = pod.Capture{}
 		question.stdin, question.stdout = pathLines(paths), &answer

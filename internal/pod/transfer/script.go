@@ -27,6 +27,9 @@ type script struct {
 	stdout io.Writer
 	// stderr, unless nil, gets all that the script writes there.
 	stderr io.Writer
+	// watchesStdin is set for a script that stops when its stdin ends, which is how it learns of a closed connection.
+	// Its stdin stays open after the last byte.
+	watchesStdin bool
 }
 
 // exitError is a script's failure, with the end of its stderr.
@@ -44,6 +47,11 @@ func (s script) run(ctx context.Context, c pod.Container) (string, error) {
 	text, err := s.text()
 	if err != nil {
 		return "", err
+	}
+	if s.watchesStdin {
+		silent, hold := io.Pipe()
+		defer hold.Close()
+		s.stdin = io.MultiReader(cmp.Or[io.Reader](s.stdin, strings.NewReader("")), silent)
 	}
 	var stderr tail
 	code, err := execUnlessStalled(ctx, c, pod.Command{
@@ -141,12 +149,13 @@ func escape(path string) string {
 	return line.String()
 }
 
+// pathLines gives each path a line, and ends the list with an empty one.
 func pathLines(paths []string) io.Reader {
 	var lines strings.Builder
 	for _, path := range paths {
 		lines.WriteString(escape(operand(path)) + "\n")
 	}
-	return strings.NewReader(lines.String())
+	return strings.NewReader(lines.String() + "\n")
 }
 
 const stagePrefix = ".kubeplay-"

@@ -2,13 +2,16 @@ package transfer
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"os"
 	"os/exec"
 	"path"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // runHere tries a script with this machine's tools, which on Linux are GNU's, where the test images have busybox's.
@@ -17,8 +20,54 @@ func runHere(t *testing.T, name string, stdin []byte, args ...string) ([]byte, e
 	text, err := script{name: name}.text()
 	must(t, err)
 	command := exec.CommandContext(t.Context(), "sh", append([]string{"-c", text, "sh"}, args...)...)
-	command.Stdin = bytes.NewReader(stdin)
+	if stdin != nil {
+		command.Stdin = bytes.NewReader(stdin)
+	} else {
+		_, err = command.StdinPipe() // It stays open until the script ends.
+		must(t, err)
+	}
 	return command.Output()
+}
+
+func TestAScriptWhoseOutputIsNotReadEndsWithItsInput(t *testing.T) {
+	directory := t.TempDir()
+	must(t, os.WriteFile(directory+"/large", make([]byte, 1<<20), 0o600))
+	must(t, os.WriteFile(directory+"/a", nil, 0o600))
+	many := slices.Repeat([]string{"a"}, 20000)
+	for _, s := range []script{
+		{name: "get-file", args: []string{directory + "/large"}},
+		{name: "get-folder", args: []string{directory}},
+		{name: "checksums", stdin: pathLines(many)},
+		{name: "survey", stdin: pathLines(many)},
+		{name: "resolve", args: []string{"/proc/self"}, stdin: pathLines(many)},
+	} {
+		if _, err := os.Stat("/proc/self"); err != nil && s.name == "resolve" {
+			continue // macOS has no /proc.
+		}
+		t.Run(s.name, func(t *testing.T) {
+			text, err := s.text()
+			must(t, err)
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			command := exec.CommandContext(ctx, "sh", append([]string{"-c", text, "sh"}, s.args...)...)
+			command.Dir = directory
+			stdin, err := command.StdinPipe()
+			must(t, err)
+			stdout, err := command.StdoutPipe()
+			must(t, err)
+			must(t, command.Start())
+			if s.stdin != nil {
+				_, err = io.Copy(stdin, s.stdin)
+				must(t, err)
+			}
+			_, err = stdout.Read(make([]byte, 1))
+			must(t, err)
+			must(t, stdin.Close())
+			if err := command.Wait(); err == nil || ctx.Err() != nil {
+				t.Errorf("want the script to fail by itself, got %v", err)
+			}
+		})
+	}
 }
 
 func TestAFolderPassesThroughThisMachinesTarOnlyWhole(t *testing.T) {

@@ -3,7 +3,8 @@ purpose='copying a folder'
 need tar
 cd "$1" || exit
 # The engine reads tar's messages, so they must not be translated.
-LC_ALL=C tar -cf - .
-status=$?
-printf whole
-exit "$status"
+export LC_ALL=C
+until_hangup tar -cf - .
+tar_status=$?
+until_hangup printf whole
+exit "$tar_status"

@@ -1,6 +1,5 @@
 # Describes the paths on stdin, following links if $1 is -L. Each record ends in a NUL, and starts with a letter:
 # what a path is; s for the modes and sizes of those that exist; m for the umask; t for a tool that the image has.
-on_exit :
 follow=$1
 
 # What lies in a closed folder only seems to be missing.
@@ -37,10 +36,13 @@ describe() {
 	fi
 }
 
-printf m
-umask
-printf '\000'
-for tool in sha256sum tar mv rm; do
-	if has "$tool"; then printf 't%s\000' "$tool"; fi
-done
-in_batches describe
+survey() {
+	printf m
+	umask
+	printf '\000'
+	for tool in sha256sum tar mv rm; do
+		if has "$tool"; then printf 't%s\000' "$tool"; fi
+	done
+	in_batches describe
+}
+answer survey
