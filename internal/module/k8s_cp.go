@@ -94,6 +94,10 @@ func (o *k8sCpOptions) copy(ctx context.Context, t *task, container pod.Containe
 		} else if err != nil {
 			return ansible.Result{"changed": beside.Added}, err
 		}
+		if beside.MayLeadToNode {
+			return ansible.Result{"changed": beside.Added}, fmt.Errorf("the main process of %s has left the container's root directory, as after "+
+				"nsenter or chroot, so a copy through debug_image might reach the node's files: leave debug_image out", container)
+		}
 		options.Beside = &transfer.Beside{Container: beside.Container, Process: beside.Process}
 	}
 	changes, err := o.transfer(ctx, t, container, options)

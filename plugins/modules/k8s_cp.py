@@ -13,6 +13,9 @@ description:
   - Check mode compares and writes nothing. A diff lists paths, sizes and modes, and never content.
 author: The kubeplay maintainers
 notes:
+  - A copy that fails, times out or is cancelled leaves no process in the container.
+  - With O(debug_image) in a C(hostPID) pod, the task fails if the container's main process has moved to the node's
+    files, as with C(nsenter) or C(chroot).
   - As with C(cp -r), a folder copied twice to a new name ends up inside its first copy. Write C(site/) for a task
     that can be repeated.
   - Folders are merged, and nothing is deleted. A file never replaces a folder, nor a folder a file or a link; the

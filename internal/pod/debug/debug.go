@@ -39,6 +39,8 @@ type Beside struct {
 	pod.Container
 	// Process is the folder of the target's main process, such as /proc/1.
 	Process string
+	// MayLeadToNode is set if that process's root directory is not known to differ from the node's, as after nsenter or chroot.
+	MayLeadToNode bool
 	// Added is set if the pod was changed.
 	Added bool
 }
@@ -63,7 +65,9 @@ func (r Request) Ensure(ctx context.Context) (Beside, error) {
 			return beside, err
 		}
 		seen, err := probe(ctx, beside.Container, r.Pod, r.Target.Name)
-		if beside.Process, user = seen.process, seen.target; err != nil || seen.own == seen.target {
+		beside.Process, user = seen.process, seen.target
+		beside.MayLeadToNode = r.Pod.Spec.HostPID && seen.foreignRoot
+		if err != nil || seen.own == seen.target {
 			return beside, err
 		}
 		prefix = r.stemFor(user)
