@@ -5,7 +5,10 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 notes:
   - The role needs C(create) on C(pods/portforward), or from Kubernetes 1.31 C(get) where the server asks no more. A
-    Service also takes C(get) on it, and C(list) on pods.
+    Service also takes C(get) on it, and C(list) on pods. One without a selector takes C(list) on C(endpointslices) too.
+  - A Service leads to a pod that its EndpointSlices publish, in whichever namespace, and never to one that is being
+    deleted. If they publish none yet, or the role may not list them, its selector decides.
+  - With C(publishNotReadyAddresses), a running pod is enough. An endpoint that is no pod cannot be reached.
 options:
   namespace:
     description: The namespace of the Service or pod.

@@ -13,12 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/pod"
-	"kubeplay/internal/pod/pick"
 )
 
 // Target is a port of a pod, or of whichever pod serves a Service.
@@ -57,7 +54,7 @@ func (t Target) Resolve(ctx context.Context) (Endpoint, error) {
 		return e, fmt.Errorf("port must be a name, or a number from 1 to 65535, not %d", number)
 	}
 	if t.Service != "" {
-		return t.throughService(ctx, e)
+		return t.throughService(ctx)
 	}
 	found, err := t.Client.Typed().CoreV1().Pods(t.Namespace).Get(ctx, t.Pod, metav1.GetOptions{})
 	switch {
@@ -73,34 +70,6 @@ func (t Target) Resolve(ctx context.Context) (Endpoint, error) {
 	}
 	e.Port, e.PodPort = int32(number), int32(number)
 	return e, nil
-}
-
-func (t Target) throughService(ctx context.Context, e Endpoint) (Endpoint, error) {
-	found, err := pick.Pods{Client: t.Client, Namespace: t.Namespace, Workload: "service/" + t.Service, Timeout: t.Timeout}.Find(ctx)
-	if err != nil {
-		return e, err
-	}
-	var service corev1.Service
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(found.Owner.Object, &service); err != nil {
-		return e, err
-	}
-	chosen, err := choosePort(t, service.Spec.Ports)
-	if err != nil {
-		return e, err
-	}
-	e.Pod, e.Port, e.PortName, e.PodPort = found.Usable[0].Name, chosen.Port, chosen.Name, chosen.TargetPort.IntVal
-	if chosen.TargetPort.Type == intstr.Int {
-		return e, nil
-	}
-	for _, candidate := range found.Usable {
-		for _, port := range containerPorts(candidate) {
-			if port.Name == chosen.TargetPort.StrVal {
-				e.Pod, e.PodPort = candidate.Name, port.Port
-				return e, nil
-			}
-		}
-	}
-	return e, fmt.Errorf("%s leads to the port %s, which none of its ready pods has: mend its targetPort", t, chosen.TargetPort.StrVal)
 }
 
 func containerPorts(found *corev1.Pod) (ports []corev1.ServicePort) {
