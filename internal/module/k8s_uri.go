@@ -223,8 +223,10 @@ func (o *k8sURIOptions) result(ctx context.Context, response *forward.Response) 
 		result["content"] = ansible.Output(ansible.Text(ctx, "content", string(response.Body)))
 	}
 	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	if text := decode.WithoutBOM(response.Body); (strings.HasSuffix(kind, "/json") || strings.HasSuffix(kind, "+json")) && json.Valid(text) {
-		result["json"] = json.RawMessage(strings.ToValidUTF8(string(text), "\uFFFD"))
+	if strings.HasSuffix(kind, "/json") || strings.HasSuffix(kind, "+json") {
+		if document, ok := ansible.ForeignJSON(ctx, "json", decode.WithoutBOM(response.Body)); ok {
+			result["json"] = document
+		}
 	}
 	return result
 }

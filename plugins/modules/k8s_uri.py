@@ -21,7 +21,10 @@ extends_documentation_fragment:
   - kubeplay.core.port
 options:
   path:
-    description: The path, with any query.
+    description:
+      - The path, with any query. It is sent as written, with its escapes, double slashes and dot segments.
+        Only what a URL cannot hold, such as a space or an accent, is escaped.
+      - Write C(#) as C(%23), and a C(%) that starts no escape as C(%25).
     type: str
     default: /
   method:
@@ -110,7 +113,10 @@ content:
   type: str
   sample: ok
 json:
-  description: The body as data.
+  description:
+    - The body as data.
+    - An integer of more than 4300 digits, a number beyond the range of a float, and what is nested more than 100 levels
+      deep are given as JSON text, with a warning. Ansible cannot hold them.
   returned: when the answer is JSON, and says so
   type: raw
   sample: {healthy: true}

@@ -10,14 +10,10 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"kubeplay/internal/base/file"
 )
-
-const maxRedirects = 10
 
 // Request is one HTTP request to a Target.
 type Request struct {
@@ -50,37 +46,25 @@ func (t Target) Do(ctx context.Context, e Endpoint, r Request) (*Response, error
 		return nil, err
 	}
 	answer := &Response{}
-	client := &http.Client{
-		// A connection that is never reused is also never a reason for the transport to send again.
-		Transport: &http.Transport{
-			DialContext:     func(context.Context, string, string) (net.Conn, error) { return e.Dial(ctx) },
-			TLSClientConfig: r.TLS, DisableKeepAlives: true,
-		},
-		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			if request.Method != http.MethodGet && request.Method != http.MethodHead || !staysAt(request, next.URL) {
-				return http.ErrUseLastResponse
-			} else if len(via) > maxRedirects {
-				return fmt.Errorf("it redirected more than %d times", maxRedirects)
-			}
-			next.URL.Host, next.Host, next.Header, answer.Redirected = request.URL.Host, request.Host, request.Header, true
-			return nil
-		},
+	// A connection that is never reused is also never a reason for the transport to send again.
+	transport := &http.Transport{
+		DialContext:     func(context.Context, string, string) (net.Conn, error) { return e.Dial(ctx) },
+		TLSClientConfig: r.TLS, DisableKeepAlives: true,
 	}
-	response, err := client.Do(request)
+	response, err := follow(transport, request)
 	if err == nil {
 		defer response.Body.Close()
 		answer.Status, answer.Header, answer.URL = response.StatusCode, response.Header, response.Request.URL.String()
+		answer.Redirected = response.Request != request
 		answer.Body, err = file.ReadAll(response.Body)
-	}
-	// The wrapper would quote the query, which may hold a token.
-	if wrapper, is := errors.AsType[*url.Error](err); is {
-		err = wrapper.Err
 	}
 	switch {
 	case err == nil:
 		return answer, nil
 	case errors.Is(err, file.ErrTooLarge):
 		err = fmt.Errorf("the answer passes the limit of %d MiB; fetch it through k8s_port_forward", file.MaxSize>>20)
+	case errors.As(err, new(tls.RecordHeaderError)):
+		err = fmt.Errorf("%w; if the port speaks plain HTTP, set scheme to http", err)
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("the connection ended before the answer was whole, and the server may have acted")
 	}
@@ -99,9 +83,9 @@ func (t Target) newRequest(ctx context.Context, e Endpoint, r Request) (*http.Re
 	if e.Port != usualPort {
 		host = fmt.Sprintf("%s:%d", host, e.Port)
 	}
-	address, err := url.Parse(scheme + "://" + host + "/" + strings.ReplaceAll(strings.TrimPrefix(r.Path, "/"), " ", "%20"))
+	address, err := addressOf(scheme+"://"+host, r.Path)
 	if err != nil {
-		return nil, errors.New("path must have no control character, and no % but in an escape such as %25")
+		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, r.Method, address.String(), bytes.NewReader(r.Body))
 	if err != nil {
@@ -109,8 +93,4 @@ func (t Target) newRequest(ctx context.Context, e Endpoint, r Request) (*http.Re
 	}
 	request.Header, request.Host = r.Header, cmp.Or(r.Header.Get("Host"), host)
 	return request, nil
-}
-
-func staysAt(request *http.Request, next *url.URL) bool {
-	return next.Scheme == request.URL.Scheme && next.User == nil && (next.Host == request.URL.Host || next.Host == request.Host)
 }

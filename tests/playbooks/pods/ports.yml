@@ -40,6 +40,9 @@
         - {path: /moved}
         - {path: /moved, method: POST, status_code: 302}
         - {path: //elsewhere.test/, headers: {Host: shop.test}}
+        - {path: "/q/%2F/café/../x?y=%2f é", method: PUT}
+        - {path: /escaped}
+        - {path: /malformed, method: POST, status_code: 302}
       register: asked
     - name: Ask the pod itself, with a token in the query
       kubeplay.core.k8s_uri: {pod: "{{ asked.results[0].pod }}", path: "/?token=planted"}
@@ -61,7 +64,7 @@
         - {options: {port: closed}, says: connection refused}
         - {options: {port: 82}, says: "80 or http, 81 or closed"}
         - {options: {service: missing}, says: not found}
-        - {options: {service: nobody, wait_timeout: 0}, says: it has no pod}
+        - {options: {service: nobody, port: 80, wait_timeout: 0}, says: it has no pod}
         - {options: {impersonate_user: finder}, says: pods/portforward}
         - {options: {headers: {A: "b\r\nC: d"}}, says: invalid header field value}
         - {options: {body: {a: b}}, says: set body_format}
@@ -114,6 +117,7 @@
           - seen[2].body == 'a=1&a=x+y'
           - seen[3].path == '/here' and asked.results[3].redirected and asked.results[4].location == '/here'
           - seen[5].headers.Host == 'shop.test'
+          - seen[6].path == '/q/%2F/caf%C3%A9/../x?y=%2f%20%C3%A9' and seen[7].path == '/a%2Fb%7Cc?d=%2F'
           - opened.results | map(attribute='changed') | list == [true, true, false] and 'local_port' not in opened.results[0]
           - opened.results[2].local_port == opened.results[1].local_port and 'port 80 of Service' in opened.results[1].diff.after | string
           - after.json.pod != before.json.pod

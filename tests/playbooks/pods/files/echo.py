@@ -5,7 +5,13 @@ import socket
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-REDIRECTS = {"/moved": "/here", "/away": "http://elsewhere.test/", "/loop": "/loop"}
+REDIRECTS = {
+    "/moved": "/here",
+    "/away": "http://elsewhere.test/",
+    "/loop": "/loop",
+    "/escaped": "a%2Fb|c?d=%2F",
+    "/malformed": "/100%",
+}
 
 
 class Echo(BaseHTTPRequestHandler):
@@ -13,6 +19,8 @@ class Echo(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         seen = {"pod": socket.gethostname(), "method": self.command, "path": self.path, "body": body}
         text = json.dumps({**seen, "headers": dict(self.headers)}).encode()
+        if self.path == "/mirror":
+            text = body.encode()
         if self.path == "/slow":
             time.sleep(30)
         self.send_response(302 if self.path in REDIRECTS else 418 if self.path == "/teapot" else 200)

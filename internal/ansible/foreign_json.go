@@ -1,0 +1,119 @@
+package ansible
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"kubeplay/internal/base/notice"
+)
+
+const (
+	// maxDigits is the longest integer that Python reads or prints by default.
+	maxDigits = 4300
+	// maxDepth keeps Ansible's recursive walks of a result within Python's stack.
+	maxDepth = 100
+)
+
+// ForeignJSON returns a document from another program in a form that Ansible can hold, or false if it is not JSON.
+// A number that Python cannot represent, and what is nested too deeply, become strings of their JSON text, with a warning.
+func ForeignJSON(ctx context.Context, key string, document []byte) (json.RawMessage, bool) {
+	text := strings.ToValidUTF8(string(document), "\uFFFD")
+	safe := make([]byte, 0, len(text))
+	var hugeNumber, tooDeep bool
+	for depth := 0; text != ""; {
+		token := text[:tokenLength(text)]
+		switch first := token[0]; {
+		case (first == '[' || first == '{') && depth == maxDepth:
+			token = text[:containerLength(text)]
+			safe, tooDeep = appendQuoted(safe, token), true
+		case first == '"':
+			safe = appendString(safe, token)
+		case isHugeNumber(token):
+			safe, hugeNumber = appendQuoted(safe, token), true
+		default:
+			depth += depthChange(first)
+			safe = append(safe, token...)
+		}
+		text = text[len(token):]
+	}
+	if !json.Valid(safe) {
+		return nil, false
+	}
+	if hugeNumber {
+		notice.Warn(ctx, "%s holds a number that is too large for Python, which is given as text.", key)
+	}
+	if tooDeep {
+		notice.Warn(ctx, "%s is nested more than %d levels deep, which is too much for Ansible. What lies deeper is given as JSON text.", key, maxDepth)
+	}
+	return safe, true
+}
+
+// tokenLength measures the string or number at the start of text. Anything else counts as one byte.
+// encoding/json is of no use here, since it rejects a document past a depth of its own.
+func tokenLength(text string) int {
+	if startsNumber(text) {
+		return len(text) - len(strings.TrimLeft(text, "0123456789+-.eE"))
+	}
+	if text[0] != '"' {
+		return 1
+	}
+	for i := 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return i + 1
+		}
+	}
+	return len(text)
+}
+
+func startsNumber(text string) bool { return text[0] == '-' || text[0] >= '0' && text[0] <= '9' }
+
+// containerLength measures the array or object at the start of text.
+func containerLength(text string) int {
+	length := 1
+	for depth := 1; depth > 0 && length < len(text); length += tokenLength(text[length:]) {
+		depth += depthChange(text[length])
+	}
+	return length
+}
+
+func depthChange(first byte) int {
+	switch first {
+	case '[', '{':
+		return 1
+	case ']', '}':
+		return -1
+	}
+	return 0
+}
+
+// isHugeNumber reports whether Python would reject a number, or read it as infinity.
+func isHugeNumber(token string) bool {
+	if !startsNumber(token) {
+		return false
+	}
+	if !strings.ContainsAny(token, ".eE") {
+		return len(strings.TrimPrefix(token, "-")) > maxDigits
+	}
+	_, err := strconv.ParseFloat(token, 64)
+	return err != nil && json.Valid([]byte(token))
+}
+
+// appendString replaces any half of a surrogate pair, which Python reads but cannot print.
+func appendString(safe []byte, token string) []byte {
+	var decoded string
+	mayHaveSurrogate := strings.Contains(token, `\ud`) || strings.Contains(token, `\uD`)
+	if mayHaveSurrogate && json.Unmarshal([]byte(token), &decoded) == nil {
+		return appendQuoted(safe, decoded)
+	}
+	return append(safe, token...)
+}
+
+func appendQuoted(safe []byte, text string) []byte {
+	quoted, _ := json.Marshal(text) // Any string can be encoded.
+	return append(safe, quoted...)
+}
