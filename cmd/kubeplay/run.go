@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kubeplay/internal/base/child"
 	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/file"
 	"kubeplay/internal/module"
@@ -22,7 +23,8 @@ func newRunCommand() *cobra.Command {
 		Use:   "run MODULE [FILE]",
 		Short: "Run one module without Ansible",
 		Long: "Run one module with the JSON or YAML arguments in FILE, or on standard input, and print its result as JSON.\n" +
-			"The exit status is 1 if the module failed.",
+			"The exit status is 1 if the module failed.\n" +
+			"A port that k8s_port_forward opens stays open until the script or shell that ran this command ends.",
 		Example:   "  echo '{kind: Namespace, name: demo}' | kubeplay run k8s --check",
 		Args:      cobra.RangeArgs(1, 2),
 		ValidArgs: module.Names(),
@@ -39,7 +41,8 @@ func newRunCommand() *cobra.Command {
 				task.OnTrace = task.OnProgress
 			}
 			// A port-forward lasts as long as the shell or script that opened it.
-			task.Run = forward.Run{ID: fmt.Sprint("run ", os.Getppid()), Controller: os.Getppid()}
+			caller := child.Caller()
+			task.Run = forward.Run{ID: fmt.Sprint("run ", caller), Controller: caller}
 			return printResult(command.OutOrStdout(), module.NewRunner().Run(command.Context(), task))
 		},
 	}

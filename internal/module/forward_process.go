@@ -66,7 +66,9 @@ func KeepForward(ctx context.Context, input io.Reader, output io.Writer) error {
 	var opened *forward.Forward
 	task := Task{Module: "k8s_port_forward", Args: order.Args.Any, Files: order.Files, Diff: order.Diff, Run: order.Run}
 	task.keep = func(f *forward.Forward) { opened = f }
-	err := NewRunner().Encode(ctx, task).Write(output)
+	result := NewRunner().Encode(ctx, task)
+	child.CloseInherited()
+	err := result.Write(output)
 	if opened != nil {
 		opened.Keep(ctx)
 	}

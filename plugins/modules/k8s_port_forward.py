@@ -11,6 +11,7 @@ description:
 author: The kubeplay maintainers
 notes:
   - A connection is reset if there is no ready pod within O(wait_timeout).
+  - With C(kubeplay run), the run is the script or shell that called it, even from a subshell or through C(timeout).
   - On a remote host, the controller keeps one connection open until the run ends. If that is lost, the port closes.
 attributes:
   check_mode:
