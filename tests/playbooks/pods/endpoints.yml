@@ -58,7 +58,7 @@
       kubeplay.core.k8s_uri: "{{ item.options }}"
       loop:
         - {options: {service: strict, wait_timeout: 0}, says: Timed out waiting for a ready pod}
-        - {options: {service: stale, wait_timeout: 0}, says: "gone, replaced"}
+        - {options: {service: stale, wait_timeout: 1}, says: "gone, replaced"}
         - {options: {service: outside}, says: "192.0.2.1, which is no pod"}
         - {options: {service: alias}, says: another name for db.test}
         - {options: {service: by-name, impersonate_user: old}, says: EndpointSlices cannot be listed}
