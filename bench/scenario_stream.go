@@ -66,7 +66,7 @@ var bigStreamMemory = scenario{
 	}),
 }
 
-// countInput stores its input, as a restore does, and prints the size. wc would read too slowly to time a stream by.
+// countInput stores its input, as a restore does, and prints the size.
 const countInput = "cat >/tmp/input && stat -c %s /tmp/input && rm /tmp/input"
 
 func stdinTask(path string) string {

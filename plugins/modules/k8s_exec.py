@@ -18,7 +18,8 @@ notes:
     ping for a minute, fails the task, and the command may have run. With more than 32 KiB of input the limit is four
     hours, since a ping waits behind input that the command has yet to read.
   - containerd may never report the end of a command that leaves much input unread. So with more than 32 KiB of
-    input, C(sh) starts the command and reads what was already sent. In an image with no C(sh) or C(cat), set O(timeout).
+    input, C(sh) starts the command and reads what was already sent. In an image with no C(sh) or C(cat), set
+    O(timeout).
   - Over a WebSocket, an API server that loses its connection to the node reports success. So a task with O(stdin_file)
     or O(stdout_file) takes the exit status from the node over SPDY, or has C(sh) mark the command's end. Only where
     SPDY does not get through and the image has no C(sh) is the server's report all there is.

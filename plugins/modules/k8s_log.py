@@ -50,7 +50,8 @@ options:
     type: str
   all_containers:
     description:
-      - Join the logs of the pod's init containers and sidecars, its containers and its ephemeral containers, in that order.
+      - Join the logs of the pod's init containers and sidecars, its containers and its ephemeral containers, in
+        that order.
       - A container with no log, or with O(previous) no earlier run, is left out. The task fails if none has one.
     type: bool
   previous:
