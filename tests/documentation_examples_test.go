@@ -48,7 +48,8 @@ func TestEveryPlayAndTaskInTheManualRuns(t *testing.T) {
 	namespace, project := testcluster.Namespace(t), t.TempDir()
 	testfaults.Must(t, os.CopyFS(project, os.DirFS("testdata/manual")))
 	plays, tasks := examplesInTheManual(t, strings.NewReplacer(
-		"namespace: shop", "namespace: "+namespace, "/etc/kubernetes/admin.conf", "/run/homes/root/.kube/config"))
+		"namespace: shop", "namespace: "+namespace, "/etc/kubernetes/admin.conf", "/run/homes/root/.kube/config",
+		"busybox:1.37", "registry.test/busybox:1"))
 	for name, entries := range map[string][]map[string]any{"plays.yml": plays, "tasks.yml": tasks} {
 		if len(entries) == 0 {
 			t.Fatalf("no example was found for %s", name)

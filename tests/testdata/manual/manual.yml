@@ -6,7 +6,7 @@
   module_defaults:
     kubeplay.core.k8s: {namespace: "{{ ns }}"}
   tasks:
-    - kubeplay.core.k8s: {src: service.yml}
+    - kubeplay.core.k8s: {src: [service.yml, store.yml]}
     - name: Play the cloud's part
       kubeplay.core.k8s: {kind: Service, name: web, subresource: status, definition: {status: {loadBalancer: {ingress: [{hostname: web.test}]}}}}
     - ansible.builtin.import_tasks: tasks.yml
