@@ -19,6 +19,9 @@ var ErrLogGone = errors.New("the node no longer has the log")
 // goneLog is what the kubelet sends in place of such a log, with status 200: https://github.com/kubernetes/kubernetes/issues/98236.
 var goneLog = regexp.MustCompile(`^(unable to retrieve container logs for \S+://\w+|failed to try resolving symlinks in path "[^"]+": lstat \S+: no such file or directory)$`)
 
+// IsLogGone reports whether a response is the node's message that it has removed the log.
+func IsLogGone(response []byte) bool { return goneLog.Match(response) }
+
 // Log returns the container's log. With all, it joins the logs that the pod's containers have:
 // those of init containers first, and of ephemeral containers last.
 func (c Container) Log(ctx context.Context, options corev1.PodLogOptions, all bool, limit int) ([]byte, error) {
@@ -78,7 +81,7 @@ func (c Container) appendLog(ctx context.Context, log []byte, options corev1.Pod
 	}
 	part, _ := response.Raw()
 	switch {
-	case goneLog.Match(part):
+	case IsLogGone(part):
 		return nil, fmt.Errorf("Unable to retrieve log from Pod due to: %w of %s", ErrLogGone, c)
 	case len(log)+len(part) > limit:
 		return nil, fmt.Errorf("the log of %s passes the limit of %s; shorten it with tail_lines or since_seconds", c, sizeOf(limit))

@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubeplay/internal/pod"
 )
 
 const (
@@ -139,7 +141,11 @@ func (f *follower) finish(ctx context.Context, stillRuns bool) (log []byte, trun
 		f.noteEnd()
 		<-f.finished
 	}
-	return f.transcript.log(), f.transcript.truncated, errors.Join(f.err, err)
+	log = f.transcript.log()
+	if pod.IsLogGone(log) {
+		return nil, false, pod.ErrLogGone
+	}
+	return log, f.transcript.truncated, errors.Join(f.err, err)
 }
 
 func (f *follower) stop() {

@@ -96,6 +96,7 @@ func TestFollower(t *testing.T) {
 			streams: []stream{{text: one, err: io.ErrUnexpectedEOF}, {text: three}}, want: "one\nthree\n", wantErr: "rotated",
 		},
 		"broken, and then deleted": {streams: []stream{{text: one, err: io.ErrUnexpectedEOF}, gone}, want: "one\n", wantErr: "unexpected EOF"},
+		"removed by the node":      {streams: []stream{{text: "unable to retrieve container logs for containerd://0a"}}, wantErr: "no longer has"},
 		"forbidden":                {streams: []stream{forbidden}, wantErr: "forbidden"},
 		"a node that stays down":   {streams: []stream{{unopened: true, err: iotest.ErrTimeout}}, wantErr: "timeout"},
 	} {
