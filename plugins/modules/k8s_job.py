@@ -13,7 +13,7 @@ description:
   - It is retried only if it has a C(backoffLimit), and then in a new pod, whatever its C(restartPolicy).
   - Check mode only asks the server whether the Job is valid.
   - The log is followed from the container's start, so neither rotation nor the pod's deletion loses it. Its last
-    128 MiB are returned. Pods that run in parallel share that limit, up to eight ways.
+    128 MiB are returned. Pods that run in parallel share that limit, down to 16 MiB each.
 author: The kubeplay maintainers
 notes:
   - If the task is killed outright, the cluster ends the Job a minute after O(wait_timeout) and removes it an hour

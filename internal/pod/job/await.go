@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
@@ -48,14 +48,17 @@ func (r Runner) conclude(ctx context.Context, resource cluster.Resource, pods *t
 	if ctx.Err() != nil {
 		return outcome, err
 	}
-	how := succeeded
-	if err != nil {
-		how = endingOf(last)
-	}
 	pods.refresh(ctx)
 	states, unreadable := pods.snapshot()
+	how, deciding := succeeded, decidingPod(states, succeeded, "", pods.parallelism > 1)
+	if err != nil {
+		how, deciding = endingOf(last), causeOf(last, pods)
+	} else if stopped := countedThoughCutShort(last, states); stopped != nil {
+		how, deciding = failed, stopped
+		err = fmt.Errorf("%s is complete, but its work may not be: %s", apply.Title(last), pods.containersOf(stopped).explain())
+	}
 	var status corev1.ContainerStatus
-	if deciding := decidingPod(states, how, pods.parallelism > 1); deciding != nil {
+	if deciding != nil {
 		outcome.Pod = deciding.Name
 		status = pods.containersOf(deciding).deciding()
 	} else if unreadable != nil {
@@ -64,15 +67,13 @@ func (r Runner) conclude(ctx context.Context, resource cluster.Resource, pods *t
 	log := pods.followerOf(outcome.Pod, status)
 	outcome.Code = exitCode(status, how)
 
-	stillRuns := status.State.Running != nil && !pods.allStopped()
 	// A Job that has not ended may be about to start another pod.
-	if how != succeeded && !r.Keep && (failure(last) == nil || !pods.allStopped()) {
-		notStopped := r.stop(ctx, resource, pods.job)
-		stillRuns = stillRuns && notStopped != nil
-		err = errors.Join(err, notStopped)
+	mayRun := failure(last) == nil || unreadable != nil || len(pods.active()) > 0
+	if how != succeeded && !r.Keep && mayRun {
+		err = errors.Join(err, r.stop(ctx, resource, pods))
 	}
 	if log != nil {
-		outcome.Log = readLog(ctx, log, stillRuns)
+		outcome.Log = readLog(ctx, log, status.State.Terminated == nil && slices.Contains(pods.active(), outcome.Pod))
 	}
 	return outcome, err
 }
@@ -105,34 +106,12 @@ func (r Runner) await(ctx context.Context, resource cluster.Resource, pods *trac
 // diagnose says why a Job did not succeed.
 func (r Runner) diagnose(ctx context.Context, job *unstructured.Unstructured, pods *tracker) string {
 	pods.refresh(ctx)
-	states, _ := pods.snapshot()
-	if deciding := decidingPod(states, endingOf(job), pods.parallelism > 1); deciding != nil {
+	if deciding := causeOf(job, pods); deciding != nil {
 		if cause := pods.containersOf(deciding).explain(); cause != "" {
 			return cause
 		}
 	}
 	return ready.Diagnose(ctx, r.Client, job)
-}
-
-// failure returns the condition by which a Job has failed, or is about to. It is nil if there is none.
-func failure(job *unstructured.Unstructured) map[string]any {
-	if job == nil {
-		return nil
-	}
-	for _, condition := range nested.Maps(job.Object, "status", "conditions") {
-		if kind := condition["type"]; (kind == "Failed" || kind == "FailureTarget") && condition["status"] == "True" {
-			return condition
-		}
-	}
-	return nil
-}
-
-// endingOf returns the ending of a Job that did not succeed.
-func endingOf(job *unstructured.Unstructured) ending {
-	if condition := failure(job); condition != nil && condition["reason"] != "DeadlineExceeded" {
-		return failed
-	}
-	return interrupted
 }
 
 func exitCode(status corev1.ContainerStatus, how ending) *int32 {

@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,12 +17,18 @@ func (c containers) explain() string {
 	if cause := disruption(c.pod); cause != "" {
 		causes = append(causes, cause)
 	} else if c.pod.DeletionTimestamp != nil {
-		causes = append(causes, "it was deleted")
+		causes = append(causes, "it was stopped before its end")
 	}
-	if hasRun(deciding) {
+	if hasRun(deciding) && (deciding.State.Waiting == nil || c.isSidecar(deciding.Name)) {
 		causes = append(causes, c.describe(deciding))
 	}
-	if running := c.stillRunning(); c.main().State.Terminated != nil && len(running) > 0 {
+	ended := slices.DeleteFunc(slices.Clone(c.pod.Status.ContainerStatuses), func(status corev1.ContainerStatus) bool {
+		return status.State.Terminated == nil
+	})
+	if running := c.stillRunning(); len(ended) > 0 && len(running) > 0 {
+		if deciding.State.Terminated == nil {
+			causes = append(causes, ready.DescribeContainer(ended[0]))
+		}
 		causes = append(causes, fmt.Sprintf("%s still runs, and keeps the Job from ending. "+
 			"If that is a sidecar, make it an init container with restartPolicy: Always", strings.Join(running, " and ")))
 	} else if stopped := c.stoppedAfterMain(); len(stopped) > 0 {

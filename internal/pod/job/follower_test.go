@@ -92,6 +92,9 @@ func TestFollower(t *testing.T) {
 		"timestamps inside a long line": {
 			streams: []stream{{}, {text: stamped(0, part) + stamped(1, part) + stamped(2, "end\n")}}, want: part + part + "end\n",
 		},
+		"the program's own timestamp": {
+			streams: []stream{{}, {text: stamped(1, part) + stamped(0, "end\n")}}, want: part + stamped(0, "end\n"),
+		},
 		"rotated while the stream was broken": {
 			streams: []stream{{text: one, err: io.ErrUnexpectedEOF}, {text: three}}, want: "one\nthree\n", wantErr: "rotated",
 		},

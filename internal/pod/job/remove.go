@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/ready"
 )
@@ -22,16 +24,25 @@ const stopMargin = time.Minute
 
 // stop deletes a Job that may still have a pod running, and returns once its pods are gone.
 // The Job stays until then, so a role that may not read pods can wait too.
-func (r Runner) stop(ctx context.Context, resource cluster.Resource, job *unstructured.Unstructured) error {
+func (r Runner) stop(ctx context.Context, resource cluster.Resource, pods *tracker) error {
+	job := pods.job
 	grace, given := nested.Value(job.Object, "spec", "template", "spec", "terminationGracePeriodSeconds").(int64)
 	if !given {
 		grace = corev1.DefaultTerminationGracePeriodSeconds
 	}
+	limit := time.Duration(grace)*time.Second + stopMargin
+	deadline := time.Now().Add(limit)
 	err := apply.DeleteInForeground(ctx, r.Client, resource, job)
 	if err == nil {
-		waiter := ready.Waiter{Client: r.Client, Goal: ready.Goal{Absent: true}, Poll: time.Second}
-		waiter.Timeout = time.Duration(grace)*time.Second + stopMargin
+		waiter := ready.Waiter{Client: r.Client, Goal: ready.Goal{Absent: true}, Timeout: limit, Poll: time.Second}
 		_, err = waiter.One(ctx, ready.Target{Resource: resource, Namespace: job.GetNamespace(), Name: job.GetName(), Known: job})
+	}
+	// If someone else deleted the Job, its pods may have outlasted it.
+	for err == nil && len(pods.active()) > 0 {
+		err = parallel.Sleep(ctx, checkEvery)
+		if time.Now().After(deadline) {
+			err = fmt.Errorf("%s did not stop within %s", strings.Join(pods.active(), ", "), limit)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("Its pod may still be running, so look before you run the task again: %w", err)

@@ -15,14 +15,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/pod"
 	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
 )
 
-// maxFollowed is how many pods' logs are followed at a time. That of any other is read when the Job has ended.
-const maxFollowed = 8
+const (
+	// maxFollowed is how many pods' logs are held at a time. That of any other is read when the Job has ended.
+	maxFollowed = 100
+	// maxSharing is how many ways the limit of a log is divided among pods that run together.
+	maxSharing = 8
+)
 
 // tracker keeps the last state of a Job's pods and follows their logs, since the cluster may delete them before the Job ends.
 type tracker struct {
@@ -36,6 +41,8 @@ type tracker struct {
 
 	mu   sync.Mutex
 	pods map[string]*trackedPod
+	// followed holds those whose logs are held.
+	followed []*trackedPod
 	// err says why the pods can't be read.
 	err error
 }
@@ -45,7 +52,7 @@ type trackedPod struct {
 	gone bool
 	// isChosen is set for the pod whose log the task returns.
 	isChosen bool
-	// logs has a follower for each container that has started, unless the pod is past maxFollowed.
+	// logs has a follower for each container that has started. It is nil for a pod that is not followed.
 	logs map[string]*follower
 }
 
@@ -100,51 +107,65 @@ func (t *tracker) refresh(ctx context.Context) {
 func (t *tracker) see(object *unstructured.Unstructured, deleted bool) {
 	seen := &corev1.Pod{}
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, seen)
-	if err != nil || !metav1.IsControlledBy(seen, t.job) || len(seen.Spec.Containers) == 0 {
+	if err != nil || len(seen.Spec.Containers) == 0 {
 		return
 	}
+	seen.ManagedFields = nil
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	// A pod stays the Job's if it is orphaned.
 	tracked := t.pods[seen.Name]
+	if tracked == nil && !metav1.IsControlledBy(seen, t.job) {
+		return
+	}
 	if tracked == nil {
-		tracked = &trackedPod{Pod: seen}
-		t.pods[seen.Name] = tracked
+		tracked = t.add(seen)
 	}
 	// A later deletion must not make a pod that failed by itself look as if it was killed.
 	if !hasEnded(tracked.Pod) && !isOlder(seen, tracked.Pod) {
 		tracked.Pod = seen
 	}
 	tracked.gone = tracked.gone || deleted
-	t.forgetIrrelevant()
-	if t.pods[seen.Name] != nil {
-		t.followLogs(tracked)
-	}
+	t.followLogs(tracked)
+	t.dropOldLogs()
 }
 
-// forgetIrrelevant drops each pod that has stopped and can no longer decide the outcome, with its logs.
-func (t *tracker) forgetIrrelevant() {
-	stopped := slices.DeleteFunc(t.states(), func(p *corev1.Pod) bool { return !t.pods[p.Name].hasStopped() })
-	var relevant []*corev1.Pod
-	for _, how := range []ending{succeeded, failed, interrupted} {
-		relevant = append(relevant, decidingPod(stopped, how, t.parallelism > 1))
+func (t *tracker) add(seen *corev1.Pod) *trackedPod {
+	tracked := &trackedPod{Pod: seen}
+	t.pods[seen.Name] = tracked
+	if len(t.followed) < maxFollowed {
+		tracked.logs = map[string]*follower{}
+		t.followed = append(t.followed, tracked)
 	}
-	for _, irrelevant := range stopped {
-		if slices.Contains(relevant, irrelevant) || t.pods[irrelevant.Name].isChosen {
-			continue
-		}
-		for _, log := range t.pods[irrelevant.Name].logs {
-			log.cancel()
-		}
-		delete(t.pods, irrelevant.Name)
+	return tracked
+}
+
+// dropOldLogs frees the logs of stopped pods, but for the few that are likeliest to decide the outcome.
+func (t *tracker) dropOldLogs() {
+	stopped := slices.DeleteFunc(slices.Clone(t.followed), func(tracked *trackedPod) bool { return !tracked.hasStopped() || tracked.isChosen })
+	if len(stopped) <= t.sharing()+1 {
+		return
 	}
+	// The oldest goes, unless it is the one that a failure would be blamed on.
+	slices.SortStableFunc(stopped, func(a, b *trackedPod) int { return lastActive(a.Pod).Compare(lastActive(b.Pod)) })
+	states := make([]*corev1.Pod, len(stopped))
+	for i, tracked := range stopped {
+		states[i] = tracked.Pod
+	}
+	dropped := stopped[0]
+	if dropped.Pod == decidingPod(states, failed, "", t.parallelism > 1) {
+		dropped = stopped[1]
+	}
+	for _, log := range dropped.logs {
+		log.cancel()
+	}
+	dropped.logs = nil
+	t.followed = slices.DeleteFunc(t.followed, func(tracked *trackedPod) bool { return tracked == dropped })
 }
 
 func (t *tracker) followLogs(tracked *trackedPod) {
 	if tracked.logs == nil {
-		if t.followed() >= maxFollowed {
-			return
-		}
-		tracked.logs = map[string]*follower{}
+		return
 	}
 	for _, status := range t.containersOf(tracked.Pod).workers() {
 		hasStopped := status.State.Terminated != nil || tracked.gone
@@ -157,57 +178,49 @@ func (t *tracker) followLogs(tracked *trackedPod) {
 	}
 }
 
-// followed counts the running pods whose logs are followed.
-func (t *tracker) followed() int {
-	count := 0
-	for _, tracked := range t.pods {
-		if tracked.logs != nil && !tracked.hasStopped() {
-			count++
-		}
-	}
-	return count
-}
-
 func (t *tracker) follow(podName, container string, hasStopped bool) *follower {
 	open := func(ctx context.Context, options *corev1.PodLogOptions) (io.ReadCloser, error) {
 		options.Container = container
 		return t.client.Typed().CoreV1().Pods(t.job.GetNamespace()).GetLogs(podName, options).Stream(ctx)
 	}
-	return follow(t.lifetime, open, t.logLimit(), hasStopped)
+	return follow(t.lifetime, open, pod.MaxOutput/t.sharing(), hasStopped)
 }
 
-// logLimit returns the most bytes to keep of one log. Pods that run together share the memory.
-func (t *tracker) logLimit() int {
-	return pod.MaxOutput / min(t.parallelism, maxFollowed)
+// sharing returns how many pods share the memory for logs.
+func (t *tracker) sharing() int {
+	return min(t.parallelism, maxSharing)
 }
 
 // followerOf returns the follower of a container's log, or nil if it never ran. One that was not followed is read now.
 func (t *tracker) followerOf(podName string, status corev1.ContainerStatus) *follower {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if tracked := t.pods[podName]; tracked != nil && tracked.logs[status.Name] != nil {
+	tracked := t.pods[podName]
+	if tracked != nil && tracked.logs[status.Name] != nil {
 		tracked.isChosen = true
 		return tracked.logs[status.Name]
 	}
 	if !hasRun(status) {
 		return nil
 	}
+	if tracked.logs == nil {
+		notice.Warn(t.lifetime, "The Job has too many pods to hold every log, so that of %s may lack what the node has rotated away.", podName)
+	}
 	return t.follow(podName, status.Name, true)
 }
 
-// snapshot returns the last state of each pod that still matters, and the error that keeps them from being read.
+// snapshot returns the last state of each pod, and the error that keeps them from being read.
 func (t *tracker) snapshot() ([]*corev1.Pod, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.states(), t.err
 }
 
-// allStopped reports whether no pod is known or suspected to be running.
-func (t *tracker) allStopped() bool {
+// active names the pods that are not known to have stopped.
+func (t *tracker) active() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	isActive := func(tracked *trackedPod) bool { return !tracked.hasStopped() }
-	return t.err == nil && !slices.ContainsFunc(slices.Collect(maps.Values(t.pods)), isActive)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.pods)), func(name string) bool { return t.pods[name].hasStopped() })
 }
 
 func (t *tracker) states() []*corev1.Pod {

@@ -67,10 +67,10 @@ func (t *transcript) add(line []byte) {
 		t.expected[stamp.UnixNano()]--
 		t.overlapped = true
 	case !bytes.HasSuffix(text, []byte("\n")):
-		t.unfinished = withoutInnerStamps(text)
+		t.unfinished = withoutInnerStamps(text, stamp)
 	default:
 		t.unfinished = nil
-		t.keep(&t.text, withoutInnerStamps(text))
+		t.keep(&t.text, withoutInnerStamps(text, stamp))
 		t.remember(stamp)
 	}
 }
@@ -111,12 +111,14 @@ func cutStamp(line []byte) (stamp time.Time, text []byte, stamped bool) {
 
 // withoutInnerStamps returns a copy of a line, less the timestamp that a node before Kubernetes 1.26 puts before each part.
 // See https://github.com/kubernetes/kubernetes/issues/77603.
-func withoutInnerStamps(text []byte) []byte {
+// A time that the program wrote itself is earlier than that of its line, and stays.
+func withoutInnerStamps(text []byte, lineStamp time.Time) []byte {
 	var clean []byte
 	for len(text) >= partSize+stampSize {
 		clean = append(clean, text[:partSize]...)
 		text = text[partSize:]
-		if _, rest, stamped := cutStamp(text[:stampSize]); stamped && len(rest) == 0 {
+		stamp, rest, stamped := cutStamp(text[:stampSize])
+		if stamped && len(rest) == 0 && !stamp.Before(lineStamp) {
 			text = text[stampSize:]
 		}
 	}

@@ -5,8 +5,10 @@ import (
 	"testing"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 func at(second int) metav1.Time {
@@ -77,15 +79,17 @@ func TestDecidingContainer(t *testing.T) {
 		"the default container":          {annotated, "second", ""},
 		"a mesh's proxy fails too":       {podOf(exited("mesh", 1, 1), exited("main", 3, 2)), "main", "exit code 3"},
 		"only a mesh's proxy fails":      {podOf(exited("mesh", 1, 1), exited("main", 0, 2)), "mesh", "exit code 1"},
-		"the first to fail":              {podOf(exited("main", 143, 2), exited("second", 3, 1)), "second", "exit code 3"},
+		"another stops the main one":     {podOf(exited("main", 143, 2), exited("second", 3, 1)), "second", "exit code 3"},
+		"the main one stops a sidecar":   {podOf(exited("main", 4, 3), exited("second", 1, 1)), "main", "exit code 4"},
+		"a sidecar is listed first":      {podOf(running("main"), exited("second", 0, 1)), "main", "second: Ended, exit code 0; main still runs"},
 		"a native sidecar is stopped":    {podOf(exited("sidecar", 143, 2), exited("init", 7, 1), notStarted), "init", "exit code 7"},
-		"a deadline stops a sidecar":     {deletedAt(5, podOf(exited("second", 143, 5), exited("main", 137, 9))), "main", "was deleted"},
+		"a deadline stops a sidecar":     {deletedAt(5, podOf(exited("second", 143, 5), exited("main", 137, 9))), "main", "was stopped"},
 		"a deadline after the work":      {deletedAt(5, podOf(exited("main", 0, 1), exited("second", 143, 5))), "main", "second still ran"},
 		"a sidecar holds the pod":        {podOf(exited("main", 0, 1), running("second")), "main", "second still runs"},
 		"an init container is at work":   {podOf(running("sidecar"), running("init"), notStarted), "init", "init was still running"},
 		"a sidecar never comes up":       {podOf(restarted(waiting("sidecar", "CrashLoopBackOff", "")), notStarted), "sidecar", "waits for its sidecar"},
 		"a sidecar crashes beside work":  {podOf(restarted(exited("sidecar", 1, 1)), running("main")), "main", "main was still running"},
-		"a deadline during a pull":       {unpulled, "main", "was deleted"},
+		"a deadline during a pull":       {unpulled, "main", "was stopped"},
 		"an eviction through the API":    {evicted(podOf(exited("main", 143, 6))), "main", "was evicted"},
 		"an eviction by the pod's node ": {overQuota, "main", "Evicted"},
 	} {
@@ -101,6 +105,12 @@ func TestDecidingPod(t *testing.T) {
 		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: at(created)}, Status: corev1.PodStatus{Phase: phase}}
 	}
 	failure, success := pod("failure", 1, corev1.PodFailed), pod("success", 2, corev1.PodSucceeded)
+	indexed := func(index string, pod *corev1.Pod) *corev1.Pod {
+		pod.Annotations = map[string]string{batchv1.JobCompletionIndexAnnotation: index}
+		return pod
+	}
+	slow := pod("slow", 0, corev1.PodSucceeded)
+	slow.Status.ContainerStatuses = []corev1.ContainerStatus{exited("main", 0, 9)}
 	killed := deletedAt(9, pod("killed", 3, corev1.PodFailed))
 	for name, c := range map[string]struct {
 		pods       []*corev1.Pod
@@ -110,12 +120,42 @@ func TestDecidingPod(t *testing.T) {
 	}{
 		"a retry succeeds":            {[]*corev1.Pod{failure, success, killed}, succeeded, false, "success"},
 		"a sibling is killed":         {[]*corev1.Pod{failure, success, killed}, failed, true, "failure"},
-		"an eviction kills a sibling": {[]*corev1.Pod{evicted(pod("evicted", 1, corev1.PodSucceeded)), killed}, failed, true, "evicted"},
-		"the retry is deleted":        {[]*corev1.Pod{failure, killed}, failed, false, "killed"},
-		"a deadline ends a retry":     {[]*corev1.Pod{killed, pod("later", 4, corev1.PodFailed)}, interrupted, true, "killed"},
+		"an eviction kills a sibling": {[]*corev1.Pod{evicted(pod("evicted", 1, corev1.PodFailed)), killed}, failed, true, "evicted"},
+		"a failure policy names it":   {[]*corev1.Pod{failure, pod("named", 0, corev1.PodFailed)}, failed, true, "named"},
+		"the last to succeed":         {[]*corev1.Pod{slow, success}, succeeded, true, "slow"},
+		"another index recovers": {
+			[]*corev1.Pod{indexed("0", pod("fatal", 0, corev1.PodFailed)), indexed("1", pod("flaky", 1, corev1.PodFailed)), indexed("1", pod("retry", 2, corev1.PodSucceeded))},
+			failed, false, "fatal",
+		},
+		"the retry is deleted":    {[]*corev1.Pod{failure, killed}, failed, false, "killed"},
+		"a deadline ends a retry": {[]*corev1.Pod{killed, pod("later", 4, corev1.PodFailed)}, interrupted, true, "killed"},
 	} {
-		if got := decidingPod(c.pods, c.how, c.isParallel).Name; got != c.want {
+		if got := decidingPod(c.pods, c.how, "for pod /named failed", c.isParallel).Name; got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestCountedThoughCutShort(t *testing.T) {
+	succeededAt := func(second int) *corev1.Pod {
+		pod := podOf(exited("main", 0, second))
+		pod.Status.Phase = corev1.PodSucceeded
+		return pod
+	}
+	for name, c := range map[string]struct {
+		pods      []*corev1.Pod
+		succeeded int64
+		want      bool
+	}{
+		"it exits with 0 at an eviction": {[]*corev1.Pod{evicted(succeededAt(5))}, 1, true},
+		"so does one of two":             {[]*corev1.Pod{evicted(succeededAt(5)), succeededAt(9)}, 2, true},
+		"a retry does its work":          {[]*corev1.Pod{evicted(succeededAt(5)), succeededAt(9)}, 1, false},
+		"it is deleted after its end":    {[]*corev1.Pod{deletedAt(5, succeededAt(4))}, 1, false},
+		"the role may not read pods":     {nil, 1, false},
+	} {
+		job := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"succeeded": c.succeeded}}}
+		if got := countedThoughCutShort(job, c.pods) != nil; got != c.want {
+			t.Errorf("%s: got %v", name, got)
 		}
 	}
 }

@@ -2,68 +2,12 @@ package job
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
 const defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
-
-// ending is how the wait for a Job ended.
-type ending int
-
-const (
-	succeeded ending = iota
-	// failed means that too many pods failed.
-	failed
-	// interrupted means that time ran out: the task's, or the Job's own deadline.
-	interrupted
-)
-
-// decidingPod returns the pod that tells most about an ending, or nil if there is none.
-func decidingPod(pods []*corev1.Pod, how ending, isParallel bool) *corev1.Pod {
-	if len(pods) == 0 {
-		return nil
-	}
-	return slices.MaxFunc(pods, func(a, b *corev1.Pod) int {
-		return cmp.Or(
-			cmp.Compare(relevance(a, how, isParallel), relevance(b, how, isParallel)),
-			a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
-			strings.Compare(a.Name, b.Name),
-		)
-	})
-}
-
-// relevance ranks a pod as the cause of an ending. Where pods run one at a time, the last one is the cause.
-func relevance(pod *corev1.Pod, how ending, isParallel bool) int {
-	completed := pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil
-	// When one pod fails the Job, the controller deletes its siblings.
-	failedByItself := pod.Status.Phase == corev1.PodFailed && pod.DeletionTimestamp == nil || disruption(pod) != ""
-	switch {
-	case completed != (how == succeeded):
-		return 0
-	case isParallel && failedByItself == (how == failed):
-		return 2
-	default:
-		return 1
-	}
-}
-
-// disruption says why the cluster ended a pod, as in an eviction. It is empty if it did not.
-func disruption(pod *corev1.Pod) string {
-	if pod.Status.Reason != "" {
-		return strings.TrimSuffix(pod.Status.Reason+": "+strings.TrimSpace(pod.Status.Message), ": ")
-	}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.DisruptionTarget && condition.Status == corev1.ConditionTrue {
-			return fmt.Sprintf("it was evicted (%s: %s)", condition.Reason, condition.Message)
-		}
-	}
-	return ""
-}
 
 // containers sorts the containers of a Job's pod by their part in it.
 type containers struct {
@@ -102,7 +46,7 @@ func (c containers) workers() []corev1.ContainerStatus {
 	return slices.DeleteFunc(all, func(status corev1.ContainerStatus) bool { return c.isSidecar(status.Name) })
 }
 
-// deciding returns the first container that failed by itself, or else the one that was at work when the pod was stopped.
+// deciding returns the container that failed by itself, or else the one that was at work when the pod was stopped.
 func (c containers) deciding() corev1.ContainerStatus {
 	main := c.main()
 	failures := slices.DeleteFunc(c.workers(), func(status corev1.ContainerStatus) bool { return !c.failedByItself(status) })
@@ -110,8 +54,9 @@ func (c containers) deciding() corev1.ContainerStatus {
 		return slices.MinFunc(failures, func(a, b corev1.ContainerStatus) int {
 			return cmp.Or(
 				trueFirst(slices.Contains(c.defined, a.Name), slices.Contains(c.defined, b.Name)),
-				a.State.Terminated.FinishedAt.Compare(b.State.Terminated.FinishedAt.Time),
+				trueFirst(!wasSignalled(a), !wasSignalled(b)),
 				trueFirst(a.Name == main.Name, b.Name == main.Name),
+				a.State.Terminated.FinishedAt.Compare(b.State.Terminated.FinishedAt.Time),
 			)
 		})
 	}
@@ -134,14 +79,14 @@ func (c containers) failedByItself(status corev1.ContainerStatus) bool {
 	if ended == nil || ended.ExitCode == 0 || !hasRun(status) || c.pod.Status.Reason != "" {
 		return false
 	}
-	if c.pod.DeletionTimestamp == nil {
-		return true
-	}
-	deleted := c.pod.DeletionTimestamp.Time
-	if grace := c.pod.DeletionGracePeriodSeconds; grace != nil {
-		deleted = deleted.Add(-time.Duration(*grace) * time.Second)
-	}
-	return ended.FinishedAt.Time.Before(deleted)
+	return c.pod.DeletionTimestamp == nil || ended.FinishedAt.Time.Before(deletionTime(c.pod))
+}
+
+// wasSignalled reports whether a container ended as a sidecar does that another container stops.
+func wasSignalled(status corev1.ContainerStatus) bool {
+	const sigint, sigkill, sigterm = 130, 137, 143
+	ended := status.State.Terminated
+	return ended.Reason != "OOMKilled" && slices.Contains([]int32{sigint, sigkill, sigterm}, ended.ExitCode)
 }
 
 // stillRunning names the containers that keep the pod from ending.

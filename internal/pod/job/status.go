@@ -1,0 +1,56 @@
+package job
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/base/nested"
+)
+
+// failure returns the condition by which a Job has failed, or is about to. It is nil if there is none.
+func failure(job *unstructured.Unstructured) map[string]any {
+	if job == nil {
+		return nil
+	}
+	for _, condition := range nested.Maps(job.Object, "status", "conditions") {
+		if kind := condition["type"]; (kind == "Failed" || kind == "FailureTarget") && condition["status"] == "True" {
+			return condition
+		}
+	}
+	return nil
+}
+
+// endingOf returns the ending of a Job that did not succeed.
+func endingOf(job *unstructured.Unstructured) ending {
+	if condition := failure(job); condition != nil && condition["reason"] != "DeadlineExceeded" {
+		return failed
+	}
+	return interrupted
+}
+
+// causeOf returns the pod by which a Job did not succeed, or nil if it has none.
+func causeOf(job *unstructured.Unstructured, pods *tracker) *corev1.Pod {
+	states, _ := pods.snapshot()
+	return decidingPod(states, endingOf(job), nested.Text(failure(job), "message"), pods.parallelism > 1)
+}
+
+// countedThoughCutShort returns a pod that a complete Job counts as a success although it was told to stop, or nil.
+// The controller does that if the pod exits with 0 before it has seen the deletion.
+func countedThoughCutShort(job *unstructured.Unstructured, pods []*corev1.Pod) *corev1.Pod {
+	needed, _ := nested.Value(job.Object, "status", "succeeded").(int64)
+	// Under a success policy, the controller itself stops the pods that are left.
+	if nested.Value(job.Object, "spec", "successPolicy") != nil {
+		needed = 1
+	}
+	for _, pod := range pods {
+		if completed(pod) {
+			needed--
+		}
+	}
+	if i := slices.IndexFunc(pods, cutShort); i >= 0 && needed > 0 {
+		return pods[i]
+	}
+	return nil
+}
