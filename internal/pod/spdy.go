@@ -62,8 +62,8 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 		}()
 	}
 	var outputs sync.WaitGroup
-	outputs.Go(func() { _, _ = io.Copy(command.Stdout, streams[corev1.StreamTypeStdout]) }) // The status shows a cut.
-	outputs.Go(func() { _, _ = io.Copy(command.Stderr, streams[corev1.StreamTypeStderr]) })
+	outputs.Go(func() { copyToEnd(command.Stdout, streams[corev1.StreamTypeStdout]) })
+	outputs.Go(func() { copyToEnd(command.Stderr, streams[corev1.StreamTypeStderr]) })
 	text, _ := io.ReadAll(streams[corev1.StreamTypeError])
 	outputs.Wait()
 	var status metav1.Status
@@ -71,6 +71,14 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 		return cutShort(errNoStatus)
 	}
 	return statusError(status)
+}
+
+// copyToEnd reads a stream to its end, even after the writer has failed. While one frame is unread, spdystream ends no
+// stream of a closed connection. The writer reports its own failure, and the status shows a cut.
+func copyToEnd(to io.Writer, stream io.Reader) {
+	if _, err := io.Copy(to, stream); err != nil {
+		_, _ = io.Copy(io.Discard, stream)
+	}
 }
 
 func openStream(conn *spdystream.Connection, kind string, headers http.Header, limit time.Duration) (*spdystream.Stream, error) {
