@@ -20,6 +20,8 @@ notes:
   - containerd may never report the end of a command that leaves much input unread. So with more than 32 KiB of
     input, C(sh) starts the command and reads what was already sent. In an image with no C(sh) or C(cat), set
     O(timeout).
+  - That C(sh) may drop environment variables whose names hold a dot or a hyphen, as Debian's does. The input ends when
+    the command does, so a process that it leaves in the background does not get the rest.
   - Over a WebSocket, an API server that loses its connection to the node reports success. So a task with O(stdin_file)
     or O(stdout_file) takes the exit status from the node over SPDY, or has C(sh) mark the command's end. Only where
     SPDY does not get through and the image has no C(sh) is the server's report all there is.
