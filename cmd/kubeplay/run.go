@@ -41,8 +41,8 @@ func newRunCommand() *cobra.Command {
 				task.OnTrace = task.OnProgress
 			}
 			// A port-forward lasts as long as the shell or script that opened it.
-			caller := child.Caller()
-			task.Run = forward.Run{ID: fmt.Sprint("run ", caller), Controller: caller}
+			caller, subshells := child.Caller()
+			task.Run = forward.Run{ID: fmt.Sprint("run ", caller), Controller: caller, Subshells: subshells}
 			return printResult(command.OutOrStdout(), module.NewRunner().Run(command.Context(), task))
 		},
 	}

@@ -73,6 +73,7 @@ options:
       - A file on the task's host, of any size, to stream to the command's standard input byte for byte. It cannot be
         combined with O(stdin). With O(all_pods), each pod gets all of it.
       - On the controller, a relative path is looked for as for C(copy), and a vaulted file is decrypted in memory.
+        A name that fits both such a file and another beside the playbook is rejected.
       - The task fails if the file changes while it is read.
     type: path
     version_added: 0.3.0

@@ -8,6 +8,7 @@ from typing import Any, Dict, List, Optional, Tuple
 from ansible.errors import AnsibleFileNotFound
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from .refusal import RefusalError
 from .sources import files_of, is_excluded
 
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
@@ -26,9 +27,10 @@ class TaskFiles:
             args["src"] = [self._locate_manifests(item, args) for item in args["src"]]
         elif "src" in args:
             args["src"] = self._locate_manifests(args["src"], args)
-        for option in ("parameter_file", "stdin_file"):
-            if isinstance(args.get(option), str):
-                args[option] = self._locate(args[option])
+        if isinstance(args.get("parameter_file"), str):
+            args["parameter_file"] = self._locate(args["parameter_file"])
+        if isinstance(args.get("stdin_file"), str):
+            args["stdin_file"] = self._locate_input(args["stdin_file"])
         if isinstance(args.get("local_path"), str) and args.get("state") != "from_pod":
             args["local_path"] = self._locate_source(args["local_path"])
         self._decrypt_values_files(args.get("values_files"))
@@ -114,6 +116,14 @@ class TaskFiles:
         if found is None:
             return path
         self._decrypt(found)
+        return found
+
+    def _locate_input(self, path: str) -> str:
+        """Reject a name that also fits a file beside the playbook, where stdout_file would have written it."""
+        found = self._locate(path)
+        beside = os.path.join(self._loader.get_basedir(), path)
+        if os.path.isabs(found) and os.path.isfile(beside) and not os.path.samefile(found, beside):
+            raise RefusalError(f"stdin_file could mean {found} or {beside}.", "Give the whole path of one.")
         return found
 
     def _decrypt(self, path: str) -> None:

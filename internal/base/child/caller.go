@@ -13,23 +13,25 @@ type process struct {
 	forked bool
 }
 
-// Caller returns the process ID of the script, shell or program that ran this one. It looks past the processes that end
+// Caller returns the process ID of the script, shell or program that ran this one. It looks past the processes that may end
 // as soon as this one does: the subshells of $(...) and of a pipeline, and wrappers such as timeout and sudo.
-func Caller() int { return callerOf(os.Getppid(), os.Args, readProcess) }
+// Those are returned in between, since a subshell in the background may also outlive its script.
+func Caller() (caller int, between []int) { return callerOf(os.Getppid(), os.Args, readProcess) }
 
-func callerOf(pid int, command []string, read func(pid int) (process, bool)) int {
+func callerOf(pid int, command []string, read func(pid int) (process, bool)) (caller int, between []int) {
 	for {
 		current, known := read(pid)
 		if !known || current.parent == 0 {
-			return pid
+			return pid, between
 		}
 		parent, known := read(current.parent)
 		isSubshell := known && current.forked && slices.Equal(current.arguments, parent.arguments)
 		extra := len(current.arguments) - len(command)
 		isWrapper := extra > 0 && slices.Equal(current.arguments[extra:], command)
 		if !isSubshell && !isWrapper {
-			return pid
+			return pid, between
 		}
+		between = append(between, pid)
 		pid = current.parent
 	}
 }

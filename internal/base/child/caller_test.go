@@ -22,8 +22,9 @@ func TestCallerOf(t *testing.T) {
 			line, forked := strings.CutPrefix(c.chain[pid-1], "+")
 			return process{parent: pid - 1, arguments: strings.Fields(line), forked: forked}, true
 		}
-		if got := callerOf(len(c.chain), []string{"kubeplay", "run"}, read); got != c.want {
-			t.Errorf("%s: got process %d, want %d", name, got, c.want)
+		got, between := callerOf(len(c.chain), []string{"kubeplay", "run"}, read)
+		if got != c.want || len(between) != len(c.chain)-c.want {
+			t.Errorf("%s: got process %d behind %v, want %d", name, got, between, c.want)
 		}
 	}
 }

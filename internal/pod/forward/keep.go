@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -97,7 +98,8 @@ func (f *Forward) Keep(ctx context.Context) {
 		}
 	}()
 	if f.run.Controller != 0 {
-		for hold(); child.Alive(f.run.Controller) && parallel.Sleep(ctx, checkEvery) == nil; {
+		hold()
+		for f.run.isAlive() && parallel.Sleep(ctx, checkEvery) == nil {
 			continue
 		}
 		return
@@ -108,6 +110,10 @@ func (f *Forward) Keep(ctx context.Context) {
 	case <-ctx.Done():
 	case <-time.After(holdLimit):
 	}
+}
+
+func (r Run) isAlive() bool {
+	return child.Alive(r.Controller) || slices.ContainsFunc(r.Subshells, child.Alive)
 }
 
 func (f *Forward) obey(conn net.Conn, end, hold func(), held <-chan struct{}) {

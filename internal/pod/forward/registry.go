@@ -19,6 +19,8 @@ type Run struct {
 	ID string `json:"id"`
 	// Controller is the process whose end is the run's. It is 0 on another host, where the controller has to Hold a forward.
 	Controller int `json:"controller"`
+	// Subshells are processes of the controller that may outlive it, and keep the run going.
+	Subshells []int `json:"subshells,omitempty"`
 }
 
 // Record describes a forward that is open.

@@ -67,6 +67,14 @@
         - {options: {all_pods: true}, says: cannot be combined with all_pods}
       register: bad
       failed_when: item.says not in bad.msg or 'half' in bad.stdout | default('')
+    - name: Restoring fails for a dump that has a namesake in its files directory
+      ansible.builtin.shell: |
+        mkdir -p ~/play/files && cd ~/play && echo stale >files/dump && echo fresh >dump &&
+        echo '[{hosts: localhost, gather_facts: false, tasks: [{kubeplay.core.k8s_exec: {namespace: x, pod: a, command: cat, stdin_file: dump}}]}]' >site.yml &&
+        ansible-playbook site.yml
+      register: ambiguous
+      changed_when: true
+      failed_when: "'stdin_file could mean' not in ambiguous.stdout"
     - name: Look for a trace of those that were rejected
       kubernetes.core.k8s_exec: {command: test ! -e /tmp/ran, all_pods: true}
     - name: Look at the files
