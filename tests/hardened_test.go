@@ -103,7 +103,8 @@ func TestAnsible29TakesTheRelayWithPipelining(t *testing.T) {
 	env := emptyHome(t)
 	play{Command: []string{installed(t).Program, "install"}, Ansible: testenv.Legacy, Env: env}.pass(t)
 	env["ANSIBLE_PIPELINING"] = "true"
-	// This version reads no variable for sftp's path.
+	// This version reads no variable for the directory of ssh's sockets, or for sftp's path.
+	env["ANSIBLE_SSH_CONTROL_PATH_DIR"] = host.Variables(testenv.Legacy)["ansible_control_path_dir"]
 	env["PATH"] = filepath.Join(testenv.Root(), ".tools", "ssh", "usr", "bin") + ":" + os.Getenv("PATH")
 	inventory := sshInventory(host, "node ansible_python_interpreter=/run/tools/"+testenv.Legacy+"/bin/python")
 	output := play{Inventory: inventory, Ansible: testenv.Legacy, Env: env, Text: `
