@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"kubeplay/internal/base/child"
+	"kubeplay/internal/base/parallel"
 )
 
 const (
@@ -57,7 +58,7 @@ func (e *Engine) Serve(ctx context.Context) {
 	if e.watch(ctx, e.idleTooLong()) {
 		// A task that arrived at the last moment is still served to its end.
 		e.stopListening()
-		e.watch(ctx, func() bool { return closed(done) })
+		e.watch(ctx, func() bool { return parallel.IsClosed(done) })
 	} else {
 		e.stopListening()
 	}
@@ -143,13 +144,4 @@ func (e *Engine) stopListening() {
 	_ = os.Remove(socket)
 	_ = e.Listener.Close()
 	_ = os.Remove(filepath.Dir(socket)) // Only the last engine finds the folder empty.
-}
-
-func closed(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
-	}
 }

@@ -16,7 +16,8 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-const defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
+// DefaultContainerAnnotation names the container that kubectl takes where none is named.
+const DefaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
 
 // Container is a place to run commands. With no Name, the server takes the pod's only container.
 type Container struct {
@@ -99,7 +100,7 @@ func (c Container) named(err error) error {
 // Choose names the container that is meant where the task names none.
 func Choose(ctx context.Context, pod *corev1.Pod, choice Choice) (string, error) {
 	names := containerNames(pod.Spec.Containers)
-	annotated := pod.Annotations[defaultContainerAnnotation]
+	annotated := pod.Annotations[DefaultContainerAnnotation]
 	switch {
 	case len(names) == 0:
 		return "", fmt.Errorf("Pod %s/%s has no containers", pod.Namespace, pod.Name)
@@ -131,8 +132,8 @@ func allContainerNames(pod *corev1.Pod) []string {
 	return names
 }
 
-// statusOf returns a container's status, which is empty until the kubelet reports one.
-func statusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
+// StatusOf returns a container's status, which is empty until the kubelet reports one.
+func StatusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
 	for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses, pod.Status.EphemeralContainerStatuses) {
 		if status.Name == name {
 			return status
@@ -146,7 +147,7 @@ func Awaited(ctx context.Context, pod *corev1.Pod, name string) bool {
 	if name == "" {
 		name, _ = Choose(ctx, pod, Default) // A pod with no containers has none to wait for.
 	}
-	return slices.Contains(allContainerNames(pod), name) && statusOf(pod, name).State.Running == nil
+	return slices.Contains(allContainerNames(pod), name) && StatusOf(pod, name).State.Running == nil
 }
 
 func checkRunning(pod *corev1.Pod, name string) error {
@@ -154,7 +155,7 @@ func checkRunning(pod *corev1.Pod, name string) error {
 		return notice.WithHint(fmt.Errorf("Pod has no container %s", name), "%s/%s has %s.", pod.Namespace, pod.Name, strings.Join(names, ", "))
 	}
 	why := "the pod is " + string(pod.Status.Phase)
-	switch state := statusOf(pod, name).State; {
+	switch state := StatusOf(pod, name).State; {
 	case state.Running != nil:
 		return nil
 	case state.Waiting != nil:

@@ -33,7 +33,7 @@ func (c Container) Log(ctx context.Context, options corev1.PodLogOptions, all bo
 		return nil, err
 	}
 	regular := containerNames(pod.Spec.Containers)
-	names := slices.DeleteFunc(allContainerNames(pod), func(name string) bool { return !hasLog(statusOf(pod, name), options.Previous) })
+	names := slices.DeleteFunc(allContainerNames(pod), func(name string) bool { return !hasLog(StatusOf(pod, name), options.Previous) })
 	if len(names) == 0 {
 		names = regular // The server says why there is none.
 	}

@@ -17,7 +17,7 @@ type LogChoice struct {
 // In names the container to read, and reports whether there is a log by now. If none is named, and a failing init
 // container keeps the default one from starting, it is that init container. With All, the name is empty.
 func (l LogChoice) In(ctx context.Context, pod *corev1.Pod) (name string, logged bool) {
-	has := func(name string) bool { return hasLog(statusOf(pod, name), l.Previous) }
+	has := func(name string) bool { return hasLog(StatusOf(pod, name), l.Previous) }
 	if l.Container != "" {
 		// Waiting would not help a wrong name, which the server rejects.
 		return l.Container, has(l.Container) || !slices.Contains(allContainerNames(pod), l.Container)
@@ -26,7 +26,7 @@ func (l LogChoice) In(ctx context.Context, pod *corev1.Pod) (name string, logged
 		return "", slices.ContainsFunc(allContainerNames(pod), has)
 	}
 	name, _ = Choose(ctx, pod, Default) // A pod with no containers has no log.
-	if !hasLog(statusOf(pod, name), false) {
+	if !hasLog(StatusOf(pod, name), false) {
 		for _, status := range pod.Status.InitContainerStatuses {
 			if isFailing(status) && has(status.Name) {
 				return status.Name, true

@@ -32,7 +32,7 @@ notes:
   - Each file is replaced in one step, but a folder is not, and nor is a file on another volume than its folder. A
     file that is a mount of its own, such as C(/etc/hosts), can't be replaced.
   - A copy that moves nothing for ten times O(request_timeout) fails. Raise that for a file that takes longer to hash.
-  - Coming out of a folder, an unreadable C(lost+found) directory and files that vanish meanwhile are left out, with a
+  - From a directory, an unreadable C(lost+found) directory and files that vanish meanwhile are left out, with a
     warning. Any other file that can't be read fails the task with nothing changed, and so does one that GNU tar finds
     changed while it reads.
   - An archive from a pod is not trusted. An entry that leads outside the destination fails the task with nothing

@@ -35,3 +35,13 @@ func Each(count, limit int, work func(index int)) {
 		panic(panicked)
 	}
 }
+
+// IsClosed reports whether a channel that only signals an end is closed, without waiting.
+func IsClosed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}

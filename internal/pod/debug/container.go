@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"kubeplay/internal/pod"
 )
 
 type user struct{ uid, gid int64 }
@@ -28,7 +30,7 @@ func securityOf(p *corev1.Pod, name string) *corev1.SecurityContext {
 
 // declaredUser is what the pod says of a container's user, with guesses for the rest.
 func declaredUser(p *corev1.Pod, name string) user {
-	if reported := statusOf(p, name).User; reported != nil && reported.Linux != nil {
+	if reported := pod.StatusOf(p, name).User; reported != nil && reported.Linux != nil {
 		return user{reported.Linux.UID, reported.Linux.GID}
 	}
 	own, shared := securityOf(p, name), cmp.Or(p.Spec.SecurityContext, &corev1.PodSecurityContext{})

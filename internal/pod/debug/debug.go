@@ -78,20 +78,11 @@ func (r Request) Ensure(ctx context.Context) (Beside, error) {
 // reusable names a debug container that has not ended.
 func (r Request) reusable(prefix string) string {
 	for _, container := range r.Pod.Spec.EphemeralContainers {
-		if strings.HasPrefix(container.Name, prefix) && statusOf(r.Pod, container.Name).State.Terminated == nil {
+		if strings.HasPrefix(container.Name, prefix) && pod.StatusOf(r.Pod, container.Name).State.Terminated == nil {
 			return container.Name
 		}
 	}
 	return ""
-}
-
-func statusOf(p *corev1.Pod, name string) corev1.ContainerStatus {
-	for _, status := range slices.Concat(p.Status.ContainerStatuses, p.Status.InitContainerStatuses, p.Status.EphemeralContainerStatuses) {
-		if status.Name == name {
-			return status
-		}
-	}
-	return corev1.ContainerStatus{}
 }
 
 func (r Request) add(ctx context.Context, user user) (string, error) {
@@ -114,14 +105,14 @@ var cannotStart = append([]string{"CreateContainerConfigError", "CreateContainer
 
 func (r Request) awaitRunning(ctx context.Context, name string) (*corev1.Pod, error) {
 	latest := r.Pod
-	if statusOf(latest, name).State.Running != nil {
+	if pod.StatusOf(latest, name).State.Running != nil {
 		return latest, nil
 	}
 	waiter := ready.Waiter{Client: r.Target.Client, Timeout: r.Timeout, Poll: time.Second}
 	waiter.Goal.Rule = func(object *unstructured.Unstructured) ready.State {
 		latest = &corev1.Pod{}
 		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, latest) // An empty pod is never met.
-		switch state := statusOf(latest, name).State; {
+		switch state := pod.StatusOf(latest, name).State; {
 		case state.Running != nil:
 			return ready.State{Phase: ready.Met}
 		case state.Terminated != nil:

@@ -26,7 +26,7 @@ type view struct {
 func probe(ctx context.Context, beside pod.Container, p *corev1.Pod, target string) (view, error) {
 	id := ""
 	if p.Spec.HostPID || p.Spec.ShareProcessNamespace != nil && *p.Spec.ShareProcessNamespace {
-		_, id, _ = strings.Cut(statusOf(p, target).ContainerID, "://")
+		_, id, _ = strings.Cut(pod.StatusOf(p, target).ContainerID, "://")
 		if id == "" {
 			return view{}, fmt.Errorf("the container %s of %s/%s has not started: wait for it first", target, p.Namespace, p.Name)
 		}

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-)
 
-const defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
+	"kubeplay/internal/pod"
+)
 
 // containers sorts the containers of a Job's pod by their part in it.
 type containers struct {
@@ -19,7 +19,7 @@ type containers struct {
 // main returns the container that does the Job's work: the one that the pod calls its default, or else the definition's first.
 func (c containers) main() corev1.ContainerStatus {
 	name := c.pod.Spec.Containers[0].Name
-	for _, candidate := range slices.Concat([]string{c.pod.Annotations[defaultContainerAnnotation]}, c.defined) {
+	for _, candidate := range slices.Concat([]string{c.pod.Annotations[pod.DefaultContainerAnnotation]}, c.defined) {
 		if slices.ContainsFunc(c.pod.Spec.Containers, func(spec corev1.Container) bool { return spec.Name == candidate }) {
 			name = candidate
 			break
@@ -60,7 +60,7 @@ func (c containers) deciding() corev1.ContainerStatus {
 			)
 		})
 	}
-	if hasRun(main) || isInitialized(c.pod) {
+	if hasRun(main) || c.isInitialized() {
 		return main
 	}
 	// Init containers start in turn, so the last that has run is the one that held the pod up.
@@ -109,18 +109,14 @@ func hasRun(status corev1.ContainerStatus) bool {
 	return status.State.Running != nil || ended != nil || status.LastTerminationState.Terminated != nil
 }
 
-func isInitialized(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+func (c containers) isInitialized() bool {
+	return slices.ContainsFunc(c.pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == corev1.PodInitialized && condition.Status == corev1.ConditionTrue
 	})
 }
 
 func hasCompleted(status corev1.ContainerStatus) bool {
 	return status.State.Terminated != nil && status.State.Terminated.ExitCode == 0
-}
-
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 func trueFirst(a, b bool) int {

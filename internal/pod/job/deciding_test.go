@@ -66,7 +66,7 @@ func evicted(pod *corev1.Pod) *corev1.Pod {
 func TestDecidingContainer(t *testing.T) {
 	notStarted := waiting("main", "PodInitializing", "")
 	annotated := podOf(exited("main", 0, 1), exited("second", 0, 1))
-	annotated.Annotations = map[string]string{defaultContainerAnnotation: "second"}
+	annotated.Annotations = map[string]string{"kubectl.kubernetes.io/default-container": "second"}
 	overQuota := podOf(exited("second", 137, 1), exited("main", 137, 2))
 	overQuota.Status.Reason = "Evicted"
 	unpulled := deletedAt(5, podOf(exited("sidecar", 143, 5), waiting("main", "ContainerCreating", "")))

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/pod"
 )
 
@@ -63,7 +64,7 @@ func (f *follower) run(ctx context.Context) {
 	var broken error
 	everOpened := false
 	for attempt := 0; attempt < finalAttempts && ctx.Err() == nil; {
-		isFinal := isClosed(f.ended)
+		isFinal := parallel.IsClosed(f.ended)
 		hadLines := !f.transcript.latest.IsZero()
 		opened, err := f.read(ctx, !isFinal)
 		if opened && broken != nil && hadLines && !f.transcript.overlapped {
@@ -171,13 +172,4 @@ func splitAfterNewline(data []byte, atEOF bool) (advance int, line []byte, err e
 		return 0, nil, err
 	}
 	return advance, data[:advance], err
-}
-
-func isClosed(channel <-chan struct{}) bool {
-	select {
-	case <-channel:
-		return true
-	default:
-		return false
-	}
 }

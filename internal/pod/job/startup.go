@@ -15,6 +15,7 @@ import (
 
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/pod/pick"
 	"kubeplay/internal/ready"
 )
 
@@ -45,7 +46,7 @@ func (s startupCheck) run(ctx context.Context) error {
 	started, eventsRead := time.Now(), time.Time{}
 	for parallel.Sleep(ctx, checkEvery) == nil {
 		pods, _ := s.snapshot()
-		pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return hasEnded(pod) || pod.DeletionTimestamp != nil })
+		pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return pick.Ended(pod) || pod.DeletionTimestamp != nil })
 		for _, pod := range pods {
 			if cause := s.stuckContainer(pod, time.Now()); cause != "" {
 				return fmt.Errorf("pod %s/%s cannot start: %s", pod.Namespace, pod.Name, cause)

@@ -18,6 +18,7 @@ import (
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/pod"
+	"kubeplay/internal/pod/pick"
 	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
 )
@@ -56,7 +57,7 @@ type trackedPod struct {
 	logs map[string]*follower
 }
 
-func (p *trackedPod) hasStopped() bool { return p.gone || hasEnded(p.Pod) }
+func (p *trackedPod) hasStopped() bool { return p.gone || pick.Ended(p.Pod) }
 
 func newTracker(lifetime context.Context, client *cluster.Client, definition, job *unstructured.Unstructured) *tracker {
 	parallelism, _ := nested.Value(job.Object, "spec", "parallelism").(int64)
@@ -122,7 +123,7 @@ func (t *tracker) see(object *unstructured.Unstructured, deleted bool) {
 		tracked = t.add(seen)
 	}
 	// A later deletion must not make a pod that failed by itself look as if it was killed.
-	if !hasEnded(tracked.Pod) && !isOlder(seen, tracked.Pod) {
+	if !pick.Ended(tracked.Pod) && !isOlder(seen, tracked.Pod) {
 		tracked.Pod = seen
 	}
 	tracked.gone = tracked.gone || deleted
@@ -213,7 +214,11 @@ func (t *tracker) followerOf(podName string, status corev1.ContainerStatus) *fol
 func (t *tracker) snapshot() ([]*corev1.Pod, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.states(), t.err
+	states := make([]*corev1.Pod, 0, len(t.pods))
+	for _, tracked := range t.pods {
+		states = append(states, tracked.Pod)
+	}
+	return states, t.err
 }
 
 // active names the pods that are not known to have stopped.
@@ -221,14 +226,6 @@ func (t *tracker) active() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.pods)), func(name string) bool { return t.pods[name].hasStopped() })
-}
-
-func (t *tracker) states() []*corev1.Pod {
-	states := make([]*corev1.Pod, 0, len(t.pods))
-	for _, tracked := range t.pods {
-		states = append(states, tracked.Pod)
-	}
-	return states
 }
 
 func (t *tracker) containersOf(p *corev1.Pod) containers {

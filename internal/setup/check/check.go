@@ -76,7 +76,7 @@ func Run(ctx context.Context, collection fs.FS, paths []string) (Report, error) 
 func (c *checker) filesIn(path string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, fmt.Errorf("%w; name a playbook, a role or a folder that holds some", err)
+		return nil, fmt.Errorf("%w; name a playbook, a role or a directory that holds some", err)
 	}
 	if info.IsDir() || filepath.Ext(path) == ".py" {
 		return c.search(path), nil

@@ -55,7 +55,7 @@ func readNamed(path string) ([]*yaml.Node, error) {
 		return nil, errors.New("it is encrypted with Ansible Vault; check a decrypted copy")
 	case isEmptyTaskFile(path, data):
 	case !slices.ContainsFunc(items, isPlayOrTask):
-		return nil, errors.New("it is not a list of plays or tasks; name a playbook, a role or a folder that holds some")
+		return nil, errors.New("it is not a list of plays or tasks; name a playbook, a role or a directory that holds some")
 	}
 	return items, nil
 }

@@ -13,7 +13,7 @@ import (
 const maxMetadata = 1 << 20
 
 // writeGalaxyFile lets ansible-galaxy take the drop-in for the copy that it hides, or else for the newest release
-// whose options kubeplay has. Without a version, `--upgrade` fails. A MANIFEST.json would mark the folder as foreign.
+// whose options kubeplay has. Without a version, `--upgrade` fails. A MANIFEST.json would mark the directory as foreign.
 func writeGalaxyFile(folder, name string, hidden original) error {
 	version := "6.6.0"
 	if slices.Contains(okdNames, name) {
