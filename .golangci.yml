@@ -16,6 +16,7 @@ linters:
     - gocognit
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nilnesserr
@@ -36,7 +37,7 @@ linters:
           deny:
             - {pkg: kubeplay/internal/engine, desc: only cmd stands above the engine}
         domain:
-          files: ["**/internal/**", "!**/internal/engine/**", "!**/internal/module/**", "!**/internal/ansible/**", "!**/internal/setup/check/**"]
+          files: ["**/internal/**", "!**/internal/engine/**", "!**/internal/module/**", "!**/internal/ansible/**", "!**/internal/check/**"]
           deny:
             - {pkg: kubeplay/internal/module, desc: modules call the domain packages}
             - {pkg: kubeplay/internal/ansible, desc: domain packages know nothing of Ansible}
@@ -75,6 +76,15 @@ linters:
         - {pattern: '^[tb]b?\.Skip(f|Now)?$', msg: no test is skipped; see CONTRIBUTING.md}
     gocognit:
       min-complexity: 30
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          failOn: all
+          rules: ${base-path}/scripts/ruleguard/rules.go
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -31,6 +31,7 @@ lint: build
 	$(LINT)/ruff format --check
 	$(LINT)/mypy
 	$(LINT)/shellcheck --external-sources .ci/run $$(find scripts -type f ! -name '*.py*')
+	go mod tidy -diff
 	$(LINT)/golangci-lint run
 	scripts/lint-examples
 

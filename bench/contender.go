@@ -40,7 +40,8 @@ func contenders(ctx context.Context, r rig.Rig) (ours, theirs contender, err err
 		return ours, theirs, err
 	}
 	config.QPS = -1
-	if ours.cluster, err = dynamic.NewForConfig(config); err != nil {
+	ours.cluster, err = dynamic.NewForConfig(config)
+	if err != nil {
 		return ours, theirs, err
 	}
 	theirs = ours
@@ -50,7 +51,8 @@ func contenders(ctx context.Context, r rig.Rig) (ours, theirs contender, err err
 
 // underMitogen takes the path of a checkout of Mitogen.
 func (c contender) underMitogen(checkout string) contender {
-	c.Name, c.Env = c.Name+" under Mitogen", maps.Clone(c.Env)
+	c.Name = c.Name + " under Mitogen"
+	c.Env = maps.Clone(c.Env)
 	c.Env["ANSIBLE_STRATEGY"] = "mitogen_linear"
 	c.Env["ANSIBLE_STRATEGY_PLUGINS"] = filepath.Join(checkout, "ansible_mitogen", "plugins", "strategy")
 	return c
@@ -76,7 +78,8 @@ func (c contender) timeEmpty(ctx context.Context) (time.Duration, error) {
 	times := make([]time.Duration, mostRounds)
 	for i := range times {
 		var err error
-		if times[i], err = (trial{contender: c}).run(ctx, playbook{}); err != nil {
+		times[i], err = (trial{contender: c}).run(ctx, playbook{})
+		if err != nil {
 			return 0, err
 		}
 	}

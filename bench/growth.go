@@ -32,7 +32,8 @@ type growthRow struct {
 }
 
 func (c contender) grow(ctx context.Context, g growth) (rows []growthRow, err error) {
-	if c.empty, err = c.prepare(ctx); err != nil {
+	c.empty, err = c.prepare(ctx)
+	if err != nil {
 		return nil, err
 	}
 	usual, err := c.atSize(ctx, g, g.usual)

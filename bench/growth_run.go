@@ -29,7 +29,8 @@ var longerRun = growth{
 		}
 		var figures []float64
 		measureErr := errors.New("the playbook never rested")
-		lives, began := size/4, time.Now()
+		lives := size / 4
+		began := time.Now()
 		_, err = t.run(ctx, playbook{tasks: numbered(lifeOfAnObject, lives) + beMeasured, ok: size + 1, changed: 3 * lives, onLine: func(line string) {
 			if strings.HasPrefix(line, beingMeasured) {
 				took := time.Since(began) - t.empty

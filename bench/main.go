@@ -82,18 +82,22 @@ func benchmark(ctx context.Context, r rig.Rig, pattern string, onlyOurs bool) er
 	defer func() { fmt.Print(table(rows), growthTable(growthRows)) }()
 	for _, s := range chosen {
 		next := row{scenario: s}
-		if next.ours, err = ours.figures(ctx, s); err != nil {
+		next.ours, err = ours.figures(ctx, s)
+		if err != nil {
 			return err
 		}
 		if !s.onlyKubeplay && !onlyOurs {
-			if next.theirs, err = theirs.figures(ctx, s); err != nil {
+			next.theirs, err = theirs.figures(ctx, s)
+			if err != nil {
 				return err
 			}
 		}
 		rows = append(rows, next)
 		if checkout := os.Getenv("MITOGEN"); checkout != "" && s.overMitogen > 0 && !onlyOurs {
-			next.title, next.ratio = s.title+", against Mitogen", s.overMitogen
-			if next.theirs, err = theirs.underMitogen(checkout).figures(ctx, s); err != nil {
+			next.title = s.title + ", against Mitogen"
+			next.ratio = s.overMitogen
+			next.theirs, err = theirs.underMitogen(checkout).figures(ctx, s)
+			if err != nil {
 				return err
 			}
 			rows = append(rows, next)
@@ -113,7 +117,8 @@ func (c contender) figures(ctx context.Context, s scenario) (figures []float64, 
 	if s.distant {
 		c.Kubeconfig = c.distantKubeconfig
 	}
-	if c.empty, err = c.prepare(ctx); err != nil {
+	c.empty, err = c.prepare(ctx)
+	if err != nil {
 		return nil, err
 	}
 	err = c.rounds(ctx, roundsBudget, func(ctx context.Context, t trial) error {

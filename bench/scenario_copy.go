@@ -61,7 +61,8 @@ var bigFileOut = scenario{
 			return 0, err
 		}
 		theirs, err := t.timeKubectl(ctx, "cp", "box:/tmp/big", big)
-		if err = errors.Join(err, os.Remove(big)); err != nil {
+		err = errors.Join(err, os.Remove(big))
+		if err != nil {
 			return 0, err
 		}
 		ours, err := t.run(ctx, playbook{ok: 1, changed: 1, tasks: copyTask("from_pod", big, "/tmp/big")})
@@ -103,7 +104,8 @@ func withBigFile(measure func(context.Context, trial, string) (float64, error)) 
 			return 0, err
 		}
 		_, err = io.CopyN(file, rand.NewChaCha8([32]byte{}), bigFileSize)
-		if err = errors.Join(err, file.Close()); err != nil {
+		err = errors.Join(err, file.Close())
+		if err != nil {
 			return 0, err
 		}
 		return measure(ctx, t, file.Name())

@@ -41,7 +41,8 @@ var bigForward = scenario{
 		if err != nil {
 			return 0, err
 		}
-		ours, failure := time.Duration(0), errors.New("the forward named no port")
+		ours := time.Duration(0)
+		failure := errors.New("the forward named no port")
 		_, err = t.run(ctx, playbook{ok: 3, changed: 1, tasks: `
 - {kubeplay.core.k8s_port_forward: {namespace: "{{ ns }}", service: box, port: 81}, register: opened}
 - ansible.builtin.debug: {msg: "Forwarding from 127.0.0.1:{{ opened.local_port }}"}

@@ -14,7 +14,8 @@ const workThenRest = `
 var idleEngine = scenario{
 	name: "idle", title: "The idle engine's resident memory", unit: "MB", under: 60, onlyKubeplay: true,
 	measure: func(ctx context.Context, t trial) (float64, error) {
-		megabytes, measureErr := 0.0, errors.New("the playbook never rested")
+		megabytes := 0.0
+		measureErr := errors.New("the playbook never rested")
 		_, err := t.run(ctx, playbook{tasks: workThenRest, ok: 4, changed: 1, onLine: func(line string) {
 			if strings.HasPrefix(line, beingMeasured) {
 				_, megabytes, measureErr = findEngine(ctx, t.Collections)

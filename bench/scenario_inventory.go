@@ -35,19 +35,21 @@ var largeInventory = scenario{
 		defer func() {
 			err = errors.Join(err, client.Pods(t.namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
 		}()
-		took, made := map[int]time.Duration{}, 0
+		took := map[int]time.Duration{}
+		made := 0
 		for _, count := range []int{0, fewPods, manyPods} {
 			failures := make([]error, count-made)
 			parallel.Each(len(failures), 16, func(i int) {
 				labels := map[string]string{"app": fmt.Sprintf("app-%d", (made+i)/10), "tier": "web"}
 				meta := metav1.ObjectMeta{Name: fmt.Sprintf("pod-%d", made+i), Namespace: t.namespace, Labels: labels}
-				failures[i] = testcluster.PaperPod(ctx, client, meta)
+				failures[i] = testcluster.UnscheduledPod(ctx, client, meta)
 			})
 			if err := errors.Join(failures...); err != nil {
 				return 0, err
 			}
 			made = count
-			if took[count], err = t.timeInventory(ctx, count); err != nil {
+			took[count], err = t.timeInventory(ctx, count)
+			if err != nil {
 				return 0, err
 			}
 		}

@@ -36,11 +36,13 @@ func (t trial) timeReconciles(ctx context.Context, name, tasks string) (time.Dur
 	}
 	// Each reconcile must be one that was asked for.
 	watches := fmt.Sprintf("- {group: %s, version: v1, kind: Website, role: website, watchDependentResources: false}", testenv.Websites.Group)
-	if err = os.WriteFile(filepath.Join(project, "watches.yaml"), []byte(watches), 0o600); tasks != "" {
+	err = os.WriteFile(filepath.Join(project, "watches.yaml"), []byte(watches), 0o600)
+	if tasks != "" {
 		err = errors.Join(err, os.WriteFile(filepath.Join(project, "roles", "website", "tasks", "main.yml"), []byte(tasks), 0o600))
 	}
 	website, readErr := testenv.ExampleObject("website.yml")
-	if err = errors.Join(err, readErr); err != nil {
+	err = errors.Join(err, readErr)
+	if err != nil {
 		return 0, err
 	}
 	operator, err := t.StartOperator(ctx, t.cluster, project, t.namespace)

@@ -38,7 +38,8 @@ var pruneAgainstKubectl = scenario{
 		t.Env["KUBECTL_APPLYSET"] = "true"
 		var theirs time.Duration
 		for range 2 {
-			if theirs, err = t.timeKubectl(ctx, "apply", "--prune", "--applyset=kubectl", "--filename", filepath.Join(t.Home, "objects.yml")); err != nil {
+			theirs, err = t.timeKubectl(ctx, "apply", "--prune", "--applyset=kubectl", "--filename", filepath.Join(t.Home, "objects.yml"))
+			if err != nil {
 				return 0, err
 			}
 			if err := t.settle(ctx); err != nil {

@@ -37,7 +37,8 @@ var localBecome = scenario{
 	name: "become", title: "30 tasks of one object on localhost, with become, each", unit: "ms", ratio: 12, overMitogen: 5,
 	measure: onHost(func(ctx context.Context, t trial, host *testhost.Host) (figure float64, err error) {
 		t.controller = host
-		if t.empty, err = t.timeEmpty(ctx); err != nil {
+		t.empty, err = t.timeEmpty(ctx)
+		if err != nil {
 			return 0, err
 		}
 		return t.createAfterWarmUp(ctx, "- become: true\n  block:")

@@ -47,7 +47,8 @@ var bigStdout = scenario{
 			return 0, err
 		}
 		theirs, err := t.timeKubectlExec(ctx, nil, output, "cat", "/tmp/big")
-		if err = errors.Join(err, output.Close(), wantBigFile(big), os.Remove(big)); err != nil {
+		err = errors.Join(err, output.Close(), wantBigFile(big), os.Remove(big))
+		if err != nil {
 			return 0, err
 		}
 		ours, err := t.run(ctx, playbook{ok: 1, changed: 1, tasks: stdoutTask(big)})
@@ -85,7 +86,9 @@ func (t trial) timeKubectlExec(ctx context.Context, stdin io.Reader, stdout io.W
 	args := []string{"-n", t.namespace, "exec", fmt.Sprint("--stdin=", stdin != nil), "box", "--"}
 	command := t.Command(ctx, filepath.Join(testenv.Bin("cluster"), "kubectl"), append(args, argv...)...)
 	var stderr bytes.Buffer
-	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, &stderr
+	command.Stdin = stdin
+	command.Stdout = stdout
+	command.Stderr = &stderr
 	began := time.Now()
 	if err := command.Run(); err != nil {
 		return 0, fmt.Errorf("kubectl exec: %w: %s", err, &stderr)

@@ -6,7 +6,8 @@ import (
 )
 
 func TestATargetIsJudgedOnlyByWhatWasMeasured(t *testing.T) {
-	tenTimes, memory := scenario{unit: "ms", ratio: 10}, gauge{unit: "MB", most: flat}
+	tenTimes := scenario{unit: "ms", ratio: 10}
+	memory := gauge{unit: "MB", most: flat}
 	for want, got := range map[string]string{
 		"|  | 5 ms |  | 10x: not measured |":              table([]row{{tenTimes, []float64{5}, nil}}),
 		"| 50 ms | 5 ms | 10.0x | 10x: met |":             table([]row{{tenTimes, []float64{5}, []float64{50}}}),

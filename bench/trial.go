@@ -35,14 +35,16 @@ func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
 	defer cancel()
 
 	path := filepath.Join(t.Home, "playbook.yml")
-	hosts, args := "localhost", []string{path, "--extra-vars", "ns=" + t.namespace}
+	hosts := "localhost"
+	args := []string{path, "--extra-vars", "ns=" + t.namespace}
 	if p.forks > 0 {
 		hosts = "all"
 		inventory := strings.ReplaceAll(numbered("host-%d", p.forks), "\n", ",")
 		args = append(args, "--connection=local", fmt.Sprintf("--forks=%d", p.forks), "--inventory="+inventory)
 	}
 	text := "- hosts: " + hosts + "\n  gather_facts: false\n  tasks:" + strings.ReplaceAll("\n"+p.tasks, "\n", "\n    ")
-	words, err := append([]string{"ansible-playbook"}, args...), os.WriteFile(path, []byte(text), 0o600)
+	words := append([]string{"ansible-playbook"}, args...)
+	err := os.WriteFile(path, []byte(text), 0o600)
 	if err == nil && t.controller != nil {
 		words, err = t.onController(ctx, text)
 	}
@@ -72,7 +74,8 @@ func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
 	err = command.Wait()
 	took := time.Since(began)
 
-	if err = errors.Join(ctx.Err(), err, p.checkRecap(output.String())); err != nil {
+	err = errors.Join(ctx.Err(), err, p.checkRecap(output.String()))
+	if err != nil {
 		return 0, fmt.Errorf("%w\n%s", err, rig.Tail(output.String()))
 	}
 	return took - t.empty, nil

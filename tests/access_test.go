@@ -44,15 +44,15 @@ answer "{\"token\":\"token-$RUN\",\"expirationTimestamp\":\"$year-01-01T00:00:00
 func TestPassingFaultsAreRiddenOutAndNothingIsCreatedTwice(t *testing.T) {
 	t.Parallel()
 	refuse := func(code int32, message string) testfaults.Fault {
-		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { testfaults.Refuse(w, code, message) }
+		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { testfaults.Reject(w, code, message) }
 	}
 	var mu sync.Mutex
 	queued := map[string][]testfaults.Fault{
-		"GET v1":          {refuse(503, "starting"), testfaults.LoseAnswer},
-		"POST configmaps": {refuse(429, "busy"), refuse(500, `failed calling webhook "a.test"`), testfaults.LoseAnswer},
-		"PATCH named":     {refuse(409, "the object has been modified"), refuse(502, "bad gateway"), testfaults.LoseAnswer},
-		"DELETE named":    {testfaults.LoseAnswer},
-		"POST secrets":    {testfaults.LoseAnswer},
+		"GET v1":          {refuse(503, "starting"), testfaults.LoseResponse},
+		"POST configmaps": {refuse(429, "busy"), refuse(500, `failed calling webhook "a.test"`), testfaults.LoseResponse},
+		"PATCH named":     {refuse(409, "the object has been modified"), refuse(502, "bad gateway"), testfaults.LoseResponse},
+		"DELETE named":    {testfaults.LoseResponse},
+		"POST secrets":    {testfaults.LoseResponse},
 	}
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		key := r.Method + " " + r.URL.Path[strings.LastIndex(r.URL.Path, "/")+1:]
@@ -131,12 +131,13 @@ func TestProxiesOIDCAndBasicAuthWorkFromAPlaybook(t *testing.T) {
 	oidcPath := testfaults.File(t, t.TempDir(), "kubeconfig", oidc)
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if name, password, _ := r.BasicAuth(); name != "me" || password != "open-sesame" {
-			testfaults.Refuse(w, http.StatusUnauthorized, "Unauthorized")
+			testfaults.Reject(w, http.StatusUnauthorized, "Unauthorized")
 			return
 		}
 		cluster.ServeHTTP(w, r)
 	})
-	proxies, urls := map[string]*testfaults.Proxy{}, map[string]string{}
+	proxies := map[string]*testfaults.Proxy{}
+	urls := map[string]string{}
 	for _, name := range []string{"kubeconfig", "option", "variable", "exempt"} {
 		proxies[name] = testfaults.NewProxy(t, front.URL)
 		urls[name] = proxies[name].URL
@@ -184,7 +185,7 @@ func TestAnInlineKubeconfigHidesItsSecretsAndNoOrdinaryWord(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/echo") {
-			testfaults.Refuse(w, http.StatusBadRequest, "bad header: "+r.Header.Get("Authorization"))
+			testfaults.Reject(w, http.StatusBadRequest, "bad header: "+r.Header.Get("Authorization"))
 			return
 		}
 		cluster.ServeHTTP(w, r)

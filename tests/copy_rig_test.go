@@ -115,7 +115,8 @@ func readTree(t *testing.T, top string) map[string]string {
 			return err
 		}
 		target, notLink := os.Readlink(path)
-		if tree[path[len(top):]] = "-> " + target; notLink != nil {
+		tree[path[len(top):]] = "-> " + target
+		if notLink != nil {
 			content, _ := os.ReadFile(path)
 			tree[path[len(top):]] = fmt.Sprintf("%s %s", info.Mode()&^fs.ModeSetgid, content)
 		}

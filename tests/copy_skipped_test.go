@@ -54,7 +54,8 @@ func (b copyBox) onlyHarmlessErrorsAreSkipped(t *testing.T) {
 
 func (b copyBox) lostAndFoundIsSkipped(t *testing.T, remote, tar string) {
 	b.sh(t, `mkdir -p "$1/é:disk"; cd "$1"; mkdir -m 700 lost+found é:disk/lost+found; echo rows >é:disk/table`, remote)
-	c, local := withTar(t, b.user, tar+` "$@"`), t.TempDir()
+	c := withTar(t, b.user, tar+` "$@"`)
+	local := t.TempDir()
 	for round, changed := range []bool{true, true, false} {
 		var log notice.Log
 		changes, err := transfer.Get(notice.With(t.Context(), &log), c, remote+"/", local, transfer.Options{DryRun: round == 0})

@@ -52,10 +52,15 @@ func (b copyBox) folderIsKept(t *testing.T) {
 	for i := range 2000 {
 		tree[fmt.Sprintf("many/%d", i)] = fmt.Sprint(i)
 	}
-	source, back, remote := writeTree(t, tree), filepath.Join(t.TempDir(), "new", "back"), "/work/"+oddName+"/tree"
+	source := writeTree(t, tree)
+	back := filepath.Join(t.TempDir(), "new", "back")
+	remote := "/work/" + oddName + "/tree"
 	testfaults.Must(t, os.Chmod(source+"/run", 0o750))
 	testfaults.Must(t, os.Chmod(source+"/locked", 0o555))
-	t.Cleanup(func() { _, _ = os.Chmod(source+"/locked", 0o755), os.Chmod(back+"/locked", 0o755) })
+	t.Cleanup(func() {
+		_ = os.Chmod(source+"/locked", 0o755)
+		_ = os.Chmod(back+"/locked", 0o755)
+	})
 	both := func(changes int) {
 		t.Helper()
 		wantChanges(t, changes, transfer.Options{}, putting(t, b.user, source+"/", remote))
@@ -171,11 +176,13 @@ func (b copyBox) refusingDiskLosesNothing(t *testing.T) {
 
 func (b copyBox) cutLosesNothing(t *testing.T) {
 	const cause = "connection was lost"
-	source, old := bigTree(t), writeTree(t, map[string]string{"a": "old", "file": "old"})
+	source := bigTree(t)
+	old := writeTree(t, map[string]string{"a": "old", "file": "old"})
 	before := readTree(t, old)
 	wantChanges(t, 3, transfer.Options{}, putting(t, b.root, source+"/", "/work/new"))
 	wantChanges(t, 3, transfer.Options{}, putting(t, b.root, old+"/", "/work/old"))
-	root, shell := cutAfter(t, b.root, 1<<20), cutAfter(t, b.shell, 1<<20)
+	root := cutAfter(t, b.root, 1<<20)
+	shell := cutAfter(t, b.shell, 1<<20)
 
 	wantCopyFailure(t, cause, getting(t, root, "/work/new/file", old))
 	wantCopyFailure(t, cause, getting(t, root, "/work/new/", old))

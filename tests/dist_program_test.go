@@ -129,7 +129,7 @@ func TestAProgramOnThePathServesOnlyItsOwnVersion(t *testing.T) {
 	t.Parallel()
 	collections, folder := bareCollection(t, false)
 	read := play{Text: readNamespace, Env: map[string]string{
-		"ANSIBLE_COLLECTIONS_PATH": collections, "PATH": filepath.Dir(installed(t).Program),
+		"ANSIBLE_COLLECTIONS_PATH": collections, "PATH": filepath.Dir(installed(t).Binary),
 	}}
 	read.pass(t)
 
@@ -139,10 +139,10 @@ func TestAProgramOnThePathServesOnlyItsOwnVersion(t *testing.T) {
 		t.Fatal(err)
 	}
 	placeProgram(t, source, strings.Replace(string(text), `"`+kubeplay.Version+`"`, `"99.0.0"`, 1))
-	wantText(t, read.fail(t), "The collection is 99.0.0, but "+installed(t).Program+" is "+kubeplay.Version)
+	wantText(t, read.fail(t), "The collection is 99.0.0, but "+installed(t).Binary+" is "+kubeplay.Version)
 
 	inside := filepath.Join(placeProgram(t, filepath.Join(folder, "plugins", "bin", ".lock"), ""), ownProgram)
-	if err := os.Symlink(installed(t).Program, inside); err != nil {
+	if err := os.Symlink(installed(t).Binary, inside); err != nil {
 		t.Fatal(err)
 	}
 	wantText(t, read.fail(t), "The collection is 99.0.0, but its program is "+kubeplay.Version)

@@ -85,11 +85,12 @@ func TestDistRefusesAnUnknownPlatform(t *testing.T) {
 
 func TestTheArchiveIsAllThatTheExampleNeeds(t *testing.T) {
 	t.Parallel()
-	out, platform := t.TempDir(), runtime.GOOS+"-"+runtime.GOARCH
+	out := t.TempDir()
+	platform := runtime.GOOS + "-" + runtime.GOARCH
 	archive := "kubeplay-core-" + kubeplay.Version + "-" + platform + ".tar.gz"
 	// Go does not link again if it finds the very program that it would write.
 	dist := shell(`cp "$1" "$2/kubeplay-$3"; "$4/scripts/dist" "$2" "$3"; cd "$2"; sha256sum --check SHA256SUMS; "./kubeplay-$3" version`,
-		installed(t).Program, out, platform, testenv.Root())
+		installed(t).Binary, out, platform, testenv.Root())
 	dist.Env = goSettings(t)
 	wantText(t, dist.pass(t), ownProgram+": OK", archive+": OK", "\n"+kubeplay.Version+"\n")
 

@@ -117,10 +117,12 @@ func TestDoctorFindsAWrongCAAndAMissingContext(t *testing.T) {
 
 func TestDoctorFindsAMissingRight(t *testing.T) {
 	t.Parallel()
-	ctx, namespace := t.Context(), testcluster.Namespace(t)
+	ctx := t.Context()
+	namespace := testcluster.Namespace(t)
 	admin, err := kubernetes.NewForConfig(testfaults.Admin(t))
 	testfaults.Must(t, err)
-	name, create := metav1.ObjectMeta{Name: "deployer"}, metav1.CreateOptions{}
+	name := metav1.ObjectMeta{Name: "deployer"}
+	create := metav1.CreateOptions{}
 	_, err = admin.CoreV1().ServiceAccounts(namespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: name}, create)
 	testfaults.Must(t, err)
 	_, err = admin.RbacV1().Roles(namespace).Create(ctx, &rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
@@ -157,7 +159,7 @@ func TestDoctorPrintsNoSecretThatAPluginOrAServerEchoes(t *testing.T) {
 	found := examineCluster(t, env)
 	found.want(t, "server", "ok problem skipped")
 	found.says(t, "credential", "exit code 3", "session over")
-	text := play{Command: []string{installed(t).Program, "doctor"}, Env: env}.fail(t)
+	text := play{Command: []string{installed(t).Binary, "doctor"}, Env: env}.fail(t)
 	wantText(t, text, "session over")
 	wantNoText(t, text, "planted", "\033")
 
@@ -168,7 +170,7 @@ func TestDoctorPrintsNoSecretThatAPluginOrAServerEchoes(t *testing.T) {
 		}
 		_, password, _ := r.BasicAuth()
 		said, _ := json.Marshal(r.Header["Authorization"])
-		testfaults.Refuse(w, http.StatusBadRequest, "you sent "+password+string(said))
+		testfaults.Reject(w, http.StatusBadRequest, "you sent "+password+string(said))
 	})
 	for _, user := range []map[string]any{{"token": "planted-token"}, {"username": "ann", "password": "planted-password"}} {
 		found = examineCluster(t, nil, "--kubeconfig", kubeconfigFile(t, echo.Cluster(), user))

@@ -32,13 +32,14 @@ zpty -d shell`,
 
 func TestShellsCompleteCommandsModulesAndContexts(t *testing.T) {
 	t.Parallel()
-	front, plugin := testfaults.NewFront(t, nil), testfaults.NewPlugin(t, "exit 1")
+	front := testfaults.NewFront(t, nil)
+	plugin := testfaults.NewPlugin(t, "exit 1")
 	kubeconfig := func(name string) string {
 		return testfaults.File(t, t.TempDir(), "kubeconfig", testfaults.Kubeconfig(name, front.Cluster(), plugin.User()))
 	}
 	shells := testenv.Bin("shells")
 	env := map[string]string{
-		"SHELLS": shells, "PATH": filepath.Dir(installed(t).Program) + ":" + shells + ":/usr/bin:/bin", "TERM": "xterm",
+		"SHELLS": shells, "PATH": filepath.Dir(installed(t).Binary) + ":" + shells + ":/usr/bin:/bin", "TERM": "xterm",
 		"KUBECONFIG": kubeconfig("arn:aws:eks:cluster/shop") + ":" + kubeconfig("staging"),
 	}
 	lines := []string{"kubeplay unins", "kubeplay run k8s_dr", "kubeplay doctor --context arn", "kubeplay doctor --kubeconfig " + kubeconfig("named") + " --context na"}

@@ -35,7 +35,7 @@ func inFolder(folder string, env map[string]string, command ...string) play {
 // examine runs the doctor, and holds its report to what is promised of every report.
 func examine(t *testing.T, folder string, env map[string]string, flags ...string) findings {
 	t.Helper()
-	output, code := inFolder(folder, env, append([]string{installed(t).Program, "doctor", "--json"}, flags...)...).start(t).wait(t)
+	output, code := inFolder(folder, env, append([]string{installed(t).Binary, "doctor", "--json"}, flags...)...).start(t).wait(t)
 	var report struct {
 		OK     *bool               `json:"ok"`
 		Checks []map[string]string `json:"checks"`
@@ -44,9 +44,12 @@ func examine(t *testing.T, folder string, env map[string]string, flags ...string
 		t.Fatalf("this is no report (%v):\n%s", err, output)
 	}
 	wantNoText(t, output, "planted")
-	found, names, wantCode := findings{}, []string{}, 0
+	found := findings{}
+	names := []string{}
+	wantCode := 0
 	for _, check := range report.Checks {
-		found[check["name"]], names = check, append(names, check["name"])
+		found[check["name"]] = check
+		names = append(names, check["name"])
 		if check["status"] == "problem" {
 			wantCode = 1
 		}
@@ -78,7 +81,8 @@ func (f findings) says(t *testing.T, name string, texts ...string) {
 
 func TestDoctorPassesAHealthySetupAndWritesNothing(t *testing.T) {
 	t.Parallel()
-	home, namespace := t.TempDir(), testcluster.Namespace(t)
+	home := t.TempDir()
+	namespace := testcluster.Namespace(t)
 	env := map[string]string{"HOME": home, "TMPDIR": home}
 	found := examine(t, home, env, "--namespace", namespace)
 	found.want(t, "ansible", strings.Repeat("ok ", len(checkNames)))
@@ -89,12 +93,12 @@ func TestDoctorPassesAHealthySetupAndWritesNothing(t *testing.T) {
 	found.says(t, "identity", "system:authenticated")
 	found.says(t, "namespace", namespace)
 
-	text := inFolder(home, env, installed(t).Program, "doctor", "-n", "never-made").pass(t)
+	text := inFolder(home, env, installed(t).Binary, "doctor", "-n", "never-made").pass(t)
 	wantText(t, text, "ok       exec                  create pods/exec\n", "It does not exist.", "Remedy: Check the spelling", "Problems: 0. Warnings: 1. Skipped: 0.")
 	if entries, err := os.ReadDir(home); err != nil || len(entries) > 0 {
 		t.Errorf("the doctor left %v (%v)", entries, err)
 	}
-	wantText(t, inFolder(home, nil, installed(t).Program, "doctor", "--context", "").fail(t), "--context is empty")
+	wantText(t, inFolder(home, nil, installed(t).Binary, "doctor", "--context", "").fail(t), "--context is empty")
 }
 
 func writeCollection(t *testing.T, path, name, version string) string {
@@ -107,11 +111,12 @@ func writeCollection(t *testing.T, path, name, version string) string {
 
 func TestDoctorFindsAShadowedDropInAndItsRemedyWorks(t *testing.T) {
 	t.Parallel()
-	project, early := filepath.Join(t.TempDir(), "Ann's project"), t.TempDir()
+	project := filepath.Join(t.TempDir(), "Ann's project")
+	early := t.TempDir()
 	beside := writeCollection(t, filepath.Join(project, "collections"), "kubernetes/core", "6.1.0")
 	configured := writeCollection(t, early, "community/okd", "5.0.0")
 	env := map[string]string{
-		"ANSIBLE_CONFIG": "", "ANSIBLE_COLLECTIONS_PATH": "", "PROGRAM": installed(t).Program,
+		"ANSIBLE_CONFIG": "", "ANSIBLE_COLLECTIONS_PATH": "", "PROGRAM": installed(t).Binary,
 	}
 	testfaults.File(t, project, "ansible.cfg", "[defaults]\ncollections_path = "+early+":"+installed(t).Collections+"\n")
 
@@ -169,7 +174,7 @@ func TestDoctorReportsTheClusterThatATaskUses(t *testing.T) {
 			t.Error(diff)
 		}
 		before := fronts[c.server].Count("/namespaces/default")
-		play{Command: []string{installed(t).Program, "run", "k8s_info", arguments}, Env: c.env}.pass(t)
+		play{Command: []string{installed(t).Binary, "run", "k8s_info", arguments}, Env: c.env}.pass(t)
 		if fronts[c.server].Count("/namespaces/default") == before {
 			t.Errorf("with %v, the task went to another server", c.env)
 		}
@@ -178,7 +183,8 @@ func TestDoctorReportsTheClusterThatATaskUses(t *testing.T) {
 
 func TestDoctorFindsAnInstallForAnotherAnsible(t *testing.T) {
 	t.Parallel()
-	program, path := installed(t).Program, t.TempDir()
+	program := installed(t).Binary
+	path := t.TempDir()
 	doctor := func(ansible, collections string) play {
 		return play{Command: []string{program, "doctor"}, Ansible: ansible, Env: map[string]string{
 			"ANSIBLE_COLLECTIONS_PATH": collections, "ANSIBLE_COLLECTIONS_PATHS": collections,

@@ -45,7 +45,8 @@ func examplesInTheManual(t *testing.T, names *strings.Replacer) (plays, tasks []
 // An example that needs a further file or object gets it in testdata/manual.
 func TestEveryPlayAndTaskInTheManualRuns(t *testing.T) {
 	t.Parallel()
-	namespace, project := testcluster.Namespace(t), t.TempDir()
+	namespace := testcluster.Namespace(t)
+	project := t.TempDir()
 	testfaults.Must(t, os.CopyFS(project, os.DirFS("testdata/manual")))
 	plays, tasks := examplesInTheManual(t, strings.NewReplacer(
 		"namespace: shop", "namespace: "+namespace, "/etc/kubernetes/admin.conf", "/run/homes/root/.kube/config",
@@ -78,7 +79,8 @@ func blockIn(t *testing.T, page, start string) string {
 
 func TestTheManualsInventoriesAndEnvironmentWork(t *testing.T) {
 	t.Parallel()
-	namespace, project := testcluster.Namespace(t), t.TempDir()
+	namespace := testcluster.Namespace(t)
+	project := t.TempDir()
 	plugin := testfaults.NewPlugin(t, `answer '{"token":"dummy"}'`)
 	staging := testfaults.Kubeconfig("staging", testfaults.NewFront(t, nil).Cluster(), plugin.User())
 	env := map[string]string{"KUBECONFIG": testfaults.File(t, project, "kubeconfig", staging)}

@@ -27,13 +27,14 @@ func collectionSource(t *testing.T, namespace, name, dependencies string, files 
 
 func TestGalaxyWorksBesideTheDropInAndTheDoctorSaysWhatItDid(t *testing.T) {
 	t.Parallel()
-	project, path := t.TempDir(), t.TempDir()
+	project := t.TempDir()
+	path := t.TempDir()
 	env := map[string]string{"ANSIBLE_COLLECTIONS_PATH": path}
 	galaxy := func(arguments ...string) {
 		t.Helper()
 		play{Command: append([]string{"ansible-galaxy", "collection", "install", "--offline"}, arguments...), Env: env}.pass(t)
 	}
-	install := play{Command: []string{installed(t).Program, "install", "--drop-in"}, Env: env}
+	install := play{Command: []string{installed(t).Binary, "install", "--drop-in"}, Env: env}
 	install.pass(t)
 
 	galaxy("--upgrade", "kubernetes.core:>=5.0.0", collectionSource(t, "acme", "virt", `kubernetes.core: ">=6.6.0"`, map[string]string{

@@ -156,7 +156,8 @@ func TestTheTraceShowsEachRequestAtTheThirdVerbosityUnlessNoLog(t *testing.T) {
 `}
 	output := run.pass(t)
 	wantText(t, output, "kubeplay: server https://", ", context ", "/configmaps/shown 404 ", "/configmaps 201 ")
-	if run.Args = []string{"-vv"}; strings.Contains(output, "unseen") || strings.Contains(run.pass(t), "kubeplay: ") {
+	run.Args = []string{"-vv"}
+	if strings.Contains(output, "unseen") || strings.Contains(run.pass(t), "kubeplay: ") {
 		t.Errorf("no_log or a lower verbosity has a trace:\n%s", output)
 	}
 }

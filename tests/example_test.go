@@ -34,7 +34,8 @@ func TestExampleDeploysOnceAndThenChangesNothing(t *testing.T) {
 
 func TestExampleReleasesAndRollsABrokenVersionBack(t *testing.T) {
 	t.Parallel()
-	namespace, project := testcluster.Namespace(t), t.TempDir()
+	namespace := testcluster.Namespace(t)
+	project := t.TempDir()
 	testfaults.Must(t, os.CopyFS(project, os.DirFS("../examples/release")))
 	release := func(args ...string) play {
 		return play{

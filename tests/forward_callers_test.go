@@ -37,7 +37,7 @@ func TestTheCallersOfAPort(t *testing.T) {
 	server, err := os.ReadFile("playbooks/pods/files/echo.py")
 	testfaults.Must(t, err)
 	task := strings.NewReplacer("NAMESPACE", namespace, "SERVER", strconv.Quote(string(server))).Replace(echoPod)
-	play{Command: []string{installed(t).Program, "run", "k8s", tempFile(t, "pod.yml", task)}}.pass(t)
+	play{Command: []string{installed(t).Binary, "run", "k8s", tempFile(t, "pod.yml", task)}}.pass(t)
 	t.Run("A script that captures a forward keeps it until it ends", func(t *testing.T) { capturedForwardLasts(t, namespace) })
 	t.Run("No JSON ends a run", func(t *testing.T) { extremeJSONArrives(t, namespace) })
 }
@@ -58,7 +58,7 @@ echo "still $(open)"
 
 func capturedForwardLasts(t *testing.T, namespace string) {
 	for _, shell := range []string{"/bin/sh", "/bin/bash"} {
-		output := play{Command: []string{shell, tempFile(t, "script", capturingScript), installed(t).Program, namespace}}.pass(t)
+		output := play{Command: []string{shell, tempFile(t, "script", capturingScript), installed(t).Binary, namespace}}.pass(t)
 		wantText(t, output, `first   "changed": true`, `again   "changed": false`, `closed  "changed": true`, `last   "changed": true`, `still   "changed": false`)
 		address := "127.0.0.1:" + regexp.MustCompile(`still .*: (\d+)`).FindStringSubmatch(output)[1]
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {

@@ -78,7 +78,7 @@ func TestAForwardLastsExactlyAsLongAsItsRun(t *testing.T) {
 			if c.killed {
 				testfaults.Must(t, syscall.Kill(run.Pid, syscall.SIGKILL))
 			} else {
-				play{Command: []string{installed(t).Program, "run", "k8s", tempFile(t, "task.yml", "{kind: ConfigMap, name: go-on, namespace: "+namespace+"}")}}.pass(t)
+				play{Command: []string{installed(t).Binary, "run", "k8s", tempFile(t, "task.yml", "{kind: ConfigMap, name: go-on, namespace: "+namespace+"}")}}.pass(t)
 				if output, code := run.wait(t); code != 0 {
 					t.Fatal(output)
 				}
@@ -110,7 +110,7 @@ func TestAJobStartsOnceDespiteALostAnswerAndGoesAtCtrlC(t *testing.T) {
 	var creates atomic.Int32
 	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/jobs") && creates.Add(1) == 1 {
-			testfaults.LoseAnswer(w, r, cluster)
+			testfaults.LoseResponse(w, r, cluster)
 		}
 		cluster.ServeHTTP(w, r)
 	})

@@ -13,7 +13,8 @@ import (
 func TestRunnerStopsARunAtItsLimit(t *testing.T) {
 	t.Parallel()
 	run := play{Command: []string{"/bin/sleep", "600"}, Limit: time.Second}.start(t)
-	if <-run.done; run.err == nil {
+	<-run.done
+	if run.err == nil {
 		t.Error("a run that passed its limit was accepted")
 	}
 }
@@ -21,7 +22,8 @@ func TestRunnerStopsARunAtItsLimit(t *testing.T) {
 func TestRunnerRecognisesARealTraceback(t *testing.T) {
 	t.Parallel()
 	run := play{Command: []string{"python", "-c", "1/0"}}.start(t)
-	if <-run.done; !alarming.MatchString(run.output()) {
+	<-run.done
+	if !alarming.MatchString(run.output()) {
 		t.Errorf("nothing alarming was found in:\n%s", run.output())
 	}
 }
@@ -29,7 +31,8 @@ func TestRunnerRecognisesARealTraceback(t *testing.T) {
 func TestRunnerDeliversSignals(t *testing.T) {
 	t.Parallel()
 	sleeper := play{Command: []string{"/bin/sh", "-c", "echo started; exec sleep 600"}}
-	killed, interrupted := sleeper.start(t), sleeper.start(t)
+	killed := sleeper.start(t)
+	interrupted := sleeper.start(t)
 	killed.await(t, "started")
 	interrupted.await(t, "started")
 

@@ -101,7 +101,7 @@ func TestAnsible29TakesTheRelayWithPipelining(t *testing.T) {
 	t.Parallel()
 	host := sshHost(t)
 	env := emptyHome(t)
-	play{Command: []string{installed(t).Program, "install"}, Ansible: testenv.Legacy, Env: env}.pass(t)
+	play{Command: []string{installed(t).Binary, "install"}, Ansible: testenv.Legacy, Env: env}.pass(t)
 	env["ANSIBLE_PIPELINING"] = "true"
 	// This version reads no variable for the directory of ssh's sockets, or for sftp's path.
 	env["ANSIBLE_SSH_CONTROL_PATH_DIR"] = host.Variables(testenv.Legacy)["ansible_control_path_dir"]

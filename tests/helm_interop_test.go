@@ -157,7 +157,8 @@ func TestHelmSharesOnePluginRunWithK8sAndWritesNoKubeconfig(t *testing.T) {
 - kubeplay.core.helm_info: {kubeconfig: "{{ config }}"}
 - kubeplay.core.helm_rollback: {kubeconfig: "{{ config }}", revision: 1}
 `)
-	shared.Vars["config"], shared.Vars["renderer"] = testfaults.Kubeconfig(marker, front.Cluster(), plugin.User()), renderer
+	shared.Vars["config"] = testfaults.Kubeconfig(marker, front.Cluster(), plugin.User())
+	shared.Vars["renderer"] = renderer
 	shared.Env = map[string]string{"HOME": disk, "TMPDIR": disk, "KUBECONFIG": ""}
 	wantNoText(t, shared.pass(t), token)
 	if plugin.Runs() != 1 {

@@ -60,11 +60,11 @@ func TestPluginsAndKustomizeGetTheBuiltInHelm(t *testing.T) {
 		t.Fatal(err)
 	}
 	link := filepath.Join(t.TempDir(), "helm")
-	if err := os.Symlink(installed(t).Program, link); err != nil {
+	if err := os.Symlink(installed(t).Binary, link); err != nil {
 		t.Fatal(err)
 	}
 	output := play{File: "testdata/helm_program.yml", Vars: map[string]any{
-		"ns": "unused", "kubeplay": installed(t).Program, "link": link, "kustomization": filepath.Dir(chart),
+		"ns": "unused", "kubeplay": installed(t).Binary, "link": link, "kustomization": filepath.Dir(chart),
 		"archive": filepath.Join(archives, "signed-1.0.0.tgz"), "keyring": public, "strangers": strangers, "work": t.TempDir(),
 	}}.pass(t)
 	wantText(t, output, "reaches no cluster")

@@ -60,7 +60,8 @@ func TestAPostRendererGetsHelm3sText(t *testing.T) {
   environment: {WHO: ours}
 - ansible.builtin.command: {argv: [diff, "{{ renderer }}.theirs", "{{ renderer }}.ours"]}
 `)
-	run.Vars["helm3"], run.Vars["renderer"] = helmPrograms()["helm3"], filepath.Join(t.TempDir(), "renderer")
+	run.Vars["helm3"] = helmPrograms()["helm3"]
+	run.Vars["renderer"] = filepath.Join(t.TempDir(), "renderer")
 	run.pass(t)
 }
 

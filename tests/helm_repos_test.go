@@ -19,11 +19,16 @@ import (
 func withHelmFiles(t *testing.T, p play) (_ play, repositories, logins string) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "helm")
-	repositories, logins = filepath.Join(dir, "repositories.yaml"), filepath.Join(dir, "config.json")
+	repositories = filepath.Join(dir, "repositories.yaml")
+	logins = filepath.Join(dir, "config.json")
 	p.Env = map[string]string{"HELM_REPOSITORY_CONFIG": repositories, "HELM_REGISTRY_CONFIG": logins, "KUBECONFIG": ""}
 	p.Args = append(p.Args, "--diff", "-v")
-	p.Vars["ns"], p.Vars["user"], p.Vars["password"], p.Vars["wrong"] = "unused", chartUser, chartPassword, "wrong-password"
-	p.Vars["helm3"], p.Vars["helm4"] = filepath.Join(testenv.Bin("helm-3"), "helm"), filepath.Join(testenv.Bin("helm-4"), "helm")
+	p.Vars["ns"] = "unused"
+	p.Vars["user"] = chartUser
+	p.Vars["password"] = chartPassword
+	p.Vars["wrong"] = "wrong-password"
+	p.Vars["helm3"] = filepath.Join(testenv.Bin("helm-3"), "helm")
+	p.Vars["helm4"] = filepath.Join(testenv.Bin("helm-4"), "helm")
 	return p, repositories, logins
 }
 
@@ -42,7 +47,8 @@ func privateText(t *testing.T, path string) string {
 
 func TestRepositoriesChangeExactlyAndHelmSeesTheSame(t *testing.T) {
 	t.Parallel()
-	private, open := startChartRepository(t, withLogin), startChartRepository(t, withoutLogin)
+	private := startChartRepository(t, withLogin)
+	open := startChartRepository(t, withoutLogin)
 	private.publish(t, packageChart(t, smallChart(t, "web", "1.0.0")))
 	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	t.Cleanup(silent.Close)
@@ -80,7 +86,8 @@ func TestTenForksThatAddRepositoriesLoseNothing(t *testing.T) {
 func TestHelmFilesThatCannotBeParsedAreLeftAlone(t *testing.T) {
 	t.Parallel()
 	const damaged = `{"password": "old-password", [`
-	repositories, logins := tempFile(t, "repositories.yaml", damaged), tempFile(t, "config.json", damaged)
+	repositories := tempFile(t, "repositories.yaml", damaged)
+	logins := tempFile(t, "config.json", damaged)
 	output := play{
 		Env:  map[string]string{"HELM_REPOSITORY_CONFIG": repositories, "HELM_REGISTRY_CONFIG": logins},
 		Vars: map[string]any{"ns": "unused", "url": startChartRepository(t, withoutLogin).URL},

@@ -17,8 +17,10 @@ func TestChartsInstallOnceFromEveryKindOfSource(t *testing.T) {
 	const version = "1.0.0+build.7"
 	folder := smallChart(t, "web", version)
 	archive := packageChart(t, folder)
-	open, closed := startChartRepository(t, withoutLogin), startChartRepository(t, withLogin)
-	openRegistry, closedRegistry := startRegistry(t, withoutLogin), startRegistry(t, withLogin)
+	open := startChartRepository(t, withoutLogin)
+	closed := startChartRepository(t, withLogin)
+	openRegistry := startRegistry(t, withoutLogin)
+	closedRegistry := startRegistry(t, withLogin)
 	open.publish(t, archive)
 	closed.publish(t, archive)
 	openRegistry.publish(t, archive)

@@ -18,7 +18,7 @@ func TestAnUninstallDeletesNothingWhileAnAPIIsDown(t *testing.T) {
 			r.Header.Set("Accept", "application/json")
 		}
 		if strings.HasPrefix(r.URL.Path, "/apis/coordination.k8s.io/") {
-			testfaults.Refuse(w, http.StatusServiceUnavailable, "the API is out of reach")
+			testfaults.Reject(w, http.StatusServiceUnavailable, "the API is out of reach")
 			return
 		}
 		cluster.ServeHTTP(w, r)

@@ -92,7 +92,7 @@ func TestInstallLandsWhereAnsibleLooksAndUninstallPutsTheIncumbentBack(t *testin
 		t.Fatal(err)
 	}
 	env := map[string]string{"ANSIBLE_CONFIG": config, "ANSIBLE_COLLECTIONS_PATH": ""}
-	program := installed(t).Program
+	program := installed(t).Binary
 
 	wantText(t, play{Command: []string{program, "install", "--drop-in"}, Env: env}.pass(t), "Moved the kubernetes.core")
 
@@ -114,7 +114,8 @@ func TestInstallLandsWhereAnsibleLooksAndUninstallPutsTheIncumbentBack(t *testin
 
 func TestInstallExplainsABadPath(t *testing.T) {
 	t.Parallel()
-	program, file := installed(t).Program, tempFile(t, "file", "")
+	program := installed(t).Binary
+	file := tempFile(t, "file", "")
 	for path, cause := range map[string]string{"": "is empty", file: "not a directory"} {
 		for _, command := range []string{"install", "uninstall"} {
 			wantText(t, play{Command: []string{program, command, "--collections-path", path}}.fail(t), cause, "--collections-path")

@@ -35,7 +35,7 @@ func TestAnInventoryHostConnectsToTheClusterThatListedIt(t *testing.T) {
 `}.pass(t)
 	guarded := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Header.Get("Authorization") != "Bearer "+token {
-			testfaults.Refuse(w, http.StatusUnauthorized, "wrong token")
+			testfaults.Reject(w, http.StatusUnauthorized, "wrong token")
 			return
 		}
 		cluster.ServeHTTP(w, r)

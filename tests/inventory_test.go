@@ -28,7 +28,7 @@ func inventoryNamespace(t *testing.T, pods ...string) string {
 	namespace := testcluster.Namespace(t)
 	client := kubernetes.NewForConfigOrDie(testfaults.Admin(t)).CoreV1()
 	for _, name := range pods {
-		testfaults.Must(t, testcluster.PaperPod(t.Context(), client, metav1.ObjectMeta{
+		testfaults.Must(t, testcluster.UnscheduledPod(t.Context(), client, metav1.ObjectMeta{
 			Name: name, Namespace: namespace,
 			Labels:      map[string]string{"app.kubernetes.io/name": name, "home": namespace},
 			Annotations: map[string]string{"note": "{{ 6*7 }}"},
@@ -68,7 +68,8 @@ func wantHosts(t *testing.T, output string, want ...string) {
 
 func TestInventoryNamesGroupsAndNeverTemplatesWhatItLists(t *testing.T) {
 	t.Parallel()
-	a, b := inventoryNamespace(t, "web", "db", "unwanted", "unselected"), inventoryNamespace(t, "web")
+	a := inventoryNamespace(t, "web", "db", "unwanted", "unselected")
+	b := inventoryNamespace(t, "web")
 	openShift(t) // It adds Routes to the cluster, which the plugin of OpenShift's name warns that it lacks.
 	for toolset, plugin := range map[string]string{testenv.Newest: "kubernetes.core.k8s", testenv.Oldest: "community.okd.openshift"} {
 		file := tempFile(t, "k8s.yml", fmt.Sprintf(`
@@ -113,7 +114,8 @@ cache_connection: %s
 
 func TestInventoryKeepsTheHostsOfTwoClustersAndOfTwoFilesApart(t *testing.T) {
 	t.Parallel()
-	ns, front := inventoryNamespace(t, "web"), testfaults.NewFront(t, nil)
+	ns := inventoryNamespace(t, "web")
+	front := testfaults.NewFront(t, nil)
 	both := fmt.Sprintf("plugin: k8s\nlabel_selectors: [home=%s]\nconnections: [{name: one}, {name: two, host: %q, ssl_ca_cert: %q, api_key: unused}]",
 		ns, front.URL, front.CAFile)
 	wantHosts(t, listInventory(t, both).pass(t), "web_app."+ns+".one", "web_app."+ns+".two", "front."+ns+".one", "front."+ns+".two")
@@ -128,8 +130,10 @@ func TestInventoryKeepsTheHostsOfTwoClustersAndOfTwoFilesApart(t *testing.T) {
 func TestInventoryCacheServesOnlyItsOwnClusterAndNoSecretIsShownOrSaved(t *testing.T) {
 	t.Parallel()
 	const token, password = "token-of-the-file", "password-of-the-file"
-	ns, cache := inventoryNamespace(t, "web"), t.TempDir()
-	first, second := testfaults.NewFront(t, nil), testfaults.NewFront(t, nil)
+	ns := inventoryNamespace(t, "web")
+	cache := t.TempDir()
+	first := testfaults.NewFront(t, nil)
+	second := testfaults.NewFront(t, nil)
 	run := listInventory(t, fmt.Sprintf(`
 plugin: kubeplay.core.k8s
 connections: [{namespaces: [%s], api_key: %s, username: me, password: %s}]
@@ -158,10 +162,11 @@ cache_connection: %s`, ns, token, password, cache))
 
 func TestAFailedListFailsTheSourceButForbiddenServicesOnlyWarn(t *testing.T) {
 	t.Parallel()
-	ns, closed := inventoryNamespace(t, "web"), "closed"
+	ns := inventoryNamespace(t, "web")
+	closed := "closed"
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/services") || strings.Contains(r.URL.Path, closed) {
-			testfaults.Refuse(w, http.StatusForbidden, "not for you")
+			testfaults.Reject(w, http.StatusForbidden, "not for you")
 			return
 		}
 		cluster.ServeHTTP(w, r)
@@ -183,8 +188,10 @@ func TestAFailedListFailsTheSourceButForbiddenServicesOnlyWarn(t *testing.T) {
 
 func TestTheInventorysEngineEndsWithAnsibleInventory(t *testing.T) {
 	t.Parallel()
-	asked, release := make(chan struct{}), make(chan struct{})
-	announce, proceed := sync.OnceFunc(func() { close(asked) }), sync.OnceFunc(func() { close(release) })
+	asked := make(chan struct{})
+	release := make(chan struct{})
+	announce := sync.OnceFunc(func() { close(asked) })
+	proceed := sync.OnceFunc(func() { close(release) })
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		announce()
 		<-release

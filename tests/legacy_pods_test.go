@@ -14,9 +14,12 @@ import (
 
 func TestTheDropInWorksOnAnsible29FromAnEmptyHome(t *testing.T) {
 	t.Parallel()
-	env, program, ns := emptyHome(t), installed(t).Program, testcluster.Namespace(t)
+	env := emptyHome(t)
+	program := installed(t).Binary
+	ns := testcluster.Namespace(t)
 	old := func(p play) string {
-		p.Ansible, p.Env = testenv.Legacy, env
+		p.Ansible = testenv.Legacy
+		p.Env = env
 		return p.pass(t)
 	}
 	wantText(t, old(play{Command: []string{program, "install", "--drop-in"}}), "Installing for Ansible 2.9.")

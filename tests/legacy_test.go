@@ -28,7 +28,8 @@ print("imported on %d.%d" % sys.version_info[:2])`
 
 func TestEveryPluginLoadsOnPython36AndANewerAnsibleAsksForANewInstall(t *testing.T) {
 	t.Parallel()
-	env, program := emptyHome(t), installed(t).Program
+	env := emptyHome(t)
+	program := installed(t).Binary
 	install := []string{program, "install", "--drop-in"}
 	wantText(t, play{Command: install, Args: []string{"--ansible-version", "2.9"}, Env: env}.pass(t), "Installing for Ansible 2.9\n")
 
@@ -51,7 +52,8 @@ func TestEveryPluginLoadsOnPython36AndANewerAnsibleAsksForANewInstall(t *testing
 
 func TestInstallSaysWhichAnsibleItIsFor(t *testing.T) {
 	t.Parallel()
-	env, program := emptyHome(t), installed(t).Program
+	env := emptyHome(t)
+	program := installed(t).Binary
 	env["PATH"] = t.TempDir()
 	for version, cause := range map[string]string{"2.8": "needs Ansible 2.9 or later", "13.4": "ansible --version", "": "ansible --version"} {
 		wantText(t, play{Command: []string{program, "install", "--ansible-version", version}, Env: env}.fail(t), cause)
@@ -78,7 +80,7 @@ func TestACollectionThatImportsTheIncumbentWorksBesideTheDropIn(t *testing.T) {
 			if err := os.CopyFS(filepath.Join(env["HOME"], place, "ansible_collections"), os.DirFS("testdata/legacy/borrowing")); err != nil {
 				t.Fatal(err)
 			}
-			play{Command: []string{installed(t).Program, "install", "--drop-in"}, Env: env}.pass(t)
+			play{Command: []string{installed(t).Binary, "install", "--drop-in"}, Env: env}.pass(t)
 			wantText(t, play{Env: env, Text: `
 - hosts: localhost
   gather_facts: false

@@ -36,7 +36,8 @@ func TestKustomizeEqualsKubectlByteForByte(t *testing.T) {
 		{"binary_path": script, "environment": "A=b C='d e'"},
 		{"opt_dirs": filepath.Dir(script), "environment": map[string]string{"A": "b", "C": "d e"}},
 	} {
-		options["dir"], options["enable_helm"] = "a; $b", true
+		options["dir"] = "a; $b"
+		options["enable_helm"] = true
 		cases = append(cases, map[string]any{"want": []byte("[build][a; $b][--enable-helm][b][d e]"), "options": options})
 	}
 	output := play{Vars: map[string]any{"cases": cases, "ns": "unused"}, Text: `

@@ -33,7 +33,8 @@ var (
 
 func TestMain(m *testing.M) {
 	var err error
-	if buildDir, err = os.MkdirTemp("", "kubeplay-"); err != nil {
+	buildDir, err = os.MkdirTemp("", "kubeplay-")
+	if err != nil {
 		log.Fatal(err)
 	}
 	var stop context.CancelFunc

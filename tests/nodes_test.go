@@ -25,7 +25,8 @@ import (
 // paperNode makes a namespace, and a node of the same name that has no kubelet.
 func paperNode(t *testing.T) (client kubernetes.Interface, name string) {
 	t.Helper()
-	client, name = kubernetes.NewForConfigOrDie(testfaults.Admin(t)), testcluster.Namespace(t)
+	client = kubernetes.NewForConfigOrDie(testfaults.Admin(t))
+	name = testcluster.Namespace(t)
 	_, err := client.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
 	testfaults.Must(t, err)
 	t.Cleanup(func() { _ = client.CoreV1().Nodes().Delete(context.Background(), name, metav1.DeleteOptions{}) })
@@ -85,7 +86,7 @@ func TestABudgetHoldsBackOnlyItsOwnPodAndLostAnswersStillCount(t *testing.T) {
 	var cordons atomic.Int32
 	host := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/loose/eviction") || (r.Method == http.MethodPatch && cordons.Add(1) == 1) {
-			testfaults.LoseAnswer(w, r, server)
+			testfaults.LoseResponse(w, r, server)
 			return
 		}
 		server.ServeHTTP(w, r)
@@ -160,7 +161,7 @@ func TestADrainNeedsNoRightToDaemonSetsAndSparesThoseOfAnyGroup(t *testing.T) {
   failed_when: pods.resources | map(attribute='metadata.name') | list != ['agent']
 `, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if strings.Contains(r.URL.Path, "/daemonsets") {
-			testfaults.Refuse(w, http.StatusForbidden, "forbidden")
+			testfaults.Reject(w, http.StatusForbidden, "forbidden")
 			return
 		}
 		server.ServeHTTP(w, r)

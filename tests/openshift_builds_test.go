@@ -24,7 +24,8 @@ import (
 
 func TestFaultsRepeatNoBuildAndPruneNothingUnplanned(t *testing.T) {
 	t.Parallel()
-	server, namespace := openShift(t), testcluster.Namespace(t)
+	server := openShift(t)
+	namespace := testcluster.Namespace(t)
 	builds := server.Cluster.Resource(schema.GroupVersionResource{Group: "build.openshift.io", Version: "v1", Resource: "builds"}).Namespace(namespace)
 	var starts atomic.Int32
 	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {

@@ -85,10 +85,12 @@ func TestGroupSyncAndPruningAgreeWithOC(t *testing.T) {
 	oc := func(args ...string) string {
 		return play{Command: append([]string{filepath.Join(testenv.Bin("oc"), "oc"), "adm"}, args...), Env: env}.pass(t)
 	}
-	servers, files := map[string]ldapServer{}, map[string]string{}
+	servers := map[string]ldapServer{}
+	files := map[string]string{}
 	for name, section := range ldapSchemas {
 		s := startLDAPWithGroups(t)
-		servers[name], files[name] = s, tempFile(t, "sync.yml", fmt.Sprintf(
+		servers[name] = s
+		files[name] = tempFile(t, "sync.yml", fmt.Sprintf(
 			"kind: LDAPSyncConfig\napiVersion: v1\nurl: %s\nca: %s\nbindDN: cn=reader,dc=test\nbindPassword: %s\n%s:%s\n",
 			s.serve(t, "ldap", ""), s.CA, ldapPassword, name, section))
 	}

@@ -60,7 +60,8 @@ func newImageRig(t *testing.T, fault func(w http.ResponseWriter, r *http.Request
 		t: t, ns: testcluster.Namespace(t), token: config.BearerToken, standIn: server.Config.Handler, storage: startRegistry(t, withoutLogin), fault: fault,
 		digests: map[string]string{}, content: map[string][]string{}, sizes: map[string]int{},
 	}
-	rig.api, rig.registry = httptest.NewTLSServer(http.HandlerFunc(rig.serveAPI)), httptest.NewUnstartedServer(http.HandlerFunc(rig.serveRegistry))
+	rig.api = httptest.NewTLSServer(http.HandlerFunc(rig.serveAPI))
+	rig.registry = httptest.NewUnstartedServer(http.HandlerFunc(rig.serveRegistry))
 	rig.registry.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 	rig.registry.StartTLS()
 	t.Cleanup(rig.api.Close)
@@ -128,7 +129,8 @@ func (g *imageRig) record(path string) {
 
 // call sends a request past the fronts.
 func (g *imageRig) call(to http.Handler, method, path, mediaType string, body []byte) *httptest.ResponseRecorder {
-	request, recorded := httptest.NewRequestWithContext(g.t.Context(), method, path, bytes.NewReader(body)), httptest.NewRecorder()
+	request := httptest.NewRequestWithContext(g.t.Context(), method, path, bytes.NewReader(body))
+	recorded := httptest.NewRecorder()
 	request.Header.Set("Authorization", "Bearer "+g.token)
 	request.Header.Set("Content-Type", mediaType)
 	request.Header["Accept"] = []string{"application/json", manifestType, listType}
@@ -198,8 +200,10 @@ func (g *imageRig) pushList(stream, name, child string) {
 func (g *imageRig) pushManifest(stream, name string, manifest map[string]any, fields string) {
 	manifest["schemaVersion"] = 2
 	body, _ := json.Marshal(manifest)
-	g.digests[name], g.sizes[name] = digestOf(body), len(body)
-	path, mediaType := "/v2/"+g.ns+"/"+stream+"/manifests/"+g.digests[name], fmt.Sprint(manifest["mediaType"])
+	g.digests[name] = digestOf(body)
+	g.sizes[name] = len(body)
+	path := "/v2/" + g.ns + "/" + stream + "/manifests/" + g.digests[name]
+	mediaType := fmt.Sprint(manifest["mediaType"])
 	g.write(g.storage.Handler, http.MethodPut, path, mediaType, body)
 	g.content[name] = append(g.content[name], path)
 	labels := "{}"

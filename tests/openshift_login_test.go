@@ -20,8 +20,11 @@ import (
 
 func TestOcAndKubeplayEndEachOthersLogins(t *testing.T) {
 	t.Parallel()
-	server, user := openShift(t), testcluster.Namespace(t)
-	ca, password, program := tempFile(t, "ca.pem", string(server.CA())), user+testopenshift.PasswordSuffix, filepath.Join(testenv.Bin("oc"), "oc")
+	server := openShift(t)
+	user := testcluster.Namespace(t)
+	ca := tempFile(t, "ca.pem", string(server.CA()))
+	password := user + testopenshift.PasswordSuffix
+	program := filepath.Join(testenv.Bin("oc"), "oc")
 	env := map[string]string{"KUBECONFIG": tempFile(t, "kubeconfig", "")}
 	oc := func(args ...string) play { return play{Command: []string{program}, Args: args, Env: env} }
 
@@ -60,7 +63,8 @@ func TestThePasswordGoesOnlyToTheOAuthServer(t *testing.T) {
 	const password, token = "256", "sha256~made-up" // The password is a part of the token.
 	var strays atomic.Int32
 	count := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strays.Add(1) })
-	elsewhere, plain := httptest.NewTLSServer(count), httptest.NewServer(count)
+	elsewhere := httptest.NewTLSServer(count)
+	plain := httptest.NewServer(count)
 	t.Cleanup(elsewhere.Close)
 	t.Cleanup(plain.Close)
 

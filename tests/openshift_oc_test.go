@@ -16,7 +16,8 @@ import (
 
 func TestTemplatesAndImportsAgreeWithOc(t *testing.T) {
 	t.Parallel()
-	ns, env := testcluster.Namespace(t), map[string]string{"KUBECONFIG": openShift(t).Kubeconfig}
+	ns := testcluster.Namespace(t)
+	env := map[string]string{"KUBECONFIG": openShift(t).Kubeconfig}
 	oc := func(args ...string) string {
 		return play{Command: append([]string{filepath.Join(testenv.Bin("oc"), "oc"), "--namespace", ns}, args...), Env: env}.pass(t)
 	}

@@ -25,7 +25,8 @@ func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
 	defer cancel()
-	cluster, namespace := dynamic.NewForConfigOrDie(testfaults.Admin(t)), testcluster.Namespace(t)
+	cluster := dynamic.NewForConfigOrDie(testfaults.Admin(t))
+	namespace := testcluster.Namespace(t)
 	operator, err := play{}.environment(t).StartOperator(ctx, cluster, filepath.Join(testenv.Root(), "tests", "testdata", "operator"), namespace)
 	testfaults.Must(t, err)
 	defer operator.Stop()
@@ -62,7 +63,8 @@ func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 			list, err := cluster.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt"})
 			testfaults.Must(t, err)
 			for _, object := range list.Items {
-				if all++; len(object.GetOwnerReferences()) == 1 && object.GetOwnerReferences()[0].UID == website.GetUID() {
+				all++
+				if len(object.GetOwnerReferences()) == 1 && object.GetOwnerReferences()[0].UID == website.GetUID() {
 					owned++
 				}
 			}
@@ -73,7 +75,10 @@ func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 		t.Errorf("%d of %d objects have their owner", owned, all)
 	}
 	testfaults.Must(t, websites.Delete(ctx, website.GetName(), metav1.DeleteOptions{}))
-	eventually(t, "the objects to go", func() bool { _, all := left(); return all == 0 })
+	eventually(t, "the objects to go", func() bool {
+		_, all := left()
+		return all == 0
+	})
 }
 
 // eventually allows for the garbage collector, which learns of new kinds every 30 seconds.

@@ -40,7 +40,9 @@ func ansibleDoc(t *testing.T) (plugins []reference.Plugin) {
 		testfaults.Must(t, json.Unmarshal(output, &pages))
 		for _, name := range names {
 			plugin, found := pages["kubeplay.core."+name]
-			if plugin.Kind, plugin.Name = kind, name; !found {
+			plugin.Kind = kind
+			plugin.Name = name
+			if !found {
 				t.Fatalf("ansible-doc does not show the %s %s", kind, name)
 			}
 			plugins = append(plugins, plugin)
@@ -51,7 +53,8 @@ func ansibleDoc(t *testing.T) (plugins []reference.Plugin) {
 
 func TestTheReferenceIsWhatAnsibleDocShows(t *testing.T) {
 	t.Parallel()
-	plugins, folder := ansibleDoc(t), filepath.Join(testenv.Root(), "docs", "reference")
+	plugins := ansibleDoc(t)
+	folder := filepath.Join(testenv.Root(), "docs", "reference")
 	for _, plugin := range plugins {
 		if plugin.Kind == "module" {
 			wantWholeModule(t, plugin)

@@ -153,14 +153,19 @@ func TestInterruptingAnsibleCancelsARemoteTask(t *testing.T) {
 	t.Parallel()
 	host := sshHost(t)
 	for _, piped := range []string{"true", "false"} {
-		arrived, cancelled := make(chan struct{}), make(chan struct{})
-		arrive, cancel := sync.OnceFunc(func() { close(arrived) }), sync.OnceFunc(func() { close(cancelled) })
+		arrived := make(chan struct{})
+		cancelled := make(chan struct{})
+		arrive := sync.OnceFunc(func() { close(arrived) })
+		cancel := sync.OnceFunc(func() { close(cancelled) })
 		silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
 			arrive()
 			<-request.Context().Done()
 			cancel()
 		}))
-		t.Cleanup(func() { silent.CloseClientConnections(); silent.Close() })
+		t.Cleanup(func() {
+			silent.CloseClientConnections()
+			silent.Close()
+		})
 		run := play{Inventory: sshInventory(host, "node ansible_pipelining="+piped), Vars: map[string]any{"server": silent.URL}, Text: `
 - hosts: node
   gather_facts: false

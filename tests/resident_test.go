@@ -33,7 +33,8 @@ func TestAnEngineStaysOnTheHostForOneRunAndUserAndThenLeaves(t *testing.T) {
 	}
 	for _, run := range runs {
 		output, code := run.wait(t)
-		if wantNoText(t, output, "s3cret-token"); code != 0 {
+		wantNoText(t, output, "s3cret-token")
+		if code != 0 {
 			t.Fatalf("the run failed:\n%s", output)
 		}
 	}

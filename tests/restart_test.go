@@ -26,14 +26,18 @@ func ownAPIServer(t *testing.T, version string) (kubeconfig string, restart func
 	t.Helper()
 	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), filepath.Join(testenv.Root(), "scripts", "cluster", "restartable"))
 	var stderr strings.Builder
-	cmd.Dir, cmd.Stderr = t.TempDir(), &stderr
+	cmd.Dir = t.TempDir()
+	cmd.Stderr = &stderr
 	cmd.Env = append(cmd.Environ(), "KUBEPLAY_TEST_SERVER="+version)
 	orders, err := cmd.StdinPipe()
 	testfaults.Must(t, err)
 	stdout, err := cmd.StdoutPipe()
 	testfaults.Must(t, err)
 	testfaults.Must(t, cmd.Start())
-	t.Cleanup(func() { _, _ = orders.Close(), cmd.Wait() })
+	t.Cleanup(func() {
+		_ = orders.Close()
+		_ = cmd.Wait()
+	})
 	lines := bufio.NewScanner(stdout)
 	awaitReady := func() {
 		if !lines.Scan() {

@@ -9,7 +9,7 @@ func TestRunTakesYAMLOrJSONAndReportsFailureInItsStatus(t *testing.T) {
 	run := func(arguments string, flags ...string) play {
 		// The README's example, with its arguments on standard input.
 		script := `printf %s "$1" | { shift; "$0" run "$@"; }`
-		return play{Command: append([]string{"/bin/sh", "-c", script, installed(t).Program, arguments}, flags...)}
+		return play{Command: append([]string{"/bin/sh", "-c", script, installed(t).Binary, arguments}, flags...)}
 	}
 	wantText(t, run("{kind: Namespace, name: never-made}", "k8s", "--check", "--diff").pass(t), `"changed": true`, `"after_header": "Namespace never-made"`)
 	wantText(t, run("", "kubernetes.core.k8s_info", tempFile(t, "a.json", `{"kind": "Namespace", "name": "never-made"}`)).pass(t), `"resources": []`)

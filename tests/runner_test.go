@@ -73,7 +73,8 @@ func (p play) start(t *testing.T) *running {
 
 func (p play) environment(t *testing.T) testenv.Ansible {
 	t.Helper()
-	build, env := installed, map[string]string{}
+	build := installed
+	env := map[string]string{}
 	if p.Race {
 		build = installedWithRace
 		env["GORACE"] = "atexit_sleep_ms=0 log_path=" + raceLog(t)

@@ -35,7 +35,8 @@ func launch(t *testing.T, limit time.Duration, prepare func(context.Context) *ex
 	t.Cleanup(cancel)
 	r := &running{done: make(chan struct{})}
 	cmd := prepare(ctx)
-	cmd.Stdout, cmd.Stderr = r, r
+	cmd.Stdout = r
+	cmd.Stderr = r
 
 	runs.RLock()
 	if err := cmd.Start(); err != nil {

@@ -107,7 +107,9 @@ func plantedKubeconfigs(t *testing.T, servers map[string]string) map[string]stri
 // plantedPlay keeps the files that are meant to store a credential out of the watched folder.
 func plantedPlay(t *testing.T, watch *leakWatch) play {
 	t.Helper()
-	servers, stores, project := quotingServers(t, watch), t.TempDir(), t.TempDir()
+	servers := quotingServers(t, watch)
+	stores := t.TempDir()
+	project := t.TempDir()
 	testfaults.Must(t, os.CopyFS(project, os.DirFS("testdata/secrets")))
 	repository := startChartRepository(t, withLogin)
 	repository.publish(t, packageChart(t, smallChart(t, "web", "1.0.0")))

@@ -65,7 +65,8 @@ func TestNoModuleShowsAPlantedSecret(t *testing.T) {
 	}
 	watch.report(t)
 
-	passed, failed := map[string]bool{}, map[string]bool{}
+	passed := map[string]bool{}
+	failed := map[string]bool{}
 	for task := range strings.SplitSeq(output, "\nTASK [") {
 		title, _, _ := strings.Cut(task, "]")
 		name, isModule := strings.CutPrefix(title, "kubeplay.core.")

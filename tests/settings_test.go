@@ -45,7 +45,8 @@ func settingsFolder(t *testing.T, folder string) string {
 
 func TestConfigGivesKubectlsDataFromARolesVaultedFiles(t *testing.T) {
 	t.Parallel()
-	plain, roles := settingsFolder(t, t.TempDir()), filepath.Join(t.TempDir(), "a=b")
+	plain := settingsFolder(t, t.TempDir())
+	roles := filepath.Join(t.TempDir(), "a=b")
 	files := settingsFolder(t, filepath.Join(roles, "app", "files"))
 	encrypt := []string{"ansible-vault", "encrypt"}
 	for _, name := range []string{"conf/logo.png", "conf/empty", "more/extra", "key.der", "app.env"} {

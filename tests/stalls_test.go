@@ -33,7 +33,7 @@ func (b copyBox) gatewayErrorRunsNothingTwice(t *testing.T) {
 	var requests atomic.Int32
 	c := through(t, b.root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		requests.Add(1)
-		testfaults.ActUnheard(r, server)
+		testfaults.ServeWithoutResponse(r, server)
 		http.Error(w, "upstream is gone", http.StatusBadGateway)
 	})
 	_, err := c.Exec(t.Context(), pod.Command{Argv: []string{"true"}})
@@ -58,7 +58,8 @@ func (b copyBox) versionFourIsEnough(t *testing.T) {
 			t.Errorf("%d bytes came back as %d, with status %d and %v", len(input), output.Len(), code, err)
 		}
 	}
-	source, back := writeTree(t, map[string]string{"big": strings.Repeat("0123456789\n", 30000)}), t.TempDir()+"/back"
+	source := writeTree(t, map[string]string{"big": strings.Repeat("0123456789\n", 30000)})
+	back := t.TempDir() + "/back"
 	_, err := putting(t, c, source+"/", "/work/v4")(transfer.Options{})
 	testfaults.Must(t, err)
 	_, err = getting(t, c, "/work/v4", back)(transfer.Options{})

@@ -48,8 +48,11 @@ func killAndRerun(t *testing.T, step int32, rerun int) {
 		for _, name := range setVersions[version] {
 			objects = append(objects, map[string]any{"metadata": map[string]any{"name": name}, "data": map[string]any{"version": fmt.Sprint(version)}})
 		}
-		access["kind"], access["namespace"], access["definition"], access["prune"] = "ConfigMap", namespace, objects, map[string]any{"set": "app"}
-		return play{Command: []string{installed(t).Program, "run", "k8s", testfaults.File(t, t.TempDir(), "task.json", access)}}
+		access["kind"] = "ConfigMap"
+		access["namespace"] = namespace
+		access["definition"] = objects
+		access["prune"] = map[string]any{"set": "app"}
+		return play{Command: []string{installed(t).Binary, "run", "k8s", testfaults.File(t, t.TempDir(), "task.json", access)}}
 	}
 	apply(0, map[string]any{}).pass(t)
 	configMaps := kubernetes.NewForConfigOrDie(testfaults.Admin(t)).CoreV1().ConfigMaps(namespace)

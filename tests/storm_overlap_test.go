@@ -186,7 +186,7 @@ func (v version) task(t *testing.T, namespace string, access map[string]any) pla
 	}
 	args := map[string]any{"kind": "ConfigMap", "namespace": namespace, "definition": objects, "prune": map[string]any{"set": "app"}}
 	maps.Copy(args, access)
-	return play{Command: []string{installed(t).Program, "run", "k8s", testfaults.File(t, t.TempDir(), "task.json", args)}}
+	return play{Command: []string{installed(t).Binary, "run", "k8s", testfaults.File(t, t.TempDir(), "task.json", args)}}
 }
 
 const (

@@ -34,7 +34,8 @@ var (
 
 func TestStorm(t *testing.T) {
 	t.Parallel()
-	box, tally := startCopyBox(t), &tally{faults: map[string]int{}}
+	box := startCopyBox(t)
+	tally := &tally{faults: map[string]int{}}
 	source := writeTree(t, map[string]string{"big": strings.Repeat("0123456789\n", 10000), "deep/small": "x"})
 	t.Cleanup(func() { tally.report(t) })
 	for first, end := *firstSeed, *firstSeed+*seeds; first < end; first += seedsPerPlay {
@@ -94,7 +95,8 @@ func runTrials(t *testing.T, trials []*trial) {
 	reports := playTrials(t, trials, func(trial *trial) string { return trial.storm.Kubeconfig })
 	for _, trial := range trials {
 		report := reports[trial.host]
-		trial.done, trial.failure = report.changed, report.failure
+		trial.done = report.changed
+		trial.failure = report.failure
 		if *soak && clearFailure.MatchString(trial.failure) && report.ok == nil {
 			t.Logf("%s failed in %s", trial.host, trial.failure)
 		} else if trial.failure != "" || !slices.Equal(trial.done, stormTasks) {
@@ -130,7 +132,8 @@ func playTrials(t *testing.T, trials []*trial, kubeconfig func(*trial) string) m
 		Vars: map[string]any{"ns": trials[0].box.root.Namespace, "source": trials[0].source},
 		Env:  map[string]string{"ANSIBLE_CONFIG": tempFile(t, "ansible.cfg", "[defaults]\ninternal_poll_interval = 0.05\n")},
 	}.start(t).wait(t)
-	reports, task := map[string]hostReport{}, ""
+	reports := map[string]hostReport{}
+	task := ""
 	for line := range strings.Lines(output) {
 		if found := taskLine.FindStringSubmatch(line); found != nil {
 			task = found[1]

@@ -124,8 +124,11 @@ func (r *trial) files(t *testing.T) map[string]string {
 // check wants the work of the tasks that are done, and from the others nothing doubled or cut short.
 func (r *trial) check(t *testing.T, done []string) {
 	t.Helper()
-	ctx, all := t.Context(), metav1.ListOptions{}
-	configs, files, appended := r.configMaps(t), r.files(t), r.appended(t)
+	ctx := t.Context()
+	all := metav1.ListOptions{}
+	configs := r.configMaps(t)
+	files := r.files(t)
+	appended := r.appended(t)
 	revisions, err := r.admin.CoreV1().Secrets(r.space).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm"})
 	testfaults.Must(t, err)
 	accounts := r.accounts(t)

@@ -25,9 +25,10 @@ func TestWithRunsAPlaybookOnKubeplayAndLeavesNothing(t *testing.T) {
       failed_when: found.resources | length != 1
 `)
 	for _, ansible := range []string{testenv.Newest, testenv.Legacy} {
-		home, scratch := t.TempDir(), socketDir(t)
+		home := t.TempDir()
+		scratch := socketDir(t)
 		env := map[string]string{"HOME": home, "TMPDIR": scratch, "ANSIBLE_COLLECTIONS_PATH": ""}
-		output := play{Command: []string{installed(t).Program, "with", "--", "ansible-playbook", playbook}, Ansible: ansible, Env: env}.pass(t)
+		output := play{Command: []string{installed(t).Binary, "with", "--", "ansible-playbook", playbook}, Ansible: ansible, Env: env}.pass(t)
 		wantText(t, output, "ok=2 ")
 		for _, pattern := range []string{scratch + "/kubeplay-with-*", home + "/.ansible/collections", home + "/.ansible/plugins"} {
 			if left, _ := filepath.Glob(pattern); left != nil {
@@ -40,7 +41,7 @@ func TestWithRunsAPlaybookOnKubeplayAndLeavesNothing(t *testing.T) {
 func TestWithPassesOnTheStatusAndSignals(t *testing.T) {
 	t.Parallel()
 	with := func(words ...string) *running {
-		return play{Command: append([]string{installed(t).Program, "with", "--"}, words...)}.start(t)
+		return play{Command: append([]string{installed(t).Binary, "with", "--"}, words...)}.start(t)
 	}
 	for want, words := range map[int][]string{7: {"sh", "-c", "exit 7"}, 127: {"no-such-program"}, -1: {"sh", "-c", "kill -TERM $$"}, 1: nil} {
 		if output, code := with(words...).wait(t); code != want {
@@ -59,7 +60,7 @@ func TestWithStopsWhereACollectionsFolderWouldShadowIt(t *testing.T) {
 	t.Parallel()
 	playbook := tempFile(t, "site.yml", "[]")
 	shadow := writeCollection(t, filepath.Join(filepath.Dir(playbook), "collections"), "kubernetes/core", "6.3.0")
-	output := play{Command: []string{installed(t).Program, "with", "--", "echo", "it ran", playbook}}.fail(t)
+	output := play{Command: []string{installed(t).Binary, "with", "--", "echo", "it ran", playbook}}.fail(t)
 	wantText(t, output, shadow+" would shadow the drop-in")
 	wantNoText(t, output, "it ran")
 }
@@ -67,7 +68,7 @@ func TestWithStopsWhereACollectionsFolderWouldShadowIt(t *testing.T) {
 func TestCheckFailsOnlyIfATaskWould(t *testing.T) {
 	t.Parallel()
 	check := func(arguments ...string) play {
-		return play{Command: append([]string{installed(t).Program, "check"}, arguments...), Env: map[string]string{"KUBECONFIG": os.DevNull}}
+		return play{Command: append([]string{installed(t).Binary, "check"}, arguments...), Env: map[string]string{"KUBECONFIG": os.DevNull}}
 	}
 	differs := tempFile(t, "a.yml", "- name: Run\n  k8s_exec: {pod: p, namespace: n, command: ls}\n  check_mode: true\n")
 	wantText(t, check(differs).pass(t), differs+":1: differs: k8s_exec is skipped in check mode", "check_mode: false")

@@ -10,7 +10,7 @@ import (
 func TestAnInstallDuringARunBreaksNoLaterTask(t *testing.T) {
 	t.Parallel()
 	collections := t.TempDir()
-	install := []string{installed(t).Program, "install", "--collections-path", collections}
+	install := []string{installed(t).Binary, "install", "--collections-path", collections}
 	play{Command: install}.pass(t)
 	project := writeTree(t, map[string]string{
 		"charts/shop/Chart.yaml":         "{apiVersion: v2, name: shop, version: 1.0.0}",

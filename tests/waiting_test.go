@@ -30,9 +30,11 @@ func sendAsAdministrator(t *testing.T, server http.Handler, method, path, mergeP
 	if mergePatch != "" {
 		body = strings.NewReader(mergePatch)
 	}
-	request, answer := httptest.NewRequestWithContext(t.Context(), method, path, body), httptest.NewRecorder()
+	request := httptest.NewRequestWithContext(t.Context(), method, path, body)
+	answer := httptest.NewRecorder()
 	request.Header.Set("Content-Type", "application/merge-patch+json")
-	if server.ServeHTTP(answer, request); answer.Code != http.StatusOK {
+	server.ServeHTTP(answer, request)
+	if answer.Code != http.StatusOK {
 		t.Errorf("%s %s: %s", method, path, answer.Body)
 	}
 }

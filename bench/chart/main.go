@@ -51,9 +51,11 @@ func draw() (string, error) {
 	if len(rows) == 0 {
 		return "", errors.New(pagePath + " has no row with a ratio")
 	}
-	ratios, largest := make([]float64, len(rows)), 0.0
+	ratios := make([]float64, len(rows))
+	largest := 0.0
 	for i, row := range rows {
-		if ratios[i], err = strconv.ParseFloat(row[4], 64); err != nil {
+		ratios[i], err = strconv.ParseFloat(row[4], 64)
+		if err != nil {
 			return "", err
 		}
 		largest = max(largest, ratios[i])
@@ -66,8 +68,11 @@ func draw() (string, error) {
 <text x="16" y="26" font-size="14" font-weight="bold">%[3]s</text>
 `, width, top+len(rows)*rowHeight+8, "How many times faster kubeplay is than kubernetes.core")
 	for i, row := range rows {
-		work, theirs, ours := html.EscapeString(strings.ReplaceAll(row[1], "`", "")), html.EscapeString(row[2]), html.EscapeString(row[3])
-		y, length := top+i*rowHeight, int(ratios[i]/largest*longestBar)
+		work := html.EscapeString(strings.ReplaceAll(row[1], "`", ""))
+		theirs := html.EscapeString(row[2])
+		ours := html.EscapeString(row[3])
+		y := top + i*rowHeight
+		length := int(ratios[i] / largest * longestBar)
 		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text>
 <rect x="%d" y="%d" width="%d" height="14" fill="#0969da"/>
 <text x="%d" y="%[2]d"><tspan font-weight="bold">%.1[8]fx</tspan> (%s to %s)</text>

@@ -102,7 +102,8 @@ func compareOne(ctx context.Context, r rig.Rig, playbook testenv.Playbook, rows 
 			return nil, err
 		}
 		defer server.Stop()
-		r.Kubeplay.Kubeconfig, r.Incumbent.Kubeconfig = server.Kubeconfig, server.Kubeconfig
+		r.Kubeplay.Kubeconfig = server.Kubeconfig
+		r.Incumbent.Kubeconfig = server.Kubeconfig
 	}
 	ours, err := play(ctx, r.Kubeplay, playbook)
 	if err != nil {

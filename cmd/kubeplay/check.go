@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubeplay"
-	"kubeplay/internal/setup/check"
+	"kubeplay/internal/check"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -25,7 +25,7 @@ or tasks.`,
 				return err
 			}
 			if !verbose {
-				report.UnjudgedTasks = nil
+				report.UncheckedTasks = nil
 			}
 			return printReport(command.OutOrStdout(), report, report.OK, asJSON)
 		},

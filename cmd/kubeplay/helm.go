@@ -10,7 +10,7 @@ import (
 
 // becomeHelm does not return if the command line is Helm's. It comes first, since Helm handles signals itself.
 func becomeHelm() {
-	if arguments, isHelm := program.Invoked(os.Args); isHelm {
+	if arguments, isHelm := program.ParseInvocation(os.Args); isHelm {
 		os.Exit(program.Main(arguments))
 	}
 }

@@ -39,13 +39,15 @@ An Ansible older than 2.13 needs other files than a newer one, so install again
 after an upgrade across that version.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			if options.Path, options.Ansible, err = destination(command); err != nil {
+			options.Path, options.Ansible, err = destination(command)
+			if err != nil {
 				return err
 			}
 			if err := announce(command, options.Ansible); err != nil {
 				return err
 			}
-			if options.Program, err = os.Executable(); err != nil {
+			options.Binary, err = os.Executable()
+			if err != nil {
 				return fmt.Errorf("cannot find this program's own file: %w", err)
 			}
 			return install.Install(command.Context(), options, command.OutOrStdout())
@@ -69,9 +71,10 @@ func newUninstallCommand() *cobra.Command {
 				return err
 			}
 			// An install that found no Ansible went by the settings alone.
-			if !command.Flags().Changed(pathFlag) && !install.Holds(path) {
-				if assumed, err := controller.Assume(""); err == nil && install.Holds(assumed.SearchPaths()[0]) {
-					path, ansible = assumed.SearchPaths()[0], assumed
+			if !command.Flags().Changed(pathFlag) && !install.IsInstalledIn(path) {
+				if assumed, err := controller.Assume(""); err == nil && install.IsInstalledIn(assumed.SearchPaths()[0]) {
+					path = assumed.SearchPaths()[0]
+					ansible = assumed
 				}
 			}
 			options := install.Options{Path: path, Ansible: ansible}
@@ -149,7 +152,7 @@ func announce(command *cobra.Command, ansible controller.Ansible) error {
 		return fmt.Errorf("kubeplay needs Ansible 2.9 or later, not %s: upgrade it, or name another with --%s", ansible.Version, versionFlag)
 	case ansible.PythonVersion.Before(3, 6):
 		return fmt.Errorf("kubeplay needs Python 3.6 or later, and %s runs on %s: install Ansible with Python 3",
-			ansible.Program, ansible.PythonVersion)
+			ansible.Executable, ansible.PythonVersion)
 	case ansible.Version == "":
 		_, _ = fmt.Fprintf(out, "Found no working Ansible on the PATH, so installing for ansible-core 2.13 or later; "+
 			"for an older one, give --%s\n", versionFlag)

@@ -29,10 +29,12 @@ func newRunCommand() *cobra.Command {
 		Args:      cobra.RangeArgs(1, 2),
 		ValidArgs: module.Names(),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if task.Module = args[0][strings.LastIndex(args[0], ".")+1:]; args[0] == "community.okd.k8s" || args[0] == "redhat.openshift.k8s" {
+			task.Module = args[0][strings.LastIndex(args[0], ".")+1:]
+			if args[0] == "community.okd.k8s" || args[0] == "redhat.openshift.k8s" {
 				task.Module = "okd_k8s"
 			}
-			if task.Args, err = readArguments(command, args[1:]); err != nil {
+			task.Args, err = readArguments(command, args[1:])
+			if err != nil {
 				return err
 			}
 			task.OnProgress = func(line string) { command.PrintErrln(line) }
@@ -53,14 +55,16 @@ func newRunCommand() *cobra.Command {
 }
 
 func readArguments(command *cobra.Command, paths []string) (any, error) {
-	source, input := "standard input", os.Stdin
+	source := "standard input"
+	input := os.Stdin
 	if len(paths) > 0 && paths[0] != "-" {
 		opened, err := os.Open(paths[0])
 		if err != nil {
 			return nil, err
 		}
 		defer opened.Close()
-		source, input = paths[0], opened
+		source = paths[0]
+		input = opened
 	} else if info, err := input.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
 		return nil, nil // A terminal is not waited for: the module says which arguments it lacks.
 	}

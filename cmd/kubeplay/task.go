@@ -26,7 +26,8 @@ func newTaskCommand() *cobra.Command {
 			}
 			// The connection has its own copy. Helm and the programs that a task starts must not read from it.
 			_ = socket.Close()
-			if os.Stdin, err = os.Open(os.DevNull); err != nil {
+			os.Stdin, err = os.Open(os.DevNull)
+			if err != nil {
 				return err
 			}
 			defer keepStderrForCrashes()()

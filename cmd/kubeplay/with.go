@@ -48,13 +48,16 @@ func runWith(command *cobra.Command, words []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if options.Ansible, err = meantAnsible(command, named); err != nil {
+	options.Ansible, err = meantAnsible(command, named)
+	if err != nil {
 		return err
 	}
-	if options.Program, err = os.Executable(); err != nil {
+	options.Binary, err = os.Executable()
+	if err != nil {
 		return fmt.Errorf("cannot find this program's own file: %w", err)
 	}
-	if options.Path, err = os.MkdirTemp("", "kubeplay-with-"); err != nil {
+	options.Path, err = os.MkdirTemp("", "kubeplay-with-")
+	if err != nil {
 		return fmt.Errorf("cannot make a temporary folder: %w; name another place in TMPDIR", err)
 	}
 	defer func() { _ = os.RemoveAll(options.Path) }()
@@ -66,7 +69,10 @@ func runWith(command *cobra.Command, words []string) (err error) {
 		return errors.New("interrupted")
 	}
 	child := exec.Command(words[0], words[1:]...) //nolint:noctx // Signals are passed on, and the command decides when it ends.
-	child.Env, child.Stdin, child.Stdout, child.Stderr = append(os.Environ(), variables...), os.Stdin, os.Stdout, os.Stderr
+	child.Env = append(os.Environ(), variables...)
+	child.Stdin = os.Stdin
+	child.Stdout = os.Stdout
+	child.Stderr = os.Stderr
 	return supervise(child)
 }
 

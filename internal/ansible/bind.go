@@ -72,7 +72,8 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 			}
 			continue
 		}
-		if values[name], err = option.coerce(values[name], parent+name); err != nil {
+		values[name], err = option.coerce(values[name], parent+name)
+		if err != nil {
 			return err
 		}
 		inner := Binder{Module: b.Module, Spec: option.Suboptions, Mask: b.Mask}
@@ -96,7 +97,8 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 
 // byName replaces aliases with the options' own names, and refuses what the spec does not know.
 func (b Binder) byName(ctx context.Context, args map[string]any, parent string) (map[string]any, error) {
-	values, unknown := map[string]any{}, maps.Clone(args)
+	values := map[string]any{}
+	unknown := maps.Clone(args)
 	for name, option := range b.Spec {
 		for _, spelling := range append([]string{name}, option.Aliases...) {
 			delete(unknown, spelling)
@@ -125,7 +127,7 @@ func (b Binder) addFallbackAndMask(values map[string]any, name string, field ref
 			if fallback := os.Getenv(variable); fallback != "" {
 				values[name] = fallback
 				if secret {
-					b.Mask.InMessages(fallback)
+					b.Mask.HideInMessages(fallback)
 				}
 				break
 			}
@@ -137,7 +139,7 @@ func (b Binder) addFallbackAndMask(values map[string]any, name string, field ref
 		}
 	default:
 		if secret {
-			b.Mask.Everywhere(pythonString(value))
+			b.Mask.HideEverywhere(pythonString(value))
 		}
 	}
 	return nil

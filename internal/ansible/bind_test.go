@@ -139,7 +139,7 @@ func TestAGivenSecretLeavesEveryValueAndTheResultStaysJSON(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		secret := rapid.StringMatching(`["\\<é{:,a-z]{1,6}`).Draw(t, "secret")
 		var mask redact.Mask
-		mask.Everywhere(secret)
+		mask.HideEverywhere(secret)
 		encoded, err := mask.Encode(ansible.Result{"changed": true, "items": []string{"1 " + secret + " 2", secret}})
 		var got struct {
 			Changed bool

@@ -26,7 +26,8 @@ func (o Option) coerce(value any, name string) (any, error) {
 	coerced := make([]any, len(items))
 	for i, item := range items {
 		var err error
-		if coerced[i], err = element.coerce(item, name); err != nil {
+		coerced[i], err = element.coerce(item, name)
+		if err != nil {
 			return nil, err
 		}
 	}

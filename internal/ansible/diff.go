@@ -24,7 +24,8 @@ func ObjectDiff(title string, before, after map[string]any) Diff {
 }
 
 func differing(before, after map[string]any) (onlyBefore, onlyAfter map[string]any) {
-	onlyBefore, onlyAfter = map[string]any{}, map[string]any{}
+	onlyBefore = map[string]any{}
+	onlyAfter = map[string]any{}
 	maps.Copy(onlyBefore, before)
 	maps.Copy(onlyAfter, after)
 	for key, old := range before {

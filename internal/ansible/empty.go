@@ -113,7 +113,8 @@ func (b Binder) emptiness(option string, args map[string]any, variables []string
 		case value != nil:
 			return "", false
 		case given:
-			cause, isNull = spelling+" is null", true
+			cause = spelling + " is null"
+			isNull = true
 		}
 	}
 	for _, variable := range variables {
@@ -122,7 +123,8 @@ func (b Binder) emptiness(option string, args map[string]any, variables []string
 		} else if value != "" {
 			break
 		} else if set && (cause == "" || isNull) {
-			cause, isNull = fmt.Sprintf("The variable %s, which stands for %s, is empty", variable, option), false
+			cause = fmt.Sprintf("The variable %s, which stands for %s, is empty", variable, option)
+			isNull = false
 		}
 	}
 	return cause, isNull

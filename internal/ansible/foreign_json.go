@@ -27,11 +27,13 @@ func ForeignJSON(ctx context.Context, key string, document []byte) (json.RawMess
 		switch first := token[0]; {
 		case (first == '[' || first == '{') && depth == maxDepth:
 			token = text[:containerLength(text)]
-			safe, tooDeep = appendQuoted(safe, token), true
+			safe = appendQuoted(safe, token)
+			tooDeep = true
 		case first == '"':
 			safe = appendString(safe, token)
 		case isHugeNumber(token):
-			safe, hugeNumber = appendQuoted(safe, token), true
+			safe = appendQuoted(safe, token)
+			hugeNumber = true
 		default:
 			depth += depthChange(first)
 			safe = append(safe, token...)

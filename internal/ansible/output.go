@@ -21,8 +21,10 @@ type outputLines string
 
 // WithOutput adds the keys in which playbooks look for a program's output.
 func (r Result) WithOutput(stdout, stderr string) Result {
-	r["stdout"], r["stdout_lines"] = Output(stdout), outputLines(stdout)
-	r["stderr"], r["stderr_lines"] = Output(stderr), outputLines(stderr)
+	r["stdout"] = Output(stdout)
+	r["stdout_lines"] = outputLines(stdout)
+	r["stderr"] = Output(stderr)
+	r["stderr_lines"] = outputLines(stderr)
 	return r
 }
 
@@ -118,7 +120,8 @@ func (w *textWriter) quote(text string) {
 		for end < min(len(text), pieceSize+utf8.UTFMax) && !utf8.RuneStart(text[end]) {
 			end++
 		}
-		w.piece, text = text[:end], text[end:]
+		w.piece = text[:end]
+		text = text[end:]
 		w.quoted.Reset()
 		_ = w.encoder.Encode(&w.piece)
 		_, _ = w.Write(w.quoted.Bytes()[1 : w.quoted.Len()-len("\"\n")])

@@ -15,7 +15,7 @@ func TestOutputIsEncodedInPiecesAsItWouldBeWhole(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	parts := []string{"a", "é", "😀", "\n", "\r", "\r\n", "\"", "\x00", "\xff", "\xf0\x9f", "hush"}
 	mask := &redact.Mask{}
-	mask.Everywhere("hush")
+	mask.HideEverywhere("hush")
 	for _, size := range []int{0, 2, 5, 9, 50, 200_000, 200_001} {
 		var text strings.Builder
 		for range size {
@@ -27,7 +27,8 @@ func TestOutputIsEncodedInPiecesAsItWouldBeWhole(t *testing.T) {
 		if err != nil || json.Unmarshal(encoded.JSON(), &got) != nil {
 			t.Fatalf("%v: %.200s", err, encoded.JSON())
 		}
-		want, lines := strings.ReplaceAll(string([]rune(text.String())), "hush", "********"), []any{}
+		want := strings.ReplaceAll(string([]rune(text.String())), "hush", "********")
+		lines := []any{}
 		for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(want)) {
 			lines = append(lines, strings.TrimSuffix(line, "\n"))
 		}

@@ -57,8 +57,8 @@ type Applier struct {
 	KeepKeys error
 	// KeepFields, if set, is the failure of an update that would remove or reset any field.
 	KeepFields error
-	// AlwaysPinned makes every write name the version that was read, however many races it loses.
-	AlwaysPinned bool
+	// RequireResourceVersion makes every write name the version that was read, however many races it loses.
+	RequireResourceVersion bool
 	// Operations are for JSONPatch.
 	Operations []map[string]any
 	// Manager and ForceConflicts are for ServerSide.
@@ -136,7 +136,8 @@ func (a *Applier) Run(ctx context.Context, objects []*unstructured.Unstructured)
 
 // prepare returns the items in the order of their writes, and their changes in the order given.
 func (a *Applier) prepare(ctx context.Context, objects []*unstructured.Unstructured) ([]*item, ChangeSet) {
-	items, changes := make([]*item, len(objects)), make(ChangeSet, len(objects))
+	items := make([]*item, len(objects))
+	changes := make(ChangeSet, len(objects))
 	for i, object := range objects {
 		wanted := object.DeepCopy()
 		items[i] = &item{Change: Change{Object: wanted}, Wanted: wanted}

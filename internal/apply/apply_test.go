@@ -113,7 +113,8 @@ func TestOthersWritesBetweenOurReadAndWriteAreNoChange(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			namespace, admin := testcluster.Namespace(t), direct(t)
+			namespace := testcluster.Namespace(t)
+			admin := direct(t)
 			var writes atomic.Int32
 			client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 				if r.Method == http.MethodPatch && writes.Add(1) <= other.times {
@@ -136,7 +137,8 @@ func TestOthersWritesBetweenOurReadAndWriteAreNoChange(t *testing.T) {
 
 func TestTasksThatRaceToCreateGiveOneChange(t *testing.T) {
 	t.Parallel()
-	namespace, client := testcluster.Namespace(t), direct(t)
+	namespace := testcluster.Namespace(t)
+	client := direct(t)
 	var changes atomic.Int32
 	var tasks sync.WaitGroup
 	for range 8 {

@@ -15,7 +15,9 @@ import (
 
 // record notes a write's answer.
 func (a *Applier) record(it *item, after *unstructured.Unstructured) {
-	it.Before, it.After, it.Answer = a.Subresource.Content(it.before), a.Subresource.Content(after), after.Object
+	it.Before = a.Subresource.Content(it.before)
+	it.After = a.Subresource.Content(after)
+	it.Response = after.Object
 	it.Changed = it.before == nil || it.deleted || a.differs(it, it.before, after)
 	if a.Subresource != Scale {
 		it.Object = after

@@ -42,11 +42,11 @@ type Change struct {
 	Filtered bool
 	// Before and After hold the part of the object that the action is about. Each is nil if the object did not exist then.
 	Before, After map[string]any
-	// Answer is the server's last word on the object. For a delete, that is usually a Status.
-	Answer map[string]any
-	// Waited is nil if there was no wait.
-	Waited *time.Duration
-	Err    error
+	// Response is the server's last word on the object. For a delete, that is usually a Status.
+	Response map[string]any
+	// WaitDuration is nil if there was no wait.
+	WaitDuration *time.Duration
+	Err          error
 }
 
 // Effect is what became of an object that changed, however it was written: it was created, updated, recreated or deleted.
@@ -87,7 +87,8 @@ type ChangeSet []*Change
 func Each[T any](ctx context.Context, items []T, continueOnError bool, act func(T) *Change) (changes ChangeSet) {
 	for _, item := range items {
 		change := act(item)
-		if changes = append(changes, change); change.Err != nil && !continueOnError || ctx.Err() != nil {
+		changes = append(changes, change)
+		if change.Err != nil && !continueOnError || ctx.Err() != nil {
 			break
 		}
 	}
@@ -124,9 +125,11 @@ func (s ChangeSet) Await(ctx context.Context, wait func(context.Context, []ready
 		}
 	}
 	for i, outcome := range wait(ctx, targets) {
-		s[i].Waited, s[i].Err = &outcome.Took, outcome.Err
+		s[i].WaitDuration = &outcome.Duration
+		s[i].Err = outcome.Err
 		if outcome.Object != nil && s[i].Action != DeleteAction {
-			s[i].Object, s[i].Answer = outcome.Object, outcome.Object.Object
+			s[i].Object = outcome.Object
+			s[i].Response = outcome.Object.Object
 		}
 	}
 }
@@ -147,7 +150,7 @@ func (s ChangeSet) Listed(heading string) string {
 	for i, c := range s {
 		titles[i] = c.Title()
 	}
-	return notice.Listed(heading, titles)
+	return notice.FormatList(heading, titles)
 }
 
 // StatusChange is the change of an object's status.

@@ -41,7 +41,8 @@ func TestEachStopsAtAFailureUnlessItIsToldToContinue(t *testing.T) {
 }
 
 func TestAPlannedDeleteOnlyNamesItsObjectAndSparesOneThatIsGoing(t *testing.T) {
-	live, going := changeOf("a", false, nil).Object, changeOf("b", false, nil).Object
+	live := changeOf("a", false, nil).Object
+	going := changeOf("b", false, nil).Object
 	live.Object["data"] = map[string]any{"key": "hunter2"}
 	going.SetDeletionTimestamp(new(metav1.Now()))
 	var plan ChangeSet

@@ -15,6 +15,7 @@ import (
 	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/cluster/transport"
 )
 
@@ -36,8 +37,10 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 		return
 	}
 	// A preview against a CRD's old schema drops the fields that the new one brings.
-	if it.Action = SkipAction; it.awaitsCRD() {
-		it.read, it.unchanged = false, false
+	it.Action = SkipAction
+	if it.awaitsCRD() {
+		it.read = false
+		it.unchanged = false
 	}
 	err := a.resolve(ctx, it)
 	contradiction := quirks.Of(it.Wanted).Check(it.Wanted)
@@ -82,7 +85,8 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 	}
 	if a.Provision != nil && a.creates() {
 		before, after, err := a.Provision(ctx, it.Resource, it.Wanted)
-		if it.before = before; after != nil {
+		it.before = before
+		if after != nil {
 			a.record(it, after)
 		}
 		if after != nil || err != nil {
@@ -108,7 +112,7 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 			it.before = it.Wanted
 			a.record(it, it.Wanted)
 			return nil
-		case !a.recreates(it, refusal) || attempt == maxAttempts:
+		case !a.recreates(it, refusal) || attempt == edit.MaxAttempts:
 			_, verb := a.writeFor(it)
 			return a.failure(it, verb, refusal)
 		}
@@ -123,8 +127,9 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 // itself as refusal, for the caller to judge, and any other as err.
 func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) {
 	var sentOn *unstructured.Unstructured
-	attempts, doubtful := 0, false
-	after, _, refusal := Edit[*unstructured.Unstructured]{
+	attempts := 0
+	doubtful := false
+	after, _, refusal := edit.Edit[*unstructured.Unstructured]{
 		Client: a.Client,
 		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
 			it.read = false
@@ -135,7 +140,8 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 		},
 		Done: func(ctx context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
 			// After a lost answer or a delete, what is read may be our own work, so before stays as it was.
-			if doubtful = lost; !lost && !it.deleted {
+			doubtful = lost
+			if !lost && !it.deleted {
 				it.before = live
 			}
 			switch {
@@ -157,15 +163,16 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 			if err := a.checkKeepsFields(ctx, it); err != nil {
 				return nil, err
 			}
-			sentOn, attempts = live, attempts+1
+			sentOn = live
+			attempts = attempts + 1
 			send, _ := a.writeFor(it)
-			after, err := send(ctx, it, write{dryRun: a.DryRun, pinned: attempts <= pinnedAttempts || doubtful || a.AlwaysPinned})
+			after, err := send(ctx, it, write{dryRun: a.DryRun, pinned: attempts <= pinnedAttempts || doubtful || a.RequireResourceVersion})
 			if apierrors.IsAlreadyExists(err) && !doubtful {
 				it.generated = ""
 			}
 			return after, err
 		},
-		Raced: it.isConflict,
+		IsRace: it.isConflict,
 	}.Run(ctx, it.live)
 	switch {
 	case err != nil && !transport.IsLost(refusal):
@@ -231,7 +238,8 @@ func (a *Applier) read(ctx context.Context, it *item) error {
 	if it.read {
 		return nil
 	}
-	it.live, it.unseen = nil, nil
+	it.live = nil
+	it.unseen = nil
 	live, err := a.get(ctx, it)
 	switch {
 	case errors.Is(err, quirks.ErrUnreadable) || errors.Is(err, quirks.ErrNotVisible):
@@ -239,7 +247,8 @@ func (a *Applier) read(ctx context.Context, it *item) error {
 	case err != nil:
 		return a.failure(it, "retrieve requested", err)
 	}
-	it.live, it.read = live, true
+	it.live = live
+	it.read = true
 	return nil
 }
 

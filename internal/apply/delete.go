@@ -16,6 +16,7 @@ import (
 	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/query"
 )
 
@@ -30,7 +31,7 @@ func (a *Applier) remove(ctx context.Context, it *item) error {
 		return a.confirmNowhere(ctx, it)
 	}
 	// An object that someone replaces after our read is read again, since the task means whichever has the name.
-	for range maxAttempts {
+	for range edit.MaxAttempts {
 		switch err := a.read(ctx, it); {
 		case a.lacksProject(ctx, it.Wanted.GetNamespace(), err):
 			return nil
@@ -47,7 +48,10 @@ func (a *Applier) remove(ctx context.Context, it *item) error {
 		if err != nil {
 			return a.failure(it, "delete", err)
 		} else if deleted {
-			it.Object, it.Before, it.Answer, it.Changed = it.live, Content(it.live), answer, !alreadyTerminating(it.live, answer)
+			it.Object = it.live
+			it.Before = Content(it.live)
+			it.Response = answer
+			it.Changed = !alreadyTerminating(it.live, answer)
 			return nil
 		}
 		it.read = false
@@ -71,7 +75,9 @@ func (a *Applier) removeUnseen(ctx context.Context, it *item) error {
 	if err != nil {
 		return a.failure(it, "delete", err)
 	} else if deleted {
-		it.Before, it.Answer, it.Changed = named.Object, answer, true
+		it.Before = named.Object
+		it.Response = answer
+		it.Changed = true
 	}
 	return nil
 }
@@ -123,14 +129,14 @@ func deleteByUID(ctx context.Context, client *cluster.Client, resource cluster.R
 		options.Preconditions = &metav1.Preconditions{UID: new(object.GetUID())}
 	}
 	gone := false
-	_, deleted, err = Edit[*unstructured.Unstructured]{
+	_, deleted, err = edit.Edit[*unstructured.Unstructured]{
 		Client: client,
 		Send: func(ctx context.Context, _ *unstructured.Unstructured) (_ *unstructured.Unstructured, err error) {
 			answer, err = sendDelete(ctx, client, resource, object, options)
 			gone = apierrors.IsNotFound(err) || apierrors.IsConflict(err) && ownPreconditions
 			return nil, err
 		},
-		Raced: func(error) bool { return gone },
+		IsRace: func(error) bool { return gone },
 		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
 			if gone {
 				return nil, nil

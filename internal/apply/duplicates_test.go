@@ -36,7 +36,9 @@ func TestPortsMergeThreeWaysByNumberAndProtocol(t *testing.T) {
 		return portID{rapid.SampledFrom([]int64{53, 80}).Draw(t, "number"), rapid.SampledFrom([]string{"TCP", "UDP", "SCTP"}).Draw(t, "protocol")}
 	}), rapid.Int64Range(1, 3), 1, 4)
 	rapid.Check(t, func(t *rapid.T) {
-		previous, wanted, live := ports.Draw(t, "previous"), ports.Draw(t, "wanted"), ports.Draw(t, "live")
+		previous := ports.Draw(t, "previous")
+		wanted := ports.Draw(t, "wanted")
+		live := ports.Draw(t, "live")
 		kind, _ := mergeRules(&unstructured.Unstructured{Object: serviceWith(live)})
 		patch, err := mergeWithDuplicates(serviceWith(previous), serviceWith(wanted), serviceWith(live), kind)
 		if err != nil {
@@ -95,7 +97,8 @@ func TestEnvWithDuplicatesMergesToTheDefinition(t *testing.T) {
 		}
 	}), 1, 5)
 	rapid.Check(t, func(t *rapid.T) {
-		previous, wanted := podWith(env.Draw(t, "previous")), podWith(env.Draw(t, "wanted"))
+		previous := podWith(env.Draw(t, "previous"))
+		wanted := podWith(env.Draw(t, "wanted"))
 		kind, _ := mergeRules(&unstructured.Unstructured{Object: wanted})
 		patch, err := mergeWithDuplicates(previous, wanted, previous, kind)
 		if err != nil {

@@ -34,7 +34,7 @@ func TestASlowWriteIsSentOnceAndReportedAsItEnded(t *testing.T) {
 			server.ServeHTTP(w, r)
 		}},
 		"an answer that never comes": {5 * time.Second, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-			testfaults.ActUnheard(r, server)
+			testfaults.ServeWithoutResponse(r, server)
 			testfaults.Stall(w, r, server)
 		}},
 		"a gateway that gives up before the server": {time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {

@@ -16,7 +16,8 @@ import (
 
 func TestTheServersWordingsOfImmutabilityAreKnown(t *testing.T) {
 	t.Parallel()
-	namespace, client := testcluster.Namespace(t), direct(t)
+	namespace := testcluster.Namespace(t)
+	client := direct(t)
 	const pod = `{nodeSelector: {no-such: node}, containers: [{name: main, image: none, args: [x%[1]d]}]}`
 	const workload = `spec: {replicas: 0, selector: {matchLabels: {app: x%[1]d}}, template: {metadata: {labels: {app: x%[1]d}}, spec: ` + pod + `}}`
 	for _, definition := range []string{

@@ -83,7 +83,8 @@ func replay(live *unstructured.Unstructured, operations []map[string]any) (*unst
 			return nil, fmt.Errorf("operation %d is malformed: it needs an op, a path, and a value or from as its op asks", i+1)
 		}
 		// The library's own words may quote a value.
-		if document, err = patch.Apply(document); err != nil {
+		document, err = patch.Apply(document)
+		if err != nil {
 			return nil, fmt.Errorf("operation %d (%v %v) does not hold for the live object", i+1, operation["op"], operation["path"])
 		}
 	}

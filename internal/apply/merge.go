@@ -68,7 +68,8 @@ func dropOtherKeys(patch, live map[string]any, name string) (dropsAny bool) {
 	for key := range held {
 		entries[key] = nil
 	}
-	if maps.Copy(entries, given); len(entries) > 0 {
+	maps.Copy(entries, given)
+	if len(entries) > 0 {
 		patch[name] = entries
 	}
 	return len(entries) > len(given)

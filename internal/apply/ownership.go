@@ -142,7 +142,8 @@ func valueAt(definition map[string]any, path fieldpath.Path) any {
 
 // removePath removes what stands at a path of managedFields, if anything does, and returns the value without it.
 func removePath(current any, path fieldpath.Path) any {
-	step, isLast := path[0], len(path) == 1
+	step := path[0]
+	isLast := len(path) == 1
 	switch current := current.(type) {
 	case map[string]any:
 		if step.FieldName == nil || current[*step.FieldName] == nil {

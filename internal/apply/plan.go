@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 )
 
 // PlanDelete adds the deletion of an object, unless that is under way already.
@@ -65,15 +66,16 @@ func (c *Change) patch(ctx context.Context, client *cluster.Client) (made bool, 
 	if err != nil {
 		return false, err
 	}
-	edit := EditOf(client, c.Resource, c.Object)
-	edit.Raced = func(error) bool { return false }
-	edit.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+	write := edit.Of(client, c.Resource, c.Object)
+	write.IsRace = func(error) bool { return false }
+	write.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
 		return lost && reflect.DeepEqual(Content(live), c.After), nil
 	}
-	edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	write.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		return client.Objects(c.Resource, c.Object.GetNamespace()).Patch(ctx, c.Object.GetName(), types.MergePatchType, patch, PatchOptions(false))
 	}
-	switch _, _, err = edit.Run(ctx, c.Object); {
+	_, _, err = write.Run(ctx, c.Object)
+	switch {
 	case apierrors.IsNotFound(err):
 		return false, nil
 	case apierrors.IsConflict(err):

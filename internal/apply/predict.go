@@ -11,7 +11,7 @@ import (
 )
 
 func heedsDryRun(resource cluster.Resource) bool {
-	return cluster.HeedsDryRun(schema.GroupKind{Group: resource.Group, Kind: resource.Kind})
+	return cluster.SupportsDryRun(schema.GroupKind{Group: resource.Group, Kind: resource.Kind})
 }
 
 // predictUpdate stands in for a dry run that the server would carry out. It knows no defaults, and misses the

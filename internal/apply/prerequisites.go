@@ -19,7 +19,8 @@ const settleLimit = 2 * time.Second
 
 // prerequisitesFirst keeps the order, except that a Namespace or CRD moves ahead of the first object that needs it.
 func prerequisitesFirst(items []*item) []*item {
-	namespaces, definitions := map[string]*item{}, map[schema.GroupKind]*item{}
+	namespaces := map[string]*item{}
+	definitions := map[schema.GroupKind]*item{}
 	for _, it := range slices.Backward(items) {
 		if it.isNamespace() {
 			namespaces[it.Wanted.GetName()] = it
@@ -27,7 +28,8 @@ func prerequisitesFirst(items []*item) []*item {
 			definitions[lowered(prune.DefinedKind(it.Wanted))] = it
 		}
 	}
-	ordered, placed := make([]*item, 0, len(items)), map[*item]bool{}
+	ordered := make([]*item, 0, len(items))
+	placed := map[*item]bool{}
 	for _, it := range items {
 		if namespace := it.Wanted.GetNamespace(); namespace != "" && namespaces[namespace] != nil {
 			it.needs = append(it.needs, namespaces[namespace])
@@ -37,7 +39,8 @@ func prerequisitesFirst(items []*item) []*item {
 		}
 		for _, next := range append(slices.Clone(it.needs), it) {
 			if !placed[next] {
-				ordered, placed[next] = append(ordered, next), true
+				ordered = append(ordered, next)
+				placed[next] = true
 			}
 		}
 	}

@@ -129,7 +129,7 @@ func TestAListThatFailsPrunesNothing(t *testing.T) {
 	a.want(a.run(a.admin, "a", "old", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: account, namespace: NS}}"), "")
 	got := a.run(through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if isList(r) && strings.HasSuffix(r.URL.Path, "/serviceaccounts") {
-			testfaults.Refuse(w, http.StatusForbidden, "no")
+			testfaults.Reject(w, http.StatusForbidden, "no")
 			return
 		}
 		cluster.ServeHTTP(w, r)
@@ -145,7 +145,8 @@ func TestPruningSparesASuccessorACopyAndWhatAnotherToolTook(t *testing.T) {
 	t.Parallel()
 	a := newApp(t)
 	a.want(a.run(a.admin, "a", "replaced", "released", "taken"), "")
-	ctx, configMaps := t.Context(), a.admin.Typed().CoreV1().ConfigMaps(a.Namespace)
+	ctx := t.Context()
+	configMaps := a.admin.Typed().CoreV1().ConfigMaps(a.Namespace)
 	for name, metadata := range map[string]string{"released": `{"labels": null}`, "taken": `{"annotations": {"meta.helm.sh/release-name": "web"}}`} {
 		_, err := configMaps.Patch(ctx, name, types.MergePatchType, []byte(`{"metadata": `+metadata+`}`), metav1.PatchOptions{})
 		testfaults.Must(t, err)
@@ -153,7 +154,9 @@ func TestPruningSparesASuccessorACopyAndWhatAnotherToolTook(t *testing.T) {
 	copied, err := configMaps.Get(ctx, "a", metav1.GetOptions{})
 	testfaults.Must(t, err)
 	copyAs := func(name string) {
-		copied.Name, copied.ResourceVersion, copied.UID = name, "", ""
+		copied.Name = name
+		copied.ResourceVersion = ""
+		copied.UID = ""
 		_ = configMaps.Delete(ctx, name, metav1.DeleteOptions{})
 		if _, err := configMaps.Create(ctx, copied, metav1.CreateOptions{}); err != nil {
 			t.Error(err)
@@ -243,7 +246,7 @@ func TestADeleteThatAProxyDeliversLateMissesWhatTheNextRunKept(t *testing.T) {
 			cluster.ServeHTTP(response, held)
 			return response.Code
 		}
-		testfaults.Refuse(w, http.StatusRequestEntityTooLarge, "the proxy gave up")
+		testfaults.Reject(w, http.StatusRequestEntityTooLarge, "the proxy gave up")
 	})
 	if got := a.run(client, "a"); got.err == nil {
 		t.Fatalf("got %+v", got)

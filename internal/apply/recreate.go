@@ -62,7 +62,10 @@ func (a *Applier) deleteForRecreate(ctx context.Context, it *item) error {
 	} else if !deleted {
 		return nil
 	}
-	it.Wanted, it.Before, it.deleted, it.Changed = successor, Content(it.live), true, true
+	it.Wanted = successor
+	it.Before = Content(it.live)
+	it.deleted = true
+	it.Changed = true
 	if a.DryRun {
 		a.record(it, successor) // The server cannot show the new object while the old one has its name.
 		return nil

@@ -91,7 +91,8 @@ func TestAnObjectThatWillNotGoEndsARecreateAtItsLimit(t *testing.T) {
 
 func TestARecreateSparesASuccessorOfTheSameName(t *testing.T) {
 	t.Parallel()
-	namespace, admin := testcluster.Namespace(t), direct(t)
+	namespace := testcluster.Namespace(t)
+	admin := direct(t)
 	rival := &apply.Applier{Client: admin, State: apply.Present, Recreate: true, RecreateTimeout: time.Minute}
 	runOne(t, rival, frozen(namespace, "a", "old"))
 	overtake := sync.OnceValue(func() *apply.Change {
@@ -111,7 +112,8 @@ func TestARecreateSparesASuccessorOfTheSameName(t *testing.T) {
 
 func TestTheLoserOfARaceToCreateChangesNothing(t *testing.T) {
 	t.Parallel()
-	namespace, admin := testcluster.Namespace(t), direct(t)
+	namespace := testcluster.Namespace(t)
+	admin := direct(t)
 	for name, strategy := range strategies {
 		winner := &apply.Applier{Client: admin, State: apply.Created, Strategy: strategy, Manager: "test"}
 		plain := func(value string) *unstructured.Unstructured {

@@ -87,7 +87,8 @@ func TestAJSONPatchWhoseAnswerIsLostIsCarriedOutOnce(t *testing.T) {
 
 func TestAJSONPatchOfAStatusWithNoSubresourceIsAChange(t *testing.T) {
 	t.Parallel()
-	namespace, admin := testcluster.Namespace(t), direct(t)
+	namespace := testcluster.Namespace(t)
+	admin := direct(t)
 	objects := widgets(namespace, "status")
 	defer (&apply.Applier{Client: admin, State: apply.Absent}).Run(context.WithoutCancel(t.Context()), objects[:1])
 	(&apply.Applier{Client: admin, State: apply.Present}).Run(t.Context(), objects)
@@ -102,7 +103,8 @@ func TestAJSONPatchOfAStatusWithNoSubresourceIsAChange(t *testing.T) {
 
 func TestAnObjectWithExactFieldsThatGoesBeforeItsPatchIsMadeAnew(t *testing.T) {
 	t.Parallel()
-	namespace, admin := testcluster.Namespace(t), direct(t)
+	namespace := testcluster.Namespace(t)
+	admin := direct(t)
 	holding := func(key string) *unstructured.Unstructured {
 		return &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "a", "namespace": namespace}, "data": map[string]any{key: "x"},
@@ -116,7 +118,7 @@ func TestAnObjectWithExactFieldsThatGoesBeforeItsPatchIsMadeAnew(t *testing.T) {
 		cluster.ServeHTTP(w, r)
 	})
 	outcome := runOne(t, &apply.Applier{Client: client, State: apply.Present, ExactFields: []string{"data"}}, holding("new"))
-	if data := fmt.Sprint(outcome.Answer["data"]); outcome.Action != "create" || data != "map[new:x]" {
+	if data := fmt.Sprint(outcome.Response["data"]); outcome.Action != "create" || data != "map[new:x]" {
 		t.Errorf("got a %s that left %s", outcome.Action, data)
 	}
 }

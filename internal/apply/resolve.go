@@ -57,7 +57,8 @@ func (a *Applier) resolve(ctx context.Context, it *item) error {
 
 // place gives the object its kind's true name, and the namespace that it is meant for.
 func (a *Applier) place(it *item, resource cluster.Resource) {
-	it.Resource, it.resolved = resource, true
+	it.Resource = resource
+	it.resolved = true
 	it.Wanted.SetAPIVersion(resource.APIVersion())
 	it.Wanted.SetKind(resource.Kind)
 	switch {

@@ -73,7 +73,8 @@ func (r rules) withoutForeignItems(restored, live, applied []map[string]any, key
 	own = []any{}
 	for _, item := range restored {
 		isSame := func(other map[string]any) bool { return fmt.Sprint(other[key]) == fmt.Sprint(item[key]) }
-		inLive, inApplied := slices.IndexFunc(live, isSame), slices.IndexFunc(applied, isSame)
+		inLive := slices.IndexFunc(live, isSame)
+		inApplied := slices.IndexFunc(applied, isSame)
 		switch {
 		case inLive < 0:
 			own = append(own, item)

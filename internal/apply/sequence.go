@@ -17,7 +17,8 @@ func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 	var awaitedLast []*item
 	for _, it := range items {
 		if !dryRunsHold {
-			it.read, it.unchanged = false, false
+			it.read = false
+			it.unchanged = false
 		}
 		a.handle(ctx, it)
 		// A later object may hold a Namespace up, as an APIService does that is served from it.
@@ -29,7 +30,7 @@ func (a *Applier) runInOrder(ctx context.Context, items []*item) {
 		if a.stopsAt(it) || ctx.Err() != nil {
 			return
 		}
-		if it.deleted || it.Waited != nil && *it.Waited > dryRunLife && !a.set.writesNothing() {
+		if it.deleted || it.WaitDuration != nil && *it.WaitDuration > dryRunLife && !a.set.writesNothing() {
 			dryRunsHold = false
 		}
 	}

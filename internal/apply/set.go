@@ -53,10 +53,13 @@ func (a *Applier) RunSet(ctx context.Context, set prune.Set, objects []*unstruct
 		return SetOutcome{}, err
 	}
 	policy := a.Delete.PropagationPolicy
-	set.Remove, set.DryRun, set.Waits = a.State == Absent, a.DryRun, a.Waiter != nil
+	set.Remove = a.State == Absent
+	set.DryRun = a.DryRun
+	set.Waits = a.Waiter != nil
 	set.Orphans = policy != nil && *policy == metav1.DeletePropagationOrphan
 	s := &setRun{Parent: set.Parent, applier: a, cluster: &setCluster{applier: a}}
-	a.set, a.definitions = s, objects
+	a.set = s
+	a.definitions = objects
 	ran, err := prune.Run(ctx, set, parentStore{a, set.Parent}, s.cluster, s)
 
 	outcome := SetOutcome{ParentChanged: ran.ParentChanged, ParentUID: ran.ParentUID, Members: ran.Applied}
@@ -94,7 +97,8 @@ func (s *setRun) Preview(ctx context.Context) ([]prune.Desired, error) {
 		s.items, s.changes = s.applier.prepare(ctx, s.applier.definitions)
 	}
 	for _, it := range s.items {
-		it.read, it.unchanged = false, false
+		it.read = false
+		it.unchanged = false
 	}
 	s.applier.dryRunAll(ctx, s.items)
 	desired := s.desired(func(it *item) (*unstructured.Unstructured, bool) {

@@ -22,6 +22,7 @@ import (
 
 	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/prune"
 	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
@@ -87,7 +88,7 @@ func (c *setCluster) list(ctx context.Context, s query.Selection) ([]*unstructur
 
 // Kinds leaves out the kinds of an aggregated API that is down.
 func (c *setCluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error) {
-	lists, err := c.applier.Client.Typed().Discovery().ServerPreferredResourcesWithContext(cluster.PastBrokenAPIs(ctx))
+	lists, err := c.applier.Client.Typed().Discovery().ServerPreferredResourcesWithContext(cluster.SkipBrokenAPIs(ctx))
 	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); err != nil && !partial {
 		return nil, err
 	}
@@ -140,14 +141,14 @@ func (c *setCluster) Touch(ctx context.Context, object *unstructured.Unstructure
 	value := rand.Text()
 	for _, step := range []struct{ json, text string }{{strconv.Quote(value), value}, {"null", ""}} {
 		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %s}}}`, touchAnnotation, step.json)
-		edit := EditOf(client, resource, object)
-		edit.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+		write := edit.Of(client, resource, object)
+		write.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
 			return lost && live.GetAnnotations()[touchAnnotation] == step.text, nil
 		}
-		edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		write.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 			return client.Objects(resource, object.GetNamespace()).Patch(ctx, object.GetName(), types.MergePatchType, patch, PatchOptions(false))
 		}
-		if _, _, err := edit.Run(ctx, object); err != nil && !apierrors.IsNotFound(err) {
+		if _, _, err := write.Run(ctx, object); err != nil && !apierrors.IsNotFound(err) {
 			return Failure("patch", Title(object), err, "")
 		}
 	}

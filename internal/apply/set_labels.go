@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/base/nested"
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/prune"
 )
 
@@ -68,14 +69,14 @@ func (a *Applier) addDefaultLabels(ctx context.Context, it *item) error {
 	if err != nil {
 		return err
 	}
-	edit := EditOf(a.Client, it.Resource, it.Object)
-	edit.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+	write := edit.Of(a.Client, it.Resource, it.Object)
+	write.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
 		return maps.Equal(live.GetLabels(), labels), nil
 	}
-	edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	write.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		return a.objects(it).Patch(ctx, it.Object.GetName(), types.MergePatchType, patch, PatchOptions(false))
 	}
-	labelled, _, err = edit.Run(ctx, it.Object)
+	labelled, _, err = write.Run(ctx, it.Object)
 	if apierrors.IsNotFound(err) { // It has ended and been cleaned up already.
 		return nil
 	} else if err != nil {

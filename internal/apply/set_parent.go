@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/prune"
 )
 
@@ -29,7 +30,7 @@ func (s parentStore) Get(ctx context.Context) (*corev1.Secret, error) {
 }
 
 // Update may simply send again after a lost response, since each write names the version that it read.
-func (s parentStore) Update(ctx context.Context, edit func(*corev1.Secret) (*corev1.Secret, error)) (*corev1.Secret, error) {
+func (s parentStore) Update(ctx context.Context, write func(*corev1.Secret) (*corev1.Secret, error)) (*corev1.Secret, error) {
 	secrets := s.applier.Client.Typed().CoreV1().Secrets(s.Namespace)
 	live, err := s.Get(ctx)
 	if err != nil {
@@ -37,12 +38,12 @@ func (s parentStore) Update(ctx context.Context, edit func(*corev1.Secret) (*cor
 	}
 	var edited *corev1.Secret
 	var rejection error
-	after, _, err := Edit[*corev1.Secret]{
+	after, _, err := edit.Edit[*corev1.Secret]{
 		Client: s.applier.Client,
 		Read:   s.Get,
 		Done: func(_ context.Context, now *corev1.Secret, _ bool) (bool, error) {
 			live = now
-			edited, rejection = edit(live)
+			edited, rejection = write(live)
 			return edited == live, rejection
 		},
 		Send: func(ctx context.Context, _ *corev1.Secret) (*corev1.Secret, error) {
@@ -55,7 +56,7 @@ func (s parentStore) Update(ctx context.Context, edit func(*corev1.Secret) (*cor
 			}
 			return secrets.Update(ctx, edited, metav1.UpdateOptions{FieldManager: FieldManager})
 		},
-		Raced: func(err error) bool {
+		IsRace: func(err error) bool {
 			return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && live != nil
 		},
 	}.Run(ctx, live)

@@ -168,7 +168,8 @@ func withLiveConditions(value any, live *unstructured.Unstructured) any {
 		if reflect.DeepEqual(merged, old) {
 			condition = old
 		}
-		conditions, wanted = append(conditions, condition), slices.Delete(wanted, i, i+1)
+		conditions = append(conditions, condition)
+		wanted = slices.Delete(wanted, i, i+1)
 	}
 	return append(conditions, wanted...)
 }

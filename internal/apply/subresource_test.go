@@ -13,7 +13,8 @@ import (
 
 func TestEachStrategyWritesASubresourceOnce(t *testing.T) {
 	t.Parallel()
-	namespace, client := testcluster.Namespace(t), direct(t)
+	namespace := testcluster.Namespace(t)
+	client := direct(t)
 	labels := map[string]any{"app": "web"}
 	deployment := &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"name": "web", "namespace": namespace},

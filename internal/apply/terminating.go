@@ -54,7 +54,7 @@ func (a *Applier) AwaitTermination(ctx context.Context, target ready.Target, rea
 	if err != nil || live == nil || live.GetDeletionTimestamp() == nil {
 		return err
 	}
-	cause := fmt.Errorf("it is being deleted, and would not stay: %s", waiter.Goal.Judge(live).Summary)
+	cause := fmt.Errorf("it is being deleted, and would not stay: %s", waiter.Goal.Evaluate(live).Summary)
 	return Failure("create", Title(live), cause, remedy)
 }
 

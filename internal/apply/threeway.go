@@ -41,7 +41,8 @@ func (a *Applier) applyThreeWay(ctx context.Context, it *item, how write) (*unst
 	if err != nil {
 		return nil, err
 	}
-	previous, wanted := foldStringData(previous), foldStringData(a.toSend(annotated, it.live).Object)
+	previous = foldStringData(previous)
+	wanted := foldStringData(a.toSend(annotated, it.live).Object)
 
 	var patch map[string]any
 	patchType := types.MergePatchType
@@ -81,7 +82,8 @@ func threeWay(previous, wanted, live map[string]any, rules strategicpatch.Lookup
 	}()
 	var documents [3][]byte
 	for i, object := range []map[string]any{previous, wanted, live} {
-		if documents[i], err = json.Marshal(object); err != nil {
+		documents[i], err = json.Marshal(object)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +119,9 @@ func lastApplied(live *unstructured.Unstructured, key string) (map[string]any, e
 // withLastApplied returns a copy of wanted that carries the user's definition in the annotation.
 // If the live annotation says the same in another tool's spelling, that spelling stays.
 func (a *Applier) withLastApplied(wanted, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	annotated, definition, key := wanted.DeepCopy(), a.set.unlabelled(wanted).DeepCopy(), a.appliedKey()
+	annotated := wanted.DeepCopy()
+	definition := a.set.unlabelled(wanted).DeepCopy()
+	key := a.appliedKey()
 	if quirks.Of(wanted).FixedAnnotations {
 		return annotated, nil
 	}

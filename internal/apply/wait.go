@@ -38,7 +38,7 @@ func (it *item) awaits(goal ready.Goal) bool {
 	case it.Action == SkipAction: // The object was not found, and an explicit goal must be met all the same.
 		return goal.Explicit()
 	}
-	it.Waited = new(time.Duration)
+	it.WaitDuration = new(time.Duration)
 	exists := it.After != nil || it.Before != nil
 	if goal.Absent && !it.isReadable() { // It has no finalizers, and nothing to watch.
 		return false

@@ -161,7 +161,8 @@ func (a *Applier) patch(ctx context.Context, it *item, patchType types.PatchType
 	}
 	options := metav1.PatchOptions{DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation()}
 	if patchType == types.ApplyPatchType {
-		options.FieldManager, options.Force = a.Manager, new(a.ForceConflicts || how.force)
+		options.FieldManager = a.Manager
+		options.Force = new(a.ForceConflicts || how.force)
 	}
 	return a.objects(it).Patch(ctx, it.Wanted.GetName(), patchType, data, options, a.Subresource.path()...)
 }
@@ -216,7 +217,8 @@ func DryRunOption(dryRun bool) []string {
 
 // toSend returns a copy of the definition, with what KeepLive keeps.
 func (a *Applier) toSend(wanted, live *unstructured.Unstructured) *unstructured.Unstructured {
-	if wanted = wanted.DeepCopy(); a.KeepLive == nil || live == nil {
+	wanted = wanted.DeepCopy()
+	if a.KeepLive == nil || live == nil {
 		return wanted
 	}
 	previous, _ := lastApplied(live, lastAppliedKey)

@@ -119,11 +119,13 @@ func noKubeconfig(config *kubeconfig, explicit bool) error {
 
 // inCluster returns the settings that Kubernetes gives to a pod.
 func (p *Pool) inCluster() (choice, bool) {
-	host, port := os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT")
+	host := os.Getenv("KUBERNETES_SERVICE_HOST")
+	port := os.Getenv("KUBERNETES_SERVICE_PORT")
 	if host == "" || port == "" {
 		return choice{}, false
 	}
-	token, ca := filepath.Join(p.serviceAccount, "token"), filepath.Join(p.serviceAccount, "ca.crt")
+	token := filepath.Join(p.serviceAccount, "token")
+	ca := filepath.Join(p.serviceAccount, "ca.crt")
 	for _, path := range []string{token, ca} {
 		if info, err := os.Stat(path); err != nil || info.Size() == 0 {
 			return choice{}, false

@@ -21,7 +21,8 @@ func kubeconfigFor(t *testing.T, name string, user object) string {
 }
 
 func TestTheTargetIsTheIncumbentsWithAWarningWhereKubectlDiffers(t *testing.T) {
-	a, b := kubeconfigFor(t, "a", object{"token": "token-a"}), kubeconfigFor(t, "b", object{"token": "token-b"})
+	a := kubeconfigFor(t, "a", object{"token": "token-a"})
+	b := kubeconfigFor(t, "b", object{"token": "token-b"})
 	admin := testfaults.Admin(t)
 	certified := kubeconfigFor(t, "c", object{"client-certificate-data": admin.CertData, "client-key-data": admin.KeyData})
 	const host, pod = "https://host.test", "https://pod.test:443"
@@ -72,7 +73,8 @@ func TestTheTargetIsTheIncumbentsWithAWarningWhereKubectlDiffers(t *testing.T) {
 }
 
 func TestAmbiguousTargetIsAnError(t *testing.T) {
-	a, b := kubeconfigFor(t, "a", object{"token": "token-a"}), kubeconfigFor(t, "b", object{"token": "token-b"})
+	a := kubeconfigFor(t, "a", object{"token": "token-a"})
+	b := kubeconfigFor(t, "b", object{"token": "token-b"})
 	const empty = "kubeconfig is empty"
 	for name, c := range map[string]struct {
 		options  Options
@@ -156,7 +158,8 @@ func TestBadSettingsNameTheCauseAndHideSecrets(t *testing.T) {
 }
 
 func TestAnEditedKubeconfigShowsInTheNextTask(t *testing.T) {
-	pool, dir := newPool(t), t.TempDir()
+	pool := newPool(t)
+	dir := t.TempDir()
 	for _, server := range []string{"https://a.test", "https://b.test"} {
 		path := tempFile(t, dir, "config", testfaults.Kubeconfig("test", object{"server": server}, object{}))
 		want(t, "host", connect(t, pool, Options{KubeconfigPaths: []string{path}}).Host(), server)
@@ -175,9 +178,11 @@ func TestTheFirstFileToNameAnEntryWins(t *testing.T) {
 	pool := newPool(t)
 	rapid.Check(t, func(r *rapid.T) {
 		contexts := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 5).Draw(r, "contexts")
-		options, first := Options{Files: map[string][]byte{}}, map[string]string{}
+		options := Options{Files: map[string][]byte{}}
+		first := map[string]string{}
 		for i, name := range contexts {
-			path, server := fmt.Sprint("/config", i), fmt.Sprintf("https://%d.test", i)
+			path := fmt.Sprint("/config", i)
+			server := fmt.Sprintf("https://%d.test", i)
 			options.KubeconfigPaths = append(options.KubeconfigPaths, path)
 			options.Files[path] = fmt.Appendf(nil,
 				"{current-context: %[1]s, contexts: [{name: %[1]s, context: {cluster: %[1]s}}], clusters: [{name: %[1]s, cluster: {server: %q}}]}", name, server)
@@ -192,7 +197,8 @@ func TestTheFirstFileToNameAnEntryWins(t *testing.T) {
 }
 
 func TestThePoolSharesLinksAndStaysBounded(t *testing.T) {
-	pool, options := newPool(t), Options{Host: "a.test", APIKey: "key"}
+	pool := newPool(t)
+	options := Options{Host: "a.test", APIKey: "key"}
 	want(t, "link", connect(t, pool, options).link, connect(t, pool, options).link)
 	for i := range 2 * maxLinks {
 		connect(t, pool, Options{Host: "a.test", APIKey: fmt.Sprint(i)})
@@ -201,7 +207,8 @@ func TestThePoolSharesLinksAndStaysBounded(t *testing.T) {
 }
 
 func BenchmarkWarmConnect(b *testing.B) {
-	pool, options := NewPool(), Options{KubeconfigPaths: []string{testcluster.Kubeconfig(b)}}
+	pool := NewPool()
+	options := Options{KubeconfigPaths: []string{testcluster.Kubeconfig(b)}}
 	for b.Loop() {
 		_, err := pool.Connect(b.Context(), options)
 		must(b, err)

@@ -66,7 +66,8 @@ func (c *Client) configure(as rest.ImpersonationConfig) error {
 		return err
 	}
 	c.http = &http.Client{Transport: wrapped}
-	if c.dynamic, err = dynamic.NewForConfigAndClient(c.config, c.http); err != nil {
+	c.dynamic, err = dynamic.NewForConfigAndClient(c.config, c.http)
+	if err != nil {
 		return err
 	}
 	c.typed = sync.OnceValue(func() *kubernetes.Clientset {

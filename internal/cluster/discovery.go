@@ -57,8 +57,8 @@ func IsBuiltIn(group string) bool {
 // groupDiscovery matches the list of one group's kinds.
 var groupDiscovery = regexp.MustCompile(`/apis/([^/]+)/[^/]+$`)
 
-// PastBrokenAPIs is for a discovery of every group, which must not wait for an aggregated API that is down.
-func PastBrokenAPIs(ctx context.Context) context.Context {
+// SkipBrokenAPIs is for a discovery of every group, which must not wait for an aggregated API that is down.
+func SkipBrokenAPIs(ctx context.Context) context.Context {
 	return transport.FailFast(ctx, func(path string) bool {
 		group := groupDiscovery.FindStringSubmatch(path)
 		return group != nil && !IsBuiltIn(group[1])

@@ -14,5 +14,5 @@ var ignoresDryRun = map[schema.GroupKind]bool{
 	{Group: "user.openshift.io", Kind: "UserIdentityMapping"}: true,
 }
 
-// HeedsDryRun reports whether a dry run of this kind is sure to change nothing.
-func HeedsDryRun(kind schema.GroupKind) bool { return !ignoresDryRun[kind] }
+// SupportsDryRun reports whether a dry run of this kind is sure to change nothing.
+func SupportsDryRun(kind schema.GroupKind) bool { return !ignoresDryRun[kind] }

@@ -25,13 +25,15 @@ func newEndpoint(o *Options, cluster api.Cluster) (transport.Endpoint, error) {
 		Parsed:             address,
 	}
 	if o.CACert != "" {
-		cluster.CertificateAuthority, cluster.CertificateAuthorityData = o.CACert, nil
+		cluster.CertificateAuthority = o.CACert
+		cluster.CertificateAuthorityData = nil
 	}
 	if o.ValidateCerts != nil {
 		e.Insecure = !*o.ValidateCerts
 	}
 	if !e.Insecure {
-		if e.CA, err = o.dataOrFile("CA certificate", cluster.CertificateAuthorityData, cluster.CertificateAuthority); err != nil {
+		e.CA, err = o.dataOrFile("CA certificate", cluster.CertificateAuthorityData, cluster.CertificateAuthority)
+		if err != nil {
 			return transport.Endpoint{}, err
 		}
 	}

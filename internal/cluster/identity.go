@@ -37,10 +37,12 @@ type identity struct {
 func newIdentity(ctx context.Context, o *Options, chosen choice, e transport.Endpoint) (identity, error) {
 	user := chosen.user
 	if o.ClientCert != "" {
-		user.ClientCertificate, user.ClientCertificateData = o.ClientCert, nil
+		user.ClientCertificate = o.ClientCert
+		user.ClientCertificateData = nil
 	}
 	if o.ClientKey != "" {
-		user.ClientKey, user.ClientKeyData = o.ClientKey, nil
+		user.ClientKey = o.ClientKey
+		user.ClientKeyData = nil
 	}
 	id := identity{origin: "the credentials of the task"}
 	if chosen.userName != "" {
@@ -52,7 +54,9 @@ func newIdentity(ctx context.Context, o *Options, chosen choice, e transport.End
 	var err error
 	switch {
 	case o.APIKey != "":
-		id.Token, id.origin, id.fromAPIKey = strings.TrimSpace(o.APIKey), "`api_key`", true
+		id.Token = strings.TrimSpace(o.APIKey)
+		id.origin = "`api_key`"
+		id.fromAPIKey = true
 		if id.Token == "" {
 			return identity{}, errors.New("`api_key` holds only white space")
 		}
@@ -61,22 +65,29 @@ func newIdentity(ctx context.Context, o *Options, chosen choice, e transport.End
 				"Set `host` too, to use `api_key` alone.")
 		}
 	case o.hasPassword() && (o.Host != "" || o.LikeKubectl):
-		id.Username, id.Password, id.origin = o.Username, o.Password, "`username` and `password`"
+		id.Username = o.Username
+		id.Password = o.Password
+		id.origin = "`username` and `password`"
 	case user.TokenFile != "":
-		id.TokenFile, id.origin = user.TokenFile, "the token in "+user.TokenFile
+		id.TokenFile = user.TokenFile
+		id.origin = "the token in " + user.TokenFile
 	case user.Token != "":
 		id.Token = strings.TrimSpace(user.Token)
 	case user.Username != "" && user.Password != "":
-		id.Username, id.Password = user.Username, user.Password
+		id.Username = user.Username
+		id.Password = user.Password
 	case user.AuthProvider != nil:
 		id.OIDC, err = newOIDC(o, user)
 	case len(id.Cert) > 0:
 	case user.Exec != nil:
 		id.Plugin = newPlugin(user, chosen.cluster, e)
 	case o.hasPassword():
-		id.Username, id.Password, id.origin = o.Username, o.Password, "`username` and `password`"
+		id.Username = o.Username
+		id.Password = o.Password
+		id.origin = "`username` and `password`"
 	default:
-		id.origin, err = "a request with no credentials", chosen.userMissing
+		id.origin = "a request with no credentials"
+		err = chosen.userMissing
 	}
 	if o.hasPassword() && id.Password != o.Password {
 		notice.Warn(ctx, "`username` and `password` are not used: %s come first.", id.origin)
@@ -85,10 +96,12 @@ func newIdentity(ctx context.Context, o *Options, chosen choice, e transport.End
 }
 
 func (id *identity) readCertificate(o *Options, user api.AuthInfo) (err error) {
-	if id.Cert, err = o.dataOrFile("client certificate", user.ClientCertificateData, user.ClientCertificate); err != nil {
+	id.Cert, err = o.dataOrFile("client certificate", user.ClientCertificateData, user.ClientCertificate)
+	if err != nil {
 		return err
 	}
-	if id.Key, err = o.dataOrFile("client key", user.ClientKeyData, user.ClientKey); err != nil {
+	id.Key, err = o.dataOrFile("client key", user.ClientKeyData, user.ClientKey)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -137,7 +150,8 @@ func newOIDC(o *Options, user api.AuthInfo) (*credential.OIDC, error) {
 	if path != "" && !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(user.LocationOfOrigin), path)
 	}
-	if ca, err = o.dataOrFile("OIDC issuer's CA certificate", ca, path); err != nil {
+	ca, err = o.dataOrFile("OIDC issuer's CA certificate", ca, path)
+	if err != nil {
 		return nil, err
 	}
 	return &credential.OIDC{
@@ -152,12 +166,15 @@ func newOIDC(o *Options, user api.AuthInfo) (*credential.OIDC, error) {
 func impersonation(o *Options, user api.AuthInfo) (rest.ImpersonationConfig, error) {
 	as := rest.ImpersonationConfig{UserName: cmp.Or(o.ImpersonateUser, user.Impersonate)}
 	if o.ImpersonateUser == "" {
-		as.UID, as.Groups, as.Extra = user.ImpersonateUID, user.ImpersonateGroups, user.ImpersonateUserExtra
+		as.UID = user.ImpersonateUID
+		as.Groups = user.ImpersonateGroups
+		as.Extra = user.ImpersonateUserExtra
 	}
 	if len(o.ImpersonateGroups) > 0 {
 		as.Groups = o.ImpersonateGroups
 	}
-	if as.UID = cmp.Or(o.ImpersonateUID, as.UID); as.UserName == "" && as.UID != "" {
+	as.UID = cmp.Or(o.ImpersonateUID, as.UID)
+	if as.UserName == "" && as.UID != "" {
 		return as, errors.New("a UID can be impersonated only with a user")
 	}
 	if as.UserName == "" && len(as.Groups) > 0 {

@@ -28,10 +28,14 @@ func serviceAccount(t *testing.T) (user, token string) {
 }
 
 func TestEachWayInArrivesAsItsUser(t *testing.T) {
-	admin, pool, dir := testfaults.Admin(t), newPool(t), t.TempDir()
+	admin := testfaults.Admin(t)
+	pool := newPool(t)
+	dir := t.TempDir()
 	administrator := whoAmI(t, connect(t, pool, asAdmin(t))).Username
 	account, token := serviceAccount(t)
-	ca, cert, key := tempFile(t, dir, "ca", string(admin.CAData)), tempFile(t, dir, "cert", string(admin.CertData)), tempFile(t, dir, "key", string(admin.KeyData))
+	ca := tempFile(t, dir, "ca", string(admin.CAData))
+	cert := tempFile(t, dir, "cert", string(admin.CertData))
+	key := tempFile(t, dir, "key", string(admin.KeyData))
 	tempFile(t, dir, "token", token+"\n")
 	relative := func(name string, user object) Options {
 		cluster := object{"server": admin.Host, "certificate-authority": "ca"}
@@ -75,8 +79,10 @@ func TestEachWayInArrivesAsItsUser(t *testing.T) {
 }
 
 func TestImpersonationStaysWithItsTask(t *testing.T) {
-	pool, options := newPool(t), asAdmin(t)
-	options.ImpersonateUser, options.ImpersonateGroups = "jane", []string{"devs", "ops"}
+	pool := newPool(t)
+	options := asAdmin(t)
+	options.ImpersonateUser = "jane"
+	options.ImpersonateGroups = []string{"devs", "ops"}
 	jane := whoAmI(t, connect(t, pool, options))
 	want(t, "identity", jane.Username+" "+strings.Join(jane.Groups, " "), "jane devs ops system:authenticated")
 	want(t, "the next task is jane", whoAmI(t, connect(t, pool, asAdmin(t))).Username == "jane", false)
@@ -119,8 +125,10 @@ func TestUnauthorizedHintsAtBracesAndNeverShowsTheToken(t *testing.T) {
 
 func TestOIDCRefreshesOnceAndPersistsOnlyWhenAsked(t *testing.T) {
 	front, config := testfaults.NewOIDC(t)
-	dir, pool := t.TempDir(), newPool(t)
-	path, link := tempFile(t, dir, "config", config), dir+"/link"
+	dir := t.TempDir()
+	pool := newPool(t)
+	path := tempFile(t, dir, "config", config)
+	link := dir + "/link"
 	must(t, os.Symlink(path, link))
 	use := func(pool *Pool, persist *bool) string {
 		_, err := get(t.Context(), connect(t, pool, Options{KubeconfigPaths: []string{link}, PersistConfig: persist}), "/version")

@@ -82,9 +82,11 @@ func (i *Inspection) Client(ctx context.Context) (*Client, CredentialInfo, error
 	if err != nil {
 		return nil, CredentialInfo{}, err
 	}
-	info, secrets := id.info(), id.secrets()
+	info := id.info()
+	secrets := id.secrets()
 	if id.OIDC != nil {
-		id.Token, id.OIDC = id.OIDC.Tokens.ID, nil
+		id.Token = id.OIDC.Tokens.ID
+		id.OIDC = nil
 	}
 	client, err := i.pool.newClient(&i.options, i.chosen, i.server, id)
 	if err != nil {
@@ -98,9 +100,11 @@ func (id *identity) info() CredentialInfo {
 	info := CredentialInfo{Kind: "none", Source: id.origin}
 	switch {
 	case id.Plugin != nil:
-		info.Kind, info.Source = "plugin", "the credential plugin `"+id.Plugin.Config.Command+"`"
+		info.Kind = "plugin"
+		info.Source = "the credential plugin `" + id.Plugin.Config.Command + "`"
 	case id.OIDC != nil:
-		info.Kind, info.Refreshable = "oidc", id.OIDC.Tokens.Refresh != ""
+		info.Kind = "oidc"
+		info.Refreshable = id.OIDC.Tokens.Refresh != ""
 	case len(id.Cert) > 0:
 		info.Kind = "certificate"
 	case id.Token != "" || id.TokenFile != "":

@@ -125,7 +125,7 @@ func (k *kubeconfig) choose(name string, o *Options) (choice, error) {
 		}
 		return choice{}, fmt.Errorf("%s. %s. Contexts that exist: %s", invalidKubeconfig, problem, names(k.Contexts))
 	}
-	if err := configfile.Broken(context.Extensions); err != nil {
+	if err := configfile.EntryError(context.Extensions); err != nil {
 		return choice{}, fmt.Errorf("the context %q of %s is not valid: %w", name, k.source(), err)
 	}
 	context = &api.Context{
@@ -136,13 +136,13 @@ func (k *kubeconfig) choose(name string, o *Options) (choice, error) {
 		return choice{}, fmt.Errorf("context %q names the cluster %q, which is not in %s. Clusters that exist: %s",
 			name, context.Cluster, k.source(), names(k.Clusters))
 	}
-	if err := configfile.Broken(cluster.Extensions); err != nil {
+	if err := configfile.EntryError(cluster.Extensions); err != nil {
 		return choice{}, fmt.Errorf("the cluster %q of %s is not valid: %w", context.Cluster, k.source(), err)
 	}
 	chosen := choice{cluster: *cluster, userName: context.AuthInfo, namespace: context.Namespace}
 	chosen.origin = Origin{Context: name, Kubeconfigs: k.found}
 	if user := k.AuthInfos[context.AuthInfo]; user != nil {
-		if err := configfile.Broken(user.Extensions); err != nil {
+		if err := configfile.EntryError(user.Extensions); err != nil {
 			return choice{}, fmt.Errorf("the user %q of %s is not valid: %w", context.AuthInfo, k.source(), err)
 		}
 		chosen.user = *user

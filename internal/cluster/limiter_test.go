@@ -90,7 +90,7 @@ func TestTheTraceMarksRetriesAndDryRunsAndHoldsNoQuery(t *testing.T) {
 	var calls atomic.Int32
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		if calls.Add(1) == 1 {
-			testfaults.Refuse(w, http.StatusServiceUnavailable, "later")
+			testfaults.Reject(w, http.StatusServiceUnavailable, "later")
 		}
 	})
 	var lines []string

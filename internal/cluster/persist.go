@@ -48,7 +48,7 @@ func (s *tokenSaver) rewrite(ctx context.Context, tokens credential.Tokens) erro
 		return errors.New("the kubeconfig is inline or vaulted")
 	}
 	// The old refresh token may be spent, so the new one is saved even if the task has been cancelled.
-	return configfile.Rewrite(context.WithoutCancel(ctx), s.path, configfile.AsBefore, func() ([]byte, error) { return s.withTokens(tokens) })
+	return configfile.Rewrite(context.WithoutCancel(ctx), s.path, configfile.KeepMode, func() ([]byte, error) { return s.withTokens(tokens) })
 }
 
 // withTokens returns the file's new content, or nil to leave it alone.
@@ -70,6 +70,7 @@ func (s *tokenSaver) withTokens(tokens credential.Tokens) ([]byte, error) {
 		// Another task has saved them, or a new login has replaced them.
 		return nil, nil
 	}
-	settings["id-token"], settings["refresh-token"] = tokens.ID, tokens.Refresh
+	settings["id-token"] = tokens.ID
+	settings["refresh-token"] = tokens.Refresh
 	return clientcmd.Write(*config)
 }

@@ -84,7 +84,9 @@ func TestAHangingPluginIsKilledWithItsChildren(t *testing.T) {
 }
 
 func TestConcurrentTasksShareOneRunOfThePlugin(t *testing.T) {
-	front, plugin, pool := testfaults.NewFront(t, echoAuthorization), testfaults.NewPlugin(t, "sleep 0.2; "+numberedToken), newPool(t)
+	front := testfaults.NewFront(t, echoAuthorization)
+	plugin := testfaults.NewPlugin(t, "sleep 0.2; "+numberedToken)
+	pool := newPool(t)
 	var tasks sync.WaitGroup
 	for range 20 {
 		tasks.Go(func() { wantSent(t, connect(t, pool, inline(front.Cluster(), plugin.User())), "Bearer token-1") })
@@ -101,7 +103,8 @@ func TestConcurrentTasksShareOneRunOfThePlugin(t *testing.T) {
 
 func TestAnOldPluginRunsInItsKubeconfigsFolder(t *testing.T) {
 	const version = "client.authentication.k8s.io/v1alpha1"
-	front, dir := testfaults.NewFront(t, echoAuthorization), t.TempDir()
+	front := testfaults.NewFront(t, echoAuthorization)
+	dir := t.TempDir()
 	tempFile(t, dir, "answer", object{"apiVersion": version, "kind": "ExecCredential", "status": object{"token": "old"}})
 	user := object{"exec": object{"apiVersion": version, "command": "cat", "args": []any{"answer"}}}
 	path := tempFile(t, dir, "config", testfaults.Kubeconfig("a", front.Cluster(), user))
@@ -111,7 +114,8 @@ func TestAnOldPluginRunsInItsKubeconfigsFolder(t *testing.T) {
 func TestAPluginIsToldWhatKubectlTellsIt(t *testing.T) {
 	plugin := testfaults.NewPlugin(t, `echo "$PROFILE $KUBERNETES_EXEC_INFO" >told; `+numberedToken)
 	must(t, os.Symlink("/bin/sh", filepath.Join(plugin.Dir, "sh")))
-	plugin.Exec["command"], plugin.Exec["provideClusterInfo"] = "./sh", true
+	plugin.Exec["command"] = "./sh"
+	plugin.Exec["provideClusterInfo"] = true
 	plugin.Exec["env"] = []any{object{"name": "PROFILE", "value": "prod"}}
 	cluster := object{"server": "https://a.test", "extensions": []any{
 		object{"name": "client.authentication.k8s.io/exec", "extension": object{"audience": "us"}},
@@ -125,7 +129,7 @@ func TestAPluginIsToldWhatKubectlTellsIt(t *testing.T) {
 func TestUnauthorizedRenewsTheCredentialOnlyAFewTimes(t *testing.T) {
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Header.Get("Authorization") == "Bearer token-1" || r.URL.Path == "/never" {
-			testfaults.Refuse(w, http.StatusUnauthorized, "Unauthorized")
+			testfaults.Reject(w, http.StatusUnauthorized, "Unauthorized")
 			return
 		}
 		echoAuthorization(w, r, cluster)

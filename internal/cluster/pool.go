@@ -97,13 +97,15 @@ func (p *Pool) newClient(o *Options, chosen choice, server transport.Endpoint, i
 	}
 	c := &Client{identity: id, namespace: chosen.namespace, origin: chosen.origin, timeout: cmp.Or(o.RequestTimeout, defaultRequestTimeout)}
 	limiter, _ := keyed(p.limiters, server.Server, func() (*transport.Limiter, error) { return transport.NewLimiter(), nil })
-	if c.link, err = keyed(p.links, []any{server, id}, func() (*link, error) {
+	c.link, err = keyed(p.links, []any{server, id}, func() (*link, error) {
 		shared, err := transport.NewLink(server, id.Cert, id.Key, limiter)
 		return &link{Link: shared}, err
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
-	if c.login, err = p.login(o, server, id); err != nil {
+	c.login, err = p.login(o, server, id)
+	if err != nil {
 		return nil, err
 	}
 	if id.OIDC != nil && o.PersistConfig != nil && *o.PersistConfig {

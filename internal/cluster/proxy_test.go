@@ -43,8 +43,12 @@ func TestTheProxyIsChosenAsKubectlDoes(t *testing.T) {
 
 func TestProxyHeadersReachTheProxy(t *testing.T) {
 	front := testfaults.NewFront(t, echoAuthorization)
-	proxy, options := testfaults.NewProxy(t, front.URL), through(front)
-	options.Proxy, options.ProxyBasicAuth, options.BasicAuth, options.ProxyUserAgent = proxy.URL, "me:p@ss:/", "a:b", "agent"
+	proxy := testfaults.NewProxy(t, front.URL)
+	options := through(front)
+	options.Proxy = proxy.URL
+	options.ProxyBasicAuth = "me:p@ss:/"
+	options.BasicAuth = "a:b"
+	options.ProxyUserAgent = "agent"
 	wantSent(t, connect(t, newPool(t), options), "Bearer any-token")
 	header := proxy.Tunnels()[0]
 	want(t, "Proxy-Authorization", header.Get("Proxy-Authorization"), "Basic bWU6cEBzczov")

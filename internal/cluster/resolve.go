@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/base/backoff"
 )
 
 // Resource is a kind as the server offers it.
@@ -111,7 +111,7 @@ func (c *Client) inAnyVersion(ctx context.Context, kind schema.GroupKind, accept
 // AwaitKind is Resolve for a kind whose CRD was just written: it asks again until the request timeout.
 func (c *Client) AwaitKind(ctx context.Context, apiVersion, kind string) (resource Resource, err error) {
 	deadline := time.Now().Add(c.timeout)
-	cancelled := parallel.Backoff(10*time.Millisecond, 250*time.Millisecond).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+	cancelled := backoff.Exponential(10*time.Millisecond, 250*time.Millisecond).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		resource, err = c.Resolve(ctx, apiVersion, kind)
 		return !IsUnknownKind(err) || time.Now().After(deadline), nil
 	})

@@ -53,7 +53,8 @@ func TestAKindIsFoundByAnyOfItsNames(t *testing.T) {
 
 func TestABuiltInGroupIsFetchedOnceAndAlone(t *testing.T) {
 	t.Parallel()
-	front, pool := testfaults.NewFront(t, nil), newPool(t)
+	front := testfaults.NewFront(t, nil)
+	pool := newPool(t)
 	for range 2 {
 		client := connect(t, pool, through(front))
 		var lookups sync.WaitGroup
@@ -70,8 +71,11 @@ func TestABuiltInGroupIsFetchedOnceAndAlone(t *testing.T) {
 
 func TestARemadeCRDIsNeverStale(t *testing.T) {
 	t.Parallel()
-	pool, id := newPool(t), rand.String(8)
-	group, kind, plural := id+".kubeplay.test", "Thing"+id, "things"+id
+	pool := newPool(t)
+	id := rand.String(8)
+	group := id + ".kubeplay.test"
+	kind := "Thing" + id
+	plural := "things" + id
 	admin := connect(t, pool, asAdmin(t))
 	crds, err := admin.Resolve(t.Context(), "apiextensions.k8s.io/v1", "CustomResourceDefinition")
 	must(t, err)

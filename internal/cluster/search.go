@@ -71,7 +71,8 @@ func (c *Client) search(ctx context.Context, groups []schema.GroupVersion, kind 
 		go func() {
 			var s groupResult
 			var served *document
-			if served, _, s.err = c.served(ctx, gv, refresh); s.err == nil {
+			served, _, s.err = c.served(ctx, gv, refresh)
+			if s.err == nil {
 				s.resource, s.found = served.find(gv, kind)
 			}
 			results <- s

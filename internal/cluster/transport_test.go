@@ -65,7 +65,7 @@ func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
 				}
 				// client-go would take this as leave to repeat anything.
 				w.Header().Set("Retry-After", "0")
-				testfaults.Refuse(w, c.code, c.message)
+				testfaults.Reject(w, c.code, c.message)
 			})
 			err := connect(t, newPool(t), through(front)).Typed().CoreV1().RESTClient().Verb(c.method).RequestURI(c.path).
 				SetHeader("Content-Type", cmp.Or(c.contentType, "application/json")).Body([]byte(c.body)).Do(t.Context()).Error()
@@ -81,7 +81,8 @@ func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
 
 func TestALostAnswerNeverCreatesTwice(t *testing.T) {
 	t.Parallel()
-	namespace, front := testcluster.Namespace(t), testfaults.NewFront(t, testfaults.LoseAnswer)
+	namespace := testcluster.Namespace(t)
+	front := testfaults.NewFront(t, testfaults.LoseResponse)
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{GenerateName: "once-"}}
 	_, err := connect(t, newPool(t), through(front)).Typed().CoreV1().Secrets(namespace).Create(t.Context(), secret, metav1.CreateOptions{})
 	wantError(t, err, "was reset", "may have acted")
@@ -103,7 +104,7 @@ func TestNoFaultOutlastsTheRequestTimeout(t *testing.T) {
 		},
 		"a long Retry-After": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			w.Header().Set("Retry-After", "3600")
-			testfaults.Refuse(w, http.StatusTooManyRequests, "busy")
+			testfaults.Reject(w, http.StatusTooManyRequests, "busy")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -120,7 +121,8 @@ func TestNoFaultOutlastsTheRequestTimeout(t *testing.T) {
 
 func TestAWatchOutlastsTheRequestTimeout(t *testing.T) {
 	t.Parallel()
-	namespace, options := testcluster.Namespace(t), asAdmin(t)
+	namespace := testcluster.Namespace(t)
+	options := asAdmin(t)
 	options.RequestTimeout = 3 * time.Second
 	secrets := connect(t, newPool(t), options).Typed().CoreV1().Secrets(namespace)
 	watch, err := secrets.Watch(t.Context(), metav1.ListOptions{ResourceVersion: "0"})

@@ -75,7 +75,8 @@ func (c *Client) ServedAs(ctx context.Context, apiVersion, kind string) ([]strin
 	if err != nil {
 		return nil, err
 	}
-	own, candidates := groupOf(apiVersion), []schema.GroupVersion{{Version: "v1"}}
+	own := groupOf(apiVersion)
+	candidates := []schema.GroupVersion{{Version: "v1"}}
 	for _, group := range all.Groups {
 		for _, version := range group.Versions {
 			candidates = append(candidates, schema.GroupVersion{Group: group.Name, Version: version.Version})
@@ -84,9 +85,10 @@ func (c *Client) ServedAs(ctx context.Context, apiVersion, kind string) ([]strin
 	candidates = slices.DeleteFunc(candidates, func(gv schema.GroupVersion) bool {
 		return own != "" && gv.Group != own && (!IsBuiltIn(own) || !IsBuiltIn(gv.Group))
 	})
-	found, failures := make([]string, len(candidates)), make([]error, len(candidates))
+	found := make([]string, len(candidates))
+	failures := make([]error, len(candidates))
 	parallel.Each(len(candidates), len(candidates), func(i int) {
-		served, _, err := c.served(PastBrokenAPIs(ctx), candidates[i], false)
+		served, _, err := c.served(SkipBrokenAPIs(ctx), candidates[i], false)
 		if err == nil {
 			if _, has := served.find(candidates[i], kind); has {
 				found[i] = candidates[i].String()

@@ -12,7 +12,7 @@ import (
 )
 
 // Deploy carries out a plan to install or upgrade, and returns the new revision.
-func (s *Session) Deploy(ctx context.Context, plan Plan, wanted Wanted) (*Release, error) {
+func (s *Session) Deploy(ctx context.Context, plan Plan, wanted Desired) (*Release, error) {
 	if plan.Action == Install {
 		return s.install(ctx, plan, wanted)
 	}
@@ -23,7 +23,7 @@ func (s *Session) Deploy(ctx context.Context, plan Plan, wanted Wanted) (*Releas
 	return deployed, nil
 }
 
-func (s *Session) install(ctx context.Context, plan Plan, w Wanted) (*Release, error) {
+func (s *Session) install(ctx context.Context, plan Plan, w Desired) (*Release, error) {
 	// They come first, since templates may ask for their APIs.
 	if !w.SkipCRDs {
 		if err := s.installCRDs(plan.chart); err != nil {
@@ -36,11 +36,19 @@ func (s *Session) install(ctx context.Context, plan Plan, w Wanted) (*Release, e
 	}
 	s.kube.method = w.methodFor(ctx, nil)
 	install := action.NewInstall(s.config)
-	install.ReleaseName, install.Namespace, install.Labels, install.Replace = w.Name, s.namespace, next.Labels, plan.Last != nil
-	install.WaitStrategy, install.WaitForJobs, install.Timeout = w.waitStrategy(), w.WaitForJobs, w.Timeout
-	install.RollbackOnFailure, install.DisableHooks = w.Atomic, w.DisableHooks
-	install.ServerSideApply, install.ForceConflicts = s.kube.serverSide, s.kube.forceConflicts
-	install.ForceReplace, install.TakeOwnership = w.Force, w.TakeOwnership
+	install.ReleaseName = w.Name
+	install.Namespace = s.namespace
+	install.Labels = next.Labels
+	install.Replace = plan.Last != nil
+	install.WaitStrategy = w.waitStrategy()
+	install.WaitForJobs = w.WaitForJobs
+	install.Timeout = w.Timeout
+	install.RollbackOnFailure = w.Atomic
+	install.DisableHooks = w.DisableHooks
+	install.ServerSideApply = s.kube.serverSide
+	install.ForceConflicts = s.kube.forceConflicts
+	install.ForceReplace = w.Force
+	install.TakeOwnership = w.TakeOwnership
 	// An undo that can send no request would only leave the release half removed.
 	s.kube.interrupted = func() { install.RollbackOnFailure = false }
 	deployed, err := install.Run(s.placeholderChart(next, func() error {
@@ -55,7 +63,7 @@ func (s *Session) install(ctx context.Context, plan Plan, w Wanted) (*Release, e
 	return asRelease(deployed)
 }
 
-func (s *Session) upgrade(ctx context.Context, plan Plan, w Wanted) (*Release, error) {
+func (s *Session) upgrade(ctx context.Context, plan Plan, w Desired) (*Release, error) {
 	if isPending(plan.Last) {
 		notice.Warn(ctx, "Revision %d of %s was left %s, and is now marked as failed.", plan.Last.Version, w.Name, plan.Last.Info.Status)
 		plan.Last.SetStatus(common.StatusFailed, "Interrupted, and recovered by a later run")
@@ -69,11 +77,20 @@ func (s *Session) upgrade(ctx context.Context, plan Plan, w Wanted) (*Release, e
 	}
 	s.kube.method = w.methodFor(ctx, plan.Last)
 	upgrade := action.NewUpgrade(s.config)
-	upgrade.Namespace, upgrade.Labels, upgrade.MaxHistory, upgrade.ResetValues = s.namespace, next.Labels, w.MaxHistory, true
-	upgrade.WaitStrategy, upgrade.WaitForJobs, upgrade.Timeout = w.waitStrategy(), w.WaitForJobs, w.Timeout
-	upgrade.RollbackOnFailure, upgrade.CleanupOnFail, upgrade.DisableHooks = w.Atomic, w.CleanupOnFail, w.DisableHooks
-	upgrade.ServerSideApply, upgrade.ForceConflicts = strconv.FormatBool(s.kube.serverSide), s.kube.forceConflicts
-	upgrade.ForceReplace, upgrade.TakeOwnership = w.Force, w.TakeOwnership
+	upgrade.Namespace = s.namespace
+	upgrade.Labels = next.Labels
+	upgrade.MaxHistory = w.MaxHistory
+	upgrade.ResetValues = true
+	upgrade.WaitStrategy = w.waitStrategy()
+	upgrade.WaitForJobs = w.WaitForJobs
+	upgrade.Timeout = w.Timeout
+	upgrade.RollbackOnFailure = w.Atomic
+	upgrade.CleanupOnFail = w.CleanupOnFail
+	upgrade.DisableHooks = w.DisableHooks
+	upgrade.ServerSideApply = strconv.FormatBool(s.kube.serverSide)
+	upgrade.ForceConflicts = s.kube.forceConflicts
+	upgrade.ForceReplace = w.Force
+	upgrade.TakeOwnership = w.TakeOwnership
 	s.kube.interrupted = func() { upgrade.RollbackOnFailure = false }
 	deployed, err := upgrade.Run(w.Name, s.placeholderChart(next, func() error { return nil }), nil)
 	if err != nil {

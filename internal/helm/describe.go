@@ -30,7 +30,8 @@ func Summary(r *Release) map[string]any {
 		values = map[string]any{}
 	}
 	summary := Listing(r)
-	summary["values"], summary["release_values"] = values, values
+	summary["values"] = values
+	summary["release_values"] = values
 	return summary
 }
 

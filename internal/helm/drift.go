@@ -41,7 +41,8 @@ func (s *Session) Drift(ctx context.Context, r *Release, toCorrect bool) ([]Drif
 		notice.Warn(ctx, "Not checked for drift: %s", err)
 	}
 	s.kube.method = method{serverSide: isServerSide(r), forceConflicts: isServerSide(r)}
-	drifts, failures := make([]Drift, len(targets)), make([]error, len(targets))
+	drifts := make([]Drift, len(targets))
+	failures := make([]error, len(targets))
 	parallel.Each(len(targets), concurrency, func(i int) {
 		if targets[i].Name != "" {
 			drifts[i], failures[i] = s.driftOf(ctx, targets[i])

@@ -77,7 +77,8 @@ func inOrder(stored []release.Releaser, err error) ([]*Release, error) {
 	}
 	revisions := make([]*Release, len(stored))
 	for i := range stored {
-		if revisions[i], err = asRelease(stored[i]); err != nil {
+		revisions[i], err = asRelease(stored[i])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -93,7 +94,8 @@ func Details(ctx context.Context, r *Release, allValues bool) (map[string]any, e
 		if err != nil {
 			return nil, err
 		}
-		details["values"], details["release_values"] = values, values
+		details["values"] = values
+		details["release_values"] = values
 	}
 	for key, text := range map[string]string{"manifest": r.Manifest, "hooks": hookManifests(r)} {
 		documents, err := decode.Documents(ctx, fmt.Sprintf("the %s of release %s", key, r.Name), []byte(text))

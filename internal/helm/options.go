@@ -59,7 +59,7 @@ func (o Options) waitStrategy() kube.WaitStrategy {
 	return kube.LegacyStrategy
 }
 
-func (w Wanted) methodFor(ctx context.Context, last *Release) method {
+func (w Desired) methodFor(ctx context.Context, last *Release) method {
 	chosen := w.Options.methodFor(ctx, last)
 	chosen.forceConflicts = chosen.forceConflicts || chosen.serverSide && w.OverwriteDrift
 	return chosen

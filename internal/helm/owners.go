@@ -14,7 +14,9 @@ import (
 // the SDK would drop: the release's objects would then go with their owner, and its record stay as deployed.
 func keepOwners(next http.RoundTripper, update *http.Request) error {
 	read := update.Clone(update.Context())
-	read.Method, read.Body, read.URL.RawQuery = http.MethodGet, nil, ""
+	read.Method = http.MethodGet
+	read.Body = nil
+	read.URL.RawQuery = ""
 	response, err := next.RoundTrip(read)
 	if err != nil {
 		return nil //nolint:nilerr // The record matters more than its owners.
@@ -30,6 +32,7 @@ func keepOwners(next http.RoundTripper, update *http.Request) error {
 	}
 	record.SetOwnerReferences(stored.OwnerReferences)
 	body, err := json.Marshal(record.Object)
-	update.Body, update.GetBody = io.NopCloser(bytes.NewReader(body)), nil
+	update.Body = io.NopCloser(bytes.NewReader(body))
+	update.GetBody = nil
 	return err
 }

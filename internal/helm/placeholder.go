@@ -57,7 +57,11 @@ type revisionOverride struct {
 // Create alters the SDK's own record, from which it then runs the hooks.
 func (h revisionOverride) Create(key string, record release.Releaser) error {
 	if r, ok := record.(*Release); ok && r.Chart == h.stub {
-		r.Chart, r.Config, r.Manifest, r.Hooks, r.Info.Notes = h.next.Chart, h.next.Config, h.next.Manifest, h.next.Hooks, h.next.Info.Notes
+		r.Chart = h.next.Chart
+		r.Config = h.next.Config
+		r.Manifest = h.next.Manifest
+		r.Hooks = h.next.Hooks
+		r.Info.Notes = h.next.Info.Notes
 		if err := h.prepare(); err != nil {
 			return err
 		}

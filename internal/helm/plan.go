@@ -16,8 +16,8 @@ import (
 	"kubeplay/internal/helm/render"
 )
 
-// Wanted is a release as a task describes it.
-type Wanted struct {
+// Desired is a release as a task describes it.
+type Desired struct {
 	Options
 
 	Name         string
@@ -56,7 +56,7 @@ type Plan struct {
 }
 
 // Plan works out what the release needs, and changes nothing.
-func (s *Session) Plan(ctx context.Context, wanted Wanted) (Plan, error) {
+func (s *Session) Plan(ctx context.Context, wanted Desired) (Plan, error) {
 	if err := chartutil.ValidateReleaseName(wanted.Name); err != nil {
 		return Plan{}, fmt.Errorf("release name %q is invalid: %w", wanted.Name, err)
 	}
@@ -66,16 +66,19 @@ func (s *Session) Plan(ctx context.Context, wanted Wanted) (Plan, error) {
 	}
 	plan := Plan{Action: Upgrade, Last: last}
 	if !Installed(last) {
-		plan.Action, last = Install, nil
+		plan.Action = Install
+		last = nil
 	} else if isPending(last) {
 		if err := checkAbandoned(last, wanted); err != nil {
 			return plan, err
 		}
 	}
-	if plan.job, err = s.job(wanted, last); err != nil {
+	plan.job, err = s.job(wanted, last)
+	if err != nil {
 		return plan, err
 	}
-	if plan.chart, err = plan.job.Load(); err != nil {
+	plan.chart, err = plan.job.Load()
+	if err != nil {
 		return plan, err
 	}
 	if last != nil && last.Info.Status == common.StatusDeployed && !wanted.Force && s.isDeployedAs(ctx, plan, wanted) {
@@ -84,8 +87,8 @@ func (s *Session) Plan(ctx context.Context, wanted Wanted) (Plan, error) {
 	return plan, nil
 }
 
-// OnceDeployed returns the last revision of a release that is installed and has ever been deployed, or else nil.
-func (s *Session) OnceDeployed(ctx context.Context, name string) (*Release, error) {
+// LastIfEverDeployed returns the last revision of a release that is installed and has ever been deployed, or else nil.
+func (s *Session) LastIfEverDeployed(ctx context.Context, name string) (*Release, error) {
 	revisions, err := s.history(name)
 	succeeded := slices.ContainsFunc(revisions, func(r *Release) bool {
 		return r.Info.Status == common.StatusDeployed || r.Info.Status == common.StatusSuperseded
@@ -104,7 +107,7 @@ func isPending(r *Release) bool {
 	return r.Info.Status.IsPending() || r.Info.Status == common.StatusUninstalling
 }
 
-func checkAbandoned(last *Release, wanted Wanted) error {
+func checkAbandoned(last *Release, wanted Desired) error {
 	since := last.Info.LastDeployed
 	if last.Info.Deleted.After(since) {
 		since = last.Info.Deleted

@@ -20,7 +20,7 @@ import (
 )
 
 // job returns the rendering for an install, or for an upgrade if last is not nil. It has no capabilities yet.
-func (s *Session) job(wanted Wanted, last *Release) (render.Job, error) {
+func (s *Session) job(wanted Desired, last *Release) (render.Job, error) {
 	job := render.Job{
 		Chart: wanted.Chart, Values: wanted.Values, SkipSchemaValidation: wanted.SkipSchemaValidation,
 		Release: chartcommon.ReleaseOptions{Name: wanted.Name, Namespace: s.namespace, Revision: 1, IsInstall: true},
@@ -28,7 +28,9 @@ func (s *Session) job(wanted Wanted, last *Release) (render.Job, error) {
 	if last == nil {
 		return job, nil
 	}
-	job.Release.Revision, job.Release.IsInstall, job.Release.IsUpgrade = last.Version+1, false, true
+	job.Release.Revision = last.Version + 1
+	job.Release.IsInstall = false
+	job.Release.IsUpgrade = true
 	if wanted.ResetValues {
 		return job, nil
 	}
@@ -76,14 +78,15 @@ func (s *Session) withCapabilities(job render.Job) (render.Job, error) {
 func (s *Session) lookup() render.Lookup { return engine.NewLookupFunction(s.access.config) }
 
 // renderRelease returns a revision that holds only the job's manifest, after the post-renderer, with its hooks and notes.
-func (w Wanted) renderRelease(ctx context.Context, job render.Job, lookup render.Lookup) (*Release, error) {
+func (w Desired) renderRelease(ctx context.Context, job render.Job, lookup render.Lookup) (*Release, error) {
 	output, err := job.Run(ctx, lookup)
 	if err != nil {
 		return nil, err
 	}
 	manifest := bytes.NewBufferString(render.Manifest(output.Documents...))
 	if w.PostRenderer != nil {
-		if manifest, err = w.PostRenderer.Run(manifest); err != nil {
+		manifest, err = w.PostRenderer.Run(manifest)
+		if err != nil {
 			return nil, fmt.Errorf("error while running post render on files: %w", err)
 		}
 	}
@@ -91,7 +94,7 @@ func (w Wanted) renderRelease(ctx context.Context, job render.Job, lookup render
 }
 
 // nextRevision renders the revision that a plan leads to, as it will be once it is deployed.
-func (s *Session) nextRevision(ctx context.Context, plan Plan, wanted Wanted) (*Release, error) {
+func (s *Session) nextRevision(ctx context.Context, plan Plan, wanted Desired) (*Release, error) {
 	job, err := s.withCapabilities(plan.job)
 	if err != nil {
 		return nil, err
@@ -103,9 +106,13 @@ func (s *Session) nextRevision(ctx context.Context, plan Plan, wanted Wanted) (*
 	if err := s.inspect(next, job.Values); err != nil {
 		return nil, err
 	}
-	next.Name, next.Namespace, next.Version = wanted.Name, s.namespace, job.Release.Revision
-	next.Chart, next.Config = plan.chart, job.Values
-	next.Info.Status, next.Info.LastDeployed = common.StatusDeployed, time.Now()
+	next.Name = wanted.Name
+	next.Namespace = s.namespace
+	next.Version = job.Release.Revision
+	next.Chart = plan.chart
+	next.Config = job.Values
+	next.Info.Status = common.StatusDeployed
+	next.Info.LastDeployed = time.Now()
 	next.Labels = map[string]string{sourceLabel: sourceOf(plan.chart, wanted).label(next)}
 	return next, nil
 }

@@ -22,7 +22,8 @@ func (s *Session) installCRDs(chart *chartv2.Chart) error {
 	for _, file := range chart.CRDObjects() {
 		crds, err := s.kube.Build(bytes.NewReader(file.File.Data), false)
 		for i := 0; err == nil && i < len(crds); i++ {
-			if err = create(crds[i]); err == nil {
+			err = create(crds[i])
+			if err == nil {
 				created.Append(crds[i])
 			} else if apierrors.IsAlreadyExists(err) {
 				err = nil

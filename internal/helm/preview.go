@@ -23,7 +23,7 @@ import (
 )
 
 // Preview returns the revision that Deploy would make, or the server's refusal of its objects. It changes nothing.
-func (s *Session) Preview(ctx context.Context, plan Plan, wanted Wanted) (*Release, error) {
+func (s *Session) Preview(ctx context.Context, plan Plan, wanted Desired) (*Release, error) {
 	next, err := s.nextRevision(ctx, plan, wanted)
 	if err != nil {
 		return nil, err
@@ -36,7 +36,8 @@ func (s *Session) Preview(ctx context.Context, plan Plan, wanted Wanted) (*Relea
 		if err != nil {
 			return nil, err
 		}
-		if originals, _, err = s.build(current); err != nil {
+		originals, _, err = s.build(current)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -54,12 +55,13 @@ func (s *Session) Preview(ctx context.Context, plan Plan, wanted Wanted) (*Relea
 
 // dryRun sends a revision's objects as dry runs, and fails for those that are wrong in themselves.
 // It passes over the kinds that the chart defines, and returns an error for each other kind that is not served.
-func (s *Session) dryRun(ctx context.Context, originals kube.ResourceList, next *Release, wanted Wanted) (unserved []error, err error) {
+func (s *Session) dryRun(ctx context.Context, originals kube.ResourceList, next *Release, wanted Desired) (unserved []error, err error) {
 	targets, unknown, err := s.build(next)
 	if err != nil {
 		return nil, err
 	}
-	inManifest, inFolder := definedKinds(next.Manifest), definedKinds(render.Manifest(crdDocuments(next.Chart)...))
+	inManifest := definedKinds(next.Manifest)
+	inFolder := definedKinds(render.Manifest(crdDocuments(next.Chart)...))
 	for _, missing := range unknown {
 		if !inManifest[missing.GroupKind] && !inFolder[missing.GroupKind] {
 			unserved = append(unserved, missing)
@@ -80,7 +82,7 @@ func (s *Session) dryRun(ctx context.Context, originals kube.ResourceList, next 
 	})
 }
 
-func (s *Session) dryRunOne(original, target *resource.Info, wanted Wanted) error {
+func (s *Session) dryRunOne(original, target *resource.Info, wanted Desired) error {
 	if !asDryRun(target) {
 		return nil
 	}
@@ -117,7 +119,7 @@ func isRefusal(err error) bool {
 // A delete would still be carried out, since its options are in its body.
 func asDryRun(info *resource.Info) bool {
 	info.Client = resource.NewClientWithOptions(info.Client, func(request *rest.Request) { request.Param("dryRun", metav1.DryRunAll) })
-	return cluster.HeedsDryRun(info.Mapping.GroupVersionKind.GroupKind())
+	return cluster.SupportsDryRun(info.Mapping.GroupVersionKind.GroupKind())
 }
 
 // definedKinds returns the kinds of the CRDs in a manifest.

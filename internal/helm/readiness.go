@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/resource"
 
+	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/base/parallel"
 )
 
@@ -67,11 +68,12 @@ func (c *kubeClient) awaitReady(resources kube.ResourceList, timeout time.Durati
 func (c *kubeClient) await(resources kube.ResourceList, timeout time.Duration, fault string, passes func(context.Context, *resource.Info) (bool, error)) error {
 	ctx, cancel := context.WithTimeout(c.task, timeout)
 	defer cancel()
-	for at, inARow, delay := 0, 0, parallel.Backoff(firstPoll, slowestPoll); inARow < len(resources); {
+	for at, inARow, delay := 0, 0, backoff.Exponential(firstPoll, slowestPoll); inARow < len(resources); {
 		info := resources[at]
 		passed, err := passes(ctx, info)
 		if passed && err == nil {
-			at, inARow = (at+1)%len(resources), inARow+1
+			at = (at + 1) % len(resources)
+			inARow = inARow + 1
 			continue
 		}
 		if err != nil && ctx.Err() == nil && !isRetriable(err) {

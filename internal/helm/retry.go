@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/cluster/transport"
 )
 
@@ -29,13 +29,14 @@ func sendAsEdit(client *cluster.Client, next http.RoundTripper, request *http.Re
 	if request.Body != nil {
 		defer request.Body.Close()
 		var err error
-		if body, err = io.ReadAll(request.Body); err != nil {
+		body, err = io.ReadAll(request.Body)
+		if err != nil {
 			return nil, err
 		}
 	}
 	lost := false
 	var refusal *http.Response
-	response, _, err := apply.Edit[*http.Response]{
+	response, _, err := edit.Edit[*http.Response]{
 		Client: client,
 		Send: func(ctx context.Context, _ *http.Response) (*http.Response, error) {
 			attempt := request.Clone(ctx)
@@ -48,11 +49,13 @@ func sendAsEdit(client *cluster.Client, next http.RoundTripper, request *http.Re
 			lost = lost || transport.IsLost(err)
 			return response, err
 		},
-		Raced: func(err error) bool { return errors.Is(err, errRepeated) },
+		IsRace: func(err error) bool { return errors.Is(err, errRepeated) },
 		Read: func(ctx context.Context) (*http.Response, error) {
 			_ = json.Unmarshal(body, &sent.Object) // A body that is no object names none.
 			read := request.Clone(ctx)
-			read.Method, read.Body, read.URL.RawQuery = http.MethodGet, nil, ""
+			read.Method = http.MethodGet
+			read.Body = nil
+			read.URL.RawQuery = ""
 			if request.Method == http.MethodPost {
 				if sent.GetName() == "" {
 					return nil, errors.New("an object with a generated name cannot be read")
@@ -84,14 +87,17 @@ func showsWrite(live *http.Response, method string, sent *unstructured.Unstructu
 	landed := false
 	switch {
 	case method == http.MethodDelete:
-		landed, answer = live.StatusCode == http.StatusNotFound, []byte(`{"apiVersion":"v1","kind":"Status","status":"Success"}`)
+		landed = live.StatusCode == http.StatusNotFound
+		answer = []byte(`{"apiVersion":"v1","kind":"Status","status":"Success"}`)
 	case live.StatusCode != http.StatusOK || json.Unmarshal(answer, &stored.Object) != nil:
 	case strings.HasPrefix(sent.GetName(), "sh.helm.release.v1."): // A rival's revision differs in its times.
 		landed = reflect.DeepEqual(sent.Object["data"], stored.Object["data"])
 	case method == http.MethodPost: // Its annotations name its release, or its hook.
 		landed = labels.SelectorFromSet(sent.GetAnnotations()).Matches(labels.Set(stored.GetAnnotations()))
 	}
-	live.StatusCode, live.Status = http.StatusOK, "200 OK"
-	live.Body, live.ContentLength = io.NopCloser(bytes.NewReader(answer)), int64(len(answer))
+	live.StatusCode = http.StatusOK
+	live.Status = "200 OK"
+	live.Body = io.NopCloser(bytes.NewReader(answer))
+	live.ContentLength = int64(len(answer))
 	return landed
 }

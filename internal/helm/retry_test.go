@@ -22,7 +22,7 @@ func TestOnlyARefusalEarnedByARepeatIsHiddenFromHelm(t *testing.T) {
 	var loseNext atomic.Bool
 	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if loseNext.Swap(false) {
-			testfaults.LoseAnswer(w, r, server)
+			testfaults.LoseResponse(w, r, server)
 		}
 		server.ServeHTTP(w, r)
 	})

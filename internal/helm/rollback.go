@@ -33,9 +33,11 @@ func (s *Session) PlanRollback(name string, revision int) (Rollback, error) {
 		return Rollback{}, fmt.Errorf("release: not found: there is no %q in namespace %q", name, s.namespace)
 	}
 	last := revisions[len(revisions)-1]
-	number, sought := revision, fmt.Sprint(revision)
+	number := revision
+	sought := fmt.Sprint(revision)
 	if revision == 0 {
-		number, sought = last.Version-1, fmt.Sprint("just before ", last.Version)
+		number = last.Version - 1
+		sought = fmt.Sprint("just before ", last.Version)
 	}
 	known := make([]string, len(revisions))
 	for i, target := range revisions {
@@ -65,10 +67,16 @@ func (r Rollback) Preview() *Release {
 func (s *Session) RollBack(ctx context.Context, plan Rollback, how Options) (*Release, error) {
 	s.kube.method = how.methodFor(ctx, plan.Last)
 	rollback := action.NewRollback(s.config)
-	rollback.Version, rollback.MaxHistory = plan.Target.Version, how.MaxHistory
-	rollback.WaitStrategy, rollback.WaitForJobs, rollback.Timeout = how.waitStrategy(), how.WaitForJobs, how.Timeout
-	rollback.CleanupOnFail, rollback.DisableHooks, rollback.ForceReplace = how.CleanupOnFail, how.DisableHooks, how.Force
-	rollback.ServerSideApply, rollback.ForceConflicts = strconv.FormatBool(s.kube.serverSide), s.kube.forceConflicts
+	rollback.Version = plan.Target.Version
+	rollback.MaxHistory = how.MaxHistory
+	rollback.WaitStrategy = how.waitStrategy()
+	rollback.WaitForJobs = how.WaitForJobs
+	rollback.Timeout = how.Timeout
+	rollback.CleanupOnFail = how.CleanupOnFail
+	rollback.DisableHooks = how.DisableHooks
+	rollback.ForceReplace = how.Force
+	rollback.ServerSideApply = strconv.FormatBool(s.kube.serverSide)
+	rollback.ForceConflicts = s.kube.forceConflicts
 	if err := rollback.Run(plan.Last.Name); err != nil {
 		return nil, errors.Join(err, s.endFailedRollback(plan, err))
 	}

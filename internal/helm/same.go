@@ -16,8 +16,9 @@ import (
 
 // isDeployedAs reports whether the last revision was made from the wanted chart and values. What left no record, a
 // post-renderer or the subcharts of a revision that another program made, is judged by its output.
-func (s *Session) isDeployedAs(ctx context.Context, plan Plan, wanted Wanted) bool {
-	last, values := plan.Last, plan.job.Values
+func (s *Session) isDeployedAs(ctx context.Context, plan Plan, wanted Desired) bool {
+	last := plan.Last
+	values := plan.job.Values
 	reuses := !wanted.ResetValues && (wanted.ReuseValues || wanted.ResetThenReuseValues)
 	if reuses {
 		// A reused null comes and goes with each of Helm's upgrades, and that is no change.
@@ -64,16 +65,21 @@ type trial struct {
 
 func (s *Session) trials(job render.Job, last *Release) []trial {
 	job.Values = last.Config
-	install, upgrade := job, job
-	install.Release.Revision, install.Release.IsInstall, install.Release.IsUpgrade = 1, true, false
+	install := job
+	upgrade := job
+	install.Release.Revision = 1
+	install.Release.IsInstall = true
+	install.Release.IsUpgrade = false
 	// A rollback holds the output of an older revision, which may have been the install.
 	asMade := install
 	if strings.HasPrefix(last.Info.Description, "Upgrade") {
 		asMade = upgrade
 		asMade.Release.Revision = last.Version
 	}
-	install.VaryRandomness, upgrade.VaryRandomness = true, true
-	helm4, builtIn := asMade, asMade
+	install.VaryRandomness = true
+	upgrade.VaryRandomness = true
+	helm4 := asMade
+	builtIn := asMade
 	helm4.Helm4Nulls = true
 	builtIn.APIVersions = slices.DeleteFunc(slices.Clone(job.APIVersions), func(api string) bool {
 		return !chartcommon.DefaultVersionSet.Has(api) && !chartcommon.DefaultVersionSet.Has(path.Dir(api))
@@ -83,7 +89,7 @@ func (s *Session) trials(job render.Job, last *Release) []trial {
 }
 
 // rendersAs reports false only if the stored output differs in a place where all trials agree. It never fails a task.
-func (s *Session) rendersAs(ctx context.Context, plan Plan, wanted Wanted, part func(*Release) string) bool {
+func (s *Session) rendersAs(ctx context.Context, plan Plan, wanted Desired, part func(*Release) string) bool {
 	same, err := s.compareTrials(ctx, plan, wanted, part)
 	if err != nil {
 		notice.Warn(ctx, "%s has the same chart and values, and is left as it is. An edit to a subchart or a post-renderer would be missed, "+
@@ -92,7 +98,7 @@ func (s *Session) rendersAs(ctx context.Context, plan Plan, wanted Wanted, part 
 	return same || err != nil
 }
 
-func (s *Session) compareTrials(ctx context.Context, plan Plan, wanted Wanted, part func(*Release) string) (same bool, err error) {
+func (s *Session) compareTrials(ctx context.Context, plan Plan, wanted Desired, part func(*Release) string) (same bool, err error) {
 	stored, err := Objects(part(plan.Last))
 	if err != nil {
 		return false, err

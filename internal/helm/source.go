@@ -19,7 +19,7 @@ const sourceLabel = "kubeplay/source"
 // source is the digest of a chart's enabled subcharts, and of whether it has a post-renderer.
 type source string
 
-func sourceOf(chart *chartv2.Chart, wanted Wanted) source {
+func sourceOf(chart *chartv2.Chart, wanted Desired) source {
 	return source(digest([]any{subchartsOf(chart), wanted.PostRenderer != nil}))
 }
 

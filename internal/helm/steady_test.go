@@ -36,7 +36,8 @@ func TestOutputIsTheSameExactlyWhenAllButChanceIs(t *testing.T) {
 	settings := rapid.Custom(func(t *rapid.T) [3]int { return [3]int(rapid.SliceOfN(rapid.IntRange(0, 1), 3, 3).Draw(t, "settings")) })
 	rapid.Check(t, func(t *rapid.T) {
 		chance := rapid.SliceOfNDistinct(rapid.StringMatching(`[a-z]{4}`), 3, 3, rapid.ID).Draw(t, "chance")
-		before, now := settings.Draw(t, "before"), settings.Draw(t, "now")
+		before := settings.Draw(t, "before")
+		now := settings.Draw(t, "now")
 		same := sameOutput(parsed(t, rendering(chance[0], before)), parsed(t, rendering(chance[1], now)), parsed(t, rendering(chance[2], now)))
 		if same != (before == now) {
 			t.Fatalf("same is %v", same)

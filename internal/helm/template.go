@@ -62,7 +62,8 @@ func (t Template) Run(ctx context.Context, session *Session) (string, error) {
 		hooks = render.HookDocuments(output.Hooks)
 	}
 	if len(t.ShowOnly) > 0 {
-		if documents, err = t.shown(slices.Concat(documents, hooks)); err != nil || t.OutputDir == "" {
+		documents, err = t.shown(slices.Concat(documents, hooks))
+		if err != nil || t.OutputDir == "" {
 			return render.Manifest(documents...), err
 		}
 		hooks = nil
@@ -82,13 +83,15 @@ func (t Template) job(session *Session) (job render.Job, err error) {
 		KubeVersion: chartcommon.DefaultCapabilities.KubeVersion, APIVersions: chartcommon.DefaultVersionSet,
 	}
 	if session != nil {
-		if job, err = session.withCapabilities(job); err != nil {
+		job, err = session.withCapabilities(job)
+		if err != nil {
 			return job, err
 		}
 	}
 	job.APIVersions = slices.Concat(job.APIVersions, t.APIVersions)
 	if t.KubeVersion != "" {
-		if job.KubeVersion, err = render.ParseKubeVersion(t.KubeVersion); err != nil {
+		job.KubeVersion, err = render.ParseKubeVersion(t.KubeVersion)
+		if err != nil {
 			return job, fmt.Errorf("invalid kube version '%s': give one such as 1.31.0", t.KubeVersion)
 		}
 	}
@@ -96,7 +99,7 @@ func (t Template) job(session *Session) (job render.Job, err error) {
 }
 
 func (s *Session) validate(ctx context.Context, r *Release) error {
-	unserved, err := s.dryRun(ctx, nil, r, Wanted{TakeOwnership: true})
+	unserved, err := s.dryRun(ctx, nil, r, Desired{TakeOwnership: true})
 	return joined(append(unserved, err))
 }
 

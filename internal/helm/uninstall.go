@@ -114,8 +114,11 @@ func (s *Session) Uninstall(last *Release, manifest string, how Options, keepHis
 	defer func() { s.config.Releases.Driver = storage }()
 
 	uninstall := action.NewUninstall(s.config)
-	uninstall.KeepHistory, uninstall.DisableHooks, uninstall.DeletionPropagation = keepHistory, how.DisableHooks, "background"
-	uninstall.WaitStrategy, uninstall.Timeout = how.waitStrategy(), how.Timeout
+	uninstall.KeepHistory = keepHistory
+	uninstall.DisableHooks = how.DisableHooks
+	uninstall.DeletionPropagation = "background"
+	uninstall.WaitStrategy = how.waitStrategy()
+	uninstall.Timeout = how.Timeout
 	response, err := uninstall.Run(last.Name)
 	if skipped := s.skipped.err(); skipped != nil {
 		return "", skipped

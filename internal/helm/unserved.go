@@ -68,7 +68,8 @@ func (s *Session) isUnmapped(object Object) bool {
 // asServed returns the object as a document with an API version that the cluster serves, or "" if its kind is gone.
 func (s *Session) asServed(object Object) (string, error) {
 	if s.isUnmapped(object) {
-		ctx, client := s.kube.task, s.kube.cluster
+		ctx := s.kube.task
+		client := s.kube.cluster
 		versions, err := client.ServedAs(ctx, object.GetAPIVersion(), object.GetKind())
 		if err != nil {
 			return "", fmt.Errorf("%w; run the task again once that API is available", err)

@@ -61,7 +61,7 @@ func (w waiter) withProgress(goal ready.Goal, targets []ready.Target, wait func(
 	describe := func(ctx context.Context) string {
 		return cmp.Or(ready.Waiter{Client: w.client.cluster, Goal: goal}.Progress(ctx, targets), "Helm is waiting for the release's objects")
 	}
-	notice.While(w.client.task, describe, func() { err = wait() })
+	notice.ReportWhile(w.client.task, describe, func() { err = wait() })
 	return err
 }
 

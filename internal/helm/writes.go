@@ -118,7 +118,8 @@ func (c *kubeClient) Delete(resources kube.ResourceList, policy metav1.DeletionP
 		_, failures := c.Client.Delete(kube.ResourceList{info}, policy)
 		return errors.Join(failures...)
 	})
-	if c.deleteFailure = err; err != nil {
+	c.deleteFailure = err
+	if err != nil {
 		return nil, []error{err}
 	}
 	return &kube.Result{Deleted: resources}, nil

@@ -125,7 +125,8 @@ func fillGaps(fields map[string]any, defaults Defaults) (*unstructured.Unstructu
 		if !ok && gap.in[gap.key] != nil {
 			return nil, fmt.Errorf("%s%s must be a string, but is %s; quote it", gap.prefix, gap.key, describe(gap.in[gap.key]))
 		}
-		if text = cmp.Or(text, gap.fallback); text == "" {
+		text = cmp.Or(text, gap.fallback)
+		if text == "" {
 			delete(gap.in, gap.key)
 		} else {
 			gap.in[gap.key] = text

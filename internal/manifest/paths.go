@@ -46,13 +46,15 @@ func (f *Finder) Find(path string) ([]Source, error) {
 	matches := []string{path}
 	switch info, err := os.Stat(path); {
 	case err != nil && strings.ContainsAny(path, "*?["):
-		if matches, err = f.glob(path); err != nil {
+		matches, err = f.glob(path)
+		if err != nil {
 			return nil, err
 		}
 	case err == nil && !info.IsDir() && f.Exclude.Match(path):
 		return nil, nil
 	}
-	f.seen, f.entries = map[string]bool{}, 0
+	f.seen = map[string]bool{}
+	f.entries = 0
 	earlier := len(f.found)
 	for _, match := range matches {
 		if err := f.add(match); err != nil {

@@ -61,7 +61,9 @@ func (t *task) reportEntries(ctx context.Context, applier *apply.Applier, entrie
 		hideFields(change, hidden)
 	}
 
-	r, items, remaining := report{task: t, continueOnError: applier.ContinueOnError}, make([]ansible.Result, len(entries)), changes
+	r := report{task: t, continueOnError: applier.ContinueOnError}
+	items := make([]ansible.Result, len(entries))
+	remaining := changes
 	for i, e := range entries {
 		own := remaining[:len(e.objects)]
 		remaining = remaining[len(own):]
@@ -87,7 +89,9 @@ func (t *task) reportEntries(ctx context.Context, applier *apply.Applier, entrie
 func hideFields(change *apply.Change, hidden redact.HiddenFields) {
 	isUpdate := change.Before != nil && change.After != nil && change.Action != apply.RecreateAction
 	differed := isUpdate && change.Changed && !reflect.DeepEqual(change.Before, change.After)
-	change.Before, change.After, change.Answer = hidden.Hide(change.Before), hidden.Hide(change.After), hidden.Hide(change.Answer)
+	change.Before = hidden.Hide(change.Before)
+	change.After = hidden.Hide(change.After)
+	change.Response = hidden.Hide(change.Response)
 	if differed && hidden.Covers("metadata", "managedFields") && reflect.DeepEqual(change.Before, change.After) {
 		change.Changed = false
 	}
@@ -106,12 +110,14 @@ func (r report) item(ctx context.Context, change *apply.Change) ansible.Result {
 		return item
 	case change.Err != nil && r.continueOnError:
 		item["error"] = r.describe(change.Err)
-	case change.Err != nil && change.Answer == nil:
+	case change.Err != nil && change.Response == nil:
 		item["msg"] = r.message(change.Err.Error())
 		return item
 	}
-	if item["result"] = change.Answer; change.Answer == nil {
-		if item["result"] = map[string]any{}; change.Err != nil {
+	item["result"] = change.Response
+	if change.Response == nil {
+		item["result"] = map[string]any{}
+		if change.Err != nil {
 			return item
 		}
 	}
@@ -126,8 +132,8 @@ func (r report) item(ctx context.Context, change *apply.Change) ansible.Result {
 		item["msg"] = filteredMessage(change.Object)
 	}
 	item["method"] = change.Action
-	if change.Waited != nil {
-		item["duration"] = int(change.Waited.Seconds())
+	if change.WaitDuration != nil {
+		item["duration"] = int(change.WaitDuration.Seconds())
 	}
 	if change.Before != nil && change.After != nil {
 		maps.Copy(item, r.resultOfUpdate(change))
@@ -142,7 +148,7 @@ func (r report) selection(ctx context.Context, changes apply.ChangeSet) ansible.
 	duration := 0
 	for _, change := range changes {
 		item := r.item(ctx, change)
-		if change.Answer != nil {
+		if change.Response != nil {
 			answers = append(answers, item["result"])
 			folded["result"] = answers
 		}

@@ -20,7 +20,8 @@ func (t *task) resultOf(changes apply.ChangeSet) ansible.Result {
 
 // addChange marks a result as changed, and adds to its list of diffs.
 func (t *task) addChange(result ansible.Result, title string, before, after map[string]any) {
-	if result["changed"] = true; t.Diff {
+	result["changed"] = true
+	if t.Diff {
 		diffs, _ := result["diff"].([]ansible.Diff)
 		result["diff"] = append(diffs, ansible.ObjectDiff(title, before, after))
 	}

@@ -67,7 +67,8 @@ func (o clusterOptions) access(mask *redact.Mask) (cluster.Options, error) {
 		RequestTimeout:  seconds(o.RequestTimeout),
 	}
 	for _, group := range o.ImpersonateGroups {
-		if group = strings.TrimSpace(group); group != "" {
+		group = strings.TrimSpace(group)
+		if group != "" {
 			access.ImpersonateGroups = append(access.ImpersonateGroups, group)
 		}
 	}

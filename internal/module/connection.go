@@ -62,11 +62,11 @@ func connectionExec(ctx context.Context, t *task, a *connectionCommand) (ansible
 
 	run := host.Run
 	if a.Become != nil {
-		t.mask.InMessages(string(a.Become.Password))
+		t.mask.HideInMessages(string(a.Become.Password))
 		run = a.Become.Run
 	}
 	output, err := run(ctx, c, a.Shell, workspace.Prepare(string(a.Command)), a.Stdin)
-	if errors.As(err, &host.RefusedError{}) || errors.Is(err, pod.ErrTooMuchOutput) {
+	if errors.As(err, &host.BecomeError{}) || errors.Is(err, pod.ErrTooMuchOutput) {
 		return nil, err
 	} else if err != nil {
 		return unreachable(err)

@@ -47,7 +47,7 @@ func (o connectionOptions) find(ctx context.Context, t *task) (pod.Container, *c
 	}
 	// kubectl exec also takes a pod as pod/NAME.
 	name := strings.TrimPrefix(strings.TrimPrefix(o.Pod, "pod/"), "pods/")
-	return pod.Find(ctx, client, cmp.Or(namespace, client.Namespace(), "default"), name, o.Container, pod.Default)
+	return pod.Find(ctx, client, cmp.Or(namespace, client.Namespace(), "default"), name, o.Container, pod.DefaultContainer)
 }
 
 func (o connectionOptions) access(ctx context.Context, mask *redact.Mask) (access cluster.Options, namespace string, err error) {
@@ -64,7 +64,7 @@ func (o connectionOptions) access(ctx context.Context, mask *redact.Mask) (acces
 	if err := setKubeconfig(&access, o.Kubeconfig.Any, &redact.Mask{}); err != nil {
 		return access, "", err
 	}
-	mask.InMessages(redact.KubeconfigSecrets(access.KubeconfigInline["users"], "")...)
+	mask.HideInMessages(redact.KubeconfigSecrets(access.KubeconfigInline["users"], "")...)
 
 	words, err := shell.Split(o.ExtraArgs)
 	if err != nil {
@@ -74,6 +74,6 @@ func (o connectionOptions) access(ctx context.Context, mask *redact.Mask) (acces
 	if err := host.ApplyKubectlFlags(ctx, words, &access, &namespace); err != nil {
 		return access, "", fmt.Errorf("extra_args cannot be used: %w", err)
 	}
-	mask.InMessages(o.Token, o.Password, access.APIKey, access.Password)
+	mask.HideInMessages(o.Token, o.Password, access.APIKey, access.Password)
 	return access, namespace, nil
 }

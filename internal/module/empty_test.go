@@ -165,7 +165,8 @@ func (r *reach) judge(t *testing.T, module, cause string, narrow reached, args .
 var emptyValues = map[string][]any{"str": {""}, "path": {""}, "raw": {""}, "dict": {map[string]any{}}, "list": {"", []any{}, []any{""}}}
 
 func TestNoEmptyOptionWidensOrMovesAWriteInSilence(t *testing.T) {
-	r, namespace := newReach(t), testcluster.Namespace(t)
+	r := newReach(t)
+	namespace := testcluster.Namespace(t)
 	for _, module := range Names() {
 		if narrowTasks[module] == nil && !elsewhere.MatchString(module) {
 			t.Errorf("narrowTasks needs a task of %s", module)
@@ -192,7 +193,8 @@ func TestNoEmptyOptionWidensOrMovesAWriteInSilence(t *testing.T) {
 }
 
 func TestNoEmptyVariableMovesAWriteInSilence(t *testing.T) {
-	r, namespace := newReach(t), testcluster.Namespace(t)
+	r := newReach(t)
+	namespace := testcluster.Namespace(t)
 	for module, tasks := range narrowTasks {
 		var task map[string]any
 		testfaults.Must(t, yaml.Unmarshal([]byte(strings.ReplaceAll(tasks[0], "NS", namespace)), &task))
@@ -209,7 +211,8 @@ func TestNoEmptyVariableMovesAWriteInSilence(t *testing.T) {
 }
 
 func TestEachEmptyValueIsRefusedOrWarnedOfOrPassesInSilence(t *testing.T) {
-	r, namespace := newReach(t), testcluster.Namespace(t)
+	r := newReach(t)
+	namespace := testcluster.Namespace(t)
 	for _, c := range []struct{ module, task, refused, warned string }{
 		{module: "k8s", task: "{state: absent, kind: ConfigMap, name: '', namespace: NS, delete_all: true}", refused: "name is empty"},
 		{module: "k8s", task: "{kind: ConfigMap, name: a, namespace: NS, context: ''}", refused: "context is empty"},

@@ -114,7 +114,8 @@ func TestAnOddFileGivesTheCleanResultOrNamesTheCause(t *testing.T) {
 }
 
 func TestEveryReaderRefusesAFilePastALimit(t *testing.T) {
-	pipe, huge := filepath.Join(t.TempDir(), "pipe"), saved(t, "")
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	huge := saved(t, "")
 	if syscall.Mkfifo(pipe, 0o600) != nil || os.Truncate(huge, file.MaxSize+1) != nil {
 		t.Fatal("cannot make the files")
 	}

@@ -50,7 +50,10 @@ func (t *task) inOwnProcess(ctx context.Context) (ansible.Result, error) {
 	}
 	var result ansible.Result
 	err = json.NewDecoder(answers).Decode(&result)
-	go func() { _ = command.Wait(); kill() }()
+	go func() {
+		_ = command.Wait()
+		kill()
+	}()
 	if err != nil {
 		return nil, errors.New("the forward's process ended before it had opened the port: run the task again")
 	}

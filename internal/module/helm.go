@@ -73,9 +73,11 @@ func runHelm(ctx context.Context, t *task, o *helmOptions) (ansible.Result, erro
 	}
 	o.settleTimeout(ctx)
 	o.settleReuse(t)
-	work, command := o.present, o.deployCommand()
+	work := o.present
+	command := o.deployCommand()
 	if o.State == "absent" {
-		work, command = o.uninstall, o.uninstallCommand()
+		work = o.uninstall
+		command = o.uninstallCommand()
 	}
 	timeout, err := helmDuration(cmp.Or(o.Timeout, o.WaitTimeout))
 	if err != nil {
@@ -97,7 +99,8 @@ func runHelm(ctx context.Context, t *task, o *helmOptions) (ansible.Result, erro
 		command = program.NewCommand("")
 	}
 	result := t.helmResult(command, done.stdout, "")
-	result["changed"], result["status"] = done.changed, nil
+	result["changed"] = done.changed
+	result["status"] = nil
 	if done.release != nil {
 		result["status"] = helm.Summary(done.release)
 	}
@@ -172,7 +175,7 @@ func (o *helmOptions) present(ctx context.Context, t *task, session *helm.Sessio
 
 func (o *helmOptions) deploy(ctx context.Context, t *task, session *helm.Session, how helm.Options) (helmWork, error) {
 	if o.InstallOnly {
-		if last, err := session.OnceDeployed(ctx, o.Name); err != nil || last != nil {
+		if last, err := session.LastIfEverDeployed(ctx, o.Name); err != nil || last != nil {
 			return helmWork{release: last}, err
 		}
 	}
@@ -212,8 +215,8 @@ func (o *helmOptions) deploy(ctx context.Context, t *task, session *helm.Session
 	return done, nil
 }
 
-func (o *helmOptions) wanted(ctx context.Context, t *task, how helm.Options) (helm.Wanted, error) {
-	wanted := helm.Wanted{
+func (o *helmOptions) wanted(ctx context.Context, t *task, how helm.Options) (helm.Desired, error) {
+	wanted := helm.Desired{
 		Options: how, Name: o.Name, OverwriteDrift: o.Drift == "correct",
 		ResetValues: o.ResetValues, ReuseValues: o.ReuseValues, ResetThenReuseValues: o.ResetThenReuseValues,
 		KeepNulls: t.leftOut("reset_values"),
@@ -227,11 +230,13 @@ func (o *helmOptions) wanted(ctx context.Context, t *task, how helm.Options) (he
 	if err != nil {
 		return wanted, err
 	}
-	if wanted.Values, err = values.Merge(ctx); err != nil {
+	wanted.Values, err = values.Merge(ctx)
+	if err != nil {
 		return wanted, err
 	}
 	if o.PostRenderer != "" {
-		if wanted.PostRenderer, err = charts.PostRenderer(ctx, o.PostRenderer); err != nil {
+		wanted.PostRenderer, err = charts.PostRenderer(ctx, o.PostRenderer)
+		if err != nil {
 			return wanted, err
 		}
 	}

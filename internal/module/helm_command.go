@@ -10,7 +10,8 @@ import (
 // These are the helm commands that would do what a task does. They show no value, since values hold secrets.
 
 func (o *helmOptions) deployCommand() *program.Command {
-	verb, historyMax := "upgrade -i", ""
+	verb := "upgrade -i"
+	historyMax := ""
 	if o.Replace {
 		verb = "install --replace"
 	}

@@ -18,7 +18,8 @@ func (o *helmOptions) handleDrift(ctx context.Context, t *task, session *helm.Se
 	}
 	var titles []string
 	for _, drift := range drifts {
-		live, restored := apply.Content(drift.Live), apply.Content(drift.Restored)
+		live := apply.Content(drift.Live)
+		restored := apply.Content(drift.Restored)
 		diff := ansible.ObjectDiff("", live, restored)
 		done.drift = append(done.drift, map[string]any{
 			"apiVersion": drift.Restored.GetAPIVersion(), "kind": drift.Restored.GetKind(),
@@ -26,7 +27,8 @@ func (o *helmOptions) handleDrift(ctx context.Context, t *task, session *helm.Se
 			"missing": drift.Live == nil, "before": diff.Before, "after": diff.After,
 		})
 		title := apply.Title(drift.Restored)
-		titles, done.driftDiff = append(titles, title), done.driftDiff+unifiedDiff(title, live, restored)
+		titles = append(titles, title)
+		done.driftDiff = done.driftDiff + unifiedDiff(title, live, restored)
 	}
 	switch {
 	case len(drifts) == 0:

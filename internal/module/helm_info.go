@@ -38,7 +38,8 @@ func runHelmInfo(ctx context.Context, t *task, o *helmInfoOptions) (ansible.Resu
 	var states []string
 	for _, state := range o.ReleaseState {
 		if slices.Contains(helm.States, state) {
-			states, command = append(states, state), command.Flag("--"+state, true)
+			states = append(states, state)
+			command = command.Flag("--"+state, true)
 		} else {
 			notice.Warn(ctx, "release_state %q has no effect: the states are %s.", state, strings.Join(helm.States, ", "))
 		}
@@ -70,9 +71,11 @@ func (o *helmInfoOptions) list(ctx context.Context, t *task, states []string, co
 	if o.GetAllValues {
 		notice.Warn(ctx, "get_all_values has no effect without release_name: a list holds no values.")
 	}
-	open, namespace := t.connectHelm, ""
+	open := t.connectHelm
+	namespace := ""
 	if o.ReleaseNamespace != nil {
-		open, namespace = t.openHelm, *o.ReleaseNamespace
+		open = t.openHelm
+		namespace = *o.ReleaseNamespace
 	}
 	session, err := open(ctx, o.helmClusterOptions, namespace)
 	if err != nil {

@@ -23,7 +23,8 @@ type helmProgramOptions struct {
 
 // check notes the program that results will name. One that is missing fails in the words of every version of Ansible.
 func (o helmProgramOptions) check(ctx context.Context, t *task) (ansible.Result, error) {
-	if t.helmProgram = cmp.Or(o.BinaryPath, "helm"); o.BinaryPath == "" {
+	t.helmProgram = cmp.Or(o.BinaryPath, "helm")
+	if o.BinaryPath == "" {
 		return nil, nil
 	}
 	if _, err := os.Stat(o.BinaryPath); err != nil {
@@ -78,7 +79,8 @@ func (t *task) connectHelm(ctx context.Context, o helmClusterOptions, namespace 
 	if err != nil {
 		return nil, err
 	}
-	access.LikeKubectl, access.TLSServerName = true, os.Getenv("HELM_KUBETLS_SERVER_NAME")
+	access.LikeKubectl = true
+	access.TLSServerName = os.Getenv("HELM_KUBETLS_SERVER_NAME")
 	client, err := t.connectWith(ctx, access)
 	if err != nil {
 		return nil, fmt.Errorf("Kubernetes cluster unreachable: %w", err)

@@ -59,7 +59,7 @@ func runHelmPull(ctx context.Context, t *task, o *helmPullOptions) (ansible.Resu
 	output, changed, err := pull.Run(ctx, command)
 	result := t.helmOutput(command, output).With("changed", changed)
 	if err != nil {
-		return result, program.Brief(output, "Failure when executing Helm command.")
+		return result, program.FailureWithMessage(output, "Failure when executing Helm command.")
 	}
 	if !changed {
 		name := o.ChartRef

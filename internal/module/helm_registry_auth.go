@@ -44,14 +44,16 @@ func runHelmRegistryAuth(ctx context.Context, t *task, o *helmRegistryAuthOption
 		Insecure: o.Insecure, PlainHTTP: o.PlainHTTP, DryRun: t.CheckMode, Timeout: registryLoginLimit,
 	}
 	var before, after repos.Login
-	command, said := program.NewCommand("registry logout", host), "Removing login credentials for "+host+"\n"
+	command := program.NewCommand("registry logout", host)
+	said := "Removing login credentials for " + host + "\n"
 	switch {
 	case o.State == "absent":
 		before, err = registry.LogOut(ctx)
 	case o.Username == "" || o.Password == "":
 		return nil, errors.New("a login needs username and password; a registry that is open to all needs no login")
 	default:
-		command, said = o.loginCommand(host), "Login Succeeded\n"
+		command = o.loginCommand(host)
+		said = "Login Succeeded\n"
 		after = repos.Login{Username: o.Username, Password: o.Password}
 		before, err = registry.LogIn(ctx, after)
 	}

@@ -52,11 +52,13 @@ func runHelmRepository(ctx context.Context, t *task, o *helmRepositoryOptions) (
 	list := repos.List{DryRun: t.CheckMode, Timeout: time.Duration(o.RequestTimeout) * time.Second}
 	var change repos.Change
 	var err error
-	command, done := program.NewCommand("repo rm", o.Name), "removed from"
+	command := program.NewCommand("repo rm", o.Name)
+	done := "removed from"
 	if o.State == "absent" {
 		change, err = list.Remove(ctx, o.Name)
 	} else {
-		command, done = o.addCommand(), "added to"
+		command = o.addCommand()
+		done = "added to"
 		if parsed, err := url.Parse(*o.URL); err != nil || parsed.Scheme == "" {
 			return t.helmFailure(command, notice.WithHint(errors.New("could not find protocol handler for: "),
 				"repo_url must be a URL, such as https://charts.example.com."))

@@ -41,7 +41,8 @@ func helmDiff(before, after string) (string, error) {
 		for _, object := range objects {
 			title := apply.Title(object)
 			if states[title] == nil {
-				titles, states[title] = append(titles, title), &[2]map[string]any{}
+				titles = append(titles, title)
+				states[title] = &[2]map[string]any{}
 			}
 			states[title][side] = object.Object
 		}

@@ -46,7 +46,8 @@ func runHelmRollback(ctx context.Context, t *task, o *helmRollbackOptions) (ansi
 	}
 
 	result := t.helmResult(command, "", "")
-	result["changed"], result["status"] = plan.Needed, helm.Summary(plan.Last)
+	result["changed"] = plan.Needed
+	result["status"] = helm.Summary(plan.Last)
 	if !plan.Needed {
 		return result, nil
 	}
@@ -63,7 +64,8 @@ func runHelmRollback(ctx context.Context, t *task, o *helmRollbackOptions) (ansi
 	}
 	made := plan.Preview()
 	if !t.CheckMode {
-		if made, err = session.RollBack(ctx, plan, how); err != nil {
+		made, err = session.RollBack(ctx, plan, how)
+		if err != nil {
 			result, err = t.helmFailure(command, err)
 			result["changed"] = session.Wrote()
 			return result, err

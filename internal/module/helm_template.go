@@ -55,7 +55,8 @@ func runHelmTemplate(ctx context.Context, t *task, o *helmTemplateOptions) (ansi
 		return t.helmFailure(o.command(), err)
 	}
 	result := t.helmResult(o.command(), stdout, "")
-	result["changed"], result["rc"] = true, 0
+	result["changed"] = true
+	result["rc"] = 0
 	return result, nil
 }
 
@@ -78,7 +79,8 @@ func (o *helmTemplateOptions) render(ctx context.Context, t *task, values map[st
 	}
 	var session *helm.Session
 	if o.Validate {
-		if session, err = t.openHelm(ctx, o.helmClusterOptions, template.Namespace); err != nil {
+		session, err = t.openHelm(ctx, o.helmClusterOptions, template.Namespace)
+		if err != nil {
 			return "", err
 		}
 	}

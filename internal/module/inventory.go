@@ -55,8 +55,10 @@ func listInventory(ctx context.Context, t *task, args *inventoryArgs) (ansible.R
 		if err != nil {
 			return nil, fmt.Errorf("connection %d: %w", i+1, err)
 		}
-		source.Labels, source.Fields = strings.Join(args.LabelSelectors, ","), strings.Join(args.FieldSelectors, ",")
-		sources[i], connectionVars[i] = source, source.Vars
+		source.Labels = strings.Join(args.LabelSelectors, ",")
+		source.Fields = strings.Join(args.FieldSelectors, ",")
+		sources[i] = source
+		connectionVars[i] = source.Vars
 	}
 	settings, err := json.Marshal([]any{kubeplay.Version, sources})
 	if err != nil {
@@ -69,7 +71,8 @@ func listInventory(ctx context.Context, t *task, args *inventoryArgs) (ansible.R
 	}
 	listings := make([]inventory.Listing, len(sources))
 	for i, source := range sources {
-		if listings[i], err = inventory.List(ctx, source.client, source.Source); err != nil {
+		listings[i], err = inventory.List(ctx, source.client, source.Source)
+		if err != nil {
 			return nil, err
 		}
 		if args.OpenShift {

@@ -208,7 +208,9 @@ func (o *k8sOptions) applier(ctx context.Context, t *task, client *cluster.Clien
 		applier.Delete.Preconditions = &metav1.Preconditions{UID: given.UID, ResourceVersion: given.ResourceVersion}
 	}
 	if o.ServerSideApply != nil && o.Apply {
-		applier.Strategy, applier.Manager, applier.ForceConflicts = apply.ServerSide, o.ServerSideApply.FieldManager, o.ServerSideApply.ForceConflicts
+		applier.Strategy = apply.ServerSide
+		applier.Manager = o.ServerSideApply.FieldManager
+		applier.ForceConflicts = o.ServerSideApply.ForceConflicts
 	} else if o.ServerSideApply != nil && o.State != apply.Absent {
 		notice.Warn(ctx, "server_side_apply has no effect without apply: true.")
 	}

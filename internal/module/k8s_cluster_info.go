@@ -38,7 +38,7 @@ func runK8sClusterInfo(ctx context.Context, t *task, o *k8sClusterInfoOptions) (
 	if err != nil {
 		return nil, err
 	}
-	groups, lists, err := server.ServerGroupsAndResourcesWithContext(cluster.PastBrokenAPIs(ctx))
+	groups, lists, err := server.ServerGroupsAndResourcesWithContext(cluster.SkipBrokenAPIs(ctx))
 	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); partial {
 		notice.Warn(ctx, "apis is not complete: %v", err)
 	} else if err != nil {
@@ -80,7 +80,8 @@ func (o *k8sClusterInfoOptions) describeConnection(client *cluster.Client) map[s
 	config := client.RESTConfig()
 	connection := map[string]any{"host": client.Host(), "verify_ssl": !config.Insecure, "password": nil, "proxy": nil}
 	for key, value := range map[string]string{"cert_file": o.ClientCert, "ssl_ca_cert": o.CACert, "username": o.Username} {
-		if connection[key] = value; value == "" {
+		connection[key] = value
+		if value == "" {
 			connection[key] = nil
 		}
 	}

@@ -47,7 +47,8 @@ func runK8sConfig(ctx context.Context, t *task, o *k8sConfigOptions) (ansible.Re
 	}
 	var keepKeys error
 	if o.State == apply.Present || o.AppendHash {
-		if keepKeys, err = o.fill(ctx, t, object); err != nil {
+		keepKeys, err = o.fill(ctx, t, object)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -160,7 +161,8 @@ func (o *k8sConfigOptions) sources(t *task) (sources configmap.Sources, err erro
 			return sources, fmt.Errorf("env_files: item %d is no path, and is not shown since it may be a secret. To give a value itself, use literals", i+1)
 		}
 	}
-	sources.EnvFiles, sources.Decrypted = o.EnvFiles, t.decrypted
+	sources.EnvFiles = o.EnvFiles
+	sources.Decrypted = t.decrypted
 	sources.Literals, err = texts("literals", o.Literals)
 	return sources, err
 }

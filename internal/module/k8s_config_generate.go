@@ -41,11 +41,13 @@ func parseRecipe(given any) (length int64, characters string, err error) {
 	if !isMapping && given != nil {
 		return 0, "", errors.New("give a mapping such as {length: 24}")
 	}
-	length, characters = defaultGeneratedLength, configmap.Alphanumerics
+	length = defaultGeneratedLength
+	characters = configmap.Alphanumerics
 	for name, value := range recipe {
 		switch text, isText := value.(string); {
 		case name == "length":
-			if length, err = strconv.ParseInt(fmt.Sprint(value), 10, 64); err != nil {
+			length, err = strconv.ParseInt(fmt.Sprint(value), 10, 64)
+			if err != nil {
 				return 0, "", errors.New("length must be a whole number")
 			}
 		case name == "characters" && isText:
@@ -64,7 +66,7 @@ func (o *k8sConfigOptions) keepGenerated(t *task, applier *apply.Applier) {
 	if len(o.Generate) == 0 {
 		return
 	}
-	applier.AlwaysPinned = true
+	applier.RequireResourceVersion = true
 	applier.KeepLive = func(wanted, live *unstructured.Unstructured, _ func(...string) bool) {
 		t.mask.Object(live)
 		for key := range o.Generate {

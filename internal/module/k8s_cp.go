@@ -64,7 +64,7 @@ func runK8sCp(ctx context.Context, t *task, o *k8sCpOptions) (ansible.Result, er
 		return nil, err
 	}
 	if !o.picks() {
-		container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.Only)
+		container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.OnlyContainer)
 		if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {
 			return ansible.Result{"status": refusal.ErrStatus.Code}, err
 		} else if err != nil {
@@ -76,7 +76,7 @@ func runK8sCp(ctx context.Context, t *task, o *k8sCpOptions) (ansible.Result, er
 	if err != nil {
 		return nil, err
 	}
-	container, err := pod.In(ctx, client, pods[0], o.Container, pod.Default)
+	container, err := pod.ContainerIn(ctx, client, pods[0], o.Container, pod.DefaultContainer)
 	if err != nil {
 		return nil, err
 	}
@@ -86,9 +86,10 @@ func runK8sCp(ctx context.Context, t *task, o *k8sCpOptions) (ansible.Result, er
 
 func (o *k8sCpOptions) copy(ctx context.Context, t *task, container pod.Container, found *corev1.Pod, mode *transfer.Mode) (_ ansible.Result, err error) {
 	options := transfer.Options{Mode: mode, NoPreserve: o.NoPreserve, DryRun: t.CheckMode}
-	var beside debug.Beside
+	var beside debug.Container
 	if o.DebugImage != "" {
-		if beside, err = o.beside(ctx, t, container, found); errors.Is(err, debug.ErrNotThere) {
+		beside, err = o.beside(ctx, t, container, found)
+		if errors.Is(err, debug.ErrNotAdded) {
 			notice.Warn(ctx, "Nothing was compared, since %v.", err)
 			return ansible.Result{"changed": true, "result": o.outcome()}, nil
 		} else if err != nil {
@@ -98,7 +99,7 @@ func (o *k8sCpOptions) copy(ctx context.Context, t *task, container pod.Containe
 			return ansible.Result{"changed": beside.Added}, fmt.Errorf("the main process of %s has left the container's root directory, as after "+
 				"nsenter or chroot, so a copy through debug_image might reach the node's files: leave debug_image out", container)
 		}
-		options.Beside = &transfer.Beside{Container: beside.Container, Process: beside.Process}
+		options.Debug = &transfer.DebugContainer{Container: beside.Container, Process: beside.Process}
 	}
 	changes, err := o.transfer(ctx, t, container, options)
 	if transfer.LacksTool(err) {
@@ -152,9 +153,11 @@ func parseMode(value any) (*transfer.Mode, error) {
 	if value == nil {
 		return nil, nil
 	}
-	base, bits := 10, 9
+	base := 10
+	bits := 9
 	if _, isText := value.(string); isText {
-		base, bits = 8, 12
+		base = 8
+		bits = 12
 	}
 	mode, err := strconv.ParseUint(fmt.Sprint(value), base, bits)
 	if err != nil {
@@ -166,9 +169,11 @@ func parseMode(value any) (*transfer.Mode, error) {
 // describeCopy describes each path that changes, but never its content, which may be secret.
 func describeCopy(changes []transfer.Change) (before, after map[string]any) {
 	const limit = 200
-	before, after = map[string]any{}, map[string]any{}
+	before = map[string]any{}
+	after = map[string]any{}
 	for _, change := range changes[:min(limit, len(changes))] {
-		path, now := strings.ToValidUTF8(change.Path, "\uFFFD"), describeEntry(change.After)
+		path := strings.ToValidUTF8(change.Path, "\uFFFD")
+		now := describeEntry(change.After)
 		if change.Before.Kind != transfer.Absent {
 			before[path] = describeEntry(change.Before)
 		}

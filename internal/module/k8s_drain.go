@@ -88,7 +88,8 @@ func (o *k8sDrainOptions) drain() (node.Drain, error) {
 		if *d.WaitTimeout < 0 {
 			return drain, errors.New("delete_options.wait_timeout is negative: give seconds, or 0 for no limit")
 		}
-		drain.Wait, drain.Timeout = true, seconds(*d.WaitTimeout)
+		drain.Wait = true
+		drain.Timeout = seconds(*d.WaitTimeout)
 	}
 	return drain, nil
 }
@@ -105,7 +106,8 @@ func (o *k8sDrainOptions) result(t *task, drained node.Drained) ansible.Result {
 	after := map[string]any{"unschedulable": drained.Cordon.After.Spec.Unschedulable}
 	if len(drained.Removed) > 0 {
 		summary += fmt.Sprintf(" %d Pod(s) deleted from node.", len(drained.Removed))
-		before["pods"], after["pods"] = drained.Removed, []string{}
+		before["pods"] = drained.Removed
+		after["pods"] = []string{}
 	}
 	changed := drained.Cordon.Changed() || len(drained.Removed) > 0
 	return t.resultOfOne(changed, "Node "+o.Name, before, after).With("result", "node "+o.Name+" "+summary)

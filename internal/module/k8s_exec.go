@@ -64,7 +64,7 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 		return nil, err
 	}
 	if !o.picks() {
-		container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.First)
+		container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.FirstContainer)
 		if err != nil {
 			return nil, fmt.Errorf("Failed to execute on pod %s: %w", o.Pod, err)
 		}
@@ -72,14 +72,14 @@ func runK8sExec(ctx context.Context, t *task, o *k8sExecOptions) (ansible.Result
 	}
 	usable := pick.Ready
 	if o.AllPods {
-		usable = func(found *corev1.Pod) bool { return !pod.Awaited(ctx, found, o.Container) }
+		usable = func(found *corev1.Pod) bool { return !pod.ContainerNotRunning(ctx, found, o.Container) }
 	}
 	pods, err := o.pick(ctx, client, usable, o.AllPods)
 	if err != nil {
 		return nil, err
 	}
 	runIn := func(found *corev1.Pod, limit int) (ansible.Result, error) {
-		container, err := pod.In(ctx, client, found, o.Container, pod.Default)
+		container, err := pod.ContainerIn(ctx, client, found, o.Container, pod.DefaultContainer)
 		if err != nil {
 			return ansible.Result{}, fmt.Errorf("Failed to execute on pod %s: %w", found.Name, err)
 		}
@@ -100,7 +100,9 @@ func (o *k8sExecOptions) run(ctx context.Context, t *task, container pod.Contain
 		ansible.WarnOfEmpty(ctx, "debug_image is empty", "runs the command in the container itself")
 	} else if o.DebugImage != "" {
 		beside, err := o.beside(ctx, t, container, found)
-		if container, result["changed"] = beside.Container, beside.Added; err != nil {
+		container = beside.Container
+		result["changed"] = beside.Added
+		if err != nil {
 			return result, err
 		}
 	}
@@ -110,7 +112,8 @@ func (o *k8sExecOptions) run(ctx context.Context, t *task, container pod.Contain
 			fmt.Errorf("the command did not end within its timeout of %d seconds, and may still be running in %s", o.Timeout, container))
 		defer cancel()
 	}
-	stdout, stderr := &pod.Capture{Limit: limit}, &pod.Capture{Limit: limit}
+	stdout := &pod.Capture{Limit: limit}
+	stderr := &pod.Capture{Limit: limit}
 	command := pod.Redirected{Argv: argv, Stdin: streams.stdin, Stdout: stdout, Stderr: stderr, Verify: o.StdinFile != "" || o.StdoutFile != ""}
 	if streams.stdout != nil {
 		command.Stdout = streams.stdout
@@ -124,10 +127,13 @@ func (o *k8sExecOptions) run(ctx context.Context, t *task, container pod.Contain
 	} else if err != nil {
 		return result, err
 	}
-	result["changed"], result["rc"], result["return_code"] = true, code, code
+	result["changed"] = true
+	result["rc"] = code
+	result["return_code"] = code
 	if code != 0 {
 		// Newer versions of Ansible infer no failure from rc.
-		result["failed"], result["msg"] = true, fmt.Sprintf("The command ended with exit code %d.", code)
+		result["failed"] = true
+		result["msg"] = fmt.Sprintf("The command ended with exit code %d.", code)
 	} else if streams.stdout != nil {
 		if err := streams.stdout.Commit(); err != nil {
 			return result, fmt.Errorf("the command succeeded, but its output was not kept: %w", err)

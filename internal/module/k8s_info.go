@@ -54,7 +54,8 @@ func runK8sInfo(ctx context.Context, t *task, o *k8sInfoOptions) (ansible.Result
 	if err != nil {
 		return nil, err
 	}
-	if selection.Resource, err = o.resolve(ctx, client, o.APIVersion, o.Kind); err != nil {
+	selection.Resource, err = o.resolve(ctx, client, o.APIVersion, o.Kind)
+	if err != nil {
 		return o.unresolved(ctx, t, goal, err)
 	}
 	if o.Decode && (o.MetadataOnly || !isSecrets(selection.Resource)) {
@@ -136,7 +137,8 @@ func (o *k8sInfoOptions) unresolved(ctx context.Context, t *task, goal ready.Goa
 	}
 	result := infoResult(nil)
 	message := fmt.Sprintf("Failed to find API for resource with apiVersion %q and kind %q", o.APIVersion, o.Kind)
-	result["api_found"], result["msg"] = false, message
+	result["api_found"] = false
+	result["msg"] = message
 	if (o.Wait || goal.Explicit()) && !goal.Absent {
 		return result, o.findsNothing(ctx, t, message+", so there is nothing to wait for.")
 	}

@@ -14,7 +14,7 @@ import (
 	"kubeplay/internal/base/decode"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/manifest"
-	"kubeplay/internal/pod/job"
+	"kubeplay/internal/workload/job"
 )
 
 type k8sJobOptions struct {
@@ -77,7 +77,9 @@ func runK8sJob(ctx context.Context, t *task, o *k8sJobOptions) (ansible.Result, 
 	if err != nil {
 		log = t.masked(log)
 	}
-	result["log"], result["log_lines"], result["pod"] = log, decode.Lines(log), outcome.Pod
+	result["log"] = log
+	result["log_lines"] = decode.Lines(log)
+	result["pod"] = outcome.Pod
 	if outcome.Code != nil {
 		result["rc"] = *outcome.Code
 	}

@@ -57,7 +57,8 @@ func runK8sJSONPatch(ctx context.Context, t *task, o *k8sJSONPatchOptions) (ansi
 	}, entriesOf(objects), hidden)
 	delete(result, "method")
 	if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {
-		result["status"], result["error"] = refusal.ErrStatus.Code, refusal.ErrStatus.Code
+		result["status"] = refusal.ErrStatus.Code
+		result["error"] = refusal.ErrStatus.Code
 	}
 	return result, err
 }

@@ -104,7 +104,8 @@ func (o *k8sLogOptions) podName(ctx context.Context, client *cluster.Client, nam
 		if err != nil {
 			return "", err
 		}
-		if selector, err = pod.SelectorOf(owner); err != nil {
+		selector, err = pod.SelectorOf(owner)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -31,14 +31,15 @@ func (o *k8sLogOptions) readPicked(ctx context.Context, t *task, client *cluster
 	if err != nil {
 		return nil, err
 	}
-	search.Wanted, search.Terminating = "the log of a pod", o.AllPods
+	search.Wanted = "the log of a pod"
+	search.Terminating = o.AllPods
 	found, err := search.Find(ctx)
 	if err != nil {
 		return nil, err
 	}
 	read := func(found *corev1.Pod, limit int) (ansible.Result, error) {
 		name, _ := choice.In(ctx, found)
-		if usual, _ := pod.Choose(ctx, found, pod.Default); o.Container == "" && !o.AllContainers && name != usual {
+		if usual, _ := pod.Choose(ctx, found, pod.DefaultContainer); o.Container == "" && !o.AllContainers && name != usual {
 			notice.Warn(ctx, "The log of pod %s is that of its failing init container %s, since %s has not started.", found.Name, name, usual)
 		}
 		result, err := o.read(ctx, pod.Container{Client: client, Namespace: namespace, Pod: found.Name, Name: name}, options, limit)

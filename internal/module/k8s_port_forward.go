@@ -82,7 +82,8 @@ func runK8sPortForward(ctx context.Context, t *task, o *k8sPortForwardOptions) (
 		return nil, err
 	}
 	result := t.resultOfOne(opened != nil, "", nil, describeForwards(record)).With("local_port", record.LocalPort).With("pod", endpoint.Pod)
-	if t.keep(opened); opened != nil && t.Run.Controller == 0 {
+	t.keep(opened)
+	if opened != nil && t.Run.Controller == 0 {
 		result[holdKey] = record.Name()
 	}
 	return result, nil

@@ -15,6 +15,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
 	"kubeplay/internal/prune"
+	"kubeplay/internal/prune/applyset"
 	"kubeplay/internal/redact"
 )
 
@@ -83,7 +84,7 @@ func (o *k8sOptions) checkPrune(t *task) error {
 
 // applySet is applyEntries for the members of a set.
 func (t *task) applySet(ctx context.Context, applier *apply.Applier, set prune.Set, entries []entry, hidden redact.HiddenFields) (ansible.Result, error) {
-	outcome, failure := applier.RunSet(ctx, set, objectsOf(entries))
+	outcome, failure := applyset.Run(ctx, applier, set, objectsOf(entries))
 	if outcome.Applied == nil && failure != nil {
 		return t.withSiblingsNote(ansible.Result{}, outcome, errors.Is(failure, prune.ErrAskSiblings)), failure
 	}
@@ -95,7 +96,8 @@ func (t *task) applySet(ctx context.Context, applier *apply.Applier, set prune.S
 	if outcome.ParentChanged {
 		result["changed"] = true
 	}
-	result["pruned"], result["changes"] = summary(outcome.Pruned, false), summary(all, true)
+	result["pruned"] = summary(outcome.Pruned, false)
+	result["changes"] = summary(all, true)
 	if err != nil {
 		failure = fmt.Errorf("%w%s", err, outcome.NotPruned)
 	}
@@ -104,7 +106,7 @@ func (t *task) applySet(ctx context.Context, applier *apply.Applier, set prune.S
 
 // withSiblingsNote adds what plugins/plugin_utils/siblings.py passes on to the task's other loop items and hosts.
 // With ask, it has the task sent again, along with their notes.
-func (t *task) withSiblingsNote(result ansible.Result, outcome apply.SetOutcome, ask bool) ansible.Result {
+func (t *task) withSiblingsNote(result ansible.Result, outcome applyset.Outcome, ask bool) ansible.Result {
 	if t.Siblings.Task == "" || t.Siblings.AlwaysLock || outcome.ParentUID == "" {
 		return result
 	}
@@ -113,6 +115,6 @@ func (t *task) withSiblingsNote(result ansible.Result, outcome apply.SetOutcome,
 		text, _ := member.MarshalText() // It cannot fail.
 		applied = append(applied, string(text))
 	}
-	t.mask.Spare(append(applied, string(outcome.ParentUID))...)
+	t.mask.Exempt(append(applied, string(outcome.ParentUID))...)
 	return result.With("kubeplay_siblings", map[string]any{"parent": string(outcome.ParentUID), "applied": applied, "ask": ask})
 }

@@ -48,7 +48,8 @@ func runK8sRollback(ctx context.Context, t *task, o *k8sRollbackOptions) (ansibl
 			item["resources"] = change.Object.Object
 		}
 		if patch := patches[change]; patch != nil {
-			item["method"], item["body"] = change.Action, patch
+			item["method"] = change.Action
+			item["body"] = patch
 		}
 		items = append(items, item)
 	}

@@ -77,8 +77,8 @@ func noRolloutFound(kind string, s query.Selection) error {
 
 func rolloutItem(ctx context.Context, editor workload.Editor, change *apply.Change) ansible.Result {
 	item := ansible.Result{"name": change.Object.GetName(), "changed": change.Changed, "result": change.Object.Object, "revision": nil}
-	if change.Waited != nil {
-		item["duration"] = int(change.Waited.Seconds())
+	if change.WaitDuration != nil {
+		item["duration"] = int(change.WaitDuration.Seconds())
 	}
 	revisions, err := editor.Revisions(ctx, change.Object)
 	// The write is done, and a failure here would invite a second restart.

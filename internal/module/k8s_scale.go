@@ -141,7 +141,7 @@ func (o *k8sScaleOptions) result(t *task, targets []workload.Scalable, changes a
 		items[i] = t.resultOfUpdate(change)
 		result = items[i].With("result", change.Object.Object)
 		if o.Wait && (!targets[i].IsJob() || !change.Changed) {
-			result["duration"] = int(ptr.Deref(change.Waited, 0).Seconds())
+			result["duration"] = int(ptr.Deref(change.WaitDuration, 0).Seconds())
 		}
 		if change.Err != nil && several {
 			result["error"] = t.describe(change.Err)

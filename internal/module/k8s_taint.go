@@ -30,7 +30,8 @@ func runK8sTaint(ctx context.Context, t *task, o *k8sTaintOptions) (ansible.Resu
 	taints := make([]corev1.Taint, len(o.Taints))
 	for i, given := range o.Taints {
 		var err error
-		if taints[i], err = parseTaint(given, o.State == "present"); err != nil {
+		taints[i], err = parseTaint(given, o.State == "present")
+		if err != nil {
 			return nil, fmt.Errorf("taints[%d]: %w", i, err)
 		}
 		if given["effect"] == "" {

@@ -35,6 +35,6 @@ func runK8sToken(ctx context.Context, t *task, o *k8sTokenOptions) (ansible.Resu
 	if err != nil {
 		return nil, err
 	}
-	t.mask.Spare(issued)
+	t.mask.Exempt(issued)
 	return ansible.Result{"token": issued, "expires": expires.UTC().Format(time.RFC3339)}, nil
 }

@@ -3,7 +3,6 @@ package module
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/certpool"
 	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/pod/forward"
@@ -74,7 +74,8 @@ func runK8sURI(ctx context.Context, t *task, o *k8sURIOptions) (ansible.Result, 
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		err = notice.WithHint(err, "Set ca_cert or server_name under tls.")
 	}
-	if unanswered["pod"] = endpoint.Pod; err != nil {
+	unanswered["pod"] = endpoint.Pod
+	if err != nil {
 		return unanswered, fmt.Errorf("Status code was -1 and not %s: Request failed: %w", o.statusCodes(), err)
 	}
 	result := o.result(ctx, response).With("pod", endpoint.Pod).With("elapsed", int(time.Since(started).Seconds()))
@@ -110,17 +111,20 @@ func (o *k8sURIOptions) request(ctx context.Context, t *task) (forward.Request, 
 	}
 	t.mask.URL("http://localhost/" + o.Path)
 	var contentType string
-	if r.Body, contentType, err = o.encodeBody(); err != nil {
+	r.Body, contentType, err = o.encodeBody()
+	if err != nil {
 		return r, err
 	} else if contentType != "" {
 		r.Header.Set("Content-Type", contentType)
 	}
 	for name, value := range headers {
-		if r.Header.Set(name, value); strings.EqualFold(name, "Authorization") {
+		r.Header.Set(name, value)
+		if strings.EqualFold(name, "Authorization") {
 			t.mask.Text(value[strings.LastIndexByte(value, ' ')+1:])
 		}
 	}
-	if r.TLS, err = o.tlsConfig(ctx, t); err != nil {
+	r.TLS, err = o.tlsConfig(ctx, t)
+	if err != nil {
 		return r, err
 	}
 	return r, o.check()
@@ -197,13 +201,16 @@ func (o *k8sURIOptions) tlsConfig(ctx context.Context, t *task) (*tls.Config, er
 	certificates := []byte(o.TLS.CACert)
 	if !strings.Contains(o.TLS.CACert, "-----BEGIN") {
 		var err error
-		if certificates, err = t.readFile(o.TLS.CACert); err != nil {
+		certificates, err = t.readFile(o.TLS.CACert)
+		if err != nil {
 			return nil, fmt.Errorf("tls.ca_cert: %w", err)
 		}
 	}
-	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(decode.WithoutBOM(certificates)) {
+	roots, ok := certpool.FromPEM(decode.WithoutBOM(certificates))
+	if !ok {
 		return nil, errors.New("tls.ca_cert holds no certificate in PEM")
 	}
+	config.RootCAs = roots
 	return config, nil
 }
 
@@ -215,8 +222,11 @@ func (o *k8sURIOptions) result(ctx context.Context, response *forward.Response) 
 		}
 	}
 	address, _, _ := strings.Cut(response.URL, "#") // A fragment may hold a token too.
-	result["status"], result["url"], result["redirected"] = response.Status, redact.URL(address), response.Redirected
-	if result["msg"] = fmt.Sprintf("OK (%d bytes)", len(response.Body)); response.Status >= http.StatusMultipleChoices {
+	result["status"] = response.Status
+	result["url"] = redact.URL(address)
+	result["redirected"] = response.Redirected
+	result["msg"] = fmt.Sprintf("OK (%d bytes)", len(response.Body))
+	if response.Status >= http.StatusMultipleChoices {
 		result["msg"] = fmt.Sprintf("HTTP Error %d: %s", response.Status, http.StatusText(response.Status))
 	}
 	if o.ReturnContent {

@@ -18,7 +18,7 @@ func setKubeconfig(access *cluster.Options, kubeconfig any, mask *redact.Mask) e
 		return nil
 	case map[string]any:
 		access.KubeconfigInline = value
-		mask.Everywhere(redact.KubeconfigSecrets(value["users"], "")...)
+		mask.HideEverywhere(redact.KubeconfigSecrets(value["users"], "")...)
 		return nil
 	}
 	if !isList {

@@ -118,8 +118,10 @@ func (o *k8sLookupOptions) takeNamesFromDefinition(ctx context.Context, t *task)
 		notice.Warn(ctx, "The k8s lookup reads only the first of the %d objects that are defined.", len(objects))
 	}
 	first := objects[0]
-	o.APIVersion, o.Kind = cmp.Or(first.GetAPIVersion(), o.APIVersion), first.GetKind()
-	o.Name, o.Namespace = first.GetName(), first.GetNamespace()
+	o.APIVersion = cmp.Or(first.GetAPIVersion(), o.APIVersion)
+	o.Kind = first.GetKind()
+	o.Name = first.GetName()
+	o.Namespace = first.GetNamespace()
 	return nil
 }
 
@@ -131,7 +133,8 @@ func (o *k8sLookupOptions) objects(ctx context.Context, client *cluster.Client) 
 	selection := query.Selection{Resource: resource, Namespace: o.Namespace, Name: o.Name}
 	switch {
 	case o.Name == "":
-		selection.Labels, selection.Fields = o.LabelSelector, o.FieldSelector
+		selection.Labels = o.LabelSelector
+		selection.Fields = o.FieldSelector
 	case o.Namespace == "" && resource.Namespaced:
 		notice.Warn(ctx, "resource_name finds no %s without namespace. To search all namespaces, use field_selector='metadata.name=%s'.", resource.Kind, o.Name)
 		return []any{}, nil
@@ -144,7 +147,8 @@ func (o *k8sLookupOptions) objects(ctx context.Context, client *cluster.Client) 
 	objects, err := query.List(ctx, client, selection)
 	found := make([]any, len(objects))
 	for i, object := range objects {
-		if found[i] = object.Object; o.Decode {
+		found[i] = object.Object
+		if o.Decode {
 			found[i] = configmap.WithStringData(object.Object)
 		}
 	}

@@ -37,8 +37,9 @@ func lookUpKustomize(ctx context.Context, t *task, args *ansible.Value) (ansible
 	if err := (ansible.Binder{Module: "kustomize lookup", Spec: spec, Mask: &t.mask}).Bind(ctx, lookupArgs(ctx, spec, args), &o); err != nil {
 		return nil, err
 	}
-	build := kustomize.Options{Dir: o.Dir, Program: o.BinaryPath, Timeout: kustomizeTimeout}
-	if build.Environment, err = o.variables(); err != nil {
+	build := kustomize.Options{Dir: o.Dir, Binary: o.BinaryPath, Timeout: kustomizeTimeout}
+	build.Environment, err = o.variables()
+	if err != nil {
 		return nil, err
 	}
 	if err := o.readOptDirs(&build); err != nil {
@@ -68,8 +69,8 @@ func (o kustomizeOptions) readOptDirs(build *kustomize.Options) error {
 				return err
 			}
 			build.Flags = append(build.Flags, words...)
-		} else if build.Program == "" && text != "" {
-			build.Program = kustomizeIn(file.Expand(text))
+		} else if build.Binary == "" && text != "" {
+			build.Binary = kustomizeIn(file.Expand(text))
 		}
 	}
 	return nil
@@ -97,7 +98,8 @@ func (o kustomizeOptions) variables() (variables []string, err error) {
 			variables = append(variables, fmt.Sprintf("%s=%v", name, value))
 		}
 	case string:
-		if variables, err = shell.Split(given); err != nil {
+		variables, err = shell.Split(given)
+		if err != nil {
 			return nil, malformed
 		}
 	default:

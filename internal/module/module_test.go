@@ -116,7 +116,8 @@ func matchPromise(t *testing.T, where string, want map[string]promised, spec ans
 		goType = goType.Elem()
 	}
 	for name, p := range want {
-		got, field := spec[name], ansible.Fields(goType)[name]
+		got := spec[name]
+		field := ansible.Fields(goType)[name]
 		same := (got.Type == p.Type || name == "src" && got.Type == "raw") && got.Elements == p.Elements && (p.Required || !got.Required) &&
 			strings.EqualFold(fmt.Sprint(got.Default), fmt.Sprint(p.Default)) && includes(got.Aliases, p.Aliases) && includes(got.Choices, p.Choices)
 		if !same {

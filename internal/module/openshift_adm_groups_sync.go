@@ -27,7 +27,7 @@ func runGroupsSync(ctx context.Context, t *task, o *groupsSyncOptions) (ansible.
 	if err != nil {
 		return nil, err
 	}
-	t.mask.InMessages(config.Password())
+	t.mask.HideInMessages(config.Password())
 	if o.Strict && len(config.Ignored) > 0 {
 		return nil, fmt.Errorf("Invalid LDAP Sync config: %s", strings.Join(config.Ignored, " "))
 	}

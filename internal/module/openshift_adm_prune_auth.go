@@ -79,9 +79,11 @@ func (o *pruneAuthOptions) selection(ctx context.Context) (s query.Selection, er
 	if err != nil {
 		return s, err
 	}
-	s.Name, s.Labels = o.Name, labels.String()
+	s.Name = o.Name
+	s.Labels = labels.String()
 	if o.Resource == "roles" {
-		if s.Namespace = o.Namespace; s.Namespace+s.Labels == "" {
+		s.Namespace = o.Namespace
+		if s.Namespace+s.Labels == "" {
 			err = errors.New("This would prune roles in every namespace: set namespace or label_selectors")
 		}
 		return s, err

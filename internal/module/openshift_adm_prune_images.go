@@ -69,7 +69,8 @@ func (o *pruneImagesOptions) registry(t *task) (*imageprune.RegistryOptions, err
 		return nil, err
 	}
 	if o.RegistryCACert != "" {
-		if registry.CA, err = t.readFile(o.RegistryCACert); err != nil {
+		registry.CA, err = t.readFile(o.RegistryCACert)
+		if err != nil {
 			return registry, fmt.Errorf("cannot read registry_ca_cert: %w", err)
 		}
 	}

@@ -60,7 +60,7 @@ func runOpenShiftAuth(ctx context.Context, t *task, o *openshiftAuthOptions) (an
 		return ansible.Result{"changed": revoked, "openshift_auth": map[string]any{}, "k8s_auth": map[string]any{}}, nil
 	}
 	result, err := o.logIn(ctx, t, server)
-	if refusal, refused := errors.AsType[*oauth.RefusedError](err); refused {
+	if refusal, refused := errors.AsType[*oauth.RejectedError](err); refused {
 		result = ansible.Result{"req_method": http.MethodGet, "req_url": refusal.Address, "req_status_code": refusal.Code, "req_reason": http.StatusText(refusal.Code)}
 	}
 	return result, err
@@ -74,13 +74,13 @@ func (o *openshiftAuthOptions) logIn(ctx context.Context, t *task, server *oauth
 	if t.CheckMode {
 		return ansible.Result{"skipped": true, "msg": "Check mode makes no token. If later tasks need one, set check_mode: false on the login and the logout."}, nil
 	}
-	token, err := challenge.Answer(ctx, *o.Username, o.Password)
+	token, err := challenge.Respond(ctx, *o.Username, o.Password)
 	if err != nil {
 		return nil, err
 	}
-	t.mask.Spare(token, o.Host)
+	t.mask.Exempt(token, o.Host)
 	if o.CACert != nil {
-		t.mask.Spare(*o.CACert)
+		t.mask.Exempt(*o.CACert)
 	}
 	login := map[string]any{"api_key": token, "host": o.Host, "username": o.Username, "ca_cert": o.CACert, "validate_certs": o.ValidateCerts}
 	return ansible.Result{"openshift_auth": login, "k8s_auth": login}, nil

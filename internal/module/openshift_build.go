@@ -74,7 +74,9 @@ func runOpenShiftBuild(ctx context.Context, t *task, o *openShiftBuildOptions) (
 			Env: buildVariables(o.Env), Arguments: buildVariables(o.Arguments), Commit: o.Commit, NoCache: o.NoCache, Incremental: o.Incremental,
 		})
 	}
-	result, shown, awaited := t.resultOf(found), found.Changed(), found.Where(build.Stopping)
+	result := t.resultOf(found)
+	shown := found.Changed()
+	awaited := found.Where(build.Stopping)
 	if started != nil {
 		t.addChange(result, "A new Build in "+o.Namespace, nil, started.After)
 		shown = apply.ChangeSet{started}.Where(func(c *apply.Change) bool { return c.Object != nil })
@@ -87,7 +89,8 @@ func runOpenShiftBuild(ctx context.Context, t *task, o *openShiftBuildOptions) (
 	case err != nil:
 		err = fmt.Errorf("%w%s", err, shown.Listed("Cancelled"))
 	case o.Wait:
-		if err = builder.Wait(ctx, awaited, seconds(o.WaitTimeout), seconds(o.WaitSleep)); err == nil && started != nil {
+		err = builder.Wait(ctx, awaited, seconds(o.WaitTimeout), seconds(o.WaitSleep))
+		if err == nil && started != nil {
 			err = build.Failure(started.Object)
 		}
 	}

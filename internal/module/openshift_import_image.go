@@ -38,18 +38,21 @@ func runImportImage(ctx context.Context, t *task, o *importImageOptions) (ansibl
 		Client: client, Namespace: o.Namespace, Source: o.Source, ValidateCerts: o.RegistryCerts,
 		All: o.All, Local: o.ReferencePolicy == "local", Scheduled: o.Scheduled, DryRun: t.CheckMode,
 	}
-	answers, result := []any{}, ansible.Result{}
+	answers := []any{}
+	result := ansible.Result{}
 	for _, target := range targets {
 		var outcome imageimport.Outcome
-		if outcome, err = importer.Import(ctx, target); err != nil {
+		outcome, err = importer.Import(ctx, target)
+		if err != nil {
 			break
 		}
 		title := "ImageStream " + o.Namespace + "/" + target.Stream
-		answers = append(answers, outcome.Answer)
+		answers = append(answers, outcome.Response)
 		if !reflect.DeepEqual(outcome.Before, outcome.After) {
 			t.addChange(result, title, map[string]any{"tags": outcome.Before}, map[string]any{"tags": outcome.After})
 		}
-		if err = importError(title, outcome); err != nil {
+		err = importError(title, outcome)
+		if err != nil {
 			break
 		}
 	}
@@ -65,7 +68,7 @@ func importError(title string, outcome imageimport.Outcome) error {
 	if outcome.Imported > 0 {
 		remedy = "The other tags were imported. To leave these out, list the tags that you need in name."
 	}
-	return fmt.Errorf("Failed to import into %s.%s\n%s", title, notice.Listed("Not imported", outcome.Failures), remedy)
+	return fmt.Errorf("Failed to import into %s.%s\n%s", title, notice.FormatList("Not imported", outcome.Failures), remedy)
 }
 
 func (o *importImageOptions) targets(ctx context.Context) ([]imageimport.Target, error) {
@@ -80,7 +83,8 @@ func (o *importImageOptions) targets(ctx context.Context) ([]imageimport.Target,
 			return nil, errors.New("Parameter name should be provided as list or string.")
 		}
 		var err error
-		if targets[i], err = imageimport.ParseTarget(name); err != nil {
+		targets[i], err = imageimport.ParseTarget(name)
+		if err != nil {
 			return nil, err
 		}
 		if o.All && targets[i].Tag != "" {

@@ -129,7 +129,8 @@ func (o *processOptions) values(t *task) (map[string]string, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("Error loading parameter file: %w", err)
 		}
-		if text, err = decode.Text(text); err == nil {
+		text, err = decode.Text(text)
+		if err == nil {
 			values, err = template.ParseParameters(string(text))
 		}
 		if err != nil {

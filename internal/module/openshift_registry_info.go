@@ -29,7 +29,8 @@ func runOpenShiftRegistryInfo(ctx context.Context, t *task, o *openshiftRegistry
 	}
 	result := ansible.Result{}
 	for key, host := range map[string]string{"internal_hostname": hosts.Internal, "public_hostname": hosts.Public} {
-		if result[key] = host; host == "" {
+		result[key] = host
+		if host == "" {
 			result[key] = nil
 		}
 	}

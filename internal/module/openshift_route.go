@@ -60,7 +60,8 @@ func runRoute(ctx context.Context, t *task, o *routeOptions) (ansible.Result, er
 	if o.State == apply.Present {
 		var port any = o.Port
 		if o.Port == "" {
-			if port, err = route.TargetPort(ctx, client, o.Namespace, o.Service); err != nil {
+			port, err = route.TargetPort(ctx, client, o.Namespace, o.Service)
+			if err != nil {
 				return nil, err
 			}
 		}

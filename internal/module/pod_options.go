@@ -84,9 +84,9 @@ func (o podOptions) pick(ctx context.Context, client *cluster.Client, usable fun
 }
 
 // beside returns a debug container for the target, whose pod is nil if the role may not read it.
-func (o podOptions) beside(ctx context.Context, t *task, target pod.Container, found *corev1.Pod) (debug.Beside, error) {
+func (o podOptions) beside(ctx context.Context, t *task, target pod.Container, found *corev1.Pod) (debug.Container, error) {
 	if found == nil {
-		return debug.Beside{}, fmt.Errorf("debug_image needs the right to get the pod %s/%s", target.Namespace, target.Pod)
+		return debug.Container{}, fmt.Errorf("debug_image needs the right to get the pod %s/%s", target.Namespace, target.Pod)
 	}
 	return debug.Request{Target: target, Pod: found, Image: o.DebugImage, Timeout: seconds(o.WaitTimeout), DryRun: t.CheckMode}.Ensure(ctx)
 }
@@ -136,7 +136,7 @@ func (t *task) onEachPod(pods []*corev1.Pod, work podWork) (ansible.Result, erro
 		}
 	}
 	if len(failures) > 0 {
-		return result, fmt.Errorf("%d of %d pods failed.%s", len(failures), len(items), notice.Listed("Failed", failures))
+		return result, fmt.Errorf("%d of %d pods failed.%s", len(failures), len(items), notice.FormatList("Failed", failures))
 	}
 	return result, nil
 }

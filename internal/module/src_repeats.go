@@ -31,7 +31,8 @@ func (t *task) checkDefinedOnce(ctx context.Context, client *cluster.Client, obj
 	clusterScoped := map[schema.GroupVersionKind]bool{}
 	first := map[identity]origin{}
 	for _, object := range objects {
-		from, kind := t.origins[object], object.GroupVersionKind()
+		from := t.origins[object]
+		kind := object.GroupVersionKind()
 		if len(filesOfItem[from.source.item]) < 2 || object.GetName() == "" {
 			continue
 		}

@@ -56,13 +56,14 @@ func (t *task) connect(ctx context.Context, options clusterOptions) (*cluster.Cl
 
 func (t *task) connectWith(ctx context.Context, access cluster.Options) (*cluster.Client, error) {
 	cached, isSet := ansible.ParseBool(os.Getenv("KUBEPLAY_CREDENTIAL_CACHE"))
-	access.Files, access.NoCredentialCache = t.Files, isSet && !cached
+	access.Files = t.Files
+	access.NoCredentialCache = isSet && !cached
 	access.Ambiguity = t.ambiguity
 	client, err := t.pool.Connect(ctx, access)
 	if err != nil {
 		return nil, err
 	}
-	t.mask.Names(client.Namespace())
+	t.mask.ExemptNames(client.Namespace())
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.clients = append(t.clients, client)
@@ -73,7 +74,7 @@ func (t *task) connectWith(ctx context.Context, access cluster.Options) (*cluste
 func (t *task) keepNamesReadable(args map[string]any) {
 	for _, option := range []string{"name", "namespace", "namespace_target", "release_name", "release_namespace", "pod", "service"} {
 		if name, isText := args[option].(string); isText {
-			t.mask.Names(name)
+			t.mask.ExemptNames(name)
 		}
 	}
 }
@@ -83,7 +84,8 @@ const maxMessage = 32 << 10
 
 // message masks a text and then shortens it, so that no secret is cut where the mask would miss it.
 func (t *task) message(text string) string {
-	if text = t.masked(text); len(text) > maxMessage {
+	text = t.masked(text)
+	if len(text) > maxMessage {
 		const half = maxMessage/2 - 50
 		return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes are left out]\n%s", text[:half], len(text)-2*half, text[len(text)-half:]), "")
 	}
@@ -98,7 +100,7 @@ func (t *task) withoutSecrets(text string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, client := range t.clients {
-		t.mask.InMessages(client.Secrets()...)
+		t.mask.HideInMessages(client.Secrets()...)
 	}
 	return t.mask.Message(text)
 }
@@ -121,7 +123,8 @@ func (t *task) readFile(path string) ([]byte, error) {
 
 // editor connects, and finds the kind of workload.
 func (t *task) editor(ctx context.Context, options clusterOptions, apiVersion, kind string) (editor workload.Editor, err error) {
-	if editor.Client, err = t.connect(ctx, options); err == nil {
+	editor.Client, err = t.connect(ctx, options)
+	if err == nil {
 		editor.Resource, err = editor.Client.Resolve(ctx, apiVersion, kind)
 	}
 	editor.DryRun = t.CheckMode

@@ -37,7 +37,8 @@ func (o waitForOptions) parseWaitFor(deletes bool, hiddenFields []string) (ready
 	if len(o.WaitForAny) > 0 {
 		option = "wait_for_any"
 	}
-	switch goal, err = goal.WithAnyOf(o.WaitForAny, len(hiddenFields) > 0); {
+	goal, err = goal.WithAnyOf(o.WaitForAny, len(hiddenFields) > 0)
+	switch {
 	case err != nil:
 		return goal, fmt.Errorf("wait_for_any: %w", err)
 	case goal.Explicit() && o.WaitCondition != waitCondition{Status: o.WaitCondition.Status}:

@@ -50,12 +50,14 @@ func (n Node) Drain(ctx context.Context, d Drain) (drained Drained, err error) {
 	if err != nil {
 		return drained, err
 	}
-	if drained.Cordon, err = n.Cordon(ctx, true); err != nil {
+	drained.Cordon, err = n.Cordon(ctx, true)
+	if err != nil {
 		return drained, err
 	}
 	if drained.Cordon.Changed() && !n.DryRun {
 		// A pod may have arrived just before the cordon.
-		if pods, err = n.podsToRemove(ctx, d); err != nil {
+		pods, err = n.podsToRemove(ctx, d)
+		if err != nil {
 			if _, stuck := n.Cordon(context.WithoutCancel(ctx), false); stuck != nil {
 				return drained, fmt.Errorf("%w The node stays cordoned: %w", err, stuck)
 			}
@@ -67,7 +69,7 @@ func (n Node) Drain(ctx context.Context, d Drain) (drained Drained, err error) {
 		latest, _ := line.Load().(string)
 		return latest
 	}
-	notice.While(ctx, describe, func() { drained.Removed, drained.Terminating, err = n.remove(ctx, d, pods, &line) })
+	notice.ReportWhile(ctx, describe, func() { drained.Removed, drained.Terminating, err = n.remove(ctx, d, pods, &line) })
 	return drained, err
 }
 
@@ -125,7 +127,8 @@ func (n Node) podsToRemove(ctx context.Context, d Drain) ([]corev1.Pod, error) {
 		if names := ": " + strings.Join(group.pods, ",") + "."; group.pods != nil && group.allowed {
 			warnings = append(warnings, group.warning+names)
 		} else if group.pods != nil {
-			causes, options = append(causes, group.refusal+names), append(options, group.option+": true")
+			causes = append(causes, group.refusal+names)
+			options = append(options, group.option+": true")
 		}
 	}
 	if causes != nil {

@@ -16,8 +16,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubeplay/internal/apply"
+	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/cluster/transport"
 )
 
@@ -40,8 +42,10 @@ func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod, progress *
 	for i := range pods {
 		pending[i] = &eviction{pod: &pods[i], terminating: terminatesInTime(&pods[i], d.Grace)}
 	}
-	all, started := slices.Clone(pending), time.Now()
-	for backoff := parallel.Backoff(shortestPause, d.Poll); err == nil; {
+	all := slices.Clone(pending)
+	started := time.Now()
+	nextDelay := backoff.Exponential(shortestPause, d.Poll)
+	for err == nil {
 		parallel.Each(len(pending), concurrency, func(i int) { n.evictOrDelete(ctx, d, pending[i]) })
 		if d.Wait && !n.DryRun {
 			pending, err = n.remaining(ctx, pending)
@@ -54,7 +58,7 @@ func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod, progress *
 		if err != nil || len(pending) == 0 || permanent || n.DryRun || (d.Timeout > 0 && left <= 0) {
 			break
 		}
-		delay := backoff()
+		delay := nextDelay()
 		if d.Timeout > 0 {
 			delay = min(delay, left)
 		}
@@ -86,9 +90,11 @@ func (n Node) progress(pending []*eviction, total int) string {
 	if len(pending) == 0 {
 		return ""
 	}
-	p, why := pending[0], "shutting down"
+	p := pending[0]
+	why := "shutting down"
 	if held := slices.IndexFunc(pending, func(p *eviction) bool { return !p.terminating }); held >= 0 {
-		p, why = pending[held], "its removal was refused"
+		p = pending[held]
+		why = "its removal was refused"
 		if apierrors.HasStatusCause(p.refusal, policyv1.DisruptionBudgetCause) {
 			why = "held by a disruption budget"
 		}
@@ -113,11 +119,11 @@ func (n Node) evictOrDelete(ctx context.Context, d Drain, p *eviction) {
 		}
 		return err == nil && (now.UID != p.pod.UID || terminatesInTime(now, d.Grace)), err
 	}
-	_, p.removed, p.refusal = apply.Edit[bool]{
+	_, p.removed, p.refusal = edit.Edit[bool]{
 		Client: n.Client, Read: read,
-		Done:  func(_ context.Context, terminating, _ bool) (bool, error) { return terminating, nil },
-		Send:  func(ctx context.Context, _ bool) (bool, error) { return true, n.request(ctx, d, p.pod) },
-		Raced: func(error) bool { return false },
+		Done:   func(_ context.Context, terminating, _ bool) (bool, error) { return terminating, nil },
+		Send:   func(ctx context.Context, _ bool) (bool, error) { return true, n.request(ctx, d, p.pod) },
+		IsRace: func(error) bool { return false },
 	}.Run(ctx, false)
 	if p.refusal != nil && !apierrors.IsTooManyRequests(p.refusal) && !transport.IsLost(p.refusal) {
 		// The pod may have gone by itself.

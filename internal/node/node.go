@@ -13,6 +13,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 )
 
 // Node is one node of a cluster. With DryRun, the server checks each write and keeps none.
@@ -49,7 +50,7 @@ func (n Node) edit(ctx context.Context, alter func(*corev1.NodeSpec)) (Change, e
 		return Change{}, err
 	}
 	var wanted *corev1.NodeSpec
-	after, _, err := apply.Edit[*corev1.Node]{
+	after, _, err := edit.Edit[*corev1.Node]{
 		Client: n.Client, Read: n.get,
 		Done: func(_ context.Context, live *corev1.Node, lost bool) (bool, error) {
 			if !lost {

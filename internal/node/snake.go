@@ -23,7 +23,8 @@ func SnakeCase(node *corev1.Node) (map[string]any, error) {
 		return nil, err
 	}
 	result := snakeFields(object, reflect.TypeFor[corev1.Node]())
-	result["api_version"], result["kind"] = "v1", "Node"
+	result["api_version"] = "v1"
+	result["kind"] = "Node"
 	return result, nil
 }
 

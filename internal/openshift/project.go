@@ -15,6 +15,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/ready"
 )
 
@@ -26,7 +27,8 @@ var reservedName = regexp.MustCompile(`^(openshift|kubernetes|kube)(-|$)`)
 // Extend returns the applier, taught to handle a ProjectRequest. With asOKD it also writes as community.okd does:
 // it requests a Project, and leaves images to the triggers that own them.
 func Extend(applier *apply.Applier, asOKD bool) *apply.Applier {
-	if applier.Provision = (projects{applier, asOKD}).provision; asOKD {
+	applier.Provision = (projects{applier, asOKD}).provision
+	if asOKD {
 		applier.KeepLive = keepTriggeredImages
 	}
 	return applier
@@ -80,12 +82,12 @@ func (p projects) provision(ctx context.Context, resource cluster.Resource, want
 	case p.DryRun:
 		return nil, wanted, nil
 	}
-	created, written, err := apply.Edit[*unstructured.Unstructured]{
+	created, written, err := edit.Edit[*unstructured.Unstructured]{
 		Client: p.Client,
 		Send: func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 			return objects("projectrequests").Create(ctx, request, metav1.CreateOptions{FieldManager: apply.FieldManager})
 		},
-		Raced: func(err error) bool { return apierrors.IsAlreadyExists(err) && p.State == apply.Created },
+		IsRace: func(err error) bool { return apierrors.IsAlreadyExists(err) && p.State == apply.Created },
 		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
 			live, err := objects("projects").Get(ctx, wanted.GetName(), metav1.GetOptions{})
 			if isMissing(err) {

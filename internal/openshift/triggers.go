@@ -51,7 +51,8 @@ func namedByAnnotation(wanted *unstructured.Unstructured) (names []string) {
 		if path == nil || trigger.Paused == true || trigger.Paused == "true" {
 			continue
 		}
-		name, list := path[2], containers(wanted, path[1])
+		name := path[2]
+		list := containers(wanted, path[1])
 		if index, err := strconv.Atoi(path[3]); err == nil && index < len(list) {
 			name, _ = list[index]["name"].(string)
 		}

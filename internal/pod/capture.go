@@ -28,14 +28,16 @@ type Capture struct {
 
 func (c *Capture) Write(data []byte) (int, error) {
 	if limit := cmp.Or(c.Limit, MaxOutput); c.size+len(data) > limit {
-		c.pieces, c.size = nil, 0
+		c.pieces = nil
+		c.size = 0
 		return 0, fmt.Errorf("%w of %s; write it to a file in the pod, and fetch that with k8s_cp", ErrTooMuchOutput, sizeOf(limit))
 	}
 	if len(c.pieces) == 0 || len(c.pieces[len(c.pieces)-1]) >= largestPiece {
 		c.pieces = append(c.pieces, make([]byte, 0, min(c.size, largestPiece+2*frameSize)))
 	}
 	last := &c.pieces[len(c.pieces)-1]
-	*last, c.size = append(*last, data...), c.size+len(data)
+	*last = append(*last, data...)
+	c.size = c.size + len(data)
 	return len(data), nil
 }
 
@@ -50,7 +52,9 @@ func (c *Capture) Take() string {
 		text.Write(piece)
 	}
 	// Otherwise the collector, having seen both copies alive, would let the heap grow to four times the output.
-	if c.pieces, c.size = nil, 0; text.Len() > 16*largestPiece {
+	c.pieces = nil
+	c.size = 0
+	if text.Len() > 16*largestPiece {
 		runtime.GC()
 	}
 	return text.String()

@@ -37,9 +37,9 @@ type Choice int
 
 // The choices.
 const (
-	First   Choice = iota // the first, with a warning if kubectl would take another
-	Only                  // the only one
-	Default               // kubectl's: the one that the pod's annotation names, or else the first
+	FirstContainer   Choice = iota // the first, with a warning if kubectl would take another
+	OnlyContainer                  // the only one
+	DefaultContainer               // kubectl's: the one that the pod's annotation names, or else the first
 )
 
 // Find returns a running container, and its pod. The pod is nil if the role may not read it,
@@ -52,15 +52,16 @@ func Find(ctx context.Context, client *cluster.Client, namespace, name, containe
 	} else if err != nil {
 		return c, nil, err
 	}
-	c, err = In(ctx, client, pod, container, choice)
+	c, err = ContainerIn(ctx, client, pod, container, choice)
 	return c, pod, err
 }
 
-// In is Find for a pod that was just read.
-func In(ctx context.Context, client *cluster.Client, pod *corev1.Pod, container string, choice Choice) (c Container, err error) {
+// ContainerIn is Find for a pod that was just read.
+func ContainerIn(ctx context.Context, client *cluster.Client, pod *corev1.Pod, container string, choice Choice) (c Container, err error) {
 	c = Container{Client: client, Namespace: pod.Namespace, Pod: pod.Name, Name: container}
 	if c.Name == "" {
-		if c.Name, err = Choose(ctx, pod, choice); err != nil {
+		c.Name, err = Choose(ctx, pod, choice)
+		if err != nil {
 			return c, err
 		}
 	}
@@ -104,10 +105,10 @@ func Choose(ctx context.Context, pod *corev1.Pod, choice Choice) (string, error)
 	switch {
 	case len(names) == 0:
 		return "", fmt.Errorf("Pod %s/%s has no containers", pod.Namespace, pod.Name)
-	case choice == Only && len(names) > 1:
+	case choice == OnlyContainer && len(names) > 1:
 		return "", notice.WithHint(errors.New("Pod contains more than 1 container, option 'container' should be set"), "Choose one of %s.", strings.Join(names, ", "))
 	case annotated == names[0] || !slices.Contains(allContainerNames(pod), annotated):
-	case choice == Default:
+	case choice == DefaultContainer:
 		return annotated, nil
 	default:
 		notice.Warn(ctx, "Using container %s, the pod's first, where kubectl would use %s. Set container to choose.", names[0], annotated)
@@ -142,10 +143,10 @@ func StatusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
 	return corev1.ContainerStatus{}
 }
 
-// Awaited reports whether the pod has the container, by default kubectl's, and it is not running.
-func Awaited(ctx context.Context, pod *corev1.Pod, name string) bool {
+// ContainerNotRunning reports whether the pod has the container, by default kubectl's, and it is not running.
+func ContainerNotRunning(ctx context.Context, pod *corev1.Pod, name string) bool {
 	if name == "" {
-		name, _ = Choose(ctx, pod, Default) // A pod with no containers has none to wait for.
+		name, _ = Choose(ctx, pod, DefaultContainer) // A pod with no containers has none to wait for.
 	}
 	return slices.Contains(allContainerNames(pod), name) && StatusOf(pod, name).State.Running == nil
 }

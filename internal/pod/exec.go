@@ -58,10 +58,12 @@ func (c Container) Exec(ctx context.Context, command Command) (exitCode int, err
 	// A stream that fails on our side breaks the connection, so that half an input is not taken for the whole.
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	stdout, stderr := &output{to: command.Stdout, abort: abort}, &output{to: command.Stderr, abort: abort}
+	stdout := &output{to: command.Stdout, abort: abort}
+	stderr := &output{to: command.Stderr, abort: abort}
 	defer stdout.close()
 	defer stderr.close()
-	command.Stdout, command.Stderr = stdout, stderr
+	command.Stdout = stdout
+	command.Stderr = stderr
 	if command.Stdin != nil {
 		command.Stdin = input{command.Stdin, abort}
 	}
@@ -100,7 +102,8 @@ func (c Container) stream(ctx context.Context, address *url.URL, command Command
 	if command.onlySPDY {
 		return overSPDY(ctx, c.Client, address, command)
 	}
-	config, protocols := c.Client.RESTConfig(), []string{protocol.StreamProtocolV5Name}
+	config := c.Client.RESTConfig()
+	protocols := []string{protocol.StreamProtocolV5Name}
 	if command.Stdin == nil {
 		protocols = append(protocols, protocol.StreamProtocolV4Name)
 	}

@@ -37,7 +37,8 @@ func (c *chunks) Read(buffer []byte) (int, error) {
 		if count > 0 {
 			fmt.Fprintf(&c.encoded, "%d\n%s", count, c.part[:count])
 		}
-		if c.ended = errors.Is(err, io.EOF); c.ended {
+		c.ended = errors.Is(err, io.EOF)
+		if c.ended {
 			c.encoded.WriteString("0\n")
 		} else if err != nil {
 			return 0, err

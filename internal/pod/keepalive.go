@@ -36,7 +36,8 @@ func (k *keepAlive) start(ping, cut func()) (stop func()) {
 		limit = blockedSilenceEnds
 	}
 	var pinging atomic.Bool
-	ticker, stopped := time.NewTicker(pingAfter), make(chan struct{})
+	ticker := time.NewTicker(pingAfter)
+	stopped := make(chan struct{})
 	go func() {
 		defer ticker.Stop()
 		for {

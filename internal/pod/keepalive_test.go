@@ -9,7 +9,8 @@ import (
 func TestKeepAliveOutlastsACommandThatIsSlowToRead(t *testing.T) {
 	for mayBlock, limit := range map[bool]time.Duration{false: time.Minute, true: 4 * time.Hour} {
 		synctest.Test(t, func(t *testing.T) {
-			began, cut := time.Now(), make(chan struct{})
+			began := time.Now()
+			cut := make(chan struct{})
 			alive := &keepAlive{mayBlock: mayBlock}
 			stop := alive.start(func() { <-cut }, func() { close(cut) })
 			<-cut

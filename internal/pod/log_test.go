@@ -23,7 +23,8 @@ var (
 )
 
 func podWith(initial, main corev1.ContainerStatus) *corev1.Pod {
-	initial.Name, main.Name = "init", "main"
+	initial.Name = "init"
+	main.Name = "main"
 	return &corev1.Pod{
 		Spec:   corev1.PodSpec{InitContainers: []corev1.Container{{Name: "init"}}, Containers: []corev1.Container{{Name: "main"}}},
 		Status: corev1.PodStatus{InitContainerStatuses: []corev1.ContainerStatus{initial}, ContainerStatuses: []corev1.ContainerStatus{main}},

@@ -25,7 +25,7 @@ func (l LogChoice) In(ctx context.Context, pod *corev1.Pod) (name string, logged
 	if l.All {
 		return "", slices.ContainsFunc(allContainerNames(pod), has)
 	}
-	name, _ = Choose(ctx, pod, Default) // A pod with no containers has no log.
+	name, _ = Choose(ctx, pod, DefaultContainer) // A pod with no containers has no log.
 	if !hasLog(StatusOf(pod, name), false) {
 		for _, status := range pod.Status.InitContainerStatuses {
 			if isFailing(status) && has(status.Name) {

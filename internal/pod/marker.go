@@ -30,7 +30,8 @@ func (m *endMarker) Write(data []byte) (int, error) {
 		for !bytes.HasPrefix(m.marker, text[start:]) {
 			start++
 		}
-		before, after = text[:start], text[start:]
+		before = text[:start]
+		after = text[start:]
 	}
 	m.held = bytes.Clone(after)
 	if _, err := m.to.Write(before); err != nil {

@@ -46,7 +46,8 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 		if kind == corev1.StreamTypeStdin && command.Stdin == nil {
 			continue
 		}
-		if streams[kind], err = openStream(conn, kind, http.Header{}, client.RequestTimeout()); err != nil && kind == corev1.StreamTypeError {
+		streams[kind], err = openStream(conn, kind, http.Header{}, client.RequestTimeout())
+		if err != nil && kind == corev1.StreamTypeError {
 			// A proxy may grant the upgrade, and then pass no SPDY.
 			return notStarted{fmt.Errorf("the connection was lost before the command could start: %w", err)}
 		} else if err != nil {

@@ -15,11 +15,10 @@ import (
 	"github.com/moby/spdystream"
 	corev1 "k8s.io/api/core/v1"
 	constants "k8s.io/apimachinery/pkg/util/portforward"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/portforward"
-	"k8s.io/client-go/util/retry"
 
+	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/cluster/transport"
 )
 
@@ -45,12 +44,14 @@ func (c Container) OpenTunnel(ctx context.Context) (tunnel *Tunnel, err error) {
 	}
 	isLost := func(err error) bool { return transport.IsLost(err) || errors.Is(err, ErrTunnelLost) }
 	// A handshake does nothing in the pod, so one that is lost can be repeated.
-	err = retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 4}, isLost, func() error {
+	err = backoff.Retry(isLost, func() error {
 		var overSPDY error
-		if tunnel, overSPDY = c.tunnelOver(ctx, request.URL(), dialPortSPDY); overSPDY == nil || ctx.Err() != nil {
+		tunnel, overSPDY = c.tunnelOver(ctx, request.URL(), dialPortSPDY)
+		if overSPDY == nil || ctx.Err() != nil {
 			return overSPDY
 		}
-		if tunnel, err = c.tunnelOver(ctx, request.URL(), dialPortWebSocket); err == nil {
+		tunnel, err = c.tunnelOver(ctx, request.URL(), dialPortWebSocket)
+		if err == nil {
 			return nil
 		}
 		return overSPDY
@@ -89,11 +90,18 @@ func (c Container) tunnelOver(ctx context.Context, address *url.URL, dial func(c
 	t := &Tunnel{raw: raw, conn: conn, timeout: c.Client.RequestTimeout()}
 	ping := func() {
 		if t.pinging.TryLock() {
-			go func() { defer t.pinging.Unlock(); _, _ = conn.Ping() }()
+			go func() {
+				defer t.pinging.Unlock()
+				_, _ = conn.Ping()
+			}()
 		}
 	}
-	stopPinging, stopWatching := alive.start(ping, ping), context.AfterFunc(ctx, func() { _ = raw.Close() })
-	t.stop = sync.OnceFunc(func() { stopPinging(); stopWatching() })
+	stopPinging := alive.start(ping, ping)
+	stopWatching := context.AfterFunc(ctx, func() { _ = raw.Close() })
+	t.stop = sync.OnceFunc(func() {
+		stopPinging()
+		stopWatching()
+	})
 
 	// A proxy may grant the upgrade, and then pass no SPDY.
 	if !t.answers() {
@@ -135,7 +143,8 @@ func (t *Tunnel) Connect(port int32) (*PortConn, error) {
 		text, _ := io.ReadAll(io.LimitReader(complaints, 1<<16))
 		conn.complaint <- string(text)
 	}()
-	if conn.Stream, err = open(corev1.StreamTypeData); err != nil {
+	conn.Stream, err = open(corev1.StreamTypeData)
+	if err != nil {
 		t.Close()
 		return nil, fmt.Errorf("%w: %w", ErrTunnelLost, err)
 	}
@@ -154,7 +163,8 @@ type PortConn struct {
 // Read gives the node's complaint in place of the end of a connection on which nothing came.
 func (c *PortConn) Read(buffer []byte) (int, error) {
 	count, err := c.Stream.Read(buffer)
-	if c.heard = c.heard || count > 0; !errors.Is(err, io.EOF) {
+	c.heard = c.heard || count > 0
+	if !errors.Is(err, io.EOF) {
 		return count, err
 	}
 	if !c.heard {

@@ -67,7 +67,8 @@ func (w *world) parse(text string) *unstructured.Unstructured {
 	}
 	namespace, name, namespaced := strings.Cut(words[1], "/")
 	if !namespaced {
-		namespace, name = shop.Namespace, words[1]
+		namespace = shop.Namespace
+		name = words[1]
 	}
 	if !slices.Contains(clusterScoped, words[0]) {
 		object.SetNamespace(namespace)
@@ -220,7 +221,8 @@ func (t *task) Update(ctx context.Context, edit func(*corev1.Secret) (*corev1.Se
 	}
 	t.version++
 	if edited != nil {
-		edited.UID, edited.ResourceVersion = "parent", strconv.Itoa(t.version)
+		edited.UID = "parent"
+		edited.ResourceVersion = strconv.Itoa(t.version)
 	}
 	t.parent = edited
 	t.writes = append(t.writes, "write parent")

@@ -111,7 +111,7 @@ func listed(heading string, members []Member) string {
 	for _, member := range slices.SortedFunc(slices.Values(members), compareMembers) {
 		titles = append(titles, member.String())
 	}
-	return notice.Listed(heading, titles)
+	return notice.FormatList(heading, titles)
 }
 
 // where returns the items that keep is true of, in a new slice.

@@ -31,7 +31,8 @@ var ownerMarks = append([]ownerMark{
 
 // otherTool says which tool claims the live object, and by what. A mark that the definition has too is no claim.
 func otherTool(marks []ownerMark, live, definition metav1.Object) string {
-	labels, annotations := live.GetLabels(), live.GetAnnotations()
+	labels := live.GetLabels()
+	annotations := live.GetAnnotations()
 	for _, mark := range marks {
 		if value := labels[mark.label]; value != "" && value != definition.GetLabels()[mark.label] {
 			return fmt.Sprintf("%s, by its label %s", mark.tool, mark.label)
@@ -56,7 +57,8 @@ func IsParent(object metav1.Object) bool { return object.GetLabels()[idLabel] !=
 
 // Admit rejects a live object that the set must not adopt, since it could later delete it.
 func (p Parent) Admit(live, definition metav1.Object) error {
-	set, controller := live.GetLabels()[PartOfLabel], metav1.GetControllerOfNoCopy(live)
+	set := live.GetLabels()[PartOfLabel]
+	controller := metav1.GetControllerOfNoCopy(live)
 	switch tool := otherTool(ownerMarks, live, definition); {
 	case set != "" && set != p.ID():
 		return fmt.Errorf("it belongs to another set, %s. To move it, first remove its label %s", set, PartOfLabel)

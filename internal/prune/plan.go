@@ -201,7 +201,8 @@ func DefinedKind(crd *unstructured.Unstructured) schema.GroupKind {
 
 // identities returns the names and UIDs to keep. A kind that is not served yet is listed as both namespaced and cluster-scoped.
 func identities(desired []Desired) (sets.Set[Member], sets.Set[types.UID]) {
-	members, uids := sets.New[Member](), sets.New[types.UID]()
+	members := sets.New[Member]()
+	uids := sets.New[types.UID]()
 	for _, d := range desired {
 		members.Insert(d.Member)
 		members.Insert(implied(d)...)

@@ -142,7 +142,8 @@ func (p Parent) encode(r *record, secret *corev1.Secret) (*corev1.Secret, error)
 	if err := writer.Close(); err != nil {
 		return nil, err
 	}
-	kinds, namespaces := sets.New[string](), sets.New[string]()
+	kinds := sets.New[string]()
+	namespaces := sets.New[string]()
 	for member := range r.Members {
 		kinds.Insert(member.GroupKind.String())
 		namespaces.Insert(member.Namespace)

@@ -13,7 +13,8 @@ func TestATaskThatKeepsNoMemberFailsBeforeAnyWrite(t *testing.T) {
 	other := w.task("Namespace shop", "ConfigMap c")
 	other.run().fails("defines none of the members", "prune.allow_empty", "ConfigMap shop/a, Service shop/b").writesNothing()
 
-	w.listErrors["ConfigMap"], w.listErrors["Service"] = errForbidden, errForbidden
+	w.listErrors["ConfigMap"] = errForbidden
+	w.listErrors["Service"] = errForbidden
 	other.run().fails("defines none of the members").writesNothing()
 	clear(w.listErrors)
 

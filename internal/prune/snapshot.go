@@ -56,13 +56,14 @@ func (r *run) awaitUnlocked(ctx context.Context, deadline time.Time) (found snap
 	describe := func(context.Context) string {
 		return "Set " + r.Parent.String() + ": waiting for another run to release its lock"
 	}
-	notice.While(ctx, describe, func() { found, err = r.watchLock(ctx, found, deadline) })
+	notice.ReportWhile(ctx, describe, func() { found, err = r.watchLock(ctx, found, deadline) })
 	return found, err
 }
 
 // watchLock times the lease by this machine's clock, since the holder's may differ.
 func (r *run) watchLock(ctx context.Context, found snapshot, deadline time.Time) (snapshot, error) {
-	seenAt, readAt := time.Now(), time.Now()
+	seenAt := time.Now()
+	readAt := time.Now()
 	for found.Lock.Holder != "" && readAt.Sub(seenAt) < leaseDuration {
 		if time.Since(found.Lock.Renewed) > longExpired {
 			break

@@ -74,7 +74,8 @@ func readPages(ctx context.Context, from source, s Selection) ([]*unstructured.U
 		}
 		if options.Limit > 0 && repeats(page, seen) {
 			// This server does not page, so one answer with no limit is the whole list.
-			objects, options = nil, s.ListOptions()
+			objects = nil
+			options = s.ListOptions()
 			continue
 		}
 		// Each item is copied out, so that a kept one doesn't hold its whole page in memory.

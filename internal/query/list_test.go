@@ -123,7 +123,8 @@ func TestANameStaysAName(t *testing.T) {
 	client, selection := withExpiringPages(t, 0)
 	for name, want := range map[string]int{"a": 1, "a,metadata.name=a": 0, "a?watch=true": 0} {
 		for _, labels := range []string{"", "ours"} {
-			selection.Name, selection.Labels = name, labels
+			selection.Name = name
+			selection.Labels = labels
 			if objects, err := query.List(t.Context(), client, selection); err != nil || len(objects) != want {
 				t.Errorf("%q with labels %q: got %d objects and %v", name, labels, len(objects), err)
 			}

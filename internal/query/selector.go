@@ -38,6 +38,7 @@ func Select(namespace, name string, labelSelectors, fieldSelectors []string) (s 
 	if err != nil {
 		return s, false, err
 	}
-	s.Labels, s.Fields = selector.String(), strings.Join(fields, ",")
+	s.Labels = selector.String()
+	s.Fields = strings.Join(fields, ",")
 	return s, false, nil
 }

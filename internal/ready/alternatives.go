@@ -21,7 +21,8 @@ func (g Goal) WithAnyOf(entries []string, discreet bool) (Goal, error) {
 		if err != nil {
 			return g, fmt.Errorf("entry %d: %w", i+1, err)
 		}
-		if deletes = deletes || next.deletes; !next.deletes {
+		deletes = deletes || next.deletes
+		if !next.deletes {
 			alternatives = append(alternatives, next)
 		}
 	}
@@ -41,7 +42,8 @@ func (g Goal) WithAnyOf(entries []string, discreet bool) (Goal, error) {
 
 // judgeAny fails only when every alternative has. A verdict that is only assumed gives way to a sure one.
 func judgeAny(alternatives []clause, orGone bool, object *unstructured.Unstructured) State {
-	verdict, summaries := State{Phase: Failed}, []string(nil)
+	verdict := State{Phase: Failed}
+	summaries := []string(nil)
 	if orGone {
 		verdict.Phase = Pending
 	}

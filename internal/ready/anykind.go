@@ -55,7 +55,7 @@ func judgeByConvention(object *unstructured.Unstructured) State {
 
 // judge holds back a verdict that rests only on a new object's lack of a status.
 func (g *group) judge(object *unstructured.Unstructured) State {
-	judged := g.Goal.Judge(object)
+	judged := g.Goal.Evaluate(object)
 	if judged.assumed && time.Since(object.GetCreationTimestamp().Time) < newFor &&
 		time.Since(g.formed) < statusGrace && time.Since(g.started) < g.Timeout {
 		return State{Phase: Pending, Summary: "it has no status yet", assumed: true}

@@ -31,7 +31,8 @@ func ParseGoal(entries []string, discreet bool) (Goal, error) {
 		if earlier := slices.IndexFunc(goal.clauses, next.contradicts); earlier >= 0 {
 			return Goal{}, fmt.Errorf("entries %d and %d can never hold at once; wait for them in two tasks", earlier+1, i+1)
 		}
-		goal.clauses, goal.Absent = append(goal.clauses, next), next.deletes
+		goal.clauses = append(goal.clauses, next)
+		goal.Absent = next.deletes
 	}
 	return goal, nil
 }

@@ -61,7 +61,7 @@ func TestEntriesJudgeObjects(t *testing.T) {
 		{"jsonpath={.data.a}=s3cret2", "apiVersion: v1, kind: Secret, data: {a: s3cret}", Pending},
 		{"jsonpath={.data[?(@.a)]}", "apiVersion: v1, kind: Secret, data: {a: s3cret}", Failed},
 	} {
-		judged := goalOf(t, strings.Split(c.entries, "|")...).Judge(object(t, c.object))
+		judged := goalOf(t, strings.Split(c.entries, "|")...).Evaluate(object(t, c.object))
 		if judged.Phase != c.phase || strings.Contains(judged.Summary, "s3cret") {
 			t.Errorf("%s of {%s}: got %v, want %s", c.entries, c.object, judged, c.phase)
 		}
@@ -79,7 +79,7 @@ func TestNoPathPanicsOrShowsASecret(t *testing.T) {
 		}
 		path := strings.Join(chosen, "")
 		if goal, err := ParseGoal([]string{"jsonpath={" + path + "}=x"}, false); err == nil {
-			if judged := goal.Judge(secret); strings.Contains(judged.Summary, "s3cret") {
+			if judged := goal.Evaluate(secret); strings.Contains(judged.Summary, "s3cret") {
 				t.Fatalf("%s: %s", path, judged.Summary)
 			}
 		}

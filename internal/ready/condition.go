@@ -126,7 +126,8 @@ func text(fields map[string]any, path ...string) string {
 func joinNonEmpty(separator string, parts ...string) string {
 	var kept []string
 	for _, part := range parts {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			kept = append(kept, part)
 		}
 	}

@@ -47,7 +47,9 @@ func (g *group) follow(ctx context.Context, version string) {
 		})
 	}
 	for _, m := range g.open() {
-		m.err, m.fault, m.took = err, fault, time.Since(g.started)
+		m.err = err
+		m.fault = fault
+		m.took = time.Since(g.started)
 	}
 }
 

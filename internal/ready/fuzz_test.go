@@ -25,7 +25,7 @@ func FuzzAnEntryIsRefusedOrJudgedWithoutQuotingTheObject(f *testing.F) {
 		if err != nil || strings.Contains(entry, "hunter2") {
 			return
 		}
-		if judged := goal.Judge(object); strings.Contains(judged.Summary, "hunter2") {
+		if judged := goal.Evaluate(object); strings.Contains(judged.Summary, "hunter2") {
 			t.Errorf("%q gave %v", entry, judged)
 		}
 	})

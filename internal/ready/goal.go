@@ -94,8 +94,8 @@ func (g Goal) Blocks(r cluster.Resource) bool {
 	return g.Absent || g.Explicit() || g.hasCondition() || g.judgeOf(schema.GroupKind{Group: r.Group, Kind: r.Kind}) != nil
 }
 
-// Judge says how an object stands. A nil object is one that doesn't exist.
-func (g Goal) Judge(object *unstructured.Unstructured) State {
+// Evaluate says how an object stands. A nil object is one that doesn't exist.
+func (g Goal) Evaluate(object *unstructured.Unstructured) State {
 	switch {
 	case object == nil && (g.Absent || g.orGone):
 		return state(Met, "gone")
@@ -156,7 +156,8 @@ func judgeTerminating(object *unstructured.Unstructured) State {
 	finalizers := object.GetFinalizers()
 	// A Namespace keeps its own in the spec.
 	inSpec, _, _ := unstructured.NestedStringSlice(object.Object, "spec", "finalizers")
-	if finalizers = append(finalizers, inSpec...); len(finalizers) > 0 {
+	finalizers = append(finalizers, inSpec...)
+	if len(finalizers) > 0 {
 		return state(Pending, "its deletion waits for the finalizers %s", strings.Join(finalizers, ", "))
 	}
 	return state(Pending, "it is still being deleted")

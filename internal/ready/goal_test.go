@@ -47,7 +47,7 @@ func checkJudgements(t *testing.T, table []judgement) {
 	t.Helper()
 	for _, row := range table {
 		t.Run(row.name, func(t *testing.T) {
-			if got := row.goal.Judge(object(t, row.object)); got.Phase != row.phase || !strings.Contains(got.Summary, row.summary) {
+			if got := row.goal.Evaluate(object(t, row.object)); got.Phase != row.phase || !strings.Contains(got.Summary, row.summary) {
 				t.Errorf("got %+v, want %s with %q", got, row.phase, row.summary)
 			}
 		})
@@ -93,7 +93,8 @@ func TestWorkloadsAreReadyOnlyWhenRolledOut(t *testing.T) {
 
 func TestJobsAndPodsAreJudgedByHowTheyEnd(t *testing.T) {
 	const crashed = "{terminated: {reason: Error, exitCode: 3, message: hunter2}}"
-	own, strict := Goal{}, Goal{Strict: true}
+	own := Goal{}
+	strict := Goal{Strict: true}
 	checkJudgements(t, []judgement{
 		{"retrying", job + "status: {active: 1, failed: 1}", strict, Pending, "1 active, 0 succeeded, 1 failed"},
 		{"suspended", job + "spec: {suspend: true}", own, Pending, "suspended"},
@@ -165,7 +166,7 @@ func TestAStatusOfAnyShapeGetsAVerdict(t *testing.T) {
 		for kind := range judges {
 			odd.SetGroupVersionKind(kind.WithVersion("v1"))
 			for _, goal := range []Goal{{Strict: true}, {Absent: true}, {Condition: &Condition{Type: "Ready"}}} {
-				if judged := goal.Judge(odd); judged.Phase == "" || judged.Summary == "" {
+				if judged := goal.Evaluate(odd); judged.Phase == "" || judged.Summary == "" {
 					t.Fatalf("%v got %+v", odd, judged)
 				}
 			}

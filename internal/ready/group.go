@@ -73,7 +73,8 @@ func (g *group) update(m *member, object *unstructured.Unstructured) {
 		if m.last != nil && object == nil && !g.Goal.Absent && !g.Goal.orGone {
 			m.err = errDeleted
 		}
-		m.last, m.state = object, g.judge(object)
+		m.last = object
+		m.state = g.judge(object)
 	})
 }
 
@@ -93,7 +94,8 @@ func (g *group) change(m *member, alter func()) {
 		return
 	}
 	m.took = time.Since(g.started)
-	if g.pending--; g.pending == 0 {
+	g.pending--
+	if g.pending == 0 {
 		g.stop()
 	}
 }

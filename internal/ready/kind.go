@@ -8,8 +8,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/base/notice"
-	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
 )
 
@@ -17,9 +17,9 @@ import (
 func Kind(ctx context.Context, client *cluster.Client, apiVersion, kind string, deadline time.Time) (resource cluster.Resource, err error) {
 	absent := func() bool { return cluster.IsUnknownKind(err) || apierrors.IsServiceUnavailable(err) }
 	var cancelled error
-	notice.While(ctx, func(context.Context) string { return fmt.Sprintf("%s in %s: not served yet", kind, apiVersion) }, func() {
-		cancelled = parallel.Backoff(minPause, time.Second).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
-			resource, err = client.Resolve(cluster.PastBrokenAPIs(ctx), apiVersion, kind)
+	notice.ReportWhile(ctx, func(context.Context) string { return fmt.Sprintf("%s in %s: not served yet", kind, apiVersion) }, func() {
+		cancelled = backoff.Exponential(minPause, time.Second).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+			resource, err = client.Resolve(cluster.SkipBrokenAPIs(ctx), apiVersion, kind)
 			return !absent() || time.Now().After(deadline), nil
 		})
 	})

@@ -24,7 +24,7 @@ func TestEntriesMeanWhatTheyDoToKubectl(t *testing.T) {
 		output, err := exec.CommandContext(t.Context(), filepath.Join(testenv.Bin("cluster"), "kubectl"), "wait", "service/a", "--for", entry,
 			"--kubeconfig", testcluster.Kubeconfig(t), "--cache-dir", "", "--namespace", r.namespace, "--timeout", kubectlTimeout(entry)).CombinedOutput()
 		goal, refused := ParseGoal([]string{entry}, false)
-		if met := refused == nil && goal.Judge(live).Phase == Met; met != (err == nil) {
+		if met := refused == nil && goal.Evaluate(live).Phase == Met; met != (err == nil) {
 			t.Errorf("%s: met is %t, and kubectl says %v: %s", entry, met, err, output)
 		}
 	}

@@ -81,7 +81,8 @@ func sameTemplate(workload *unstructured.Unstructured, set *appsv1.ReplicaSet) b
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(workload.Object, &deployment) != nil {
 		return false
 	}
-	want, have := deployment.Spec.Template, set.Spec.Template.DeepCopy()
+	want := deployment.Spec.Template
+	have := set.Spec.Template.DeepCopy()
 	delete(want.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
 	delete(have.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
 	return equality.Semantic.DeepEqual(&want, have)

@@ -30,7 +30,8 @@ func judgePod(object *unstructured.Unstructured) State {
 	if statusIsOld(pod) {
 		return unobserved
 	}
-	ready, want := 0, len(pod.Spec.Containers)
+	ready := 0
+	want := len(pod.Spec.Containers)
 	for _, container := range pod.Status.ContainerStatuses {
 		if container.Ready {
 			ready++
@@ -90,7 +91,8 @@ func crashLooping(container corev1.ContainerStatus) bool {
 	if waiting := container.State.Waiting; waiting != nil {
 		return waiting.Reason == "CrashLoopBackOff"
 	}
-	now, before := container.State.Terminated, container.LastTerminationState.Terminated
+	now := container.State.Terminated
+	before := container.LastTerminationState.Terminated
 	return now != nil && now.ExitCode != 0 && before != nil && before.ExitCode != 0
 }
 

@@ -114,8 +114,8 @@ func (r *rig) await(signal <-chan struct{}) {
 func (r *rig) wantEarly(outcomes ...Outcome) {
 	r.t.Helper()
 	for _, outcome := range outcomes {
-		if outcome.Err != nil || outcome.Took >= watchLifetime {
-			r.t.Errorf("the wait ended after %s with %v", outcome.Took, outcome.Err)
+		if outcome.Err != nil || outcome.Duration >= watchLifetime {
+			r.t.Errorf("the wait ended after %s with %v", outcome.Duration, outcome.Err)
 		}
 	}
 }

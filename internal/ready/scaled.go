@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/base/parallel"
 )
@@ -40,9 +41,11 @@ func (w Waiter) Scaled(ctx context.Context, targets []Target) []Outcome {
 	outcomes := make([]Outcome, len(targets))
 	for i, target := range targets {
 		if w.Goal.Blocks(target.Resource) {
-			outcomes[i], ofWatched = ofWatched[0], ofWatched[1:]
+			outcomes[i] = ofWatched[0]
+			ofWatched = ofWatched[1:]
 		} else {
-			outcomes[i], ofPolled = ofPolled[0], ofPolled[1:]
+			outcomes[i] = ofPolled[0]
+			ofPolled = ofPolled[1:]
 		}
 	}
 	return outcomes
@@ -67,7 +70,7 @@ func (w Waiter) pollScales(ctx context.Context, targets []Target) []Outcome {
 		}
 		return w.progress(ctx, pending, len(members))
 	}
-	notice.While(ctx, describe, func() {
+	notice.ReportWhile(ctx, describe, func() {
 		parallel.Each(len(members), concurrency, func(i int) {
 			w.pollScale(ctx, members[i], started.Add(w.Timeout), &seen)
 			members[i].took = time.Since(started)
@@ -77,7 +80,7 @@ func (w Waiter) pollScales(ctx context.Context, targets []Target) []Outcome {
 }
 
 func (w Waiter) pollScale(ctx context.Context, m *member, deadline time.Time, seen *sync.Map) {
-	for delay := parallel.Backoff(firstScalePoll, w.Poll); ctx.Err() == nil; {
+	for delay := backoff.Exponential(firstScalePoll, w.Poll); ctx.Err() == nil; {
 		w.readScale(ctx, m, max(time.Until(deadline), afterDeadline))
 		seen.Store(m, *m)
 		if m.ended() || !time.Now().Before(deadline) {
@@ -94,13 +97,16 @@ func (w Waiter) readScale(ctx context.Context, m *member, limit time.Duration) {
 	scale, err := objects.Get(ctx, m.Name, metav1.GetOptions{}, "scale")
 	if err == nil && scale.GetResourceVersion() != m.last.GetResourceVersion() {
 		var object *unstructured.Unstructured
-		if object, err = objects.Get(ctx, m.Name, metav1.GetOptions{}); err == nil {
+		object, err = objects.Get(ctx, m.Name, metav1.GetOptions{})
+		if err == nil {
 			m.last = object
 		}
 	}
-	switch m.fault = nil; {
+	m.fault = nil
+	switch {
 	case apierrors.IsNotFound(err) || m.last.GetUID() != m.Known.GetUID():
-		m.last, m.err = nil, errDeleted
+		m.last = nil
+		m.err = errDeleted
 	case permanent(err):
 		m.err = err
 	case err != nil:
@@ -111,7 +117,8 @@ func (w Waiter) readScale(ctx context.Context, m *member, limit time.Duration) {
 }
 
 func judgeScale(scale *unstructured.Unstructured) State {
-	want, total := number(scale.Object, "spec", "replicas"), count(scale, "replicas")
+	want := number(scale.Object, "spec", "replicas")
+	total := count(scale, "replicas")
 	phase := Pending
 	if total == want {
 		phase = Met

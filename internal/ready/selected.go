@@ -27,7 +27,8 @@ func (w Waiter) Selected(ctx context.Context, s query.Selection) (objects []*uns
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	s.MetadataOnly, s.Transform = false, nil
+	s.MetadataOnly = false
+	s.Transform = nil
 	var followed atomic.Pointer[group]
 	describe := func(ctx context.Context) string {
 		if g := followed.Load(); g != nil {
@@ -42,7 +43,7 @@ func (w Waiter) Selected(ctx context.Context, s query.Selection) (objects []*uns
 	if w.Goal.Absent {
 		await = w.awaitGone
 	}
-	notice.While(ctx, describe, func() { objects, err = await(ctx, s, &followed) })
+	notice.ReportWhile(ctx, describe, func() { objects, err = await(ctx, s, &followed) })
 	return objects, err
 }
 
@@ -99,7 +100,8 @@ func (w Waiter) awaitMatches(ctx context.Context, s query.Selection, followed *a
 		g.followAlso(ctx, objects, version)
 		if late && s.Name == "" && time.Now().Before(deadline) {
 			// A watch shows the first of a workload's pods before the others exist.
-			if objects, version, err = w.snapshot(ctx, s); err != nil {
+			objects, version, err = w.snapshot(ctx, s)
+			if err != nil {
 				continue
 			}
 			g.followAlso(ctx, objects, version)
@@ -161,10 +163,12 @@ func (w Waiter) appear(ctx context.Context, s query.Selection) (found []*unstruc
 	changes.see = func(object *unstructured.Unstructured, deleted bool) {
 		found = slices.DeleteFunc(found, func(other *unstructured.Unstructured) bool { return nameOf(other) == nameOf(object) })
 		if !deleted && (s.Transform == nil || s.Transform(object) != nil) {
-			found, version = append(found, object), object.GetResourceVersion()
+			found = append(found, object)
+			version = object.GetResourceVersion()
 		}
 	}
-	if err = changes.run(ctx); err == nil && len(found) == 0 {
+	err = changes.run(ctx)
+	if err == nil && len(found) == 0 {
 		err = changes.fault
 	}
 	return found, version, err

@@ -36,7 +36,8 @@ func (g *group) watchPods(ctx context.Context) {
 	suspects := query.Selection{Resource: Pods, Namespace: g.scope.Namespace}
 	if open := g.open(); len(open) == 1 {
 		if workload := g.lastSeen(open[0]); workload != nil {
-			suspects.Namespace, suspects.Labels = workload.GetNamespace(), podSelector(workload).String()
+			suspects.Namespace = workload.GetNamespace()
+			suspects.Labels = podSelector(workload).String()
 		}
 	}
 	suspects.Transform = func(pod *unstructured.Unstructured) *unstructured.Unstructured {
@@ -72,7 +73,7 @@ func selectsAny(workload *unstructured.Unstructured, pods []*unstructured.Unstru
 func (g *group) failIfStuck(ctx context.Context, m *member) {
 	// The revision is read afresh: what was last seen may be a poll's length old.
 	workload, err := g.Client.Objects(m.Resource, m.Namespace).Get(ctx, m.Name, metav1.GetOptions{})
-	if err != nil || g.Goal.Judge(workload).Phase != Pending {
+	if err != nil || g.Goal.Evaluate(workload).Phase != Pending {
 		return
 	}
 	own, err := podsOf(ctx, g.Client, workload)

@@ -36,9 +36,9 @@ type Target struct {
 // Outcome is how the wait for one target ended.
 type Outcome struct {
 	// Object is the target as last seen, or nil if it is gone.
-	Object *unstructured.Unstructured
-	Err    error
-	Took   time.Duration
+	Object   *unstructured.Unstructured
+	Err      error
+	Duration time.Duration
 }
 
 // Waiter waits for objects to meet a goal.
@@ -67,7 +67,7 @@ func (w Waiter) One(ctx context.Context, target Target) (*unstructured.Unstructu
 // The outcomes are in the targets' order.
 func (w Waiter) All(ctx context.Context, targets []Target) []Outcome {
 	groups, members := w.grouped(targets)
-	notice.While(ctx, func(ctx context.Context) string { return w.progress(ctx, pendingIn(groups), len(members)) }, func() {
+	notice.ReportWhile(ctx, func(ctx context.Context) string { return w.progress(ctx, pendingIn(groups), len(members)) }, func() {
 		parallel.Each(len(groups), len(groups), func(i int) { groups[i].follow(ctx, groups[i].oldestVersion()) })
 	})
 	return w.conclude(ctx, members)
@@ -112,7 +112,7 @@ func (w Waiter) conclude(ctx context.Context, members []*member) []Outcome {
 
 	outcomes := make([]Outcome, len(members))
 	for i, m := range members {
-		outcomes[i] = Outcome{Object: m.last, Took: m.took, Err: m.result(ctx, causes[i])}
+		outcomes[i] = Outcome{Object: m.last, Duration: m.took, Err: m.result(ctx, causes[i])}
 	}
 	return outcomes
 }

@@ -75,7 +75,8 @@ func TestASuccessorDoesNotStandInForADeletedObject(t *testing.T) {
 		_, err := r.One(t.Context(), ours)
 		r.wantError(err, `"Service" "a": Failed waiting on resource: it was deleted`)
 	}
-	r.Goal, r.Timeout = Goal{Absent: true}, time.Minute
+	r.Goal = Goal{Absent: true}
+	r.Timeout = time.Minute
 	r.wantEarly(r.All(t.Context(), []Target{ours})...)
 }
 
@@ -151,11 +152,13 @@ func TestAnOutageIsNeitherADeletionNorAnEmptySelection(t *testing.T) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return true
 	}
-	r.Goal, r.Timeout = Goal{Absent: true}, 0
+	r.Goal = Goal{Absent: true}
+	r.Timeout = 0
 	_, err := r.One(t.Context(), r.create("a"))
 	r.wantError(err, `"Service" "a": Timed out waiting on resource: when last seen`)
 	r.Goal = Goal{}
-	if _, err = r.Selected(t.Context(), query.Selection{Resource: services, Namespace: r.namespace}); err == nil {
+	_, err = r.Selected(t.Context(), query.Selection{Resource: services, Namespace: r.namespace})
+	if err == nil {
 		t.Error("a 503 passed for an empty selection")
 	}
 }

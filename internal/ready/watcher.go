@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/query"
@@ -92,13 +93,14 @@ func (f *watcher) run(ctx context.Context) error {
 		f.fault = err
 		switch {
 		case watching && permanent(err):
-			f.polling, f.fault = true, nil
+			f.polling = true
+			f.fault = nil
 		case permanent(err):
 			return err
 		case watching || err != nil:
 			repeated := delay != nil && time.Since(started) <= maxPause
 			if !repeated {
-				delay = parallel.Backoff(minPause, maxPause)
+				delay = backoff.Exponential(minPause, maxPause)
 			}
 			// Resuming loses no change, but a watch that keeps breaking must not keep us from reading.
 			if repeated || apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
@@ -117,7 +119,8 @@ func (f *watcher) watch(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, watchLifetime)
 	defer cancel()
 	options := f.selection.ListOptions()
-	options.ResourceVersion, options.AllowWatchBookmarks = f.version, true
+	options.ResourceVersion = f.version
+	options.AllowWatchBookmarks = true
 	stream, err := f.client.Objects(f.selection.Resource, f.selection.Namespace).Watch(ctx, options)
 	if err == nil {
 		err = f.consume(stream)

@@ -58,7 +58,8 @@ func judgeStatefulSet(object *unstructured.Unstructured) State {
 	if !observed(object) {
 		return unobserved
 	}
-	want, total := number(object.Object, "spec", "replicas"), count(object, "replicas")
+	want := number(object.Object, "spec", "replicas")
+	total := count(object, "replicas")
 	if total > want {
 		return state(Pending, "%d of %d pods still to be removed", total-want, total)
 	}

@@ -36,13 +36,16 @@ func parsePath(rest string) ([]string, error) {
 		var step string
 		if inner, bracketed := strings.CutPrefix(rest, "["); bracketed {
 			var closed bool
-			if step, rest, closed = strings.Cut(inner, "]"); !closed {
+			step, rest, closed = strings.Cut(inner, "]")
+			if !closed {
 				return nil, errors.New("a '[' is not closed")
 			}
 		} else if end := strings.IndexAny(rest, ".[]"); end >= 0 {
-			step, rest = rest[:end], rest[end:]
+			step = rest[:end]
+			rest = rest[end:]
 		} else {
-			step, rest = rest, ""
+			step = rest
+			rest = ""
 		}
 		if strings.HasPrefix(rest, "]") {
 			return nil, errors.New("a ']' has no '['")
@@ -51,7 +54,8 @@ func parsePath(rest string) ([]string, error) {
 			return nil, errors.New("a key is empty")
 		}
 		path = append(path, step)
-		if rest = strings.TrimPrefix(rest, "."); rest == "" {
+		rest = strings.TrimPrefix(rest, ".")
+		if rest == "" {
 			return path, nil
 		}
 	}
@@ -77,7 +81,8 @@ func (h HiddenFields) hideInMapping(mapping map[string]any) (left map[string]any
 			continue
 		}
 		if !changed {
-			left, changed = maps.Clone(mapping), true
+			left = maps.Clone(mapping)
+			changed = true
 		}
 		if nested.IsEmpty(rest) {
 			delete(left, key)

@@ -30,28 +30,29 @@ type Mask struct {
 	names map[string]bool
 }
 
-// Everywhere hides secrets that the task was given, in its whole result, as no_log options are hidden.
-func (m *Mask) Everywhere(secrets ...string) {
-	m.InMessages(secrets...)
+// HideEverywhere hides secrets that the task was given, in its whole result, as no_log options are hidden.
+func (m *Mask) HideEverywhere(secrets ...string) {
+	m.HideInMessages(secrets...)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.everywhere = withSecrets(m.everywhere, secrets)
 }
 
-// InMessages hides secrets that came from elsewhere, such as a kubeconfig file, in messages and warnings only.
+// HideInMessages hides secrets that came from elsewhere, such as a kubeconfig file, in messages and warnings only.
 // An object that holds the same text was asked for, and must come back whole.
-func (m *Mask) InMessages(secrets ...string) {
+func (m *Mask) HideInMessages(secrets ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); secret != "" {
+		secret = strings.TrimSpace(secret)
+		if secret != "" {
 			m.inMessages.add(secret)
 		}
 	}
 }
 
-// Spare keeps values whole that later tasks need, and in which a short secret may stand by chance.
-func (m *Mask) Spare(values ...string) {
+// Exempt keeps values whole that later tasks need, and in which a short secret may stand by chance.
+func (m *Mask) Exempt(values ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.spared = append(m.spared, values...)
@@ -60,7 +61,8 @@ func (m *Mask) Spare(values ...string) {
 // withSecrets keeps the longest first, so that a secret that contains another is hidden whole.
 func withSecrets(known, secrets []string) []string {
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); secret != "" && !slices.Contains(known, secret) {
+		secret = strings.TrimSpace(secret)
+		if secret != "" && !slices.Contains(known, secret) {
 			known = append(known, secret)
 		}
 	}

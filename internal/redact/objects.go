@@ -14,7 +14,7 @@ import (
 // Object keeps a Secret's values and a Route's key out of messages, where a server or a webhook may quote them.
 // It keeps any object's name and namespace readable.
 func (m *Mask) Object(object *unstructured.Unstructured) {
-	m.Names(object.GetName(), object.GetNamespace())
+	m.ExemptNames(object.GetName(), object.GetNamespace())
 	// The kind is still as the task spelled it.
 	switch strings.TrimSuffix(strings.ToLower(object.GetKind()), "s") {
 	case "route":
@@ -50,7 +50,7 @@ func (m *Mask) addValues(value any) {
 func (m *Mask) Text(text string) {
 	for _, part := range append(strings.Split(text, "\n"), text) {
 		if len(strings.TrimSpace(part)) >= shortestSecret {
-			m.InMessages(part)
+			m.HideInMessages(part)
 		}
 	}
 }

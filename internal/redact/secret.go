@@ -31,7 +31,8 @@ func Secret(before, after map[string]any) (maskedBefore, maskedAfter map[string]
 	default:
 		return withoutListedSecrets(before), withoutListedSecrets(after)
 	}
-	before, after = runtime.DeepCopyJSON(before), runtime.DeepCopyJSON(after)
+	before = runtime.DeepCopyJSON(before)
+	after = runtime.DeepCopyJSON(after)
 	mask(before, after)
 	for _, key := range secretCopies {
 		maskPair(annotations(before), annotations(after), key)
@@ -53,7 +54,8 @@ func hasRouteKey(object map[string]any) bool {
 
 func maskValues(before, after map[string]any) {
 	for _, field := range []string{"data", "stringData"} {
-		old, current := maskedMapping(before, field), maskedMapping(after, field)
+		old := maskedMapping(before, field)
+		current := maskedMapping(after, field)
 		keys := map[string]bool{}
 		for _, values := range []map[string]any{old, current} {
 			for key := range values {
@@ -73,7 +75,8 @@ func withoutListedSecrets(object map[string]any) map[string]any {
 		if !isList {
 			continue
 		}
-		object, members = maps.Clone(object), slices.Clone(members)
+		object = maps.Clone(object)
+		members = slices.Clone(members)
 		object[field] = members
 		for i, member := range members {
 			if mapping, isMapping := member.(map[string]any); isMapping {
@@ -111,9 +114,11 @@ func mappingAt(object map[string]any, path ...string) map[string]any {
 func maskPair(before, after map[string]any, key string) {
 	old, wasThere := before[key]
 	current, isThere := after[key]
-	oldMark, currentMark := maskedPart, maskedPart
+	oldMark := maskedPart
+	currentMark := maskedPart
 	if wasThere && isThere && !reflect.DeepEqual(old, current) {
-		oldMark, currentMark = maskedPart+" (before)", maskedPart+" (after)"
+		oldMark = maskedPart + " (before)"
+		currentMark = maskedPart + " (after)"
 	}
 	if wasThere {
 		before[key] = oldMark

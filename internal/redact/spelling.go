@@ -28,10 +28,12 @@ const startLength = 8
 
 func (s *spellings) add(secret string) {
 	if s.secrets == nil {
-		s.secrets, s.byStart = map[string]bool{}, map[string][]string{}
+		s.secrets = map[string]bool{}
+		s.byStart = map[string][]string{}
 	}
 	if !s.secrets[secret] {
-		s.secrets[secret], s.unindexed = true, append(s.unindexed, secret)
+		s.secrets[secret] = true
+		s.unindexed = append(s.unindexed, secret)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 func TestAMessageHidesEverySpellingOfASecret(t *testing.T) {
 	var mask Mask
-	mask.InMessages("pw", "a \"long\"\n<one>\n")
+	mask.HideInMessages("pw", "a \"long\"\n<one>\n")
 	for text, want := range map[string]string{
 		"Basic dXNlcjpwdw== refused":    "Basic ******** refused",
 		"data: cHcK, cHc=":              "data: ********, ********",
@@ -30,7 +30,7 @@ func TestNoSecretSurvivesAmongManyThatStartAlike(t *testing.T) {
 		secrets := rapid.SliceOfN(rapid.StringMatching(`(password)?[ab"é]{1,6}`), 1, 30).Draw(t, "secrets")
 		var mask Mask
 		for _, secret := range secrets {
-			mask.InMessages(secret)
+			mask.HideInMessages(secret)
 			quoted := strconv.Quote(secret)
 			for _, spelling := range []string{secret, quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret))} {
 				if got := mask.Message("<" + spelling + ">"); got != "<********>" {

@@ -23,7 +23,8 @@ func split(address string) (p parts, isURL bool) {
 	authority := p.location[:strings.IndexAny(p.location+"/", "/?#")]
 	withoutDigest, _, _ := strings.Cut(p.location, "@sha256:")
 	if at := strings.LastIndex(withoutDigest, "@"); at >= 0 && !plainHost.MatchString(authority) {
-		p.login, p.location = p.location[:at], p.location[at+1:]
+		p.login = p.location[:at]
+		p.location = p.location[at+1:]
 	}
 	p.location, p.query, _ = strings.Cut(p.location, "?")
 	return p, isURL
@@ -79,7 +80,8 @@ func Error(err error, addresses ...string) error {
 			text = strings.ReplaceAll(text, "?"+p.query, "?"+hidden)
 		}
 	}
-	if text = URLs(text); text != err.Error() {
+	text = URLs(text)
+	if text != err.Error() {
 		return errors.New(text)
 	}
 	return err

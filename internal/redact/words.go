@@ -5,9 +5,9 @@ import "strings"
 // longestName is the most that an object's name may have.
 const longestName = 253
 
-// Names keeps the names of objects and namespaces readable, even if a secret is the same text or a part of one.
+// ExemptNames keeps the names of objects and namespaces readable, even if a secret is the same text or a part of one.
 // Masking a name would hide the cause of an error, and give the secret away to anyone who knows the name.
-func (m *Mask) Names(names ...string) {
+func (m *Mask) ExemptNames(names ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.names == nil {
@@ -45,7 +45,8 @@ func wordAround(text string, start, end int) (from, to int) {
 		isJoint := isAlphanumeric(i-1) && isAlphanumeric(i+1) && strings.IndexByte("._", text[i]) >= 0
 		return isAlphanumeric(i) || isJoint || 0 <= i && i < len(text) && text[i] == '-'
 	}
-	from, to = start, end
+	from = start
+	to = end
 	for start-from < longestName && isInWord(from-1) {
 		from--
 	}

@@ -4,8 +4,8 @@ import "testing"
 
 func TestShortValuesAndNames(t *testing.T) {
 	var mask Mask
-	mask.Names("shop", "postgres-login", "system:admin")
-	mask.Everywhere("admin")
+	mask.ExemptNames("shop", "postgres-login", "system:admin")
+	mask.HideEverywhere("admin")
 	for _, value := range []string{"s3cr", "shop", "postgres", "shop-Secret", "1", "true", "443"} {
 		mask.SecretValue(value)
 	}

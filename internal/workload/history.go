@@ -90,9 +90,11 @@ func (e Editor) history(ctx context.Context, object *unstructured.Unstructured) 
 	if err != nil {
 		return nil, fmt.Errorf("reading its selector: %w", err)
 	}
-	resource, read := "controllerrevisions", fromControllerRevision
+	resource := "controllerrevisions"
+	read := fromControllerRevision
 	if e.isDeployment() {
-		resource, read = "replicasets", fromReplicaSet
+		resource = "replicasets"
+		read = fromReplicaSet
 	}
 	records, err := query.List(ctx, e.Client, query.Selection{
 		Resource:  cluster.Resource{GroupVersionResource: appsv1.SchemeGroupVersion.WithResource(resource), Namespaced: true},
@@ -105,7 +107,8 @@ func (e Editor) history(ctx context.Context, object *unstructured.Unstructured) 
 	for _, record := range records {
 		if r := read(record, object); metav1.IsControlledBy(record, object) && r.number > 0 && r.template != nil {
 			r.current = reflect.DeepEqual(r.template, templateOf(object))
-			r.cause, r.created = record.GetAnnotations()[causeKey], record.GetCreationTimestamp().Time
+			r.cause = record.GetAnnotations()[causeKey]
+			r.created = record.GetCreationTimestamp().Time
 			all = append(all, r)
 		}
 	}

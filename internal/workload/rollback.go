@@ -45,7 +45,8 @@ func (e Editor) RollBack(ctx context.Context, s query.Selection, number int64) (
 	// All are planned first, so that a revision which one match lacks stops the task before any write.
 	plans := make([]rollback, len(objects))
 	for i, object := range objects {
-		if plans[i], err = e.planRollback(ctx, object, number); err != nil {
+		plans[i], err = e.planRollback(ctx, object, number)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -80,7 +81,8 @@ func (e Editor) planRollback(ctx context.Context, object *unstructured.Unstructu
 
 // restore writes the planned pod template. A retry keeps that target, so it never goes back twice.
 func (e Editor) restore(ctx context.Context, plan rollback) *apply.Change {
-	before, edit := templateOf(plan.object), e.edit(plan.object)
+	before := templateOf(plan.object)
+	edit := e.edit(plan.object)
 	edit.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
 		now := templateOf(live)
 		if reflect.DeepEqual(now, before) {

@@ -50,7 +50,8 @@ func (e Editor) Rollout(ctx context.Context, s query.Selection, action Action, w
 	changes := apply.Each(ctx, objects, false, func(object *unstructured.Unstructured) *apply.Change { return e.act(ctx, object, action) })
 	if waiter != nil && !e.DryRun && len(changes.Failed()) == 0 {
 		if action == Pause {
-			waiter.Goal.Rule, waiter.Goal.Strict = judgePause, false
+			waiter.Goal.Rule = judgePause
+			waiter.Goal.Strict = false
 		}
 		changes.Await(ctx, waiter.All)
 	}
@@ -74,7 +75,8 @@ func (a Action) check(ctx context.Context, object *unstructured.Unstructured) er
 	if a != Restart {
 		return nil
 	}
-	title, strategy := apply.Title(object), nested.Map(object.Object, "spec", "updateStrategy")
+	title := apply.Title(object)
+	strategy := nested.Map(object.Object, "spec", "updateStrategy")
 	switch partition := nested.Number(strategy, "rollingUpdate", "partition"); {
 	case isPaused(object):
 		return apply.Failure(string(Restart), title, errPaused, "")

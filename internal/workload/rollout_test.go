@@ -57,7 +57,8 @@ func TestAnActionIsWrittenOnceWhateverComesBetween(t *testing.T) {
 			})
 
 			change := editor.act(t.Context(), object, c.action)
-			changed, err := change.Changed, change.Err
+			changed := change.Changed
+			err := change.Err
 			if c.says == "" {
 				testfaults.Must(t, err)
 			} else if err == nil || !strings.Contains(err.Error(), c.says) {
@@ -76,9 +77,11 @@ func patchBeside(t *testing.T, server http.Handler, r *http.Request, patch strin
 	if patch == "" {
 		return
 	}
-	request, answer := httptest.NewRequestWithContext(r.Context(), http.MethodPatch, r.URL.Path, strings.NewReader(patch)), httptest.NewRecorder()
+	request := httptest.NewRequestWithContext(r.Context(), http.MethodPatch, r.URL.Path, strings.NewReader(patch))
+	answer := httptest.NewRecorder()
 	request.Header.Set("Content-Type", "application/merge-patch+json")
-	if server.ServeHTTP(answer, request); answer.Code != http.StatusOK {
+	server.ServeHTTP(answer, request)
+	if answer.Code != http.StatusOK {
 		t.Errorf("the other client's patch was refused: %s", answer.Body)
 	}
 }
@@ -90,7 +93,8 @@ func TestRestartsWithinOneSecondAllRestart(t *testing.T) {
 	for range 3 {
 		change := editor.act(t.Context(), object, Restart)
 		testfaults.Must(t, change.Err)
-		after, changed := change.Object, change.Changed
+		after := change.Object
+		changed := change.Changed
 		if !changed || reflect.DeepEqual(after.Object["spec"], object.Object["spec"]) {
 			t.Fatalf("changed: %t, spec: %v", changed, after.Object["spec"])
 		}

@@ -107,11 +107,14 @@ func (e Editor) scale(ctx context.Context, object *unstructured.Unstructured, si
 	edit := e.edit(object)
 	edit.Done = func(ctx context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
 		count, current, err := e.count(ctx, live)
-		scaled.Object, version = live, current
-		if scaled.Changed = lost && err == nil && count == size.Replicas; scaled.Changed || err != nil {
+		scaled.Object = live
+		version = current
+		scaled.Changed = lost && err == nil && count == size.Replicas
+		if scaled.Changed || err != nil {
 			return scaled.Changed, err
 		}
-		scaled.Before, unmet = e.counted(count), size.unmet(count, version)
+		scaled.Before = e.counted(count)
+		unmet = size.unmet(count, version)
 		return unmet != "" || count == size.Replicas, nil
 	}
 	edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
@@ -142,7 +145,8 @@ func (s Size) unmet(count int64, version string) string {
 
 func (e Editor) count(ctx context.Context, object *unstructured.Unstructured) (count int64, version string, err error) {
 	if !e.showsCount() {
-		if object, err = e.Client.Objects(e.Resource, object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{}, "scale"); err != nil {
+		object, err = e.Client.Objects(e.Resource, object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{}, "scale")
+		if err != nil {
 			return 0, "", err
 		}
 	}
@@ -155,7 +159,8 @@ func (e Editor) setCount(ctx context.Context, scaled *apply.Change, count int64,
 	if e.IsJob() {
 		job, err := e.patch(ctx, scaled.Object, types.MergePatchType, body)
 		if err == nil {
-			scaled.Object, scaled.Changed = job, true
+			scaled.Object = job
+			scaled.Changed = true
 		}
 		return err
 	}

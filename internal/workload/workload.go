@@ -15,6 +15,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/query"
 )
 
@@ -36,7 +37,8 @@ func (e Editor) checkScope(verb string, s query.Selection) error {
 var errNoNamespace = errors.New("name needs namespace beside it")
 
 func (e Editor) list(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, error) {
-	if s.Resource = e.Resource; e.Resource.Namespaced && s.Namespace == "" && s.Name != "" {
+	s.Resource = e.Resource
+	if e.Resource.Namespaced && s.Namespace == "" && s.Name != "" {
 		return nil, errNoNamespace
 	}
 	return query.List(ctx, e.Client, s)
@@ -70,8 +72,8 @@ func (e Editor) reread(ctx context.Context, object *unstructured.Unstructured) (
 }
 
 // edit starts an Edit of an object, for the caller to add Done and Send.
-func (e Editor) edit(object *unstructured.Unstructured) apply.Edit[*unstructured.Unstructured] {
-	return apply.Edit[*unstructured.Unstructured]{
+func (e Editor) edit(object *unstructured.Unstructured) edit.Edit[*unstructured.Unstructured] {
+	return edit.Edit[*unstructured.Unstructured]{
 		Client: e.Client, Read: func(ctx context.Context) (*unstructured.Unstructured, error) { return e.reread(ctx, object) },
 	}
 }

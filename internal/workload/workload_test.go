@@ -60,7 +60,8 @@ func TestAScaleWhoseAnswerIsLostIsStillAChange(t *testing.T) {
 			return
 		}
 		answer := httptest.NewRecorder()
-		if server.ServeHTTP(answer, r); answer.Code == http.StatusOK {
+		server.ServeHTTP(answer, r)
+		if answer.Code == http.StatusOK {
 			lost.Store(true)
 			panic(http.ErrAbortHandler)
 		}

@@ -101,13 +101,18 @@ func patchSubjects(patch map[string]any, wanted, live *unstructured.Unstructured
 	subjects, namesSubjects := wanted.Object[subjectsField]
 	switch {
 	case subjects != nil:
-		patch[subjectsField], patch[usersField], patch[groupsField] = subjectsToSend(wanted, live), nil, nil
+		patch[subjectsField] = subjectsToSend(wanted, live)
+		patch[usersField] = nil
+		patch[groupsField] = nil
 	case namesSubjects || inPatch(subjectsField): // The subjects are removed, so only the definition's own names remain.
-		patch[subjectsField], patch[usersField], patch[groupsField] = nil, wanted.Object[usersField], wanted.Object[groupsField]
+		patch[subjectsField] = nil
+		patch[usersField] = wanted.Object[usersField]
+		patch[groupsField] = wanted.Object[groupsField]
 	case inPatch(usersField) || inPatch(groupsField): // Without this, removing the last name would bring the subjects back.
 		patch[subjectsField] = nil
 	default: // The server would rebuild the subjects from the names, in another order.
-		patch[usersField], patch[groupsField] = nil, nil
+		patch[usersField] = nil
+		patch[groupsField] = nil
 	}
 }
 

@@ -25,8 +25,8 @@ func Detached(ctx context.Context, path string, arguments ...string) *exec.Cmd {
 	return command
 }
 
-// Program is one run of a program.
-type Program struct {
+// Command is one run of a program.
+type Command struct {
 	Path      string
 	Arguments []string
 	// Variables are added to ours, as NAME=VALUE.
@@ -43,12 +43,16 @@ type Output struct {
 }
 
 // Run returns an error only if the program did not start, or did not end by itself.
-func (p Program) Run(ctx context.Context) (Output, error) {
+func (p Command) Run(ctx context.Context) (Output, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stdout, stderr := &limited{stop: stop}, &limited{stop: stop}
+	stdout := &limited{stop: stop}
+	stderr := &limited{stop: stop}
 	command := Detached(ctx, p.Path, p.Arguments...)
-	command.Stdin, command.Stdout, command.Stderr, command.ExtraFiles = p.Stdin, stdout, stderr, p.Files
+	command.Stdin = p.Stdin
+	command.Stdout = stdout
+	command.Stderr = stderr
+	command.ExtraFiles = p.Files
 	// With no terminal and no prompts, git and ssh fail where they would ask for a password.
 	command.Env = append(append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never"), p.Variables...)
 

@@ -19,7 +19,8 @@ func LimitOwnMemory(limit int64) {
 	go func() {
 		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 		for range time.Tick(20 * time.Millisecond) {
-			if metrics.Read(heap); heap[0].Value.Uint64() > uint64(limit) {
+			metrics.Read(heap)
+			if heap[0].Value.Uint64() > uint64(limit) {
 				fmt.Fprintf(os.Stderr, "kubeplay: it needs more than the limit of %d MiB of memory; "+
 					"look for a loop or a download that does not end, or for YAML aliases that multiply\n", limit>>20)
 				os.Exit(1)

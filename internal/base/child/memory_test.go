@@ -21,7 +21,8 @@ func TestMain(m *testing.M) {
 	var held [][]byte
 	for range 256 {
 		time.Sleep(time.Millisecond)
-		if held = append(held, make([]byte, 1<<20)); habit == "drops" {
+		held = append(held, make([]byte, 1<<20))
+		if habit == "drops" {
 			held = nil
 		}
 	}
@@ -32,7 +33,7 @@ func TestMain(m *testing.M) {
 
 func TestOnlyAChildThatKeepsTooMuchEnds(t *testing.T) {
 	for habit, code := range map[string]int{"keeps": 1, "drops": 0} {
-		output, err := Program{Path: os.Args[0], Variables: []string{"CHILD_HABIT=" + habit}}.Run(t.Context())
+		output, err := Command{Path: os.Args[0], Variables: []string{"CHILD_HABIT=" + habit}}.Run(t.Context())
 		if err != nil || output.Code != code || strings.Contains(output.Stderr, "limit of 64 MiB of memory") != (code == 1) {
 			t.Errorf("one that %s gave %+v, %v", habit, output, err)
 		}

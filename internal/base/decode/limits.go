@@ -85,7 +85,8 @@ func CheckLimits(data []byte) error {
 
 func (e *expansion) walk(node *yaml.Node, depth int, copied bool) error {
 	if node.Kind == yaml.AliasNode {
-		node, copied = node.Alias, true
+		node = node.Alias
+		copied = true
 	}
 	if depth > maxDepth {
 		return errTooDeep

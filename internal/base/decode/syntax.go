@@ -11,9 +11,11 @@ var parserMessage = regexp.MustCompile(`^yaml: (line \d+: )?(.*)`)
 
 // syntaxError words the parser's message about a document. If that names a line, it may be where the faulty block starts.
 func syntaxError(text []byte, document int, cause error) error {
-	place, problem := ": ", cause.Error()
+	place := ": "
+	problem := cause.Error()
 	if parts := parserMessage.FindStringSubmatch(problem); parts != nil {
-		if problem = parts[2]; parts[1] != "" {
+		problem = parts[2]
+		if parts[1] != "" {
 			place = ", at or after " + parts[1]
 		}
 	}

@@ -89,7 +89,8 @@ func (r *yamlReader) sequence(node *yaml.Node, depth int) (any, error) {
 	items := make([]any, len(node.Content))
 	for i, child := range node.Content {
 		var err error
-		if items[i], err = r.value(child, depth+1); err != nil {
+		items[i], err = r.value(child, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -97,7 +98,8 @@ func (r *yamlReader) sequence(node *yaml.Node, depth int) (any, error) {
 }
 
 func (r *yamlReader) mapping(node *yaml.Node, depth int) (any, error) {
-	own, merged := make(map[string]any, len(node.Content)/2), map[string]any{}
+	own := make(map[string]any, len(node.Content)/2)
+	merged := map[string]any{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		if pair[0].Tag == "!!merge" {
 			if err := r.merge(merged, pair[1], depth); err != nil {
@@ -112,7 +114,8 @@ func (r *yamlReader) mapping(node *yaml.Node, depth int) (any, error) {
 		if _, seen := own[key]; seen {
 			r.warnOfKey(fmt.Sprintf("duplicate key %.100q; the last value is used", key))
 		}
-		if own[key], err = r.value(pair[1], depth+1); err != nil {
+		own[key], err = r.value(pair[1], depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}

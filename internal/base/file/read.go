@@ -60,7 +60,8 @@ func ReadForRewrite(path string) (data []byte, found bool, err error) {
 	if path == os.DevNull { // A rewrite would put a file in its place.
 		return nil, false, fmt.Errorf("%s is not a regular file", path)
 	}
-	if data, err = Read(path); errors.Is(err, fs.ErrNotExist) {
+	data, err = Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil
 	}
 	return data, err == nil, err

@@ -94,8 +94,8 @@ func Printable(line string) string {
 	}, line)
 }
 
-// Listed puts names under a heading, to end a message with. It gives the first ten, and is empty if there are none.
-func Listed(heading string, names []string) string {
+// FormatList puts names under a heading, to end a message with. It gives the first ten, and is empty if there are none.
+func FormatList(heading string, names []string) string {
 	const shown = 10
 	if len(names) == 0 {
 		return ""

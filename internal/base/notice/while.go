@@ -12,9 +12,9 @@ const (
 	longestPause = 30 * time.Second
 )
 
-// While runs a wait. If that lasts more than a few seconds, it shows what describe says whenever that changes.
+// ReportWhile runs a wait. If that lasts more than a few seconds, it shows what describe says whenever that changes.
 // describe runs beside wait, and may return "" for nothing to say.
-func While(ctx context.Context, describe func(context.Context) string, wait func()) {
+func ReportWhile(ctx context.Context, describe func(context.Context) string, wait func()) {
 	sink, heard := ctx.Value(sinkKey{}).(Sink)
 	if !heard {
 		wait()
@@ -23,7 +23,10 @@ func While(ctx context.Context, describe func(context.Context) string, wait func
 	waiting, stop := context.WithCancel(ctx)
 	defer stop()
 	jobs := []func(){
-		func() { defer stop(); wait() },
+		func() {
+			defer stop()
+			wait()
+		},
 		func() { reportProgress(waiting, sink, describe) },
 	}
 	parallel.Each(len(jobs), len(jobs), func(i int) { jobs[i]() })
@@ -31,11 +34,13 @@ func While(ctx context.Context, describe func(context.Context) string, wait func
 
 // reportProgress pauses longer after each line, so that a wait whose state never rests does not flood the output.
 func reportProgress(ctx context.Context, sink Sink, describe func(context.Context) string) {
-	shown, interval := "", time.Second
+	shown := ""
+	interval := time.Second
 	for next := quietStart; parallel.Sleep(ctx, next) == nil; next = interval {
 		if line := describe(ctx); line != "" && line != shown && ctx.Err() == nil {
 			sink.Progress(line)
-			shown, interval = line, min(interval+time.Second, longestPause)
+			shown = line
+			interval = min(interval+time.Second, longestPause)
 		}
 	}
 }

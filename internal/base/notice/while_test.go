@@ -13,7 +13,7 @@ func linesOf(t *testing.T, length time.Duration, describe func(elapsed time.Dura
 	synctest.Test(t, func(t *testing.T) {
 		started := time.Now()
 		ctx := With(t.Context(), &Log{OnProgress: func(line string) { lines = append(lines, line) }})
-		While(ctx, func(context.Context) string { return describe(time.Since(started)) }, func() { time.Sleep(length) })
+		ReportWhile(ctx, func(context.Context) string { return describe(time.Since(started)) }, func() { time.Sleep(length) })
 		if took := time.Since(started); took != length {
 			t.Errorf("a wait of %s took %s", length, took)
 		}

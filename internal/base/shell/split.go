@@ -25,11 +25,13 @@ func Split(line string) ([]string, error) {
 			word.WriteByte(char)
 			escaped = false
 		case char == '\\' && quote != '\'':
-			escaped, inWord = true, true
+			escaped = true
+			inWord = true
 		case quote != 0 && char == quote:
 			quote = 0
 		case quote == 0 && (char == '"' || char == '\''):
-			quote, inWord = char, true
+			quote = char
+			inWord = true
 		case quote == 0 && strings.IndexByte(" \t\r\n", char) >= 0:
 			if inWord {
 				words = append(words, word.String())

@@ -3,7 +3,6 @@ package credential
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
+
+	"kubeplay/internal/base/certpool"
 )
 
 // OIDC is a kubeconfig's `auth-provider: {name: oidc}`.
@@ -55,7 +56,8 @@ func (s *Session) Fetch(ctx context.Context, limit time.Duration, rejected bool)
 		ctx, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		var err error
-		if tokens, err = s.provider.refresh(ctx, tokens.Refresh); err != nil {
+		tokens, err = s.provider.refresh(ctx, tokens.Refresh)
+		if err != nil {
 			return nil, fmt.Errorf("the OIDC token has expired or was refused, and refreshing it at %q failed: %w. Log in again", s.provider.Issuer, err)
 		}
 		s.mu.Lock()
@@ -96,10 +98,11 @@ func (o OIDC) refresh(ctx context.Context, refreshToken string) (Tokens, error) 
 func (o OIDC) httpClient() (*http.Client, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if len(o.CA) > 0 {
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(o.CA) {
+		roots, ok := certpool.FromPEM(o.CA)
+		if !ok {
 			return nil, errors.New("idp-certificate-authority holds no PEM certificate")
 		}
+		config.RootCAs = roots
 	}
 	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}}, nil
 }

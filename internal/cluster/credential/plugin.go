@@ -80,7 +80,8 @@ func (p Plugin) run(ctx context.Context, limit time.Duration, stderr *head) (*Cr
 		return nil, err
 	}
 	stdout := &head{limit: maxStdout}
-	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 
 	err = p.runShowingPrompt(ctx, cmd, stderr)
 	var exit *exec.ExitError
@@ -127,7 +128,8 @@ func (p Plugin) command(ctx context.Context) (*exec.Cmd, error) {
 		return nil, fmt.Errorf("cannot be told of the cluster: %w", err)
 	}
 	cmd := child.Detached(ctx, p.Config.Command, p.Config.Args...)
-	cmd.Dir, cmd.Env = p.Dir, os.Environ()
+	cmd.Dir = p.Dir
+	cmd.Env = os.Environ()
 	for _, variable := range p.Config.Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}
@@ -157,7 +159,8 @@ func (p Plugin) parse(output []byte) (*Credential, error) {
 		if err != nil {
 			return nil, fmt.Errorf("its client certificate is unusable: %w", err)
 		}
-		credential.Certificate, credential.Secrets = &pair, []string{status.ClientKeyData}
+		credential.Certificate = &pair
+		credential.Secrets = []string{status.ClientKeyData}
 	}
 	if credential.Token == "" && credential.Certificate == nil {
 		return nil, errors.New("it gave neither a token nor a client certificate")

@@ -20,7 +20,7 @@ type Access bool
 // Private is mode 0600; AsBefore is the mode that the file had.
 const (
 	Private  Access = true
-	AsBefore Access = false
+	KeepMode Access = false
 )
 
 // lockLimit is both the longest wait for a lock and the age at which one counts as stale.
@@ -53,7 +53,7 @@ func Rewrite(ctx context.Context, path string, access Access, content func() ([]
 		return err
 	}
 	mode := fs.FileMode(0o600)
-	if info, err := os.Stat(target); err == nil && access == AsBefore {
+	if info, err := os.Stat(target); err == nil && access == KeepMode {
 		mode = info.Mode().Perm()
 	}
 	if err := file.Replace(target, data, mode); err != nil {

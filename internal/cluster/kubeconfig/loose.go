@@ -93,8 +93,8 @@ func markBroken[Entry any](section any, body string) {
 	}
 }
 
-// Broken returns why an entry with these extensions could not be read, or nil.
-func Broken(extensions map[string]runtime.Object) error {
+// EntryError returns why an entry with these extensions could not be read, or nil.
+func EntryError(extensions map[string]runtime.Object) error {
 	var mark struct{ Reason string }
 	if found, is := extensions[brokenExtension].(*runtime.Unknown); !is || json.Unmarshal(found.Raw, &mark) != nil {
 		return nil

@@ -12,7 +12,8 @@ import (
 
 func TestWhatATemplateWritesIsReadAsItWasMeant(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		name, ca := fmt.Sprint(rapid.Int64Min(1).Draw(r, "name")), rapid.SliceOfN(rapid.Byte(), 30, 200).Draw(r, "CA")
+		name := fmt.Sprint(rapid.Int64Min(1).Draw(r, "name"))
+		ca := rapid.SliceOfN(rapid.Byte(), 30, 200).Draw(r, "CA")
 		flag := rapid.SampledFrom([]string{"true", `"true"`, "'True'", "yes", `"false"`, "False"}).Draw(r, "flag")
 		var folded []string
 		for line := range slices.Chunk([]byte(base64.StdEncoding.EncodeToString(ca)), rapid.IntRange(8, 76).Draw(r, "width")) {
@@ -33,7 +34,8 @@ clusters:
 		if err != nil {
 			r.Fatal(err)
 		}
-		context, user := config.Contexts[config.CurrentContext], config.AuthInfos["a"]
+		context := config.Contexts[config.CurrentContext]
+		user := config.AuthInfos["a"]
 		cluster := config.Clusters[context.Cluster]
 		if context.Namespace != name || user.Token != name || user.Exec.Args[0] != name || user.Exec.Env[0].Value != "true" {
 			r.Errorf("got %+v and %+v", context, user)
@@ -41,7 +43,7 @@ clusters:
 		if !slices.Equal(cluster.CertificateAuthorityData, ca) || cluster.InsecureSkipTLSVerify == strings.Contains(strings.ToLower(flag), "false") {
 			r.Errorf("got %+v", cluster)
 		}
-		if Broken(cluster.Extensions) != nil || Broken(config.Clusters["broken"].Extensions) == nil {
+		if EntryError(cluster.Extensions) != nil || EntryError(config.Clusters["broken"].Extensions) == nil {
 			r.Error("the wrong entry is marked as broken")
 		}
 	})

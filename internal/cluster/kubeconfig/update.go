@@ -44,12 +44,14 @@ func (u Update) plan() (outcome Outcome, text []byte, err error) {
 	if err != nil {
 		return outcome, nil, err
 	}
-	old, inPlace := source, filepath.Clean(u.Source) == filepath.Clean(u.Dest)
+	old := source
+	inPlace := filepath.Clean(u.Source) == filepath.Clean(u.Dest)
 	if !inPlace {
 		if !found && u.empty() {
 			return outcome, nil, fmt.Errorf("there is no kubeconfig %s to copy to %s", u.Source, u.Dest)
 		}
-		if old, found, err = load(u.Dest); err != nil {
+		old, found, err = load(u.Dest)
+		if err != nil {
 			return outcome, nil, err
 		}
 	}
@@ -57,10 +59,12 @@ func (u Update) plan() (outcome Outcome, text []byte, err error) {
 		outcome.Before = old
 	}
 	outcome.After = u.apply(source)
-	if outcome.Changed = !nested.SameJSON(old, outcome.After) || (!inPlace && !found); !outcome.Changed {
+	outcome.Changed = !nested.SameJSON(old, outcome.After) || (!inPlace && !found)
+	if !outcome.Changed {
 		return outcome, nil, nil
 	}
-	if text, err = outcome.After.encode(); err != nil {
+	text, err = outcome.After.encode()
+	if err != nil {
 		return outcome, nil, fmt.Errorf("%s was left alone, since kubectl could not load the result: %w", u.Dest, err)
 	}
 	return outcome, text, nil
@@ -71,7 +75,8 @@ func load(path string) (config Config, found bool, err error) {
 	if err != nil {
 		return nil, false, fmt.Errorf("cannot read the kubeconfig: %w", err)
 	}
-	if config, err = parse(data); err != nil {
+	config, err = parse(data)
+	if err != nil {
 		return nil, false, fmt.Errorf("the kubeconfig %s was left alone, since %w; mend it or move it away", path, err)
 	}
 	return config, found, nil

@@ -102,18 +102,21 @@ func TestAnEditDoesWhatItsBehaviorsSayAndSettles(t *testing.T) { //nolint:gocogn
 	}), func(entry map[string]any) string { return Name(entry) })
 	rapid.Check(t, func(t *rapid.T) {
 		config, _ := parse([]byte("unknown: [1, 2.5]"))
-		order, users := []string{}, map[string]map[string]any{}
+		order := []string{}
+		users := map[string]map[string]any{}
 		for range 3 {
 			edit := Edit{Entries: map[string][]map[string]any{"users": entries.Draw(t, "users")}}
 			for _, entry := range edit.Entries["users"] {
-				name, behavior := Name(entry), entry["behavior"]
+				name := Name(entry)
+				behavior := entry["behavior"]
 				if behavior == "remove" {
 					order = slices.DeleteFunc(order, func(other string) bool { return other == name })
 					continue
 				}
 				switch {
 				case !slices.Contains(order, name):
-					order, users[name] = append(order, name), map[string]any{}
+					order = append(order, name)
+					users[name] = map[string]any{}
 				case behavior == "keep":
 					continue
 				case behavior == "replace":

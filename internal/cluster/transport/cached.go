@@ -27,7 +27,9 @@ func (t *transport) pastCache(asked *call, cached outcome) (*http.Response, erro
 	if path == nil {
 		return cached.response, nil
 	}
-	version, collection, name := path[1], path[2], path[3]
+	version := path[1]
+	collection := path[2]
+	name := path[3]
 	request := asked.request.Clone(asked.request.Context())
 	query := request.URL.Query()
 	switch {
@@ -42,7 +44,8 @@ func (t *transport) pastCache(asked *call, cached outcome) (*http.Response, erro
 	default:
 		query.Set("fieldSelector", query.Get("fieldSelector")+",metadata.name!=")
 	}
-	request.URL.RawPath, request.URL.RawQuery = "", query.Encode()
+	request.URL.RawPath = ""
+	request.URL.RawQuery = query.Encode()
 	fresh, err := t.exchange(&call{request: request})
 	if err == nil && !asked.streams() && (fresh.code == http.StatusBadRequest || fresh.code == http.StatusForbidden) {
 		return cached.response, nil
@@ -68,8 +71,11 @@ func (o *outcome) pick(resource, name string) error {
 		answer = list.Items[i].Object
 	} else {
 		status := apierrors.NewNotFound(schema.GroupResource{Group: list.GroupVersionKind().Group, Resource: resource}, name).ErrStatus
-		status.APIVersion, status.Kind = "v1", "Status"
-		answer, o.code, o.response.StatusCode = status, http.StatusNotFound, http.StatusNotFound
+		status.APIVersion = "v1"
+		status.Kind = "Status"
+		answer = status
+		o.code = http.StatusNotFound
+		o.response.StatusCode = http.StatusNotFound
 	}
 	body, err := json.Marshal(answer)
 	o.setBody(body)

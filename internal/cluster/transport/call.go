@@ -34,7 +34,9 @@ func newCall(request *http.Request) (*call, error) {
 
 func (c *call) copy(ctx context.Context, moved func()) *http.Request {
 	request := c.request.Clone(ctx)
-	request.Body, request.GetBody, request.ContentLength = nil, nil, int64(len(c.body))
+	request.Body = nil
+	request.GetBody = nil
+	request.ContentLength = int64(len(c.body))
 	if len(c.body) > 0 {
 		request.GetBody = func() (io.ReadCloser, error) { return watched{io.NopCloser(bytes.NewReader(c.body)), moved}, nil }
 		request.Body, _ = request.GetBody()

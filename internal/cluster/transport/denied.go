@@ -22,13 +22,16 @@ func IsDenied(err error) bool {
 func adviseOnForbidden(message string) string {
 	var user, role, rule string
 	if m := deniedResource.FindStringSubmatch(message); m != nil {
-		user, role = m[1], "a ClusterRole"
+		user = m[1]
+		role = "a ClusterRole"
 		if m[5] != "" {
 			role = fmt.Sprintf("a Role in the namespace %q", m[5])
 		}
 		rule = fmt.Sprintf("{apiGroups: [%q], resources: [%q], verbs: [%q]}", m[4], m[3], m[2])
 	} else if m := deniedPath.FindStringSubmatch(message); m != nil {
-		user, role, rule = m[1], "a ClusterRole", fmt.Sprintf("{nonResourceURLs: [%q], verbs: [%q]}", m[3], m[2])
+		user = m[1]
+		role = "a ClusterRole"
+		rule = fmt.Sprintf("{nonResourceURLs: [%q], verbs: [%q]}", m[3], m[2])
 	} else {
 		return ""
 	}

@@ -19,7 +19,8 @@ import (
 const mayHaveActed = "The server may have acted on the request, so look before running it again"
 
 func (c *Client) explain(call *call, result outcome) (*http.Response, error) {
-	lost, err := result.retryPolicy.mayHaveWritten && call.changes(), result.err
+	lost := result.retryPolicy.mayHaveWritten && call.changes()
+	err := result.err
 	_, refusedStream := errors.AsType[*httpstream.UpgradeFailureError](err)
 	switch {
 	case result.cancelled:
@@ -107,7 +108,8 @@ func (c *Client) explainUnreachable(result outcome) error {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), brokenConnection.MatchString(err.Error()):
 		message = "the connection to " + server + " was reset before the answer came"
 	default:
-		prefix, message = "cannot reach "+server+": ", err.Error()
+		prefix = "cannot reach " + server + ": "
+		message = err.Error()
 	}
 	if result.timedOut && !errors.Is(err, errSilence) {
 		message += fmt.Sprintf(". Gave up after %s (request_timeout)", c.Timeout)

@@ -49,7 +49,8 @@ type exchange struct {
 // begin waits for a request's turn, and from then on calls onSilence if nothing moves for limit. The wait itself is no
 // silence, unless the server has answered nobody meanwhile: otherwise each batch would wait out the limit in turn.
 func (l *Limiter) begin(ctx context.Context, size int, limit time.Duration, onSilence func()) (*exchange, error) {
-	queued, weight := time.Now(), int64(min(1+size/slotSize, mostSlots))
+	queued := time.Now()
+	weight := int64(min(1+size/slotSize, mostSlots))
 	if err := l.free.Acquire(ctx, weight); err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package transport
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -12,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"kubeplay/internal/base/certpool"
 )
 
 // Link is what the tasks with one endpoint and identity share.
@@ -37,10 +38,11 @@ func NewLink(server Endpoint, cert, key []byte, limiter *Limiter) (*Link, error)
 		InsecureSkipVerify: server.Insecure, //nolint:gosec // Only when the user asks.
 	}
 	if len(server.CA) > 0 {
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(server.CA) {
+		roots, ok := certpool.FromPEM(server.CA)
+		if !ok {
 			return nil, errors.New("the CA certificate (`ca_cert`, or the kubeconfig's certificate-authority) holds no PEM certificate")
 		}
+		config.RootCAs = roots
 	}
 	if len(cert) > 0 {
 		pair, err := tls.X509KeyPair(cert, key)

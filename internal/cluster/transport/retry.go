@@ -12,8 +12,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 const (
@@ -87,10 +85,6 @@ func isTLSFailure(err error) bool {
 func isTimeout(err error) bool {
 	var network net.Error
 	return errors.Is(err, syscall.ETIMEDOUT) || (errors.As(err, &network) && network.Timeout())
-}
-
-func newBackoff() wait.DelayFunc {
-	return wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.25, Cap: 2 * time.Second, Steps: untilLimit}.DelayFunc()
 }
 
 // retryAfter is the delay that the server asks for, if any.

@@ -10,6 +10,7 @@ import (
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
+	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster/credential"
@@ -105,11 +106,14 @@ func (t *transport) authenticated(call *call) (outcome, error) {
 
 // retrying starts no attempt once the request timeout has passed.
 func (t *transport) retrying(call *call, current *credential.Credential) outcome {
-	link, deadline := t.Link, time.Now().Add(t.Timeout)
-	for attempt, backoff := 1, newBackoff(); ; attempt++ {
+	link := t.Link
+	deadline := time.Now().Add(t.Timeout)
+	nextDelay := backoff.Jittered(100*time.Millisecond, 2*time.Second, 0.25)
+	for attempt := 1; ; attempt++ {
 		started := time.Now()
 		result := t.send(call, current)
-		result.attempts, deadline = attempt, deadline.Add(result.queued)
+		result.attempts = attempt
+		deadline = deadline.Add(result.queued)
 		call.trace(result, time.Since(started))
 		if result.code != 0 {
 			link.reached.Store(true)
@@ -118,10 +122,11 @@ func (t *transport) retrying(call *call, current *credential.Credential) outcome
 		if result.cancelled || result.timedOut || !call.mayRetry(result, result.retryPolicy) {
 			return result
 		}
-		if err := parallel.Sleep(call.request.Context(), min(max(backoff(), result.retryAfter()), time.Until(deadline))); err != nil {
+		if err := parallel.Sleep(call.request.Context(), min(max(nextDelay(), result.retryAfter()), time.Until(deadline))); err != nil {
 			return outcome{err: call.request.Context().Err(), cancelled: true}
 		}
-		if result.timedOut = !time.Now().Before(deadline); result.timedOut {
+		result.timedOut = !time.Now().Before(deadline)
+		if result.timedOut {
 			return result
 		}
 	}

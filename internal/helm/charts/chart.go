@@ -44,7 +44,8 @@ type Chart struct {
 
 // Open finds or downloads the chart. Its errors show no login that a URL holds.
 func Open(ctx context.Context, source Source) (*Chart, error) {
-	source.Ref, source.Version = strings.TrimSpace(source.Ref), strings.TrimSpace(source.Version)
+	source.Ref = strings.TrimSpace(source.Ref)
+	source.Version = strings.TrimSpace(source.Version)
 	loaded, err := source.read(ctx)
 	if err != nil {
 		return nil, redact.Error(err, source.Ref, source.RepoURL)

@@ -27,7 +27,7 @@ func (s Source) readFolder(ctx context.Context) (*chartv2.Chart, error) {
 	// No task may read a chart whose dependencies are being replaced.
 	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
-	unlock, err := file.LockFolder(waiting, folder, s.DependencyUpdate && !s.DryRun)
+	unlock, err := file.LockDirectory(waiting, folder, s.DependencyUpdate && !s.DryRun)
 	if err != nil {
 		return nil, fmt.Errorf("stopped waiting for other tasks to finish with %s: %w", folder, err)
 	}
@@ -72,7 +72,8 @@ func (s Source) updateDependencies(ctx context.Context, folder string) error {
 		RepositoryCache:  network.Settings.RepositoryCache,
 		ContentCache:     network.Settings.ContentCache,
 	}
-	if err = manager.Update(); err == nil {
+	err = manager.Update()
+	if err == nil {
 		return nil
 	}
 	// The SDK only prints why an index could not be fetched, and then reports that it is missing.

@@ -33,7 +33,7 @@ func PostRenderer(ctx context.Context, nameOrPath string) (postrenderer.PostRend
 	return renderer(func(manifests *bytes.Buffer) (*bytes.Buffer, error) {
 		ctx, cancel := limitRendering(ctx)
 		defer cancel()
-		return fetch.UntilDone(ctx, func() (*bytes.Buffer, error) { return plugin.Run(manifests) })
+		return fetch.WithContext(ctx, func() (*bytes.Buffer, error) { return plugin.Run(manifests) })
 	}), nil
 }
 
@@ -49,7 +49,7 @@ func runProgram(ctx context.Context, path string, manifests *bytes.Buffer) (*byt
 	ctx, cancel := limitRendering(ctx)
 	defer cancel()
 	hasInput := manifests.Len() > 0
-	output, err := child.Program{Path: path, Stdin: manifests}.Run(ctx)
+	output, err := child.Command{Path: path, Stdin: manifests}.Run(ctx)
 	if err == nil && output.Code != 0 {
 		err = fmt.Errorf("exit status %d", output.Code)
 	}

@@ -26,7 +26,8 @@ const defaultTimeout = 2 * time.Minute
 
 func (s Source) network(ctx context.Context) *fetch.Network {
 	network := fetch.New(ctx, cmp.Or(max(s.Timeout, 0), defaultTimeout))
-	network.Insecure, network.PlainHTTP = s.InsecureSkipTLSVerify, s.PlainHTTP
+	network.Insecure = s.InsecureSkipTLSVerify
+	network.PlainHTTP = s.PlainHTTP
 	return network
 }
 
@@ -107,7 +108,7 @@ func (s Source) updateRepositories(ctx context.Context) error {
 	var updates sync.WaitGroup
 	for i, entry := range file.Repositories {
 		updates.Go(func() {
-			_, failures[i] = fetch.UntilDone(ctx, func() (string, error) {
+			_, failures[i] = fetch.WithContext(ctx, func() (string, error) {
 				repository, err := repo.NewChartRepository(entry, getters)
 				if err != nil {
 					return "", err

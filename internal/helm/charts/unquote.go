@@ -8,7 +8,8 @@ func Unquote(text string) string {
 	const separators = "=.,{}["
 	var plain strings.Builder
 	for i := 0; i < len(text); i++ {
-		char, rest := text[i], text[i+1:]
+		char := text[i]
+		rest := text[i+1:]
 		if (char == '"' || char == '\'') && (i == 0 || strings.IndexByte(separators, text[i-1]) >= 0) {
 			inside, after, closed := strings.Cut(rest, string(char))
 			if closed && (after == "" || strings.IndexByte(separators, after[0]) >= 0) {

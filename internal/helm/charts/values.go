@@ -64,7 +64,8 @@ func (v Values) Merge(ctx context.Context) (map[string]any, error) {
 				continue
 			}
 			var err error
-			if merged, err = v.apply(ctx, set, merged); err != nil {
+			merged, err = v.apply(ctx, set, merged)
+			if err != nil {
 				return nil, fmt.Errorf("item %d of set_values: %w", i+1, err)
 			}
 		}
@@ -80,7 +81,8 @@ func (v Values) load(ctx context.Context, path string) (map[string]any, error) {
 		return nil, err
 	}
 	name := redact.URL(path)
-	if data, err = decode.CheckedYAML(data); err != nil {
+	data, err = decode.CheckedYAML(data)
+	if err != nil {
 		return nil, fmt.Errorf("failed to parse %s: %w", name, err)
 	}
 	if bytes.HasPrefix(data, []byte("$ANSIBLE_VAULT;")) {
@@ -154,7 +156,8 @@ func (v Values) apply(ctx context.Context, set SetValue, values map[string]any) 
 			return string(data), err
 		})
 	default:
-		flag, err = "--set", strvals.ParseInto(set.Value, values)
+		flag = "--set"
+		err = strvals.ParseInto(set.Value, values)
 	}
 	if unread != nil {
 		return nil, unread

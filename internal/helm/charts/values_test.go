@@ -34,7 +34,8 @@ func TestMergeGivesWhatHelmsCommandLineDoes(t *testing.T) {
 			helm.ValueFiles = append(helm.ValueFiles, write(t, filepath.Join(dir, fmt.Sprint(i)), string(text)))
 		}
 		last := len(trees) - 1
-		ours.Files, ours.Inline = helm.ValueFiles[:last], trees[last]
+		ours.Files = helm.ValueFiles[:last]
+		ours.Inline = trees[last]
 		flags := map[string]*[]string{"": &helm.Values, "raw": &helm.Values, "string": &helm.StringValues, "json": &helm.JSONValues}
 		for range rapid.IntRange(0, 4).Draw(r, "flags") {
 			set := SetValue{

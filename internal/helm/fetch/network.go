@@ -68,7 +68,7 @@ func (g limitedGetter) Get(address string, options ...getter.Option) (*bytes.Buf
 	}
 	ctx, cancel := context.WithTimeoutCause(n.ctx, n.timeout, fmt.Errorf("the download of %s timed out after %s", address, n.timeout))
 	defer cancel()
-	data, err := UntilDone(ctx, func() (*bytes.Buffer, error) {
+	data, err := WithContext(ctx, func() (*bytes.Buffer, error) {
 		if !g.overHTTP {
 			return g.inner.Get(address, options...)
 		}
@@ -110,8 +110,8 @@ func (n *Network) Registry() (*registry.Client, func(), error) {
 	return client, transport.CloseIdleConnections, nil
 }
 
-// UntilDone stops waiting for a call that takes no context. The call is left to its own time limit.
-func UntilDone[T any](ctx context.Context, call func() (T, error)) (T, error) {
+// WithContext stops waiting for a call that takes no context. The call is left to its own time limit.
+func WithContext[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	type outcome struct {
 		value T
 		err   error

@@ -73,7 +73,8 @@ func TestARepositorysTLSSettingsHold(t *testing.T) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprint(w, "certificates: ", len(r.TLS.PeerCertificates))
 	}))
-	server.TLS, server.Config.ErrorLog = &tls.Config{ClientAuth: tls.RequestClientCert}, log.New(io.Discard, "", 0)
+	server.TLS = &tls.Config{ClientAuth: tls.RequestClientCert}
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
 	private, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
@@ -87,7 +88,8 @@ func TestARepositorysTLSSettingsHold(t *testing.T) {
 		}
 		return path
 	}
-	cert, key := save("CERTIFICATE", server.Certificate().Raw), save("PRIVATE KEY", private)
+	cert := save("CERTIFICATE", server.Certificate().Raw)
+	key := save("PRIVATE KEY", private)
 	for _, c := range []struct {
 		option getter.Option
 		want   string

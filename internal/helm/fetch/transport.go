@@ -41,7 +41,8 @@ type limitedBody struct {
 
 func (b *limitedBody) Read(buffer []byte) (int, error) {
 	count, err := b.ReadCloser.Read(buffer)
-	if b.size += count; b.size > maxSize {
+	b.size += count
+	if b.size > maxSize {
 		return 0, b.tooLarge
 	}
 	return count, err

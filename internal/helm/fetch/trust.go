@@ -2,10 +2,10 @@ package fetch
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
 
+	"kubeplay/internal/base/certpool"
 	"kubeplay/internal/base/file"
 )
 
@@ -30,9 +30,11 @@ func (t Trust) Config() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot use ca_file: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+		roots, ok := certpool.FromPEM(authorities)
+		if !ok {
 			return nil, fmt.Errorf("ca_file %s holds no PEM certificate", t.CAFile)
 		}
+		config.RootCAs = roots
 	}
 	return config, nil
 }

@@ -23,7 +23,8 @@ func init() {
 func setVersion(build *debug.BuildInfo) {
 	for _, module := range build.Deps {
 		if module.Path == "helm.sh/helm/v4" {
-			sdkVersion, common.DefaultCapabilities.HelmVersion.Version = module.Version, module.Version
+			sdkVersion = module.Version
+			common.DefaultCapabilities.HelmVersion.Version = module.Version
 		}
 	}
 }

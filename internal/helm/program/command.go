@@ -19,7 +19,8 @@ func NewCommand(verb string, operands ...string) *Command {
 func (c *Command) Operands(operands ...string) *Command {
 	for _, operand := range operands {
 		if operand != "" {
-			c.operands, c.shown = append(c.operands, operand), append(c.shown, redact.URL(operand))
+			c.operands = append(c.operands, operand)
+			c.shown = append(c.shown, redact.URL(operand))
 		}
 	}
 	return c
@@ -28,7 +29,8 @@ func (c *Command) Operands(operands ...string) *Command {
 // Flag adds a switch if it is on.
 func (c *Command) Flag(name string, on bool) *Command {
 	if on {
-		c.arguments, c.shown = append(c.arguments, name), append(c.shown, name)
+		c.arguments = append(c.arguments, name)
+		c.shown = append(c.shown, name)
 	}
 	return c
 }
@@ -36,7 +38,8 @@ func (c *Command) Flag(name string, on bool) *Command {
 // Option adds a flag unless its value is empty, and shows it as the given words.
 func (c *Command) Option(name, value string, shown ...string) *Command {
 	if value != "" {
-		c.arguments, c.shown = append(c.arguments, name+"="+value), append(c.shown, shown...)
+		c.arguments = append(c.arguments, name+"="+value)
+		c.shown = append(c.shown, shown...)
 	}
 	return c
 }

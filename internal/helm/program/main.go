@@ -35,8 +35,8 @@ func Path() (string, error) {
 	return filepath.Dir(self) + marker + filepath.Base(self), nil
 }
 
-// Invoked reports whether a command line is meant for Helm, and returns Helm's arguments.
-func Invoked(commandLine []string) (arguments []string, isHelm bool) {
+// ParseInvocation reports whether a command line is meant for Helm, and returns Helm's arguments.
+func ParseInvocation(commandLine []string) (arguments []string, isHelm bool) {
 	if len(commandLine) == 0 {
 		return nil, false
 	}

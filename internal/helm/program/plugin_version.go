@@ -21,7 +21,7 @@ func (p Plugin) isAt(ctx context.Context, wanted string) bool {
 		return true
 	}
 	// A tag need not agree with the version in plugin.yaml.
-	git := child.Program{Path: "git", Arguments: []string{"--git-dir", filepath.Join(p.Folder, ".git"), "log", "-1", "--format=%H, %D"}}
+	git := child.Command{Path: "git", Arguments: []string{"--git-dir", filepath.Join(p.Directory, ".git"), "log", "-1", "--format=%H, %D"}}
 	output, _ := git.Run(ctx) // A plugin that is no git checkout has no other names.
 	commit, refs, _ := strings.Cut(strings.TrimSpace(output.Stdout), ",")
 	if len(wanted) >= shortestCommit && strings.HasPrefix(commit, wanted) {

@@ -7,9 +7,9 @@ import (
 )
 
 func TestPluginIsAt(t *testing.T) {
-	plugin := Plugin{Version: "1.2.0", Folder: t.TempDir()}
+	plugin := Plugin{Version: "1.2.0", Directory: t.TempDir()}
 	git := func(arguments ...string) string {
-		options := []string{"-C", plugin.Folder, "-c", "user.name=test", "-c", "user.email=test@example.test"}
+		options := []string{"-C", plugin.Directory, "-c", "user.name=test", "-c", "user.email=test@example.test"}
 		output, err := exec.CommandContext(t.Context(), "git", append(options, arguments...)...).CombinedOutput()
 		if err != nil {
 			t.Fatalf("%v: %s", err, output)

@@ -24,7 +24,7 @@ type Plugin struct {
 	Name        string `json:"name"`
 	Version     string `json:"version"`
 	Description string `json:"description"`
-	Folder      string `json:"-"`
+	Directory   string `json:"-"`
 }
 
 var archiveEnding = regexp.MustCompile(`(-v?\d+\.\d+\.\d+.*)?\.(tgz|tar\.gz)$`)
@@ -52,7 +52,7 @@ func pluginFrom(source string) (Plugin, bool) {
 	}
 	folder = archiveEnding.ReplaceAllString(folder, "")
 	for _, plugin := range Plugins() {
-		if plugin.Name == local.Name || local.Name == "" && filepath.Base(plugin.Folder) == folder {
+		if plugin.Name == local.Name || local.Name == "" && filepath.Base(plugin.Directory) == folder {
 			return plugin, true
 		}
 	}
@@ -71,7 +71,8 @@ func readPlugin(folder string) (Plugin, bool) {
 	if err != nil || yaml.Unmarshal(text, &file) != nil {
 		return Plugin{}, false
 	}
-	file.Description, file.Folder = cmp.Or(file.Description, file.Config.ShortHelp), folder
+	file.Description = cmp.Or(file.Description, file.Config.ShortHelp)
+	file.Directory = folder
 	return file.Plugin, file.Name != ""
 }
 
@@ -129,7 +130,7 @@ func (s PluginSource) Install(ctx context.Context, dryRun bool) (PluginChange, e
 	if err == nil {
 		// Helm ignores the version for anything but a git repository.
 		if plugin, found := pluginFrom(s.Path); found && !plugin.isAt(ctx, s.Version) {
-			return PluginChange{Command: command}, errors.Join(s.otherVersion(plugin), os.RemoveAll(plugin.Folder))
+			return PluginChange{Command: command}, errors.Join(s.otherVersion(plugin), os.RemoveAll(plugin.Directory))
 		}
 		return change, nil
 	} else if strings.HasSuffix(change.Output.Stderr, exists.Output.Stderr) {
@@ -137,7 +138,7 @@ func (s PluginSource) Install(ctx context.Context, dryRun bool) (PluginChange, e
 	}
 	// Helm keeps a plugin whose install hook failed, which the next run would take as installed.
 	if plugin, left := pluginFrom(s.Path); left {
-		err = errors.Join(err, os.RemoveAll(plugin.Folder))
+		err = errors.Join(err, os.RemoveAll(plugin.Directory))
 	}
 	if strings.Contains(change.Output.Stderr, "--verify=false") {
 		err = notice.WithHint(err, "%sIf you trust this source, set verify: false.", change.Output.Stderr)
@@ -156,9 +157,9 @@ func runPluginCommand(ctx context.Context, verb string, command *Command, dryRun
 	}
 	output, err := command.Run(ctx)
 	if err != nil && verb == "install" {
-		err = Brief(output, "Failure when executing Helm command.")
+		err = FailureWithMessage(output, "Failure when executing Helm command.")
 	} else if err != nil {
-		err = Brief(output, "Failed to get Helm plugin "+verb)
+		err = FailureWithMessage(output, "Failed to get Helm plugin "+verb)
 	}
 	return PluginChange{Command: command, Output: output, Changed: err == nil}, err
 }

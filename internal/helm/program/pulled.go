@@ -30,7 +30,8 @@ func (p Pull) Run(ctx context.Context, command *Command) (output Output, changed
 		return Output{}, !present, nil
 	}
 	var staging string
-	if err = os.MkdirAll(p.Destination, 0o755); err == nil {
+	err = os.MkdirAll(p.Destination, 0o755)
+	if err == nil {
 		staging, err = os.MkdirTemp(p.Destination, ".pull-")
 	}
 	if err != nil {
@@ -39,10 +40,12 @@ func (p Pull) Run(ctx context.Context, command *Command) (output Output, changed
 	}
 	defer os.RemoveAll(staging)
 	staging = filepath.Clean(staging)
-	if output, err = command.Option("--destination", staging).Run(ctx, staging, p.Destination); err != nil {
+	output, err = command.Option("--destination", staging).Run(ctx, staging, p.Destination)
+	if err != nil {
 		return output, false, err
 	}
-	if changed, err = p.place(staging); err != nil {
+	changed, err = p.place(staging)
+	if err != nil {
 		output, err = Failure(err)
 	}
 	return output, changed || !present && err == nil, err

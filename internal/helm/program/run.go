@@ -25,8 +25,8 @@ func Failure(err error) (Output, error) {
 	return Output{Stderr: "Error: " + err.Error() + "\n", Code: 1}, fmt.Errorf("Failure when executing Helm command. Exited 1.\nstdout: \nstderr: Error: %w\n", err)
 }
 
-// Brief is for the modules that fail with a fixed sentence. Helm's own words become the hint.
-func Brief(output Output, sentence string) error {
+// FailureWithMessage is for the modules that fail with a fixed sentence. Helm's own words become the hint.
+func FailureWithMessage(output Output, sentence string) error {
 	return notice.WithHint(errors.New(sentence), "%s", strings.TrimSpace(output.Stderr))
 }
 
@@ -41,7 +41,8 @@ func (c *Command) Run(ctx context.Context, renamed ...string) (Output, error) {
 	if err != nil {
 		return Failure(err)
 	}
-	if output.Stderr = strings.NewReplacer(renamed...).Replace(output.Stderr); output.Code != 0 {
+	output.Stderr = strings.NewReplacer(renamed...).Replace(output.Stderr)
+	if output.Code != 0 {
 		err = fmt.Errorf("Failure when executing Helm command. Exited %d.\nstdout: %s\nstderr: %s", output.Code, output.Stdout, output.Stderr)
 	}
 	return output, err
@@ -65,7 +66,7 @@ func run(ctx context.Context, words []string) (Output, error) {
 		_, _ = writer.Write(arguments) // It fails only if Helm ended first, and Helm says why.
 		_ = writer.Close()
 	}()
-	output, err := child.Program{Path: path, Arguments: []string{pipedArguments}, Files: []*os.File{reader}}.Run(ctx)
+	output, err := child.Command{Path: path, Arguments: []string{pipedArguments}, Files: []*os.File{reader}}.Run(ctx)
 	if err != nil {
 		return Output{}, fmt.Errorf("Helm was stopped: %w", err)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if arguments, isHelm := Invoked(os.Args); isHelm {
+	if arguments, isHelm := ParseInvocation(os.Args); isHelm {
 		os.Exit(Main(arguments))
 	}
 	m.Run()

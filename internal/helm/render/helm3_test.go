@@ -18,7 +18,8 @@ import (
 
 func TestNullsActAsInTheRealHelm3(t *testing.T) {
 	const template = "values: {{ toJson .Values }}\n"
-	work, count := t.TempDir(), 0
+	work := t.TempDir()
+	count := 0
 	rapid.Check(t, func(t *rapid.T) {
 		files := map[string]string{
 			"Chart.yaml": `{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: db, alias: child, version: 1.0.0, condition: child.on` +
@@ -43,7 +44,8 @@ func TestNullsActAsInTheRealHelm3(t *testing.T) {
 			}
 		}
 		helm := exec.CommandContext(t.Context(), filepath.Join(testenv.Bin("helm-3"), "helm"), "template", folder, "--values", "-")
-		helm.Env, helm.Stdin = []string{"HOME=" + work}, strings.NewReader(asJSON(given))
+		helm.Env = []string{"HOME=" + work}
+		helm.Stdin = strings.NewReader(asJSON(given))
 		want, refusal := helm.Output()
 		if exit, ended := errors.AsType[*exec.ExitError](refusal); refusal != nil && (!ended || !strings.Contains(string(exit.Stderr), "schema")) {
 			t.Fatalf("helm failed: %v, %+v", refusal, exit)

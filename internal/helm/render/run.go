@@ -49,7 +49,7 @@ func (j Job) Run(ctx context.Context, lookup Lookup) (Output, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("it did not end within %s", timeLimit))
 	defer cancel()
 	go j.supply(toChild, fromChild, lookup)
-	ended, err := child.Program{Path: self, Arguments: []string{Subcommand}, Stdin: stdin, Files: []*os.File{lookups}}.Run(ctx)
+	ended, err := child.Command{Path: self, Arguments: []string{Subcommand}, Stdin: stdin, Files: []*os.File{lookups}}.Run(ctx)
 	if err := stopped(ended, err); err != nil {
 		return Output{}, fmt.Errorf("the chart could not be rendered: %w", err)
 	}
@@ -70,7 +70,8 @@ func (j Job) Run(ctx context.Context, lookup Lookup) (Output, error) {
 // supply sends the job, and answers lookups until the pipes are closed.
 func (j Job) supply(toChild io.WriteCloser, fromChild io.Reader, lookup Lookup) {
 	defer toChild.Close()
-	answers, requests := cbor.NewEncoder(toChild), newDecoder(fromChild)
+	answers := cbor.NewEncoder(toChild)
+	requests := newDecoder(fromChild)
 	for next := any(j); answers.Encode(next) == nil; {
 		var request lookupRequest
 		if requests.Decode(&request) != nil {

@@ -50,7 +50,8 @@ func Serve(input io.Reader, output io.Writer) error {
 	_ = syscall.Setrlimit(syscall.RLIMIT_CPU, &syscall.Rlimit{Cur: seconds, Max: seconds}) // It fails only under a lower limit.
 
 	var job Job
-	fromParent, toParent := newDecoder(input), cbor.NewEncoder(os.NewFile(lookupPipe, "lookups"))
+	fromParent := newDecoder(input)
+	toParent := cbor.NewEncoder(os.NewFile(lookupPipe, "lookups"))
 	if err := fromParent.Decode(&job); err != nil {
 		return fmt.Errorf("the request cannot be read: %w", err)
 	}

@@ -31,7 +31,7 @@ func fetchIndex(ctx context.Context, entry Entry, limit time.Duration) (index, e
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no index within %s; request_timeout sets this limit", limit))
 	defer cancel()
-	fetched, err := fetch.UntilDone(ctx, func() (index, error) { return download(fetch.New(ctx, limit+time.Second), entry) })
+	fetched, err := fetch.WithContext(ctx, func() (index, error) { return download(fetch.New(ctx, limit+time.Second), entry) })
 	if err != nil {
 		return nil, fmt.Errorf("looks like %q is not a valid chart repository or cannot be reached: %w", redact.URL(entry.URL), err)
 	}
@@ -51,7 +51,8 @@ func download(network *fetch.Network, entry Entry) (index, error) {
 	}
 	fetched := index{}
 	for _, name := range cacheFiles(entry.Name) {
-		if fetched[name], err = os.ReadFile(filepath.Join(repository.CachePath, name)); err != nil { //nolint:gosec // Just written.
+		fetched[name], err = os.ReadFile(filepath.Join(repository.CachePath, name))
+		if err != nil { //nolint:gosec // Just written.
 			return nil, err
 		}
 	}

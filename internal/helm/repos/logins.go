@@ -20,7 +20,8 @@ type Login = auth.Credential
 func (r Registry) LogIn(ctx context.Context, login Login) (before Login, err error) {
 	ctx, cancel := r.limit(ctx)
 	defer cancel()
-	path, key := cli.New().RegistryConfig, r.key()
+	path := cli.New().RegistryConfig
+	key := r.key()
 	stored, err := findLogin(ctx, path, key)
 	if err != nil {
 		return before, err
@@ -33,7 +34,8 @@ func (r Registry) LogIn(ctx context.Context, login Login) (before Login, err err
 		return stored.login, err
 	}
 	err = locked(ctx, path, func() error {
-		if stored, err = findLogin(ctx, path, key); err != nil || stored.login == login {
+		stored, err = findLogin(ctx, path, key)
+		if err != nil || stored.login == login {
 			return err
 		}
 		return stored.store.Put(ctx, key, login)
@@ -45,13 +47,15 @@ func (r Registry) LogIn(ctx context.Context, login Login) (before Login, err err
 func (r Registry) LogOut(ctx context.Context) (before Login, err error) {
 	ctx, cancel := r.limit(ctx)
 	defer cancel()
-	path, key := cli.New().RegistryConfig, r.key()
+	path := cli.New().RegistryConfig
+	key := r.key()
 	stored, err := findLogin(ctx, path, key)
 	if err != nil || r.DryRun || stored.login == (Login{}) {
 		return stored.login, err
 	}
 	err = locked(ctx, path, func() error {
-		if stored, err = findLogin(ctx, path, key); err != nil || stored.login == (Login{}) {
+		stored, err = findLogin(ctx, path, key)
+		if err != nil || stored.login == (Login{}) {
 			return err
 		}
 		for _, spelling := range append(stored.otherKeys, key) {
@@ -105,10 +109,12 @@ func findLogin(ctx context.Context, path, key string) (stored storedLogin, err e
 		}
 	}
 	options := credentials.StoreOptions{AllowPlaintextPut: true, DetectDefaultNativeStore: true}
-	if stored.store, err = credentials.NewStore(file.FollowLinks(path), options); err != nil {
+	stored.store, err = credentials.NewStore(file.FollowLinks(path), options)
+	if err != nil {
 		return stored, damaged
 	}
-	if stored.login, err = stored.store.Get(ctx, key); err != nil {
+	stored.login, err = stored.store.Get(ctx, key)
+	if err != nil {
 		return stored, fmt.Errorf("cannot read the login through %s: %w", path, err)
 	}
 	return stored, nil

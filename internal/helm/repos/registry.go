@@ -59,7 +59,8 @@ func (r Registry) verify(ctx context.Context, login auth.Credential) error {
 		return err
 	}
 	client := &auth.Client{Client: &http.Client{Transport: retry.NewTransport(transport)}, Credential: auth.StaticCredential(r.Host, login)}
-	registry.Client, registry.PlainHTTP = client, r.PlainHTTP
+	registry.Client = client
+	registry.PlainHTTP = r.PlainHTTP
 
 	err = registry.Ping(ctx)
 	if errors.Is(err, http.ErrSchemeMismatch) && r.Insecure {
@@ -69,7 +70,8 @@ func (r Registry) verify(ctx context.Context, login auth.Credential) error {
 	var answer *errcode.ErrorResponse
 	if errors.As(err, &answer) && !strings.HasSuffix(answer.URL.Path, "/v2/") {
 		// Some token servers know only OAuth2.
-		if client.ForceAttemptOAuth2 = true; registry.Ping(ctx) == nil {
+		client.ForceAttemptOAuth2 = true
+		if registry.Ping(ctx) == nil {
 			return nil
 		}
 	}

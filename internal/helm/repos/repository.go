@@ -60,10 +60,12 @@ func (l List) Add(ctx context.Context, wanted Entry, force bool) (Change, error)
 		return change, err
 	}
 	err = locked(ctx, settings.RepositoryConfig, func() error {
-		if list, err = load(settings.RepositoryConfig); err != nil {
+		list, err = load(settings.RepositoryConfig)
+		if err != nil {
 			return err
 		}
-		if change, err = plan(list.Get(wanted.Name), wanted, force); err != nil {
+		change, err = plan(list.Get(wanted.Name), wanted, force)
+		if err != nil {
 			return err
 		}
 		if err := fetched.store(settings.RepositoryCache); err != nil || !change.Changed() {
@@ -89,11 +91,14 @@ func plan(known *Entry, wanted Entry, force bool) (Change, error) {
 		return change, nil
 	}
 	if wanted.Username == "" && wanted.Password == "" {
-		wanted.Username, wanted.Password = known.Username, known.Password
+		wanted.Username = known.Username
+		wanted.Password = known.Password
 		wanted.PassCredentialsAll = wanted.PassCredentialsAll || known.PassCredentialsAll
 	}
 	wanted.InsecureSkipTLSVerify = wanted.InsecureSkipTLSVerify || known.InsecureSkipTLSVerify
-	wanted.CAFile, wanted.CertFile, wanted.KeyFile = known.CAFile, known.CertFile, known.KeyFile
+	wanted.CAFile = known.CAFile
+	wanted.CertFile = known.CertFile
+	wanted.KeyFile = known.KeyFile
 	return change, nil
 }
 
@@ -109,10 +114,12 @@ func (l List) Remove(ctx context.Context, name string) (Change, error) {
 		return change, nil
 	}
 	err = locked(ctx, settings.RepositoryConfig, func() error {
-		if list, err = load(settings.RepositoryConfig); err != nil {
+		list, err = load(settings.RepositoryConfig)
+		if err != nil {
 			return err
 		}
-		if change.Before = list.Get(name); !list.Remove(name) {
+		change.Before = list.Get(name)
+		if !list.Remove(name) {
 			return nil
 		}
 		if err := forgetIndex(settings.RepositoryCache, name); err != nil {
@@ -129,7 +136,8 @@ func load(path string) (*repo.File, error) {
 		return nil, err
 	}
 	list := repo.NewFile()
-	if data, err = decode.CheckedYAML(data); err != nil || yaml.Unmarshal(data, list) != nil {
+	data, err = decode.CheckedYAML(data)
+	if err != nil || yaml.Unmarshal(data, list) != nil {
 		return nil, unparsable(path, "list of repositories")
 	}
 	list.Repositories = slices.DeleteFunc(list.Repositories, func(entry *Entry) bool { return entry == nil })

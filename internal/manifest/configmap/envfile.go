@@ -22,7 +22,8 @@ func (r *reader) addEnvFile(ctx context.Context, path string) error {
 	if len(content) > maxEnvFileSize {
 		return fmt.Errorf("%s is larger than 4 MiB, and a ConfigMap or Secret holds at most 1 MiB; split it over several", path)
 	}
-	if content, err = decode.Text(content); err != nil {
+	content, err = decode.Text(content)
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for i, line := range decode.Lines(string(content)) {
@@ -40,7 +41,8 @@ func (r *reader) addEnvFile(ctx context.Context, path string) error {
 			notice.Warn(ctx, "The value on %s keeps %s, as it does with kubectl.", origin, kept)
 		}
 		if !given {
-			if value, given = os.LookupEnv(key); !given {
+			value, given = os.LookupEnv(key)
+			if !given {
 				notice.Warn(ctx, "The value on %s is empty: the line has no =, and the environment has no such variable.", origin)
 			}
 		}

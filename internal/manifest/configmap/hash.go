@@ -31,9 +31,13 @@ func HashedName(obj *unstructured.Unstructured) (string, error) {
 // AppendHash adds the hash to the name of a ConfigMap or Secret, or else to its generateName.
 // It leaves other kinds alone.
 func AppendHash(obj *unstructured.Unstructured) error {
-	key, name, rename := "name", obj.GetName(), obj.SetName
+	key := "name"
+	name := obj.GetName()
+	rename := obj.SetName
 	if name == "" {
-		key, name, rename = "generateName", obj.GetGenerateName(), obj.SetGenerateName
+		key = "generateName"
+		name = obj.GetGenerateName()
+		rename = obj.SetGenerateName
 	}
 	if name == "" || !isHashable(obj) {
 		return nil

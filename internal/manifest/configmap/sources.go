@@ -37,7 +37,9 @@ type File struct {
 func ParseFile(text string) (File, error) {
 	key, path, named := strings.Cut(text, "=")
 	if !named || strings.Contains(key, "/") {
-		key, path, named = "", text, false
+		key = ""
+		path = text
+		named = false
 	}
 	if path == "" || named && key == "" {
 		return File{}, fmt.Errorf("%q must be PATH or KEY=PATH", text)
@@ -67,7 +69,8 @@ func (s Sources) Read(ctx context.Context) (_ Values, empty []string, err error)
 			return
 		}
 		before := len(r.values)
-		if err = add(); err != nil {
+		err = add()
+		if err != nil {
 			err = fmt.Errorf("%s: %w", option, err)
 		} else if len(r.values) == before {
 			empty = append(empty, option+": "+path)
@@ -107,11 +110,13 @@ func (r *reader) add(key string, value []byte, origin string) error {
 	if first, taken := r.origins[key]; taken {
 		return fmt.Errorf("the key %q comes from both %s and %s; rename or drop one", key, first, origin)
 	}
-	if r.size += len(value); r.size > maxSize {
+	r.size += len(value)
+	if r.size > maxSize {
 		return fmt.Errorf("%s: the key %q takes the values past 1 MiB (%d bytes), the most that a ConfigMap or Secret holds; split them over several, or use a volume",
 			origin, key, maxSize)
 	}
-	r.values[key], r.origins[key] = value, origin
+	r.values[key] = value
+	r.origins[key] = origin
 	return nil
 }
 

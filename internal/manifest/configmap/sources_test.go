@@ -48,7 +48,8 @@ func TestTheHashedNameChangesExactlyWhenTheContentDoes(t *testing.T) {
 			}
 			return object.GetName()
 		}
-		one, other := contents.Draw(r, "one"), contents.Draw(r, "other")
+		one := contents.Draw(r, "one")
+		other := contents.Draw(r, "other")
 		if (name(one) == name(other)) != maps.EqualFunc(one, other, bytes.Equal) {
 			r.Fatalf("the names are %s and %s", name(one), name(other))
 		}

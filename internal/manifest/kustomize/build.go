@@ -28,8 +28,8 @@ type Options struct {
 	Dir string
 	// Flags are those of `kustomize build`.
 	Flags []string
-	// Program is a kustomize or a kubectl to run instead of the built-in library.
-	Program string
+	// Binary is a kustomize or a kubectl to run instead of the built-in library.
+	Binary string
 	// Environment holds further variables, as NAME=VALUE.
 	Environment []string
 	Timeout     time.Duration
@@ -99,18 +99,18 @@ func Build(ctx context.Context, o Options) (string, error) {
 	return output.Stdout, nil
 }
 
-func (o Options) program() (child.Program, error) {
-	if o.Program != "" {
+func (o Options) program() (child.Command, error) {
+	if o.Binary != "" {
 		verb := "build"
-		if name := filepath.Base(o.Program); name == "oc" || strings.HasPrefix(name, "kubectl") {
+		if name := filepath.Base(o.Binary); name == "oc" || strings.HasPrefix(name, "kubectl") {
 			verb = "kustomize"
 		}
-		return child.Program{Path: o.Program, Arguments: append([]string{verb, o.Dir}, o.Flags...), Variables: o.Environment}, nil
+		return child.Command{Path: o.Binary, Arguments: append([]string{verb, o.Dir}, o.Flags...), Variables: o.Environment}, nil
 	}
 	self, err := child.Self()
 	if err != nil {
-		return child.Program{}, err
+		return child.Command{}, err
 	}
 	request, err := json.Marshal(job{Dir: o.Dir, Flags: o.Flags, Vault: o.Vault, Decrypted: o.Decrypted})
-	return child.Program{Path: self, Arguments: []string{Subcommand}, Variables: o.Environment, Stdin: bytes.NewReader(request)}, err
+	return child.Command{Path: self, Arguments: []string{Subcommand}, Variables: o.Environment, Stdin: bytes.NewReader(request)}, err
 }

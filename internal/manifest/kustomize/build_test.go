@@ -21,7 +21,7 @@ func TestANamedProgramIsBoundedAndItsFailureShowsNoToken(t *testing.T) {
 		if err := os.WriteFile(program, []byte("#!/bin/sh\n"+c.script), 0o700); err != nil {
 			t.Fatal(err)
 		}
-		_, err := Build(t.Context(), Options{Dir: "https://me:hunter2@git.test/a", Program: program, Timeout: c.timeout})
+		_, err := Build(t.Context(), Options{Dir: "https://me:hunter2@git.test/a", Binary: program, Timeout: c.timeout})
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: want %q and no token, got %v", c.script, c.want, err)
 		}

@@ -89,7 +89,8 @@ func parseFlags(words []string) (*krusty.Options, error) {
 	default:
 		return nil, fmt.Errorf("--load-restrictor must be LoadRestrictionsRootOnly or LoadRestrictionsNone, not %q", *restrictor)
 	}
-	switch options.Reorder = krusty.ReorderOption(*reorder); options.Reorder {
+	options.Reorder = krusty.ReorderOption(*reorder)
+	switch options.Reorder {
 	case krusty.ReorderOptionUnspecified, krusty.ReorderOptionLegacy, krusty.ReorderOptionNone:
 	default:
 		return nil, fmt.Errorf("--reorder must be legacy or none, not %q", *reorder)

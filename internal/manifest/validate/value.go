@@ -13,7 +13,8 @@ import (
 )
 
 func wrongType(value any, n node) string {
-	allowed, actual := allowedTypes(n), typeOf(value)
+	allowed := allowedTypes(n)
+	actual := typeOf(value)
 	if len(allowed) == 0 || slices.Contains(allowed, actual) || actual == "integer" && slices.Contains(allowed, "number") {
 		return ""
 	}

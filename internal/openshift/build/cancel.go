@@ -11,6 +11,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/query"
 )
 
@@ -50,18 +51,18 @@ func (b Builder) Cancel(ctx context.Context, source Source, phases []string) (ap
 }
 
 func (b Builder) cancel(ctx context.Context, build *unstructured.Unstructured, phases []string) *apply.Change {
-	edit := apply.EditOf(b.client, b.builds, build)
-	edit.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+	write := edit.Of(b.client, b.builds, build)
+	write.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
 		return cancelling(live) || !inPhases(live, phases) || live.GetUID() != build.GetUID(), nil
 	}
-	edit.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	write.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		if b.preview {
 			return live, unstructured.SetNestedField(live.Object, true, "status", "cancelled")
 		}
 		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"cancelled":true}}`, live.GetResourceVersion())
 		return b.client.Objects(b.builds, b.namespace).Patch(ctx, build.GetName(), types.MergePatchType, patch, apply.PatchOptions(false))
 	}
-	after, written, err := edit.Run(ctx, build)
+	after, written, err := write.Run(ctx, build)
 	if err != nil {
 		err = fmt.Errorf("Failed to cancel %s due to: %w", apply.Title(build), err)
 	}

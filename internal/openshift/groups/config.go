@@ -114,7 +114,8 @@ func (c *Config) parse(given map[string]any) error {
 	if err := c.parseURL(); err != nil {
 		return err
 	}
-	if c.password, err = readPassword(c.BindPassword); err != nil {
+	c.password, err = readPassword(c.BindPassword)
+	if err != nil {
 		return fmt.Errorf("bindPassword: %w", err)
 	}
 	// Many servers take a name with no password for an anonymous login, which may see no groups.
@@ -133,7 +134,8 @@ func (c *Config) parseURL() error {
 	if err != nil || parsed.Hostname() == "" || parsed.User != nil {
 		return errors.New("url must be ldap://HOST[:PORT] or ldaps://HOST[:PORT]")
 	}
-	if c.server, err = ldaputil.ParseURL(c.URL); err != nil {
+	c.server, err = ldaputil.ParseURL(c.URL)
+	if err != nil {
 		return fmt.Errorf("url must be ldap://HOST[:PORT] or ldaps://HOST[:PORT]: %w", err)
 	}
 	if c.Insecure && c.server.Scheme == ldaputil.SchemeLDAPS {
@@ -154,7 +156,8 @@ func (c *Config) chooseLayout() error {
 		if given != nil && c.layout != nil {
 			return errors.New("Exactly one schema-specific config is required, of " + schemas)
 		} else if given != nil {
-			name, c.layout = key, given
+			name = key
+			c.layout = given
 		}
 	}
 	l := c.layout
@@ -215,7 +218,8 @@ func (l *layout) check() error {
 const anyEntry = "(objectClass=*)"
 
 func (s *search) parse() (err error) {
-	if s.base, err = ldap.ParseDN(s.BaseDN); err != nil || len(s.base.RDNs) == 0 {
+	s.base, err = ldap.ParseDN(s.BaseDN)
+	if err != nil || len(s.base.RDNs) == 0 {
 		return fmt.Errorf("baseDN must be a DN such as ou=people,dc=example,dc=com, got: %q", s.BaseDN)
 	}
 	scope, err := ldaputil.DetermineLDAPScope(s.Scope)
@@ -226,8 +230,10 @@ func (s *search) parse() (err error) {
 	if err != nil {
 		return fmt.Errorf("derefAliases must be one of: never, search, base, always, got: %q", s.DerefAliases)
 	}
-	s.scope, s.deref = int(scope), int(deref)
-	if s.Filter = cmp.Or(strings.TrimSpace(s.Filter), anyEntry); !strings.HasPrefix(s.Filter, "(") {
+	s.scope = int(scope)
+	s.deref = int(deref)
+	s.Filter = cmp.Or(strings.TrimSpace(s.Filter), anyEntry)
+	if !strings.HasPrefix(s.Filter, "(") {
 		s.Filter = "(" + s.Filter + ")"
 	}
 	if _, err := ldap.CompileFilter(s.Filter); err != nil {

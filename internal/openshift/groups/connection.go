@@ -26,7 +26,8 @@ func connect(ctx context.Context, c *Config, limit time.Duration) (*connection, 
 	secure := &tls.Config{ServerName: c.hostname()}
 	if c.CA != "" && !c.Insecure {
 		var err error
-		if secure.RootCAs, err = cert.NewPool(c.CA); err != nil {
+		secure.RootCAs, err = cert.NewPool(c.CA)
+		if err != nil {
 			return nil, fmt.Errorf("Invalid LDAP Sync config: ca must be the path of a PEM file: %w", err)
 		}
 	}
@@ -46,7 +47,8 @@ func connect(ctx context.Context, c *Config, limit time.Duration) (*connection, 
 }
 
 func (conn *connection) logIn(ctx context.Context, c *Config, secure *tls.Config) error {
-	stream, encrypted := conn.socket, c.server.Scheme == ldaputil.SchemeLDAPS
+	stream := conn.socket
+	encrypted := c.server.Scheme == ldaputil.SchemeLDAPS
 	if encrypted {
 		client := tls.Client(stream, secure)
 		if err := client.HandshakeContext(ctx); err != nil {
@@ -113,7 +115,9 @@ func (conn *connection) search(s *search, attributes []string) ([]*ldap.Entry, e
 		}
 		for _, entry := range page.Entries {
 			if !seen[entry.DN] {
-				entries, seen[entry.DN], idle = append(entries, entry), true, -1
+				entries = append(entries, entry)
+				seen[entry.DN] = true
+				idle = -1
 			}
 		}
 		next, paged := ldap.FindControl(page.Controls, ldap.ControlTypePaging).(*ldap.ControlPaging)

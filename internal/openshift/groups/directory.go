@@ -137,14 +137,16 @@ func (d *directory) memberNames(uid string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, seen := []string{}, map[string]bool{}
+	names := []string{}
+	seen := map[string]bool{}
 	for _, member := range members {
 		name, err := firstValue(member, d.UserName...)
 		if err != nil {
 			return nil, err
 		}
 		if !seen[name] {
-			names, seen[name] = append(names, name), true
+			names = append(names, name)
+			seen[name] = true
 		}
 	}
 	return names, nil

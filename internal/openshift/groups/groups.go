@@ -34,10 +34,12 @@ type Job struct {
 
 // read lists the cluster's groups, and lets work ask the directory.
 func (j *Job) read(ctx context.Context, work func(*directory) error) (err error) {
-	if j.resource, err = j.Client.Resolve(ctx, "user.openshift.io/v1", "Group"); err != nil {
+	j.resource, err = j.Client.Resolve(ctx, "user.openshift.io/v1", "Group")
+	if err != nil {
 		return err
 	}
-	if j.live, err = query.List(ctx, j.Client, query.Selection{Resource: j.resource}); err != nil {
+	j.live, err = query.List(ctx, j.Client, query.Selection{Resource: j.resource})
+	if err != nil {
 		return fmt.Errorf("Failed to list groups: %w", err)
 	}
 	conn, err := connect(ctx, j.Config, j.Client.RequestTimeout())
@@ -52,7 +54,8 @@ func uidOf(group *unstructured.Unstructured) string { return group.GetAnnotation
 
 // checkServer refuses a group that was not synced from this server.
 func (j *Job) checkServer(group *unstructured.Unstructured) error {
-	server, address := j.Config.server, group.GetAnnotations()[urlAnnotation]
+	server := j.Config.server
+	address := group.GetAnnotations()[urlAnnotation]
 	if address != "" {
 		address, _ = ldaputil.DetermineLDAPHost(address, server.Scheme) // It adds the port of a scheme that it has already passed.
 	}
@@ -83,7 +86,8 @@ func (j *Job) denies(uidOrName string) bool {
 func (j *Job) synced() (chosen []*unstructured.Unstructured, unknown []string, err error) {
 	unknown = slices.DeleteFunc(slices.Clone(j.Allow), j.denies)
 	for _, group := range j.live {
-		name, foreign := group.GetName(), j.checkServer(group)
+		name := group.GetName()
+		foreign := j.checkServer(group)
 		names := func(entry string) bool { return entry == name || foreign == nil && sameUID(entry, uidOf(group)) }
 		allowed := slices.ContainsFunc(j.Allow, names)
 		unknown = slices.DeleteFunc(unknown, names)

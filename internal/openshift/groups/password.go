@@ -24,7 +24,8 @@ func readPassword(given any) (string, error) {
 				continue
 			}
 			var isText bool
-			if text, isText = value.(string); !isText || source != "" {
+			text, isText = value.(string)
+			if !isText || source != "" {
 				return "", errPasswordForm
 			}
 			source = key

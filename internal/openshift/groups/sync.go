@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubeplay/internal/apply"
+	"kubeplay/internal/cluster/edit"
 )
 
 // record is a group as the directory has it.
@@ -72,7 +73,8 @@ func (j *Job) chooseFromCluster() ([]record, error) {
 func (j *Job) chooseFromDirectory(d *directory) (records []record, err error) {
 	uids := j.Allow
 	if len(uids) == 0 {
-		if uids, err = d.groupUIDs(); err != nil {
+		uids, err = d.groupUIDs()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -98,7 +100,8 @@ func (j *Job) chooseFromDirectory(d *directory) (records []record, err error) {
 }
 
 func (j *Job) nameFor(d *directory, uid string) (name string, err error) {
-	if name = j.Config.NameMapping[uid]; name == "" {
+	name = j.Config.NameMapping[uid]
+	if name == "" {
 		name, err = d.groupName(uid)
 	}
 	return name, err
@@ -120,7 +123,7 @@ func (j *Job) checkOwner(live *unstructured.Unstructured, r record) error {
 
 // converge writes only over the version whose owner it has checked, which a merge through apply would not ensure.
 func (j *Job) converge(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (*apply.Change, error) {
-	after, changed, err := apply.Edit[*unstructured.Unstructured]{
+	after, changed, err := edit.Edit[*unstructured.Unstructured]{
 		Client: j.Client,
 		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
 			live, err := j.Client.Objects(j.resource, "").Get(ctx, r.name, metav1.GetOptions{})
@@ -137,7 +140,7 @@ func (j *Job) converge(ctx context.Context, live *unstructured.Unstructured, r r
 		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 			return j.write(ctx, live, r, dryRun)
 		},
-		Raced: func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) },
+		IsRace: func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) },
 	}.Run(ctx, live)
 	return &apply.Change{Resource: j.resource, Object: after, Action: apply.UpdateAction, Changed: changed, Before: members(live), After: members(after)}, err
 }
@@ -158,7 +161,8 @@ func (j *Job) write(ctx context.Context, live *unstructured.Unstructured, r reco
 	if err != nil {
 		return nil, err
 	}
-	objects, verb := j.Client.Objects(j.resource, ""), "create"
+	objects := j.Client.Objects(j.resource, "")
+	verb := "create"
 	if live == nil {
 		group, err = objects.Create(ctx, group, metav1.CreateOptions{DryRun: apply.DryRunOption(dryRun), FieldManager: apply.FieldManager})
 	} else {

@@ -13,6 +13,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 )
 
 // Importer holds one task's settings.
@@ -26,8 +27,8 @@ type Importer struct {
 
 // Outcome is what became of one target.
 type Outcome struct {
-	// Answer is the server's ImageStreamImport.
-	Answer map[string]any
+	// Response is the server's ImageStreamImport.
+	Response map[string]any
 	// Before and After describe the stream's tags; Before is nil if there was no stream.
 	Before, After map[string]any
 	// Imported counts the images that were found, and Failures says why each other one was not.
@@ -42,7 +43,7 @@ func (im *Importer) Import(ctx context.Context, target Target) (outcome Outcome,
 		return outcome, err
 	}
 	var spec imagev1.ImageStreamImportSpec
-	_, _, err = apply.Edit[*imagev1.ImageStream]{
+	_, _, err = edit.Edit[*imagev1.ImageStream]{
 		Client: im.Client,
 		Read:   func(ctx context.Context) (*imagev1.ImageStream, error) { return im.stream(ctx, target.Stream) },
 		// Only an import's answer tells how it went, so one that is lost is made again, on the stream that it left.
@@ -106,7 +107,8 @@ func (o *Outcome) read(answer *unstructured.Unstructured, before *imagev1.ImageS
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(answer.Object, &done); err != nil {
 		return fmt.Errorf("the server's ImageStreamImport cannot be read: %w", err)
 	}
-	o.Answer, o.After = answer.Object, tagsOf(before)
+	o.Response = answer.Object
+	o.After = tagsOf(before)
 	for i, found := range done.Status.Images[:min(len(done.Status.Images), len(done.Spec.Images))] {
 		o.add(done.Spec.Images[i], found)
 	}

@@ -57,7 +57,8 @@ func (s *survey) plan() (*Plan, error) {
 			continue
 		}
 		var err error
-		if remaining[i], err = without(listed.object, dropped); err != nil {
+		remaining[i], err = without(listed.object, dropped)
+		if err != nil {
 			return nil, err
 		}
 		p.Streams = append(p.Streams, apply.StatusChange(s.streamKind, listed.object, remaining[i].object))
@@ -108,7 +109,8 @@ func (s *survey) prunable(from stream) sets.Set[revision] {
 				// Without its newest revision the tag would move back to an older one, and triggers would deploy that.
 				stays = stays || olderStays
 			}
-			if olderStays = olderStays || stays; !stays {
+			olderStays = olderStays || stays
+			if !stays {
 				dropped.Insert(revisionOf(tag.Tag, event))
 			}
 		}
@@ -133,7 +135,8 @@ func (p *Plan) collect(now *survey, streams []stream, candidates sets.Set[string
 			needed = append(needed, digest)
 		}
 	}
-	p.Paths, p.Images = nil, nil
+	p.Paths = nil
+	p.Images = nil
 	existing := sets.KeySet(now.images)
 	for _, repository := range slices.Sorted(maps.Keys(p.dropped)) {
 		lost := imagesOf(p.dropped[repository])
@@ -165,19 +168,22 @@ func (p *Plan) addPaths(prefix string, digests sets.Set[string]) {
 func (p *Plan) Release(ctx context.Context, client *cluster.Client, access *RegistryOptions) (err error) {
 	deleted := 0
 	defer func() {
-		if p.Paths = p.Paths[:deleted]; err != nil {
+		p.Paths = p.Paths[:deleted]
+		if err != nil {
 			p.Images = nil
 		}
 	}()
 	var registry *Registry
 	if access != nil && len(p.Paths) > 0 {
-		if registry, err = p.openRegistry(ctx, client, *access); err != nil {
+		registry, err = p.openRegistry(ctx, client, *access)
+		if err != nil {
 			p.Streams = nil
 			return err
 		}
 		defer registry.Close()
 	}
-	if p.Streams, err = p.trimStreams(ctx, client); err == nil {
+	p.Streams, err = p.trimStreams(ctx, client)
+	if err == nil {
 		err = p.confirm(ctx, client)
 	}
 	if err == nil && registry != nil {

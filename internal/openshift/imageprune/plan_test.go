@@ -109,7 +109,8 @@ func TestANamespaceLosesOnlyTheImagesThatItsStreamsName(t *testing.T) {
 
 func TestNoPlanBreaksWhatStays(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		names, when := strings.Split("abcdef", ""), rapid.SampledFrom([]string{"$OLD", "$OLD", "$OLD", "$NEW"})
+		names := strings.Split("abcdef", "")
+		when := rapid.SampledFrom([]string{"$OLD", "$OLD", "$OLD", "$NEW"})
 		some := func(format string, from []string) string {
 			var items []string
 			for _, name := range rapid.SliceOfN(rapid.SampledFrom(from), 0, 2).Draw(t, format) {
@@ -132,10 +133,12 @@ func TestNoPlanBreaksWhatStays(t *testing.T) {
 }
 
 func checkWhatStays(t *rapid.T, plan *Plan) {
-	s, paths := plan.survey, sets.New(plan.Paths...)
+	s := plan.survey
+	paths := sets.New(plan.Paths...)
 	staying := sets.KeySet(s.images)
 	for _, step := range plan.Images {
-		if staying.Delete(step.Object.GetName()); step.Object.GetCreationTimestamp().After(s.Cutoff) {
+		staying.Delete(step.Object.GetName())
+		if step.Object.GetCreationTimestamp().After(s.Cutoff) {
 			t.Fatalf("%s is young", step.Object.GetName())
 		}
 	}

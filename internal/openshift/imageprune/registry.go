@@ -3,7 +3,6 @@ package imageprune
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubeplay/internal/base/certpool"
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
 )
@@ -93,7 +93,8 @@ func (p *Plan) openRegistry(ctx context.Context, client *cluster.Client, o Regis
 		return nil, errors.New("The registry takes only a token, and the task has none: log in with one, " + orAPIOnly)
 	}
 	if o.URL == nil {
-		if o.URL, err = p.survey.registryURL(); err != nil {
+		o.URL, err = p.survey.registryURL()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +108,8 @@ func (p *Plan) openRegistry(ctx context.Context, client *cluster.Client, o Regis
 		// The token goes nowhere else.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	if err = r.send(ctx, http.MethodGet, "/healthz", "", http.StatusOK); err == nil {
+	err = r.send(ctx, http.MethodGet, "/healthz", "", http.StatusOK)
+	if err == nil {
 		err = r.send(ctx, http.MethodGet, "/v2/", token, http.StatusOK)
 	}
 	if err != nil {
@@ -119,15 +121,16 @@ func (p *Plan) openRegistry(ctx context.Context, client *cluster.Client, o Regis
 
 func (o RegistryOptions) trust(client *cluster.Client) (*tls.Config, error) {
 	api := client.RESTConfig()
-	config := &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: x509.NewCertPool()}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if o.CA == nil {
-		if system, err := x509.SystemCertPool(); err == nil {
-			config.RootCAs = system
-		}
-		config.RootCAs.AppendCertsFromPEM(api.CAData)
+		config.RootCAs = certpool.SystemAnd(api.CAData)
 		config.InsecureSkipVerify = api.Insecure
-	} else if !config.RootCAs.AppendCertsFromPEM(o.CA) {
-		return nil, errors.New("registry_ca_cert holds no PEM certificate")
+	} else {
+		roots, ok := certpool.FromPEM(o.CA)
+		if !ok {
+			return nil, errors.New("registry_ca_cert holds no PEM certificate")
+		}
+		config.RootCAs = roots
 	}
 	if o.ValidateCerts != nil {
 		config.InsecureSkipVerify = !*o.ValidateCerts

@@ -12,6 +12,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 )
 
 // without returns a copy of a stream that lacks the revisions, and any tag that is left with nothing to say.
@@ -56,23 +57,27 @@ func (p *Plan) trimStreams(ctx context.Context, client *cluster.Client) (done ap
 // trim takes only the planned revisions from a stream that has changed since, so that a new push stays.
 // It updates, and doesn't patch, since the role system:image-pruner allows no more.
 func (p *Plan) trim(ctx context.Context, client *cluster.Client, change *apply.Change) (written bool, err error) {
-	planned, edit := change.Object, apply.EditOf(client, change.Resource, change.Object)
+	planned := change.Object
+	write := edit.Of(client, change.Resource, change.Object)
 	var remainder stream
-	edit.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (_ bool, err error) {
-		if remainder, err = without(live, p.dropped[planned.GetNamespace()+"/"+planned.GetName()]); err != nil {
+	write.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (_ bool, err error) {
+		remainder, err = without(live, p.dropped[planned.GetNamespace()+"/"+planned.GetName()])
+		if err != nil {
 			return false, err
 		}
 		return live.GetUID() != planned.GetUID() || lost && reflect.DeepEqual(remainder.object.Object["status"], live.Object["status"]), nil
 	}
-	edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	write.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		return client.Objects(change.Resource, planned.GetNamespace()).UpdateStatus(ctx, remainder.object, metav1.UpdateOptions{FieldManager: apply.FieldManager})
 	}
-	current, err := edit.Read(ctx)
+	current, err := write.Read(ctx)
 	if err != nil {
 		return false, err
 	}
-	if current, written, err = edit.Run(ctx, current); written {
-		change.Object, change.After["status"] = current, current.Object["status"]
+	current, written, err = write.Run(ctx, current)
+	if written {
+		change.Object = current
+		change.After["status"] = current.Object["status"]
 	}
 	return written, err
 }

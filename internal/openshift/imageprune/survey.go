@@ -78,14 +78,17 @@ func takeSurvey(ctx context.Context, client *cluster.Client, policy Policy) (*su
 	s := &survey{Policy: policy, images: map[string]image{}, used: newUses(), limits: map[string]int64{}}
 	var err error
 	// Streams come first: an image that a stream holds and the later list lacks is gone, not new.
-	if s.streamKind, err = visit(ctx, client, imagev1.GroupVersion.String(), "ImageStream", s.addStream); err != nil {
+	s.streamKind, err = visit(ctx, client, imagev1.GroupVersion.String(), "ImageStream", s.addStream)
+	if err != nil {
 		return nil, err
 	}
-	if s.imageKind, err = visit(ctx, client, imagev1.GroupVersion.String(), "Image", s.addImage); err != nil {
+	s.imageKind, err = visit(ctx, client, imagev1.GroupVersion.String(), "Image", s.addImage)
+	if err != nil {
 		return nil, err
 	}
 	if policy.OverSizeLimit {
-		if _, err = visit(ctx, client, "v1", "LimitRange", s.addLimits); err != nil {
+		_, err = visit(ctx, client, "v1", "LimitRange", s.addLimits)
+		if err != nil {
 			return nil, err
 		}
 	}

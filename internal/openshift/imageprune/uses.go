@@ -89,7 +89,8 @@ func (u uses) add(object *unstructured.Unstructured, podSpec string) {
 
 func (u uses) addPullSpec(namespace, spec string) (valid bool) {
 	// A blank stands where a trigger has yet to put an image.
-	if spec = strings.TrimSpace(spec); spec == "" {
+	spec = strings.TrimSpace(spec)
+	if spec == "" {
 		return true
 	}
 	parsed, err := reference.Parse(spec)

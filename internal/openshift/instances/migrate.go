@@ -12,6 +12,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
 )
@@ -57,15 +58,15 @@ func (m Migration) Run(ctx context.Context) (changes apply.ChangeSet, err error)
 }
 
 func (m Migration) migrate(ctx context.Context, resource cluster.Resource, instance *unstructured.Unstructured) (*unstructured.Unstructured, bool, error) {
-	edit := apply.EditOf(m.Client, resource, instance)
-	edit.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
+	write := edit.Of(m.Client, resource, instance)
+	write.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
 		return regroup(live) == nil, nil
 	}
-	edit.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	write.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		patch, _ := json.Marshal(regroup(live)) // It was read from JSON.
 		return m.Client.Objects(resource, live.GetNamespace()).Patch(ctx, live.GetName(), types.JSONPatchType, patch, apply.PatchOptions(m.DryRun), "status")
 	}
-	return edit.Run(ctx, instance)
+	return write.Run(ctx, instance)
 }
 
 // regroup returns a JSON patch that holds only while each entry is as it was read.

@@ -22,18 +22,18 @@ const (
 	maxRedirects      = 10
 )
 
-// RefusedError is an answer of the authorization endpoint that ends a login.
-type RefusedError struct {
+// RejectedError is an answer of the authorization endpoint that ends a login.
+type RejectedError struct {
 	Address string
 	Code    int
 
 	cause string
 }
 
-func (e *RefusedError) Error() string { return "Authorization failed: " + e.cause }
+func (e *RejectedError) Error() string { return "Authorization failed: " + e.cause }
 
 func (c *Challenge) refused(got reply, format string, args ...any) error {
-	return &RefusedError{Address: c.config.Endpoint.AuthURL, Code: got.code, cause: fmt.Sprintf(format, args...)}
+	return &RejectedError{Address: c.config.Endpoint.AuthURL, Code: got.code, cause: fmt.Sprintf(format, args...)}
 }
 
 // Challenge is a login at the point where the server asks for the password.
@@ -71,8 +71,8 @@ func (s *Server) Challenge(ctx context.Context) (*Challenge, error) {
 	return nil, c.refused(got, "%s", got.problem)
 }
 
-// Answer sends the password, and returns a new token.
-func (c *Challenge) Answer(ctx context.Context, user, password string) (string, error) {
+// Respond sends the password, and returns a new token.
+func (c *Challenge) Respond(ctx context.Context, user, password string) (string, error) {
 	got, err := c.ask(ctx, url.UserPassword(user, password))
 	switch {
 	case err != nil:

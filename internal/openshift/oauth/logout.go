@@ -9,10 +9,10 @@ import (
 	"regexp"
 	"strings"
 
-	"kubeplay/internal/apply"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
+
+	"kubeplay/internal/cluster/edit"
 )
 
 const hashedPrefix = "sha256~"
@@ -33,7 +33,8 @@ func objectName(token string) string {
 // Revoke ends a token, and reports whether it was still good. A dry run only finds that out.
 func (s *Server) Revoke(ctx context.Context, token string, dryRun bool) (bool, error) {
 	// The server would refuse anything else just as it does a revoked token, and the real one would live on.
-	if token = strings.TrimSpace(token); !tokenForm.MatchString(token) {
+	token = strings.TrimSpace(token)
+	if !tokenForm.MatchString(token) {
 		return false, errors.New(`api_key is not a token from a login, which starts with sha256~, so nothing was revoked. ` +
 			`If it is a variable without braces, write api_key: "{{ name }}". A service account's token cannot be revoked this way`)
 	}
@@ -41,7 +42,8 @@ func (s *Server) Revoke(ctx context.Context, token string, dryRun bool) (bool, e
 	if err != nil {
 		return false, err
 	}
-	api, name := client.Typed().Discovery().RESTClient(), objectName(token)
+	api := client.Typed().Discovery().RESTClient()
+	name := objectName(token)
 	good := true
 	ask := func(ctx context.Context, request *rest.Request) error {
 		err := request.Do(ctx).Error()
@@ -49,7 +51,7 @@ func (s *Server) Revoke(ctx context.Context, token string, dryRun bool) (bool, e
 		return err
 	}
 	whoAmI := api.Get().AbsPath("/apis/user.openshift.io/v1/users/~")
-	_, revoked, err := apply.Edit[bool]{
+	_, revoked, err := edit.Edit[bool]{
 		Client: client,
 		Send: func(ctx context.Context, _ bool) (bool, error) {
 			if dryRun {
@@ -57,7 +59,7 @@ func (s *Server) Revoke(ctx context.Context, token string, dryRun bool) (bool, e
 			}
 			return false, ask(ctx, api.Delete().AbsPath("/apis/oauth.openshift.io/v1/oauthaccesstokens", name))
 		},
-		Raced: func(error) bool { return !good },
+		IsRace: func(error) bool { return !good },
 		Read: func(ctx context.Context) (bool, error) {
 			if good {
 				_ = ask(ctx, whoAmI) // Any other failure leaves the token to be revoked again.

@@ -53,8 +53,10 @@ func Discover(ctx context.Context, connect Connect, host string) (*Server, error
 	if json.Unmarshal(body, &metadata) != nil || metadata.Issuer == "" {
 		return nil, notFound(errors.New("Its " + discoveryPath + " names no issuer"))
 	}
-	if s.issuer, err = secure(metadata.Issuer); err == nil {
-		if s.grant, err = secure(metadata.AuthorizationEndpoint); err == nil {
+	s.issuer, err = secure(metadata.Issuer)
+	if err == nil {
+		s.grant, err = secure(metadata.AuthorizationEndpoint)
+		if err == nil {
 			s.exchange, err = secure(metadata.TokenEndpoint)
 		}
 	}

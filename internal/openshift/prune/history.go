@@ -44,7 +44,8 @@ func (h History) Builds(ctx context.Context, client *cluster.Client) (apply.Chan
 	// Configs are read second, so that one made meanwhile leaves no build looking like an orphan.
 	var configs []*unstructured.Unstructured
 	if h.OrphansOnly {
-		if _, configs, err = survey(ctx, client, build.APIVersion, "BuildConfig", query.Selection{Namespace: h.Namespace}); err != nil {
+		_, configs, err = survey(ctx, client, build.APIVersion, "BuildConfig", query.Selection{Namespace: h.Namespace})
+		if err != nil {
 			return nil, err
 		}
 	}

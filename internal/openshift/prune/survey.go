@@ -16,7 +16,8 @@ import (
 func survey(ctx context.Context, client *cluster.Client, apiVersion, kind string, s query.Selection) (cluster.Resource, []*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	var err error
-	if s.Resource, err = client.Resolve(ctx, apiVersion, kind); err == nil {
+	s.Resource, err = client.Resolve(ctx, apiVersion, kind)
+	if err == nil {
 		objects, err = query.List(ctx, client, s)
 	}
 	if err != nil {

@@ -4,7 +4,6 @@ package registry
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -15,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubeplay/internal/base/certpool"
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
@@ -34,7 +34,8 @@ func Find(ctx context.Context, client *cluster.Client) (Hosts, error) {
 	absence := "No Image Streams could be located to retrieve registry info."
 	for _, namespace := range slices.Compact([]string{"openshift", client.Namespace(), ""}) {
 		streams, err := query.List(ctx, client, query.Selection{Resource: resource, Namespace: namespace})
-		if refusal = err; err != nil && !apierrors.IsForbidden(err) {
+		refusal = err
+		if err != nil && !apierrors.IsForbidden(err) {
 			return Hosts{}, err
 		}
 		for _, stream := range streams {
@@ -60,11 +61,7 @@ func hostIn(stream *unstructured.Unstructured, field string) string {
 // It takes the client's proxy and time limit, and trusts its CA beside the system's.
 func Ping(ctx context.Context, client *cluster.Client, host string) error {
 	config := client.RESTConfig()
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		roots = x509.NewCertPool()
-	}
-	roots.AppendCertsFromPEM(config.CAData)
+	roots := certpool.SystemAnd(config.CAData)
 	transport := &http.Transport{
 		Proxy:             config.Proxy,
 		TLSClientConfig:   &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots, InsecureSkipVerify: config.Insecure},

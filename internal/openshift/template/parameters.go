@@ -36,7 +36,8 @@ func unescape(doubleQuoted string) string {
 
 // ParseParameters reads lines of NAME=value. A name's last value counts.
 func ParseParameters(text string) (map[string]string, error) {
-	values, line := map[string]string{}, 1
+	values := map[string]string{}
+	line := 1
 	for text = strings.Join(decode.Lines(text), "\n"); text != ""; {
 		read := ignored.FindString(text)
 		if read == "" {
@@ -44,11 +45,15 @@ func ParseParameters(text string) (map[string]string, error) {
 			if match == nil {
 				return nil, fmt.Errorf("line %d is not NAME=value, or its quotes do not match", line)
 			}
-			doubleQuoted, singleQuoted, bare := match[2], match[3], match[4]
+			doubleQuoted := match[2]
+			singleQuoted := match[3]
+			bare := match[4]
 			bare = comment.ReplaceAllString(continued.ReplaceAllString(bare, " "), "")
-			read, values[match[1]] = match[0], unescape(doubleQuoted)+singleQuoted+strings.Trim(bare, " \t")
+			read = match[0]
+			values[match[1]] = unescape(doubleQuoted) + singleQuoted + strings.Trim(bare, " \t")
 		}
-		text, line = text[len(read):], line+strings.Count(read, "\n")
+		text = text[len(read):]
+		line = line + strings.Count(read, "\n")
 	}
 	return values, nil
 }

@@ -33,7 +33,8 @@ func declaredUser(p *corev1.Pod, name string) user {
 	if reported := pod.StatusOf(p, name).User; reported != nil && reported.Linux != nil {
 		return user{reported.Linux.UID, reported.Linux.GID}
 	}
-	own, shared := securityOf(p, name), cmp.Or(p.Spec.SecurityContext, &corev1.PodSecurityContext{})
+	own := securityOf(p, name)
+	shared := cmp.Or(p.Spec.SecurityContext, &corev1.PodSecurityContext{})
 	guess := int64(0)
 	if *cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot, new(false)) {
 		guess = nobody
@@ -54,8 +55,12 @@ func (r Request) stemFor(as user) string { return fmt.Sprintf("%s%d-%d-", r.stem
 // the same capabilities. A user other than root needs none, and so gets all that the restricted level asks for.
 func (r Request) define(as user) corev1.EphemeralContainer {
 	security := securityOf(r.Pod, r.Target.Name)
-	if security.RunAsUser, security.RunAsGroup = &as.uid, &as.gid; as.uid != 0 {
-		security.RunAsNonRoot, security.AllowPrivilegeEscalation, security.Privileged = new(true), new(false), nil
+	security.RunAsUser = &as.uid
+	security.RunAsGroup = &as.gid
+	if as.uid != 0 {
+		security.RunAsNonRoot = new(true)
+		security.AllowPrivilegeEscalation = new(false)
+		security.Privileged = nil
 		security.Capabilities = &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}, Add: bindingOnly(security.Capabilities)}
 		if security.SeccompProfile == nil && (r.Pod.Spec.SecurityContext == nil || r.Pod.Spec.SecurityContext.SeccompProfile == nil) {
 			security.SeccompProfile = &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}

@@ -21,8 +21,8 @@ import (
 
 const namePrefix = "kubeplay-debug-"
 
-// ErrNotThere is a dry run's answer if it would have to add a container.
-var ErrNotThere = errors.New("the pod has no debug container yet, and check mode adds none")
+// ErrNotAdded is a dry run's answer if it would have to add a container.
+var ErrNotAdded = errors.New("the pod has no debug container yet, and check mode adds none")
 
 // Request asks for a debug container.
 type Request struct {
@@ -34,8 +34,8 @@ type Request struct {
 	DryRun  bool
 }
 
-// Beside is a running debug container, which has the target's user and sees its processes.
-type Beside struct {
+// Container is a running debug container, which has the target's user and sees its processes.
+type Container struct {
 	pod.Container
 	// Process is the folder of the target's main process, such as /proc/1.
 	Process string
@@ -47,25 +47,30 @@ type Beside struct {
 
 // Ensure reuses a debug container if it can, since none can ever be removed. A user that only the target's image
 // names is learnt through a first container, so then it adds two.
-func (r Request) Ensure(ctx context.Context) (Beside, error) {
-	beside, user := Beside{Container: r.Target}, declaredUser(r.Pod, r.Target.Name)
+func (r Request) Ensure(ctx context.Context) (Container, error) {
+	beside := Container{Container: r.Target}
+	user := declaredUser(r.Pod, r.Target.Name)
 	prefix := r.stem()
 	for range 2 {
 		var err error
-		if beside.Name = r.reusable(prefix); beside.Name == "" {
+		beside.Name = r.reusable(prefix)
+		if beside.Name == "" {
 			if r.DryRun {
-				return beside, ErrNotThere
+				return beside, ErrNotAdded
 			}
-			if beside.Name, err = r.add(ctx, user); err != nil {
+			beside.Name, err = r.add(ctx, user)
+			if err != nil {
 				return beside, err
 			}
 			beside.Added = true
 		}
-		if r.Pod, err = r.awaitRunning(ctx, beside.Name); err != nil {
+		r.Pod, err = r.awaitRunning(ctx, beside.Name)
+		if err != nil {
 			return beside, err
 		}
 		seen, err := probe(ctx, beside.Container, r.Pod, r.Target.Name)
-		beside.Process, user = seen.process, seen.target
+		beside.Process = seen.process
+		user = seen.target
 		beside.MayLeadToNode = r.Pod.Spec.HostPID && seen.foreignRoot
 		if err != nil || seen.own == seen.target {
 			return beside, err

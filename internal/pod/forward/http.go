@@ -54,7 +54,9 @@ func (t Target) Do(ctx context.Context, e Endpoint, r Request) (*Response, error
 	response, err := follow(transport, request)
 	if err == nil {
 		defer response.Body.Close()
-		answer.Status, answer.Header, answer.URL = response.StatusCode, response.Header, response.Request.URL.String()
+		answer.Status = response.StatusCode
+		answer.Header = response.Header
+		answer.URL = response.Request.URL.String()
 		answer.Redirected = response.Request != request
 		answer.Body, err = file.ReadAll(response.Body)
 	}
@@ -73,9 +75,12 @@ func (t Target) Do(ctx context.Context, e Endpoint, r Request) (*Response, error
 
 // newRequest names the host as a client in the cluster would.
 func (t Target) newRequest(ctx context.Context, e Endpoint, r Request) (*http.Request, error) {
-	scheme, host, usualPort := "http", "localhost", int32(80)
+	scheme := "http"
+	host := "localhost"
+	usualPort := int32(80)
 	if r.TLS != nil {
-		scheme, usualPort = "https", 443
+		scheme = "https"
+		usualPort = 443
 	}
 	if t.Service != "" {
 		host = t.Service + "." + t.Namespace + ".svc"
@@ -91,6 +96,7 @@ func (t Target) newRequest(ctx context.Context, e Endpoint, r Request) (*http.Re
 	if err != nil {
 		return nil, err
 	}
-	request.Header, request.Host = r.Header, cmp.Or(r.Header.Get("Host"), host)
+	request.Header = r.Header
+	request.Host = cmp.Or(r.Header.Get("Host"), host)
 	return request, nil
 }

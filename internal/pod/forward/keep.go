@@ -39,7 +39,8 @@ func (r Run) Open(ctx context.Context, target Target, record Record) (*Forward, 
 		return nil, existing, err
 	}
 	f := &Forward{Record: record, run: r, target: target, control: control}
-	if f.listener, err = net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: record.Asked}); err != nil {
+	f.listener, err = net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: record.Asked})
+	if err != nil {
 		f.leave()
 		return nil, record, fmt.Errorf("%w. Choose another local_port, or leave it out to get a free one", err)
 	}
@@ -52,8 +53,10 @@ func (r Run) claim(ctx context.Context, name string) (control net.Listener, exis
 	path := filepath.Join(r.folder(), name)
 	for attempt := range 5 {
 		_ = os.Mkdir(r.folder(), 0o700)
-		if err = checkPrivate(r.folder()); err == nil {
-			if control, err = new(net.ListenConfig).Listen(ctx, "unix", path); err == nil {
+		err = checkPrivate(r.folder())
+		if err == nil {
+			control, err = new(net.ListenConfig).Listen(ctx, "unix", path)
+			if err == nil {
 				return control, existing, nil
 			}
 		}
@@ -61,7 +64,8 @@ func (r Run) claim(ctx context.Context, name string) (control net.Listener, exis
 			return nil, existing, conn.Close()
 		}
 		// A socket that stays deaf is that of a process that was killed.
-		if _ = parallel.Sleep(ctx, checkEvery/4); attempt == 2 && checkPrivate(r.folder()) == nil {
+		_ = parallel.Sleep(ctx, checkEvery/4)
+		if attempt == 2 && checkPrivate(r.folder()) == nil {
 			_ = os.Remove(path)
 		}
 	}

@@ -32,7 +32,9 @@ func follow(transport http.RoundTripper, request *http.Request) (*http.Response,
 		if request.GetBody != nil && slices.Contains(redirectsWithBody, response.StatusCode) {
 			request.Body, _ = request.GetBody() // The body is in memory.
 		} else {
-			request.Body, request.GetBody, request.ContentLength = nil, nil, 0
+			request.Body = nil
+			request.GetBody = nil
+			request.ContentLength = 0
 		}
 	}
 	return nil, fmt.Errorf("it redirected more than %d times", maxRedirects)

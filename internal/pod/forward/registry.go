@@ -48,7 +48,8 @@ func (r Run) folder() string {
 
 // Name is the same for two records that ask for the same forward.
 func (r Record) Name() string {
-	r.LocalPort, r.PortName = 0, ""
+	r.LocalPort = 0
+	r.PortName = ""
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", r)))[:12]
 }
 
@@ -65,7 +66,8 @@ func checkPrivate(folder string) error {
 
 // call returns a nil connection if no such forward is open.
 func (r Run) call(ctx context.Context, name string) (conn net.Conn, record Record, err error) {
-	if err = checkPrivate(r.folder()); err == nil {
+	err = checkPrivate(r.folder())
+	if err == nil {
 		conn, err = new(net.Dialer).DialContext(ctx, "unix", filepath.Join(r.folder(), filepath.Base(name)))
 	}
 	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
@@ -74,7 +76,8 @@ func (r Run) call(ctx context.Context, name string) (conn net.Conn, record Recor
 		return nil, record, err
 	}
 	_ = conn.SetDeadline(time.Now().Add(answerLimit))
-	if err = json.NewDecoder(conn).Decode(&record); err != nil {
+	err = json.NewDecoder(conn).Decode(&record)
+	if err != nil {
 		_ = conn.Close()
 		if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) { // It has just ended.
 			err = nil
@@ -92,7 +95,8 @@ func (r Run) List(ctx context.Context) (records []Record, err error) {
 		if err != nil {
 			return nil, err
 		} else if conn != nil {
-			records, _ = append(records, record), conn.Close()
+			records = append(records, record)
+			_ = conn.Close()
 		}
 	}
 	return records, nil

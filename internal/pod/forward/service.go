@@ -37,7 +37,7 @@ func (t Target) throughService(ctx context.Context) (e Endpoint, err error) {
 	}
 	e, err = r.toPublishedPod(ctx)
 	if _, mayPass := errors.AsType[noPodYetError](err); mayPass && !r.hasSelector() {
-		notice.While(ctx, func(context.Context) string { return t.String() + ": no pod is ready yet" }, func() {
+		notice.ReportWhile(ctx, func(context.Context) string { return t.String() + ": no pod is ready yet" }, func() {
 			e, err = t.awaitPublishedPod(ctx, deadline, err)
 		})
 	} else if err != nil && r.hasSelector() {

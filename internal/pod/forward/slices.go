@@ -107,9 +107,11 @@ func (r route) toPublishedPod(ctx context.Context) (Endpoint, error) {
 
 // podOf returns nil if the endpoint leads to no pod. It lists, which is the permission that a Service with a selector needs too.
 func (r route) podOf(ctx context.Context, b backend) (*corev1.Pod, error) {
-	namespace, selector := r.Namespace, fields.OneTermEqualSelector("status.podIP", b.address)
+	namespace := r.Namespace
+	selector := fields.OneTermEqualSelector("status.podIP", b.address)
 	if b.pod != nil {
-		namespace, selector = b.pod.Namespace, fields.OneTermEqualSelector("metadata.name", b.pod.Name)
+		namespace = b.pod.Namespace
+		selector = fields.OneTermEqualSelector("metadata.name", b.pod.Name)
 	}
 	list, err := r.Client.Typed().CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{FieldSelector: selector.String()})
 	if err != nil {

@@ -37,11 +37,14 @@ func TestLeadsTo(t *testing.T) {
 		change func(*backend, *corev1.Pod)
 		want   bool
 	}{
-		"the same pod":                {func(*backend, *corev1.Pod) {}, true},
-		"no UID":                      {func(b *backend, _ *corev1.Pod) { b.pod.UID = "" }, true},
-		"its IPv6 address":            {func(b *backend, _ *corev1.Pod) { b.address = "fd00:0::1" }, true},
-		"only an address":             {func(b *backend, _ *corev1.Pod) { b.pod = nil }, true},
-		"only the address of a node":  {func(b *backend, p *corev1.Pod) { b.pod, p.Spec.HostNetwork = nil, true }, false},
+		"the same pod":     {func(*backend, *corev1.Pod) {}, true},
+		"no UID":           {func(b *backend, _ *corev1.Pod) { b.pod.UID = "" }, true},
+		"its IPv6 address": {func(b *backend, _ *corev1.Pod) { b.address = "fd00:0::1" }, true},
+		"only an address":  {func(b *backend, _ *corev1.Pod) { b.pod = nil }, true},
+		"only the address of a node": {func(b *backend, p *corev1.Pod) {
+			b.pod = nil
+			p.Spec.HostNetwork = true
+		}, false},
 		"a successor":                 {func(_ *backend, p *corev1.Pod) { p.UID = "2" }, false},
 		"another address":             {func(b *backend, _ *corev1.Pod) { b.address = "10.0.0.2" }, false},
 		"another namespace":           {func(b *backend, _ *corev1.Pod) { b.pod.Namespace = "other" }, false},

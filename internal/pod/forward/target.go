@@ -65,10 +65,13 @@ func (t Target) Resolve(ctx context.Context) (Endpoint, error) {
 		return e, fmt.Errorf("%s is %s, and not running: wait for it first", t, found.Status.Phase)
 	case !isNumber:
 		chosen, err := choosePort(t, containerPorts(found))
-		e.Port, e.PodPort, e.PortName = chosen.Port, chosen.Port, chosen.Name
+		e.Port = chosen.Port
+		e.PodPort = chosen.Port
+		e.PortName = chosen.Name
 		return e, err
 	}
-	e.Port, e.PodPort = int32(number), int32(number)
+	e.Port = int32(number)
+	e.PodPort = int32(number)
 	return e, nil
 }
 

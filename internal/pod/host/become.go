@@ -26,8 +26,8 @@ type Become struct {
 // lastLine tells the dialogue that a method which gave up will ask for nothing more.
 func (e Become) lastLine() string { return e.Success + "-ENDED" }
 
-// RefusedError says that the container was reached, but the user was not changed.
-type RefusedError struct{ error }
+// BecomeError says that the container was reached, but the user was not changed.
+type BecomeError struct{ error }
 
 // Run runs script, and returns the output that follows Success. The password is sent only when it is asked for, and
 // the input only after Success, so that neither can be taken for the other.
@@ -38,7 +38,7 @@ func (e Become) Run(ctx context.Context, c pod.Container, shellPath, script stri
 	d := &promptHandler{Become: e, input: input, replies: make(chan []byte, 2)}
 	defer d.locked(d.closeStdin)
 	limit := c.Client.RequestTimeout()
-	silence := RefusedError{fmt.Errorf("%s in %s neither ran the command nor asked for a password within %s", e.Method, c, limit)}
+	silence := BecomeError{fmt.Errorf("%s in %s neither ran the command nor asked for a password within %s", e.Method, c, limit)}
 	timer := time.AfterFunc(limit, func() {
 		d.locked(func() {
 			if !d.succeeded {
@@ -58,7 +58,7 @@ func (e Become) Run(ctx context.Context, c pod.Container, shellPath, script stri
 	case ctx.Err() != nil:
 		return Output{}, context.Cause(ctx)
 	case err == nil && !d.succeeded:
-		return Output{}, RefusedError{d.refusal(c)}
+		return Output{}, BecomeError{d.refusal(c)}
 	}
 	return Output{Code: code, Stdout: d.stdout.Bytes(), Stderr: d.stderr.Bytes()}, err
 }
@@ -92,7 +92,8 @@ func (d *promptHandler) closeStdin() {
 func (d *promptHandler) Read(into []byte) (int, error) {
 	for len(d.unread) == 0 {
 		var open bool
-		if d.unread, open = <-d.replies; !open {
+		d.unread, open = <-d.replies
+		if !open {
 			return 0, io.EOF
 		}
 	}

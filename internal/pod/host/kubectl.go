@@ -56,14 +56,16 @@ func ApplyKubectlFlags(ctx context.Context, words []string, access *cluster.Opti
 		}
 	})
 	if *kubeconfig != "" {
-		access.KubeconfigPaths, access.KubeconfigInline = []string{*kubeconfig}, nil
+		access.KubeconfigPaths = []string{*kubeconfig}
+		access.KubeconfigInline = nil
 	}
 	if flags.Changed("insecure-skip-tls-verify") {
 		validate := !*insecure
 		access.ValidateCerts = &validate
 	}
 	var err error
-	if access.RequestTimeout, err = clientcmd.ParseTimeout(*timeout); err != nil || access.RequestTimeout < 0 {
+	access.RequestTimeout, err = clientcmd.ParseTimeout(*timeout)
+	if err != nil || access.RequestTimeout < 0 {
 		return errors.New("--request-timeout must be a time, such as 30s or 2m")
 	}
 	return nil

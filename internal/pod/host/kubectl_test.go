@@ -12,7 +12,8 @@ import (
 )
 
 func TestFlagsOutrankOptionsAndLeaveTheRest(t *testing.T) {
-	access, namespace := cluster.Options{Host: "old", Context: "kept", KubeconfigInline: map[string]any{"a": 1}}, "old"
+	access := cluster.Options{Host: "old", Context: "kept", KubeconfigInline: map[string]any{"a": 1}}
+	namespace := "old"
 	words := "-s https://new -nnew --as=me --as-group a --as-group=b,c --as-uid 7 --cluster c --user u --kubeconfig k " +
 		"--insecure-skip-tls-verify --request-timeout 5 --tls-server-name n --token t"
 	if err := ApplyKubectlFlags(t.Context(), strings.Fields(words), &access, &namespace); err != nil {

@@ -52,7 +52,8 @@ func Build(listings []Listing) (Inventory, error) {
 		if other, taken := servers[group]; taken && other != listing.Server {
 			return Inventory{}, fmt.Errorf("%s and %s would both be the group %s: give each connection a `name` of its own", other, listing.Server, group)
 		}
-		servers[group], groups[group] = listing.Server, []string{}
+		servers[group] = listing.Server
+		groups[group] = []string{}
 		for _, namespace := range listing.Namespaces {
 			namespaces[namespace] = true
 		}
@@ -60,7 +61,8 @@ func Build(listings []Listing) (Inventory, error) {
 			id := identity{listing.Server, host.Namespace, host.shortName}
 			if known[id] == nil {
 				host.Source, host.FullName = index, host.inNamespace()+"."+group
-				known[id], hosts = host, append(hosts, host)
+				known[id] = host
+				hosts = append(hosts, host)
 			}
 			known[id].Groups = append(known[id].Groups, group)
 			namespaces[host.Namespace] = true
@@ -85,7 +87,9 @@ func addGroups(groups map[string][]string, hosts []*Host, namespaces map[string]
 				group += "_"
 			}
 		}
-		groups[group], groups[children[0]], groups[children[1]] = children, []string{}, []string{}
+		groups[group] = children
+		groups[children[0]] = []string{}
+		groups[children[1]] = []string{}
 	}
 	for _, host := range hosts {
 		if host.idle {
@@ -98,7 +102,8 @@ func addGroups(groups map[string][]string, hosts []*Host, namespaces map[string]
 		host.Groups = append(host.Groups, groupName("namespace_"+host.Namespace+kind))
 		for _, key := range slices.Sorted(maps.Keys(host.labels)) {
 			group := groupName("label_" + key + "_" + host.labels[key])
-			host.Groups, groups[group] = append(host.Groups, group), []string{}
+			host.Groups = append(host.Groups, group)
+			groups[group] = []string{}
 		}
 	}
 }

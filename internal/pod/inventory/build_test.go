@@ -75,7 +75,8 @@ func TestANamespaceDoesNotJoinAnothersPods(t *testing.T) {
 func TestSidecarsAreHostsAndAnEndedPodHasNone(t *testing.T) {
 	found := listing("c", "https://one", "a/web/app", "a/evicted/app")
 	found.Pods[1].Status.Phase = corev1.PodFailed
-	always, running := corev1.ContainerRestartPolicyAlways, found.Pods[0].Status.ContainerStatuses[0].State
+	always := corev1.ContainerRestartPolicyAlways
+	running := found.Pods[0].Status.ContainerStatuses[0].State
 	found.Pods[0].Spec.InitContainers = []corev1.Container{{Name: "setup"}, {Name: "side", RestartPolicy: &always}}
 	found.Pods[0].Status.InitContainerStatuses = []corev1.ContainerStatus{{Name: "setup", State: running}, {Name: "side", State: running}}
 	built, err := Build([]Listing{found})

@@ -43,7 +43,8 @@ func List(ctx context.Context, client *cluster.Client, source Source) (Listing, 
 	if len(namespaces) == 0 {
 		namespaces = []string{""}
 	}
-	parts, failures := make([]Listing, len(namespaces)), make([]error, len(namespaces))
+	parts := make([]Listing, len(namespaces))
+	failures := make([]error, len(namespaces))
 	parallel.Each(len(namespaces), concurrency, func(i int) {
 		parts[i], failures[i] = listNamespace(ctx, client, source, namespaces[i])
 	})

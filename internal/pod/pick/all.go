@@ -24,7 +24,7 @@ func (p Pods) All(ctx context.Context) ([]*corev1.Pod, error) {
 	var found Found
 	var live []*corev1.Pod
 	deadline := time.Now().Add(p.Timeout)
-	notice.While(ctx, func(context.Context) string { return family.title + ": waiting until every pod runs, and one is ready" }, func() {
+	notice.ReportWhile(ctx, func(context.Context) string { return family.title + ": waiting until every pod runs, and one is ready" }, func() {
 		for err == nil {
 			found, err = p.look(ctx, family)
 			live = slices.DeleteFunc(slices.Concat(found.Usable, found.Others), Ended)

@@ -58,14 +58,16 @@ func CheckWorkload(workload string) error {
 func (p Pods) family(ctx context.Context) (family, error) {
 	f := family{selection: query.Selection{Resource: ready.Pods, Namespace: p.Namespace}, terminating: p.Terminating}
 	if p.Workload == "" {
-		f.title, f.selection.Labels = fmt.Sprintf("the selector %s in %s", p.Selector, p.Namespace), p.Selector.String()
+		f.title = fmt.Sprintf("the selector %s in %s", p.Selector, p.Namespace)
+		f.selection.Labels = p.Selector.String()
 		return f, nil
 	}
 	owner, err := p.readOwner(ctx)
 	if err != nil {
 		return f, err
 	}
-	f.owner, f.title = owner, fmt.Sprintf("%s %s/%s", owner.GetKind(), p.Namespace, owner.GetName())
+	f.owner = owner
+	f.title = fmt.Sprintf("%s %s/%s", owner.GetKind(), p.Namespace, owner.GetName())
 	switch owner.GroupVersionKind().GroupKind().String() {
 	case "Pod":
 		f.selection.Name = owner.GetName()
@@ -77,7 +79,7 @@ func (p Pods) family(ctx context.Context) (family, error) {
 			return isSet && (prefix == owner.GetName() || len(controller.Name) >= maxName && strings.HasPrefix(owner.GetName(), prefix))
 		}
 	case "Job.batch":
-		f.ended = ready.Goal{}.Judge(owner).Phase != ready.Pending
+		f.ended = ready.Goal{}.Evaluate(owner).Phase != ready.Pending
 		fallthrough
 	case "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController":
 		f.owns = func(_ *corev1.Pod, controller *metav1.OwnerReference) bool { return controller.UID == owner.GetUID() }
@@ -121,7 +123,8 @@ func latestJob(ctx context.Context, client *cluster.Client, cronJob *unstructure
 	if err != nil {
 		return nil, err
 	}
-	if jobs = slices.DeleteFunc(jobs, func(job *unstructured.Unstructured) bool { return !metav1.IsControlledBy(job, cronJob) }); len(jobs) == 0 {
+	jobs = slices.DeleteFunc(jobs, func(job *unstructured.Unstructured) bool { return !metav1.IsControlledBy(job, cronJob) })
+	if len(jobs) == 0 {
 		return nil, fmt.Errorf("CronJob %s/%s has no Job now: wait for its schedule, or name a Job that it does not own as job/NAME", cronJob.GetNamespace(), cronJob.GetName())
 	}
 	return slices.MaxFunc(jobs, func(a, b *unstructured.Unstructured) int {

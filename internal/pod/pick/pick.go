@@ -85,7 +85,7 @@ func (p Pods) Find(ctx context.Context) (Found, error) {
 	if p.Wanted != "" {
 		progress = family.title + ": waiting for " + p.Wanted
 	}
-	notice.While(ctx, func(context.Context) string { return progress }, func() { err = waiter.Any(ctx, awaited) })
+	notice.ReportWhile(ctx, func(context.Context) string { return progress }, func() { err = waiter.Any(ctx, awaited) })
 	if err == nil {
 		found, err = p.look(ctx, family)
 	}

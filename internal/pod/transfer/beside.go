@@ -8,8 +8,8 @@ import (
 	"kubeplay/internal/pod"
 )
 
-// Beside is a debug container, through which a copy reaches the files of a container that has no tools.
-type Beside struct {
+// DebugContainer is a debug container, through which a copy reaches the files of a container that has no tools.
+type DebugContainer struct {
 	pod.Container
 	// Process is the folder in /proc of one of the target's processes.
 	Process string
@@ -22,10 +22,10 @@ func LacksTool(err error) bool {
 }
 
 func (o Options) remoteFor(c pod.Container) remote {
-	if o.Beside == nil {
+	if o.Debug == nil {
 		return remote{Container: c}
 	}
-	return remote{Container: o.Beside.Container, process: o.Beside.Process}
+	return remote{Container: o.Debug.Container, process: o.Debug.Process}
 }
 
 // resolve returns the paths by which the scripts reach those of the target.

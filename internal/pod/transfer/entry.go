@@ -11,11 +11,11 @@ type Kind string
 
 // The kinds, in the words of a message.
 const (
-	Absent  Kind = "absent"
-	File    Kind = "file"
-	Folder  Kind = "folder"
-	Link    Kind = "link"
-	Special Kind = "special file"
+	Absent    Kind = "absent"
+	File      Kind = "file"
+	Directory Kind = "folder"
+	Link      Kind = "link"
+	Special   Kind = "special file"
 )
 
 // Unknown is a size or a mode that the image has no tool to tell, or that is left to the umask.
@@ -56,7 +56,7 @@ func (c Change) needed() bool {
 
 // conflict refuses to lose a folder, and to write through a link.
 func (c Change) conflict() error {
-	if c.Before.Kind == Special || c.Before.Kind != Absent && (c.Before.Kind == Folder) != (c.After.Kind == Folder) {
+	if c.Before.Kind == Special || c.Before.Kind != Absent && (c.Before.Kind == Directory) != (c.After.Kind == Directory) {
 		return fmt.Errorf("%s is a %s, which a %s can't replace: remove it first", c.Path, c.Before.Kind, c.After.Kind)
 	}
 	return nil
@@ -67,13 +67,15 @@ var absent = Entry{Kind: Absent, Mode: Unknown}
 func entryOf(info fs.FileInfo) Entry {
 	entry := Entry{Kind: Special, Mode: Mode(info.Mode().Perm())}
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		entry.Mode, entry.owner = Mode(stat.Mode&0o7777), fmt.Sprintf("%d:%d", stat.Uid, stat.Gid)
+		entry.Mode = Mode(stat.Mode & 0o7777)
+		entry.owner = fmt.Sprintf("%d:%d", stat.Uid, stat.Gid)
 	}
 	switch {
 	case info.Mode().IsRegular():
-		entry.Kind, entry.Size = File, info.Size()
+		entry.Kind = File
+		entry.Size = info.Size()
 	case info.IsDir():
-		entry.Kind = Folder
+		entry.Kind = Directory
 	case info.Mode()&fs.ModeSymlink != 0:
 		entry.Kind = Link
 	}

@@ -7,14 +7,11 @@ import (
 	"io"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
-
+	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/pod"
 )
 
 const (
-	maxAttempts = 4
 	// stallFactor times the request timeout is how long a copy may move nothing. Hashing a big file moves nothing either.
 	stallFactor = 10
 )
@@ -22,9 +19,8 @@ const (
 // withRetries runs a step again if its stream is lost, or a directory vanished under it.
 // The step must start afresh, and do no harm if it runs twice.
 func withRetries(step func() error) error {
-	attempts := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: maxAttempts}
 	mayPass := func(err error) bool { return errors.Is(err, pod.ErrLost) || errors.Is(err, errDirectoryVanished) }
-	return retry.OnError(attempts, mayPass, step)
+	return backoff.Retry(mayPass, step)
 }
 
 // execUnlessStalled ends a command whose input and output stand still, as on a disk that hangs.

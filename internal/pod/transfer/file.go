@@ -60,9 +60,11 @@ func failedOutOf(c pod.Container, path string, err error) error {
 
 // writeRemote gives the file the size, mode and owner of want. It says whether the image has a tool to set the mode.
 func writeRemote(ctx context.Context, c pod.Container, content io.Reader, path string, want Entry) (modeSet bool, err error) {
-	mode, mask := "", ""
+	mode := ""
+	mask := ""
 	if want.Mode != Unknown {
-		mode, mask = want.Mode.String(), (0o777 &^ (want.Mode | 0o600)).String()
+		mode = want.Mode.String()
+		mask = (0o777 &^ (want.Mode | 0o600)).String()
 	}
 	sum := sha256.Sum256([]byte(path))
 	var stdout tail
@@ -128,7 +130,8 @@ func createFile(open func(string, int, os.FileMode) (*os.File, error), name stri
 	if err != nil {
 		return err
 	}
-	if err = fill(file); err == nil && mode != Unknown {
+	err = fill(file)
+	if err == nil && mode != Unknown {
 		err = file.Chmod(mode.fileMode())
 	}
 	return errors.Join(err, file.Close())

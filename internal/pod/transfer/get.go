@@ -20,7 +20,8 @@ func Get(ctx context.Context, c pod.Container, remotePath, localPath string, opt
 	if err == nil {
 		found, err = r.survey(ctx, true, places[0])
 	}
-	if _, err = r.asInTarget(nil, err); err != nil {
+	_, err = r.asInTarget(nil, err)
+	if err != nil {
 		return nil, failedOutOf(c, remotePath, err)
 	} else if found[0].Kind == Absent {
 		return nil, fmt.Errorf("%s does not exist in remote pod filesystem", remotePath)
@@ -48,7 +49,7 @@ func (r *remote) get(ctx context.Context, remotePath, name string, source Entry,
 	if err := change.conflict(); err != nil {
 		return nil, err
 	}
-	if source.Kind == Folder {
+	if source.Kind == Directory {
 		// "folder/" means only what the folder holds.
 		return r.getFolder(ctx, remotePath, change, name == ".", options)
 	}
@@ -69,7 +70,8 @@ func (r *remote) getFile(ctx context.Context, remotePath string, change Change, 
 	if change.After.Mode == Unknown {
 		initial = 0o666
 	}
-	change.After.Mode, change.Rewritten = options.modeFor(change.After, change.Before), true
+	change.After.Mode = options.modeFor(change.After, change.Before)
+	change.Rewritten = true
 	// A file of /proc claims to be empty.
 	if change.After.Size == 0 {
 		change.After.Size = Unknown

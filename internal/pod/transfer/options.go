@@ -13,8 +13,8 @@ type Options struct {
 	NoPreserve bool
 	// DryRun finds the changes, and writes nothing.
 	DryRun bool
-	// Beside, unless nil, is where the copy runs its tools.
-	Beside *Beside
+	// Debug, unless nil, is where the copy runs its tools.
+	Debug *DebugContainer
 }
 
 // modeFor returns the mode that a path must have, or Unknown if it is new and left to the umask.

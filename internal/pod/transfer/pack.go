@@ -34,7 +34,7 @@ func pack(to io.Writer, items []item) error {
 	buffered := bufio.NewWriterSize(to, 32<<10)
 	archive := tar.NewWriter(buffered)
 	for _, item := range items {
-		if item.Rewritten || item.After.Kind == Folder {
+		if item.Rewritten || item.After.Kind == Directory {
 			if err := packItem(archive, item); err != nil {
 				return err
 			}
@@ -69,12 +69,15 @@ func packItem(archive *tar.Writer, item item) error {
 		}
 	}
 	switch item.After.Kind {
-	case Folder:
+	case Directory:
 		// It must stay writable until it is in place.
-		header.Typeflag, header.Mode = tar.TypeDir, header.Mode|0o700
+		header.Typeflag = tar.TypeDir
+		header.Mode = header.Mode | 0o700
 		return archive.WriteHeader(header)
 	case Link:
-		header.Typeflag, header.Mode, header.Linkname = tar.TypeSymlink, 0o777, item.After.Target
+		header.Typeflag = tar.TypeSymlink
+		header.Mode = 0o777
+		header.Linkname = item.After.Target
 		return archive.WriteHeader(header)
 	}
 	file, err := item.open()
@@ -86,7 +89,8 @@ func packItem(archive *tar.Writer, item item) error {
 	if err := archive.WriteHeader(header); err != nil {
 		return err
 	}
-	if _, err = io.CopyN(archive, file, header.Size); errors.Is(err, io.EOF) {
+	_, err = io.CopyN(archive, file, header.Size)
+	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s shrank while it was read", item.name)
 	}
 	return err
@@ -105,7 +109,7 @@ func plan(items []item) string {
 			moves = append(moves, "move "+suffix+"\n")
 		}
 		moved[item.name] = item.Rewritten
-		locked := item.Rewritten && item.After.Kind == Folder && item.After.Mode&0o700 != 0o700
+		locked := item.Rewritten && item.After.Kind == Directory && item.After.Mode&0o700 != 0o700
 		if locked || !item.Rewritten && item.needed() {
 			modes = append(modes, item.After.Mode.String()+" "+suffix+"\n")
 		}

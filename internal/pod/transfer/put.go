@@ -55,7 +55,7 @@ func (u *upload) run(ctx context.Context, remotePath string) ([]Change, error) {
 }
 
 func (u *upload) send(ctx context.Context) error {
-	if u.items[0].After.Kind != Folder {
+	if u.items[0].After.Kind != Directory {
 		if !u.tools["mv"] || !u.tools["rm"] {
 			// A second try would share its files with the first, which may still be running.
 			return u.sendFile(ctx)
@@ -79,8 +79,9 @@ func (u *upload) skipArrived(ctx context.Context) error {
 	var folders []*item
 	var paths []string
 	for i := range u.items {
-		if item := &u.items[i]; item.After.Kind == Folder && item.Rewritten {
-			folders, paths = append(folders, item), append(paths, item.Path)
+		if item := &u.items[i]; item.After.Kind == Directory && item.Rewritten {
+			folders = append(folders, item)
+			paths = append(paths, item.Path)
 		}
 	}
 	if paths == nil {
@@ -88,8 +89,9 @@ func (u *upload) skipArrived(ctx context.Context) error {
 	}
 	found, err := u.survey(ctx, false, paths...)
 	for i, entry := range found {
-		if entry.Kind == Folder {
-			folders[i].Before, folders[i].Rewritten = entry, false
+		if entry.Kind == Directory {
+			folders[i].Before = entry
+			folders[i].Rewritten = false
 		}
 	}
 	return err
@@ -101,27 +103,31 @@ func (u *upload) locate(ctx context.Context, remotePath string) error {
 	if err != nil {
 		return err
 	}
-	root, nested := &u.items[0], places[1]
+	root := &u.items[0]
+	nested := places[1]
 	found, err := u.survey(ctx, true, places[0], nested)
 	if err != nil {
 		return err
 	}
-	root.Path, root.Before = places[0], found[0]
-	if found[0].Kind == Folder || isFolderName(remotePath) {
+	root.Path = places[0]
+	root.Before = found[0]
+	if found[0].Kind == Directory || isFolderName(remotePath) {
 		if u.source.Path == "" {
 			return errContentIntoFolder
 		}
-		root.Path, root.Before = nested, found[1]
+		root.Path = nested
+		root.Before = found[1]
 	}
-	if root.After.Kind == Folder && !u.tools["tar"] {
+	if root.After.Kind == Directory && !u.tools["tar"] {
 		return errNoTar
 	}
 	paths := make([]string, len(u.items)-1)
 	for i := range paths {
 		paths[i] = child(root.Path, u.items[i+1].name)
-		u.items[i+1].Path, u.items[i+1].Before = paths[i], absent
+		u.items[i+1].Path = paths[i]
+		u.items[i+1].Before = absent
 	}
-	if root.Before.Kind != Folder || len(paths) == 0 {
+	if root.Before.Kind != Directory || len(paths) == 0 {
 		return nil
 	}
 	found, err = u.survey(ctx, false, paths...)
@@ -143,7 +149,8 @@ func (u *upload) compare(ctx context.Context) error {
 		u.settleAttributes(item)
 		item.Rewritten = item.Before.Kind != item.After.Kind || item.After.Kind == File || item.Before.Target != item.After.Target
 		if mayEqual(item.Before, item.After) {
-			unsure, paths = append(unsure, item), append(paths, item.Path)
+			unsure = append(unsure, item)
+			paths = append(paths, item.Path)
 		}
 	}
 	theirs, err := u.checksums(ctx, paths...)
@@ -170,7 +177,7 @@ func (u *upload) settleAttributes(item *item) {
 		item.After.owner = ""
 	}
 	mode := options.modeFor(item.After, item.Before)
-	if mode == Unknown && (item.Before.Kind != item.After.Kind || u.items[0].After.Kind == Folder) {
+	if mode == Unknown && (item.Before.Kind != item.After.Kind || u.items[0].After.Kind == Directory) {
 		mode = item.After.Mode & 0o777 &^ u.umask
 	}
 	item.After.Mode = mode

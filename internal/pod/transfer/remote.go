@@ -46,14 +46,15 @@ func (r *remote) ask(ctx context.Context, question script, paths []string) (stri
 	question.watchesStdin = true
 	err := withRetries(func() error {
 		answer = pod.Capture{}
-		question.stdin, question.stdout = pathLines(paths), &answer
+		question.stdin = pathLines(paths)
+		question.stdout = &answer
 		_, err := question.run(ctx, r.Container)
 		return err
 	})
 	return answer.Take(), err
 }
 
-var kindLetters = map[byte]Kind{'n': Absent, 'f': File, 'd': Folder, 'l': Link, 'o': Special}
+var kindLetters = map[byte]Kind{'n': Absent, 'f': File, 'd': Directory, 'l': Link, 'o': Special}
 
 func (r *remote) parseSurvey(answer string, count int) ([]Entry, error) {
 	answer, whole := strings.CutSuffix(answer, "\x00")

@@ -82,7 +82,8 @@ func (s script) text() (string, error) {
 			return "", err
 		}
 		for line := range strings.Lines(string(source)) {
-			if line = strings.TrimLeft(line, "\t"); line != "\n" && line[0] != '#' {
+			line = strings.TrimLeft(line, "\t")
+			if line != "\n" && line[0] != '#' {
 				text.WriteString(line)
 			}
 		}

@@ -71,7 +71,9 @@ func TestAScriptWhoseOutputIsNotReadEndsWithItsInput(t *testing.T) {
 }
 
 func TestAFolderPassesThroughThisMachinesTarOnlyWhole(t *testing.T) {
-	source, there, back := t.TempDir(), t.TempDir(), t.TempDir()+"/back"
+	source := t.TempDir()
+	there := t.TempDir()
+	back := t.TempDir() + "/back"
 	must(t, os.Mkdir(source+"/empty", 0o700))
 	must(t, os.WriteFile(source+"/-a 'b'\\\n", []byte("odd"), 0o750))
 	must(t, os.WriteFile(source+"/"+strings.Repeat("long", 50), []byte("long"), 0o600))
@@ -79,7 +81,8 @@ func TestAFolderPassesThroughThisMachinesTarOnlyWhole(t *testing.T) {
 	items, err := Source{Path: source}.items(t.Context())
 	must(t, err)
 	for i := range items {
-		items[i].Before, items[i].Rewritten = absent, true
+		items[i].Before = absent
+		items[i].Rewritten = true
 	}
 	var archive bytes.Buffer
 	must(t, pack(&archive, items))

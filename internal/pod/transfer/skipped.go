@@ -72,7 +72,7 @@ func (r *remote) acceptSkipped(ctx context.Context, directory string, failed *ex
 	}
 	report := parseTarReport(strings.ToValidUTF8(stderr, "\uFFFD"))
 	if len(report.failures) > 0 {
-		return errors.New("not every file could be read; fix the cause, or copy a narrower path" + notice.Listed("Errors", report.failures))
+		return errors.New("not every file could be read; fix the cause, or copy a narrower path" + notice.FormatList("Errors", report.failures))
 	}
 	if len(report.vanished)+len(report.lostAndFound)+len(report.changed) == 0 {
 		return failed
@@ -87,7 +87,7 @@ func (r *remote) acceptSkipped(ctx context.Context, directory string, failed *ex
 		notice.Warn(ctx, "What %s holds was left out, since the container's user may not read it.", name)
 	}
 	if len(report.vanished) > 0 {
-		notice.Warn(ctx, "Some files vanished during the copy, and were left out.%s", notice.Listed("Files", report.vanished))
+		notice.Warn(ctx, "Some files vanished during the copy, and were left out.%s", notice.FormatList("Files", report.vanished))
 	}
 	return nil
 }
@@ -103,7 +103,7 @@ func (r *remote) confirmParentsRemain(ctx context.Context, directory string, van
 	}
 	slices.Sort(parents)
 	found, err := r.survey(ctx, true, slices.Compact(parents)...)
-	if err == nil && slices.ContainsFunc(found, func(entry Entry) bool { return entry.Kind != Folder }) {
+	if err == nil && slices.ContainsFunc(found, func(entry Entry) bool { return entry.Kind != Directory }) {
 		return errDirectoryVanished
 	}
 	return err
@@ -126,7 +126,7 @@ func (r *remote) confirmHarmless(ctx context.Context, directory string, report t
 	}
 	for i, entry := range found {
 		switch {
-		case entry.Kind == Folder:
+		case entry.Kind == Directory:
 		case i < len(report.lostAndFound):
 			return fmt.Errorf("%s cannot be read: Permission denied; fix its mode, or copy a narrower path", names[i])
 		case entry.Kind != Absent:

@@ -50,7 +50,7 @@ func (s Source) items(ctx context.Context) ([]item, error) {
 	switch root.After.Kind {
 	case File:
 		return []item{root}, nil
-	case Folder:
+	case Directory:
 		return s.appendFolder(ctx, []item{root}, ".")
 	default:
 		return nil, fmt.Errorf("%s is neither a regular file nor a folder", s.Path)
@@ -73,7 +73,7 @@ func (s Source) appendFolder(ctx context.Context, items []item, folder string) (
 		switch next.After.Kind {
 		case Special:
 			warnSpecial(ctx, child(s.Path, name))
-		case Folder:
+		case Directory:
 			items, err = s.appendFolder(ctx, append(items, next), name)
 		case Link:
 			next.After.Target, err = os.Readlink(child(s.Path, name))

@@ -25,7 +25,8 @@ func (u *unpacker) stageFile(a *stagedEntry, content io.Reader) (err error) {
 	if mayEqual(a.Before, a.After) {
 		if old, err := u.root.Open(a.name); err == nil {
 			defer old.Close()
-			if content, err = unlessEqual(content, old, a.After.Size); err != nil || content == nil {
+			content, err = unlessEqual(content, old, a.After.Size)
+			if err != nil || content == nil {
 				a.Rewritten = false
 				return err
 			}
@@ -47,7 +48,8 @@ func (u *unpacker) stageFile(a *stagedEntry, content io.Reader) (err error) {
 // unlessEqual returns nil if content is the size bytes of old, and otherwise a reader of all of content.
 func unlessEqual(content io.Reader, old io.ReaderAt, size int64) (io.Reader, error) {
 	chunk := min(size, 64<<10)
-	ours, theirs := make([]byte, chunk), make([]byte, chunk)
+	ours := make([]byte, chunk)
+	theirs := make([]byte, chunk)
 	for matched := int64(0); matched < size; matched += chunk {
 		theirs = theirs[:min(chunk, size-matched)]
 		if _, err := io.ReadFull(content, theirs); err != nil {

@@ -41,13 +41,15 @@ func unpackInto(ctx context.Context, top Change, keepTop bool, options Options, 
 	u := unpacker{Options: options, top: top, keepTop: keepTop, stage: stageName(), seen: map[string]*stagedEntry{}}
 	work := func() (err error) {
 		if !u.DryRun || top.Before.Kind != Absent {
-			if u.root, err = os.OpenRoot(top.Path); err != nil {
+			u.root, err = os.OpenRoot(top.Path)
+			if err != nil {
 				return err
 			}
 			defer u.root.Close()
 			defer u.removeStage()
 		}
-		if err = receive(func(archive io.Reader) error { return u.read(ctx, archive) }); err != nil || u.DryRun {
+		err = receive(func(archive io.Reader) error { return u.read(ctx, archive) })
+		if err != nil || u.DryRun {
 			return err
 		}
 		return u.commit()
@@ -88,7 +90,7 @@ func (u *unpacker) read(ctx context.Context, stream io.Reader) error {
 	return err
 }
 
-var tarKinds = map[byte]Kind{tar.TypeReg: File, tar.TypeGNUSparse: File, tar.TypeLink: File, tar.TypeDir: Folder, tar.TypeSymlink: Link}
+var tarKinds = map[byte]Kind{tar.TypeReg: File, tar.TypeGNUSparse: File, tar.TypeLink: File, tar.TypeDir: Directory, tar.TypeSymlink: Link}
 
 func (u *unpacker) take(ctx context.Context, header *tar.Header, content io.Reader) error {
 	a := &stagedEntry{name: path.Clean(header.Name), initial: Mode(header.Mode & 0o777)}
@@ -100,16 +102,18 @@ func (u *unpacker) take(ctx context.Context, header *tar.Header, content io.Read
 	}
 	if header.Typeflag == tar.TypeLink {
 		twin := u.seen[path.Clean(header.Linkname)]
-		if twin == nil || twin.After.Kind == Folder {
+		if twin == nil || twin.After.Kind == Directory {
 			return fmt.Errorf("the archive links %q to %q, which is not one of its files", header.Name, header.Linkname)
 		}
-		a.After, a.sum = twin.After, twin.sum
+		a.After = twin.After
+		a.sum = twin.sum
 		a.After.Mode = a.initial
 		file, err := u.reopen(twin)
 		if err != nil {
 			return err
 		}
-		if content = nil; file != nil {
+		content = nil
+		if file != nil {
 			defer file.Close()
 			content = file
 		}
@@ -133,7 +137,7 @@ func (u *unpacker) take(ctx context.Context, header *tar.Header, content io.Read
 // admit takes an entry only inside a real folder that the archive has named before, so never through a link.
 func (u *unpacker) admit(a *stagedEntry) (err error) {
 	folder := u.seen[path.Dir(a.name)]
-	isTop := a.name == "." && a.After.Kind == Folder
+	isTop := a.name == "." && a.After.Kind == Directory
 	switch {
 	case !filepath.IsLocal(a.name):
 		return fmt.Errorf("the archive's entry %q leads outside the destination", a.name)
@@ -141,12 +145,13 @@ func (u *unpacker) admit(a *stagedEntry) (err error) {
 		return fmt.Errorf("the archive has %q twice", a.name)
 	case isTop:
 		a.Before = u.top.Before
-	case folder == nil || folder.After.Kind != Folder:
+	case folder == nil || folder.After.Kind != Directory:
 		return fmt.Errorf("the archive's entry %q is not inside one of its folders", a.name)
 	case folder.Before.Kind == Absent:
 		a.Before = absent
 	default:
-		if a.Before, err = localEntry(u.root.Lstat(a.name)); err == nil && a.Before.Kind == Link {
+		a.Before, err = localEntry(u.root.Lstat(a.name))
+		if err == nil && a.Before.Kind == Link {
 			a.Before.Target, err = u.root.Readlink(a.name)
 		}
 	}
@@ -156,6 +161,7 @@ func (u *unpacker) admit(a *stagedEntry) (err error) {
 	options := u.Options
 	options.NoPreserve = options.NoPreserve || isTop && u.keepTop && a.Before.Kind != Absent
 	a.After.Mode = options.modeFor(a.After, a.Before)
-	u.seen[a.name], u.order = a, append(u.order, a)
+	u.seen[a.name] = a
+	u.order = append(u.order, a)
 	return a.conflict()
 }

@@ -27,11 +27,16 @@ func archiveOf(t testing.TB, names ...string) []byte {
 	for _, name := range append([]string{"./"}, names...) {
 		header := &tar.Header{Name: name, Mode: 0o755, Typeflag: tar.TypeDir}
 		if link, target, is := strings.Cut(name, " -> "); is {
-			header.Typeflag, header.Name, header.Linkname = tar.TypeSymlink, link, target
+			header.Typeflag = tar.TypeSymlink
+			header.Name = link
+			header.Linkname = target
 		} else if link, target, is := strings.Cut(name, " = "); is {
-			header.Typeflag, header.Name, header.Linkname = tar.TypeLink, link, target
+			header.Typeflag = tar.TypeLink
+			header.Name = link
+			header.Linkname = target
 		} else if !strings.HasSuffix(name, "/") {
-			header.Typeflag, header.Size = tar.TypeReg, 3
+			header.Typeflag = tar.TypeReg
+			header.Size = 3
 		}
 		must(t, archive.WriteHeader(header))
 		_, err := archive.Write([]byte("new")[:header.Size])
@@ -64,9 +69,10 @@ func unpackBeside(t *testing.T, archive []byte) error {
 		must(t, os.WriteFile(folder+"/file", []byte("old"), 0o600))
 	}
 	must(t, os.Symlink("../outside", inside+"/door"))
-	all, outside := snapshot(t, top), snapshot(t, top+"/outside")
+	all := snapshot(t, top)
+	outside := snapshot(t, top+"/outside")
 
-	destination := Change{Path: inside, Before: Entry{Kind: Folder, Mode: 0o700}}
+	destination := Change{Path: inside, Before: Entry{Kind: Directory, Mode: 0o700}}
 	var readErr error
 	_, err := unpackInto(t.Context(), destination, false, Options{}, func(read func(io.Reader) error) error {
 		readErr = read(bytes.NewReader(archive))

@@ -105,7 +105,8 @@ func readDefaults(config string) (map[string]string, error) {
 // expand reads a path as Ansible does, with {{CWD}}, the variables that are set, and ~.
 func expand(path, relativeTo string) string {
 	cwd, _ := os.Getwd() // Without one, a relative path stays relative.
-	if path = file.Expand(strings.ReplaceAll(path, "{{CWD}}", cwd)); !filepath.IsAbs(path) {
+	path = file.Expand(strings.ReplaceAll(path, "{{CWD}}", cwd))
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(relativeTo, path)
 	}
 	if !filepath.IsAbs(path) {

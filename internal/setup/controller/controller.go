@@ -29,7 +29,7 @@ var ErrNotFound = errors.New("there is no ansible-playbook on the PATH")
 
 // Ansible is an installation of Ansible, as this folder and these variables configure it.
 type Ansible struct {
-	Program       string  `json:"program"` // ansible-playbook
+	Executable    string  `json:"program"` // ansible-playbook
 	Version       Version `json:"version"`
 	Python        string  `json:"python"`
 	PythonVersion Version `json:"python_version"`
@@ -70,16 +70,17 @@ func Find(ctx context.Context) (Ansible, error) {
 	defer cancel()
 	found, err := ask(ctx, program)
 	if err != nil {
-		return Ansible{Program: program}, fmt.Errorf("cannot ask %s for its settings: %w", program, err)
+		return Ansible{Executable: program}, fmt.Errorf("cannot ask %s for its settings: %w", program, err)
 	}
-	found.Program = program
+	found.Executable = program
 	return found, nil
 }
 
 func ask(ctx context.Context, program string) (found Ansible, err error) {
 	python := interpreter(program)
 	if python == nil {
-		if python, err = behindWrapper(ctx, program); err != nil {
+		python, err = behindWrapper(ctx, program)
+		if err != nil {
 			return found, err
 		}
 	}

@@ -25,7 +25,7 @@ func TestNoAnsibleDiffersFromOneThatIsNotWaitedFor(t *testing.T) {
 	onPath(t, "")
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if found, err := Find(ended); !errors.Is(err, context.Canceled) || found.Program == "" {
+	if found, err := Find(ended); !errors.Is(err, context.Canceled) || found.Executable == "" {
 		t.Errorf("got %+v, %v", found, err)
 	}
 	t.Setenv("PATH", t.TempDir())

@@ -24,7 +24,7 @@ func examineAnsible(ctx context.Context, o Options) checklist {
 	list := newChecklist(slices.Concat([]string{"ansible", core}, dropIns, []string{"imports"})...)
 	check := list.get("ansible")
 	ansible, err := controller.Find(ctx)
-	check.pass(ansible.Program)
+	check.pass(ansible.Executable)
 	switch {
 	case errors.Is(err, controller.ErrNotFound):
 		check.fail(err.Error(), "Install ansible-core, or activate the environment that holds it.")

@@ -26,7 +26,8 @@ func collectionsPath(t *testing.T, files map[string]string) string {
 func TestTheCopyThatAnsibleTakesDecidesWhetherTheDropInIsUsed(t *testing.T) {
 	const marker, manifest = "kubernetes/core/.kubeplay-install.json", "kubernetes/core/MANIFEST.json"
 	const ours, theirs = `{"format": 1, "version": "0.1.0"}`, `{"collection_info": {"version": "6.3.0"}}`
-	dropIn, original := collectionsPath(t, map[string]string{marker: ours}), collectionsPath(t, map[string]string{manifest: theirs})
+	dropIn := collectionsPath(t, map[string]string{marker: ours})
+	original := collectionsPath(t, map[string]string{manifest: theirs})
 	overwritten := collectionsPath(t, map[string]string{marker: ours, manifest: theirs})
 	for name, c := range map[string]struct {
 		paths  []string
@@ -50,7 +51,8 @@ func TestAnInstallForAnotherAnsibleIsAProblem(t *testing.T) {
 	old := findCopies([]string{collectionsPath(t, map[string]string{"kubeplay/core/meta/runtime.yml": `requires_ansible: ">=2.9.0,<2.13.0"`})}, core)[0]
 	for version, want := range map[controller.Version]Status{"2.9.13": OK, "2.16.3": Problem} {
 		check := Check{Status: OK}
-		if checkLayout(&check, old, version); check.Status != want {
+		checkLayout(&check, old, version)
+		if check.Status != want {
 			t.Errorf("on %s: got %+v", version, check)
 		}
 	}

@@ -37,7 +37,7 @@ func examineCluster(ctx context.Context, o Options) checklist {
 		return v.checklist
 	}
 	// A plugin may give another token with each request.
-	defer func() { v.Mask.InMessages(client.Secrets()...) }()
+	defer func() { v.Mask.HideInMessages(client.Secrets()...) }()
 	if v.identify(ctx, client) && valid {
 		v.findNamespace(ctx, client, namespace)
 		v.askRights(ctx, client, namespace)
@@ -56,7 +56,8 @@ func collectWarnings(ctx context.Context, check *Check, remedy string) (context.
 }
 
 func (v clusterChecks) choose(ctx context.Context) *cluster.Inspection {
-	kubeconfig, chosen := v.get("kubeconfig"), v.get("context")
+	kubeconfig := v.get("kubeconfig")
+	chosen := v.get("context")
 	access, err := v.Access(ctx)
 	if err != nil {
 		kubeconfig.fail(err.Error(), "Mend the flag, or the option's K8S_AUTH_* variable.")
@@ -104,7 +105,7 @@ func (v clusterChecks) connect(ctx context.Context, inspection *cluster.Inspecti
 		server.fail(err.Error(), "Mend the kubeconfig's cluster entry, or the K8S_AUTH_* variable that replaces it.")
 		return nil
 	}
-	v.Mask.InMessages(anonymous.Secrets()...)
+	v.Mask.HideInMessages(anonymous.Secrets()...)
 
 	client := v.logIn(ctx, inspection)
 	caller := client
@@ -133,7 +134,7 @@ func (v clusterChecks) logIn(ctx context.Context, inspection *cluster.Inspection
 	start := time.Now()
 	expiry, err := client.LogIn(ctx)
 	took := time.Since(start).Round(time.Millisecond)
-	v.Mask.InMessages(client.Secrets()...)
+	v.Mask.HideInMessages(client.Secrets()...)
 	if err != nil {
 		check.fail(fmt.Sprintf("After %s, %v", took, err), "Log in again, and check that the kubeconfig's command or token file works with no terminal.")
 		return nil

@@ -42,7 +42,8 @@ func findCopies(paths []string, name string) []collection {
 			continue
 		}
 		// A manifest beside install's marker means that another collection was unpacked over it.
-		manifest, marker := install.StatedVersion(folder, "MANIFEST.json"), install.StatedVersion(folder, ".kubeplay-install.json")
+		manifest := install.StatedVersion(folder, "MANIFEST.json")
+		marker := install.StatedVersion(folder, ".kubeplay-install.json")
 		copies = append(copies, collection{
 			path: path, folder: folder, rank: rank, info: info,
 			version: cmp.Or(manifest, marker, install.StatedVersion(folder, "galaxy.yml")),

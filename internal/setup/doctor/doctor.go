@@ -12,7 +12,7 @@ import (
 
 // Mask learns secrets, and hides them in a text.
 type Mask interface {
-	InMessages(secrets ...string)
+	HideInMessages(secrets ...string)
 	Message(text string) string
 }
 

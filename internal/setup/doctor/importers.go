@@ -64,7 +64,8 @@ func firstLacking(folder string, used map[string]collection) (lacking install.Im
 		source, _ := file.Read(filepath.Join(folder, name))
 		for _, statement := range install.Imports(source) {
 			if dropIn, replaced := used[statement.Collection]; replaced && !statement.WorksIn(dropIn.folder) {
-				lacking, found = statement, true
+				lacking = statement
+				found = true
 				return fs.SkipAll
 			}
 		}

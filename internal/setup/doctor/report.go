@@ -38,16 +38,21 @@ func (c *Check) note(format string, args ...any) {
 	c.Detail = strings.TrimSpace(c.Detail + "\n" + fmt.Sprintf(format, args...))
 }
 
-func (c *Check) pass(value string) { c.Status, c.Value = OK, value }
+func (c *Check) pass(value string) {
+	c.Status = OK
+	c.Value = value
+}
 
 func (c *Check) fail(detail, remedy string) {
-	c.Status, c.Remedy = Problem, remedy
+	c.Status = Problem
+	c.Remedy = remedy
 	c.note("%s", detail)
 }
 
 func (c *Check) warn(detail, remedy string) {
 	if c.Status != Problem {
-		c.Status, c.Remedy = Warning, strings.TrimSpace(c.Remedy+" "+remedy)
+		c.Status = Warning
+		c.Remedy = strings.TrimSpace(c.Remedy + " " + remedy)
 	}
 	c.note("%s", detail)
 }

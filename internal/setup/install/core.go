@@ -19,14 +19,15 @@ func stageCore(folder string, o Options) error {
 			return err
 		}
 	}
-	program, place := programIn(folder), copyProgram
+	program := programIn(folder)
+	place := copyProgram
 	if o.LinkProgram {
 		place = os.Symlink
 	}
 	if err := os.MkdirAll(filepath.Dir(program), folderMode); err != nil {
 		return err
 	}
-	if err := place(o.Program, program); err != nil {
+	if err := place(o.Binary, program); err != nil {
 		return err
 	}
 	return writeMarker(folder, o.Version)

@@ -13,9 +13,9 @@ var importStatement = regexp.MustCompile(`(?m)^[ \t]*(?:from|import)[ \t]+ansibl
 // Import is a statement by which Python imports a plugin of a collection that a drop-in replaces.
 type Import struct {
 	Collection string
-	// Folder is the one in `plugins`, and Name the dotted path from there, if any.
-	Folder, Name string
-	Line         int
+	// Directory is the one in `plugins`, and Name the dotted path from there, if any.
+	Directory, Name string
+	Line            int
 }
 
 // Imports finds those in a file's source.
@@ -32,16 +32,16 @@ func Imports(source []byte) (found []Import) {
 }
 
 func (i Import) String() string {
-	return strings.TrimSuffix(i.Collection+".plugins."+i.Folder+"."+i.Name, ".")
+	return strings.TrimSuffix(i.Collection+".plugins."+i.Directory+"."+i.Name, ".")
 }
 
 // IsOwn says that every drop-in has a file of its own for the import.
-func (i Import) IsOwn() bool { return i.Folder == "action" || i.Folder == "lookup" }
+func (i Import) IsOwn() bool { return i.Directory == "action" || i.Directory == "lookup" }
 
 // IsLinked says that a drop-in serves the import through a link, if it hides an original.
-func (i Import) IsLinked() bool { return slices.Contains(importedFolders, i.Folder) }
+func (i Import) IsLinked() bool { return slices.Contains(importedFolders, i.Directory) }
 
 // WorksIn says whether the drop-in in a folder serves the import.
 func (i Import) WorksIn(folder string) bool {
-	return i.IsOwn() || i.IsLinked() && isFolder(filepath.Join(folder, "plugins", i.Folder))
+	return i.IsOwn() || i.IsLinked() && isFolder(filepath.Join(folder, "plugins", i.Directory))
 }

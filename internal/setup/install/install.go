@@ -22,8 +22,8 @@ type Options struct {
 	Path string
 	// Collection holds the files of kubeplay.core.
 	Collection fs.FS
-	// Program is the executable to copy into the collection.
-	Program string
+	// Binary is the executable to copy into the collection.
+	Binary string
 	// LinkProgram links to the program instead, for an install that does not outlast it.
 	LinkProgram bool
 	Version     string
@@ -80,7 +80,8 @@ func Install(ctx context.Context, o Options, out io.Writer) error {
 }
 
 func (t tree) publish(name string, current owner) error {
-	staged, target := t.staged(name), t.installed(name)
+	staged := t.staged(name)
+	target := t.installed(name)
 	if err := os.MkdirAll(filepath.Dir(target), folderMode); err != nil {
 		return err
 	}
@@ -108,8 +109,8 @@ func (t tree) retire(name string) error {
 	return os.Rename(t.installed(name), t.staged(name)+".old")
 }
 
-// Holds says whether kubeplay.core was installed in a collections path.
-func Holds(path string) bool {
+// IsInstalledIn says whether kubeplay.core was installed in a collections path.
+func IsInstalledIn(path string) bool {
 	_, marked := readMarker(tree{root: path}.installed(core))
 	return marked
 }

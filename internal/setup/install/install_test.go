@@ -32,10 +32,10 @@ func write(t *testing.T, path, text string) {
 func fixture(t *testing.T) (Options, tree) {
 	t.Helper()
 	o := Options{
-		Path: filepath.Join(t.TempDir(), "my collections"), Program: filepath.Join(t.TempDir(), "program"), Version: "1.0.0", DropIn: true,
+		Path: filepath.Join(t.TempDir(), "my collections"), Binary: filepath.Join(t.TempDir(), "program"), Version: "1.0.0", DropIn: true,
 		Collection: fstest.MapFS{"meta/runtime.yml": {Data: []byte("plugin_routing: {modules: {k8s: {}}}")}, "plugins/modules/k8s.py": {}},
 	}
-	write(t, o.Program, "first")
+	write(t, o.Binary, "first")
 	return o, tree{root: o.Path, out: io.Discard}
 }
 
@@ -142,7 +142,7 @@ func TestAnInterruptedInstallIsFinishedOrUndone(t *testing.T) {
 
 func TestAFailedInstallChangesNothing(t *testing.T) {
 	for cause, spoil := range map[string]func(*Options, tree){
-		"no such file": func(o *Options, _ tree) { o.Program += ".missing" },
+		"no such file": func(o *Options, _ tree) { o.Binary += ".missing" },
 		"newer format": func(_ *Options, at tree) { write(t, at.installed(okdNames[0])+"/"+markerFile, `{"format":2}`) },
 	} {
 		o, at := fixture(t)
@@ -174,7 +174,7 @@ func TestAnUpgradeRefreshesRedirectsAndSparesTheRunningProgram(t *testing.T) {
 	running, err := os.Open(programIn(at.installed(core)))
 	must(t, err)
 
-	write(t, o.Program, "second")
+	write(t, o.Binary, "second")
 	o.DropIn = false
 	o.Collection = fstest.MapFS{"meta/runtime.yml": {Data: []byte("plugin_routing: {modules: {helm: {}}}")}, "plugins/modules/helm.py": {}}
 	must(t, Install(t.Context(), o, io.Discard))
@@ -230,7 +230,7 @@ func TestAnInstallOfRedirectsIsUpgradedAndUninstalled(t *testing.T) {
 			if version := StatedVersion(at.installed(incumbent), "galaxy.yml"); version != "5.4.0" {
 				t.Errorf("ansible-galaxy is told %q, not the hidden copy's version", version)
 			}
-			if !(Import{Folder: "module_utils"}).WorksIn(at.installed(incumbent)) {
+			if !(Import{Directory: "module_utils"}).WorksIn(at.installed(incumbent)) {
 				t.Error("the hidden copy's Python is not linked")
 			}
 		}

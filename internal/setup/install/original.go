@@ -22,7 +22,8 @@ func (t tree) findOriginal(name string, current owner, searchPaths []string) (or
 	}
 	now := t.aside(name, number)
 	if current == foreign {
-		now, number = t.installed(name), number+1
+		now = t.installed(name)
+		number = number + 1
 	}
 	if found := t.asideOriginal(name, now, t.aside(name, number)); isFolder(found.now) {
 		return found, nil

@@ -30,7 +30,8 @@ func TestTheDropInLendsTheCodeOfTheCopyThatItHides(t *testing.T) {
 			write(t, at.installed(incumbent)+sharedCode, "theirs")
 		},
 		"on a later path, behind another drop-in": func(t *testing.T, o *Options, at tree) {
-			other, later := tree{root: t.TempDir()}, tree{root: t.TempDir()}
+			other := tree{root: t.TempDir()}
+			later := tree{root: t.TempDir()}
 			write(t, other.installed(incumbent)+"/"+markerFile, `{"format":1}`)
 			write(t, later.installed(incumbent)+sharedCode, "theirs")
 			o.Ansible.CollectionsPaths = []string{at.root, other.root, later.root + "/ansible_collections"}

@@ -23,12 +23,15 @@ type shim struct {
 
 // Import is the statement that binds what the shim stands for to `plugin`.
 func (s shim) Import() string {
-	folder, file := s.Type, s.Target
+	folder := s.Type
+	file := s.Target
 	switch s.Type {
 	case "action":
-		folder, file = "plugin_utils", "old_ansible"
+		folder = "plugin_utils"
+		file = "old_ansible"
 	case "lent":
-		folder, file = "action", "task"
+		folder = "action"
+		file = "task"
 	}
 	return "from ansible_collections." + core + ".plugins." + folder + " import " + file + " as plugin"
 }

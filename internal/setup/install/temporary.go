@@ -11,7 +11,8 @@ import (
 
 // Temporary installs the drop-ins in a folder of the caller's, and returns the variables that put it first on Ansible's paths.
 func Temporary(ctx context.Context, o Options) ([]string, error) {
-	o.DropIn, o.LinkProgram = true, true
+	o.DropIn = true
+	o.LinkProgram = true
 	name := "ANSIBLE_COLLECTIONS_PATH"
 	if lacksRouting(o.Ansible.Version) {
 		name += "S"

@@ -56,9 +56,10 @@ func (t tree) say(format string, args ...any) {
 func (t tree) acquire(ctx context.Context) (release func(), err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("another kubeplay has been installing there for a minute"))
 	defer cancel()
-	unlock, err := file.LockFolder(ctx, t.root, true)
+	unlock, err := file.LockDirectory(ctx, t.root, true)
 	if err == nil {
-		if err = cmp.Or(os.RemoveAll(t.staging()), os.Mkdir(t.staging(), folderMode)); err != nil {
+		err = cmp.Or(os.RemoveAll(t.staging()), os.Mkdir(t.staging(), folderMode))
+		if err != nil {
 			unlock()
 		}
 	}

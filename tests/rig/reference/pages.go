@@ -61,7 +61,8 @@ func page(p Plugin, shared map[string]Entry) string {
 	}
 	own := maps.Clone(p.Doc.Options)
 	maps.DeleteFunc(own, func(name string, entry Entry) bool { return reflect.DeepEqual(shared[name], entry) })
-	if text += "\n## Options\n"; len(own) == len(p.Doc.Options)-len(shared) {
+	text += "\n## Options\n"
+	if len(own) == len(p.Doc.Options)-len(shared) {
 		text += "\nIt also takes the [options for reaching a cluster](" + clusterPage + ").\n" + optionTable(own)
 	} else {
 		text += optionTable(p.Doc.Options)

@@ -8,9 +8,9 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 )
 
-// PaperPod creates a pod whose status says that its container `app` runs, although no node has it.
+// UnscheduledPod creates a pod whose status says that its container `app` runs, although no node has it.
 // It names a scheduler that doesn't exist, since a pod on a node that doesn't exist would be collected.
-func PaperPod(ctx context.Context, client typedcorev1.PodsGetter, meta metav1.ObjectMeta) error {
+func UnscheduledPod(ctx context.Context, client typedcorev1.PodsGetter, meta metav1.ObjectMeta) error {
 	const image = "registry.test/busybox:1"
 	pods := client.Pods(meta.Namespace)
 	spec := corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "app", Image: image}}}

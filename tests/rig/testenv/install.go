@@ -10,17 +10,19 @@ import (
 
 // Installation is the program as built from this repository, and the collections that it installed.
 type Installation struct {
-	Program     string
+	Binary      string
 	Collections string
 }
 
 // Install builds the program into dir, with the race detector if asked, and runs `install --drop-in` there.
 func Install(ctx context.Context, dir string, race bool) (Installation, error) {
-	built := Installation{Program: filepath.Join(dir, "kubeplay"), Collections: filepath.Join(dir, "collections")}
+	built := Installation{Binary: filepath.Join(dir, "kubeplay"), Collections: filepath.Join(dir, "collections")}
 
-	cgo, args := "CGO_ENABLED=0", []string{"build", "-ldflags=-s -w", "-o", built.Program}
+	cgo := "CGO_ENABLED=0"
+	args := []string{"build", "-ldflags=-s -w", "-o", built.Binary}
 	if race { // With the flags of scripts/test, so that its compiled packages serve.
-		cgo, args = "CGO_ENABLED=1", append(args, "-race", "-gcflags=all=-l -dwarf=false")
+		cgo = "CGO_ENABLED=1"
+		args = append(args, "-race", "-gcflags=all=-l -dwarf=false")
 	}
 	build := exec.CommandContext(ctx, "go", append(args, "./cmd/kubeplay")...)
 	build.Dir = Root()
@@ -29,7 +31,7 @@ func Install(ctx context.Context, dir string, race bool) (Installation, error) {
 		return Installation{}, fmt.Errorf("building kubeplay: %w\n%s", err, output)
 	}
 
-	install := exec.CommandContext(ctx, built.Program, "install", "--drop-in", "--collections-path", built.Collections)
+	install := exec.CommandContext(ctx, built.Binary, "install", "--drop-in", "--collections-path", built.Collections)
 	install.Env = []string{"HOME=" + dir}
 	if output, err := install.CombinedOutput(); err != nil {
 		return Installation{}, fmt.Errorf("installing kubeplay: %w\n%s", err, output)

@@ -59,16 +59,20 @@ func (a Ansible) StartOperator(ctx context.Context, cluster dynamic.Interface, p
 	cmd := a.Command(ctx, filepath.Join(Bin("operator"), "ansible-operator"), "run", "--ansible-verbosity=0",
 		"--metrics-bind-address=0", "--health-probe-bind-address=0")
 	output, input := io.Pipe()
-	cmd.Dir, cmd.Stdout, cmd.Stderr = project, input, input
+	cmd.Dir = project
+	cmd.Stdout = input
+	cmd.Stderr = input
 	if err := cmd.Start(); err != nil {
 		cancel()
 		return nil, err
 	}
-	o, ended := &Operator{reconciled: make(chan Reconcile, 1000)}, make(chan struct{})
+	o := &Operator{reconciled: make(chan Reconcile, 1000)}
+	ended := make(chan struct{})
 	go o.read(output)
 	go func() {
 		defer close(ended)
-		_, _ = cmd.Wait(), input.Close()
+		_ = cmd.Wait()
+		_ = input.Close()
 	}()
 	o.Stop = func() {
 		cancel()
@@ -108,7 +112,8 @@ func (o *Operator) read(output io.Reader) {
 func (o *Operator) Next(ctx context.Context) (r Reconcile, err error) {
 	select {
 	case next, running := <-o.reconciled:
-		if r = next; !running || r.Failed > 0 {
+		r = next
+		if !running || r.Failed > 0 {
 			err = errors.New("the role failed, or the operator ended")
 		}
 	case <-ctx.Done():

@@ -58,7 +58,8 @@ func (p *Playbook) readHeader() error {
 		return err
 	}
 	for line := range strings.Lines(string(text)) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "# needs: pods":
 			p.NeedsPods = true
 		case line == "# needs: openshift":

@@ -88,8 +88,8 @@ func (f *Front) Cluster() map[string]any {
 	return map[string]any{"server": f.URL, "certificate-authority": f.CAFile}
 }
 
-// Refuse answers as the API server does when it fails.
-func Refuse(w http.ResponseWriter, code int32, message string) {
+// Reject answers as the API server does when it fails.
+func Reject(w http.ResponseWriter, code int32, message string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(int(code))
 	_ = json.NewEncoder(w).Encode(metav1.Status{
@@ -97,8 +97,8 @@ func Refuse(w http.ResponseWriter, code int32, message string) {
 	})
 }
 
-// LoseAnswer lets the cluster act on the request, then breaks the connection.
-func LoseAnswer(_ http.ResponseWriter, r *http.Request, cluster http.Handler) {
+// LoseResponse lets the cluster act on the request, then breaks the connection.
+func LoseResponse(_ http.ResponseWriter, r *http.Request, cluster http.Handler) {
 	cluster.ServeHTTP(httptest.NewRecorder(), r)
 	panic(http.ErrAbortHandler)
 }

@@ -63,7 +63,7 @@ func NewOIDC(t testing.TB) (*Front, map[string]any) {
 			valid.Store("Bearer " + id)
 			reply(http.StatusOK, map[string]string{"access_token": "unused", "id_token": id, "refresh_token": fmt.Sprint("refresh-", issued.Add(1))})
 		case valid.Load() != r.Header.Get("Authorization"):
-			Refuse(w, http.StatusUnauthorized, "Unauthorized")
+			Reject(w, http.StatusUnauthorized, "Unauthorized")
 		default:
 			cluster.ServeHTTP(w, r)
 		}

@@ -45,7 +45,8 @@ const slowWebhook = 7 * time.Second
 func NewStorm(t testing.TB, seed uint64) *Storm {
 	t.Helper()
 	s := &Storm{random: rand.New(rand.NewPCG(seed, 0)), expired: map[string]bool{}, counts: map[string]int{}} //nolint:gosec // It must repeat.
-	s.writing, s.t = map[string]int{}, t
+	s.writing = map[string]int{}
+	s.t = t
 	plugin := NewPlugin(t, `answer "{\"token\":\"storm-token-$RUN\"}"`)
 	s.Kubeconfig = File(t, plugin.Dir, "kubeconfig", Kubeconfig("storm", NewFront(t, s.serve).Cluster(), plugin.User()))
 	return s
@@ -95,20 +96,20 @@ func (s *Storm) serve(w http.ResponseWriter, r *http.Request, cluster http.Handl
 		if odd {
 			cluster.ServeHTTP(&cutAnswer{w, variant, true}, r)
 		} else {
-			ActUnheard(r, cluster)
+			ServeWithoutResponse(r, cluster)
 		}
 		panic(http.ErrAbortHandler)
 	case "429":
 		w.Header().Set("Retry-After", "1")
-		Refuse(w, http.StatusTooManyRequests, "Too many requests, please try again later.")
+		Reject(w, http.StatusTooManyRequests, "Too many requests, please try again later.")
 	case "5xx":
 		if odd {
-			ActUnheard(r, cluster)
+			ServeWithoutResponse(r, cluster)
 		}
-		Refuse(w, []int32{500, 502, 503, 504}[variant/2%4], "the storm broke this request")
+		Reject(w, []int32{500, 502, 503, 504}[variant/2%4], "the storm broke this request")
 	case "stall":
 		if odd {
-			ActUnheard(r, cluster)
+			ServeWithoutResponse(r, cluster)
 		}
 		Stall(w, r, cluster)
 	case "slow webhook":
@@ -117,7 +118,7 @@ func (s *Storm) serve(w http.ResponseWriter, r *http.Request, cluster http.Handl
 	case "slow link":
 		cluster.ServeHTTP(Trickle(w, slowWebhook), r)
 	case "expired token":
-		Refuse(w, http.StatusUnauthorized, "Unauthorized")
+		Reject(w, http.StatusUnauthorized, "Unauthorized")
 	case "expired watch":
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","status":"Failure",`+
@@ -143,7 +144,8 @@ func (s *Storm) watchForACopy(r *http.Request) (done func()) {
 	}
 	// An answer reaches the client an instant before its handler returns.
 	if count(1) > 1 {
-		if time.Sleep(time.Second); count(0) > 1 {
+		time.Sleep(time.Second)
+		if count(0) > 1 {
 			s.t.Errorf("two copies of a write are in flight: %.200s", write)
 		}
 	}
@@ -159,8 +161,8 @@ func Stall(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
 	panic(http.ErrAbortHandler)
 }
 
-// ActUnheard lets the cluster act on a request, and drops the answer. A stream stays open long enough for its command to run.
-func ActUnheard(r *http.Request, cluster http.Handler) {
+// ServeWithoutResponse lets the cluster act on a request, and drops the answer. A stream stays open long enough for its command to run.
+func ServeWithoutResponse(r *http.Request, cluster http.Handler) {
 	ctx := r.Context()
 	if r.URL.Query().Has("watch") || r.Header.Get("Upgrade") != "" {
 		var cancel context.CancelFunc

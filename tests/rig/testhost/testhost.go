@@ -36,7 +36,8 @@ func Start(ctx context.Context, collections string) (*Host, error) {
 	h := &Host{}
 	_, h.port, _ = net.SplitHostPort(free.Addr().String())
 	_ = free.Close()
-	if h.dir, err = os.MkdirTemp("/tmp", "ssh"); err != nil { // The path of ssh's sockets must be short.
+	h.dir, err = os.MkdirTemp("/tmp", "ssh")
+	if err != nil { // The path of ssh's sockets must be short.
 		return nil, err
 	}
 	log, err := os.Create(filepath.Join(h.dir, "log"))
@@ -51,7 +52,8 @@ func Start(ctx context.Context, collections string) (*Host, error) {
 	}
 	var said []byte
 	for began := time.Now(); time.Since(began) < time.Minute && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		if said, _ = os.ReadFile(log.Name()); strings.Contains(string(said), "Server listening") {
+		said, _ = os.ReadFile(log.Name())
+		if strings.Contains(string(said), "Server listening") {
 			return h, nil
 		}
 	}

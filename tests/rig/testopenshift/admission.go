@@ -64,10 +64,12 @@ func (s *Server) admitted(r *http.Request, group, plural string, rules admission
 		body = rules.rewrite(body)
 	}
 	r.Header.Set("Accept", "application/json")
-	trial, query := r.Clone(r.Context()), r.URL.Query()
+	trial := r.Clone(r.Context())
+	query := r.URL.Query()
 	query.Set("dryRun", metav1.DryRunAll)
 	trial.URL.RawQuery = query.Encode()
-	tried, outcome := s.record(trial, r.Method, body), &unstructured.Unstructured{}
+	tried := s.record(trial, r.Method, body)
+	outcome := &unstructured.Unstructured{}
 	if !succeeded(tried, outcome) {
 		return tried, nil
 	}
@@ -90,7 +92,8 @@ func (s *Server) admitted(r *http.Request, group, plural string, rules admission
 	if old == nil {
 		method = http.MethodPost
 		if r.PathValue("name") != "" {
-			r.URL.Path, r.URL.RawPath = path.Dir(r.URL.Path), ""
+			r.URL.Path = path.Dir(r.URL.Path)
+			r.URL.RawPath = ""
 		}
 	}
 	r.Header.Set("Content-Type", "application/json")

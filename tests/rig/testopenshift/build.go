@@ -133,7 +133,8 @@ func (s *Server) fromBuild(ctx context.Context, namespace, name string) (*buildv
 	}
 	build := &buildv1.Build{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(name, "-", time.Now().Unix()), Namespace: namespace}}
 	if config := original.Status.Config; config != nil {
-		if build, err = s.fromConfig(ctx, namespace, config.Name); err != nil {
+		build, err = s.fromConfig(ctx, namespace, config.Name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -143,7 +144,8 @@ func (s *Server) fromBuild(ctx context.Context, namespace, name string) (*buildv
 }
 
 func override(spec *buildv1.BuildSpec, request buildv1.BuildRequest) {
-	spec.TriggeredBy, spec.Revision = request.TriggeredBy, cmp.Or(request.Revision, spec.Revision)
+	spec.TriggeredBy = request.TriggeredBy
+	spec.Revision = cmp.Or(request.Revision, spec.Revision)
 	if docker := spec.Strategy.DockerStrategy; docker != nil {
 		docker.Env = mergeVariables(docker.Env, request.Env)
 		if options := request.DockerStrategyOptions; options != nil {
@@ -167,7 +169,9 @@ func mergeVariables(have, given []corev1.EnvVar) []corev1.EnvVar {
 }
 
 func (s *Server) createBuild(ctx context.Context, build *buildv1.Build) (*unstructured.Unstructured, error) {
-	build.APIVersion, build.Kind, build.Status.Phase = buildv1.GroupVersion.String(), "Build", buildv1.BuildPhaseNew
+	build.APIVersion = buildv1.GroupVersion.String()
+	build.Kind = "Build"
+	build.Status.Phase = buildv1.BuildPhaseNew
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(build)
 	if err != nil {
 		return nil, err
@@ -191,7 +195,8 @@ func (s *Server) updateBuild(w http.ResponseWriter, r *http.Request) {
 func (s *Server) setPhase(ctx context.Context, build *unstructured.Unstructured, phase string) {
 	status := map[string]any{"phase": phase}
 	if phase == string(buildv1.BuildPhaseFailed) {
-		status["reason"], status["message"] = buildv1.StatusReasonFetchSourceFailed, "Failed to fetch the input source."
+		status["reason"] = buildv1.StatusReasonFetchSourceFailed
+		status["message"] = "Failed to fetch the input source."
 	}
 	patch, _ := json.Marshal(map[string]any{"status": status}) // It holds only strings.
 	// A failure shows as a build that stays where it was.

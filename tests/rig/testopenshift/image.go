@@ -41,7 +41,8 @@ func (s *Server) relayImages(w http.ResponseWriter, r *http.Request) {
 		refuse(w, err)
 		return
 	}
-	r.URL.Path, r.URL.RawPath = hyphenated(r.URL.Path), ""
+	r.URL.Path = hyphenated(r.URL.Path)
+	r.URL.RawPath = ""
 	recorded := s.record(r, r.Method, digestName.ReplaceAll(body, []byte("$1-")))
 	replay(w, recorded, storedName.ReplaceAll(recorded.Body.Bytes(), []byte("$1:")))
 }

@@ -107,7 +107,8 @@ func (s *Server) importImages(ctx context.Context, request *imagev1.ImageStreamI
 		for _, name := range slices.Sorted(maps.Keys(known)) {
 			if strings.HasPrefix(name, repository.AsRepository().Exact()+":") {
 				found := known.fetch(name, all.ImportPolicy)
-				status.Status, status.Images = metav1.Status{Status: metav1.StatusSuccess}, append(status.Images, found)
+				status.Status = metav1.Status{Status: metav1.StatusSuccess}
+				status.Images = append(status.Images, found)
 				recordImport(stream, imagev1.ImageImportSpec{
 					From: corev1.ObjectReference{Kind: "DockerImage", Name: name}, ImportPolicy: all.ImportPolicy, ReferencePolicy: all.ReferencePolicy,
 				}, found)
@@ -152,7 +153,8 @@ func recordImport(stream *imagev1.ImageStream, image imagev1.ImageImportSpec, fo
 	wanted.ReferencePolicy.Type = cmp.Or(wanted.ReferencePolicy.Type, imagev1.SourceTagReferencePolicy)
 	at := slices.IndexFunc(stream.Spec.Tags, func(tag imagev1.TagReference) bool { return tag.Name == found.Tag })
 	if at < 0 {
-		at, stream.Spec.Tags = len(stream.Spec.Tags), append(stream.Spec.Tags, wanted)
+		at = len(stream.Spec.Tags)
+		stream.Spec.Tags = append(stream.Spec.Tags, wanted)
 	}
 	if found.Image == nil {
 		return
@@ -161,10 +163,12 @@ func recordImport(stream *imagev1.ImageStream, image imagev1.ImageImportSpec, fo
 	tag.ImportPolicy = wanted.ImportPolicy
 	at = slices.IndexFunc(stream.Status.Tags, func(events imagev1.NamedTagEventList) bool { return events.Tag == found.Tag })
 	if at < 0 {
-		at, stream.Status.Tags = len(stream.Status.Tags), append(stream.Status.Tags, imagev1.NamedTagEventList{Tag: found.Tag})
+		at = len(stream.Status.Tags)
+		stream.Status.Tags = append(stream.Status.Tags, imagev1.NamedTagEventList{Tag: found.Tag})
 	}
 	if history := &stream.Status.Tags[at]; len(history.Items) == 0 || history.Items[0].DockerImageReference != found.Image.DockerImageReference {
-		tag.From, tag.ReferencePolicy = wanted.From, wanted.ReferencePolicy
+		tag.From = wanted.From
+		tag.ReferencePolicy = wanted.ReferencePolicy
 		history.Items = slices.Insert(history.Items, 0, imagev1.TagEvent{
 			Created: metav1.Now(), DockerImageReference: found.Image.DockerImageReference, Image: found.Image.Name,
 		})

@@ -61,7 +61,8 @@ func (o *oauthServer) describe(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (o *oauthServer) authorize(w http.ResponseWriter, r *http.Request) {
-	query, redirect := r.URL.Query(), o.URL+"/oauth/token/implicit"
+	query := r.URL.Query()
+	redirect := o.URL + "/oauth/token/implicit"
 	user, password, _ := r.BasicAuth()
 	switch {
 	case query.Get("client_id") != challengingClient || query.Get("response_type") != "code" || query.Has("redirect_uri") && query.Get("redirect_uri") != redirect:
@@ -115,7 +116,8 @@ func (o *oauthServer) owner(ctx context.Context, token string) (string, bool) {
 func (o *oauthServer) revoke(w http.ResponseWriter, r *http.Request) {
 	r.Header.Del("Impersonate-User")
 	r.Header.Del("Impersonate-Group")
-	r.URL.Path, r.URL.RawPath = tokensPath+storedTokenName(r.PathValue("name")), ""
+	r.URL.Path = tokensPath + storedTokenName(r.PathValue("name"))
+	r.URL.RawPath = ""
 	o.relay.ServeHTTP(w, r)
 }
 

@@ -61,13 +61,16 @@ func Start(ctx context.Context, kubeconfig, dir string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
 	s := &Server{Kubeconfig: filepath.Join(dir, "openshift.kubeconfig"), config: config, public: http.NewServeMux(), api: http.NewServeMux()}
 	s.userOf = func(context.Context, string) (string, bool) { return "", false }
-	if s.Cluster, err = dynamic.NewForConfig(config); err != nil {
+	s.Cluster, err = dynamic.NewForConfig(config)
+	if err != nil {
 		return nil, err
 	}
-	if s.relay, err = testcluster.NewRelay(config); err != nil {
+	s.relay, err = testcluster.NewRelay(config)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.installKinds(ctx); err != nil {
@@ -126,8 +129,11 @@ func (s *Server) clientOf(r *http.Request) dynamic.Interface {
 
 // record relays a copy of the request with another method and body, and returns the response.
 func (s *Server) record(r *http.Request, method string, body []byte) *httptest.ResponseRecorder {
-	request, recorded := r.Clone(r.Context()), httptest.NewRecorder()
-	request.Method, request.Body, request.ContentLength = method, io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	request := r.Clone(r.Context())
+	recorded := httptest.NewRecorder()
+	request.Method = method
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	request.ContentLength = int64(len(body))
 	request.Header.Del("Accept-Encoding")
 	s.relay.ServeHTTP(recorded, request)
 	return recorded

@@ -129,7 +129,8 @@ func (s *Server) saveStatus(ctx context.Context, object *unstructured.Unstructur
 
 // saveStream creates or updates a stream, its status included.
 func (s *Server) saveStream(ctx context.Context, stream *imagev1.ImageStream) (*imagev1.ImageStream, error) {
-	streams, object := s.objects("image", "imagestreams").Namespace(stream.Namespace), encoded(stream)
+	streams := s.objects("image", "imagestreams").Namespace(stream.Namespace)
+	object := encoded(stream)
 	err := s.admitStream(ctx, object, nil)
 	switch {
 	case err != nil:

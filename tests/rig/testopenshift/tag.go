@@ -50,7 +50,8 @@ func showStreamTag(stream *imagev1.ImageStream, name string) (*imagev1.ImageStre
 	}
 	newest := newestImage(stream, name)
 	if newest != nil {
-		shown.Image.Name, shown.Image.DockerImageReference = newest.Image, newest.DockerImageReference
+		shown.Image.Name = newest.Image
+		shown.Image.DockerImageReference = newest.DockerImageReference
 	}
 	return shown, newest != nil
 }
@@ -77,7 +78,8 @@ func admitStreamTag(tag, old *imagev1.ImageStreamTag) (metav1.ObjectMeta, *image
 // showImageTag has all of the stream's metadata, and shows a tag that has no image.
 func showImageTag(stream *imagev1.ImageStream, name string) (*imagev1.ImageTag, bool) {
 	shown := &imagev1.ImageTag{ObjectMeta: stream.ObjectMeta, Spec: specOf(stream, name), Status: historyOf(stream, name)}
-	shown.Name, shown.ManagedFields = stream.Name+":"+name, nil
+	shown.Name = stream.Name + ":" + name
+	shown.ManagedFields = nil
 	return shown, shown.Spec != nil || shown.Status != nil
 }
 

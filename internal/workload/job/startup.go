@@ -43,7 +43,8 @@ type startupCheck struct {
 
 // run returns the cause, or nil when ctx ends.
 func (s startupCheck) run(ctx context.Context) error {
-	started, eventsRead := time.Now(), time.Time{}
+	started := time.Now()
+	eventsRead := time.Time{}
 	for parallel.Sleep(ctx, checkEvery) == nil {
 		pods, _ := s.snapshot()
 		pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return pick.Ended(pod) || pod.DeletionTimestamp != nil })

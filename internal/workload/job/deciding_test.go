@@ -104,7 +104,8 @@ func TestDecidingPod(t *testing.T) {
 	pod := func(name string, created int, phase corev1.PodPhase) *corev1.Pod {
 		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: at(created)}, Status: corev1.PodStatus{Phase: phase}}
 	}
-	failure, success := pod("failure", 1, corev1.PodFailed), pod("success", 2, corev1.PodSucceeded)
+	failure := pod("failure", 1, corev1.PodFailed)
+	success := pod("success", 2, corev1.PodSucceeded)
 	indexed := func(index string, pod *corev1.Pod) *corev1.Pod {
 		pod.Annotations = map[string]string{batchv1.JobCompletionIndexAnnotation: index}
 		return pod

@@ -1,4 +1,5 @@
-package apply
+// Package edit sends a write that survives conflicts and lost responses.
+package edit
 
 import (
 	"context"
@@ -11,14 +12,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/transport"
 )
 
 const (
-	// maxAttempts bounds the tries of a write that keeps losing to others.
-	maxAttempts = 40
+	// MaxAttempts bounds the tries of a write that keeps losing to others.
+	MaxAttempts = 40
 	// lostPoll is the longest pause between two reads of an object whose write has no answer.
 	lostPoll = 500 * time.Millisecond
 )
@@ -32,12 +34,12 @@ type Edit[T any] struct {
 	Done func(ctx context.Context, live T, lost bool) (bool, error)
 	// Send writes on what was read, and returns the object afterwards.
 	Send func(ctx context.Context, live T) (T, error)
-	// Raced tells a refusal that only means that someone else wrote first. By default that is a conflict.
-	Raced func(error) bool
+	// IsRace tells a refusal that only means that someone else wrote first. By default that is a conflict.
+	IsRace func(error) bool
 }
 
-// EditOf returns an Edit that reads an object by its name, for the caller to add Done and Send.
-func EditOf(client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured) Edit[*unstructured.Unstructured] {
+// Of returns an Edit that reads an object by its name, for the caller to add Done and Send.
+func Of(client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured) Edit[*unstructured.Unstructured] {
 	return Edit[*unstructured.Unstructured]{Client: client, Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
 		return client.Objects(resource, object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
 	}}
@@ -48,11 +50,11 @@ func (e Edit[T]) Run(ctx context.Context, live T) (_ T, written bool, err error)
 	if done, err := e.Done(ctx, live, false); done || err != nil {
 		return live, false, err
 	}
-	if e.Raced == nil {
-		e.Raced = apierrors.IsConflict
+	if e.IsRace == nil {
+		e.IsRace = apierrors.IsConflict
 	}
 	var unanswered unanswered
-	afterRace := wait.Backoff{Duration: 2 * time.Millisecond, Factor: 1.5, Jitter: 1, Cap: 100 * time.Millisecond, Steps: maxAttempts}
+	afterRace := backoff.Jittered(2*time.Millisecond, 100*time.Millisecond, 1)
 	for attempt, sending := 1, ctx; ; attempt, sending = attempt+1, transport.AsRetry(ctx) {
 		started := time.Now()
 		after, failure := e.Send(sending, live)
@@ -62,15 +64,16 @@ func (e Edit[T]) Run(ctx context.Context, live T) (_ T, written bool, err error)
 			return after, true, nil
 		case isLost:
 			until = unanswered.add(lost, started, e.Client.RequestTimeout())
-		case e.Raced(failure) && attempt < maxAttempts:
-			until = time.Now().Add(afterRace.Step())
+		case e.IsRace(failure) && attempt < MaxAttempts:
+			until = time.Now().Add(afterRace())
 		case unanswered.lost == nil:
 			return live, false, failure
 		default: // The earlier copy may be the very cause of this refusal, and still land.
 			until = unanswered.deadline
 		}
 		var done bool
-		if live, done, err = e.watch(ctx, live, until, unanswered); done {
+		live, done, err = e.watch(ctx, live, until, unanswered)
+		if done {
 			return live, unanswered.lost != nil, nil
 		} else if err != nil {
 			return live, false, unanswered.explain(err)
@@ -97,7 +100,8 @@ func (e Edit[T]) watch(ctx context.Context, live T, until time.Time, unanswered 
 		if err != nil {
 			return live, false, err
 		}
-		if done, err = e.Done(ctx, now, unanswered.lost != nil); done || err != nil || !time.Now().Before(until) {
+		done, err = e.Done(ctx, now, unanswered.lost != nil)
+		if done || err != nil || !time.Now().Before(until) {
 			return now, done && err == nil, err
 		}
 		live = now
@@ -116,9 +120,11 @@ type unanswered struct {
 // add returns when to send again. The server may still be at work on the lost attempt, so that gets as long again.
 func (d *unanswered) add(lost *transport.LostError, started time.Time, limit time.Duration) time.Time {
 	if d.lost == nil {
-		d.deadline, d.backoff = started.Add(limit), parallel.Backoff(100*time.Millisecond, 1600*time.Millisecond)
+		d.deadline = started.Add(limit)
+		d.backoff = backoff.Exponential(100*time.Millisecond, 1600*time.Millisecond)
 	}
-	d.lost, d.count = lost, d.count+1
+	d.lost = lost
+	d.count = d.count + 1
 	until := time.Now().Add(max(time.Since(started), d.backoff()))
 	if d.count >= lost.Attempts && until.Before(d.deadline) {
 		d.deadline = until

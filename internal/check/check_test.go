@@ -172,12 +172,14 @@ func TestTheRulesAreTheRowsThatTheManualMarks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	marked, ruled := map[string]bool{}, map[string]bool{namesRow: true, importsRow: true, toolsRow: true}
+	marked := map[string]bool{}
+	ruled := map[string]bool{namesRow: true, importsRow: true, toolsRow: true}
 	for _, match := range regexp.MustCompile(`(?m)^\| <a id="([^"]+)"></a>✓ `).FindAllSubmatch(page, -1) {
 		marked[string(match[1])] = true
 	}
 	for _, r := range rules {
-		if ruled[r.row] = true; !slices.Contains(slices.Collect(maps.Values(examples)), string(r.level)+" "+r.row) {
+		ruled[r.row] = true
+		if !slices.Contains(slices.Collect(maps.Values(examples)), string(r.level)+" "+r.row) {
 			t.Errorf("the rule %s has no example", r.row)
 		}
 	}

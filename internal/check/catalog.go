@@ -21,7 +21,8 @@ type catalog struct {
 }
 
 func readCatalog(collection fs.FS) (c catalog, err error) {
-	if c.modules, err = install.ModuleNames(collection); err != nil {
+	c.modules, err = install.ModuleNames(collection)
+	if err != nil {
 		return c, err
 	}
 	c.options = map[string]map[string]string{}

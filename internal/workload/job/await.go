@@ -50,11 +50,14 @@ func (r Runner) conclude(ctx context.Context, resource cluster.Resource, pods *t
 	}
 	pods.refresh(ctx)
 	states, unreadable := pods.snapshot()
-	how, deciding := succeeded, decidingPod(states, succeeded, "", pods.parallelism > 1)
+	how := succeeded
+	deciding := decidingPod(states, succeeded, "", pods.parallelism > 1)
 	if err != nil {
-		how, deciding = endingOf(last), causeOf(last, pods)
+		how = endingOf(last)
+		deciding = causeOf(last, pods)
 	} else if stopped := countedThoughCutShort(last, states); stopped != nil {
-		how, deciding = failed, stopped
+		how = failed
+		deciding = stopped
 		err = fmt.Errorf("%s is complete, but its work may not be: %s", apply.Title(last), pods.containersOf(stopped).explain())
 	}
 	var status corev1.ContainerStatus

@@ -68,7 +68,9 @@ func followStreams(t *testing.T, limit int, streams ...stream) (log string, trun
 }
 
 func TestFollower(t *testing.T) {
-	one, two, three := stamped(0, "one\n"), stamped(time.Minute, "two\n"), stamped(2*time.Minute, "three\n")
+	one := stamped(0, "one\n")
+	two := stamped(time.Minute, "two\n")
+	three := stamped(2*time.Minute, "three\n")
 	gone := stream{unopened: true, err: apierrors.NewNotFound(corev1.Resource("pods"), "a")}
 	forbidden := stream{unopened: true, err: apierrors.NewForbidden(corev1.Resource("pods/log"), "a", errors.New("no"))}
 	part := strings.Repeat("x", 4*partSize)

@@ -143,7 +143,8 @@ func roleOf(path string) string {
 func (c *checker) meta(role string) fields {
 	if _, read := c.metas[role]; !read {
 		var document yaml.Node
-		if c.metas[role] = nil; yaml.Unmarshal(readText(filepath.Join(role, "meta", "main.yml")), &document) == nil && len(document.Content) > 0 {
+		c.metas[role] = nil
+		if yaml.Unmarshal(readText(filepath.Join(role, "meta", "main.yml")), &document) == nil && len(document.Content) > 0 {
 			c.metas[role] = fieldsOf(document.Content[0])
 		}
 	}
@@ -168,7 +169,9 @@ func findFile(name string, folders ...string) string {
 
 // defaultsFor merges the module_defaults that reach a module, those of its groups first.
 func (c *checker) defaultsFor(module string, s scope) (args fields, byGroup bool) {
-	entries, args, named := fields{}, fields{}, fields{}
+	entries := fields{}
+	args = fields{}
+	named := fields{}
 	for _, defaults := range s.defaults {
 		maps.Copy(entries, fieldsOf(defaults))
 	}

@@ -21,8 +21,10 @@ func unaliased(node *yaml.Node) *yaml.Node {
 func fieldsOf(node *yaml.Node) fields { return mergedFields(node, map[*yaml.Node]bool{}) }
 
 func mergedFields(node *yaml.Node, merged map[*yaml.Node]bool) fields {
-	own, inherited := fields{}, fields{}
-	if node = unaliased(node); node == nil || node.Kind != yaml.MappingNode || merged[node] {
+	own := fields{}
+	inherited := fields{}
+	node = unaliased(node)
+	if node == nil || node.Kind != yaml.MappingNode || merged[node] {
 		return own
 	}
 	merged[node] = true
@@ -43,7 +45,8 @@ func mergedFields(node *yaml.Node, merged map[*yaml.Node]bool) fields {
 
 // itemsOf is empty for what is no list.
 func itemsOf(node *yaml.Node) (items []*yaml.Node) {
-	if node = unaliased(node); node != nil && node.Kind == yaml.SequenceNode {
+	node = unaliased(node)
+	if node != nil && node.Kind == yaml.SequenceNode {
 		for _, item := range node.Content {
 			items = append(items, unaliased(item))
 		}

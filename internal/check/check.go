@@ -98,13 +98,13 @@ func (c *checker) report() Report {
 	report.OK = !slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Level == Fails })
 	for task, hidden := range c.unjudged {
 		if hidden {
-			report.UnjudgedTasks = append(report.UnjudgedTasks, Task{File: c.files[task], Line: task.Line, Name: textOf(fieldsOf(task)["name"])})
+			report.UncheckedTasks = append(report.UncheckedTasks, Task{File: c.files[task], Line: task.Line, Name: textOf(fieldsOf(task)["name"])})
 		}
 	}
-	slices.SortFunc(report.UnjudgedTasks, func(a, b Task) int {
+	slices.SortFunc(report.UncheckedTasks, func(a, b Task) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Name, b.Name))
 	})
-	report.Unjudged = len(report.UnjudgedTasks)
+	report.Unjudged = len(report.UncheckedTasks)
 	return report
 }
 
@@ -133,7 +133,8 @@ func (c *checker) search(root string) (files []string) {
 
 // holdsNoTasks also leaves out the collections that kubeplay replaces, and Python's environments.
 func holdsNoTasks(folder string) bool {
-	name, parent := filepath.Base(folder), filepath.Dir(folder)
+	name := filepath.Base(folder)
+	parent := filepath.Dir(folder)
 	collection := filepath.Base(parent) + "." + name
 	return strings.HasPrefix(name, ".") || slices.Contains([]string{"group_vars", "host_vars", "node_modules", "site-packages", "kubeplay-moved-aside"}, name) ||
 		filepath.Base(filepath.Dir(parent)) == "ansible_collections" && (install.Replaces(collection) || collection == core)
@@ -153,7 +154,8 @@ func (c *checker) checkPython(path string) {
 			Message: fmt.Sprintf("The drop-in lacks %s.", statement), Remedy: "Install kubeplay without --drop-in where this plugin is needed.",
 		}
 		if statement.IsLinked() {
-			finding.Level, finding.Message = Differs, fmt.Sprintf("This imports %s, which the drop-in only links to.", statement)
+			finding.Level = Differs
+			finding.Message = fmt.Sprintf("This imports %s, which the drop-in only links to.", statement)
 			finding.Remedy = fmt.Sprintf("Install %s before the drop-in, and keep its Python packages.", statement.Collection)
 		}
 		if !statement.IsOwn() {

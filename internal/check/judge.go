@@ -28,7 +28,8 @@ func (c *checker) judge(t *task) {
 		collections = append(slices.Clip(collections), core) // No other module named helm has these.
 	}
 	var ours bool
-	if t.module, ours = c.resolve(t.name, collections); !ours {
+	t.module, ours = c.resolve(t.name, collections)
+	if !ours {
 		return
 	}
 	c.files[t.node] = t.file

@@ -26,8 +26,8 @@ type Report struct {
 	// Tasks counts those that would run on kubeplay, and Unjudged those of them where Jinja or a custom kind hides whether a rule holds.
 	Tasks    int `json:"tasks"`
 	Unjudged int `json:"unjudged"`
-	// UnjudgedTasks lists those, unless the caller has removed them for a short report.
-	UnjudgedTasks []Task `json:"unjudged_tasks,omitempty"`
+	// UncheckedTasks lists those, unless the caller has removed them for a short report.
+	UncheckedTasks []Task `json:"unjudged_tasks,omitempty"`
 }
 
 // Task is where a task starts, and its name if it has one.
@@ -56,12 +56,12 @@ func (r Report) Text() string {
 		counts[f.Level]++
 		text.WriteString(notice.Printable(fmt.Sprintf("%s:%d: %s: %s %s", f.File, f.Line, f.Level, f.Message, f.Remedy)) + "\n")
 	}
-	for _, task := range r.UnjudgedTasks {
+	for _, task := range r.UncheckedTasks {
 		text.WriteString(notice.Printable(fmt.Sprintf("%s:%d: unjudged: %s", task.File, task.Line, cmp.Or(task.Name, "(no name)"))) + "\n")
 	}
 	if r.Unjudged > 0 {
 		hint := ""
-		if r.UnjudgedTasks == nil {
+		if r.UncheckedTasks == nil {
 			hint = " -v lists them."
 		}
 		fmt.Fprintf(&text, "%d of the tasks could not be judged in full, because of their Jinja or a custom kind.%s\n", r.Unjudged, hint)

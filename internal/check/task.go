@@ -30,7 +30,8 @@ var pair = regexp.MustCompile(`(?:^|\s)(\w+)=((?:\{\{.*?\}\}|"[^"]*"|'[^']*'|\S)
 // callsIn takes every key for a module. Ansible's keywords match no rule, so they need no list.
 func callsIn(keywords fields) (calls []call) {
 	for name, value := range keywords {
-		c, text := call{name: name, args: fieldsOf(keywords["args"])}, textOf(value)
+		c := call{name: name, args: fieldsOf(keywords["args"])}
+		text := textOf(value)
 		maps.Copy(c.args, fieldsOf(value))
 		if name == "action" || name == "local_action" {
 			c.name, text, _ = strings.Cut(strings.TrimSpace(cmp.Or(text, textOf(c.args["module"]))), " ")
