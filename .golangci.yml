@@ -30,16 +30,31 @@ linters:
     - wastedassign
   settings:
     depguard:
-      # Imports go down only: cmd, engine, module, the domain packages, cluster, base.
+      # Imports go down only: cmd, engine, module, task, the domain packages, cluster, base.
       rules:
         below-the-engine:
           files: ["**/internal/**", "!**/internal/engine/**"]
           deny:
             - {pkg: kubeplay/internal/engine, desc: only cmd stands above the engine}
+        families:
+          files: ["**/internal/module/*/**"]
+          deny:
+            - {pkg: kubeplay/internal/module, desc: what two families of modules share belongs in internal/task}
+        task:
+          files: ["**/internal/task/**"]
+          deny:
+            - {pkg: kubeplay/internal/module, desc: modules build on the task runtime}
         domain:
-          files: ["**/internal/**", "!**/internal/engine/**", "!**/internal/module/**", "!**/internal/ansible/**", "!**/internal/check/**"]
+          files:
+            - "**/internal/**"
+            - "!**/internal/engine/**"
+            - "!**/internal/module/**"
+            - "!**/internal/task/**"
+            - "!**/internal/ansible/**"
+            - "!**/internal/check/**"
           deny:
             - {pkg: kubeplay/internal/module, desc: modules call the domain packages}
+            - {pkg: kubeplay/internal/task, desc: domain packages know nothing of tasks}
             - {pkg: kubeplay/internal/ansible, desc: domain packages know nothing of Ansible}
         openshift:
           files: ["**/internal/**", "!**/internal/module/**", "!**/internal/openshift/**"]

@@ -57,7 +57,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newInstallCommand(), newUninstallCommand(), newCheckCommand(), newWithCommand(), newDoctorCommand(), newRunCommand())
-	root.AddCommand(newEngineCommand(), newTaskCommand(), newKustomizeCommand(), newRenderCommand(), newForwardCommand(), newHelmCommand(), &cobra.Command{
+	root.AddCommand(newEngineCommand(), newTaskCommand(), newKustomizeCommand(), newRenderCommand(), newHelmCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version of the program and its collection",
 		Args:  cobra.NoArgs,

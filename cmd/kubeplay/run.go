@@ -14,10 +14,11 @@ import (
 	"kubeplay/internal/base/file"
 	"kubeplay/internal/module"
 	"kubeplay/internal/pod/forward"
+	"kubeplay/internal/task"
 )
 
 func newRunCommand() *cobra.Command {
-	var task module.Task
+	var request task.Request
 	var trace bool
 	command := &cobra.Command{
 		Use:   "run MODULE [FILE]",
@@ -29,27 +30,27 @@ func newRunCommand() *cobra.Command {
 		Args:      cobra.RangeArgs(1, 2),
 		ValidArgs: module.Names(),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			task.Module = args[0][strings.LastIndex(args[0], ".")+1:]
+			request.Module = args[0][strings.LastIndex(args[0], ".")+1:]
 			if args[0] == "community.okd.k8s" || args[0] == "redhat.openshift.k8s" {
-				task.Module = "okd_k8s"
+				request.Module = "okd_k8s"
 			}
-			task.Args, err = readArguments(command, args[1:])
+			request.Args, err = readArguments(command, args[1:])
 			if err != nil {
 				return err
 			}
-			task.OnProgress = func(line string) { command.PrintErrln(line) }
-			task.OnPrompt = task.OnProgress
+			request.OnProgress = func(line string) { command.PrintErrln(line) }
+			request.OnPrompt = request.OnProgress
 			if trace {
-				task.OnTrace = task.OnProgress
+				request.OnTrace = request.OnProgress
 			}
 			// A port-forward lasts as long as the shell or script that opened it.
 			caller, subshells := child.Caller()
-			task.Run = forward.Run{ID: fmt.Sprint("run ", caller), Controller: caller, Subshells: subshells}
-			return printResult(command.OutOrStdout(), module.NewRunner().Run(command.Context(), task))
+			request.Run = forward.Run{ID: fmt.Sprint("run ", caller), Controller: caller, Subshells: subshells}
+			return printResult(command.OutOrStdout(), module.NewRunner().Run(command.Context(), request))
 		},
 	}
-	command.Flags().BoolVar(&task.CheckMode, "check", false, "change nothing, and report what would change")
-	command.Flags().BoolVar(&task.Diff, "diff", false, "add the differences to the result")
+	command.Flags().BoolVar(&request.CheckMode, "check", false, "change nothing, and report what would change")
+	command.Flags().BoolVar(&request.Diff, "diff", false, "add the differences to the result")
 	command.Flags().BoolVar(&trace, "trace", false, "show each request to the cluster on standard error")
 	return command
 }

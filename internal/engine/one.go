@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/module"
+	"kubeplay/internal/task"
 )
 
 // ServeOne serves the task of one connection. It returns when that ends, or soon after it is cancelled.
@@ -16,9 +16,9 @@ func ServeOne(ctx context.Context, conn net.Conn, run Runner, record Record) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		serveConn(ctx, conn, func(ctx context.Context, task module.Task) ansible.Encoded {
+		serveConn(ctx, conn, func(ctx context.Context, request task.Request) ansible.Encoded {
 			context.AfterFunc(ctx, end)
-			return run(ctx, task)
+			return run(ctx, request)
 		}, record)
 	}()
 	select {

@@ -16,15 +16,15 @@ import (
 
 	"kubeplay"
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/module"
 	"kubeplay/internal/pod/forward"
 	"kubeplay/internal/prune"
+	"kubeplay/internal/task"
 )
 
 // Runner runs one task and returns its result as JSON.
-type Runner func(ctx context.Context, task module.Task) ansible.Encoded
+type Runner func(ctx context.Context, request task.Request) ansible.Encoded
 
-// request is a module.Task as the collection sends it.
+// request is a task.Request as the collection sends it.
 type request struct {
 	// ID, if set, keeps a request that a connection repeats from being run twice.
 	ID *TaskID `json:"id"`
@@ -36,7 +36,7 @@ type request struct {
 	Registered bool              `json:"registered"`
 	Trace      bool              `json:"trace"`
 	Files      map[string][]byte `json:"files"`
-	Templates  []module.Template `json:"templates"`
+	Templates  []task.Template   `json:"templates"`
 	Siblings   prune.Siblings    `json:"siblings"`
 	Run        forward.Run       `json:"run"`
 }
@@ -80,16 +80,16 @@ func serveConn(ctx context.Context, conn net.Conn, run Runner, record Record) {
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
 	}()
-	task := module.Task{
+	given := task.Request{
 		Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Registered: r.Registered,
 		Files: r.Files, Templates: r.Templates, Siblings: r.Siblings, Run: r.Run,
 	}
-	task.OnProgress = func(line string) { send(event{Progress: line}) }
-	task.OnPrompt = func(line string) { send(event{Prompt: line}) }
+	given.OnProgress = func(line string) { send(event{Progress: line}) }
+	given.OnPrompt = func(line string) { send(event{Prompt: line}) }
 	if r.Trace {
-		task.OnTrace = func(line string) { send(event{Trace: line}) }
+		given.OnTrace = func(line string) { send(event{Trace: line}) }
 	}
-	result := run(ctx, task)
+	result := run(ctx, given)
 	sending.Lock()
 	defer sending.Unlock()
 	_ = slices.Concat(ansible.Encoded{[]byte(`{"result":`)}, result, ansible.Encoded{[]byte("}\n")}).Write(conn) // The caller has left.

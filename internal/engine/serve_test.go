@@ -14,7 +14,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/engine"
-	"kubeplay/internal/module"
+	"kubeplay/internal/task"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -63,8 +63,8 @@ func wantLine(t *testing.T, answers *bufio.Reader, start string) {
 }
 
 func TestHangingUpCancelsTheTaskAndAnIdleEngineLeaves(t *testing.T) {
-	conn, answers, left := serve(t, func(ctx context.Context, task module.Task) ansible.Encoded {
-		task.OnProgress("started")
+	conn, answers, left := serve(t, func(ctx context.Context, request task.Request) ansible.Encoded {
+		request.OnProgress("started")
 		<-ctx.Done()
 		return ansible.Encoded{[]byte(`{}`)}
 	})
@@ -86,7 +86,9 @@ func TestARequestThatIsNotJSONFailsClearly(t *testing.T) {
 }
 
 func TestARequestThatAConnectionRepeatsIsNotRunAgain(t *testing.T) {
-	conn, answers, _ := serve(t, func(context.Context, module.Task) ansible.Encoded { return ansible.Encoded{[]byte(`{"changed":true}`)} })
+	conn, answers, _ := serve(t, func(context.Context, task.Request) ansible.Encoded {
+		return ansible.Encoded{[]byte(`{"changed":true}`)}
+	})
 	again, err := new(net.Dialer).DialContext(t.Context(), "unix", conn.RemoteAddr().String())
 	if err != nil {
 		t.Fatal(err)

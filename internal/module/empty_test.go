@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/task"
 	"kubeplay/tests/rig/testcluster"
 	"kubeplay/tests/rig/testfaults"
 	"kubeplay/tests/rig/testopenshift"
@@ -69,7 +70,7 @@ var elsewhere = regexp.MustCompile(`_info$|_auth$|^k8s_log$|^kubeconfig$|^helm_(
 // reach records where tasks go. It has two ways to the cluster, as the contexts "current" and "named".
 type reach struct {
 	kubeconfig, named string
-	runner            *Runner
+	runner            *task.Runner
 
 	mu     sync.Mutex
 	places map[string]bool
@@ -128,7 +129,7 @@ func (r *reach) run(t *testing.T, module string, args ...map[string]any) reached
 		maps.Copy(all, more)
 	}
 	// In check mode these ask nothing of the cluster. Their pod, account and Service don't exist.
-	request := Task{Module: module, CheckMode: module != "k8s_exec" && module != "k8s_token" && module != "k8s_uri"}
+	request := task.Request{Module: module, CheckMode: module != "k8s_exec" && module != "k8s_token" && module != "k8s_uri"}
 	encoded, err := json.Marshal(all)
 	testfaults.Must(t, err)
 	testfaults.Must(t, json.Unmarshal(encoded, &request.Args))
@@ -198,7 +199,7 @@ func TestNoEmptyVariableMovesAWriteInSilence(t *testing.T) {
 	for module, tasks := range narrowTasks {
 		var task map[string]any
 		testfaults.Must(t, yaml.Unmarshal([]byte(strings.ReplaceAll(tasks[0], "NS", namespace)), &task))
-		fields := ansible.Fields(modules[module].options)
+		fields := ansible.Fields(moduleNamed(t, module).Options)
 		for _, option := range []string{"kubeconfig", "context", "host"} {
 			for variable := range strings.FieldsSeq(fields[option].Tag.Get("env")) {
 				t.Run(module+" "+variable, func(t *testing.T) {

@@ -15,12 +15,14 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
-	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/file"
 	"kubeplay/internal/cluster/kubeconfig"
 	"kubeplay/internal/helm/charts"
 	"kubeplay/internal/manifest"
 	"kubeplay/internal/manifest/configmap"
+	"kubeplay/internal/module/openshift"
+	"kubeplay/internal/task"
+	"kubeplay/internal/task/definitions"
 )
 
 const (
@@ -34,11 +36,7 @@ var fileReaders = []struct {
 	read        func(ctx context.Context, path string) (any, error)
 }{
 	{"src", cleanYAML, func(ctx context.Context, path string) (any, error) {
-		source, text, err := new(task).readSource(ctx, sourceOptions{}, manifest.Source{Path: path}, 0)
-		if err != nil {
-			return nil, err
-		}
-		return decode.Documents(ctx, source, text)
+		return definitions.NewLoader(new(task.Task), definitions.Source{Src: path}, 0).Load(ctx, manifest.Defaults{})
 	}},
 	{"kubeconfig", cleanYAML, func(_ context.Context, path string) (any, error) {
 		data, err := file.Read(path)
@@ -48,14 +46,14 @@ var fileReaders = []struct {
 		return kubeconfig.Decode(data)
 	}},
 	{"values_files", cleanYAML, func(ctx context.Context, path string) (any, error) {
-		return charts.Values{Files: []string{path}, ReadFile: new(task).readFile}.Merge(ctx)
+		return charts.Values{Files: []string{path}, ReadFile: new(task.Task).ReadFile}.Merge(ctx)
 	}},
 	{"env_files", cleanEnv, func(ctx context.Context, path string) (any, error) {
-		values, _, err := configmap.Sources{EnvFiles: []string{path}, Decrypted: new(task).decrypted}.Read(ctx)
+		values, _, err := configmap.Sources{EnvFiles: []string{path}, Decrypted: new(task.Task).Decrypted}.Read(ctx)
 		return values, err
 	}},
 	{"parameter_file", cleanEnv, func(_ context.Context, path string) (any, error) {
-		return (&processOptions{ParameterFile: path}).values(new(task))
+		return openshift.ReadParameterFile(new(task.Task), path)
 	}},
 }
 

@@ -1,8 +1,8 @@
 package module
 
 import (
-	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"reflect"
@@ -14,12 +14,21 @@ import (
 
 	"kubeplay"
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/task"
 )
+
+func moduleNamed(t *testing.T, name string) task.Module {
+	t.Helper()
+	i := slices.IndexFunc(modules, func(m task.Module) bool { return m.Name == name })
+	if i < 0 {
+		t.Fatalf("there is no module %s", name)
+	}
+	return modules[i]
+}
 
 func specOf(t *testing.T, name string) ansible.Spec {
 	t.Helper()
-	spec, err := modules[name].spec()
+	spec, err := moduleNamed(t, name).Spec()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,8 +36,8 @@ func specOf(t *testing.T, name string) ansible.Spec {
 }
 
 func TestEachOptionsStructMatchesItsDocumentation(t *testing.T) {
-	for name, m := range modules {
-		matchStruct(t, name+": ", specOf(t, name), m.options)
+	for _, m := range modules {
+		matchStruct(t, m.Name+": ", specOf(t, m.Name), m.Options)
 	}
 }
 
@@ -90,17 +99,17 @@ func TestEachModuleTakesWhatPlaybooksGiveTheIncumbent(t *testing.T) {
 	matched := 0
 	for fullName, want := range all.Module {
 		name := strings.NewReplacer("community.okd.k8s", "okd_k8s", "community.okd.", "", "kubernetes.core.", "").Replace(fullName)
-		m, built := modules[name]
-		if !built {
+		if !slices.Contains(Names(), name) {
 			continue
 		}
+		m := moduleNamed(t, name)
 		matched++
 		if want.ClusterOptions {
 			maps.Copy(want.Options, all.ClusterOptions)
 		}
-		matchPromise(t, name+": ", want.Options, specOf(t, name), m.options)
+		matchPromise(t, name+": ", want.Options, specOf(t, name), m.Options)
 		for _, clash := range want.MutuallyExclusive {
-			if !slices.ContainsFunc(m.rules.MutuallyExclusive, func(ours []string) bool { return slices.Equal(ours, clash) }) {
+			if !slices.ContainsFunc(m.Rules.MutuallyExclusive, func(ours []string) bool { return slices.Equal(ours, clash) }) {
 				t.Errorf("%s: %v must be mutually exclusive", name, clash)
 			}
 		}
@@ -139,33 +148,25 @@ func includes(all, some []string) bool {
 	})
 }
 
-func TestTheCollectionRoutesEachModuleAndNamesTheProgramsVersion(t *testing.T) {
+func TestRuntimeRoutesEachModule(t *testing.T) {
 	routing, _ := kubeplay.Collection.ReadFile("meta/runtime.yml")
 	for _, name := range Names() {
 		if !strings.Contains(string(routing), " "+name+": {action_plugin: kubeplay.core.task}") {
 			t.Errorf("meta/runtime.yml does not route %s", name)
 		}
 	}
-	client, _ := kubeplay.Collection.ReadFile("plugins/plugin_utils/program.py")
-	if !strings.Contains(string(client), fmt.Sprintf("\nVERSION = %q\n", kubeplay.Version)) {
-		t.Errorf("engine.py does not name version %s", kubeplay.Version)
-	}
 }
 
-func TestAPanicFailsOnlyItsOwnTask(t *testing.T) {
-	modules["panics"] = module{
-		spec:    func() (ansible.Spec, error) { return nil, nil },
-		options: reflect.TypeFor[struct{}](),
-		run: func(context.Context, *task, any) (ansible.Result, error) {
-			parallel.Each(2, 2, func(int) { panic("in a goroutine") })
-			return nil, nil
-		},
+func TestPluginUtilsNameTheBinarysVersion(t *testing.T) {
+	paths, err := fs.Glob(kubeplay.Collection, "plugins/plugin_utils/*.py")
+	if err != nil {
+		t.Fatal(err)
 	}
-	defer delete(modules, "panics")
-	runner := NewRunner()
-	for name, want := range map[string]string{"panics": "module_test.go:", "k8s_info": "missing required arguments: kind"} {
-		if got := string(runner.Run(t.Context(), Task{Module: name})); !strings.Contains(got, want) || !strings.Contains(got, `"failed":true`) {
-			t.Errorf("want %q, got %s", want, got)
-		}
+	namesVersion := func(path string) bool {
+		text, _ := kubeplay.Collection.ReadFile(path)
+		return strings.Contains(string(text), fmt.Sprintf("\nVERSION = %q\n", kubeplay.Version))
+	}
+	if !slices.ContainsFunc(paths, namesVersion) {
+		t.Errorf("no file in plugin_utils sets VERSION to %s", kubeplay.Version)
 	}
 }

@@ -1,0 +1,45 @@
+package helm
+
+import (
+	"context"
+	"strings"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/helm"
+	"kubeplay/internal/task"
+)
+
+// handleDrift adds to done what the drift option asks for.
+func (o *helmOptions) handleDrift(ctx context.Context, t *task.Task, session *helm.Session, how helm.Options, done *helmWork) error {
+	drifts, err := session.Drift(ctx, done.release, o.Drift == "correct" && !t.CheckMode)
+	if err != nil {
+		return err
+	}
+	var titles []string
+	for _, drift := range drifts {
+		live := apply.Content(drift.Live)
+		restored := apply.Content(drift.Restored)
+		diff := ansible.ObjectDiff("", live, restored)
+		done.drift = append(done.drift, map[string]any{
+			"apiVersion": drift.Restored.GetAPIVersion(), "kind": drift.Restored.GetKind(),
+			"namespace": drift.Restored.GetNamespace(), "name": drift.Restored.GetName(),
+			"missing": drift.Live == nil, "before": diff.Before, "after": diff.After,
+		})
+		title := apply.Title(drift.Restored)
+		titles = append(titles, title)
+		done.driftDiff = done.driftDiff + unifiedDiff(title, live, restored)
+	}
+	switch {
+	case len(drifts) == 0:
+	case o.Drift == "report": // Ansible prints no diff for a task that changed nothing.
+		notice.Warn(ctx, "The release %s has drifted in: %s.", o.Name, strings.Join(titles, ", "))
+	case t.CheckMode:
+		done.changed = true
+	default:
+		err = session.Correct(drifts, how)
+		done.changed = true
+	}
+	return err
+}

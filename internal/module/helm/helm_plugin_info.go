@@ -1,0 +1,41 @@
+package helm
+
+import (
+	"context"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/helm/program"
+	"kubeplay/internal/task"
+)
+
+var helmPluginInfoModule = task.NewModule("helm_plugin_info", ansible.Rules{
+	MutuallyExclusive: [][]string{{"context", "ca_cert"}, {"context", "validate_certs"}},
+}, runHelmPluginInfo)
+
+type helmPluginInfoOptions struct {
+	helmProgramOptions
+	helmNoClusterOptions
+
+	PluginName string `option:"plugin_name"`
+}
+
+func runHelmPluginInfo(ctx context.Context, t *task.Task, o *helmPluginInfoOptions) (ansible.Result, error) {
+	if result, err := o.check(ctx); err != nil {
+		return result, err
+	}
+	o.warn(ctx)
+	command := program.NewCommand("plugin list")
+	output, err := command.Run(ctx)
+	result := o.helmOutput(t, command, output)
+	if err != nil {
+		return result, err
+	}
+	plugins := []any{}
+	for _, plugin := range program.Plugins() {
+		if o.PluginName == "" || o.PluginName == plugin.Name {
+			plugins = append(plugins, map[string]any{"name": plugin.Name, "version": plugin.Version, "description": plugin.Description})
+		}
+	}
+	result["plugin_list"] = plugins
+	return result, nil
+}

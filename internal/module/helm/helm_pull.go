@@ -1,0 +1,83 @@
+package helm
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/helm/program"
+	"kubeplay/internal/redact"
+	"kubeplay/internal/task"
+)
+
+var helmPullModule = task.NewModule("helm_pull", ansible.Rules{
+	MutuallyExclusive: [][]string{{"chart_version", "chart_devel"}},
+	RequiredTogether:  [][]string{{"repo_username", "repo_password"}},
+}, runHelmPull)
+
+type helmPullOptions struct {
+	helmProgramOptions
+
+	ChartCACert        string `option:"chart_ca_cert"`
+	ChartDevel         bool   `option:"chart_devel"`
+	ChartRef           string `option:"chart_ref"`
+	ChartSSLCertFile   string `option:"chart_ssl_cert_file"`
+	ChartSSLKeyFile    string `option:"chart_ssl_key_file"`
+	ChartVersion       string `option:"chart_version"`
+	Destination        string `option:"destination"`
+	Force              bool   `option:"force"`
+	PassCredentials    bool   `option:"pass_credentials"`
+	PlainHTTP          bool   `option:"plain_http"`
+	Provenance         bool   `option:"provenance"`
+	RepoPassword       string `option:"repo_password" secret:"true"`
+	RepoURL            string `option:"repo_url"`
+	RepoUsername       string `option:"repo_username"`
+	SkipTLSCertsCheck  bool   `option:"skip_tls_certs_check"`
+	UntarChart         bool   `option:"untar_chart"`
+	VerifyChart        bool   `option:"verify_chart"`
+	VerifyChartKeyring string `option:"verify_chart_keyring"`
+}
+
+func runHelmPull(ctx context.Context, t *task.Task, o *helmPullOptions) (ansible.Result, error) {
+	if result, err := o.check(ctx); err != nil {
+		return result, err
+	}
+	if o.VerifyChartKeyring != "" && !o.VerifyChart {
+		notice.Warn(ctx, "verify_chart_keyring has no effect without verify_chart: the chart is not verified.")
+	}
+	command := o.command()
+	if err := redact.Check(o.RepoURL); err != nil {
+		return o.helmFailure(t, command, err)
+	}
+	pull := program.Pull{
+		Ref: o.ChartRef, Version: o.ChartVersion, Destination: o.Destination,
+		Untar: o.UntarChart, Provenance: o.Provenance, Force: o.Force, Verify: o.VerifyChart, DryRun: t.CheckMode,
+	}
+	output, changed, err := pull.Run(ctx, command)
+	result := o.helmOutput(t, command, output).With("changed", changed)
+	if err != nil {
+		return result, program.FailureWithMessage(output, "Failure when executing Helm command.")
+	}
+	if !changed {
+		name := o.ChartRef
+		if strings.Contains(name, "://") {
+			name = pull.Name()
+		}
+		result["command"] = ""
+		result["msg"] = fmt.Sprintf("Chart %s version %s already exists in destination directory", name, o.ChartVersion)
+	}
+	return result, nil
+}
+
+func (o *helmPullOptions) command() *program.Command {
+	return program.NewCommand("pull", o.ChartRef).
+		Spaced("--version", o.ChartVersion).Spaced("--keyring", o.VerifyChartKeyring).Spaced("--repo", o.RepoURL).
+		Spaced("--username", o.RepoUsername).Option("--password", o.RepoPassword, "--password", "***").
+		Spaced("--destination", o.Destination).
+		Spaced("--ca-file", o.ChartCACert).Spaced("--cert-file", o.ChartSSLCertFile).Spaced("--key-file", o.ChartSSLKeyFile).
+		Flag("--verify", o.VerifyChart).Flag("--prov", o.Provenance).Flag("--pass-credentials", o.PassCredentials).
+		Flag("--insecure-skip-tls-verify", o.SkipTLSCertsCheck).Flag("--devel", o.ChartDevel).Flag("--untar", o.UntarChart).
+		Flag("--plain-http", o.PlainHTTP)
+}

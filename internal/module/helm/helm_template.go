@@ -1,0 +1,100 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/helm"
+	"kubeplay/internal/helm/charts"
+	"kubeplay/internal/helm/program"
+	"kubeplay/internal/task"
+)
+
+// helmTemplateModule has no empty-value rules, because it writes to no cluster.
+var helmTemplateModule = task.NewModule("helm_template", ansible.Rules{}, runHelmTemplate)
+
+type helmTemplateOptions struct {
+	helmProgramOptions
+	helmClusterOptions
+	helmValuesOptions
+
+	APIVersions      []string `option:"api_versions"`
+	ChartRef         string   `option:"chart_ref"`
+	ChartRepoURL     string   `option:"chart_repo_url"`
+	ChartVersion     string   `option:"chart_version"`
+	DependencyUpdate bool     `option:"dependency_update"`
+	DisableHook      bool     `option:"disable_hook"`
+	IncludeCRDs      bool     `option:"include_crds"`
+	InsecureRegistry bool     `option:"insecure_registry"`
+	KubeVersion      string   `option:"kube_version"`
+	OutputDir        string   `option:"output_dir"`
+	PlainHTTP        bool     `option:"plain_http"`
+	ReleaseName      string   `option:"release_name"`
+	ReleaseNamespace string   `option:"release_namespace"`
+	ShowOnly         []string `option:"show_only"`
+	UpdateRepoCache  bool     `option:"update_repo_cache"`
+	Validate         bool     `option:"validate"`
+}
+
+func runHelmTemplate(ctx context.Context, t *task.Task, o *helmTemplateOptions) (ansible.Result, error) {
+	if result, err := o.check(ctx); err != nil {
+		return result, err
+	}
+	namesCluster := !t.ArgIsUnset("kubeconfig") || !t.ArgIsUnset("context") || !t.ArgIsUnset("host")
+	if !o.Validate && namesCluster {
+		notice.Warn(ctx, "kubeconfig, context and host have no effect without validate: true.")
+	}
+	values, err := o.values(t)
+	if err != nil {
+		return nil, err
+	}
+	stdout := ""
+	merged, err := values.Merge(ctx)
+	if err == nil && !t.CheckMode {
+		stdout, err = o.render(ctx, t, merged)
+	}
+	if err != nil {
+		return o.helmFailure(t, o.command(), err)
+	}
+	result := o.helmResult(o.command(), stdout, "")
+	result["changed"] = true
+	result["rc"] = 0
+	return result, nil
+}
+
+func (o *helmTemplateOptions) render(ctx context.Context, t *task.Task, values map[string]any) (stdout string, err error) {
+	template := helm.Template{
+		Name: cmp.Or(o.ReleaseName, "release-name"), Namespace: o.ReleaseNamespace, Values: values,
+		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions,
+		IncludeCRDs: o.IncludeCRDs, DisableHooks: o.DisableHook, ShowOnly: o.ShowOnly, OutputDir: o.OutputDir,
+	}
+	if template.Namespace == "" {
+		template.Namespace = helm.DefaultNamespace()
+	}
+	template.Chart, err = charts.Open(ctx, charts.Source{
+		Ref: o.ChartRef, RepoURL: o.ChartRepoURL, Version: o.ChartVersion, UpdateRepoCache: o.UpdateRepoCache,
+		DependencyUpdate: o.DependencyUpdate, OnlyIfMissing: true,
+		InsecureSkipTLSVerify: o.InsecureRegistry, PlainHTTP: o.PlainHTTP, Timeout: o.downloadTimeout(),
+	})
+	if err != nil {
+		return "", err
+	}
+	var session *helm.Session
+	if o.Validate {
+		session, err = o.openHelm(ctx, t, template.Namespace)
+		if err != nil {
+			return "", err
+		}
+	}
+	return template.Run(ctx, session)
+}
+
+func (o *helmTemplateOptions) command() *program.Command {
+	return program.NewCommand("template", o.ReleaseName, o.ChartRef).
+		Flag("--dependency-update", o.DependencyUpdate).Joined("--version", o.ChartVersion).Joined("--repo", o.ChartRepoURL).
+		Joined("--output-dir", o.OutputDir).Flag("--no-hooks", o.DisableHook).Flag("--insecure-skip-tls-verify", o.InsecureRegistry).
+		Flag("--plain-http", o.PlainHTTP).Flag("--include-crds", o.IncludeCRDs).Spaced("-s", o.ShowOnly...).Spaced("-n", o.ReleaseNamespace).
+		Spaced("--api-versions", o.APIVersions...).Joined("--kube-version", o.KubeVersion).Flag("--validate", o.Validate)
+}

@@ -1,0 +1,135 @@
+package k8s
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/decode"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/task"
+	"kubeplay/internal/task/definitions"
+	"kubeplay/internal/task/options"
+	"kubeplay/internal/workload/job"
+)
+
+var k8sJobModule = task.NewModule("k8s_job", ansible.Rules{
+	MutuallyExclusive: [][]string{{"image", "definition", "from_cronjob"}},
+	RequiredOneOf:     [][]string{{"image", "definition", "from_cronjob"}},
+	Empty:             slices.Concat(options.ClusterRules, k8sJobEmptyRules),
+}, runK8sJob)
+
+var k8sJobEmptyRules = []ansible.EmptyRule{
+	{
+		Options: []string{"name"},
+		Effect:  "starts a Job under a new name",
+		Outcome: ansible.Warn,
+	},
+}
+
+type k8sJobOptions struct {
+	options.Cluster
+
+	Argv        []string       `option:"argv"`
+	Definition  any            `option:"definition"`
+	Env         map[string]any `option:"env"`
+	FromCronJob string         `option:"from_cronjob"`
+	Image       string         `option:"image"`
+	Keep        bool           `option:"keep"`
+	Name        string         `option:"name"`
+	Namespace   string         `option:"namespace"`
+	WaitTimeout int64          `option:"wait_timeout"`
+}
+
+func runK8sJob(ctx context.Context, t *task.Task, o *k8sJobOptions) (ansible.Result, error) {
+	variables, err := options.StringMap("env", o.Env)
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Argv != nil && (len(o.Argv) == 0 || o.Argv[0] == ""):
+		return nil, errors.New("argv is empty: give a command, or leave it out to run the image's own")
+	case o.WaitTimeout <= 0:
+		return nil, errors.New("wait_timeout must be above zero")
+	}
+	for _, value := range variables {
+		t.Mask.Text(value)
+	}
+	client, err := o.Connect(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	definition, err := o.define(ctx, t, client)
+	if err == nil {
+		err = job.Override(definition, o.Argv, variables)
+	}
+	if err == nil {
+		err = definitions.RejectEncrypted(apply.Created, definition)
+	}
+	if err != nil {
+		return nil, err
+	}
+	runner := job.Runner{Client: client, Timeout: options.Seconds(o.WaitTimeout), Keep: o.Keep, DryRun: t.CheckMode, Strict: o.Strict}
+	outcome, err := runner.Run(ctx, definition)
+	if outcome == nil {
+		return nil, err
+	}
+	named := map[string]any{"kind": "Job", "metadata": map[string]any{"name": outcome.Name, "namespace": definition.GetNamespace()}}
+	result := t.ResultOfOne(true, "", nil, named).With("name", outcome.Name)
+	if t.CheckMode {
+		return result.With("msg", "The Job is valid, and would have run if not in check mode."), nil
+	}
+	log := ansible.Text(ctx, "log", string(outcome.Log))
+	if err != nil {
+		log = t.Masked(log)
+	}
+	result["log"] = log
+	result["log_lines"] = decode.Lines(log)
+	result["pod"] = outcome.Pod
+	if outcome.Code != nil {
+		result["rc"] = *outcome.Code
+	}
+	return result, err
+}
+
+func (o *k8sJobOptions) define(ctx context.Context, t *task.Task, client *cluster.Client) (definition *unstructured.Unstructured, err error) {
+	namespace := cmp.Or(o.Namespace, client.Namespace())
+	switch {
+	case o.Definition != nil:
+		definition, err = o.defined(ctx, t)
+	case strings.TrimSpace(o.Image+o.FromCronJob) == "":
+		err = errors.New("image or from_cronjob is empty: give it a value")
+	case o.Image != "":
+		definition = job.FromImage(o.Image)
+	case namespace != "":
+		definition, err = job.FromCronJob(ctx, client, namespace, o.FromCronJob)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if definition == nil || cmp.Or(definition.GetNamespace(), namespace) == "" {
+		return nil, errors.New("Namespace is required: set namespace in the task, the definition or the kubeconfig's context")
+	}
+	definition.SetNamespace(cmp.Or(definition.GetNamespace(), namespace))
+	definition.SetName(cmp.Or(definition.GetName(), o.Name))
+	return definition, nil
+}
+
+func (o *k8sJobOptions) defined(ctx context.Context, t *task.Task) (*unstructured.Unstructured, error) {
+	objects, err := definitions.NewLoader(t, definitions.Source{Definition: o.Definition}, 0).Load(ctx, manifest.Defaults{APIVersion: "batch/v1", Kind: "Job"})
+	if err != nil {
+		return nil, err
+	} else if len(objects) != 1 {
+		return nil, fmt.Errorf("definition must hold one Job, but holds %d objects; the k8s module takes others", len(objects))
+	} else if kind := objects[0].GetAPIVersion() + " " + objects[0].GetKind(); kind != "batch/v1 Job" {
+		return nil, fmt.Errorf("definition must be a batch/v1 Job, not a %s; the k8s module takes other kinds", kind)
+	}
+	return objects[0].DeepCopy(), nil
+}

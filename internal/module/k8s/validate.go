@@ -1,0 +1,54 @@
+package k8s
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/manifest/validate"
+)
+
+type validateOptions struct {
+	FailOnError bool   `option:"fail_on_error"`
+	Strict      bool   `option:"strict"`
+	Version     string `option:"version"`
+}
+
+// check validates every object before any is written. Its receiver is nil if the task does not ask for that.
+func (o *validateOptions) check(ctx context.Context, client *cluster.Client, objects []*unstructured.Unstructured, strictTask bool) error {
+	if o == nil {
+		return nil
+	}
+	if o.Version != "" {
+		notice.Warn(ctx, "validate.version has no effect: objects are checked against the cluster's own schema.")
+	}
+	validator := validate.NewValidator(client)
+	var problems []string
+	for _, object := range objects {
+		resource, err := client.Resolve(ctx, object.GetAPIVersion(), object.GetKind())
+		if cluster.IsUnknownKind(err) {
+			notice.Warn(ctx, "%s was not validated: the cluster does not know its kind yet.", apply.Title(object))
+			continue
+		} else if err != nil {
+			return err
+		}
+		found, err := validator.Check(ctx, object, resource, o.Strict)
+		if err != nil {
+			return err
+		}
+		problems = append(problems, found...)
+	}
+	if len(problems) > 0 && o.FailOnError || strictTask && slices.ContainsFunc(problems, validate.IsUnknownField) {
+		return errors.New(strings.Join(problems, "\n"))
+	}
+	for _, problem := range problems {
+		notice.WarnFirst(ctx, "%s", problem)
+	}
+	return nil
+}

@@ -1,0 +1,174 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubeplay"
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/manifest"
+	"kubeplay/internal/manifest/configmap"
+	"kubeplay/internal/query"
+	"kubeplay/internal/redact"
+	"kubeplay/internal/task"
+	"kubeplay/internal/task/definitions"
+	"kubeplay/internal/task/options"
+)
+
+var k8sLookupSpec = sync.OnceValues(func() (ansible.Spec, error) {
+	return ansible.LoadSpec(kubeplay.Collection, "plugins/lookup/k8s.yml")
+})
+
+type k8sLookupOptions struct {
+	options.Cluster
+	definitions.Source
+
+	APIVersion    string `option:"api_version"`
+	ClusterInfo   string `option:"cluster_info"`
+	Decode        bool   `option:"decode"`
+	FieldSelector string `option:"field_selector"`
+	Kind          string `option:"kind"`
+	LabelSelector string `option:"label_selector"`
+	Name          string `option:"resource_name"`
+	Namespace     string `option:"namespace"`
+}
+
+// lookupArgs leaves out unknown options with a warning: playbooks have them, since a lookup's options were never checked.
+func lookupArgs(ctx context.Context, spec ansible.Spec, args *ansible.Value) map[string]any {
+	given, _ := args.Any.(map[string]any)
+	known := map[string]bool{}
+	for name, option := range spec {
+		known[name] = true
+		for _, alias := range option.Aliases {
+			known[alias] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !known[name] {
+			notice.Warn(ctx, "The lookup has no option %s, so it has no effect. ansible-doc -t lookup lists the options.", name)
+		}
+	}
+	maps.DeleteFunc(given, func(name string, value any) bool { return !known[name] || value == nil })
+	return given
+}
+
+func lookUpK8s(ctx context.Context, t *task.Task, args *ansible.Value) (ansible.Result, error) {
+	spec, err := k8sLookupSpec()
+	if err != nil {
+		return nil, err
+	}
+	// The task's own mask would also rewrite the data, such as the Secret that holds the token in use.
+	var mask redact.Mask
+	var o k8sLookupOptions
+	var found []any
+	err = ansible.Binder{Module: "k8s lookup", Spec: spec, Rules: ansible.Rules{Empty: options.ClusterRules}, Mask: &mask}.Bind(ctx, lookupArgs(ctx, spec, args), &o)
+	if err == nil {
+		found, err = o.find(ctx, t, &mask)
+	}
+	if err != nil {
+		return nil, notice.WithHint(errors.New(mask.Message(err.Error())), "%s", mask.Message(notice.HintOf(err)))
+	}
+	return ansible.Result{"found": found}, nil
+}
+
+func (o *k8sLookupOptions) find(ctx context.Context, t *task.Task, mask *redact.Mask) ([]any, error) {
+	access, err := o.Access(mask)
+	if err != nil {
+		return nil, err
+	}
+	client, err := t.Connect(ctx, access)
+	if err != nil {
+		return nil, fmt.Errorf("Could not create API client: %w", err)
+	}
+	if o.ClusterInfo != "" {
+		fact, err := clusterFact(ctx, client, o.ClusterInfo)
+		return []any{fact}, err
+	}
+	if err := o.takeNamesFromDefinition(ctx, t); err != nil {
+		return nil, err
+	}
+	if o.Kind == "" {
+		return nil, errors.New("Error: no Kind specified. Use the 'kind' parameter, or provide an object YAML configuration using the 'resource_definition' parameter.")
+	}
+	return o.objects(ctx, client)
+}
+
+func (o *k8sLookupOptions) takeNamesFromDefinition(ctx context.Context, t *task.Task) error {
+	if !o.HasSrc() && !o.HasDefinition() {
+		return nil
+	}
+	defaults := manifest.Defaults{APIVersion: o.APIVersion, Kind: o.Kind, Name: o.Name, Namespace: o.Namespace}
+	objects, err := definitions.NewLoader(t, o.Source, options.Seconds(o.RequestTimeout)).Load(ctx, defaults)
+	if err != nil {
+		return err
+	}
+	if len(objects) == 0 {
+		return errors.New("resource_definition or src holds no object to look up")
+	}
+	if len(objects) > 1 {
+		notice.Warn(ctx, "The k8s lookup reads only the first of the %d objects that are defined.", len(objects))
+	}
+	first := objects[0]
+	o.APIVersion = cmp.Or(first.GetAPIVersion(), o.APIVersion)
+	o.Kind = first.GetKind()
+	o.Name = first.GetName()
+	o.Namespace = first.GetNamespace()
+	return nil
+}
+
+func (o *k8sLookupOptions) objects(ctx context.Context, client *cluster.Client) ([]any, error) {
+	resource, err := client.Resolve(ctx, o.APIVersion, o.Kind)
+	if err != nil {
+		return nil, err
+	}
+	selection := query.Selection{Resource: resource, Namespace: o.Namespace, Name: o.Name}
+	switch {
+	case o.Name == "":
+		selection.Labels = o.LabelSelector
+		selection.Fields = o.FieldSelector
+	case o.Namespace == "" && resource.Namespaced:
+		notice.Warn(ctx, "resource_name finds no %s without namespace. To search all namespaces, use field_selector='metadata.name=%s'.", resource.Kind, o.Name)
+		return []any{}, nil
+	case o.LabelSelector+o.FieldSelector != "":
+		notice.Warn(ctx, "label_selector and field_selector have no effect beside resource_name.")
+	}
+	isSecret := resource.Group == "" && resource.Kind == "Secret"
+	if o.Decode && !isSecret {
+		notice.Warn(ctx, "decode has no effect unless the kind is Secret.")
+	}
+	objects, err := query.List(ctx, client, selection)
+	found := make([]any, len(objects))
+	for i, object := range objects {
+		found[i] = object.Object
+		if o.Decode {
+			found[i] = configmap.WithStringData(object.Object)
+		}
+	}
+	return found, err
+}
+
+// clusterFact answers cluster_info.
+func clusterFact(ctx context.Context, client *cluster.Client, name string) (any, error) {
+	server := client.Typed().Discovery().RESTClient()
+	if name == "version" {
+		version, err := server.Get().AbsPath("/version").Do(ctx).Raw()
+		return map[string]any{"kubernetes": json.RawMessage(version)}, err
+	}
+	var list metav1.APIGroupList
+	err := server.Get().AbsPath("/apis").Do(ctx).Into(&list)
+	groups := []string{""}
+	for _, group := range list.Groups {
+		groups = append(groups, group.Name)
+	}
+	return groups, err
+}

@@ -1,0 +1,154 @@
+package pod
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/pod/forward"
+	"kubeplay/internal/task"
+	"kubeplay/internal/task/options"
+)
+
+var k8sPortForwardModule = task.NewModule("k8s_port_forward", portRules, runK8sPortForward)
+
+// Calls lists the calls by which a controller on another host keeps a port-forward open.
+var Calls = []task.Call{
+	task.NewCall("forward.hold", func(ctx context.Context, t *task.Task, name *string) (ansible.Result, error) {
+		return nil, holdForward(ctx, t.Run, *name)
+	}),
+	task.NewCall("forward.await", func(ctx context.Context, t *task.Task, name *string) (ansible.Result, error) {
+		return nil, t.Run.AwaitHold(ctx, *name)
+	}),
+}
+
+type k8sPortForwardOptions struct {
+	options.Cluster
+	portOptions
+
+	LocalPort int64  `option:"local_port"`
+	State     string `option:"state"`
+}
+
+// holdKey, in a result, names a forward that the controller must now hold.
+const holdKey = "kubeplay_hold"
+
+// OnlyReads implements task.ReadOnly.
+func (*k8sPortForwardOptions) OnlyReads() bool { return true }
+
+func runK8sPortForward(ctx context.Context, t *task.Task, o *k8sPortForwardOptions) (ansible.Result, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	} else if o.LocalPort < 0 || o.LocalPort > 65535 {
+		return nil, errors.New("local_port must be from 1 to 65535, or left out to get a free one")
+	}
+	open, err := t.Run.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	open = slices.DeleteFunc(open, func(record forward.Record) bool { return !o.means(record) })
+	if o.State == "absent" {
+		return o.close(ctx, t, open)
+	}
+	client, err := o.Connect(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	target := o.target(client)
+	endpoint, err := target.Resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	record := forward.Record{
+		Server: client.Host(), Namespace: o.Namespace, Service: o.Service, Pod: o.Pod, Port: endpoint.Port, PortName: endpoint.PortName, Asked: int(o.LocalPort),
+	}
+	if i := slices.IndexFunc(open, func(other forward.Record) bool { return other.Server == record.Server && other.Port == record.Port }); i >= 0 {
+		return ansible.Result{"local_port": open[i].LocalPort, "pod": endpoint.Pod}, nil
+	}
+	// A missing right must fail this task, and not a later one's connection.
+	tunnel, err := endpoint.OpenTunnel(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tunnel.Close()
+	if t.CheckMode {
+		result := t.ResultOfOne(true, "", nil, describeForwards(record)).With("pod", endpoint.Pod)
+		return result.With("msg", "Check mode opens no port. If later tasks need it, set check_mode: false on this task."), nil
+	}
+	target.Port = strconv.Itoa(int(endpoint.Port))
+	opened, record, err := t.Run.Open(ctx, target, record)
+	if err != nil {
+		return nil, err
+	}
+	result := t.ResultOfOne(opened != nil, "", nil, describeForwards(record)).With("local_port", record.LocalPort).With("pod", endpoint.Pod)
+	if opened != nil && t.OnForward != nil {
+		t.OnForward(opened)
+	}
+	if opened != nil && t.Run.Controller == 0 {
+		result[holdKey] = record.Name()
+	}
+	return result, nil
+}
+
+// means leaves the cluster aside, so that closing needs neither credentials nor the variables that opening had.
+func (o *k8sPortForwardOptions) means(record forward.Record) bool {
+	return record.Namespace == o.Namespace && record.Service == o.Service && record.Pod == o.Pod &&
+		(o.Port == nil || *o.Port == record.PortName || *o.Port == strconv.Itoa(int(record.Port))) &&
+		(o.LocalPort == 0 || int(o.LocalPort) == record.LocalPort)
+}
+
+func (o *k8sPortForwardOptions) close(ctx context.Context, t *task.Task, open []forward.Record) (ansible.Result, error) {
+	// The task's cluster counts wherever it is known, and must be known if there are two.
+	if len(open) > 0 {
+		client, err := o.Connect(ctx, t)
+		several := slices.ContainsFunc(open, func(record forward.Record) bool { return record.Server != open[0].Server })
+		if err != nil && several {
+			return nil, notice.WithHint(err, "Forwards of that name lead to several clusters: name one, or give local_port.")
+		} else if err == nil && (several || t.ArgHasValue("kubeconfig", "context", "host")) {
+			open = slices.DeleteFunc(open, func(record forward.Record) bool { return record.Server != client.Host() })
+		}
+	}
+	result := t.ResultOfOne(len(open) > 0, "", describeForwards(open...), nil)
+	for _, record := range open {
+		if !t.CheckMode {
+			if err := t.Run.Close(ctx, record.Name()); err != nil {
+				return result, err
+			}
+		}
+	}
+	return result, nil
+}
+
+func describeForwards(records ...forward.Record) map[string]any {
+	described := map[string]any{}
+	for _, record := range records {
+		local := "a free port"
+		if port := max(record.LocalPort, record.Asked); port > 0 {
+			local = fmt.Sprint("127.0.0.1:", port)
+		}
+		described[local] = fmt.Sprintf("port %d of %s", record.Port, forward.Target{Namespace: record.Namespace, Service: record.Service, Pod: record.Pod})
+	}
+	return described
+}
+
+// holdForward keeps sending a line, so that the connection notices when the controller has gone.
+func holdForward(ctx context.Context, run forward.Run, name string) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	parallel.Each(2, 2, func(side int) {
+		if side == 0 {
+			defer cancel()
+			err = run.Hold(ctx, name)
+			return
+		}
+		for parallel.Sleep(ctx, time.Second) == nil {
+			notice.Progress(ctx, ".")
+		}
+	})
+	return err
+}

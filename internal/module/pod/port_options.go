@@ -1,0 +1,41 @@
+package pod
+
+import (
+	"errors"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/pod/forward"
+	"kubeplay/internal/task/options"
+)
+
+// portOptions are those of the doc fragment kubeplay.core.port.
+type portOptions struct {
+	Namespace   string  `option:"namespace"`
+	Pod         string  `option:"pod"`
+	Port        *string `option:"port"`
+	Service     string  `option:"service"`
+	WaitTimeout int64   `option:"wait_timeout"`
+}
+
+// portRules are the rules of a module that embeds options.Cluster and portOptions.
+var portRules = ansible.Rules{
+	MutuallyExclusive: [][]string{{"service", "pod"}},
+	RequiredOneOf:     [][]string{{"service", "pod"}},
+	Empty:             options.ClusterRules,
+}
+
+func (o portOptions) check() error {
+	if o.Namespace == "" || o.Service+o.Pod == "" || o.Port != nil && *o.Port == "" {
+		return errors.New("namespace, service, pod and port must not be empty: give a value, or leave the option out")
+	}
+	return nil
+}
+
+func (o portOptions) target(client *cluster.Client) forward.Target {
+	target := forward.Target{Client: client, Namespace: o.Namespace, Service: o.Service, Pod: o.Pod, Timeout: options.Seconds(o.WaitTimeout)}
+	if o.Port != nil {
+		target.Port = *o.Port
+	}
+	return target
+}

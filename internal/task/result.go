@@ -1,0 +1,79 @@
+package task
+
+import (
+	"errors"
+	"maps"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
+	"kubeplay/internal/base/notice"
+)
+
+// ResultOf returns a result with the key changed for a change set. In diff mode it also has a list of diffs, one for each changed object.
+func (t *Task) ResultOf(changes apply.ChangeSet) ansible.Result {
+	result := ansible.Result{"changed": false}
+	for _, change := range changes.Changed() {
+		t.AddChange(result, change.Title(), change.Before, change.After)
+	}
+	return result
+}
+
+// AddChange marks a result as changed. In diff mode it also appends to the result's list of diffs.
+func (t *Task) AddChange(result ansible.Result, title string, before, after map[string]any) {
+	result["changed"] = true
+	if t.Diff {
+		diffs, _ := result["diff"].([]ansible.Diff)
+		result["diff"] = append(diffs, ansible.ObjectDiff(title, before, after))
+	}
+}
+
+// ResultOfOne is like ResultOf for a module that changes one thing. Its diff is a single one, and not a list.
+func (t *Task) ResultOfOne(changed bool, title string, before, after map[string]any) ansible.Result {
+	result := ansible.Result{"changed": changed}
+	if changed && t.Diff {
+		result["diff"] = ansible.ObjectDiff(title, before, after)
+	}
+	return result
+}
+
+// ResultOfUpdate is like ResultOfOne for an object that already existed.
+// In diff mode it always has a diff, because playbooks read that key even if nothing changed.
+func (t *Task) ResultOfUpdate(change *apply.Change) ansible.Result {
+	return t.EnsureDiff(t.ResultOfOne(change.Changed, "", change.Before, change.After))
+}
+
+// EnsureDiff adds an empty diff to a result that has none, if the task runs in diff mode. It returns the same result.
+func (t *Task) EnsureDiff(result ansible.Result) ansible.Result {
+	if t.Diff && result["diff"] == nil {
+		result["diff"] = map[string]any{}
+	}
+	return result
+}
+
+// MarkFailed marks a result as failed, and adds the keys that describe the error.
+// It also masks the result's stderr, where a command that failed may have printed a secret.
+func (t *Task) MarkFailed(result ansible.Result, err error) {
+	result["failed"] = true
+	maps.Copy(result, t.DescribeError(err))
+	if stderr, ok := result["stderr"].(ansible.Output); ok {
+		stdout, _ := result["stdout"].(ansible.Output)
+		result.WithOutput(string(stdout), t.Masked(string(stderr)))
+	}
+}
+
+// DescribeError returns the keys by which playbooks tell one failure from another:
+// msg, hint if the error has one, and reason if it came from the API server.
+func (t *Task) DescribeError(err error) ansible.Result {
+	failure := ansible.Result{"msg": t.Message(err.Error())}
+	if hint := notice.HintOf(err); hint != "" {
+		failure["hint"] = t.Message(hint)
+	}
+	var apiErr apierrors.APIStatus
+	if errors.As(err, &apiErr) {
+		failure["reason"] = http.StatusText(int(apiErr.Status().Code))
+	}
+	return failure
+}
