@@ -22,7 +22,7 @@ test: tools
 test-old:
 	scripts/tools ansible-2.20 ansible-2.16 helm-3
 	for version in 1.21 1.25; do \
-		KUBEPLAY_TEST_SERVER=$$version scripts/with-cluster go test ./tests -tags=integration,nopods -count=1 -parallel=4 -timeout=20m -run 'TestPlaybooks' || exit; \
+		KUBEPLAY_TEST_SERVER=$$version scripts/with-cluster go test ./tests/playbooks -tags=integration,nopods -count=1 -parallel=4 -timeout=20m -run 'TestPlaybooks' || exit; \
 	done
 
 lint: build
@@ -48,14 +48,14 @@ bench:
 
 reference:
 	scripts/tools ansible-2.20
-	go test ./tests -tags=integration -count=1 -run TestTheReference -update
+	go test ./tests/docs -tags=integration -count=1 -run TestReference -update
 
 fuzz:
 	scripts/fuzz
 
 soak:
 	scripts/tools ansible-2.20
-	scripts/with-cluster go test ./tests -tags=integration -v -count=1 -parallel=5 -timeout=1h -run 'TestStorm' -soak -seeds 200
+	scripts/with-cluster go test ./tests/storm -tags=integration -v -count=1 -parallel=5 -timeout=1h -run 'TestStorm' -soak -seeds 200
 
 compare:
 	scripts/tools ansible-2.20 incumbent

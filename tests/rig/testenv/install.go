@@ -14,9 +14,14 @@ type Installation struct {
 	Collections string
 }
 
+// InstallationIn returns the paths that Install writes in dir.
+func InstallationIn(dir string) Installation {
+	return Installation{Binary: filepath.Join(dir, "kubeplay"), Collections: filepath.Join(dir, "collections")}
+}
+
 // Install builds the program into dir, with the race detector if asked, and runs `install --drop-in` there.
 func Install(ctx context.Context, dir string, race bool) (Installation, error) {
-	built := Installation{Binary: filepath.Join(dir, "kubeplay"), Collections: filepath.Join(dir, "collections")}
+	built := InstallationIn(dir)
 
 	cgo := "CGO_ENABLED=0"
 	args := []string{"build", "-ldflags=-s -w", "-o", built.Binary}

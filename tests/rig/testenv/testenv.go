@@ -35,6 +35,11 @@ func Bin(toolset string) string {
 	return filepath.Join(Root(), ".tools", toolset, "bin")
 }
 
+// Executable returns the path of one of a toolset's executables.
+func Executable(toolset, name string) string {
+	return filepath.Join(Bin(toolset), name)
+}
+
 // Ansible says which Ansible to run, and all that it may see.
 type Ansible struct {
 	Toolset     string            // Newest, Oldest, Legacy or Incumbent

@@ -1,0 +1,77 @@
+//go:build integration && !nopods
+
+package docs
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"kubeplay/tests/rig/e2e"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testfaults"
+	"kubeplay/tests/rig/testserver"
+)
+
+// guideProject returns a folder with the manifests of Getting started, and that page's names for this test's.
+func guideProject(t *testing.T, namespace string) (string, *strings.Replacer) {
+	t.Helper()
+	names := strings.NewReplacer("namespace: shop", "namespace: "+namespace, "{name: shop}", "{name: "+namespace+"}", `"shop"`, `"`+namespace+`"`,
+		"busybox:1.37", "registry.test/busybox:1")
+	project := e2e.WriteTree(t, map[string]string{"manifests/web.yml": names.Replace(blockIn(t, "getting-started.md", "apiVersion:"))})
+	return project, names
+}
+
+func TestGettingStartedAndTheReadmesPlayWork(t *testing.T) {
+	t.Parallel()
+	project, names := guideProject(t, testcluster.Namespace(t)+"-shop")
+	run := func(page string, flags ...string) string {
+		testfaults.File(t, project, "site.yml", names.Replace(blockIn(t, page, "- hosts:")))
+		return e2e.InDirectory(project, nil, append([]string{"ansible-playbook", "site.yml"}, flags...)...).Pass(t)
+	}
+	e2e.WantText(t, run("getting-started.md"), "changed=1 ", `"page.content": "Hello\n"`)
+	e2e.WantText(t, run("../README.md"), "ok=2 ", "changed=0 ")
+	testfaults.File(t, project, "manifests/web.yml", strings.Replace(names.Replace(blockIn(t, "getting-started.md", "apiVersion:")), "Hello", "Welcome", 1))
+	e2e.WantText(t, run("getting-started.md", "--check", "--diff"), "changed=1 ", "Welcome")
+	command, arguments, _ := strings.Cut(names.Replace(blockIn(t, "getting-started.md", "ansible localhost")), "'")
+	e2e.WantText(t, e2e.InDirectory(project, nil, append(strings.Fields(command), strings.Trim(arguments, "'\n"))...).Pass(t), "CHANGED", `"kind": "Namespace"`)
+}
+
+var recipeRow = regexp.MustCompile("(?m)^\\| (.+) \\| `(\\w+): (.+)` \\|$")
+
+func TestEveryRecipeRuns(t *testing.T) {
+	t.Parallel()
+	_, namespace := e2e.FakeNode(t)
+	project, names := guideProject(t, namespace)
+	testfaults.Must(t, os.CopyFS(project, os.DirFS("../testdata/recipes")))
+	repository := testserver.StartChartRepository(t, testserver.WithoutLogin)
+	repository.Publish(t, testserver.PackageChart(t, testserver.SmallChart(t, "web", "1.0.0")))
+	page, err := os.ReadFile("../../docs/recipes.md")
+	testfaults.Must(t, err)
+	text := strings.NewReplacer("node-7", namespace, "https://charts.example.com", repository.URL).Replace(names.Replace(string(page)))
+
+	clusterWide := []string{"k8s_taint", "k8s_drain", "k8s_cluster_info", "kubeconfig", "helm_repository", "helm_pull", "helm_plugin_info"}
+	var tasks []any
+	for _, row := range recipeRow.FindAllStringSubmatch(text, -1) {
+		args := map[string]any{}
+		testfaults.Must(t, yaml.Unmarshal([]byte(row[3]), &args))
+		if row[2] == "helm_template" {
+			args["release_namespace"] = namespace
+		} else if !slices.Contains(clusterWide, row[2]) {
+			args["namespace"] = namespace
+		}
+		tasks = append(tasks, map[string]any{"name": row[1], "kubeplay.core." + row[2]: args})
+	}
+	if rows := strings.Count(text, "\n| `"); len(tasks) != rows {
+		t.Fatalf("%d of the %d rows were read", len(tasks), rows)
+	}
+	testfaults.File(t, project, "site.yml", []any{map[string]any{"hosts": "localhost", "gather_facts": false, "tasks": tasks}})
+	output := e2e.Play{File: filepath.Join(project, "site.yml"), Vars: map[string]any{"ns": namespace}}.Pass(t)
+	e2e.WantText(t, output, "skipped=0 ")
+	e2e.WantNoText(t, output, "no effect", "not found")
+}

@@ -1,5 +1,0 @@
-//go:build integration && nopods
-
-package tests
-
-const clusterRunsPods = false

@@ -1,0 +1,15 @@
+//go:build integration
+
+package openshift
+
+import (
+	"testing"
+
+	"kubeplay/tests/rig/e2e"
+)
+
+// That version resolves every module's name to its action plugin's.
+func TestModulesAreToldApartOnAnsible217(t *testing.T) {
+	t.Parallel()
+	e2e.Play{File: "../playbooks/openshift/objects.yml", Ansible: "ansible-2.17", Env: map[string]string{"KUBECONFIG": e2e.OpenShift(t).Kubeconfig}}.Pass(t)
+}

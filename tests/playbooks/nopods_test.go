@@ -1,0 +1,5 @@
+//go:build integration && nopods
+
+package playbooks
+
+const clusterRunsPods = false

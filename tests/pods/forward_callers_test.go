@@ -1,0 +1,105 @@
+//go:build integration && !nopods
+
+package pods
+
+import (
+	"net"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"kubeplay/tests/rig/e2e"
+	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
+	"kubeplay/tests/rig/testfaults"
+)
+
+const echoPod = `
+kind: Pod
+name: echo
+namespace: NAMESPACE
+wait: true
+definition:
+  spec:
+    terminationGracePeriodSeconds: 0
+    containers:
+      - name: main
+        image: registry.test/python:1
+        command: [python3, -c, SERVER]
+        readinessProbe: {tcpSocket: {port: 8000}, periodSeconds: 1}
+`
+
+func TestTheCallersOfAPort(t *testing.T) {
+	t.Parallel()
+	namespace := testcluster.Namespace(t)
+	server, err := os.ReadFile("../playbooks/pods/files/echo.py")
+	testfaults.Must(t, err)
+	task := strings.NewReplacer("NAMESPACE", namespace, "SERVER", strconv.Quote(string(server))).Replace(echoPod)
+	e2e.Play{Command: []string{e2e.Installed(t).Binary, "run", "k8s", e2e.TempFile(t, "pod.yml", task)}}.Pass(t)
+	t.Run("A script that captures a forward keeps it until it ends", func(t *testing.T) { capturedForwardLasts(t, namespace) })
+	t.Run("No JSON ends a run", func(t *testing.T) { extremeJSONArrives(t, namespace) })
+}
+
+// capturingScript also hands the forward a copy of the pipe that it reads to its end, as descriptor 3.
+const capturingScript = `
+set -eu
+program=$1 target="namespace: $2, pod: echo, port: 8000"
+open() { echo "{$target}" | "$@" "$program" run k8s_port_forward 3>&1 | grep -e local_port -e '"changed"' | tr -d '\n'; }
+echo "first $(open)"
+sleep 1
+echo "again $(open timeout 60)"
+echo "{$target, state: absent}" | "$program" run k8s_port_forward | sed 's/^/closed/'
+echo "last $(open timeout 60)"
+sleep 1
+echo "still $(open)"
+`
+
+func capturedForwardLasts(t *testing.T, namespace string) {
+	for _, shell := range []string{"/bin/sh", "/bin/bash"} {
+		output := e2e.Play{Command: []string{shell, e2e.TempFile(t, "script", capturingScript), e2e.Installed(t).Binary, namespace}}.Pass(t)
+		e2e.WantText(t, output, `first   "changed": true`, `again   "changed": false`, `closed  "changed": true`, `last   "changed": true`, `still   "changed": false`)
+		address := "127.0.0.1:" + regexp.MustCompile(`still .*: (\d+)`).FindStringSubmatch(output)[1]
+		for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
+			conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+			if err != nil {
+				break
+			}
+			_ = conn.Close()
+			if time.Now().After(deadline) {
+				t.Fatalf("%s still listens after %s has ended", address, shell)
+			}
+		}
+	}
+}
+
+const extremeJSONPlay = `
+- hosts: all
+  gather_facts: false
+  tasks:
+    - kubeplay.core.k8s_uri: {namespace: "{{ ns }}", pod: echo, port: 8000, method: POST, path: /mirror, body: "{{ document }}"}
+      register: asked
+    - ansible.builtin.set_fact: {got: "{{ asked.json }}"}
+    - ansible.builtin.debug: {var: got}
+    - ansible.builtin.assert:
+        that:
+          - got.exact == 2 ** 100 and got.long | length == 5000 and got.overflow == '-1e999' and got.half == '\uFFFD'
+          - got.arrays | flatten | first is match('[[]') and got.objects | to_json | length > 20000
+`
+
+func extremeJSONArrives(t *testing.T, namespace string) {
+	// The first space keeps an older Ansible from reading the text as data.
+	document := ` {"exact": 1267650600228229401496703205376, "long": ` + strings.Repeat("9", 5000) + `, "overflow": -1e999, "half": "\ud800", ` +
+		`"arrays": ` + strings.Repeat("[", 11000) + strings.Repeat("]", 11000) +
+		`, "objects": ` + strings.Repeat(`{"a":`, 4000) + "1" + strings.Repeat("}", 4000) + "}"
+	inventory := e2e.SSHInventory(e2e.SSHHost(t), "piped ansible_become=true", "unpiped ansible_become=true ansible_pipelining=false")
+	for _, ansible := range []string{testenv.Newest, testenv.Oldest} {
+		output := e2e.Play{
+			Text: extremeJSONPlay, Ansible: ansible, Inventory: "here ansible_connection=local\n" + inventory, Args: []string{"-v"},
+			Vars: map[string]any{"ns": namespace, "document": document},
+		}.Pass(t)
+		e2e.WantText(t, output, "too large for Python", "levels deep")
+	}
+}

@@ -1,0 +1,158 @@
+//go:build integration && !nopods
+
+package storm
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"kubeplay/tests/rig/e2e"
+	"kubeplay/tests/rig/testcluster"
+)
+
+var (
+	seeds     = flag.Uint64("seeds", 3, "how many seeds TestStorm runs")
+	firstSeed = flag.Uint64("first-seed", 1, "the seed that TestStorm starts at")
+	soak      = flag.Bool("soak", false, "TestStorm also deals the faults that no task can outlast, and accepts a clear failure")
+)
+
+const seedsPerPlay = 20
+
+var (
+	taskLine = regexp.MustCompile(`^TASK \[(.*)\]`)
+	hostLine = regexp.MustCompile(`^(ok|changed|fatal): \[(seed-\d+)\](.*)`)
+	// clearFailure matches a failure that says what happened, and what may have been done.
+	clearFailure = regexp.MustCompile(`may have run in whole or in part|may have acted|\(request_timeout\)`)
+)
+
+func TestStorm(t *testing.T) {
+	t.Parallel()
+	box := e2e.StartBox(t)
+	tally := &tally{faults: map[string]int{}}
+	source := e2e.WriteTree(t, map[string]string{"big": strings.Repeat("0123456789\n", 10000), "deep/small": "x"})
+	t.Cleanup(func() { tally.report(t) })
+	for first, end := *firstSeed, *firstSeed+*seeds; first < end; first += seedsPerPlay {
+		last := min(first+seedsPerPlay, end) - 1
+		t.Run(fmt.Sprintf("seeds %d to %d", first, last), func(t *testing.T) {
+			t.Parallel()
+			var trials []*trial
+			for seed := first; seed <= last; seed++ {
+				trial := newTrial(t, seed, box, source)
+				if !*soak {
+					trial.storm.Spares = isFatal
+				}
+				trials = append(trials, trial)
+			}
+			defer tally.add(trials)
+			runTrials(t, trials)
+		})
+	}
+}
+
+// isFatal is true of a stall, which lasts for all of request_timeout, and of a fault in a command, which must not run twice.
+func isFatal(r *http.Request, kind string) bool {
+	return kind == "stall" || strings.Contains(strings.Join(r.URL.Query()["command"], " "), "echo ran")
+}
+
+type tally struct {
+	mu              sync.Mutex
+	runs, succeeded int
+	faults          map[string]int
+}
+
+func (y *tally) add(trials []*trial) {
+	y.mu.Lock()
+	defer y.mu.Unlock()
+	for _, trial := range trials {
+		y.runs++
+		if len(trial.done) == len(stormTasks) {
+			y.succeeded++
+		}
+		for kind, count := range trial.storm.Counts() {
+			y.faults[kind] += count
+		}
+	}
+}
+
+func (y *tally) report(t *testing.T) {
+	t.Helper()
+	t.Logf("%d of %d runs succeeded. Requests by their fault:", y.succeeded, y.runs)
+	for _, kind := range slices.Sorted(maps.Keys(y.faults)) {
+		t.Logf("%6d %s", y.faults[kind], kind)
+	}
+}
+
+// runTrials runs the playbook through each trial's storm and then without it, and looks at the cluster after each.
+func runTrials(t *testing.T, trials []*trial) {
+	t.Helper()
+	reports := playTrials(t, trials, func(trial *trial) string { return trial.storm.Kubeconfig })
+	for _, trial := range trials {
+		report := reports[trial.host]
+		trial.done = report.changed
+		trial.failure = report.failure
+		if *soak && clearFailure.MatchString(trial.failure) && report.ok == nil {
+			t.Logf("%s failed in %s", trial.host, trial.failure)
+		} else if trial.failure != "" || !slices.Equal(trial.done, stormTasks) {
+			t.Errorf("%s: want a change from every task: %+v", trial.host, report)
+		}
+		trial.check(t, trial.done)
+	}
+	reports = playTrials(t, trials, func(*trial) string { return testcluster.Kubeconfig(t) })
+	for _, trial := range trials {
+		report := reports[trial.host]
+		if report.failure != "" || slices.ContainsFunc(report.changed, func(task string) bool { return slices.Contains(trial.done, task) }) {
+			t.Errorf("%s: the rerun failed, or did work again: %+v", trial.host, report)
+		}
+		trial.check(t, stormTasks)
+	}
+}
+
+// hostReport names a host's tasks by what they said.
+type hostReport struct {
+	ok, changed []string
+	failure     string
+}
+
+func playTrials(t *testing.T, trials []*trial, kubeconfig func(*trial) string) map[string]hostReport {
+	t.Helper()
+	var inventory strings.Builder
+	for _, trial := range trials {
+		fmt.Fprintf(&inventory, "%s space=%s config=%q back=%q skip=%q\n",
+			trial.host, trial.space, kubeconfig(trial), trial.back, strings.Join(trial.happenedOnce(t), "+"))
+	}
+	output, _ := e2e.Play{
+		File: "../testdata/storm/playbook.yml", Inventory: inventory.String(), Args: []string{"--forks=10"}, Limit: 10 * time.Minute,
+		Vars: map[string]any{"ns": trials[0].box.Root.Namespace, "source": trials[0].source},
+		Env:  map[string]string{"ANSIBLE_CONFIG": e2e.TempFile(t, "ansible.cfg", "[defaults]\ninternal_poll_interval = 0.05\n")},
+	}.Start(t).Wait(t)
+	reports := map[string]hostReport{}
+	task := ""
+	for line := range strings.Lines(output) {
+		if found := taskLine.FindStringSubmatch(line); found != nil {
+			task = found[1]
+		} else if found := hostLine.FindStringSubmatch(line); found != nil {
+			report := reports[found[2]]
+			switch found[1] {
+			case "ok":
+				report.ok = append(report.ok, task)
+			case "changed":
+				report.changed = append(report.changed, task)
+			default:
+				report.failure = task + found[3]
+			}
+			reports[found[2]] = report
+		}
+	}
+	if len(reports) != len(trials) {
+		t.Fatalf("not every seed ran:\n%s", output)
+	}
+	return reports
+}

@@ -1,0 +1,183 @@
+//go:build integration && !nopods
+
+package storm
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"kubeplay/tests/rig/e2e"
+	"kubeplay/tests/rig/testfaults"
+)
+
+// stormTasks are the tasks of testdata/storm/playbook.yml.
+var stormTasks = []string{"objects", "append", "generate", "wait", "delete", "set", "prune", "install", "upgrade", "put-folder", "put-file", "exec", "get-folder", "drain"}
+
+// trial is one seed's part of the cluster: a namespace, a node and a folder in the box, all named space.
+type trial struct {
+	host, space, source, back string
+	box                       e2e.Box
+	storm                     *testfaults.Storm
+	admin                     kubernetes.Interface
+
+	// done and failure are what the run through the storm reported.
+	done    []string
+	failure string
+}
+
+func newTrial(t *testing.T, seed uint64, box e2e.Box, source string) *trial {
+	t.Helper()
+	_, space := e2e.FakeNode(t)
+	admin := box.Root.Client.Typed()
+	for _, name := range []string{"old", "doomed"} {
+		meta := metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": "storm"}}
+		_, err := admin.CoreV1().ConfigMaps(space).Create(t.Context(), &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"kept": "kept"}}, metav1.CreateOptions{})
+		testfaults.Must(t, err)
+		spec := corev1.PodSpec{NodeName: space, Containers: []corev1.Container{{Name: "main", Image: "registry.test/busybox:1"}}}
+		_, err = admin.CoreV1().Pods(space).Create(t.Context(), &corev1.Pod{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{})
+		testfaults.Must(t, err)
+	}
+	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: "growing"}}
+	role.Rules = []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"services"}, Verbs: []string{"get"}}}
+	_, err := admin.RbacV1().Roles(space).Create(t.Context(), role, metav1.CreateOptions{})
+	testfaults.Must(t, err)
+	return &trial{
+		host: fmt.Sprint("seed-", seed), space: space, source: source, back: filepath.Join(t.TempDir(), "back"),
+		box: box, storm: testfaults.NewStorm(t, seed), admin: admin,
+	}
+}
+
+// happenedOnce looks before a rerun, as the message of a failure that may have acted tells its reader to.
+func (r *trial) happenedOnce(t *testing.T) []string {
+	t.Helper()
+	happened := append([]string{"nothing"}, r.done...)
+	if r.failure != "" {
+		if r.files(t)["./runs"] != "" {
+			happened = append(happened, "exec")
+		}
+		if r.appended(t) > 0 {
+			happened = append(happened, "append")
+		}
+		if r.configMaps(t)["generated-"] != "" {
+			happened = append(happened, "generate")
+		}
+	}
+	return happened
+}
+
+func (r *trial) appended(t *testing.T) int {
+	t.Helper()
+	role, err := r.admin.RbacV1().Roles(r.space).Get(t.Context(), "growing", metav1.GetOptions{})
+	testfaults.Must(t, err)
+	return len(role.Rules) - 1
+}
+
+func (r *trial) accounts(t *testing.T) string {
+	t.Helper()
+	list, err := r.admin.CoreV1().ServiceAccounts(r.space).List(t.Context(), metav1.ListOptions{})
+	testfaults.Must(t, err)
+	var names []string
+	for _, item := range list.Items {
+		names = append(names, item.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+// configMaps gives each one's values. Those with one generateName are joined.
+func (r *trial) configMaps(t *testing.T) map[string]string {
+	t.Helper()
+	list, err := r.admin.CoreV1().ConfigMaps(r.space).List(t.Context(), metav1.ListOptions{})
+	testfaults.Must(t, err)
+	found := map[string]string{}
+	for _, item := range list.Items {
+		if item.GenerateName != "" {
+			item.Name = item.GenerateName
+		}
+		found[item.Name] += "[" + item.Data["kept"] + item.Data["step"] + "]"
+	}
+	return found
+}
+
+// files gives the checksum of each file in the box, but for a hidden copy that is on its way out.
+func (r *trial) files(t *testing.T) map[string]string {
+	t.Helper()
+	found := map[string]string{}
+	const list = `[ -d "$1" ] || exit 0; cd "$1"; find . -name '.kubeplay-*' -prune -o -type f -exec sha256sum {} +`
+	for line := range strings.Lines(r.box.Run(t, list, "/work/"+r.space)) {
+		sum, path, _ := strings.Cut(strings.TrimSpace(line), "  ")
+		found[path] = sum
+	}
+	return found
+}
+
+// check wants the work of the tasks that are done, and from the others nothing doubled or cut short.
+func (r *trial) check(t *testing.T, done []string) {
+	t.Helper()
+	ctx := t.Context()
+	all := metav1.ListOptions{}
+	configs := r.configMaps(t)
+	files := r.files(t)
+	appended := r.appended(t)
+	revisions, err := r.admin.CoreV1().Secrets(r.space).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm"})
+	testfaults.Must(t, err)
+	accounts := r.accounts(t)
+	jobs, err := r.admin.BatchV1().Jobs(r.space).List(ctx, all)
+	testfaults.Must(t, err)
+	pods, err := r.admin.CoreV1().Pods(r.space).List(ctx, all)
+	testfaults.Must(t, err)
+	node, err := r.admin.CoreV1().Nodes().Get(ctx, r.space, metav1.GetOptions{})
+	testfaults.Must(t, err)
+	var statuses []string
+	for _, revision := range revisions.Items {
+		statuses = append(statuses, revision.Labels["status"])
+	}
+	history := strings.Join(statuses, " ")
+	big, err := os.ReadFile(r.source + "/big")
+	testfaults.Must(t, err)
+	sum := func(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
+	whole := map[string]string{"./tree/big": sum(string(big)), "./tree/deep/small": sum("x"), "./file": sum(string(big)), "./runs": sum("ran\n")}
+	_, noBack := os.Stat(r.back)
+	fetched := noBack == nil && maps.Equal(e2e.ReadTree(t, r.back), e2e.ReadTree(t, r.source))
+
+	worked := map[string]bool{
+		"objects":    configs["first"] == "[new]" && configs["second"] == "[new]" && configs["old"] == "[keptnew]",
+		"append":     appended == 1,
+		"generate":   configs["generated-"] == "[new]",
+		"wait":       len(jobs.Items) == 1 && slices.ContainsFunc(jobs.Items[0].Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed }),
+		"delete":     configs["doomed"] == "",
+		"set":        strings.HasPrefix(accounts, "both default "),
+		"prune":      accounts == "both default two",
+		"install":    configs["released"] != "" && (strings.HasPrefix(history, "deployed") || strings.HasPrefix(history, "superseded")),
+		"upgrade":    configs["released"] == "[two]" && configs["only-two"] != "" && configs["only-one"] == "" && history == "superseded deployed",
+		"put-folder": files["./tree/big"] != "" && files["./tree/deep/small"] != "",
+		"put-file":   files["./file"] != "",
+		"exec":       files["./runs"] != "",
+		"get-folder": fetched,
+		"drain":      len(pods.Items) == 0 && node.Spec.Unschedulable,
+	}
+	for _, task := range done {
+		if !worked[task] {
+			t.Errorf("%s: %s did not do its work: ConfigMaps %.300v, revisions %q, files %v", r.host, task, configs, history, files)
+		}
+	}
+	for path, got := range files {
+		if got != whole[path] {
+			t.Errorf("%s: %s is cut short, out of place, or written twice", r.host, path)
+		}
+	}
+	if appended > 1 || len(configs["generated-"]) > len("[new]") || configs["old"] == "" || noBack == nil && !fetched {
+		t.Errorf("%s: an object is doubled or lost, or the fetched folder is not whole: %v", r.host, configs)
+	}
+}
