@@ -7,13 +7,13 @@ from ansible.errors import AnsibleActionFail, AnsibleActionSkip
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..plugin_utils import engine, notes, remote, siblings
-from ..plugin_utils.defaults import with_defaults
-from ..plugin_utils.files import TaskFiles
-from ..plugin_utils.holder import hold_in_background
+from ..plugin_utils import dispatch, engine, prune_siblings, run_cache
+from ..plugin_utils.errors import EngineError, InputError
+from ..plugin_utils.foreign_module import run_foreign
+from ..plugin_utils.forward_hold import hold_in_background
 from ..plugin_utils.host import Host
-from ..plugin_utils.lent import run_foreign
-from ..plugin_utils.refusal import RefusalError
+from ..plugin_utils.module_defaults import with_defaults
+from ..plugin_utils.task_files import TaskFiles
 from ..plugin_utils.templates import render
 from ..plugin_utils.untrusted import untrusted
 
@@ -22,14 +22,16 @@ OWN_ACTION = "kubeplay.core.task"
 
 
 class ActionModule(ActionBase):
+    """The action of every module of the collection."""
+
     def run(self, tmp: None = None, task_vars: Optional[Dict[str, Any]] = None) -> Any:
         self._supports_async = True  # Ansible 2.9 resets the class's value.
         try:
             super().run(tmp, task_vars)
             result = self._perform(task_vars or {})
-        except RefusalError as error:
+        except InputError as error:
             result = error.result
-        except (engine.EngineError, AnsibleActionFail) as error:
+        except (EngineError, AnsibleActionFail) as error:
             result = {"changed": False, "failed": True, "msg": error.message}
         # From ansible-core 2.22, an action should raise this, and not return it.
         if result.pop("skipped", False):
@@ -37,22 +39,27 @@ class ActionModule(ActionBase):
         return untrusted(result)
 
     def _perform(self, task_vars: Dict[str, Any]) -> Dict[str, Any]:
+        """Run the task, and return its result."""
         module = self._module(task_vars)
         if module is None:
             return run_foreign(self, self._on_controller(), task_vars)
         request = self._request(module, task_vars)
         if module == "k8s_port_forward":
             return self._forward(request, task_vars)
-        if module in ("k8s", "okd_k8s") and request["args"].get("prune") and siblings.may_exist(self._task, task_vars):
-            return siblings.run(self._task, request, self._variables(), lambda each: self._send(each, task_vars))
+        prunes = module in ("k8s", "okd_k8s") and request["args"].get("prune")
+        if prunes and prune_siblings.may_have_siblings(self._task, task_vars):
+            return prune_siblings.run(self._task, request, self._variables(), lambda each: self._send(each, task_vars))
         return self._send(request, task_vars)
 
     def _forward(self, request: Dict[str, Any], task_vars: Dict[str, Any]) -> Dict[str, Any]:
-        """A forward ends with the controller's process. Another host can't see that, so a connection holds it."""
+        """Run k8s_port_forward.
+
+        A forward ends with the controller's process. Another host can't see that, so there a connection holds it.
+        """
         controller = engine.controller_pid()
         if self._task.async_val and not self._on_controller():
-            raise RefusalError("k8s_port_forward cannot use async on a remote host.", "It returns at once without.")
-        run = {"id": notes.digest(os.uname().nodename), "controller": controller}
+            raise InputError("k8s_port_forward cannot use async on a remote host.", "It returns at once without.")
+        run = {"id": run_cache.digest(os.uname().nodename), "controller": controller}
         host = Host(self, task_vars, self._variables())
         if not host.is_controller:
             # Mitogen's connection can't be used from a forked process, but has a process there that ends with the run.
@@ -71,9 +78,10 @@ class ActionModule(ActionBase):
         return result
 
     def _send(self, request: Dict[str, Any], task_vars: Dict[str, Any]) -> Dict[str, Any]:
-        return remote.send(Host(self, task_vars, self._variables()), request, self._show)
+        return dispatch.send(Host(self, task_vars, self._variables()), request, self._show)
 
     def _show(self, line: Dict[str, str]) -> None:
+        """Display a line of progress, prompt or trace from the engine."""
         if "trace" in line:
             Display().vvv("kubeplay: " + line["trace"], host=self._play_context.remote_addr)
         elif not self._mode("no_log"):
@@ -84,14 +92,15 @@ class ActionModule(ActionBase):
         return bool(self._connection.transport.rpartition(".")[2] == "local")
 
     def _request(self, module: str, task_vars: Dict[str, Any]) -> Dict[str, Any]:
+        """Build the engine's request: locate and decrypt the task's files, and render its templates."""
         args = dict(self._task.args)
         if args.get("template") and module not in ("k8s", "okd_k8s"):
-            raise RefusalError(
+            raise InputError(
                 "'template' is only a supported parameter for the 'k8s' module.",
                 "Where the module takes a definition, render that with the template lookup.",
             )
         if args.get("local_path") and args.get("state") == "to_pod" and module != "k8s_cp":
-            raise RefusalError("'local_path' is only supported parameter for 'k8s_cp' module.", "Use k8s_cp.")
+            raise InputError("'local_path' is only supported parameter for 'k8s_cp' module.", "Use k8s_cp.")
         search_path = self._task.get_search_path()
         files = TaskFiles(self._loader, search_path)
         # On another host every path is that host's, even if the controller has a file of that name.
@@ -111,7 +120,7 @@ class ActionModule(ActionBase):
         return request
 
     def _mode(self, name: str) -> bool:
-        """An old Ansible may keep the command line's choice only in the play context."""
+        """Return a setting such as check_mode. An old Ansible may keep the command line's only in the play context."""
         chosen = getattr(self._task, name, None)
         return bool(getattr(self._play_context, name, False) if chosen is None else chosen)
 
@@ -127,6 +136,7 @@ class ActionModule(ActionBase):
         return module
 
     def _variables(self) -> Dict[str, str]:
+        """Return the task's `environment:`."""
         variables: Dict[Any, Any] = {}
         self._compute_environment_string(variables)
         return {str(name): str(value) for name, value in variables.items()}

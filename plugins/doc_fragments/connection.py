@@ -3,7 +3,7 @@
 import json
 from typing import Any, Dict
 
-# The option's last words, its description, its variables' last words, and its environment variables' last words.
+# The ending of the option's name, its description, and the endings of its variables and environment variables.
 _TEXT_OPTIONS = (
     ("pod", "The pod. By default, the host's address or name.", "pod", "POD"),
     ("container", "The container. By default, the pod's default one, or else its first.", "container", "CONTAINER"),

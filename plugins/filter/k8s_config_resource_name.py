@@ -6,7 +6,7 @@ from typing import Any, Dict
 import jinja2
 from ansible.errors import AnsibleFilterError
 
-from ..plugin_utils.lookups import ask
+from ..plugin_utils.lookups import call_engine
 
 DOCUMENTATION = r"""
 name: k8s_config_resource_name
@@ -38,8 +38,8 @@ _value:
 
 def k8s_config_resource_name(context: Any, definition: Any) -> Any:
     request = {"module": "filter.k8s_config_resource_name", "args": {"definition": definition}}
-    # The playbook's folder selects the engine that the tasks use.
-    return ask(request, context.get("playbook_dir") or os.getcwd(), AnsibleFilterError)
+    # The playbook's directory selects the engine that the tasks use.
+    return call_engine(request, context.get("playbook_dir") or os.getcwd(), AnsibleFilterError)
 
 
 class FilterModule:

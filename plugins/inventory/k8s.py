@@ -9,8 +9,8 @@ from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructa
 
 from ..module_utils.protocol import with_hint
 from ..plugin_utils import engine
+from ..plugin_utils.inventory_secrets import withhold
 from ..plugin_utils.untrusted import untrusted
-from ..plugin_utils.withheld import withhold
 
 DOCUMENTATION = r"""
 name: k8s
@@ -23,7 +23,7 @@ description:
   - The file's name must end in C(.yml) or C(.yaml).
 notes:
   - After C(kubeplay install --drop-in), C(plugin) may also be C(kubernetes.core.k8s), C(community.kubernetes.k8s),
-    C(k8s), C(community.okd.openshift) or C(openshift). Relative paths start at the working folder. A kubeconfig file
+    C(k8s), C(community.okd.openshift) or C(openshift). Relative paths start at the working directory. A kubeconfig file
     can't be vaulted, but a value can.
   - Sidecars count as containers, and other init containers don't. A container that isn't running is no host, but
     keeps its claim to a name, as do groups and C(localhost), so a restart never passes a name to another pod. What
@@ -89,7 +89,10 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         return [dict(entry) for entry in connections]
 
     def _list(self, connections: List[Dict[str, Any]], path: str, may_read_cache: bool) -> Dict[str, Any]:
-        """The engine is asked even with a cache, which is of no use once the file leads to another cluster."""
+        """Return the hosts and groups, from the engine or the cache.
+
+        The engine is called even with a cache, which is of no use once the file leads to another cluster.
+        """
         key = self.get_cache_key(path)
         cached = (self.get_option("cache") and may_read_cache and self._cache.get(key)) or {}
         args = {
@@ -111,6 +114,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         return result
 
     def _populate(self, listed: Dict[str, Any], connections: List[Dict[str, Any]]) -> None:
+        """Add the listed groups and hosts to the inventory, and apply compose, groups and keyed_groups."""
         for group in listed["groups"]:
             self.inventory.add_group(group)
         for group, children in listed["groups"].items():
@@ -127,6 +131,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
             self._add_host_to_keyed_groups(keyed_groups, {}, name, strict)
 
     def _add_host(self, host: Dict[str, Any], connection: Dict[str, Any]) -> str:
+        """Add one host with its variables, and return its name."""
         name = self._free_name(host)
         for group in host["groups"]:
             self.inventory.add_host(name, group)
@@ -140,7 +145,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         return name
 
     def _free_name(self, host: Dict[str, Any]) -> str:
-        """An earlier inventory source may have given the name to something else."""
+        """Return the host's short name, or its full name if an earlier inventory source has taken the short one."""
         for name in (host["name"], host["full_name"]):
             other = self.inventory.hosts.get(name)
             if name in self.inventory.groups or (other and _uid(other.vars) != _uid(host["vars"])):
@@ -156,7 +161,10 @@ def _uid(variables: Dict[str, Any]) -> Optional[str]:
 
 
 def _secret_vars(connection: Dict[str, Any], where: str) -> Dict[str, str]:
-    """Secrets that come from the environment need no variable, since the connection reads them there too."""
+    """Return host variables that stand for a connection's secrets.
+
+    Secrets that come from the environment need no variable, since the connection reads them there too.
+    """
     secrets = {"token": connection.get("api_key"), "password": connection.get("password")}
     if isinstance(connection.get("kubeconfig"), Mapping):
         secrets["kubeconfig"] = connection["kubeconfig"]

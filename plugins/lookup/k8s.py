@@ -3,25 +3,25 @@
 import os
 from typing import Any, Dict, List, Optional
 
-from ..plugin_utils.files import TaskFiles
-from ..plugin_utils.lookups import EngineLookup, from_working_folder
+from ..plugin_utils.lookups import EngineLookup, from_working_directory
+from ..plugin_utils.task_files import TaskFiles
 
 PATHS = ("src", "ca_cert", "ssl_ca_cert", "client_cert", "cert_file", "client_key", "key_file")
 
 
 class LookupModule(EngineLookup):
     def run(self, terms: List[Any], variables: Optional[Dict[str, Any]] = None, **options: Any) -> Any:
-        options.update({name: from_working_folder(options[name]) for name in PATHS if name in options})
+        options.update({name: from_working_directory(options[name]) for name in PATHS if name in options})
         if isinstance(options.get("src"), list):
-            options["src"] = [from_working_folder(path) for path in options["src"]]
+            options["src"] = [from_working_directory(path) for path in options["src"]]
         if "kubeconfig" in options:
             options["kubeconfig"] = _kubeconfig(options["kubeconfig"])
         files = TaskFiles(self._loader, self.search_path(variables))
         files.locate_in(options)
-        return self.ask(terms, {"module": "lookup.k8s", "args": options, "files": files.decrypted})
+        return self.call_engine(terms, {"module": "lookup.k8s", "args": options, "files": files.decrypted})
 
 
 def _kubeconfig(given: Any) -> Any:
     if isinstance(given, str):
-        return os.pathsep.join(from_working_folder(path) for path in given.split(os.pathsep))
+        return os.pathsep.join(from_working_directory(path) for path in given.split(os.pathsep))
     return [_kubeconfig(item) for item in given] if isinstance(given, list) else given

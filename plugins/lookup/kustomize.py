@@ -3,8 +3,8 @@
 import os
 from typing import Any, Dict, List, Optional
 
-from ..plugin_utils.files import find
-from ..plugin_utils.lookups import EngineLookup, from_working_folder
+from ..plugin_utils.lookups import EngineLookup, from_working_directory
+from ..plugin_utils.task_files import find
 
 DOCUMENTATION = r"""
 name: kustomize
@@ -15,8 +15,8 @@ description:
 options:
   dir:
     description:
-      - The folder that holds C(kustomization.yaml), or the URL of a git repository.
-      - A relative path is tried from the folder that Ansible was run in, then in the role's C(files) folder and
+      - The directory that holds C(kustomization.yaml), or the URL of a git repository.
+      - A relative path is tried from the directory that Ansible was run in, then in the role's C(files) directory and
         beside the playbook.
     type: str
     default: .
@@ -29,7 +29,7 @@ options:
     description:
       - Flags of C(kustomize build), as a string or a list. The built-in kustomize takes C(--load-restrictor),
         C(--reorder), C(--enable-managedby-label), C(--enable-alpha-plugins) and C(--enable-exec).
-      - Entries before the first flag are folders. A C(kustomize) or C(kubectl) in one is run as O(binary_path) is.
+      - Entries before the first flag are directories. A C(kustomize) or C(kubectl) in one is run as O(binary_path) is.
     type: raw
   enable_helm:
     description: Whether to inflate C(helmCharts). The built-in kustomize uses the built-in Helm.
@@ -45,7 +45,7 @@ EXAMPLES = r"""
   kubeplay.core.k8s:
     definition: "{{ lookup('kubeplay.core.kustomize', dir='overlays/staging') }}"
 
-- name: Build one that reads files outside its folder
+- name: Build one that reads files outside its directory
   ansible.builtin.debug:
     msg: "{{ lookup('kubeplay.core.kustomize', dir='web', opt_dirs='--load-restrictor LoadRestrictionsNone') }}"
 """
@@ -60,11 +60,11 @@ _list:
 
 class LookupModule(EngineLookup):
     def run(self, terms: List[Any], variables: Optional[Dict[str, Any]] = None, **options: Any) -> Any:
-        folder = from_working_folder(options.get("dir") or ".")
-        if isinstance(folder, str) and not os.path.isabs(folder):
-            folder = find(self._loader, self.search_path(variables), "files", folder) or folder
-        options["dir"] = folder
+        directory = from_working_directory(options.get("dir") or ".")
+        if isinstance(directory, str) and not os.path.isabs(directory):
+            directory = find(self._loader, self.search_path(variables), "files", directory) or directory
+        options["dir"] = directory
         # A bare name is one to find in PATH.
         if os.sep in str(options.get("binary_path")):
-            options["binary_path"] = from_working_folder(options["binary_path"])
-        return self.ask(terms, {"module": "lookup.kustomize", "args": options})
+            options["binary_path"] = from_working_directory(options["binary_path"])
+        return self.call_engine(terms, {"module": "lookup.kustomize", "args": options})

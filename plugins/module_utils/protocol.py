@@ -3,20 +3,20 @@
 import json
 from typing import Any, Callable, Dict, Iterable, Optional
 
-LAST_WORDS = 4000
+MAX_STDERR = 4000
 
 Show = Callable[[Dict[str, str]], None]
 
 
 class VersionError(Exception):
-    """The program is of another version than the collection. That version is the error's text."""
+    """The binary is of another version than the collection. That version is the error's text."""
 
 
-def exchange(answers: Iterable[Any], version: str, send: Callable[[], object], show: Show) -> Optional[Dict[str, Any]]:
-    """Return the result, or None if the engine left first. Until it has greeted, send is not called."""
+def exchange(lines: Iterable[Any], version: str, send: Callable[[], object], show: Show) -> Optional[Dict[str, Any]]:
+    """Read the engine's lines, and return the result, or None if it exited first. send is called after its greeting."""
     try:
-        for answer in answers:
-            event = json.loads(answer)
+        for line in lines:
+            event = json.loads(line)
             if "result" in event:
                 return dict(event["result"])
             if "version" not in event:
@@ -31,6 +31,7 @@ def exchange(answers: Iterable[Any], version: str, send: Callable[[], object], s
 
 
 def failure(message: str) -> Dict[str, Any]:
+    """Return the result of a task that failed and changed nothing."""
     return {"changed": False, "failed": True, "msg": message}
 
 
@@ -39,13 +40,16 @@ def with_hint(result: Dict[str, Any]) -> str:
     return str(result["msg"] + (" (" + result["hint"].rstrip(".") + ")" if "hint" in result else ""))
 
 
-def ended(last_words: str) -> str:
-    """Return the message of a task whose engine left."""
+def crash_message(stderr: str) -> str:
+    """Return the message of a task whose engine exited."""
     return (
         "The kubeplay engine ended during this task, which may be partly done. It may have been killed, "
-        "or have run out of memory. Run the task again: that starts a new engine." + quoted(last_words)
+        "or have run out of memory. Run the task again: that starts a new engine." + quote_stderr(stderr)
     )
 
 
-def quoted(last_words: str) -> str:
-    return last_words.strip() and f" Its last words:\n{last_words[:LAST_WORDS].strip()}"
+def quote_stderr(stderr: str) -> str:
+    """Return the engine's standard error as the end of a message, or "" if it is empty."""
+    if not stderr.strip():
+        return ""
+    return f" Its stderr:\n{stderr[:MAX_STDERR].strip()}"

@@ -8,19 +8,22 @@ from typing import Any, Dict, NoReturn
 
 from ansible.module_utils.basic import _load_params
 
-from .one_task import run_task
-from .placement import placed
+from .binary_store import find_any_binary
 from .protocol import failure
+from .task_process import run_task
 
 
 def run(module: str, version: str, installed: str) -> None:
-    """installed is where the controller's program was put. No action of ours runs, so nothing uploads one."""
+    """Run a module with the arguments that Ansible sent, print its result, and exit.
+
+    installed is the binary's path on the controller. No action of ours runs, so nothing uploads one.
+    """
     params = _load_params()
-    program = installed if os.access(installed, os.X_OK) else placed() or shutil.which("kubeplay")
-    if not program:
+    binary = installed if os.access(installed, os.X_OK) else find_any_binary() or shutil.which("kubeplay")
+    if not binary:
         _finish(
             failure(
-                f"Another collection ran {module} on a host that lacks the kubeplay program. "
+                f"Another collection ran {module} on a host that lacks the kubeplay binary. "
                 "Run any kubeplay task there first, or put kubeplay on its PATH."
             )
         )
@@ -31,7 +34,7 @@ def run(module: str, version: str, installed: str) -> None:
         "diff": bool(params.get("_ansible_diff")),
         "registered": True,  # The other collection's action reads the result.
     }
-    _finish(run_task(program, version, request))
+    _finish(run_task(binary, version, request))
 
 
 def _finish(result: Dict[str, Any]) -> NoReturn:

@@ -1,7 +1,7 @@
 #!/usr/bin/python
-"""Runs module_utils/order.py on the host and as the user that Ansible chose.
+"""Runs module_utils/remote_main.py on the host and as the user that Ansible chose.
 
-The order brings that code as text. An import from the collection would hang an async task under Mitogen, which
+The payload brings that code as text. An import from the collection would hang an async task under Mitogen, which
 fetches such imports from the controller only after it has detached the task.
 """
 
@@ -24,11 +24,11 @@ PACKAGE = "kubeplay_module_utils"
 
 
 def main() -> None:
-    """Print the order's result. AnsibleModule would write the arguments to syslog, and return them."""
-    text = _load_params().get("order")
+    """Print the payload's result. AnsibleModule would write the arguments to syslog, and return them."""
+    text = _load_params().get("payload")
     if text:
-        order = json.loads(text)
-        result = _load(order["sources"]).carry_out(order)
+        payload = json.loads(text)
+        result = _load(payload["sources"]).run(payload)
     else:
         result = {"changed": False, "failed": True, "msg": "remote_task is not for use in playbooks."}
     sys.stdout.write("\n" + json.dumps(result) + "\n")

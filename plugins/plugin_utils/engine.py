@@ -12,13 +12,13 @@ from ansible import constants
 from ansible.utils.display import Display
 
 from ..module_utils import protocol
-from . import starting
-from .program import VERSION, EngineError, program
-
-__all__ = ["EngineError", "controller_pid", "encode", "run"]
+from . import engine_start
+from .binary import find_binary
+from .collection import VERSION
+from .errors import EngineError
 
 # With a socket's name, this stays within the 104 bytes that macOS allows for its path.
-LONGEST_FOLDER = 84
+LONGEST_DIRECTORY = 84
 
 
 def _show_prompt(line: Dict[str, str]) -> None:
@@ -31,50 +31,54 @@ def _show_prompt(line: Dict[str, str]) -> None:
 
 def run(
     request: Dict[str, Any],
-    folder: str,
+    directory: str,
     variables: "Optional[Mapping[str, str]]" = None,
     show: protocol.Show = _show_prompt,
 ) -> Dict[str, Any]:
-    """Run one task in the engine that serves this working folder and these extra variables.
+    """Run one task in the engine that serves this working directory and these extra variables.
 
     show gets each line of progress, prompt or trace, under that key.
     """
     line = encode(request)
-    folder, environment = os.path.abspath(folder), {**os.environ, **(variables or {})}
-    name = hashlib.sha256(json.dumps([folder, environment], sort_keys=True).encode()).hexdigest()[:16]
-    path = os.path.join(_socket_folder(), name)
+    directory = os.path.abspath(directory)
+    environment = {**os.environ, **(variables or {})}
+    name = hashlib.sha256(json.dumps([directory, environment], sort_keys=True).encode()).hexdigest()[:16]
+    path = os.path.join(_socket_directory(), name)
 
     def start() -> None:
-        starting.start_engine(path, program(), [f"--controller={controller_pid()}"], cwd=folder, env=environment)
+        engine_start.start_engine(
+            path, find_binary(), [f"--controller={controller_pid()}"], cwd=directory, env=environment
+        )
 
     try:
-        connection = starting.greeted(path, start)
+        connection = engine_start.connect(path, start)
     except (OSError, ValueError) as error:
         raise EngineError(
-            f"The kubeplay engine could not be started: {error}. Check that '{program()} version' runs."
-            + protocol.quoted(starting.last_words(path))
+            f"The kubeplay engine could not be started: {error}. Check that '{find_binary()} version' runs."
+            + protocol.quote_stderr(engine_start.read_stderr(path))
         ) from None
     try:
-        with connection, connection.makefile("rb") as answers:
-            result = protocol.exchange(answers, VERSION, lambda: connection.sendall(line.encode() + b"\n"), show)
+        with connection, connection.makefile("rb") as responses:
+            result = protocol.exchange(responses, VERSION, lambda: connection.sendall(line.encode() + b"\n"), show)
     except protocol.VersionError as error:
         raise EngineError(
-            f"The collection is {VERSION}, but its program is {error}. Run 'kubeplay install' again, "
-            f"or replace {program()}."
+            f"The collection is {VERSION}, but its binary is {error}. Run 'kubeplay install' again, "
+            f"or replace {find_binary()}."
         ) from None
     if result is None:
-        raise EngineError(protocol.ended(starting.last_words(path)))
+        raise EngineError(protocol.crash_message(engine_start.read_stderr(path)))
     return result
 
 
 def controller_pid() -> int:
-    """A worker's parent is the controller. getppid() would name a stranger once the controller is killed."""
+    """Return the process ID of ansible-playbook. In a worker, getppid() would be wrong once that has been killed."""
     return getattr(multiprocessing.current_process(), "_parent_pid", None) or os.getpid()
 
 
-def _socket_folder() -> str:
+def _socket_directory() -> str:
+    """Return the directory for the sockets of this run's engines."""
     path = os.path.join(constants.DEFAULT_LOCAL_TMP, "kubeplay")
-    if len(os.fsencode(path)) <= LONGEST_FOLDER:
+    if len(os.fsencode(path)) <= LONGEST_DIRECTORY:
         return path
     return "/tmp/kubeplay-" + hashlib.sha256(os.fsencode(constants.DEFAULT_LOCAL_TMP)).hexdigest()[:24]
 

@@ -10,27 +10,19 @@ from typing import Any, Dict, Iterator, Optional
 
 from ansible import constants
 
-from ..module_utils.placement import FOLDER_VARIABLE
-from . import builds, notes
-from .program import COLLECTION, VERSION
+from ..module_utils.binary_store import DIRECTORY_VARIABLE
+from . import remote_binaries, run_cache
+from .collection import COLLECTION, VERSION
 from .untrusted import untrusted
 
 MODULE = "kubeplay.core.remote_task"
 # The code that the module runs. Each file comes after those that it imports.
 SOURCES = [
     (name, Path(COLLECTION, "plugins", "module_utils", f"{name}.py").read_text(encoding="utf-8"))
-    for name in ("protocol", "placement", "one_task", "order")
+    for name in ("protocol", "binary_store", "task_process", "remote_main")
 ]
 # Ansible puts `environment:` on a command line, which sudo logs. Only what Python may need to start goes that way.
 FOR_PYTHON = re.compile(r"(PATH|HOME|TMPDIR|LANG|(LC_|LD_|DYLD_|PYTHON|ANSIBLE_)\w*)$")
-
-
-class HostError(Exception):
-    """A module that prepares the host failed. Its result becomes the task's."""
-
-    def __init__(self, result: Dict[str, Any]) -> None:
-        super().__init__(result.get("msg"))
-        self.result = result
 
 
 class Host:
@@ -59,7 +51,7 @@ class Host:
         context = self.action._play_context
         name = self.action._task.delegate_to or self.vars.get("inventory_hostname")
         method = self.connection.become and self.connection.become.name
-        return notes.digest(str(name), self.account(), context.remote_user, method, self._settings())
+        return run_cache.digest(str(name), self.account(), context.remote_user, method, self._settings())
 
     def known_python(self) -> Optional[str]:
         """Return the command of the host's Python, if it is configured or Ansible has discovered it."""
@@ -84,21 +76,26 @@ class Host:
             command = f"{self.action._compute_environment_string()} {command}"
             return dict(self.action._low_level_execute_command(command.strip(), in_data=data))
 
-    def run_module(self, background: bool = False, **order: Any) -> Dict[str, Any]:
-        """Run remote_task with an order, and return its result."""
-        common = {"sources": SOURCES, "version": VERSION, "builds": builds.known(), "variables": self._settings()}
+    def run_module(self, background: bool = False, **payload: Any) -> Dict[str, Any]:
+        """Run remote_task with a payload, and return its result."""
+        common = {
+            "sources": SOURCES,
+            "version": VERSION,
+            "builds": remote_binaries.known(),
+            "variables": self._settings(),
+        }
         # As one text, which no version of Ansible reads anything into.
-        text = json.dumps({**common, **order})
+        text = json.dumps({**common, **payload})
         with self._python_environment():
             execute = self.action._execute_module
-            result = dict(execute(MODULE, {"order": text}, task_vars=self._task_vars, wrap_async=background))
+            result = dict(execute(MODULE, {"payload": text}, task_vars=self._task_vars, wrap_async=background))
         self.facts.update(result.get("ansible_facts", {}))
         return result
 
     def _settings(self) -> Dict[str, str]:
         """Return the variables that are needed to find the binary. None of them is a secret."""
         variables = self.variables.items()
-        return {name: text for name, text in variables if FOR_PYTHON.match(name) or name == FOLDER_VARIABLE}
+        return {name: text for name, text in variables if FOR_PYTHON.match(name) or name == DIRECTORY_VARIABLE}
 
     @contextlib.contextmanager
     def _python_environment(self) -> Iterator[None]:

@@ -13,30 +13,33 @@ from . import engine
 from .untrusted import untrusted
 
 
-def ask(request: Dict[str, Any], folder: str, failure: Any) -> Any:
-    """Show the call's warnings, and return what it found or raise the class of error that is given."""
-    result = engine.run(request, folder)
+def call_engine(request: Dict[str, Any], directory: str, error_class: Any) -> Any:
+    """Run a request in the engine, show its warnings, and return what it found. A failure raises error_class."""
+    result = engine.run(request, directory)
     for warning in result.get("warnings", []):
         Display().warning(warning)
     if result.get("failed"):
-        raise failure(with_hint(result))
+        raise error_class(with_hint(result))
     return untrusted(result["found"])
 
 
-def from_working_folder(path: Any) -> Any:
-    """A lookup's relative path starts where Ansible was run, but the engine works beside the playbook."""
+def from_working_directory(path: Any) -> Any:
+    """Make a path absolute. A lookup's path starts where Ansible was run, which is not where the engine runs."""
     return os.path.abspath(path) if isinstance(path, str) and os.path.exists(path) else path
 
 
 class EngineLookup(LookupBase):
+    """The base of the lookups that the engine carries out."""
+
     def __init__(self, loader: Any = None, templar: Any = None, **options: Any) -> None:
-        """Another collection's lookup may make one with no loader."""
+        """Accept a missing loader, since another collection's lookup may pass none."""
         super().__init__(loader or DataLoader(), templar, **options)
 
     def search_path(self, variables: Optional[Dict[str, Any]]) -> List[str]:
         return list((variables or {}).get("ansible_search_path") or [self._loader.get_basedir()])
 
-    def ask(self, terms: List[Any], request: Dict[str, Any]) -> Any:
+    def call_engine(self, terms: List[Any], request: Dict[str, Any]) -> Any:
+        """Return what the engine found. terms are the lookup's unnamed values, which only cause a warning."""
         if terms:
             Display().warning(f"{request['module']} takes only named options: a value without a name has no effect.")
-        return ask(request, self._loader.get_basedir(), AnsibleLookupError)
+        return call_engine(request, self._loader.get_basedir(), AnsibleLookupError)

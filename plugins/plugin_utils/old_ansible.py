@@ -11,6 +11,8 @@ COLLECTIONS = ("ansible.builtin", "community.kubernetes", "kubernetes.core")
 
 
 class OldAnsibleAction(ActionModule):
+    """The action of one module. An old Ansible can't say which module a task resolved to."""
+
     # Each action file sets this.
     module = ""
     # Whether the file lies on the action plugin path, not in a collection.
@@ -34,7 +36,10 @@ class OldAnsibleAction(ActionModule):
         return self.module
 
     def _hidden_defaults(self) -> Dict[str, Any]:
-        """A file on the plugin path keeps Ansible from following the bare name to the collection and its group."""
+        """Return the module_defaults that Ansible missed.
+
+        A file on the plugin path keeps it from following the bare name to the collection and its group.
+        """
         given: Dict[str, Any] = {}
         for scope in self._task.module_defaults or []:
             given.update(scope)

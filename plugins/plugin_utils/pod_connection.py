@@ -10,15 +10,18 @@ from ansible.utils.display import Display
 
 from ..module_utils.protocol import with_hint
 from . import engine
-from .withheld import reveal
+from .inventory_secrets import reveal
 
 
 class PodConnection(ConnectionBase):
+    """A connection to a container."""
+
     has_pipelining = True
+    # The prefix of the plugin's option names, such as kubectl or oc.
     spelling = ""
 
     def get_option(self, option: str, hostvars: Any = None) -> Any:
-        # Given a user, Ansible would look for that user's home folder, and skip a become to that user.
+        # Given a user, Ansible would look for that user's home directory, and skip a become to that user.
         return None if option == "remote_user" else super().get_option(option, hostvars)
 
     def _connect(self) -> "PodConnection":
@@ -58,6 +61,7 @@ class PodConnection(ConnectionBase):
         self._connected = False
 
     def _escalation(self, command: str) -> Optional[Dict[str, Any]]:
+        """Return what the engine needs to reply to become's password prompt, or None if the command has no become."""
         become = self.become
         if not become or not become.success or become.success not in command:
             return None
@@ -68,6 +72,7 @@ class PodConnection(ConnectionBase):
         return {"method": become.name, "success": become.success, "prompts": prompts, "password": _encoded(password)}
 
     def _call(self, name: str, **args: Any) -> Dict[str, Any]:
+        """Run the engine's call connection.NAME with this connection's options, and raise its failure."""
         prefix = self.spelling + "_"
         given = self.get_options() if hasattr(self, "get_options") else self._options  # Old versions lack the method.
         options = {key.replace(prefix, "", 1): reveal(value) for key, value in given.items()}
@@ -83,6 +88,6 @@ class PodConnection(ConnectionBase):
 
 
 def _encoded(value: Any) -> str:
-    """Commands and paths need not be UTF-8, which is all that JSON carries."""
+    """Return a value in base64. Commands and paths need not be UTF-8, which is all that JSON carries."""
     data = value if isinstance(value, bytes) else str(value).encode(errors="surrogateescape")
     return base64.b64encode(data).decode()

@@ -10,40 +10,40 @@ import select
 import sys
 
 # These differ from one login or command to the next, and mean nothing to a task.
-FLEETING = (b"SSH_CLIENT", b"SSH_CONNECTION", b"SSH_TTY", b"SUDO_", b"XDG_SESSION", b"SHLVL", b"OLDPWD", b"_")
+VOLATILE = (b"SSH_CLIENT", b"SSH_CONNECTION", b"SSH_TTY", b"SUDO_", b"XDG_SESSION", b"SHLVL", b"OLDPWD", b"_")
 CHUNK = 1 << 16
 
 
-def relay(run: str, name: str, greeting: bytes, order: bytes) -> None:
+def relay(run: str, name: str, greeting: bytes, payload: bytes) -> None:
     """Relay the request on standard input. For a blank line, only pass on the greeting.
 
-    order is Python's text for a dict, which only the start of an engine needs. Its source is starting.py.
+    payload is the repr of a dict, which is needed only to start an engine. Its key source holds engine_start.py.
     """
     # Some login shells never pass on the end of input.
     request = sys.stdin.buffer.readline()
     # A new login may have other groups or variables, and then gets another engine.
-    variables = sorted(item for item in posix.environ.items() if not item[0].startswith(FLEETING))
+    variables = sorted(item for item in posix.environ.items() if not item[0].startswith(VOLATILE))
     login = ascii((posix.getgid(), sorted(posix.getgroups()), posix.getcwd(), variables)).encode()
-    folder = f"/tmp/kubeplay-{run}-{posix.geteuid()}"
-    path = f"{folder}/{name}-{int.from_bytes(login, 'big') % 0xFFFFFFFFFFFFFFC5:x}"
+    directory = f"/tmp/kubeplay-{run}-{posix.geteuid()}"
+    path = f"{directory}/{name}-{int.from_bytes(login, 'big') % 0xFFFFFFFFFFFFFFC5:x}"
 
     connection = _socket.socket(_socket.AF_UNIX)
     connection.settimeout(30)
     try:
-        found = posix.lstat(folder)
+        found = posix.lstat(directory)
         private = (found.st_uid, found.st_mode & 0o170077) == (posix.geteuid(), 0o40000)
         greeted = private and connection.connect_ex(path) == 0 and connection.recv(1, _socket.MSG_PEEK)
     except OSError:
         greeted = False
     if not greeted:
-        starting = eval(order)
-        exec(starting["source"], starting)
+        scope = eval(payload)
+        exec(scope["source"], scope)
         try:
-            connection = starting["greeted_on_host"](path, starting)
+            connection = scope["connect_on_host"](path, scope)
         except Exception as error:  # The controller probes the host, and reports the cause.
             sys.exit(str(error))
     if connection.recv(CHUNK) != greeting:
-        sys.exit("the program is of another version")
+        sys.exit("the binary is of another version")
     # The greeting is passed on before the task is sent: a controller that lacks it knows that nothing was done.
     _write(greeting)
     if not request.strip():

@@ -7,27 +7,28 @@ from typing import Any, Dict
 from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.utils.display import Display
 
-from . import builds, notes
-from .host import Host, HostError
+from . import remote_binaries, run_cache
+from .errors import HostError
+from .host import Host
 
 # remote_task sets this key to the host's platform if the binary is missing.
-LACKS = "kubeplay_lacks"
+MISSING_BINARY = "kubeplay_missing_binary"
 FULL_BELOW_KIB = 1024
 
 
-def provide(host: Host) -> str:
+def ensure_binary(host: Host) -> str:
     """Put the binary on the host unless it is there, and return the command of the host's Python.
 
     Forks that share a host and a user take turns, so that only the first uploads.
     """
-    with notes.locked(host.account()):
-        offered = builds.known()
+    with run_cache.locked(host.account()):
+        offered = remote_binaries.known()
         result = host.run_module()
-        if LACKS in result and result[LACKS] not in offered:
-            builds.learn(str(result[LACKS]))
+        if MISSING_BINARY in result and result[MISSING_BINARY] not in offered:
+            remote_binaries.add(str(result[MISSING_BINARY]))
             result = host.run_module()
-        if LACKS in result:
-            result = _upload(host, str(result[LACKS]))
+        if MISSING_BINARY in result:
+            result = _upload(host, str(result[MISSING_BINARY]))
     if result.get("failed"):
         raise HostError(result)
     return shlex.quote(result["kubeplay_python"])
@@ -41,10 +42,10 @@ def _upload(host: Host, platform: str) -> Dict[str, Any]:
     directory = action._make_tmp_path()
     shell.tmpdir = modules_directory
     upload = shell.join_path(directory, "kubeplay")
-    Display().v(f"Uploading {builds.path_of(platform)}", host=action._play_context.remote_addr)
+    Display().v(f"Uploading {remote_binaries.path_of(platform)}", host=action._play_context.remote_addr)
     try:
         try:
-            action._transfer_file(builds.packed(platform), upload)
+            action._transfer_file(remote_binaries.compressed(platform), upload)
         except AnsibleError:
             _require_space(host, directory)
             raise

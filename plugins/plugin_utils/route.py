@@ -7,9 +7,9 @@ from typing import NamedTuple
 from ansible import constants
 from ansible.errors import AnsibleError
 
-from . import notes, resident
+from . import remote_engine, run_cache
 from .host import Host
-from .remote_upload import provide
+from .remote_upload import ensure_binary
 
 # These connections are known to carry a command's input, and to show the host when they end.
 PIPING_CONNECTIONS = ("ssh", "local")
@@ -27,6 +27,8 @@ PROBE = (
 
 
 class Mode(enum.Enum):
+    """The ways in which a task can reach the binary."""
+
     # The action connects to the socket of an engine on the controller.
     DIRECT = "direct"
     # One command carries the task, on its standard input, to an engine that stays on the host.
@@ -51,26 +53,26 @@ def choose(host: Host) -> Route:
         return Route(Mode.DIRECT)
     if not _settings_allow_piping(host):
         return Route(Mode.MODULE)
-    noted = notes.read(_note(host))
-    if noted:
-        return Route(Mode(noted["mode"]), noted["python"])
+    cached = run_cache.read(_cache_key(host))
+    if cached:
+        return Route(Mode(cached["mode"]), cached["python"])
     # Forks that come together each probe. Under a lock, they would wait for an unreachable host one after another.
     route = _probe(host)
-    notes.write(_note(host), {"mode": route.mode.value, "python": route.python})
+    run_cache.write(_cache_key(host), {"mode": route.mode.value, "python": route.python})
     return route
 
 
 def forget(host: Host) -> None:
     """Have the next choice probe the host again."""
-    notes.write(_note(host), None)
+    run_cache.write(_cache_key(host), None)
 
 
-def _note(host: Host) -> str:
+def _cache_key(host: Host) -> str:
     return "route " + host.identity()
 
 
 def _settings_allow_piping(host: Host) -> bool:
-    """Follow the user's setting for pipelining. Without one, allow it for sudo, or where there is no become."""
+    """Report whether input may be piped. Without a setting for pipelining, it may under sudo, or with no become."""
     connection = host.connection
     if constants.DEFAULT_KEEP_REMOTE_FILES or connection.transport not in PIPING_CONNECTIONS:
         return False
@@ -91,12 +93,12 @@ def _probe(host: Host) -> Route:
     if not _input_is_piped(host):
         return Route(Mode.MODULE)
     python = host.known_python()
-    if python and resident.greets(host, python):
+    if python and remote_engine.greets(host, python):
         return Route(Mode.RELAY, python)
     # Without pipelining, Ansible needs ACLs to become a user other than root.
     with host.pipelining():
-        python = provide(host)
-    if resident.greets(host, python):
+        python = ensure_binary(host)
+    if remote_engine.greets(host, python):
         return Route(Mode.RELAY, python)
     return Route(Mode.PIPED_MODULE)
 

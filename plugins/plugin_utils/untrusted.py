@@ -6,7 +6,10 @@ from ansible import template
 
 
 def untrusted(value: Any) -> Any:
-    """From ansible-core 2.19, text is data unless it is marked as a template. Before, it must be marked as data."""
+    """Return a value whose strings Ansible will not render as templates.
+
+    From ansible-core 2.19, text is data unless it is marked as a template. Before, it must be marked as data.
+    """
     if hasattr(template, "trust_as_template"):
         return value
     from ansible.utils.unsafe_proxy import wrap_var  # noqa: PLC0415

@@ -1,4 +1,4 @@
-"""Builds the program from the source that a collection from a git URL holds."""
+"""Builds the binary from the source that a collection from a git URL holds."""
 
 import fcntl
 import hashlib
@@ -12,17 +12,21 @@ from typing import IO, Optional
 
 from ansible.utils.display import Display
 
-from .program import COLLECTION, VERSION, EngineError
-from .starting import is_private
+from .collection import COLLECTION, VERSION
+from .engine_start import is_private
+from .errors import EngineError
 
 BUILD_SECONDS = 1800
 
 
-def built(inside: str, platform: str) -> Optional[str]:
-    """Return a program that was built earlier or is built now, or None if that needs Go and there is none."""
+def find_or_build(inside: str, platform: str) -> Optional[str]:
+    """Return a binary that was built earlier or is built now, or None if that needs Go and there is none.
+
+    inside is its path in the collection. If that can't be written, the user's cache directory is used.
+    """
     plugins = os.path.join(COLLECTION, "plugins")
-    folder = os.path.dirname(inside)
-    if os.access(folder if os.path.exists(folder) else plugins, os.W_OK):
+    directory = os.path.dirname(inside)
+    if os.access(directory if os.path.exists(directory) else plugins, os.W_OK):
         target = inside
     else:
         target = os.path.join(_cache(), os.path.basename(inside))
@@ -42,11 +46,11 @@ def built(inside: str, platform: str) -> Optional[str]:
 
 
 def _cache() -> str:
-    """Return this user's folder for the programs of this very source."""
+    """Return this user's directory for the binaries that are built from this copy of the source."""
     top = os.environ.get("XDG_CACHE_HOME", "")
     top = os.path.join(top if os.path.isabs(top) else os.path.expanduser("~/.cache"), "kubeplay")
     if not is_private(top):
-        raise EngineError(f"{top} is not a private folder of this user, so it cannot hold kubeplay's program.")
+        raise EngineError(f"{top} is not a private directory of this user, so it cannot hold kubeplay's binary.")
     digest = hashlib.sha256(os.fsencode(COLLECTION))
     # ansible-galaxy lists each file's checksum there, which tells two commits of one version apart.
     listing = os.path.join(COLLECTION, "FILES.json")
@@ -57,6 +61,7 @@ def _cache() -> str:
 
 
 def _acquire(lock: IO[str], deadline: float) -> None:
+    """Take an exclusive lock on a file, or raise TimeoutError at the deadline."""
     while True:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -68,6 +73,7 @@ def _acquire(lock: IO[str], deadline: float) -> None:
 
 
 def _build(go: str, platform: str, target: str, deadline: float) -> None:
+    """Run `go build` for a platform, and rename the finished binary to target."""
     system, processor = platform.split("-", 1)
     settings = {"GOOS": system, "GOARCH": processor, "CGO_ENABLED": "0", "GOWORK": "off"}
     # The output goes to a file, since a pipe would stay open in the compilers of a go that was stopped.
@@ -89,14 +95,16 @@ def _build(go: str, platform: str, target: str, deadline: float) -> None:
                 raise TimeoutError(f"go did not finish within {BUILD_SECONDS} seconds") from None
             if status:
                 log.seek(0)
-                said = log.read()[-2000:].decode(errors="replace").strip()
-                raise ChildProcessError(f"go ended with status {status}: {said}")
+                output = log.read()[-2000:].decode(errors="replace").strip()
+                raise ChildProcessError(f"go ended with status {status}: {output}")
         os.rename(staged, target)
 
 
 def _overlay(work: str) -> str:
-    """Give Go the galaxy.yml that the program embeds, since ansible-galaxy does not install that file."""
-    galaxy, stand_in, overlay = os.path.join(COLLECTION, "galaxy.yml"), work + "/galaxy.yml", work + "/overlay.json"
+    """Write a Go overlay with the galaxy.yml that the binary embeds, which ansible-galaxy does not install."""
+    galaxy = os.path.join(COLLECTION, "galaxy.yml")
+    stand_in = os.path.join(work, "galaxy.yml")
+    overlay = os.path.join(work, "overlay.json")
     with open(stand_in, "w") as file:
         file.write(f"namespace: kubeplay\nname: core\nversion: {VERSION}\nreadme: README.md\nauthors: []\n")
     with open(overlay, "w") as file:

@@ -21,15 +21,18 @@ def hold_in_background(hold: Callable[[], object], controller: int) -> None:
     try:
         os.setsid()
         if not os.fork():
-            _let_go_of_the_worker()
+            _detach_from_worker()
             threading.Thread(target=_end_with, args=(controller,), daemon=True).start()
             hold()
     finally:
         os._exit(0)
 
 
-def _let_go_of_the_worker() -> None:
-    """Whoever reads the run's output must see it end. The descriptors stay taken, since objects still name them."""
+def _detach_from_worker() -> None:
+    """Point each inherited descriptor at /dev/null, so that whoever reads the run's output sees it end.
+
+    They are not closed, since Python objects still refer to them.
+    """
     Display().verbosity = 0
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in os.listdir("/dev/fd"):
@@ -38,13 +41,14 @@ def _let_go_of_the_worker() -> None:
 
 
 def _end_with(controller: int) -> None:
+    """Kill this process group once the controller has ended."""
     while _is_running(controller):
         time.sleep(CHECK_SECONDS)
     os.killpg(0, signal.SIGKILL)
 
 
 def _is_running(pid: int) -> bool:
-    """One that was killed but not yet reaped is not. macOS has no /proc to tell."""
+    """Report whether a process runs. A zombie does not, though macOS has no /proc to show that."""
     try:
         os.kill(pid, 0)
     except OSError:

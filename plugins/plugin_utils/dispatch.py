@@ -5,41 +5,46 @@ import os
 from typing import Any, Dict
 
 from ..module_utils import protocol
-from . import engine, notes, resident, route
-from .host import Host, HostError
-from .remote_upload import LACKS, provide
+from . import engine, remote_engine, route, run_cache
+from .errors import HostError, NoEngineError
+from .host import Host
+from .remote_upload import MISSING_BINARY, ensure_binary
 
 
 def send(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str, Any]:
     """Run a task as the host's user, and return its result. show gets each line of progress, prompt or trace."""
     if not host.is_controller and _may_write(request):
         # ssh can be set to repeat a command whose connection was lost. By the ID, the engine rejects that.
-        request = {**request, "id": {"run": notes.digest(os.uname().nodename), "task": os.urandom(16).hex()}}
+        request = {**request, "id": {"run": run_cache.digest(os.uname().nodename), "task": os.urandom(16).hex()}}
     try:
         result = _send_or_reroute(host, request, show)
     except HostError as error:
         result = error.result
-    result.pop(LACKS, None)
+    result.pop(MISSING_BINARY, None)
     return {**result, "ansible_facts": host.facts} if host.facts else result
 
 
 def _may_write(request: Dict[str, Any]) -> bool:
+    """Report whether it could do harm to run a request twice."""
     module = request["module"]
     return not (request.get("check_mode") or module.endswith("_info") or module in ("k8s_log", "helm_template"))
 
 
 def _send_or_reroute(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str, Any]:
+    """Send a task, and choose its route again if the host's engine could not be started."""
     try:
         return _send(host, request, show)
-    except resident.NoEngineError:
+    except NoEngineError:
         # The task was not sent. The host has changed since its probe: a reboot may have removed the binary.
         route.forget(host)
         return _send(host, request, show)
 
 
 def _send(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str, Any]:
+    """Send a task along the route of its host."""
+
     def show_trace(line: Dict[str, str]) -> None:
-        """A host's lines come only with the result, when progress is old news."""
+        """Show only trace lines. A host's lines arrive with the result, when progress is out of date."""
         if "trace" in line:
             show(line)
 
@@ -47,7 +52,7 @@ def _send(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str,
     if chosen.mode is route.Mode.DIRECT:
         return engine.run(request, host.action._loader.get_basedir(), host.variables, show)
     if chosen.mode is route.Mode.RELAY:
-        return resident.run(host, chosen.python, request, show_trace)
+        return remote_engine.run(host, chosen.python, request, show_trace)
     if chosen.mode is route.Mode.PIPED_MODULE:
         with host.pipelining():
             result = _run_module(host, request)
@@ -60,12 +65,12 @@ def _send(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str,
 
 def _run_module(host: Host, request: Dict[str, Any]) -> Dict[str, Any]:
     """Run the task through remote_task. In the background it couldn't ask for the binary, so that comes first."""
-    order = {"request": json.loads(engine.encode(request)), "variables": host.variables}
+    payload = {"request": json.loads(engine.encode(request)), "variables": host.variables}
     # Newer versions of ansible-core drop the attribute.
     background = bool(host.action._task.async_val) and not getattr(host.connection, "has_native_async", False)
     if not background:
-        result = host.run_module(**order)
-        if LACKS not in result:
+        result = host.run_module(**payload)
+        if MISSING_BINARY not in result:
             return result
-    provide(host)
-    return host.run_module(background, **order)
+    ensure_binary(host)
+    return host.run_module(background, **payload)

@@ -14,36 +14,36 @@ GREETING_SECONDS = 30
 CHUNK = 1 << 16
 
 
-def is_private(folder: str) -> bool:
-    """Create the folder if need be, and say whether only this user can enter it."""
-    os.makedirs(folder, 0o700, exist_ok=True)
-    found = os.lstat(folder)
+def is_private(directory: str) -> bool:
+    """Create the directory if need be, and say whether only this user can enter it."""
+    os.makedirs(directory, 0o700, exist_ok=True)
+    found = os.lstat(directory)
     return stat.S_ISDIR(found.st_mode) and found.st_uid == os.geteuid() and not found.st_mode & 0o077
 
 
-def greeted(path: str, start: Callable[[], None]) -> socket.socket:
-    """Return a connection that an engine has taken, whose greeting waits to be read.
+def connect(path: str, start: Callable[[], None]) -> socket.socket:
+    """Return a connection to the engine at path, whose greeting waits to be read. Call start if there is no engine.
 
-    Until then nothing is done, so retries are safe.
+    No task is sent before the greeting, so retries are safe.
     """
     cause = OSError("it ended at once")
     for _ in range(3):
         try:
             if not is_private(os.path.dirname(path)):
-                raise PermissionError(f"{os.path.dirname(path)} is not a private folder of this user")
-            connection = _connect(path) or _started(path, start)
+                raise PermissionError(f"{os.path.dirname(path)} is not a private directory of this user")
+            connection = _try_connect(path) or _start_and_connect(path, start)
             connection.settimeout(GREETING_SECONDS)
             if connection.recv(1, socket.MSG_PEEK):
                 connection.settimeout(None)
                 return connection
         except socket.timeout:
-            raise OSError(f"it did not answer within {GREETING_SECONDS} seconds") from None
+            raise OSError(f"it did not respond within {GREETING_SECONDS} seconds") from None
         except OSError as error:
             cause = error
     raise cause
 
 
-def _connect(path: str) -> Optional[socket.socket]:
+def _try_connect(path: str) -> Optional[socket.socket]:
     connection = socket.socket(socket.AF_UNIX)
     if connection.connect_ex(path) == 0:
         return connection
@@ -51,12 +51,12 @@ def _connect(path: str) -> Optional[socket.socket]:
     return None
 
 
-def _started(path: str, start: Callable[[], None]) -> socket.socket:
+def _start_and_connect(path: str, start: Callable[[], None]) -> socket.socket:
     """Start an engine, unless another fork has just done so, and connect to it."""
     lock = os.open(os.path.dirname(path), os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        connection = _connect(path)
+        connection = _try_connect(path)
         if not connection:
             start()
             connection = socket.socket(socket.AF_UNIX)
@@ -66,17 +66,20 @@ def _started(path: str, start: Callable[[], None]) -> socket.socket:
         os.close(lock)
 
 
-def start_engine(path: str, program: str, flags: List[str], held: Sequence[int] = (), **process: Any) -> None:
-    """Binding here lets other forks queue up while the program is still loading."""
+def start_engine(path: str, binary: str, flags: List[str], held: Sequence[int] = (), **process: Any) -> None:
+    """Bind the socket at path, and start an engine on it. The engine also inherits the descriptors in held.
+
+    Binding here lets other forks queue up while the binary is still loading.
+    """
     if os.path.exists(path):
         os.unlink(path)
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(path)
         listener.listen(1024)
-        # The engine writes there only if it crashes, and removes the file when it leaves.
+        # The engine writes there only if it crashes, and removes the file when it exits.
         with open(path + ".stderr", "w") as stderr:
             subprocess.Popen(
-                [program, "engine", f"--socket-fd={listener.fileno()}", *flags],
+                [binary, "engine", f"--socket-fd={listener.fileno()}", *flags],
                 pass_fds=[listener.fileno(), *held],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -86,7 +89,8 @@ def start_engine(path: str, program: str, flags: List[str], held: Sequence[int] 
             )
 
 
-def last_words(path: str) -> str:
+def read_stderr(path: str) -> str:
+    """Return what the engine at path wrote to standard error, which it does only if it crashes."""
     try:
         with open(path + ".stderr", errors="replace") as stderr:
             return stderr.read(CHUNK)
@@ -94,19 +98,19 @@ def last_words(path: str) -> str:
         return ""
 
 
-def greeted_on_host(path: str, order: Dict[str, Any]) -> socket.socket:
-    """Return a connection to the host's engine. The order holds the text of placement.py, which finds the binary."""
+def connect_on_host(path: str, payload: Dict[str, Any]) -> socket.socket:
+    """Return a connection to the host's engine. The payload holds the source of binary_store.py."""
 
     def start() -> None:
-        placement: Dict[str, Any] = {}
-        exec(order["placement"], placement)
-        os.environ.update(order["variables"])
-        binary = placement["find_binary"](order["builds"], order["version"])
+        binary_store: Dict[str, Any] = {}
+        exec(payload["binary_store"], binary_store)
+        os.environ.update(payload["variables"])
+        binary = binary_store["find_binary"](payload["builds"], payload["version"])
         if not binary:
             raise LookupError("the binary is not on this host")
-        flags = order["flags"] + (placement["record_flags"]() if order["keep_record"] else [])
+        flags = payload["flags"] + (binary_store["record_flags"]() if payload["keep_record"] else [])
         # The engine inherits the lock, which keeps other versions from clearing its binary.
         with binary:
             start_engine(path, binary.name, flags, [binary.fileno()])
 
-    return greeted(path, start)
+    return connect(path, start)

@@ -1,7 +1,7 @@
 """Tells a task with `prune` what its other loop items and hosts have applied, so that it deletes none of it.
 
 A run that writes records its task in the set's parent. One that changes nothing must write nothing, so its objects are
-noted here, on the controller.
+cached here, on the controller.
 """
 
 import json
@@ -9,18 +9,18 @@ from typing import Any, Callable, Dict, List
 
 from ansible.playbook.task_include import TaskInclude
 
-from . import notes
+from . import run_cache
 
 Request = Dict[str, Any]
 Result = Dict[str, Any]
 
-NOTE = "kubeplay_siblings"
+REPORT = "kubeplay_siblings"
 # The options and variables by which hosts may reach different clusters or sets, and so need not wait for each other.
 TARGET_OPTIONS = ("host", "context", "kubeconfig", "namespace", "prune")
 TARGET_VARIABLES = ("KUBECONFIG", "K8S_AUTH_KUBECONFIG", "K8S_AUTH_CONTEXT", "K8S_AUTH_HOST")
 
 
-def may_exist(task: Any, task_vars: Dict[str, Any]) -> bool:
+def may_have_siblings(task: Any, task_vars: Dict[str, Any]) -> bool:
     """Return whether the task runs more than once: for several hosts, in a loop, or in an include that loops."""
     loops = any(each.loop is not None or each.loop_with for each in [task, *_includes(task)])
     hosts = len(task_vars.get("ansible_play_hosts_all", ()))
@@ -35,33 +35,35 @@ def run(task: Any, request: Request, variables: Dict[str, str], send: Callable[[
     if task.async_val:  # The result is not seen here, so the parent must tell.
         return send({**request, "siblings": {"task": identity, "always_lock": True}})
 
-    def matter_of(subject: str) -> str:
+    def key_of(subject: str) -> str:
         return json.dumps([identity, subject, request["check_mode"]])
 
     def attempt(**siblings: Any) -> Result:
-        parents = notes.read(matter_of("parents")) or []
+        """Send the task once, and cache the members that it applied."""
+        parents = run_cache.read(key_of("parents")) or []
         result = send({**request, "siblings": {"task": identity, "parents": parents, **siblings}})
-        note = result.get(NOTE)
-        if note and not note["ask"]:
-            _add(matter_of(note["parent"]), note["applied"])
-            _add(matter_of("parents"), [note["parent"]])
+        report = result.get(REPORT)
+        if report and not report["ask"]:
+            _add(key_of(report["parent"]), report["applied"])
+            _add(key_of("parents"), [report["parent"]])
         return result
 
     target = [request["args"].get(name) for name in TARGET_OPTIONS] + [variables.get(name) for name in TARGET_VARIABLES]
-    turn = repr([identity, target])
-    # Hosts with nothing to prune run side by side. One that prunes runs alone, so that no note is still to come.
-    with notes.locked(turn, shared=True):
+    lock = repr([identity, target])
+    # Hosts with nothing to prune run side by side. One that prunes runs alone, so that every report is in.
+    with run_cache.locked(lock, shared=True):
         result = attempt(ask=True)
-    if result.get(NOTE, {}).get("ask"):
-        with notes.locked(turn):
-            result = attempt(applied=notes.read(matter_of(result[NOTE]["parent"])) or [])
-    result.pop(NOTE, None)
+    if result.get(REPORT, {}).get("ask"):
+        with run_cache.locked(lock):
+            result = attempt(applied=run_cache.read(key_of(result[REPORT]["parent"])) or [])
+    result.pop(REPORT, None)
     return result
 
 
-def _add(matter: str, items: List[str]) -> None:
-    with notes.locked(matter):
-        notes.write(matter, sorted({*(notes.read(matter) or []), *items}))
+def _add(key: str, items: List[str]) -> None:
+    """Add items to the set that is cached under a key."""
+    with run_cache.locked(key):
+        run_cache.write(key, sorted({*(run_cache.read(key) or []), *items}))
 
 
 def _includes(task: Any) -> List[Any]:
@@ -80,4 +82,4 @@ def _includes(task: Any) -> List[Any]:
 def _identity(task: Any) -> str:
     """Name the task within this run. An included task is loaded anew for each item and batch, with a new UUID."""
     *included, outermost = [task, *_includes(task)]
-    return notes.digest(outermost._uuid, [each.get_path() for each in included])
+    return run_cache.digest(outermost._uuid, [each.get_path() for each in included])

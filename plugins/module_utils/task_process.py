@@ -1,4 +1,4 @@
-"""Starts the program for one task, from a module."""
+"""Starts the binary for one task, from a module."""
 
 import contextlib
 import json
@@ -8,12 +8,16 @@ import subprocess
 import threading
 from typing import Any, Dict, List, Sequence
 
-from .placement import FOLDER_VARIABLE
-from .protocol import VersionError, ended, exchange, failure
+from .binary_store import DIRECTORY_VARIABLE
+from .protocol import VersionError, crash_message, exchange, failure
 
 
 def run_task(path: str, version: str, request: Dict[str, Any], flags: Sequence[str] = ()) -> Dict[str, Any]:
-    """Standard input is a socket, whose end cancels the task, however this process ends."""
+    """Run one task in a new `kubeplay task` process, and return its result.
+
+    Its standard input is a socket, whose end cancels the task, however this process ends.
+    A process that has opened a port-forward stays to serve it, so it is not waited for.
+    """
     ours, theirs = socket.socketpair()
     try:
         with theirs:
@@ -28,22 +32,22 @@ def run_task(path: str, version: str, request: Dict[str, Any], flags: Sequence[s
     except OSError as error:
         return failure(
             f"This host cannot run {path}: {error.strerror}. If its disk is mounted noexec, or a policy forbids "
-            f"programs there, name another folder with {FOLDER_VARIABLE} in the task's environment."
+            f"executables there, name another directory with {DIRECTORY_VARIABLE} in the task's environment."
         )
-    threading.Thread(target=_cancel_when_ansible_leaves, args=(ours,), daemon=True).start()
-    last_words: List[bytes] = []
-    listener = threading.Thread(target=last_words.extend, args=(process.stderr,), daemon=True)
-    listener.start()
+    threading.Thread(target=_cancel_on_disconnect, args=(ours,), daemon=True).start()
+    stderr: List[bytes] = []
+    reader = threading.Thread(target=stderr.extend, args=(process.stderr,), daemon=True)
+    reader.start()
     lines: List[Dict[str, str]] = []
     try:
-        with ours.makefile("rb") as answers:
+        with ours.makefile("rb") as responses:
             result = exchange(
-                answers, version, lambda: ours.sendall(json.dumps(request).encode() + b"\n"), lines.append
+                responses, version, lambda: ours.sendall(json.dumps(request).encode() + b"\n"), lines.append
             )
     except VersionError as error:
         return failure(
-            f"The collection is {version}, but its program for this host is {error}. "
-            "Replace that program on the controller."
+            f"The collection is {version}, but its binary for this host is {error}. "
+            "Replace that binary on the controller."
         )
     finally:
         _hang_up(ours)
@@ -51,15 +55,15 @@ def run_task(path: str, version: str, request: Dict[str, Any], flags: Sequence[s
         trace = [line["trace"] for line in lines if "trace" in line]
         return {**result, "kubeplay_trace": trace} if trace else result
     process.wait()
-    listener.join(1)
+    reader.join(1)
     return failure(
         f"{path} ended with status {process.returncode}. If it is damaged, remove it, and it is uploaded again. "
-        + ended(b"".join(last_words).decode(errors="replace"))
+        + crash_message(b"".join(stderr).decode(errors="replace"))
     )
 
 
-def _cancel_when_ansible_leaves(connection: socket.socket) -> None:
-    """Hang up when standard output does. With pipelining there is no terminal, so only that shows that nobody listens.
+def _cancel_on_disconnect(connection: socket.socket) -> None:
+    """Close the connection when standard output is closed. Without a terminal, only that shows that Ansible has gone.
 
     This also returns when the task ends, since under Mitogen the process goes on to other tasks.
     """

@@ -8,8 +8,8 @@ from typing import Any, Dict, List, Optional, Tuple
 from ansible.errors import AnsibleFileNotFound
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from .refusal import RefusalError
-from .sources import files_of, is_excluded
+from .errors import InputError
+from .manifest_files import files_of, is_excluded
 
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
 
@@ -23,6 +23,7 @@ class TaskFiles:
         self.decrypted: Dict[str, str] = {}
 
     def locate_in(self, args: Dict[str, Any]) -> None:
+        """Rewrite, in place, each argument that names a file on the controller."""
         if isinstance(args.get("src"), (list, tuple)):
             args["src"] = [self._locate_manifests(item, args) for item in args["src"]]
         elif "src" in args:
@@ -34,7 +35,7 @@ class TaskFiles:
         if isinstance(args.get("local_path"), str) and args.get("state") != "from_pod":
             args["local_path"] = self._locate_source(args["local_path"])
         self._decrypt_values_files(args.get("values_files"))
-        self._locate_settings(args)
+        self._locate_config_sources(args)
         kubeconfig = args.get("kubeconfig")
         if isinstance(kubeconfig, str):
             args["kubeconfig"] = self._locate_each(kubeconfig)
@@ -42,7 +43,7 @@ class TaskFiles:
             args["kubeconfig"] = [self._locate_each(item) if isinstance(item, str) else item for item in kubeconfig]
 
     def _locate_manifests(self, src: Any, args: Dict[str, Any]) -> Any:
-        """Takes a file, a folder or a glob, and leaves anything else to the engine."""
+        """Locate a src that is a file, a directory or a glob, and decrypt its files. Return any other src as it is."""
         if not isinstance(src, str) or "://" in src:
             return src
         exclude = [str(item) for item in _listed(args.get("exclude"))]
@@ -59,17 +60,18 @@ class TaskFiles:
         return src
 
     def _locate_glob(self, pattern: str) -> Tuple[str, List[str]]:
-        """The first folder that has a match counts, in the order in which a file is searched for."""
+        """Return the absolute pattern and its matches, in the first directory of the search path that has any."""
         expanded = os.path.expanduser(os.path.expandvars(pattern))
         for base in [*self._search_path, self._loader.get_basedir()]:
-            for folder in (os.path.join(base, "files"), base):
-                located = os.path.join(glob.escape(os.path.abspath(folder)), expanded)
+            for directory in (os.path.join(base, "files"), base):
+                located = os.path.join(glob.escape(os.path.abspath(directory)), expanded)
                 matches = glob.glob(located)
                 if matches:
                     return located, matches
         return pattern, []
 
-    def _locate_settings(self, args: Dict[str, Any]) -> None:
+    def _locate_config_sources(self, args: Dict[str, Any]) -> None:
+        """Locate the files that k8s_config reads."""
         if isinstance(args.get("directory"), str):
             args["directory"] = self._locate_with_content(args["directory"])
         for option, locate in (("files", self._locate_keyed), ("env_files", self._locate)):
@@ -77,14 +79,14 @@ class TaskFiles:
                 args[option] = [locate(item) if isinstance(item, str) else item for item in _listed(args[option])]
 
     def _locate_keyed(self, source: str) -> str:
-        """Takes PATH or KEY=PATH. No key holds a slash, so an = after one belongs to the path."""
+        """Locate PATH or KEY=PATH. No key holds a slash, so an = after one belongs to the path."""
         key, equals, path = source.partition("=")
         if not equals or "/" in key:
             return self._locate_with_content(source)
         return f"{key}={self._locate(path)}"
 
     def _locate_with_content(self, path: str) -> str:
-        """Also decrypts a folder's own files. Links are left out of a folder, so they need no password."""
+        """Locate a path, and decrypt the files directly in it if it is a directory. The engine skips links there."""
         found = self._locate(path)
         if os.path.isabs(found) and os.path.isdir(found) and os.access(found, os.R_OK):
             for entry in os.scandir(found):
@@ -93,25 +95,26 @@ class TaskFiles:
         return found
 
     def _decrypt_values_files(self, paths: Any) -> None:
-        """As for Helm, a relative path starts in the playbook's folder, and no role is searched."""
+        """Decrypt Helm's values files. A relative path starts in the playbook's directory, and no role is searched."""
         for path in _listed(paths):
             if isinstance(path, str):
                 self._decrypt(os.path.abspath(os.path.join(self._loader.get_basedir(), path)))
 
     def _locate_source(self, path: str) -> str:
-        """Keeps the ending that makes a copy take only what a folder holds."""
+        """Locate k8s_cp's local_path. Keep a trailing slash, which means to copy only the directory's contents."""
         found = self._locate(path)
         if os.path.basename(path) in {"", ".", ".."} and found != path:
             return os.path.join(found, "")
         return found
 
     def _locate_each(self, paths: str) -> str:
+        """Locate each path of a list such as KUBECONFIG. A text with a newline is no path."""
         if "\n" in paths:
             return paths
         return os.pathsep.join(self._locate(path) for path in paths.split(os.pathsep))
 
     def _locate(self, path: str) -> str:
-        """A path that is not found stays as it is, for the engine to expand or report."""
+        """Find and decrypt a file. A path that is not found stays as it is, for the engine to expand or report."""
         found = find(self._loader, self._search_path, "files", path)
         if found is None:
             return path
@@ -119,11 +122,11 @@ class TaskFiles:
         return found
 
     def _locate_input(self, path: str) -> str:
-        """Reject a name that also fits a file beside the playbook, where stdout_file would have written it."""
+        """Locate stdin_file. Reject a name that also fits a file next to the playbook, where stdout_file writes."""
         found = self._locate(path)
-        beside = os.path.join(self._loader.get_basedir(), path)
-        if os.path.isabs(found) and os.path.isfile(beside) and not os.path.samefile(found, beside):
-            raise RefusalError(f"stdin_file could mean {found} or {beside}.", "Give the whole path of one.")
+        neighbour = os.path.join(self._loader.get_basedir(), path)
+        if os.path.isabs(found) and os.path.isfile(neighbour) and not os.path.samefile(found, neighbour):
+            raise InputError(f"stdin_file could mean {found} or {neighbour}.", "Give the whole path of one.")
         return found
 
     def _decrypt(self, path: str) -> None:
@@ -131,23 +134,23 @@ class TaskFiles:
             self.decrypted[path] = base64.b64encode(read(self._loader, path)).decode()
 
 
-def find(loader: Any, search_path: List[str], folder: str, path: str) -> Optional[str]:
-    """Search the role and the playbook's folder, as Ansible's own modules do."""
+def find(loader: Any, search_path: List[str], directory: str, path: str) -> Optional[str]:
+    """Search the role and the playbook's directory, as Ansible's own modules do."""
     if not path:
         return None
     try:
-        return os.path.abspath(str(loader.path_dwim_relative_stack(search_path, folder, path)))
+        return os.path.abspath(str(loader.path_dwim_relative_stack(search_path, directory, path)))
     except AnsibleFileNotFound:
         return None
 
 
 def read(loader: Any, path: str) -> bytes:
-    """The loader's public get_real_file would write a vaulted file's plain text to disk."""
+    """Return a file's content, decrypted. The loader's public get_real_file would write the plain text to disk."""
     return bytes(loader._get_file_contents(path)[0])
 
 
 def _listed(value: Any) -> List[Any]:
-    """Ansible reads a text as a list with commas."""
+    """Return an option's value as a list. As in Ansible, a string is split at commas."""
     if isinstance(value, str):
         return list(value.split(","))
     return list(value) if isinstance(value, (list, tuple)) else []

@@ -1,4 +1,4 @@
-"""Knows the hash of each platform's program, and packs it for an upload. One fork does that for the whole run."""
+"""Hashes each platform's binary, and compresses it for an upload. One fork does that for the whole run."""
 
 import contextlib
 import gzip
@@ -7,23 +7,25 @@ import os
 import shutil
 from typing import Any, Dict, List
 
-from ..module_utils import placement
-from . import notes
-from .program import EngineError, program
+from ..module_utils import binary_store
+from . import run_cache
+from .binary import find_binary
+from .errors import EngineError
 
 CHUNK = 1 << 20
 
 
 def known() -> Dict[str, List[Any]]:
-    """Return hashes and sizes by `uname -sm`. Most hosts are like the controller, so its build comes first."""
+    """Return each hashed binary's hash and size, by `uname -sm`. The controller's is hashed first, as the likeliest."""
     if not _recorded():
         with contextlib.suppress(EngineError):
-            learn(placement.platform())
+            add(binary_store.platform())
     return _recorded()
 
 
-def learn(platform: str) -> None:
-    with notes.locked("builds"):
+def add(platform: str) -> None:
+    """Hash the binary for a platform, unless another fork has."""
+    with run_cache.locked("builds"):
         builds = _recorded()
         if platform in builds:
             return
@@ -32,18 +34,19 @@ def learn(platform: str) -> None:
             for chunk in iter(lambda: source.read(CHUNK), b""):
                 digest.update(chunk)
             builds[platform] = [digest.hexdigest(), source.tell()]
-        notes.write("builds", builds)
+        run_cache.write("builds", builds)
 
 
 def path_of(platform: str) -> str:
+    """Return the controller's path of the binary for a platform, as `uname -sm` prints it."""
     system, _, machine = platform.partition(" ")
-    return program(system, machine)
+    return find_binary(system, machine)
 
 
-def packed(platform: str) -> str:
-    """Return the path of the compressed program."""
-    path = notes.path_of(platform + ".gz")
-    with notes.locked(platform):
+def compressed(platform: str) -> str:
+    """Return the path of the compressed binary."""
+    path = run_cache.path_of(platform + ".gz")
+    with run_cache.locked(platform):
         if not os.path.exists(path):
             with open(path_of(platform), "rb") as source, gzip.open(path + ".new", "wb", compresslevel=1) as target:
                 shutil.copyfileobj(source, target, CHUNK)
@@ -52,4 +55,4 @@ def packed(platform: str) -> str:
 
 
 def _recorded() -> Dict[str, List[Any]]:
-    return dict(notes.read("builds") or {})
+    return dict(run_cache.read("builds") or {})

@@ -22,7 +22,7 @@ def files_of(path: str, recursive: bool, exclude: List[str], seen: Set[str]) -> 
             for child in _named_by(kustomization):
                 yield from files_of(child, recursive, [], seen)
         else:
-            for child in _held_by(path, recursive):
+            for child in _entries_of(path, recursive):
                 if not is_excluded(child, exclude):
                     yield from files_of(child, recursive, exclude, seen)
 
@@ -32,19 +32,25 @@ def is_excluded(path: str, exclude: List[str]) -> bool:
     return any(PurePath(glob).parts and PurePath(os.path.abspath(path)).match(glob) for glob in exclude)
 
 
-def _held_by(folder: str, recursive: bool) -> Iterator[str]:
-    for name in os.listdir(folder):
-        path = os.path.join(folder, name)
+def _entries_of(directory: str, recursive: bool) -> Iterator[str]:
+    """Yield a directory's manifests, and its subdirectories if recursive is set. Hidden entries are skipped."""
+    for name in os.listdir(directory):
+        path = os.path.join(directory, name)
         if not name.startswith(".") and (recursive if os.path.isdir(path) else name.lower().endswith(EXTENSIONS)):
             yield path
 
 
-def _kustomization(folder: str) -> str:
-    return next((path for path in (os.path.join(folder, name) for name in KUSTOMIZATIONS) if os.path.isfile(path)), "")
+def _kustomization(directory: str) -> str:
+    """Return the path of a directory's kustomization file, or "" if it has none."""
+    paths = (os.path.join(directory, name) for name in KUSTOMIZATIONS)
+    return next((path for path in paths if os.path.isfile(path)), "")
 
 
 def _named_by(kustomization: str) -> Iterator[str]:
-    """Any word that names a file or a kustomization counts, whichever of kustomize's many fields it stands in."""
+    """Yield a kustomization file and the paths that it refers to.
+
+    Any word that names a file or a kustomization counts, whichever of kustomize's many fields it is in.
+    """
     yield kustomization
     if not os.access(kustomization, os.R_OK):
         return

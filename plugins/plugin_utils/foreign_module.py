@@ -5,15 +5,17 @@ from typing import Any, Dict, List
 
 import yaml
 
-from .files import find
-from .refusal import RefusalError
+from .errors import InputError
+from .task_files import find
 from .templates import render
 
 
 def run_foreign(action: Any, on_controller: bool, task_vars: Dict[str, Any]) -> Dict[str, Any]:
-    """Such a module reads its own files, and takes templates as a rendered definition."""
-    task, loader = action._task, action._loader
-    args, search_path = dict(task.args), task.get_search_path()
+    """Run the module on the task's host. It reads its own files, and gets templates as a rendered definition."""
+    task = action._task
+    loader = action._loader
+    args = dict(task.args)
+    search_path = task.get_search_path()
 
     def locate(path: str) -> str:
         found = find(loader, search_path, "files", path)
@@ -31,9 +33,10 @@ def run_foreign(action: Any, on_controller: bool, task_vars: Dict[str, Any]) -> 
 
 
 def _documents(path: str, output: Any) -> List[Any]:
+    """Parse a template's output as YAML documents."""
     try:
         return list(yaml.safe_load_all(output)) if isinstance(output, str) else [output]
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a secret.
         line = error.problem_mark.line + 1
-        raise RefusalError(f"{path} does not render to valid YAML.", f"See line {line} of its output.") from None
+        raise InputError(f"{path} does not render to valid YAML.", f"See line {line} of its output.") from None

@@ -1,0 +1,6 @@
+"""The version and location of this collection."""
+
+import os
+
+VERSION = "0.2.0"
+COLLECTION = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
