@@ -14,7 +14,8 @@ func newCheckCommand() *cobra.Command {
 		Short: "Show which tasks would behave differently on kubeplay",
 		Long: `Read playbooks and roles, and show each task that would behave differently than
 with kubernetes.core, and how to keep the old result. A PATH is a file, or a
-folder that is searched whole. No cluster is asked, and nothing is changed.
+directory that is searched recursively. No cluster is contacted, and nothing is
+changed.
 
 The exit status is 1 if a task would fail, or if a named file holds no plays
 or tasks.`,
@@ -31,6 +32,6 @@ or tasks.`,
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
-	command.Flags().BoolVarP(&verbose, "verbose", "v", false, "list the tasks that could not be judged in full")
+	command.Flags().BoolVarP(&verbose, "verbose", "v", false, "list the tasks that could not be checked in full")
 	return command
 }

@@ -25,9 +25,9 @@ func newDoctorCommand() *cobra.Command {
 	options := doctor.Options{Version: kubeplay.Version, Mask: mask}
 	command := &cobra.Command{
 		Use:   "doctor",
-		Short: "Show what a playbook in this folder would use, and what would stop it",
+		Short: "Show what a playbook in this directory would use, and what would stop it",
 		Long: `Show which Ansible, collections, kubeconfig, context and server a playbook in
-this folder would use, who the server says you are, and what you may do there.
+this directory would use, who the server says you are, and what you may do there.
 
 It changes nothing and prints no secret. The exit status is 1 if it finds a
 problem.`,
@@ -52,7 +52,8 @@ problem.`,
 	}
 	command.Flags().String("kubeconfig", "", "the kubeconfig `FILE`, as in a task's option")
 	command.Flags().String("context", "", "the context's `NAME`, as in a task's option")
-	command.Flags().StringVarP(&options.Namespace, "namespace", "n", "", "check the rights in the namespace `NAME` (default: the context's)")
+	command.Flags().StringVarP(&options.Namespace, "namespace", "n", "",
+		"check the permissions in the namespace `NAME` (default: the context's)")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
 	// These fail only for a flag that doesn't exist.
 	_ = command.RegisterFlagCompletionFunc("context", completeContexts)
@@ -71,6 +72,7 @@ func taskArguments(command *cobra.Command) map[string]any {
 	return args
 }
 
+// printReport writes a report as text or JSON. Unless ok is set, it makes the process exit with status 1.
 func printReport(output io.Writer, report interface{ Text() string }, ok, asJSON bool) (err error) {
 	if asJSON {
 		encoder := json.NewEncoder(output)
@@ -85,7 +87,8 @@ func printReport(output io.Writer, report interface{ Text() string }, ok, asJSON
 	return err
 }
 
-// completeContexts only reads files: a key press must run no credential plugin, and wait for no server.
+// completeContexts completes the names of contexts for a shell.
+// It only reads files: a key press must run no credential plugin, and wait for no server.
 func completeContexts(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	access, err := module.Access(command.Context(), taskArguments(command), &redact.Mask{})
 	if err != nil {
@@ -93,7 +96,7 @@ func completeContexts(command *cobra.Command, _ []string, typed string) ([]strin
 	}
 	_, contexts, _ := cluster.NewPool().Contexts(access)
 	return slices.DeleteFunc(contexts, func(name string) bool {
-		// Tabs and line breaks divide the answer that the shell reads.
+		// Tabs and line breaks divide the output that the shell reads.
 		return !strings.HasPrefix(name, typed) || strings.ContainsFunc(name, unicode.IsControl)
 	}), cobra.ShellCompDirectiveNoFileComp
 }

@@ -8,8 +8,9 @@ import (
 	"kubeplay/internal/helm/program"
 )
 
-// becomeHelm does not return if the command line is Helm's. It comes first, since Helm handles signals itself.
-func becomeHelm() {
+// runIfHelm runs the built-in Helm and exits, if the command line is meant for Helm.
+// main calls it first, since Helm handles signals itself.
+func runIfHelm() {
 	if arguments, isHelm := program.ParseInvocation(os.Args); isHelm {
 		os.Exit(program.Main(arguments))
 	}

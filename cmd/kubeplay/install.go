@@ -19,21 +19,21 @@ const (
 	pathUsage = "the collections path, `DIR` (default: the first that Ansible searches)"
 
 	versionFlag  = "ansible-version"
-	versionUsage = "the `VERSION` of the Ansible that is meant, such as 2.9 (default: that of the one on the PATH)"
+	versionUsage = "the `VERSION` of the Ansible to install for, such as 2.9 (default: that of the one on the PATH)"
 )
 
 func newInstallCommand() *cobra.Command {
 	options := install.Options{Collection: kubeplay.Collection, Version: kubeplay.Version}
 	command := &cobra.Command{
 		Use:   "install",
-		Short: "Install the kubeplay.core collection, with this program inside it",
-		Long: `Install the kubeplay.core collection, with this program inside it.
+		Short: "Install the kubeplay.core collection, with this binary inside it",
+		Long: `Install the kubeplay.core collection, with this binary inside it.
 
 With --drop-in, playbooks that name kubernetes.core, community.kubernetes or
 community.okd run on kubeplay too. A collection that is in the way is moved
 aside, and "kubeplay uninstall" puts it back. Bare names that no collection
 can supply, such as ansible_connection=kubernetes, get a file in Ansible's
-folders of plugins.
+plugin directories.
 
 An Ansible older than 2.13 needs other files than a newer one, so install again
 after an upgrade across that version.`,
@@ -48,7 +48,7 @@ after an upgrade across that version.`,
 			}
 			options.Binary, err = os.Executable()
 			if err != nil {
-				return fmt.Errorf("cannot find this program's own file: %w", err)
+				return fmt.Errorf("cannot find this binary's own file: %w", err)
 			}
 			return install.Install(command.Context(), options, command.OutOrStdout())
 		},
@@ -86,31 +86,31 @@ func newUninstallCommand() *cobra.Command {
 	return command
 }
 
-// destination gives the collections path, and the Ansible that is meant.
+// destination returns the collections path to install in, and the Ansible to install for.
 func destination(command *cobra.Command) (string, controller.Ansible, error) {
 	flag := command.Flags().Lookup(pathFlag)
 	// An unset variable in a script must not send the install to the default path.
 	if flag.Changed && flag.Value.String() == "" {
-		return "", controller.Ansible{}, errors.New("--collections-path is empty: name a folder, or leave the flag out")
+		return "", controller.Ansible{}, errors.New("--collections-path is empty: name a directory, or leave the flag out")
 	}
 	named, err := namedVersion(command)
 	if err != nil {
 		return "", controller.Ansible{}, err
 	}
-	ansible, err := meantAnsible(command, named)
+	ansible, err := targetAnsible(command, named)
 	if flag.Changed {
 		if err != nil {
-			command.PrintErrf("Ansible's folders of plugins are unknown, so bare names are left as they are: %v\n", err)
+			command.PrintErrf("Ansible's plugin directories are unknown, so bare names are left as they are: %v\n", err)
 		}
 		// A shell leaves the ~ in --flag=~/path alone.
 		path := file.ExpandHome(flag.Value.String())
 		if strings.HasPrefix(path, "~") {
-			return "", ansible, fmt.Errorf("cannot find the home folder in %s; give --collections-path a full path", path)
+			return "", ansible, fmt.Errorf("cannot find the home directory in %s; give --collections-path a full path", path)
 		}
 		return path, ansible, nil
 	}
 	if err != nil {
-		return "", ansible, fmt.Errorf("%w; mend that, or use --collections-path", err)
+		return "", ansible, fmt.Errorf("%w; fix that, or use --collections-path", err)
 	}
 	if len(ansible.CollectionsPaths) == 0 {
 		return "", ansible, errors.New("Ansible's collections path is empty: set one, or use --collections-path")
@@ -118,6 +118,7 @@ func destination(command *cobra.Command) (string, controller.Ansible, error) {
 	return ansible.SearchPaths()[0], ansible, nil
 }
 
+// namedVersion returns the value of --ansible-version, or "" if it is not given.
 func namedVersion(command *cobra.Command) (controller.Version, error) {
 	flag := command.Flags().Lookup(versionFlag)
 	if !flag.Changed {
@@ -131,25 +132,28 @@ func namedVersion(command *cobra.Command) (controller.Version, error) {
 	return version, nil
 }
 
-// meantAnsible is the one on the PATH, unless that is missing, broken or of another version than the one named.
-func meantAnsible(command *cobra.Command, named controller.Version) (controller.Ansible, error) {
+// targetAnsible returns the Ansible on the PATH. If that is missing, broken or of another version than the one named,
+// it returns one that is assumed from the settings.
+func targetAnsible(command *cobra.Command, named controller.Version) (controller.Ansible, error) {
 	found, err := controller.Find(command.Context())
 	if err != nil && !errors.Is(err, controller.ErrNotFound) {
 		command.PrintErrf("Warning: %v\n", err)
 	}
 	_, foundMinor := found.Version.Series()
-	if _, namedMinor := named.Series(); err == nil && (named == "" || namedMinor == foundMinor) {
+	_, namedMinor := named.Series()
+	if err == nil && (named == "" || namedMinor == foundMinor) {
 		return found, nil
 	}
 	return controller.Assume(named)
 }
 
-// announce says which Ansible the install is for, or refuses one that could not load it.
+// announce says which Ansible the install is for, or rejects one that could not load it.
 func announce(command *cobra.Command, ansible controller.Ansible) error {
 	out := command.OutOrStdout()
 	switch {
 	case ansible.Version.Before(2, 9):
-		return fmt.Errorf("kubeplay needs Ansible 2.9 or later, not %s: upgrade it, or name another with --%s", ansible.Version, versionFlag)
+		return fmt.Errorf("kubeplay needs Ansible 2.9 or later, not %s: upgrade it, or name another with --%s",
+			ansible.Version, versionFlag)
 	case ansible.PythonVersion.Before(3, 6):
 		return fmt.Errorf("kubeplay needs Python 3.6 or later, and %s runs on %s: install Ansible with Python 3",
 			ansible.Executable, ansible.PythonVersion)

@@ -15,7 +15,7 @@ import (
 	"kubeplay"
 )
 
-// exitError ends the program with a failure that its output has already described.
+// exitError ends the process with a failure that its output has already described.
 type exitError struct {
 	code   int
 	signal syscall.Signal
@@ -23,7 +23,8 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprint("exit status ", e.code) }
 
-// exit dies of the signal where a shell tells that from an exit status, and Go prints no stack for it.
+// exit ends the process. If a command was killed by SIGINT, SIGTERM or SIGHUP, this process dies of the same signal,
+// since a shell tells that from an exit status. For other signals Go would print a stack.
 func (e exitError) exit() {
 	if e.signal == syscall.SIGINT || e.signal == syscall.SIGTERM || e.signal == syscall.SIGHUP {
 		signal.Reset(e.signal)
@@ -33,12 +34,13 @@ func (e exitError) exit() {
 	os.Exit(e.code)
 }
 
+// errReported is a failure that needs no message of its own.
 var errReported = exitError{code: 1}
 
 func main() {
-	becomeHelm()
+	runIfHelm()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// Only the first signal is ours, so that a second one ends the program whatever it is doing.
+	// Only the first signal is ours, so that a second one ends the process whatever it is doing.
 	context.AfterFunc(ctx, stop)
 	if err := newRootCommand().ExecuteContext(ctx); err != nil {
 		if reported, is := errors.AsType[exitError](err); is {
@@ -59,7 +61,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newInstallCommand(), newUninstallCommand(), newCheckCommand(), newWithCommand(), newDoctorCommand(), newRunCommand())
 	root.AddCommand(newEngineCommand(), newTaskCommand(), newKustomizeCommand(), newRenderCommand(), newHelmCommand(), &cobra.Command{
 		Use:   "version",
-		Short: "Print the version of the program and its collection",
+		Short: "Print the version of the binary and its collection",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(command.OutOrStdout(), kubeplay.Version)

@@ -24,8 +24,8 @@ func newWithCommand() *cobra.Command {
 		Use:   "with -- COMMAND...",
 		Short: "Run one command with the drop-in, and install nothing",
 		Long: `Run one command with the drop-in first on Ansible's collections path. The
-drop-in lies in a temporary folder, which is removed when the command ends.
-The command gets this program's signals, and its exit status is passed on.`,
+drop-in lies in a temporary directory, which is removed when the command ends.
+The command gets this process's signals, and its exit status is passed on.`,
 		Example: "  kubeplay with -- ansible-playbook site.yml --check --diff",
 		RunE:    runWith,
 	}
@@ -34,12 +34,13 @@ The command gets this program's signals, and its exit status is passed on.`,
 	return command
 }
 
+// runWith installs the drop-in in a temporary directory, and runs a command that finds it there.
 func runWith(command *cobra.Command, words []string) (err error) {
 	if len(words) == 0 {
 		return errors.New("name a command, as in `kubeplay with -- ansible-playbook site.yml`")
 	}
-	for _, folder := range playbookFolders(words[1:]) {
-		if err := install.CheckUnshadowed(folder); err != nil {
+	for _, directory := range playbookDirectories(words[1:]) {
+		if err := install.CheckUnshadowed(directory); err != nil {
 			return err
 		}
 	}
@@ -48,17 +49,17 @@ func runWith(command *cobra.Command, words []string) (err error) {
 	if err != nil {
 		return err
 	}
-	options.Ansible, err = meantAnsible(command, named)
+	options.Ansible, err = targetAnsible(command, named)
 	if err != nil {
 		return err
 	}
 	options.Binary, err = os.Executable()
 	if err != nil {
-		return fmt.Errorf("cannot find this program's own file: %w", err)
+		return fmt.Errorf("cannot find this binary's own file: %w", err)
 	}
 	options.Path, err = os.MkdirTemp("", "kubeplay-with-")
 	if err != nil {
-		return fmt.Errorf("cannot make a temporary folder: %w; name another place in TMPDIR", err)
+		return fmt.Errorf("cannot make a temporary directory: %w; name another place in TMPDIR", err)
 	}
 	defer func() { _ = os.RemoveAll(options.Path) }()
 	variables, err := install.Temporary(command.Context(), options)
@@ -76,22 +77,23 @@ func runWith(command *cobra.Command, words []string) (err error) {
 	return supervise(child)
 }
 
-// playbookFolders gives the folders of the playbooks among a command's arguments, or else the working folder.
-func playbookFolders(arguments []string) (folders []string) {
+// playbookDirectories returns the directories of the playbooks among a command's arguments, or else the working directory.
+func playbookDirectories(arguments []string) (directories []string) {
 	for i, argument := range arguments {
-		if folder, joined := strings.CutPrefix(argument, "--playbook-dir="); joined || i > 0 && arguments[i-1] == "--playbook-dir" {
-			folders = append(folders, folder)
+		directory, joined := strings.CutPrefix(argument, "--playbook-dir=")
+		if joined || (i > 0 && arguments[i-1] == "--playbook-dir") {
+			directories = append(directories, directory)
 		} else if _, err := os.Stat(argument); err == nil && slices.Contains([]string{".yml", ".yaml"}, filepath.Ext(argument)) {
-			folders = append(folders, filepath.Dir(argument))
+			directories = append(directories, filepath.Dir(argument))
 		}
 	}
-	if folders == nil {
+	if directories == nil {
 		return []string{"."}
 	}
-	return folders
+	return directories
 }
 
-// supervise runs a command to its end, and returns an exitError unless it succeeded.
+// supervise runs a command to its end, and passes signals on to it. It returns an exitError unless it succeeded.
 func supervise(child *exec.Cmd) error {
 	signals := make(chan os.Signal, 8)
 	for _, number := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2} {
@@ -110,7 +112,8 @@ func supervise(child *exec.Cmd) error {
 	go func() {
 		for number := range signals {
 			// A terminal sends these two to the command as well.
-			if number != syscall.SIGINT && number != syscall.SIGQUIT || !inForeground() {
+			fromTerminal := (number == syscall.SIGINT || number == syscall.SIGQUIT) && inForeground()
+			if !fromTerminal {
 				_ = child.Process.Signal(number)
 			}
 		}
@@ -125,6 +128,7 @@ func supervise(child *exec.Cmd) error {
 	return exitError{code: child.ProcessState.ExitCode()}
 }
 
+// inForeground reports whether this process is in its terminal's foreground process group.
 func inForeground() bool {
 	terminal, err := os.Open("/dev/tty")
 	if err != nil {

@@ -9,15 +9,16 @@ import (
 type process struct {
 	parent    int
 	arguments []string
-	// forked is set if the process has run no program of its own since its fork.
+	// forked is set if the process has not called exec since its fork.
 	forked bool
 }
 
-// Caller returns the process ID of the script, shell or program that ran this one. It looks past the processes that may end
+// Caller returns the process ID of the script, shell or other command that ran this one. It looks past the processes that may end
 // as soon as this one does: the subshells of $(...) and of a pipeline, and wrappers such as timeout and sudo.
 // Those are returned in between, since a subshell in the background may also outlive its script.
 func Caller() (caller int, between []int) { return callerOf(os.Getppid(), os.Args, readProcess) }
 
+// callerOf walks up from pid past subshells, and past wrappers whose arguments end with command.
 func callerOf(pid int, command []string, read func(pid int) (process, bool)) (caller int, between []int) {
 	for {
 		current, known := read(pid)

@@ -1,4 +1,4 @@
-// Package child runs other programs so that they can't prompt, outlive their task, or fill its memory.
+// Package child runs other commands so that they can't prompt, outlive their task, or fill its memory.
 package child
 
 import (
@@ -25,7 +25,7 @@ func Detached(ctx context.Context, path string, arguments ...string) *exec.Cmd {
 	return command
 }
 
-// Command is one run of a program.
+// Command is one run of an executable, whose output is captured.
 type Command struct {
 	Path      string
 	Arguments []string
@@ -36,43 +36,46 @@ type Command struct {
 	Files []*os.File
 }
 
-// Output is what a program said, and how it ended.
+// Output is what a command printed, and how it ended.
 type Output struct {
 	Stdout, Stderr string
 	Code           int
 }
 
-// Run returns an error only if the program did not start, or did not end by itself.
-func (p Command) Run(ctx context.Context) (Output, error) {
+// Run runs the command to its end, and captures its output. An exit status other than 0 is no error.
+// It returns an error only if the command did not start, or did not end by itself.
+func (c Command) Run(ctx context.Context) (Output, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stdout := &limited{stop: stop}
-	stderr := &limited{stop: stop}
-	command := Detached(ctx, p.Path, p.Arguments...)
-	command.Stdin = p.Stdin
+	stdout := &limitedBuffer{stop: stop}
+	stderr := &limitedBuffer{stop: stop}
+	command := Detached(ctx, c.Path, c.Arguments...)
+	command.Stdin = c.Stdin
 	command.Stdout = stdout
 	command.Stderr = stderr
-	command.ExtraFiles = p.Files
+	command.ExtraFiles = c.Files
 	// With no terminal and no prompts, git and ssh fail where they would ask for a password.
-	command.Env = append(append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never"), p.Variables...)
+	command.Env = append(append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never"), c.Variables...)
 
 	err := RunGuarded(command)
 	if ctx.Err() != nil {
 		return Output{}, context.Cause(ctx)
 	}
-	// A program may leave a daemon behind that keeps the output open.
-	if exit, ended := errors.AsType[*exec.ExitError](err); ended && exit.Exited() || errors.Is(err, exec.ErrWaitDelay) {
+	// ErrWaitDelay means that the command left a daemon behind, which keeps the output open.
+	exit, failed := errors.AsType[*exec.ExitError](err)
+	if (failed && exit.Exited()) || errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
 	return Output{Stdout: stdout.text.String(), Stderr: stderr.text.String(), Code: command.ProcessState.ExitCode()}, err
 }
 
-type limited struct {
+// limitedBuffer collects output, and calls stop when that passes file.MaxSize.
+type limitedBuffer struct {
 	text strings.Builder
 	stop context.CancelCauseFunc
 }
 
-func (l *limited) Write(data []byte) (int, error) {
+func (l *limitedBuffer) Write(data []byte) (int, error) {
 	if l.text.Len()+len(data) > file.MaxSize {
 		l.stop(fmt.Errorf("it wrote more than %d MiB", file.MaxSize>>20))
 		return len(data), nil

@@ -24,7 +24,7 @@ func TestRunGuardedKillsDescendantsWhenTheParentIsKilled(t *testing.T) {
 	}
 	defer reader.Close()
 	parent := exec.CommandContext(t.Context(), os.Args[0])
-	parent.Env = append(os.Environ(), "CHILD_HABIT=parent")
+	parent.Env = append(os.Environ(), "CHILD_MODE=parent")
 	parent.Stdout = writer
 	if err := parent.Start(); err != nil {
 		t.Fatal(err)

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// MaxMemory is what this program may hold while it works as another's child.
+// MaxMemory is how many bytes this binary may hold while it runs as the engine's child.
 const MaxMemory = 2 << 30
 
 // LimitOwnMemory ends this process with a message once it holds more than limit bytes.

@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// TestMain lets the test's program be a child that keeps, or drops, four times its limit, or that is a parent itself.
+// TestMain lets the test binary be a child that keeps, or drops, four times its limit, or that is a parent itself.
 func TestMain(m *testing.M) {
-	habit := os.Getenv("CHILD_HABIT")
-	if habit == "" {
+	mode := os.Getenv("CHILD_MODE")
+	if mode == "" {
 		os.Exit(m.Run())
 	}
-	if habit == "parent" {
+	if mode == "parent" {
 		runGrandchild()
 		return
 	}
@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 	for range 256 {
 		time.Sleep(time.Millisecond)
 		held = append(held, make([]byte, 1<<20))
-		if habit == "drops" {
+		if mode == "drops" {
 			held = nil
 		}
 	}
@@ -31,11 +31,11 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func TestOnlyAChildThatKeepsTooMuchEnds(t *testing.T) {
-	for habit, code := range map[string]int{"keeps": 1, "drops": 0} {
-		output, err := Command{Path: os.Args[0], Variables: []string{"CHILD_HABIT=" + habit}}.Run(t.Context())
+func TestLimitOwnMemory(t *testing.T) {
+	for mode, code := range map[string]int{"keeps": 1, "drops": 0} {
+		output, err := Command{Path: os.Args[0], Variables: []string{"CHILD_MODE=" + mode}}.Run(t.Context())
 		if err != nil || output.Code != code || strings.Contains(output.Stderr, "limit of 64 MiB of memory") != (code == 1) {
-			t.Errorf("one that %s gave %+v, %v", habit, output, err)
+			t.Errorf("one that %s gave %+v, %v", mode, output, err)
 		}
 	}
 }

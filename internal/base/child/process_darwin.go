@@ -10,6 +10,10 @@ import (
 // calledExec is the kernel's P_EXEC.
 const calledExec = 0x4000
 
+// isZombie reports false, since macOS has no /proc to ask.
+func isZombie(int) bool { return false }
+
+// readProcess describes a process through sysctl.
 func readProcess(pid int) (p process, known bool) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {

@@ -22,6 +22,7 @@ func Self() (string, error) {
 	return startPath, nil
 }
 
+// isAt reports whether a path leads to the file.
 func isAt(path string, file os.FileInfo) bool {
 	found, err := os.Stat(path)
 	return err == nil && os.SameFile(found, file)

@@ -24,11 +24,11 @@ type Request struct {
 	Body   []byte
 	// TLS is nil for plain HTTP.
 	TLS *tls.Config
-	// Timeout bounds the request with its redirects and its answer.
+	// Timeout bounds the request with its redirects and its response.
 	Timeout time.Duration
 }
 
-// Response is the last answer, whole.
+// Response is the response after any redirects, with its whole body.
 type Response struct {
 	Status     int
 	Header     http.Header
@@ -39,53 +39,55 @@ type Response struct {
 
 // Do sends the request once. It follows redirects only of a GET or a HEAD, and only within the target.
 func (t Target) Do(ctx context.Context, e Endpoint, r Request) (*Response, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no whole answer came within the timeout of %s, and the server may have acted", r.Timeout))
+	timedOut := fmt.Errorf("no complete response came within the timeout of %s, and the server may have acted", r.Timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, timedOut)
 	defer cancel()
 	request, err := t.newRequest(ctx, e, r)
 	if err != nil {
 		return nil, err
 	}
-	answer := &Response{}
-	// A connection that is never reused is also never a reason for the transport to send again.
+	result := &Response{}
+	// The transport retries a request only on a reused connection, so none is reused.
 	transport := &http.Transport{
-		DialContext:     func(context.Context, string, string) (net.Conn, error) { return e.Dial(ctx) },
-		TLSClientConfig: r.TLS, DisableKeepAlives: true,
+		DialContext:       func(context.Context, string, string) (net.Conn, error) { return e.Dial(ctx) },
+		TLSClientConfig:   r.TLS,
+		DisableKeepAlives: true,
 	}
 	response, err := follow(transport, request)
 	if err == nil {
 		defer response.Body.Close()
-		answer.Status = response.StatusCode
-		answer.Header = response.Header
-		answer.URL = response.Request.URL.String()
-		answer.Redirected = response.Request != request
-		answer.Body, err = file.ReadAll(response.Body)
+		result.Status = response.StatusCode
+		result.Header = response.Header
+		result.URL = response.Request.URL.String()
+		result.Redirected = response.Request != request
+		result.Body, err = file.ReadAll(response.Body)
 	}
 	switch {
 	case err == nil:
-		return answer, nil
+		return result, nil
 	case errors.Is(err, file.ErrTooLarge):
-		err = fmt.Errorf("the answer passes the limit of %d MiB; fetch it through k8s_port_forward", file.MaxSize>>20)
+		err = fmt.Errorf("the response is over the limit of %d MiB; fetch it through k8s_port_forward", file.MaxSize>>20)
 	case errors.As(err, new(tls.RecordHeaderError)):
 		err = fmt.Errorf("%w; if the port speaks plain HTTP, set scheme to http", err)
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		err = errors.New("the connection ended before the answer was whole, and the server may have acted")
+		err = errors.New("the connection ended before the response was complete, and the server may have acted")
 	}
 	return nil, fmt.Errorf("port %d of %s: %w", e.PodPort, e.Container, cmp.Or(context.Cause(ctx), err))
 }
 
-// newRequest names the host as a client in the cluster would.
+// newRequest builds the HTTP request, with the Host that a client inside the cluster would send.
 func (t Target) newRequest(ctx context.Context, e Endpoint, r Request) (*http.Request, error) {
 	scheme := "http"
 	host := "localhost"
-	usualPort := int32(80)
+	defaultPort := int32(80)
 	if r.TLS != nil {
 		scheme = "https"
-		usualPort = 443
+		defaultPort = 443
 	}
 	if t.Service != "" {
 		host = t.Service + "." + t.Namespace + ".svc"
 	}
-	if e.Port != usualPort {
+	if e.Port != defaultPort {
 		host = fmt.Sprintf("%s:%d", host, e.Port)
 	}
 	address, err := addressOf(scheme+"://"+host, r.Path)

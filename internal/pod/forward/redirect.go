@@ -40,15 +40,20 @@ func follow(transport http.RoundTripper, request *http.Request) (*http.Response,
 	return nil, fmt.Errorf("it redirected more than %d times", maxRedirects)
 }
 
-// redirectOf returns where a GET or a HEAD is sent on to within the same target, or nil.
+// redirectOf returns the URL that a response redirects to. It is nil unless that is a GET or a HEAD within the same target.
 func redirectOf(request *http.Request, response *http.Response) *url.URL {
 	location := response.Header.Get("Location")
 	redirects := slices.Contains(redirectsWithBody, response.StatusCode) || slices.Contains(redirectsWithoutBody, response.StatusCode)
-	if !redirects || location == "" || request.Method != http.MethodGet && request.Method != http.MethodHead {
+	isRead := request.Method == http.MethodGet || request.Method == http.MethodHead
+	if !redirects || location == "" || !isRead {
 		return nil
 	}
 	next, err := request.URL.Parse(escapeUnsafe(location))
-	if err != nil || next.Scheme != request.URL.Scheme || next.User != nil || next.Host != request.URL.Host && next.Host != request.Host {
+	if err != nil {
+		return nil
+	}
+	sameHost := next.Host == request.URL.Host || next.Host == request.Host
+	if !sameHost || next.Scheme != request.URL.Scheme || next.User != nil {
 		return nil
 	}
 	next.Host = request.URL.Host

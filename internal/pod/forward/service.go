@@ -2,9 +2,9 @@ package forward
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,15 +28,15 @@ type route struct {
 	errSlices error
 }
 
-// throughService waits until the Service leads to a pod.
-func (t Target) throughService(ctx context.Context) (e Endpoint, err error) {
+// resolveService returns a ready pod of the Service, and waits for one until the timeout.
+func (t Target) resolveService(ctx context.Context) (e Endpoint, err error) {
 	deadline := time.Now().Add(t.Timeout)
 	r, err := t.readRoute(ctx)
 	if err != nil {
 		return e, err
 	}
 	e, err = r.toPublishedPod(ctx)
-	if _, mayPass := errors.AsType[noPodYetError](err); mayPass && !r.hasSelector() {
+	if isNoPodYet(err) && !r.hasSelector() {
 		notice.ReportWhile(ctx, func(context.Context) string { return t.String() + ": no pod is ready yet" }, func() {
 			e, err = t.awaitPublishedPod(ctx, deadline, err)
 		})
@@ -46,7 +46,8 @@ func (t Target) throughService(ctx context.Context) (e Endpoint, err error) {
 	return e, err
 }
 
-// awaitPublishedPod polls, so it needs no permission to watch. It takes the cause of the first miss.
+// awaitPublishedPod waits until the Service's EndpointSlices lead to a pod. cause is why they don't yet.
+// It polls, so it needs no permission to watch.
 func (t Target) awaitPublishedPod(ctx context.Context, deadline time.Time, cause error) (Endpoint, error) {
 	for time.Now().Before(deadline) {
 		if err := parallel.Sleep(ctx, min(time.Second, time.Until(deadline))); err != nil {
@@ -57,7 +58,7 @@ func (t Target) awaitPublishedPod(ctx context.Context, deadline time.Time, cause
 			return Endpoint{}, err
 		}
 		e, err := r.toPublishedPod(ctx)
-		if _, mayPass := errors.AsType[noPodYetError](err); !mayPass {
+		if !isNoPodYet(err) {
 			return e, err
 		}
 		cause = err
@@ -70,19 +71,19 @@ func (t Target) awaitPublishedPod(ctx context.Context, deadline time.Time, cause
 func (t Target) readRoute(ctx context.Context) (r route, err error) {
 	r.Target = t
 	var list *discoveryv1.EndpointSliceList
-	parallel.Each(2, 2, func(side int) {
-		if side == 0 {
-			r.service, err = t.Client.Typed().CoreV1().Services(t.Namespace).Get(ctx, t.Service, metav1.GetOptions{})
-			return
-		}
+	var listing sync.WaitGroup
+	listing.Go(func() {
 		ofService := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + t.Service}
 		list, r.errSlices = t.Client.Typed().DiscoveryV1().EndpointSlices(t.Namespace).List(ctx, ofService)
 	})
+	r.service, err = t.Client.Typed().CoreV1().Services(t.Namespace).Get(ctx, t.Service, metav1.GetOptions{})
+	listing.Wait()
 	if err != nil {
 		return r, fmt.Errorf("cannot read service/%s in the namespace %s: %w", t.Service, t.Namespace, err)
 	}
 	if r.service.Spec.Type == corev1.ServiceTypeExternalName && len(r.service.Spec.Selector) == 0 {
-		return r, fmt.Errorf("%s is only another name for %s, and has no pod: name the Service or pod behind it", t, r.service.Spec.ExternalName)
+		return r, fmt.Errorf("%s is only another name for %s, and has no pod: name the Service or pod behind it",
+			t, r.service.Spec.ExternalName)
 	}
 	r.port, err = choosePort(t, r.service.Spec.Ports)
 	if err == nil && r.errSlices == nil {
@@ -98,13 +99,14 @@ func (r route) endpoint(found *corev1.Pod, podPort int32) Endpoint {
 	return Endpoint{Container: container, Port: r.port.Port, PortName: r.port.Name, PodPort: podPort}
 }
 
-// toSelectedPod prefers a pod that the EndpointSlices publish. They lag behind the pods and may be forbidden,
-// so without one it takes the pod that Kubernetes would publish.
+// toSelectedPod returns a ready pod that the Service's selector matches, by preference one that the EndpointSlices publish.
+// They lag behind the pods and may be forbidden, so without one it takes a pod that Kubernetes would publish.
 func (r route) toSelectedPod(ctx context.Context) (Endpoint, error) {
 	usable := func(candidate *corev1.Pod) bool {
 		return pick.Ready(candidate) || r.service.Spec.PublishNotReadyAddresses && candidate.Status.Phase == corev1.PodRunning
 	}
-	found, err := pick.Pods{Client: r.Client, Namespace: r.Namespace, Workload: "service/" + r.Service, Usable: usable, Timeout: r.Timeout}.Find(ctx)
+	pods := pick.Pods{Client: r.Client, Namespace: r.Namespace, Workload: "service/" + r.Service, Usable: usable, Timeout: r.Timeout}
+	found, err := pods.Find(ctx)
 	if err != nil {
 		return Endpoint{}, err
 	}
@@ -120,7 +122,8 @@ func (r route) toSelectedPod(ctx context.Context) (Endpoint, error) {
 		choices = append(choices, r.endpoint(candidate, podPort))
 	}
 	if len(choices) == 0 {
-		return Endpoint{}, fmt.Errorf("%s leads to the port %s, which none of its ready pods has: fix its targetPort", r.Target, r.port.TargetPort.StrVal)
+		return Endpoint{}, fmt.Errorf("%s leads to the port %s, which none of its ready pods has: fix its targetPort",
+			r.Target, r.port.TargetPort.StrVal)
 	}
 	return choices[0], nil
 }

@@ -54,7 +54,7 @@ func (t Target) Resolve(ctx context.Context) (Endpoint, error) {
 		return e, fmt.Errorf("port must be a name, or a number from 1 to 65535, not %d", number)
 	}
 	if t.Service != "" {
-		return t.throughService(ctx)
+		return t.resolveService(ctx)
 	}
 	found, err := t.Client.Typed().CoreV1().Pods(t.Namespace).Get(ctx, t.Pod, metav1.GetOptions{})
 	switch {
@@ -75,6 +75,7 @@ func (t Target) Resolve(ctx context.Context) (Endpoint, error) {
 	return e, nil
 }
 
+// containerPorts returns the ports that a pod's containers declare, in the form of a Service's.
 func containerPorts(found *corev1.Pod) (ports []corev1.ServicePort) {
 	for _, container := range slices.Concat(found.Spec.Containers, found.Spec.InitContainers) {
 		for _, port := range container.Ports {
@@ -84,12 +85,15 @@ func containerPorts(found *corev1.Pod) (ports []corev1.ServicePort) {
 	return ports
 }
 
+// choosePort returns the TCP port that the target names, or the only one if it names none.
 func choosePort(t Target, ports []corev1.ServicePort) (corev1.ServicePort, error) {
 	ports = slices.DeleteFunc(ports, func(port corev1.ServicePort) bool { return port.Protocol != corev1.ProtocolTCP })
 	var offered []string
 	for _, port := range ports {
 		number := strconv.Itoa(int(port.Port))
-		if t.Port == "" && len(ports) == 1 || t.Port != "" && (t.Port == port.Name || t.Port == number) {
+		isOnly := t.Port == "" && len(ports) == 1
+		isNamed := t.Port != "" && (t.Port == port.Name || t.Port == number)
+		if isOnly || isNamed {
 			return port, nil
 		}
 		offered = append(offered, strings.TrimSuffix(number+" or "+port.Name, " or "))

@@ -25,7 +25,8 @@ func TestBackendsOf(t *testing.T) {
 		slice(discoveryv1.EndpointPort{Name: new("admin"), Port: new(int32(81))}, at("another port", unknown)),
 		slice(discoveryv1.EndpointPort{Name: new("web"), Port: new(int32(82)), Protocol: new(corev1.ProtocolUDP)}, at("UDP", unknown)),
 		slice(discoveryv1.EndpointPort{Name: new("web")}, at("no number", unknown)),
-		slice(discoveryv1.EndpointPort{Name: new("web"), Port: new(int32(83))}, at("second", discoveryv1.EndpointConditions{Ready: new(true)})),
+		slice(discoveryv1.EndpointPort{Name: new("web"), Port: new(int32(83))},
+			at("second", discoveryv1.EndpointConditions{Ready: new(true)})),
 	}, corev1.ServicePort{Name: "web"})
 	if want := []backend{{address: "first", port: 80}, {address: "second", port: 83}}; !slices.Equal(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)

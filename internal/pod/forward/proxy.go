@@ -12,28 +12,30 @@ import (
 	"kubeplay/internal/pod"
 )
 
-// serve carries each connection to where the target leads at that moment, so a Service's new pod needs no notice.
-// It returns when the listener is closed. The connections end with ctx.
-func (t Target) serve(ctx context.Context, listener *net.TCPListener) {
+// proxyConnections accepts local connections, and proxies each to the target. The target is resolved for each
+// connection, so a Service's new pod is found. It returns when the listener is closed. The connections end with ctx.
+func (t Target) proxyConnections(ctx context.Context, listener *net.TCPListener) {
 	for {
 		local, err := listener.AcceptTCP()
 		if errors.Is(err, net.ErrClosed) {
 			return
-		} else if err != nil { // Out of descriptors, until a connection ends.
+		}
+		if err != nil { // The process is out of descriptors until a connection ends.
 			_ = parallel.Sleep(ctx, 100*time.Millisecond)
 			continue
 		}
 		go func() {
 			defer local.Close()
-			// A reset keeps the client from taking a part of an answer for the whole.
-			if t.carry(ctx, local) != nil {
+			// A reset keeps the client from taking a part of a response for the whole.
+			if t.proxy(ctx, local) != nil {
 				_ = local.SetLinger(0)
 			}
 		}()
 	}
 }
 
-func (t Target) carry(ctx context.Context, local *net.TCPConn) error {
+// proxy connects one local connection to the pod that the target leads to now.
+func (t Target) proxy(ctx context.Context, local *net.TCPConn) error {
 	endpoint, err := t.Resolve(ctx)
 	if err != nil {
 		return err
@@ -45,7 +47,7 @@ func (t Target) carry(ctx context.Context, local *net.TCPConn) error {
 	return splice(local, remote)
 }
 
-// splice returns when the pod has sent all, or either side has failed.
+// splice copies bytes both ways. It returns when the pod has sent all, or either side has failed.
 func splice(local *net.TCPConn, remote *pod.PortConn) error {
 	closeRemote := sync.OnceValue(remote.Close)
 	defer closeRemote() //nolint:errcheck // It cannot fail.
