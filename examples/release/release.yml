@@ -73,7 +73,7 @@
             path: /robots.txt
 
       rescue:
-        # By number: if the change was refused, "the previous revision" would undo a release that works.
+        # By number: if the change was rejected, "the previous revision" would undo a release that works.
         - name: Go back to the revision that served
           kubeplay.core.k8s_rollback:
             kind: Deployment

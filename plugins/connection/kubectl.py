@@ -4,7 +4,7 @@ DOCUMENTATION = """
 name: kubectl
 short_description: Run tasks in a pod's container
 description:
-  - Runs tasks in a container through the Kubernetes API. The kubectl program is not needed.
+  - Runs tasks in a container through the Kubernetes API. The kubectl command is not needed.
   - Modules need Python in the image. C(raw) needs only a shell.
 author: The kubeplay maintainers
 extends_documentation_fragment: kubeplay.core.connection.kubectl

@@ -7,7 +7,7 @@ options:
   kubeconfig:
     description:
       - A kubeconfig's path, several paths as a list or joined by colons, or the configuration itself as a dict.
-      - A relative path is also searched in the role's C(files) folder. The file may be vaulted.
+      - A relative path is also searched in the role's C(files) directory. The file may be vaulted.
       - By default, the pod's service account, then E(KUBECONFIG), then C(~/.kube/config).
     type: raw
   context:
@@ -76,7 +76,7 @@ options:
   request_timeout:
     description:
       - Seconds for which the server may be silent on one request, with its retries.
-      - An answer that is still arriving is not cut.
+      - A response that is still arriving is not cut.
       - A credential plugin gets as long.
     type: int
     version_added: 0.1.0

@@ -32,7 +32,7 @@ options:
   request_timeout:
     description:
       - Seconds for which the server may be silent on one request, with its retries.
-      - An answer that is still arriving is not cut.
+      - A response that is still arriving is not cut.
       - A credential plugin gets as long.
     type: int
     version_added: 0.1.0

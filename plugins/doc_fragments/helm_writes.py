@@ -37,15 +37,15 @@ options:
     default: false
   server_side:
     description:
-      - Whether to apply on the server. Without it, a new release is applied on the client, as by Helm 3,
+      - Whether to use server-side apply. Without it, a new release uses client-side apply, as by Helm 3,
         and a release that exists keeps its method.
-      - V(auto) applies a new release on the server, and otherwise keeps the method too.
+      - V(auto) uses server-side apply for a new release, and otherwise keeps the method too.
     type: str
     choices: ["auto", "true", "false"]
   force_conflicts:
     description:
-      - When applying on the server, take over fields that another manager owns.
-      - A new release is then applied on the server, unless O(server_side=false).
+      - With server-side apply, take over fields that another manager owns.
+      - A new release then uses server-side apply, unless O(server_side=false).
     type: bool
     default: false
 """

@@ -14,7 +14,7 @@ options:
     choices: [present, absent, patched, created]
   template:
     description:
-      - A Jinja template of objects, found in the role's C(templates) folder. It may be vaulted.
+      - A Jinja template of objects, found in the role's C(templates) directory. It may be vaulted.
       - Give a path, a dict, or a list of either. A dict has C(path), and may have C(variable_start_string),
         C(variable_end_string), C(block_start_string), C(block_end_string), C(trim_blocks), C(lstrip_blocks)
         and C(newline_sequence).
@@ -51,7 +51,7 @@ options:
         default: false
   recreate:
     description:
-      - If an update is refused because a field is immutable, delete the object and create it from the definition,
+      - If an update is rejected because a field is immutable, delete the object and create it from the definition,
         which must therefore be whole. A dry run first proves that the new object is valid.
       - The old object and its dependents get O(wait_timeout) seconds to go. O(delete_options) apply.
       - A Namespace, Project, CRD, PersistentVolume or PersistentVolumeClaim is never recreated.

@@ -11,7 +11,7 @@ options:
         C(jsonpath={.status.phase}=Bound), C(jsonpath={.status.loadBalancer.ingress}) for any value,
         or V(ready), which judges any kind, custom resources included.
       - It implies O(wait), starts after all the task's writes, and always fails after O(wait_timeout).
-        It cannot stand beside O(wait_condition).
+        It cannot be combined with O(wait_condition).
     type: list
     version_added: 0.1.0
     elements: str

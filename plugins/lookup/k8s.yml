@@ -7,7 +7,7 @@ DOCUMENTATION:
       A kind that the cluster does not have is an error.
     - Use C(query) to get a list always. C(lookup) gives a single match as the object itself.
     - With O(resource_definition) or O(src), it reads the live copy of the first object that they define.
-    - It runs on the controller, where a relative path is first tried from the folder that Ansible was run in.
+    - It runs on the controller, where a relative path is first tried from the directory that Ansible was run in.
       A task's C(environment) and C(module_defaults) do not apply to a lookup, and O(strict) changes nothing.
   options:
     api_version:
@@ -24,10 +24,10 @@ DOCUMENTATION:
       description: The namespace to read. By default, all of them.
       type: str
     label_selector:
-      description: Labels to match, such as V(app=web,tier!=cache). It has no effect beside O(resource_name).
+      description: Labels to match, such as V(app=web,tier!=cache). It has no effect together with O(resource_name).
       type: str
     field_selector:
-      description: Fields to match, such as V(status.phase=Running). It has no effect beside O(resource_name).
+      description: Fields to match, such as V(status.phase=Running). It has no effect together with O(resource_name).
       type: str
     decode:
       description: Give each Secret a C(stringData) with those of its values that are text.
@@ -53,6 +53,6 @@ EXAMPLES: |
 
 RETURN:
   _list:
-    description: The objects, or the one answer to O(cluster_info).
+    description: The objects, or the one response to O(cluster_info).
     type: list
     elements: raw

@@ -17,7 +17,7 @@ options:
     description:
       - The directory that holds C(kustomization.yaml), or the URL of a git repository.
       - A relative path is tried from the directory that Ansible was run in, then in the role's C(files) directory and
-        beside the playbook.
+        next to the playbook.
     type: str
     default: .
   binary_path:

@@ -4,7 +4,7 @@ DOCUMENTATION = r"""
 module: helm
 short_description: Install, upgrade and remove a Helm release
 description:
-  - Helm is built in, so no helm program or plugin is needed. Releases are stored as Helm stores them.
+  - Helm is built in, so no helm command or plugin is needed. Releases are stored as Helm stores them.
   - A deployed release is upgraded only if its chart's files, its merged values or its post-renderer's work differ.
     What a template looks up, random values, the time and the revision's number do not count.
   - Check mode renders the chart and dry-runs its objects on the server. A diff shows the manifests' difference,
@@ -40,7 +40,7 @@ options:
     aliases: [state]
   chart_ref:
     description:
-      - A chart's folder, archive, URL or C(oci://) reference, V(repository/name), or a name in O(chart_repo_url).
+      - A chart's directory, archive, URL or C(oci://) reference, V(repository/name), or a name in O(chart_repo_url).
     type: path
   chart_repo_url:
     description: The URL of the chart's repository.
@@ -113,7 +113,7 @@ options:
     description:
       - Compare the live objects with the deployed release, in the fields that the chart sets.
       - V(report) returns what differs in RV(drift), with a warning. V(correct) also restores it, and is a change.
-      - Both need the right to patch the objects, for a dry run.
+      - Both need the permission to patch the objects, for a dry run.
     type: str
     version_added: 0.2.0
     choices: [report, correct]
@@ -122,7 +122,7 @@ options:
     type: bool
     default: false
   skip_crds:
-    description: Do not install the chart's C(crds) folder.
+    description: Do not install the chart's C(crds) directory.
     type: bool
     default: false
   skip_schema_validation:
@@ -184,7 +184,7 @@ command:
   type: str
   sample: helm upgrade -i --reset-values web ./chart
 stdout:
-  description: What the helm program would have printed. C(stderr) has a failure's C(Error:) line.
+  description: What the helm command would have printed. C(stderr) has a failure's C(Error:) line.
   returned: always
   type: str
   sample: "NAME: web\nSTATUS: deployed\n"

@@ -4,7 +4,7 @@ DOCUMENTATION = r"""
 module: helm_plugin
 short_description: Install, update or remove a Helm plugin
 description:
-  - Manages plugins in Helm's own folder, where C(kubeplay helm) and the helm program find them.
+  - Manages plugins in Helm's own directory, where C(kubeplay helm) and the helm command find them.
   - A plugin's hooks get the built-in Helm as E(HELM_BIN), no terminal, and ten minutes. A plugin whose install hook
     fails is removed again.
 author: The kubeplay maintainers
@@ -26,7 +26,7 @@ options:
     default: present
     choices: [present, absent, latest]
   plugin_path:
-    description: A folder, an archive, or the URL of an archive, an OCI artifact or a git repository.
+    description: A directory, an archive, or the URL of an archive, an OCI artifact or a git repository.
     type: str
   plugin_name:
     description: The name of an installed plugin.
@@ -38,7 +38,7 @@ options:
     type: str
   verify:
     description:
-      - Verify an archive's signature. A folder is never verified, and a git repository, which cannot be, needs
+      - Verify an archive's signature. A directory is never verified, and a git repository, which cannot be, needs
         V(false).
     type: bool
     default: true

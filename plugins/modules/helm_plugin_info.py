@@ -4,7 +4,7 @@ DOCUMENTATION = r"""
 module: helm_plugin_info
 short_description: List Helm's plugins
 description:
-  - Lists the plugins in Helm's own folder. It changes nothing.
+  - Lists the plugins in Helm's own directory. It changes nothing.
 author: The kubeplay maintainers
 attributes:
   check_mode:

@@ -29,17 +29,17 @@ options:
     description: Take pre-releases too.
     type: bool
   destination:
-    description: The folder for the chart. It is made if it is missing.
+    description: The directory for the chart. It is made if it is missing.
     type: path
     required: true
   force:
-    description: Download a chart that is already there. An unpacked chart's folder is replaced as a whole.
+    description: Download a chart that is already there. An unpacked chart's directory is replaced as a whole.
     type: bool
     default: false
   untar_chart:
     description:
-      - Unpack the chart into a folder of its name. Another O(chart_version) is unpacked over the old one, whose other
-        files stay unless O(force=true).
+      - Unpack the chart into a directory of its name. Another O(chart_version) is unpacked over the old one, whose
+        other files stay unless O(force=true).
     type: bool
     default: false
   provenance:

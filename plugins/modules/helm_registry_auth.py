@@ -5,7 +5,7 @@ module: helm_registry_auth
 short_description: Log in to an OCI registry for Helm, or out of it
 description:
   - Keeps the login where Helm does, in E(HELM_REGISTRY_CONFIG) or the credential helper that this file names.
-  - The registry checks the login on every run but in check mode, and has a minute to answer.
+  - The registry checks the login on every run but in check mode, and has a minute to respond.
   - The task is changed exactly when the stored login is. Tasks that run at the same time keep each other's changes.
   - Helm falls back to Docker's logins, which this module leaves alone.
 author: The kubeplay maintainers

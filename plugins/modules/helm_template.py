@@ -40,7 +40,7 @@ options:
     default: false
   chart_ref:
     description:
-      - A folder, an archive, a URL, C(repository/chart), an C(oci://) reference, or a name in O(chart_repo_url).
+      - A directory, an archive, a URL, C(repository/chart), an C(oci://) reference, or a name in O(chart_repo_url).
     type: path
     required: true
   chart_repo_url:
@@ -59,7 +59,7 @@ options:
     type: bool
     default: false
   include_crds:
-    description: Include the chart's C(crds) folder.
+    description: Include the chart's C(crds) directory.
     type: bool
     default: false
   insecure_registry:
@@ -67,7 +67,7 @@ options:
     type: bool
     default: false
   output_dir:
-    description: Write the manifests into this folder, and not to RV(stdout).
+    description: Write the manifests into this directory, and not to RV(stdout).
     type: path
   plain_http:
     description: Reach an OCI registry over HTTP.

@@ -38,7 +38,7 @@ EXAMPLES = r"""
     apply: true
     wait: true
 
-- name: Apply a folder, and delete what has left it since the last run
+- name: Apply a directory, and delete what has left it since the last run
   kubeplay.core.k8s:
     src: manifests
     namespace: shop
@@ -103,7 +103,7 @@ EXAMPLES = r"""
 RETURN = r"""
 result:
   description:
-    - For one object, the object as the server has it; after a delete, the server's answer.
+    - For one object, the object as the server has it; after a delete, the server's response.
     - For several, C(results) lists each one's C(changed), C(method) and C(result), in the order given.
   returned: success, and after a failure that follows a write
   type: dict
@@ -138,8 +138,8 @@ duration:
   type: int
   sample: 4
 reason:
-  description: The HTTP phrase of the server's refusal, such as V(Forbidden).
-  returned: when the server refused
+  description: The HTTP phrase of the server's error, such as V(Forbidden).
+  returned: when the server rejected
   type: str
   sample: Forbidden
 """

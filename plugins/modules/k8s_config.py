@@ -7,15 +7,15 @@ version_added: 0.1.0
 description:
   - Gives the data that C(kubectl create configmap) or C(kubectl create secret generic) would, and keeps it up to date.
   - The object gets exactly the keys that the task gives. Any other key is removed, whoever added it.
-  - Paths are searched in the role's C(files) folder and beside the playbook, and files may be vaulted.
+  - Paths are searched in the role's C(files) directory and next to the playbook, and files may be vaulted.
     On a remote host they are that host's, and cannot be vaulted.
   - The values together may hold 1 MiB. A Secret's values are masked in the result, the diff and messages.
 author: The kubeplay maintainers
 notes:
-  - Content stays byte for byte, and in a ConfigMap what is not UTF-8 goes to C(binaryData). A folder's hidden files
+  - Content stays byte for byte, and in a ConfigMap what is not UTF-8 goes to C(binaryData). A directory's hidden files
     count. In an env file, quotes, outer spaces and a trailing comment are part of the value, with a warning. Quote a
     literal that YAML would alter, such as V(1.10), V(0755) or V(yes).
-  - A key that is given twice is refused. So is an empty list or a source with no key, if the object would lose keys
+  - A key that is given twice is rejected. So is an empty list or a source with no key, if the object would lose keys
     or have none. For an empty object, give O(literals) an empty mapping.
   - Remove a label or an annotation with M(kubeplay.core.k8s). A Secret's type cannot change, so delete the Secret
     first.
@@ -55,11 +55,11 @@ options:
   files:
     description:
       - Each is C(PATH), whose key is the file's name, or C(KEY=PATH). The content is kept byte for byte.
-      - A folder is read as O(directory) is.
+      - A directory is read as O(directory) is.
     type: list
     elements: str
   directory:
-    description: A folder, each of whose files becomes a key. Subfolders and links are left out.
+    description: A directory, each of whose files becomes a key. Subdirectories and links are left out.
     type: path
   env_files:
     description:
@@ -125,7 +125,7 @@ name:
   type: str
   sample: web-5khcd6g5kk
 result:
-  description: The object, with a Secret's values masked. For a delete, the server's answer.
+  description: The object, with a Secret's values masked. For a delete, the server's response.
   returned: success
   type: dict
   sample: {apiVersion: v1, kind: ConfigMap, metadata: {name: web, namespace: shop}}

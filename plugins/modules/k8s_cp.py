@@ -2,13 +2,13 @@
 
 DOCUMENTATION = r"""
 module: k8s_cp
-short_description: Copy files and folders into and out of a container
+short_description: Copy files and directories into and out of a container
 description:
-  - Copies a file, a folder or some text. The copy is streamed and verified, and replaces the old file only when it
+  - Copies a file, a directory or some text. The copy is streamed and verified, and replaces the old file only when it
     is whole. What is already the same is left alone.
-  - Into an existing folder the source goes under its own name. Otherwise the destination is its new name, and
-    missing parents are made. A source that ends in C(/) stands for what the folder holds.
-  - The image needs C(sh) and C(cat). A folder also needs C(tar), C(mkdir), C(mv), C(rm) and C(chmod).
+  - Into an existing directory the source goes under its own name. Otherwise the destination is its new name, and
+    missing parents are made. A source that ends in C(/) stands for what the directory holds.
+  - The image needs C(sh) and C(cat). A directory also needs C(tar), C(mkdir), C(mv), C(rm) and C(chmod).
     For an image without them, set O(debug_image).
   - Check mode compares and writes nothing. A diff lists paths, sizes and modes, and never content.
 author: The kubeplay maintainers
@@ -16,20 +16,20 @@ notes:
   - A copy that fails, times out or is cancelled leaves no process in the container.
   - With O(debug_image) in a C(hostPID) pod, the task fails if the container's main process has moved to the node's
     files, as with C(nsenter) or C(chroot).
-  - As with C(cp -r), a folder copied twice to a new name ends up inside its first copy. Write C(site/) for a task
+  - As with C(cp -r), a directory copied twice to a new name ends up inside its first copy. Write C(site/) for a task
     that can be repeated.
-  - Folders are merged, and nothing is deleted. A file never replaces a folder, nor a folder a file or a link; the
-    task fails before it writes. A link that is the source itself, or the local destination, is followed. Links inside
-    a folder stay links, and devices, sockets and pipes are left out with a warning. Vaulted files inside a folder are
-    copied as they are.
+  - Directories are merged, and nothing is deleted. A file never replaces a directory, nor a directory a file or a link;
+    the task fails before it writes. A link that is the source itself, or the local destination, is followed. Links
+    inside a directory stay links, and devices, sockets and pipes are left out with a warning. Vaulted files inside a
+    directory are copied as they are.
   - Modes are kept. Coming out, setuid, setgid and sticky bits are dropped, and everything belongs to you. Going in,
     numeric owners are kept if the container's user may set them. An owner alone is not a change.
-  - Files are compared by size, and then by C(sha256sum) in the container, or by reading them back. A folder that
+  - Files are compared by size, and then by C(sha256sum) in the container, or by reading them back. A directory that
     comes out is always read in full, and only what differs is written.
   - A copy goes to a hidden C(.kubeplay-*) name at its destination, so the disk needs room for old and new together.
-    It is put in place only when its bytes are counted. After a failure the old files are whole, but parent folders
+    It is put in place only when its bytes are counted. After a failure the old files are whole, but parent directories
     that were made stay, and so does the hidden copy if the container or the engine was killed.
-  - Each file is replaced in one step, but a folder is not, and nor is a file on another volume than its folder. A
+  - Each file is replaced in one step, but a directory is not, and nor is a file on another volume than its directory. A
     file that is a mount of its own, such as C(/etc/hosts), can't be replaced.
   - A copy that moves nothing for ten times O(request_timeout) fails. Raise that for a file that takes longer to hash.
   - From a directory, an unreadable C(lost+found) directory and files that vanish meanwhile are left out, with a
@@ -39,8 +39,8 @@ notes:
     changed.
   - In an image without C(mv), the verified copy is written over the old file, so a reader or a full disk may find it
     half written, and two copies to one path must not run at once. Without C(rm), an empty hidden file may stay.
-    Without C(mkdir), the folder must exist. Without C(chmod), the mode may be wrong, with a warning. Without C(stat),
-    a difference in mode alone is not seen.
+    Without C(mkdir), the directory must exist. Without C(chmod), the mode may be wrong, with a warning. Without
+    C(stat), a difference in mode alone is not seen.
   - With O(debug_image), every link in O(remote_path) is followed as the target would follow it. The files of a
     process that has changed its user since it started can't be reached.
 attributes:
@@ -63,13 +63,13 @@ options:
     default: to_pod
     choices: [to_pod, from_pod]
   remote_path:
-    description: The file or folder in the container. A relative path starts at its working directory.
+    description: The file or directory in the container. A relative path starts at its working directory.
     type: path
     required: true
   local_path:
     description:
-      - The file or folder on the controller.
-      - With O(state=to_pod) it is also looked for in the C(files) folder of the role and the playbook, and a vaulted
+      - The file or directory on the controller.
+      - With O(state=to_pod) it is also looked for in the C(files) directory of the role and the playbook, and a vaulted
         file is decrypted in memory.
     type: path
   content:
@@ -84,7 +84,8 @@ options:
     type: int
     version_added: 0.3.0
   mode:
-    description: The mode of every file that is copied, but of no folder, as octal digits in quotes, such as C("0644").
+    description: The mode of every file that is copied, but of no directory, as octal digits in quotes, such as
+      C("0644").
     type: raw
     version_added: 0.1.0
   no_preserve:
@@ -103,7 +104,7 @@ EXAMPLES = r"""
     remote_path: /etc/shop/workers.conf
     mode: "0644"
 
-- name: Copy what a folder holds
+- name: Copy what a directory holds
   kubeplay.core.k8s_cp:
     namespace: shop
     pod: web-0

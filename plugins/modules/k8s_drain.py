@@ -6,8 +6,8 @@ short_description: Drain, cordon or uncordon a node
 description:
   - A drain closes a node to new pods and evicts those on it, side by side. Mirror pods stay.
   - If O(delete_options) forbids removing some pods, the task lists every cause and leaves the node as it was.
-  - An eviction that a disruption budget refuses is tried again until O(delete_options.wait_timeout), or for 60 seconds
-    without one. If it is still refused then, the task fails and the node stays cordoned.
+  - An eviction that a disruption budget rejects is tried again until O(delete_options.wait_timeout), or for 60 seconds
+    without one. If it is still rejected then, the task fails and the node stays cordoned.
   - Pods that were evicted but are still shutting down at O(delete_options.wait_timeout) fail the task,
     which names them.
   - Check mode asks the server for a dry run of each step, and warns of a budget that would hold the drain up.

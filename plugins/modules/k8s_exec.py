@@ -12,7 +12,7 @@ notes:
   - The role needs C(get) or C(create) on C(pods/exec), where the server asks no more. Without C(get) on C(pods), name
     the container unless the pod has only one.
   - A command tries a WebSocket and then SPDY, as kubectl does. A WebSocket's handshake starts the command, so SPDY is
-    tried only after a refusal, which a 500, 502, 503 or 504 does not prove. Where only version 4 of the WebSocket
+    tried only after a rejection, which a 500, 502, 503 or 504 does not prove. Where only version 4 of the WebSocket
     protocol gets through, as may be before Kubernetes 1.30, O(stdin) needs C(sh) and C(dd) in the image.
   - A command has ended only when the server sends its exit status. A stream that closes without one, or answers no
     ping for a minute, fails the task, and the command may have run. With more than 32 KiB of input the limit is four
@@ -73,7 +73,7 @@ options:
       - A file on the task's host, of any size, to stream to the command's standard input byte for byte. It cannot be
         combined with O(stdin). With O(all_pods), each pod gets all of it.
       - On the controller, a relative path is looked for as for C(copy), and a vaulted file is decrypted in memory.
-        A name that fits both such a file and another beside the playbook is rejected.
+        A name that fits both such a file and another next to the playbook is rejected.
       - The task fails if the file changes while it is read.
     type: path
     version_added: 0.3.0

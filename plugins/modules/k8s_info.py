@@ -6,7 +6,7 @@ short_description: Read Kubernetes objects
 description:
   - Reads one object by its name, or all objects of a kind that match the selectors. It changes nothing.
   - Finding nothing is not a failure, and neither is a kind that the cluster doesn't have.
-    A refused request or a broken API is one.
+    A rejected request or a broken API is one.
   - With O(wait=true) it waits until something is found and all that was found is ready, under one deadline.
     If nothing is found in O(wait_timeout) it fails, unless the task has C(register) or runs in check mode.
 author: The kubeplay maintainers
@@ -32,7 +32,8 @@ options:
     type: str
     required: true
   name:
-    description: The name of one object. A namespaced kind needs O(namespace) too. Selectors have no effect beside it.
+    description: The name of one object. A namespaced kind needs O(namespace) too. Selectors have no effect together
+      with it.
     type: str
   namespace:
     description:
@@ -46,7 +47,7 @@ options:
     default: []
   field_selectors:
     description:
-      - Field selectors that must all match, such as C(status.phase=Running). One that the server refuses is a
+      - Field selectors that must all match, such as C(status.phase=Running). One that the server rejects is a
         failure.
     type: list
     elements: str

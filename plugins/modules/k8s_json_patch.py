@@ -76,8 +76,8 @@ duration:
   type: int
   sample: 4
 status:
-  description: The HTTP status of the server's refusal. C(error) is the same, and C(reason) is its phrase.
-  returned: when the server refused
+  description: The HTTP status of the server's error. C(error) is the same, and C(reason) is its phrase.
+  returned: when the server rejected
   type: int
   sample: 422
 """

@@ -23,12 +23,12 @@ extends_documentation_fragment:
   - kubeplay.core.name
 options:
   label_selectors:
-    description: Label selectors that must all match. They have no effect beside O(name).
+    description: Label selectors that must all match. They have no effect together with O(name).
     type: list
     elements: str
     default: []
   field_selectors:
-    description: Field selectors that must all match. They have no effect beside O(name).
+    description: Field selectors that must all match. They have no effect together with O(name).
     type: list
     elements: str
     default: []

@@ -15,7 +15,7 @@ description:
 author: The kubeplay maintainers
 notes:
   - A restart sets kubectl's annotation C(kubectl.kubernetes.io/restartedAt), so every run restarts, and so does each
-    of Ansible's C(retries). A lost answer never restarts twice.
+    of Ansible's C(retries). A lost response never restarts twice.
   - A paused Deployment is not restarted. Under C(OnDelete) or a partition, Kubernetes keeps some pods, and the task
     warns.
 attributes:
@@ -32,7 +32,7 @@ options:
   state:
     description:
       - V(restarted) replaces the pods of a Deployment, DaemonSet or StatefulSet, as its update strategy allows.
-        Every run restarts, even two within one second. A request that is sent again after a lost answer does not.
+        Every run restarts, even two within one second. A request that is sent again after a lost response does not.
         If a match is paused, the task fails before any write.
       - V(paused) keeps a Deployment from rolling out changes, and V(resumed) lets it go on. A second run changes
         nothing. Kubernetes pauses no other kind.

@@ -36,7 +36,7 @@ options:
     type: str
   label_selectors:
     description:
-      - Label selectors that must all match. They have no effect beside a name.
+      - Label selectors that must all match. They have no effect together with a name.
       - Without O(namespace) they search all namespaces.
     type: list
     elements: str

@@ -6,8 +6,8 @@ short_description: Make an HTTP request to a Service or pod
 version_added: 0.2.0
 description:
   - Makes one request through a port-forward, so every header arrives, C(Authorization) too. It is never sent twice.
-  - A redirect is followed only for GET and HEAD, within the same target, up to ten times. Any other is the answer.
-  - The answer may have 64 MiB. As with M(ansible.builtin.uri), the task is never changed, and check mode skips it.
+  - A redirect is followed only for GET and HEAD, within the same target, up to ten times. Any other is the response.
+  - The response may have 64 MiB. As with M(ansible.builtin.uri), the task is never changed, and check mode skips it.
 author: The kubeplay maintainers
 attributes:
   check_mode:
@@ -48,11 +48,11 @@ options:
     elements: int
     default: [200]
   return_content:
-    description: Return the answer's body as RV(content).
+    description: Return the response's body as RV(content).
     type: bool
     default: false
   timeout:
-    description: Seconds for the request, its redirects and the whole answer.
+    description: Seconds for the request, its redirects and the whole response.
     type: int
     default: 30
   scheme:
@@ -103,12 +103,12 @@ EXAMPLES = r"""
 
 RETURN = r"""
 status:
-  description: The answer's status, or -1 if none came. Each header is a key too, such as C(content_type).
+  description: The response's status, or -1 if none came. Each header is a key too, such as C(content_type).
   returned: when the request was tried
   type: int
   sample: 200
 content:
-  description: The answer's body.
+  description: The response's body.
   returned: with O(return_content)
   type: str
   sample: ok
@@ -117,17 +117,17 @@ json:
     - The body as data.
     - An integer of more than 4300 digits, a number beyond the range of a float, and what is nested more than 100 levels
       deep are given as JSON text, with a warning. Ansible cannot hold them.
-  returned: when the answer is JSON, and says so
+  returned: when the response is JSON, and says so
   type: raw
   sample: {healthy: true}
 url:
-  description: The address that answered, with its query masked. C(redirected) says whether a redirect led there.
-  returned: when an answer came
+  description: The address that responded, with its query masked. C(redirected) says whether a redirect led there.
+  returned: when a response came
   type: str
   sample: http://web.shop.svc/health
 elapsed:
   description: Whole seconds that the request took.
-  returned: when an answer came
+  returned: when a response came
   type: int
   sample: 0
 pod:

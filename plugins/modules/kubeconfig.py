@@ -9,7 +9,7 @@ description:
     V(merge), the default, joins mappings at every depth and replaces lists; V(replace) replaces the entry;
     V(keep) leaves it as it is; V(remove) removes it. All but V(remove) add an entry that is missing.
   - The file is written only when its meaning changes, and then atomically, with mode 0600, through any symbolic link,
-    and with any missing folders. Unknown fields and the order of entries are kept; comments and layout are not.
+    and with any missing directories. Unknown fields and the order of entries are kept; comments and layout are not.
   - A file that cannot be parsed, or is larger than 64 MiB, is left alone. So is one that kubectl could not load after
     the change.
 notes:

@@ -13,7 +13,7 @@ author: The kubeplay maintainers
 notes:
   - As with C(oc), pruning deletes synced groups outside C(groupsQuery). With two configs for one server, give each
     its O(allow_groups).
-  - Referrals are not followed. A member list that comes in ranges is refused, and so is a C(bindPassword) with
+  - Referrals are not followed. A member list that comes in ranges is rejected, and so is a C(bindPassword) with
     C(keyFile) or a vaulted C(file), for which there is the C(file) lookup.
 attributes:
   check_mode:
@@ -29,9 +29,9 @@ options:
       - An C(LDAPSyncConfig) as C(oc) reads it, with one of C(rfc2307), C(activeDirectory) and
         C(augmentedActiveDirectory). A setting that has no effect gives a warning, or with O(strict) a failure.
       - An C(ldap://) URL uses StartTLS, and the certificate is checked against the file C(ca) or the system's
-        authorities. C(insecure) turns encryption off, and is refused with C(ldaps://).
+        authorities. C(insecure) turns encryption off, and is rejected with C(ldaps://).
       - C(bindPassword) is text, or a mapping with one of C(value), C(env) and C(file). A file's last line end is
-        dropped. Relative paths start in the playbook's folder.
+        dropped. Relative paths start in the playbook's directory.
     type: dict
     required: true
     aliases: [config, src]

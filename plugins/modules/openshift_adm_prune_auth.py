@@ -39,7 +39,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Take away the rights of someone who has left
+- name: Take away the permissions of someone who has left
   kubeplay.core.openshift_adm_prune_auth:
     resource: users
     name: former-admin

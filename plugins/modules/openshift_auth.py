@@ -12,7 +12,7 @@ description:
 author: The kubeplay maintainers
 notes:
   - It reads no kubeconfig, and O(ca_cert) must cover both the API server and the OAuth server. A provider that
-    redirects elsewhere, or needs a browser, is refused.
+    redirects elsewhere, or needs a browser, is rejected.
 attributes:
   check_mode:
     support: partial

@@ -5,7 +5,7 @@ module: openshift_build
 short_description: Start, cancel or restart an OpenShift build
 description:
   - Does the work of C(oc start-build) and C(oc cancel-build). Each start makes a new build, so it is always a change.
-  - A start whose answer is lost is not sent again. The task fails, and says that the build may have started.
+  - A start whose response is lost is not sent again. The task fails, and says that the build may have started.
   - Check mode only reads, and does not wait.
 author: The kubeplay maintainers
 attributes:

@@ -30,7 +30,7 @@ options:
   src:
     description:
       - The path or URL of a file that holds the Template.
-      - A relative path is also searched in the role's C(files) folder. The file may be vaulted.
+      - A relative path is also searched in the role's C(files) directory. The file may be vaulted.
     type: path
   namespace:
     description:

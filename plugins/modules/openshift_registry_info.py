@@ -20,7 +20,7 @@ extends_documentation_fragment:
 options:
   check:
     description:
-      - Try the public host name over TLS, and fail if no registry answers. No credentials are sent.
+      - Try the public host name over TLS, and fail if no registry responds. No credentials are sent.
       - The request takes the API server's proxy, and trusts its CA beside the system's.
     type: bool
     default: false

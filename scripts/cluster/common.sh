@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What a cluster with a node and one without have in common. The functions work in the cluster's folder.
+# What a cluster with a node and one without have in common. The functions work in the cluster's directory.
 
 repository=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
 debian=$repository/.tools/debian
