@@ -33,23 +33,31 @@ func newEngineCommand() *cobra.Command {
 			// The listener has its own copy, which credential plugins do not inherit.
 			_ = socket.Close()
 			defer keepStderrForCrashes()()
-			server := engine.Engine{Listener: listener, Run: module.NewRunner().Encode, Record: record, Controller: controller, IdleLimit: idle}
+			server := engine.Engine{
+				Listener:   listener,
+				Run:        module.NewRunner().Encode,
+				Record:     record,
+				Controller: controller,
+				IdleLimit:  idle,
+			}
 			server.Serve(command.Context())
 			return nil
 		},
 	}
 	command.Flags().UintVar(&descriptor, "socket-fd", 3, "the inherited descriptor of a listening Unix socket")
-	command.Flags().IntVar(&controller, "controller", os.Getppid(), "the process whose end is the engine's, or 0 if that is on another host")
-	command.Flags().DurationVar(&idle, "idle", 5*time.Minute, "how long the engine stays with no task")
+	command.Flags().IntVar(&controller, "controller", os.Getppid(),
+		"the process whose end is the engine's, or 0 if that is on another host")
+	command.Flags().DurationVar(&idle, "idle", 5*time.Minute, "how long the engine stays with no task and no port-forward")
 	addRecordFlag(command, &record)
 	return command
 }
 
 func addRecordFlag(command *cobra.Command, record *engine.Record) {
-	command.Flags().StringArrayVar(&record.Directories, "record", nil, "a directory that may list the tasks which have started on this host")
+	command.Flags().StringArrayVar(&record.Directories, "record", nil,
+		"a directory that may list the tasks which have started on this host")
 }
 
-// keepStderrForCrashes leaves standard error to the runtime, whose last words a task shows.
+// keepStderrForCrashes leaves standard error to the runtime, which writes there only in a crash.
 // What libraries log may hold a user's values, and must reach no file.
 func keepStderrForCrashes() (restore func()) {
 	stderr := os.Stderr

@@ -58,8 +58,15 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newInstallCommand(), newUninstallCommand(), newCheckCommand(), newWithCommand(), newDoctorCommand(), newRunCommand())
-	root.AddCommand(newEngineCommand(), newTaskCommand(), newKustomizeCommand(), newRenderCommand(), newHelmCommand(), &cobra.Command{
+	root.AddCommand(newInstallCommand(), newUninstallCommand(), newCheckCommand(), newWithCommand(), newDoctorCommand())
+	root.AddCommand(newRunCommand(), newHelmCommand(), newVersionCommand())
+	// These are hidden, since only kubeplay itself starts them.
+	root.AddCommand(newEngineCommand(), newTaskCommand(), newKustomizeCommand(), newRenderCommand())
+	return root
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version of the binary and its collection",
 		Args:  cobra.NoArgs,
@@ -67,6 +74,5 @@ func newRootCommand() *cobra.Command {
 			_, err := fmt.Fprintln(command.OutOrStdout(), kubeplay.Version)
 			return err
 		},
-	})
-	return root
+	}
 }

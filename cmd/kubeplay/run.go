@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"kubeplay/internal/base/child"
 	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/file"
+	"kubeplay/internal/engine"
 	"kubeplay/internal/module"
 	"kubeplay/internal/pod/forward"
 	"kubeplay/internal/task"
@@ -30,10 +32,7 @@ func newRunCommand() *cobra.Command {
 		Args:      cobra.RangeArgs(1, 2),
 		ValidArgs: module.Names(),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			request.Module = args[0][strings.LastIndex(args[0], ".")+1:]
-			if args[0] == "community.okd.k8s" || args[0] == "redhat.openshift.k8s" {
-				request.Module = "okd_k8s"
-			}
+			request.Module = moduleName(args[0])
 			request.Args, err = readArguments(command, args[1:])
 			if err != nil {
 				return err
@@ -43,10 +42,11 @@ func newRunCommand() *cobra.Command {
 			if trace {
 				request.OnTrace = request.OnProgress
 			}
-			// A port-forward lasts as long as the shell or script that opened it.
-			caller, subshells := child.Caller()
-			request.Run = forward.Run{ID: fmt.Sprint("run ", caller), Controller: caller, Subshells: subshells}
-			return printResult(command.OutOrStdout(), module.NewRunner().Run(command.Context(), request))
+			result, err := runTask(command.Context(), request)
+			if err != nil {
+				return err
+			}
+			return printResult(command.OutOrStdout(), result)
 		},
 	}
 	command.Flags().BoolVar(&request.CheckMode, "check", false, "change nothing, and report what would change")
@@ -55,6 +55,26 @@ func newRunCommand() *cobra.Command {
 	return command
 }
 
+// moduleName returns our name for a module, which may be given with its collection.
+func moduleName(given string) string {
+	if given == "community.okd.k8s" || given == "redhat.openshift.k8s" {
+		return "okd_k8s"
+	}
+	return given[strings.LastIndex(given, ".")+1:]
+}
+
+// runTask runs a task and returns its result. A port-forward lasts as long as the shell or script that opened it,
+// so its task runs in a process that can stay.
+func runTask(ctx context.Context, request task.Request) (json.RawMessage, error) {
+	if request.Module != "k8s_port_forward" {
+		return module.NewRunner().Run(ctx, request), nil
+	}
+	caller, subshells := child.Caller()
+	request.Run = forward.Run{ID: fmt.Sprint("run ", caller), Controller: caller, Subshells: subshells}
+	return engine.RunDetached(ctx, request)
+}
+
+// readArguments reads a module's arguments from the file in paths, or from standard input if there is none.
 func readArguments(command *cobra.Command, paths []string) (any, error) {
 	source := "standard input"
 	input := os.Stdin
@@ -78,11 +98,13 @@ func readArguments(command *cobra.Command, paths []string) (any, error) {
 		return nil, err
 	}
 	if len(documents) > 1 {
-		return nil, fmt.Errorf("%s has %d documents; give one mapping of arguments, with any manifests under definition", source, len(documents))
+		return nil, fmt.Errorf("%s has %d documents; give one mapping of arguments, with any manifests under definition",
+			source, len(documents))
 	}
 	return documents[0], nil
 }
 
+// printResult writes a result as indented JSON. If the task failed, it makes the process exit with status 1.
 func printResult(output io.Writer, result json.RawMessage) error {
 	encoder := json.NewEncoder(output)
 	encoder.SetIndent("", "  ")

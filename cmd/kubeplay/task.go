@@ -14,7 +14,7 @@ import (
 func newTaskCommand() *cobra.Command {
 	var record engine.Record
 	command := &cobra.Command{
-		Use:    "task",
+		Use:    engine.TaskSubcommand,
 		Short:  "Serve one task over the socket on standard input; the collection starts this by itself",
 		Hidden: true,
 		Args:   cobra.NoArgs,
@@ -24,7 +24,7 @@ func newTaskCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("standard input is not a socket: %w", err)
 			}
-			// The connection has its own copy. Helm and the programs that a task starts must not read from it.
+			// The connection has its own copy. Helm and the commands that a task starts must not read from it.
 			_ = socket.Close()
 			os.Stdin, err = os.Open(os.DevNull)
 			if err != nil {

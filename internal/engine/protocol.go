@@ -1,7 +1,7 @@
 // Package engine serves a run's tasks over a Unix socket, for as long as the run lasts.
 //
-// A connection carries one task, as lines of JSON. The engine greets; the caller sends a request;
-// the engine sends any lines of progress, prompt or trace, and then the result. A caller that was not greeted knows that
+// A connection carries one task, as lines of JSON. The engine sends its version as a greeting, and the caller sends a request.
+// The engine then sends any lines of progress, prompt or trace, and the result. A caller that got no greeting knows that
 // nothing was done, and may start another engine. A caller that hangs up cancels its task.
 package engine
 
@@ -50,7 +50,8 @@ type event struct {
 	Result   any    `json:"result,omitempty"`
 }
 
-func serveConn(ctx context.Context, conn net.Conn, run Runner, record Record) {
+// serveConn reads one task from a connection, runs it, and writes its result. It closes the connection.
+func serveConn(ctx context.Context, conn net.Conn, record Record, run Runner) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
@@ -76,6 +77,7 @@ func serveConn(ctx context.Context, conn net.Conn, run Runner, record Record) {
 			return
 		}
 	}
+	// The caller sends nothing more, so the read ends only when it hangs up.
 	go func() {
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
@@ -92,5 +94,7 @@ func serveConn(ctx context.Context, conn net.Conn, run Runner, record Record) {
 	result := run(ctx, given)
 	sending.Lock()
 	defer sending.Unlock()
-	_ = slices.Concat(ansible.Encoded{[]byte(`{"result":`)}, result, ansible.Encoded{[]byte("}\n")}).Write(conn) // The caller has left.
+	// A result may be large, so it is written in its parts, without a copy.
+	line := slices.Concat(ansible.Encoded{[]byte(`{"result":`)}, result, ansible.Encoded{[]byte("}\n")})
+	_ = line.Write(conn) // An error means that the caller has gone.
 }

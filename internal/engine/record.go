@@ -61,6 +61,7 @@ func (r Record) Add(id TaskID) error {
 		cmp.Or(strings.Join(causes, "; "), "the user has no private directory"))
 }
 
+// createEntry creates a task's file, and fails with fs.ErrExist if it is there. A run's first entry also removes expired runs.
 func createEntry(directory string, id TaskID) error {
 	run := filepath.Join(directory, id.Run)
 	if _, err := os.Stat(run); err != nil {

@@ -39,7 +39,8 @@ func TestRecordPassesOverAnUnwritableDirectory(t *testing.T) {
 	}
 	id := engine.TaskID{Run: "a1", Task: "b2"}
 	for _, directories := range [][]string{nil, {blocked}} {
-		if err := (engine.Record{Directories: directories}).Add(id); err == nil || !strings.Contains(err.Error(), "could not be recorded") {
+		err := engine.Record{Directories: directories}.Add(id)
+		if err == nil || !strings.Contains(err.Error(), "could not be recorded") {
 			t.Errorf("%v: got %v", directories, err)
 		}
 	}
@@ -58,7 +59,8 @@ func TestRecordPassesOverAnUnwritableDirectory(t *testing.T) {
 
 func TestRecordRejectsAMalformedID(t *testing.T) {
 	for _, id := range []engine.TaskID{{Run: "../a1", Task: "b2"}, {Run: "a1"}} {
-		if err := (engine.Record{Directories: []string{t.TempDir()}}).Add(id); err == nil || !strings.Contains(err.Error(), "malformed") {
+		err := engine.Record{Directories: []string{t.TempDir()}}.Add(id)
+		if err == nil || !strings.Contains(err.Error(), "malformed") {
 			t.Errorf("%v: got %v", id, err)
 		}
 	}

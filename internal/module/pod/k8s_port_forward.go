@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"kubeplay/internal/ansible"
@@ -42,17 +43,19 @@ const holdKey = "kubeplay_hold"
 // OnlyReads implements task.ReadOnly.
 func (*k8sPortForwardOptions) OnlyReads() bool { return true }
 
+// runK8sPortForward opens a local port to a pod or a Service, unless the run has that forward already, or closes one.
 func runK8sPortForward(ctx context.Context, t *task.Task, o *k8sPortForwardOptions) (ansible.Result, error) {
 	if err := o.check(); err != nil {
 		return nil, err
-	} else if o.LocalPort < 0 || o.LocalPort > 65535 {
+	}
+	if o.LocalPort < 0 || o.LocalPort > 65535 {
 		return nil, errors.New("local_port must be from 1 to 65535, or left out to get a free one")
 	}
 	open, err := t.Run.List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	open = slices.DeleteFunc(open, func(record forward.Record) bool { return !o.means(record) })
+	open = slices.DeleteFunc(open, func(record forward.Record) bool { return !o.matches(record) })
 	if o.State == "absent" {
 		return o.close(ctx, t, open)
 	}
@@ -66,12 +69,20 @@ func runK8sPortForward(ctx context.Context, t *task.Task, o *k8sPortForwardOptio
 		return nil, err
 	}
 	record := forward.Record{
-		Server: client.Host(), Namespace: o.Namespace, Service: o.Service, Pod: o.Pod, Port: endpoint.Port, PortName: endpoint.PortName, Asked: int(o.LocalPort),
+		Server:        client.Host(),
+		Namespace:     o.Namespace,
+		Service:       o.Service,
+		Pod:           o.Pod,
+		Port:          endpoint.Port,
+		PortName:      endpoint.PortName,
+		RequestedPort: int(o.LocalPort),
 	}
-	if i := slices.IndexFunc(open, func(other forward.Record) bool { return other.Server == record.Server && other.Port == record.Port }); i >= 0 {
-		return ansible.Result{"local_port": open[i].LocalPort, "pod": endpoint.Pod}, nil
+	for _, existing := range open {
+		if existing.Server == record.Server && existing.Port == record.Port {
+			return ansible.Result{"local_port": existing.LocalPort, "pod": endpoint.Pod}, nil
+		}
 	}
-	// A missing right must fail this task, and not a later one's connection.
+	// A missing permission must fail this task, and not a later one's connection.
 	tunnel, err := endpoint.OpenTunnel(ctx)
 	if err != nil {
 		return nil, err
@@ -86,69 +97,78 @@ func runK8sPortForward(ctx context.Context, t *task.Task, o *k8sPortForwardOptio
 	if err != nil {
 		return nil, err
 	}
-	result := t.ResultOfOne(opened != nil, "", nil, describeForwards(record)).With("local_port", record.LocalPort).With("pod", endpoint.Pod)
-	if opened != nil && t.OnForward != nil {
-		t.OnForward(opened)
+	result := t.ResultOfOne(opened != nil, "", nil, describeForwards(record))
+	result["local_port"] = record.LocalPort
+	result["pod"] = endpoint.Pod
+	if opened == nil { // Another task has just opened the same forward.
+		return result, nil
 	}
-	if opened != nil && t.Run.Controller == 0 {
+	t.OnForward(opened)
+	if t.Run.Controller == 0 {
 		result[holdKey] = record.Name()
 	}
 	return result, nil
 }
 
-// means leaves the cluster aside, so that closing needs neither credentials nor the variables that opening had.
-func (o *k8sPortForwardOptions) means(record forward.Record) bool {
+// matches reports whether an open forward is one that the task names.
+// It ignores the cluster, so that closing needs neither credentials nor the variables that opening had.
+func (o *k8sPortForwardOptions) matches(record forward.Record) bool {
 	return record.Namespace == o.Namespace && record.Service == o.Service && record.Pod == o.Pod &&
 		(o.Port == nil || *o.Port == record.PortName || *o.Port == strconv.Itoa(int(record.Port))) &&
 		(o.LocalPort == 0 || int(o.LocalPort) == record.LocalPort)
 }
 
+// close closes the open forwards that match the task.
 func (o *k8sPortForwardOptions) close(ctx context.Context, t *task.Task, open []forward.Record) (ansible.Result, error) {
-	// The task's cluster counts wherever it is known, and must be known if there are two.
+	// Only forwards to the task's cluster are closed, if the task names one or the forwards lead to several.
 	if len(open) > 0 {
 		client, err := o.Connect(ctx, t)
 		several := slices.ContainsFunc(open, func(record forward.Record) bool { return record.Server != open[0].Server })
 		if err != nil && several {
 			return nil, notice.WithHint(err, "Forwards of that name lead to several clusters: name one, or give local_port.")
-		} else if err == nil && (several || t.ArgHasValue("kubeconfig", "context", "host")) {
+		}
+		if err == nil && (several || t.ArgHasValue("kubeconfig", "context", "host")) {
 			open = slices.DeleteFunc(open, func(record forward.Record) bool { return record.Server != client.Host() })
 		}
 	}
 	result := t.ResultOfOne(len(open) > 0, "", describeForwards(open...), nil)
+	if t.CheckMode {
+		return result, nil
+	}
 	for _, record := range open {
-		if !t.CheckMode {
-			if err := t.Run.Close(ctx, record.Name()); err != nil {
-				return result, err
-			}
+		if err := t.Run.Close(ctx, record.Name()); err != nil {
+			return result, err
 		}
 	}
 	return result, nil
 }
 
+// describeForwards maps each forward's local address to its target, for a diff.
 func describeForwards(records ...forward.Record) map[string]any {
 	described := map[string]any{}
 	for _, record := range records {
 		local := "a free port"
-		if port := max(record.LocalPort, record.Asked); port > 0 {
+		if port := max(record.LocalPort, record.RequestedPort); port > 0 {
 			local = fmt.Sprint("127.0.0.1:", port)
 		}
-		described[local] = fmt.Sprintf("port %d of %s", record.Port, forward.Target{Namespace: record.Namespace, Service: record.Service, Pod: record.Pod})
+		target := forward.Target{Namespace: record.Namespace, Service: record.Service, Pod: record.Pod}
+		described[local] = fmt.Sprintf("port %d of %s", record.Port, target)
 	}
 	return described
 }
 
-// holdForward keeps sending a line, so that the connection notices when the controller has gone.
-func holdForward(ctx context.Context, run forward.Run, name string) (err error) {
+// holdForward keeps a forward open until ctx ends.
+// It sends a line of progress each second, so that the connection notices when the controller has gone.
+func holdForward(ctx context.Context, run forward.Run, name string) error {
 	ctx, cancel := context.WithCancel(ctx)
-	parallel.Each(2, 2, func(side int) {
-		if side == 0 {
-			defer cancel()
-			err = run.Hold(ctx, name)
-			return
-		}
+	var heartbeat sync.WaitGroup
+	heartbeat.Go(func() {
 		for parallel.Sleep(ctx, time.Second) == nil {
 			notice.Progress(ctx, ".")
 		}
 	})
+	err := run.Hold(ctx, name)
+	cancel()
+	heartbeat.Wait()
 	return err
 }

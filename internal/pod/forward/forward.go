@@ -47,7 +47,7 @@ func (r Run) Open(ctx context.Context, target Target, record Record) (*Forward, 
 		return nil, existing, err
 	}
 	f := &Forward{Record: record, run: r, target: target, control: control, held: make(chan struct{}), closed: make(chan struct{})}
-	f.listener, err = net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: record.Asked})
+	f.listener, err = net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: record.RequestedPort})
 	if err != nil {
 		f.removeControl()
 		return nil, record, fmt.Errorf("%w. Choose another local_port, or leave it out to get a free one", err)

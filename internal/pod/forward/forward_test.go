@@ -76,7 +76,7 @@ func TestOpenRejectsAPortInUse(t *testing.T) {
 	taken, _ := serve(t, newRun(t, os.Getpid()), web)
 	run := newRun(t, os.Getpid())
 	record := web
-	record.Asked = taken.LocalPort
+	record.RequestedPort = taken.LocalPort
 	if _, _, err := run.Open(t.Context(), Target{}, record); !strings.Contains(fmt.Sprint(err), "Choose another local_port") {
 		t.Errorf("got %v", err)
 	}
@@ -175,7 +175,7 @@ func TestRecordName(t *testing.T) {
 	}{
 		"the port that it got":   {func(r *Record) { r.LocalPort = 4000 }, true},
 		"the port's name":        {func(r *Record) { r.PortName = "http" }, true},
-		"a requested local port": {func(r *Record) { r.Asked = 4000 }, false},
+		"a requested local port": {func(r *Record) { r.RequestedPort = 4000 }, false},
 		"another cluster":        {func(r *Record) { r.Server = "https://other" }, false},
 		"a pod of the same name": {func(r *Record) { r.Service, r.Pod = r.Pod, r.Service }, false},
 	} {

@@ -47,8 +47,8 @@ type Record struct {
 	Server, Namespace, Service, Pod string
 	Port                            int32
 	PortName                        string
-	// Asked is the local port that the task asked for, or 0 for any.
-	Asked int
+	// RequestedPort is the local port that the task asked for, or 0 for any.
+	RequestedPort int
 	// LocalPort is the port that the forward listens on.
 	LocalPort int
 }
