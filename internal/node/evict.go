@@ -24,28 +24,59 @@ import (
 )
 
 const (
-	concurrency   = 16
-	shortestPause = 200 * time.Millisecond
+	// concurrency is how many requests are in flight at a time.
+	concurrency     = 16
+	firstRetryDelay = 200 * time.Millisecond
 )
 
-// eviction is one pod on its way out.
+// eviction is the state of one pod's removal.
 type eviction struct {
-	pod         *corev1.Pod
-	terminating bool  // it needs no further request
-	removed     bool  // by this drain
-	refusal     error // the last answer, while it is not leaving
+	pod *corev1.Pod
+	// terminating is set once the pod is shutting down or gone, so that it needs no further request.
+	terminating bool
+	// removed is set if this drain's request caused that.
+	removed bool
+	// err is the error of the last request, as long as the pod is not terminating.
+	err error
 }
 
-// remove stands in for the library's loop, which evicts by name alone and so can hit a pod's successor on another node.
+// remove evicts or deletes the pods, retries those that are held up, and with d.Wait waits until they are gone. It stores a line
+// of progress after each round, and returns the pods that it removed and those that were still terminating at the end.
+// It replaces the loop of kubectl's library, which evicts by name alone and so can hit a pod's successor on another node.
 func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod, progress *atomic.Value) (removed, terminating []string, err error) {
-	pending := make([]*eviction, len(pods))
+	all := make([]*eviction, len(pods))
 	for i := range pods {
-		pending[i] = &eviction{pod: &pods[i], terminating: terminatesInTime(&pods[i], d.Grace)}
+		all[i] = &eviction{pod: &pods[i], terminating: terminatesInTime(&pods[i], d.Grace)}
 	}
-	all := slices.Clone(pending)
+	pending, err := n.retryEvictions(ctx, d, all, progress)
+
+	errs := []error{err}
+	for _, p := range pending {
+		switch {
+		case p.terminating:
+			terminating = append(terminating, podName(p.pod))
+		case n.DryRun && isRetriable(p.err):
+			p.removed = true
+			notice.Warn(ctx, "The drain would have to wait for pod %s: %v%s", podName(p.pod), p.err, budgetHint(p.err))
+		default:
+			errs = append(errs, fmt.Errorf("Failed to delete pod %s: %w%s", podName(p.pod), p.err, budgetHint(p.err)))
+		}
+	}
+	for _, p := range all {
+		if p.removed {
+			removed = append(removed, podName(p.pod))
+		}
+	}
+	return removed, terminating, errors.Join(errs...)
+}
+
+// retryEvictions sends rounds of requests until no pod is pending, one fails permanently, or the timeout has passed.
+// A dry run has one round. It returns the evictions that are still pending.
+func (n Node) retryEvictions(ctx context.Context, d Drain, all []*eviction, progress *atomic.Value) (pending []*eviction, err error) {
+	pending = slices.Clone(all)
 	started := time.Now()
-	nextDelay := backoff.Exponential(shortestPause, d.Poll)
-	for err == nil {
+	nextDelay := backoff.Exponential(firstRetryDelay, d.Poll)
+	for {
 		parallel.Each(len(pending), concurrency, func(i int) { n.evictOrDelete(ctx, d, pending[i]) })
 		if d.Wait && !n.DryRun {
 			pending, err = n.remaining(ctx, pending)
@@ -54,60 +85,48 @@ func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod, progress *
 		}
 		progress.Store(n.progress(pending, len(all)))
 		left := d.Timeout - time.Since(started)
-		permanent := slices.ContainsFunc(pending, func(p *eviction) bool { return p.refusal != nil && !isRetriable(p.refusal) })
-		if err != nil || len(pending) == 0 || permanent || n.DryRun || (d.Timeout > 0 && left <= 0) {
-			break
+		timedOut := d.Timeout > 0 && left <= 0
+		failedPermanently := slices.ContainsFunc(pending, func(p *eviction) bool { return p.err != nil && !isRetriable(p.err) })
+		if err != nil || len(pending) == 0 || failedPermanently || n.DryRun || timedOut {
+			return pending, err
 		}
 		delay := nextDelay()
 		if d.Timeout > 0 {
 			delay = min(delay, left)
 		}
-		err = parallel.Sleep(ctx, delay)
-	}
-
-	refusals := []error{err}
-	for _, p := range pending {
-		switch {
-		case p.terminating:
-			terminating = append(terminating, title(p.pod))
-		case n.DryRun && isRetriable(p.refusal):
-			p.removed = true
-			notice.Warn(ctx, "The drain would have to wait for pod %s: %v%s", title(p.pod), p.refusal, details(p.refusal))
-		default:
-			refusals = append(refusals, fmt.Errorf("Failed to delete pod %s: %w%s", title(p.pod), p.refusal, details(p.refusal)))
+		if err := parallel.Sleep(ctx, delay); err != nil {
+			return pending, err
 		}
 	}
-	for _, p := range all {
-		if p.removed {
-			removed = append(removed, title(p.pod))
-		}
-	}
-	return removed, terminating, errors.Join(refusals...)
 }
 
-// progress names one pod: one that may not leave, if there is any.
+// progress returns a line that counts the pending pods and names one of them, preferably one whose removal was rejected.
 func (n Node) progress(pending []*eviction, total int) string {
 	if len(pending) == 0 {
 		return ""
 	}
 	p := pending[0]
 	why := "shutting down"
-	if held := slices.IndexFunc(pending, func(p *eviction) bool { return !p.terminating }); held >= 0 {
-		p = pending[held]
-		why = "its removal was refused"
-		if apierrors.HasStatusCause(p.refusal, policyv1.DisruptionBudgetCause) {
+	if blocked := slices.IndexFunc(pending, func(p *eviction) bool { return !p.terminating }); blocked >= 0 {
+		p = pending[blocked]
+		why = "its removal was rejected"
+		if apierrors.HasStatusCause(p.err, policyv1.DisruptionBudgetCause) {
 			why = "held by a disruption budget"
 		}
 	}
-	return fmt.Sprintf("Node %s: %d of %d pods left; %s: %s", n.Name, len(pending), total, title(p.pod), why)
+	return fmt.Sprintf("Node %s: %d of %d pods left; %s: %s", n.Name, len(pending), total, podName(p.pod), why)
 }
 
-// terminatesInTime reports whether the pod is already shutting down, at least as fast as was asked.
+// terminatesInTime reports whether the pod is already shutting down, with a grace period no longer than the one asked for.
 func terminatesInTime(pod *corev1.Pod, grace *int64) bool {
-	return pod.DeletionTimestamp != nil && (grace == nil || pod.DeletionGracePeriodSeconds == nil || *pod.DeletionGracePeriodSeconds <= *grace)
+	if pod.DeletionTimestamp == nil {
+		return false
+	}
+	return grace == nil || pod.DeletionGracePeriodSeconds == nil || *pod.DeletionGracePeriodSeconds <= *grace
 }
 
-// evictOrDelete asks once for a pod to go.
+// evictOrDelete makes one attempt to remove a pod that is not terminating yet, and records the outcome in p.
+// A pod that is gone, or whose name another pod has taken, counts as terminating.
 func (n Node) evictOrDelete(ctx context.Context, d Drain, p *eviction) {
 	if p.terminating {
 		return
@@ -119,22 +138,23 @@ func (n Node) evictOrDelete(ctx context.Context, d Drain, p *eviction) {
 		}
 		return err == nil && (now.UID != p.pod.UID || terminatesInTime(now, d.Grace)), err
 	}
-	_, p.removed, p.refusal = edit.Edit[bool]{
+	_, p.removed, p.err = edit.Edit[bool]{
 		Client: n.Client, Read: read,
 		Done:   func(_ context.Context, terminating, _ bool) (bool, error) { return terminating, nil },
-		Send:   func(ctx context.Context, _ bool) (bool, error) { return true, n.request(ctx, d, p.pod) },
+		Send:   func(ctx context.Context, _ bool) (bool, error) { return true, n.sendRemoval(ctx, d, p.pod) },
 		IsRace: func(error) bool { return false },
 	}.Run(ctx, false)
-	if p.refusal != nil && !apierrors.IsTooManyRequests(p.refusal) && !transport.IsLost(p.refusal) {
+	if p.err != nil && !apierrors.IsTooManyRequests(p.err) && !transport.IsLost(p.err) {
 		// The pod may have gone by itself.
 		if terminating, _ := read(ctx); terminating {
-			p.refusal = nil
+			p.err = nil
 		}
 	}
-	p.terminating = p.refusal == nil
+	p.terminating = p.err == nil
 }
 
-func (n Node) request(ctx context.Context, d Drain, pod *corev1.Pod) error {
+// sendRemoval sends the eviction, or the delete with d.DisableEviction. It has a UID precondition, so it never hits a successor.
+func (n Node) sendRemoval(ctx context.Context, d Drain, pod *corev1.Pod) error {
 	options := metav1.DeleteOptions{
 		GracePeriodSeconds: d.Grace,
 		Preconditions:      &metav1.Preconditions{UID: &pod.UID},
@@ -151,6 +171,7 @@ func (n Node) request(ctx context.Context, d Drain, pod *corev1.Pod) error {
 	return err
 }
 
+// evict posts an Eviction of this API version for the pod.
 func (n Node) evict(ctx context.Context, apiVersion string, pod *corev1.Pod, options metav1.DeleteOptions) error {
 	eviction, err := json.Marshal(policyv1.Eviction{
 		TypeMeta:      metav1.TypeMeta{APIVersion: apiVersion, Kind: "Eviction"},
@@ -160,16 +181,18 @@ func (n Node) evict(ctx context.Context, apiVersion string, pod *corev1.Pod, opt
 	if err != nil {
 		return err
 	}
-	// The client's own retries would sit out a budget's Retry-After, past the deadline.
-	request := n.Client.Typed().CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0)
+	// The client's own retries would wait for a budget's Retry-After, past the deadline.
+	request := n.Client.Typed().CoreV1().RESTClient().Post().
+		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0)
 	if n.DryRun {
 		request = request.Param("dryRun", metav1.DryRunAll)
 	}
 	return request.SetHeader("Content-Type", "application/json").Body(eviction).Do(ctx).Error()
 }
 
+// remaining returns the evictions whose pods are still on the node.
 func (n Node) remaining(ctx context.Context, pending []*eviction) ([]*eviction, error) {
-	pods, err := n.pods(ctx, "")
+	pods, err := n.listPods(ctx, "")
 	if err != nil {
 		return pending, err
 	}
@@ -178,13 +201,14 @@ func (n Node) remaining(ctx context.Context, pending []*eviction) ([]*eviction, 
 	}), nil
 }
 
-// isRetriable reports whether a refusal can end by itself, as a disruption budget's does.
+// isRetriable reports whether the cause of an error can pass by itself, as with a disruption budget.
 func isRetriable(err error) bool {
 	return apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
 
-// details names the disruption budget, which the server's message leaves out.
-func details(err error) string {
+// budgetHint returns a suffix for a message that names the disruption budget behind err, which the server's message leaves out.
+// It is empty for any other error.
+func budgetHint(err error) string {
 	if cause, found := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); found {
 		return " " + strings.TrimSuffix(cause.Message, ".") + ". Make room for its replacement, or raise wait_timeout."
 	}

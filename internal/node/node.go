@@ -31,9 +31,9 @@ func (c Change) Changed() bool {
 	return c.Before != nil && !equality.Semantic.DeepEqual(c.Before.Spec, c.After.Spec)
 }
 
-// Cordon sets whether the node is closed to new pods.
-func (n Node) Cordon(ctx context.Context, closed bool) (Change, error) {
-	return n.edit(ctx, func(spec *corev1.NodeSpec) { spec.Unschedulable = closed })
+// Cordon sets whether the node is unschedulable.
+func (n Node) Cordon(ctx context.Context, unschedulable bool) (Change, error) {
+	return n.edit(ctx, func(spec *corev1.NodeSpec) { spec.Unschedulable = unschedulable })
 }
 
 func (n Node) get(ctx context.Context) (*corev1.Node, error) {
@@ -43,24 +43,25 @@ func (n Node) get(ctx context.Context) (*corev1.Node, error) {
 	return n.Client.Typed().CoreV1().Nodes().Get(ctx, n.Name, metav1.GetOptions{})
 }
 
-// edit pins its write to the version that it read, since a patch replaces the whole list of taints.
+// edit applies alter to the node's spec, and patches the node if that changes it. After a conflict it starts again from a new read.
 func (n Node) edit(ctx context.Context, alter func(*corev1.NodeSpec)) (Change, error) {
 	before, err := n.get(ctx)
 	if err != nil {
 		return Change{}, err
 	}
-	var wanted *corev1.NodeSpec
+	var desired *corev1.NodeSpec
 	after, _, err := edit.Edit[*corev1.Node]{
 		Client: n.Client, Read: n.get,
 		Done: func(_ context.Context, live *corev1.Node, lost bool) (bool, error) {
+			// After a lost response, live may already include this edit.
 			if !lost {
 				before = live
 			}
-			wanted = live.Spec.DeepCopy()
-			alter(wanted)
-			return equality.Semantic.DeepEqual(*wanted, live.Spec), nil
+			desired = live.Spec.DeepCopy()
+			alter(desired)
+			return equality.Semantic.DeepEqual(*desired, live.Spec), nil
 		},
-		Send: func(ctx context.Context, live *corev1.Node) (*corev1.Node, error) { return n.patch(ctx, live, wanted) },
+		Send: func(ctx context.Context, live *corev1.Node) (*corev1.Node, error) { return n.patch(ctx, live, desired) },
 	}.Run(ctx, before)
 	if err != nil {
 		return Change{}, apply.Failure("patch", "Node "+n.Name, err, "")
@@ -68,13 +69,15 @@ func (n Node) edit(ctx context.Context, alter func(*corev1.NodeSpec)) (Change, e
 	return Change{before, after}, nil
 }
 
-func (n Node) patch(ctx context.Context, current *corev1.Node, wanted *corev1.NodeSpec) (*corev1.Node, error) {
+// patch writes the fields in which desired differs from the current spec.
+// It has a resourceVersion precondition, since a merge patch replaces the whole list of taints.
+func (n Node) patch(ctx context.Context, current *corev1.Node, desired *corev1.NodeSpec) (*corev1.Node, error) {
 	spec := map[string]any{}
-	if wanted.Unschedulable != current.Spec.Unschedulable {
-		spec["unschedulable"] = wanted.Unschedulable
+	if desired.Unschedulable != current.Spec.Unschedulable {
+		spec["unschedulable"] = desired.Unschedulable
 	}
-	if !equality.Semantic.DeepEqual(wanted.Taints, current.Spec.Taints) {
-		spec["taints"] = wanted.Taints
+	if !equality.Semantic.DeepEqual(desired.Taints, current.Spec.Taints) {
+		spec["taints"] = desired.Taints
 	}
 	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": current.ResourceVersion}, "spec": spec})
 	if err != nil {

@@ -15,7 +15,7 @@ var (
 	afterWord    = regexp.MustCompile(`([a-z\d])([A-Z])`)
 )
 
-// SnakeCase gives a node in the form of the Python client: fields in snake case, and unset ones as nil.
+// SnakeCase converts a node to the form that the Python client returns: fields in snake case, and unset ones as nil.
 // The keys of labels, annotations and resources are data, and stay as they are.
 func SnakeCase(node *corev1.Node) (map[string]any, error) {
 	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(node)
@@ -28,6 +28,7 @@ func SnakeCase(node *corev1.Node) (map[string]any, error) {
 	return result, nil
 }
 
+// snakeFields converts the JSON form of a struct. It returns a key for every field of structType, whether or not it is set.
 func snakeFields(object map[string]any, structType reflect.Type) map[string]any {
 	result := map[string]any{}
 	for field := range structType.Fields() {
@@ -39,6 +40,7 @@ func snakeFields(object map[string]any, structType reflect.Type) map[string]any 
 	return result
 }
 
+// snakeValue converts a JSON value whose Go type is goType. It descends into lists and structs, and writes times as Python does.
 func snakeValue(value any, goType reflect.Type) any {
 	if goType.Kind() == reflect.Pointer {
 		goType = goType.Elem()

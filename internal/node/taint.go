@@ -7,14 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Taint adds taints, or sets their values: a taint is known by its key and effect. With only, all others go.
+// Taint adds taints, or updates their values. A taint is identified by its key and effect. With only, all others are removed.
 func (n Node) Taint(ctx context.Context, taints []corev1.Taint, only bool) (Change, error) {
 	return n.edit(ctx, func(spec *corev1.NodeSpec) {
 		if only {
-			spec.Taints = slices.DeleteFunc(spec.Taints, func(held corev1.Taint) bool { return !named(held, taints) })
+			spec.Taints = slices.DeleteFunc(spec.Taints, func(existing corev1.Taint) bool { return !matchesAny(existing, taints) })
 		}
 		for _, taint := range taints {
-			at := slices.IndexFunc(spec.Taints, func(held corev1.Taint) bool { return held.MatchTaint(&taint) })
+			at := slices.IndexFunc(spec.Taints, func(existing corev1.Taint) bool { return existing.MatchTaint(&taint) })
 			if at < 0 {
 				spec.Taints = append(spec.Taints, taint)
 			} else if spec.Taints[at].Value != taint.Value || taint.TimeAdded != nil {
@@ -24,15 +24,16 @@ func (n Node) Taint(ctx context.Context, taints []corev1.Taint, only bool) (Chan
 	})
 }
 
-// Untaint removes taints, whatever their values. One without an effect stands for all of its key.
+// Untaint removes taints, whatever their values. A taint with no effect matches every taint with its key.
 func (n Node) Untaint(ctx context.Context, taints []corev1.Taint) (Change, error) {
 	return n.edit(ctx, func(spec *corev1.NodeSpec) {
-		spec.Taints = slices.DeleteFunc(spec.Taints, func(held corev1.Taint) bool { return named(held, taints) })
+		spec.Taints = slices.DeleteFunc(spec.Taints, func(existing corev1.Taint) bool { return matchesAny(existing, taints) })
 	})
 }
 
-func named(held corev1.Taint, taints []corev1.Taint) bool {
+// matchesAny reports whether one of taints has the existing taint's key, and either its effect or none.
+func matchesAny(existing corev1.Taint, taints []corev1.Taint) bool {
 	return slices.ContainsFunc(taints, func(taint corev1.Taint) bool {
-		return taint.Key == held.Key && (taint.Effect == "" || taint.Effect == held.Effect)
+		return taint.Key == existing.Key && (taint.Effect == "" || taint.Effect == existing.Effect)
 	})
 }

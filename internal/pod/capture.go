@@ -9,58 +9,61 @@ import (
 	"strings"
 )
 
-// MaxOutput bounds a log, and each output of a command, that is kept in memory for a result.
+// MaxOutput is the most bytes of a log, or of each output of a command, that are kept in memory for a result.
 const MaxOutput = 128 << 20
 
 // ErrTooMuchOutput reports output past a Capture's limit.
 var ErrTooMuchOutput = errors.New("the command's output passed the limit")
 
-const largestPiece = 1 << 20
+// maxChunkSize is the size at which a Capture starts a new chunk.
+const maxChunkSize = 1 << 20
 
-// Capture keeps a command's output, and ends the stream when there is too much of it.
+// Capture is a writer that keeps a command's output in memory, up to a limit.
 type Capture struct {
 	// Limit is MaxOutput if zero.
 	Limit int
-	// Pieces spare the copies that one growing buffer would leave behind.
-	pieces [][]byte
+	// chunks holds the output. One growing buffer would leave its old copies behind as garbage.
+	chunks [][]byte
 	size   int
 }
 
+// Write appends data. Past the limit it discards all output and returns ErrTooMuchOutput, which ends the command's stream.
 func (c *Capture) Write(data []byte) (int, error) {
 	if limit := cmp.Or(c.Limit, MaxOutput); c.size+len(data) > limit {
-		c.pieces = nil
+		c.chunks = nil
 		c.size = 0
-		return 0, fmt.Errorf("%w of %s; write it to a file in the pod, and fetch that with k8s_cp", ErrTooMuchOutput, sizeOf(limit))
+		return 0, fmt.Errorf("%w of %s; write it to a file in the pod, and fetch that with k8s_cp", ErrTooMuchOutput, formatSize(limit))
 	}
-	if len(c.pieces) == 0 || len(c.pieces[len(c.pieces)-1]) >= largestPiece {
-		c.pieces = append(c.pieces, make([]byte, 0, min(c.size, largestPiece+2*frameSize)))
+	if len(c.chunks) == 0 || len(c.chunks[len(c.chunks)-1]) >= maxChunkSize {
+		c.chunks = append(c.chunks, make([]byte, 0, min(c.size, maxChunkSize+2*frameSize)))
 	}
-	last := &c.pieces[len(c.pieces)-1]
+	last := &c.chunks[len(c.chunks)-1]
 	*last = append(*last, data...)
-	c.size = c.size + len(data)
+	c.size += len(data)
 	return len(data), nil
 }
 
-// Bytes returns what was kept.
-func (c *Capture) Bytes() []byte { return bytes.Join(c.pieces, nil) }
+// Bytes returns a copy of the output so far.
+func (c *Capture) Bytes() []byte { return bytes.Join(c.chunks, nil) }
 
-// Take returns what was kept, and empties the Capture.
+// Take returns the output so far, and empties the Capture.
 func (c *Capture) Take() string {
 	var text strings.Builder
 	text.Grow(c.size)
-	for _, piece := range c.pieces {
-		text.Write(piece)
+	for _, chunk := range c.chunks {
+		text.Write(chunk)
 	}
-	// Otherwise the collector, having seen both copies alive, would let the heap grow to four times the output.
-	c.pieces = nil
+	c.chunks = nil
 	c.size = 0
-	if text.Len() > 16*largestPiece {
+	// Collect the chunks now. A collection that saw both copies alive would let the heap grow to four times the output.
+	if text.Len() > 16*maxChunkSize {
 		runtime.GC()
 	}
 	return text.String()
 }
 
-func sizeOf(bytes int) string {
+// formatSize formats a count of bytes as MiB if that is exact, and otherwise as KiB.
+func formatSize(bytes int) string {
 	if bytes%(1<<20) == 0 {
 		return fmt.Sprintf("%d MiB", bytes>>20)
 	}

@@ -16,10 +16,10 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// DefaultContainerAnnotation names the container that kubectl takes where none is named.
+// DefaultContainerAnnotation is the pod annotation that names the container which kubectl uses by default.
 const DefaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
 
-// Container is a place to run commands. With no Name, the server takes the pod's only container.
+// Container identifies a container of a pod. If Name is empty, the server uses the pod's only container.
 type Container struct {
 	Client               *cluster.Client
 	Namespace, Pod, Name string
@@ -32,31 +32,32 @@ func (c Container) String() string {
 	return fmt.Sprintf("container %s of pod %s/%s", c.Name, c.Namespace, c.Pod)
 }
 
-// Choice says which container is meant where none is named.
+// Choice is the rule for choosing a container when the task names none.
 type Choice int
 
-// The choices.
+// The rules for choosing a container.
 const (
 	FirstContainer   Choice = iota // the first, with a warning if kubectl would take another
 	OnlyContainer                  // the only one
 	DefaultContainer               // kubectl's: the one that the pod's annotation names, or else the first
 )
 
-// Find returns a running container, and its pod. The pod is nil if the role may not read it,
-// since such a role may still exec.
+// Find reads a pod, and returns it with the named container, or the one that choice selects. The container must be running.
+// If reading the pod is forbidden, Find returns a nil pod and no error, since the user may still have permission to exec.
 func Find(ctx context.Context, client *cluster.Client, namespace, name, container string, choice Choice) (Container, *corev1.Pod, error) {
 	c := Container{Client: client, Namespace: namespace, Pod: name, Name: container}
-	pod, err := c.read(ctx)
+	pod, err := c.getPod(ctx)
 	if apierrors.IsForbidden(err) {
 		return c, nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return c, nil, err
 	}
 	c, err = ContainerIn(ctx, client, pod, container, choice)
 	return c, pod, err
 }
 
-// ContainerIn is Find for a pod that was just read.
+// ContainerIn is like Find, for a pod that the caller has just read.
 func ContainerIn(ctx context.Context, client *cluster.Client, pod *corev1.Pod, container string, choice Choice) (c Container, err error) {
 	c = Container{Client: client, Namespace: pod.Namespace, Pod: pod.Name, Name: container}
 	if c.Name == "" {
@@ -68,52 +69,60 @@ func ContainerIn(ctx context.Context, client *cluster.Client, pod *corev1.Pod, c
 	return c, checkRunning(pod, c.Name)
 }
 
-func (c Container) read(ctx context.Context) (*corev1.Pod, error) {
+// getPod reads the container's pod from the server.
+func (c Container) getPod(ctx context.Context) (*corev1.Pod, error) {
 	if c.Namespace == "" || c.Pod == "" {
 		return nil, errors.New("a pod's name and namespace must not be empty")
 	}
 	pod, err := c.Client.Typed().CoreV1().Pods(c.Namespace).Get(ctx, c.Pod, metav1.GetOptions{})
-	return pod, c.named(err)
+	return pod, c.wrapNotFound(err)
 }
 
-type missingError struct {
+// podNotFoundError wraps the server's 404 for a pod in the message that playbooks match.
+type podNotFoundError struct {
 	error
 	Container
 }
 
-func (e missingError) Error() string { return fmt.Sprintf("Pod %s/%s not found.", e.Namespace, e.Pod) }
-func (e missingError) Unwrap() error { return e.error }
+func (e podNotFoundError) Error() string {
+	return fmt.Sprintf("Pod %s/%s not found.", e.Namespace, e.Pod)
+}
+func (e podNotFoundError) Unwrap() error { return e.error }
 
 // IsMissing reports whether the error says that the pod does not exist.
 func IsMissing(err error) bool {
-	_, missing := errors.AsType[missingError](err)
+	_, missing := errors.AsType[podNotFoundError](err)
 	return missing
 }
 
-// named words a missing pod as playbooks expect it.
-func (c Container) named(err error) error {
+// wrapNotFound returns a podNotFoundError if err says that the container's pod does not exist, and otherwise err.
+func (c Container) wrapNotFound(err error) error {
 	if apierrors.IsNotFound(err) && strings.Contains(err.Error(), fmt.Sprintf("pods %q not found", c.Pod)) {
-		return missingError{err, c}
+		return podNotFoundError{err, c}
 	}
 	return err
 }
 
-// Choose names the container that is meant where the task names none.
+// Choose returns the name of the container to use when the task names none.
 func Choose(ctx context.Context, pod *corev1.Pod, choice Choice) (string, error) {
 	names := containerNames(pod.Spec.Containers)
-	annotated := pod.Annotations[DefaultContainerAnnotation]
-	switch {
-	case len(names) == 0:
+	if len(names) == 0 {
 		return "", fmt.Errorf("Pod %s/%s has no containers", pod.Namespace, pod.Name)
-	case choice == OnlyContainer && len(names) > 1:
-		return "", notice.WithHint(errors.New("Pod contains more than 1 container, option 'container' should be set"), "Choose one of %s.", strings.Join(names, ", "))
-	case annotated == names[0] || !slices.Contains(allContainerNames(pod), annotated):
-	case choice == DefaultContainer:
-		return annotated, nil
-	default:
-		notice.Warn(ctx, "Using container %s, the pod's first, where kubectl would use %s. Set container to choose.", names[0], annotated)
 	}
-	return names[0], nil
+	if choice == OnlyContainer && len(names) > 1 {
+		return "", notice.WithHint(errors.New("Pod contains more than 1 container, option 'container' should be set"),
+			"Choose one of %s.", strings.Join(names, ", "))
+	}
+	first := names[0]
+	annotated := pod.Annotations[DefaultContainerAnnotation]
+	if annotated == first || !slices.Contains(allContainerNames(pod), annotated) {
+		return first, nil
+	}
+	if choice == DefaultContainer {
+		return annotated, nil
+	}
+	notice.Warn(ctx, "Using container %s, the pod's first, where kubectl would use %s. Set container to choose.", first, annotated)
+	return first, nil
 }
 
 func containerNames(containers []corev1.Container) []string {
@@ -124,7 +133,7 @@ func containerNames(containers []corev1.Container) []string {
 	return names
 }
 
-// allContainerNames lists the containers in the order in which they start.
+// allContainerNames lists the pod's init, regular and ephemeral containers, which is the order in which they start.
 func allContainerNames(pod *corev1.Pod) []string {
 	names := containerNames(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers))
 	for i := range pod.Spec.EphemeralContainers {
@@ -135,7 +144,8 @@ func allContainerNames(pod *corev1.Pod) []string {
 
 // StatusOf returns a container's status, which is empty until the kubelet reports one.
 func StatusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
-	for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses, pod.Status.EphemeralContainerStatuses) {
+	statuses := slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses, pod.Status.EphemeralContainerStatuses)
+	for _, status := range statuses {
 		if status.Name == name {
 			return status
 		}
@@ -143,7 +153,8 @@ func StatusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
 	return corev1.ContainerStatus{}
 }
 
-// ContainerNotRunning reports whether the pod has the container, by default kubectl's, and it is not running.
+// ContainerNotRunning reports whether the pod has the named container and it is not running.
+// An empty name means the container that kubectl would use.
 func ContainerNotRunning(ctx context.Context, pod *corev1.Pod, name string) bool {
 	if name == "" {
 		name, _ = Choose(ctx, pod, DefaultContainer) // A pod with no containers has none to wait for.
@@ -151,9 +162,11 @@ func ContainerNotRunning(ctx context.Context, pod *corev1.Pod, name string) bool
 	return slices.Contains(allContainerNames(pod), name) && StatusOf(pod, name).State.Running == nil
 }
 
+// checkRunning returns an error, with a hint that gives the cause, unless the pod has the named container and it is running.
 func checkRunning(pod *corev1.Pod, name string) error {
 	if names := allContainerNames(pod); !slices.Contains(names, name) {
-		return notice.WithHint(fmt.Errorf("Pod has no container %s", name), "%s/%s has %s.", pod.Namespace, pod.Name, strings.Join(names, ", "))
+		return notice.WithHint(fmt.Errorf("Pod has no container %s", name),
+			"%s/%s has %s.", pod.Namespace, pod.Name, strings.Join(names, ", "))
 	}
 	why := "the pod is " + string(pod.Status.Phase)
 	switch state := StatusOf(pod, name).State; {

@@ -17,7 +17,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream"
 )
 
-// Command is a program to run, with no shell. Output with no writer is discarded.
+// Command is a command to run in a container, with no shell. Output that has no writer is discarded.
 type Command struct {
 	Argv           []string
 	Stdin          io.Reader
@@ -25,27 +25,27 @@ type Command struct {
 
 	// onlySPDY rules out a WebSocket.
 	onlySPDY bool
-	// mayBlock is set if the command may leave its input waiting for long, and with it any ping.
+	// mayBlock is set if the command may leave its input unread for a long time. Pings then queue behind that input.
 	mayBlock bool
 }
 
-// NoCommandError says that the container's image lacks a program.
+// NoCommandError reports that the container's image lacks an executable.
 type NoCommandError struct {
-	Program   string
-	Container Container
+	Executable string
+	Container  Container
 }
 
 func (e *NoCommandError) Error() string {
-	return fmt.Sprintf("the command %q was not found in %s", e.Program, e.Container)
+	return fmt.Sprintf("the command %q was not found in %s", e.Executable, e.Container)
 }
 
-// ErrLost marks the loss of a stream after its command may have started.
+// ErrLost reports that a stream was lost after its command may have started.
 var ErrLost = errors.New("the connection was lost before the command's exit status came, so it may have run in whole or in part")
 
 var (
 	errNoStatus = errors.New("the stream ended with no exit status")
-	// What runc and crun say when there is no such program.
-	noProgram = regexp.MustCompile("executable file.* not found|(stat|exec:?) \"?\\S+: no such file or directory")
+	// commandNotFound matches the errors of runc and crun for an executable that does not exist.
+	commandNotFound = regexp.MustCompile("executable file.* not found|(stat|exec:?) \"?\\S+: no such file or directory")
 )
 
 // Exec runs the command once. It returns no error only if the server reported the command's exit code,
@@ -55,17 +55,17 @@ func (c Container) Exec(ctx context.Context, command Command) (exitCode int, err
 	if err != nil {
 		return 0, err
 	}
-	// A stream that fails on our side breaks the connection, so that half an input is not taken for the whole.
+	// A local read or write error aborts the connection, so that the command can't mistake a partial input for the whole.
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	stdout := &output{to: command.Stdout, abort: abort}
-	stderr := &output{to: command.Stderr, abort: abort}
+	stdout := &outputWriter{to: command.Stdout, abort: abort}
+	stderr := &outputWriter{to: command.Stderr, abort: abort}
 	defer stdout.close()
 	defer stderr.close()
 	command.Stdout = stdout
 	command.Stderr = stderr
 	if command.Stdin != nil {
-		command.Stdin = input{command.Stdin, abort}
+		command.Stdin = inputReader{from: command.Stdin, abort: abort}
 	}
 
 	err = c.stream(ctx, address, command)
@@ -77,69 +77,72 @@ func (c Container) Exec(ctx context.Context, command Command) (exitCode int, err
 		return 0, nil
 	case errors.As(err, &exit):
 		return exit.Code, nil
-	case noProgram.MatchString(err.Error()):
-		return 0, &NoCommandError{Program: command.Argv[0], Container: c}
+	case commandNotFound.MatchString(err.Error()):
+		return 0, &NoCommandError{Executable: command.Argv[0], Container: c}
 	}
-	if missing, is := errors.AsType[missingError](c.named(err)); is {
+	if missing, ok := errors.AsType[podNotFoundError](c.wrapNotFound(err)); ok {
 		return 0, missing
 	}
-	return 0, c.execFailure(err)
+	return 0, c.execError(err)
 }
 
-func (c Container) execFailure(err error) error {
+func (c Container) execError(err error) error {
 	return fmt.Errorf("Failed to execute on %s: %w", c, err)
 }
 
-// notStarted marks a failure after which the command is certain not to have started.
-type notStarted struct{ error }
+// notStartedError wraps a failure after which the command is certain not to have started, so another protocol may be tried.
+type notStartedError struct{ error }
 
-func (e notStarted) Unwrap() error { return e.error }
+func (e notStartedError) Unwrap() error { return e.error }
 
-// stream tries a WebSocket and then SPDY, as kubectl does, and goes on only while the command cannot have started.
-// Version 4 of the WebSocket protocol, the newest before Kubernetes 1.30, cannot end a command's input, so a command
-// that has one comes to it last.
+// stream runs the command over a WebSocket or else over SPDY, as kubectl does. It tries the next protocol only if the command
+// cannot have started. Version 4 of the WebSocket protocol, the newest before Kubernetes 1.30, cannot close stdin,
+// so for a command with input it is the last resort, and the input is sent in chunks.
 func (c Container) stream(ctx context.Context, address *url.URL, command Command) error {
 	if command.onlySPDY {
-		return overSPDY(ctx, c.Client, address, command)
+		return execSPDY(ctx, c.Client, address, command)
 	}
 	config := c.Client.RESTConfig()
 	protocols := []string{protocol.StreamProtocolV5Name}
 	if command.Stdin == nil {
 		protocols = append(protocols, protocol.StreamProtocolV4Name)
 	}
-	ways := []func() error{
-		func() error { return overWebSocket(ctx, config, address, command, protocols...) },
-		func() error { return overSPDY(ctx, c.Client, address, command) },
+	attempts := []func() error{
+		func() error { return execWebSocket(ctx, config, address, command, protocols...) },
+		func() error { return execSPDY(ctx, c.Client, address, command) },
 	}
 	if command.Stdin != nil {
-		ways = append(ways, func() error {
+		attempts = append(attempts, func() error {
 			chunked := withChunkedInput(command)
 			address, err := c.execURL(chunked)
 			if err != nil {
 				return err
 			}
-			return overWebSocket(ctx, config, address, chunked, protocol.StreamProtocolV4Name)
+			return execWebSocket(ctx, config, address, chunked, protocol.StreamProtocolV4Name)
 		})
 	}
-	var refusals []error
-	for _, way := range ways {
-		err := way()
-		if _, refused := errors.AsType[notStarted](err); !refused || ctx.Err() != nil {
+	var rejections []error
+	for _, attempt := range attempts {
+		err := attempt()
+		if _, notStarted := errors.AsType[notStartedError](err); !notStarted || ctx.Err() != nil {
 			return err
 		}
-		// The WebSocket's dialer hides the server's own refusal from errors.As.
-		if upgrade, is := errors.AsType[*httpstream.UpgradeFailureError](err); is {
+		// The WebSocket's dialer hides the server's own error from errors.As.
+		if upgrade, ok := errors.AsType[*httpstream.UpgradeFailureError](err); ok {
 			err = upgrade.Cause
 		}
-		refusals = append(refusals, err)
+		rejections = append(rejections, err)
 	}
-	if refusals[0].Error() == refusals[1].Error() {
-		return refusals[0]
+	webSocketErr := rejections[0]
+	spdyErr := rejections[1]
+	if webSocketErr.Error() == spdyErr.Error() {
+		return webSocketErr
 	}
-	// Either may be a gateway's, and the other the server's.
-	return fmt.Errorf("over SPDY: %w\nover a WebSocket: %w", refusals[1], refusals[0])
+	// Report both, since one may come from a gateway and the other from the server.
+	return fmt.Errorf("over SPDY: %w\nover a WebSocket: %w", spdyErr, webSocketErr)
 }
 
+// checkArgv rejects an empty command, and arguments that exec cannot pass.
 func checkArgv(argv []string) error {
 	if len(argv) == 0 || argv[0] == "" {
 		return errors.New("the command is empty")
@@ -150,6 +153,7 @@ func checkArgv(argv []string) error {
 	return nil
 }
 
+// execURL returns the URL of the pod's exec subresource, with the command in its query.
 func (c Container) execURL(command Command) (*url.URL, error) {
 	if err := checkArgv(command.Argv); err != nil {
 		return nil, err
@@ -161,12 +165,13 @@ func (c Container) execURL(command Command) (*url.URL, error) {
 	return request.URL(), request.Error()
 }
 
-type input struct {
+// inputReader is a command's stdin. It aborts the exec if a read fails.
+type inputReader struct {
 	from  io.Reader
 	abort context.CancelCauseFunc
 }
 
-func (i input) Read(buffer []byte) (int, error) {
+func (i inputReader) Read(buffer []byte) (int, error) {
 	count, err := i.from.Read(buffer)
 	if err != nil && !errors.Is(err, io.EOF) {
 		i.abort(err)
@@ -174,14 +179,16 @@ func (i input) Read(buffer []byte) (int, error) {
 	return count, err
 }
 
-// output takes nothing once Exec has returned, when the writer is its caller's again.
-type output struct {
+// outputWriter is a command's stdout or stderr. It aborts the exec if a write fails.
+// After close it discards what it gets, since the underlying writer belongs to Exec's caller again.
+type outputWriter struct {
 	mu    sync.Mutex
 	to    io.Writer
 	abort context.CancelCauseFunc
 }
 
-func (o *output) Write(data []byte) (int, error) {
+// Write passes data on, or discards it if there is no writer.
+func (o *outputWriter) Write(data []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.to == nil {
@@ -194,10 +201,11 @@ func (o *output) Write(data []byte) (int, error) {
 	return count, err
 }
 
-func (o *output) close() {
+func (o *outputWriter) close() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.to = nil
 }
 
-func cutShort(err error) error { return fmt.Errorf("%w: %w", ErrLost, err) }
+// lostError wraps err in ErrLost.
+func lostError(err error) error { return fmt.Errorf("%w: %w", ErrLost, err) }

@@ -7,33 +7,38 @@ import (
 )
 
 const (
-	pingAfter   = 5 * time.Second
-	silenceEnds = time.Minute
-	// blockedSilenceEnds is for a stream whose pings may wait behind input, as while a restore builds an index.
+	// pingAfter is how long a stream is idle before it is pinged.
+	pingAfter = 5 * time.Second
+	// idleTimeout is how long a stream may deliver nothing, not even a pong, before it counts as dead.
+	idleTimeout = time.Minute
+	// blockedIdleTimeout is for a stream whose pings may queue behind unread input, as while a database restore builds an index.
 	// It is the kubelet's own idle timeout. TCP finds a dead peer sooner.
-	blockedSilenceEnds = 4 * time.Hour
-	// pingSpacing is how much input may lie between two pings.
+	blockedIdleTimeout = 4 * time.Hour
+	// pingSpacing is how many bytes of input are sent between two pings.
 	pingSpacing = 256 << 10
 )
 
-// keepAlive tells a command that says nothing from a stream that is dead. It pings only in silence: a server that has
-// sent all its output closes, and a ping would then reset the connection and discard what a slow link still holds.
+// keepAlive distinguishes a quiet command from a dead stream. It pings only while the stream is idle: a server closes the
+// connection once it has sent all its output, and a ping would then reset it and discard what a slow link still holds.
 type keepAlive struct {
-	heard atomic.Int64
-	ping  func()
-	// mayBlock is that of the Command.
+	// lastActivity is when something last arrived, in Unix nanoseconds.
+	lastActivity atomic.Int64
+	ping         func()
+	// mayBlock selects blockedIdleTimeout. See Command.mayBlock.
 	mayBlock bool
 }
 
-func (k *keepAlive) hear() { k.heard.Store(time.Now().UnixNano()) }
+// touch records that something has arrived.
+func (k *keepAlive) touch() { k.lastActivity.Store(time.Now().UnixNano()) }
 
-// start pings when the stream falls silent, and cuts it if it stays so.
-func (k *keepAlive) start(ping, cut func()) (stop func()) {
+// start watches the stream in the background until stop is called. It calls ping while the stream is idle, one call at a time,
+// and disconnect on each tick after the idle timeout.
+func (k *keepAlive) start(ping, disconnect func()) (stop func()) {
 	k.ping = ping
-	k.hear()
-	limit := silenceEnds
+	k.touch()
+	limit := idleTimeout
 	if k.mayBlock {
-		limit = blockedSilenceEnds
+		limit = blockedIdleTimeout
 	}
 	var pinging atomic.Bool
 	ticker := time.NewTicker(pingAfter)
@@ -46,10 +51,10 @@ func (k *keepAlive) start(ping, cut func()) (stop func()) {
 				return
 			case <-ticker.C:
 			}
-			silence := time.Since(time.Unix(0, k.heard.Load()))
-			if silence > limit {
-				cut()
-			} else if silence > pingAfter && pinging.CompareAndSwap(false, true) {
+			idle := time.Since(time.Unix(0, k.lastActivity.Load()))
+			if idle > limit {
+				disconnect()
+			} else if idle > pingAfter && pinging.CompareAndSwap(false, true) {
 				go func() {
 					defer pinging.Store(false)
 					ping()
@@ -60,22 +65,24 @@ func (k *keepAlive) start(ping, cut func()) (stop func()) {
 	return func() { close(stopped) }
 }
 
-// paced puts pings between the parts of an input. Their answers show that a slow link is still delivering what its
-// buffers took long ago.
-func (k *keepAlive) paced(input io.Reader) io.Reader { return &pacedInput{input: input, ping: k.ping} }
-
-type pacedInput struct {
-	input    io.Reader
-	ping     func()
-	unpinged int
+// withPings returns a reader of input that sends a ping after every pingSpacing bytes. The pongs show that a slow link is
+// still delivering input that its buffers accepted long ago. Call it after start.
+func (k *keepAlive) withPings(input io.Reader) io.Reader {
+	return &pingingReader{input: input, ping: k.ping}
 }
 
-func (p *pacedInput) Read(buffer []byte) (int, error) {
-	if p.unpinged >= pingSpacing {
-		p.unpinged = 0
+type pingingReader struct {
+	input     io.Reader
+	ping      func()
+	sincePing int
+}
+
+func (p *pingingReader) Read(buffer []byte) (int, error) {
+	if p.sincePing >= pingSpacing {
+		p.sincePing = 0
 		p.ping()
 	}
 	count, err := p.input.Read(buffer)
-	p.unpinged += count
+	p.sincePing += count
 	return count, err
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-func TestKeepAliveOutlastsACommandThatIsSlowToRead(t *testing.T) {
+func TestKeepAliveIdleTimeout(t *testing.T) {
 	for mayBlock, limit := range map[bool]time.Duration{false: time.Minute, true: 4 * time.Hour} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()

@@ -26,8 +26,11 @@ func podWith(initial, main corev1.ContainerStatus) *corev1.Pod {
 	initial.Name = "init"
 	main.Name = "main"
 	return &corev1.Pod{
-		Spec:   corev1.PodSpec{InitContainers: []corev1.Container{{Name: "init"}}, Containers: []corev1.Container{{Name: "main"}}},
-		Status: corev1.PodStatus{InitContainerStatuses: []corev1.ContainerStatus{initial}, ContainerStatuses: []corev1.ContainerStatus{main}},
+		Spec: corev1.PodSpec{InitContainers: []corev1.Container{{Name: "init"}}, Containers: []corev1.Container{{Name: "main"}}},
+		Status: corev1.PodStatus{
+			InitContainerStatuses: []corev1.ContainerStatus{initial},
+			ContainerStatuses:     []corev1.ContainerStatus{main},
+		},
 	}
 }
 
@@ -41,7 +44,7 @@ func TestLogChoice(t *testing.T) {
 		"crashing":                        {LogChoice{}, podWith(completed, crashing), "main", true},
 		"behind a working init container": {LogChoice{}, podWith(running, unstarted), "main", false},
 		"behind a failing init container": {LogChoice{}, podWith(crashing, unstarted), "init", true},
-		"beside a failing sidecar":        {LogChoice{}, podWith(crashing, running), "main", true},
+		"with a failing sidecar":          {LogChoice{}, podWith(crashing, running), "main", true},
 		"evicted before it ran":           {LogChoice{}, podWith(neverRan, neverRan), "main", false},
 		"named, and not started":          {LogChoice{Container: "main"}, podWith(crashing, unstarted), "main", false},
 		"named wrongly":                   {LogChoice{Container: "typo"}, podWith(completed, running), "typo", true},
@@ -55,7 +58,7 @@ func TestLogChoice(t *testing.T) {
 	}
 }
 
-func TestARemovedLogIsNotTakenForText(t *testing.T) {
+func TestLogRemovedByTheNode(t *testing.T) {
 	c := containerBehind(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !strings.HasSuffix(r.URL.Path, "/log"):

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 )
 
-// endMarker passes a command's output on, without the marker that a shell printed when the command ended.
-type endMarker struct {
+// markerWriter passes a command's output on, without the marker that supervisorScript prints when the command has ended.
+type markerWriter struct {
 	to     io.Writer
 	marker []byte
 	// held is the end of the output so far, if the marker may start with it.
@@ -15,7 +15,8 @@ type endMarker struct {
 	seen atomic.Bool
 }
 
-func (m *endMarker) Write(data []byte) (int, error) {
+// Write passes data on, except for the marker, and for a suffix that the next write may complete to the marker.
+func (m *markerWriter) Write(data []byte) (int, error) {
 	if m.seen.Load() {
 		return m.to.Write(data)
 	}
@@ -44,7 +45,7 @@ func (m *endMarker) Write(data []byte) (int, error) {
 }
 
 // flush passes on what was held back.
-func (m *endMarker) flush() error {
+func (m *markerWriter) flush() error {
 	if len(m.held) == 0 {
 		return nil
 	}
@@ -53,13 +54,13 @@ func (m *endMarker) flush() error {
 	return err
 }
 
-// untilMarker is an input that ends once its command has.
-type untilMarker struct {
+// untilMarkerReader reads a command's input, and returns io.EOF once the marker shows that the command has ended.
+type untilMarkerReader struct {
 	input io.Reader
-	end   *endMarker
+	end   *markerWriter
 }
 
-func (u untilMarker) Read(buffer []byte) (int, error) {
+func (u untilMarkerReader) Read(buffer []byte) (int, error) {
 	if u.end.seen.Load() {
 		return 0, io.EOF
 	}

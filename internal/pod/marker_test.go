@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestEndMarkerIsRemovedHoweverTheOutputIsSplit(t *testing.T) {
+func TestMarkerWriter(t *testing.T) {
 	for name, c := range map[string]struct {
 		output, want string
 		seen         bool
@@ -19,7 +19,7 @@ func TestEndMarkerIsRemovedHoweverTheOutputIsSplit(t *testing.T) {
 	} {
 		for size := 1; size <= len(c.output); size++ {
 			var got bytes.Buffer
-			end := &endMarker{to: &got, marker: []byte("END\n")}
+			end := &markerWriter{to: &got, marker: []byte("END\n")}
 			for part := range slices.Chunk([]byte(c.output), size) {
 				if count, err := end.Write(part); err != nil || count != len(part) {
 					t.Fatalf("%s: wrote %d of %d bytes: %v", name, count, len(part), err)

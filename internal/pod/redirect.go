@@ -9,22 +9,22 @@ import (
 	"math"
 )
 
-// safeUnread is how much input a command may leave unread. Past a pipe's capacity,
+// maxUnreadInput is how many bytes of input a command may safely leave unread. Past a pipe's capacity,
 // containerd may wait for ever to deliver the rest, and never report the command's end.
-const safeUnread = 32 << 10
+const maxUnreadInput = 32 << 10
 
-// supervisor runs a command, prints the marker in $1, and reads what input is left.
-const supervisor = `(shift; exec "$@"); code=$?; echo "$1"; cat >/dev/null 2>&1; exit $code`
+// supervisorScript runs a command, prints the marker in $1, and drains the rest of the input.
+const supervisorScript = `(shift; exec "$@"); code=$?; echo "$1"; cat >/dev/null 2>&1; exit $code`
 
 var errNoMarker = errors.New("the server reported success, but the output stopped before the command's end")
 
-// Input is a command's input, which each pod reads from its start.
+// Input is a command's input. It is an io.ReaderAt so that each pod, and each attempt, can read it from the start.
 type Input interface {
 	io.ReaderAt
 	Size() int64
 }
 
-// Redirected is a user's command, which may read its input slowly, or only in part.
+// Redirected is a user's command with its standard streams. It may read its input slowly, or only in part.
 type Redirected struct {
 	Argv []string
 	// Stdin is nil for no input.
@@ -32,13 +32,14 @@ type Redirected struct {
 	Stdout, Stderr io.Writer
 	// Verify asks for proof from the node that the command ended. Over a WebSocket, an API server that loses its
 	// connection to the node reports success: https://github.com/kubernetes/kubernetes/issues/124571.
-	// The proof is the runtime's own status over SPDY, or a shell's marker. Where neither can be had, there is none.
+	// The proof is the runtime's own status over SPDY, or a shell's marker. If neither is available, the command runs unverified.
 	Verify bool
 }
 
-// ExecRedirected runs the command once, as Exec does. With a large input, a shell supervises it, where the image has one.
+// ExecRedirected runs the command once, as Exec does. With a large input, or to verify the command's end without SPDY,
+// it runs the command under supervisorScript if the image has a shell. Each fallback is tried only if the command has not started.
 func (c Container) ExecRedirected(ctx context.Context, r Redirected) (exitCode int, err error) {
-	large := r.Stdin != nil && r.Stdin.Size() > safeUnread
+	large := r.Stdin != nil && r.Stdin.Size() > maxUnreadInput
 	command := func(onlySPDY bool) Command {
 		command := Command{Argv: r.Argv, Stdout: r.Stdout, Stderr: r.Stderr, onlySPDY: onlySPDY, mayBlock: large}
 		if r.Stdin != nil {
@@ -51,7 +52,7 @@ func (c Container) ExecRedirected(ctx context.Context, r Redirected) (exitCode i
 	}
 	if r.Verify && !large {
 		exitCode, err = c.Exec(ctx, command(true))
-		if _, rejected := errors.AsType[notStarted](err); !rejected {
+		if _, rejected := errors.AsType[notStartedError](err); !rejected {
 			return exitCode, err
 		}
 	}
@@ -63,27 +64,27 @@ func (c Container) ExecRedirected(ctx context.Context, r Redirected) (exitCode i
 	}
 	if r.Verify && large {
 		exitCode, err = c.Exec(ctx, command(true))
-		if _, rejected := errors.AsType[notStarted](err); !rejected {
+		if _, rejected := errors.AsType[notStartedError](err); !rejected {
 			return exitCode, err
 		}
 	}
 	return c.Exec(ctx, command(false))
 }
 
-// execSupervised has a shell mark the command's end in its output. No more input is sent after the marker,
-// and a success without it is a lost connection.
+// execSupervised runs the command under supervisorScript, which marks the command's end in its output.
+// No more input is sent after the marker, and a success without the marker counts as a lost connection.
 func (c Container) execSupervised(ctx context.Context, command Command) (exitCode int, err error) {
 	marker := rand.Text()
-	end := &endMarker{to: cmp.Or(command.Stdout, io.Discard), marker: []byte(marker + "\n")}
-	command.Argv = append([]string{"/bin/sh", "-c", supervisor, "sh", marker}, command.Argv...)
+	end := &markerWriter{to: cmp.Or(command.Stdout, io.Discard), marker: []byte(marker + "\n")}
+	command.Argv = append([]string{"/bin/sh", "-c", supervisorScript, "sh", marker}, command.Argv...)
 	command.Stdout = end
 	if command.Stdin != nil {
-		command.Stdin = untilMarker{command.Stdin, end}
+		command.Stdin = untilMarkerReader{input: command.Stdin, end: end}
 	}
 	exitCode, err = c.Exec(ctx, command)
 	err = cmp.Or(err, end.flush())
 	if err == nil && exitCode == 0 && !end.seen.Load() {
-		return 0, c.execFailure(cutShort(errNoMarker))
+		return 0, c.execError(lostError(errNoMarker))
 	}
 	return exitCode, err
 }

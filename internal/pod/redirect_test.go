@@ -7,11 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	gorilla "github.com/gorilla/websocket"
-
 	"kubeplay/internal/cluster"
 )
 
+// containerBehind returns a container of the pod a/b, whose API server is serve.
 func containerBehind(t *testing.T, serve http.HandlerFunc) Container {
 	t.Helper()
 	server := httptest.NewServer(serve)
@@ -23,21 +22,10 @@ func containerBehind(t *testing.T, serve http.HandlerFunc) Container {
 	return Container{Client: client, Namespace: "a", Pod: "b"}
 }
 
-// The server acts as one does that has lost its connection to the node.
-func TestASuccessWithoutTheCommandsEndIsALostConnection(t *testing.T) {
-	c := containerBehind(t, func(w http.ResponseWriter, r *http.Request) {
-		conn, err := (&gorilla.Upgrader{Subprotocols: gorilla.Subprotocols(r)}).Upgrade(w, r, nil)
-		if err != nil {
-			return
-		}
-		defer conn.Close()
-		_ = conn.WriteMessage(gorilla.BinaryMessage, []byte("\x01half"))
-		_ = conn.WriteMessage(gorilla.BinaryMessage, []byte("\x03"+`{"status": "Success"}`))
-		for err == nil {
-			_, _, err = conn.ReadMessage()
-		}
-	})
-	for name, stdin := range map[string]Input{"no input": nil, "a large input": strings.NewReader(strings.Repeat("x", 2*safeUnread))} {
+// The server acts like one that has lost its connection to the node.
+func TestExecRedirectedSuccessWithoutMarkerIsLost(t *testing.T) {
+	c := containerBehind(t, sendMessages("\x01half", "\x03"+`{"status": "Success"}`))
+	for name, stdin := range map[string]Input{"no input": nil, "a large input": strings.NewReader(strings.Repeat("x", 2*maxUnreadInput))} {
 		_, err := c.ExecRedirected(t.Context(), Redirected{Argv: []string{"dump"}, Stdin: stdin, Verify: true})
 		if !errors.Is(err, ErrLost) || !errors.Is(err, errNoMarker) {
 			t.Errorf("%s: got %v", name, err)

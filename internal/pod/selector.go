@@ -17,6 +17,7 @@ import (
 func SelectorOf(owner *unstructured.Unstructured) (labels.Selector, error) {
 	fields := nested.Map(owner.Object, "spec", "selector")
 	var selector metav1.LabelSelector
+	// A Service's or a ReplicationController's selector is a plain map of labels.
 	if fields["matchLabels"] == nil && fields["matchExpressions"] == nil {
 		fields = map[string]any{"matchLabels": fields}
 	}
@@ -27,7 +28,7 @@ func SelectorOf(owner *unstructured.Unstructured) (labels.Selector, error) {
 	return metav1.LabelSelectorAsSelector(&selector)
 }
 
-// FirstMatching names the first pod that the selector chooses.
+// FirstMatching returns the name of the first pod in the namespace that matches the selector.
 func FirstMatching(ctx context.Context, client *cluster.Client, namespace string, selector labels.Selector) (string, error) {
 	pods, err := client.Typed().CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
 	if err != nil {

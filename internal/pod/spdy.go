@@ -25,19 +25,20 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// overSPDY opens the streams itself. client-go's executor takes a stream that closes with no status for a success,
-// and pings while output arrives. The command starts only once all its streams are open.
-func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, command Command) error {
+// execSPDY runs the command over SPDY. The command starts only once all its streams are open.
+// It replaces client-go's executor, which treats a stream that closes with no status as a success, and pings while output arrives.
+func execSPDY(ctx context.Context, client *cluster.Client, address *url.URL, command Command) error {
 	raw, err := dialSPDY(ctx, client.RESTConfig(), address, protocol.StreamProtocolV4Name) // Older ones report no exit code.
 	if err != nil {
-		return notStarted{err}
+		return notStartedError{err}
 	}
 	defer raw.Close()
-	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
+	stopWatching := context.AfterFunc(ctx, func() { _ = raw.Close() })
+	defer stopWatching()
 	alive := &keepAlive{mayBlock: command.mayBlock}
-	conn, err := spdystream.NewConnection(heardConn{raw, alive}, false)
+	conn, err := spdystream.NewConnection(activityConn{raw, alive}, false)
 	if err != nil {
-		return notStarted{err}
+		return notStartedError{err}
 	}
 	go conn.Serve(spdystream.NoOpStreamHandler)
 
@@ -49,15 +50,20 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 		streams[kind], err = openStream(conn, kind, http.Header{}, client.RequestTimeout())
 		if err != nil && kind == corev1.StreamTypeError {
 			// A proxy may grant the upgrade, and then pass no SPDY.
-			return notStarted{fmt.Errorf("the connection was lost before the command could start: %w", err)}
-		} else if err != nil {
-			return cutShort(err)
+			return notStartedError{fmt.Errorf("the connection was lost before the command could start: %w", err)}
+		}
+		if err != nil {
+			return lostError(err)
 		}
 	}
-	defer alive.start(func() { go func() { _, _ = conn.Ping() }() }, func() { _ = raw.Close() })()
+	ping := func() {
+		go func() { _, _ = conn.Ping() }()
+	}
+	stopKeepAlive := alive.start(ping, func() { _ = raw.Close() })
+	defer stopKeepAlive()
 	if stdin := streams[corev1.StreamTypeStdin]; stdin != nil {
 		go func() {
-			if _, err := io.Copy(stdin, alive.paced(command.Stdin)); err == nil {
+			if _, err := io.Copy(stdin, alive.withPings(command.Stdin)); err == nil {
 				_ = stdin.Close()
 			}
 		}()
@@ -69,19 +75,20 @@ func overSPDY(ctx context.Context, client *cluster.Client, address *url.URL, com
 	outputs.Wait()
 	var status metav1.Status
 	if json.Unmarshal(text, &status) != nil {
-		return cutShort(errNoStatus)
+		return lostError(errNoStatus)
 	}
 	return statusError(status)
 }
 
-// copyToEnd reads a stream to its end, even after the writer has failed. While one frame is unread, spdystream ends no
-// stream of a closed connection. The writer reports its own failure, and the status shows a cut.
+// copyToEnd copies a stream, and drains it if the writer fails: while one frame is unread, spdystream ends no stream of a closed
+// connection. It returns no error, since the writer reports its own, and a missing status shows that the connection was lost.
 func copyToEnd(to io.Writer, stream io.Reader) {
 	if _, err := io.Copy(to, stream); err != nil {
 		_, _ = io.Copy(io.Discard, stream)
 	}
 }
 
+// openStream opens a stream of the given type, and waits up to limit for the server to accept it.
 func openStream(conn *spdystream.Connection, kind string, headers http.Header, limit time.Duration) (*spdystream.Stream, error) {
 	headers.Set(corev1.StreamType, kind)
 	stream, err := conn.CreateStream(headers, nil, false)
@@ -94,10 +101,12 @@ func openStream(conn *spdystream.Connection, kind string, headers http.Header, l
 	case err = <-opened:
 		return stream, err
 	case <-conn.CloseChan():
-		return stream, nil // Reading it tells whether its output came first.
+		return stream, nil // The command may have ended already. Reading the streams shows whether it has.
 	}
 }
 
+// dialSPDY sends an upgrade request for the given protocol version, and returns the upgraded connection.
+// If the server rejects the request, the error is an API status error.
 func dialSPDY(ctx context.Context, config *rest.Config, address *url.URL, version string) (net.Conn, error) {
 	tlsConfig, err := rest.TLSConfigFor(config)
 	if err != nil {
@@ -125,11 +134,11 @@ func dialSPDY(ctx context.Context, config *rest.Config, address *url.URL, versio
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusSwitchingProtocols {
-		refusal := apierrors.NewGenericServerResponse(response.StatusCode, http.MethodPost, schema.GroupResource{}, "", "", 0, false)
+		statusErr := apierrors.NewGenericServerResponse(response.StatusCode, http.MethodPost, schema.GroupResource{}, "", "", 0, false)
 		if response.StatusCode >= http.StatusBadRequest {
-			_ = json.NewDecoder(response.Body).Decode(&refusal.ErrStatus) // Without a Status, the code says enough.
+			_ = json.NewDecoder(response.Body).Decode(&statusErr.ErrStatus) // Without a Status, the code says enough.
 		}
-		return nil, refusal
+		return nil, statusErr
 	}
 	return upgrader.conn, nil
 }
@@ -140,27 +149,28 @@ type spdyUpgrader struct {
 	conn net.Conn
 }
 
+// RoundTrip sends the request on a new connection, and keeps that connection if the server switches protocols.
 func (u *spdyUpgrader) RoundTrip(request *http.Request) (*http.Response, error) {
 	conn, err := u.Dial(request)
 	if err != nil {
 		return nil, err
 	}
-	// Every attempt's context ends, which closes each connection but the one that is kept.
-	keep := context.AfterFunc(request.Context(), func() { _ = conn.Close() })
+	// The connection is closed when the request's context ends, unless the upgrade succeeds first.
+	cancelClose := context.AfterFunc(request.Context(), func() { _ = conn.Close() })
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	if err == nil && response.StatusCode == http.StatusSwitchingProtocols && keep() {
+	if err == nil && response.StatusCode == http.StatusSwitchingProtocols && cancelClose() {
 		u.conn = conn
 	}
 	return response, err
 }
 
-// heardConn tells a keepAlive of all that arrives.
-type heardConn struct {
+// activityConn is a connection that reports each read to a keepAlive.
+type activityConn struct {
 	net.Conn
 	alive *keepAlive
 }
 
-func (c heardConn) Read(buffer []byte) (int, error) {
-	defer c.alive.hear()
+func (c activityConn) Read(buffer []byte) (int, error) {
+	defer c.alive.touch()
 	return c.Conn.Read(buffer)
 }

@@ -22,7 +22,7 @@ import (
 	"kubeplay/internal/cluster/transport"
 )
 
-// ErrTunnelLost marks a connection to a pod that broke on the way, and that the pod did not end.
+// ErrTunnelLost reports that a connection to a pod broke in transit, and was not closed by the pod.
 var ErrTunnelLost = errors.New("the connection to the cluster was lost")
 
 // Tunnel is a port-forward that carries one TCP connection. SPDY has no flow control, so connections that shared one
@@ -32,11 +32,12 @@ type Tunnel struct {
 	conn    *spdystream.Connection
 	timeout time.Duration
 	stop    func()
-	// The library numbers its pings without a lock.
+	// pinging serializes pings, since spdystream numbers them without a lock.
 	pinging sync.Mutex
 }
 
-// OpenTunnel reaches the pod's node, and connects to no port yet. It ends with ctx.
+// OpenTunnel opens a port-forward to the pod's node, over SPDY or else over a WebSocket. It connects to no port yet.
+// The tunnel is closed when ctx ends.
 func (c Container) OpenTunnel(ctx context.Context) (tunnel *Tunnel, err error) {
 	request := c.Client.Typed().CoreV1().RESTClient().Post().Namespace(c.Namespace).Resource("pods").Name(c.Pod).SubResource("portforward")
 	if err := request.Error(); err != nil {
@@ -45,28 +46,31 @@ func (c Container) OpenTunnel(ctx context.Context) (tunnel *Tunnel, err error) {
 	isLost := func(err error) bool { return transport.IsLost(err) || errors.Is(err, ErrTunnelLost) }
 	// A handshake does nothing in the pod, so one that is lost can be repeated.
 	err = backoff.Retry(isLost, func() error {
-		var overSPDY error
-		tunnel, overSPDY = c.tunnelOver(ctx, request.URL(), dialPortSPDY)
-		if overSPDY == nil || ctx.Err() != nil {
-			return overSPDY
+		var spdyErr error
+		tunnel, spdyErr = c.dialTunnel(ctx, request.URL(), dialPortSPDY)
+		if spdyErr == nil || ctx.Err() != nil {
+			return spdyErr
 		}
-		tunnel, err = c.tunnelOver(ctx, request.URL(), dialPortWebSocket)
+		tunnel, err = c.dialTunnel(ctx, request.URL(), dialPortWebSocket)
 		if err == nil {
 			return nil
 		}
-		return overSPDY
+		return spdyErr
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot forward a port of %s: %w", c, c.named(err))
+		return nil, fmt.Errorf("cannot forward a port of %s: %w", c, c.wrapNotFound(err))
 	}
 	return tunnel, nil
 }
+
+// dialFunc opens a connection that carries a port-forward's SPDY frames.
+type dialFunc func(context.Context, *rest.Config, *url.URL) (net.Conn, error)
 
 func dialPortSPDY(ctx context.Context, config *rest.Config, address *url.URL) (net.Conn, error) {
 	return dialSPDY(ctx, config, address, constants.PortForwardV1Name)
 }
 
-// dialPortWebSocket carries the same SPDY inside a WebSocket, as servers can from 1.31.
+// dialPortWebSocket opens a port-forward that carries SPDY inside a WebSocket, which servers accept from Kubernetes 1.31.
 func dialPortWebSocket(ctx context.Context, config *rest.Config, address *url.URL) (net.Conn, error) {
 	conn, err := dialWebSocket(ctx, config, address, constants.WebsocketsSPDYTunnelingPortForwardV1)
 	if err != nil {
@@ -75,18 +79,18 @@ func dialPortWebSocket(ctx context.Context, config *rest.Config, address *url.UR
 	return portforward.NewTunnelingConnection("client", conn), nil
 }
 
-func (c Container) tunnelOver(ctx context.Context, address *url.URL, dial func(context.Context, *rest.Config, *url.URL) (net.Conn, error)) (*Tunnel, error) {
+// dialTunnel opens a tunnel with dial, starts its keep-alive pings, and checks that it carries traffic.
+func (c Container) dialTunnel(ctx context.Context, address *url.URL, dial dialFunc) (*Tunnel, error) {
 	raw, err := dial(ctx, c.Client.RESTConfig(), address)
 	if err != nil {
 		return nil, err
 	}
 	alive := &keepAlive{}
-	conn, err := spdystream.NewConnection(heardConn{raw, alive}, false)
+	conn, err := spdystream.NewConnection(activityConn{raw, alive}, false)
 	if err != nil {
 		return nil, errors.Join(err, raw.Close())
 	}
 	go conn.Serve(spdystream.NoOpStreamHandler)
-	// Pings keep gateways from dropping an idle connection. Silence cuts nothing, since either end may be slow to read.
 	t := &Tunnel{raw: raw, conn: conn, timeout: c.Client.RequestTimeout()}
 	ping := func() {
 		if t.pinging.TryLock() {
@@ -96,6 +100,7 @@ func (c Container) tunnelOver(ctx context.Context, address *url.URL, dial func(c
 			}()
 		}
 	}
+	// Pings keep gateways from dropping an idle connection. There is no idle timeout, since either end may be slow to read.
 	stopPinging := alive.start(ping, ping)
 	stopWatching := context.AfterFunc(ctx, func() { _ = raw.Close() })
 	t.stop = sync.OnceFunc(func() {
@@ -104,15 +109,17 @@ func (c Container) tunnelOver(ctx context.Context, address *url.URL, dial func(c
 	})
 
 	// A proxy may grant the upgrade, and then pass no SPDY.
-	if !t.answers() {
+	if !t.isAlive() {
 		t.Close()
 		return nil, fmt.Errorf("%w before it had carried anything", ErrTunnelLost)
 	}
 	return t, nil
 }
 
-func (t *Tunnel) answers() bool {
-	defer time.AfterFunc(t.timeout, t.Close).Stop()
+// isAlive reports whether the other end responds to a ping. If it does not within the timeout, the tunnel is closed.
+func (t *Tunnel) isAlive() bool {
+	timer := time.AfterFunc(t.timeout, t.Close)
+	defer timer.Stop()
 	t.pinging.Lock()
 	defer t.pinging.Unlock()
 	_, err := t.conn.Ping()
@@ -125,7 +132,7 @@ func (t *Tunnel) Close() {
 	_ = t.raw.Close()
 }
 
-// Connect makes the tunnel's one connection. That the port refuses it shows only in the first Read.
+// Connect opens the tunnel's one connection, to a port of the pod. If nothing listens there, the first Read fails.
 func (t *Tunnel) Connect(port int32) (*PortConn, error) {
 	open := func(kind string) (*spdystream.Stream, error) {
 		headers := http.Header{}
@@ -133,15 +140,15 @@ func (t *Tunnel) Connect(port int32) (*PortConn, error) {
 		headers.Set(corev1.PortForwardRequestIDHeader, "0")
 		return openStream(t.conn, kind, headers, t.timeout)
 	}
-	complaints, err := open(corev1.StreamTypeError)
+	errorStream, err := open(corev1.StreamTypeError)
 	if err != nil {
 		t.Close()
 		return nil, fmt.Errorf("%w: %w", ErrTunnelLost, err)
 	}
-	conn := &PortConn{tunnel: t, complaint: make(chan string, 1)}
+	conn := &PortConn{tunnel: t, nodeError: make(chan string, 1)}
 	go func() {
-		text, _ := io.ReadAll(io.LimitReader(complaints, 1<<16))
-		conn.complaint <- string(text)
+		text, _ := io.ReadAll(io.LimitReader(errorStream, 1<<16))
+		conn.nodeError <- string(text)
 	}()
 	conn.Stream, err = open(corev1.StreamTypeData)
 	if err != nil {
@@ -155,35 +162,37 @@ func (t *Tunnel) Connect(port int32) (*PortConn, error) {
 type PortConn struct {
 	*spdystream.Stream
 	tunnel *Tunnel
-	// complaint gets what the node says went wrong, or "", when the connection ends.
-	complaint chan string
-	heard     bool
+	// nodeError receives the text of the error stream, which may be empty, when the connection ends.
+	nodeError chan string
+	// received is set once any data has arrived.
+	received bool
 }
 
-// Read gives the node's complaint in place of the end of a connection on which nothing came.
+// Read reads from the pod. If the connection ends before any data has arrived, it returns the node's error in place of io.EOF.
+// If the tunnel broke, it returns ErrTunnelLost.
 func (c *PortConn) Read(buffer []byte) (int, error) {
 	count, err := c.Stream.Read(buffer)
-	c.heard = c.heard || count > 0
+	c.received = c.received || count > 0
 	if !errors.Is(err, io.EOF) {
 		return count, err
 	}
-	if !c.heard {
+	if !c.received {
 		select {
-		case text := <-c.complaint:
+		case text := <-c.nodeError:
 			if text != "" {
 				return 0, errors.New(text)
 			}
 		case <-time.After(time.Second):
 		}
 	}
-	// A stream reads the same whether it was ended or cut.
-	if !c.tunnel.answers() {
+	// A stream returns io.EOF both when the pod closes it and when the tunnel breaks.
+	if !c.tunnel.isAlive() {
 		return 0, ErrTunnelLost
 	}
 	return 0, io.EOF
 }
 
-// CloseWrite ends what is sent, and lets the answer come.
+// CloseWrite closes the sending half of the connection. The response can still be read.
 func (c *PortConn) CloseWrite() error { return c.Stream.Close() }
 
 // Close ends the connection and its tunnel.

@@ -22,8 +22,10 @@ import (
 	"kubeplay/internal/cluster/transport"
 )
 
+// frameSize is the size in bytes of the buffers for a stream's messages.
 const frameSize = 32 << 10
 
+// dialWebSocket opens a WebSocket that speaks one of the given subprotocols.
 func dialWebSocket(ctx context.Context, config *rest.Config, address *url.URL, protocols ...string) (*gorilla.Conn, error) {
 	upgrader, holder, err := websocket.RoundTripperFor(config)
 	if err != nil {
@@ -36,36 +38,39 @@ func dialWebSocket(ctx context.Context, config *rest.Config, address *url.URL, p
 	return websocket.Negotiate(upgrader, holder, request, protocols...)
 }
 
-// overWebSocket speaks the channel protocol itself, because client-go's executor
-// takes a stream that closes with no status for a success. Its handshake starts the command.
-func overWebSocket(ctx context.Context, config *rest.Config, address *url.URL, command Command, protocols ...string) error {
+// execWebSocket runs the command over a WebSocket. The handshake itself starts the command.
+// It replaces client-go's executor, which treats a stream that closes with no status as a success.
+func execWebSocket(ctx context.Context, config *rest.Config, address *url.URL, command Command, protocols ...string) error {
 	conn, err := dialWebSocket(ctx, config, address, protocols...)
 	switch {
 	case transport.IsLost(err):
-		return cutShort(err)
+		return lostError(err)
 	case httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err):
-		return notStarted{err}
+		return notStartedError{err}
 	case err != nil:
 		return err
 	}
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	stopWatching := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	defer stopWatching()
 
 	alive := &keepAlive{mayBlock: command.mayBlock}
-	// A ping has no deadline, since a write that times out ends all writing. Silence shows a failure.
+	// A ping has no deadline, since a write that times out breaks all later writes. The idle timeout detects a failure.
 	ping := func() { _ = conn.WriteControl(gorilla.PingMessage, nil, time.Time{}) }
-	defer alive.start(ping, func() { _ = conn.Close() })()
+	stopKeepAlive := alive.start(ping, func() { _ = conn.Close() })
+	defer stopKeepAlive()
 	if command.Stdin != nil {
-		go sendInput(conn, alive.paced(command.Stdin))
+		go sendInput(conn, alive.withPings(command.Stdin))
 	}
 	status, err := receiveOutput(conn, command, alive)
 	if err != nil {
-		return cutShort(err)
+		return lostError(err)
 	}
 	return statusError(status)
 }
 
-// sendInput leaves a failed write to the reader, which learns whether the command simply ended first.
+// sendInput copies stdin to the WebSocket, and then closes the command's stdin if the protocol can.
+// It ignores a failed write, since the command may simply have ended first. receiveOutput reports a lost connection.
 func sendInput(conn *gorilla.Conn, stdin io.Reader) {
 	frame := make([]byte, frameSize)
 	frame[0] = protocol.StreamStdIn
@@ -83,23 +88,29 @@ func sendInput(conn *gorilla.Conn, stdin io.Reader) {
 	}
 }
 
-// receiveOutput returns the status, which the server sends after all output.
+// receiveOutput copies the command's output to its writers, and returns the status that the server sends after it.
 func receiveOutput(conn *gorilla.Conn, command Command, alive *keepAlive) (metav1.Status, error) {
 	conn.SetPongHandler(func(string) error {
-		alive.hear()
+		alive.touch()
 		return nil
 	})
 	var statusText bytes.Buffer
-	channels := map[byte]io.Writer{protocol.StreamStdOut: command.Stdout, protocol.StreamStdErr: command.Stderr, protocol.StreamErr: &statusText}
+	channels := map[byte]io.Writer{
+		protocol.StreamStdOut: command.Stdout,
+		protocol.StreamStdErr: command.Stderr,
+		protocol.StreamErr:    &statusText,
+	}
 	buffer := make([]byte, frameSize)
 	for {
-		alive.hear()
+		alive.touch()
 		_, message, err := conn.NextReader()
 		if gorilla.IsCloseError(err, gorilla.CloseNormalClosure) {
 			return metav1.Status{}, errNoStatus
-		} else if err != nil {
+		}
+		if err != nil {
 			return metav1.Status{}, err
 		}
+		// A message's first byte is its channel.
 		if _, err := io.ReadFull(message, buffer[:1]); err != nil || channels[buffer[0]] == nil {
 			continue
 		}
@@ -113,7 +124,7 @@ func receiveOutput(conn *gorilla.Conn, command Command, alive *keepAlive) (metav
 	}
 }
 
-// statusError gives the same errors as client-go's executor.
+// statusError converts an exec's final status to the error that client-go's executor would return, or to nil for a success.
 func statusError(status metav1.Status) error {
 	if status.Status == metav1.StatusSuccess {
 		return nil

@@ -21,22 +21,26 @@ import (
 )
 
 const (
-	revisionKey = "deployment.kubernetes.io/revision"
-	// A revision that is restored gets a new number. A ReplicaSet lists its former ones here.
-	formerRevisionsKey = "deployment.kubernetes.io/revision-history"
-	// A ControllerRevision doesn't, so its owner keeps NUMBER=NAME of the last one that was restored by number.
-	restoredKey = "kubeplay/restored-revision"
-	causeKey    = "kubernetes.io/change-cause"
+	// revisionAnnotation holds a ReplicaSet's revision number.
+	revisionAnnotation = "deployment.kubernetes.io/revision"
+	// formerRevisionsAnnotation lists a ReplicaSet's former numbers, since a revision that is restored gets a new one.
+	formerRevisionsAnnotation = "deployment.kubernetes.io/revision-history"
+	// restoredAnnotation does that job for a ControllerRevision, which keeps no such list. It is set on the owner,
+	// and holds NUMBER=NAME of the last revision that was restored by number.
+	restoredAnnotation = "kubeplay/restored-revision"
+	causeAnnotation    = "kubernetes.io/change-cause"
 )
 
+// revision is one version of a workload's pod template, read from a ReplicaSet or a ControllerRevision.
 type revision struct {
-	name     string
-	number   int64
-	formerly []string
-	template map[string]any
-	current  bool
-	cause    string
-	created  time.Time
+	name          string
+	number        int64
+	formerNumbers []string
+	template      map[string]any
+	// current is set if the workload has this template now.
+	current bool
+	cause   string
+	created time.Time
 }
 
 // history is an object's revisions, oldest first.
@@ -53,7 +57,7 @@ type Revision struct {
 	Images  []string
 }
 
-// Revisions lists those that the object owns, oldest first. None is current until its controller has seen its template.
+// Revisions lists the object's revisions, oldest first. None is current until the controller has seen the object's template.
 func (e Editor) Revisions(ctx context.Context, object *unstructured.Unstructured) ([]Revision, error) {
 	all, err := e.history(ctx, object)
 	revisions := make([]Revision, len(all))
@@ -71,6 +75,7 @@ func (r revision) images() []string {
 	return images
 }
 
+// hasHistory reports whether the kind keeps revisions of its pod template.
 func (e Editor) hasHistory() bool {
 	return e.Resource.Group == "apps" && slices.Contains([]string{"Deployment", "DaemonSet", "StatefulSet"}, e.Resource.Kind)
 }
@@ -81,6 +86,7 @@ func templateOf(object *unstructured.Unstructured) map[string]any {
 	return nested.Map(object.Object, "spec", "template")
 }
 
+// history reads the revisions that the object owns: ReplicaSets for a Deployment, and otherwise ControllerRevisions.
 func (e Editor) history(ctx context.Context, object *unstructured.Unstructured) (history, error) {
 	var spec metav1.LabelSelector
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(nested.Map(object.Object, "spec", "selector"), &spec); err != nil {
@@ -107,7 +113,7 @@ func (e Editor) history(ctx context.Context, object *unstructured.Unstructured) 
 	for _, record := range records {
 		if r := read(record, object); metav1.IsControlledBy(record, object) && r.number > 0 && r.template != nil {
 			r.current = reflect.DeepEqual(r.template, templateOf(object))
-			r.cause = record.GetAnnotations()[causeKey]
+			r.cause = record.GetAnnotations()[causeAnnotation]
 			r.created = record.GetCreationTimestamp().Time
 			all = append(all, r)
 		}
@@ -120,24 +126,35 @@ func (e Editor) history(ctx context.Context, object *unstructured.Unstructured) 
 	return all, nil
 }
 
+// fromReplicaSet returns a ReplicaSet's revision, without the hash label that the controller adds to its template.
 func fromReplicaSet(record, _ *unstructured.Unstructured) revision {
 	annotations := record.GetAnnotations()
-	r := revision{name: record.GetName(), formerly: strings.Split(annotations[formerRevisionsKey], ","), template: templateOf(record)}
-	r.number, _ = strconv.ParseInt(annotations[revisionKey], 10, 64)
+	r := revision{
+		name:          record.GetName(),
+		formerNumbers: strings.Split(annotations[formerRevisionsAnnotation], ","),
+		template:      templateOf(record),
+	}
+	r.number, _ = strconv.ParseInt(annotations[revisionAnnotation], 10, 64)
 	unstructured.RemoveNestedField(r.template, "metadata", "labels", appsv1.DefaultDeploymentUniqueLabelKey)
 	return r
 }
 
+// fromControllerRevision returns a ControllerRevision's revision, without the patch directive that is stored in its template.
 func fromControllerRevision(record, owner *unstructured.Unstructured) revision {
-	r := revision{name: record.GetName(), number: nested.Number(record.Object, "revision"), template: nested.Map(record.Object, "data", "spec", "template")}
+	r := revision{
+		name:     record.GetName(),
+		number:   nested.Number(record.Object, "revision"),
+		template: nested.Map(record.Object, "data", "spec", "template"),
+	}
 	delete(r.template, "$patch")
-	if number, name, _ := strings.Cut(owner.GetAnnotations()[restoredKey], "="); name == r.name {
-		r.formerly = []string{number}
+	if number, name, _ := strings.Cut(owner.GetAnnotations()[restoredAnnotation], "="); name == r.name {
+		r.formerNumbers = []string{number}
 	}
 	return r
 }
 
-// previous goes by the template, since the numbers lag until the controller has seen the latest change.
+// previous returns the newest revision that is not current, or nil if there is none.
+// It goes by the template, since the numbers lag until the controller has seen the latest change.
 func (h history) previous() *revision {
 	for i := range slices.Backward(h) {
 		if !h[i].current {
@@ -147,15 +164,16 @@ func (h history) previous() *revision {
 	return nil
 }
 
-func (h history) numbered(number int64) (*revision, error) {
-	wanted := strconv.FormatInt(number, 10)
+// byNumber returns the revision that has this number, or else the one that had it before it was restored.
+func (h history) byNumber(number int64) (*revision, error) {
+	target := strconv.FormatInt(number, 10)
 	numbers := make([]string, len(h))
 	for i, r := range h {
 		numbers[i] = strconv.FormatInt(r.number, 10)
 	}
-	found := slices.Index(numbers, wanted)
+	found := slices.Index(numbers, target)
 	if found < 0 {
-		found = slices.IndexFunc(h, func(r revision) bool { return slices.Contains(r.formerly, wanted) })
+		found = slices.IndexFunc(h, func(r revision) bool { return slices.Contains(r.formerNumbers, target) })
 	}
 	if found < 0 {
 		return nil, fmt.Errorf("it has no revision %d; its revisions are: %s", number, cmp.Or(strings.Join(numbers, ", "), "none"))

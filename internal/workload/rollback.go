@@ -18,23 +18,26 @@ import (
 	"kubeplay/internal/query"
 )
 
-// rollback is one object's way back to a revision.
-type rollback struct {
+// rollbackPlan is the revision to restore for one object.
+type rollbackPlan struct {
 	object *unstructured.Unstructured
 	// target is nil if the object has no earlier revision.
 	target *revision
-	// asked is the number by which the target was chosen, or 0.
-	asked int64
+	// requested is the number by which the target was chosen, or 0.
+	requested int64
 }
 
 // RollBack restores the pod template of each selected object from the revision of that number, or the previous one for 0.
 // An object with no earlier revision gets a warning and SkipAction. patches has the patch for each object that called for one.
-func (e Editor) RollBack(ctx context.Context, s query.Selection, number int64) (changes apply.ChangeSet, patches map[*apply.Change]any, err error) {
+func (e Editor) RollBack(
+	ctx context.Context, s query.Selection, number int64,
+) (changes apply.ChangeSet, patches map[*apply.Change]any, err error) {
 	if err := e.checkScope("roll back", s); err != nil {
 		return nil, nil, err
 	}
 	objects, err := e.list(ctx, s)
 	if errors.Is(err, errNoNamespace) {
+		// A name with no namespace is an error only if some namespace has such an object.
 		s.Resource = e.Resource
 		if err := apply.ConfirmNoMatch(ctx, e.Client, s); err != nil {
 			return nil, nil, apply.Failure("roll back", e.Resource.Kind+" "+s.Name, err, "Set namespace.")
@@ -43,7 +46,7 @@ func (e Editor) RollBack(ctx context.Context, s query.Selection, number int64) (
 		return nil, nil, err
 	}
 	// All are planned first, so that a revision which one match lacks stops the task before any write.
-	plans := make([]rollback, len(objects))
+	plans := make([]rollbackPlan, len(objects))
 	for i, object := range objects {
 		plans[i], err = e.planRollback(ctx, object, number)
 		if err != nil {
@@ -51,7 +54,7 @@ func (e Editor) RollBack(ctx context.Context, s query.Selection, number int64) (
 		}
 	}
 	patches = map[*apply.Change]any{}
-	return apply.Each(ctx, plans, false, func(plan rollback) *apply.Change {
+	return apply.Each(ctx, plans, false, func(plan rollbackPlan) *apply.Change {
 		change := e.change("roll back", plan.object, plan.object, false, nil)
 		if plan.target == nil {
 			change.Action = apply.SkipAction
@@ -64,30 +67,32 @@ func (e Editor) RollBack(ctx context.Context, s query.Selection, number int64) (
 	}), patches, nil
 }
 
-func (e Editor) planRollback(ctx context.Context, object *unstructured.Unstructured, number int64) (rollback, error) {
+// planRollback reads an object's history, and chooses the revision with this number, or the previous one for 0.
+func (e Editor) planRollback(ctx context.Context, object *unstructured.Unstructured, number int64) (rollbackPlan, error) {
 	if !e.hasHistory() {
-		return rollback{}, fmt.Errorf("Cannot perform rollback on resource of kind %s", e.Resource.Kind)
+		return rollbackPlan{}, fmt.Errorf("Cannot perform rollback on resource of kind %s", e.Resource.Kind)
 	}
 	all, err := e.history(ctx, object)
 	target := all.previous()
 	if err == nil && number != 0 {
-		target, err = all.numbered(number)
+		target, err = all.byNumber(number)
 	}
 	if err != nil {
-		return rollback{}, apply.Failure("roll back", apply.Title(object), err, "")
+		return rollbackPlan{}, apply.Failure("roll back", apply.Title(object), err, "")
 	}
-	return rollback{object: object, target: target, asked: number}, nil
+	return rollbackPlan{object: object, target: target, requested: number}, nil
 }
 
 // restore writes the planned pod template. A retry keeps that target, so it never goes back twice.
-func (e Editor) restore(ctx context.Context, plan rollback) *apply.Change {
+func (e Editor) restore(ctx context.Context, plan rollbackPlan) *apply.Change {
 	before := templateOf(plan.object)
 	edit := e.edit(plan.object)
 	edit.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (bool, error) {
 		now := templateOf(live)
 		if reflect.DeepEqual(now, before) {
 			return false, nil
-		} else if reflect.DeepEqual(now, plan.target.template) {
+		}
+		if reflect.DeepEqual(now, plan.target.template) {
 			return true, nil
 		}
 		return false, errors.New("its pod template was changed during the task; look at its history before trying again")
@@ -99,13 +104,13 @@ func (e Editor) restore(ctx context.Context, plan rollback) *apply.Change {
 	live, written, err := edit.Run(ctx, plan.object)
 	changed := written && !reflect.DeepEqual(templateOf(live), before)
 	if changed && err == nil && !e.DryRun {
-		err = e.handOver(ctx, plan.object, live)
+		err = e.handOverFields(ctx, plan.object, live)
 	}
 	return e.change("roll back", plan.object, live, changed, err)
 }
 
-// handOver gives the restored fields to the workload's server-side apply, if it has one.
-func (e Editor) handOver(ctx context.Context, before, after *unstructured.Unstructured) error {
+// handOverFields makes the workload's server-side apply manager, if it has one, the owner of the restored fields.
+func (e Editor) handOverFields(ctx context.Context, before, after *unstructured.Unstructured) error {
 	var patch json.RawMessage
 	edit := e.edit(after)
 	edit.Done = func(_ context.Context, live *unstructured.Unstructured, _ bool) (_ bool, err error) {
@@ -123,7 +128,7 @@ func (e Editor) handOver(ctx context.Context, before, after *unstructured.Unstru
 
 // rollbackPatch returns the patch that restores the template. With the live object, it also has a resourceVersion
 // precondition, and updates the last-applied annotation. Without, it is the body that a result shows.
-func (e Editor) rollbackPatch(plan rollback, live *unstructured.Unstructured) (types.PatchType, any) {
+func (e Editor) rollbackPatch(plan rollbackPlan, live *unstructured.Unstructured) (types.PatchType, any) {
 	var version, lastApplied string
 	if live != nil {
 		version = live.GetResourceVersion()
@@ -145,8 +150,8 @@ func (e Editor) rollbackPatch(plan rollback, live *unstructured.Unstructured) (t
 	body := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"template": template}}}
 	body.SetResourceVersion(version)
 	annotations := map[string]string{}
-	if plan.asked != 0 {
-		annotations[restoredKey] = fmt.Sprintf("%d=%s", plan.asked, plan.target.name)
+	if plan.requested != 0 {
+		annotations[restoredAnnotation] = fmt.Sprintf("%d=%s", plan.requested, plan.target.name)
 	}
 	if lastApplied != "" {
 		annotations[corev1.LastAppliedConfigAnnotation] = lastApplied

@@ -17,8 +17,8 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// kubectl's own key, so that the two tools leave one annotation between them.
-const restartedKey = "kubectl.kubernetes.io/restartedAt"
+// restartedAnnotation is the pod template's annotation that a restart sets. It is kubectl's, so that the two tools share one.
+const restartedAnnotation = "kubectl.kubernetes.io/restartedAt"
 
 // Action is something to do to a rollout. Its value is the verb for messages.
 type Action string
@@ -47,10 +47,12 @@ func (e Editor) Rollout(ctx context.Context, s query.Selection, action Action, w
 			return nil, err
 		}
 	}
-	changes := apply.Each(ctx, objects, false, func(object *unstructured.Unstructured) *apply.Change { return e.act(ctx, object, action) })
+	changes := apply.Each(ctx, objects, false, func(object *unstructured.Unstructured) *apply.Change {
+		return e.applyAction(ctx, object, action)
+	})
 	if waiter != nil && !e.DryRun && len(changes.Failed()) == 0 {
 		if action == Pause {
-			waiter.Goal.Rule = judgePause
+			waiter.Goal.Rule = pauseObserved
 			waiter.Goal.Strict = false
 		}
 		changes.Await(ctx, waiter.All)
@@ -58,19 +60,20 @@ func (e Editor) Rollout(ctx context.Context, s query.Selection, action Action, w
 	return changes, nil
 }
 
-// checkKind refuses a kind on which Kubernetes does not allow the action.
+// checkKind rejects a kind on which Kubernetes does not allow the action.
 func (e Editor) checkKind(action Action) error {
 	switch {
 	case !e.hasHistory():
 		return fmt.Errorf("Cannot %s a %s of %s: only a Deployment, DaemonSet or StatefulSet of apps/v1 has a rollout",
 			action, e.Resource.Kind, e.Resource.GroupVersion())
 	case action != Restart && !e.isDeployment():
-		return fmt.Errorf("Cannot %s a %s: Kubernetes pauses only Deployments. To hold its rollout, set its updateStrategy to OnDelete", action, e.Resource.Kind)
+		return fmt.Errorf("Cannot %s a %s: Kubernetes pauses only Deployments. To hold its rollout, set its updateStrategy to OnDelete",
+			action, e.Resource.Kind)
 	}
 	return nil
 }
 
-// check refuses an object that can't restart, and warns of one that would keep some of its pods.
+// check rejects the restart of a paused object, and warns if the update strategy would keep some of the pods.
 func (a Action) check(ctx context.Context, object *unstructured.Unstructured) error {
 	if a != Restart {
 		return nil
@@ -88,18 +91,18 @@ func (a Action) check(ctx context.Context, object *unstructured.Unstructured) er
 	return nil
 }
 
-// act does the action, at most once, to an object that was just read.
-func (e Editor) act(ctx context.Context, object *unstructured.Unstructured, action Action) *apply.Change {
+// applyAction does the action, at most once, to an object that was just read.
+func (e Editor) applyAction(ctx context.Context, object *unstructured.Unstructured, action Action) *apply.Change {
 	// In whole seconds, as kubectl writes it, a second restart within the second would change nothing.
 	stamp := time.Now().UTC().Format(time.RFC3339Nano)
-	sentOn := object
+	lastPatched := object
 	edit := e.edit(object)
 	edit.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
 		switch {
 		case action != Restart:
 			return isPaused(live) == (action == Pause), nil
-		// Another's stamp may have replaced ours. Either way the pods restart, and they must not do so again.
-		case lost && restartedAt(live) != restartedAt(sentOn):
+		// Another client's timestamp may have replaced ours. Either way the pods restart, and they must not do so again.
+		case lost && restartedAt(live) != restartedAt(lastPatched):
 			return true, nil
 		case isPaused(live):
 			return false, errPaused
@@ -107,23 +110,26 @@ func (e Editor) act(ctx context.Context, object *unstructured.Unstructured, acti
 		return false, nil
 	}
 	edit.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-		sentOn = live
+		lastPatched = live
 		return e.patch(ctx, live, types.MergePatchType, action.patch(live.GetResourceVersion(), stamp))
 	}
 	live, changed, err := edit.Run(ctx, object)
 	return e.change(string(action), object, live, changed, err)
 }
 
+// patch returns the merge patch for the action, with version as its resourceVersion precondition. stamp is the time of a restart.
 func (a Action) patch(version, stamp string) map[string]any {
 	spec := map[string]any{"paused": a == Pause}
 	if a == Restart {
-		spec = map[string]any{"template": map[string]any{"metadata": map[string]any{"annotations": map[string]any{restartedKey: stamp}}}}
+		metadata := map[string]any{"annotations": map[string]any{restartedAnnotation: stamp}}
+		spec = map[string]any{"template": map[string]any{"metadata": metadata}}
 	}
 	return map[string]any{"metadata": map[string]any{"resourceVersion": version}, "spec": spec}
 }
 
-// judgePause is met once the controller has seen the pause. A rollout that is held halfway never becomes ready.
-func judgePause(object *unstructured.Unstructured) ready.State {
+// pauseObserved is the wait's rule for a pause. It is met once the controller has seen the pause,
+// since a rollout that is paused halfway never becomes ready.
+func pauseObserved(object *unstructured.Unstructured) ready.State {
 	if nested.Number(object.Object, "status", "observedGeneration") < object.GetGeneration() {
 		return ready.State{Phase: ready.Pending, Summary: "its controller has not seen the pause"}
 	}
@@ -135,5 +141,5 @@ func isPaused(object *unstructured.Unstructured) bool {
 }
 
 func restartedAt(object *unstructured.Unstructured) string {
-	return nested.Text(object.Object, "spec", "template", "metadata", "annotations", restartedKey)
+	return nested.Text(object.Object, "spec", "template", "metadata", "annotations", restartedAnnotation)
 }

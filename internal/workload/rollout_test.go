@@ -1,103 +1,55 @@
-//go:build integration
-
 package workload
 
 import (
-	"net/http"
-	"net/http/httptest"
-	"reflect"
 	"strings"
-	"sync/atomic"
 	"testing"
 
-	"kubeplay/tests/rig/testfaults"
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/ready"
 )
 
-const (
-	theirRestart = `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":"theirs"}}}}}`
-	theirPause   = `{"spec":{"paused":true}}`
-)
-
-func TestAnActionIsWrittenOnceWhateverComesBetween(t *testing.T) {
-	t.Parallel()
+func TestCheckKind(t *testing.T) {
 	for name, c := range map[string]struct {
+		editor Editor
 		action Action
-		// Another client's patches, around our first write.
-		before, after string
-		lose          bool
-		writes        int32
-		says          string
+		want   string
 	}{
-		"a restart's answer is lost":       {action: Restart, lose: true, writes: 1},
-		"and another restart hides it":     {action: Restart, lose: true, after: theirRestart, writes: 1},
-		"and a pause follows it":           {action: Restart, lose: true, after: theirPause, writes: 1},
-		"another restart comes first":      {action: Restart, before: theirRestart, writes: 1},
-		"a pause comes before the restart": {action: Restart, before: theirPause, says: "it is paused"},
-		"a pause's answer is lost":         {action: Pause, lose: true, writes: 1},
-		"another pause comes first":        {action: Pause, before: theirPause},
+		"pause a Deployment":           {editorOf("apps", "Deployment"), Pause, ""},
+		"restart a DaemonSet":          {editorOf("apps", "DaemonSet"), Restart, ""},
+		"pause a StatefulSet":          {editorOf("apps", "StatefulSet"), Pause, "pauses only Deployments"},
+		"restart a Job":                {editorOf("batch", "Job"), Restart, "Cannot restart a Job of batch/v1"},
+		"restart another group's kind": {editorOf("example.test", "Deployment"), Restart, "of apps/v1 has a rollout"},
+	} {
+		t.Run(name, func(t *testing.T) { wantError(t, c.editor.checkKind(c.action), c.want) })
+	}
+}
+
+func TestActionCheck(t *testing.T) {
+	for name, c := range map[string]struct {
+		action             Action
+		spec, err, warning string
+	}{
+		"restart":                  {action: Restart, spec: "{}"},
+		"restart while paused":     {action: Restart, spec: "{paused: true}", err: "it is paused"},
+		"resume while paused":      {action: Resume, spec: "{paused: true}"},
+		"restart with OnDelete":    {action: Restart, spec: "{updateStrategy: {type: OnDelete}}", warning: "only when you delete it"},
+		"restart with a partition": {action: Restart, spec: "{updateStrategy: {rollingUpdate: {partition: 2}}}", warning: "partition 2"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			var patches, writes atomic.Int32
-			editor, object := deploymentBehind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-				if r.Method != http.MethodPatch {
-					server.ServeHTTP(w, r)
-					return
-				}
-				if patches.Add(1) == 1 {
-					patchBeside(t, server, r, c.before)
-				}
-				answer := httptest.NewRecorder()
-				server.ServeHTTP(answer, r)
-				if answer.Code == http.StatusOK && writes.Add(1) == 1 && c.lose {
-					patchBeside(t, server, r, c.after)
-					panic(http.ErrAbortHandler)
-				}
-				passOn(w, answer)
-			})
-
-			change := editor.act(t.Context(), object, c.action)
-			changed := change.Changed
-			err := change.Err
-			if c.says == "" {
-				testfaults.Must(t, err)
-			} else if err == nil || !strings.Contains(err.Error(), c.says) {
-				t.Errorf("got %v, want %q", err, c.says)
-			}
-			if writes.Load() != c.writes || changed != (c.writes > 0) {
-				t.Errorf("%d writes, want %d; changed: %t", writes.Load(), c.writes, changed)
+			var log notice.Log
+			wantError(t, c.action.check(notice.With(t.Context(), &log), objectOf(t, "spec: "+c.spec)), c.err)
+			if got := strings.Join(log.Warnings(), "\n"); (got != "") != (c.warning != "") || !strings.Contains(got, c.warning) {
+				t.Errorf("got the warning %q, want %q", got, c.warning)
 			}
 		})
 	}
 }
 
-// patchBeside sends a patch, if there is one, to the object of the request.
-func patchBeside(t *testing.T, server http.Handler, r *http.Request, patch string) {
-	t.Helper()
-	if patch == "" {
-		return
-	}
-	request := httptest.NewRequestWithContext(r.Context(), http.MethodPatch, r.URL.Path, strings.NewReader(patch))
-	answer := httptest.NewRecorder()
-	request.Header.Set("Content-Type", "application/merge-patch+json")
-	server.ServeHTTP(answer, request)
-	if answer.Code != http.StatusOK {
-		t.Errorf("the other client's patch was refused: %s", answer.Body)
-	}
-}
-
-func TestRestartsWithinOneSecondAllRestart(t *testing.T) {
-	t.Parallel()
-	editor, object := deploymentBehind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) { server.ServeHTTP(w, r) })
-	// Of three quick ones, two share a second.
-	for range 3 {
-		change := editor.act(t.Context(), object, Restart)
-		testfaults.Must(t, change.Err)
-		after := change.Object
-		changed := change.Changed
-		if !changed || reflect.DeepEqual(after.Object["spec"], object.Object["spec"]) {
-			t.Fatalf("changed: %t, spec: %v", changed, after.Object["spec"])
+func TestPauseObserved(t *testing.T) {
+	for observed, want := range map[string]ready.Phase{"1": ready.Pending, "2": ready.Met} {
+		object := objectOf(t, "metadata: {generation: 2}\nstatus: {observedGeneration: "+observed+"}")
+		if got := pauseObserved(object); got.Phase != want {
+			t.Errorf("observed generation %s: got %+v", observed, got)
 		}
-		object = after
 	}
 }

@@ -22,7 +22,8 @@ import (
 
 // Size is a count of replicas to set, and the conditions for setting it.
 type Size struct {
-	Replicas  int64
+	Replicas int64
+	// IfCount and IfVersion, if set, are the count and the resourceVersion that an object must have now.
 	IfCount   *int64
 	IfVersion string
 	// ContinueOnError goes on to the other objects after one has failed.
@@ -40,8 +41,8 @@ func (e Editor) countField() string {
 	return "replicas"
 }
 
-// showsCount is true where the object itself is known to hold the count, which saves a request.
-func (e Editor) showsCount() bool {
+// hasCountInSpec reports whether the object itself is known to hold the count, which saves reading the scale subresource.
+func (e Editor) hasCountInSpec() bool {
 	return e.Resource.Group == "" || e.Resource.Group == "apps" || e.IsJob()
 }
 
@@ -59,7 +60,8 @@ type Scalable struct {
 // FindScalable returns the selected objects. A name that is not found is an error.
 func (e Editor) FindScalable(ctx context.Context, s query.Selection) ([]Scalable, error) {
 	if !e.CanScale() {
-		return nil, notice.WithHint(fmt.Errorf("Cannot perform scale on resource of kind %s", e.Resource.Kind), "It has no scale subresource.")
+		return nil, notice.WithHint(fmt.Errorf("Cannot perform scale on resource of kind %s", e.Resource.Kind),
+			"It has no scale subresource.")
 	}
 	if err := e.checkScope("scale", s); err != nil {
 		return nil, err
@@ -102,38 +104,42 @@ func Scale(ctx context.Context, targets []Scalable, size Size, waiter *ready.Wai
 
 // scale sets the count of an object that was just read. After a dry run, a built-in kind shows the new count.
 func (e Editor) scale(ctx context.Context, object *unstructured.Unstructured, size Size) *apply.Change {
-	scaled := &apply.Change{Resource: e.Resource, Object: object, Action: apply.PatchAction, After: e.counted(size.Replicas)}
+	scaled := &apply.Change{Resource: e.Resource, Object: object, Action: apply.PatchAction, After: e.countPatch(size.Replicas)}
 	var version, unmet string
 	edit := e.edit(object)
 	edit.Done = func(ctx context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
 		count, current, err := e.count(ctx, live)
 		scaled.Object = live
 		version = current
+		// After a lost response, the desired count means that our write arrived.
 		scaled.Changed = lost && err == nil && count == size.Replicas
 		if scaled.Changed || err != nil {
 			return scaled.Changed, err
 		}
-		scaled.Before = e.counted(count)
-		unmet = size.unmet(count, version)
+		scaled.Before = e.countPatch(count)
+		unmet = size.unmetCondition(count, version)
 		return unmet != "" || count == size.Replicas, nil
 	}
 	edit.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		return nil, e.setCount(ctx, scaled, size.Replicas, version)
 	}
 	if _, _, err := edit.Run(ctx, object); err != nil {
-		scaled.Err = apply.Failure("scale", scaled.Title(), err, e.remedy(err))
+		scaled.Err = apply.Failure("scale", scaled.Title(), err, e.scaleHint(err))
 	} else if unmet != "" {
 		scaled.Action = apply.SkipAction
-		notice.WarnFirst(ctx, "%s for object kind=%s name=%s namespace=%s.", unmet, e.Resource.Kind, object.GetName(), object.GetNamespace())
+		notice.WarnFirst(ctx, "%s for object kind=%s name=%s namespace=%s.",
+			unmet, e.Resource.Kind, object.GetName(), object.GetNamespace())
 	}
 	return scaled
 }
 
-func (e Editor) counted(count int64) map[string]any {
+// countPatch returns the part of an object that holds the count, for a patch or a diff.
+func (e Editor) countPatch(count int64) map[string]any {
 	return map[string]any{"spec": map[string]any{e.countField(): count}}
 }
 
-func (s Size) unmet(count int64, version string) string {
+// unmetCondition describes the condition that an object with this count and resourceVersion fails, or returns "" if there is none.
+func (s Size) unmetCondition(count int64, version string) string {
 	switch {
 	case s.IfVersion != "" && s.IfVersion != version:
 		return fmt.Sprintf("expected resource version %s does not match with actual %s", s.IfVersion, version)
@@ -143,8 +149,9 @@ func (s Size) unmet(count int64, version string) string {
 	return ""
 }
 
+// count returns the object's current count, with the resourceVersion at which it was read.
 func (e Editor) count(ctx context.Context, object *unstructured.Unstructured) (count int64, version string, err error) {
-	if !e.showsCount() {
+	if !e.hasCountInSpec() {
 		object, err = e.Client.Objects(e.Resource, object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{}, "scale")
 		if err != nil {
 			return 0, "", err
@@ -153,8 +160,10 @@ func (e Editor) count(ctx context.Context, object *unstructured.Unstructured) (c
 	return nested.Number(object.Object, "spec", e.countField()), object.GetResourceVersion(), nil
 }
 
+// setCount writes the count, with version as the resourceVersion precondition, and updates scaled's Object and Changed.
+// A Job is patched itself, and any other kind through its scale subresource.
 func (e Editor) setCount(ctx context.Context, scaled *apply.Change, count int64, version string) error {
-	body := e.counted(count)
+	body := e.countPatch(count)
 	body["metadata"] = map[string]any{"resourceVersion": version}
 	if e.IsJob() {
 		job, err := e.patch(ctx, scaled.Object, types.MergePatchType, body)
@@ -168,7 +177,7 @@ func (e Editor) setCount(ctx context.Context, scaled *apply.Change, count int64,
 		return err
 	}
 	scaled.Changed = true
-	if e.DryRun && e.showsCount() {
+	if e.DryRun && e.hasCountInSpec() {
 		return unstructured.SetNestedField(scaled.Object.Object, count, "spec", "replicas")
 	}
 	live, err := e.reread(ctx, scaled.Object)
@@ -179,7 +188,8 @@ func (e Editor) setCount(ctx context.Context, scaled *apply.Change, count int64,
 	return nil
 }
 
-func (e Editor) remedy(err error) string {
+// scaleHint returns a hint if err forbids the scale subresource, which needs an RBAC rule of its own.
+func (e Editor) scaleHint(err error) string {
 	if name := e.Resource.Resource; apierrors.IsForbidden(err) && strings.Contains(err.Error(), `resource "`+name+`/scale"`) {
 		return fmt.Sprintf("This user may read %s, but a rule for %[1]s does not cover %[1]s/scale.", name)
 	}

@@ -1,6 +1,6 @@
 // Package workload scales, restarts and pauses workloads, and rolls them back to an earlier revision.
 //
-// Each write is pinned to the resourceVersion that was read, so it is made at most once and on what was judged.
+// Each write has a resourceVersion precondition, so it is made at most once, and only to the state that was checked.
 package workload
 
 import (
@@ -26,7 +26,7 @@ type Editor struct {
 	DryRun   bool
 }
 
-// checkScope refuses a selection that is the whole cluster's, and names the task's verb then.
+// checkScope rejects a selection that matches every object of a namespaced kind in the cluster. verb is for the message.
 func (e Editor) checkScope(verb string, s query.Selection) error {
 	if e.Resource.Namespaced && s.Namespace+s.Name+s.Labels+s.Fields == "" {
 		return fmt.Errorf("This would %s every %s in the cluster: set name, namespace or label_selectors", verb, e.Resource.Kind)
@@ -34,8 +34,9 @@ func (e Editor) checkScope(verb string, s query.Selection) error {
 	return nil
 }
 
-var errNoNamespace = errors.New("name needs namespace beside it")
+var errNoNamespace = errors.New("name needs namespace to be set too")
 
+// list returns the selected objects of the Editor's kind. A name with no namespace is errNoNamespace.
 func (e Editor) list(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, error) {
 	s.Resource = e.Resource
 	if e.Resource.Namespaced && s.Namespace == "" && s.Name != "" {
@@ -44,7 +45,7 @@ func (e Editor) list(ctx context.Context, s query.Selection) ([]*unstructured.Un
 	return query.List(ctx, e.Client, s)
 }
 
-// change is the patch of one object, whose error names the task's verb.
+// change returns the Change that records the patch of one object. It wraps err in a message with the task's verb.
 func (e Editor) change(verb string, before, after *unstructured.Unstructured, changed bool, err error) *apply.Change {
 	if err != nil {
 		err = apply.Failure(verb, apply.Title(before), err, "")
@@ -55,18 +56,23 @@ func (e Editor) change(verb string, before, after *unstructured.Unstructured, ch
 	}
 }
 
-func (e Editor) patch(ctx context.Context, object *unstructured.Unstructured, patchType types.PatchType, body any, subresource ...string) (*unstructured.Unstructured, error) {
+// patch sends body, encoded as JSON, as a patch of the object or its subresource.
+func (e Editor) patch(
+	ctx context.Context, object *unstructured.Unstructured, patchType types.PatchType, body any, subresource ...string,
+) (*unstructured.Unstructured, error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the patch: %w", err)
 	}
-	return e.Client.Objects(e.Resource, object.GetNamespace()).Patch(ctx, object.GetName(), patchType, data, apply.PatchOptions(e.DryRun), subresource...)
+	objects := e.Client.Objects(e.Resource, object.GetNamespace())
+	return objects.Patch(ctx, object.GetName(), patchType, data, apply.PatchOptions(e.DryRun), subresource...)
 }
 
+// reread reads an object again. It fails if another object has taken its name.
 func (e Editor) reread(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	live, err := e.Client.Objects(e.Resource, object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
 	if err == nil && live.GetUID() != object.GetUID() {
-		return nil, errors.New("it was deleted and made anew during the task")
+		return nil, errors.New("it was deleted and recreated during the task")
 	}
 	return live, err
 }
@@ -74,6 +80,7 @@ func (e Editor) reread(ctx context.Context, object *unstructured.Unstructured) (
 // edit starts an Edit of an object, for the caller to add Done and Send.
 func (e Editor) edit(object *unstructured.Unstructured) edit.Edit[*unstructured.Unstructured] {
 	return edit.Edit[*unstructured.Unstructured]{
-		Client: e.Client, Read: func(ctx context.Context) (*unstructured.Unstructured, error) { return e.reread(ctx, object) },
+		Client: e.Client,
+		Read:   func(ctx context.Context) (*unstructured.Unstructured, error) { return e.reread(ctx, object) },
 	}
 }

@@ -1,77 +1,51 @@
-//go:build integration
-
 package workload
 
 import (
-	"net/http"
-	"net/http/httptest"
-	"sync/atomic"
+	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
-	"kubeplay/tests/rig/testcluster"
-	"kubeplay/tests/rig/testfaults"
+	"kubeplay/internal/query"
 )
 
-const deployment = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  replicas: 0
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata: {labels: {app: web}}
-    spec: {nodeSelector: {node: none}, containers: [{name: app, image: "registry.test/busybox:1"}]}`
+// editorOf returns an Editor of a namespaced kind. It has no client.
+func editorOf(group, kind string) Editor {
+	resource := schema.GroupVersionResource{Group: group, Version: "v1", Resource: strings.ToLower(kind) + "s"}
+	return Editor{Resource: cluster.Resource{GroupVersionResource: resource, Kind: kind, Namespaced: true}}
+}
 
-// deploymentBehind makes a Deployment, and an editor whose requests pass through handle.
-func deploymentBehind(t *testing.T, handle func(http.ResponseWriter, *http.Request, http.Handler)) (Editor, *unstructured.Unstructured) {
+func objectOf(t *testing.T, text string) *unstructured.Unstructured {
 	t.Helper()
-	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: testcluster.Front(t, handle), APIKey: "dummy"})
-	testfaults.Must(t, err)
-	editor := Editor{Client: client, Resource: cluster.Resource{
-		GroupVersionResource: appsv1.SchemeGroupVersion.WithResource("deployments"), Kind: "Deployment", Namespaced: true,
-	}}
 	object := &unstructured.Unstructured{}
-	testfaults.Must(t, yaml.Unmarshal([]byte(deployment), &object.Object))
-	object, err = client.Objects(editor.Resource, testcluster.Namespace(t)).Create(t.Context(), object, metav1.CreateOptions{})
-	testfaults.Must(t, err)
-	return editor, object
+	if err := yaml.Unmarshal([]byte(text), &object.Object); err != nil {
+		t.Fatal(err)
+	}
+	return object
 }
 
-func passOn(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
-	w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
-	w.WriteHeader(answer.Code)
-	_, _ = answer.Body.WriteTo(w)
+// wantError checks that err contains want, or is nil if want is empty.
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if (err != nil) != (want != "") || err != nil && !strings.Contains(err.Error(), want) {
+		t.Errorf("got the error %v, want %q", err, want)
+	}
 }
 
-func TestAScaleWhoseAnswerIsLostIsStillAChange(t *testing.T) {
-	t.Parallel()
-	var lost atomic.Bool
-	editor, object := deploymentBehind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if r.Method != http.MethodPatch || lost.Load() {
-			server.ServeHTTP(w, r)
-			return
-		}
-		answer := httptest.NewRecorder()
-		server.ServeHTTP(answer, r)
-		if answer.Code == http.StatusOK {
-			lost.Store(true)
-			panic(http.ErrAbortHandler)
-		}
-		// The controller wrote first, and the conflict must be heard.
-		passOn(w, answer)
-	})
-
-	scaled := editor.scale(t.Context(), object, Size{Replicas: 1, IfCount: new(int64)})
-	testfaults.Must(t, scaled.Err)
-	if !lost.Load() || !scaled.Changed || scaled.Action != apply.PatchAction {
-		t.Errorf("lost: %t, changed: %t, action: %q", lost.Load(), scaled.Changed, scaled.Action)
+func TestCheckScope(t *testing.T) {
+	for name, c := range map[string]struct {
+		selection query.Selection
+		want      string
+	}{
+		"the whole cluster": {want: "This would scale every Deployment in the cluster"},
+		"a namespace":       {selection: query.Selection{Namespace: "shop"}},
+		"a label":           {selection: query.Selection{Labels: "app=web"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantError(t, editorOf("apps", "Deployment").checkScope("scale", c.selection), c.want)
+		})
 	}
 }

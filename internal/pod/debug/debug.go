@@ -1,4 +1,4 @@
-// Package debug puts an image's tools beside a container that has none, in an ephemeral container.
+// Package debug adds an ephemeral container to a pod, to provide tools for a container whose image has none.
 package debug
 
 import (
@@ -19,15 +19,15 @@ import (
 	"kubeplay/internal/ready"
 )
 
-const namePrefix = "kubeplay-debug-"
+const baseNamePrefix = "kubeplay-debug-"
 
-// ErrNotAdded is a dry run's answer if it would have to add a container.
+// ErrNotAdded is returned by a dry run that would have to add a container.
 var ErrNotAdded = errors.New("the pod has no debug container yet, and check mode adds none")
 
-// Request asks for a debug container.
+// Request describes the debug container that a task needs.
 type Request struct {
 	Target pod.Container
-	// Pod is the target's, as just read.
+	// Pod is the target's pod, as just read.
 	Pod     *corev1.Pod
 	Image   string
 	Timeout time.Duration
@@ -37,51 +37,52 @@ type Request struct {
 // Container is a running debug container, which has the target's user and sees its processes.
 type Container struct {
 	pod.Container
-	// Process is the folder of the target's main process, such as /proc/1.
+	// Process is the /proc directory of the target's main process, such as /proc/1.
 	Process string
-	// MayLeadToNode is set if that process's root directory is not known to differ from the node's, as after nsenter or chroot.
+	// MayLeadToNode is set if that process's root directory may be the node's, as after nsenter or chroot.
 	MayLeadToNode bool
 	// Added is set if the pod was changed.
 	Added bool
 }
 
-// Ensure reuses a debug container if it can, since none can ever be removed. A user that only the target's image
-// names is learnt through a first container, so then it adds two.
+// Ensure returns a running debug container for the target. It reuses one if it can, since an ephemeral container can't be removed.
+// If only the target's image specifies its user, a first container discovers that user, and a second one is added to run as it.
 func (r Request) Ensure(ctx context.Context) (Container, error) {
-	beside := Container{Container: r.Target}
+	debugContainer := Container{Container: r.Target}
 	user := declaredUser(r.Pod, r.Target.Name)
-	prefix := r.stem()
+	prefix := r.namePrefix()
 	for range 2 {
 		var err error
-		beside.Name = r.reusable(prefix)
-		if beside.Name == "" {
+		debugContainer.Name = r.findReusable(prefix)
+		if debugContainer.Name == "" {
 			if r.DryRun {
-				return beside, ErrNotAdded
+				return debugContainer, ErrNotAdded
 			}
-			beside.Name, err = r.add(ctx, user)
+			debugContainer.Name, err = r.add(ctx, user)
 			if err != nil {
-				return beside, err
+				return debugContainer, err
 			}
-			beside.Added = true
+			debugContainer.Added = true
 		}
-		r.Pod, err = r.awaitRunning(ctx, beside.Name)
+		r.Pod, err = r.awaitRunning(ctx, debugContainer.Name)
 		if err != nil {
-			return beside, err
+			return debugContainer, err
 		}
-		seen, err := probe(ctx, beside.Container, r.Pod, r.Target.Name)
-		beside.Process = seen.process
-		user = seen.target
-		beside.MayLeadToNode = r.Pod.Spec.HostPID && seen.foreignRoot
-		if err != nil || seen.own == seen.target {
-			return beside, err
+		probed, err := probe(ctx, debugContainer.Container, r.Pod, r.Target.Name)
+		debugContainer.Process = probed.process
+		user = probed.target
+		debugContainer.MayLeadToNode = r.Pod.Spec.HostPID && probed.mayShareInitRoot
+		if err != nil || probed.own == probed.target {
+			return debugContainer, err
 		}
-		prefix = r.stemFor(user)
+		prefix = r.namePrefixFor(user)
 	}
-	return beside, fmt.Errorf("the debug container %s did not get the user %d:%d of %s: check the pod's admission policies", beside.Name, user.uid, user.gid, r.Target)
+	return debugContainer, fmt.Errorf("the debug container %s did not get the user %d:%d of %s: check the pod's admission policies",
+		debugContainer.Name, user.uid, user.gid, r.Target)
 }
 
-// reusable names a debug container that has not ended.
-func (r Request) reusable(prefix string) string {
+// findReusable returns the name of an ephemeral container that has the prefix and has not terminated, or "" if there is none.
+func (r Request) findReusable(prefix string) string {
 	for _, container := range r.Pod.Spec.EphemeralContainers {
 		if strings.HasPrefix(container.Name, prefix) && pod.StatusOf(r.Pod, container.Name).State.Terminated == nil {
 			return container.Name
@@ -90,13 +91,18 @@ func (r Request) reusable(prefix string) string {
 	return ""
 }
 
+// add adds a debug container that runs as user to the pod, and returns its name.
 func (r Request) add(ctx context.Context, user user) (string, error) {
-	container := r.define(user)
+	container := r.containerSpec(user)
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&container)
 	if err != nil {
 		return "", err
 	}
-	patch := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Pod", "spec": map[string]any{"ephemeralContainers": []any{fields}}}}
+	patch := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1",
+		"kind":       "Pod",
+		"spec":       map[string]any{"ephemeralContainers": []any{fields}},
+	}}
 	patch.SetNamespace(r.Pod.Namespace)
 	patch.SetName(r.Pod.Name)
 	applier := &apply.Applier{Client: r.Target.Client, State: apply.Present, Subresource: apply.EphemeralContainers}
@@ -106,8 +112,10 @@ func (r Request) add(ctx context.Context, user user) (string, error) {
 	return container.Name, nil
 }
 
-var cannotStart = append([]string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError"}, ready.PullFailures...)
+// startFailures are the reasons for waiting from which a container is not expected to recover.
+var startFailures = append([]string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError"}, ready.PullFailures...)
 
+// awaitRunning waits until the named debug container runs, and returns the pod as it is then.
 func (r Request) awaitRunning(ctx context.Context, name string) (*corev1.Pod, error) {
 	latest := r.Pod
 	if pod.StatusOf(latest, name).State.Running != nil {
@@ -116,19 +124,26 @@ func (r Request) awaitRunning(ctx context.Context, name string) (*corev1.Pod, er
 	waiter := ready.Waiter{Client: r.Target.Client, Timeout: r.Timeout, Poll: time.Second}
 	waiter.Goal.Rule = func(object *unstructured.Unstructured) ready.State {
 		latest = &corev1.Pod{}
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, latest) // An empty pod is never met.
-		switch state := pod.StatusOf(latest, name).State; {
-		case state.Running != nil:
-			return ready.State{Phase: ready.Met}
-		case state.Terminated != nil:
-			return ready.State{Phase: ready.Failed, Summary: fmt.Sprintf("the debug container ended: %s %s", state.Terminated.Reason, state.Terminated.Message)}
-		case state.Waiting != nil && slices.Contains(cannotStart, state.Waiting.Reason):
-			return ready.State{Phase: ready.Failed, Summary: fmt.Sprintf("the debug container cannot start: %s: %s", state.Waiting.Reason, state.Waiting.Message)}
-		}
-		return ready.State{Phase: ready.Pending, Summary: "the debug container has not started"}
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, latest) // An empty pod counts as pending.
+		return readiness(pod.StatusOf(latest, name).State)
 	}
 	if _, err := waiter.One(ctx, ready.Target{Resource: ready.Pods, Namespace: r.Pod.Namespace, Name: r.Pod.Name}); err != nil {
 		return nil, notice.WithHint(err, "debug_image must be an image that the node can pull, with sh and sleep, such as busybox.")
 	}
 	return latest, nil
+}
+
+// readiness converts a debug container's state to that of the wait for it.
+func readiness(state corev1.ContainerState) ready.State {
+	switch {
+	case state.Running != nil:
+		return ready.State{Phase: ready.Met}
+	case state.Terminated != nil:
+		summary := fmt.Sprintf("the debug container ended: %s %s", state.Terminated.Reason, state.Terminated.Message)
+		return ready.State{Phase: ready.Failed, Summary: summary}
+	case state.Waiting != nil && slices.Contains(startFailures, state.Waiting.Reason):
+		summary := fmt.Sprintf("the debug container cannot start: %s: %s", state.Waiting.Reason, state.Waiting.Message)
+		return ready.State{Phase: ready.Failed, Summary: summary}
+	}
+	return ready.State{Phase: ready.Pending, Summary: "the debug container has not started"}
 }

@@ -1,9 +1,10 @@
-# Prints the target's main process, that one's user and group, this shell's, and whether the main process has the root
-# directory of process 1. $1 is /proc. $2 is the target's ID, if the target shares its processes with others.
+# Prints the PID, UID and GID of the target's main process, and this shell's UID and GID. Last comes "foreign" if that process
+# may have the root directory of another process 1, or else "own". $1 is /proc. $2 is the target's ID, if it shares a PID namespace.
 cd "$1" || exit
 id=$2
 
-# in_target knows each runtime's name for a container's cgroup. The ID is in other names too, such as crio-conmon-ID.
+# in_target succeeds if the process $1 is in the target's cgroup. It matches each runtime's exact name for that cgroup,
+# since the ID is in other names too, such as crio-conmon-ID.
 in_target() {
 	while read -r line; do
 		case $line in *"$id"*) ;; *) continue ;; esac
@@ -15,7 +16,8 @@ in_target() {
 	return 1
 }
 
-# read_start sets started, unless the process is a zombie. The fields follow its name, which may hold anything.
+# read_start sets started to the start time of the process $1, and fails for a zombie.
+# The fields of stat follow the process's name, which may hold any character.
 read_start() {
 	fields=
 	while read -r line; do fields=${line##*) }; done <"$1/stat"

@@ -34,7 +34,7 @@ func (p fakeProcess) write(t *testing.T, proc string) {
 	}
 }
 
-func TestProbeFindsTheContainersMainProcess(t *testing.T) {
+func TestProbeFindsMainProcess(t *testing.T) {
 	const v2 = "0::/kubepods.slice/pod.slice/"
 	others := []fakeProcess{
 		{pid: "1", cgroup: "0::/init.scope", root: nodeRoot},
@@ -46,21 +46,26 @@ func TestProbeFindsTheContainersMainProcess(t *testing.T) {
 		{pid: "14", cgroup: "4:pids:/kubepods/pod/kata_c0ffee", root: nodeRoot},
 		{pid: "15", cgroup: "0::/system.slice/containerd.service", root: nodeRoot},
 	}
+	inCgroup := func(cgroup string) []fakeProcess { return []fakeProcess{{pid: "50", cgroup: cgroup}} }
+	withRoot := func(root string) []fakeProcess { return []fakeProcess{{pid: "50", cgroup: "0::/c0ffee", root: root}} }
 	for name, c := range map[string]struct {
 		processes []fakeProcess
 		want      string
 		foreign   bool
 	}{
-		"CRI-O and systemd":         {processes: []fakeProcess{{pid: "50", cgroup: v2 + "crio-c0ffee.scope"}}, want: "/proc/50"},
-		"crun's subgroup":           {processes: []fakeProcess{{pid: "50", cgroup: "0::/../../crio-c0ffee.scope/container"}}, want: "/proc/50"},
-		"CRI-O and cgroupfs":        {processes: []fakeProcess{{pid: "50", cgroup: "5:rdma:/\n4:pids:/kubepods/pod/crio-c0ffee"}}, want: "/proc/50"},
-		"containerd and systemd":    {processes: []fakeProcess{{pid: "50", cgroup: v2 + "cri-containerd-c0ffee.scope"}}, want: "/proc/50"},
-		"containerd and cgroupfs":   {processes: []fakeProcess{{pid: "50", cgroup: "4:pids:/kubepods/pod/c0ffee"}}, want: "/proc/50"},
-		"mixed drivers":             {processes: []fakeProcess{{pid: "50", cgroup: "4:pids:/pod.slice:cri-containerd:c0ffee"}}, want: "/proc/50"},
-		"Docker":                    {processes: []fakeProcess{{pid: "50", cgroup: v2 + "docker-c0ffee.scope"}}, want: "/proc/50"},
-		"numbers that wrapped":      {processes: []fakeProcess{{pid: "20", cgroup: "0::/c0ffee", started: 9}, {pid: "50", cgroup: "0::/c0ffee", started: 8}}, want: "/proc/50"},
-		"a root on the node's disk": {processes: []fakeProcess{{pid: "50", cgroup: "0::/c0ffee", root: "8:1 /snapshots/4"}}, want: "/proc/50"},
-		"after nsenter":             {processes: []fakeProcess{{pid: "50", cgroup: "0::/c0ffee", root: nodeRoot}}, want: "/proc/50", foreign: true},
+		"CRI-O and systemd":       {processes: inCgroup(v2 + "crio-c0ffee.scope"), want: "/proc/50"},
+		"crun's subgroup":         {processes: inCgroup("0::/../../crio-c0ffee.scope/container"), want: "/proc/50"},
+		"CRI-O and cgroupfs":      {processes: inCgroup("5:rdma:/\n4:pids:/kubepods/pod/crio-c0ffee"), want: "/proc/50"},
+		"containerd and systemd":  {processes: inCgroup(v2 + "cri-containerd-c0ffee.scope"), want: "/proc/50"},
+		"containerd and cgroupfs": {processes: inCgroup("4:pids:/kubepods/pod/c0ffee"), want: "/proc/50"},
+		"mixed drivers":           {processes: inCgroup("4:pids:/pod.slice:cri-containerd:c0ffee"), want: "/proc/50"},
+		"Docker":                  {processes: inCgroup(v2 + "docker-c0ffee.scope"), want: "/proc/50"},
+		"numbers that wrapped": {
+			processes: []fakeProcess{{pid: "20", cgroup: "0::/c0ffee", started: 9}, {pid: "50", cgroup: "0::/c0ffee", started: 8}},
+			want:      "/proc/50",
+		},
+		"a root on the node's disk": {processes: withRoot("8:1 /snapshots/4"), want: "/proc/50"},
+		"after nsenter":             {processes: withRoot(nodeRoot), want: "/proc/50", foreign: true},
 		"only a zombie":             {processes: []fakeProcess{{pid: "50", cgroup: "0::/c0ffee", state: "Z"}}},
 		"only monitors":             {},
 	} {
@@ -70,9 +75,12 @@ func TestProbeFindsTheContainersMainProcess(t *testing.T) {
 				process.write(t, proc)
 			}
 			output, _ := exec.CommandContext(t.Context(), "sh", "-c", probeScript, "sh", proc, "c0ffee").Output()
-			seen, err := parseView(string(output))
-			if (err != nil) != (c.want == "") || seen.process != c.want || seen.foreignRoot != c.foreign || err == nil && seen.target != (user{7, 8}) {
-				t.Errorf("got %+v, %v; want %q", seen, err, c.want)
+			got, err := parseProbeOutput(string(output))
+			if (err != nil) != (c.want == "") || got.process != c.want || got.mayShareInitRoot != c.foreign {
+				t.Errorf("got %+v, %v; want %q", got, err, c.want)
+			}
+			if err == nil && got.target != (user{7, 8}) {
+				t.Errorf("got the user %v, want 7:8", got.target)
 			}
 		})
 	}

@@ -13,8 +13,9 @@ import (
 	"kubeplay/internal/pod"
 )
 
-// Become describes a command that goes through su, sudo or their like.
+// Become describes how to run a command as another user, through su, sudo or a similar method.
 type Become struct {
+	// Method is the name of the become method, for messages.
 	Method string
 	// Success is the line that the command prints first, once it runs as the other user.
 	Success string
@@ -23,137 +24,149 @@ type Become struct {
 	Password []byte
 }
 
-// lastLine tells the dialogue that a method which gave up will ask for nothing more.
-func (e Become) lastLine() string { return e.Success + "-ENDED" }
+// endMarker returns the line that the shell prints when it exits. It shows that a method which failed will not prompt again.
+func (b Become) endMarker() string { return b.Success + "-ENDED" }
 
-// BecomeError says that the container was reached, but the user was not changed.
+// BecomeError reports that the container was reached, but that changing the user failed.
 type BecomeError struct{ error }
 
-// Run runs script, and returns the output that follows Success. The password is sent only when it is asked for, and
-// the input only after Success, so that neither can be taken for the other.
-func (e Become) Run(ctx context.Context, c pod.Container, shellPath, script string, input []byte) (Output, error) {
+// Run runs script, and returns the output that follows Success. The password is sent only after a prompt, and
+// the input only after Success, so that neither can be mistaken for the other.
+func (b Become) Run(ctx context.Context, c pod.Container, shellPath, script string, input []byte) (Output, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// There is room for the password and the input.
-	d := &promptHandler{Become: e, input: input, replies: make(chan []byte, 2)}
-	defer d.locked(d.closeStdin)
+	h := &promptHandler{Become: b, input: input, replies: make(chan []byte, 2)}
+	defer h.locked(h.closeStdin)
 	limit := c.Client.RequestTimeout()
-	silence := BecomeError{fmt.Errorf("%s in %s neither ran the command nor asked for a password within %s", e.Method, c, limit)}
+	timeoutErr := BecomeError{fmt.Errorf("%s in %s neither ran the command nor asked for a password within %s", b.Method, c, limit)}
 	timer := time.AfterFunc(limit, func() {
-		d.locked(func() {
-			if !d.succeeded {
-				d.closeStdin()
-				cancel(silence)
+		h.locked(func() {
+			if !h.succeeded {
+				h.closeStdin()
+				cancel(timeoutErr)
 			}
 		})
 	})
 	defer timer.Stop()
 
-	argv := []string{shellPath, "-c", onExit("echo "+shell.Quote(e.lastLine())+"; "+drain) + script}
-	code, err := c.Exec(ctx, pod.Command{Argv: argv, Stdin: d, Stdout: listener{d, &d.stdout}, Stderr: listener{d, &d.stderr}})
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.stdout = *bytes.NewBuffer(bytes.Replace(d.stdout.Bytes(), []byte(e.lastLine()+"\n"), nil, 1))
+	argv := []string{shellPath, "-c", onExit("echo "+shell.Quote(b.endMarker())+"; "+drainScript) + script}
+	code, err := c.Exec(ctx, pod.Command{Argv: argv, Stdin: h, Stdout: outputWriter{h, &h.stdout}, Stderr: outputWriter{h, &h.stderr}})
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.stdout = *bytes.NewBuffer(bytes.Replace(h.stdout.Bytes(), []byte(b.endMarker()+"\n"), nil, 1))
 	switch {
 	case ctx.Err() != nil:
 		return Output{}, context.Cause(ctx)
-	case err == nil && !d.succeeded:
-		return Output{}, BecomeError{d.refusal(c)}
+	case err == nil && !h.succeeded:
+		return Output{}, BecomeError{h.failure(c)}
 	}
-	return Output{Code: code, Stdout: d.stdout.Bytes(), Stderr: d.stderr.Bytes()}, err
+	return Output{Code: code, Stdout: h.stdout.Bytes(), Stderr: h.stderr.Bytes()}, err
 }
 
-// promptHandler is the command's stdin, and decides from its output what to send.
+// promptHandler is the command's stdin. It decides from the command's output when to send the password and the input.
 type promptHandler struct {
 	Become
 
-	input, unread []byte
-	replies       chan []byte
+	// input is the script's own stdin.
+	input []byte
+	// replies queues what to send, and unread is the rest of the reply that is being sent.
+	replies chan []byte
+	unread  []byte
 
-	mu               sync.Mutex
-	stdout, stderr   bytes.Buffer
-	asked            bool
-	succeeded, ended bool
+	mu             sync.Mutex
+	stdout, stderr bytes.Buffer
+	// asked is set once a prompt was seen, and succeeded once Success was.
+	asked, succeeded bool
+	stdinClosed      bool
 }
 
-func (d *promptHandler) locked(step func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (h *promptHandler) locked(step func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	step()
 }
 
-func (d *promptHandler) closeStdin() {
-	if !d.ended {
-		d.ended = true
-		close(d.replies)
+// closeStdin ends the command's input after the replies so far. The caller must hold mu.
+func (h *promptHandler) closeStdin() {
+	if !h.stdinClosed {
+		h.stdinClosed = true
+		close(h.replies)
 	}
 }
 
-func (d *promptHandler) Read(into []byte) (int, error) {
-	for len(d.unread) == 0 {
+// Read blocks until there is a reply to send, and returns io.EOF once stdin is closed.
+func (h *promptHandler) Read(into []byte) (int, error) {
+	for len(h.unread) == 0 {
 		var open bool
-		d.unread, open = <-d.replies
+		h.unread, open = <-h.replies
 		if !open {
 			return 0, io.EOF
 		}
 	}
-	count := copy(into, d.unread)
-	d.unread = d.unread[count:]
+	count := copy(into, h.unread)
+	h.unread = h.unread[count:]
 	return count, nil
 }
 
-type listener struct {
-	promptHandler *promptHandler
-	heard         *bytes.Buffer
+// outputWriter collects the command's stdout or stderr for a promptHandler.
+type outputWriter struct {
+	handler *promptHandler
+	output  *bytes.Buffer
 }
 
-func (l listener) Write(data []byte) (int, error) {
-	l.promptHandler.mu.Lock()
-	defer l.promptHandler.mu.Unlock()
-	if l.heard.Len()+len(data) > pod.MaxOutput {
-		l.heard.Reset()
+// Write appends data to the output. Until the user has been changed, it also lets the handler react to it.
+func (w outputWriter) Write(data []byte) (int, error) {
+	w.handler.mu.Lock()
+	defer w.handler.mu.Unlock()
+	if w.output.Len()+len(data) > pod.MaxOutput {
+		w.output.Reset()
 		return 0, pod.ErrTooMuchOutput
 	}
-	l.heard.Write(data)
-	if !l.promptHandler.succeeded {
-		l.promptHandler.answer(l.heard)
+	w.output.Write(data)
+	if !w.handler.succeeded {
+		w.handler.handleOutput(w.output)
 	}
 	return len(data), nil
 }
 
-func (d *promptHandler) answer(heard *bytes.Buffer) {
-	line := []byte(d.Success + "\n")
-	if at := bytes.Index(d.stdout.Bytes(), line); at >= 0 {
-		d.stdout.Next(at + len(line))
-		d.succeeded = true
-		if !d.ended {
-			d.replies <- d.input
+// handleOutput reacts to new output. After Success it sends the input, and at the first prompt the password. It closes stdin if
+// the method has exited, or asks for a password that is missing or was wrong. Prompts, Success and the stdout before Success are
+// removed from the output. The caller must hold mu.
+func (h *promptHandler) handleOutput(output *bytes.Buffer) {
+	line := []byte(h.Success + "\n")
+	if at := bytes.Index(h.stdout.Bytes(), line); at >= 0 {
+		h.stdout.Next(at + len(line))
+		h.succeeded = true
+		if !h.stdinClosed {
+			h.replies <- h.input
 		}
-		d.closeStdin()
+		h.closeStdin()
 		return
 	}
-	if bytes.Contains(d.stdout.Bytes(), []byte(d.lastLine())) {
-		d.closeStdin()
+	if bytes.Contains(h.stdout.Bytes(), []byte(h.endMarker())) {
+		h.closeStdin()
 	}
-	lineStart := bytes.LastIndexByte(heard.Bytes(), '\n') + 1
-	if d.ended || !d.isPrompt(string(heard.Bytes()[lineStart:])) {
+	lineStart := bytes.LastIndexByte(output.Bytes(), '\n') + 1
+	if h.stdinClosed || !h.isPrompt(string(output.Bytes()[lineStart:])) {
 		return
 	}
-	heard.Truncate(lineStart)
-	if d.asked || len(d.Password) == 0 {
-		d.closeStdin()
+	output.Truncate(lineStart)
+	if h.asked || len(h.Password) == 0 {
+		h.closeStdin()
 	} else {
-		d.replies <- append(bytes.Clone(d.Password), '\n')
+		h.replies <- append(bytes.Clone(h.Password), '\n')
 	}
-	d.asked = true
+	h.asked = true
 }
 
-func (d *promptHandler) isPrompt(line string) bool {
+// isPrompt reports whether a line ends with a colon and contains one of Prompts, in any case.
+func (h *promptHandler) isPrompt(line string) bool {
 	line = strings.ToLower(strings.TrimSpace(line))
 	if !strings.HasSuffix(line, ":") && !strings.HasSuffix(line, "：") {
 		return false
 	}
-	for _, prompt := range d.Prompts {
+	for _, prompt := range h.Prompts {
 		if strings.Contains(line, strings.ToLower(strings.TrimSpace(prompt))) {
 			return true
 		}
@@ -161,14 +174,15 @@ func (d *promptHandler) isPrompt(line string) bool {
 	return false
 }
 
-func (d *promptHandler) refusal(c pod.Container) error {
-	said := strings.TrimSpace(d.stderr.String() + d.stdout.String())
+// failure returns the error for a command that ended without printing Success.
+func (h *promptHandler) failure(c pod.Container) error {
+	message := strings.TrimSpace(h.stderr.String() + h.stdout.String())
 	switch {
-	case d.asked && len(d.Password) == 0:
-		return fmt.Errorf("Missing %s password for %s: set ansible_become_password", d.Method, c)
-	case d.asked:
-		return fmt.Errorf("Incorrect %s password, or no right to use it, in %s: %s", d.Method, c, said)
+	case h.asked && len(h.Password) == 0:
+		return fmt.Errorf("Missing %s password for %s: set ansible_become_password", h.Method, c)
+	case h.asked:
+		return fmt.Errorf("Incorrect %s password, or no permission to use it, in %s: %s", h.Method, c, message)
 	}
 	return fmt.Errorf("become with %s failed in %s: %s. It needs an image that has %[1]s, and a container that may gain privileges",
-		d.Method, c, said)
+		h.Method, c, message)
 }

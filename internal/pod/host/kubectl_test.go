@@ -11,7 +11,7 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-func TestFlagsOutrankOptionsAndLeaveTheRest(t *testing.T) {
+func TestApplyKubectlFlagsOverridesOnlyGivenOptions(t *testing.T) {
 	access := cluster.Options{Host: "old", Context: "kept", KubeconfigInline: map[string]any{"a": 1}}
 	namespace := "old"
 	words := "-s https://new -nnew --as=me --as-group a --as-group=b,c --as-uid 7 --cluster c --user u --kubeconfig k " +
@@ -29,7 +29,7 @@ func TestFlagsOutrankOptionsAndLeaveTheRest(t *testing.T) {
 	}
 }
 
-func TestOtherFlagsAreRefusedByName(t *testing.T) {
+func TestApplyKubectlFlagsRejectsOtherFlags(t *testing.T) {
 	for words, want := range map[string]string{
 		"--tty": "--tty is not", "-it": "-i is not", "--help": "--help is not", "--as": "--as needs a value", "exec": "neither a flag",
 		"--request-timeout=-1s": "must be a time",
@@ -41,7 +41,7 @@ func TestOtherFlagsAreRefusedByName(t *testing.T) {
 	}
 }
 
-func TestNoErrorQuotesAValue(t *testing.T) {
+func TestApplyKubectlFlagsErrorsQuoteNoValue(t *testing.T) {
 	word := rapid.SampledFrom([]string{
 		"SECRET", "--token", "--token=SECRET", "--tokn=SECRET", "---token=SECRET", "-token=SECRET", "--token SECRET", "--", "-xSECRET",
 		"--insecure-skip-tls-verify=SECRET", "--request-timeout=SECRET", "--=SECRET", "-s",

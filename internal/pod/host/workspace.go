@@ -1,4 +1,5 @@
-// Package host makes a container usable as a host: it reads kubectl's flags, finds a folder to write in, and answers su and sudo.
+// Package host makes a container usable as an Ansible host. It parses kubectl's flags, finds a writable directory,
+// and responds to the password prompts of su and sudo.
 package host
 
 import (
@@ -21,9 +22,9 @@ const probeScript = `
 writable() { [ -d "$1" ] && mkdir "$1/.kubeplay-probe-$$" 2>/dev/null && { rmdir "$1/.kubeplay-probe-$$"; true; }; }
 command -v python3 >/dev/null || command -v python >/dev/null || echo NOPYTHON=1
 base=
-for folder in "$TMPDIR" /tmp /var/tmp; do writable "$folder" && base=$folder && break; done
+for dir in "$TMPDIR" /tmp /var/tmp; do writable "$dir" && base=$dir && break; done
 if [ -z "$base" ]; then
-  for folder in "$@" "$HOME"; do writable "$folder" && base=$folder && echo "TMPDIR=$base" && break; done
+  for dir in "$@" "$HOME"; do writable "$dir" && base=$dir && echo "TMPDIR=$base" && break; done
 fi
 [ -n "$base" ] || { command -v mkdir >/dev/null && echo READONLY=1; exit 0; }
 writable "$HOME" && exit 0
@@ -34,41 +35,43 @@ for home in "$home" "$home-$$"; do
 done
 `
 
-// Workspace is where a container can be written to.
+// Workspace describes where commands in a container can write.
 type Workspace struct {
-	// Home and Temp are empty where the container's own will do.
+	// Home and Temp replace HOME and TMPDIR. Each is empty if the container's own is writable.
 	Home, Temp string
-	// ReadOnly says that no folder can be written to.
+	// ReadOnly is set if no directory is writable.
 	ReadOnly bool
-	// NoPython says that there is none on the PATH.
+	// NoPython is set if there is no Python on the PATH.
 	NoPython bool
 }
 
-// Prepare returns script, led by the variables that point it at the workspace.
+// Prepare returns script with a prefix that exports the workspace's HOME and TMPDIR.
 func (w Workspace) Prepare(script string) string {
-	for _, variable := range [][2]string{{"HOME", w.Home}, {"TMPDIR", w.Temp}} {
-		if name, value := variable[0], variable[1]; value != "" {
-			script = "export " + name + "=" + shell.Quote(value) + "; " + script
-		}
+	if w.Home != "" {
+		script = "export HOME=" + shell.Quote(w.Home) + "; " + script
+	}
+	if w.Temp != "" {
+		script = "export TMPDIR=" + shell.Quote(w.Temp) + "; " + script
 	}
 	return script
 }
 
-// Workspaces probes each run of a container once. Its zero value is ready to use.
+// Workspaces caches the Workspace of each run of a container. Its zero value is ready to use.
 type Workspaces struct {
 	known sync.Map
 }
 
-// Of returns the container's workspace. With no pod to tell one run of the container from the next, it probes each time.
+// Of returns the container's workspace. current is its pod, as just read. If that is nil, a restart of the container
+// can't be detected, so Of probes it each time.
 func (w *Workspaces) Of(ctx context.Context, c pod.Container, current *corev1.Pod, shellPath string) (Workspace, error) {
 	if current == nil {
 		return probe(ctx, c, shellPath, []string{sharedMemory})
 	}
-	key := fmt.Sprintf("%q", []string{c.Client.Host(), string(current.UID), c.Name, containerID(current, c.Name), shellPath})
+	key := fmt.Sprintf("%q", []string{c.Client.Host(), string(current.UID), c.Name, pod.StatusOf(current, c.Name).ContainerID, shellPath})
 	if known, found := w.known.Load(key); found {
 		return known.(Workspace), nil
 	}
-	found, err := probe(ctx, c, shellPath, spareFolders(current, c.Name))
+	found, err := probe(ctx, c, shellPath, fallbackDirs(current, c.Name))
 	// A full disk looks read-only, and may not stay full.
 	if err == nil && !found.ReadOnly {
 		w.known.Store(key, found)
@@ -76,21 +79,12 @@ func (w *Workspaces) Of(ctx context.Context, c pod.Container, current *corev1.Po
 	return found, err
 }
 
-func containerID(current *corev1.Pod, name string) string {
-	all := slices.Concat(current.Status.ContainerStatuses, current.Status.InitContainerStatuses, current.Status.EphemeralContainerStatuses)
-	for _, status := range all {
-		if status.Name == name {
-			return status.ContainerID
-		}
-	}
-	return ""
-}
-
-func probe(ctx context.Context, c pod.Container, shellPath string, folders []string) (Workspace, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, 2*c.Client.RequestTimeout(), fmt.Errorf("the shell in %s did not answer in time", c))
+// probe runs probeScript in the container. dirs are the directories to try if no temporary directory is writable.
+func probe(ctx context.Context, c pod.Container, shellPath string, dirs []string) (Workspace, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*c.Client.RequestTimeout(), fmt.Errorf("the shell in %s did not respond in time", c))
 	defer cancel()
 	var output pod.Capture
-	command := pod.Command{Argv: append([]string{shellPath, "-c", probeScript, shellPath}, folders...), Stdout: &output}
+	command := pod.Command{Argv: append([]string{shellPath, "-c", probeScript, shellPath}, dirs...), Stdout: &output}
 	if _, err := c.Exec(ctx, command); err != nil {
 		return Workspace{}, err
 	}
@@ -107,9 +101,10 @@ func probe(ctx context.Context, c pod.Container, shellPath string, folders []str
 
 const sharedMemory = "/dev/shm"
 
-// spareFolders puts last the volumes that outlive the pod, since they hold someone's data.
-func spareFolders(current *corev1.Pod, name string) []string {
-	var scratch, lasting []string
+// fallbackDirs returns the named container's writable mounts and /dev/shm, in the order in which to try them.
+// Volumes that outlive the pod come last, since they hold someone's data.
+func fallbackDirs(current *corev1.Pod, name string) []string {
+	var scratch, persistent []string
 	for _, container := range slices.Concat(current.Spec.Containers, current.Spec.InitContainers) {
 		for _, mount := range container.VolumeMounts {
 			if container.Name != name || mount.ReadOnly {
@@ -120,9 +115,9 @@ func spareFolders(current *corev1.Pod, name string) []string {
 			}) {
 				scratch = append(scratch, mount.MountPath)
 			} else {
-				lasting = append(lasting, mount.MountPath)
+				persistent = append(persistent, mount.MountPath)
 			}
 		}
 	}
-	return slices.Concat(scratch, []string{sharedMemory}, lasting)
+	return slices.Concat(scratch, []string{sharedMemory}, persistent)
 }

@@ -33,24 +33,26 @@ type Host struct {
 
 	shortName string
 	labels    map[string]string
-	// idle marks a container that is no host now. It still claims its name, which would otherwise pass to its namesake.
-	idle bool
+	// excluded marks a container that is not running, and so is no host. It still claims its names,
+	// so that a short name does not pass to a container of the same name in another namespace.
+	excluded bool
 }
 
-// Build names and groups what was listed. What two listings of one server hold is one host.
+// Build turns listings into named hosts and their groups. An object in two listings of the same server becomes one host.
 func Build(listings []Listing) (Inventory, error) {
 	type identity struct{ server, namespace, name string }
 	var (
-		hosts   []*Host
-		known   = map[identity]*Host{}
-		servers = map[string]string{}
-		groups  = map[string][]string{}
+		hosts      []*Host
+		namespaces = map[string]bool{}
+		known      = map[identity]*Host{}
+		servers    = map[string]string{} // by the name of the cluster's group
+		groups     = map[string][]string{}
 	)
-	namespaces := map[string]bool{}
 	for index, listing := range listings {
 		group := clusterGroup(listing.Source)
 		if other, taken := servers[group]; taken && other != listing.Server {
-			return Inventory{}, fmt.Errorf("%s and %s would both be the group %s: give each connection a `name` of its own", other, listing.Server, group)
+			return Inventory{}, fmt.Errorf("%s and %s would both be the group %s: give each connection a `name` of its own",
+				other, listing.Server, group)
 		}
 		servers[group] = listing.Server
 		groups[group] = []string{}
@@ -60,7 +62,8 @@ func Build(listings []Listing) (Inventory, error) {
 		for _, host := range hostsOf(listing) {
 			id := identity{listing.Server, host.Namespace, host.shortName}
 			if known[id] == nil {
-				host.Source, host.FullName = index, host.inNamespace()+"."+group
+				host.Source = index
+				host.FullName = host.namespacedName() + "." + group
 				known[id] = host
 				hosts = append(hosts, host)
 			}
@@ -69,14 +72,15 @@ func Build(listings []Listing) (Inventory, error) {
 		}
 	}
 	addGroups(groups, hosts, namespaces)
-	if err := giveNames(hosts, groups); err != nil {
+	if err := assignNames(hosts, groups); err != nil {
 		return Inventory{}, err
 	}
-	running := slices.DeleteFunc(hosts, func(host *Host) bool { return host.idle })
+	running := slices.DeleteFunc(hosts, func(host *Host) bool { return host.excluded })
 	return Inventory{Hosts: append([]*Host{}, running...), Groups: groups}, nil
 }
 
-// addGroups makes no namespace the child of a cluster: two clusters share it, so each would hold the other's hosts.
+// addGroups adds the groups of the namespaces and labels, and puts each running host in its own. A namespace's group is not
+// a child of a cluster's: two clusters may share it, and each would then contain the other's hosts.
 func addGroups(groups map[string][]string, hosts []*Host, namespaces map[string]bool) {
 	for namespace := range namespaces {
 		group := groupName("namespace_" + namespace)
@@ -92,7 +96,7 @@ func addGroups(groups map[string][]string, hosts []*Host, namespaces map[string]
 		groups[children[1]] = []string{}
 	}
 	for _, host := range hosts {
-		if host.idle {
+		if host.excluded {
 			continue
 		}
 		kind := "_pods"
@@ -108,8 +112,9 @@ func addGroups(groups map[string][]string, hosts []*Host, namespaces map[string]
 	}
 }
 
-// giveNames gives each host the shortest of its three names that nothing else could have, so none depends on order.
-func giveNames(hosts []*Host, groups map[string][]string) error {
+// assignNames gives each host the shortest of its three names that no other host or group could have,
+// so that no name depends on the order of the hosts.
+func assignNames(hosts []*Host, groups map[string][]string) error {
 	claims := map[string]int{"all": 1, "ungrouped": 1, "localhost": 1}
 	for group := range groups {
 		claims[group]++
@@ -130,20 +135,24 @@ func giveNames(hosts []*Host, groups map[string][]string) error {
 	return nil
 }
 
-func (h *Host) names() []string { return []string{h.shortName, h.inNamespace(), h.FullName} }
+// names returns the names that the host could have, the shortest first.
+func (h *Host) names() []string { return []string{h.shortName, h.namespacedName(), h.FullName} }
 
-// inNamespace cannot be another host's short name: neither a container's nor a service's name holds a dot.
-func (h *Host) inNamespace() string { return h.shortName + "." + h.Namespace }
+// namespacedName returns NAME.NAMESPACE. It cannot be another host's short name,
+// since neither a container's nor a service's name has a dot.
+func (h *Host) namespacedName() string { return h.shortName + "." + h.Namespace }
 
+// clusterGroup returns the name of a source's group: its Name, or else its server's address.
 func clusterGroup(source Source) string {
 	_, address, _ := strings.Cut(source.Server, "://")
 	return groupName(cmp.Or(source.Name, address))
 }
 
-var notInName = regexp.MustCompile(`\W`)
+var invalidGroupChars = regexp.MustCompile(`\W`)
 
+// groupName turns text into a valid name for an Ansible group.
 func groupName(text string) string {
-	name := notInName.ReplaceAllString(text, "_")
+	name := invalidGroupChars.ReplaceAllString(text, "_")
 	if name == "" || (name[0] >= '0' && name[0] <= '9') {
 		return "_" + name
 	}

@@ -23,14 +23,15 @@ func listing(name, server string, objects ...string) Listing {
 		}
 		pod := corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: parts[2]}}}}
 		if len(parts) == 3 {
-			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: parts[2], State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
+			running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
+			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: parts[2], State: running}}
 		}
 		found.Pods = append(found.Pods, pod)
 	}
 	return found
 }
 
-func TestNoNameMeansTwoThings(t *testing.T) {
+func TestBuildNamesAreUnambiguous(t *testing.T) {
 	const one, two = "https://one", "https://10.0.0.2:6443"
 	for want, listings := range map[string][]Listing{
 		"db db_app web_app.a web_app.b": {listing("", one, "a/web/app", "b/web/app", "a/db/app", "a/db")},
@@ -54,14 +55,14 @@ func TestNoNameMeansTwoThings(t *testing.T) {
 	}
 }
 
-func TestTwoClustersCannotShareAGroup(t *testing.T) {
+func TestBuildRejectsClustersThatShareAGroup(t *testing.T) {
 	_, err := Build([]Listing{listing("a-b", "https://one"), listing("a.b", "https://two")})
 	if err == nil || !strings.Contains(err.Error(), "would both be the group a_b") {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestANamespaceDoesNotJoinAnothersPods(t *testing.T) {
+func TestBuildKeepsNamespaceGroupsApart(t *testing.T) {
 	built, err := Build([]Listing{listing("c", "https://one", "web/a/app", "web-pods/b/app")})
 	children := maps.Clone(built.Groups)
 	maps.DeleteFunc(children, func(_ string, groups []string) bool { return len(groups) == 0 })
@@ -72,7 +73,7 @@ func TestANamespaceDoesNotJoinAnothersPods(t *testing.T) {
 	}
 }
 
-func TestSidecarsAreHostsAndAnEndedPodHasNone(t *testing.T) {
+func TestBuildIncludesSidecarsButNoEndedPod(t *testing.T) {
 	found := listing("c", "https://one", "a/web/app", "a/evicted/app")
 	found.Pods[1].Status.Phase = corev1.PodFailed
 	always := corev1.ContainerRestartPolicyAlways

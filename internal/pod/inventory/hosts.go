@@ -6,20 +6,26 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// hostsOf returns a host for each container and each service of a listing. They have no Name or Groups yet.
 func hostsOf(listing Listing) []*Host {
 	var hosts []*Host
 	for i := range listing.Pods {
-		hosts = append(hosts, containersOf(&listing.Pods[i])...)
+		hosts = append(hosts, containerHosts(&listing.Pods[i])...)
 	}
 	for i := range listing.Services {
 		service := &listing.Services[i]
-		hosts = append(hosts, &Host{shortName: service.Name, Namespace: service.Namespace, labels: service.Labels, Vars: serviceVars(service)})
+		hosts = append(hosts, &Host{
+			Namespace: service.Namespace,
+			Vars:      serviceVars(service),
+			shortName: service.Name,
+			labels:    service.Labels,
+		})
 	}
 	return hosts
 }
 
-// containersOf includes sidecars, which are the init containers that keep running.
-func containersOf(pod *corev1.Pod) []*Host {
+// containerHosts returns a host for each of the pod's containers and sidecars, which are the init containers that keep running.
+func containerHosts(pod *corev1.Pod) []*Host {
 	sidecars := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), func(c corev1.Container) bool {
 		return c.RestartPolicy == nil || *c.RestartPolicy != corev1.ContainerRestartPolicyAlways
 	})
@@ -28,12 +34,18 @@ func containersOf(pod *corev1.Pod) []*Host {
 	ended := pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 	var hosts []*Host
 	for _, container := range slices.Concat(pod.Spec.Containers, sidecars) {
-		running := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == container.Name && s.State.Running != nil })
+		running := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool {
+			return s.Name == container.Name && s.State.Running != nil
+		})
 		host := &Host{
-			shortName: pod.Name + "_" + container.Name, labels: pod.Labels, idle: ended || running < 0,
-			Namespace: pod.Namespace, Pod: pod.Name, Container: container.Name,
+			Namespace: pod.Namespace,
+			Pod:       pod.Name,
+			Container: container.Name,
+			shortName: pod.Name + "_" + container.Name,
+			labels:    pod.Labels,
+			excluded:  ended || running < 0,
 		}
-		if !host.idle {
+		if !host.excluded {
 			host.Vars = containerVars(pod, &statuses[running])
 		}
 		hosts = append(hosts, host)
@@ -41,6 +53,7 @@ func containersOf(pod *corev1.Pod) []*Host {
 	return hosts
 }
 
+// containerVars returns the host variables of a running container.
 func containerVars(pod *corev1.Pod, status *corev1.ContainerStatus) map[string]any {
 	return map[string]any{
 		"object_type":          "pod",
@@ -62,6 +75,7 @@ func containerVars(pod *corev1.Pod, status *corev1.ContainerStatus) map[string]a
 	}
 }
 
+// serviceVars returns the host variables of a service. Optional ones are left out if the service does not set them.
 func serviceVars(service *corev1.Service) map[string]any {
 	spec := service.Spec
 	ports := []map[string]any{}
@@ -116,6 +130,7 @@ func orEmpty(entries map[string]string) map[string]string {
 	return entries
 }
 
+// orNull returns nil for a zero value, so that Ansible sees null.
 func orNull[T comparable](value T) any {
 	var zero T
 	if value == zero {

@@ -17,11 +17,12 @@ import (
 	"kubeplay/internal/query"
 )
 
+// concurrency is how many namespaces are listed at a time.
 const concurrency = 8
 
 // Source says what to list of one cluster.
 type Source struct {
-	// Name is that of the cluster's group. By default it is made from Server.
+	// Name is the name of the cluster's group. By default it is made from Server.
 	Name   string
 	Server string
 	// Namespaces, if empty, means all.
@@ -30,14 +31,14 @@ type Source struct {
 	Labels, Fields string
 }
 
-// Listing is what a Source holds.
+// Listing holds the pods and services that were listed for a Source.
 type Listing struct {
 	Source
 	Pods     []corev1.Pod
 	Services []corev1.Service
 }
 
-// List reads a source. It fails unless every pod was read; services that the user may not list are a warning.
+// List lists a source's pods and services. It fails unless every pod was read, but only warns if listing services is forbidden.
 func List(ctx context.Context, client *cluster.Client, source Source) (Listing, error) {
 	namespaces := slices.Compact(slices.Sorted(slices.Values(source.Namespaces)))
 	if len(namespaces) == 0 {
@@ -59,6 +60,7 @@ func List(ctx context.Context, client *cluster.Client, source Source) (Listing, 
 	return whole, nil
 }
 
+// listNamespace lists the pods and services of one namespace, or of all if namespace is empty.
 func listNamespace(ctx context.Context, client *cluster.Client, source Source, namespace string) (found Listing, err error) {
 	where := fmt.Sprintf("namespace %s of %s", namespace, source.Server)
 	if namespace == "" {
@@ -68,7 +70,8 @@ func listNamespace(ctx context.Context, client *cluster.Client, source Source, n
 	found.Pods, err = listAs[corev1.Pod](ctx, client, "pods", selection)
 	if apierrors.IsForbidden(err) && namespace == "" {
 		return found, fmt.Errorf("cannot list the pods in %s, so set `namespaces` to those that you may read: %w", where, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return found, fmt.Errorf("cannot list the pods in %s: %w", where, err)
 	}
 	selection.Fields = ""
@@ -81,6 +84,7 @@ func listNamespace(ctx context.Context, client *cluster.Client, source Source, n
 	return found, nil
 }
 
+// listAs lists a resource of the core group, and converts each object to T, without its managed fields.
 func listAs[T any](ctx context.Context, client *cluster.Client, resource string, selection query.Selection) ([]T, error) {
 	selection.Resource = cluster.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource(resource), Namespaced: true}
 	selection.Transform = func(object *unstructured.Unstructured) *unstructured.Unstructured {
@@ -96,7 +100,7 @@ func listAs[T any](ctx context.Context, client *cluster.Client, resource string,
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed[i]); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", object.GetName(), err)
 		}
-		objects[i] = nil
+		objects[i] = nil // Free each one early, since a large cluster's list is big.
 	}
 	return typed, nil
 }

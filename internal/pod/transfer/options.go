@@ -30,7 +30,8 @@ func (o Options) modeFor(source, old Entry) Mode {
 	return Unknown
 }
 
-// nestedName is what a source is called inside an existing folder. For "folder/" and "folder/." it is the folder itself.
+// nestedName returns the name that a source gets inside an existing directory.
+// For "directory/" and "directory/." it returns ".", so that only the contents are copied.
 func nestedName(source string) string {
 	if name := path.Base(source); !strings.HasSuffix(source, "/") && name != ".." {
 		return name
@@ -38,5 +39,5 @@ func nestedName(source string) string {
 	return "."
 }
 
-// isFolderName says whether a destination must be a folder, even if there is none yet.
-func isFolderName(destination string) bool { return nestedName(destination) == "." }
+// isDirectoryPath reports whether a destination is written as a directory, such as "dir/", whether or not it exists yet.
+func isDirectoryPath(destination string) bool { return nestedName(destination) == "." }

@@ -13,23 +13,25 @@ import (
 	"time"
 )
 
-// sendFolder streams one archive to scripts/put-folder.sh.
-func (u *upload) sendFolder(ctx context.Context) error {
+// sendDirectory streams the changed items to scripts/put-directory.sh, as one archive.
+func (u *upload) sendDirectory(ctx context.Context) error {
 	root := u.items[0]
 	target := operand(root.Path)
-	// An existing folder may be a volume, and the only place that is writable.
+	// Stage inside an existing directory, since it may be a volume, and the only place that is writable.
 	stageIn := target
 	if root.Before.Kind == Absent {
 		target = strings.TrimRight(strings.TrimSuffix(target, "/."), "/")
-		stageIn = parent(target)
+		stageIn = parentPath(target)
 	}
-	return piped(func(archive io.Writer) error { return pack(archive, u.items) }, func(archive io.Reader) error {
-		_, err := script{name: "put-folder", stdin: archive, args: []string{target, stageIn, stageName(), root.After.owner}}.run(ctx, u.Container)
+	return runPipeline(func(archive io.Writer) error { return pack(archive, u.items) }, func(archive io.Reader) error {
+		put := script{name: "put-directory", stdin: archive, args: []string{target, stageIn, stageName(), root.After.owner}}
+		_, err := put.run(ctx, u.Container)
 		return err
 	})
 }
 
-// pack writes what is new under new/, then the plan, and last the entry that shows the archive to be whole.
+// pack writes the archive for scripts/put-directory.sh: the directories and rewritten items under new/, then the file "plan",
+// and last the empty file "whole", which shows that the archive is complete.
 func pack(to io.Writer, items []item) error {
 	buffered := bufio.NewWriterSize(to, 32<<10)
 	archive := tar.NewWriter(buffered)
@@ -40,15 +42,11 @@ func pack(to io.Writer, items []item) error {
 			}
 		}
 	}
-	for _, file := range [][2]string{{"plan", plan(items)}, {"whole", ""}} {
-		header := newHeader(file[0], tar.TypeReg, 0o600)
-		header.Size = int64(len(file[1]))
-		if err := archive.WriteHeader(header); err != nil {
-			return err
-		}
-		if _, err := io.WriteString(archive, file[1]); err != nil {
-			return err
-		}
+	if err := packText(archive, "plan", movePlan(items)); err != nil {
+		return err
+	}
+	if err := packText(archive, "whole", ""); err != nil {
+		return err
 	}
 	if err := archive.Close(); err != nil {
 		return err
@@ -56,11 +54,23 @@ func pack(to io.Writer, items []item) error {
 	return buffered.Flush()
 }
 
-// newHeader uses GNU's format, since busybox ignores a long link target in PAX's.
+// packText adds a private file with this text to the archive.
+func packText(archive *tar.Writer, name, text string) error {
+	header := newHeader(name, tar.TypeReg, 0o600)
+	header.Size = int64(len(text))
+	if err := archive.WriteHeader(header); err != nil {
+		return err
+	}
+	_, err := io.WriteString(archive, text)
+	return err
+}
+
+// newHeader returns a tar header in GNU's format, since busybox ignores a long link target in the PAX format.
 func newHeader(name string, kind byte, mode Mode) *tar.Header {
 	return &tar.Header{Name: name, Typeflag: kind, Mode: int64(mode), ModTime: time.Unix(1, 0), Format: tar.FormatGNU}
 }
 
+// packItem adds a file, directory or link to the archive, under new/.
 func packItem(archive *tar.Writer, item item) error {
 	header := newHeader(path.Join("new", item.name), tar.TypeReg, item.After.Mode)
 	if item.After.owner != "" {
@@ -72,7 +82,7 @@ func packItem(archive *tar.Writer, item item) error {
 	case Directory:
 		// It must stay writable until it is in place.
 		header.Typeflag = tar.TypeDir
-		header.Mode = header.Mode | 0o700
+		header.Mode |= 0o700
 		return archive.WriteHeader(header)
 	case Link:
 		header.Typeflag = tar.TypeSymlink
@@ -96,8 +106,9 @@ func packItem(archive *tar.Writer, item item) error {
 	return err
 }
 
-// plan has a line for each move, and then for each mode to set, the deepest first. A new folder moves as one.
-func plan(items []item) string {
+// movePlan returns the instructions for scripts/put-directory.sh: a "move PATH" line for each item to move into place, and then
+// a "MODE PATH" line for each mode to set, the deepest first. A new directory is moved together with its contents.
+func movePlan(items []item) string {
 	var moves, modes []string
 	moved := map[string]bool{}
 	for _, item := range items {
@@ -109,8 +120,10 @@ func plan(items []item) string {
 			moves = append(moves, "move "+suffix+"\n")
 		}
 		moved[item.name] = item.Rewritten
-		locked := item.Rewritten && item.After.Kind == Directory && item.After.Mode&0o700 != 0o700
-		if locked || !item.Rewritten && item.needed() {
+		// packItem gave the owner full access to each new directory, so a stricter mode is set afterwards.
+		isRestricted := item.Rewritten && item.After.Kind == Directory && item.After.Mode&0o700 != 0o700
+		onlyModeChanges := !item.Rewritten && item.isNeeded()
+		if isRestricted || onlyModeChanges {
 			modes = append(modes, item.After.Mode.String()+" "+suffix+"\n")
 		}
 	}

@@ -13,59 +13,64 @@ import (
 	"kubeplay/internal/pod"
 )
 
-// remote is a container's file system, and what the last survey showed of its image.
+// remote runs the scripts in a container, and remembers what they showed of its image.
 type remote struct {
 	pod.Container
-	// process is set if the container is only beside the one whose files are meant.
+	// process is set if Container is a debug container. It is the /proc directory of one of the target's processes.
 	process string
-	umask   Mode
-	tools   map[string]bool
+	// umask and tools are set by stat. tools holds those of sha256sum, tar, mv and rm that the image has.
+	umask Mode
+	tools map[string]bool
 }
 
 var (
-	errShortAnswer = errors.New("the container's answer was cut short")
-	errNoTar       = errors.New("the image has no tar, which copying a folder needs: copy its files one by one")
+	errTruncatedResponse = errors.New("the container's response was truncated")
+	errNoTar             = errors.New("the image has no tar, which copying a directory needs: copy its files one by one")
 )
 
-// survey returns an entry for each path.
-func (r *remote) survey(ctx context.Context, followLinks bool, paths ...string) ([]Entry, error) {
-	look := script{name: "survey"}
+// stat returns an Entry for each path in the container. It also updates umask and tools.
+func (r *remote) stat(ctx context.Context, followLinks bool, paths ...string) ([]Entry, error) {
+	statScript := script{name: "stat"}
 	if followLinks {
-		look.args = []string{"-L"}
+		statScript.args = []string{"-L"}
 	}
-	answer, err := r.ask(ctx, look, paths)
+	response, err := r.query(ctx, statScript, paths)
 	if err != nil {
 		return nil, err
 	}
-	return r.parseSurvey(answer, len(paths))
+	return r.parseStat(response, len(paths))
 }
 
-// ask returns what a script that only reads says about the paths.
-func (r *remote) ask(ctx context.Context, question script, paths []string) (string, error) {
-	var answer pod.Capture
-	question.watchesStdin = true
+// query runs a read-only script with the paths on its stdin, and returns its stdout. It retries after a lost connection.
+func (r *remote) query(ctx context.Context, s script, paths []string) (string, error) {
+	var response pod.Capture
+	s.watchesStdin = true
 	err := withRetries(func() error {
-		answer = pod.Capture{}
-		question.stdin = pathLines(paths)
-		question.stdout = &answer
-		_, err := question.run(ctx, r.Container)
+		response = pod.Capture{}
+		s.stdin = pathLines(paths)
+		s.stdout = &response
+		_, err := s.run(ctx, r.Container)
 		return err
 	})
-	return answer.Take(), err
+	return response.Take(), err
 }
 
+// kindLetters maps the first letter of a record of scripts/stat.sh to its Kind.
 var kindLetters = map[byte]Kind{'n': Absent, 'f': File, 'd': Directory, 'l': Link, 'o': Special}
 
-func (r *remote) parseSurvey(answer string, count int) ([]Entry, error) {
-	answer, whole := strings.CutSuffix(answer, "\x00")
+// parseStat parses the output of scripts/stat.sh for count paths, and sets umask and tools from it.
+func (r *remote) parseStat(response string, count int) ([]Entry, error) {
+	response, whole := strings.CutSuffix(response, "\x00")
 	var entries []Entry
 	var stats []string
 	r.tools = map[string]bool{}
-	for record := range strings.SplitSeq(answer, "\x00") {
+	for record := range strings.SplitSeq(response, "\x00") {
 		if record == "" {
-			return nil, errShortAnswer
+			return nil, errTruncatedResponse
 		}
-		switch letter, text := record[0], strings.TrimSuffix(record[1:], "\n"); letter {
+		letter := record[0]
+		text := strings.TrimSuffix(record[1:], "\n")
+		switch letter {
 		case 'm':
 			if _, err := fmt.Sscanf(text, "%o", &r.umask); err != nil {
 				return nil, fmt.Errorf("the container's umask is %q", text)
@@ -81,7 +86,7 @@ func (r *remote) parseSurvey(answer string, count int) ([]Entry, error) {
 		}
 	}
 	if !whole || len(entries) != count {
-		return nil, errShortAnswer
+		return nil, errTruncatedResponse
 	}
 	for i := range entries {
 		if entries[i].Kind != Absent && len(stats) > 0 {
@@ -94,7 +99,7 @@ func (r *remote) parseSurvey(answer string, count int) ([]Entry, error) {
 	return entries, nil
 }
 
-// checksums reads the files back if the image has no tool.
+// checksums returns the SHA-256 of each file in the container. If the image has no sha256sum, it downloads and hashes them here.
 func (r *remote) checksums(ctx context.Context, paths ...string) ([]string, error) {
 	var sums []string
 	if !r.tools["sha256sum"] || len(paths) == 0 {
@@ -111,20 +116,21 @@ func (r *remote) checksums(ctx context.Context, paths ...string) ([]string, erro
 		}
 		return sums, nil
 	}
-	answer, err := r.ask(ctx, script{name: "checksums"}, paths)
+	response, err := r.query(ctx, script{name: "checksums"}, paths)
 	if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(answer) {
+	for line := range strings.Lines(response) {
 		sum, _, _ := strings.Cut(line, " ")
 		sums = append(sums, sum)
 	}
 	if len(sums) != len(paths) {
-		return nil, errShortAnswer
+		return nil, errTruncatedResponse
 	}
 	return sums, nil
 }
 
+// checksum returns the SHA-256, in hex, of what open gives.
 func checksum(open func() (io.ReadCloser, error)) (string, error) {
 	file, err := open()
 	if err != nil {
@@ -136,7 +142,7 @@ func checksum(open func() (io.ReadCloser, error)) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-// mayEqual says whether two files need their checksums compared.
+// mayEqual reports whether two entries are readable files that may have the same content, so that it must be compared.
 func mayEqual(a, b Entry) bool {
 	return a.Kind == File && b.Kind == File && !a.unreadable && !b.unreadable &&
 		(a.Size == b.Size || a.Size == Unknown || b.Size == Unknown)

@@ -1,4 +1,4 @@
-// Package transfer copies files and folders into and out of containers. Every copy is streamed and verified,
+// Package transfer copies files and directories into and out of containers. Every copy is streamed and verified,
 // and replaces the old file only when the new one is whole.
 package transfer
 
@@ -42,38 +42,39 @@ func (e *exitError) Error() string {
 	return cmp.Or(e.stderr, fmt.Sprintf("the shell ended with status %d", e.code))
 }
 
-// run returns the end of what the script wrote to stderr, which is the error's text if it failed.
+// run runs the script in the container, and returns the end of its stderr. A non-zero exit status is an *exitError.
 func (s script) run(ctx context.Context, c pod.Container) (string, error) {
 	text, err := s.text()
 	if err != nil {
 		return "", err
 	}
 	if s.watchesStdin {
-		silent, hold := io.Pipe()
-		defer hold.Close()
-		s.stdin = io.MultiReader(cmp.Or[io.Reader](s.stdin, strings.NewReader("")), silent)
+		idle, idleWriter := io.Pipe()
+		defer idleWriter.Close()
+		s.stdin = io.MultiReader(cmp.Or[io.Reader](s.stdin, strings.NewReader("")), idle)
 	}
-	var stderr tail
+	var stderr tailWriter
 	code, err := execUnlessStalled(ctx, c, pod.Command{
 		Argv: append([]string{"sh", "-c", text, "sh"}, s.args...), Stdin: s.stdin, Stdout: s.stdout,
 		Stderr: io.MultiWriter(&stderr, cmp.Or(s.stderr, io.Discard)),
 	})
-	said := strings.TrimSpace(strings.ToValidUTF8(string(stderr), "\uFFFD"))
+	message := strings.TrimSpace(strings.ToValidUTF8(string(stderr), "\uFFFD"))
 	var noShell *pod.NoCommandError
 	switch {
 	case errors.As(err, &noShell):
 		return "", fmt.Errorf("a copy needs sh and cat in the image: %w", err)
-	case err != nil && said != "":
-		return "", fmt.Errorf("%s: %w", said, err)
+	case err != nil && message != "":
+		return "", fmt.Errorf("%s: %w", message, err)
 	case err != nil:
 		return "", err
 	case code != 0:
-		return "", &exitError{code: code, stderr: said}
+		return "", &exitError{code: code, stderr: message}
 	}
-	return said, nil
+	return message, nil
 }
 
-// text leaves out comments and indents, since a command travels in the URL, which proxies limit.
+// text returns the script's source, after that of common.sh. It leaves out comments and indents,
+// since a command travels in the URL, whose length proxies limit.
 func (s script) text() (string, error) {
 	var text strings.Builder
 	for _, name := range []string{"common", s.name} {
@@ -91,8 +92,9 @@ func (s script) text() (string, error) {
 	return text.String(), nil
 }
 
-// piped runs both ends of a stream. The writer's error reaches the reader in place of the stream's end.
-func piped(write func(io.Writer) error, read func(io.Reader) error) (err error) {
+// runPipeline runs write and read concurrently, joined by a pipe, and returns read's error.
+// An error from write reaches read in place of io.EOF.
+func runPipeline(write func(io.Writer) error, read func(io.Reader) error) (err error) {
 	reader, writer := io.Pipe()
 	parallel.Each(2, 2, func(end int) {
 		if end == 0 {
@@ -106,17 +108,17 @@ func piped(write func(io.Writer) error, read func(io.Reader) error) (err error) 
 	return err
 }
 
-// tail keeps the last bytes that were written to it.
-type tail []byte
+// tailWriter keeps the last bytes that were written to it.
+type tailWriter []byte
 
-func (t *tail) Write(data []byte) (int, error) {
+func (t *tailWriter) Write(data []byte) (int, error) {
 	const limit = 1024
 	*t = append(*t, data...)
 	*t = (*t)[max(0, len(*t)-limit):]
 	return len(data), nil
 }
 
-// operand keeps a path from being read as a flag, or looked up in CDPATH.
+// operand prefixes a relative path with "./", so that it is not read as a flag, or looked up in CDPATH.
 func operand(path string) string {
 	if strings.HasPrefix(path, "/") {
 		return path
@@ -124,20 +126,21 @@ func operand(path string) string {
 	return "./" + path
 }
 
-// parent and child don't clean the path, since "link/.." is not ".".
-func parent(path string) string {
+// parentPath returns the directory of a path, as an operand. Unlike path.Dir it does not clean the path, since "link/.." is not ".".
+func parentPath(path string) string {
 	path = operand(path)
 	return cmp.Or(path[:strings.LastIndexByte(path, '/')], "/")
 }
 
-func child(folder, name string) string {
+// childPath joins a directory and a name. Like parentPath, it does not clean the result.
+func childPath(dir, name string) string {
 	if name == "." {
-		return folder
+		return dir
 	}
-	return strings.TrimRight(folder, "/") + "/" + name
+	return strings.TrimRight(dir, "/") + "/" + name
 }
 
-// escape puts a path on one line, for the scripts' decode.
+// escape encodes control characters and backslashes in octal, so that a path fits on one line. The scripts' decode reverses it.
 func escape(path string) string {
 	var line strings.Builder
 	for _, b := range []byte(path) {
@@ -150,7 +153,7 @@ func escape(path string) string {
 	return line.String()
 }
 
-// pathLines gives each path a line, and ends the list with an empty one.
+// pathLines returns a script's stdin for these paths: one escaped path a line, and then an empty line.
 func pathLines(paths []string) io.Reader {
 	var lines strings.Builder
 	for _, path := range paths {
@@ -159,7 +162,8 @@ func pathLines(paths []string) io.Reader {
 	return strings.NewReader(lines.String() + "\n")
 }
 
+// stagePrefix starts the name of every temporary file and directory.
 const stagePrefix = ".kubeplay-"
 
-// stageName names a file or folder that holds a copy until it is whole.
+// stageName returns a random name for a file or directory that holds a copy until it is complete.
 func stageName() string { return stagePrefix + rand.Text() }

@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// runHere tries a script with this machine's tools, which on Linux are GNU's, where the test images have busybox's.
-func runHere(t *testing.T, name string, stdin []byte, args ...string) ([]byte, error) {
+// runLocally runs a script with the local tools, which on Linux are GNU's, whereas the test images have busybox's.
+func runLocally(t *testing.T, name string, stdin []byte, args ...string) ([]byte, error) {
 	t.Helper()
 	text, err := script{name: name}.text()
 	must(t, err)
@@ -29,16 +29,16 @@ func runHere(t *testing.T, name string, stdin []byte, args ...string) ([]byte, e
 	return command.Output()
 }
 
-func TestAScriptWhoseOutputIsNotReadEndsWithItsInput(t *testing.T) {
+func TestScriptStopsWhenStdinClosesThoughOutputIsBlocked(t *testing.T) {
 	directory := t.TempDir()
 	must(t, os.WriteFile(directory+"/large", make([]byte, 1<<20), 0o600))
 	must(t, os.WriteFile(directory+"/a", nil, 0o600))
 	many := slices.Repeat([]string{"a"}, 20000)
 	for _, s := range []script{
 		{name: "get-file", args: []string{directory + "/large"}},
-		{name: "get-folder", args: []string{directory}},
+		{name: "get-directory", args: []string{directory}},
 		{name: "checksums", stdin: pathLines(many)},
-		{name: "survey", stdin: pathLines(many)},
+		{name: "stat", stdin: pathLines(many)},
 		{name: "resolve", args: []string{"/proc/self"}, stdin: pathLines(many)},
 	} {
 		if _, err := os.Stat("/proc/self"); err != nil && s.name == "resolve" {
@@ -70,9 +70,9 @@ func TestAScriptWhoseOutputIsNotReadEndsWithItsInput(t *testing.T) {
 	}
 }
 
-func TestAFolderPassesThroughThisMachinesTarOnlyWhole(t *testing.T) {
+func TestDirectoryRoundTripWithLocalTar(t *testing.T) {
 	source := t.TempDir()
-	there := t.TempDir()
+	container := t.TempDir()
 	back := t.TempDir() + "/back"
 	must(t, os.Mkdir(source+"/empty", 0o700))
 	must(t, os.WriteFile(source+"/-a 'b'\\\n", []byte("odd"), 0o750))
@@ -86,23 +86,25 @@ func TestAFolderPassesThroughThisMachinesTarOnlyWhole(t *testing.T) {
 	}
 	var archive bytes.Buffer
 	must(t, pack(&archive, items))
-	args := []string{path.Join(there, "new"), there, stageName(), items[0].After.owner}
+	args := []string{path.Join(container, "new"), container, stageName(), items[0].After.owner}
 
 	// The last three blocks are the entry "whole" and the padding. tar takes a cut between entries for the end.
 	for length := 0; length <= archive.Len()-3*512; length += 512 {
-		if _, err := runHere(t, "put-folder", archive.Bytes()[:length], args...); err == nil || len(snapshot(t, there)) != 1 {
-			t.Fatalf("%d of %d bytes gave %v, and left %q", length, archive.Len(), err, snapshot(t, there))
+		_, err := runLocally(t, "put-directory", archive.Bytes()[:length], args...)
+		if err == nil || len(snapshot(t, container)) != 1 {
+			t.Fatalf("%d of %d bytes gave %v, and left %q", length, archive.Len(), err, snapshot(t, container))
 		}
 	}
-	_, err = runHere(t, "put-folder", archive.Bytes(), args...)
+	_, err = runLocally(t, "put-directory", archive.Bytes(), args...)
 	must(t, err)
-	returned, err := runHere(t, "get-folder", nil, args[0])
+	returned, err := runLocally(t, "get-directory", nil, args[0])
 	must(t, err)
 	_, err = unpackInto(t.Context(), Change{Path: back, Before: absent}, false, Options{}, func(read func(io.Reader) error) error {
 		return read(bytes.NewReader(returned))
 	})
 	must(t, err)
-	if want, got := snapshot(t, source), snapshot(t, back); !reflect.DeepEqual(want, got) {
+	want := snapshot(t, source)
+	if got := snapshot(t, back); !reflect.DeepEqual(want, got) {
 		t.Errorf("sent %q, got back %q", want, got)
 	}
 }

@@ -20,13 +20,14 @@ var (
 		`(?:File removed before we read it|(?:Cannot \w+: |cannot read link: )?No such file or directory)$`)
 	tarLostAndFound = regexp.MustCompile(`^\S*tar: (\.(?:/.+)?/lost\+found): (?:Cannot open: )?Permission denied$`)
 	tarChanged      = regexp.MustCompile(`^\S*tar: (\..*): file changed as we read it$`)
-	tarRemark       = regexp.MustCompile(`^\S*tar: (?:\./.+: socket ignored|Exiting with failure status due to previous errors|error exit delayed from previous errors)$`)
+	tarIgnorable    = regexp.MustCompile(`^\S*tar: (?:\./.+: socket ignored|` +
+		`Exiting with failure status due to previous errors|error exit delayed from previous errors)$`)
 )
 
-// errDirectoryVanished has the copy start again: the directory may only have been renamed, and its files still be there.
+// errDirectoryVanished makes the copy start again: the directory may only have been renamed, and its files still be there.
 var errDirectoryVanished = errors.New("a directory vanished while it was read; stop what moves or removes it, and run the task again")
 
-// tarReport sorts the messages of a tar that failed. Paths are relative to the archived directory.
+// tarReport holds the messages of a failed tar, by kind. Paths are relative to the archived directory.
 type tarReport struct {
 	vanished     []string
 	lostAndFound []string
@@ -35,6 +36,7 @@ type tarReport struct {
 	failures []string
 }
 
+// parseTarReport classifies each line of tar's stderr, and drops those that say nothing of a file's content.
 func parseTarReport(stderr string) tarReport {
 	var report tarReport
 	for line := range strings.SplitSeq(strings.TrimSpace(stderr), "\n") {
@@ -45,7 +47,7 @@ func parseTarReport(stderr string) tarReport {
 			report.lostAndFound = append(report.lostAndFound, pathIn(tarLostAndFound, line))
 		case tarChanged.MatchString(line):
 			report.changed = append(report.changed, pathIn(tarChanged, line))
-		case !tarRemark.MatchString(line):
+		case !tarIgnorable.MatchString(line):
 			report.failures = append(report.failures, line)
 		}
 	}
@@ -72,7 +74,8 @@ func (r *remote) acceptSkipped(ctx context.Context, directory string, failed *ex
 	}
 	report := parseTarReport(strings.ToValidUTF8(stderr, "\uFFFD"))
 	if len(report.failures) > 0 {
-		return errors.New("not every file could be read; fix the cause, or copy a narrower path" + notice.FormatList("Errors", report.failures))
+		return errors.New("not every file could be read; fix the cause, or copy a narrower path" +
+			notice.FormatList("Errors", report.failures))
 	}
 	if len(report.vanished)+len(report.lostAndFound)+len(report.changed) == 0 {
 		return failed
@@ -99,18 +102,19 @@ func (r *remote) confirmParentsRemain(ctx context.Context, directory string, van
 	}
 	parents := make([]string, len(vanished))
 	for i, name := range vanished {
-		parents[i] = child(directory, path.Dir(name))
+		parents[i] = childPath(directory, path.Dir(name))
 	}
 	slices.Sort(parents)
-	found, err := r.survey(ctx, true, slices.Compact(parents)...)
+	found, err := r.stat(ctx, true, slices.Compact(parents)...)
 	if err == nil && slices.ContainsFunc(found, func(entry Entry) bool { return entry.Kind != Directory }) {
 		return errDirectoryVanished
 	}
 	return err
 }
 
-// confirmHarmless looks at the paths whose message is the same for a file and a directory.
-// A directory changes whenever a file in it vanishes, and so does a file that is removed while tar has it open.
+// confirmHarmless checks the paths for which tar's message is the same for a file and a directory. An unreadable lost+found must
+// be a directory. A path that changed must be a directory, which changes whenever a file in it vanishes, or a file that
+// was removed while tar had it open.
 func (r *remote) confirmHarmless(ctx context.Context, directory string, report tarReport) error {
 	names := slices.Concat(report.lostAndFound, report.changed)
 	if len(names) == 0 {
@@ -118,9 +122,9 @@ func (r *remote) confirmHarmless(ctx context.Context, directory string, report t
 	}
 	paths := make([]string, len(names))
 	for i, name := range names {
-		paths[i] = child(directory, name)
+		paths[i] = childPath(directory, name)
 	}
-	found, err := r.survey(ctx, true, paths...)
+	found, err := r.stat(ctx, true, paths...)
 	if err != nil {
 		return err
 	}

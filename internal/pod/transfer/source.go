@@ -29,16 +29,18 @@ type item struct {
 	open func() (io.ReadCloser, error)
 }
 
-// items lists the source, each folder before what it holds. Only a link that is the source itself is followed.
+// items lists the source, each directory before its contents. Only a link that is the source itself is followed.
 func (s Source) items(ctx context.Context) ([]item, error) {
 	root := item{name: ".", open: opener(s.Path), Change: Change{After: Entry{Kind: File, Mode: 0o600}}}
 	if s.Path != "" || s.Content == nil {
 		info, err := os.Stat(s.Path)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%s does not exist in local filesystem", s.Path)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
-		} else if err := unix.Access(s.Path, unix.R_OK); err != nil {
+		}
+		if err := unix.Access(s.Path, unix.R_OK); err != nil {
 			return nil, notice.WithHint(fmt.Errorf("%s not readable", s.Path), "The user that runs the task may not read it: %v.", err)
 		}
 		root.After = entryOf(info)
@@ -51,32 +53,33 @@ func (s Source) items(ctx context.Context) ([]item, error) {
 	case File:
 		return []item{root}, nil
 	case Directory:
-		return s.appendFolder(ctx, []item{root}, ".")
+		return s.appendDirectory(ctx, []item{root}, ".")
 	default:
-		return nil, fmt.Errorf("%s is neither a regular file nor a folder", s.Path)
+		return nil, fmt.Errorf("%s is neither a regular file nor a directory", s.Path)
 	}
 }
 
-// appendFolder doesn't use fs.WalkDir, which refuses names that aren't UTF-8.
-func (s Source) appendFolder(ctx context.Context, items []item, folder string) ([]item, error) {
-	found, err := os.ReadDir(child(s.Path, folder))
+// appendDirectory appends everything below dir, which is relative to the source, to items.
+// It doesn't use fs.WalkDir, which rejects names that aren't UTF-8.
+func (s Source) appendDirectory(ctx context.Context, items []item, dir string) ([]item, error) {
+	found, err := os.ReadDir(childPath(s.Path, dir))
 	if err != nil {
 		return nil, err
 	}
-	for _, one := range found {
-		info, err := one.Info()
+	for _, entry := range found {
+		info, err := entry.Info()
 		if err != nil {
 			return nil, err
 		}
-		name := path.Join(folder, one.Name())
-		next := item{name: name, open: opener(child(s.Path, name)), Change: Change{After: entryOf(info)}}
+		name := path.Join(dir, entry.Name())
+		next := item{name: name, open: opener(childPath(s.Path, name)), Change: Change{After: entryOf(info)}}
 		switch next.After.Kind {
 		case Special:
-			warnSpecial(ctx, child(s.Path, name))
+			warnSpecial(ctx, childPath(s.Path, name))
 		case Directory:
-			items, err = s.appendFolder(ctx, append(items, next), name)
+			items, err = s.appendDirectory(ctx, append(items, next), name)
 		case Link:
-			next.After.Target, err = os.Readlink(child(s.Path, name))
+			next.After.Target, err = os.Readlink(childPath(s.Path, name))
 			items = append(items, next)
 		default:
 			items = append(items, next)
@@ -93,5 +96,5 @@ func opener(path string) func() (io.ReadCloser, error) {
 }
 
 func warnSpecial(ctx context.Context, path string) {
-	notice.Warn(ctx, "%s was left out, since it is not a regular file, a folder or a link.", path)
+	notice.Warn(ctx, "%s was left out, since it is not a regular file, a directory or a link.", path)
 }

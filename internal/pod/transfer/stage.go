@@ -12,80 +12,85 @@ import (
 	"strconv"
 )
 
-// stageFile writes nothing as long as the content matches the old file. With no content it goes by a.sum.
-func (u *unpacker) stageFile(a *stagedEntry, content io.Reader) (err error) {
-	a.Rewritten = true
+// stageFile writes a file's content to the staging directory, unless it equals the existing file, and sets Rewritten.
+// content is nil for a hard link in a dry run, which is compared by entry.sum instead.
+func (u *unpacker) stageFile(entry *stagedEntry, content io.Reader) (err error) {
+	entry.Rewritten = true
 	if content == nil {
-		if mayEqual(a.Before, a.After) {
-			old, _ := checksum(func() (io.ReadCloser, error) { return u.root.Open(a.name) })
-			a.Rewritten = old != a.sum
+		if mayEqual(entry.Before, entry.After) {
+			old, _ := checksum(func() (io.ReadCloser, error) { return u.root.Open(entry.name) })
+			entry.Rewritten = old != entry.sum
 		}
 		return nil
 	}
-	if mayEqual(a.Before, a.After) {
-		if old, err := u.root.Open(a.name); err == nil {
+	if mayEqual(entry.Before, entry.After) {
+		if old, err := u.root.Open(entry.name); err == nil {
 			defer old.Close()
-			content, err = unlessEqual(content, old, a.After.Size)
+			content, err = contentIfDifferent(content, old, entry.After.Size)
 			if err != nil || content == nil {
-				a.Rewritten = false
+				entry.Rewritten = false
 				return err
 			}
 		}
 	}
 	if u.DryRun {
-		a.sum, err = checksum(func() (io.ReadCloser, error) { return io.NopCloser(content), nil })
+		entry.sum, err = checksum(func() (io.ReadCloser, error) { return io.NopCloser(content), nil })
 		return err
 	}
-	if err := u.reserve(a); err != nil {
+	if err := u.reserveStagePath(entry); err != nil {
 		return err
 	}
-	return createFile(u.root.OpenFile, a.staged, a.After.Mode, a.initial, func(file io.Writer) error {
+	return createFile(u.root.OpenFile, entry.staged, entry.After.Mode, entry.initial, func(file io.Writer) error {
 		_, err := io.Copy(file, content)
 		return err
 	})
 }
 
-// unlessEqual returns nil if content is the size bytes of old, and otherwise a reader of all of content.
-func unlessEqual(content io.Reader, old io.ReaderAt, size int64) (io.Reader, error) {
+// contentIfDifferent compares size bytes of content with old. It returns nil if they are equal, and otherwise a reader of
+// all of content, including the part that the comparison has consumed.
+func contentIfDifferent(content io.Reader, old io.ReaderAt, size int64) (io.Reader, error) {
 	chunk := min(size, 64<<10)
-	ours := make([]byte, chunk)
-	theirs := make([]byte, chunk)
+	oldChunk := make([]byte, chunk)
+	newChunk := make([]byte, chunk)
 	for matched := int64(0); matched < size; matched += chunk {
-		theirs = theirs[:min(chunk, size-matched)]
-		if _, err := io.ReadFull(content, theirs); err != nil {
+		newChunk = newChunk[:min(chunk, size-matched)]
+		if _, err := io.ReadFull(content, newChunk); err != nil {
 			return nil, err
 		}
-		if n, _ := old.ReadAt(ours[:len(theirs)], matched); !bytes.Equal(ours[:n], theirs) {
-			return io.MultiReader(io.NewSectionReader(old, 0, matched), bytes.NewReader(theirs), content), nil
+		if n, _ := old.ReadAt(oldChunk[:len(newChunk)], matched); !bytes.Equal(oldChunk[:n], newChunk) {
+			return io.MultiReader(io.NewSectionReader(old, 0, matched), bytes.NewReader(newChunk), content), nil
 		}
 	}
 	return nil, nil
 }
 
-func (u *unpacker) stageLink(a *stagedEntry) error {
-	if !a.Rewritten || u.DryRun {
+// stageLink creates a new or changed symbolic link in the staging directory.
+func (u *unpacker) stageLink(entry *stagedEntry) error {
+	if !entry.Rewritten || u.DryRun {
 		return nil
 	}
-	if err := u.reserve(a); err != nil {
+	if err := u.reserveStagePath(entry); err != nil {
 		return err
 	}
-	return u.root.Symlink(a.After.Target, a.staged)
+	return u.root.Symlink(entry.After.Target, entry.staged)
 }
 
-func (u *unpacker) reserve(a *stagedEntry) error {
-	a.staged = path.Join(u.stage, strconv.Itoa(len(u.order)))
+// reserveStagePath gives the latest entry its path in the staging directory, and creates that directory if need be.
+func (u *unpacker) reserveStagePath(entry *stagedEntry) error {
+	entry.staged = path.Join(u.stage, strconv.Itoa(len(u.order)))
 	if err := u.root.Mkdir(u.stage, 0o700); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
 }
 
-// reopen gives the content of an earlier entry. A dry run has not kept what differs, and then gives none.
-func (u *unpacker) reopen(a *stagedEntry) (*os.File, error) {
-	if a.After.Kind != File || a.Rewritten && u.DryRun {
+// reopen opens the content of an earlier entry, for a hard link to it. It returns nil if that entry is not a file,
+// or if this is a dry run, which does not keep new content.
+func (u *unpacker) reopen(entry *stagedEntry) (*os.File, error) {
+	if entry.After.Kind != File || entry.Rewritten && u.DryRun {
 		return nil, nil
 	}
-	return u.root.Open(cmp.Or(a.staged, a.name))
+	return u.root.Open(cmp.Or(entry.staged, entry.name))
 }
 
 func (u *unpacker) removeStage() {
@@ -94,27 +99,27 @@ func (u *unpacker) removeStage() {
 	}
 }
 
-// commit moves everything into place. Modes come last and deepest first, since a folder may end up read-only.
+// commit moves everything into place. It sets modes last and deepest first, since a directory may end up read-only.
 func (u *unpacker) commit() error {
-	for _, a := range u.order {
+	for _, entry := range u.order {
 		var err error
 		switch {
-		case a.staged != "":
-			err = u.root.Rename(a.staged, a.name)
-		case a.Rewritten && a.name != ".":
-			err = u.root.Mkdir(a.name, (a.initial | 0o700).fileMode())
-		case a.Rewritten && a.After.Mode != Unknown:
-			// A private folder must be so before it is filled.
-			err = u.root.Chmod(".", (a.After.Mode | 0o700).fileMode())
+		case entry.staged != "":
+			err = u.root.Rename(entry.staged, entry.name)
+		case entry.Rewritten && entry.name != ".":
+			err = u.root.Mkdir(entry.name, (entry.initial | 0o700).fileMode())
+		case entry.Rewritten && entry.After.Mode != Unknown:
+			// A new destination that is to be private must become so before it is filled.
+			err = u.root.Chmod(".", (entry.After.Mode | 0o700).fileMode())
 		}
 		if err != nil {
 			return err
 		}
 	}
 	u.removeStage()
-	for _, a := range slices.Backward(u.order) {
-		if a.staged == "" && a.needed() && a.After.Mode != Unknown {
-			if err := u.root.Chmod(a.name, a.After.Mode.fileMode()); err != nil {
+	for _, entry := range slices.Backward(u.order) {
+		if entry.staged == "" && entry.isNeeded() && entry.After.Mode != Unknown {
+			if err := u.root.Chmod(entry.name, entry.After.Mode.fileMode()); err != nil {
 				return err
 			}
 		}

@@ -19,18 +19,18 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// archiveOf takes "folder/", "link -> target", "twin = file" and "file".
+// archiveOf builds a complete archive from entries of the forms "directory/", "symlink -> target", "hardlink = file" and "file".
 func archiveOf(t testing.TB, names ...string) []byte {
 	t.Helper()
 	var data bytes.Buffer
 	archive := tar.NewWriter(&data)
 	for _, name := range append([]string{"./"}, names...) {
 		header := &tar.Header{Name: name, Mode: 0o755, Typeflag: tar.TypeDir}
-		if link, target, is := strings.Cut(name, " -> "); is {
+		if link, target, ok := strings.Cut(name, " -> "); ok {
 			header.Typeflag = tar.TypeSymlink
 			header.Name = link
 			header.Linkname = target
-		} else if link, target, is := strings.Cut(name, " = "); is {
+		} else if link, target, ok := strings.Cut(name, " = "); ok {
 			header.Typeflag = tar.TypeLink
 			header.Name = link
 			header.Linkname = target
@@ -46,6 +46,7 @@ func archiveOf(t testing.TB, names ...string) []byte {
 	return append(data.Bytes(), "whole"...)
 }
 
+// snapshot returns the mode and content of each path below top.
 func snapshot(t *testing.T, top string) map[string]string {
 	t.Helper()
 	found := map[string]string{}
@@ -59,14 +60,14 @@ func snapshot(t *testing.T, top string) map[string]string {
 	return found
 }
 
-// unpackBeside unpacks into a folder that has a link to its neighbour, and checks that only a success writes, and only inside.
-func unpackBeside(t *testing.T, archive []byte) error {
+// unpackAndCheck unpacks into a directory that has a link to its sibling. It checks that only a success writes, and only inside.
+func unpackAndCheck(t *testing.T, archive []byte) error {
 	t.Helper()
 	top := t.TempDir()
 	inside := top + "/inside"
-	for _, folder := range []string{inside, top + "/outside"} {
-		must(t, os.Mkdir(folder, 0o700))
-		must(t, os.WriteFile(folder+"/file", []byte("old"), 0o600))
+	for _, dir := range []string{inside, top + "/outside"} {
+		must(t, os.Mkdir(dir, 0o700))
+		must(t, os.WriteFile(dir+"/file", []byte("old"), 0o600))
 	}
 	must(t, os.Symlink("../outside", inside+"/door"))
 	all := snapshot(t, top)
@@ -78,18 +79,18 @@ func unpackBeside(t *testing.T, archive []byte) error {
 		readErr = read(bytes.NewReader(archive))
 		return readErr
 	})
-	// The archive may have closed folders that the test must remove.
+	// The archive may have left unwritable directories, which the test must remove.
 	_ = filepath.WalkDir(inside, func(path string, entry fs.DirEntry, _ error) error {
 		if entry.IsDir() {
 			_ = os.Chmod(path, 0o700)
 		}
 		return nil
 	})
-	if beside, _ := os.ReadDir(top); len(beside) != 2 || !reflect.DeepEqual(outside, snapshot(t, top+"/outside")) {
+	if entries, _ := os.ReadDir(top); len(entries) != 2 || !reflect.DeepEqual(outside, snapshot(t, top+"/outside")) {
 		t.Errorf("something was written outside: %q", snapshot(t, top))
 	}
 	if readErr != nil && !reflect.DeepEqual(all, snapshot(t, top)) {
-		t.Errorf("a refused archive left %q", snapshot(t, top))
+		t.Errorf("a rejected archive left %q", snapshot(t, top))
 	}
 	return err
 }
@@ -102,29 +103,29 @@ var escapes = [][]string{
 	{"twin = ../outside/file"}, {"twin = door/file"}, {"link -> ../outside", "twin = link", "twin/file"},
 }
 
-func TestAnArchiveThatLeadsOutsideIsRefused(t *testing.T) {
+func TestUnpackRejectsPathTraversal(t *testing.T) {
 	for _, names := range escapes {
-		if unpackBeside(t, archiveOf(t, append([]string{"file"}, names...)...)) == nil {
+		if unpackAndCheck(t, archiveOf(t, append([]string{"file"}, names...)...)) == nil {
 			t.Errorf("%q was accepted", names)
 		}
 	}
 }
 
-func TestAnArchiveThatIsCutAnywhereIsRefused(t *testing.T) {
+func TestUnpackRejectsTruncatedArchive(t *testing.T) {
 	archive := archiveOf(t, "file", "a/", "a/b", "twin = file", "door")
-	must(t, unpackBeside(t, archive))
+	must(t, unpackAndCheck(t, archive))
 	for length := 0; length < len(archive); length += 256 {
-		if unpackBeside(t, archive[:length]) == nil {
+		if unpackAndCheck(t, archive[:length]) == nil {
 			t.Errorf("%d of %d bytes were accepted", length, len(archive))
 		}
 	}
 }
 
-func TestAFileThatDiffersLateIsKeptWhole(t *testing.T) {
+func TestContentIfDifferentReturnsAllContent(t *testing.T) {
 	old := strings.Repeat("x", 200_000)
 	for _, at := range []int{0, 64<<10 - 1, 64 << 10, len(old) - 1} {
 		want := old[:at] + "y" + old[at+1:]
-		content, err := unlessEqual(strings.NewReader(want), strings.NewReader(old), int64(len(old)))
+		content, err := contentIfDifferent(strings.NewReader(want), strings.NewReader(old), int64(len(old)))
 		must(t, err)
 		if got, err := io.ReadAll(content); err != nil || string(got) != want {
 			t.Errorf("a difference at %d gave other content: %v", at, err)
@@ -132,10 +133,10 @@ func TestAFileThatDiffersLateIsKeptWhole(t *testing.T) {
 	}
 }
 
-func FuzzAnArchiveWritesOnlyInsideItsDestination(f *testing.F) {
+func FuzzUnpackWritesOnlyInsideDestination(f *testing.F) {
 	f.Add(archiveOf(f, "file", "a/", "a/b", "link -> ../outside", "twin = file", "door"))
 	for _, names := range escapes {
 		f.Add(archiveOf(f, names...))
 	}
-	f.Fuzz(func(t *testing.T, archive []byte) { _ = unpackBeside(t, archive) })
+	f.Fuzz(func(t *testing.T, archive []byte) { _ = unpackAndCheck(t, archive) })
 }

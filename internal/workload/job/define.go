@@ -21,12 +21,14 @@ import (
 func FromImage(image string) *unstructured.Unstructured {
 	containers := []any{map[string]any{"name": "main", "image": image}}
 	return &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "batch/v1", "kind": "Job", "spec": map[string]any{"template": map[string]any{"spec": map[string]any{"containers": containers}}},
+		"apiVersion": "batch/v1",
+		"kind":       "Job",
+		"spec":       map[string]any{"template": map[string]any{"spec": map[string]any{"containers": containers}}},
 	}}
 }
 
-// FromCronJob defines a Job as `kubectl create job --from` does, but for the owner: the CronJob's history limit could
-// delete the Job before its log is read.
+// FromCronJob defines a Job as `kubectl create job --from` does, but with no owner reference,
+// since the CronJob's history limit could delete the Job before its log is read.
 func FromCronJob(ctx context.Context, client *cluster.Client, namespace, name string) (*unstructured.Unstructured, error) {
 	resource, err := client.ResolveGroupKind(ctx, schema.GroupKind{Group: "batch", Kind: "CronJob"})
 	if err != nil {
@@ -46,13 +48,13 @@ func FromCronJob(ctx context.Context, client *cluster.Client, namespace, name st
 	return job, nil
 }
 
-// Override gives the Job's first container a command, unless argv is nil, and further variables.
+// Override sets the command of the Job's first container, unless argv is nil, and adds or replaces its environment variables.
 func Override(job *unstructured.Unstructured, argv []string, variables map[string]string) error {
 	containers := nested.Maps(job.Object, "spec", "template", "spec", "containers")
 	if len(containers) == 0 {
 		return errors.New("the Job has no spec.template.spec.containers")
 	}
-	// Kubernetes would expand $(NAME), and reduce $$.
+	// Escape each $, since Kubernetes would expand $(NAME), and turn $$ into $.
 	literal := strings.NewReplacer("$", "$$").Replace
 	if argv != nil {
 		command := make([]any, len(argv))

@@ -10,23 +10,23 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// explain says in one line what a pod did that its Job did not succeed. It is empty if no container has run.
+// explain says in one line why the pod kept its Job from succeeding. It is empty if nothing stopped the pod and no container has run.
 func (c containers) explain() string {
-	deciding := c.deciding()
+	reported := c.containerToReport()
 	var causes []string
 	if cause := disruption(c.pod); cause != "" {
 		causes = append(causes, cause)
 	} else if c.pod.DeletionTimestamp != nil {
 		causes = append(causes, "it was stopped before its end")
 	}
-	if hasRun(deciding) && (deciding.State.Waiting == nil || c.isSidecar(deciding.Name)) {
-		causes = append(causes, c.describe(deciding))
+	if hasRun(reported) && (reported.State.Waiting == nil || c.isSidecar(reported.Name)) {
+		causes = append(causes, c.describe(reported))
 	}
 	ended := slices.DeleteFunc(slices.Clone(c.pod.Status.ContainerStatuses), func(status corev1.ContainerStatus) bool {
 		return status.State.Terminated == nil
 	})
 	if running := c.stillRunning(); len(ended) > 0 && len(running) > 0 {
-		if deciding.State.Terminated == nil {
+		if reported.State.Terminated == nil {
 			causes = append(causes, ready.DescribeContainer(ended[0]))
 		}
 		causes = append(causes, fmt.Sprintf("%s still runs, and keeps the Job from ending. "+
@@ -40,6 +40,7 @@ func (c containers) explain() string {
 	return fmt.Sprintf("pod %s/%s: %s", c.pod.Namespace, c.pod.Name, strings.Join(causes, "; "))
 }
 
+// describe says what state a container is in, for explain.
 func (c containers) describe(status corev1.ContainerStatus) string {
 	switch {
 	case c.isSidecar(status.Name):

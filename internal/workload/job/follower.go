@@ -30,7 +30,7 @@ var errIdle = errors.New("the log's stream was idle")
 // openLog opens a stream of one container's log.
 type openLog func(context.Context, *corev1.PodLogOptions) (io.ReadCloser, error)
 
-// follower collects one container's log while it runs. Later, rotation or the pod's deletion may have taken it.
+// follower collects one container's log while it runs, since rotation or the pod's deletion may remove the log later.
 type follower struct {
 	open       openLog
 	transcript transcript
@@ -38,18 +38,20 @@ type follower struct {
 	err error
 
 	// ended is closed when the container is known to have stopped.
-	ended    chan struct{}
-	noteEnd  func()
-	cancel   context.CancelFunc
+	ended chan struct{}
+	// markEnded closes ended. It may be called more than once.
+	markEnded func()
+	cancel    context.CancelFunc
+	// finished is closed when run has returned.
 	finished chan struct{}
 }
 
 // follow starts a follower. It runs until the container has ended and its log is read, or until it is stopped.
 func follow(ctx context.Context, open openLog, limit int, hasEnded bool) *follower {
 	f := &follower{open: open, transcript: transcript{limit: limit}, ended: make(chan struct{}), finished: make(chan struct{})}
-	f.noteEnd = sync.OnceFunc(func() { close(f.ended) })
+	f.markEnded = sync.OnceFunc(func() { close(f.ended) })
 	if hasEnded {
-		f.noteEnd()
+		f.markEnded()
 	}
 	ctx, f.cancel = context.WithCancel(ctx)
 	go func() {
@@ -59,6 +61,8 @@ func follow(ctx context.Context, open openLog, limit int, hasEnded bool) *follow
 	return f
 }
 
+// run reads the log into the transcript, and reopens the stream whenever it ends. Once the container has stopped, it reads the rest
+// without following, in up to finalAttempts tries. It gives up if the pod is gone, or its log is forbidden.
 func (f *follower) run(ctx context.Context) {
 	// broken is the error of the last stream, if that did not reach the end of what was written.
 	var broken error
@@ -67,6 +71,7 @@ func (f *follower) run(ctx context.Context) {
 		isFinal := parallel.IsClosed(f.ended)
 		hadLines := !f.transcript.latest.IsZero()
 		opened, err := f.read(ctx, !isFinal)
+		// A resumed stream repeats the last lines, unless they have been rotated away.
 		if opened && broken != nil && hadLines && !f.transcript.overlapped {
 			f.err = errors.New("its stream broke, and the node rotated the log meanwhile")
 		}
@@ -80,7 +85,8 @@ func (f *follower) run(ctx context.Context) {
 		case opened || !everOpened:
 			broken = err
 		}
-		if isFinal && err == nil || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		isComplete := isFinal && err == nil
+		if isComplete || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 			break
 		}
 		f.pause(ctx, isFinal)
@@ -91,7 +97,7 @@ func (f *follower) run(ctx context.Context) {
 	f.err = errors.Join(f.err, broken)
 }
 
-// pause waits before the next stream, but not before the first attempt at the last one.
+// pause waits before the next stream is opened. Unless the last read has begun, it returns as soon as the container stops.
 func (f *follower) pause(ctx context.Context, isFinal bool) {
 	ended := f.ended
 	if isFinal {
@@ -104,7 +110,7 @@ func (f *follower) pause(ctx context.Context, isFinal bool) {
 	}
 }
 
-// read adds one stream to the transcript.
+// read opens one stream and adds its lines to the transcript. It returns errIdle if nothing arrives for idleTimeout.
 func (f *follower) read(ctx context.Context, follow bool) (opened bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -121,7 +127,7 @@ func (f *follower) read(ctx context.Context, follow bool) (opened bool, err erro
 
 	idle := time.AfterFunc(idleTimeout, func() { cancel(errIdle) })
 	defer idle.Stop()
-	lines := bufio.NewScanner(activeReader{stream, idle})
+	lines := bufio.NewScanner(idleResetReader{stream, idle})
 	lines.Buffer(make([]byte, 64<<10), f.transcript.limit+stampSize)
 	lines.Split(splitAfterNewline)
 	for lines.Scan() {
@@ -139,7 +145,7 @@ func (f *follower) finish(ctx context.Context, stillRuns bool) (log []byte, trun
 		f.stop()
 		_, err = f.read(ctx, false)
 	} else {
-		f.noteEnd()
+		f.markEnded()
 		<-f.finished
 	}
 	log = f.transcript.log()
@@ -154,13 +160,13 @@ func (f *follower) stop() {
 	<-f.finished
 }
 
-// activeReader restarts a timer whenever data comes.
-type activeReader struct {
+// idleResetReader restarts the idle timer after each read.
+type idleResetReader struct {
 	io.Reader
 	idle *time.Timer
 }
 
-func (r activeReader) Read(buffer []byte) (int, error) {
+func (r idleResetReader) Read(buffer []byte) (int, error) {
 	defer r.idle.Reset(idleTimeout)
 	return r.Reader.Read(buffer)
 }

@@ -81,29 +81,37 @@ func TestFollower(t *testing.T) {
 		"rotated after it was followed": {streams: []stream{{text: one + two}, {text: three}}, want: "one\ntwo\nthree\n"},
 		"the pod is deleted":            {streams: []stream{{text: one + two}, gone}, want: "one\ntwo\n"},
 		"an empty log of a deleted pod": {streams: []stream{{}, gone}},
-		"no final newline":              {streams: []stream{{text: one + stamped(1, "50%")}, {text: one + stamped(1, "50%")}}, want: "one\n50%"},
+		"no final newline": {
+			streams: []stream{{text: one + stamped(1, "50%")}, {text: one + stamped(1, "50%")}}, want: "one\n50%",
+		},
 		"broken in a line": {
 			streams: []stream{{text: one + two[:len(two)-2], err: io.ErrUnexpectedEOF}, {text: one + two}}, want: "one\ntwo\n",
 		},
 		"a stream that stalls": {streams: []stream{{text: one, hangs: true}, {text: two}, {text: two}}, want: "one\ntwo\n"},
 		"the node's own errors": {
-			streams: []stream{{text: one + "failed to create fsnotify watcher"}, {text: one + two}, {text: "unable to retrieve container logs"}},
-			want:    "one\ntwo\n",
+			streams: []stream{
+				{text: one + "failed to create fsnotify watcher"}, {text: one + two}, {text: "unable to retrieve container logs"},
+			},
+			want: "one\ntwo\n",
 		},
 		"a node with no timestamps": {streams: []stream{{text: "a\n"}, {text: "a\nb\n"}}, want: "a\nb\n"},
 		"timestamps inside a long line": {
 			streams: []stream{{}, {text: stamped(0, part) + stamped(1, part) + stamped(2, "end\n")}}, want: part + part + "end\n",
 		},
-		"the program's own timestamp": {
+		"the container's own timestamp": {
 			streams: []stream{{}, {text: stamped(1, part) + stamped(0, "end\n")}}, want: part + stamped(0, "end\n"),
 		},
 		"rotated while the stream was broken": {
 			streams: []stream{{text: one, err: io.ErrUnexpectedEOF}, {text: three}}, want: "one\nthree\n", wantErr: "rotated",
 		},
-		"broken, and then deleted": {streams: []stream{{text: one, err: io.ErrUnexpectedEOF}, gone}, want: "one\n", wantErr: "unexpected EOF"},
-		"removed by the node":      {streams: []stream{{text: "unable to retrieve container logs for containerd://0a"}}, wantErr: "no longer has"},
-		"forbidden":                {streams: []stream{forbidden}, wantErr: "forbidden"},
-		"a node that stays down":   {streams: []stream{{unopened: true, err: iotest.ErrTimeout}}, wantErr: "timeout"},
+		"broken, and then deleted": {
+			streams: []stream{{text: one, err: io.ErrUnexpectedEOF}, gone}, want: "one\n", wantErr: "unexpected EOF",
+		},
+		"removed by the node": {
+			streams: []stream{{text: "unable to retrieve container logs for containerd://0a"}}, wantErr: "no longer has",
+		},
+		"forbidden":              {streams: []stream{forbidden}, wantErr: "forbidden"},
+		"a node that stays down": {streams: []stream{{unopened: true, err: iotest.ErrTimeout}}, wantErr: "timeout"},
 	} {
 		got, truncated, err := followStreams(t, 1<<20, c.streams...)
 		if got != c.want || truncated || (err == nil) != (c.wantErr == "") || err != nil && !strings.Contains(err.Error(), c.wantErr) {
@@ -112,7 +120,7 @@ func TestFollower(t *testing.T) {
 	}
 }
 
-func TestFollowerKeepsTheEndOfALogPastItsLimit(t *testing.T) {
+func TestFollowerTruncatesToLimit(t *testing.T) {
 	got, truncated, err := followStreams(t, 6, stream{}, stream{text: stamped(0, "one\n") + stamped(1, "two\n")})
 	if got != "e\ntwo\n" || !truncated || err != nil {
 		t.Errorf("got %q, %v, %v", got, truncated, err)
@@ -120,7 +128,7 @@ func TestFollowerKeepsTheEndOfALogPastItsLimit(t *testing.T) {
 }
 
 // Timestamps repeat and step back a little, as those of stdout and stderr do.
-func TestTranscriptHasEachLineOnceWhereverStreamsBreak(t *testing.T) {
+func TestTranscriptDeduplicatesResumedStreams(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var offsets []time.Duration

@@ -23,7 +23,7 @@ import (
 const stopMargin = time.Minute
 
 // stop deletes a Job that may still have a pod running, and returns once its pods are gone.
-// The Job stays until then, so a role that may not read pods can wait too.
+// The deletion is in the foreground, so the Job remains until then, and a user who may not read pods can wait for it too.
 func (r Runner) stop(ctx context.Context, resource cluster.Resource, pods *tracker) error {
 	job := pods.job
 	grace, given := nested.Value(job.Object, "spec", "template", "spec", "terminationGracePeriodSeconds").(int64)
@@ -39,7 +39,7 @@ func (r Runner) stop(ctx context.Context, resource cluster.Resource, pods *track
 	}
 	// If someone else deleted the Job, its pods may have outlasted it.
 	for err == nil && len(pods.active()) > 0 {
-		err = parallel.Sleep(ctx, checkEvery)
+		err = parallel.Sleep(ctx, checkInterval)
 		if time.Now().After(deadline) {
 			err = fmt.Errorf("%s did not stop within %s", strings.Join(pods.active(), ", "), limit)
 		}
@@ -55,7 +55,8 @@ func (r Runner) remove(ctx context.Context, resource cluster.Resource, job *unst
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.Client.RequestTimeout())
 	defer cancel()
 	live, err := r.Client.Objects(resource, job.GetNamespace()).Get(ctx, job.GetName(), metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || err == nil && !isRunOf(job, live) {
+	isOtherJob := err == nil && !isRunOf(job, live)
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || isOtherJob {
 		return
 	}
 	if err == nil {

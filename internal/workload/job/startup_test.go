@@ -9,8 +9,8 @@ import (
 
 func TestStuckContainer(t *testing.T) {
 	for name, c := range map[string]struct {
-		status           corev1.ContainerStatus
-		atOnce, atLength bool
+		status             corev1.ContainerStatus
+		atOnce, afterGrace bool
 	}{
 		"a missing image":        {waiting("main", "ErrImagePull", ""), true, true},
 		"a missing Secret":       {waiting("main", "CreateContainerConfigError", ""), false, true},
@@ -21,9 +21,9 @@ func TestStuckContainer(t *testing.T) {
 	} {
 		check := startupCheck{since: map[string]time.Time{}}
 		atOnce := check.stuckContainer(podOf(c.status), epoch) != ""
-		atLength := check.stuckContainer(podOf(c.status), epoch.Add(configGrace)) != ""
-		if atOnce != c.atOnce || atLength != c.atLength {
-			t.Errorf("%s: stuck at once %v, and after the grace period %v", name, atOnce, atLength)
+		afterGrace := check.stuckContainer(podOf(c.status), epoch.Add(configGrace)) != ""
+		if atOnce != c.atOnce || afterGrace != c.afterGrace {
+			t.Errorf("%s: stuck at once %v, and after the grace period %v", name, atOnce, afterGrace)
 		}
 	}
 }
@@ -43,6 +43,22 @@ func TestFailedMount(t *testing.T) {
 		"a disk that is taken": {[]corev1.Event{mount("timed out waiting for the condition", 120)}, ""},
 	} {
 		if got := failedMount(c.events); got != c.want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestPodSecurityRejection(t *testing.T) {
+	violation := corev1.Event{Reason: "FailedCreate", Message: `pods "a" is forbidden: violates PodSecurity "restricted:latest"`}
+	for name, c := range map[string]struct {
+		events []corev1.Event
+		want   string
+	}{
+		"a violation":             {[]corev1.Event{violation}, violation.Message},
+		"a pod was created":       {[]corev1.Event{violation, {Reason: "SuccessfulCreate"}}, ""},
+		"a quota, which may lift": {[]corev1.Event{{Reason: "FailedCreate", Message: "exceeded quota"}}, ""},
+	} {
+		if got := podSecurityRejection(c.events); got != c.want {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// failure returns the condition by which a Job has failed, or is about to. It is nil if there is none.
-func failure(job *unstructured.Unstructured) map[string]any {
+// failureCondition returns the condition by which a Job has failed, or is about to. It is nil if there is none.
+func failureCondition(job *unstructured.Unstructured) map[string]any {
 	if job == nil {
 		return nil
 	}
@@ -24,21 +24,21 @@ func failure(job *unstructured.Unstructured) map[string]any {
 
 // endingOf returns the ending of a Job that did not succeed.
 func endingOf(job *unstructured.Unstructured) ending {
-	if condition := failure(job); condition != nil && condition["reason"] != "DeadlineExceeded" {
+	if condition := failureCondition(job); condition != nil && condition["reason"] != "DeadlineExceeded" {
 		return failed
 	}
 	return interrupted
 }
 
-// causeOf returns the pod by which a Job did not succeed, or nil if it has none.
-func causeOf(job *unstructured.Unstructured, pods *tracker) *corev1.Pod {
+// podToBlame returns the pod that best explains why a Job did not succeed, or nil if the Job has no pod.
+func podToBlame(job *unstructured.Unstructured, pods *tracker) *corev1.Pod {
 	states, _ := pods.snapshot()
-	return decidingPod(states, endingOf(job), nested.Text(failure(job), "message"), pods.parallelism > 1)
+	return podToReport(states, endingOf(job), nested.Text(failureCondition(job), "message"), pods.parallelism > 1)
 }
 
-// countedThoughCutShort returns a pod that a complete Job counts as a success although it was told to stop, or nil.
-// The controller does that if the pod exits with 0 before it has seen the deletion.
-func countedThoughCutShort(job *unstructured.Unstructured, pods []*corev1.Pod) *corev1.Pod {
+// falseSuccess returns a pod that a complete Job counts as a success although it was told to stop, or nil if there is none.
+// The controller counts such a pod if it exits with 0 before the controller has seen its deletion.
+func falseSuccess(job *unstructured.Unstructured, pods []*corev1.Pod) *corev1.Pod {
 	needed, _ := nested.Value(job.Object, "status", "succeeded").(int64)
 	// Under a success policy, the controller itself stops the pods that are left.
 	if nested.Value(job.Object, "spec", "successPolicy") != nil {
@@ -49,7 +49,7 @@ func countedThoughCutShort(job *unstructured.Unstructured, pods []*corev1.Pod) *
 			needed--
 		}
 	}
-	if i := slices.IndexFunc(pods, cutShort); i >= 0 && needed > 0 {
+	if i := slices.IndexFunc(pods, succeededAfterStop); i >= 0 && needed > 0 {
 		return pods[i]
 	}
 	return nil

@@ -26,8 +26,8 @@ import (
 const (
 	// maxFollowed is how many pods' logs are held at a time. That of any other is read when the Job has ended.
 	maxFollowed = 100
-	// maxSharing is how many ways the limit of a log is divided among pods that run together.
-	maxSharing = 8
+	// maxLogShares is how many ways the limit of a log is divided among pods that run together.
+	maxLogShares = 8
 )
 
 // tracker keeps the last state of a Job's pods and follows their logs, since the cluster may delete them before the Job ends.
@@ -42,7 +42,7 @@ type tracker struct {
 
 	mu   sync.Mutex
 	pods map[string]*trackedPod
-	// followed holds those whose logs are held.
+	// followed lists the pods whose logs are held.
 	followed []*trackedPod
 	// err says why the pods can't be read.
 	err error
@@ -50,15 +50,17 @@ type tracker struct {
 
 type trackedPod struct {
 	*corev1.Pod
+	// gone is set once the pod has been deleted.
 	gone bool
-	// isChosen is set for the pod whose log the task returns.
-	isChosen bool
+	// isReported is set for the pod whose log the task returns.
+	isReported bool
 	// logs has a follower for each container that has started. It is nil for a pod that is not followed.
 	logs map[string]*follower
 }
 
 func (p *trackedPod) hasStopped() bool { return p.gone || pick.Ended(p.Pod) }
 
+// newTracker returns a tracker for job, which was created from definition. It knows no pods until watch or refresh runs.
 func newTracker(lifetime context.Context, client *cluster.Client, definition, job *unstructured.Unstructured) *tracker {
 	parallelism, _ := nested.Value(job.Object, "spec", "parallelism").(int64)
 	t := &tracker{lifetime: lifetime, client: client, job: job, parallelism: int(max(parallelism, 1)), pods: map[string]*trackedPod{}}
@@ -83,14 +85,14 @@ func (t *tracker) watch() {
 	selection, err := t.selection()
 	if err == nil {
 		waiter := ready.Waiter{Client: t.client, Poll: time.Second}
-		err = waiter.Watch(t.lifetime, selection, t.see)
+		err = waiter.Watch(t.lifetime, selection, t.observe)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.err = err
 }
 
-// refresh reads the pods now, since the watch may lag behind that of the Job.
+// refresh lists the pods now, since their watch may lag behind that of the Job.
 func (t *tracker) refresh(ctx context.Context) {
 	selection, err := t.selection()
 	var objects []*unstructured.Unstructured
@@ -98,14 +100,16 @@ func (t *tracker) refresh(ctx context.Context) {
 		objects, err = query.List(ctx, t.client, selection)
 	}
 	for _, object := range objects {
-		t.see(object, false)
+		t.observe(object, false)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.err = err
 }
 
-func (t *tracker) see(object *unstructured.Unstructured, deleted bool) {
+// observe records a state of a pod from the watch or a list, and updates the followers of its logs.
+// It ignores pods that the Job does not control, and states older than the one that it has.
+func (t *tracker) observe(object *unstructured.Unstructured, deleted bool) {
 	seen := &corev1.Pod{}
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, seen)
 	if err != nil || len(seen.Spec.Containers) == 0 {
@@ -131,6 +135,7 @@ func (t *tracker) see(object *unstructured.Unstructured, deleted bool) {
 	t.dropOldLogs()
 }
 
+// add starts to track a pod, and to follow its logs if there is room. The caller must hold mu.
 func (t *tracker) add(seen *corev1.Pod) *trackedPod {
 	tracked := &trackedPod{Pod: seen}
 	t.pods[seen.Name] = tracked
@@ -141,20 +146,23 @@ func (t *tracker) add(seen *corev1.Pod) *trackedPod {
 	return tracked
 }
 
-// dropOldLogs frees the logs of stopped pods, but for the few that are likeliest to decide the outcome.
+// dropOldLogs frees the logs of one stopped pod if too many are held. It keeps those that are likeliest to be reported.
+// The caller must hold mu.
 func (t *tracker) dropOldLogs() {
-	stopped := slices.DeleteFunc(slices.Clone(t.followed), func(tracked *trackedPod) bool { return !tracked.hasStopped() || tracked.isChosen })
-	if len(stopped) <= t.sharing()+1 {
+	stopped := slices.DeleteFunc(slices.Clone(t.followed), func(tracked *trackedPod) bool {
+		return !tracked.hasStopped() || tracked.isReported
+	})
+	if len(stopped) <= t.logShares()+1 {
 		return
 	}
-	// The oldest goes, unless it is the one that a failure would be blamed on.
+	// Drop the oldest, unless it is the one that a failure would be blamed on.
 	slices.SortStableFunc(stopped, func(a, b *trackedPod) int { return lastActive(a.Pod).Compare(lastActive(b.Pod)) })
 	states := make([]*corev1.Pod, len(stopped))
 	for i, tracked := range stopped {
 		states[i] = tracked.Pod
 	}
 	dropped := stopped[0]
-	if dropped.Pod == decidingPod(states, failed, "", t.parallelism > 1) {
+	if dropped.Pod == podToReport(states, failed, "", t.parallelism > 1) {
 		dropped = stopped[1]
 	}
 	for _, log := range dropped.logs {
@@ -164,6 +172,8 @@ func (t *tracker) dropOldLogs() {
 	t.followed = slices.DeleteFunc(t.followed, func(tracked *trackedPod) bool { return tracked == dropped })
 }
 
+// followLogs starts a follower for each of the pod's containers that has run, and tells it when the container has stopped.
+// The caller must hold mu.
 func (t *tracker) followLogs(tracked *trackedPod) {
 	if tracked.logs == nil {
 		return
@@ -174,22 +184,23 @@ func (t *tracker) followLogs(tracked *trackedPod) {
 		case log == nil && hasRun(status):
 			tracked.logs[status.Name] = t.follow(tracked.Name, status.Name, hasStopped)
 		case log != nil && hasStopped:
-			log.noteEnd()
+			log.markEnded()
 		}
 	}
 }
 
+// follow starts a follower for one container, with its share of the memory for logs.
 func (t *tracker) follow(podName, container string, hasStopped bool) *follower {
 	open := func(ctx context.Context, options *corev1.PodLogOptions) (io.ReadCloser, error) {
 		options.Container = container
 		return t.client.Typed().CoreV1().Pods(t.job.GetNamespace()).GetLogs(podName, options).Stream(ctx)
 	}
-	return follow(t.lifetime, open, pod.MaxOutput/t.sharing(), hasStopped)
+	return follow(t.lifetime, open, pod.MaxOutput/t.logShares(), hasStopped)
 }
 
-// sharing returns how many pods share the memory for logs.
-func (t *tracker) sharing() int {
-	return min(t.parallelism, maxSharing)
+// logShares returns how many pods share the memory for logs.
+func (t *tracker) logShares() int {
+	return min(t.parallelism, maxLogShares)
 }
 
 // followerOf returns the follower of a container's log, or nil if it never ran. One that was not followed is read now.
@@ -198,14 +209,15 @@ func (t *tracker) followerOf(podName string, status corev1.ContainerStatus) *fol
 	defer t.mu.Unlock()
 	tracked := t.pods[podName]
 	if tracked != nil && tracked.logs[status.Name] != nil {
-		tracked.isChosen = true
+		tracked.isReported = true
 		return tracked.logs[status.Name]
 	}
 	if !hasRun(status) {
 		return nil
 	}
 	if tracked.logs == nil {
-		notice.Warn(t.lifetime, "The Job has too many pods to hold every log, so that of %s may lack what the node has rotated away.", podName)
+		notice.Warn(t.lifetime, "The Job has too many pods to hold every log, so that of %s may lack what the node has rotated away.",
+			podName)
 	}
 	return t.follow(podName, status.Name, true)
 }

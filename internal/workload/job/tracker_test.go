@@ -19,7 +19,7 @@ func TestDropOldLogsKeepsTheFailureThatKilledItsSiblings(t *testing.T) {
 		pods.add(pod)
 		pods.dropOldLogs()
 	}
-	if len(pods.followed) != maxSharing+1 || pods.pods["0"].logs == nil || pods.pods["19"].logs == nil {
-		t.Errorf("%d logs are held; want %d, with the first and the last", len(pods.followed), maxSharing+1)
+	if len(pods.followed) != maxLogShares+1 || pods.pods["0"].logs == nil || pods.pods["19"].logs == nil {
+		t.Errorf("%d logs are held; want %d, with the first and the last", len(pods.followed), maxLogShares+1)
 	}
 }

@@ -10,7 +10,7 @@ const (
 	// overlap is how far a resumed stream goes back. The server takes whole seconds, and the timestamps of
 	// stdout and stderr are not quite in order.
 	overlap = time.Second
-	// A runtime stores a long line in parts, whose size is a multiple of this.
+	// partSize divides the size of the parts in which a runtime stores a long line.
 	partSize = 4 << 10
 	// stampSize is the length of a timestamp in UTC, with the space after it.
 	stampSize = len("2006-01-02T15:04:05.000000000Z ")
@@ -19,17 +19,19 @@ const (
 // transcript joins the streams of one container's log, which overlap, so that it has each line once.
 // The lines come with the timestamps that the node puts before them.
 type transcript struct {
-	// limit is the most bytes to keep. Past it, the oldest go.
+	// limit is the most bytes to keep. Past it, the oldest are dropped.
 	limit int
-	// truncated is set once some have gone.
+	// truncated is set once some have been dropped.
 	truncated bool
 
 	text bytes.Buffer
 	// unfinished is a last line with no newline, which the next stream may complete.
 	unfinished []byte
-	// unstamped is the last stream's text, for a node that writes no timestamps. Beside timestamps it is the node's own error.
+	// unstamped is the last stream's text, for a node that writes no timestamps.
+	// If other lines have timestamps, this is the node's own error message, and is ignored.
 	unstamped bytes.Buffer
 
+	// latest is the newest timestamp of a complete line.
 	latest time.Time
 	// recent holds the timestamps of the lines that a resumed stream would repeat.
 	recent []int64
@@ -62,7 +64,7 @@ func (t *transcript) add(line []byte) {
 	stamp, text, stamped := cutStamp(line)
 	switch {
 	case !stamped:
-		t.keep(&t.unstamped, line)
+		t.appendLimited(&t.unstamped, line)
 	case t.expected[stamp.UnixNano()] > 0:
 		t.expected[stamp.UnixNano()]--
 		t.overlapped = true
@@ -70,12 +72,13 @@ func (t *transcript) add(line []byte) {
 		t.unfinished = withoutInnerStamps(text, stamp)
 	default:
 		t.unfinished = nil
-		t.keep(&t.text, withoutInnerStamps(text, stamp))
-		t.remember(stamp)
+		t.appendLimited(&t.text, withoutInnerStamps(text, stamp))
+		t.recordStamp(stamp)
 	}
 }
 
-func (t *transcript) keep(buffer *bytes.Buffer, text []byte) {
+// appendLimited appends text to buffer, and drops the oldest bytes that exceed the limit.
+func (t *transcript) appendLimited(buffer *bytes.Buffer, text []byte) {
 	if excess := buffer.Len() + len(text) - t.limit; excess > 0 {
 		t.truncated = true
 		buffer.Next(excess)
@@ -83,7 +86,8 @@ func (t *transcript) keep(buffer *bytes.Buffer, text []byte) {
 	buffer.Write(text[max(0, len(text)-t.limit):])
 }
 
-func (t *transcript) remember(stamp time.Time) {
+// recordStamp notes a line's timestamp, and forgets those that are too old for a resumed stream to repeat.
+func (t *transcript) recordStamp(stamp time.Time) {
 	t.recent = append(t.recent, stamp.UnixNano())
 	isNewSecond := stamp.Unix() > t.latest.Unix()
 	if stamp.After(t.latest) {
@@ -103,6 +107,7 @@ func (t *transcript) log() []byte {
 	return append(t.text.Bytes(), t.unfinished...)
 }
 
+// cutStamp splits a line into its leading timestamp and the rest. stamped is false if it has no timestamp.
 func cutStamp(line []byte) (stamp time.Time, text []byte, stamped bool) {
 	prefix, text, found := bytes.Cut(line, []byte(" "))
 	stamped = found && stamp.UnmarshalText(prefix) == nil
@@ -111,7 +116,7 @@ func cutStamp(line []byte) (stamp time.Time, text []byte, stamped bool) {
 
 // withoutInnerStamps returns a copy of a line, less the timestamp that a node before Kubernetes 1.26 puts before each part.
 // See https://github.com/kubernetes/kubernetes/issues/77603.
-// A time that the program wrote itself is earlier than that of its line, and stays.
+// A time that the container wrote itself is earlier than that of its line, and stays.
 func withoutInnerStamps(text []byte, lineStamp time.Time) []byte {
 	var clean []byte
 	for len(text) >= partSize+stampSize {

@@ -3,4 +3,4 @@ sum() {
 	# A name with a newline comes alone, and must stay out of the output.
 	if [ $# -eq 1 ]; then until_hangup sha256sum <"$1"; else until_hangup sha256sum "$@"; fi
 }
-answer in_batches sum
+run_with_paths in_batches sum

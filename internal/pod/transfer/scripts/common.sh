@@ -7,13 +7,14 @@ fail() {
 	exit 1
 }
 
+# need fails unless the image has each tool. The engine recognizes the words "the image has no".
 need() {
 	for tool; do
 		has "$tool" || fail "the image has no $tool, which $purpose needs"
 	done
 }
 
-# decode undoes the engine's escapes, which keep a path on one line. The dot saves a final newline.
+# decode sets path to $1 without the engine's escapes, which keep a path on one line. The dot preserves a final newline.
 decode() {
 	case $1 in
 	*\\*)
@@ -40,7 +41,7 @@ measure() {
 	fi
 }
 
-# until_hangup runs a program or a builtin, and kills it if descriptor 4 ends first.
+# until_hangup runs a command or a builtin, and kills it if descriptor 4 ends first.
 # When the connection closes, a runtime ends stdin but signals nobody, and may let a write to stdout block for ever.
 # Both children are waited for, since the container's first process may not reap orphans.
 until_hangup() {
@@ -58,9 +59,9 @@ until_hangup() {
 	return "$status"
 }
 
-# answer runs a function with the paths that come on stdin before an empty line, and exits with its status.
+# run_with_paths runs a function with the paths that come on stdin before an empty line, and exits with its status.
 # Its output passes through cat, so that a hangup breaks its pipe.
-answer() {
+run_with_paths() {
 	paths=$(while IFS= read -r line && [ -n "$line" ]; do printf '%s\n' "$line"; done)
 	has cat || fail "the image has no cat, which a copy needs"
 	exec 6>&1
@@ -86,13 +87,14 @@ in_batches() {
 	[ $# -eq 0 ] || "$action" "$@" || exit
 }
 
-make_folder() {
+make_directory() {
 	[ -d "$1" ] && return
-	has mkdir || fail "the folder $1 does not exist, and the image has no mkdir"
+	has mkdir || fail "the directory $1 does not exist, and the image has no mkdir"
 	mkdir -p "$1" || exit
 }
 
-# on_exit also reads the rest of stdin, since containerd may never report the end of a command that leaves much unread.
+# on_exit runs $1 when the script exits, and then drains stdin.
+# That is needed since containerd may never report the end of a command that leaves much unread.
 on_exit() { trap "$1; cat >/dev/null" EXIT; }
 
 # A background command gets no stdin, so until_hangup watches this copy of it.

@@ -1,4 +1,4 @@
-# Prints where each path on stdin leads for the process whose folder in /proc is $1, with a NUL after each.
+# Prints where each path on stdin leads for the process whose /proc directory is $1, with a NUL after each.
 # The kernel would follow an absolute link from this container's root, and not from that process's.
 purpose='a copy through debug_image'
 process=$1 root=$1/root
@@ -31,4 +31,4 @@ resolve() {
 		printf '%s\000' "$root${reached:-/}"
 	done
 }
-answer resolve
+run_with_paths resolve

@@ -1,8 +1,9 @@
 # Describes the paths on stdin, following links if $1 is -L. Each record ends in a NUL, and starts with a letter:
-# what a path is; s for the modes and sizes of those that exist; m for the umask; t for a tool that the image has.
+# n, f, d, l or o for a path that is missing, a file, a directory, a link or something else;
+# s for the modes and sizes of those that exist; m for the umask; t for a tool that the image has.
 follow=$1
 
-# What lies in a closed folder only seems to be missing.
+# reachable fails if the path $1 only seems to be missing, because the user may not enter a directory above it.
 reachable() {
 	above=${1%/*}
 	while [ -n "$above" ] && [ "$above" != . ] && [ ! -e "$above" ]; do above=${above%/*}; done
@@ -36,7 +37,7 @@ describe() {
 	fi
 }
 
-survey() {
+report() {
 	printf m
 	umask
 	printf '\000'
@@ -45,4 +46,4 @@ survey() {
 	done
 	in_batches describe
 }
-answer survey
+run_with_paths report

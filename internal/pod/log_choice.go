@@ -7,15 +7,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// LogChoice says which of a pod's logs is wanted.
+// LogChoice says which of a pod's logs to read.
 type LogChoice struct {
 	// Container is empty for the pod's default one.
-	Container     string
+	Container string
+	// All selects every container, and Previous the run before the last restart.
 	All, Previous bool
 }
 
-// In names the container to read, and reports whether there is a log by now. If none is named, and a failing init
-// container keeps the default one from starting, it is that init container. With All, the name is empty.
+// In returns the name of the container to read in pod, and reports whether it has a log yet. If no container is named and
+// a failing init container keeps the default one from starting, it returns that init container. With All, the name is empty.
 func (l LogChoice) In(ctx context.Context, pod *corev1.Pod) (name string, logged bool) {
 	has := func(name string) bool { return hasLog(StatusOf(pod, name), l.Previous) }
 	if l.Container != "" {
@@ -36,12 +37,15 @@ func (l LogChoice) In(ctx context.Context, pod *corev1.Pod) (name string, logged
 	return name, has(name)
 }
 
-// hasLog reports whether the container has a run whose log the kubelet would look for.
+// hasLog reports whether the container has run, so that the kubelet would look for a log. With previous, only an earlier run counts.
 func hasLog(status corev1.ContainerStatus, previous bool) bool {
 	ran := func(state corev1.ContainerState) bool {
 		return state.Terminated != nil && state.Terminated.ContainerID != ""
 	}
-	return ran(status.LastTerminationState) || !previous && (status.State.Running != nil || ran(status.State))
+	if ran(status.LastTerminationState) {
+		return true
+	}
+	return !previous && (status.State.Running != nil || ran(status.State))
 }
 
 // isFailing reports whether the container's latest finished run failed, and it has not become ready since.

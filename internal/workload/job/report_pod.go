@@ -22,9 +22,9 @@ const (
 	interrupted
 )
 
-// decidingPod returns the pod that tells most about an ending, or nil if there is none.
-// message is that of the Job's failure, in which a podFailurePolicy names its pod.
-func decidingPod(pods []*corev1.Pod, how ending, message string, isParallel bool) *corev1.Pod {
+// podToReport returns the pod that best explains an ending, or nil if there are no pods. Of equally relevant pods it takes the last.
+// message is that of the Job's failure condition, in which a podFailurePolicy names its pod.
+func podToReport(pods []*corev1.Pod, end ending, message string, isParallel bool) *corev1.Pod {
 	completedIndexes := map[string]bool{}
 	for _, pod := range pods {
 		if slices.Contains(strings.Fields(message), pod.Namespace+"/"+pod.Name) {
@@ -39,11 +39,11 @@ func decidingPod(pods []*corev1.Pod, how ending, message string, isParallel bool
 		// When one pod fails the Job, the controller deletes its siblings.
 		failedByItself := pod.Status.Phase == corev1.PodFailed && pod.DeletionTimestamp == nil || disruption(pod) != ""
 		switch {
-		case completed(pod) != (how == succeeded):
+		case completed(pod) != (end == succeeded):
 			return 0
-		case how != succeeded && completedIndexes[pod.Annotations[batchv1.JobCompletionIndexAnnotation]]:
+		case end != succeeded && completedIndexes[pod.Annotations[batchv1.JobCompletionIndexAnnotation]]:
 			return 0
-		case isParallel && failedByItself == (how == failed):
+		case isParallel && failedByItself == (end == failed):
 			return 2
 		default:
 			return 1
@@ -59,11 +59,11 @@ func decidingPod(pods []*corev1.Pod, how ending, message string, isParallel bool
 
 // completed reports whether a pod succeeded before anything told it to stop.
 func completed(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded && !cutShort(pod)
+	return pod.Status.Phase == corev1.PodSucceeded && !succeededAfterStop(pod)
 }
 
-// cutShort reports whether a pod succeeded only after it was told to stop. Many programs exit with 0 at SIGTERM.
-func cutShort(pod *corev1.Pod) bool {
+// succeededAfterStop reports whether a pod succeeded only after it was told to stop. Many commands exit with 0 at SIGTERM.
+func succeededAfterStop(pod *corev1.Pod) bool {
 	if pod.Status.Phase != corev1.PodSucceeded {
 		return false
 	}

@@ -9,7 +9,7 @@ import (
 	"kubeplay/internal/pod"
 )
 
-// containers sorts the containers of a Job's pod by their part in it.
+// containers classifies the containers of a Job's pod by their role in it.
 type containers struct {
 	pod *corev1.Pod
 	// defined names those that the Job's definition has. A webhook, such as a mesh's, added any others.
@@ -46,11 +46,13 @@ func (c containers) workers() []corev1.ContainerStatus {
 	return slices.DeleteFunc(all, func(status corev1.ContainerStatus) bool { return c.isSidecar(status.Name) })
 }
 
-// deciding returns the container that failed by itself, or else the one that was at work when the pod was stopped.
-func (c containers) deciding() corev1.ContainerStatus {
+// containerToReport returns the container whose exit code and log the task reports: one that failed by itself,
+// or else the main one, or the init container that kept it from starting.
+func (c containers) containerToReport() corev1.ContainerStatus {
 	main := c.main()
 	failures := slices.DeleteFunc(c.workers(), func(status corev1.ContainerStatus) bool { return !c.failedByItself(status) })
 	if len(failures) > 0 {
+		// Prefer the task's own containers, then those that no signal stopped, then the main one, then the first to fail.
 		return slices.MinFunc(failures, func(a, b corev1.ContainerStatus) int {
 			return cmp.Or(
 				trueFirst(slices.Contains(c.defined, a.Name), slices.Contains(c.defined, b.Name)),
@@ -82,7 +84,8 @@ func (c containers) failedByItself(status corev1.ContainerStatus) bool {
 	return c.pod.DeletionTimestamp == nil || ended.FinishedAt.Time.Before(deletionTime(c.pod))
 }
 
-// wasSignalled reports whether a container ended as a sidecar does that another container stops.
+// wasSignalled reports whether a terminated container's exit code is that of SIGINT, SIGKILL or SIGTERM, as when another
+// container stops a sidecar. An OOM kill does not count.
 func wasSignalled(status corev1.ContainerStatus) bool {
 	const sigint, sigkill, sigterm = 130, 137, 143
 	ended := status.State.Terminated
@@ -100,7 +103,7 @@ func (c containers) stillRunning() []string {
 	return names
 }
 
-// hasRun reports whether a container was ever started. When a pod ends, the node calls the others terminated too.
+// hasRun reports whether a container was ever started. When a pod ends, the kubelet marks its unstarted containers as terminated too.
 func hasRun(status corev1.ContainerStatus) bool {
 	ended := status.State.Terminated
 	if ended != nil && ended.Reason == "ContainerStatusUnknown" && status.ContainerID == "" && status.RestartCount == 0 {
@@ -119,6 +122,7 @@ func hasCompleted(status corev1.ContainerStatus) bool {
 	return status.State.Terminated != nil && status.State.Terminated.ExitCode == 0
 }
 
+// trueFirst compares two booleans so that true sorts before false.
 func trueFirst(a, b bool) int {
 	switch {
 	case a == b:

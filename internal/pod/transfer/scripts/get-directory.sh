@@ -1,5 +1,5 @@
-# Prints a folder as an archive, and then the word that proves it whole. It ends with tar's status.
-purpose='copying a folder'
+# Prints the directory $1 as a tar archive, and then "whole", which shows that it is complete. It exits with tar's status.
+purpose='copying a directory'
 need tar
 cd "$1" || exit
 # The engine reads tar's messages, so they must not be translated.

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestCopyToEndOutlastsAFailedWriter(t *testing.T) {
+func TestCopyToEndDrainsAfterWriteError(t *testing.T) {
 	reader, failing := io.Pipe()
 	_ = reader.Close()
 	stream := strings.NewReader(strings.Repeat("x", 1<<20))
