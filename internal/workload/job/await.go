@@ -51,7 +51,10 @@ func (r Runner) collectOutcome(ctx context.Context, resource cluster.Resource, p
 	if ctx.Err() != nil {
 		return outcome, err
 	}
-	pods.refresh(ctx)
+	// The diagnosis of a failed Job has just listed its pods.
+	if !pods.isListedSinceFailure(last) {
+		pods.refresh(ctx, last)
+	}
 	states, unreadable := pods.snapshot()
 	end := succeeded
 	reported := podToReport(states, succeeded, "", pods.parallelism > 1)
@@ -113,7 +116,7 @@ func (r Runner) await(ctx context.Context, resource cluster.Resource, pods *trac
 
 // diagnose says why a Job has not succeeded: from the pod to blame if that has run, and otherwise from the general diagnosis.
 func (r Runner) diagnose(ctx context.Context, job *unstructured.Unstructured, pods *tracker) string {
-	pods.refresh(ctx)
+	pods.refresh(ctx, job)
 	if reported := podToBlame(job, pods); reported != nil {
 		if cause := pods.containersOf(reported).explain(); cause != "" {
 			return cause

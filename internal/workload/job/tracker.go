@@ -46,6 +46,8 @@ type tracker struct {
 	followed []*trackedPod
 	// err says why the pods can't be read.
 	err error
+	// listedFor is the state of the Job for which refresh last ran, or nil if that failed.
+	listedFor *unstructured.Unstructured
 }
 
 type trackedPod struct {
@@ -92,8 +94,8 @@ func (t *tracker) watch() {
 	t.err = err
 }
 
-// refresh lists the pods now, since their watch may lag behind that of the Job.
-func (t *tracker) refresh(ctx context.Context) {
+// refresh lists the pods now, since their watch may lag behind that of the Job. job is the Job as just seen.
+func (t *tracker) refresh(ctx context.Context, job *unstructured.Unstructured) {
 	selection, err := t.selection()
 	var objects []*unstructured.Unstructured
 	if err == nil {
@@ -105,6 +107,17 @@ func (t *tracker) refresh(ctx context.Context) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.err = err
+	t.listedFor = nil
+	if err == nil {
+		t.listedFor = job
+	}
+}
+
+// isListedSinceFailure reports whether job has failed, and the pods were listed after it reached that state.
+func (t *tracker) isListedSinceFailure(job *unstructured.Unstructured) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return failureCondition(job) != nil && t.listedFor != nil && t.listedFor.GetResourceVersion() == job.GetResourceVersion()
 }
 
 // observe records a state of a pod from the watch or a list, and updates the followers of its logs.
