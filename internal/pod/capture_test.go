@@ -15,15 +15,15 @@ func TestCaptureDefaultLimit(t *testing.T) {
 
 func TestCaptureJoinsChunksUpToItsLimit(t *testing.T) {
 	capture := Capture{Limit: 3 * maxChunkSize}
-	var want string
+	var want strings.Builder
 	for _, letter := range []string{"a", "b", "c"} {
 		part := strings.Repeat(letter, maxChunkSize)
-		want += part
+		want.WriteString(part)
 		if _, err := capture.Write([]byte(part)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if string(capture.Bytes()) != want {
+	if string(capture.Bytes()) != want.String() {
 		t.Error("the output differs from what was written")
 	}
 	if _, err := capture.Write([]byte("d")); !errors.Is(err, ErrTooMuchOutput) || capture.Take() != "" {
