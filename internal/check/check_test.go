@@ -168,7 +168,7 @@ func TestEachTaskGetsItsFinding(t *testing.T) {
 }
 
 func TestTheRulesAreTheRowsThatTheManualMarks(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/differences.md")
+	page, err := os.ReadFile("../../docs/differences.md")
 	if err != nil {
 		t.Fatal(err)
 	}
