@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestTheDefaultPathIsTheFirstThatAnsibleSearches(t *testing.T) {
+func TestAssumeFirstCollectionsPath(t *testing.T) {
 	type pairs = map[string]string
 	const configured = "[defaults]\ncollections_path = configured:second ; a comment\n"
 	for name, c := range map[string]struct {
@@ -16,18 +16,38 @@ func TestTheDefaultPathIsTheFirstThatAnsibleSearches(t *testing.T) {
 		version       Version
 		want          string
 	}{
-		"nothing set":        {want: "home/.ansible/collections"},
-		"the variable":       {env: pairs{"ANSIBLE_COLLECTIONS_PATH": "~/a:/b"}, files: pairs{"work/ansible.cfg": configured}, want: "home/a"},
-		"the working folder": {env: pairs{"ANSIBLE_HOME": "/h"}, files: pairs{"work/ansible.cfg": configured}, want: "work/configured"},
-		"an unsafe folder":   {files: pairs{"work/ansible.cfg": configured}, worldWritable: true, want: "home/.ansible/collections"},
-		"the user's file":    {files: pairs{"home/.ansible.cfg": configured}, want: "home/configured"},
-		"a named folder":     {env: pairs{"ANSIBLE_CONFIG": "../etc"}, files: pairs{"etc/ansible.cfg": configured}, want: "etc/configured"},
-		"only one file":      {files: pairs{"work/ansible.cfg": "", "home/.ansible.cfg": configured}, want: "home/.ansible/collections"},
-		"ANSIBLE_HOME":       {env: pairs{"ANSIBLE_HOME": "$HOME/h"}, want: "home/h/collections"},
-		"home in the file":   {files: pairs{"home/.ansible.cfg": "[defaults]\nHOME: {{CWD}}/h\n"}, want: "work/h/collections"},
-		"2.9's variable":     {version: "2.9", env: pairs{"ANSIBLE_COLLECTIONS_PATH": "~/a", "ANSIBLE_COLLECTIONS_PATHS": "~/b"}, want: "home/b"},
-		"no home on 2.9":     {version: "2.9", env: pairs{"ANSIBLE_HOME": "/h"}, want: "home/.ansible/collections"},
-		"a parent":           {files: pairs{"work/ansible.cfg": "[defaults]\nhome = ~/../h\n"}, want: "h/collections"},
+		"nothing set": {want: "home/.ansible/collections"},
+		"the variable": {
+			env:   pairs{"ANSIBLE_COLLECTIONS_PATH": "~/a:/b"},
+			files: pairs{"work/ansible.cfg": configured},
+			want:  "home/a",
+		},
+		"the working directory": {
+			env:   pairs{"ANSIBLE_HOME": "/h"},
+			files: pairs{"work/ansible.cfg": configured},
+			want:  "work/configured",
+		},
+		"an unsafe directory": {
+			files:         pairs{"work/ansible.cfg": configured},
+			worldWritable: true,
+			want:          "home/.ansible/collections",
+		},
+		"the user's file": {files: pairs{"home/.ansible.cfg": configured}, want: "home/configured"},
+		"a named directory": {
+			env:   pairs{"ANSIBLE_CONFIG": "../etc"},
+			files: pairs{"etc/ansible.cfg": configured},
+			want:  "etc/configured",
+		},
+		"only one file":    {files: pairs{"work/ansible.cfg": "", "home/.ansible.cfg": configured}, want: "home/.ansible/collections"},
+		"ANSIBLE_HOME":     {env: pairs{"ANSIBLE_HOME": "$HOME/h"}, want: "home/h/collections"},
+		"home in the file": {files: pairs{"home/.ansible.cfg": "[defaults]\nHOME: {{CWD}}/h\n"}, want: "work/h/collections"},
+		"2.9's variable": {
+			version: "2.9",
+			env:     pairs{"ANSIBLE_COLLECTIONS_PATH": "~/a", "ANSIBLE_COLLECTIONS_PATHS": "~/b"},
+			want:    "home/b",
+		},
+		"no home on 2.9": {version: "2.9", env: pairs{"ANSIBLE_HOME": "/h"}, want: "home/.ansible/collections"},
+		"a parent":       {files: pairs{"work/ansible.cfg": "[defaults]\nhome = ~/../h\n"}, want: "h/collections"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := isolate(t)
@@ -49,7 +69,7 @@ func TestTheDefaultPathIsTheFirstThatAnsibleSearches(t *testing.T) {
 	}
 }
 
-func TestABrokenConfigurationIsNamedNotSkipped(t *testing.T) {
+func TestAssumeReportsBrokenConfig(t *testing.T) {
 	isolate(t)
 	write(t, "ansible.cfg", "[defaults\n")
 	if _, err := Assume(""); err == nil || !strings.Contains(err.Error(), "work/ansible.cfg") {
@@ -57,6 +77,7 @@ func TestABrokenConfigurationIsNamedNotSkipped(t *testing.T) {
 	}
 }
 
+// isolate gives the test an empty home and working directory and clears Ansible's variables. It returns the parent of both.
 func isolate(t *testing.T) string {
 	t.Helper()
 	root := t.TempDir()

@@ -11,9 +11,9 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-func TestAnAnsibleIsFoundBehindAWrapper(t *testing.T) {
+func TestFindBehindWrapper(t *testing.T) {
 	for _, toolset := range []string{testenv.Legacy, testenv.Oldest} {
-		onPath(t, `exec "$REAL" "$@"`)
+		fakeAnsible(t, `exec "$REAL" "$@"`)
 		t.Setenv("REAL", filepath.Join(testenv.Bin(toolset), "ansible-playbook"))
 		found, err := Find(t.Context())
 		if err != nil || !strings.HasPrefix("ansible-"+string(found.Version), toolset+".") {
@@ -25,13 +25,14 @@ func TestAnAnsibleIsFoundBehindAWrapper(t *testing.T) {
 	}
 }
 
-func TestABrokenConfigurationIsNamedWithoutItsText(t *testing.T) {
-	home := onPath(t, "")
+func TestFindReportsBrokenConfigWithoutItsText(t *testing.T) {
+	home := fakeAnsible(t, "")
 	t.Setenv("PATH", testenv.Bin(testenv.Newest))
 	if err := os.WriteFile(home+"/ansible.cfg", []byte("token = hunter2\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Find(t.Context()); err == nil || !strings.Contains(err.Error(), "ansible.cfg") || strings.Contains(err.Error(), "hunter2") {
+	_, err := Find(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "ansible.cfg") || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,9 +1,9 @@
-"""Prints what the Ansible of this Python has been told. It runs on Python 2 as well, so that it can be named."""
+"""Prints the version and settings of this Python's Ansible as JSON. It runs on Python 2, so that can be reported."""
 
 import sys
 
-# `python -c` would import from the working folder, which Ansible doesn't.
-sys.path[:] = [folder for folder in sys.path if folder]
+# `python -c` would import from the working directory, which Ansible doesn't.
+sys.path[:] = [path for path in sys.path if path]
 
 import json  # noqa: E402
 import os  # noqa: E402
@@ -18,7 +18,7 @@ found = {
     "library": os.path.dirname(release.__file__),
     "config_file": constants.CONFIG_FILE,
     "collections_paths": constants.COLLECTIONS_PATHS,
-    "python_paths": [folder for folder in sys.path if scanned and os.path.isdir(folder + "/ansible_collections")],
+    "python_paths": [path for path in sys.path if scanned and os.path.isdir(path + "/ansible_collections")],
     "action_plugins": constants.DEFAULT_ACTION_PLUGIN_PATH,
     "connection_plugins": constants.DEFAULT_CONNECTION_PLUGIN_PATH,
     "filter_plugins": constants.DEFAULT_FILTER_PLUGIN_PATH,

@@ -11,7 +11,7 @@ type Version string
 
 var versionPattern = regexp.MustCompile(`^(\d{1,4})\.(\d{1,4})(\.\w[\w.+-]*)?$`)
 
-// ParseVersion takes a release as a user names it, with or without its last number.
+// ParseVersion validates a version that a user gave. The patch number is optional.
 func ParseVersion(text string) (Version, error) {
 	if !versionPattern.MatchString(text) {
 		return "", fmt.Errorf("%q is not a version such as 2.16", text)
@@ -19,7 +19,7 @@ func ParseVersion(text string) (Version, error) {
 	return Version(text), nil
 }
 
-// Series gives the first two numbers, or zeros for what is no version.
+// Series returns the major and minor numbers. Both are zero if v is not a valid version.
 func (v Version) Series() (major, minor int) {
 	if match := versionPattern.FindStringSubmatch(string(v)); match != nil {
 		major, _ = strconv.Atoi(match[1])
@@ -28,7 +28,7 @@ func (v Version) Series() (major, minor int) {
 	return major, minor
 }
 
-// Before says whether v is older than that series. An unknown version is not.
+// Before reports whether v is older than major.minor. It is false for an unknown version.
 func (v Version) Before(major, minor int) bool {
 	ownMajor, ownMinor := v.Series()
 	return ownMajor != 0 && (ownMajor < major || ownMajor == major && ownMinor < minor)

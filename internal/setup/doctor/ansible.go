@@ -20,6 +20,7 @@ const core = "kubeplay.core"
 
 var dropIns = []string{"kubernetes.core", "community.kubernetes", "community.okd", "redhat.openshift"}
 
+// examineAnsible checks the Ansible on the PATH, and the collections that it would load from the current directory.
 func examineAnsible(ctx context.Context, o Options) checklist {
 	list := newChecklist(slices.Concat([]string{"ansible", core}, dropIns, []string{"imports"})...)
 	check := list.get("ansible")
@@ -30,7 +31,7 @@ func examineAnsible(ctx context.Context, o Options) checklist {
 		check.fail(err.Error(), "Install ansible-core, or activate the environment that holds it.")
 		return list
 	case err != nil:
-		check.fail(err.Error(), "Run `ansible-playbook --version` here, and mend the setting or the installation that it complains of.")
+		check.fail(err.Error(), "Run `ansible-playbook --version` here, and fix the setting or the installation that it reports.")
 		return list
 	}
 	check.note("Ansible %s, on Python %s at %s", ansible.Version, ansible.PythonVersion, ansible.Python)
@@ -38,21 +39,22 @@ func examineAnsible(ctx context.Context, o Options) checklist {
 	if ansible.Version.Before(2, 9) || ansible.PythonVersion.Before(3, 6) {
 		check.fail("That is too old.", "Use Ansible 2.9 or later, on Python 3.6 or later.")
 	}
-	if info, err := os.Stat("."); err == nil && info.Mode()&0o002 != 0 && exists("ansible.cfg") && os.Getenv("ANSIBLE_CONFIG") == "" {
-		check.warn("Ansible ignores this folder's ansible.cfg, since anyone can write to the folder.", "Run `chmod o-w .`, or name the file in ANSIBLE_CONFIG.")
+	if ignoresLocalConfig() {
+		check.warn("Ansible ignores this directory's ansible.cfg, since the directory is world-writable.",
+			"Run `chmod o-w .`, or name the file in ANSIBLE_CONFIG.")
 	}
 
-	// Ansible looks beside the playbook first.
+	// Ansible searches the collections directory next to the playbook first.
 	paths := append([]string{"collections"}, ansible.SearchPaths()...)
-	own := findCopies(paths, core)
-	checkCore(list.get(core), own, o.Version)
-	if len(own) > 0 {
-		checkLayout(list.get(core), own[0], ansible.Version)
+	coreCopies := findCopies(paths, core)
+	checkCore(list.get(core), coreCopies, o.Version)
+	if len(coreCopies) > 0 {
+		checkLayout(list.get(core), coreCopies[0], ansible.Version)
 	}
 	used := map[string]collection{}
 	for _, name := range dropIns {
 		copies := findCopies(paths, name)
-		checkDropIn(list.get(name), copies, own)
+		checkDropIn(list.get(name), copies, coreCopies)
 		if len(copies) > 0 && copies[0].dropIn {
 			used[name] = copies[0]
 			checkLayout(list.get(name), copies[0], ansible.Version)
@@ -62,19 +64,29 @@ func examineAnsible(ctx context.Context, o Options) checklist {
 	return list
 }
 
-// checkLayout finds a copy that was written for an Ansible on the other side of 2.13, before which each module needs an action file.
+// checkLayout fails the check if the collection was installed for a different generation of Ansible.
+// Before 2.13 each module needs an action file of its own, so the two layouts are not interchangeable.
 func checkLayout(check *Check, used collection, ansible controller.Version) {
-	old := install.IsLegacy(used.folder)
-	if old == ansible.Before(2, 13) {
+	legacy := install.IsLegacy(used.dir)
+	if legacy == ansible.Before(2, 13) {
 		return
 	}
-	meant := "2.13 or later"
-	if old {
-		meant = "before 2.13"
+	installedFor := "2.13 or later"
+	if legacy {
+		installedFor = "before 2.13"
 	}
-	check.fail(fmt.Sprintf("It was installed for Ansible %s, and does not work on %s.", meant, ansible), "Run "+installCommand(used.path, used.dropIn)+".")
+	check.fail(fmt.Sprintf("It was installed for Ansible %s, and does not work on %s.", installedFor, ansible),
+		"Run "+installCommand(used.path, used.dropIn)+".")
 }
 
+// ignoresLocalConfig reports whether Ansible skips ./ansible.cfg because the directory is world-writable.
+func ignoresLocalConfig() bool {
+	info, err := os.Stat(".")
+	worldWritable := err == nil && info.Mode()&0o002 != 0
+	return worldWritable && exists("ansible.cfg") && os.Getenv("ANSIBLE_CONFIG") == ""
+}
+
+// installCommand returns the command that installs into a collections path, in backticks for use in a remedy.
 func installCommand(path string, dropIn bool) string {
 	flags := "--collections-path " + shell.Quote(path)
 	if dropIn {
@@ -83,38 +95,41 @@ func installCommand(path string, dropIn bool) string {
 	return "`kubeplay install " + flags + "`"
 }
 
-// describe names the copy that Ansible takes, and those that it shadows.
-func describe(check *Check, copies []collection) {
-	check.pass(copies[0].folder)
+// describeCopies passes the check with the copy that Ansible loads, and notes the copies that it shadows.
+func describeCopies(check *Check, copies []collection) {
+	check.pass(copies[0].dir)
 	check.note("This is %s.", copies[0])
 	for _, shadowed := range copies[1:] {
-		check.note("It shadows %s in %s.", shadowed, shadowed.folder)
+		check.note("It shadows %s in %s.", shadowed, shadowed.dir)
 	}
 }
 
+// checkCore checks that kubeplay.core is installed at this binary's version, with a binary that runs on this machine.
 func checkCore(check *Check, copies []collection, version string) {
 	if len(copies) == 0 {
-		check.fail("It is in no folder that Ansible searches from here.",
-			"Run `kubeplay install --drop-in` here, or add the folder that holds it to ANSIBLE_COLLECTIONS_PATH.")
+		check.fail("It is in no directory that Ansible searches from here.",
+			"Run `kubeplay install --drop-in` here, or add the directory that holds it to ANSIBLE_COLLECTIONS_PATH.")
 		return
 	}
-	describe(check, copies)
+	describeCopies(check, copies)
 	used := copies[0]
 	reinstall := "Run " + installCommand(used.path, false) + "."
 	if used.version != version {
-		check.warn(fmt.Sprintf("This program is %s, so tasks may differ from this report.", version), reinstall)
+		check.warn(fmt.Sprintf("This binary is %s, so tasks may differ from this report.", version), reinstall)
 		return
 	}
-	program := filepath.Join(used.folder, "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
-	switch _, err := exec.LookPath(program); {
-	case !exists(program):
-		check.warn("It holds no program for this machine, so tasks need a matching kubeplay on the PATH, or Go to build one.", reinstall)
+	binary := filepath.Join(used.dir, "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
+	_, err := exec.LookPath(binary)
+	switch {
+	case !exists(binary):
+		check.warn("It holds no binary for this machine, so tasks need a matching kubeplay on the PATH, or Go to build one.", reinstall)
 	case err != nil:
-		check.fail(program+" cannot be run.", "Make it executable, or install on a disk that is not mounted noexec.")
+		check.fail(binary+" cannot be run.", "Make it executable, or install on a disk that is not mounted noexec.")
 	}
 }
 
-// holdsDropIn shows that a path once had every drop-in, since an install writes them together.
+// holdsDropIn reports whether a collections path holds any drop-in.
+// An install writes them all together, so such a path once held every one.
 func holdsDropIn(path string) bool {
 	return slices.ContainsFunc(dropIns, func(name string) bool {
 		copies := findCopies([]string{path}, name)
@@ -122,13 +137,15 @@ func holdsDropIn(path string) bool {
 	})
 }
 
-func checkDropIn(check *Check, copies, own []collection) {
+// checkDropIn checks that the copy of a replaced collection that Ansible loads is kubeplay's drop-in, and is up to date.
+// Both lists of copies are in Ansible's search order.
+func checkDropIn(check *Check, copies, coreCopies []collection) {
 	if len(copies) == 0 {
 		check.pass("")
 		check.note("Not installed. `kubeplay install --drop-in` would add this name.")
 		return
 	}
-	describe(check, copies)
+	describeCopies(check, copies)
 	used := copies[0]
 	const bypassed = "Tasks that name it don't run on kubeplay."
 	switch {
@@ -137,13 +154,13 @@ func checkDropIn(check *Check, copies, own []collection) {
 	case !used.dropIn && holdsDropIn(used.path):
 		check.fail("The original is back in the drop-in's place, as after `ansible-galaxy collection install --force`. "+bypassed,
 			"Run "+installCommand(used.path, true)+", which moves this copy aside.")
-	case !used.dropIn && len(own) > 0:
-		// A folder that holds kubeplay.core is the user's to write to. It must come no later than the copy in use.
-		first := slices.MinFunc([]collection{used, own[0]}, func(a, b collection) int { return a.rank - b.rank })
+	case !used.dropIn && len(coreCopies) > 0:
+		// Suggest the path of kubeplay.core, which the user can write to, unless Ansible searches it after the copy in use.
+		first := slices.MinFunc([]collection{used, coreCopies[0]}, func(a, b collection) int { return a.rank - b.rank })
 		check.warn(bypassed, "If they should, run "+installCommand(first.path, true)+".")
 	case !used.dropIn:
 		check.warn(bypassed, "If they should, run `kubeplay install --drop-in` here.")
-	case len(own) > 0 && own[0].version != used.version:
+	case len(coreCopies) > 0 && coreCopies[0].version != used.version:
 		check.warn("It was written for another version of "+core+", and may lack some names.", "Run "+installCommand(used.path, true)+".")
 	}
 }

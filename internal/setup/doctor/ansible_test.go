@@ -4,13 +4,14 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
 	"kubeplay/internal/setup/controller"
 )
 
-// collectionsPath makes a folder that holds collections, given as their files' texts by path.
+// collectionsPath makes a directory that holds collections, given as their files' texts by path.
 func collectionsPath(t *testing.T, files map[string]string) string {
 	t.Helper()
 	root := t.TempDir()
@@ -23,7 +24,7 @@ func collectionsPath(t *testing.T, files map[string]string) string {
 	return root
 }
 
-func TestTheCopyThatAnsibleTakesDecidesWhetherTheDropInIsUsed(t *testing.T) {
+func TestCheckDropIn(t *testing.T) {
 	const marker, manifest = "kubernetes/core/.kubeplay-install.json", "kubernetes/core/MANIFEST.json"
 	const ours, theirs = `{"format": 1, "version": "0.1.0"}`, `{"collection_info": {"version": "6.3.0"}}`
 	dropIn := collectionsPath(t, map[string]string{marker: ours})
@@ -47,13 +48,57 @@ func TestTheCopyThatAnsibleTakesDecidesWhetherTheDropInIsUsed(t *testing.T) {
 	}
 }
 
-func TestAnInstallForAnotherAnsibleIsAProblem(t *testing.T) {
-	old := findCopies([]string{collectionsPath(t, map[string]string{"kubeplay/core/meta/runtime.yml": `requires_ansible: ">=2.9.0,<2.13.0"`})}, core)[0]
+func TestCheckLayout(t *testing.T) {
+	path := collectionsPath(t, map[string]string{"kubeplay/core/meta/runtime.yml": `requires_ansible: ">=2.9.0,<2.13.0"`})
+	old := findCopies([]string{path}, core)[0]
 	for version, want := range map[controller.Version]Status{"2.9.13": OK, "2.16.3": Problem} {
 		check := Check{Status: OK}
 		checkLayout(&check, old, version)
 		if check.Status != want {
 			t.Errorf("on %s: got %+v", version, check)
+		}
+	}
+}
+
+func TestCheckCore(t *testing.T) {
+	const marker = "kubeplay/core/.kubeplay-install.json"
+	binary := "kubeplay/core/plugins/bin/kubeplay-" + runtime.GOOS + "-" + runtime.GOARCH
+	for name, c := range map[string]struct {
+		files  map[string]string
+		status Status
+		says   string
+	}{
+		"not installed":   {nil, Problem, "in no directory"},
+		"another version": {map[string]string{marker: `{"version": "0.9.0"}`}, Warning, "This binary is 1.0.0"},
+		"no binary":       {map[string]string{marker: `{"version": "1.0.0"}`}, Warning, "no binary for this machine"},
+		"not executable":  {map[string]string{marker: `{"version": "1.0.0"}`, binary: ""}, Problem, "cannot be run"},
+	} {
+		var check Check
+		checkCore(&check, findCopies([]string{collectionsPath(t, c.files)}, core), "1.0.0")
+		if check.Status != c.status || !strings.Contains(check.Detail, c.says) {
+			t.Errorf("%s: got %+v", name, check)
+		}
+	}
+}
+
+func TestCheckImporters(t *testing.T) {
+	for name, c := range map[string]struct {
+		imported string
+		status   Status
+		remedy   string
+	}{
+		"provided by the drop-in": {"action.k8s_info", OK, ""},
+		"needs the original":      {"module_utils.common", Problem, "ansible-galaxy collection install --force kubernetes.core"},
+		"never provided":          {"modules.k8s", Problem, "without --drop-in, where acme.app is needed"},
+	} {
+		paths := []string{collectionsPath(t, map[string]string{
+			"kubernetes/core/.kubeplay-install.json": `{"format": 1, "version": "1.0.0"}`,
+			"acme/app/plugins/modules/app.py":        "import ansible_collections.kubernetes.core.plugins." + c.imported,
+		})}
+		var check Check
+		checkImporters(&check, paths, map[string]collection{"kubernetes.core": findCopies(paths, "kubernetes.core")[0]})
+		if check.Status != c.status || !strings.Contains(check.Remedy, c.remedy) {
+			t.Errorf("%s: got %+v", name, check)
 		}
 	}
 }

@@ -19,33 +19,35 @@ import (
 // slowLogin is how long a credential plugin may take before it is worth a warning.
 const slowLogin = 10 * time.Second
 
-// clusterChecks is one examination of a cluster. The client's request timeout bounds each of its steps.
+// clusterChecks holds the state of one run of the cluster's checks. The client's request timeout bounds each step.
 type clusterChecks struct {
 	checklist
 	Options
 }
 
+// examineCluster checks each step from the kubeconfig to the user's permissions, and stops at the first that blocks the rest.
 func examineCluster(ctx context.Context, o Options) checklist {
-	v := clusterChecks{newChecklist("kubeconfig", "context", "server", "credential", "identity", "namespace", "list", "patch", "scale", "exec"), o}
-	inspection := v.choose(ctx)
+	list := newChecklist("kubeconfig", "context", "server", "credential", "identity", "namespace", "list", "patch", "scale", "exec")
+	c := clusterChecks{checklist: list, Options: o}
+	inspection := c.checkKubeconfig(ctx)
 	if inspection == nil {
-		return v.checklist
+		return c.checklist
 	}
-	namespace, valid := v.chooseNamespace(inspection.Namespace())
-	client := v.connect(ctx, inspection)
+	namespace, valid := c.chooseNamespace(inspection.Namespace())
+	client := c.connect(ctx, inspection)
 	if client == nil {
-		return v.checklist
+		return c.checklist
 	}
-	// A plugin may give another token with each request.
-	defer func() { v.Mask.HideInMessages(client.Secrets()...) }()
-	if v.identify(ctx, client) && valid {
-		v.findNamespace(ctx, client, namespace)
-		v.askRights(ctx, client, namespace)
+	// A credential plugin may issue a new token for any request, so collect the secrets again at the end.
+	defer func() { c.Mask.HideInMessages(client.Secrets()...) }()
+	if c.checkIdentity(ctx, client) && valid {
+		c.checkNamespace(ctx, client, namespace)
+		c.checkPermissions(ctx, client, namespace)
 	}
-	return v.checklist
+	return c.checklist
 }
 
-// collectWarnings returns a context whose warnings, those that a task would show, are added to the check by the function.
+// collectWarnings returns a context that records the warnings that a task would show, and a function that adds them to the check.
 func collectWarnings(ctx context.Context, check *Check, remedy string) (context.Context, func()) {
 	log := &notice.Log{}
 	return notice.With(ctx, log), func() {
@@ -55,26 +57,29 @@ func collectWarnings(ctx context.Context, check *Check, remedy string) (context.
 	}
 }
 
-func (v clusterChecks) choose(ctx context.Context) *cluster.Inspection {
-	kubeconfig := v.get("kubeconfig")
-	chosen := v.get("context")
-	access, err := v.Access(ctx)
+// checkKubeconfig fills in the kubeconfig and context checks. It returns nil if either one fails.
+func (c clusterChecks) checkKubeconfig(ctx context.Context) *cluster.Inspection {
+	kubeconfig := c.get("kubeconfig")
+	chosen := c.get("context")
+	access, err := c.Access(ctx)
 	if err != nil {
-		kubeconfig.fail(err.Error(), "Mend the flag, or the option's K8S_AUTH_* variable.")
+		kubeconfig.fail(err.Error(), "Fix the flag, or the option's K8S_AUTH_* variable.")
 		return nil
 	}
-	ctx, addWarnings := collectWarnings(ctx, chosen, "Name the kubeconfig and the context in the tasks, or in K8S_AUTH_KUBECONFIG and K8S_AUTH_CONTEXT.")
+	ctx, addWarnings := collectWarnings(ctx, chosen,
+		"Name the kubeconfig and the context in the tasks, or in K8S_AUTH_KUBECONFIG and K8S_AUTH_CONTEXT.")
 	defer addWarnings()
 	pool := cluster.NewPool()
 	inspection, err := pool.Inspect(ctx, access)
 	if err != nil {
 		files, _, unreadable := pool.Contexts(access)
 		if unreadable != nil {
-			kubeconfig.fail(err.Error(), "Mend the file, or name another in KUBECONFIG or --kubeconfig.")
+			kubeconfig.fail(err.Error(), "Fix the file, or name another in KUBECONFIG or --kubeconfig.")
 			return nil
 		}
 		kubeconfig.pass(pathList(files))
-		chosen.fail(err.Error(), "Name a sound context in --context, K8S_AUTH_CONTEXT or the kubeconfig's current-context, or log in again to add this one.")
+		chosen.fail(err.Error(),
+			"Name a valid context in --context, K8S_AUTH_CONTEXT or the kubeconfig's current-context, or log in again to add this one.")
 		return nil
 	}
 	origin := inspection.Origin()
@@ -92,9 +97,10 @@ func (v clusterChecks) choose(ctx context.Context) *cluster.Inspection {
 
 func pathList(paths []string) string { return strings.Join(paths, string(os.PathListSeparator)) }
 
-// connect returns a client only if the server answers and there is a credential to show it.
-func (v clusterChecks) connect(ctx context.Context, inspection *cluster.Inspection) *cluster.Client {
-	server := v.get("server")
+// connect fills in the server and credential checks. It returns a client only if the server responds and the credential is usable.
+// Without a credential, it still checks the server anonymously.
+func (c clusterChecks) connect(ctx context.Context, inspection *cluster.Inspection) *cluster.Client {
+	server := c.get("server")
 	address, verified, err := inspection.Server()
 	server.Value = address
 	var anonymous *cluster.Client
@@ -102,41 +108,45 @@ func (v clusterChecks) connect(ctx context.Context, inspection *cluster.Inspecti
 		anonymous, err = inspection.Anonymous()
 	}
 	if err != nil {
-		server.fail(err.Error(), "Mend the kubeconfig's cluster entry, or the K8S_AUTH_* variable that replaces it.")
+		server.fail(err.Error(), "Fix the kubeconfig's cluster entry, or the K8S_AUTH_* variable that replaces it.")
 		return nil
 	}
-	v.Mask.HideInMessages(anonymous.Secrets()...)
+	c.Mask.HideInMessages(anonymous.Secrets()...)
 
-	client := v.logIn(ctx, inspection)
+	client := c.checkCredential(ctx, inspection)
 	caller := client
 	if caller == nil {
 		caller = anonymous
 	}
-	if !v.reach(ctx, caller, client == nil) {
+	if !c.checkServer(ctx, caller, client == nil) {
 		return nil
 	}
 	if !verified {
-		server.warn("The server's identity is not verified.", "Use https and the cluster's CA, without insecure-skip-tls-verify or K8S_AUTH_VERIFY_SSL.")
+		server.warn("The server's identity is not verified.",
+			"Use https and the cluster's CA, without insecure-skip-tls-verify or K8S_AUTH_VERIFY_SSL.")
 	}
 	return client
 }
 
-func (v clusterChecks) logIn(ctx context.Context, inspection *cluster.Inspection) *cluster.Client {
-	check := v.get("credential")
+// checkCredential fills in the credential check, which runs the credential plugin if there is one.
+// It returns nil if the credential is invalid or has expired.
+func (c clusterChecks) checkCredential(ctx context.Context, inspection *cluster.Inspection) *cluster.Client {
+	check := c.get("credential")
 	ctx, addWarnings := collectWarnings(ctx, check, "Give one credential only.")
 	defer addWarnings()
 	client, info, err := inspection.Client(ctx)
 	check.Value = info.Kind
 	if err != nil {
-		check.fail(err.Error(), "Mend the kubeconfig's user entry, or the K8S_AUTH_* variable that replaces it.")
+		check.fail(err.Error(), "Fix the kubeconfig's user entry, or the K8S_AUTH_* variable that replaces it.")
 		return nil
 	}
 	start := time.Now()
 	expiry, err := client.LogIn(ctx)
 	took := time.Since(start).Round(time.Millisecond)
-	v.Mask.HideInMessages(client.Secrets()...)
+	c.Mask.HideInMessages(client.Secrets()...)
 	if err != nil {
-		check.fail(fmt.Sprintf("After %s, %v", took, err), "Log in again, and check that the kubeconfig's command or token file works with no terminal.")
+		check.fail(fmt.Sprintf("After %s, %v", took, err),
+			"Log in again, and check that the kubeconfig's command or token file works with no terminal.")
 		return nil
 	}
 
@@ -147,15 +157,19 @@ func (v clusterChecks) logIn(ctx context.Context, inspection *cluster.Inspection
 		check.note("Using %s.", info.Source)
 	}
 	if took > slowLogin {
-		check.warn("Each run of a playbook waits as long.", "Turn on the plugin's own cache, or check its way to the identity provider.")
+		check.warn("Each run of a playbook waits as long.",
+			"Turn on the plugin's own cache, or check its connection to the identity provider.")
 	}
-	switch stamp, expired := expiry.UTC().Format(time.RFC3339), !expiry.IsZero() && time.Now().After(expiry); {
+	stamp := expiry.UTC().Format(time.RFC3339)
+	expired := !expiry.IsZero() && time.Now().After(expiry)
+	switch {
 	case expired && info.Refreshable:
-		check.warn("It expired at "+stamp+". A task would refresh it, but that could spend the refresh token, so it was not tried.",
+		check.warn("It expired at "+stamp+". A task would refresh it, but that could use up the refresh token, so it was not tried.",
 			"Refresh it with kubectl, or with a task that sets persist_config, and run the doctor again.")
 		return nil
 	case expired:
-		check.fail("It expired at "+stamp+".", "Log in again, or get a new kubeconfig. If that time has not come yet, set this machine's clock.")
+		check.fail("It expired at "+stamp+".",
+			"Log in again, or get a new kubeconfig. If that time has not come yet, set this machine's clock.")
 		return nil
 	case !expiry.IsZero():
 		check.note("It expires at %s.", stamp)
@@ -163,12 +177,14 @@ func (v clusterChecks) logIn(ctx context.Context, inspection *cluster.Inspection
 	return client
 }
 
-func (v clusterChecks) reach(ctx context.Context, client *cluster.Client, anonymous bool) bool {
-	check := v.get("server")
+// checkServer requests /version, fills in the server check, and reports whether it passed.
+// The check stays skipped if an anonymous client is rejected for lacking a client certificate.
+func (c clusterChecks) checkServer(ctx context.Context, client *cluster.Client, anonymous bool) bool {
+	check := c.get("server")
 	body, err := client.Typed().Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Raw()
 	var info version.Info
 	if err == nil && (json.Unmarshal(body, &info) != nil || info.GitVersion == "") {
-		err = errors.New("it answers, but not as a Kubernetes API server does")
+		err = errors.New("it responds, but not as a Kubernetes API server does")
 	}
 	switch {
 	case err == nil:
@@ -176,9 +192,9 @@ func (v clusterChecks) reach(ctx context.Context, client *cluster.Client, anonym
 		check.note("Kubernetes %s", info.GitVersion)
 	case apierrors.IsUnauthorized(err), apierrors.IsForbidden(err):
 		check.Status = OK
-		check.note("It answers, but does not tell its version.")
+		check.note("It responds, but does not report its version.")
 	case anonymous && strings.Contains(err.Error(), "remote error: tls:"):
-		check.note("It answers only to a client certificate.")
+		check.note("It responds only to a client certificate.")
 	case strings.Contains(err.Error(), "certificate verify failed"):
 		check.fail(err.Error(), "Put this cluster's CA in the kubeconfig's certificate-authority-data or in K8S_AUTH_SSL_CA_CERT, "+
 			"and use an address that its certificate names. If the cluster was rebuilt, get a new kubeconfig.")

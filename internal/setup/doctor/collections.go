@@ -12,11 +12,12 @@ import (
 
 // collection is one copy of a collection.
 type collection struct {
-	// path is the collections path that holds folder, and rank its place in Ansible's search.
-	path, folder, version string
-	rank                  int
-	dropIn                bool
-	info                  os.FileInfo
+	path    string // the collections path that holds dir
+	dir     string
+	version string
+	rank    int // the position of path in Ansible's search order
+	dropIn  bool
+	info    os.FileInfo // identifies dir when several paths lead to it
 }
 
 func (c collection) String() string {
@@ -29,24 +30,31 @@ func (c collection) String() string {
 	return "version " + c.version
 }
 
-// findCopies returns each copy once, in the order of the paths. Ansible takes the first folder, even an empty one.
+// findCopies returns each copy of a collection once, in the order of the paths.
+// Ansible loads the first one, even if its directory is empty.
 func findCopies(paths []string, name string) []collection {
 	var copies []collection
 	for rank, path := range paths {
 		if full, err := filepath.Abs(path); err == nil {
 			path = full
 		}
-		folder := filepath.Join(path, "ansible_collections", strings.Replace(name, ".", "/", 1))
-		info, err := os.Stat(folder)
-		if err != nil || !info.IsDir() || slices.ContainsFunc(copies, func(c collection) bool { return os.SameFile(c.info, info) }) {
+		dir := filepath.Join(path, "ansible_collections", strings.Replace(name, ".", "/", 1))
+		info, err := os.Stat(dir)
+		if err != nil || !info.IsDir() {
 			continue
 		}
-		// A manifest beside install's marker means that another collection was unpacked over it.
-		manifest := install.StatedVersion(folder, "MANIFEST.json")
-		marker := install.StatedVersion(folder, ".kubeplay-install.json")
+		if slices.ContainsFunc(copies, func(c collection) bool { return os.SameFile(c.info, info) }) {
+			continue
+		}
+		// A manifest next to our install marker means that another collection was unpacked over it.
+		manifest := install.StatedVersion(dir, "MANIFEST.json")
+		marker := install.StatedVersion(dir, ".kubeplay-install.json")
 		copies = append(copies, collection{
-			path: path, folder: folder, rank: rank, info: info,
-			version: cmp.Or(manifest, marker, install.StatedVersion(folder, "galaxy.yml")),
+			path:    path,
+			dir:     dir,
+			rank:    rank,
+			info:    info,
+			version: cmp.Or(manifest, marker, install.StatedVersion(dir, "galaxy.yml")),
 			dropIn:  name != core && marker != "" && manifest == "",
 		})
 	}

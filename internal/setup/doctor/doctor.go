@@ -1,4 +1,4 @@
-// Package doctor finds out what a playbook run from this folder would use, and what would stop it. It writes nothing.
+// Package doctor finds out what a playbook run from this directory would use, and what would stop it. It writes nothing.
 package doctor
 
 import (
@@ -10,27 +10,28 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// Mask learns secrets, and hides them in a text.
+// Mask collects secret values, and hides them in messages.
 type Mask interface {
 	HideInMessages(secrets ...string)
 	Message(text string) string
 }
 
-// Options say what to examine.
+// Options configures Examine.
 type Options struct {
-	// Version is this program's.
+	// Version is the version of this binary.
 	Version string
 	// Access reads the options for reaching the cluster, as a task would.
 	Access func(context.Context) (cluster.Options, error)
-	// Namespace, if empty, is the context's.
+	// Namespace is where permissions are checked. It defaults to the context's namespace.
 	Namespace string
 	Mask      Mask
 }
 
-// jwt matches a token that a failing plugin printed, and that the mask has therefore never learnt.
-var jwt = regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]*`)
+// jwtPattern matches a JSON Web Token. A failing credential plugin may print one that the mask has never seen.
+var jwtPattern = regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]*`)
 
-// Examine runs every check whose ground is sound.
+// Examine runs the checks of Ansible and of the cluster concurrently, and returns their report with secrets masked.
+// A check is skipped if one that it depends on has failed.
 func Examine(ctx context.Context, o Options) Report {
 	parts := []func(context.Context, Options) checklist{examineAnsible, examineCluster}
 	found := make([]checklist, len(parts))
@@ -41,7 +42,7 @@ func Examine(ctx context.Context, o Options) Report {
 		check := &report.Checks[i]
 		report.OK = report.OK && check.Status != Problem
 		for _, text := range []*string{&check.Value, &check.Detail, &check.Remedy} {
-			*text = jwt.ReplaceAllString(o.Mask.Message(*text), "********")
+			*text = jwtPattern.ReplaceAllString(o.Mask.Message(*text), "********")
 		}
 	}
 	return report

@@ -24,7 +24,7 @@ type Report struct {
 	Checks []Check `json:"checks"`
 }
 
-// Check is one finding.
+// Check is the outcome of one check. Value is what it found, such as a path, and Remedy says how to fix a warning or a problem.
 type Check struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
@@ -38,17 +38,20 @@ func (c *Check) note(format string, args ...any) {
 	c.Detail = strings.TrimSpace(c.Detail + "\n" + fmt.Sprintf(format, args...))
 }
 
+// pass marks the check as OK, with the value that it found.
 func (c *Check) pass(value string) {
 	c.Status = OK
 	c.Value = value
 }
 
+// fail marks the check as a problem, and replaces any earlier remedy.
 func (c *Check) fail(detail, remedy string) {
 	c.Status = Problem
 	c.Remedy = remedy
 	c.note("%s", detail)
 }
 
+// warn adds a warning. A check that is already a problem keeps its status and remedy.
 func (c *Check) warn(detail, remedy string) {
 	if c.Status != Problem {
 		c.Status = Warning
@@ -68,6 +71,7 @@ func newChecklist(names ...string) checklist {
 	return list
 }
 
+// get returns the check of that name, and panics if there is none.
 func (l checklist) get(name string) *Check {
 	for i := range l {
 		if l[i].Name == name {

@@ -10,40 +10,43 @@ import (
 
 const core = "kubeplay.core"
 
-func stageCore(folder string, o Options) error {
-	if err := os.CopyFS(folder, o.Collection); err != nil {
+// stageCore writes kubeplay.core into dir: the collection's files, the binary and the marker.
+func stageCore(dir string, o Options) error {
+	if err := os.CopyFS(dir, o.Collection); err != nil {
 		return err
 	}
 	if lacksActionRouting(o.Ansible.Version) {
-		if err := stageLegacyCore(folder, o); err != nil {
+		if err := stageLegacyCore(dir, o); err != nil {
 			return err
 		}
 	}
-	program := programIn(folder)
-	place := copyProgram
-	if o.LinkProgram {
+	binary := binaryPath(dir)
+	place := copyExecutable
+	if o.LinkBinary {
 		place = os.Symlink
 	}
-	if err := os.MkdirAll(filepath.Dir(program), folderMode); err != nil {
+	if err := os.MkdirAll(filepath.Dir(binary), dirMode); err != nil {
 		return err
 	}
-	if err := place(o.Binary, program); err != nil {
+	if err := place(o.Binary, binary); err != nil {
 		return err
 	}
-	return writeMarker(folder, o.Version)
+	return writeMarker(dir, o.Version)
 }
 
-func programIn(folder string) string {
-	return filepath.Join(folder, "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
+// binaryPath returns where the collection in dir keeps the binary for this platform.
+func binaryPath(dir string) string {
+	return filepath.Join(dir, "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
 }
 
-func copyProgram(from, to string) error {
+// copyExecutable copies a file, and makes the copy executable by everyone.
+func copyExecutable(from, to string) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = source.Close() }()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, folderMode)
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, dirMode)
 	if err != nil {
 		return err
 	}

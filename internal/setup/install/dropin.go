@@ -7,21 +7,24 @@ import (
 	"strings"
 )
 
-// okdNames are one collection: the second is its supported build.
+// okdNames are two names for one collection. The second is Red Hat's supported build of the first.
 var okdNames = []string{"community.okd", "redhat.openshift"}
 
 var (
+	// dropIns are the collections that kubeplay replaces.
 	dropIns = append([]string{"kubernetes.core", "community.kubernetes"}, okdNames...)
-	// collections has the redirects before their target, the order in which to remove them.
-	collections = append(append([]string{}, dropIns...), core)
+	// collections lists everything that an install can write, in the order of removal:
+	// the drop-ins before the collection that they redirect to.
+	collections = append(slices.Clone(dropIns), core)
 
-	// Each file of these types holds one plugin of the same name. Modules are taken from the routing
-	// instead, which lists just those that a playbook may name.
+	// pluginTypes are the types whose files each hold one plugin of the file's name.
+	// Modules are taken from the routing instead, which lists just those that a playbook may name.
 	pluginTypes = []string{"connection", "filter", "inventory", "lookup"}
 )
 
+// stageDropIn writes one drop-in collection into the staging directory. current is the owner of the copy that is installed now.
 func (t tree) stageDropIn(name string, current owner, o Options) error {
-	folder := t.staged(name)
+	dir := t.staged(name)
 	routes, err := dropInRouting(o.Collection, name)
 	if err != nil {
 		return err
@@ -30,12 +33,12 @@ func (t tree) stageDropIn(name string, current owner, o Options) error {
 	if err != nil {
 		return err
 	}
-	if err := hidden.linkInto(folder, routes); err != nil {
+	if err := hidden.linkInto(dir, routes); err != nil {
 		return err
 	}
 	if lacksActionRouting(o.Ansible.Version) {
 		routes.RequiresAnsible = legacyRequirement
-		err = stageLegacyDropIn(folder, name, routes, o)
+		err = stageLegacyDropIn(dir, name, routes, o)
 	} else {
 		err = t.stageModules(name, routes, o)
 	}
@@ -43,20 +46,20 @@ func (t tree) stageDropIn(name string, current owner, o Options) error {
 		return err
 	}
 	// Other collections import the lookups, which a redirect does not serve.
-	if err := stageShims(folder, name, "lookup", routes.Plugins["lookup"]); err != nil {
+	if err := stageShims(dir, name, "lookup", routes.Plugins["lookup"]); err != nil {
 		return err
 	}
-	routes.addRemoved(name)
-	if err := routes.write(folder); err != nil {
+	routes.addTombstones(name)
+	if err := routes.write(dir); err != nil {
 		return err
 	}
-	if err := writeGalaxyFile(folder, name, hidden); err != nil {
+	if err := writeGalaxyFile(dir, name, hidden); err != nil {
 		return err
 	}
-	return writeMarker(folder, o.Version)
+	return writeMarker(dir, o.Version)
 }
 
-// dropInRouting redirects each name that a drop-in offers to the plugin of kubeplay.core.
+// dropInRouting returns the routing of a drop-in, which redirects each name that it offers to the plugin of kubeplay.core.
 func dropInRouting(collection fs.FS, name string) (routing, error) {
 	own, err := readRouting(collection)
 	if err != nil {
@@ -71,7 +74,7 @@ func dropInRouting(collection fs.FS, name string) (routing, error) {
 		redirects.ActionGroups[group] = groupMembers(name, members)
 	}
 	for module := range own.Plugins["modules"] {
-		redirects.add(name, "modules", module)
+		redirects.addRedirect(name, "modules", module)
 	}
 	for _, pluginType := range pluginTypes {
 		files, err := fs.Glob(collection, "plugins/"+pluginType+"/[a-z]*.py")
@@ -79,32 +82,35 @@ func dropInRouting(collection fs.FS, name string) (routing, error) {
 			return routing{}, err
 		}
 		for _, file := range files {
-			redirects.add(name, pluginType, strings.TrimSuffix(path.Base(file), ".py"))
+			redirects.addRedirect(name, pluginType, strings.TrimSuffix(path.Base(file), ".py"))
 		}
 	}
 	return redirects, nil
 }
 
-// groupMembers names each module of a group in this collection, or else in one that has it.
+// groupMembers returns the members of an action group as a drop-in spells them.
+// A module that the drop-in doesn't offer gets its fully qualified name in the one that does.
 func groupMembers(collection string, modules []any) []any {
 	names := []any{}
 	for _, member := range modules {
 		module, _ := member.(string)
-		if name, offered := dropInName(collection, module); offered {
+		name, offered := dropInName(collection, module)
+		switch {
+		case offered:
 			names = append(names, name)
-		} else if slices.Contains(okdNames, collection) {
-			names = append(names, dropIns[0]+"."+name)
-		} else {
-			names = append(names, okdNames[0]+"."+name)
+		case slices.Contains(okdNames, collection):
+			names = append(names, "kubernetes.core."+name)
+		default:
+			names = append(names, "community.okd."+name)
 		}
 	}
 	return names
 }
 
-// Replaces says whether a drop-in takes this collection's name.
+// Replaces reports whether kubeplay has a drop-in for the collection.
 func Replaces(collection string) bool { return slices.Contains(dropIns, collection) }
 
-// ModuleNames gives our module for each full name that a playbook may use.
+// ModuleNames maps each fully qualified name that a playbook may use to the module of kubeplay.core that it runs.
 func ModuleNames(collection fs.FS) (map[string]string, error) {
 	own, err := readRouting(collection)
 	names := map[string]string{}
@@ -125,9 +131,10 @@ func Groups(collection fs.FS) (map[string][]any, error) {
 	return own.ActionGroups, err
 }
 
-// dropInName gives the name of one of our plugins in a drop-in collection, if it belongs there.
+// dropInName returns the name of one of our plugins in a drop-in, and whether that drop-in offers it.
 func dropInName(collection, plugin string) (name string, offered bool) {
-	switch isOKD := slices.Contains(okdNames, collection); {
+	isOKD := slices.Contains(okdNames, collection)
+	switch {
 	case plugin == "okd_k8s":
 		return "k8s", isOKD
 	case plugin == "k8s_auth" || plugin == "openshift":

@@ -10,30 +10,36 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const maxMetadata = 1 << 20
+// maxMetadataBytes limits the size of a file that StatedVersion reads.
+const maxMetadataBytes = 1 << 20
 
-// writeGalaxyFile lets ansible-galaxy take the drop-in for the copy that it hides, or else for the newest release
-// whose options kubeplay has. Without a version, `--upgrade` fails. A MANIFEST.json would mark the directory as foreign.
-func writeGalaxyFile(folder, name string, hidden original) error {
+// writeGalaxyFile writes a drop-in's galaxy.yml, since `ansible-galaxy --upgrade` fails on a collection with no version.
+// The version is that of the original which the drop-in hides, or else the newest release whose options kubeplay has.
+// A MANIFEST.json cannot be used for this, because it marks a directory as foreign.
+func writeGalaxyFile(dir, name string, hidden original) error {
 	version := "6.6.0"
 	if slices.Contains(okdNames, name) {
 		version = "5.0.0"
 	}
-	if hidden.now != "" {
-		version = cmp.Or(StatedVersion(hidden.now, "MANIFEST.json"), StatedVersion(hidden.now, "galaxy.yml"), version)
+	if hidden.currentDir != "" {
+		version = cmp.Or(StatedVersion(hidden.currentDir, "MANIFEST.json"), StatedVersion(hidden.currentDir, "galaxy.yml"), version)
 	}
 	namespace, collection, _ := strings.Cut(name, ".")
-	return writeYAML(filepath.Join(folder, "galaxy.yml"), map[string]any{
-		"namespace": namespace, "name": collection, "version": version,
-		"readme": "README.md", "authors": []string{"The kubeplay maintainers"},
+	return writeYAML(filepath.Join(dir, "galaxy.yml"), map[string]any{
+		"namespace":   namespace,
+		"name":        collection,
+		"version":     version,
+		"readme":      "README.md",
+		"authors":     []string{"The kubeplay maintainers"},
 		"description": "kubeplay's drop-in for " + name,
 	})
 }
 
-// StatedVersion reads the version in a collection's manifest, galaxy.yml or marker. It is "" for a file that is missing or damaged.
-func StatedVersion(folder, file string) string {
-	path := filepath.Join(folder, file)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxMetadata {
+// StatedVersion returns the version in a collection's manifest, galaxy.yml or marker.
+// It returns "" if the file is missing or damaged.
+func StatedVersion(dir, file string) string {
+	path := filepath.Join(dir, file)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxMetadataBytes {
 		return ""
 	}
 	var stated struct {

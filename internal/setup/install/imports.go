@@ -10,22 +10,27 @@ import (
 
 var importStatement = regexp.MustCompile(`(?m)^[ \t]*(?:from|import)[ \t]+ansible_collections\.(\w+\.\w+)\.plugins\.(\w+)([.\w]*)`)
 
-// Import is a statement by which Python imports a plugin of a collection that a drop-in replaces.
+// Import is a Python statement that imports from a collection which a drop-in replaces.
 type Import struct {
 	Collection string
-	// Directory is the one in `plugins`, and Name the dotted path from there, if any.
+	// Directory is the subdirectory of `plugins`, such as module_utils. Name is the dotted path below it, if any.
 	Directory, Name string
 	Line            int
 }
 
-// Imports finds those in a file's source.
+// Imports returns the statements in a Python file that import from a replaced collection.
 func Imports(source []byte) (found []Import) {
 	if !slices.ContainsFunc(dropIns, func(name string) bool { return bytes.Contains(source, []byte(name+".plugins.")) }) {
 		return nil
 	}
 	for number, line := range bytes.Split(source, []byte("\n")) {
 		if match := importStatement.FindSubmatch(line); match != nil && slices.Contains(dropIns, string(match[1])) {
-			found = append(found, Import{string(match[1]), string(match[2]), strings.TrimPrefix(string(match[3]), "."), number + 1})
+			found = append(found, Import{
+				Collection: string(match[1]),
+				Directory:  string(match[2]),
+				Name:       strings.TrimPrefix(string(match[3]), "."),
+				Line:       number + 1,
+			})
 		}
 	}
 	return found
@@ -35,13 +40,13 @@ func (i Import) String() string {
 	return strings.TrimSuffix(i.Collection+".plugins."+i.Directory+"."+i.Name, ".")
 }
 
-// IsOwn says that every drop-in has a file of its own for the import.
+// IsOwn reports whether every drop-in provides the import with a file of its own.
 func (i Import) IsOwn() bool { return i.Directory == "action" || i.Directory == "lookup" }
 
-// IsLinked says that a drop-in serves the import through a link, if it hides an original.
-func (i Import) IsLinked() bool { return slices.Contains(importedFolders, i.Directory) }
+// IsLinked reports whether a drop-in provides the import only through a symlink to the original that it hides.
+func (i Import) IsLinked() bool { return slices.Contains(importedDirs, i.Directory) }
 
-// WorksIn says whether the drop-in in a folder serves the import.
-func (i Import) WorksIn(folder string) bool {
-	return i.IsOwn() || i.IsLinked() && isFolder(filepath.Join(folder, "plugins", i.Directory))
+// WorksIn reports whether the drop-in in dir provides the import.
+func (i Import) WorksIn(dir string) bool {
+	return i.IsOwn() || i.IsLinked() && isDir(filepath.Join(dir, "plugins", i.Directory))
 }

@@ -1,6 +1,6 @@
 // Package install writes kubeplay's collections into an Ansible collections path, and takes them out again.
 //
-// Every step that Ansible can see is a rename, and the folders themselves are the only state,
+// Every step that Ansible can see is a rename, and the directories themselves are the only state,
 // so running either command again finishes or undoes one that was interrupted.
 package install
 
@@ -18,28 +18,29 @@ import (
 
 // Options says what to install, and where.
 type Options struct {
-	// Path is the folder that holds, or will hold, ansible_collections.
+	// Path is the directory that holds, or will hold, ansible_collections.
 	Path string
 	// Collection holds the files of kubeplay.core.
 	Collection fs.FS
 	// Binary is the executable to copy into the collection.
 	Binary string
-	// LinkProgram links to the program instead, for an install that does not outlast it.
-	LinkProgram bool
-	Version     string
+	// LinkBinary makes a symlink to Binary in place of a copy. It is for an install that ends with this process.
+	LinkBinary bool
+	// Version is the version of kubeplay, which the markers record.
+	Version string
 	// DropIn adds the collections that redirect the incumbent's names.
 	DropIn bool
 	// Ansible is the one to install for. With no version, it is taken to be a recent one.
 	Ansible controller.Ansible
 }
 
-// Install writes the collections, and tells out what it did.
+// Install writes the collections into o.Path, and prints what it did to out.
 func Install(ctx context.Context, o Options, out io.Writer) error {
 	t, err := newTree(o.Path, out)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(t.root, folderMode); err != nil {
+	if err := os.MkdirAll(t.root, dirMode); err != nil {
 		return fmt.Errorf("cannot create the collections path: %w; name another with --collections-path", err)
 	}
 	release, err := t.acquire(ctx)
@@ -59,7 +60,7 @@ func Install(ctx context.Context, o Options, out io.Writer) error {
 	}
 	for _, name := range dropIns {
 		// Redirects from an earlier install are kept in step with the modules that they point at.
-		if !o.DropIn && owners[name] != ours {
+		if !o.DropIn && owners[name] != ownerKubeplay {
 			continue
 		}
 		if err := t.stageDropIn(name, owners[name], o); err != nil {
@@ -69,9 +70,9 @@ func Install(ctx context.Context, o Options, out io.Writer) error {
 	}
 	for _, name := range staged {
 		if err := t.publish(name, owners[name]); err != nil {
-			return fmt.Errorf("cannot install %s: %w; nothing is lost: mend that and install again, or uninstall", name, err)
+			return fmt.Errorf("cannot install %s: %w; nothing is lost: fix that and install again, or uninstall", name, err)
 		}
-		t.say("Installed %s in %s", name, t.installed(name))
+		t.report("Installed %s in %s", name, t.installed(name))
 	}
 	if len(staged) > 1 {
 		return t.installBareNames(o)
@@ -79,37 +80,38 @@ func Install(ctx context.Context, o Options, out io.Writer) error {
 	return nil
 }
 
+// publish moves a staged collection into place. It replaces an earlier install of ours, and backs up anything else.
 func (t tree) publish(name string, current owner) error {
 	staged := t.staged(name)
 	target := t.installed(name)
-	if err := os.MkdirAll(filepath.Dir(target), folderMode); err != nil {
+	if err := os.MkdirAll(filepath.Dir(target), dirMode); err != nil {
 		return err
 	}
 	switch current {
-	case ours:
+	case ownerKubeplay:
 		// An exchange leaves no moment at which a running playbook finds no collection.
 		if exchange(staged, target) == nil {
 			return nil
 		}
-		if err := t.retire(name); err != nil {
+		if err := t.discard(name); err != nil {
 			return err
 		}
-	case foreign:
-		if err := t.moveAside(name); err != nil {
+	case ownerForeign:
+		if err := t.backUp(name); err != nil {
 			return err
 		}
-	case nobody:
+	case ownerNone:
 	}
 	return os.Rename(staged, target)
 }
 
-// retire moves our own collection among the staged files, which are deleted at the end.
-// Deleting it in place could be interrupted, leaving a part with no marker.
-func (t tree) retire(name string) error {
+// discard moves one of our installed collections into the staging directory, which is deleted at the end.
+// Deleting it in place could be interrupted, and leave a part of it with no marker.
+func (t tree) discard(name string) error {
 	return os.Rename(t.installed(name), t.staged(name)+".old")
 }
 
-// IsInstalledIn says whether kubeplay.core was installed in a collections path.
+// IsInstalledIn reports whether Install has written kubeplay.core into a collections path.
 func IsInstalledIn(path string) bool {
 	_, marked := readMarker(tree{root: path}.installed(core))
 	return marked
@@ -125,7 +127,7 @@ func Uninstall(ctx context.Context, o Options, out io.Writer) error {
 		return err
 	}
 	if _, err := os.Stat(t.root); os.IsNotExist(err) {
-		t.say("Nothing of kubeplay's is installed in %s", t.root)
+		t.report("Nothing of kubeplay's is installed in %s", t.root)
 		return nil
 	}
 	release, err := t.acquire(ctx)
@@ -140,25 +142,26 @@ func Uninstall(ctx context.Context, o Options, out io.Writer) error {
 	}
 	found := false
 	for _, name := range collections {
-		found = found || owners[name] == ours
-		if err := t.withdraw(name, owners[name]); err != nil {
-			return fmt.Errorf("cannot uninstall %s: %w; nothing is lost: mend that and uninstall again", name, err)
+		found = found || owners[name] == ownerKubeplay
+		if err := t.uninstallCollection(name, owners[name]); err != nil {
+			return fmt.Errorf("cannot uninstall %s: %w; nothing is lost: fix that and uninstall again", name, err)
 		}
 	}
 	if !found {
-		t.say("Nothing of kubeplay's is installed in %s", t.root)
+		t.report("Nothing of kubeplay's is installed in %s", t.root)
 	}
 	return nil
 }
 
-func (t tree) withdraw(name string, current owner) error {
-	if current == ours {
-		if err := t.retire(name); err != nil {
+// uninstallCollection removes a collection if it is ours, and restores its backup unless a foreign copy is in the way.
+func (t tree) uninstallCollection(name string, current owner) error {
+	if current == ownerKubeplay {
+		if err := t.discard(name); err != nil {
 			return err
 		}
-		t.say("Removed %s", t.installed(name))
-		// Rmdir spares a namespace that holds other collections, or is a link.
+		t.report("Removed %s", t.installed(name))
+		// Rmdir fails, as it should, for a namespace that holds other collections or is a symlink.
 		_ = syscall.Rmdir(filepath.Dir(t.installed(name)))
 	}
-	return t.putBack(name, current != foreign)
+	return t.restore(name, current != ownerForeign)
 }

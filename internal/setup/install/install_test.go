@@ -25,14 +25,18 @@ func must(t *testing.T, err error) {
 
 func write(t *testing.T, path, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), folderMode))
+	must(t, os.MkdirAll(filepath.Dir(path), dirMode))
 	must(t, os.WriteFile(path, []byte(text), fileMode))
 }
 
+// fixture returns the options of a drop-in install into an empty directory, and the tree of that directory.
 func fixture(t *testing.T) (Options, tree) {
 	t.Helper()
 	o := Options{
-		Path: filepath.Join(t.TempDir(), "my collections"), Binary: filepath.Join(t.TempDir(), "program"), Version: "1.0.0", DropIn: true,
+		Path:       filepath.Join(t.TempDir(), "my collections"),
+		Binary:     filepath.Join(t.TempDir(), "binary"),
+		Version:    "1.0.0",
+		DropIn:     true,
 		Collection: fstest.MapFS{"meta/runtime.yml": {Data: []byte("plugin_routing: {modules: {k8s: {}}}")}, "plugins/modules/k8s.py": {}},
 	}
 	write(t, o.Binary, "first")
@@ -66,10 +70,10 @@ func wantContents(t *testing.T, root string, want map[string]string) {
 	}
 }
 
-func TestUninstallRestoresWhateverWasInTheWay(t *testing.T) {
+func TestUninstallRestoresPreviousContents(t *testing.T) {
 	for name, place := range map[string]func(t *testing.T, path string){
 		"nothing":         func(*testing.T, string) {},
-		"a folder":        func(t *testing.T, path string) { write(t, path+"/plugins/modules/k8s.py", "theirs") },
+		"a directory":     func(t *testing.T, path string) { write(t, path+"/plugins/modules/k8s.py", "theirs") },
 		"a file":          func(t *testing.T, path string) { write(t, path, "theirs") },
 		"a link":          func(t *testing.T, path string) { must(t, os.Symlink("other", path)) },
 		"a dangling link": func(t *testing.T, path string) { must(t, os.Symlink("missing", path)) },
@@ -84,9 +88,9 @@ func TestUninstallRestoresWhateverWasInTheWay(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			o, at := fixture(t)
-			write(t, at.installed("kubernetes.other")+"/README.md", "a neighbour")
-			place(t, at.installed(incumbent))
+			o, target := fixture(t)
+			write(t, target.installed("kubernetes.other")+"/README.md", "a neighbour")
+			place(t, target.installed(incumbent))
 			before := contents(t, o.Path)
 
 			must(t, Install(t.Context(), o, io.Discard))
@@ -105,33 +109,33 @@ func TestUninstallRestoresWhateverWasInTheWay(t *testing.T) {
 	}
 }
 
-func TestAnIncumbentThatCameBackOverwritesNoEarlierOne(t *testing.T) {
-	o, at := fixture(t)
+func TestInstallKeepsEarlierBackups(t *testing.T) {
+	o, target := fixture(t)
 	for _, version := range []string{"5.0.0", "6.3.0"} {
-		must(t, os.RemoveAll(at.installed(incumbent)))
-		write(t, at.installed(incumbent)+"/MANIFEST.json", version)
+		must(t, os.RemoveAll(target.installed(incumbent)))
+		write(t, target.installed(incumbent)+"/MANIFEST.json", version)
 		must(t, Install(t.Context(), o, io.Discard))
 	}
 	for range 2 {
-		var said strings.Builder
-		must(t, Uninstall(t.Context(), o, &said))
+		var output strings.Builder
+		must(t, Uninstall(t.Context(), o, &output))
 		wantContents(t, o.Path, map[string]string{
 			"ansible_collections/kubernetes/core/MANIFEST.json":    "6.3.0",
 			"kubeplay-moved-aside/kubernetes.core.1/MANIFEST.json": "5.0.0",
 		})
-		if !strings.Contains(said.String(), "Kept "+at.aside(incumbent, 1)) {
-			t.Errorf("the kept copy is not named in %q", said.String())
+		if !strings.Contains(output.String(), "Kept "+target.backupPath(incumbent, 1)) {
+			t.Errorf("the kept copy is not named in %q", output.String())
 		}
 	}
 }
 
-func TestAnInterruptedInstallIsFinishedOrUndone(t *testing.T) {
+func TestInstallInterruptedIsFinishedOrUndone(t *testing.T) {
 	for _, finish := range []bool{true, false} {
-		o, at := fixture(t)
-		write(t, at.installed(incumbent)+"/MANIFEST.json", "theirs")
+		o, target := fixture(t)
+		write(t, target.installed(incumbent)+"/MANIFEST.json", "theirs")
 		before := contents(t, o.Path)
-		write(t, at.staged(core)+"/meta/runtime.yml", "half writ")
-		must(t, at.moveAside(incumbent))
+		write(t, target.staged(core)+"/meta/runtime.yml", "half writ")
+		must(t, target.backUp(incumbent))
 		if finish {
 			must(t, Install(t.Context(), o, io.Discard))
 		}
@@ -140,14 +144,14 @@ func TestAnInterruptedInstallIsFinishedOrUndone(t *testing.T) {
 	}
 }
 
-func TestAFailedInstallChangesNothing(t *testing.T) {
-	for cause, spoil := range map[string]func(*Options, tree){
+func TestInstallFailureChangesNothing(t *testing.T) {
+	for cause, breakInstall := range map[string]func(*Options, tree){
 		"no such file": func(o *Options, _ tree) { o.Binary += ".missing" },
-		"newer format": func(_ *Options, at tree) { write(t, at.installed(okdNames[0])+"/"+markerFile, `{"format":2}`) },
+		"newer format": func(_ *Options, target tree) { write(t, target.installed(okdNames[0])+"/"+markerFile, `{"format":2}`) },
 	} {
-		o, at := fixture(t)
-		write(t, at.installed(incumbent)+"/MANIFEST.json", "theirs")
-		spoil(&o, at)
+		o, target := fixture(t)
+		write(t, target.installed(incumbent)+"/MANIFEST.json", "theirs")
+		breakInstall(&o, target)
 		before := contents(t, o.Path)
 		if err := Install(t.Context(), o, io.Discard); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
@@ -156,44 +160,48 @@ func TestAFailedInstallChangesNothing(t *testing.T) {
 	}
 }
 
-func TestWithoutDropInTheIncumbentStays(t *testing.T) {
-	o, at := fixture(t)
-	write(t, at.installed(incumbent)+"/MANIFEST.json", "theirs")
+func TestInstallWithoutDropInKeepsIncumbent(t *testing.T) {
+	o, target := fixture(t)
+	write(t, target.installed(incumbent)+"/MANIFEST.json", "theirs")
 	o.DropIn = false
 	o.Path += "/ansible_collections/"
 	must(t, Install(t.Context(), o, io.Discard))
-	wantContents(t, at.installed(incumbent), map[string]string{"MANIFEST.json": "theirs"})
-	if info, err := os.Stat(programIn(at.installed(core))); err != nil || info.Mode()&0o100 == 0 {
-		t.Errorf("the program is not executable: %v, %v", info, err)
+	wantContents(t, target.installed(incumbent), map[string]string{"MANIFEST.json": "theirs"})
+	if info, err := os.Stat(binaryPath(target.installed(core))); err != nil || info.Mode()&0o100 == 0 {
+		t.Errorf("the binary is not executable: %v, %v", info, err)
 	}
 }
 
-func TestAnUpgradeRefreshesRedirectsAndSparesTheRunningProgram(t *testing.T) {
-	o, at := fixture(t)
+func TestInstallUpgradeKeepsRunningBinary(t *testing.T) {
+	o, target := fixture(t)
 	must(t, Install(t.Context(), o, io.Discard))
-	running, err := os.Open(programIn(at.installed(core)))
+	running, err := os.Open(binaryPath(target.installed(core)))
 	must(t, err)
 
 	write(t, o.Binary, "second")
 	o.DropIn = false
-	o.Collection = fstest.MapFS{"meta/runtime.yml": {Data: []byte("plugin_routing: {modules: {helm: {}}}")}, "plugins/modules/helm.py": {}}
+	o.Collection = fstest.MapFS{
+		"meta/runtime.yml":        {Data: []byte("plugin_routing: {modules: {helm: {}}}")},
+		"plugins/modules/helm.py": {},
+	}
 	must(t, Install(t.Context(), o, io.Discard))
 
 	old, err := io.ReadAll(running)
 	must(t, err)
 	must(t, running.Close())
 	if string(old) != "first" {
-		t.Errorf("the running program became %q", old)
+		t.Errorf("the running binary became %q", old)
 	}
-	wantContents(t, filepath.Dir(programIn(at.installed(core))), map[string]string{filepath.Base(programIn(at.installed(core))): "second"})
-	if redirects := contents(t, at.installed(incumbent))["meta/runtime.yml"]; !strings.Contains(redirects, " helm:") {
+	binary := binaryPath(target.installed(core))
+	wantContents(t, filepath.Dir(binary), map[string]string{filepath.Base(binary): "second"})
+	if redirects := contents(t, target.installed(incumbent))["meta/runtime.yml"]; !strings.Contains(redirects, " helm:") {
 		t.Errorf("stale redirects:\n%s", redirects)
 	}
 }
 
-func TestSimultaneousInstallsTakeTurns(t *testing.T) {
-	o, at := fixture(t)
-	write(t, at.installed(incumbent)+"/MANIFEST.json", "theirs")
+func TestInstallConcurrentRunsAreSerialized(t *testing.T) {
+	o, target := fixture(t)
+	write(t, target.installed(incumbent)+"/MANIFEST.json", "theirs")
 	before := contents(t, o.Path)
 	var installs errgroup.Group
 	for range 6 {
@@ -201,7 +209,7 @@ func TestSimultaneousInstallsTakeTurns(t *testing.T) {
 	}
 	must(t, installs.Wait())
 
-	release, err := at.acquire(t.Context())
+	release, err := target.acquire(t.Context())
 	must(t, err)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -214,23 +222,23 @@ func TestSimultaneousInstallsTakeTurns(t *testing.T) {
 }
 
 // These are the files of an install whose drop-ins only redirect, with the first format of the marker.
-func TestAnInstallOfRedirectsIsUpgradedAndUninstalled(t *testing.T) {
+func TestInstallUpgradesRedirectOnlyLayout(t *testing.T) {
 	for _, upgrades := range []bool{true, false} {
-		o, at := fixture(t)
+		o, target := fixture(t)
 		o.DropIn = false
 		for _, name := range []string{core, incumbent, "community.kubernetes", "community.okd"} {
-			write(t, at.installed(name)+"/"+markerFile, `{"format":1,"version":"0.1.0"}`)
-			write(t, at.installed(name)+"/meta/runtime.yml", "plugin_routing: {modules: {k8s: {redirect: kubeplay.core.k8s}}}")
+			write(t, target.installed(name)+"/"+markerFile, `{"format":1,"version":"0.1.0"}`)
+			write(t, target.installed(name)+"/meta/runtime.yml", "plugin_routing: {modules: {k8s: {redirect: kubeplay.core.k8s}}}")
 		}
 		const manifest = `{"collection_info": {"version": "5.4.0"}}`
-		write(t, at.aside(incumbent, 1)+"/MANIFEST.json", manifest)
-		write(t, at.aside(incumbent, 1)+"/plugins/module_utils/common.py", "theirs")
+		write(t, target.backupPath(incumbent, 1)+"/MANIFEST.json", manifest)
+		write(t, target.backupPath(incumbent, 1)+"/plugins/module_utils/common.py", "theirs")
 		if upgrades {
 			must(t, Install(t.Context(), o, io.Discard))
-			if version := StatedVersion(at.installed(incumbent), "galaxy.yml"); version != "5.4.0" {
+			if version := StatedVersion(target.installed(incumbent), "galaxy.yml"); version != "5.4.0" {
 				t.Errorf("ansible-galaxy is told %q, not the hidden copy's version", version)
 			}
-			if !(Import{Directory: "module_utils"}).WorksIn(at.installed(incumbent)) {
+			if !(Import{Directory: "module_utils"}).WorksIn(target.installed(incumbent)) {
 				t.Error("the hidden copy's Python is not linked")
 			}
 		}

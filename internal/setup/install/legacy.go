@@ -9,48 +9,55 @@ import (
 	"kubeplay/internal/setup/controller"
 )
 
+// legacyRequirement is the requires_ansible of an install for Ansible before 2.13. IsLegacy recognises the layout by it.
 const legacyRequirement = ">=2.9.0,<2.13.0"
 
-// lacksActionRouting says that each module needs an action file of its own name.
+// lacksActionRouting reports whether this Ansible needs an action file for each
+// module, because it cannot route modules to one action.
 func lacksActionRouting(version controller.Version) bool { return version.Before(2, 13) }
 
-// lacksRouting says that meta/runtime.yml is not read at all, and that the bare names are Ansible's own plugins.
+// lacksRouting reports whether this Ansible ignores meta/runtime.yml. Such a version has its own plugins under the bare names.
 func lacksRouting(version controller.Version) bool { return version.Before(2, 10) }
 
-// stageLegacyCore drops the routing, so that a newer Ansible too goes through the action files, which turn it away.
-func stageLegacyCore(folder string, o Options) error {
+// stageLegacyCore adds an action file for each module to a staged kubeplay.core.
+// It drops the plugin routing, so that a newer Ansible also loads those files, which reject it.
+func stageLegacyCore(dir string, o Options) error {
 	own, err := readRouting(o.Collection)
 	if err != nil {
 		return err
 	}
 	for module := range own.Plugins["modules"] {
-		if err := stageShim(folder, core, "action", module, module); err != nil {
+		if err := stageShim(dir, core, "action", module, module); err != nil {
 			return err
 		}
 	}
-	return routing{RequiresAnsible: legacyRequirement, ActionGroups: own.ActionGroups}.write(folder)
+	return routing{RequiresAnsible: legacyRequirement, ActionGroups: own.ActionGroups}.write(dir)
 }
 
-// stageLegacyDropIn backs redirects with files.
-func stageLegacyDropIn(folder, collection string, redirects routing, o Options) error {
-	if err := stageShims(folder, collection, "action", redirects.Plugins["modules"]); err != nil || !lacksRouting(o.Ansible.Version) {
+// stageLegacyDropIn writes a shim for each redirect that this Ansible does not
+// follow: those of modules, and on 2.9 those of all plugins.
+func stageLegacyDropIn(dir, collection string, redirects routing, o Options) error {
+	if err := stageShims(dir, collection, "action", redirects.Plugins["modules"]); err != nil {
 		return err
 	}
+	if !lacksRouting(o.Ansible.Version) {
+		return nil
+	}
 	for _, pluginType := range pluginTypes {
-		if err := stageShims(folder, collection, pluginType, redirects.Plugins[pluginType]); err != nil {
+		if err := stageShims(dir, collection, pluginType, redirects.Plugins[pluginType]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// IsLegacy says whether a collection's folder was written for an Ansible older than 2.13.
-func IsLegacy(folder string) bool {
-	routes, err := readRouting(os.DirFS(folder))
+// IsLegacy reports whether the collection in dir was installed for an Ansible older than 2.13.
+func IsLegacy(dir string) bool {
+	routes, err := readRouting(os.DirFS(dir))
 	return err == nil && routes.RequiresAnsible == legacyRequirement
 }
 
-// bareShims lists the bare names that this Ansible would not send to the drop-in by itself.
+// bareShims returns a shim for each bare name that this Ansible would not route to the drop-in by itself.
 func bareShims(o Options) ([]shim, error) {
 	bare := func(pluginType, name string) shim {
 		return shim{Type: pluginType, Name: name, Target: name, Bare: true}

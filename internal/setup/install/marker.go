@@ -9,32 +9,34 @@ import (
 
 const (
 	markerFile = ".kubeplay-install.json"
-	// markerFormat covers the marker and the naming of what is moved aside.
+	// markerFormat is the version of the marker's format, and of the naming of backups.
 	markerFormat = 1
 )
 
-// marker says that a collection's folder is ours to replace or delete.
+// marker is the content of the file that marks a collection's directory as ours to replace or delete.
 type marker struct {
 	Format  int    `json:"format"`
 	Version string `json:"version"`
 }
 
+// owner says who wrote the collection that is installed under a name.
 type owner int
 
 const (
-	nobody owner = iota
-	ours
-	foreign
+	ownerNone owner = iota
+	ownerKubeplay
+	ownerForeign
 )
 
-func writeMarker(folder, version string) error {
+func writeMarker(dir, version string) error {
 	text, err := json.Marshal(marker{Format: markerFormat, Version: version})
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(folder, markerFile), append(text, '\n'), fileMode)
+	return os.WriteFile(filepath.Join(dir, markerFile), append(text, '\n'), fileMode)
 }
 
+// owners returns the owner of each collection that an install can write, by name.
 func (t tree) owners() (map[string]owner, error) {
 	owners := map[string]owner{}
 	for _, name := range collections {
@@ -47,33 +49,34 @@ func (t tree) owners() (map[string]owner, error) {
 	return owners, nil
 }
 
-// ownerOf calls a folder foreign whenever there is doubt, since only ours are deleted.
-func ownerOf(folder string) (owner, error) {
-	info, err := os.Lstat(folder)
+// ownerOf returns the owner of a collection's directory. A doubtful one counts as foreign, since only ours are deleted.
+func ownerOf(dir string) (owner, error) {
+	info, err := os.Lstat(dir)
 	if os.IsNotExist(err) {
-		return nobody, nil
+		return ownerNone, nil
 	}
 	if err != nil {
-		return foreign, fmt.Errorf("cannot tell what is installed: %w", err)
+		return ownerForeign, fmt.Errorf("cannot tell what is installed: %w", err)
 	}
-	m, marked := readMarker(folder)
+	m, marked := readMarker(dir)
 	if !info.IsDir() || !marked {
-		return foreign, nil
+		return ownerForeign, nil
 	}
 	if m.Format > markerFormat {
-		return foreign, fmt.Errorf("%s was written by kubeplay %s in a newer format (%d): uninstall it with that release first",
-			folder, m.Version, m.Format)
+		return ownerForeign, fmt.Errorf("%s was written by kubeplay %s in a newer format (%d): uninstall it with that release first",
+			dir, m.Version, m.Format)
 	}
 	// We write no manifest, so one means that another collection was unpacked over ours.
-	if _, err := os.Lstat(filepath.Join(folder, "MANIFEST.json")); err == nil {
-		return foreign, nil
+	if _, err := os.Lstat(filepath.Join(dir, "MANIFEST.json")); err == nil {
+		return ownerForeign, nil
 	}
-	return ours, nil
+	return ownerKubeplay, nil
 }
 
-func readMarker(folder string) (marker, bool) {
+// readMarker returns the marker in dir, and whether there is a valid one.
+func readMarker(dir string) (marker, bool) {
 	var m marker
-	text, err := os.ReadFile(filepath.Join(folder, markerFile))
+	text, err := os.ReadFile(filepath.Join(dir, markerFile))
 	marked := err == nil && json.Unmarshal(text, &m) == nil && m.Format > 0
 	return m, marked
 }

@@ -7,23 +7,24 @@ import (
 	"path/filepath"
 )
 
-// preload has the controller load the action, as the same file of kubeplay.core does.
-const preload = writtenBy + "import ansible_collections." + core + ".plugins.modules\n"
+// modulesInit is a drop-in's plugins/modules/__init__.py.
+// It makes the controller load the action, as the same file of kubeplay.core does.
+const modulesInit = writtenBy + "import ansible_collections." + core + ".plugins.modules\n"
 
-// moduleTail serves an action of another collection that runs the module's file.
-// It defines no main, which ansible-lint would call.
-const moduleTail = `
+// moduleFooter is appended to a drop-in's module files, for an action of another collection that executes the file.
+// It defines no main function, because ansible-lint would call that.
+const moduleFooter = `
 if __name__ == "__main__":
     from ansible_collections.` + core + `.plugins.module_utils.wrapped import run
 
     run(%q, %q, %+q)
 `
 
-// stageModules turns the redirects of modules into files of the drop-in's own, since ansible-lint refuses a
-// redirected name. Each also gets an action file, which other collections import or route to.
+// stageModules replaces a drop-in's module redirects with files of its own, since ansible-lint rejects a redirected name.
+// Each module also gets an action file, which other collections import or route to.
 func (t tree) stageModules(collection string, routes routing, o Options) error {
-	folder := t.staged(collection)
-	if err := stageShims(folder, collection, "lent", routes.Plugins["modules"]); err != nil {
+	dir := t.staged(collection)
+	if err := stageShims(dir, collection, sharedAction, routes.Plugins["modules"]); err != nil {
 		return err
 	}
 	for name, to := range routes.Plugins["modules"] {
@@ -32,8 +33,8 @@ func (t tree) stageModules(collection string, routes routing, o Options) error {
 			return err
 		}
 		text = bytes.Replace(text, []byte("\nmodule: "+to.target()+"\n"), []byte("\nmodule: "+name+"\n"), 1)
-		text = fmt.Appendf(text, moduleTail, to.target(), o.Version, programIn(t.installed(core)))
-		if err := writeFile(filepath.Join(folder, "plugins", "modules", name+".py"), text); err != nil {
+		text = fmt.Appendf(text, moduleFooter, to.target(), o.Version, binaryPath(t.installed(core)))
+		if err := writeFile(filepath.Join(dir, "plugins", "modules", name+".py"), text); err != nil {
 			return err
 		}
 		routes.set("modules", name, route{Action: core + ".task"})
@@ -42,5 +43,5 @@ func (t tree) stageModules(collection string, routes routing, o Options) error {
 		extension := map[string][]string{"extend_group": {core + "." + group}}
 		routes.ActionGroups[group] = append(members, map[string]any{"metadata": extension})
 	}
-	return writeFile(filepath.Join(folder, "plugins", "modules", "__init__.py"), []byte(preload))
+	return writeFile(filepath.Join(dir, "plugins", "modules", "__init__.py"), []byte(modulesInit))
 }

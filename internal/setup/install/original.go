@@ -5,87 +5,92 @@ import (
 	"path/filepath"
 )
 
-// importedFolders are the folders of a collection's plugins that other collections, such as kubevirt.core, import.
-var importedFolders = []string{"module_utils", "doc_fragments"}
+// importedDirs are the plugin directories that other collections, such as kubevirt.core, import from.
+var importedDirs = []string{"module_utils", "doc_fragments"}
 
 // original is the copy of a collection that its drop-in hides.
 type original struct {
-	// now is where it can be read, and link is how the drop-in's folder `plugins` will reach it after the install.
-	now, link string
+	// currentDir is where it can be read during the install. It is "" if there is no original.
+	currentDir string
+	// linkTarget is the path by which the drop-in's `plugins` directory reaches it after the install.
+	linkTarget string
 }
 
-// findOriginal picks the copy that was, or will be, moved aside last, or else the first on Ansible's other paths.
+// findOriginal returns the copy that a drop-in will hide, or the zero value if there is none.
+// That is the newest backup, counting the one that this install will make, or else the first foreign copy on searchPaths.
 func (t tree) findOriginal(name string, current owner, searchPaths []string) (original, error) {
-	number, err := t.lastAside(name)
+	number, err := t.lastBackupNumber(name)
 	if err != nil {
 		return original{}, err
 	}
-	now := t.aside(name, number)
-	if current == foreign {
-		now = t.installed(name)
-		number = number + 1
+	currentDir := t.backupPath(name, number)
+	if current == ownerForeign {
+		currentDir = t.installed(name)
+		number++
 	}
-	if found := t.asideOriginal(name, now, t.aside(name, number)); isFolder(found.now) {
+	if found := t.backedUpOriginal(name, currentDir, t.backupPath(name, number)); isDir(found.currentDir) {
 		return found, nil
 	}
 	for _, path := range searchPaths {
-		folder := tree{root: path}.installed(name)
-		if resolved, err := filepath.EvalSymlinks(folder); err == nil && isFolder(resolved) {
-			if holder, _ := ownerOf(resolved); holder == foreign {
-				return original{now: folder, link: folder}, nil
+		dir := tree{root: path}.installed(name)
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && isDir(resolved) {
+			if found, _ := ownerOf(resolved); found == ownerForeign {
+				return original{currentDir: dir, linkTarget: dir}, nil
 			}
 		}
 	}
 	return original{}, nil
 }
 
-func (t tree) asideOriginal(name, now, aside string) original {
+// backedUpOriginal returns the original for a collection that is in currentDir now, and will be at backup after the install.
+func (t tree) backedUpOriginal(name, currentDir, backup string) original {
 	namespace := filepath.Dir(t.installed(name))
 	resolved, err := filepath.EvalSymlinks(namespace)
 	if err != nil {
 		resolved = namespace
 	}
-	// A relative link that is moved aside leads nowhere from there.
-	if target, err := os.Readlink(now); err == nil {
+	// A relative symlink dangles once it is moved aside, so link to its target.
+	if target, err := os.Readlink(currentDir); err == nil {
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(resolved, target)
 		}
-		return original{now: target, link: target}
+		return original{currentDir: target, linkTarget: target}
 	}
-	// A relative link lets the collections path be moved or mounted elsewhere, but `..` can't climb back through a link.
+	// A relative link lets the collections path be moved or mounted elsewhere, but `..` cannot leave a namespace
+	// directory that is itself a symlink. That case gets an absolute link.
 	if root, err := filepath.EvalSymlinks(t.root); err == nil && resolved != filepath.Dir(tree{root: root}.installed(name)) {
-		return original{now: now, link: aside}
+		return original{currentDir: currentDir, linkTarget: backup}
 	}
-	link, _ := filepath.Rel(filepath.Join(t.installed(name), "plugins"), aside)
-	return original{now: now, link: link}
+	linkTarget, _ := filepath.Rel(filepath.Join(t.installed(name), "plugins"), backup)
+	return original{currentDir: currentDir, linkTarget: linkTarget}
 }
 
-// linkInto links the imported folders into a drop-in, and adds the original's redirects for them.
-func (l original) linkInto(folder string, redirects routing) error {
-	if l.now == "" {
+// linkInto symlinks the original's importedDirs into the drop-in in dir, and adds the original's redirects for them to redirects.
+func (o original) linkInto(dir string, redirects routing) error {
+	if o.currentDir == "" {
 		return nil
 	}
-	theirs, _ := readRouting(os.DirFS(l.now)) // Old collections have none.
-	for _, part := range importedFolders {
-		for name, to := range theirs.Plugins[part] {
+	originalRoutes, _ := readRouting(os.DirFS(o.currentDir)) // Old collections have none.
+	for _, part := range importedDirs {
+		for name, to := range originalRoutes.Plugins[part] {
 			if to.Redirect != "" {
 				redirects.set(part, name, route{Redirect: to.Redirect})
 			}
 		}
-		if !isFolder(filepath.Join(l.now, "plugins", part)) {
+		if !isDir(filepath.Join(o.currentDir, "plugins", part)) {
 			continue
 		}
-		if err := os.MkdirAll(filepath.Join(folder, "plugins"), folderMode); err != nil {
+		if err := os.MkdirAll(filepath.Join(dir, "plugins"), dirMode); err != nil {
 			return err
 		}
-		if err := os.Symlink(filepath.Join(l.link, "plugins", part), filepath.Join(folder, "plugins", part)); err != nil {
+		if err := os.Symlink(filepath.Join(o.linkTarget, "plugins", part), filepath.Join(dir, "plugins", part)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func isFolder(path string) bool {
+func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }

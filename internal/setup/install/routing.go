@@ -18,13 +18,14 @@ type routing struct {
 	Plugins         map[string]map[string]route `yaml:"plugin_routing,omitempty"`
 }
 
+// route is one plugin's entry under plugin_routing.
 type route struct {
 	Redirect  string            `yaml:"redirect,omitempty"`
 	Action    string            `yaml:"action_plugin,omitempty"`
 	Tombstone map[string]string `yaml:"tombstone,omitempty"`
 }
 
-// target is the plugin of kubeplay.core that a redirect leads to.
+// target returns the name of the kubeplay.core plugin that a redirect leads to.
 func (r route) target() string { return strings.TrimPrefix(r.Redirect, core+".") }
 
 func readRouting(collection fs.FS) (routing, error) {
@@ -36,10 +37,11 @@ func readRouting(collection fs.FS) (routing, error) {
 	return r, err
 }
 
-func (r routing) write(folder string) error {
-	return writeYAML(filepath.Join(folder, "meta", "runtime.yml"), r)
+func (r routing) write(dir string) error {
+	return writeYAML(filepath.Join(dir, "meta", "runtime.yml"), r)
 }
 
+// writeYAML writes a value as YAML, below the writtenBy comment.
 func writeYAML(path string, value any) error {
 	text, err := yaml.Marshal(value)
 	if err != nil {
@@ -48,7 +50,8 @@ func writeYAML(path string, value any) error {
 	return writeFile(path, append([]byte(writtenBy), text...))
 }
 
-func (r routing) add(collection, pluginType, plugin string) {
+// addRedirect redirects a drop-in's name for one of our plugins to kubeplay.core, if that drop-in offers it.
+func (r routing) addRedirect(collection, pluginType, plugin string) {
 	if name, offered := dropInName(collection, plugin); offered {
 		r.set(pluginType, name, route{Redirect: core + "." + plugin})
 	}
@@ -70,7 +73,7 @@ var removed = []struct{ pluginType, name, version, successor string }{
 	{"lookup", "openshift", "0.1.0", "k8s"},
 }
 
-// Successor gives the module to use in place of a removed one, or "".
+// Successor returns the module to use in place of one that kubernetes.core has removed, or "" for any other name.
 func Successor(module string) string {
 	for _, plugin := range removed {
 		if plugin.pluginType == "modules" && plugin.name == module {
@@ -80,7 +83,8 @@ func Successor(module string) string {
 	return ""
 }
 
-func (r routing) addRemoved(collection string) {
+// addTombstones adds a tombstone for each removed plugin, so that Ansible's error names its successor.
+func (r routing) addTombstones(collection string) {
 	if slices.Contains(okdNames, collection) {
 		return
 	}

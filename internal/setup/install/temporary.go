@@ -9,34 +9,36 @@ import (
 	"strings"
 )
 
-// Temporary installs the drop-ins in a folder of the caller's, and returns the variables that put it first on Ansible's paths.
+// Temporary installs the drop-ins in o.Path, a temporary directory that the caller owns.
+// It returns the environment variables that put that directory first on Ansible's search paths.
 func Temporary(ctx context.Context, o Options) ([]string, error) {
 	o.DropIn = true
-	o.LinkProgram = true
+	o.LinkBinary = true
 	name := "ANSIBLE_COLLECTIONS_PATH"
 	if lacksRouting(o.Ansible.Version) {
 		name += "S"
 	}
 	variables := []string{pathVariable(name, append([]string{o.Path}, o.Ansible.CollectionsPaths...))}
-	for pluginType, folders := range pluginPaths(&o.Ansible) {
-		*folders = append([]string{filepath.Join(o.Path, pluginType)}, *folders...)
-		variables = append(variables, pathVariable("ANSIBLE_"+strings.ToUpper(pluginType)+"_PLUGINS", *folders))
+	for pluginType, dirs := range pluginPaths(&o.Ansible) {
+		*dirs = append([]string{filepath.Join(o.Path, pluginType)}, *dirs...)
+		variables = append(variables, pathVariable("ANSIBLE_"+strings.ToUpper(pluginType)+"_PLUGINS", *dirs))
 	}
 	return variables, Install(ctx, o, io.Discard)
 }
 
-func pathVariable(name string, folders []string) string {
-	return name + "=" + strings.Join(folders, string(os.PathListSeparator))
+func pathVariable(name string, dirs []string) string {
+	return name + "=" + strings.Join(dirs, string(os.PathListSeparator))
 }
 
-// CheckUnshadowed fails if a playbook's folder holds a collection that Ansible would take in place of a drop-in.
-func CheckUnshadowed(playbookFolder string) error {
-	beside := tree{root: filepath.Join(playbookFolder, "collections")}
+// CheckUnshadowed returns an error if a playbook's directory holds a collection that Ansible would load in place of a drop-in.
+func CheckUnshadowed(playbookDir string) error {
+	local := tree{root: filepath.Join(playbookDir, "collections")}
 	for _, name := range dropIns {
-		if holder, _ := ownerOf(beside.installed(name)); holder == foreign && isFolder(beside.installed(name)) {
-			return fmt.Errorf("%s would shadow the drop-in, since Ansible looks beside the playbook first, so nothing was run. "+
-				"Move that folder away for this run, or use `kubeplay install --drop-in --collections-path %s`, which `kubeplay uninstall` undoes",
-				beside.installed(name), beside.root)
+		if current, _ := ownerOf(local.installed(name)); current == ownerForeign && isDir(local.installed(name)) {
+			return fmt.Errorf("%s would shadow the drop-in, since Ansible looks next to the playbook first, so nothing was run. "+
+				"Move that directory away for this run, "+
+				"or use `kubeplay install --drop-in --collections-path %s`, which `kubeplay uninstall` undoes",
+				local.installed(name), local.root)
 		}
 	}
 	return nil

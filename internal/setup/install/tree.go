@@ -16,17 +16,19 @@ import (
 
 const (
 	// Collections are often installed by one user and run by another.
-	folderMode = 0o755
-	fileMode   = 0o644
+	dirMode  = 0o755
+	fileMode = 0o644
 )
 
-// tree is one collections path. Its working folders lie beside ansible_collections,
-// because ansible-galaxy lists every folder inside as a collection, even a hidden one.
+// tree is one collections path.
+// Its staging and backup directories are next to ansible_collections, because ansible-galaxy
+// lists every directory inside that as a collection, even a hidden one.
 type tree struct {
 	root string
 	out  io.Writer
 }
 
+// newTree returns the tree at a collections path. Its reports go to out.
 func newTree(path string, out io.Writer) (tree, error) {
 	root, err := filepath.Abs(path)
 	if err != nil {
@@ -39,26 +41,31 @@ func newTree(path string, out io.Writer) (tree, error) {
 	return tree{root: root, out: out}, nil
 }
 
+// installed returns the directory from which Ansible loads a collection.
 func (t tree) installed(name string) string {
 	namespace, collection, _ := strings.Cut(name, ".")
 	return filepath.Join(t.root, "ansible_collections", namespace, collection)
 }
 
-func (t tree) staging() string { return filepath.Join(t.root, ".kubeplay-staging") }
+// stagingDir returns the directory in which an install is prepared.
+func (t tree) stagingDir() string { return filepath.Join(t.root, ".kubeplay-staging") }
 
-func (t tree) staged(name string) string { return filepath.Join(t.staging(), name) }
+// staged returns the directory in which one collection is prepared.
+func (t tree) staged(name string) string { return filepath.Join(t.stagingDir(), name) }
 
-func (t tree) say(format string, args ...any) {
+// report prints one line for the user.
+func (t tree) report(format string, args ...any) {
 	_, _ = fmt.Fprintf(t.out, format+"\n", args...)
 }
 
-// acquire keeps other installs out of the tree, and gives this one an empty staging folder.
+// acquire locks the tree against other installs, and creates an empty staging
+// directory. release removes that directory and unlocks.
 func (t tree) acquire(ctx context.Context) (release func(), err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("another kubeplay has been installing there for a minute"))
 	defer cancel()
 	unlock, err := file.LockDirectory(ctx, t.root, true)
 	if err == nil {
-		err = cmp.Or(os.RemoveAll(t.staging()), os.Mkdir(t.staging(), folderMode))
+		err = cmp.Or(os.RemoveAll(t.stagingDir()), os.Mkdir(t.stagingDir(), dirMode))
 		if err != nil {
 			unlock()
 		}
@@ -67,7 +74,7 @@ func (t tree) acquire(ctx context.Context) (release func(), err error) {
 		return nil, fmt.Errorf("cannot change the collections path %s: %w; name another with --collections-path", t.root, err)
 	}
 	return func() {
-		_ = os.RemoveAll(t.staging())
+		_ = os.RemoveAll(t.stagingDir())
 		unlock()
 	}, nil
 }
