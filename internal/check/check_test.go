@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -35,11 +36,18 @@ func writeFiles(t *testing.T, files map[string]string) string {
 	return root
 }
 
-// checkFiles writes a project, checks one path in it, and gives each finding as FILE:LINE LEVEL RULE.
+// testCatalog is read once, since that takes far longer than a check.
+var testCatalog = sync.OnceValues(func() (catalog, error) { return readCatalog(kubeplay.Collection) })
+
+// checkFiles writes a project, checks one path in it, and returns each finding as FILE:LINE LEVEL RULE.
 func checkFiles(t *testing.T, files map[string]string, path string) (Report, []string) {
 	t.Helper()
 	root := writeFiles(t, files)
-	report, err := Run(t.Context(), kubeplay.Collection, []string{filepath.Join(root, path)})
+	offered, err := testCatalog()
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := checkPaths(t.Context(), offered, []string{filepath.Join(root, path)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -150,7 +158,7 @@ var examples = map[string]string{
 	`dnf: {name: kubernetes}`:                                                   "",
 }
 
-func TestEachTaskGetsItsFinding(t *testing.T) {
+func TestRunFindingForEachExample(t *testing.T) {
 	for text, want := range examples {
 		report, found := checkFiles(t, map[string]string{
 			"role/tasks/main.yml": "- " + text, "role/templates/job.j2": "{% if a %}\nkind: Job\n{% endif %}",
@@ -158,7 +166,7 @@ func TestEachTaskGetsItsFinding(t *testing.T) {
 			"role/files/login.sops.yml": "kind: Secret\nsops:\n  mac: ENC[AES256_GCM,data:YQ==,iv:YQ==,tag:YQ==,type:str]\n",
 		}, "role")
 		got := strings.ReplaceAll(strings.Join(found, ", "), "role/tasks/main.yml:1 ", "")
-		if got == "" && report.Unjudged == 1 {
+		if got == "" && report.Unchecked == 1 {
 			got = "?"
 		}
 		if got != want || report.OK == strings.HasPrefix(want, "fails") {
@@ -167,28 +175,28 @@ func TestEachTaskGetsItsFinding(t *testing.T) {
 	}
 }
 
-func TestTheRulesAreTheRowsThatTheManualMarks(t *testing.T) {
+func TestRulesMatchDifferencesPage(t *testing.T) {
 	page, err := os.ReadFile("../../docs/differences.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	marked := map[string]bool{}
-	ruled := map[string]bool{namesRow: true, importsRow: true, toolsRow: true}
+	implemented := map[string]bool{unknownNamesRule: true, importsRule: true, toolsRule: true}
 	for _, match := range regexp.MustCompile(`(?m)^\| <a id="([^"]+)"></a>✓ `).FindAllSubmatch(page, -1) {
 		marked[string(match[1])] = true
 	}
 	for _, r := range rules {
-		ruled[r.row] = true
-		if !slices.Contains(slices.Collect(maps.Values(examples)), string(r.level)+" "+r.row) {
-			t.Errorf("the rule %s has no example", r.row)
+		implemented[r.id] = true
+		if !slices.Contains(slices.Collect(maps.Values(examples)), string(r.level)+" "+r.id) {
+			t.Errorf("the rule %s has no example", r.id)
 		}
 	}
-	if diff := cmp.Diff(marked, ruled); diff != "" {
+	if diff := cmp.Diff(marked, implemented); diff != "" {
 		t.Errorf("rows (-marked +ruled):\n%s", diff)
 	}
 }
 
-func TestAPlaybookLeadsToItsRolesAndIncludesWithItsKeywords(t *testing.T) {
+func TestRunFollowsRolesAndIncludes(t *testing.T) {
 	files := map[string]string{
 		"site.yml": "\ufeff---\r\n- import_playbook: plays.yml\r\n",
 		"plays.yml": `
@@ -200,7 +208,9 @@ func TestAPlaybookLeadsToItsRolesAndIncludesWithItsKeywords(t *testing.T) {
     - block:
         - include_tasks: {file: more.yml}
       check_mode: false`,
-		"more.yml":                     "- k8s_exec: {pod: a, api_key: !vault b}\n- include_tasks: more.yml\n- &a {block: [*a, k8s: {<<: {src: ftp://a}}]}",
+		"more.yml": `- k8s_exec: {pod: a, api_key: !vault b}
+- include_tasks: more.yml
+- &a {block: [*a, k8s: {<<: {src: ftp://a}}]}`,
 		"roles/web/meta/main.yml":      "dependencies: [{role: base}]",
 		"roles/base/meta/main.yml":     "dependencies: [web]\ncollections: [kubernetes.core]",
 		"roles/base/tasks/main.yml":    "# A comment.\n\n- name: Run\n  k8s_exec: {pod: a}\n- helm: {binary_path: a}",
@@ -218,7 +228,12 @@ func TestAPlaybookLeadsToItsRolesAndIncludesWithItsKeywords(t *testing.T) {
 		"more.yml:3 fails ftp", "roles/base/tasks/main.yml:3 differs exec-check",
 		"roles/base/tasks/main.yml:5 differs helm-version", "roles/web/library/k8s_log.py:2 differs imports",
 	}
-	all := slices.Concat([]string{"broken.yml:1 unread", "fenced.yml:1 unread"}, reached[:1], []string{"plugins/modules/b.py:1 fails imports"}, reached[1:])
+	all := slices.Concat(
+		[]string{"broken.yml:1 unread", "fenced.yml:1 unread"},
+		reached[:1],
+		[]string{"plugins/modules/b.py:1 fails imports"},
+		reached[1:],
+	)
 	for path, want := range map[string][]string{"site.yml": reached, ".": all} {
 		if _, got := checkFiles(t, files, path); !slices.Equal(got, want) {
 			t.Errorf("%s (-want +got):\n%s", path, cmp.Diff(want, got))

@@ -31,11 +31,12 @@ var clusterKinds = []string{
 	"StorageClass sc", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
 	"VolumeAttachment", "VolumeAttributesClass vac",
 
-	"ClusterResourceQuota", "Group", "Identity", "Image", "ImageSignature", "OAuthClient", "Project", "SecurityContextConstraints scc", "User",
+	"ClusterResourceQuota", "Group", "Identity", "Image", "ImageSignature", "OAuthClient", "Project",
+	"SecurityContextConstraints scc", "User",
 }
 
-// isNamespaced says whether a kind has namespaces. That is unknown for a custom kind, whose scope only its CRD tells.
-func isNamespaced(apiVersion, kind *yaml.Node) answer {
+// isNamespaced reports whether a kind is namespaced. That is unknown for a custom kind, since only its CRD gives its scope.
+func isNamespaced(apiVersion, kind *yaml.Node) truth {
 	group := schema.FromAPIVersionAndKind(textOf(apiVersion), "").Group
 	switch {
 	case !cluster.IsBuiltIn(group) && !slices.Contains(openShiftGroups, group):
@@ -48,16 +49,18 @@ func isNamespaced(apiVersion, kind *yaml.Node) answer {
 	return unknown
 }
 
-// openShiftGroups leaves out config.openshift.io, whose Build and Ingress are other kinds, and cluster-scoped.
+// openShiftGroups are the API groups of the OpenShift kinds above.
+// They omit config.openshift.io, whose Build and Ingress are different, cluster-scoped kinds.
 var openShiftGroups = []string{
-	"apps.openshift.io", "authorization.openshift.io", "build.openshift.io", "image.openshift.io", "oauth.openshift.io", "project.openshift.io",
-	"quota.openshift.io", "route.openshift.io", "security.openshift.io", "template.openshift.io", "user.openshift.io",
+	"apps.openshift.io", "authorization.openshift.io", "build.openshift.io", "image.openshift.io", "oauth.openshift.io",
+	"project.openshift.io", "quota.openshift.io", "route.openshift.io", "security.openshift.io", "template.openshift.io",
+	"user.openshift.io",
 }
 
 // listsKind reports whether a table has the kind under its name, its plural or a short name, in any case.
 func listsKind(table []string, spelling string) bool {
-	return slices.ContainsFunc(table, func(row string) bool {
-		names := strings.Fields(strings.ToLower(row))
+	return slices.ContainsFunc(table, func(id string) bool {
+		names := strings.Fields(strings.ToLower(id))
 		plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: names[0]})
 		return slices.Contains(append(names, plural.Resource), strings.ToLower(spelling))
 	})

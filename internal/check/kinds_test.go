@@ -21,11 +21,12 @@ func TestIsNamespacedAgreesWithTheServer(t *testing.T) {
 	}
 	for _, list := range lists {
 		for _, resource := range list.APIResources {
-			if !cluster.IsBuiltIn(schema.FromAPIVersionAndKind(list.GroupVersion, "").Group) || !slices.Contains(resource.Verbs, "delete") {
+			group := schema.FromAPIVersionAndKind(list.GroupVersion, "").Group
+			if !cluster.IsBuiltIn(group) || !slices.Contains(resource.Verbs, "delete") {
 				continue
 			}
 			for _, spelling := range append(resource.ShortNames, resource.Kind, resource.Name) {
-				if got := isNamespaced(scalar(list.GroupVersion), scalar(spelling)); got != known(resource.Namespaced) {
+				if got := isNamespaced(scalar(list.GroupVersion), scalar(spelling)); got != truthOf(resource.Namespaced) {
 					t.Errorf("%s in %s: got %d, but namespaced is %t", spelling, list.GroupVersion, got, resource.Namespaced)
 				}
 			}

@@ -10,50 +10,57 @@ import (
 // fields are the entries of a YAML mapping.
 type fields map[string]*yaml.Node
 
-func unaliased(node *yaml.Node) *yaml.Node {
+// resolveAlias returns the node that an alias refers to, or the node itself if it is not an alias.
+func resolveAlias(node *yaml.Node) *yaml.Node {
 	if node != nil && node.Kind == yaml.AliasNode {
 		return node.Alias
 	}
 	return node
 }
 
-// fieldsOf follows aliases and merge keys. It is empty for what is no mapping.
+// fieldsOf returns the entries of a mapping, following aliases and merge keys. It is empty for any other node.
 func fieldsOf(node *yaml.Node) fields { return mergedFields(node, map[*yaml.Node]bool{}) }
 
+// mergedFields implements fieldsOf.
+// A mapping's own keys win over merged ones, and an earlier merge source wins over a later one.
+// merged holds the mappings seen so far, which ends a cycle of aliases.
 func mergedFields(node *yaml.Node, merged map[*yaml.Node]bool) fields {
 	own := fields{}
 	inherited := fields{}
-	node = unaliased(node)
+	node = resolveAlias(node)
 	if node == nil || node.Kind != yaml.MappingNode || merged[node] {
 		return own
 	}
 	merged[node] = true
 	for i := 0; i+1 < len(node.Content); i += 2 {
-		if key, value := node.Content[i], unaliased(node.Content[i+1]); key.Tag != "!!merge" {
+		key := node.Content[i]
+		value := resolveAlias(node.Content[i+1])
+		if key.Tag != "!!merge" {
 			own[key.Value] = value
-		} else {
-			for _, source := range oneOrMany(value) {
-				earlier := inherited
-				inherited = mergedFields(source, merged)
-				maps.Copy(inherited, earlier)
-			}
+			continue
+		}
+		for _, source := range oneOrMany(value) {
+			earlier := inherited
+			inherited = mergedFields(source, merged)
+			maps.Copy(inherited, earlier)
 		}
 	}
 	maps.Copy(inherited, own)
 	return inherited
 }
 
-// itemsOf is empty for what is no list.
+// itemsOf returns the items of a list, following aliases. It is empty for any other node.
 func itemsOf(node *yaml.Node) (items []*yaml.Node) {
-	node = unaliased(node)
+	node = resolveAlias(node)
 	if node != nil && node.Kind == yaml.SequenceNode {
 		for _, item := range node.Content {
-			items = append(items, unaliased(item))
+			items = append(items, resolveAlias(item))
 		}
 	}
 	return items
 }
 
+// oneOrMany returns the items of a list, or any other node as a list of one.
 func oneOrMany(node *yaml.Node) []*yaml.Node {
 	if node == nil || node.Kind == yaml.SequenceNode {
 		return itemsOf(node)
@@ -63,7 +70,7 @@ func oneOrMany(node *yaml.Node) []*yaml.Node {
 
 func isSet(node *yaml.Node) bool { return node != nil && node.Tag != "!!null" }
 
-// textOf is "" for what is no scalar.
+// textOf returns a scalar's text. It is "" for null, and for a node that is not a scalar.
 func textOf(node *yaml.Node) string {
 	if !isSet(node) {
 		return ""

@@ -15,26 +15,29 @@ import (
 )
 
 var (
-	namesModule = regexp.MustCompile(`(?m)^[ \t-]*(\w+\.\w+\.)?(k8s|helm)(_\w+)?:`)
-	// hasListItem spares the parsing of most manifests and variables, which are most of a repository's YAML.
+	// mentionsModule matches a line that looks like a task of a k8s or helm module.
+	mentionsModule = regexp.MustCompile(`(?m)^[ \t-]*(\w+\.\w+\.)?(k8s|helm)(_\w+)?:`)
+	// hasListItem matches a file whose top level may be a list.
+	// It avoids parsing most manifests and variable files, which are the bulk of a repository's YAML.
 	hasListItem = regexp.MustCompile(`(?m)^-\s|\A(\s*(#|%|---).*\n)*\s*(-\s|\[)`)
 )
 
-// list reads a file once. Manifests that are templates are often no YAML, so only a file that names a module is reported as unread.
-func (c *checker) list(path string) []*yaml.Node {
+// loadList returns a file's plays or tasks, and caches them.
+// A syntax error is reported only if the file mentions one of our modules, since a templated manifest is often not valid YAML.
+func (c *checker) loadList(path string) []*yaml.Node {
 	items, read := c.lists[path]
 	if read {
 		return items
 	}
 	data, err := file.Read(path)
 	if err != nil {
-		c.noteUnread(path, err)
+		c.reportUnreadable(path, err)
 	}
 	data = decode.WithoutBOM(data)
 	if hasListItem.Match(data) {
 		items, err = parseList(data)
-		if err != nil && namesModule.Match(data) {
-			c.noteUnread(path, err)
+		if err != nil && mentionsModule.Match(data) {
+			c.reportUnreadable(path, err)
 		}
 	}
 	c.lists[path] = items
@@ -60,13 +63,15 @@ func readNamed(path string) ([]*yaml.Node, error) {
 	return items, nil
 }
 
-// isEmptyTaskFile reports whether a file is a role's stub. Ansible accepts that, but no empty playbook.
+// isEmptyTaskFile reports whether a file is an empty task or handler file of a role.
+// Ansible accepts that, but not an empty playbook.
 func isEmptyTaskFile(path string, data []byte) bool {
 	var items []any
 	directory := filepath.Base(filepath.Dir(path))
 	return (directory == "tasks" || directory == "handlers") && yaml.Unmarshal(data, &items) == nil && len(items) == 0
 }
 
+// parseList returns the items of a YAML document's top-level list, or nothing if the top level is not a list.
 func parseList(data []byte) ([]*yaml.Node, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(data, &document); err != nil || len(document.Content) == 0 {
@@ -75,8 +80,8 @@ func parseList(data []byte) ([]*yaml.Node, error) {
 	return itemsOf(document.Content[0]), nil
 }
 
-// notActions are Ansible's keywords, and the keys of an entry in requirements.yml.
-var notActions = strings.Fields(`
+// nonActionKeys are Ansible's keywords, and the keys of an entry in requirements.yml.
+var nonActionKeys = strings.Fields(`
 	always any_errors_fatal args async become become_exe become_flags become_method become_user changed_when check_mode collections
 	connection debugger delay delegate_facts delegate_to diff environment failed_when handlers ignore_errors ignore_unreachable listen
 	loop loop_control module_defaults name no_log notify poll port register remote_user rescue retries roles run_once static tags tasks
@@ -87,7 +92,7 @@ var notActions = strings.Fields(`
 func isPlayOrTask(item *yaml.Node) bool {
 	actions := 0
 	for key := range fieldsOf(item) {
-		if !slices.Contains(notActions, key) && !strings.HasPrefix(key, "with_") {
+		if !slices.Contains(nonActionKeys, key) && !strings.HasPrefix(key, "with_") {
 			actions++
 		}
 	}
@@ -110,7 +115,8 @@ func (c *checker) canonicalDirectory(path string) string {
 	return c.directories[target]
 }
 
-// canonicalFile resolves only the file's directory. A symlink to a file includes what lies beside the link.
+// canonicalFile returns a file's path within its canonical directory.
+// The file itself is not resolved, because Ansible looks for its includes next to a symlink, not next to the target.
 func (c *checker) canonicalFile(path string) string {
 	return filepath.Join(c.canonicalDirectory(filepath.Dir(path)), filepath.Base(path))
 }

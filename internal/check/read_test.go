@@ -9,7 +9,7 @@ import (
 	"kubeplay"
 )
 
-func TestANamedFileMustHoldPlaysOrTasks(t *testing.T) {
+func TestRunRejectsNamedFileWithoutTasks(t *testing.T) {
 	const noPlaybook = "not a list of plays or tasks"
 	for name, c := range map[string]struct{ text, want string }{
 		"a play":               {text: "- hosts: all"},
@@ -35,7 +35,7 @@ func TestANamedFileMustHoldPlaysOrTasks(t *testing.T) {
 	}
 }
 
-func TestARolesEmptyTaskFileMayBeNamed(t *testing.T) {
+func TestRunAcceptsEmptyRoleTaskFile(t *testing.T) {
 	for _, text := range []string{"", "[]", "---\n# tasks file for web\n"} {
 		if report, _ := checkFiles(t, map[string]string{"web/tasks/main.yml": text}, "web/tasks/main.yml"); report.Tasks != 0 {
 			t.Errorf("%q has %d tasks", text, report.Tasks)
@@ -43,10 +43,11 @@ func TestARolesEmptyTaskFileMayBeNamed(t *testing.T) {
 	}
 }
 
-func TestSymlinkLoopsEndAndCountEachTaskOnce(t *testing.T) {
+func TestRunSymlinkLoopCountsEachTaskOnce(t *testing.T) {
 	files := map[string]string{
 		"blue": "-> .", "green": "-> .", "roles/blue": "-> .", "roles/green": "-> .", "roles/alias": "-> web",
-		"site.yml":                 "- {hosts: all, roles: [web, alias], tasks: [include_tasks: steps.yml]}\n- import_playbook: blue/site.yml",
+		"site.yml": `- {hosts: all, roles: [web, alias], tasks: [include_tasks: steps.yml]}
+- import_playbook: blue/site.yml`,
 		"steps.yml":                "- include_tasks: blue/steps.yml\n- include_tasks: green/steps.yml\n- k8s: {src: ftp://a}",
 		"roles/web/meta/main.yml":  "dependencies: [blue/web, green/web]",
 		"roles/web/tasks/main.yml": "- k8s: {src: ftp://a}",

@@ -8,7 +8,7 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// Level says what a finding means for a switch.
+// Level says what a finding means for a switch to kubeplay.
 type Level string
 
 // Only Fails fails the report.
@@ -23,9 +23,10 @@ const (
 type Report struct {
 	OK       bool      `json:"ok"`
 	Findings []Finding `json:"findings"`
-	// Tasks counts those that would run on kubeplay, and Unjudged those of them where Jinja or a custom kind hides whether a rule holds.
-	Tasks    int `json:"tasks"`
-	Unjudged int `json:"unjudged"`
+	// Tasks counts the tasks that would run on kubeplay.
+	Tasks int `json:"tasks"`
+	// Unchecked counts those of them where Jinja or a custom kind hides whether a rule matches.
+	Unchecked int `json:"unjudged"`
 	// UncheckedTasks lists those, unless the caller has removed them for a short report.
 	UncheckedTasks []Task `json:"unjudged_tasks,omitempty"`
 }
@@ -57,14 +58,15 @@ func (r Report) Text() string {
 		text.WriteString(notice.Printable(fmt.Sprintf("%s:%d: %s: %s %s", f.File, f.Line, f.Level, f.Message, f.Remedy)) + "\n")
 	}
 	for _, task := range r.UncheckedTasks {
-		text.WriteString(notice.Printable(fmt.Sprintf("%s:%d: unjudged: %s", task.File, task.Line, cmp.Or(task.Name, "(no name)"))) + "\n")
+		line := fmt.Sprintf("%s:%d: unjudged: %s", task.File, task.Line, cmp.Or(task.Name, "(no name)"))
+		text.WriteString(notice.Printable(line) + "\n")
 	}
-	if r.Unjudged > 0 {
+	if r.Unchecked > 0 {
 		hint := ""
 		if r.UncheckedTasks == nil {
 			hint = " -v lists them."
 		}
-		fmt.Fprintf(&text, "%d of the tasks could not be judged in full, because of their Jinja or a custom kind.%s\n", r.Unjudged, hint)
+		fmt.Fprintf(&text, "%d of the tasks could not be checked in full, because of their Jinja or a custom kind.%s\n", r.Unchecked, hint)
 	}
 	fmt.Fprintf(&text, "Tasks for kubeplay: %d. Failures: %d. Differences: %d. No longer needed: %d.\n",
 		r.Tasks, counts[Fails], counts[Differs], counts[Unneeded])

@@ -10,24 +10,25 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/file"
 )
 
-// call is a module's name and arguments, however the task spells them.
+// call is a module's name and arguments, in whichever syntax the task gives them.
 type call struct {
-	name     string
-	args     fields
+	name string
+	args fields
+	// freeForm is the text that is not NAME=VALUE, such as the command of a shell task.
 	freeForm string
-	// opaque says that Jinja supplies arguments whose names are not known.
-	opaque bool
+	// hasHiddenArgs is true if Jinja supplies arguments whose names are not known.
+	hasHiddenArgs bool
 }
 
-// pair matches NAME=VALUE in Ansible's one-line form, where quotes and Jinja hold a value together.
-var pair = regexp.MustCompile(`(?:^|\s)(\w+)=((?:\{\{.*?\}\}|"[^"]*"|'[^']*'|\S)*)`)
+// keyValuePair matches NAME=VALUE in Ansible's one-line syntax. A value may have spaces inside quotes or Jinja.
+var keyValuePair = regexp.MustCompile(`(?:^|\s)(\w+)=((?:\{\{.*?\}\}|"[^"]*"|'[^']*'|\S)*)`)
 
-// callsIn takes every key for a module. Ansible's keywords match no rule, so they need no list.
+// callsIn returns a call for each key of a task, as if every key named a module.
+// Ansible's keywords match no rule, so there is no need to filter them out.
 func callsIn(keywords fields) (calls []call) {
 	for name, value := range keywords {
 		c := call{name: name, args: fieldsOf(keywords["args"])}
@@ -39,139 +40,118 @@ func callsIn(keywords fields) (calls []call) {
 			delete(c.args, "module")
 			delete(c.args, "args")
 		}
-		for _, match := range pair.FindAllStringSubmatch(text, -1) {
+		for _, match := range keyValuePair.FindAllStringSubmatch(text, -1) {
 			c.args[match[1]] = scalar(strings.Trim(match[2], `"'`))
 		}
-		c.freeForm = strings.TrimSpace(pair.ReplaceAllString(text, ""))
-		c.opaque = hasJinja(c.freeForm) || hasJinja(textOf(keywords["args"]))
+		c.freeForm = strings.TrimSpace(keyValuePair.ReplaceAllString(text, ""))
+		c.hasHiddenArgs = hasJinja(c.freeForm) || hasJinja(textOf(keywords["args"]))
 		calls = append(calls, c)
 	}
 	return calls
 }
 
-// task is a call in its place. Once its module is known, args hold its defaults too, by the options' own names.
+// task is a call with its position and what it inherits.
+// Once its module is known, applyDefaults adds the module_defaults to args and replaces aliases with the options' own names.
 type task struct {
 	call
 	scope
-	file       string
-	node, loop *yaml.Node
-	module     string
-	// byGroup says that the module_defaults of a group reach it.
-	byGroup bool
+	file string
+	node *yaml.Node
+	// loop is the value of loop or with_items, if any.
+	loop *yaml.Node
+	// module is the module of kubeplay.core that the task runs.
+	module string
+	// hasGroupDefaults is true if the module_defaults of an action group apply to it.
+	hasGroupDefaults bool
 }
 
-// answer is a truth that Jinja may hide. min is "and", and max is "or".
-type answer int
-
-const (
-	no answer = iota
-	unknown
-	yes
-)
-
-func (a answer) not() answer { return yes - a }
-
-func known(holds bool) answer {
-	if holds {
-		return yes
-	}
-	return no
-}
-
-// holds tests a value that is set and that holds no Jinja.
-func holds(node *yaml.Node, test func(string) bool) answer {
-	if hasJinja(textOf(node)) {
+// test applies test to an option's value. An option that is not written is unknown if Jinja may supply it.
+func (t *task) test(option string, test func(string) bool) truth {
+	if t.args[option] == nil && t.hasHiddenArgs {
 		return unknown
 	}
-	return known(isSet(node) && test(node.Value))
+	return testValue(t.args[option], test)
 }
 
-func isTrue(text string) bool {
-	value, _ := ansible.ParseBool(text)
-	return value
-}
+// enabled reports whether a boolean option is true.
+func (t *task) enabled(option string) truth { return t.test(option, isTrue) }
 
-func (t *task) test(option string, test func(string) bool) answer {
-	if t.args[option] == nil && t.opaque {
-		return unknown
-	}
-	return holds(t.args[option], test)
-}
-
-func (t *task) on(option string) answer { return t.test(option, isTrue) }
-
-func (t *task) is(option string, values ...string) answer {
+// equals reports whether an option has one of the values.
+func (t *task) equals(option string, values ...string) truth {
 	return t.test(option, func(text string) bool { return slices.Contains(values, text) })
 }
 
-// has says whether any of the options is given.
-func (t *task) has(options ...string) (found answer) {
+// has reports whether any of the options is given. A Jinja value counts as given, unless it may evaluate to omit.
+func (t *task) has(options ...string) (found truth) {
 	for _, option := range options {
 		if node := t.args[option]; hasJinja(textOf(node)) && !strings.Contains(node.Value, "omit") {
 			return yes
 		}
-		found = max(found, t.test(option, func(string) bool { return true }))
+		found = anyOf(found, t.test(option, anyValue))
 	}
 	return found
 }
 
-// each tests the items of a list, or a value that stands alone.
-func (t *task) each(option string, test func(*yaml.Node) answer) (found answer) {
+// anyItem reports whether any item of a list option passes test. A single value counts as a list of one.
+func (t *task) anyItem(option string, test func(*yaml.Node) truth) (found truth) {
 	for _, item := range oneOrMany(t.args[option]) {
-		found = max(found, test(item))
+		found = anyOf(found, test(item))
 	}
 	return found
-}
-
-// within tests an entry of a mapping that may be Jinja as a whole.
-func within(node *yaml.Node, key string, test func(string) bool) answer {
-	if hasJinja(textOf(node)) {
-		return unknown
-	}
-	return holds(fieldsOf(node)[key], test)
 }
 
 var (
-	kindLine = regexp.MustCompile(`(?m)^(?:kind|[ \t]{0,4}"kind"):[ \t]*["']?([^"'\s]+)`)
-	lookupOf = regexp.MustCompile(`\A\s*\{\{\s*lookup\(\s*["'](?:ansible\.builtin\.)?(?:template|file)["']\s*,\s*["']([^"']+)["']\s*[,)]`)
+	kindLine   = regexp.MustCompile(`(?m)^(?:kind|[ \t]{0,4}"kind"):[ \t]*["']?([^"'\s]+)`)
+	fileLookup = regexp.MustCompile(`\A\s*\{\{\s*lookup\(\s*["'](?:ansible\.builtin\.)?(?:template|file)["']\s*,\s*["']([^"']+)["']\s*[,)]`)
 )
 
-// defines says whether one of the task's objects is of a kind. It reads the files that it can find.
-func (t *task) defines(kind string) answer {
+// definesKind reports whether any of the task's objects is of the kind.
+// It looks at the kind option, at inline definitions, and in the files and templates that it can find.
+func (t *task) definesKind(kind string) truth {
 	isKind := func(text string) bool { return strings.EqualFold(text, kind) }
-	inText := func(text []byte) answer {
+	// A text with no kind line, or a file that is not found, may be of any kind unless the kind option gives it.
+	inText := func(text []byte) truth {
 		lines := kindLine.FindAllSubmatch(text, -1)
 		if lines == nil {
-			return min(unknown, t.has("kind").not())
+			return allOf(unknown, t.has("kind").not())
 		}
 		found := no
 		for _, line := range lines {
-			found = max(found, holds(scalar(string(line[1])), isKind))
+			found = anyOf(found, testValue(scalar(string(line[1])), isKind))
 		}
 		return found
 	}
-	inFile := func(node *yaml.Node) answer {
-		return inText(t.readBeside(cmp.Or(textOf(fieldsOf(node)["path"]), textOf(node))))
+	inFile := func(node *yaml.Node) truth {
+		return inText(t.readFile(cmp.Or(textOf(fieldsOf(node)["path"]), textOf(node))))
 	}
-	return max(t.test("kind", isKind), t.each("src", inFile), t.each("template", inFile), t.each("resource_definition", func(node *yaml.Node) answer {
-		if match := lookupOf.FindStringSubmatch(textOf(node)); match != nil {
+	inDefinition := func(node *yaml.Node) truth {
+		if match := fileLookup.FindStringSubmatch(textOf(node)); match != nil {
 			return inFile(scalar(match[1]))
-		} else if node.Kind == yaml.MappingNode {
-			return within(node, "kind", isKind)
+		}
+		if node.Kind == yaml.MappingNode {
+			return testField(node, "kind", isKind)
 		}
 		return inText([]byte(node.Value))
-	}))
-}
-
-// readBeside searches as Ansible does, and gives nothing for a file that it does not find.
-func (t *task) readBeside(name string) []byte {
-	var folders []string
-	for _, top := range []string{cmp.Or(roleOf(t.file), t.playbookFolder), filepath.Dir(t.file), t.playbookFolder} {
-		folders = append(folders, filepath.Join(top, "templates"), filepath.Join(top, "files"), top)
 	}
-	return readText(findFile(strings.TrimPrefix(name, "{{ role_path }}/"), folders...))
+	return anyOf(
+		t.test("kind", isKind),
+		t.anyItem("src", inFile),
+		t.anyItem("template", inFile),
+		t.anyItem("resource_definition", inDefinition),
+	)
 }
 
+// readFile returns the content of a file that the task names, searching where Ansible does.
+// It returns nothing if there is no such file.
+func (t *task) readFile(name string) []byte {
+	var dirs []string
+	for _, top := range []string{cmp.Or(roleOf(t.file), t.playbookDir), filepath.Dir(t.file), t.playbookDir} {
+		dirs = append(dirs, filepath.Join(top, "templates"), filepath.Join(top, "files"), top)
+	}
+	return readText(findFile(strings.TrimPrefix(name, "{{ role_path }}/"), dirs...))
+}
+
+// readText returns a file's content without its byte order mark, or nothing if it cannot be read.
 func readText(path string) []byte {
 	data, _ := file.Read(path)
 	return decode.WithoutBOM(data)

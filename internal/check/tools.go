@@ -10,9 +10,12 @@ import (
 
 var (
 	packageManagers = []string{"pip", "package", "apt", "dnf", "dnf5", "yum", "apk", "zypper", "pacman", "homebrew", "snap"}
-	// The second pattern is for what is only installed beside the client.
+
+	// pythonClient matches the Python client libraries, with an optional version constraint.
 	pythonClient = regexp.MustCompile(`(?i)^(kubernetes|openshift|kubernetes[-_]validate)\s*([<>=!~].*)?$`)
-	clientsNeeds = regexp.MustCompile(`(?i)^(pyyaml|yaml|jsonpatch|requests[-_]oauthlib)\s*([<>=!~].*)?$`)
+	// clientDependency matches the libraries that are installed along with the client. Alone, they may have another use.
+	clientDependency = regexp.MustCompile(`(?i)^(pyyaml|yaml|jsonpatch|requests[-_]oauthlib)\s*([<>=!~].*)?$`)
+	// pythonPrefix matches the start of a distribution's name for a Python package, such as python3-.
 	pythonPrefix = regexp.MustCompile(`^py(thon)?[\d.]*-`)
 
 	helmDownload = regexp.MustCompile(`get\.helm\.sh/|/helm/helm/.*/scripts/get`)
@@ -20,8 +23,9 @@ var (
 	pipInstall   = regexp.MustCompile(`^(?:\S*python[\d.]* -m )?\S*pip[\d.]* install (.*)$`)
 )
 
-// installsOnly names the tool that the task installs, if it installs nothing that kubeplay leaves a use for.
-func (t *task) installsOnly() string {
+// unneededTool returns the tool that the task installs, if kubeplay makes everything that it installs unnecessary.
+// Otherwise it returns "".
+func (t *task) unneededTool() string {
 	if slices.Contains([]string{"absent", "removed"}, textOf(t.args["state"])) {
 		return ""
 	}
@@ -35,26 +39,32 @@ func (t *task) installsOnly() string {
 			return "helm"
 		}
 	case "command", "shell":
-		return installedByCommand(strings.TrimSpace(t.freeForm + textOf(t.args["cmd"])))
+		return unneededToolInCommand(strings.TrimSpace(t.freeForm + textOf(t.args["cmd"])))
 	default:
 		if slices.Contains(packageManagers, module) && t.args["requirements"] == nil {
-			return toolAmong(t.packages(), module == "pip")
+			return unneededToolInPackages(t.packages(), module == "pip")
 		}
 	}
 	return ""
 }
 
-func installedByCommand(command string) string {
+// unneededToolInCommand is unneededTool for the command of a shell or command task.
+func unneededToolInCommand(command string) string {
 	if helmDiff.MatchString(command) {
 		return "helm-diff"
-	} else if helmDownload.MatchString(command) && !strings.ContainsAny(command, "\n;&") {
+	}
+	if helmDownload.MatchString(command) && !strings.ContainsAny(command, "\n;&") {
 		return "helm"
-	} else if match := pipInstall.FindStringSubmatch(command); match != nil {
-		return toolAmong(slices.DeleteFunc(strings.Fields(match[1]), func(word string) bool { return strings.HasPrefix(word, "-") }), true)
+	}
+	if match := pipInstall.FindStringSubmatch(command); match != nil {
+		isFlag := func(word string) bool { return strings.HasPrefix(word, "-") }
+		return unneededToolInPackages(slices.DeleteFunc(strings.Fields(match[1]), isFlag), true)
 	}
 	return ""
 }
 
+// packages returns the packages that a package manager's task names, directly or through its loop.
+// A comma separates names, except in a version range.
 func (t *task) packages() (names []string) {
 	given := slices.Concat(oneOrMany(t.args["name"]), oneOrMany(t.args["pkg"]))
 	if len(given) == 1 && strings.ReplaceAll(given[0].Value, " ", "") == "{{item}}" {
@@ -70,16 +80,18 @@ func (t *task) packages() (names []string) {
 	return names
 }
 
-func toolAmong(packages []string, fromPip bool) (tool string) {
+// unneededToolInPackages is unneededTool for a list of packages. It returns "" if any of them may have another use.
+func unneededToolInPackages(packages []string, fromPip bool) (tool string) {
 	for _, name := range packages {
 		name = strings.Trim(name, ` "'`)
 		isPython := fromPip || pythonPrefix.MatchString(name)
-		switch bare := pythonPrefix.ReplaceAllString(name, ""); {
+		bare := pythonPrefix.ReplaceAllString(name, "")
+		switch {
 		case isPython && pythonClient.MatchString(bare):
 			tool = "the Python client"
 		case !isPython && (name == "helm" || name == "kubernetes-helm"):
 			tool = "helm"
-		case !isPython || !clientsNeeds.MatchString(bare):
+		case !isPython || !clientDependency.MatchString(bare):
 			return ""
 		}
 	}
