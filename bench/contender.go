@@ -17,21 +17,23 @@ import (
 	"kubeplay/tests/rig/testhost"
 )
 
-// contender is one side, and the benchmark's own way to the cluster.
+// contender is kubeplay or the incumbent, with the benchmark's own client for the cluster.
 type contender struct {
 	rig.Side
-	// cluster is never delayed. It prepares and checks the work.
-	cluster                           dynamic.Interface
-	nearKubeconfig, distantKubeconfig string
-	// empty is the time of a playbook with no task.
-	empty time.Duration
+	// cluster prepares and verifies the work. It has no added latency.
+	cluster dynamic.Interface
+	// delayedKubeconfig leads through the delay proxy, and directKubeconfig does not.
+	directKubeconfig, delayedKubeconfig string
+	// emptyTime is the time of a playbook with no task. It is subtracted from each run's time.
+	emptyTime time.Duration
 	// controller, if set, is where Ansible runs.
 	controller *testhost.Host
 }
 
-func contenders(ctx context.Context, r rig.Rig) (ours, theirs contender, err error) {
-	ours = contender{Side: r.Kubeplay, nearKubeconfig: r.Kubeplay.Kubeconfig, distantKubeconfig: filepath.Join(r.Dir, "distant")}
-	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: ours.nearKubeconfig}).Load()
+// newContenders returns both contenders, and starts the delay proxy that they share.
+func newContenders(ctx context.Context, r rig.Rig) (ours, theirs contender, err error) {
+	ours = contender{Side: r.Kubeplay, directKubeconfig: r.Kubeplay.Kubeconfig, delayedKubeconfig: filepath.Join(r.Dir, "distant")}
+	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: ours.directKubeconfig}).Load()
 	if err != nil {
 		return ours, theirs, err
 	}
@@ -46,12 +48,12 @@ func contenders(ctx context.Context, r rig.Rig) (ours, theirs contender, err err
 	}
 	theirs = ours
 	theirs.Side = r.Incumbent
-	return ours, theirs, writeDistantKubeconfig(ctx, file, ours.distantKubeconfig)
+	return ours, theirs, writeDelayedKubeconfig(ctx, file, ours.delayedKubeconfig)
 }
 
-// underMitogen takes the path of a checkout of Mitogen.
+// underMitogen returns a copy of the contender that uses Mitogen's strategy, from the checkout at that path.
 func (c contender) underMitogen(checkout string) contender {
-	c.Name = c.Name + " under Mitogen"
+	c.Name += " under Mitogen"
 	c.Env = maps.Clone(c.Env)
 	c.Env["ANSIBLE_STRATEGY"] = "mitogen_linear"
 	c.Env["ANSIBLE_STRATEGY_PLUGINS"] = filepath.Join(checkout, "ansible_mitogen", "plugins", "strategy")
@@ -60,8 +62,8 @@ func (c contender) underMitogen(checkout string) contender {
 
 func (c contender) isKubeplay() bool { return c.Toolset != testenv.Incumbent }
 
-// warmUp fills what outlives a run, as on a machine in daily use: Python's bytecode and the incumbent's discovery cache.
-// Its last task proves which side is running, since only kubeplay takes that option.
+// warmUp fills the caches that outlive a run, as on a machine in daily use: Python's bytecode and the incumbent's discovery cache.
+// Its last task verifies which side is running, since only kubeplay accepts request_timeout.
 func (c contender) warmUp(ctx context.Context) error {
 	_, err := trial{contender: c}.run(ctx, playbook{ok: 3, tasks: fmt.Sprintf(`
 - kubernetes.core.k8s_info: {kind: ConfigMap, namespace: default, name: none}
@@ -73,9 +75,10 @@ func (c contender) warmUp(ctx context.Context) error {
 	return err
 }
 
-func (c contender) timeEmpty(ctx context.Context) (time.Duration, error) {
-	c.empty = 0
-	times := make([]time.Duration, mostRounds)
+// timeEmptyPlaybook returns the median time of a playbook with no task.
+func (c contender) timeEmptyPlaybook(ctx context.Context) (time.Duration, error) {
+	c.emptyTime = 0
+	times := make([]time.Duration, maxRounds)
 	for i := range times {
 		var err error
 		times[i], err = (trial{contender: c}).run(ctx, playbook{})
@@ -86,12 +89,12 @@ func (c contender) timeEmpty(ctx context.Context) (time.Duration, error) {
 	return median(times), nil
 }
 
-// try does one round in a fresh namespace.
-func (c contender) try(ctx context.Context, round func(context.Context, trial) error) error {
+// runRound runs one round in a fresh namespace, and cleans up after it.
+func (c contender) runRound(ctx context.Context, round func(context.Context, trial) error) error {
 	const limit = 10 * time.Minute
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	namespace, remove, err := testcluster.NewNamespace(ctx, c.nearKubeconfig)
+	namespace, remove, err := testcluster.NewNamespace(ctx, c.directKubeconfig)
 	if err != nil {
 		return err
 	}

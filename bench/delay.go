@@ -11,10 +11,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 )
 
+// roundTrip is the latency that the delay proxy adds.
 const roundTrip = 20 * time.Millisecond
 
-// writeDistantKubeconfig starts a proxy that lasts as long as ctx, and writes a kubeconfig that leads through it.
-func writeDistantKubeconfig(ctx context.Context, config *api.Config, path string) error {
+// writeDelayedKubeconfig starts a delay proxy that lasts as long as ctx, and writes a kubeconfig that leads through it.
+func writeDelayedKubeconfig(ctx context.Context, config *api.Config, path string) error {
 	if err := api.MinifyConfig(config); err != nil {
 		return err
 	}
@@ -52,6 +53,7 @@ func startDelayProxy(ctx context.Context, target string) (string, error) {
 	return listener.Addr().String(), nil
 }
 
+// relay connects a client to target, and copies in both directions with the added latency.
 func relay(ctx context.Context, client net.Conn, target string) {
 	// TCP's own handshake would take this long.
 	time.Sleep(roundTrip)
@@ -60,18 +62,19 @@ func relay(ctx context.Context, client net.Conn, target string) {
 		_ = client.Close()
 		return
 	}
-	go copyLate(server, client)
-	copyLate(client, server)
+	go copyDelayed(server, client)
+	copyDelayed(client, server)
 }
 
-// copyLate delivers each chunk half a round trip after it arrived. Chunks overlap, so bandwidth is not limited.
-func copyLate(to, from net.Conn) {
+// copyDelayed delivers each chunk half a round trip after it arrived. Chunks overlap, so bandwidth is not limited.
+func copyDelayed(to, from net.Conn) {
 	type chunk struct {
 		data []byte
 		due  time.Time
 	}
-	const mostInFlight, size = 4096, 64 << 10
-	inFlight := make(chan chunk, mostInFlight)
+	const maxInFlight = 4096
+	const size = 64 << 10
+	inFlight := make(chan chunk, maxInFlight)
 	go func() {
 		defer close(inFlight)
 		buffer := make([]byte, size)

@@ -17,13 +17,14 @@ import (
 	"kubeplay/internal/base/parallel"
 )
 
-// The task beMeasured keeps a run, and so its engine, alive for a second after Ansible has printed beingMeasured.
+// pauseTask keeps a run, and so its engine, alive for a second after Ansible has printed pauseTaskBanner.
 const (
-	beMeasured    = "\n- name: Be measured\n  ansible.builtin.wait_for: {timeout: 1}"
-	beingMeasured = "TASK [Be measured]"
+	pauseTask       = "\n- name: Be measured\n  ansible.builtin.wait_for: {timeout: 1}"
+	pauseTaskBanner = "TASK [Be measured]"
 )
 
-// findEngine knows the engine by its program, which only this benchmark's collections hold.
+// findEngine returns the running engine's process ID and resident memory.
+// It recognises the engine by its binary's path, which is inside this benchmark's own collections.
 func findEngine(ctx context.Context, collections string) (pid int, megabytes float64, err error) {
 	processes, err := exec.CommandContext(ctx, "ps", "-A", "-ww", "-o", "pid=", "-o", "rss=", "-o", "command=").Output()
 	if err != nil {
@@ -39,9 +40,9 @@ func findEngine(ctx context.Context, collections string) (pid int, megabytes flo
 	return 0, 0, errors.New("no engine was running")
 }
 
-// peakMemory runs a playbook, and returns the most megabytes that its engine was seen to hold.
+// peakMemory runs a playbook, samples its engine's resident memory every 100 ms, and returns the peak in megabytes.
 func (t trial) peakMemory(ctx context.Context, p playbook) (peak float64, err error) {
-	playing, done := context.WithCancel(ctx)
+	running, done := context.WithCancel(ctx)
 	defer done()
 	parallel.Each(2, 2, func(job int) {
 		if job == 0 {
@@ -49,9 +50,10 @@ func (t trial) peakMemory(ctx context.Context, p playbook) (peak float64, err er
 			_, err = t.run(ctx, p)
 			return
 		}
-		for ; playing.Err() == nil; time.Sleep(100 * time.Millisecond) {
-			_, megabytes, _ := findEngine(playing, t.Collections) // It is not running at first.
+		for running.Err() == nil {
+			_, megabytes, _ := findEngine(running, t.Collections) // It is not running at first.
 			peak = max(peak, megabytes)
+			time.Sleep(100 * time.Millisecond)
 		}
 	})
 	if err == nil && peak == 0 {
@@ -60,22 +62,23 @@ func (t trial) peakMemory(ctx context.Context, p playbook) (peak float64, err er
 	return peak, err
 }
 
-// engineProbe keeps the engine's standard error, where Go lists the goroutines of a program that gets SIGQUIT.
-type engineProbe struct{ collections, program string }
+// engineProbe captures the engine's stderr, where Go lists the goroutines of a process that gets SIGQUIT.
+type engineProbe struct{ collections, binary string }
 
-// newEngineProbe puts a script in the place of the installed program, until remove.
+// newEngineProbe replaces the installed binary with a script that redirects its stderr. The probe's remove method undoes that.
 func newEngineProbe(collections string) (engineProbe, error) {
-	p := engineProbe{collections, filepath.Join(collections, "ansible_collections/kubeplay/core/plugins/bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)}
-	if err := os.Rename(p.program, p.program+".real"); err != nil {
+	name := "kubeplay-" + runtime.GOOS + "-" + runtime.GOARCH
+	p := engineProbe{collections, filepath.Join(collections, "ansible_collections/kubeplay/core/plugins/bin", name)}
+	if err := os.Rename(p.binary, p.binary+".real"); err != nil {
 		return p, err
 	}
-	return p, os.WriteFile(p.program, []byte("#!/bin/sh\nexec \"$0.real\" \"$@\" 2>\"$0.stderr\"\n"), 0o700)
+	return p, os.WriteFile(p.binary, []byte("#!/bin/sh\nexec \"$0.real\" \"$@\" 2>\"$0.stderr\"\n"), 0o700)
 }
 
-func (p engineProbe) remove() error { return os.Rename(p.program+".real", p.program) }
+func (p engineProbe) remove() error { return os.Rename(p.binary+".real", p.binary) }
 
-// endAndCount ends the engine, and returns its megabytes, goroutines and open files at that moment.
-func (p engineProbe) endAndCount(ctx context.Context) ([]float64, error) {
+// stopAndCount stops the engine, and returns its megabytes, goroutines and open files at that moment.
+func (p engineProbe) stopAndCount(ctx context.Context) ([]float64, error) {
 	pid, megabytes, err := findEngine(ctx, p.collections)
 	if err != nil {
 		return nil, err
@@ -95,7 +98,7 @@ func (p engineProbe) endAndCount(ctx context.Context) ([]float64, error) {
 	if err != nil {
 		return nil, fmt.Errorf("waiting for the engine to end: %w", err)
 	}
-	stacks, err := os.ReadFile(p.program + ".stderr")
+	stacks, err := os.ReadFile(p.binary + ".stderr")
 	// Goroutine 0 is a thread's own stack.
 	goroutines := strings.Count(string(stacks), "\ngoroutine ") - strings.Count(string(stacks), "\ngoroutine 0 ")
 	if err == nil && goroutines == 0 {

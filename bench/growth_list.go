@@ -9,8 +9,8 @@ import (
 )
 
 var longerList = growth{
-	name: "grow-list", usual: 2000,
-	gauges: []gauge{{"2,000 and 20,000 objects listed", "s", linear}},
+	name: "grow-list", baseline: 2000,
+	metrics: []metric{{"2,000 and 20,000 objects listed", "s", linear}},
 	measure: func(ctx context.Context, t trial, size int) ([]float64, error) {
 		failures := make([]error, size)
 		parallel.Each(size, 16, func(i int) { _, failures[i] = t.create(ctx, configMaps, t.manifest(configMaps, i)) })

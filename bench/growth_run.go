@@ -7,16 +7,16 @@ import (
 	"time"
 )
 
-// lifeOfAnObject is four tasks, of which three report a change.
-const lifeOfAnObject = `
+// objectLifecycle is four tasks, of which three report a change.
+const objectLifecycle = `
 - kubernetes.core.k8s: {kind: ConfigMap, name: item-%[1]d, namespace: "{{ ns }}"}
 - kubernetes.core.k8s: {kind: ConfigMap, name: item-%[1]d, namespace: "{{ ns }}", definition: {data: {colour: blue}}, wait: true}
 - kubernetes.core.k8s_info: {kind: ConfigMap, name: item-%[1]d, namespace: "{{ ns }}"}
 - kubernetes.core.k8s: {kind: ConfigMap, name: item-%[1]d, namespace: "{{ ns }}", state: absent, wait: true}`
 
 var longerRun = growth{
-	name: "grow-run", usual: 200,
-	gauges: []gauge{
+	name: "grow-run", baseline: 200,
+	metrics: []metric{
 		{"200 and 2,000 tasks in one run", "s", linear},
 		{"The engine's resident memory after them", "MB", flat},
 		{"Its goroutines", "", flat},
@@ -27,17 +27,18 @@ var longerRun = growth{
 		if err != nil {
 			return nil, err
 		}
-		var figures []float64
-		measureErr := errors.New("the playbook never rested")
-		lives := size / 4
-		began := time.Now()
-		_, err = t.run(ctx, playbook{tasks: numbered(lifeOfAnObject, lives) + beMeasured, ok: size + 1, changed: 3 * lives, onLine: func(line string) {
-			if strings.HasPrefix(line, beingMeasured) {
-				took := time.Since(began) - t.empty
-				figures, measureErr = probe.endAndCount(ctx)
-				figures = append([]float64{took.Seconds()}, figures...)
+		var samples []float64
+		measureErr := errors.New("the playbook never reached its pause")
+		lifecycles := size / 4
+		start := time.Now()
+		tasks := numbered(objectLifecycle, lifecycles) + pauseTask
+		_, err = t.run(ctx, playbook{tasks: tasks, ok: size + 1, changed: 3 * lifecycles, onLine: func(line string) {
+			if strings.HasPrefix(line, pauseTaskBanner) {
+				took := time.Since(start) - t.emptyTime
+				samples, measureErr = probe.stopAndCount(ctx)
+				samples = append([]float64{took.Seconds()}, samples...)
 			}
 		}})
-		return figures, errors.Join(err, measureErr, probe.remove())
+		return samples, errors.Join(err, measureErr, probe.remove())
 	},
 }

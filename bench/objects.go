@@ -16,6 +16,8 @@ import (
 
 const mixedCount = 500
 
+// kind is a kind of object that the benchmark creates. body is its manifest below
+// the metadata, where NAME stands for the object's name.
 type kind struct {
 	resource   schema.GroupVersionResource
 	name, body string
@@ -32,7 +34,7 @@ var (
       containers:
         - {name: app, image: "registry.test/busybox:1", ports: [{containerPort: 8080}]}`}
 
-	// The Deployments want no pods and the Services no address, so that any test cluster has room.
+	// The Deployments have no replicas and the Services no address, so that any test cluster has room.
 	mixedKinds = []kind{
 		configMaps,
 		{coreResource("secrets"), "Secret", `data: {word: Ymx1ZQ==}`},
@@ -54,6 +56,7 @@ func (t trial) mixedObject(i int) (kind, string) {
 	return k, t.manifest(k, i)
 }
 
+// manifest returns the manifest of the object app-i in the trial's namespace.
 func (t trial) manifest(k kind, i int) string {
 	manifest := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: NAME, namespace: %s, labels: {bench: mixed}}\n%s\n",
 		k.resource.GroupVersion(), k.name, t.namespace, k.body)
@@ -70,6 +73,7 @@ func (t trial) create(ctx context.Context, k kind, manifest string) (string, err
 	return object.GetName(), err
 }
 
+// mixedTask returns one task that writes all the mixed objects.
 func (t trial) mixedTask(moreOptions string) (string, error) {
 	manifests := make([]string, mixedCount)
 	for i := range manifests {
@@ -92,8 +96,8 @@ func (t trial) objects(k kind) dynamic.ResourceInterface {
 	return t.cluster.Resource(k.resource).Namespace(t.namespace)
 }
 
-// wantObjects asks the server itself how many objects have the bench label.
-func (t trial) wantObjects(ctx context.Context, want int) error {
+// verifyObjectCount returns an error unless the server has that many objects with the bench label.
+func (t trial) verifyObjectCount(ctx context.Context, want int) error {
 	found := 0
 	for _, k := range mixedKinds {
 		list, err := t.objects(k).List(ctx, benchLabel)
@@ -108,6 +112,7 @@ func (t trial) wantObjects(ctx context.Context, want int) error {
 	return nil
 }
 
+// deleteObjects deletes the trial's labelled objects, and the ReplicaSets of its Deployments.
 func (t trial) deleteObjects(ctx context.Context) error {
 	for _, k := range mixedKinds {
 		if err := t.deleteInPages(ctx, k); err != nil {
@@ -117,7 +122,8 @@ func (t trial) deleteObjects(ctx context.Context) error {
 	return t.objects(replicaSets).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 }
 
-// deleteInPages keeps each request well within the minute that the server gives it.
+// deleteInPages deletes the labelled objects of a kind in pages, so that each
+// request ends well within the server's one-minute timeout.
 func (t trial) deleteInPages(ctx context.Context, k kind) error {
 	page := metav1.ListOptions{LabelSelector: benchLabel.LabelSelector, Limit: 2000}
 	for {

@@ -14,23 +14,23 @@ const (
 )
 
 var rawInPod = scenario{
-	name: "raw", title: "`raw` over the connection, each", unit: "ms", ratio: 2,
+	name: "raw", title: "`raw` over the connection, each", unit: "ms", targetRatio: 2,
 	measure: func(ctx context.Context, t trial) (float64, error) {
-		return t.inPod(ctx, numbered("- ansible.builtin.raw: echo %d"+overConnection, taskCount), taskCount)
+		return t.timeInPod(ctx, numbered("- ansible.builtin.raw: echo %d"+overConnection, taskCount), taskCount)
 	},
 }
 
 var modulesInPod = scenario{
-	name: "modules", title: "`copy` and `command` over it, default settings, each", unit: "ms", ratio: 2,
+	name: "modules", title: "`copy` and `command` over it, default settings, each", unit: "ms", targetRatio: 2,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		pair := "- ansible.builtin.copy: {content: text, dest: /tmp/file-%[1]d}" + overConnection +
 			"\n- ansible.builtin.command: grep text /tmp/file-%[1]d" + overConnection
-		return t.inPod(ctx, numbered(pair, modulePairs), 2*modulePairs)
+		return t.timeInPod(ctx, numbered(pair, modulePairs), 2*modulePairs)
 	},
 }
 
-// inPod returns the time of each of count tasks, which all report a change.
-func (t trial) inPod(ctx context.Context, tasks string, count int) (float64, error) {
+// timeInPod runs count tasks in a new pod, and returns the milliseconds for each. They must all report a change.
+func (t trial) timeInPod(ctx context.Context, tasks string, count int) (float64, error) {
 	if err := t.startPod(ctx, "python"); err != nil {
 		return 0, err
 	}

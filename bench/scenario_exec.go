@@ -3,7 +3,7 @@ package main
 import "context"
 
 var execTrue = scenario{
-	name: "exec", title: "`k8s_exec` of `true`, each", unit: "ms", ratio: 10,
+	name: "exec", title: "`k8s_exec` of `true`, each", unit: "ms", targetRatio: 10,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		if err := t.startPod(ctx, "busybox"); err != nil {
 			return 0, err

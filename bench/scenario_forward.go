@@ -7,31 +7,32 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"path/filepath"
 	"regexp"
 	"time"
-
-	"kubeplay/tests/rig/testenv"
 )
 
 var uriAgainstKubectl = scenario{
-	name: "uri", title: "30 tasks of `k8s_uri`, against `uri` through `kubectl port-forward`", unit: "%", under: 100, onlyKubeplay: true,
+	name: "uri", title: "30 tasks of `k8s_uri`, against `uri` through `kubectl port-forward`",
+	unit: "%", targetUnder: 100, onlyKubeplay: true,
 	measure: withServer(func(ctx context.Context, t trial) (float64, error) {
 		port, err := t.kubectlForward(ctx, "80")
 		if err != nil {
 			return 0, err
 		}
-		theirs, err := t.run(ctx, playbook{ok: taskCount, tasks: numbered("- ansible.builtin.uri: {url: 'http://127.0.0.1:"+port+"/?%d', use_proxy: false}", taskCount)})
+		uriTask := "- ansible.builtin.uri: {url: 'http://127.0.0.1:" + port + "/?%d', use_proxy: false}"
+		theirs, err := t.run(ctx, playbook{ok: taskCount, tasks: numbered(uriTask, taskCount)})
 		if err != nil {
 			return 0, err
 		}
-		ours, err := t.run(ctx, playbook{ok: taskCount, tasks: numbered("- kubeplay.core.k8s_uri: {namespace: '{{ ns }}', service: box, port: 80, path: '/?%d'}", taskCount)})
+		const k8sURITask = "- kubeplay.core.k8s_uri: {namespace: '{{ ns }}', service: box, port: 80, path: '/?%d'}"
+		ours, err := t.run(ctx, playbook{ok: taskCount, tasks: numbered(k8sURITask, taskCount)})
 		return 100 * ours.Seconds() / theirs.Seconds(), err
 	}),
 }
 
 var bigForward = scenario{
-	name: "forward", title: "500 MiB through `k8s_port_forward`, against `kubectl port-forward`", unit: "%", under: 125, onlyKubeplay: true,
+	name: "forward", title: "500 MiB through `k8s_port_forward`, against `kubectl port-forward`",
+	unit: "%", targetUnder: 125, onlyKubeplay: true,
 	measure: withServer(func(ctx context.Context, t trial) (float64, error) {
 		port, err := t.kubectlForward(ctx, "81")
 		if err != nil {
@@ -50,7 +51,8 @@ var bigForward = scenario{
 			onLine: func(line string) {
 				if found := forwardedPort.FindStringSubmatch(line); found != nil {
 					ours, failure = timeDownload(ctx, found[1])
-					_, _ = t.create(ctx, configMaps, "{apiVersion: v1, kind: ConfigMap, metadata: {name: measured}}") // The wait fails without it.
+					// The playbook's last task waits for this ConfigMap, which keeps the forward open until now.
+					_, _ = t.create(ctx, configMaps, "{apiVersion: v1, kind: ConfigMap, metadata: {name: measured}}")
 				}
 			},
 		})
@@ -60,7 +62,8 @@ var bigForward = scenario{
 
 var forwardedPort = regexp.MustCompile(`Forwarding from 127\.0\.0\.1:(\d+)`)
 
-// withServer measures beside a Service that has HTTP on port 80, and on port 81 sends bigFileSize bytes.
+// withServer wraps a measure function, so that each round has a Service which serves
+// HTTP on port 80, and sends bigFileSize bytes on port 81.
 func withServer(measure func(context.Context, trial) (float64, error)) func(context.Context, trial) (float64, error) {
 	return func(ctx context.Context, t trial) (float64, error) {
 		_, err := t.run(ctx, playbook{ok: 1, changed: 1, tasks: fmt.Sprintf(`
@@ -68,7 +71,9 @@ func withServer(measure func(context.Context, trial) (float64, error)) func(cont
     namespace: "{{ ns }}"
     wait: true
     definition:
-      - {kind: Service, metadata: {name: box}, spec: {clusterIP: None, selector: {app: box}, ports: [{name: a, port: 80}, {name: b, port: 81}]}}
+      - kind: Service
+        metadata: {name: box}
+        spec: {clusterIP: None, selector: {app: box}, ports: [{name: a, port: 80}, {name: b, port: 81}]}
       - kind: Pod
         metadata: {name: box, labels: {app: box}}
         spec:
@@ -85,9 +90,10 @@ func withServer(measure func(context.Context, trial) (float64, error)) func(cont
 	}
 }
 
-// kubectlForward returns the local port, which stays open until ctx ends.
+// kubectlForward starts `kubectl port-forward` to a port of that Service, and returns the local port.
+// It stays open until ctx ends.
 func (t trial) kubectlForward(ctx context.Context, port string) (string, error) {
-	kubectl := t.Command(ctx, filepath.Join(testenv.Bin("cluster"), "kubectl"), "-n", t.namespace, "port-forward", "service/box", ":"+port)
+	kubectl := t.kubectl(ctx, "port-forward", "service/box", ":"+port)
 	output, err := kubectl.StdoutPipe()
 	if err == nil {
 		err = kubectl.Start()
@@ -106,14 +112,15 @@ func (t trial) kubectlForward(ctx context.Context, port string) (string, error) 
 	return "", fmt.Errorf("kubectl port-forward said %q", line)
 }
 
+// timeDownload returns how long it takes to read bigFileSize bytes from a local port.
 func timeDownload(ctx context.Context, port string) (time.Duration, error) {
-	began := time.Now()
+	start := time.Now()
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", "127.0.0.1:"+port)
 	if err != nil {
 		return 0, err
 	}
 	defer conn.Close()
-	_ = conn.SetDeadline(began.Add(5 * time.Minute))
+	_ = conn.SetDeadline(start.Add(5 * time.Minute))
 	_, err = io.CopyN(io.Discard, conn, bigFileSize)
-	return time.Since(began), err
+	return time.Since(start), err
 }

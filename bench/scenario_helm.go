@@ -10,7 +10,7 @@ import (
 )
 
 var unchangedRelease = scenario{
-	name: "helm", title: "10 `helm` tasks on an unchanged release, each", unit: "ms", ratio: 10,
+	name: "helm", title: "10 `helm` tasks on an unchanged release, each", unit: "ms", targetRatio: 10,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		const count = 10
 		task := `

@@ -18,12 +18,16 @@ import (
 	"kubeplay/tests/rig/testcluster"
 )
 
-const fewPods, manyPods = 500, 5000
+const (
+	fewPods  = 500
+	manyPods = 5000
+)
 
 var largeInventory = scenario{
-	name: "inventory", title: "Inventory of 5,000 pods: the time for each, against that among 500", unit: "%", under: 150, onlyKubeplay: true,
+	name: "inventory", title: "Inventory of 5,000 pods: the time for each, against that among 500",
+	unit: "%", targetUnder: 150, onlyKubeplay: true,
 	measure: func(ctx context.Context, t trial) (figure float64, err error) {
-		config, err := clientcmd.BuildConfigFromFlags("", t.nearKubeconfig)
+		config, err := clientcmd.BuildConfigFromFlags("", t.directKubeconfig)
 		if err != nil {
 			return 0, err
 		}
@@ -36,18 +40,18 @@ var largeInventory = scenario{
 			err = errors.Join(err, client.Pods(t.namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
 		}()
 		took := map[int]time.Duration{}
-		made := 0
+		created := 0
 		for _, count := range []int{0, fewPods, manyPods} {
-			failures := make([]error, count-made)
+			failures := make([]error, count-created)
 			parallel.Each(len(failures), 16, func(i int) {
-				labels := map[string]string{"app": fmt.Sprintf("app-%d", (made+i)/10), "tier": "web"}
-				meta := metav1.ObjectMeta{Name: fmt.Sprintf("pod-%d", made+i), Namespace: t.namespace, Labels: labels}
+				labels := map[string]string{"app": fmt.Sprintf("app-%d", (created+i)/10), "tier": "web"}
+				meta := metav1.ObjectMeta{Name: fmt.Sprintf("pod-%d", created+i), Namespace: t.namespace, Labels: labels}
 				failures[i] = testcluster.UnscheduledPod(ctx, client, meta)
 			})
 			if err := errors.Join(failures...); err != nil {
 				return 0, err
 			}
-			made = count
+			created = count
 			took[count], err = t.timeInventory(ctx, count)
 			if err != nil {
 				return 0, err
@@ -66,9 +70,9 @@ func (t trial) timeInventory(ctx context.Context, hosts int) (time.Duration, err
 	}
 	times := make([]time.Duration, 3)
 	for i := range times {
-		began := time.Now()
+		start := time.Now()
 		output, err := t.Command(ctx, "ansible", "all", "--list-hosts", "--inventory", path).CombinedOutput()
-		times[i] = time.Since(began)
+		times[i] = time.Since(start)
 		if err != nil || !strings.Contains(string(output), fmt.Sprintf("hosts (%d):", hosts)) {
 			return 0, errors.Join(err, fmt.Errorf("the inventory should have %d hosts:\n%s", hosts, rig.Tail(string(output))))
 		}

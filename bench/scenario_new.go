@@ -3,7 +3,7 @@ package main
 import "context"
 
 var newObjects = scenario{
-	name: "new", title: "The same, all new, with `parallel: true`", unit: "s", ratio: 10, distant: true,
+	name: "new", title: "The same, all new, with `parallel: true`", unit: "s", targetRatio: 10, delayed: true,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		option := ""
 		if t.isKubeplay() {
@@ -17,9 +17,9 @@ var newObjects = scenario{
 		if err != nil {
 			return 0, err
 		}
-		if err := t.settle(ctx); err != nil {
+		if err := t.waitForDeployments(ctx); err != nil {
 			return 0, err
 		}
-		return took.Seconds(), t.wantObjects(ctx, mixedCount)
+		return took.Seconds(), t.verifyObjectCount(ctx, mixedCount)
 	},
 }

@@ -15,7 +15,7 @@ import (
 )
 
 var reconcile = scenario{
-	name: "operator", title: "One reconcile of the example operator that changes nothing", unit: "s", ratio: 10,
+	name: "operator", title: "One reconcile of the example operator that changes nothing", unit: "s", targetRatio: 10,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		example, err := t.timeReconciles(ctx, "example", "")
 		if err != nil {
@@ -34,8 +34,9 @@ func (t trial) timeReconciles(ctx context.Context, name, tasks string) (time.Dur
 	if err != nil {
 		return 0, err
 	}
-	// Each reconcile must be one that was asked for.
-	watches := fmt.Sprintf("- {group: %s, version: v1, kind: Website, role: website, watchDependentResources: false}", testenv.Websites.Group)
+	// Dependent resources are not watched, so that only the patches below trigger a reconcile.
+	watches := fmt.Sprintf("- {group: %s, version: v1, kind: Website, role: website, watchDependentResources: false}",
+		testenv.Websites.Group)
 	err = os.WriteFile(filepath.Join(project, "watches.yaml"), []byte(watches), 0o600)
 	if tasks != "" {
 		err = errors.Join(err, os.WriteFile(filepath.Join(project, "roles", "website", "tasks", "main.yml"), []byte(tasks), 0o600))
@@ -64,14 +65,15 @@ func (t trial) timeReconciles(ctx context.Context, name, tasks string) (time.Dur
 		}
 		// The last reconcile's processes take a moment to end.
 		time.Sleep(time.Second)
-		began := time.Now()
-		if _, err := websites.Patch(ctx, website.GetName(), types.MergePatchType, []byte(`{"spec":{"replicas":`+replicas+`}}`), metav1.PatchOptions{}); err != nil {
+		start := time.Now()
+		patch := []byte(`{"spec":{"replicas":` + replicas + `}}`)
+		if _, err := websites.Patch(ctx, website.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
 			return 0, err
 		}
 		if done, err := operator.Next(ctx); err != nil || done.Changed > 0 {
 			return 0, errors.Join(err, fmt.Errorf("the rerun should change nothing: %+v", done))
 		}
-		times = append(times, time.Since(began))
+		times = append(times, time.Since(start))
 	}
 	return median(times), websites.Delete(ctx, website.GetName(), metav1.DeleteOptions{})
 }

@@ -13,7 +13,7 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// minReadySeconds makes sure that the wait has begun when the Deployment turns ready.
+// deployAndWait sets minReadySeconds, so that the wait has begun by the time the Deployment turns ready.
 const deployAndWait = `
 - kubernetes.core.k8s:
     wait: true
@@ -32,7 +32,7 @@ const deployAndWait = `
               - {name: app, image: "registry.test/busybox:1", command: [sleep, "600"]}`
 
 var readiness = scenario{
-	name: "ready", title: "From a Deployment turning ready to the task's end", unit: "s", under: 0.3,
+	name: "ready", title: "From a Deployment turning ready to the task's end", unit: "s", targetUnder: 0.3,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		// From version 0, the watch need not wait for the server's cache to catch up.
 		watcher, err := t.objects(deployments).Watch(ctx, metav1.ListOptions{ResourceVersion: "0"})
@@ -61,6 +61,7 @@ var readiness = scenario{
 	},
 }
 
+// reportAvailable sends the time at which the watched Deployment first has an available replica.
 func reportAvailable(watcher watch.Interface, at chan<- time.Time) {
 	for event := range watcher.ResultChan() {
 		if deployment, isObject := event.Object.(*unstructured.Unstructured); isObject {

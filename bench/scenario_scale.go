@@ -3,7 +3,7 @@ package main
 import "context"
 
 var scaleUnchanged = scenario{
-	name: "scale", title: "30 `k8s_scale` tasks that change nothing, each", unit: "ms", ratio: 20,
+	name: "scale", title: "30 `k8s_scale` tasks that change nothing, each", unit: "ms", targetRatio: 20,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		// The last of the mixed kinds is a Deployment with no replicas.
 		k, manifest := t.mixedObject(len(mixedKinds) - 1)

@@ -14,30 +14,31 @@ import (
 )
 
 var overSSH = scenario{
-	name: "ssh", title: "30 tasks of one object over SSH, with become, each", unit: "ms", ratio: 10, overMitogen: 2.5,
+	name: "ssh", title: "30 tasks of one object over SSH, with become, each", unit: "ms", targetRatio: 10, targetOverMitogen: 2.5,
 	measure: onHost(func(ctx context.Context, t trial, host *testhost.Host) (float64, error) {
 		return t.createAfterWarmUp(ctx, delegatedTo(host, t.Toolset))
 	}),
 }
 
 var sshAgainstRaw = scenario{
-	name: "ssh-raw", title: "The same, against `raw`", unit: "%", under: 200, onlyKubeplay: true,
+	name: "ssh-raw", title: "The same, against `raw`", unit: "%", targetUnder: 200, onlyKubeplay: true,
 	measure: onHost(func(ctx context.Context, t trial, host *testhost.Host) (float64, error) {
 		each, err := t.createAfterWarmUp(ctx, delegatedTo(host, t.Toolset))
 		if err != nil {
 			return 0, err
 		}
-		raw, err := t.run(ctx, playbook{ok: taskCount, changed: taskCount, tasks: delegatedTo(host, t.Toolset) + numbered("\n    - raw: echo %d", taskCount)})
+		tasks := delegatedTo(host, t.Toolset) + numbered("\n    - raw: echo %d", taskCount)
+		raw, err := t.run(ctx, playbook{ok: taskCount, changed: taskCount, tasks: tasks})
 		return 100 * each / millisecondsEach(raw, taskCount), err
 	}),
 }
 
-// This machine need not have sudo, so Ansible itself runs on the test's host.
+// localBecome runs Ansible itself on the test host, because this machine may have no sudo.
 var localBecome = scenario{
-	name: "become", title: "30 tasks of one object on localhost, with become, each", unit: "ms", ratio: 12, overMitogen: 5,
+	name: "become", title: "30 tasks of one object on localhost, with become, each", unit: "ms", targetRatio: 12, targetOverMitogen: 5,
 	measure: onHost(func(ctx context.Context, t trial, host *testhost.Host) (figure float64, err error) {
 		t.controller = host
-		t.empty, err = t.timeEmpty(ctx)
+		t.emptyTime, err = t.timeEmptyPlaybook(ctx)
 		if err != nil {
 			return 0, err
 		}
@@ -45,7 +46,7 @@ var localBecome = scenario{
 	}),
 }
 
-// onHost measures beside a host on which root has the kubeconfig.
+// onHost wraps a measure function, so that each round has an SSH host on which root has the kubeconfig.
 func onHost(measure func(context.Context, trial, *testhost.Host) (float64, error)) func(context.Context, trial) (float64, error) {
 	return func(ctx context.Context, t trial) (figure float64, err error) {
 		host, err := testhost.Start(ctx, t.Collections)
@@ -64,12 +65,14 @@ func onHost(measure func(context.Context, trial, *testhost.Host) (float64, error
 	}
 }
 
+// delegatedTo returns the start of a block whose tasks run on the host, with become.
 func delegatedTo(host *testhost.Host, toolset string) string {
 	variables, _ := json.Marshal(host.Variables(toolset)) // They are all text.
 	return "- delegate_to: node\n  become: true\n  vars: " + string(variables) + "\n  block:"
 }
 
-// createAfterWarmUp times tasks in a block. As on a host in daily use, kubeplay's program and the incumbent's discovery cache are already there.
+// createAfterWarmUp runs creatingTasks inside a block, and returns the milliseconds for each.
+// An untimed run comes first, so that kubeplay's binary and the incumbent's discovery cache are there, as on a host in daily use.
 func (t trial) createAfterWarmUp(ctx context.Context, block string) (float64, error) {
 	const first = "\n    - kubernetes.core.k8s_info: {kind: ConfigMap, namespace: default, name: none}"
 	if _, err := t.run(ctx, playbook{ok: 1, tasks: block + first}); err != nil {
@@ -79,10 +82,10 @@ func (t trial) createAfterWarmUp(ctx context.Context, block string) (float64, er
 	if err != nil {
 		return 0, err
 	}
-	return millisecondsEach(took, taskCount), t.wantObjects(ctx, taskCount)
+	return millisecondsEach(took, taskCount), t.verifyObjectCount(ctx, taskCount)
 }
 
-// onController returns the command that runs a playbook on the trial's controller, as its user deploy.
+// onController copies a playbook to the trial's controller, and returns the command that runs it there as the user deploy.
 func (t trial) onController(ctx context.Context, text string) ([]string, error) {
 	bin := "/run/tools/" + t.Toolset + "/bin"
 	script := fmt.Sprintf("LC_ALL=C.UTF-8 ANSIBLE_COLLECTIONS_PATH=/run/collections ANSIBLE_STRATEGY=%s ANSIBLE_STRATEGY_PLUGINS=%s "+

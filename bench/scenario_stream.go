@@ -7,16 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
-
-	"kubeplay/tests/rig/testenv"
 )
 
 var bigStdin = scenario{
-	name: "stream-in", title: "500 MiB through `stdin_file`, against `kubectl exec`", unit: "%", under: 125, onlyKubeplay: true,
+	name: "stream-in", title: "500 MiB through `stdin_file`, against `kubectl exec`", unit: "%", targetUnder: 125, onlyKubeplay: true,
 	measure: withBigFile(func(ctx context.Context, t trial, big string) (float64, error) {
 		input, err := os.Open(big) //nolint:gosec // The benchmark made the file.
 		if err != nil {
@@ -37,7 +34,7 @@ var bigStdin = scenario{
 }
 
 var bigStdout = scenario{
-	name: "stream-out", title: "500 MiB through `stdout_file`, against `kubectl exec`", unit: "%", under: 125, onlyKubeplay: true,
+	name: "stream-out", title: "500 MiB through `stdout_file`, against `kubectl exec`", unit: "%", targetUnder: 125, onlyKubeplay: true,
 	measure: withBigFile(func(ctx context.Context, t trial, big string) (float64, error) {
 		if _, err := t.timeKubectl(ctx, "cp", big, "box:/tmp/big"); err != nil {
 			return 0, err
@@ -47,23 +44,23 @@ var bigStdout = scenario{
 			return 0, err
 		}
 		theirs, err := t.timeKubectlExec(ctx, nil, output, "cat", "/tmp/big")
-		err = errors.Join(err, output.Close(), wantBigFile(big), os.Remove(big))
+		err = errors.Join(err, output.Close(), verifyBigFile(big), os.Remove(big))
 		if err != nil {
 			return 0, err
 		}
 		ours, err := t.run(ctx, playbook{ok: 1, changed: 1, tasks: stdoutTask(big)})
-		return 100 * ours.Seconds() / theirs.Seconds(), errors.Join(err, wantBigFile(big))
+		return 100 * ours.Seconds() / theirs.Seconds(), errors.Join(err, verifyBigFile(big))
 	}),
 }
 
 var bigStreamMemory = scenario{
-	name: "stream-memory", title: "The engine's peak memory, with 500 MiB through each", unit: "MB", under: 100, onlyKubeplay: true,
+	name: "stream-memory", title: "The engine's peak memory, with 500 MiB through each", unit: "MB", targetUnder: 100, onlyKubeplay: true,
 	measure: withBigFile(func(ctx context.Context, t trial, big string) (float64, error) {
 		if _, err := t.timeKubectl(ctx, "cp", big, "box:/tmp/big"); err != nil {
 			return 0, err
 		}
 		peak, err := t.peakMemory(ctx, playbook{ok: 2, changed: 2, tasks: stdinTask(big) + stdoutTask(big+".back")})
-		return peak, errors.Join(err, wantBigFile(big+".back"))
+		return peak, errors.Join(err, verifyBigFile(big+".back"))
 	}),
 }
 
@@ -81,17 +78,17 @@ func stdoutTask(path string) string {
 	return fmt.Sprintf("\n- kubernetes.core.k8s_exec: {namespace: '{{ ns }}', pod: box, command: cat /tmp/big, stdout_file: %q}", path)
 }
 
-// timeKubectlExec runs a command in the pod, as a shell does with < and >.
+// timeKubectlExec runs a command in the pod with its input and output redirected, and returns how long it took.
 func (t trial) timeKubectlExec(ctx context.Context, stdin io.Reader, stdout io.Writer, argv ...string) (time.Duration, error) {
-	args := []string{"-n", t.namespace, "exec", fmt.Sprint("--stdin=", stdin != nil), "box", "--"}
-	command := t.Command(ctx, filepath.Join(testenv.Bin("cluster"), "kubectl"), append(args, argv...)...)
+	args := []string{"exec", fmt.Sprint("--stdin=", stdin != nil), "box", "--"}
+	command := t.kubectl(ctx, append(args, argv...)...)
 	var stderr bytes.Buffer
 	command.Stdin = stdin
 	command.Stdout = stdout
 	command.Stderr = &stderr
-	began := time.Now()
+	start := time.Now()
 	if err := command.Run(); err != nil {
 		return 0, fmt.Errorf("kubectl exec: %w: %s", err, &stderr)
 	}
-	return time.Since(began), nil
+	return time.Since(start), nil
 }

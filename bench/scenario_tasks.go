@@ -13,12 +13,12 @@ var creatingTasks = numbered(`
       data: {colour: blue}`, taskCount)
 
 var singleTasks = scenario{
-	name: "tasks", title: "30 tasks of one object, each", unit: "ms", ratio: 30, overMitogen: 5,
+	name: "tasks", title: "30 tasks of one object, each", unit: "ms", targetRatio: 30, targetOverMitogen: 5,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		took, err := t.run(ctx, playbook{ok: taskCount, changed: taskCount, tasks: creatingTasks})
 		if err != nil {
 			return 0, err
 		}
-		return millisecondsEach(took, taskCount), t.wantObjects(ctx, taskCount)
+		return millisecondsEach(took, taskCount), t.verifyObjectCount(ctx, taskCount)
 	},
 }

@@ -10,7 +10,7 @@ import (
 )
 
 var unchangedObjects = scenario{
-	name: "unchanged", title: "500 unchanged objects in one task, 20 ms from the server", unit: "s", ratio: 10, distant: true,
+	name: "unchanged", title: "500 unchanged objects in one task, 20 ms from the server", unit: "s", targetRatio: 10, delayed: true,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		if err := t.createMixed(ctx); err != nil {
 			return 0, err
@@ -24,7 +24,8 @@ var unchangedObjects = scenario{
 	},
 }
 
-// createMixed returns once the controller has finished with the Deployments, so that it takes no time from the run.
+// createMixed creates the mixed objects without Ansible.
+// It waits for the Deployment controller, so that this takes no time from the run.
 func (t trial) createMixed(ctx context.Context) error {
 	for i := range mixedCount {
 		k, manifest := t.mixedObject(i)
@@ -32,10 +33,11 @@ func (t trial) createMixed(ctx context.Context) error {
 			return err
 		}
 	}
-	return t.settle(ctx)
+	return t.waitForDeployments(ctx)
 }
 
-func (t trial) settle(ctx context.Context) error {
+// waitForDeployments waits until the controller has observed each of the trial's Deployments.
+func (t trial) waitForDeployments(ctx context.Context) error {
 	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		list, err := t.objects(deployments).List(ctx, benchLabel)
 		if err != nil {

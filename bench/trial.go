@@ -25,10 +25,10 @@ type playbook struct {
 	tasks       string // a YAML list; the trial's namespace is in the variable ns
 	ok, changed int
 	forks       int          // if set, as many hosts run side by side, all on this machine, in place of localhost
-	onLine      func(string) // hears each line of output as it is printed
+	onLine      func(string) // is called with each line of output as it is printed
 }
 
-// run returns the playbook's time, less an empty playbook's.
+// run runs a playbook, verifies its recap, and returns its time minus that of an empty playbook.
 func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
 	const limit = 5 * time.Minute
 	ctx, cancel := context.WithTimeout(ctx, limit)
@@ -43,27 +43,28 @@ func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
 		args = append(args, "--connection=local", fmt.Sprintf("--forks=%d", p.forks), "--inventory="+inventory)
 	}
 	text := "- hosts: " + hosts + "\n  gather_facts: false\n  tasks:" + strings.ReplaceAll("\n"+p.tasks, "\n", "\n    ")
-	words := append([]string{"ansible-playbook"}, args...)
+	argv := append([]string{"ansible-playbook"}, args...)
 	err := os.WriteFile(path, []byte(text), 0o600)
 	if err == nil && t.controller != nil {
-		words, err = t.onController(ctx, text)
+		argv, err = t.onController(ctx, text)
 	}
 	if err != nil {
 		return 0, err
 	}
-	command := t.Command(ctx, words[0], words[1:]...)
+	command := t.Command(ctx, argv[0], argv[1:]...)
 	pipe, err := command.StdoutPipe()
 	if err != nil {
 		return 0, err
 	}
 	command.Stderr = command.Stdout
 
-	began := time.Now()
+	start := time.Now()
 	if err := command.Start(); err != nil {
 		return 0, err
 	}
 	var output strings.Builder
-	for reader := bufio.NewReader(pipe); err == nil; {
+	reader := bufio.NewReader(pipe)
+	for err == nil {
 		var line string
 		line, err = reader.ReadString('\n')
 		output.WriteString(line)
@@ -72,15 +73,16 @@ func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
 		}
 	}
 	err = command.Wait()
-	took := time.Since(began)
+	took := time.Since(start)
 
 	err = errors.Join(ctx.Err(), err, p.checkRecap(output.String()))
 	if err != nil {
 		return 0, fmt.Errorf("%w\n%s", err, rig.Tail(output.String()))
 	}
-	return took - t.empty, nil
+	return took - t.emptyTime, nil
 }
 
+// checkRecap returns an error unless the recap shows the expected counts for every host. A playbook with no task has no recap.
 func (p playbook) checkRecap(output string) error {
 	want := fmt.Sprintf(`: ok=%d +changed=%d `, p.ok, p.changed)
 	if p.ok > 0 && len(regexp.MustCompile(want).FindAllString(output, -1)) != max(1, p.forks) {

@@ -21,12 +21,16 @@ var (
 	chartPath = filepath.Join(testenv.Root(), "docs", "benchmark.svg")
 
 	// compared matches the rows that have a ratio to kubernetes.core.
-	compared = regexp.MustCompile(`(?m)^\| ([^|]+) \| ([^|]+) \| ([^|]+) \| ([\d.]+)x \|`)
+	rowWithRatio = regexp.MustCompile(`(?m)^\| ([^|]+) \| ([^|]+) \| ([^|]+) \| ([\d.]+)x \|`)
 )
 
+// These are the chart's dimensions, in pixels.
 const (
-	width, top, rowHeight = 800, 44, 22
-	barsLeft, longestBar  = 430, 200
+	width      = 800
+	top        = 44 // where the first row starts
+	rowHeight  = 22
+	barsLeft   = 430
+	longestBar = 200
 )
 
 func main() {
@@ -40,14 +44,14 @@ func main() {
 	}
 }
 
-// draw gives the chart a background of its own, so that it reads the same on light and dark pages.
+// draw returns the chart as SVG. It has a background of its own, so that it looks the same on light and dark pages.
 func draw() (string, error) {
 	page, err := os.ReadFile(pagePath)
 	if err != nil {
 		return "", err
 	}
 	firstTable, _, _ := strings.Cut(string(page), "\n## Against other tools")
-	rows := compared.FindAllStringSubmatch(firstTable, -1)
+	rows := rowWithRatio.FindAllStringSubmatch(firstTable, -1)
 	if len(rows) == 0 {
 		return "", errors.New(pagePath + " has no row with a ratio")
 	}
@@ -62,7 +66,8 @@ func draw() (string, error) {
 	}
 
 	var svg strings.Builder
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="#1f2328">
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" `+
+		`font-family="Helvetica, Arial, sans-serif" font-size="12" fill="#1f2328">
 <title>%[3]s</title>
 <rect width="%[1]d" height="%[2]d" rx="6" fill="#f6f8fa"/>
 <text x="16" y="26" font-size="14" font-weight="bold">%[3]s</text>

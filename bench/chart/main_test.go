@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestTheChartShowsTheTable(t *testing.T) {
+func TestChartIsUpToDate(t *testing.T) {
 	want, err := draw()
 	if err != nil {
 		t.Fatal(err)

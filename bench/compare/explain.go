@@ -11,16 +11,18 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-// general lists the differences that show in any task: a pattern for the whole path in the result, and its row.
-var general = []struct{ path, row string }{
+// generalDifferences lists the documented differences that show in any task: a
+// pattern for the whole path in the result, and its row.
+var generalDifferences = []struct{ path, row string }{
 	{`invocation`, "invocation"},
 	{`changes(\[\d+\].*)?`, "changes"},
 	{`warnings|deprecations|result\.results\[\d+\]\.warnings\[\d+\]`, "warnings"},
 	{`(.*\.)?hint|exception|failed_when_suppressed_exception`, "messages"},
 }
 
+// isGeneral reports whether a path in a result is one of generalDifferences.
 func isGeneral(path string) bool {
-	for _, known := range general {
+	for _, known := range generalDifferences {
 		if regexp.MustCompile(`^(` + known.path + `)$`).MatchString(path) {
 			return true
 		}
@@ -41,6 +43,7 @@ func (r record) rows() (ids []string) {
 // rowIDs are the ids in docs/differences.md.
 type rowIDs []string
 
+// readRows returns the IDs of the rows of docs/differences.md. It fails if generalDifferences names a row that the page lacks.
 func readRows() (rowIDs, error) {
 	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "differences.md"))
 	if err != nil {
@@ -50,7 +53,7 @@ func readRows() (rowIDs, error) {
 	for _, match := range regexp.MustCompile(`(?m)^\| *<a id="([^"]+)">`).FindAllSubmatch(page, -1) {
 		rows = append(rows, string(match[1]))
 	}
-	for _, known := range general {
+	for _, known := range generalDifferences {
 		if err := rows.check(known.row); err != nil {
 			return nil, err
 		}
@@ -58,6 +61,7 @@ func readRows() (rowIDs, error) {
 	return rows, nil
 }
 
+// check returns an error for the first ID that is not a row.
 func (rows rowIDs) check(ids ...string) error {
 	for _, id := range ids {
 		if !slices.Contains(rows, id) {

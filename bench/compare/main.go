@@ -20,7 +20,7 @@ import (
 	"kubeplay/tests/rig/testopenshift"
 )
 
-// The incumbent spends much of its time between polls.
+// concurrency is how many playbooks run at once. The incumbent spends much of its time waiting between polls.
 const concurrency = 4
 
 func main() {
@@ -29,8 +29,9 @@ func main() {
 	rig.Main(func(ctx context.Context, r rig.Rig) error { return compareAll(ctx, r, flag.Arg(0), *explained) })
 }
 
+// compareAll compares the playbooks that match pattern, and prints their findings. It fails if any difference is unexplained.
 func compareAll(ctx context.Context, r rig.Rig, pattern string, showExplained bool) error {
-	playbooks, err := matching(pattern)
+	playbooks, err := matchingPlaybooks(pattern)
 	if err != nil {
 		return err
 	}
@@ -38,10 +39,11 @@ func compareAll(ctx context.Context, r rig.Rig, pattern string, showExplained bo
 	if err != nil {
 		return err
 	}
-	faults := 0
+	failures := 0
 	var reporting sync.Mutex
 	var cluster sync.RWMutex
 	parallel.Each(len(playbooks), concurrency, func(i int) {
+		// A playbook that must run alone takes the lock exclusively.
 		access := cluster.RLocker()
 		if playbooks[i].Alone {
 			access = &cluster
@@ -55,23 +57,24 @@ func compareAll(ctx context.Context, r rig.Rig, pattern string, showExplained bo
 		fmt.Println("==", playbooks[i].Name)
 		if err != nil {
 			fmt.Println(err)
-			faults++
+			failures++
 			return
 		}
 		fmt.Print(found.text(showExplained))
-		faults += found.count(unexplained)
+		failures += found.count(unexplained)
 	})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if faults > 0 {
-		return fmt.Errorf("%d unexplained: mend kubeplay, or add a row to docs/differences.md and tag the task differs:ID", faults)
+	if failures > 0 {
+		return fmt.Errorf("%d unexplained: fix kubeplay, or add a row to docs/differences.md and tag the task differs:ID", failures)
 	}
 	return nil
 }
 
-func matching(pattern string) ([]testenv.Playbook, error) {
-	wanted, err := regexp.Compile(pattern)
+// matchingPlaybooks returns the comparable test playbooks whose names match pattern. It fails if there are none.
+func matchingPlaybooks(pattern string) ([]testenv.Playbook, error) {
+	selected, err := regexp.Compile(pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -79,13 +82,14 @@ func matching(pattern string) ([]testenv.Playbook, error) {
 	if err != nil {
 		return nil, err
 	}
-	playbooks = slices.DeleteFunc(playbooks, func(p testenv.Playbook) bool { return p.Uncompared || !wanted.MatchString(p.Name) })
+	playbooks = slices.DeleteFunc(playbooks, func(p testenv.Playbook) bool { return p.Uncompared || !selected.MatchString(p.Name) })
 	if len(playbooks) == 0 {
 		return nil, fmt.Errorf("no playbook in tests/playbooks matches %q", pattern)
 	}
 	return playbooks, nil
 }
 
+// compareOne runs a playbook on both sides, and compares the results. A tag that names no row makes its task unexplained.
 func compareOne(ctx context.Context, r rig.Rig, playbook testenv.Playbook, rows rowIDs) (findings, error) {
 	if playbook.Alone {
 		if err := testcluster.AwaitRemovals(ctx, r.Kubeplay.Kubeconfig); err != nil {
@@ -113,10 +117,10 @@ func compareOne(ctx context.Context, r rig.Rig, playbook testenv.Playbook, rows 
 	if err != nil {
 		return nil, err
 	}
-	found := judge(ours, theirs)
+	found := compareRecords(ours, theirs)
 	for i, f := range found {
 		if err := rows.check(f.task.rows()...); err != nil {
-			found[i].verdict = unexplained
+			found[i].outcome = unexplained
 			found[i].differences = append([]string{err.Error()}, f.differences...)
 		}
 	}

@@ -9,24 +9,26 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// varyingKeys are dropped wherever they stand: chance, the clock or a controller decides them.
+// varyingKeys are dropped at any depth, because their values are random or depend on the clock or a controller.
 var varyingKeys = []string{
 	"managedFields", "resourceVersion", "attempts", "nodeName", "nodePort",
 	"deployment.kubernetes.io/revision",
 }
 
+// varyingText replaces the parts of a string that differ from run to run with placeholders.
 var varyingText = []struct {
 	pattern     *regexp.Regexp
 	replacement string
 }{
 	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "UID"},
 	{regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`), "TIME"},
-	{regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? [+-]\d{4} \S+|\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}`), "TIME"}, // Helm's.
+	// Helm's two formats of a time.
+	{regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? [+-]\d{4} \S+|\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}`), "TIME"},
 	{regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}(:\d+)?\b`), "ADDRESS"},
 	{regexp.MustCompile(`kube-api-access-\w{5}`), "kube-api-access-RANDOM"},
 	{regexp.MustCompile(`^ZXlKaGJH[\w+/=]+$`), "TOKEN"}, // A JWT in a Secret.
 	{regexp.MustCompile(`^sha256~[\w-]{43}$`), "TOKEN"},
-	{regexp.MustCompile(`^\S+/bin/helm `), "helm "}, // Where the incumbent found the program.
+	{regexp.MustCompile(`^\S+/bin/helm `), "helm "}, // Where the incumbent found the executable.
 	{regexp.MustCompile(`/ansible\.\w{8}`), "/ansible.RANDOM"},
 }
 
@@ -38,11 +40,11 @@ func normalise(records []record, namespace string) {
 	}
 	names := strings.NewReplacer(replacements...)
 	for i, r := range records {
-		records[i].Result = steadyMap(r.Result, "", names)
+		records[i].Result = normaliseMap(r.Result, "", names)
 	}
 }
 
-// generatedNames lists each name that the server made up, followed by its stand-in.
+// generatedNames returns each name that the server generated, followed by its placeholder, as arguments for strings.NewReplacer.
 func generatedNames(value any) (pairs []string) {
 	switch value := value.(type) {
 	case map[string]any:
@@ -50,7 +52,7 @@ func generatedNames(value any) (pairs []string) {
 		if name, _ := value["name"].(string); prefix != "" && name != prefix && strings.HasPrefix(name, prefix) {
 			pairs = append(pairs, name, "GENERATED")
 		}
-		// It covers the template's labels, which may hold the namespace.
+		// The hash covers the template's labels, which may hold the namespace.
 		if hash, _ := value["pod-template-hash"].(string); hash != "" {
 			pairs = append(pairs, hash, "HASH")
 		}
@@ -65,16 +67,17 @@ func generatedNames(value any) (pairs []string) {
 	return pairs
 }
 
-func steady(value any, key string, names *strings.Replacer) any {
+// normaliseValue returns a copy of a value with placeholders for whatever varies. key is the key that the value is under.
+func normaliseValue(value any, key string, names *strings.Replacer) any {
 	switch value := value.(type) {
 	case map[string]any:
-		return steadyMap(value, key, names)
+		return normaliseMap(value, key, names)
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
-			items[i] = steady(item, key, names)
+			items[i] = normaliseValue(item, key, names)
 		}
-		// The server lists by name, so made-up names come in any order.
+		// The server lists by name, so generated names come in any order.
 		if !slices.ContainsFunc(items, func(item any) bool { return namePrefix(item) == "" }) {
 			slices.SortStableFunc(items, func(a, b any) int { return strings.Compare(namePrefix(a), namePrefix(b)) })
 		}
@@ -101,13 +104,14 @@ func namePrefix(item any) string {
 	return nested.Text(object, "metadata", "generateName")
 }
 
-func steadyMap(fields map[string]any, parent string, names *strings.Replacer) map[string]any {
+// normaliseMap is normaliseValue for a mapping. It also drops the varyingKeys, and a status that a controller writes.
+func normaliseMap(fields map[string]any, parent string, names *strings.Replacer) map[string]any {
 	kept := map[string]any{}
 	for key, value := range fields {
 		if slices.Contains(varyingKeys, key) || key == "status" && controllerWritesStatus(fields, parent) {
 			continue
 		}
-		result := steady(value, key, names)
+		result := normaliseValue(value, key, names)
 		// A mapping that held only what varies may be missing from another run.
 		if before, _ := value.(map[string]any); len(before) > 0 && isEmptyMap(result) {
 			continue
@@ -122,7 +126,8 @@ func isEmptyMap(value any) bool {
 	return isMap && len(fields) == 0
 }
 
-// controllerWritesStatus is true of objects and their diffs, but not of the server's answers to a review or a delete.
+// controllerWritesStatus reports whether a mapping's status comes from a controller.
+// That is so for objects and their diffs, but not for the response to a review or a delete.
 func controllerWritesStatus(fields map[string]any, parent string) bool {
 	kind, isObject := fields["kind"].(string)
 	if isObject {
@@ -132,10 +137,11 @@ func controllerWritesStatus(fields map[string]any, parent string) bool {
 }
 
 // quotesCause matches the messages that go on with the words of a server, a library or Ansible. All others are compared whole.
-var quotesCause = regexp.MustCompile(`Failed to \w+ (requested |existing )?(object|Template)|Server failed to render|Could not create API client|` +
-	`Failure when executing Helm command\. Exited|Could not find or access|Unsupported parameters|Failed to gather information|Timed out waiting|due to ?:`)
+var quotesCause = regexp.MustCompile(`Failed to \w+ (requested |existing )?(object|Template)|Server failed to render|` +
+	`Could not create API client|Failure when executing Helm command\. Exited|Could not find or access|Unsupported parameters|` +
+	`Failed to gather information|Timed out waiting|due to ?:`)
 
-// leadingWords keeps the part of a message that playbooks match.
+// leadingWords returns the first four words of a message, which are the part that playbooks match.
 func leadingWords(message string) string {
 	const count = 4
 	words := strings.Fields(message)

@@ -67,6 +67,7 @@ func play(ctx context.Context, side rig.Side, playbook testenv.Playbook) (record
 	return parseRecords(text, namespace)
 }
 
+// parseRecords decodes the lines that recorder.py wrote, and normalises their results.
 func parseRecords(text []byte, namespace string) ([]record, error) {
 	var records []record
 	decoder := json.NewDecoder(bytes.NewReader(text))

@@ -14,7 +14,7 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-// Rig is both contenders, and a scratch folder that lasts as long as the program.
+// Rig holds both contenders, and a temporary directory that is removed when Main returns.
 type Rig struct {
 	Kubeplay, Incumbent Side
 	Dir                 string
@@ -34,12 +34,14 @@ func Main(work func(context.Context, Rig) error) {
 	}
 }
 
+// run builds and installs kubeplay in a temporary directory, and calls work with it.
 func run(work func(context.Context, Rig) error) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
 	if os.Getenv(testcluster.Variable) == "" {
-		return fmt.Errorf("no cluster: use `make bench` or `make compare`, or set %s to a throwaway cluster's kubeconfig", testcluster.Variable)
+		return fmt.Errorf("no cluster: use `make bench` or `make compare`, or set %s to a throwaway cluster's kubeconfig",
+			testcluster.Variable)
 	}
 	kubeconfig, err := filepath.Abs(os.Getenv(testcluster.Variable))
 	if err != nil {
@@ -51,23 +53,28 @@ func run(work func(context.Context, Rig) error) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
-	// A collections folder beside a playbook would take the incumbent's place, so this one lies deeper.
+	// The playbooks are written to dir. A collections directory next to them would shadow the incumbent, so install deeper.
 	built, err := testenv.Install(ctx, filepath.Join(dir, "build"), false)
 	if err != nil {
 		return err
 	}
+	return work(ctx, newRig(dir, built.Collections, kubeconfig))
+}
+
+// newRig returns the two contenders. Only kubeplay's side searches the collections path that holds the drop-in.
+func newRig(dir, collections, kubeconfig string) Rig {
 	side := func(name, toolset, collections string) Side {
 		return Side{name, testenv.Ansible{
 			Toolset: toolset, Home: dir, Collections: collections, Kubeconfig: kubeconfig,
-			// The incumbent keeps its discovery cache in the temporary folder.
+			// The incumbent keeps its discovery cache in the temporary directory.
 			Env: map[string]string{"TMPDIR": dir},
 		}}
 	}
-	return work(ctx, Rig{
-		Kubeplay:  side("kubeplay", testenv.Newest, built.Collections),
+	return Rig{
+		Kubeplay:  side("kubeplay", testenv.Newest, collections),
 		Incumbent: side("the incumbent", testenv.Incumbent, ""),
 		Dir:       dir,
-	})
+	}
 }
 
 // Tail returns the end of a run's output, where its failure is.

@@ -1,4 +1,7 @@
-"""Prints the version and settings of this Python's Ansible as JSON. It runs on Python 2, so that can be reported."""
+"""Prints the version and settings of this Python's Ansible as JSON.
+
+It also runs on Python 2, so that the doctor can report such an interpreter as too old.
+"""
 
 import sys
 

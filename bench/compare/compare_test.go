@@ -10,10 +10,10 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-func TestOnlyRealDifferencesAreListed(t *testing.T) {
+func TestCompareRecords(t *testing.T) {
 	for name, c := range map[string]struct {
 		ours, theirs, tags string
-		want               verdict
+		want               outcome
 	}{
 		"changed":          {ours: `{"changed":true}`, theirs: `{"changed":false}`, want: unexplained},
 		"a tagged task":    {ours: `{"changed":true}`, theirs: `{"changed":false}`, tags: `"differs:x"`, want: explained},
@@ -27,22 +27,28 @@ func TestOnlyRealDifferencesAreListed(t *testing.T) {
 		"the same, deeper": {ours: `{"data":{}}`, theirs: `{"data":{"invocation":"a"}}`, want: unexplained},
 		"later words":      {ours: `{"msg":"Failed to create object: a"}`, theirs: `{"msg":"Failed to create object b"}`, want: same},
 		"leading words":    {ours: `{"msg":"Failed to create object"}`, theirs: `{"msg":"Failed to patch object"}`, want: unexplained},
-		"our own option":   {ours: `{}`, theirs: `{"msg":"Unsupported parameters for (k8s) module: strict"}`, want: leftOut},
-		"a review":         {ours: `{"kind":"TokenReview","status":{"a":1}}`, theirs: `{"kind":"TokenReview","status":{}}`, want: unexplained},
+		"our own option":   {ours: `{}`, theirs: `{"msg":"Unsupported parameters for (k8s) module: strict"}`, want: skipped},
+		"a review": {
+			ours:   `{"kind":"TokenReview","status":{"a":1}}`,
+			theirs: `{"kind":"TokenReview","status":{}}`,
+			want:   unexplained,
+		},
 		"a template's hash": {
 			ours:   `{"metadata":{"generateName":"web-1a-","name":"web-1a-x","labels":{"pod-template-hash":"1a"}}}`,
 			theirs: `{"metadata":{"generateName":"web-2b-","name":"web-2b-y","labels":{"pod-template-hash":"2b"}}}`,
 			want:   same,
 		},
-		"the order of made-up names": {
+		"the order of generated names": {
 			ours:   `{"resources":[{"metadata":{"generateName":"a-"}},{"metadata":{"generateName":"a-b-"}}]}`,
 			theirs: `{"resources":[{"metadata":{"generateName":"a-b-"}},{"metadata":{"generateName":"a-"}}]}`,
 			want:   same,
 		},
 		"what varies": {
-			ours:   `{"kind":"Pod","status":{"a":1},"metadata":{"namespace":"test-1","generateName":"a-","name":"a-x","resourceVersion":"1"}}`,
-			theirs: `{"kind":"Pod","status":{"a":2},"metadata":{"namespace":"test-2","generateName":"a-","name":"a-y","resourceVersion":"2"}}`,
-			want:   same,
+			ours: `{"kind":"Pod","status":{"a":1},
+				"metadata":{"namespace":"test-1","generateName":"a-","name":"a-x","resourceVersion":"1"}}`,
+			theirs: `{"kind":"Pod","status":{"a":2},
+				"metadata":{"namespace":"test-2","generateName":"a-","name":"a-y","resourceVersion":"2"}}`,
+			want: same,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -53,22 +59,22 @@ func TestOnlyRealDifferencesAreListed(t *testing.T) {
 				}
 				return records
 			}
-			found := judge(run(c.ours, "test-1"), run(c.theirs, "test-2"))
-			if len(found) != 1 || found[0].verdict != c.want {
+			found := compareRecords(run(c.ours, "test-1"), run(c.theirs, "test-2"))
+			if len(found) != 1 || found[0].outcome != c.want {
 				t.Errorf("got %s", found.text(true))
 			}
 		})
 	}
 }
 
-func TestATaskThatRanOnOneSideIsADifference(t *testing.T) {
-	found := judge([]record{{Place: "a:1"}, {Place: "a:2"}}, []record{{Place: "a:2"}, {Place: "a:3"}})
+func TestCompareRecordsTaskOnOneSideOnly(t *testing.T) {
+	found := compareRecords([]record{{Place: "a:1"}, {Place: "a:2"}}, []record{{Place: "a:2"}, {Place: "a:3"}})
 	if found.count(same) != 1 || found.count(unexplained) != 2 {
 		t.Errorf("got %s", found.text(true))
 	}
 }
 
-func TestEveryTagNamesARow(t *testing.T) {
+func TestPlaybookTagsNameExistingRows(t *testing.T) {
 	rows, err := readRows()
 	if err != nil {
 		t.Fatal(err)
