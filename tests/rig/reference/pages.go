@@ -12,29 +12,33 @@ import (
 )
 
 const (
-	generated   = "<!-- `make reference` writes this page from the plugin's DOCUMENTATION block. -->\n\n"
-	clusterPage = "cluster-options.md"
+	generatedNotice = "<!-- `make reference` writes this page from the plugin's DOCUMENTATION block. -->\n\n"
+	clusterPage     = "cluster-options.md"
+	indexHeader     = "# Reference\n\n" +
+		"Each name is in the collection `kubeplay.core`. \"Since\" marks what `kubernetes.core` lacks.\n\n" +
+		"| Name | Type | Purpose |\n|---|---|---|\n"
 )
 
-// Pages returns each page's text by its file's name.
+// Pages returns the text of each page by its file name: one for each plugin, the cluster options and the index.
 func Pages(plugins []Plugin) map[string]string {
 	plugins = slices.SortedFunc(slices.Values(plugins), func(a, b Plugin) int {
 		return cmp.Or(strings.Compare(b.Kind, a.Kind), strings.Compare(a.Name, b.Name))
 	})
 	shared := clusterOptions(plugins)
-	pages := map[string]string{clusterPage: generated + "# Options for reaching a cluster\n\n" +
+	pages := map[string]string{clusterPage: generatedNotice + "# Options for reaching a cluster\n\n" +
 		"Each falls back to the variable `K8S_AUTH_` plus its name in capitals, and `strict` to `KUBEPLAY_STRICT`.\n" +
 		"[Authentication](../authentication.md) says how they combine.\n" + optionTable(shared)}
-	index := []string{generated + "# Reference\n\nEach name is in the collection `kubeplay.core`. \"Since\" marks what `kubernetes.core` lacks.\n\n| Name | Type | Purpose |\n|---|---|---|\n"}
+	index := []string{generatedNotice + indexHeader}
 	for _, plugin := range plugins {
 		pages[plugin.file()] = page(plugin, shared)
-		index = append(index, row("["+plugin.Name+"]("+plugin.file()+")", plugin.Kind, plugin.Doc.ShortDescription))
+		index = append(index, tableRow("["+plugin.Name+"]("+plugin.file()+")", plugin.Kind, plugin.Doc.ShortDescription))
 	}
 	pages["README.md"] = strings.Join(index, "")
 	return pages
 }
 
-// clusterOptions are those that two modules with nothing else in common share.
+// clusterOptions returns the options for reaching a cluster.
+// It finds them as the options that two otherwise unrelated modules share.
 func clusterOptions(plugins []Plugin) map[string]Entry {
 	optionsOf := func(name string) map[string]Entry {
 		return plugins[slices.IndexFunc(plugins, func(p Plugin) bool { return p.Name == name })].Doc.Options
@@ -44,15 +48,17 @@ func clusterOptions(plugins []Plugin) map[string]Entry {
 	return shared
 }
 
+// page returns one plugin's page. If the plugin takes all the shared options, the page links to them in place of listing them.
 func page(p Plugin, shared map[string]Entry) string {
-	text := fmt.Sprintf("%s# %s\n\n%s.", generated, strings.TrimSuffix(p.Name+" "+p.Kind, " module"), p.Doc.ShortDescription)
+	text := fmt.Sprintf("%s# %s\n\n%s.", generatedNotice, strings.TrimSuffix(p.Name+" "+p.Kind, " module"), p.Doc.ShortDescription)
 	if p.Doc.VersionAdded != "" {
 		text += " Since " + p.Doc.VersionAdded + "."
 	}
-	text += "\n" + list(p.Doc.Description)
+	text += "\n" + bulletList(p.Doc.Description)
 	if len(p.Doc.Attributes) > 0 {
 		support := func(name string) string {
-			return row("`"+name+"`", strings.Join(append([]string{p.Doc.Attributes[name].Support}, p.Doc.Attributes[name].Details...), ". "))
+			attribute := p.Doc.Attributes[name]
+			return tableRow("`"+name+"`", strings.Join(append([]string{attribute.Support}, attribute.Details...), ". "))
 		}
 		text += "\n| Attribute | Support |\n|---|---|\n" + support("check_mode") + support("diff_mode")
 	}
@@ -68,44 +74,49 @@ func page(p Plugin, shared map[string]Entry) string {
 		text += optionTable(p.Doc.Options)
 	}
 	if len(p.Return) > 0 {
-		text += "\n## Results\n\n| Key | Type | Meaning | Sample |\n|---|---|---|---|\n" + rows("", p.Return, resultRow)
+		text += "\n## Results\n\n| Key | Type | Meaning | Sample |\n|---|---|---|---|\n" + entryRows("", p.Return, resultRow)
 	}
 	if len(p.Doc.Notes) > 0 {
-		text += "\n## Notes\n" + list(p.Doc.Notes)
+		text += "\n## Notes\n" + bulletList(p.Doc.Notes)
 	}
 	return text
 }
 
-func list(items []string) string { return "\n- " + markdown(strings.Join(items, "\n- ")) + "\n" }
+func bulletList(items []string) string { return "\n- " + markdown(strings.Join(items, "\n- ")) + "\n" }
 
 func optionTable(options map[string]Entry) string {
 	if len(options) == 0 {
 		return ""
 	}
-	return "\n| Option | Type | Default | Meaning |\n|---|---|---|---|\n" + rows("", options, optionRow)
+	return "\n| Option | Type | Default | Meaning |\n|---|---|---|---|\n" + entryRows("", options, optionRow)
 }
 
-func rows(prefix string, entries map[string]Entry, each func(string, Entry) string) (text string) {
+// entryRows formats a table row for each entry, in order of name. Nested entries follow their parent, under dotted names.
+func entryRows(prefix string, entries map[string]Entry, format func(string, Entry) string) (text string) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[name]
-		text += each("`"+prefix+name+"`", entry) + rows(prefix+name+".", entry.Suboptions, each) + rows(prefix+name+".", entry.Contains, each)
+		text += format("`"+prefix+name+"`", entry)
+		text += entryRows(prefix+name+".", entry.Suboptions, format)
+		text += entryRows(prefix+name+".", entry.Contains, format)
 	}
 	return text
 }
 
+// optionRow formats an option's type, default and meaning. The meaning includes its choices, aliases and variables.
 func optionRow(name string, e Entry) string {
 	var variables []string
 	for _, variable := range slices.Concat(e.Vars, e.Env) {
 		variables = append(variables, variable.Name)
 	}
-	meaning := strings.Join(e.Description, " ") + listed("One of", e.Choices) + listed("Also named", e.Aliases) + listed("Set by", variables)
+	meaning := strings.Join(e.Description, " ")
+	meaning += listSentence("One of", e.Choices) + listSentence("Also named", e.Aliases) + listSentence("Set by", variables)
 	if e.VersionAdded != "" && e.VersionAddedCollection == "kubeplay.core" {
 		meaning += " Since " + e.VersionAdded + "."
 	}
 	if e.Required {
-		return row(name, typeOf(e), "required", meaning)
+		return tableRow(name, typeOf(e), "required", meaning)
 	}
-	return row(name, typeOf(e), code(e.Default), meaning)
+	return tableRow(name, typeOf(e), inlineCode(e.Default), meaning)
 }
 
 func resultRow(name string, e Entry) string {
@@ -113,12 +124,14 @@ func resultRow(name string, e Entry) string {
 	if e.Returned != "" {
 		meaning += " Returned: " + e.Returned + "."
 	}
-	return row(name, typeOf(e), meaning, code(e.Sample))
+	return tableRow(name, typeOf(e), meaning, inlineCode(e.Sample))
 }
 
+// typeOf returns an entry's type, such as "str" or "list of str".
 func typeOf(e Entry) string { return strings.TrimSuffix(e.Type+" of "+e.Elements, " of ") }
 
-func listed[T any](heading string, items []T) string {
+// listSentence returns a sentence of the heading and the items as code, with a leading space. It is "" if there are no items.
+func listSentence[T any](heading string, items []T) string {
 	if len(items) == 0 {
 		return ""
 	}
@@ -129,7 +142,8 @@ func listed[T any](heading string, items []T) string {
 	return " " + heading + " " + strings.Join(quoted, ", ") + "."
 }
 
-func code(value json.RawMessage) string {
+// inlineCode formats a JSON value as inline code. It is "" for null or a missing value.
+func inlineCode(value json.RawMessage) string {
 	var compact bytes.Buffer
 	if json.Compact(&compact, value) != nil || compact.String() == "null" {
 		return ""
@@ -137,7 +151,8 @@ func code(value json.RawMessage) string {
 	return "`" + compact.String() + "`"
 }
 
-func row(cells ...string) string {
+// tableRow formats one row of a Markdown table, translating the markup in its cells and escaping them.
+func tableRow(cells ...string) string {
 	for i, cell := range cells {
 		cells[i] = strings.NewReplacer("|", `\|`, "\n", " ").Replace(markdown(cell))
 	}

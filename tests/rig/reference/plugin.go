@@ -39,7 +39,7 @@ type Entry struct {
 	Suboptions, Contains   map[string]Entry
 }
 
-// paragraphs may be written as one text or as a list.
+// paragraphs is a description, which a plugin may write as one string or as a list.
 type paragraphs []string
 
 func (p *paragraphs) UnmarshalJSON(data []byte) error {
@@ -49,15 +49,17 @@ func (p *paragraphs) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*[]string)(p))
 }
 
-func (p Plugin) file() string { return fileOf(p.Kind, p.Name) }
+func (p Plugin) file() string { return pageName(p.Kind, p.Name) }
 
-func fileOf(kind, name string) string {
+// pageName returns the file name of a plugin's page: NAME.md for a module, and KIND-NAME.md for any other kind.
+func pageName(kind, name string) string {
 	return strings.TrimPrefix(kind+"-", "module-") + name + ".md"
 }
 
+// markup matches Ansible's documentation markup, such as C(text) or M(module).
 var markup = regexp.MustCompile(`\b(RV|[BCEIMOPUV])\(((?:[^()]|\([^()]*\))*)\)`)
 
-// markdown translates Ansible's markup.
+// markdown translates Ansible's markup to Markdown. A reference to one of our plugins becomes a link to its page.
 func markdown(text string) string {
 	return markup.ReplaceAllStringFunc(text, func(marked string) string {
 		parts := markup.FindStringSubmatch(marked)
@@ -67,9 +69,9 @@ func markdown(text string) string {
 		case parts[1] == "B":
 			return "**" + parts[2] + "**"
 		case parts[1] == "M" && isOurs:
-			return "[" + name + "](" + fileOf("module", name) + ")"
+			return "[" + name + "](" + pageName("module", name) + ")"
 		case parts[1] == "P" && isOurs && isPlugin:
-			return "[" + name + "](" + fileOf(kind, name) + ")"
+			return "[" + name + "](" + pageName(kind, name) + ")"
 		}
 		return "`" + parts[2] + "`"
 	})

@@ -22,10 +22,10 @@ import (
 	"kubeplay/tests/rig/testcluster"
 )
 
-// Fault answers a request in the cluster's place, or hands it to cluster.
+// Fault handles a request in place of the cluster, or passes it on to cluster.
 type Fault func(w http.ResponseWriter, r *http.Request, cluster http.Handler)
 
-// Front is a TLS server before the test cluster. It takes any credential, and passes requests on as the administrator.
+// Front is a TLS proxy in front of the test cluster. It accepts any credential, and forwards requests as the administrator.
 // Its certificate is valid for 127.0.0.1 and example.com.
 type Front struct {
 	*httptest.Server
@@ -88,7 +88,7 @@ func (f *Front) Cluster() map[string]any {
 	return map[string]any{"server": f.URL, "certificate-authority": f.CAFile}
 }
 
-// Reject answers as the API server does when it fails.
+// Reject responds with a Status, as the API server does when a request fails.
 func Reject(w http.ResponseWriter, code int32, message string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(int(code))

@@ -17,7 +17,7 @@ import (
 type Plugin struct {
 	// Exec is a kubeconfig user's exec entry.
 	Exec map[string]any
-	// Dir is the script's working folder.
+	// Dir is the script's working directory.
 	Dir string
 }
 
@@ -29,7 +29,8 @@ func NewPlugin(t testing.TB, script string) Plugin {
 	path := File(t, dir, "plugin", `cd "$(dirname "$0")"; echo >>runs; RUN=$(($(wc -l <runs)))
 answer() { printf '{"apiVersion":"`+version+`","kind":"ExecCredential","status":%s}' "$1"; }
 `+script)
-	return Plugin{Dir: dir, Exec: map[string]any{"apiVersion": version, "command": "sh", "args": []any{path}, "interactiveMode": "IfAvailable"}}
+	exec := map[string]any{"apiVersion": version, "command": "sh", "args": []any{path}, "interactiveMode": "IfAvailable"}
+	return Plugin{Dir: dir, Exec: exec}
 }
 
 // User returns a kubeconfig's user entry for the plugin.
@@ -41,17 +42,17 @@ func (p Plugin) Runs() int {
 	return strings.Count(string(data), "\n")
 }
 
-// NewOIDC starts a Front that is also an OIDC issuer. It takes each refresh token once, and only the newest ID token.
+// NewOIDC starts a Front that is also an OIDC issuer. It accepts each refresh token once, and only the newest ID token.
 // The kubeconfig that it returns has an expired ID token and the refresh token refresh-0; the next is refresh-1.
 func NewOIDC(t testing.TB) (*Front, map[string]any) {
 	t.Helper()
 	var issued atomic.Int32
 	var valid atomic.Value
 	front := NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
-		reply := func(code int, answer map[string]string) {
+		reply := func(code int, body map[string]string) {
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(code)
-			_ = json.NewEncoder(w).Encode(answer)
+			_ = json.NewEncoder(w).Encode(body)
 		}
 		switch {
 		case r.URL.Path == "/.well-known/openid-configuration":
@@ -61,19 +62,29 @@ func NewOIDC(t testing.TB) (*Front, map[string]any) {
 		case r.URL.Path == "/token":
 			id := idToken(time.Hour)
 			valid.Store("Bearer " + id)
-			reply(http.StatusOK, map[string]string{"access_token": "unused", "id_token": id, "refresh_token": fmt.Sprint("refresh-", issued.Add(1))})
+			reply(http.StatusOK, map[string]string{
+				"access_token":  "unused",
+				"id_token":      id,
+				"refresh_token": fmt.Sprint("refresh-", issued.Add(1)),
+			})
 		case valid.Load() != r.Header.Get("Authorization"):
 			Reject(w, http.StatusUnauthorized, "Unauthorized")
 		default:
 			cluster.ServeHTTP(w, r)
 		}
 	})
-	return front, Kubeconfig("oidc", front.Cluster(), map[string]any{"auth-provider": map[string]any{"name": "oidc", "config": map[string]any{
-		"idp-issuer-url": front.URL, "idp-certificate-authority": front.CAFile, "client-id": "kubeplay", "client-secret": "hush-hush",
-		"id-token": idToken(-time.Hour), "refresh-token": "refresh-0",
-	}}})
+	provider := map[string]any{"name": "oidc", "config": map[string]any{
+		"idp-issuer-url":            front.URL,
+		"idp-certificate-authority": front.CAFile,
+		"client-id":                 "kubeplay",
+		"client-secret":             "hush-hush",
+		"id-token":                  idToken(-time.Hour),
+		"refresh-token":             "refresh-0",
+	}}
+	return front, Kubeconfig("oidc", front.Cluster(), map[string]any{"auth-provider": provider})
 }
 
+// idToken returns a JWT with a fake signature that expires after life.
 func idToken(life time.Duration) string {
 	return "e30." + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"exp":%d}`, time.Now().Add(life).Unix())) + ".c2ln"
 }

@@ -27,22 +27,22 @@ func NewProxy(t testing.TB, server string) *Proxy {
 		p.mu.Lock()
 		p.tunnels = append(p.tunnels, r.Header)
 		p.mu.Unlock()
-		far, err := new(net.Dialer).DialContext(r.Context(), "tcp", strings.TrimPrefix(server, "https://"))
+		upstream, err := new(net.Dialer).DialContext(r.Context(), "tcp", strings.TrimPrefix(server, "https://"))
 		if err != nil {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
-		defer func() { _ = far.Close() }()
-		near, _, err := http.NewResponseController(w).Hijack()
+		defer func() { _ = upstream.Close() }()
+		client, _, err := http.NewResponseController(w).Hijack()
 		if err != nil {
 			return
 		}
-		_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
+		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
 		go func() {
-			_, _ = io.Copy(near, far)
-			_ = near.Close()
+			_, _ = io.Copy(client, upstream)
+			_ = client.Close()
 		}()
-		_, _ = io.Copy(far, near)
+		_, _ = io.Copy(upstream, client)
 	}))
 	t.Cleanup(p.Close)
 	return p

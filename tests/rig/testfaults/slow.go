@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Trickle spreads the first part of an answer over a time, with no pause longer than a twentieth of it.
+// Trickle returns a writer that spreads the first write of a response over a duration, in twenty even parts.
 func Trickle(w http.ResponseWriter, over time.Duration) http.ResponseWriter {
 	return &trickle{w, over}
 }
@@ -18,6 +18,7 @@ type trickle struct {
 
 func (w *trickle) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
+// Write flushes data in parts. Only the first call pauses between them.
 func (w *trickle) Write(data []byte) (int, error) {
 	const parts = 20
 	defer func() { w.over = 0 }()

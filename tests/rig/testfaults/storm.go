@@ -14,39 +14,45 @@ import (
 	"time"
 )
 
-// Storm is a Front that spoils one request in ten. Its seed fixes the series of faults, but not which request meets which.
+// Storm is a Front that injects a fault into one request in ten.
+// Its seed fixes the series of faults, but not which request gets which.
 type Storm struct {
-	// Kubeconfig is the path of one that leads through the Storm, with a plugin that gives a new token each time.
+	// Kubeconfig is the path of a kubeconfig that leads through the Storm, with a plugin that issues a new token each time.
 	Kubeconfig string
-	// Spares, if set before the first request, says which of the faults that are drawn are not dealt.
+	// Spares, if set before the first request, reports whether to skip a fault that was picked for a request.
 	Spares func(r *http.Request, kind string) bool
 	// OnRequest, if set before the first request, is called as each one arrives.
 	OnRequest func()
 
-	mu      sync.Mutex
-	random  *rand.Rand
+	mu     sync.Mutex
+	random *rand.Rand
+	// expired has the Authorization headers that are rejected from now on.
 	expired map[string]bool
 	counts  map[string]int
 	// writing counts the copies of each write that their client still waits for.
-	writing map[string]int
-	t       testing.TB
+	writesInFlight map[string]int
+	t              testing.TB
 }
 
-// Unharmed is what Counts calls a request that met no fault.
-const Unharmed = "none"
+// NoFault is the key in Counts for the requests that got no fault.
+const NoFault = "none"
 
-// All kinds are as likely. Few requests are watches, so half of their faults are of their own kind instead.
+// faultKinds are picked with equal probability. Few requests are watches, so half of a watch's faults are "expired watch" instead.
 var faultKinds = []string{"reset before", "reset after", "429", "5xx", "stall", "expired token", "slow webhook", "slow link"}
 
-// slowWebhook is within a webhook's default limit of ten seconds.
-const slowWebhook = 7 * time.Second
+// slowWebhookDelay is within a webhook's default limit of ten seconds.
+const slowWebhookDelay = 7 * time.Second
 
 // NewStorm starts a Storm.
 func NewStorm(t testing.TB, seed uint64) *Storm {
 	t.Helper()
-	s := &Storm{random: rand.New(rand.NewPCG(seed, 0)), expired: map[string]bool{}, counts: map[string]int{}} //nolint:gosec // It must repeat.
-	s.writing = map[string]int{}
-	s.t = t
+	s := &Storm{
+		random:         rand.New(rand.NewPCG(seed, 0)), //nolint:gosec // The series must be repeatable.
+		expired:        map[string]bool{},
+		counts:         map[string]int{},
+		writesInFlight: map[string]int{},
+		t:              t,
+	}
 	plugin := NewPlugin(t, `answer "{\"token\":\"storm-token-$RUN\"}"`)
 	s.Kubeconfig = File(t, plugin.Dir, "kubeconfig", Kubeconfig("storm", NewFront(t, s.serve).Cluster(), plugin.User()))
 	return s
@@ -59,15 +65,15 @@ func (s *Storm) Counts() map[string]int {
 	return maps.Clone(s.counts)
 }
 
-// draw returns a request's fault, and a number that picks its variant.
-func (s *Storm) draw(r *http.Request) (kind string, variant int) {
+// pickFault returns the fault for a request, and a random number that selects its variant. A token that has expired stays expired.
+func (s *Storm) pickFault(r *http.Request) (kind string, variant int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	token := r.Header.Get("Authorization")
 	if s.expired[token] {
 		return "expired token", 0
 	}
-	kind = Unharmed
+	kind = NoFault
 	if s.random.IntN(10) == 0 {
 		kind = faultKinds[s.random.IntN(len(faultKinds))]
 		if r.URL.Query().Has("watch") && s.random.IntN(2) == 0 {
@@ -75,26 +81,28 @@ func (s *Storm) draw(r *http.Request) (kind string, variant int) {
 		}
 	}
 	if s.Spares != nil && s.Spares(r, kind) {
-		kind = Unharmed
+		kind = NoFault
 	}
 	s.counts[kind]++
 	s.expired[token] = kind == "expired token"
 	return kind, s.random.IntN(1 << 16)
 }
 
+// serve is the Storm's Fault. In an odd variant of "5xx" or "stall", the cluster acts on the request before it fails.
 func (s *Storm) serve(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 	if s.OnRequest != nil {
 		s.OnRequest()
 	}
-	kind, variant := s.draw(r)
+	kind, variant := s.pickFault(r)
 	odd := variant%2 == 1
-	defer s.watchForACopy(r)()
+	done := s.trackWrite(r)
+	defer done()
 	switch kind {
 	case "reset before":
 		panic(http.ErrAbortHandler)
 	case "reset after":
 		if odd {
-			cluster.ServeHTTP(&cutAnswer{w, variant, true}, r)
+			cluster.ServeHTTP(&cutWriter{ResponseWriter: w, limit: variant, always: true}, r)
 		} else {
 			ServeWithoutResponse(r, cluster)
 		}
@@ -106,17 +114,18 @@ func (s *Storm) serve(w http.ResponseWriter, r *http.Request, cluster http.Handl
 		if odd {
 			ServeWithoutResponse(r, cluster)
 		}
-		Reject(w, []int32{500, 502, 503, 504}[variant/2%4], "the storm broke this request")
+		codes := []int32{500, 502, 503, 504}
+		Reject(w, codes[variant/2%len(codes)], "the storm broke this request")
 	case "stall":
 		if odd {
 			ServeWithoutResponse(r, cluster)
 		}
 		Stall(w, r, cluster)
 	case "slow webhook":
-		time.Sleep(slowWebhook)
+		time.Sleep(slowWebhookDelay)
 		cluster.ServeHTTP(w, r)
 	case "slow link":
-		cluster.ServeHTTP(Trickle(w, slowWebhook), r)
+		cluster.ServeHTTP(Trickle(w, slowWebhookDelay), r)
 	case "expired token":
 		Reject(w, http.StatusUnauthorized, "Unauthorized")
 	case "expired watch":
@@ -128,8 +137,9 @@ func (s *Storm) serve(w http.ResponseWriter, r *http.Request, cluster http.Handl
 	}
 }
 
-// watchForACopy fails the test if the same write is in flight already, and its client has not given up on it.
-func (s *Storm) watchForACopy(r *http.Request) (done func()) {
+// trackWrite fails the test if an identical write is already in flight, and its client has not given up on it.
+// The write counts as in flight until done is called or its client disconnects.
+func (s *Storm) trackWrite(r *http.Request) (done func()) {
 	if r.Method == http.MethodGet || r.URL.Query().Has("dryRun") || r.Header.Get("Upgrade") != "" {
 		return func() {}
 	}
@@ -139,10 +149,10 @@ func (s *Storm) watchForACopy(r *http.Request) (done func()) {
 	count := func(step int) int {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.writing[write] += step
-		return s.writing[write]
+		s.writesInFlight[write] += step
+		return s.writesInFlight[write]
 	}
-	// An answer reaches the client an instant before its handler returns.
+	// A response reaches the client an instant before its handler returns.
 	if count(1) > 1 {
 		time.Sleep(time.Second)
 		if count(0) > 1 {
@@ -154,14 +164,15 @@ func (s *Storm) watchForACopy(r *http.Request) (done func()) {
 	return done
 }
 
-// Stall gives no answer for as long as the client waits.
+// Stall sends no response for as long as the client waits.
 func Stall(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
 	_, _ = io.Copy(io.Discard, r.Body) // Only then does the server notice that the client has gone.
 	<-r.Context().Done()
 	panic(http.ErrAbortHandler)
 }
 
-// ServeWithoutResponse lets the cluster act on a request, and drops the answer. A stream stays open long enough for its command to run.
+// ServeWithoutResponse lets the cluster act on a request, and drops the response.
+// A stream stays open long enough for its command to run.
 func ServeWithoutResponse(r *http.Request, cluster http.Handler) {
 	ctx := r.Context()
 	if r.URL.Query().Has("watch") || r.Header.Get("Upgrade") != "" {
@@ -170,45 +181,47 @@ func ServeWithoutResponse(r *http.Request, cluster http.Handler) {
 		defer cancel()
 	}
 	defer func() { _ = recover() }() // The relay aborts when a watch is cut.
-	cluster.ServeHTTP(unheard{}, r.WithContext(ctx))
+	cluster.ServeHTTP(discardWriter{}, r.WithContext(ctx))
 }
 
-type unheard struct{}
+// discardWriter is a ResponseWriter that drops everything, also after a protocol upgrade.
+type discardWriter struct{}
 
-func (unheard) Header() http.Header            { return http.Header{} }
-func (unheard) WriteHeader(int)                {}
-func (unheard) Write(data []byte) (int, error) { return len(data), nil }
+func (discardWriter) Header() http.Header            { return http.Header{} }
+func (discardWriter) WriteHeader(int)                {}
+func (discardWriter) Write(data []byte) (int, error) { return len(data), nil }
 
-func (unheard) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	near, far := net.Pipe()
-	go func() { _, _ = io.Copy(io.Discard, far) }()
-	return near, bufio.NewReadWriter(bufio.NewReader(near), bufio.NewWriter(near)), nil
+func (discardWriter) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, peer := net.Pipe()
+	go func() { _, _ = io.Copy(io.Discard, peer) }()
+	return conn, bufio.NewReadWriter(bufio.NewReader(conn), bufio.NewWriter(conn)), nil
 }
 
 // CutStreams breaks a command's stream once more than limit bytes have passed one way.
 func CutStreams(w http.ResponseWriter, limit int) http.ResponseWriter {
-	return &cutAnswer{ResponseWriter: w, limit: limit}
+	return &cutWriter{ResponseWriter: w, limit: limit}
 }
 
-// cutAnswer breaks off half way through an answer's first part, or a stream after limit bytes.
-type cutAnswer struct {
+// cutWriter is a ResponseWriter that fails halfway through its first write, or closes an upgraded stream after limit bytes.
+type cutWriter struct {
 	http.ResponseWriter
 	limit int
 	// always breaks a shorter stream too, just before the command's exit status.
 	always bool
 }
 
-func (w *cutAnswer) Write(data []byte) (int, error) {
+func (w *cutWriter) Write(data []byte) (int, error) {
 	_, _ = w.ResponseWriter.Write(data[:len(data)/2])
 	_ = http.NewResponseController(w.ResponseWriter).Flush()
 	return 0, net.ErrClosed
 }
 
-func (w *cutAnswer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+func (w *cutWriter) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	conn, buffer, err := http.NewResponseController(w.ResponseWriter).Hijack()
 	return &cutStream{Conn: conn, toRead: w.limit, toWrite: w.limit, always: w.always}, buffer, err
 }
 
+// cutStream is a connection that closes itself once it has read or written its allowance of bytes.
 type cutStream struct {
 	net.Conn
 	toRead, toWrite int

@@ -24,16 +24,16 @@ type admission struct {
 	rewrite func(body []byte) []byte
 	// check may alter the object as the write would leave it, or reject it. old is nil for a create.
 	check func(ctx context.Context, object, old *unstructured.Unstructured) error
-	// stored, if set, follows a real write, and returns the object for the response.
+	// stored, if set, runs after a write that is not a dry run, and returns the object for the response.
 	stored func(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error)
 }
 
 // admit puts the rules in front of every create, replace and patch of a namespaced kind.
 func (s *Server) admit(group, plural string, rules admission) {
 	handle := func(w http.ResponseWriter, r *http.Request) {
-		recorded, err := s.admitted(r, group, plural, rules)
+		recorded, err := s.writeWithAdmission(r, group, plural, rules)
 		if err != nil {
-			refuse(w, err)
+			writeError(w, err)
 			return
 		}
 		object := &unstructured.Unstructured{}
@@ -43,10 +43,10 @@ func (s *Server) admit(group, plural string, rules admission) {
 		}
 		object, err = rules.stored(r.Context(), object)
 		if err != nil {
-			refuse(w, err)
+			writeError(w, err)
 			return
 		}
-		answer(w, recorded.Code, object)
+		writeJSON(w, recorded.Code, object)
 	}
 	collection := " /apis/" + group + ".openshift.io/v1/namespaces/{namespace}/" + plural
 	for _, pattern := range []string{"POST" + collection, "PUT" + collection + "/{name}", "PATCH" + collection + "/{name}"} {
@@ -54,8 +54,9 @@ func (s *Server) admit(group, plural string, rules admission) {
 	}
 }
 
-// admitted learns a write's outcome by a dry run. If the rules alter that, it writes the whole object in the request's place.
-func (s *Server) admitted(r *http.Request, group, plural string, rules admission) (*httptest.ResponseRecorder, error) {
+// writeWithAdmission learns a write's outcome by a dry run, checks that against the rules, and then sends the real write.
+// If the rules change the object, it sends the whole changed object in place of the request's body.
+func (s *Server) writeWithAdmission(r *http.Request, group, plural string, rules admission) (*httptest.ResponseRecorder, error) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return nil, err
@@ -64,17 +65,17 @@ func (s *Server) admitted(r *http.Request, group, plural string, rules admission
 		body = rules.rewrite(body)
 	}
 	r.Header.Set("Accept", "application/json")
-	trial := r.Clone(r.Context())
+	dryRun := r.Clone(r.Context())
 	query := r.URL.Query()
 	query.Set("dryRun", metav1.DryRunAll)
-	trial.URL.RawQuery = query.Encode()
-	tried := s.record(trial, r.Method, body)
+	dryRun.URL.RawQuery = query.Encode()
+	dryRunResponse := s.record(dryRun, r.Method, body)
 	outcome := &unstructured.Unstructured{}
-	if !succeeded(tried, outcome) {
-		return tried, nil
+	if !succeeded(dryRunResponse, outcome) {
+		return dryRunResponse, nil
 	}
 	var old *unstructured.Unstructured
-	if tried.Code != http.StatusCreated {
+	if dryRunResponse.Code != http.StatusCreated {
 		old, err = s.objects(group, plural).Namespace(outcome.GetNamespace()).Get(r.Context(), outcome.GetName(), metav1.GetOptions{})
 		if err != nil {
 			return nil, err
@@ -102,7 +103,7 @@ func (s *Server) admitted(r *http.Request, group, plural string, rules admission
 		return nil, err
 	}
 	recorded := s.record(r, method, body)
-	recorded.Header()["Warning"] = tried.Header()["Warning"]
+	recorded.Header()["Warning"] = dryRunResponse.Header()["Warning"]
 	return recorded, nil
 }
 
@@ -111,16 +112,17 @@ func succeeded(recorded *httptest.ResponseRecorder, object *unstructured.Unstruc
 	return recorded.Code < http.StatusMultipleChoices && object.UnmarshalJSON(bytes.Clone(recorded.Body.Bytes())) == nil
 }
 
+// setDefault sets a field that the object lacks.
 func setDefault(object *unstructured.Unstructured, value any, path ...string) {
 	if nested.Value(object.Object, path...) == nil {
 		_ = unstructured.SetNestedField(object.Object, value, path...) // An object of the wrong shape gets no default.
 	}
 }
 
-// invalid returns a 422 for the faults, or nil if there are none.
-func invalid(kind schema.GroupKind, name string, faults ...*field.Error) error {
-	if len(faults) == 0 {
+// invalid returns a 422 for the field errors, or nil if there are none.
+func invalid(kind schema.GroupKind, name string, errs ...*field.Error) error {
+	if len(errs) == 0 {
 		return nil
 	}
-	return apierrors.NewInvalid(kind, name, faults)
+	return apierrors.NewInvalid(kind, name, errs)
 }

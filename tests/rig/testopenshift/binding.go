@@ -27,11 +27,12 @@ func init() {
 		}
 		s.advertiseGroup("authorization", resources...)
 		for _, resource := range resources {
-			s.bindingView(resource).serveOn(s)
+			s.bindingView(resource).register(s)
 		}
 	})
 }
 
+// bindingView returns the view of one kind of binding. It reads and writes the RBAC kind of the same name, as the request's user.
 func (s *Server) bindingView(resource metav1.APIResource) view[binding] {
 	stored := func(r *http.Request) dynamic.ResourceInterface {
 		return s.clientOf(r).Resource(rbacv1.SchemeGroupVersion.WithResource(resource.Name)).Namespace(r.PathValue("namespace"))
@@ -44,7 +45,7 @@ func (s *Server) bindingView(resource metav1.APIResource) view[binding] {
 		list: func(r *http.Request) (bindings []*binding, err error) {
 			query := r.URL.Query()
 			options := metav1.ListOptions{LabelSelector: query.Get("labelSelector"), FieldSelector: query.Get("fieldSelector")}
-			list, err := decoded[rbacv1.RoleBindingList](stored(r).List(r.Context(), options))
+			list, err := toTyped[rbacv1.RoleBindingList](stored(r).List(r.Context(), options))
 			if err != nil {
 				return nil, err
 			}
@@ -74,14 +75,14 @@ func (s *Server) bindingView(resource metav1.APIResource) view[binding] {
 }
 
 func readBinding(object *unstructured.Unstructured, err error) (*binding, error) {
-	stored, err := decoded[rbacv1.RoleBinding](object, err)
+	stored, err := toTyped[rbacv1.RoleBinding](object, err)
 	if err != nil {
 		return nil, err
 	}
 	return fromRBAC(stored), nil
 }
 
-// fromRBAC fills in userNames and groupNames, which stay null if there are none.
+// fromRBAC converts an RBAC binding to OpenShift's. It also fills in userNames and groupNames, which stay null if there are none.
 func fromRBAC(stored *rbacv1.RoleBinding) *binding {
 	b := &binding{ObjectMeta: stored.ObjectMeta, RoleRef: corev1.ObjectReference{Name: stored.RoleRef.Name}}
 	if stored.RoleRef.Kind == "Role" {
@@ -105,7 +106,8 @@ func fromRBAC(stored *rbacv1.RoleBinding) *binding {
 	return b
 }
 
-// toRBAC reads subjects only if both userNames and groupNames are null.
+// toRBAC converts an OpenShift binding to an RBAC one of that kind.
+// As in OpenShift, subjects is read only if both userNames and groupNames are null.
 func toRBAC(b *binding, kind string) (*unstructured.Unstructured, error) {
 	stored := &rbacv1.RoleBinding{
 		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind},
@@ -130,9 +132,11 @@ func toRBAC(b *binding, kind string) (*unstructured.Unstructured, error) {
 			return nil, fmt.Errorf("invalid kind for origin subject: %q", subject.Kind)
 		}
 	}
-	return encoded(stored), nil
+	return toUnstructured(stored), nil
 }
 
+// subjectsNamed returns the subjects for a binding's userNames and groupNames.
+// A service account's user name becomes a ServiceAccount.
 func subjectsNamed(users, groups []string) (subjects []corev1.ObjectReference) {
 	for _, user := range users {
 		subject := corev1.ObjectReference{Kind: rbacv1.UserKind, Name: user}

@@ -31,8 +31,8 @@ func init() {
 		s.advertise("build",
 			metav1.APIResource{Name: "buildconfigs/instantiate", Namespaced: true, Kind: "BuildRequest", Verbs: []string{"create"}},
 			metav1.APIResource{Name: "builds/clone", Namespaced: true, Kind: "BuildRequest", Verbs: []string{"create"}})
-		s.api.HandleFunc("POST "+path+"buildconfigs/{name}/instantiate", s.startBuild(s.fromConfig))
-		s.api.HandleFunc("POST "+path+"builds/{name}/clone", s.startBuild(s.fromBuild))
+		s.api.HandleFunc("POST "+path+"buildconfigs/{name}/instantiate", s.startBuild(s.buildFromConfig))
+		s.api.HandleFunc("POST "+path+"builds/{name}/clone", s.startBuild(s.cloneBuild))
 		s.admit("build", "buildconfigs", admission{check: admitBuildConfig})
 		s.api.HandleFunc("PUT "+path+"builds/{name}", s.updateBuild)
 		s.api.HandleFunc("PATCH "+path+"builds/{name}", s.updateBuild)
@@ -41,57 +41,59 @@ func init() {
 
 // admitBuildConfig requires a source and a strategy. Only a create sets the history limits.
 func admitBuildConfig(_ context.Context, config, old *unstructured.Unstructured) error {
-	var faults field.ErrorList
+	var errs field.ErrorList
 	for _, name := range []string{"source", "strategy"} {
 		if len(nested.Map(config.Object, "spec", name)) == 0 {
-			faults = append(faults, field.Required(field.NewPath("spec", name), ""))
+			errs = append(errs, field.Required(field.NewPath("spec", name), ""))
 		}
 	}
 	if old == nil {
 		setDefault(config, int64(5), "spec", "successfulBuildsHistoryLimit")
 		setDefault(config, int64(5), "spec", "failedBuildsHistoryLimit")
 	}
-	return invalid(config.GroupVersionKind().GroupKind(), config.GetName(), faults...)
+	return invalid(config.GroupVersionKind().GroupKind(), config.GetName(), errs...)
 }
 
+// startBuild returns the handler of a BuildRequest. draft returns the Build to create, from the object that the request names.
+// As on OpenShift, the namespace must have the service account builder.
 func (s *Server) startBuild(draft func(ctx context.Context, namespace, name string) (*buildv1.Build, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var request buildv1.BuildRequest
 		decoder := json.NewDecoder(r.Body)
 		decoder.DisallowUnknownFields()
 		if err := decoder.Decode(&request); err != nil {
-			refuse(w, err)
+			writeError(w, err)
 			return
 		}
 		if request.Name != r.PathValue("name") {
-			refuse(w, fmt.Errorf("the request is for %q, and the path for %q", request.Name, r.PathValue("name")))
+			writeError(w, fmt.Errorf("the request is for %q, and the path for %q", request.Name, r.PathValue("name")))
 			return
 		}
 		accounts := s.Cluster.Resource(corev1.SchemeGroupVersion.WithResource("serviceaccounts")).Namespace(r.PathValue("namespace"))
 		if _, err := accounts.Get(r.Context(), "builder", metav1.GetOptions{}); err != nil {
-			refuse(w, err)
+			writeError(w, err)
 			return
 		}
 		build, err := draft(r.Context(), r.PathValue("namespace"), request.Name)
 		if err != nil {
-			refuse(w, err)
+			writeError(w, err)
 			return
 		}
-		override(&build.Spec, request)
+		applyOverrides(&build.Spec, request)
 		created, err := s.createBuild(r.Context(), build)
 		if err != nil {
-			refuse(w, err)
+			writeError(w, err)
 			return
 		}
-		answer(w, http.StatusCreated, created)
+		writeJSON(w, http.StatusCreated, created)
 		if outcome := build.Annotations[outcomeAnnotation]; outcome != "" {
 			s.setPhase(r.Context(), created, outcome)
 		}
 	}
 }
 
-// fromConfig takes the config's next number.
-func (s *Server) fromConfig(ctx context.Context, namespace, name string) (*buildv1.Build, error) {
+// buildFromConfig increments a BuildConfig's lastVersion, and returns a Build with that number.
+func (s *Server) buildFromConfig(ctx context.Context, namespace, name string) (*buildv1.Build, error) {
 	var config buildv1.BuildConfig
 	configs := s.objects("build", "buildconfigs").Namespace(namespace)
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
@@ -113,7 +115,9 @@ func (s *Server) fromConfig(ctx context.Context, namespace, name string) (*build
 			Name: name + "-" + number, Namespace: namespace,
 			Labels: map[string]string{buildv1.BuildConfigLabel: name[:min(len(name), 63)]},
 			Annotations: map[string]string{
-				buildv1.BuildConfigAnnotation: name, buildv1.BuildNumberAnnotation: number, outcomeAnnotation: config.Annotations[outcomeAnnotation],
+				buildv1.BuildConfigAnnotation: name,
+				buildv1.BuildNumberAnnotation: number,
+				outcomeAnnotation:             config.Annotations[outcomeAnnotation],
 			},
 		},
 		Spec:   buildv1.BuildSpec{CommonSpec: config.Spec.CommonSpec},
@@ -121,8 +125,8 @@ func (s *Server) fromConfig(ctx context.Context, namespace, name string) (*build
 	}, err
 }
 
-// fromBuild numbers the copy by the original's config, if it has one.
-func (s *Server) fromBuild(ctx context.Context, namespace, name string) (*buildv1.Build, error) {
+// cloneBuild returns a copy of a Build. The copy gets the next number of the original's BuildConfig, if it has one.
+func (s *Server) cloneBuild(ctx context.Context, namespace, name string) (*buildv1.Build, error) {
 	stored, err := s.objects("build", "builds").Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -133,7 +137,7 @@ func (s *Server) fromBuild(ctx context.Context, namespace, name string) (*buildv
 	}
 	build := &buildv1.Build{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(name, "-", time.Now().Unix()), Namespace: namespace}}
 	if config := original.Status.Config; config != nil {
-		build, err = s.fromConfig(ctx, namespace, config.Name)
+		build, err = s.buildFromConfig(ctx, namespace, config.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -143,7 +147,8 @@ func (s *Server) fromBuild(ctx context.Context, namespace, name string) (*buildv
 	return build, nil
 }
 
-func override(spec *buildv1.BuildSpec, request buildv1.BuildRequest) {
+// applyOverrides copies the settings that a BuildRequest gives into a Build's spec.
+func applyOverrides(spec *buildv1.BuildSpec, request buildv1.BuildRequest) {
 	spec.TriggeredBy = request.TriggeredBy
 	spec.Revision = cmp.Or(request.Revision, spec.Revision)
 	if docker := spec.Strategy.DockerStrategy; docker != nil {
@@ -161,6 +166,7 @@ func override(spec *buildv1.BuildSpec, request buildv1.BuildRequest) {
 	}
 }
 
+// mergeVariables appends the given variables to have, replacing any of the same name.
 func mergeVariables(have, given []corev1.EnvVar) []corev1.EnvVar {
 	for _, variable := range given {
 		have = append(slices.DeleteFunc(have, func(old corev1.EnvVar) bool { return old.Name == variable.Name }), variable)
@@ -168,6 +174,7 @@ func mergeVariables(have, given []corev1.EnvVar) []corev1.EnvVar {
 	return have
 }
 
+// createBuild stores a Build in the phase New.
 func (s *Server) createBuild(ctx context.Context, build *buildv1.Build) (*unstructured.Unstructured, error) {
 	build.APIVersion = buildv1.GroupVersion.String()
 	build.Kind = "Build"
@@ -176,10 +183,11 @@ func (s *Server) createBuild(ctx context.Context, build *buildv1.Build) (*unstru
 	if err != nil {
 		return nil, err
 	}
-	return s.objects("build", "builds").Namespace(build.Namespace).Create(ctx, &unstructured.Unstructured{Object: fields}, metav1.CreateOptions{})
+	builds := s.objects("build", "builds").Namespace(build.Namespace)
+	return builds.Create(ctx, &unstructured.Unstructured{Object: fields}, metav1.CreateOptions{})
 }
 
-// updateBuild plays the controller, which ends a build that is marked as cancelled.
+// updateBuild forwards an update, and then acts as the build controller does: it ends a Build that is marked as cancelled.
 func (s *Server) updateBuild(w http.ResponseWriter, r *http.Request) {
 	s.relay.ServeHTTP(w, r)
 	ctx := context.WithoutCancel(r.Context())
@@ -192,6 +200,7 @@ func (s *Server) updateBuild(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// setPhase patches a Build's phase, and gives a failed one a reason.
 func (s *Server) setPhase(ctx context.Context, build *unstructured.Unstructured, phase string) {
 	status := map[string]any{"phase": phase}
 	if phase == string(buildv1.BuildPhaseFailed) {

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	features = append(features, func(s *Server) {
-		// Without its Accept header a client gets discovery group by group, which advertise can add to.
+		// Replacing the Accept header turns off aggregated discovery, so that advertise can add to each group's list.
 		s.api.HandleFunc("GET /api", func(w http.ResponseWriter, r *http.Request) {
 			r.Header.Set("Accept", "application/json")
 			s.relay.ServeHTTP(w, r)
@@ -19,19 +19,24 @@ func init() {
 	})
 }
 
+// listGroups serves the cluster's API groups, with the computed ones added.
 func (s *Server) listGroups(w http.ResponseWriter, r *http.Request) {
 	r.Header.Set("Accept", "application/json")
 	recorded := s.record(r, http.MethodGet, nil)
 	var list metav1.APIGroupList
 	if err := json.Unmarshal(recorded.Body.Bytes(), &list); err != nil {
-		refuse(w, err)
+		writeError(w, err)
 		return
 	}
 	for _, group := range s.computedGroups {
 		version := metav1.GroupVersionForDiscovery{GroupVersion: group + "/v1", Version: "v1"}
-		list.Groups = append(list.Groups, metav1.APIGroup{Name: group, Versions: []metav1.GroupVersionForDiscovery{version}, PreferredVersion: version})
+		list.Groups = append(list.Groups, metav1.APIGroup{
+			Name:             group,
+			Versions:         []metav1.GroupVersionForDiscovery{version},
+			PreferredVersion: version,
+		})
 	}
-	answer(w, recorded.Code, list)
+	writeJSON(w, recorded.Code, list)
 }
 
 // advertise adds resources that the stand-in computes to the discovery of a group with stored kinds. Call it once for a group.
@@ -41,11 +46,11 @@ func (s *Server) advertise(group string, computed ...metav1.APIResource) {
 		recorded := s.record(r, http.MethodGet, nil)
 		var list metav1.APIResourceList
 		if err := json.Unmarshal(recorded.Body.Bytes(), &list); err != nil {
-			refuse(w, err)
+			writeError(w, err)
 			return
 		}
 		list.APIResources = slices.Concat(computed, list.APIResources) // As processedtemplates comes before templates.
-		answer(w, recorded.Code, list)
+		writeJSON(w, recorded.Code, list)
 	})
 }
 
@@ -54,7 +59,7 @@ func (s *Server) advertiseGroup(group string, computed ...metav1.APIResource) {
 	group += ".openshift.io"
 	s.computedGroups = append(s.computedGroups, group)
 	s.api.HandleFunc("GET /apis/"+group+"/v1", func(w http.ResponseWriter, _ *http.Request) {
-		answer(w, http.StatusOK, metav1.APIResourceList{
+		writeJSON(w, http.StatusOK, metav1.APIResourceList{
 			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}, GroupVersion: group + "/v1", APIResources: computed,
 		})
 	})

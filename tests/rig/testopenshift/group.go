@@ -8,7 +8,7 @@ import (
 
 func init() {
 	features = append(features, func(s *Server) {
-		// OpenShift takes a strategic patch, and a CRD does not. A group's users are replaced whole by either kind.
+		// OpenShift accepts a strategic merge patch, and a CRD does not. A group's users are replaced whole by either kind.
 		s.api.HandleFunc("PATCH /apis/user.openshift.io/v1/groups/{name}", func(w http.ResponseWriter, r *http.Request) {
 			if r.Header.Get("Content-Type") == string(types.StrategicMergePatchType) {
 				r.Header.Set("Content-Type", string(types.MergePatchType))

@@ -16,9 +16,9 @@ import (
 
 // An Image is named by its digest, but a custom resource's name can hold no colon, so it is stored with a hyphen.
 var (
-	digestName = regexp.MustCompile(`("name": ?"sha256):`)
-	storedName = regexp.MustCompile(`("name": ?"sha256)-`)
-	wellFormed = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+	digestName  = regexp.MustCompile(`("name": ?"sha256):`)
+	storedName  = regexp.MustCompile(`("name": ?"sha256)-`)
+	validDigest = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 )
 
 func hyphenated(name string) string { return strings.Replace(name, "sha256:", "sha256-", 1) }
@@ -31,14 +31,14 @@ func init() {
 	})
 }
 
-// relayImages does not serve watches.
+// relayImages forwards a request for Images, translating their names in both directions. It does not support watches.
 func (s *Server) relayImages(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err == nil && r.Method == http.MethodPost {
 		err = checkDigest(body)
 	}
 	if err != nil {
-		refuse(w, err)
+		writeError(w, err)
 		return
 	}
 	r.URL.Path = hyphenated(r.URL.Path)
@@ -47,20 +47,22 @@ func (s *Server) relayImages(w http.ResponseWriter, r *http.Request) {
 	replay(w, recorded, storedName.ReplaceAll(recorded.Body.Bytes(), []byte("$1:")))
 }
 
+// checkDigest returns a 422 unless the Image in body is named by a valid digest.
 func checkDigest(body []byte) error {
 	var image metav1.PartialObjectMetadata
-	if err := json.Unmarshal(body, &image); err != nil || wellFormed.MatchString(image.Name) {
+	if err := json.Unmarshal(body, &image); err != nil || validDigest.MatchString(image.Name) {
 		return err
 	}
-	return invalid(image.GroupVersionKind().GroupKind(), image.Name, field.Invalid(field.NewPath("metadata", "name"), image.Name, "invalid checksum digest format"))
+	fieldErr := field.Invalid(field.NewPath("metadata", "name"), image.Name, "invalid checksum digest format")
+	return invalid(image.GroupVersionKind().GroupKind(), image.Name, fieldErr)
 }
 
-// storeImage does nothing for an Image that is nil or exists.
+// storeImage creates an Image. It does nothing for one that is nil or already exists.
 func (s *Server) storeImage(ctx context.Context, image *imagev1.Image) error {
 	if image == nil {
 		return nil
 	}
-	object := encoded(image)
+	object := toUnstructured(image)
 	object.SetGroupVersionKind(imagev1.GroupVersion.WithKind("Image"))
 	object.SetName(hyphenated(image.Name))
 	object.SetAnnotations(map[string]string{imagev1.DockerImageLayersOrderAnnotation: imagev1.DockerImageLayersOrderAscending})

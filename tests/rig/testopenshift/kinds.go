@@ -20,7 +20,7 @@ import (
 )
 
 // stored lists the kinds that are CRDs with no schema. Their status is ordinary data, so that tests can set it,
-// except for those of statusApart.
+// except for the statusSubresourceKinds.
 var stored = []struct{ group, kind, plural, scope string }{
 	{"apps", "DeploymentConfig", "deploymentconfigs", "Namespaced"},
 	{"build", "Build", "builds", "Namespaced"},
@@ -36,8 +36,8 @@ var stored = []struct{ group, kind, plural, scope string }{
 	{"user", "User", "users", "Cluster"},
 }
 
-// statusApart lists the kinds whose status is written only through /status.
-var statusApart = []string{"ImageStream", "TemplateInstance"}
+// statusSubresourceKinds lists the kinds whose status is written only through /status.
+var statusSubresourceKinds = []string{"ImageStream", "TemplateInstance"}
 
 const schemalessDefinition = `
 apiVersion: apiextensions.k8s.io/v1
@@ -48,23 +48,29 @@ spec:
   names: {kind: %[2]s, plural: %[3]s}
   scope: %[4]s
   versions:
-    - {name: v1, served: true, storage: true, subresources: {%[5]s}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`
+    - name: v1
+      served: true
+      storage: true
+      subresources: {%[5]s}
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}`
 
 var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
+// installKinds creates the CRDs of the stored kinds and the real Route CRD, and waits until they are served.
 func (s *Server) installKinds(ctx context.Context) error {
 	module, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/openshift/api").Output()
 	if err != nil {
 		return fmt.Errorf("finding the real Route CRD: %w", err)
 	}
-	route, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(module)), "route", routev1.GroupVersion.Version, "zz_generated.crd-manifests", "routes.crd.yaml"))
+	routeAPI := filepath.Join(strings.TrimSpace(string(module)), "route", routev1.GroupVersion.Version)
+	route, err := os.ReadFile(filepath.Join(routeAPI, "zz_generated.crd-manifests", "routes.crd.yaml"))
 	if err != nil {
 		return err
 	}
 	texts := [][]byte{route}
 	for _, k := range stored {
 		subresources := ""
-		if slices.Contains(statusApart, k.kind) {
+		if slices.Contains(statusSubresourceKinds, k.kind) {
 			subresources = "status: {}"
 		}
 		texts = append(texts, fmt.Appendf(nil, schemalessDefinition, k.group, k.kind, k.plural, k.scope, subresources))
@@ -75,7 +81,8 @@ func (s *Server) installKinds(ctx context.Context) error {
 		if err := yaml.Unmarshal(text, &definition.Object); err != nil {
 			return err
 		}
-		if _, err := s.Cluster.Resource(definitions).Create(ctx, &definition, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		_, err := s.Cluster.Resource(definitions).Create(ctx, &definition, metav1.CreateOptions{})
+		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}
 		names = append(names, definition.GetName())

@@ -24,7 +24,7 @@ const (
 	tokensPath        = "/apis/oauth.openshift.io/v1/oauthaccesstokens/"
 )
 
-// oauthServer knows the challenging client, and the authorization code grant with PKCE.
+// oauthServer implements the authorization code grant with PKCE, for OpenShift's challenging client only.
 type oauthServer struct {
 	*Server
 
@@ -37,20 +37,25 @@ type grant struct{ user, challenge string }
 func init() {
 	features = append(features, func(s *Server) {
 		o := &oauthServer{Server: s}
-		s.userOf = o.owner
-		s.public.HandleFunc("GET /.well-known/oauth-authorization-server", o.describe)
+		s.userOf = o.tokenOwner
+		s.public.HandleFunc("GET /.well-known/oauth-authorization-server", o.serveMetadata)
 		s.public.HandleFunc("GET /oauth/authorize", o.authorize)
 		s.public.HandleFunc("POST /oauth/token", o.exchange)
 		s.api.HandleFunc("DELETE "+tokensPath+"{name}", o.revoke)
 		s.api.HandleFunc("DELETE /apis/oauth.openshift.io/v1/useroauthaccesstokens/{name}", o.revoke)
 		s.api.HandleFunc("GET /apis/user.openshift.io/v1/users/~", func(w http.ResponseWriter, r *http.Request) {
-			answer(w, http.StatusOK, map[string]any{"apiVersion": "user.openshift.io/v1", "kind": "User", "metadata": map[string]any{"name": userName(r)}})
+			writeJSON(w, http.StatusOK, map[string]any{
+				"apiVersion": "user.openshift.io/v1",
+				"kind":       "User",
+				"metadata":   map[string]any{"name": userName(r)},
+			})
 		})
 	})
 }
 
-func (o *oauthServer) describe(w http.ResponseWriter, _ *http.Request) {
-	answer(w, http.StatusOK, map[string]any{
+// serveMetadata serves the OAuth server's discovery document.
+func (o *oauthServer) serveMetadata(w http.ResponseWriter, _ *http.Request) {
+	writeJSON(w, http.StatusOK, map[string]any{
 		"issuer":                           o.URL,
 		"authorization_endpoint":           o.URL + "/oauth/authorize",
 		"token_endpoint":                   o.URL + "/oauth/token",
@@ -60,13 +65,15 @@ func (o *oauthServer) describe(w http.ResponseWriter, _ *http.Request) {
 	})
 }
 
+// authorize checks a user's basic credentials, and redirects with an authorization code.
 func (o *oauthServer) authorize(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	redirect := o.URL + "/oauth/token/implicit"
 	user, password, _ := r.BasicAuth()
+	wrongRedirect := query.Has("redirect_uri") && query.Get("redirect_uri") != redirect
 	switch {
-	case query.Get("client_id") != challengingClient || query.Get("response_type") != "code" || query.Has("redirect_uri") && query.Get("redirect_uri") != redirect:
-		answer(w, http.StatusBadRequest, map[string]string{"error": "invalid_request"})
+	case query.Get("client_id") != challengingClient || query.Get("response_type") != "code" || wrongRedirect:
+		writeJSON(w, http.StatusBadRequest, map[string]string{"error": "invalid_request"})
 	case r.Header.Get("X-CSRF-Token") == "":
 		w.WriteHeader(http.StatusUnauthorized)
 	case user == "" || password != user+PasswordSuffix:
@@ -79,27 +86,35 @@ func (o *oauthServer) authorize(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// exchange trades an authorization code for an access token, and stores its OAuthAccessToken. A code works only once.
 func (o *oauthServer) exchange(w http.ResponseWriter, r *http.Request) {
 	stored, _ := o.grants.LoadAndDelete(r.FormValue("code"))
 	granted, known := stored.(grant)
-	if client, _, _ := r.BasicAuth(); !known || client != challengingClient || granted.challenge != "" && granted.challenge != hashed(r.FormValue("code_verifier")) {
-		answer(w, http.StatusBadRequest, map[string]string{"error": "invalid_grant"})
+	client, _, _ := r.BasicAuth()
+	wrongVerifier := granted.challenge != "" && granted.challenge != hashed(r.FormValue("code_verifier"))
+	if !known || client != challengingClient || wrongVerifier {
+		writeJSON(w, http.StatusBadRequest, map[string]string{"error": "invalid_grant"})
 		return
 	}
 	const lifetime = int64(24 * 60 * 60)
 	secret := hashed(rand.Text())
 	_, err := o.objects("oauth", "oauthaccesstokens").Create(r.Context(), &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "oauth.openshift.io/v1", "kind": "OAuthAccessToken", "metadata": map[string]any{"name": storedTokenName(tokenPrefix + hashed(secret))},
-		"userName": granted.user, "clientName": challengingClient, "expiresIn": lifetime,
+		"apiVersion": "oauth.openshift.io/v1",
+		"kind":       "OAuthAccessToken",
+		"metadata":   map[string]any{"name": storedTokenName(tokenPrefix + hashed(secret))},
+		"userName":   granted.user,
+		"clientName": challengingClient,
+		"expiresIn":  lifetime,
 	}}, metav1.CreateOptions{})
 	if err != nil {
-		refuse(w, err)
+		writeError(w, err)
 		return
 	}
-	answer(w, http.StatusOK, map[string]any{"access_token": tokenPrefix + secret, "token_type": "Bearer", "expires_in": lifetime})
+	writeJSON(w, http.StatusOK, map[string]any{"access_token": tokenPrefix + secret, "token_type": "Bearer", "expires_in": lifetime})
 }
 
-func (o *oauthServer) owner(ctx context.Context, token string) (string, bool) {
+// tokenOwner returns the user of an access token, and whether the token exists.
+func (o *oauthServer) tokenOwner(ctx context.Context, token string) (string, bool) {
 	secret, prefixed := strings.CutPrefix(token, tokenPrefix)
 	if !prefixed {
 		return "", false
@@ -126,7 +141,8 @@ func hashed(text string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
-// storedTokenName respells a token's name, since a custom resource's can hold no tilde or capital.
+// storedTokenName returns the name that a token is stored under, since a custom
+// resource's name can have no tilde or capital letter.
 func storedTokenName(name string) string {
 	hash, prefixed := strings.CutPrefix(name, tokenPrefix)
 	if !prefixed {

@@ -15,28 +15,29 @@ import (
 
 func init() {
 	features = append(features, func(s *Server) {
-		s.advertise("template", metav1.APIResource{Name: "processedtemplates", Kind: "Template", Namespaced: true, Verbs: []string{"create"}})
+		processed := metav1.APIResource{Name: "processedtemplates", Kind: "Template", Namespaced: true, Verbs: []string{"create"}}
+		s.advertise("template", processed)
 		s.api.HandleFunc("POST /apis/template.openshift.io/v1/namespaces/{namespace}/processedtemplates", processTemplate)
 	})
 }
 
-// processTemplate uses the library that OpenShift's own server does.
+// processTemplate substitutes a Template's parameters, with the library that OpenShift's own server uses.
 func processTemplate(w http.ResponseWriter, r *http.Request) {
 	var template templatev1.Template
 	if err := json.NewDecoder(r.Body).Decode(&template); err != nil {
-		refuse(w, err)
+		writeError(w, err)
 		return
 	}
 	if template.Namespace != "" && template.Namespace != r.PathValue("namespace") {
-		refuse(w, apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request"))
+		writeError(w, apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request"))
 		return
 	}
 	processor := templateprocessing.NewProcessor(map[string]generator.Generator{
 		"expression": generator.NewExpressionValueGenerator(rand.New(rand.NewSource(time.Now().UnixNano()))),
 	})
-	if faults := processor.Process(&template); len(faults) > 0 {
-		refuse(w, apierrors.NewInvalid(template.GroupVersionKind().GroupKind(), template.Name, faults))
+	if errs := processor.Process(&template); len(errs) > 0 {
+		writeError(w, apierrors.NewInvalid(template.GroupVersionKind().GroupKind(), template.Name, errs))
 		return
 	}
-	answer(w, http.StatusCreated, &template)
+	writeJSON(w, http.StatusCreated, &template)
 }

@@ -24,16 +24,17 @@ const (
 	descriptionAnnotation = "openshift.io/description"
 )
 
-// A Project is a view of its Namespace.
 func init() {
 	features = append(features, func(s *Server) {
 		projects := metav1.APIResource{Name: "projects", Kind: "Project", Verbs: append(slices.Clone(viewVerbs), "watch")}
-		s.advertiseGroup("project", metav1.APIResource{Name: "projectrequests", Kind: "ProjectRequest", Verbs: []string{"create", "list"}}, projects)
+		requests := metav1.APIResource{Name: "projectrequests", Kind: "ProjectRequest", Verbs: []string{"create", "list"}}
+		s.advertiseGroup("project", requests, projects)
+		// A Project is a view of its Namespace.
 		served := view[projectv1.Project]{
 			group: "project", resource: projects,
 			get: s.getProject, list: s.listProjects, create: s.createProject, update: s.updateProject, remove: s.deleteProject,
 		}
-		served.serveOn(s)
+		served.register(s)
 		s.api.HandleFunc("POST /apis/project.openshift.io/v1/projectrequests", served.serve(http.StatusCreated, s.requestProject))
 		s.api.HandleFunc("POST /apis/authorization.openshift.io/v1/subjectaccessreviews", s.reviewRequests)
 	})
@@ -47,18 +48,21 @@ func (s *Server) namespaces() dynamic.ResourceInterface {
 // With no name, the user must be the admin of all.
 func (s *Server) authorizeProject(r *http.Request, verb, name string) error {
 	reviews := s.clientOf(r).Resource(authorizationv1.SchemeGroupVersion.WithResource("selfsubjectaccessreviews"))
-	review, err := decoded[authorizationv1.SelfSubjectAccessReview](reviews.Create(r.Context(), encoded(&authorizationv1.SelfSubjectAccessReview{
+	request := &authorizationv1.SelfSubjectAccessReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: authorizationv1.SchemeGroupVersion.String(), Kind: "SelfSubjectAccessReview"},
-		Spec: authorizationv1.SelfSubjectAccessReviewSpec{
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: name, Verb: "create", Group: rbacv1.GroupName, Resource: "rolebindings"},
-		},
-	}), metav1.CreateOptions{}))
+	}
+	request.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
+		Namespace: name, Verb: "create", Group: rbacv1.GroupName, Resource: "rolebindings",
+	}
+	response, err := reviews.Create(r.Context(), toUnstructured(request), metav1.CreateOptions{})
+	review, err := toTyped[authorizationv1.SelfSubjectAccessReview](response, err)
 	if err != nil || review.Status.Allowed {
 		return err
 	}
 	return forbidden(r, verb, "projects", name)
 }
 
+// forbidden returns the 403 that OpenShift gives for a verb on a project resource.
 func forbidden(r *http.Request, verb, resource, project string) error {
 	scope := "at the cluster scope"
 	if project != "" {
@@ -71,19 +75,21 @@ func forbidden(r *http.Request, verb, resource, project string) error {
 func namespaceOf(project *projectv1.Project) *unstructured.Unstructured {
 	namespace := &corev1.Namespace{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: project.ObjectMeta}
 	namespace.ManagedFields = nil
-	return encoded(namespace)
+	return toUnstructured(namespace)
 }
 
 func (s *Server) getProject(r *http.Request) (*projectv1.Project, error) {
 	if err := s.authorizeProject(r, "get", r.PathValue("name")); err != nil {
 		return nil, err
 	}
-	return decoded[projectv1.Project](s.namespaces().Get(r.Context(), r.PathValue("name"), metav1.GetOptions{}))
+	return toTyped[projectv1.Project](s.namespaces().Get(r.Context(), r.PathValue("name"), metav1.GetOptions{}))
 }
 
-// listProjects returns the user's own. As OpenShift does, it ignores a field selector.
+// listProjects returns the projects that the user requested, or all of them for an administrator.
+// As OpenShift does, it ignores a field selector.
 func (s *Server) listProjects(r *http.Request) (projects []*projectv1.Project, err error) {
-	all, err := decoded[projectv1.ProjectList](s.namespaces().List(r.Context(), metav1.ListOptions{LabelSelector: r.URL.Query().Get("labelSelector")}))
+	options := metav1.ListOptions{LabelSelector: r.URL.Query().Get("labelSelector")}
+	all, err := toTyped[projectv1.ProjectList](s.namespaces().List(r.Context(), options))
 	if err != nil {
 		return nil, err
 	}
@@ -100,27 +106,28 @@ func (s *Server) createProject(r *http.Request, project *projectv1.Project) (*pr
 	if err := s.authorizeProject(r, "create", ""); err != nil {
 		return nil, err
 	}
-	return decoded[projectv1.Project](s.namespaces().Create(r.Context(), namespaceOf(project), metav1.CreateOptions{DryRun: dryRunOf(r)}))
+	return toTyped[projectv1.Project](s.namespaces().Create(r.Context(), namespaceOf(project), metav1.CreateOptions{DryRun: dryRunOf(r)}))
 }
 
 // updateProject lets only the display name and the description change.
 func (s *Server) updateProject(r *http.Request, project, old *projectv1.Project) (*projectv1.Project, error) {
 	project.ManagedFields = nil
 	metadata := field.NewPath("metadata")
-	faults := validation.ValidateObjectMetaUpdate(&project.ObjectMeta, &old.ObjectMeta, metadata)
-	fixed := func(name string, now, before map[string]string) {
+	errs := validation.ValidateObjectMetaUpdate(&project.ObjectMeta, &old.ObjectMeta, metadata)
+	requireUnchanged := func(name string, now, before map[string]string) {
 		for _, key := range slices.Sorted(maps.Keys(sets.KeySet(now).Union(sets.KeySet(before)))) {
 			if now[key] != before[key] && key != displayNameAnnotation && key != descriptionAnnotation {
-				faults = append(faults, field.Invalid(metadata.Child(name).Key(key), now[key], "field is immutable, try updating the namespace"))
+				path := metadata.Child(name).Key(key)
+				errs = append(errs, field.Invalid(path, now[key], "field is immutable, try updating the namespace"))
 			}
 		}
 	}
-	fixed("annotations", project.Annotations, old.Annotations)
-	fixed("labels", project.Labels, old.Labels)
-	if err := invalid(projectv1.GroupVersion.WithKind("Project").GroupKind(), project.Name, faults...); err != nil {
+	requireUnchanged("annotations", project.Annotations, old.Annotations)
+	requireUnchanged("labels", project.Labels, old.Labels)
+	if err := invalid(projectv1.GroupVersion.WithKind("Project").GroupKind(), project.Name, errs...); err != nil {
 		return nil, err
 	}
-	return decoded[projectv1.Project](s.namespaces().Update(r.Context(), namespaceOf(project), metav1.UpdateOptions{DryRun: dryRunOf(r)}))
+	return toTyped[projectv1.Project](s.namespaces().Update(r.Context(), namespaceOf(project), metav1.UpdateOptions{DryRun: dryRunOf(r)}))
 }
 
 func (s *Server) deleteProject(r *http.Request, options metav1.DeleteOptions) error {

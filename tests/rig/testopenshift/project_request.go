@@ -23,20 +23,22 @@ const requesterAnnotation = "openshift.io/requester"
 
 var reservedProject = regexp.MustCompile(`^(openshift|kubernetes|kube)(-|$)`)
 
-// mayRequest is true of an administrator, and of a user who has logged in through OAuth.
+// mayRequest reports whether the user may request a project: an administrator
+// may, and so may anyone who has logged in through OAuth.
 func (s *Server) mayRequest(r *http.Request) bool {
 	return slices.Contains(r.Header.Values("Impersonate-Group"), "system:authenticated:oauth") || s.authorizeProject(r, "create", "") == nil
 }
 
-// reviewRequests answers the one access review that `oc login` sends: whether the user may request a project.
+// reviewRequests serves the one access review that `oc login` sends: whether the user may request a project.
 func (s *Server) reviewRequests(w http.ResponseWriter, r *http.Request) {
 	var review authorizationv1.SubjectAccessReview
 	if err := json.NewDecoder(r.Body).Decode(&review); err != nil || review.Resource != "projectrequests" {
-		refuse(w, errors.New("the stand-in reviews only access to projectrequests"))
+		writeError(w, errors.New("the stand-in reviews only access to projectrequests"))
 		return
 	}
-	answer(w, http.StatusCreated, authorizationv1.SubjectAccessReviewResponse{
-		TypeMeta: metav1.TypeMeta{APIVersion: authorizationv1.GroupVersion.String(), Kind: "SubjectAccessReviewResponse"}, Allowed: s.mayRequest(r),
+	writeJSON(w, http.StatusCreated, authorizationv1.SubjectAccessReviewResponse{
+		TypeMeta: metav1.TypeMeta{APIVersion: authorizationv1.GroupVersion.String(), Kind: "SubjectAccessReviewResponse"},
+		Allowed:  s.mayRequest(r),
 	})
 }
 
@@ -50,30 +52,32 @@ func (s *Server) requestProject(r *http.Request) (*projectv1.Project, error) {
 		return nil, forbidden(r, "create", "projectrequests", "")
 	}
 	if prefix := reservedProject.FindString(request.Name); prefix != "" {
-		return nil, apierrors.NewForbidden(projectv1.Resource("project"), request.Name, fmt.Errorf("cannot request a project starting with %q", prefix))
+		cause := fmt.Errorf("cannot request a project starting with %q", prefix)
+		return nil, apierrors.NewForbidden(projectv1.Resource("project"), request.Name, cause)
 	}
 	project := &projectv1.Project{ObjectMeta: metav1.ObjectMeta{Name: request.Name, Annotations: map[string]string{
 		requesterAnnotation: userName(r), displayNameAnnotation: request.DisplayName, descriptionAnnotation: request.Description,
 	}}}
-	project, err := decoded[projectv1.Project](s.namespaces().Create(r.Context(), namespaceOf(project), metav1.CreateOptions{}))
+	project, err := toTyped[projectv1.Project](s.namespaces().Create(r.Context(), namespaceOf(project), metav1.CreateOptions{}))
 	if apierrors.IsAlreadyExists(err) {
 		return nil, apierrors.NewAlreadyExists(projectv1.Resource("project"), request.Name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := s.makeAdmin(r.Context(), request.Name, userName(r)); err != nil {
 		return nil, err
 	}
 	// OpenShift too responds only when the binding is in force.
-	return project, wait.PollUntilContextTimeout(r.Context(), 10*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
-		return s.authorizeProject(r, "get", request.Name) == nil, nil
-	})
+	isAdmin := func(context.Context) (bool, error) { return s.authorizeProject(r, "get", request.Name) == nil, nil }
+	return project, wait.PollUntilContextTimeout(r.Context(), 10*time.Millisecond, 10*time.Second, true, isAdmin)
 }
 
-// makeAdmin binds a user to the role admin, and to a Role for OpenShift's kinds, which that has only on OpenShift.
+// makeAdmin binds a user to the ClusterRole admin in a project.
+// It adds a Role for OpenShift's kinds, which admin covers only on OpenShift.
 func (s *Server) makeAdmin(ctx context.Context, project, user string) error {
 	create := func(kind string, object any) error {
-		fields := encoded(object)
+		fields := toUnstructured(object)
 		fields.SetGroupVersionKind(rbacv1.SchemeGroupVersion.WithKind(kind))
 		resource := rbacv1.SchemeGroupVersion.WithResource(strings.ToLower(kind) + "s")
 		_, err := s.Cluster.Resource(resource).Namespace(project).Create(ctx, fields, metav1.CreateOptions{})

@@ -14,7 +14,7 @@ var termination = regexp.MustCompile(`"termination": ?"\w+"`)
 
 func init() {
 	features = append(features, func(s *Server) {
-		// OpenShift's own server takes a termination such as Edge, which the CRD alone rejects.
+		// OpenShift's own server accepts a termination such as Edge, which the CRD alone rejects.
 		lowered := func(body []byte) []byte { return termination.ReplaceAllFunc(body, bytes.ToLower) }
 		s.admit("route", "routes", admission{rewrite: lowered, check: allocateHost})
 	})

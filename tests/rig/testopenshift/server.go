@@ -1,6 +1,6 @@
 // Package testopenshift makes the test cluster look like OpenShift, for tests only.
 //
-// Stored kinds are CRDs on the real cluster. A server in front of it adds OAuth and the APIs that compute.
+// Stored kinds are CRDs on the real cluster. A proxy in front of it adds OAuth, and the APIs whose responses OpenShift computes.
 package testopenshift
 
 import (
@@ -37,7 +37,7 @@ const adminToken = "stand-in-administrator"
 type Server struct {
 	*httptest.Server
 
-	// Kubeconfig is the path of the administrator's, for this server.
+	// Kubeconfig is the path of the administrator's kubeconfig for this server.
 	Kubeconfig string
 	// Cluster is the real cluster, as its administrator.
 	Cluster dynamic.Interface
@@ -46,16 +46,16 @@ type Server struct {
 	relay  http.Handler
 	// computedGroups are the API groups that have no CRD.
 	computedGroups []string
-	// public needs no token. api does, and passes on to the real cluster what it has no handler for.
+	// public serves requests with no token. api requires one, and forwards to the real cluster what it has no handler for.
 	public, api *http.ServeMux
-	// userOf knows the tokens that OAuth has given out.
+	// userOf returns the user of a token that the OAuth server has issued.
 	userOf func(ctx context.Context, token string) (user string, valid bool)
 }
 
-// features each add one API's handlers. Each file registers its own.
+// features are the functions that each add one API's handlers. Each file registers its own in init.
 var features []func(*Server)
 
-// Start installs the stored kinds on the cluster, and writes a kubeconfig into dir.
+// Start installs the stored kinds on the cluster, starts the stand-in, and writes its kubeconfig into dir.
 func Start(ctx context.Context, kubeconfig, dir string) (*Server, error) {
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
@@ -63,7 +63,12 @@ func Start(ctx context.Context, kubeconfig, dir string) (*Server, error) {
 	}
 	config.QPS = -1
 	config.WarningHandler = rest.NoWarnings{}
-	s := &Server{Kubeconfig: filepath.Join(dir, "openshift.kubeconfig"), config: config, public: http.NewServeMux(), api: http.NewServeMux()}
+	s := &Server{
+		Kubeconfig: filepath.Join(dir, "openshift.kubeconfig"),
+		config:     config,
+		public:     http.NewServeMux(),
+		api:        http.NewServeMux(),
+	}
 	s.userOf = func(context.Context, string) (string, bool) { return "", false }
 	s.Cluster, err = dynamic.NewForConfig(config)
 	if err != nil {
@@ -97,18 +102,18 @@ func (s *Server) CA() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})
 }
 
-// Stop also ends the watches that are still open.
+// Stop shuts the server down, and ends the watches that are still open.
 func (s *Server) Stop() {
 	s.CloseClientConnections()
 	s.Close()
 }
 
-// authenticate turns a token into impersonation, so that the real cluster's RBAC judges its user.
+// authenticate turns a token into impersonation headers, so that the real cluster's RBAC authorizes its user.
 func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) {
 	if token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); token != adminToken {
 		user, valid := s.userOf(r.Context(), token)
 		if !valid {
-			refuse(w, apierrors.NewUnauthorized("Unauthorized"))
+			writeError(w, apierrors.NewUnauthorized("Unauthorized"))
 			return
 		}
 		r.Header.Set("Impersonate-User", user)
@@ -123,7 +128,10 @@ func userName(r *http.Request) string { return cmp.Or(r.Header.Get("Impersonate-
 // clientOf returns the real cluster as the request's user.
 func (s *Server) clientOf(r *http.Request) dynamic.Interface {
 	config := rest.CopyConfig(s.config)
-	config.Impersonate = rest.ImpersonationConfig{UserName: r.Header.Get("Impersonate-User"), Groups: r.Header.Values("Impersonate-Group")}
+	config.Impersonate = rest.ImpersonationConfig{
+		UserName: r.Header.Get("Impersonate-User"),
+		Groups:   r.Header.Values("Impersonate-Group"),
+	}
 	return dynamic.NewForConfigOrDie(config) // Start has made a client of this config.
 }
 
@@ -144,11 +152,11 @@ func replay(w http.ResponseWriter, recorded *httptest.ResponseRecorder, body []b
 	maps.Copy(w.Header(), recorded.Header())
 	w.Header().Del("Content-Length")
 	w.WriteHeader(recorded.Code)
-	_, _ = w.Write(body) // The client has gone.
+	_, _ = w.Write(body) // An error means that the client has gone.
 }
 
-// decoded converts what a dynamic client returned.
-func decoded[T any](object runtime.Unstructured, err error) (*T, error) {
+// toTyped converts the result of a dynamic client's call to an API type, and passes its error through.
+func toTyped[T any](object runtime.Unstructured, err error) (*T, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -156,8 +164,8 @@ func decoded[T any](object runtime.Unstructured, err error) (*T, error) {
 	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(object.UnstructuredContent(), typed)
 }
 
-// encoded converts a pointer to an API type for a dynamic client.
-func encoded(typed any) *unstructured.Unstructured {
+// toUnstructured converts a pointer to an API type for a dynamic client.
+func toUnstructured(typed any) *unstructured.Unstructured {
 	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // Every API type converts.
 	return &unstructured.Unstructured{Object: fields}
 }
@@ -169,19 +177,20 @@ func (s *Server) objects(group, plural string) dynamic.NamespaceableResourceInte
 	return s.Cluster.Resource(schema.GroupVersionResource{Group: group + ".openshift.io", Version: "v1", Resource: plural})
 }
 
-func answer(w http.ResponseWriter, code int, body any) {
+// writeJSON responds with a status code and a JSON body.
+func writeJSON(w http.ResponseWriter, code int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(body) // The client has gone.
+	_ = json.NewEncoder(w).Encode(body) // An error means that the client has gone.
 }
 
-// refuse passes on the cluster's own refusal. Any other error is the request's fault.
-func refuse(w http.ResponseWriter, err error) {
-	refusal, isStatus := errors.AsType[*apierrors.StatusError](err)
+// writeError responds with an error as a Status. An API error keeps its code, and any other error becomes a 400.
+func writeError(w http.ResponseWriter, err error) {
+	statusErr, isStatus := errors.AsType[*apierrors.StatusError](err)
 	if !isStatus {
-		refusal = apierrors.NewBadRequest(err.Error())
+		statusErr = apierrors.NewBadRequest(err.Error())
 	}
-	status := refusal.ErrStatus
+	status := statusErr.ErrStatus
 	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
-	answer(w, int(status.Code), status)
+	writeJSON(w, int(status.Code), status)
 }

@@ -22,20 +22,21 @@ func init() {
 		s.api.HandleFunc("DELETE "+path+"/{name}", serveDelete(s.deleteSignature))
 		for _, pattern := range []string{path, path + "/{name}"} {
 			s.api.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-				refuse(w, apierrors.NewMethodNotSupported(imagev1.Resource(signatures.Name), strings.ToLower(r.Method)))
+				writeError(w, apierrors.NewMethodNotSupported(imagev1.Resource(signatures.Name), strings.ToLower(r.Method)))
 			})
 		}
 	})
 }
 
+// createSignature adds the signature in the request's body to its Image.
 func (s *Server) createSignature(r *http.Request) (*imagev1.ImageSignature, error) {
 	var signature imagev1.ImageSignature
 	if err := json.NewDecoder(r.Body).Decode(&signature); err != nil {
 		return nil, err
 	}
 	signature.TypeMeta = metav1.TypeMeta{}
-	return &signature, s.editSignatures(r, signature.Name, func(image *imagev1.Image, at int) error {
-		if at >= 0 {
+	return &signature, s.editSignatures(r, signature.Name, func(image *imagev1.Image, index int) error {
+		if index >= 0 {
 			return apierrors.NewAlreadyExists(imagev1.Resource("imageSignatures"), signature.Name)
 		}
 		image.Signatures = append(image.Signatures, signature)
@@ -44,30 +45,32 @@ func (s *Server) createSignature(r *http.Request) (*imagev1.ImageSignature, erro
 }
 
 func (s *Server) deleteSignature(r *http.Request, _ metav1.DeleteOptions) error {
-	return s.editSignatures(r, r.PathValue("name"), func(image *imagev1.Image, at int) error {
-		if at < 0 {
+	return s.editSignatures(r, r.PathValue("name"), func(image *imagev1.Image, index int) error {
+		if index < 0 {
 			return apierrors.NewNotFound(imagev1.Resource("imageSignatures"), r.PathValue("name"))
 		}
-		image.Signatures = slices.Delete(image.Signatures, at, at+1)
+		image.Signatures = slices.Delete(image.Signatures, index, index+1)
 		return nil
 	})
 }
 
-// editSignatures stores what edit makes of the Image. at is the index of the signature DIGEST@NAME, or -1.
-func (s *Server) editSignatures(r *http.Request, name string, edit func(image *imagev1.Image, at int) error) error {
+// editSignatures stores what edit makes of the Image. index is the position of the signature DIGEST@NAME, or -1.
+func (s *Server) editSignatures(r *http.Request, name string, edit func(image *imagev1.Image, index int) error) error {
 	digest, _, qualified := strings.Cut(hyphenated(name), "@")
 	if !qualified {
 		return apierrors.NewBadRequest("ImageSignatures must be accessed with <imageName>@<signatureName>")
 	}
 	images := s.objects("image", "images")
-	image, err := decoded[imagev1.Image](images.Get(r.Context(), digest, metav1.GetOptions{}))
+	image, err := toTyped[imagev1.Image](images.Get(r.Context(), digest, metav1.GetOptions{}))
 	if err != nil {
 		return err
 	}
-	at := slices.IndexFunc(image.Signatures, func(signature imagev1.ImageSignature) bool { return hyphenated(signature.Name) == hyphenated(name) })
-	if err := edit(image, at); err != nil {
+	index := slices.IndexFunc(image.Signatures, func(signature imagev1.ImageSignature) bool {
+		return hyphenated(signature.Name) == hyphenated(name)
+	})
+	if err := edit(image, index); err != nil {
 		return err
 	}
-	_, err = images.Update(r.Context(), encoded(image), metav1.UpdateOptions{})
+	_, err = images.Update(r.Context(), toUnstructured(image), metav1.UpdateOptions{})
 	return err
 }

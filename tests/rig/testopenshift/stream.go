@@ -30,7 +30,7 @@ func newStream(namespace, name string) *imagev1.ImageStream {
 }
 
 func (s *Server) getStream(ctx context.Context, namespace, name string) (*imagev1.ImageStream, error) {
-	return decoded[imagev1.ImageStream](s.objects("image", "imagestreams").Namespace(namespace).Get(ctx, name, metav1.GetOptions{}))
+	return toTyped[imagev1.ImageStream](s.objects("image", "imagestreams").Namespace(namespace).Get(ctx, name, metav1.GetOptions{}))
 }
 
 // admitStream sorts the tags by name, and rejects an alias into a stream that does not exist.
@@ -41,17 +41,17 @@ func (s *Server) admitStream(ctx context.Context, object, _ *unstructured.Unstru
 		return nested.Text(fields, "name")
 	}
 	slices.SortStableFunc(tags, func(a, b any) int { return strings.Compare(nameOf(a), nameOf(b)) })
-	stream, err := decoded[imagev1.ImageStream](object, nil)
+	stream, err := toTyped[imagev1.ImageStream](object, nil)
 	if err != nil {
 		return err
 	}
-	var faults field.ErrorList
+	var errs field.ErrorList
 	for _, tag := range stream.Spec.Tags {
 		if _, err := s.aliasedImage(ctx, stream, tag); apierrors.IsNotFound(err) {
-			faults = append(faults, field.NotFound(field.NewPath("spec", "tags").Key(tag.Name).Child("from", "name"), tag.From.Name))
+			errs = append(errs, field.NotFound(field.NewPath("spec", "tags").Key(tag.Name).Child("from", "name"), tag.From.Name))
 		}
 	}
-	return invalid(object.GroupVersionKind().GroupKind(), stream.Name, faults...)
+	return invalid(object.GroupVersionKind().GroupKind(), stream.Name, errs...)
 }
 
 // aliasedImage returns the newest revision of the tag that an alias names. It is nil if there is none, or the tag is no alias.
@@ -61,7 +61,8 @@ func (s *Server) aliasedImage(ctx context.Context, stream *imagev1.ImageStream, 
 	}
 	name, source, qualified := strings.Cut(tag.From.Name, ":")
 	if !qualified {
-		name, source = stream.Name, name
+		source = name
+		name = stream.Name
 	}
 	namespace := cmp.Or(tag.From.Namespace, stream.Namespace)
 	if name == stream.Name && namespace == stream.Namespace {
@@ -74,14 +75,16 @@ func (s *Server) aliasedImage(ctx context.Context, stream *imagev1.ImageStream, 
 	return newestImage(other, source), nil
 }
 
+// historyOf returns a tag's entry in the stream's status, or nil.
 func historyOf(stream *imagev1.ImageStream, tag string) *imagev1.NamedTagEventList {
-	at := slices.IndexFunc(stream.Status.Tags, func(history imagev1.NamedTagEventList) bool { return history.Tag == tag })
-	if at < 0 {
+	index := slices.IndexFunc(stream.Status.Tags, func(history imagev1.NamedTagEventList) bool { return history.Tag == tag })
+	if index < 0 {
 		return nil
 	}
-	return &stream.Status.Tags[at]
+	return &stream.Status.Tags[index]
 }
 
+// newestImage returns the newest revision of a tag, or nil.
 func newestImage(stream *imagev1.ImageStream, tag string) *imagev1.TagEvent {
 	history := historyOf(stream, tag)
 	if history == nil || len(history.Items) == 0 {
@@ -92,7 +95,7 @@ func newestImage(stream *imagev1.ImageStream, tag string) *imagev1.TagEvent {
 
 // followAliases gives each alias of a stored stream the image of the tag that it names.
 func (s *Server) followAliases(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	stream, err := decoded[imagev1.ImageStream](object, nil)
+	stream, err := toTyped[imagev1.ImageStream](object, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -100,8 +103,10 @@ func (s *Server) followAliases(ctx context.Context, object *unstructured.Unstruc
 }
 
 // saveStatus gives a stored object the stream's status, with its aliases brought up to date.
-func (s *Server) saveStatus(ctx context.Context, object *unstructured.Unstructured, stream *imagev1.ImageStream) (*unstructured.Unstructured, error) {
-	stored, err := decoded[imagev1.ImageStream](object, nil)
+func (s *Server) saveStatus(
+	ctx context.Context, object *unstructured.Unstructured, stream *imagev1.ImageStream,
+) (*unstructured.Unstructured, error) {
+	stored, err := toTyped[imagev1.ImageStream](object, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -123,14 +128,14 @@ func (s *Server) saveStatus(ctx context.Context, object *unstructured.Unstructur
 	if reflect.DeepEqual(stored.Status, stream.Status) {
 		return object, nil
 	}
-	object.Object["status"] = encoded(&stream.Status).Object
+	object.Object["status"] = toUnstructured(&stream.Status).Object
 	return s.objects("image", "imagestreams").Namespace(stream.Namespace).UpdateStatus(ctx, object, metav1.UpdateOptions{})
 }
 
 // saveStream creates or updates a stream, its status included.
 func (s *Server) saveStream(ctx context.Context, stream *imagev1.ImageStream) (*imagev1.ImageStream, error) {
 	streams := s.objects("image", "imagestreams").Namespace(stream.Namespace)
-	object := encoded(stream)
+	object := toUnstructured(stream)
 	err := s.admitStream(ctx, object, nil)
 	switch {
 	case err != nil:
@@ -142,5 +147,5 @@ func (s *Server) saveStream(ctx context.Context, stream *imagev1.ImageStream) (*
 	if err != nil {
 		return nil, err
 	}
-	return decoded[imagev1.ImageStream](s.saveStatus(ctx, object, stream))
+	return toTyped[imagev1.ImageStream](s.saveStatus(ctx, object, stream))
 }

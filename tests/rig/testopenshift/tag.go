@@ -22,7 +22,7 @@ var (
 	imageTags  = metav1.APIResource{Name: "imagetags", Kind: "ImageTag", Namespaced: true, Verbs: viewVerbs}
 )
 
-// tagKind is what the two kinds differ in.
+// tagKind serves ImageStreamTags or ImageTags. Its functions are what differs between the two kinds.
 type tagKind[T any] struct {
 	*Server
 	resource metav1.APIResource
@@ -39,7 +39,7 @@ func init() {
 	})
 }
 
-// showStreamTag hides a tag until it has an image.
+// showStreamTag returns a tag as an ImageStreamTag. It is not readable until it has an image.
 func showStreamTag(stream *imagev1.ImageStream, name string) (*imagev1.ImageStreamTag, bool) {
 	shown := &imagev1.ImageStreamTag{Tag: specOf(stream, name), LookupPolicy: stream.Spec.LookupPolicy, ObjectMeta: metav1.ObjectMeta{
 		Name: stream.Name + ":" + name, Namespace: stream.Namespace, Labels: stream.Labels,
@@ -56,7 +56,8 @@ func showStreamTag(stream *imagev1.ImageStream, name string) (*imagev1.ImageStre
 	return shown, newest != nil
 }
 
-// admitStreamTag discards the labels and annotations of a create. An update stores annotations.
+// admitStreamTag validates a written ImageStreamTag.
+// A create discards its labels and annotations, and an update stores the annotations.
 func admitStreamTag(tag, old *imagev1.ImageStreamTag) (metav1.ObjectMeta, *imagev1.TagReference, *field.Error) {
 	if old == nil {
 		if tag.Tag != nil && tag.Tag.Annotations != nil && !equality.Semantic.DeepEqual(tag.Tag.Annotations, tag.Annotations) {
@@ -75,7 +76,7 @@ func admitStreamTag(tag, old *imagev1.ImageStreamTag) (metav1.ObjectMeta, *image
 	return tag.ObjectMeta, stored, nil
 }
 
-// showImageTag has all of the stream's metadata, and shows a tag that has no image.
+// showImageTag returns a tag as an ImageTag, with all of the stream's metadata. It is readable even if it has no image.
 func showImageTag(stream *imagev1.ImageStream, name string) (*imagev1.ImageTag, bool) {
 	shown := &imagev1.ImageTag{ObjectMeta: stream.ObjectMeta, Spec: specOf(stream, name), Status: historyOf(stream, name)}
 	shown.Name = stream.Name + ":" + name
@@ -83,6 +84,7 @@ func showImageTag(stream *imagev1.ImageStream, name string) (*imagev1.ImageTag, 
 	return shown, shown.Spec != nil || shown.Status != nil
 }
 
+// admitImageTag validates a written ImageTag. An update may change only the spec.
 func admitImageTag(tag, old *imagev1.ImageTag) (metav1.ObjectMeta, *imagev1.TagReference, *field.Error) {
 	same := equality.Semantic.DeepEqual
 	if old != nil && (len(tag.ManagedFields) > 0 || !same(tag.Labels, old.Labels) || !same(tag.Annotations, old.Annotations)) {
@@ -91,14 +93,16 @@ func admitImageTag(tag, old *imagev1.ImageTag) (metav1.ObjectMeta, *imagev1.TagR
 	return tag.ObjectMeta, tag.Spec, nil
 }
 
+// specOf returns a copy of a tag's entry in the stream's spec, or nil.
 func specOf(stream *imagev1.ImageStream, name string) *imagev1.TagReference {
-	at := slices.IndexFunc(stream.Spec.Tags, func(tag imagev1.TagReference) bool { return tag.Name == name })
-	if at < 0 {
+	index := slices.IndexFunc(stream.Spec.Tags, func(tag imagev1.TagReference) bool { return tag.Name == name })
+	if index < 0 {
 		return nil
 	}
-	return stream.Spec.Tags[at].DeepCopy()
+	return stream.Spec.Tags[index].DeepCopy()
 }
 
+// serve registers the kind's handlers.
 func (k tagKind[T]) serve() {
 	view[T]{
 		group: "image", resource: k.resource, get: k.get, list: k.list, update: k.write, remove: k.remove,
@@ -108,10 +112,10 @@ func (k tagKind[T]) serve() {
 			shown, _ := k.show(stream, tag)
 			return shown, err
 		},
-	}.serveOn(k.Server)
+	}.register(k.Server)
 }
 
-// streamOf splits STREAM:TAG. It returns a new stream if there is none.
+// streamOf returns the stream and the tag that STREAM:TAG names. The stream is a new, empty one if it does not exist.
 func (k tagKind[T]) streamOf(r *http.Request, id string) (stream *imagev1.ImageStream, tag string, err error) {
 	name, tag, _ := strings.Cut(id, ":")
 	stream, err = k.getStream(r.Context(), r.PathValue("namespace"), name)
@@ -120,12 +124,14 @@ func (k tagKind[T]) streamOf(r *http.Request, id string) (stream *imagev1.ImageS
 	}
 	if tag == "" {
 		return stream, "", apierrors.NewBadRequest(k.resource.Kind + "s must be retrieved with <name>:<tag>")
-	} else if apierrors.IsNotFound(err) {
+	}
+	if apierrors.IsNotFound(err) {
 		err = nil
 	}
 	return stream, tag, err
 }
 
+// get returns the tag that the request names, or a 404 if it is not readable.
 func (k tagKind[T]) get(r *http.Request) (*T, error) {
 	stream, tag, err := k.streamOf(r, r.PathValue("name"))
 	if err != nil {
@@ -138,9 +144,11 @@ func (k tagKind[T]) get(r *http.Request) (*T, error) {
 	return shown, nil
 }
 
+// list returns the readable tags of each stream that the request's selectors match.
 func (k tagKind[T]) list(r *http.Request) (tags []*T, err error) {
 	options := metav1.ListOptions{FieldSelector: r.URL.Query().Get("fieldSelector"), LabelSelector: r.URL.Query().Get("labelSelector")}
-	streams, err := decoded[imagev1.ImageStreamList](k.objects("image", "imagestreams").Namespace(r.PathValue("namespace")).List(r.Context(), options))
+	client := k.objects("image", "imagestreams").Namespace(r.PathValue("namespace"))
+	streams, err := toTyped[imagev1.ImageStreamList](client.List(r.Context(), options))
 	if err != nil {
 		return nil, err
 	}
@@ -161,16 +169,16 @@ func (k tagKind[T]) list(r *http.Request) (tags []*T, err error) {
 	return tags, nil
 }
 
-// write creates the stream if need be.
+// write creates or updates a tag, and creates its stream if needed. old is nil for a create.
 func (k tagKind[T]) write(r *http.Request, object, old *T) (*T, error) {
-	metadata, spec, fault := k.admit(object, old)
+	metadata, spec, fieldErr := k.admit(object, old)
 	stream, tag, err := k.streamOf(r, metadata.Name)
 	resource := imagev1.Resource(k.resource.Name)
 	switch {
 	case err != nil:
 		return nil, err
-	case fault != nil:
-		return nil, invalid(imagev1.GroupVersion.WithKind(k.resource.Kind).GroupKind(), metadata.Name, fault)
+	case fieldErr != nil:
+		return nil, invalid(imagev1.GroupVersion.WithKind(k.resource.Kind).GroupKind(), metadata.Name, fieldErr)
 	case old == nil && specOf(stream, tag) != nil:
 		return nil, apierrors.NewAlreadyExists(resource, metadata.Name)
 	case old != nil && metadata.ResourceVersion != "" && metadata.ResourceVersion != stream.ResourceVersion:
@@ -190,6 +198,7 @@ func (k tagKind[T]) write(r *http.Request, object, old *T) (*T, error) {
 	return shown, nil
 }
 
+// remove deletes a tag from both the spec and the status of its stream.
 func (k tagKind[T]) remove(r *http.Request, _ metav1.DeleteOptions) error {
 	stream, tag, err := k.streamOf(r, r.PathValue("name"))
 	if err != nil {

@@ -31,7 +31,8 @@ type view[T any] struct {
 	remove func(r *http.Request, options metav1.DeleteOptions) error
 }
 
-func (v view[T]) serveOn(s *Server) {
+// register adds the view's handlers to the server.
+func (v view[T]) register(s *Server) {
 	root := "/apis/" + v.kind().GroupVersion().String()
 	collection := root + "/" + v.resource.Name
 	if v.resource.Namespaced {
@@ -51,30 +52,32 @@ func (v view[T]) kind() schema.GroupVersionKind {
 }
 
 func (v view[T]) encode(object *T) *unstructured.Unstructured {
-	fields := encoded(object)
+	fields := toUnstructured(object)
 	fields.SetGroupVersionKind(v.kind())
 	return fields
 }
 
+// serve adapts a function that returns an object into a handler, which responds with code on success.
 func (v view[T]) serve(code int, handle func(*http.Request) (*T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		object, err := handle(r)
 		if err != nil {
-			refuse(w, err)
+			writeError(w, err)
 			return
 		}
-		answer(w, code, v.encode(object))
+		writeJSON(w, code, v.encode(object))
 	}
 }
 
+// serveList serves a list, and rejects a watch.
 func (v view[T]) serveList(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Query().Has("watch") {
-		refuse(w, apierrors.NewMethodNotSupported(schema.GroupResource{Group: v.kind().Group, Resource: v.resource.Name}, "watch"))
+		writeError(w, apierrors.NewMethodNotSupported(schema.GroupResource{Group: v.kind().Group, Resource: v.resource.Name}, "watch"))
 		return
 	}
 	objects, err := v.list(r)
 	if err != nil {
-		refuse(w, err)
+		writeError(w, err)
 		return
 	}
 	list := &unstructured.UnstructuredList{}
@@ -82,7 +85,7 @@ func (v view[T]) serveList(w http.ResponseWriter, r *http.Request) {
 	for _, object := range objects {
 		list.Items = append(list.Items, *v.encode(object))
 	}
-	answer(w, http.StatusOK, list)
+	writeJSON(w, http.StatusOK, list)
 }
 
 func (v view[T]) post(r *http.Request) (*T, error) {
@@ -93,6 +96,7 @@ func (v view[T]) post(r *http.Request) (*T, error) {
 	return v.create(r, object)
 }
 
+// edit handles a PUT or a PATCH: it reads the old object, works out the new one, and calls update.
 func (v view[T]) edit(r *http.Request) (*T, error) {
 	read := v.get
 	if v.base != nil {
@@ -104,7 +108,7 @@ func (v view[T]) edit(r *http.Request) (*T, error) {
 	}
 	body, err := io.ReadAll(r.Body)
 	if err == nil && r.Method == http.MethodPatch {
-		body, err = patched(v.encode(old), types.PatchType(r.Header.Get("Content-Type")), body)
+		body, err = applyPatch(v.encode(old), types.PatchType(r.Header.Get("Content-Type")), body)
 	}
 	if err != nil {
 		return nil, err
@@ -116,11 +120,13 @@ func (v view[T]) edit(r *http.Request) (*T, error) {
 	return v.update(r, object, old)
 }
 
-// patched takes a strategic patch for a JSON merge, since these kinds have no lists that merge.
-// So it does a server-side apply: a view keeps no field owners, so that never conflicts, and removes nothing.
-func patched(old *unstructured.Unstructured, patchType types.PatchType, patch []byte) ([]byte, error) {
+// applyPatch returns the JSON of old with a patch applied.
+// A strategic merge patch is treated as a JSON merge patch, since these kinds have no lists that merge.
+// So is a server-side apply: a view keeps no field owners, so it never conflicts and removes nothing.
+func applyPatch(old *unstructured.Unstructured, patchType types.PatchType, patch []byte) ([]byte, error) {
 	if patchType == types.ApplyPatchType {
-		old.SetManagedFields(append(old.GetManagedFields(), metav1.ManagedFieldsEntry{Operation: metav1.ManagedFieldsOperationApply}))
+		entry := metav1.ManagedFieldsEntry{Operation: metav1.ManagedFieldsOperationApply}
+		old.SetManagedFields(append(old.GetManagedFields(), entry))
 	}
 	document, err := old.MarshalJSON()
 	if err != nil {
@@ -140,14 +146,18 @@ func patched(old *unstructured.Unstructured, patchType types.PatchType, patch []
 	return jsonpatch.MergePatch(document, patch)
 }
 
+// serveDelete adapts a function that deletes an object into a handler.
 func serveDelete(remove func(*http.Request, metav1.DeleteOptions) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		options := metav1.DeleteOptions{DryRun: dryRunOf(r)}
 		_ = json.NewDecoder(r.Body).Decode(&options) // A delete needs no body.
 		if err := remove(r, options); err != nil {
-			refuse(w, err)
+			writeError(w, err)
 			return
 		}
-		answer(w, http.StatusOK, metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess})
+		writeJSON(w, http.StatusOK, metav1.Status{
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
+			Status:   metav1.StatusSuccess,
+		})
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"kubeplay/internal/base/decode"
 )
 
-// Documents reads YAML or JSON.
+// Documents decodes the YAML or JSON documents in text.
 func Documents(t *testing.T, text string) []any {
 	t.Helper()
 	documents, err := decode.Documents(t.Context(), "app.yml", []byte(text))
@@ -21,7 +21,7 @@ func Documents(t *testing.T, text string) []any {
 	return documents
 }
 
-// JSON writes a value with sorted keys.
+// JSON returns a value as JSON, with sorted keys.
 func JSON(t *testing.T, value any) string {
 	t.Helper()
 	text, err := json.Marshal(value)
@@ -31,8 +31,8 @@ func JSON(t *testing.T, value any) string {
 	return string(text)
 }
 
-// WantError also refuses an error that quotes hunter2, the secret in every test.
-func WantError(t *testing.T, err error, want string) {
+// WantError fails the test unless err contains want. It also fails if err quotes hunter2, the secret that every test uses.
+func WantError(t testing.TB, err error, want string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got the error %v, want one with %q", err, want)
@@ -41,6 +41,7 @@ func WantError(t *testing.T, err error, want string) {
 	}
 }
 
+// values generates JSON values that are nested at most depth levels deep.
 func values(depth int) *rapid.Generator[any] {
 	choices := []*rapid.Generator[any]{
 		rapid.Just[any](nil), rapid.Bool().AsAny(), rapid.Int64().AsAny(), rapid.String().AsAny(),
@@ -52,7 +53,7 @@ func values(depth int) *rapid.Generator[any] {
 	return rapid.OneOf(choices...)
 }
 
-// Mappings draws mappings of JSON values.
+// Mappings generates non-empty mappings of JSON values, whose keys include some that YAML treats specially.
 func Mappings(depth int) *rapid.Generator[map[string]any] {
 	return rapid.MapOfN(rapid.SampledFrom([]string{"a", "b", "0", "on", "<<", "x.io/é"}), values(depth), 1, 4)
 }
