@@ -72,6 +72,9 @@ type Applier struct {
 	// Recreate deletes and creates an object whose immutable fields must change. The old one gets RecreateTimeout to go.
 	Recreate        bool
 	RecreateTimeout time.Duration
+	// AlwaysAwaitTermination waits for an object that is being deleted, and creates it again, even if its definition
+	// sets finalizers. By default such a definition is written to the terminating object.
+	AlwaysAwaitTermination bool
 	// Waiter is nil if the task does not wait.
 	Waiter *ready.Waiter
 	// KindTimeout, if set, is how long the task waits in all for kinds that someone else is installing.
@@ -94,71 +97,19 @@ type Applier struct {
 	definitions []*unstructured.Unstructured
 	// kindDeadline starts the clock when it is first asked.
 	kindDeadline func() time.Time
-	// set is nil unless the objects are the members of one.
-	set *setRun
+	// hooks are those of the current batch.
+	hooks Hooks
 }
 
-// item is an object on its way through a task.
-type item struct {
-	Change
-	// Wanted is the definition, with its kind and namespace resolved.
-	Wanted *unstructured.Unstructured
-	// before is the whole object as the write found it.
-	before   *unstructured.Unstructured
-	resolved bool
-	// unreachable is why discovery could not say whether the kind exists.
-	unreachable error
-	// needs holds the Namespace and the CRD that the same task brings for it.
-	needs []*item
-	// live is the object as last read, if read is true.
-	live *unstructured.Unstructured
-	read bool
-	// unseen is why a read that found no object does not prove that there is none.
-	unseen error
-	// unchanged is set by a preview that found nothing to do.
-	unchanged bool
-	// generated is the name that was drawn for an object with generateName.
-	generated string
-	// deleted is set once the live object has been deleted for a recreate.
-	deleted bool
-}
-
-// Run handles the objects, and returns their changes in the same order.
+// Run brings the objects to the Applier's state, and returns their changes in the same order.
 func (a *Applier) Run(ctx context.Context, objects []*unstructured.Unstructured) ChangeSet {
-	a.definitions = objects
-	items, changes := a.prepare(ctx, objects)
-	if !a.Parallel && len(items) > 1 {
-		a.dryRunAll(ctx, items)
+	batch := a.NewBatch(objects, noHooks{})
+	// The preview is concurrent, so it saves time where the writes are sequential.
+	if !a.Parallel && len(objects) > 1 {
+		batch.Preview(ctx)
 	}
-	a.run(ctx, items)
-	return changes
-}
-
-// prepare returns the items in the order of their writes, and their changes in the order given.
-func (a *Applier) prepare(ctx context.Context, objects []*unstructured.Unstructured) ([]*item, ChangeSet) {
-	items := make([]*item, len(objects))
-	changes := make(ChangeSet, len(objects))
-	for i, object := range objects {
-		wanted := object.DeepCopy()
-		items[i] = &item{Change: Change{Object: wanted}, Wanted: wanted}
-		changes[i] = &items[i].Change
-	}
-	a.kindDeadline = sync.OnceValue(func() time.Time { return time.Now().Add(*a.KindTimeout) })
-	a.resolveAll(ctx, items)
-	if a.State != Absent {
-		items = prerequisitesFirst(items)
-	}
-	return items, changes
-}
-
-func (a *Applier) run(ctx context.Context, items []*item) {
-	if a.Parallel {
-		a.runInStages(ctx, items)
-	} else {
-		a.runInOrder(ctx, items)
-	}
-	a.checkNothingDiscarded(ctx, items)
-	a.awaitCRDs(ctx, items)
+	batch.Run(ctx)
+	return batch.Changes()
 }
 
 // creates reports whether an object that is absent gets created.
@@ -166,4 +117,4 @@ func (a *Applier) creates() bool {
 	return (a.State == Present || a.State == Created) && a.Subresource == ""
 }
 
-func (a *Applier) stopsAt(it *item) bool { return it.Err != nil && !a.ContinueOnError }
+func (a *Applier) stopsAt(it *Item) bool { return it.Err != nil && !a.ContinueOnError }

@@ -14,7 +14,7 @@ import (
 )
 
 // record notes a write's answer.
-func (a *Applier) record(it *item, after *unstructured.Unstructured) {
+func (a *Applier) record(it *Item, after *unstructured.Unstructured) {
 	it.Before = a.Subresource.Content(it.before)
 	it.After = a.Subresource.Content(after)
 	it.Response = after.Object
@@ -40,9 +40,9 @@ func (a *Applier) record(it *item, after *unstructured.Unstructured) {
 
 // assumeCreated stands in for a dry run that the server cannot do, since the object's namespace or kind
 // is itself only a dry run of this task.
-func (a *Applier) assumeCreated(it *item) {
+func (a *Applier) assumeCreated(it *Item) {
 	it.before = nil
-	a.record(it, asNew(it.Wanted))
+	a.record(it, asNew(it.Definition))
 }
 
 // WarnOfUnreadable is for a create that met an object which cannot be read, and takes it for unchanged.
@@ -51,13 +51,13 @@ func WarnOfUnreadable(ctx context.Context, object *unstructured.Unstructured) {
 	notice.Warn(ctx, "%s exists already and cannot be read, so it is left as it is.", Title(object))
 }
 
-func (a *Applier) differs(it *item, before, after *unstructured.Unstructured) bool {
-	writable := quirks.Of(it.Wanted).Writable
+func (a *Applier) differs(it *Item, before, after *unstructured.Unstructured) bool {
+	writable := quirks.Of(it.Definition).Writable
 	if !reflect.DeepEqual(writable(a.Subresource.Content(before)), writable(a.Subresource.Content(after))) {
 		return true
 	}
 	// Without the subresource, a status is data like any other.
-	if (it.Wanted.Object["status"] != nil || a.Strategy == JSONPatch) && !slices.Contains(it.Resource.Subresources, "status") &&
+	if (it.Definition.Object["status"] != nil || a.Strategy == JSONPatch) && !slices.Contains(it.Resource.Subresources, "status") &&
 		!reflect.DeepEqual(before.Object["status"], after.Object["status"]) {
 		return true
 	}

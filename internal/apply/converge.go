@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,7 +31,7 @@ type write struct {
 }
 
 // handle brings one object to its state, and fills in its change.
-func (a *Applier) handle(ctx context.Context, it *item) {
+func (a *Applier) handle(ctx context.Context, it *Item) {
 	if it.Action != NoAction { // The namespace of a set's parent is handled ahead of its turn.
 		return
 	}
@@ -40,51 +39,51 @@ func (a *Applier) handle(ctx context.Context, it *item) {
 	it.Action = SkipAction
 	if it.awaitsCRD() {
 		it.read = false
-		it.unchanged = false
+		it.Unchanged = false
 	}
 	err := a.resolve(ctx, it)
-	contradiction := quirks.Of(it.Wanted).Check(it.Wanted)
+	contradiction := quirks.Of(it.Definition).Check(it.Definition)
 	switch {
 	case a.State == Absent && (err == nil || cluster.IsUnknownKind(err)):
 		it.Err = a.remove(ctx, it)
 	case a.DryRun && a.creates() && cluster.IsUnknownKind(err) && it.awaitsCRD():
 		a.assumeCreated(it)
 	case a.DryRun && a.KindTimeout != nil && cluster.IsUnknownKind(err):
-		notice.Warn(ctx, "The kind %s is not served yet, and check mode does not wait for it.", it.Wanted.GetKind())
+		notice.Warn(ctx, "The kind %s is not served yet, and check mode does not wait for it.", it.Definition.GetKind())
 		if a.creates() {
 			a.assumeCreated(it)
 		}
 	case err != nil:
 		it.Err = err
-	case it.lacksNamespace():
+	case it.LacksNamespace():
 		it.Err = a.failure(it, a.createVerb(), it.namespaceRequired())
 	case contradiction != nil:
 		it.Err = Failure("write", it.Title(), contradiction, "")
 	case a.Subresource != "":
 		it.Err = a.writeSubresource(ctx, it)
-	case it.unchanged:
-		it.before = it.live
-		a.record(it, it.live)
+	case it.Unchanged:
+		it.before = it.Live
+		a.record(it, it.Live)
 	default:
 		it.Err = a.converge(ctx, it)
 	}
-	if a.DryRun && it.awaitsNamespace() && a.lacksProject(ctx, it.Wanted.GetNamespace(), it.Err) {
+	if a.DryRun && it.awaitsNamespace() && a.lacksProject(ctx, it.Definition.GetNamespace(), it.Err) {
 		it.Err = nil
 		a.assumeCreated(it)
 	}
 	if it.Err == nil {
-		it.Err = a.addDefaultLabels(ctx, it)
+		it.Err = a.afterCreate(ctx, it)
 	} else if it.deleted {
 		it.Err = it.leftDeleted(it.Err)
 	}
 }
 
-func (a *Applier) converge(ctx context.Context, it *item) error {
-	if err := a.set.enlist(ctx, it); err != nil {
+func (a *Applier) converge(ctx context.Context, it *Item) error {
+	if err := a.hooks.BeforeApply(ctx, it); err != nil {
 		return err
 	}
 	if a.Provision != nil && a.creates() {
-		before, after, err := a.Provision(ctx, it.Resource, it.Wanted)
+		before, after, err := a.Provision(ctx, it.Resource, it.Definition)
 		it.before = before
 		if after != nil {
 			a.record(it, after)
@@ -107,10 +106,10 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 		case a.DryRun && apierrors.IsNotFound(refusal) && it.awaitsNamespace():
 			a.assumeCreated(it)
 			return nil
-		case apierrors.IsAlreadyExists(refusal) && !it.isReadable():
-			WarnOfUnreadable(ctx, it.Wanted)
-			it.before = it.Wanted
-			a.record(it, it.Wanted)
+		case apierrors.IsAlreadyExists(refusal) && !it.IsReadable():
+			WarnOfUnreadable(ctx, it.Definition)
+			it.before = it.Definition
+			a.record(it, it.Definition)
 			return nil
 		case !a.recreates(it, refusal) || attempt == edit.MaxAttempts:
 			_, verb := a.writeFor(it)
@@ -125,7 +124,7 @@ func (a *Applier) converge(ctx context.Context, it *item) error {
 
 // writeOnce creates or updates the object as last read, and records the outcome. It returns a failure of the write
 // itself as refusal, for the caller to judge, and any other as err.
-func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) {
+func (a *Applier) writeOnce(ctx context.Context, it *Item) (refusal, err error) {
 	var sentOn *unstructured.Unstructured
 	attempts := 0
 	doubtful := false
@@ -136,7 +135,7 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 			if failure := a.readAfterTerminating(ctx, it); failure != nil {
 				err = failure
 			}
-			return it.live, err
+			return it.Live, err
 		},
 		Done: func(ctx context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
 			// After a lost answer or a delete, what is read may be our own work, so before stays as it was.
@@ -145,7 +144,7 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 				it.before = live
 			}
 			switch {
-			case lost && !it.isReadable():
+			case lost && !it.IsReadable():
 				return false, errors.New("an object of this kind cannot be read")
 			case live == nil:
 				return !a.creates(), nil
@@ -157,7 +156,7 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 			return false, nil
 		},
 		Send: func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-			if err := a.set.beforeWrite(ctx, it); err != nil {
+			if err := a.hooks.BeforeWrite(ctx, it); err != nil {
 				return nil, err
 			}
 			if err := a.checkKeepsFields(ctx, it); err != nil {
@@ -173,7 +172,7 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 			return after, err
 		},
 		IsRace: it.isConflict,
-	}.Run(ctx, it.live)
+	}.Run(ctx, it.Live)
 	switch {
 	case err != nil && !transport.IsLost(refusal):
 		return nil, err
@@ -187,58 +186,55 @@ func (a *Applier) writeOnce(ctx context.Context, it *item) (refusal, err error) 
 }
 
 // hasLanded reports whether the live object shows a write that was sent on sentOn, and got no answer.
-func (a *Applier) hasLanded(ctx context.Context, it *item, sentOn *unstructured.Unstructured) (bool, error) {
+func (a *Applier) hasLanded(ctx context.Context, it *Item, sentOn *unstructured.Unstructured) (bool, error) {
 	switch {
-	case sentOn != nil && sentOn.GetResourceVersion() == it.live.GetResourceVersion():
+	case sentOn != nil && sentOn.GetResourceVersion() == it.Live.GetResourceVersion():
 		return false, nil
 	case a.Strategy == JSONPatch:
 		return a.showsOperations(it, sentOn)
 	}
 	unpinned := *it
-	unpinned.Wanted = asNew(it.Wanted)
+	unpinned.Definition = asNew(it.Definition)
 	again, err := a.update(ctx, &unpinned, write{dryRun: true})
 	if err != nil {
 		// A role that may create need not be allowed to patch.
 		return sentOn == nil && transport.IsDenied(err), nil
 	}
-	return !a.differs(it, it.live, again), nil
+	return !a.differs(it, it.Live, again), nil
 }
 
 // missing is the failure, if it is one, of a task that finds no object and creates none.
-func (a *Applier) missing(it *item) error {
+func (a *Applier) missing(it *Item) error {
 	switch {
-	case it.unseen != nil && it.isReadable(): // A 403 does not show that there is nothing to patch.
+	case it.unseen != nil && it.IsReadable(): // A 403 does not show that there is nothing to patch.
 		return a.failure(it, "retrieve requested", it.unseen)
 	case a.State == Patched && a.Strategy != JSONPatch:
 		return nil
 	}
-	notFound := apierrors.NewNotFound(it.Resource.GroupResource(), it.Wanted.GetName())
-	return fmt.Errorf("%s %s: %w", it.Resource.Kind, it.Wanted.GetName(), a.failure(it, "retrieve requested", notFound))
+	notFound := apierrors.NewNotFound(it.Resource.GroupResource(), it.Definition.GetName())
+	return fmt.Errorf("%s %s: %w", it.Resource.Kind, it.Definition.GetName(), a.failure(it, "retrieve requested", notFound))
 }
 
 // isConflict reports whether the write failed only because someone else wrote after our read.
-func (it *item) isConflict(err error) bool {
-	if it.live == nil {
-		return apierrors.IsAlreadyExists(err) && it.isReadable() && it.unseen == nil ||
+func (it *Item) isConflict(err error) bool {
+	if it.Live == nil {
+		return apierrors.IsAlreadyExists(err) && it.IsReadable() && it.unseen == nil ||
 			apierrors.IsConflict(err) && !ownershipConflict(err)
 	}
 	return apierrors.IsNotFound(err) || errors.Is(err, errStaleRead) ||
-		apierrors.IsConflict(err) && !ownershipConflict(err) && it.Wanted.GetResourceVersion() == "" && it.Wanted.GetUID() == ""
+		apierrors.IsConflict(err) && !ownershipConflict(err) && it.Definition.GetResourceVersion() == "" && it.Definition.GetUID() == ""
 }
 
-func (a *Applier) objects(it *item) dynamic.ResourceInterface {
-	return a.Client.Objects(it.Resource, it.Wanted.GetNamespace())
+func (a *Applier) objects(it *Item) dynamic.ResourceInterface {
+	return a.Client.Objects(it.Resource, it.Definition.GetNamespace())
 }
-
-// isReadable reports whether the object's kind has a GET. A review, for one, has not.
-func (it *item) isReadable() bool { return slices.Contains(it.Resource.Verbs, "get") }
 
 // read fetches the live object, unless it is known or cannot exist, as one with a generated name cannot.
-func (a *Applier) read(ctx context.Context, it *item) error {
+func (a *Applier) read(ctx context.Context, it *Item) error {
 	if it.read {
 		return nil
 	}
-	it.live = nil
+	it.Live = nil
 	it.unseen = nil
 	live, err := a.get(ctx, it)
 	switch {
@@ -247,19 +243,19 @@ func (a *Applier) read(ctx context.Context, it *item) error {
 	case err != nil:
 		return a.failure(it, "retrieve requested", err)
 	}
-	it.live = live
+	it.Live = live
 	it.read = true
 	return nil
 }
 
 // get returns nil if there is no object.
-func (a *Applier) get(ctx context.Context, it *item) (*unstructured.Unstructured, error) {
-	name := cmp.Or(it.Wanted.GetName(), it.generated)
-	if name == "" || it.lacksNamespace() {
+func (a *Applier) get(ctx context.Context, it *Item) (*unstructured.Unstructured, error) {
+	name := cmp.Or(it.Definition.GetName(), it.generated)
+	if name == "" || it.LacksNamespace() {
 		return nil, nil
 	}
 	if a.Subresource == "" {
-		return quirks.Get(ctx, a.Client, quirks.Target{Resource: it.Resource, Namespace: it.Wanted.GetNamespace(), Name: name})
+		return quirks.Get(ctx, a.Client, quirks.Target{Resource: it.Resource, Namespace: it.Definition.GetNamespace(), Name: name})
 	}
 	live, err := a.objects(it).Get(ctx, name, metav1.GetOptions{}, a.Subresource.path()...)
 	if apierrors.IsNotFound(err) {

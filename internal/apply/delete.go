@@ -20,38 +20,38 @@ import (
 	"kubeplay/internal/query"
 )
 
-func (a *Applier) remove(ctx context.Context, it *item) error {
+func (a *Applier) remove(ctx context.Context, it *Item) error {
 	it.Action = DeleteAction
 	switch {
-	case !it.resolved:
-		return confirmGone(ctx, a.Client, it.Wanted)
-	case it.Wanted.GetName() == "":
+	case !it.Resolved:
+		return confirmGone(ctx, a.Client, it.Definition)
+	case it.Definition.GetName() == "":
 		return nil
-	case it.lacksNamespace():
+	case it.LacksNamespace():
 		return a.confirmNowhere(ctx, it)
 	}
 	// An object that someone replaces after our read is read again, since the task means whichever has the name.
 	for range edit.MaxAttempts {
 		switch err := a.read(ctx, it); {
-		case a.lacksProject(ctx, it.Wanted.GetNamespace(), err):
+		case a.lacksProject(ctx, it.Definition.GetNamespace(), err):
 			return nil
 		case err != nil:
 			return err
-		case it.live == nil:
+		case it.Live == nil:
 			return a.removeUnseen(ctx, it)
 		}
-		if a.DeleteIf != nil && !a.DeleteIf.Matches(labels.Set(it.live.GetLabels())) {
+		if a.DeleteIf != nil && !a.DeleteIf.Matches(labels.Set(it.Live.GetLabels())) {
 			it.Filtered = true
 			return nil
 		}
-		answer, deleted, err := deleteByUID(ctx, a.Client, it.Resource, it.live, a.deleteOptions())
+		answer, deleted, err := DeleteByUID(ctx, a.Client, it.Resource, it.Live, a.DeleteOptions())
 		if err != nil {
 			return a.failure(it, "delete", err)
 		} else if deleted {
-			it.Object = it.live
-			it.Before = Content(it.live)
+			it.Object = it.Live
+			it.Before = Content(it.Live)
 			it.Response = answer
-			it.Changed = !alreadyTerminating(it.live, answer)
+			it.Changed = !alreadyTerminating(it.Live, answer)
 			return nil
 		}
 		it.read = false
@@ -60,7 +60,7 @@ func (a *Applier) remove(ctx context.Context, it *item) error {
 }
 
 // removeUnseen handles an object that the read did not find. If it may exist all the same, only the delete itself can tell.
-func (a *Applier) removeUnseen(ctx context.Context, it *item) error {
+func (a *Applier) removeUnseen(ctx context.Context, it *Item) error {
 	switch {
 	case it.unseen == nil || !slices.Contains(it.Resource.Verbs, "delete"):
 		return nil
@@ -70,8 +70,8 @@ func (a *Applier) removeUnseen(ctx context.Context, it *item) error {
 	case a.DeleteIf != nil && !a.DeleteIf.Empty():
 		return Failure("delete", it.Title(), it.unseen, "So label_selectors cannot be checked: leave them out.")
 	}
-	named := reference(it.Resource, it.Wanted)
-	answer, deleted, err := deleteByUID(ctx, a.Client, it.Resource, named, a.deleteOptions())
+	named := reference(it.Resource, it.Definition)
+	answer, deleted, err := DeleteByUID(ctx, a.Client, it.Resource, named, a.DeleteOptions())
 	if err != nil {
 		return a.failure(it, "delete", err)
 	} else if deleted {
@@ -82,7 +82,8 @@ func (a *Applier) removeUnseen(ctx context.Context, it *item) error {
 	return nil
 }
 
-func (a *Applier) deleteOptions() metav1.DeleteOptions {
+// DeleteOptions returns the options of the task's deletes, including its dry run.
+func (a *Applier) DeleteOptions() metav1.DeleteOptions {
 	options := a.Delete
 	options.DryRun = DryRunOption(a.DryRun)
 	return options
@@ -105,8 +106,8 @@ func confirmGone(ctx context.Context, client *cluster.Client, object *unstructur
 }
 
 // confirmNowhere handles a delete by name that has no namespace, which succeeds only if no namespace has the object.
-func (a *Applier) confirmNowhere(ctx context.Context, it *item) error {
-	selection := query.Selection{Resource: it.Resource, Name: it.Wanted.GetName()}
+func (a *Applier) confirmNowhere(ctx context.Context, it *Item) error {
+	selection := query.Selection{Resource: it.Resource, Name: it.Definition.GetName()}
 	if a.DeleteIf != nil {
 		selection.Labels = a.DeleteIf.String()
 	}
@@ -116,9 +117,9 @@ func (a *Applier) confirmNowhere(ctx context.Context, it *item) error {
 	return nil
 }
 
-// deleteByUID removes the very object that was read, and never a successor of its name. It reports false if someone else
+// DeleteByUID removes the very object that was read, and never a successor of its name. It reports false if someone else
 // removed it first. The answer is the server's, if one came.
-func deleteByUID(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured,
+func DeleteByUID(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured,
 	options metav1.DeleteOptions,
 ) (answer map[string]any, deleted bool, err error) {
 	if len(options.DryRun) > 0 && !heedsDryRun(resource) {

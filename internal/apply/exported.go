@@ -72,18 +72,18 @@ func (a *Applier) isGone(ctx context.Context, owner metav1.OwnerReference, names
 }
 
 // isExportOfAnother reports whether the definition was exported from an object other than the live one.
-func (it *item) isExportOfAnother() bool {
-	return it.live != nil && isExported(it.Wanted) && it.Wanted.GetUID() != it.live.GetUID()
+func (it *Item) isExportOfAnother() bool {
+	return it.Live != nil && isExported(it.Definition) && it.Definition.GetUID() != it.Live.GetUID()
 }
 
 // isRestored reports whether the live object already says all that an export of another does, as it will after the export's create.
 // Any other write keeps the export's preconditions, since the task may mean only the object that it had read.
-func (a *Applier) isRestored(ctx context.Context, it *item) (bool, error) {
+func (a *Applier) isRestored(ctx context.Context, it *Item) (bool, error) {
 	if a.Subresource != "" || !it.isExportOfAnother() {
 		return false, nil
 	}
 	trial := *it
-	trial.Wanted = asNew(it.Wanted)
+	trial.Definition = asNew(it.Definition)
 	after, err := a.update(ctx, &trial, write{dryRun: true, pinned: true})
 	switch {
 	case apierrors.IsConflict(err) && !ownershipConflict(err):
@@ -91,5 +91,5 @@ func (a *Applier) isRestored(ctx context.Context, it *item) (bool, error) {
 	case err != nil && !refused(err):
 		return false, err
 	}
-	return err == nil && !a.differs(&trial, it.live, after), nil
+	return err == nil && !a.differs(&trial, it.Live, after), nil
 }

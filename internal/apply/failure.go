@@ -12,7 +12,7 @@ import (
 	"kubeplay/internal/apply/quirks"
 )
 
-func (a *Applier) failure(it *item, verb string, err error) error {
+func (a *Applier) failure(it *Item, verb string, err error) error {
 	return Failure(verb, it.Title(), err, a.remedy(it, err))
 }
 
@@ -24,7 +24,7 @@ func Failure(verb, title string, err error, remedy string) error {
 	return fmt.Errorf("Failed to %s object: %s: %w", verb, title, err)
 }
 
-func (a *Applier) remedy(it *item, err error) string {
+func (a *Applier) remedy(it *Item, err error) string {
 	switch {
 	case a.Strategy == ClientSide && strings.Contains(err.Error(), "metadata.annotations: Too long"):
 		return "apply keeps a copy of the definition in an annotation, which holds at most 256 KiB. " +
@@ -33,12 +33,12 @@ func (a *Applier) remedy(it *item, err error) string {
 		return exportedRemedy
 	case ownershipConflict(err):
 		return "To take these fields over, set force_conflicts: true under server_side_apply."
-	case quirks.Of(it.Wanted).MetadataRemedy != "" && it.live != nil && rejectsField(err, "metadata"):
-		return quirks.Of(it.Wanted).MetadataRemedy
+	case quirks.Of(it.Definition).MetadataRemedy != "" && it.Live != nil && rejectsField(err, "metadata"):
+		return quirks.Of(it.Definition).MetadataRemedy
 	case apierrors.IsAlreadyExists(err) && it.unseen != nil:
 		return "It cannot be updated, since " + it.unseen.Error()
 	case apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsInternalError(err) || errors.Is(err, errMalformed):
-		if field := mistypedField(it.Wanted); field != "" && it.live != nil {
+		if field := mistypedField(it.Definition); field != "" && it.Live != nil {
 			return field
 		}
 	}

@@ -18,7 +18,7 @@ func GenerateName(prefix string) string {
 
 // withGeneratedName draws the name itself, so that the object can be read if the answer to its create is
 // lost. The name stays until the caller finds it taken.
-func (it *item) withGeneratedName(wanted *unstructured.Unstructured) *unstructured.Unstructured {
+func (it *Item) withGeneratedName(wanted *unstructured.Unstructured) *unstructured.Unstructured {
 	object := wanted.DeepCopy()
 	if it.generated == "" {
 		it.generated = GenerateName(wanted.GetGenerateName())

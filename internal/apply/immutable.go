@@ -38,9 +38,9 @@ func immutableFields(err error) (fields []string) {
 }
 
 // immutableRemedy is empty unless the error is about immutable fields.
-func (a *Applier) immutableRemedy(it *item, err error) string {
+func (a *Applier) immutableRemedy(it *Item, err error) string {
 	fields := immutableFields(err)
-	if len(fields) == 0 || it.live == nil || it.deleted || a.Subresource != "" {
+	if len(fields) == 0 || it.Live == nil || it.deleted || a.Subresource != "" {
 		return ""
 	}
 	if subresource := podSubresource(it); subresource != "" {
@@ -54,10 +54,10 @@ func (a *Applier) immutableRemedy(it *item, err error) string {
 }
 
 // podSubresource names the subresource through which a running Pod takes the change that its definition asks for.
-func podSubresource(it *item) string {
+func podSubresource(it *Item) string {
 	var wanted, live corev1.Pod
 	convert := runtime.DefaultUnstructuredConverter.FromUnstructured
-	if it.Resource.Group != "" || it.Resource.Kind != "Pod" || convert(it.Wanted.Object, &wanted) != nil || convert(it.live.Object, &live) != nil {
+	if it.Resource.Group != "" || it.Resource.Kind != "Pod" || convert(it.Definition.Object, &wanted) != nil || convert(it.Live.Object, &live) != nil {
 		return ""
 	}
 	if !equality.Semantic.DeepDerivative(wanted.Spec.EphemeralContainers, live.Spec.EphemeralContainers) {

@@ -19,20 +19,20 @@ import (
 
 // showsOperations tells from the live object whether a patch that got no answer was carried out on sentOn.
 // Operations may not be carried out twice, so an object that shows neither outcome is an error.
-func (a *Applier) showsOperations(it *item, sentOn *unstructured.Unstructured) (bool, error) {
-	if it.live.GetUID() == sentOn.GetUID() {
-		if !a.differs(it, sentOn, it.live) {
+func (a *Applier) showsOperations(it *Item, sentOn *unstructured.Unstructured) (bool, error) {
+	if it.Live.GetUID() == sentOn.GetUID() {
+		if !a.differs(it, sentOn, it.Live) {
 			return false, nil
 		}
-		if expected, err := replay(sentOn, a.Operations); err == nil && !a.differs(it, expected, it.live) {
+		if expected, err := replay(sentOn, a.Operations); err == nil && !a.differs(it, expected, it.Live) {
 			return true, nil
 		}
 	}
 	return false, errors.New("the object is neither as it was nor as the patch alone would leave it")
 }
 
-func (a *Applier) patchByOperations(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	live := it.live
+func (a *Applier) patchByOperations(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
+	live := it.Live
 	operations := []map[string]any{}
 	if how.pinned && live.GetResourceVersion() != "" {
 		operations = append(operations, map[string]any{"op": "replace", "path": "/metadata/resourceVersion", "value": live.GetResourceVersion()})
@@ -45,7 +45,7 @@ func (a *Applier) patchByOperations(ctx context.Context, it *item, how write) (*
 	if err != nil {
 		return nil, err
 	}
-	after, err := a.objects(it).Patch(ctx, it.Wanted.GetName(), types.JSONPatchType, data, metav1.PatchOptions{
+	after, err := a.objects(it).Patch(ctx, it.Definition.GetName(), types.JSONPatchType, data, metav1.PatchOptions{
 		DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation(),
 	}, a.Subresource.path()...)
 	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {

@@ -68,7 +68,7 @@ func ForEachMatch(ctx context.Context, client *cluster.Client, resource cluster.
 ) ([]*unstructured.Unstructured, error) {
 	namespace := cmp.Or(patch.GetNamespace(), client.Namespace())
 	if resource.Namespaced && namespace == "" {
-		return nil, (&item{Change: Change{Resource: resource}}).namespaceRequired()
+		return nil, (&Item{Change: Change{Resource: resource}}).namespaceRequired()
 	}
 	found, err := query.List(ctx, client, query.Selection{Resource: resource, Namespace: namespace, Labels: selector.String(), MetadataOnly: true})
 	if err != nil {

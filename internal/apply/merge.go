@@ -8,16 +8,21 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-
-	"kubeplay/internal/prune"
 )
+
+// SetIDLabel is the label of the object that records a Kubernetes ApplySet (KEP-3659). It holds the set's ID.
+const SetIDLabel = "applyset.kubernetes.io/id"
+
+// IsSetParent reports whether the object records an ApplySet, whichever tool manages that set.
+func IsSetParent(object metav1.Object) bool { return object.GetLabels()[SetIDLabel] != "" }
 
 // merge patches with the definition itself. The next patch type is tried only if the server does not
 // support this one: a JSON merge replaces whole lists, so it is no substitute for a refused strategic merge.
-func (a *Applier) merge(ctx context.Context, it *item, how write) (after *unstructured.Unstructured, err error) {
+func (a *Applier) merge(ctx context.Context, it *Item, how write) (after *unstructured.Unstructured, err error) {
 	type refusal struct {
 		resource  schema.GroupVersionResource
 		patchType types.PatchType
@@ -40,21 +45,21 @@ func (a *Applier) merge(ctx context.Context, it *item, how write) (after *unstru
 	return after, err
 }
 
-func (a *Applier) mergeAs(ctx context.Context, it *item, patchType types.PatchType, how write) (*unstructured.Unstructured, error) {
-	wanted := a.toSend(it.Wanted, it.live).Object
-	if len(a.ExactFields) > 0 && prune.IsParent(it.live) {
+func (a *Applier) mergeAs(ctx context.Context, it *Item, patchType types.PatchType, how write) (*unstructured.Unstructured, error) {
+	wanted := a.toSend(it.Definition, it.Live).Object
+	if len(a.ExactFields) > 0 && IsSetParent(it.Live) {
 		return nil, errors.New("it is the parent of a set that a task prunes, whose record would be lost: choose another name")
 	}
 	for _, name := range a.ExactFields {
-		if dropOtherKeys(wanted, it.live.Object, name) && a.KeepKeys != nil {
+		if dropOtherKeys(wanted, it.Live.Object, name) && a.KeepKeys != nil {
 			return nil, a.KeepKeys
 		}
 	}
-	rules, builtIn := mergeRules(it.Wanted)
-	if patchType != types.StrategicMergePatchType || !builtIn || !hasDuplicateKeys(rules, wanted, it.live.Object) {
+	rules, builtIn := mergeRules(it.Definition)
+	if patchType != types.StrategicMergePatchType || !builtIn || !hasDuplicateKeys(rules, wanted, it.Live.Object) {
 		return a.patch(ctx, it, patchType, wanted, how)
 	}
-	patch, err := mergeWithDuplicates(nil, wanted, it.live.Object, rules)
+	patch, err := mergeWithDuplicates(nil, wanted, it.Live.Object, rules)
 	if err != nil {
 		return nil, err
 	}

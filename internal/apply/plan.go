@@ -15,17 +15,22 @@ import (
 	"kubeplay/internal/cluster/edit"
 )
 
-// PlanDelete adds the deletion of an object, unless that is under way already.
-// The change only names the object: there may be thousands, and one such as a Build may hold secrets.
+// Deletion returns the change for an object's deletion.
+// Its Before only names the object: there may be thousands, and one such as a Secret or a Build may hold secrets.
+func Deletion(resource cluster.Resource, object *unstructured.Unstructured) *Change {
+	return &Change{Resource: resource, Object: object, Action: DeleteAction, Changed: true, Before: reference(resource, object).Object}
+}
+
+// PlanDelete adds the Deletion of an object to the plan, unless the object is being deleted already.
 func (s *ChangeSet) PlanDelete(resource cluster.Resource, object *unstructured.Unstructured) {
 	if object.GetDeletionTimestamp() == nil {
-		*s = append(*s, &Change{Resource: resource, Object: object, Action: DeleteAction, Changed: true, Before: reference(resource, object).Object})
+		*s = append(*s, Deletion(resource, object))
 	}
 }
 
 // DeleteInForeground deletes an object by its UID. The server keeps it until its dependents are gone.
 func DeleteInForeground(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured) error {
-	_, _, err := deleteByUID(ctx, client, resource, object, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
+	_, _, err := DeleteByUID(ctx, client, resource, object, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
 	return err
 }
 
@@ -45,7 +50,7 @@ func (s ChangeSet) CarryOut(ctx context.Context, client *cluster.Client, dryRun 
 	for _, c := range s {
 		var made bool
 		if c.Action == DeleteAction {
-			_, made, err = deleteByUID(ctx, client, c.Resource, c.Object, options)
+			_, made, err = DeleteByUID(ctx, client, c.Resource, c.Object, options)
 		} else {
 			made, err = c.patch(ctx, client)
 		}

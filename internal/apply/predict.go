@@ -16,15 +16,15 @@ func heedsDryRun(resource cluster.Resource) bool {
 
 // predictUpdate stands in for a dry run that the server would carry out. It knows no defaults, and misses the
 // fields that a replace or an apply would remove.
-func (a *Applier) predictUpdate(it *item) (*unstructured.Unstructured, error) {
+func (a *Applier) predictUpdate(it *Item) (*unstructured.Unstructured, error) {
 	if a.Strategy == JSONPatch {
-		return replay(it.live, a.Operations)
+		return replay(it.Live, a.Operations)
 	}
-	live, err := json.Marshal(it.live.Object)
+	live, err := json.Marshal(it.Live.Object)
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := json.Marshal(it.Wanted.Object)
+	wanted, err := json.Marshal(it.Definition.Object)
 	if err != nil {
 		return nil, err
 	}

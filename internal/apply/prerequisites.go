@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/parallel"
-	"kubeplay/internal/prune"
 )
 
 // settleLimit is how long a task lingers for the cluster to catch up with an earlier write.
@@ -18,23 +18,23 @@ import (
 const settleLimit = 2 * time.Second
 
 // prerequisitesFirst keeps the order, except that a Namespace or CRD moves ahead of the first object that needs it.
-func prerequisitesFirst(items []*item) []*item {
-	namespaces := map[string]*item{}
-	definitions := map[schema.GroupKind]*item{}
+func prerequisitesFirst(items []*Item) []*Item {
+	namespaces := map[string]*Item{}
+	definitions := map[schema.GroupKind]*Item{}
 	for _, it := range slices.Backward(items) {
-		if it.isNamespace() {
-			namespaces[it.Wanted.GetName()] = it
+		if it.IsNamespace() {
+			namespaces[it.Definition.GetName()] = it
 		} else if it.isCRD() {
-			definitions[lowered(prune.DefinedKind(it.Wanted))] = it
+			definitions[lowered(DefinedKind(it.Definition))] = it
 		}
 	}
-	ordered := make([]*item, 0, len(items))
-	placed := map[*item]bool{}
+	ordered := make([]*Item, 0, len(items))
+	placed := map[*Item]bool{}
 	for _, it := range items {
-		if namespace := it.Wanted.GetNamespace(); namespace != "" && namespaces[namespace] != nil {
+		if namespace := it.Definition.GetNamespace(); namespace != "" && namespaces[namespace] != nil {
 			it.needs = append(it.needs, namespaces[namespace])
 		}
-		if definition := definitions[lowered(it.Wanted.GroupVersionKind().GroupKind())]; definition != nil {
+		if definition := definitions[lowered(it.Definition.GroupVersionKind().GroupKind())]; definition != nil {
 			it.needs = append(it.needs, definition)
 		}
 		for _, next := range append(slices.Clone(it.needs), it) {
@@ -47,12 +47,9 @@ func prerequisitesFirst(items []*item) []*item {
 	return ordered
 }
 
-func (it *item) isNamespace() bool {
-	return it.Wanted.GroupVersionKind().GroupKind() == schema.GroupKind{Kind: "Namespace"} || isProject(it.Wanted)
-}
-
-func (it *item) isCRD() bool {
-	return it.Wanted.GroupVersionKind().GroupKind() == schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+// DefinedKind returns the kind that a CustomResourceDefinition defines.
+func DefinedKind(crd *unstructured.Unstructured) schema.GroupKind {
+	return schema.GroupKind{Group: nested.Text(crd.Object, "spec", "group"), Kind: nested.Text(crd.Object, "spec", "names", "kind")}
 }
 
 func lowered(kind schema.GroupKind) schema.GroupKind {
@@ -60,24 +57,24 @@ func lowered(kind schema.GroupKind) schema.GroupKind {
 }
 
 // awaitsCRD reports whether this task has just written the CRD of the object's kind.
-func (it *item) awaitsCRD() bool {
-	return slices.ContainsFunc(it.needs, func(need *item) bool { return need.isCRD() && need.Changed })
+func (it *Item) awaitsCRD() bool {
+	return slices.ContainsFunc(it.needs, func(need *Item) bool { return need.isCRD() && need.Changed })
 }
 
 // awaitsNamespace reports whether this task has just created the object's namespace.
-func (it *item) awaitsNamespace() bool {
-	return slices.ContainsFunc(it.needs, func(need *item) bool { return need.isNamespace() && need.Changed && need.before == nil })
+func (it *Item) awaitsNamespace() bool {
+	return slices.ContainsFunc(it.needs, func(need *Item) bool { return need.IsNamespace() && need.Changed && need.before == nil })
 }
 
 // awaitCRDs gives new CRDs a moment to be served, so that the next task finds their kinds.
-func (a *Applier) awaitCRDs(ctx context.Context, items []*item) {
-	written := slices.DeleteFunc(slices.Clone(items), func(it *item) bool {
+func (a *Applier) awaitCRDs(ctx context.Context, items []*Item) {
+	written := slices.DeleteFunc(slices.Clone(items), func(it *Item) bool {
 		return a.DryRun || !it.Changed || it.After == nil || !it.isCRD()
 	})
 	ctx, cancel := context.WithTimeout(ctx, settleLimit)
 	defer cancel()
 	parallel.Each(len(written), concurrency, func(i int) {
-		kind := prune.DefinedKind(written[i].Object)
+		kind := DefinedKind(written[i].Object)
 		for _, version := range nested.Maps(written[i].Object.Object, "spec", "versions") {
 			if name, _ := version["name"].(string); version["served"] == true {
 				_, _ = a.Client.AwaitKind(ctx, kind.Group+"/"+name, kind.Kind) // The task that needs the kind reports its absence.

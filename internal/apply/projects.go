@@ -11,12 +11,10 @@ import (
 	"kubeplay/internal/cluster/transport"
 )
 
-const projectGroup = "project.openshift.io"
-
 // isProject is true of an OpenShift Project, and of the request for one.
 func isProject(object *unstructured.Unstructured) bool {
 	kind := object.GroupVersionKind()
-	return kind.Group == projectGroup && (kind.Kind == "Project" || kind.Kind == "ProjectRequest")
+	return kind.Group == quirks.ProjectGroup && (kind.Kind == "Project" || kind.Kind == "ProjectRequest")
 }
 
 // lacksProject reports whether a request in a namespace was forbidden only because the task's own Project of that name is not there.
@@ -29,7 +27,7 @@ func (a *Applier) lacksProject(ctx context.Context, namespace string, err error)
 	if !transport.IsDenied(err) || !slices.ContainsFunc(a.definitions, isNamed) {
 		return false
 	}
-	projects, err := a.Client.Resolve(ctx, projectGroup+"/v1", "Project")
+	projects, err := a.Client.Resolve(ctx, quirks.ProjectGroup+"/v1", "Project")
 	if err != nil {
 		return false
 	}

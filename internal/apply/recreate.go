@@ -14,18 +14,18 @@ import (
 )
 
 // recreates reports whether the answer to this refusal is to delete the object and create it.
-func (a *Applier) recreates(it *item, err error) bool {
-	return a.Recreate && a.State == Present && a.Subresource == "" && it.live != nil && !it.deleted &&
+func (a *Applier) recreates(it *Item, err error) bool {
+	return a.Recreate && a.State == Present && a.Subresource == "" && it.Live != nil && !it.deleted &&
 		len(immutableFields(err)) > 0 && a.lossByRecreating(it) == ""
 }
 
 // lossByRecreating describes an object whose deletion would take data with it, and is empty for any other.
-func (a *Applier) lossByRecreating(it *item) string {
+func (a *Applier) lossByRecreating(it *Item) string {
 	kind := it.Resource.Kind
-	if it.isNamespace() || it.isCRD() || it.Resource.Group == "" && (kind == "PersistentVolume" || kind == "PersistentVolumeClaim") {
+	if it.IsNamespace() || it.isCRD() || it.Resource.Group == "" && (kind == "PersistentVolume" || kind == "PersistentVolumeClaim") {
 		return "a " + kind + ", since what it holds would be lost"
 	}
-	claims := nested.Text(it.live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	claims := nested.Text(it.Live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 	if claims == "Delete" && a.recreatePropagation() != metav1.DeletePropagationOrphan {
 		return "a " + kind + " whose claims would go with it. Set its persistentVolumeClaimRetentionPolicy.whenDeleted to Retain first"
 	}
@@ -42,28 +42,28 @@ func (a *Applier) recreatePropagation() metav1.DeletionPropagation {
 
 // deleteForRecreate deletes the live object, if its successor is valid, and waits until it is gone.
 // It succeeds without setting it.deleted if someone else removed the object first.
-func (a *Applier) deleteForRecreate(ctx context.Context, it *item) error {
-	successor := it.Wanted.DeepCopy()
+func (a *Applier) deleteForRecreate(ctx context.Context, it *Item) error {
+	successor := it.Definition.DeepCopy()
 	successor.SetResourceVersion("")
 	successor.SetUID("")
 	if err := a.dryRunCreate(ctx, it, successor); err != nil {
 		return Failure("recreate", it.Title(), err, "A dry run of the new object failed, so the live one was left as it is.")
 	}
-	if err := a.set.beforeWrite(ctx, it); err != nil {
+	if err := a.hooks.BeforeWrite(ctx, it); err != nil {
 		return Failure("recreate", it.Title(), err, "")
 	}
-	options := a.deleteOptions()
+	options := a.DeleteOptions()
 	options.PropagationPolicy = new(a.recreatePropagation())
 	if given := options.Preconditions; given != nil {
-		options.Preconditions = &metav1.Preconditions{UID: cmp.Or(given.UID, new(it.live.GetUID())), ResourceVersion: given.ResourceVersion}
+		options.Preconditions = &metav1.Preconditions{UID: cmp.Or(given.UID, new(it.Live.GetUID())), ResourceVersion: given.ResourceVersion}
 	}
-	if _, deleted, err := deleteByUID(ctx, a.Client, it.Resource, it.live, options); err != nil {
+	if _, deleted, err := DeleteByUID(ctx, a.Client, it.Resource, it.Live, options); err != nil {
 		return Failure("delete", it.Title(), err, "")
 	} else if !deleted {
 		return nil
 	}
-	it.Wanted = successor
-	it.Before = Content(it.live)
+	it.Definition = successor
+	it.Before = Content(it.Live)
 	it.deleted = true
 	it.Changed = true
 	if a.DryRun {
@@ -77,14 +77,14 @@ func (a *Applier) deleteForRecreate(ctx context.Context, it *item) error {
 }
 
 // dryRunCreate takes "already exists" for a pass: the server looks at the name last, after admission and validation.
-func (a *Applier) dryRunCreate(ctx context.Context, it *item, successor *unstructured.Unstructured) error {
+func (a *Applier) dryRunCreate(ctx context.Context, it *Item, successor *unstructured.Unstructured) error {
 	if _, err := a.post(ctx, it, successor, write{dryRun: true}); !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	return nil
 }
 
-func (it *item) leftDeleted(err error) error {
+func (it *Item) leftDeleted(err error) error {
 	return fmt.Errorf("%w\nThe old %s was deleted, and the new one was NOT created. Mend the cause, and run the task again.", err, it.Title())
 }
 

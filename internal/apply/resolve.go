@@ -10,12 +10,12 @@ import (
 )
 
 // resolveAll looks each distinct kind up once. A kind that is not found is tried again when its turn comes.
-func (a *Applier) resolveAll(ctx context.Context, items []*item) {
+func (a *Applier) resolveAll(ctx context.Context, items []*Item) {
 	type kind struct{ apiVersion, name string }
 	var kinds []kind
-	users := map[kind][]*item{}
+	users := map[kind][]*Item{}
 	for _, it := range items {
-		key := kind{it.Wanted.GetAPIVersion(), it.Wanted.GetKind()}
+		key := kind{it.Definition.GetAPIVersion(), it.Definition.GetKind()}
 		if users[key] == nil {
 			kinds = append(kinds, key)
 		}
@@ -33,8 +33,8 @@ func (a *Applier) resolveAll(ctx context.Context, items []*item) {
 	})
 }
 
-func (a *Applier) resolve(ctx context.Context, it *item) error {
-	if it.resolved {
+func (a *Applier) resolve(ctx context.Context, it *Item) error {
+	if it.Resolved {
 		return nil
 	}
 	// A webhook or API server that an earlier object brought may have mended discovery; a silent server has not.
@@ -45,9 +45,9 @@ func (a *Applier) resolve(ctx context.Context, it *item) error {
 	if it.awaitsCRD() && !a.DryRun {
 		lookUp = a.Client.AwaitKind
 	}
-	resource, err := lookUp(ctx, it.Wanted.GetAPIVersion(), it.Wanted.GetKind())
+	resource, err := lookUp(ctx, it.Definition.GetAPIVersion(), it.Definition.GetKind())
 	if err != nil && a.KindTimeout != nil && a.State != Absent && !a.DryRun {
-		resource, err = ready.Kind(ctx, a.Client, it.Wanted.GetAPIVersion(), it.Wanted.GetKind(), a.kindDeadline())
+		resource, err = ready.Kind(ctx, a.Client, it.Definition.GetAPIVersion(), it.Definition.GetKind(), a.kindDeadline())
 	}
 	if err == nil {
 		a.place(it, resource)
@@ -56,25 +56,21 @@ func (a *Applier) resolve(ctx context.Context, it *item) error {
 }
 
 // place gives the object its kind's true name, and the namespace that it is meant for.
-func (a *Applier) place(it *item, resource cluster.Resource) {
+func (a *Applier) place(it *Item, resource cluster.Resource) {
 	it.Resource = resource
-	it.resolved = true
-	it.Wanted.SetAPIVersion(resource.APIVersion())
-	it.Wanted.SetKind(resource.Kind)
+	it.Resolved = true
+	it.Definition.SetAPIVersion(resource.APIVersion())
+	it.Definition.SetKind(resource.Kind)
 	switch {
 	case !resource.Namespaced:
-		it.Wanted.SetNamespace("")
-	case it.Wanted.GetNamespace() == "" && a.State != Absent:
-		it.Wanted.SetNamespace(a.Client.Namespace())
+		it.Definition.SetNamespace("")
+	case it.Definition.GetNamespace() == "" && a.State != Absent:
+		it.Definition.SetNamespace(a.Client.Namespace())
 	}
-	a.set.label(it)
+	a.hooks.AfterResolve(it)
 }
 
-func (it *item) lacksNamespace() bool {
-	return it.Resource.Namespaced && it.Wanted.GetNamespace() == ""
-}
-
-func (it *item) namespaceRequired() error {
+func (it *Item) namespaceRequired() error {
 	return fmt.Errorf("Namespace is required for %s.%s: set namespace in the task, the manifest or the kubeconfig's context",
 		it.Resource.APIVersion(), it.Resource.Kind)
 }

@@ -11,36 +11,37 @@ import (
 // A wait longer than this gave the cluster time to change, so earlier previews no longer count.
 const dryRunLife = 100 * time.Millisecond
 
-// runInOrder writes one object at a time. Only reads and dry runs overlap.
-func (a *Applier) runInOrder(ctx context.Context, items []*item) {
-	dryRunsHold := true
-	var awaitedLast []*item
+// runInOrder writes one object at a time, and stops at a failure unless the task continues on errors. It waits for each
+// object before it writes the next, except for the waits that must come last. For trustPreview, see Batch.TrustPreview.
+func (a *Applier) runInOrder(ctx context.Context, items []*Item, trustPreview bool) {
+	previewIsStale := false
+	var awaitedLast []*Item
 	for _, it := range items {
-		if !dryRunsHold {
-			it.read = false
-			it.unchanged = false
+		if previewIsStale {
+			it.discardPreview()
 		}
 		a.handle(ctx, it)
-		// A later object may hold a Namespace up, as an APIService does that is served from it.
-		if a.waitsLast() || a.State == Absent && it.isNamespace() {
+		// A later object may block a Namespace's deletion, as an APIService does that is served from it.
+		if a.waitsLast() || a.State == Absent && it.IsNamespace() {
 			awaitedLast = append(awaitedLast, it)
 		} else {
-			a.awaitAll(ctx, []*item{it})
+			a.awaitAll(ctx, []*Item{it})
 		}
 		if a.stopsAt(it) || ctx.Err() != nil {
 			return
 		}
-		if it.deleted || it.WaitDuration != nil && *it.WaitDuration > dryRunLife && !a.set.writesNothing() {
-			dryRunsHold = false
+		waitedLong := it.WaitDuration != nil && *it.WaitDuration > dryRunLife
+		if it.deleted || waitedLong && !trustPreview {
+			previewIsStale = true
 		}
 	}
 	a.awaitAll(ctx, awaitedLast)
 }
 
 // dryRunAll finds out, side by side, which objects need no write. A preview that fails is left to the write.
-func (a *Applier) dryRunAll(ctx context.Context, items []*item) {
+func (a *Applier) dryRunAll(ctx context.Context, items []*Item) {
 	firsts, _ := splitRepeats(items)
-	firsts = slices.DeleteFunc(firsts, func(it *item) bool { return !it.resolved || a.checkSubresource(it) != nil })
+	firsts = slices.DeleteFunc(firsts, func(it *Item) bool { return !it.Resolved || a.checkSubresource(it) != nil })
 	// A server that does not answer must cost one timeout, not one for each object.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -54,28 +55,28 @@ func (a *Applier) dryRunAll(ctx context.Context, items []*item) {
 	})
 }
 
-func (a *Applier) dryRun(ctx context.Context, it *item) error {
+func (a *Applier) dryRun(ctx context.Context, it *Item) error {
 	if err := a.read(ctx, it); err != nil {
 		return err
 	}
-	if a.State == Absent || a.State == Created || it.live == nil || it.live.GetDeletionTimestamp() != nil || !heedsDryRun(it.Resource) {
+	if a.State == Absent || a.State == Created || it.Live == nil || it.Live.GetDeletionTimestamp() != nil || !heedsDryRun(it.Resource) {
 		return nil
 	}
 	after, err := a.update(ctx, it, write{dryRun: true})
 	if err != nil {
 		return err
 	}
-	it.unchanged = !a.differs(it, it.live, after)
+	it.Unchanged = !a.differs(it, it.Live, after)
 	return nil
 }
 
 // splitRepeats separates each object's first mention from its later ones, which must see the first one's write.
-func splitRepeats(items []*item) (firsts, repeats []*item) {
+func splitRepeats(items []*Item) (firsts, repeats []*Item) {
 	type identity struct{ group, kind, namespace, name string }
 	seen := map[identity]bool{}
 	for _, it := range items {
-		kind := it.Wanted.GroupVersionKind()
-		key := identity{kind.Group, kind.Kind, it.Wanted.GetNamespace(), it.Wanted.GetName()}
+		kind := it.Definition.GroupVersionKind()
+		key := identity{kind.Group, kind.Kind, it.Definition.GetNamespace(), it.Definition.GetName()}
 		if seen[key] && key.name != "" {
 			repeats = append(repeats, it)
 		} else {

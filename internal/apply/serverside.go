@@ -15,16 +15,16 @@ import (
 
 // applyOnServer sends a server-side apply. It first takes over the fields of an earlier client-side apply that it could
 // otherwise never remove (kubernetes/kubernetes#99003).
-func (a *Applier) applyOnServer(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	object := a.toSend(it.Wanted, it.live)
-	if it.live == nil {
+func (a *Applier) applyOnServer(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
+	object := a.toSend(it.Definition, it.Live)
+	if it.Live == nil {
 		object = asNew(object)
 	}
 	object.SetManagedFields(nil) // The server rejects them here, and an object that was read has them.
 	definition := foldStringData(object.Object)
 	var move *takeover
-	if it.live != nil && a.Subresource == "" && a.State == Present {
-		move = planTakeover(it.live, definition, a.Manager)
+	if it.Live != nil && a.Subresource == "" && a.State == Present {
+		move = planTakeover(it.Live, definition, a.Manager)
 	}
 	if move == nil {
 		return a.patch(ctx, it, types.ApplyPatchType, definition, how)
@@ -38,23 +38,23 @@ func (a *Applier) applyOnServer(ctx context.Context, it *item, how write) (*unst
 	case err != nil || how.dryRun:
 		return predicted, err
 	}
-	patch, err := handOver(it.live, clientSideManagers, a.Manager, move.decide)
+	patch, err := handOver(it.Live, clientSideManagers, a.Manager, move.decide)
 	if err != nil {
 		return nil, err
 	}
 	moved := *it
-	moved.live, err = a.objects(it).Patch(ctx, it.Wanted.GetName(), types.JSONPatchType, patch, PatchOptions(false))
+	moved.Live, err = a.objects(it).Patch(ctx, it.Definition.GetName(), types.JSONPatchType, patch, PatchOptions(false))
 	if err != nil {
 		return nil, err
 	}
-	moved.Wanted = it.Wanted.DeepCopy()
-	moved.Wanted.SetResourceVersion("") // The dry run has checked it, and the write above has changed it.
+	moved.Definition = it.Definition.DeepCopy()
+	moved.Definition.SetResourceVersion("") // The dry run has checked it, and the write above has changed it.
 	return a.patch(ctx, &moved, types.ApplyPatchType, definition, write{pinned: true})
 }
 
 // predictTakeover returns the object as the apply would leave it after the takeover, or the error that it would meet.
 // A dry run cannot move ownership, so this takes two: of the apply, and of the removals.
-func (a *Applier) predictTakeover(ctx context.Context, it *item, move *takeover) (*unstructured.Unstructured, error) {
+func (a *Applier) predictTakeover(ctx context.Context, it *Item, move *takeover) (*unstructured.Unstructured, error) {
 	trial := write{dryRun: true, pinned: true}
 	applied, err := a.patch(ctx, it, types.ApplyPatchType, move.definition, trial)
 	if move.whole && conflictsOnlyWith(err, clientSideManagers) {
@@ -65,8 +65,8 @@ func (a *Applier) predictTakeover(ctx context.Context, it *item, move *takeover)
 		return nil, err
 	}
 	move.removeDropped(applied)
-	applied.SetManagedFields(it.live.GetManagedFields())
-	data, err := mergePatch(it.live.Object, applied.Object)
+	applied.SetManagedFields(it.Live.GetManagedFields())
+	data, err := mergePatch(it.Live.Object, applied.Object)
 	if err != nil {
 		return nil, err
 	}

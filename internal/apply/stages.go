@@ -35,10 +35,10 @@ func stageOf(kind string) int {
 }
 
 // runInStages writes everything of a stage at once, then waits for all under one deadline.
-func (a *Applier) runInStages(ctx context.Context, items []*item) {
-	stages := make([][]*item, stageCount)
+func (a *Applier) runInStages(ctx context.Context, items []*Item) {
+	stages := make([][]*Item, stageCount)
 	for _, it := range items {
-		stage := stageOf(it.Wanted.GetKind())
+		stage := stageOf(it.Definition.GetKind())
 		stages[stage] = append(stages[stage], it)
 	}
 	if a.State == Absent {
@@ -47,7 +47,7 @@ func (a *Applier) runInStages(ctx context.Context, items []*item) {
 	var stopped atomic.Bool
 	for _, remaining := range stages {
 		for len(remaining) > 0 {
-			var batch []*item
+			var batch []*Item
 			batch, remaining = splitRepeats(remaining)
 			parallel.Each(len(batch), concurrency, func(i int) {
 				if stopped.Load() || ctx.Err() != nil {

@@ -59,19 +59,19 @@ func (s Subresource) Content(object *unstructured.Unstructured) map[string]any {
 }
 
 // checkSubresource refuses what the server would answer with a bare "not found", or drop in silence.
-func (a *Applier) checkSubresource(it *item) error {
+func (a *Applier) checkSubresource(it *Item) error {
 	s := a.Subresource
 	switch {
 	case s == "":
 		return nil
 	case !slices.Contains(it.Resource.Subresources, string(s)):
 		return fmt.Errorf("the kind %s has no subresource %s. Leave the option out to write the object itself", it.Resource.Kind, s)
-	case it.Wanted.GetName() == "":
+	case it.Definition.GetName() == "":
 		return fmt.Errorf("subresource: %s needs the name of an object that exists", s)
 	case a.Strategy == JSONPatch:
 		return s.checkOperations(a.Operations)
 	}
-	if value, _, _ := unstructured.NestedFieldNoCopy(it.Wanted.Object, s.field()...); value == nil {
+	if value, _, _ := unstructured.NestedFieldNoCopy(it.Definition.Object, s.field()...); value == nil {
 		return fmt.Errorf("subresource: %s writes %s, which the definition lacks", s, strings.Join(s.field(), "."))
 	}
 	return nil
@@ -94,26 +94,26 @@ func (s Subresource) checkOperations(operations []map[string]any) error {
 }
 
 // updateSubresource sends only the subresource's own field, in the kind that its endpoint serves.
-func (a *Applier) updateSubresource(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+func (a *Applier) updateSubresource(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
 	field := a.Subresource.field()
-	value, _, _ := unstructured.NestedFieldCopy(it.Wanted.Object, field...)
+	value, _, _ := unstructured.NestedFieldCopy(it.Definition.Object, field...)
 	if a.Subresource == Approval {
-		value = withLiveConditions(value, it.live)
+		value = withLiveConditions(value, it.Live)
 	}
 	part := &unstructured.Unstructured{}
 	if a.Strategy == Replace {
-		part = it.live.DeepCopy()
+		part = it.Live.DeepCopy()
 	}
-	part.SetGroupVersionKind(it.live.GroupVersionKind())
-	part.SetNamespace(it.live.GetNamespace())
-	part.SetName(it.live.GetName())
-	part.SetResourceVersion(it.Wanted.GetResourceVersion())
-	part.SetUID(it.Wanted.GetUID())
+	part.SetGroupVersionKind(it.Live.GroupVersionKind())
+	part.SetNamespace(it.Live.GetNamespace())
+	part.SetName(it.Live.GetName())
+	part.SetResourceVersion(it.Definition.GetResourceVersion())
+	part.SetUID(it.Definition.GetUID())
 	if err := unstructured.SetNestedField(part.Object, value, field...); err != nil {
 		return nil, err
 	}
 	narrowed := *it
-	narrowed.Wanted = part
+	narrowed.Definition = part
 	return a.updateByStrategy(ctx, &narrowed, how)
 }
 
@@ -129,17 +129,17 @@ func resizesOnly(spec map[string]any) bool {
 }
 
 // warnOfUnwritten is for a definition that says more than the subresource takes.
-func (a *Applier) warnOfUnwritten(ctx context.Context, it *item) {
+func (a *Applier) warnOfUnwritten(ctx context.Context, it *Item) {
 	field := a.Subresource.field()
-	if a.Subresource == Resize && !resizesOnly(nested.Map(it.Wanted.Object, field...)) {
+	if a.Subresource == Resize && !resizesOnly(nested.Map(it.Definition.Object, field...)) {
 		notice.Warn(ctx, "subresource: resize writes only resources and resizePolicy, so the rest of the definition of %s has no effect.", it.Title())
 	}
-	rest := it.Wanted.DeepCopy()
+	rest := it.Definition.DeepCopy()
 	unstructured.RemoveNestedField(rest.Object, field...)
 	maps.DeleteFunc(rest.Object, func(key string, value any) bool {
 		return key == "apiVersion" || key == "kind" || key == "metadata" || reflect.DeepEqual(value, map[string]any{})
 	})
-	if len(rest.Object)+len(it.Wanted.GetLabels())+len(it.Wanted.GetAnnotations()) > 0 {
+	if len(rest.Object)+len(it.Definition.GetLabels())+len(it.Definition.GetAnnotations()) > 0 {
 		notice.Warn(ctx, "subresource: %s writes only %s, so the rest of the definition of %s has no effect.", a.Subresource, strings.Join(field, "."), it.Title())
 	}
 }
@@ -175,8 +175,8 @@ func withLiveConditions(value any, live *unstructured.Unstructured) any {
 }
 
 // readScaled fetches the workload behind a Scale, which itself says nothing that a wait could judge.
-func (a *Applier) readScaled(ctx context.Context, it *item) error {
-	workload, err := a.objects(it).Get(ctx, it.Wanted.GetName(), metav1.GetOptions{})
+func (a *Applier) readScaled(ctx context.Context, it *Item) error {
+	workload, err := a.objects(it).Get(ctx, it.Definition.GetName(), metav1.GetOptions{})
 	if err != nil {
 		return a.failure(it, "retrieve requested", err)
 	}
@@ -185,14 +185,14 @@ func (a *Applier) readScaled(ctx context.Context, it *item) error {
 }
 
 // writeSubresource is converge for a subresource.
-func (a *Applier) writeSubresource(ctx context.Context, it *item) error {
+func (a *Applier) writeSubresource(ctx context.Context, it *Item) error {
 	if err := a.checkSubresource(it); err != nil {
 		return a.failure(it, a.updateVerb(), err)
 	}
 	a.warnOfUnwritten(ctx, it)
-	if it.unchanged {
-		it.before = it.live
-		a.record(it, it.live)
+	if it.Unchanged {
+		it.before = it.Live
+		a.record(it, it.Live)
 	} else if err := a.converge(ctx, it); err != nil {
 		return err
 	}

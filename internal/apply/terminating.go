@@ -10,10 +10,11 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// wouldOutlive reports whether the task wants an object to exist that is being deleted.
-// A definition that sets finalizers is left alone, since that is how a stuck deletion is ended. A set's member is not.
-func (a *Applier) wouldOutlive(it *item) bool {
-	return it.live != nil && it.live.GetDeletionTimestamp() != nil && a.creates() && (a.set != nil || !SetsFinalizers(it.Wanted))
+// wouldOutlive reports whether the object should exist and is being deleted, so that the task must wait and then create it.
+// A definition that sets finalizers is written at once, since that is how a stuck deletion is ended.
+func (a *Applier) wouldOutlive(it *Item) bool {
+	terminating := it.Live != nil && it.Live.GetDeletionTimestamp() != nil
+	return terminating && a.creates() && (a.AlwaysAwaitTermination || !SetsFinalizers(it.Definition))
 }
 
 // SetsFinalizers reports whether a definition gives the finalizers, even as null or an empty list.
@@ -25,14 +26,14 @@ func SetsFinalizers(definition *unstructured.Unstructured) bool {
 
 // readAfterTerminating reads the live object. If that is being deleted, it waits for it to go, so that it is created
 // again and not patched in vain. An object that stays is an error.
-func (a *Applier) readAfterTerminating(ctx context.Context, it *item) error {
+func (a *Applier) readAfterTerminating(ctx context.Context, it *Item) error {
 	if err := a.read(ctx, it); err != nil || !a.wouldOutlive(it) {
 		return err
 	}
 	return a.AwaitTermination(ctx, it.liveTarget(), func() (*unstructured.Unstructured, error) {
 		it.read = false
 		err := a.read(ctx, it)
-		return it.live, err
+		return it.Live, err
 	})
 }
 
@@ -59,8 +60,8 @@ func (a *Applier) AwaitTermination(ctx context.Context, target ready.Target, rea
 }
 
 // predictSuccessor is the dry run of a create that follows the live object's deletion.
-func (a *Applier) predictSuccessor(ctx context.Context, it *item) error {
-	if err := a.dryRunCreate(ctx, it, it.Wanted); err != nil {
+func (a *Applier) predictSuccessor(ctx context.Context, it *Item) error {
+	if err := a.dryRunCreate(ctx, it, it.Definition); err != nil {
 		return a.failure(it, a.createVerb(), err)
 	}
 	a.assumeCreated(it)

@@ -32,28 +32,28 @@ func (a *Applier) appliedKey() string {
 }
 
 // applyThreeWay sets what the definition says, and removes what the last applied one said and this one does not.
-func (a *Applier) applyThreeWay(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	previous, err := lastApplied(it.live, a.appliedKey())
+func (a *Applier) applyThreeWay(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
+	previous, err := lastApplied(it.Live, a.appliedKey())
 	if err != nil {
 		notice.Warn(ctx, "%s has a last-applied annotation that is not a JSON object, so no field was removed.", it.Title())
 	}
-	annotated, err := a.withLastApplied(it.Wanted, it.live)
+	annotated, err := a.withLastApplied(it.Definition, it.Live)
 	if err != nil {
 		return nil, err
 	}
 	previous = foldStringData(previous)
-	wanted := foldStringData(a.toSend(annotated, it.live).Object)
+	wanted := foldStringData(a.toSend(annotated, it.Live).Object)
 
 	var patch map[string]any
 	patchType := types.MergePatchType
-	switch rules, builtIn := mergeRules(it.Wanted); {
+	switch rules, builtIn := mergeRules(it.Definition); {
 	case !builtIn:
-		patch, err = threeWay(previous, wanted, it.live.Object, nil)
-	case hasDuplicateKeys(rules, previous, wanted, it.live.Object):
-		patch, err = mergeWithDuplicates(previous, wanted, it.live.Object, rules)
+		patch, err = threeWay(previous, wanted, it.Live.Object, nil)
+	case hasDuplicateKeys(rules, previous, wanted, it.Live.Object):
+		patch, err = mergeWithDuplicates(previous, wanted, it.Live.Object, rules)
 		how.pinned = true
 	default:
-		patch, err = threeWay(previous, wanted, it.live.Object, rules)
+		patch, err = threeWay(previous, wanted, it.Live.Object, rules)
 		patchType = types.StrategicMergePatchType
 	}
 	if err != nil {
@@ -120,7 +120,8 @@ func lastApplied(live *unstructured.Unstructured, key string) (map[string]any, e
 // If the live annotation says the same in another tool's spelling, that spelling stays.
 func (a *Applier) withLastApplied(wanted, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	annotated := wanted.DeepCopy()
-	definition := a.set.unlabelled(wanted).DeepCopy()
+	definition := wanted.DeepCopy()
+	a.hooks.EditLastApplied(definition)
 	key := a.appliedKey()
 	if quirks.Of(wanted).FixedAnnotations {
 		return annotated, nil

@@ -11,7 +11,7 @@ import (
 func (a *Applier) waitsLast() bool { return a.Waiter != nil && a.Waiter.Goal.Explicit() }
 
 // awaitAll waits, under one deadline, for those of the items that were handled and can be waited for.
-func (a *Applier) awaitAll(ctx context.Context, items []*item) {
+func (a *Applier) awaitAll(ctx context.Context, items []*Item) {
 	if a.Waiter == nil || a.DryRun {
 		return
 	}
@@ -31,7 +31,7 @@ func (a *Applier) awaitAll(ctx context.Context, items []*item) {
 }
 
 // awaits reports whether there is anything to wait for. A wait with nothing to do counts as one of no length.
-func (it *item) awaits(goal ready.Goal) bool {
+func (it *Item) awaits(goal ready.Goal) bool {
 	switch {
 	case it.Action == NoAction || it.Err != nil:
 		return false
@@ -40,12 +40,12 @@ func (it *item) awaits(goal ready.Goal) bool {
 	}
 	it.WaitDuration = new(time.Duration)
 	exists := it.After != nil || it.Before != nil
-	if goal.Absent && !it.isReadable() { // It has no finalizers, and nothing to watch.
+	if goal.Absent && !it.IsReadable() { // It has no finalizers, and nothing to watch.
 		return false
 	}
 	return exists && (it.Object.GetName() != "" || goal.Explicit()) && goal.Blocks(it.Resource)
 }
 
-func (it *item) liveTarget() ready.Target {
-	return ready.Target{Resource: it.Resource, Namespace: it.live.GetNamespace(), Name: it.live.GetName(), Known: it.live}
+func (it *Item) liveTarget() ready.Target {
+	return ready.Target{Resource: it.Resource, Namespace: it.Live.GetNamespace(), Name: it.Live.GetName(), Known: it.Live}
 }

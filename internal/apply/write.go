@@ -16,41 +16,41 @@ import (
 	"kubeplay/internal/apply/quirks"
 )
 
-type sender func(context.Context, *item, write) (*unstructured.Unstructured, error)
+type sender func(context.Context, *Item, write) (*unstructured.Unstructured, error)
 
 // writeFor chooses the request for the object as last read, and its verb in messages.
-func (a *Applier) writeFor(it *item) (send sender, verb string) {
-	if it.live == nil {
+func (a *Applier) writeFor(it *Item) (send sender, verb string) {
+	if it.Live == nil {
 		return a.create, a.createVerb()
 	}
 	return a.update, a.updateVerb()
 }
 
 // strategyFor returns the task's strategy, or client-side apply for a kind that takes no server-side apply.
-func (a *Applier) strategyFor(it *item) Strategy {
-	kind := quirks.Of(it.Wanted)
+func (a *Applier) strategyFor(it *Item) Strategy {
+	kind := quirks.Of(it.Definition)
 	if a.Strategy == ServerSide && a.Subresource == "" && (kind.Proxy || kind.Embedded) {
 		return ClientSide
 	}
 	return a.Strategy
 }
 
-func (a *Applier) create(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	if err := a.checkOwners(ctx, it.Wanted); err != nil {
+func (a *Applier) create(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
+	if err := a.checkOwners(ctx, it.Definition); err != nil {
 		return nil, err
 	}
 	if how.dryRun && !heedsDryRun(it.Resource) {
-		return asNew(it.Wanted), nil
+		return asNew(it.Definition), nil
 	}
 	// An apply would also update an object that someone made after our read.
-	if a.strategyFor(it) == ServerSide && a.State != Created && it.Wanted.GetName() != "" {
+	if a.strategyFor(it) == ServerSide && a.State != Created && it.Definition.GetName() != "" {
 		return a.applyOnServer(ctx, it, how)
 	}
-	return a.post(ctx, it, it.Wanted, how)
+	return a.post(ctx, it, it.Definition, how)
 }
 
 // post creates the object, and fails if it exists.
-func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstructured, how write) (_ *unstructured.Unstructured, err error) {
+func (a *Applier) post(ctx context.Context, it *Item, object *unstructured.Unstructured, how write) (_ *unstructured.Unstructured, err error) {
 	object = asNew(object)
 	if how.dryRun && !heedsDryRun(it.Resource) {
 		return object, nil
@@ -71,14 +71,14 @@ func (a *Applier) post(ctx context.Context, it *item, object *unstructured.Unstr
 	return a.objects(it).Create(ctx, object, options)
 }
 
-func (a *Applier) update(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+func (a *Applier) update(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
 	restored, err := a.isRestored(ctx, it)
 	switch {
 	case err != nil:
 		return nil, err
 	case restored:
-		return it.live, nil
-	case !it.isReadable():
+		return it.Live, nil
+	case !it.IsReadable():
 		return a.confirmUnchanged(it)
 	case how.dryRun && !heedsDryRun(it.Resource):
 		return a.predictUpdate(it)
@@ -90,17 +90,17 @@ func (a *Applier) update(ctx context.Context, it *item, how write) (*unstructure
 }
 
 // confirmUnchanged is the update of a kind that can only be created and deleted, such as an ImageSignature.
-func (a *Applier) confirmUnchanged(it *item) (*unstructured.Unstructured, error) {
+func (a *Applier) confirmUnchanged(it *Item) (*unstructured.Unstructured, error) {
 	after, err := a.predictUpdate(it)
-	if err == nil && a.differs(it, it.live, after) {
+	if err == nil && a.differs(it, it.Live, after) {
 		err = errors.New("it differs from the definition, and its kind cannot be updated. Delete it first")
 	}
-	return it.live, err
+	return it.Live, err
 }
 
 // checkKeepsFields returns KeepFields if a dry run shows that the update would remove or reset a field.
-func (a *Applier) checkKeepsFields(ctx context.Context, it *item) error {
-	if a.KeepFields == nil || it.live == nil {
+func (a *Applier) checkKeepsFields(ctx context.Context, it *Item) error {
+	if a.KeepFields == nil || it.Live == nil {
 		return nil
 	}
 	after, err := a.update(ctx, it, write{dryRun: true, pinned: true})
@@ -109,7 +109,7 @@ func (a *Applier) checkKeepsFields(ctx context.Context, it *item) error {
 	} else if err != nil {
 		return err
 	}
-	before := it.live.DeepCopy()
+	before := it.Live.DeepCopy()
 	unstructured.RemoveNestedField(before.Object, "metadata", "annotations", a.appliedKey())
 	if len(before.GetAnnotations()) == 0 {
 		before.SetAnnotations(nil)
@@ -120,7 +120,7 @@ func (a *Applier) checkKeepsFields(ctx context.Context, it *item) error {
 	return nil
 }
 
-func (a *Applier) updateByStrategy(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
+func (a *Applier) updateByStrategy(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
 	switch a.strategyFor(it) {
 	case Replace:
 		return a.replace(ctx, it, how)
@@ -147,13 +147,13 @@ func (a *Applier) updateVerb() string {
 }
 
 // patch sends a patch, which it may alter.
-func (a *Applier) patch(ctx context.Context, it *item, patchType types.PatchType, patch map[string]any, how write) (*unstructured.Unstructured, error) {
-	quirks.Of(it.Wanted).CompletePatch(patch, it.Wanted, it.live)
+func (a *Applier) patch(ctx context.Context, it *Item, patchType types.PatchType, patch map[string]any, how write) (*unstructured.Unstructured, error) {
+	quirks.Of(it.Definition).CompletePatch(patch, it.Definition, it.Live)
 	body := &unstructured.Unstructured{Object: patch}
-	if version := it.Wanted.GetResourceVersion(); version != "" && it.live != nil {
+	if version := it.Definition.GetResourceVersion(); version != "" && it.Live != nil {
 		body.SetResourceVersion(version)
-	} else if how.pinned && it.live != nil {
-		body.SetResourceVersion(it.live.GetResourceVersion())
+	} else if how.pinned && it.Live != nil {
+		body.SetResourceVersion(it.Live.GetResourceVersion())
 	}
 	data, err := json.Marshal(body.Object)
 	if err != nil {
@@ -164,32 +164,35 @@ func (a *Applier) patch(ctx context.Context, it *item, patchType types.PatchType
 		options.FieldManager = a.Manager
 		options.Force = new(a.ForceConflicts || how.force)
 	}
-	return a.objects(it).Patch(ctx, it.Wanted.GetName(), patchType, data, options, a.Subresource.path()...)
+	return a.objects(it).Patch(ctx, it.Definition.GetName(), patchType, data, options, a.Subresource.path()...)
 }
 
 // Annotations that controllers keep, and put back at once if a replace drops them.
 var controllerAnnotations = []string{"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
 
-func (a *Applier) replace(ctx context.Context, it *item, how write) (*unstructured.Unstructured, error) {
-	object := a.toSend(it.Wanted, it.live)
+func (a *Applier) replace(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
+	object := a.toSend(it.Definition, it.Live)
 	if object.GetResourceVersion() == "" {
-		object.SetResourceVersion(it.live.GetResourceVersion())
+		object.SetResourceVersion(it.Live.GetResourceVersion())
 	}
 	for _, key := range controllerAnnotations {
-		if value, kept := it.live.GetAnnotations()[key]; kept {
+		if value, kept := it.Live.GetAnnotations()[key]; kept {
 			setMetadata(object, "annotations", key, value)
 		}
 	}
-	quirks.Of(object).CompleteReplace(object, it.live)
+	quirks.Of(object).CompleteReplace(object, it.Live)
 	if a.Recreate {
-		keepJobSelector(object, it.live)
+		keepJobSelector(object, it.Live)
 	}
-	for key, value := range a.set.defaultLabels(it.Wanted, object) {
-		setMetadata(object, "labels", key, value)
-	}
+	a.hooks.EditReplace(it, object)
 	return a.objects(it).Update(ctx, object, metav1.UpdateOptions{
 		DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation(),
 	}, a.Subresource.path()...)
+}
+
+// SetLabel sets one label. Unlike SetLabels it keeps the others as they are, even those that the server will reject.
+func SetLabel(object *unstructured.Unstructured, key, value string) {
+	setMetadata(object, "labels", key, value)
 }
 
 // setMetadata sets one of the labels or annotations, and leaves the others as they are, even those that the server will refuse.

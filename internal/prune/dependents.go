@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
 )
@@ -109,7 +110,7 @@ func (r *run) findOwners(ctx context.Context, p *plan, objects []*unstructured.U
 	crds := map[schema.GroupKind]types.UID{}
 	for _, object := range p.toDelete {
 		if kindOf(object) == crdKind {
-			crds[DefinedKind(object)] = object.GetUID()
+			crds[apply.DefinedKind(object)] = object.GetUID()
 		}
 	}
 	seen := uidsOf(p.toDelete)

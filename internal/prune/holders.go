@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"kubeplay/internal/apply"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -76,7 +78,7 @@ func takesWithIt(held []Member) string {
 func (r *run) holding(ctx context.Context, p *plan, holder *unstructured.Unstructured, kept []Member) (string, error) {
 	held := where(kept, func(member Member) bool {
 		if kindOf(holder) == crdKind {
-			return member.GroupKind == DefinedKind(holder)
+			return member.GroupKind == apply.DefinedKind(holder)
 		}
 		return member.Namespace == holder.GetName()
 	})
@@ -103,7 +105,7 @@ func (r *run) holding(ctx context.Context, p *plan, holder *unstructured.Unstruc
 // contents lists what is in a Namespace or of a CRD's kind, and returns the lists that are forbidden.
 func (r *run) contents(ctx context.Context, holder *unstructured.Unstructured) (held []*unstructured.Unstructured, forbidden []Query, err error) {
 	if kindOf(holder) == crdKind {
-		return listVisible(ctx, r.cluster, []Query{{Kind: DefinedKind(holder), MetadataOnly: true}})
+		return listVisible(ctx, r.cluster, []Query{{Kind: apply.DefinedKind(holder), MetadataOnly: true}})
 	}
 	kinds, err := r.cluster.Kinds(ctx)
 	if err != nil {
@@ -135,7 +137,7 @@ func (r *run) mustOutlive(object *unstructured.Unstructured) string {
 		return "which is marked " + mark
 	case set != "" && set != r.ID():
 		return "which belongs to another set"
-	case IsParent(object) && object.GetLabels()[idLabel] != r.ID():
+	case apply.IsSetParent(object) && object.GetLabels()[idLabel] != r.ID():
 		return "which records another set"
 	case set == "" && tool != "":
 		return "which belongs to " + tool

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"kubeplay/internal/apply"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -52,9 +54,6 @@ func claimant(object metav1.Object) string {
 	return otherTool(ownerMarks, object, &metav1.ObjectMeta{})
 }
 
-// IsParent reports whether the object records a set, whichever tool's.
-func IsParent(object metav1.Object) bool { return object.GetLabels()[idLabel] != "" }
-
 // Admit rejects a live object that the set must not adopt, since it could later delete it.
 func (p Parent) Admit(live, definition metav1.Object) error {
 	set := live.GetLabels()[PartOfLabel]
@@ -62,7 +61,7 @@ func (p Parent) Admit(live, definition metav1.Object) error {
 	switch tool := otherTool(ownerMarks, live, definition); {
 	case set != "" && set != p.ID():
 		return fmt.Errorf("it belongs to another set, %s. To move it, first remove its label %s", set, PartOfLabel)
-	case IsParent(live):
+	case apply.IsSetParent(live):
 		return fmt.Errorf("it is the parent of a set, by its label %s. Leave it out", idLabel)
 	case tool != "":
 		return fmt.Errorf("it belongs to %s. Change it in a task without prune, or remove that mark first to take it over", tool)

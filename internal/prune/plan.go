@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
@@ -190,13 +191,8 @@ func (r *run) mayBeDefined(ctx context.Context, kind schema.GroupKind) bool {
 			return false
 		}
 		whole, err := r.cluster.List(ctx, Query{Kind: crdKind, Name: crd.GetName()})
-		return err != nil || len(whole) > 0 && DefinedKind(whole[0]) == kind
+		return err != nil || len(whole) > 0 && apply.DefinedKind(whole[0]) == kind
 	})
-}
-
-// DefinedKind returns the kind that a CustomResourceDefinition defines.
-func DefinedKind(crd *unstructured.Unstructured) schema.GroupKind {
-	return schema.GroupKind{Group: nested.Text(crd.Object, "spec", "group"), Kind: nested.Text(crd.Object, "spec", "names", "kind")}
 }
 
 // identities returns the names and UIDs to keep. A kind that is not served yet is listed as both namespaced and cluster-scoped.

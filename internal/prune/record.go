@@ -13,11 +13,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubeplay/internal/apply"
 	"kubeplay/internal/base/file"
 )
 
 const (
-	idLabel              = "applyset.kubernetes.io/id"
+	idLabel              = apply.SetIDLabel
 	toolingAnnotation    = "applyset.kubernetes.io/tooling"
 	kindsAnnotation      = "applyset.kubernetes.io/contains-group-kinds"
 	namespacesAnnotation = "applyset.kubernetes.io/additional-namespaces"

@@ -23,7 +23,10 @@ const (
 
 const projectRemedy = "OpenShift lets only a Project's display name and description change. Write other labels and annotations to its Namespace."
 
-var projectKind = schema.GroupKind{Group: "project.openshift.io", Kind: "Project"}
+// ProjectGroup is the API group of OpenShift's Project and ProjectRequest.
+const ProjectGroup = "project.openshift.io"
+
+var projectKind = schema.GroupKind{Group: ProjectGroup, Kind: "Project"}
 
 // ErrNotVisible is what Get returns for a Project that is missing or someone else's. OpenShift does not tell an ordinary user which.
 var ErrNotVisible = errors.New("it is not among the user's projects")

@@ -1,6 +1,6 @@
 //go:build integration
 
-package apply_test
+package applyset_test
 
 import (
 	"bytes"
@@ -24,9 +24,30 @@ import (
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/prune"
+	"kubeplay/internal/prune/applyset"
 	"kubeplay/tests/rig/testcluster"
 	"kubeplay/tests/rig/testfaults"
 )
+
+// connect returns a client for the options.
+func connect(t *testing.T, options cluster.Options) *cluster.Client {
+	t.Helper()
+	client, err := cluster.NewPool().Connect(t.Context(), options)
+	testfaults.Must(t, err)
+	return client
+}
+
+// direct returns an administrator's client for the test cluster.
+func direct(t *testing.T) *cluster.Client {
+	t.Helper()
+	return connect(t, cluster.Options{KubeconfigPaths: []string{testcluster.Kubeconfig(t)}})
+}
+
+// through returns a client whose requests reach the test cluster only as the fault lets them.
+func through(t *testing.T, fault func(w http.ResponseWriter, r *http.Request, cluster http.Handler)) *cluster.Client {
+	t.Helper()
+	return connect(t, cluster.Options{Host: testcluster.Front(t, fault), APIKey: "dummy"})
+}
 
 // app is a set named app, in a namespace of its own.
 type app struct {
@@ -62,7 +83,7 @@ func (a app) run(client *cluster.Client, manifests ...string) ran {
 	}
 	log := &notice.Log{}
 	applier := &apply.Applier{Client: client, State: a.state, DryRun: a.check}
-	outcome, err := applier.RunSet(notice.With(a.t.Context(), log), a.Set, objects)
+	outcome, err := applyset.Run(notice.With(a.t.Context(), log), applier, a.Set, objects)
 	if err == nil {
 		err = outcome.Applied.Err(a.t.Context(), a.check)
 	}

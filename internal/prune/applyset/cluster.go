@@ -1,4 +1,4 @@
-package apply
+package applyset
 
 import (
 	"cmp"
@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 
+	"kubeplay/internal/apply"
 	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/edit"
@@ -28,9 +29,9 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// setCluster is the prune.Cluster of a real cluster.
-type setCluster struct {
-	applier *Applier
+// liveCluster reads and deletes the objects of a real cluster, with the task's settings. It implements prune.Cluster.
+type liveCluster struct {
+	applier *apply.Applier
 	// resources holds the cluster.Resource of each schema.GroupKind that was found.
 	resources sync.Map
 	// waitingSince is when the first wait for a deletion began.
@@ -38,9 +39,10 @@ type setCluster struct {
 }
 
 // forgetKinds makes the next request look its kind up again, since a write may have changed which versions are served.
-func (c *setCluster) forgetKinds() { c.resources.Clear() }
+func (c *liveCluster) forgetKinds() { c.resources.Clear() }
 
-func (c *setCluster) resolve(ctx context.Context, kind schema.GroupKind) (cluster.Resource, error) {
+// resolve returns the resource that serves a kind, and caches it.
+func (c *liveCluster) resolve(ctx context.Context, kind schema.GroupKind) (cluster.Resource, error) {
 	if known, isKnown := c.resources.Load(kind); isKnown {
 		return known.(cluster.Resource), nil
 	}
@@ -52,18 +54,24 @@ func (c *setCluster) resolve(ctx context.Context, kind schema.GroupKind) (cluste
 }
 
 // resourceOf returns the resource of an object that List has returned.
-func (c *setCluster) resourceOf(object *unstructured.Unstructured) cluster.Resource {
+func (c *liveCluster) resourceOf(object *unstructured.Unstructured) cluster.Resource {
 	known, _ := c.resources.Load(object.GroupVersionKind().GroupKind())
 	resource, _ := known.(cluster.Resource)
 	return resource
 }
 
-func (c *setCluster) List(ctx context.Context, q prune.Query) ([]*unstructured.Unstructured, error) {
+// List returns the objects that match, each with its kind set, or prune.ErrNotServed.
+func (c *liveCluster) List(ctx context.Context, q prune.Query) ([]*unstructured.Unstructured, error) {
 	resource, err := c.resolve(ctx, q.Kind)
 	var objects []*unstructured.Unstructured
 	if err == nil {
-		selection := query.Selection{Resource: resource, Namespace: q.Namespace, Name: q.Name, Labels: q.Labels, MetadataOnly: q.MetadataOnly}
-		objects, err = c.list(ctx, selection)
+		objects, err = c.list(ctx, query.Selection{
+			Resource:     resource,
+			Namespace:    q.Namespace,
+			Name:         q.Name,
+			Labels:       q.Labels,
+			MetadataOnly: q.MetadataOnly,
+		})
 	}
 	if cluster.IsUnknownKind(err) || apierrors.IsNotFound(err) {
 		return nil, prune.ErrNotServed
@@ -74,8 +82,9 @@ func (c *setCluster) List(ctx context.Context, q prune.Query) ([]*unstructured.U
 	return objects, err
 }
 
-// list also finds a tag that has no image yet, which OpenShift shows only in its stream.
-func (c *setCluster) list(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, error) {
+// list runs a selection. It also finds a named image tag that has no image yet, which OpenShift shows only in its
+// ImageStream.
+func (c *liveCluster) list(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, error) {
 	if s.Name == "" || prune.HasLabel(schema.GroupKind{Group: s.Resource.Group, Kind: s.Resource.Kind}) {
 		return query.List(ctx, c.applier.Client, s)
 	}
@@ -86,8 +95,8 @@ func (c *setCluster) list(ctx context.Context, s query.Selection) ([]*unstructur
 	return []*unstructured.Unstructured{tag}, nil
 }
 
-// Kinds leaves out the kinds of an aggregated API that is down.
-func (c *setCluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error) {
+// Kinds returns every kind that can be listed and deleted. It leaves out those of an aggregated API that is down.
+func (c *liveCluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error) {
 	lists, err := c.applier.Client.Typed().Discovery().ServerPreferredResourcesWithContext(cluster.SkipBrokenAPIs(ctx))
 	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); err != nil && !partial {
 		return nil, err
@@ -96,10 +105,14 @@ func (c *setCluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error) 
 		version, _ := schema.ParseGroupVersion(list.GroupVersion) // Discovery has parsed it already.
 		for _, served := range list.APIResources {
 			resource := cluster.Resource{
-				GroupVersionResource: version.WithResource(served.Name), Kind: served.Kind, Namespaced: served.Namespaced, Verbs: served.Verbs,
+				GroupVersionResource: version.WithResource(served.Name),
+				Kind:                 served.Kind,
+				Namespaced:           served.Namespaced,
+				Verbs:                served.Verbs,
 			}
 			kind := prune.Kind{GroupKind: version.WithKind(served.Kind).GroupKind(), Namespaced: served.Namespaced}
-			if tracks(resource) && !strings.Contains(served.Name, "/") && !slices.Contains(kinds, kind) {
+			isSubresource := strings.Contains(served.Name, "/")
+			if isPrunable(resource) && !isSubresource && !slices.Contains(kinds, kind) {
 				c.resources.LoadOrStore(kind.GroupKind, resource)
 				kinds = append(kinds, kind)
 			}
@@ -108,7 +121,8 @@ func (c *setCluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error) 
 	return kinds, nil
 }
 
-func (c *setCluster) User(ctx context.Context) (authenticationv1.UserInfo, error) {
+// User asks the server who the task acts as.
+func (c *liveCluster) User(ctx context.Context) (authenticationv1.UserInfo, error) {
 	reviews := c.applier.Client.Typed().AuthenticationV1().SelfSubjectReviews()
 	review, err := reviews.Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
 	if err != nil {
@@ -117,14 +131,15 @@ func (c *setCluster) User(ctx context.Context) (authenticationv1.UserInfo, error
 	return review.Status.UserInfo, nil
 }
 
-func (c *setCluster) Delete(ctx context.Context, object *unstructured.Unstructured, preconditions metav1.Preconditions) (bool, error) {
-	options := c.applier.deleteOptions()
+// Delete deletes a listed object under the preconditions, and reports false if it was gone already.
+func (c *liveCluster) Delete(ctx context.Context, object *unstructured.Unstructured, preconditions metav1.Preconditions) (bool, error) {
+	options := c.applier.DeleteOptions()
 	options.Preconditions = &preconditions
 	// Some kinds, such as ReplicationController, would otherwise leave their pods behind.
 	options.PropagationPolicy = cmp.Or(options.PropagationPolicy, new(metav1.DeletePropagationBackground))
-	_, deleted, err := deleteByUID(ctx, c.applier.Client, c.resourceOf(object), object, options)
+	_, deleted, err := apply.DeleteByUID(ctx, c.applier.Client, c.resourceOf(object), object, options)
 	if err != nil {
-		return false, Failure("prune", Title(object), err, "")
+		return false, apply.Failure("prune", apply.Title(object), err, "")
 	}
 	return deleted, nil
 }
@@ -132,30 +147,39 @@ func (c *setCluster) Delete(ctx context.Context, object *unstructured.Unstructur
 // touchAnnotation is set and removed again by Touch.
 const touchAnnotation = "kubeplay/touch"
 
-func (c *setCluster) Touch(ctx context.Context, object *unstructured.Unstructured) error {
+// Touch gives the object a new resourceVersion, by setting an annotation and removing it again. An object that is gone is no
+// error.
+func (c *liveCluster) Touch(ctx context.Context, object *unstructured.Unstructured) error {
 	client := c.applier.Client
 	resource, err := client.Resolve(ctx, object.GetAPIVersion(), object.GetKind())
 	if err != nil {
 		return err
 	}
+	objects := client.Objects(resource, object.GetNamespace())
 	value := rand.Text()
-	for _, step := range []struct{ json, text string }{{strconv.Quote(value), value}, {"null", ""}} {
+	steps := []struct{ json, result string }{
+		{json: strconv.Quote(value), result: value},
+		{json: "null", result: ""},
+	}
+	for _, step := range steps {
 		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %s}}}`, touchAnnotation, step.json)
-		write := edit.Of(client, resource, object)
-		write.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
-			return lost && live.GetAnnotations()[touchAnnotation] == step.text, nil
+		annotate := edit.Of(client, resource, object)
+		annotate.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+			return lost && live.GetAnnotations()[touchAnnotation] == step.result, nil
 		}
-		write.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-			return client.Objects(resource, object.GetNamespace()).Patch(ctx, object.GetName(), types.MergePatchType, patch, PatchOptions(false))
+		annotate.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			return objects.Patch(ctx, object.GetName(), types.MergePatchType, patch, apply.PatchOptions(false))
 		}
-		if _, _, err := write.Run(ctx, object); err != nil && !apierrors.IsNotFound(err) {
-			return Failure("patch", Title(object), err, "")
+		if _, _, err := annotate.Run(ctx, object); err != nil && !apierrors.IsNotFound(err) {
+			return apply.Failure("patch", apply.Title(object), err, "")
 		}
 	}
 	return nil
 }
 
-func (c *setCluster) AwaitGone(ctx context.Context, objects []*unstructured.Unstructured) []error {
+// AwaitGone waits for the objects to disappear, and returns an error or nil for each. All its calls share the task's one
+// timeout. It returns nil if the task does not wait.
+func (c *liveCluster) AwaitGone(ctx context.Context, objects []*unstructured.Unstructured) []error {
 	if c.applier.Waiter == nil || c.applier.DryRun || len(objects) == 0 {
 		return nil
 	}
@@ -165,7 +189,7 @@ func (c *setCluster) AwaitGone(ctx context.Context, objects []*unstructured.Unst
 	waiter := *c.applier.Waiter
 	waiter.Goal = ready.Goal{Absent: true}
 	waiter.Timeout -= time.Since(c.waitingSince)
-	changes := make(ChangeSet, len(objects))
+	changes := make(apply.ChangeSet, len(objects))
 	for i, object := range objects {
 		changes[i] = c.deletion(object)
 	}
@@ -177,8 +201,7 @@ func (c *setCluster) AwaitGone(ctx context.Context, objects []*unstructured.Unst
 	return failures
 }
 
-// deletion returns the change of a pruned object. It only names the object, which may be a Secret.
-func (c *setCluster) deletion(object *unstructured.Unstructured) *Change {
-	resource := c.resourceOf(object)
-	return &Change{Resource: resource, Object: object, Action: DeleteAction, Changed: true, Before: reference(resource, object).Object}
+// deletion returns the change for a pruned object.
+func (c *liveCluster) deletion(object *unstructured.Unstructured) *apply.Change {
+	return apply.Deletion(c.resourceOf(object), object)
 }
