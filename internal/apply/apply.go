@@ -1,4 +1,6 @@
-// Package apply brings objects to a wanted state, and says exactly what that changed.
+// Package apply creates, updates and deletes objects, and reports exactly what that changed.
+//
+// An Applier holds one task's settings, and its Run returns a ChangeSet. Batch and Hooks let a caller take part in a run.
 package apply
 
 import (
@@ -38,10 +40,10 @@ type Strategy int
 // The strategies.
 const (
 	Merge      Strategy = iota // patch with the definition
-	Replace                    // put the definition in its place
-	ClientSide                 // merge three ways, through the last-applied annotation
-	ServerSide                 // let the server merge, by field ownership
-	JSONPatch                  // carry out Operations; the object must exist
+	Replace                    // replace the object with the definition
+	ClientSide                 // client-side apply: a three-way merge with the last-applied annotation
+	ServerSide                 // server-side apply
+	JSONPatch                  // send Operations as a JSON patch; the object must exist
 )
 
 // Applier holds one task's settings.
@@ -53,21 +55,22 @@ type Applier struct {
 	PatchTypes []types.PatchType
 	// ExactFields, for Merge, are top-level mappings that lose the keys which the definition lacks.
 	ExactFields []string
-	// KeepKeys, if set, is the failure of a write that would remove a key of ExactFields.
+	// KeepKeys, if set, is the error to return in place of a write that would remove a key of ExactFields.
 	KeepKeys error
-	// KeepFields, if set, is the failure of an update that would remove or reset any field.
+	// KeepFields, if set, is the error to return in place of an update that would remove or reset any field.
 	KeepFields error
-	// RequireResourceVersion makes every write name the version that was read, however many races it loses.
+	// RequireResourceVersion keeps the resourceVersion precondition on every write, however many conflicts it meets.
 	RequireResourceVersion bool
 	// Operations are for JSONPatch.
 	Operations []map[string]any
 	// Manager and ForceConflicts are for ServerSide.
 	Manager        string
 	ForceConflicts bool
-	Delete         metav1.DeleteOptions
+	// Delete holds the options for each delete, including that of a recreate.
+	Delete metav1.DeleteOptions
 	// DeleteIf, if set, limits a delete to the objects whose live labels it matches.
 	DeleteIf labels.Selector
-	// Subresource, if set, is all that is written, and the object must exist. It does not go with ClientSide.
+	// Subresource, if set, is all that is written, and the object must exist. It cannot be combined with ClientSide.
 	Subresource Subresource
 	// Recreate deletes and creates an object whose immutable fields must change. The old one gets RecreateTimeout to go.
 	Recreate        bool
@@ -80,22 +83,27 @@ type Applier struct {
 	// KindTimeout, if set, is how long the task waits in all for kinds that someone else is installing.
 	KindTimeout *time.Duration
 
-	DryRun          bool
-	Strict          bool // refuse fields that the server does not know
+	DryRun bool
+	// Strict makes the server reject fields that it does not know.
+	Strict          bool
 	ContinueOnError bool
-	Parallel        bool
+	// Parallel writes the objects concurrently, in stages by kind. By default they are written one at a time, in order.
+	Parallel bool
 
 	// Provision, if set, is offered each object that the task may create, and can handle it in its own way.
-	// It returns the object before and after, or no after to leave it to the Applier.
-	Provision func(ctx context.Context, resource cluster.Resource, wanted *unstructured.Unstructured) (before, after *unstructured.Unstructured, err error)
+	// It returns the object before and after, or a nil after to leave the object to the Applier.
+	Provision func(
+		ctx context.Context, resource cluster.Resource, desired *unstructured.Unstructured,
+	) (before, after *unstructured.Unstructured, err error)
 	// KeepLive, if set, copies the fields that a controller owns from the live object into a copy of the definition.
 	// untouched reports whether the write leaves a field of the live object as it is.
-	KeepLive func(wanted, live *unstructured.Unstructured, untouched func(path ...string) bool)
+	KeepLive func(desired, live *unstructured.Unstructured, untouched func(path ...string) bool)
 
-	unsupported sync.Map // the patch types that a resource has refused
+	// unsupported holds each pair of resource and patch type that the server has rejected with a 415.
+	unsupported sync.Map
 	// definitions are the task's objects, as given.
 	definitions []*unstructured.Unstructured
-	// kindDeadline starts the clock when it is first asked.
+	// kindDeadline returns when the wait for kinds ends. Its first call starts KindTimeout.
 	kindDeadline func() time.Time
 	// hooks are those of the current batch.
 	hooks Hooks
@@ -117,4 +125,5 @@ func (a *Applier) creates() bool {
 	return (a.State == Present || a.State == Created) && a.Subresource == ""
 }
 
+// stopsAt reports whether the task must stop because this item has failed.
 func (a *Applier) stopsAt(it *Item) bool { return it.Err != nil && !a.ContinueOnError }

@@ -13,7 +13,7 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// record notes a write's answer.
+// record fills in the item's Change from the object that a write returned.
 func (a *Applier) record(it *Item, after *unstructured.Unstructured) {
 	it.Before = a.Subresource.Content(it.before)
 	it.After = a.Subresource.Content(after)
@@ -38,33 +38,42 @@ func (a *Applier) record(it *Item, after *unstructured.Unstructured) {
 	}
 }
 
-// assumeCreated stands in for a dry run that the server cannot do, since the object's namespace or kind
-// is itself only a dry run of this task.
-func (a *Applier) assumeCreated(it *Item) {
-	it.before = nil
-	a.record(it, asNew(it.Definition))
+// recordUnchanged fills in the Change of an item that the preview found unchanged.
+func (a *Applier) recordUnchanged(it *Item) {
+	it.before = it.Live
+	a.record(it, it.Live)
 }
 
-// WarnOfUnreadable is for a create that met an object which cannot be read, and takes it for unchanged.
+// assumeCreated records the definition as created, without a request. It is for a dry run that the server cannot do, as when
+// the object's namespace or CRD is itself only a dry run of this task.
+func (a *Applier) assumeCreated(it *Item) {
+	it.before = nil
+	a.record(it, withoutServerFields(it.Definition))
+}
+
+// WarnOfUnreadable warns that a create found the object to exist, and that it counts as unchanged since it cannot be read.
 func WarnOfUnreadable(ctx context.Context, object *unstructured.Unstructured) {
 	notice.WarnFirst(ctx, "%s was not found, but creating it returned a 409 Conflict error.", object.GetName())
 	notice.Warn(ctx, "%s exists already and cannot be read, so it is left as it is.", Title(object))
 }
 
+// differs reports whether two versions of the object differ in a way that counts as a change by this task: in content, in a
+// status that the task writes, or in the fields that its server-side apply owns.
 func (a *Applier) differs(it *Item, before, after *unstructured.Unstructured) bool {
 	writable := quirks.Of(it.Definition).Writable
 	if !reflect.DeepEqual(writable(a.Subresource.Content(before)), writable(a.Subresource.Content(after))) {
 		return true
 	}
-	// Without the subresource, a status is data like any other.
-	if (it.Definition.Object["status"] != nil || a.Strategy == JSONPatch) && !slices.Contains(it.Resource.Subresources, "status") &&
-		!reflect.DeepEqual(before.Object["status"], after.Object["status"]) {
+	// For a kind without the subresource, a status is data like any other.
+	mayWriteStatus := it.Definition.Object["status"] != nil || a.Strategy == JSONPatch
+	statusIsData := !slices.Contains(it.Resource.Subresources, "status")
+	if mayWriteStatus && statusIsData && !reflect.DeepEqual(before.Object["status"], after.Object["status"]) {
 		return true
 	}
 	return a.strategyFor(it) == ServerSide && !reflect.DeepEqual(a.ownedFields(before), a.ownedFields(after))
 }
 
-// Content is the part of an object that a task can be said to change: all but status and bookkeeping.
+// Content returns the part of an object that counts for a change: all but status, resourceVersion, generation and managedFields.
 // It shares its values with the object, and is nil for a nil object.
 func Content(object *unstructured.Unstructured) map[string]any {
 	if object == nil {
@@ -82,9 +91,11 @@ func Content(object *unstructured.Unstructured) map[string]any {
 	return content
 }
 
+// ownedFields returns the fields of the object that the task's server-side apply owns, or nil.
 func (a *Applier) ownedFields(object *unstructured.Unstructured) *metav1.FieldsV1 {
 	for _, entry := range object.GetManagedFields() {
-		if entry.Manager == a.Manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == string(a.Subresource) {
+		isOwnApply := entry.Manager == a.Manager && entry.Operation == metav1.ManagedFieldsOperationApply
+		if isOwnApply && entry.Subresource == string(a.Subresource) {
 			return entry.FieldsV1
 		}
 	}

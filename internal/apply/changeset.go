@@ -42,14 +42,15 @@ type Change struct {
 	Filtered bool
 	// Before and After hold the part of the object that the action is about. Each is nil if the object did not exist then.
 	Before, After map[string]any
-	// Response is the server's last word on the object. For a delete, that is usually a Status.
+	// Response is the server's last response about the object. For a delete, that is usually a Status.
 	Response map[string]any
 	// WaitDuration is nil if there was no wait.
 	WaitDuration *time.Duration
 	Err          error
 }
 
-// Effect is what became of an object that changed, however it was written: it was created, updated, recreated or deleted.
+// Effect returns what became of an object that changed, however it was written: it was created, updated, recreated or
+// deleted.
 func (c *Change) Effect() Action {
 	switch {
 	case c.After == nil:
@@ -83,7 +84,8 @@ func Title(object *unstructured.Unstructured) string {
 // ChangeSet is a task's changes, in order.
 type ChangeSet []*Change
 
-// Each makes one change for each item, in order. It stops after a failure, unless it is told to continue.
+// Each calls act for each item in order, and collects the changes. It stops after a failure unless continueOnError is set,
+// and when the context ends.
 func Each[T any](ctx context.Context, items []T, continueOnError bool, act func(T) *Change) (changes ChangeSet) {
 	for _, item := range items {
 		change := act(item)
@@ -95,7 +97,7 @@ func Each[T any](ctx context.Context, items []T, continueOnError bool, act func(
 	return changes
 }
 
-// Where returns the changes that keep is true of.
+// Where returns the changes for which keep returns true, in a new slice.
 func (s ChangeSet) Where(keep func(*Change) bool) ChangeSet {
 	return slices.DeleteFunc(slices.Clone(s), func(c *Change) bool { return !keep(c) })
 }
@@ -134,7 +136,8 @@ func (s ChangeSet) Await(ctx context.Context, wait func(context.Context, []ready
 	}
 }
 
-// Err returns the first failure, and names the other objects that failed and those that were written.
+// Err returns the first failure, with the names of the other objects that failed and of those that were written. If nothing
+// failed, it returns the context's error.
 func (s ChangeSet) Err(ctx context.Context, dryRun bool) error {
 	failed := s.Failed()
 	if len(failed) == 0 {
@@ -144,7 +147,7 @@ func (s ChangeSet) Err(ctx context.Context, dryRun bool) error {
 	return fmt.Errorf("%w%s%s", failed[0].Err, failed[1:].Listed("Also failed"), written.Listed("Already written"))
 }
 
-// Listed names the objects under a heading, to end a message with.
+// Listed returns the objects' titles under a heading, as text to append to a message. It is empty for an empty set.
 func (s ChangeSet) Listed(heading string) string {
 	titles := make([]string, len(s))
 	for i, c := range s {
@@ -153,7 +156,7 @@ func (s ChangeSet) Listed(heading string) string {
 	return notice.FormatList(heading, titles)
 }
 
-// StatusChange is the change of an object's status.
+// StatusChange returns the Change for an update of an object's status.
 func StatusChange(resource cluster.Resource, before, after *unstructured.Unstructured) *Change {
 	return &Change{
 		Resource: resource, Object: after, Action: UpdateAction, Changed: true,

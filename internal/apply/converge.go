@@ -18,35 +18,36 @@ import (
 	"kubeplay/internal/cluster/transport"
 )
 
-// A write names the version that it read, so that its answer differs from that version by this task's work alone.
-// An object that is rewritten without pause would never get through like that, so later attempts are not pinned.
-const pinnedAttempts = 6
+// preconditionAttempts is how many attempts of a write have a resourceVersion precondition. With one, the response
+// differs from what was read by this task's work alone. Later attempts have none, since a write to an object that
+// others update constantly would never get through.
+const preconditionAttempts = 6
 
-// write says how one request is sent.
-type write struct {
+// writeOptions says how one request is sent.
+type writeOptions struct {
 	dryRun bool
-	pinned bool
+	// precondition sends the resourceVersion that was read, so that the write fails if the object has changed since.
+	precondition bool
 	// force takes over conflicting fields in a server-side apply.
 	force bool
 }
 
-// handle brings one object to its state, and fills in its change.
+// handle brings one object to the task's state, and records the outcome in the item's Change.
 func (a *Applier) handle(ctx context.Context, it *Item) {
-	if it.Action != NoAction { // The namespace of a set's parent is handled ahead of its turn.
+	if it.Action != NoAction { // Batch.CreateNamespace has handled it already.
 		return
 	}
-	// A preview against a CRD's old schema drops the fields that the new one brings.
 	it.Action = SkipAction
-	if it.awaitsCRD() {
-		it.read = false
-		it.Unchanged = false
+	// A preview against a CRD's old schema drops the fields that the new one adds.
+	if it.needsChangedCRD() {
+		it.discardPreview()
 	}
 	err := a.resolve(ctx, it)
-	contradiction := quirks.Of(it.Definition).Check(it.Definition)
+	invalid := quirks.Of(it.Definition).Check(it.Definition)
 	switch {
 	case a.State == Absent && (err == nil || cluster.IsUnknownKind(err)):
 		it.Err = a.remove(ctx, it)
-	case a.DryRun && a.creates() && cluster.IsUnknownKind(err) && it.awaitsCRD():
+	case a.DryRun && a.creates() && cluster.IsUnknownKind(err) && it.needsChangedCRD():
 		a.assumeCreated(it)
 	case a.DryRun && a.KindTimeout != nil && cluster.IsUnknownKind(err):
 		notice.Warn(ctx, "The kind %s is not served yet, and check mode does not wait for it.", it.Definition.GetKind())
@@ -56,28 +57,30 @@ func (a *Applier) handle(ctx context.Context, it *Item) {
 	case err != nil:
 		it.Err = err
 	case it.LacksNamespace():
-		it.Err = a.failure(it, a.createVerb(), it.namespaceRequired())
-	case contradiction != nil:
-		it.Err = Failure("write", it.Title(), contradiction, "")
+		it.Err = a.failure(it, a.createVerb(), namespaceRequired(it.Resource))
+	case invalid != nil:
+		it.Err = Failure("write", it.Title(), invalid, "")
 	case a.Subresource != "":
 		it.Err = a.writeSubresource(ctx, it)
 	case it.Unchanged:
-		it.before = it.Live
-		a.record(it, it.Live)
+		a.recordUnchanged(it)
 	default:
 		it.Err = a.converge(ctx, it)
 	}
-	if a.DryRun && it.awaitsNamespace() && a.lacksProject(ctx, it.Definition.GetNamespace(), it.Err) {
+	// OpenShift forbids every request in a project that this dry run has only pretended to create.
+	if a.DryRun && it.needsNewNamespace() && a.lacksProject(ctx, it.Definition.GetNamespace(), it.Err) {
 		it.Err = nil
 		a.assumeCreated(it)
 	}
 	if it.Err == nil {
 		it.Err = a.afterCreate(ctx, it)
 	} else if it.deleted {
-		it.Err = it.leftDeleted(it.Err)
+		it.Err = it.notRecreatedError(it.Err)
 	}
 }
 
+// converge creates or updates the object. If the server rejects a change to an immutable field and the task allows it,
+// converge deletes the object and tries again.
 func (a *Applier) converge(ctx context.Context, it *Item) error {
 	if err := a.hooks.BeforeApply(ctx, it); err != nil {
 		return err
@@ -96,50 +99,53 @@ func (a *Applier) converge(ctx context.Context, it *Item) error {
 		if err := a.readAfterTerminating(ctx, it); err != nil {
 			return err
 		}
-		if a.DryRun && a.wouldOutlive(it) {
-			return a.predictSuccessor(ctx, it)
+		if a.DryRun && a.blockedByDeletion(it) {
+			return a.predictCreateAfterDeletion(ctx, it)
 		}
-		refusal, err := a.writeOnce(ctx, it)
+		writeErr, err := a.writeOnce(ctx, it)
 		switch {
-		case err != nil || refusal == nil:
+		case err != nil || writeErr == nil:
 			return err
-		case a.DryRun && apierrors.IsNotFound(refusal) && it.awaitsNamespace():
+		case a.DryRun && apierrors.IsNotFound(writeErr) && it.needsNewNamespace():
 			a.assumeCreated(it)
 			return nil
-		case apierrors.IsAlreadyExists(refusal) && !it.IsReadable():
+		case apierrors.IsAlreadyExists(writeErr) && !it.IsReadable():
 			WarnOfUnreadable(ctx, it.Definition)
 			it.before = it.Definition
 			a.record(it, it.Definition)
 			return nil
-		case !a.recreates(it, refusal) || attempt == edit.MaxAttempts:
-			_, verb := a.writeFor(it)
-			return a.failure(it, verb, refusal)
+		case !a.shouldRecreate(it, writeErr) || attempt == edit.MaxAttempts:
+			_, verb := a.senderFor(it)
+			return a.failure(it, verb, writeErr)
 		}
+		// A dry run has recorded the new object by now, which sets After.
 		if err := a.deleteForRecreate(ctx, it); err != nil || it.After != nil {
 			return err
 		}
-		it.read = false
+		it.liveIsCurrent = false
 	}
 }
 
-// writeOnce creates or updates the object as last read, and records the outcome. It returns a failure of the write
-// itself as refusal, for the caller to judge, and any other as err.
-func (a *Applier) writeOnce(ctx context.Context, it *Item) (refusal, err error) {
+// writeOnce creates or updates the object as last read, retrying after conflicts and lost responses, and records the
+// outcome. It returns a failure of the write itself as writeErr, which the caller may recover from, and any other as err.
+func (a *Applier) writeOnce(ctx context.Context, it *Item) (writeErr, err error) {
+	// sentOn is the live object that the last request was based on.
 	var sentOn *unstructured.Unstructured
+	var readErr error
 	attempts := 0
-	doubtful := false
-	after, _, refusal := edit.Edit[*unstructured.Unstructured]{
+	responseLost := false
+	after, _, writeErr := edit.Edit[*unstructured.Unstructured]{
 		Client: a.Client,
 		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
-			it.read = false
-			if failure := a.readAfterTerminating(ctx, it); failure != nil {
-				err = failure
+			it.liveIsCurrent = false
+			if err := a.readAfterTerminating(ctx, it); err != nil {
+				readErr = err
 			}
-			return it.Live, err
+			return it.Live, readErr
 		},
 		Done: func(ctx context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
-			// After a lost answer or a delete, what is read may be our own work, so before stays as it was.
-			doubtful = lost
+			responseLost = lost
+			// After a lost response or a delete, what is read may be our own work, so before stays as it was.
 			if !lost && !it.deleted {
 				it.before = live
 			}
@@ -148,10 +154,10 @@ func (a *Applier) writeOnce(ctx context.Context, it *Item) (refusal, err error) 
 				return false, errors.New("an object of this kind cannot be read")
 			case live == nil:
 				return !a.creates(), nil
-			case a.State == Created || it.generated != "":
+			case a.State == Created || it.generatedName != "":
 				return true, nil
 			case lost:
-				return a.hasLanded(ctx, it, sentOn)
+				return a.lostWriteApplied(ctx, it, sentOn)
 			}
 			return false, nil
 		},
@@ -163,51 +169,54 @@ func (a *Applier) writeOnce(ctx context.Context, it *Item) (refusal, err error) 
 				return nil, err
 			}
 			sentOn = live
-			attempts = attempts + 1
-			send, _ := a.writeFor(it)
-			after, err := send(ctx, it, write{dryRun: a.DryRun, pinned: attempts <= pinnedAttempts || doubtful || a.RequireResourceVersion})
-			if apierrors.IsAlreadyExists(err) && !doubtful {
-				it.generated = ""
+			attempts++
+			precondition := attempts <= preconditionAttempts || responseLost || a.RequireResourceVersion
+			send, _ := a.senderFor(it)
+			after, err := send(ctx, it, writeOptions{dryRun: a.DryRun, precondition: precondition})
+			if apierrors.IsAlreadyExists(err) && !responseLost {
+				it.generatedName = "" // Someone else has the name, so the next attempt generates another.
 			}
 			return after, err
 		},
-		IsRace: it.isConflict,
+		IsRace: it.lostRace,
 	}.Run(ctx, it.Live)
 	switch {
-	case err != nil && !transport.IsLost(refusal):
-		return nil, err
-	case refusal != nil:
-		return refusal, nil
+	case readErr != nil && !transport.IsLost(writeErr):
+		return nil, readErr
+	case writeErr != nil:
+		return writeErr, nil
 	case after == nil:
-		return nil, a.missing(it)
+		return nil, a.notFoundError(it)
 	}
 	a.record(it, after)
 	return nil, nil
 }
 
-// hasLanded reports whether the live object shows a write that was sent on sentOn, and got no answer.
-func (a *Applier) hasLanded(ctx context.Context, it *Item, sentOn *unstructured.Unstructured) (bool, error) {
+// lostWriteApplied reports whether the live object shows a write whose response was lost. The write was based on sentOn,
+// which is nil for a create. It counts as applied if a dry run of it would now change nothing.
+func (a *Applier) lostWriteApplied(ctx context.Context, it *Item, sentOn *unstructured.Unstructured) (bool, error) {
 	switch {
 	case sentOn != nil && sentOn.GetResourceVersion() == it.Live.GetResourceVersion():
 		return false, nil
 	case a.Strategy == JSONPatch:
-		return a.showsOperations(it, sentOn)
+		return a.operationsApplied(it, sentOn)
 	}
-	unpinned := *it
-	unpinned.Definition = asNew(it.Definition)
-	again, err := a.update(ctx, &unpinned, write{dryRun: true})
+	trial := *it
+	trial.Definition = withoutServerFields(it.Definition)
+	after, err := a.update(ctx, &trial, writeOptions{dryRun: true})
 	if err != nil {
 		// A role that may create need not be allowed to patch.
 		return sentOn == nil && transport.IsDenied(err), nil
 	}
-	return !a.differs(it, it.Live, again), nil
+	return !a.differs(it, it.Live, after), nil
 }
 
-// missing is the failure, if it is one, of a task that finds no object and creates none.
-func (a *Applier) missing(it *Item) error {
+// notFoundError returns the error of a task that finds no object and creates none. It is nil for the state Patched, where a
+// missing object is skipped.
+func (a *Applier) notFoundError(it *Item) error {
 	switch {
-	case it.unseen != nil && it.IsReadable(): // A 403 does not show that there is nothing to patch.
-		return a.failure(it, "retrieve requested", it.unseen)
+	case it.unreadable != nil && it.IsReadable(): // A 403 does not show that there is nothing to patch.
+		return a.failure(it, "retrieve requested", it.unreadable)
 	case a.State == Patched && a.Strategy != JSONPatch:
 		return nil
 	}
@@ -215,42 +224,47 @@ func (a *Applier) missing(it *Item) error {
 	return fmt.Errorf("%s %s: %w", it.Resource.Kind, it.Definition.GetName(), a.failure(it, "retrieve requested", notFound))
 }
 
-// isConflict reports whether the write failed only because someone else wrote after our read.
-func (it *Item) isConflict(err error) bool {
+// lostRace reports whether the write failed only because someone else wrote after our read, so that a retry may succeed. A
+// conflict over field ownership, or with a precondition in the definition itself, is no race.
+func (it *Item) lostRace(err error) bool {
+	versionConflict := apierrors.IsConflict(err) && !isOwnershipConflict(err)
 	if it.Live == nil {
-		return apierrors.IsAlreadyExists(err) && it.IsReadable() && it.unseen == nil ||
-			apierrors.IsConflict(err) && !ownershipConflict(err)
+		createdByOther := apierrors.IsAlreadyExists(err) && it.IsReadable() && it.unreadable == nil
+		return createdByOther || versionConflict
 	}
-	return apierrors.IsNotFound(err) || errors.Is(err, errStaleRead) ||
-		apierrors.IsConflict(err) && !ownershipConflict(err) && it.Definition.GetResourceVersion() == "" && it.Definition.GetUID() == ""
+	hasOwnPrecondition := it.Definition.GetResourceVersion() != "" || it.Definition.GetUID() != ""
+	return apierrors.IsNotFound(err) || errors.Is(err, errStaleRead) || versionConflict && !hasOwnPrecondition
 }
 
+// objects returns the client for the item's resource and namespace.
 func (a *Applier) objects(it *Item) dynamic.ResourceInterface {
 	return a.Client.Objects(it.Resource, it.Definition.GetNamespace())
 }
 
-// read fetches the live object, unless it is known or cannot exist, as one with a generated name cannot.
+// read sets the item's Live, unless that is current already. An object that cannot be read counts as absent, with the reason
+// in the item's unreadable.
 func (a *Applier) read(ctx context.Context, it *Item) error {
-	if it.read {
+	if it.liveIsCurrent {
 		return nil
 	}
 	it.Live = nil
-	it.unseen = nil
+	it.unreadable = nil
 	live, err := a.get(ctx, it)
 	switch {
 	case errors.Is(err, quirks.ErrUnreadable) || errors.Is(err, quirks.ErrNotVisible):
-		it.unseen = err
+		it.unreadable = err
 	case err != nil:
 		return a.failure(it, "retrieve requested", err)
 	}
 	it.Live = live
-	it.read = true
+	it.liveIsCurrent = true
 	return nil
 }
 
-// get returns nil if there is no object.
+// get fetches the object or its subresource. It returns nil if there is none, or if the item has no name or namespace to
+// look for.
 func (a *Applier) get(ctx context.Context, it *Item) (*unstructured.Unstructured, error) {
-	name := cmp.Or(it.Definition.GetName(), it.generated)
+	name := cmp.Or(it.Definition.GetName(), it.generatedName)
 	if name == "" || it.LacksNamespace() {
 		return nil, nil
 	}

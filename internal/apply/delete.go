@@ -20,15 +20,16 @@ import (
 	"kubeplay/internal/query"
 )
 
+// remove deletes the object if it exists, and if its labels match DeleteIf.
 func (a *Applier) remove(ctx context.Context, it *Item) error {
 	it.Action = DeleteAction
 	switch {
 	case !it.Resolved:
-		return confirmGone(ctx, a.Client, it.Definition)
+		return confirmKindGone(ctx, a.Client, it.Definition)
 	case it.Definition.GetName() == "":
 		return nil
 	case it.LacksNamespace():
-		return a.confirmNowhere(ctx, it)
+		return a.confirmAbsentEverywhere(ctx, it)
 	}
 	// An object that someone replaces after our read is read again, since the task means whichever has the name.
 	for range edit.MaxAttempts {
@@ -38,45 +39,49 @@ func (a *Applier) remove(ctx context.Context, it *Item) error {
 		case err != nil:
 			return err
 		case it.Live == nil:
-			return a.removeUnseen(ctx, it)
+			return a.removeUnreadable(ctx, it)
 		}
 		if a.DeleteIf != nil && !a.DeleteIf.Matches(labels.Set(it.Live.GetLabels())) {
 			it.Filtered = true
 			return nil
 		}
-		answer, deleted, err := DeleteByUID(ctx, a.Client, it.Resource, it.Live, a.DeleteOptions())
+		response, deleted, err := DeleteByUID(ctx, a.Client, it.Resource, it.Live, a.DeleteOptions())
 		if err != nil {
 			return a.failure(it, "delete", err)
-		} else if deleted {
+		}
+		if deleted {
 			it.Object = it.Live
 			it.Before = Content(it.Live)
-			it.Response = answer
-			it.Changed = !alreadyTerminating(it.Live, answer)
+			it.Response = response
+			it.Changed = !alreadyTerminating(it.Live, response)
 			return nil
 		}
-		it.read = false
+		it.liveIsCurrent = false
 	}
-	return a.failure(it, "delete", errors.New("it is made anew faster than it can be deleted"))
+	return a.failure(it, "delete", errors.New("it is recreated faster than it can be deleted"))
 }
 
-// removeUnseen handles an object that the read did not find. If it may exist all the same, only the delete itself can tell.
-func (a *Applier) removeUnseen(ctx context.Context, it *Item) error {
+// removeUnreadable handles an object that the read did not find. If the read could not have seen it, the delete is sent
+// anyway, since only its response tells whether the object existed.
+func (a *Applier) removeUnreadable(ctx context.Context, it *Item) error {
 	switch {
-	case it.unseen == nil || !slices.Contains(it.Resource.Verbs, "delete"):
+	case it.unreadable == nil || !slices.Contains(it.Resource.Verbs, "delete"):
 		return nil
-	case errors.Is(it.unseen, quirks.ErrNotVisible):
-		notice.Warn(ctx, "%s was not deleted: it does not exist, or is someone else's. OpenShift does not tell this user which.", it.Title())
+	case errors.Is(it.unreadable, quirks.ErrNotVisible):
+		notice.Warn(ctx, "%s was not deleted: it does not exist, or is someone else's. OpenShift does not tell this user which.",
+			it.Title())
 		return nil
 	case a.DeleteIf != nil && !a.DeleteIf.Empty():
-		return Failure("delete", it.Title(), it.unseen, "So label_selectors cannot be checked: leave them out.")
+		return Failure("delete", it.Title(), it.unreadable, "So label_selectors cannot be checked: leave them out.")
 	}
-	named := reference(it.Resource, it.Definition)
-	answer, deleted, err := DeleteByUID(ctx, a.Client, it.Resource, named, a.DeleteOptions())
+	named := nameOnly(it.Resource, it.Definition)
+	response, deleted, err := DeleteByUID(ctx, a.Client, it.Resource, named, a.DeleteOptions())
 	if err != nil {
 		return a.failure(it, "delete", err)
-	} else if deleted {
+	}
+	if deleted {
 		it.Before = named.Object
-		it.Response = answer
+		it.Response = response
 		it.Changed = true
 	}
 	return nil
@@ -89,12 +94,14 @@ func (a *Applier) DeleteOptions() metav1.DeleteOptions {
 	return options
 }
 
-// confirmGone is for a kind that was not found. Its objects are gone only if no other API version serves it.
-func confirmGone(ctx context.Context, client *cluster.Client, object *unstructured.Unstructured) error {
+// confirmKindGone handles the delete of an object whose kind is not served. It fails if another API version serves the kind,
+// since the object may then still exist.
+func confirmKindGone(ctx context.Context, client *cluster.Client, object *unstructured.Unstructured) error {
 	versions, err := client.ServedAs(ctx, object.GetAPIVersion(), object.GetKind())
 	if err != nil {
 		return err
-	} else if len(versions) > 0 {
+	}
+	if len(versions) > 0 {
 		// The error is not passed on as it is, since callers take an unknown kind for an absent object.
 		unknown := &cluster.UnknownKindError{APIVersion: object.GetAPIVersion(), Kind: object.GetKind()}
 		return notice.WithHint(errors.New(unknown.Error()),
@@ -105,8 +112,8 @@ func confirmGone(ctx context.Context, client *cluster.Client, object *unstructur
 	return nil
 }
 
-// confirmNowhere handles a delete by name that has no namespace, which succeeds only if no namespace has the object.
-func (a *Applier) confirmNowhere(ctx context.Context, it *Item) error {
+// confirmAbsentEverywhere handles a delete by name that has no namespace. It fails if any namespace has such an object.
+func (a *Applier) confirmAbsentEverywhere(ctx context.Context, it *Item) error {
 	selection := query.Selection{Resource: it.Resource, Name: it.Definition.GetName()}
 	if a.DeleteIf != nil {
 		selection.Labels = a.DeleteIf.String()
@@ -117,12 +124,13 @@ func (a *Applier) confirmNowhere(ctx context.Context, it *Item) error {
 	return nil
 }
 
-// DeleteByUID removes the very object that was read, and never a successor of its name. It reports false if someone else
-// removed it first. The answer is the server's, if one came.
+// DeleteByUID deletes the very object that was read, and never a later one of the same name. It reports false if someone
+// else deleted it first. Preconditions in the options replace the one on the UID, and a conflict with them is an error. The
+// response is nil if it was lost.
 func DeleteByUID(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured,
 	options metav1.DeleteOptions,
-) (answer map[string]any, deleted bool, err error) {
-	if len(options.DryRun) > 0 && !heedsDryRun(resource) {
+) (response map[string]any, deleted bool, err error) {
+	if len(options.DryRun) > 0 && !supportsDryRun(resource) {
 		return object.Object, true, nil
 	}
 	ownPreconditions := options.Preconditions == nil && object.GetUID() != ""
@@ -133,7 +141,7 @@ func DeleteByUID(ctx context.Context, client *cluster.Client, resource cluster.R
 	_, deleted, err = edit.Edit[*unstructured.Unstructured]{
 		Client: client,
 		Send: func(ctx context.Context, _ *unstructured.Unstructured) (_ *unstructured.Unstructured, err error) {
-			answer, err = sendDelete(ctx, client, resource, object, options)
+			response, err = sendDelete(ctx, client, resource, object, options)
 			gone = apierrors.IsNotFound(err) || apierrors.IsConflict(err) && ownPreconditions
 			return nil, err
 		},
@@ -142,7 +150,8 @@ func DeleteByUID(ctx context.Context, client *cluster.Client, resource cluster.R
 			if gone {
 				return nil, nil
 			}
-			live, err := quirks.Get(ctx, client, quirks.Target{Resource: resource, Namespace: object.GetNamespace(), Name: object.GetName()})
+			target := quirks.Target{Resource: resource, Namespace: object.GetNamespace(), Name: object.GetName()}
+			live, err := quirks.Get(ctx, client, target)
 			if errors.Is(err, quirks.ErrNotVisible) {
 				return nil, nil
 			}
@@ -152,11 +161,11 @@ func DeleteByUID(ctx context.Context, client *cluster.Client, resource cluster.R
 			return live == nil || live.GetUID() != object.GetUID() || !live.GetDeletionTimestamp().Equal(object.GetDeletionTimestamp()), nil
 		},
 	}.Run(ctx, object)
-	return answer, deleted, err
+	return response, deleted, err
 }
 
-// sendDelete uses the plain REST client, since the dynamic one drops the server's answer.
-// The server ignores a dryRun in the query when there is a body, so it stays in the options.
+// sendDelete sends one DELETE and returns the response, which the dynamic client would drop. The server ignores a dryRun in
+// the query when there is a body, so that stays in the options.
 func sendDelete(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured,
 	options metav1.DeleteOptions,
 ) (map[string]any, error) {
@@ -169,23 +178,23 @@ func sendDelete(ctx context.Context, client *cluster.Client, resource cluster.Re
 	if resource.Group == "" {
 		root = "/api"
 	}
-	response := client.Typed().Discovery().RESTClient().Delete().
+	result := client.Typed().Discovery().RESTClient().Delete().
 		AbsPath(root, resource.Group, resource.Version).
 		NamespaceIfScoped(object.GetNamespace(), resource.Namespaced).
 		Resource(resource.Resource).Name(object.GetName()).
 		SetHeader("Accept", "application/json").SetHeader("Content-Type", "application/json").
 		Body(body).Do(ctx)
-	if err := response.Error(); err != nil {
+	if err := result.Error(); err != nil {
 		return nil, err
 	}
-	data, _ := response.Raw()
-	answer := map[string]any{}
-	_ = utiljson.Unmarshal(data, &answer) // The object is deleted, whatever an aggregated API answers.
-	return answer, nil
+	data, _ := result.Raw()
+	response := map[string]any{}
+	_ = utiljson.Unmarshal(data, &response) // The object is deleted, whatever an aggregated API responds with.
+	return response, nil
 }
 
-// alreadyTerminating reports whether the object was being deleted already, and this request did not hurry it.
-func alreadyTerminating(before *unstructured.Unstructured, answer map[string]any) bool {
-	after := &unstructured.Unstructured{Object: answer}
+// alreadyTerminating reports whether the object was being deleted already, and the delete did not shorten its grace period.
+func alreadyTerminating(before *unstructured.Unstructured, response map[string]any) bool {
+	after := &unstructured.Unstructured{Object: response}
 	return before.GetDeletionTimestamp() != nil && before.GetDeletionTimestamp().Equal(after.GetDeletionTimestamp())
 }

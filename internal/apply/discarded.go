@@ -18,7 +18,7 @@ func (a *Applier) checkNothingDiscarded(ctx context.Context, items []*Item) {
 			continue
 		}
 		live := it.Object
-		it.read = false
+		it.liveIsCurrent = false
 		if a.read(ctx, it) == nil && it.Live != nil {
 			live = it.Live
 		}

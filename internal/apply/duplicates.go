@@ -17,16 +17,17 @@ import (
 
 // HasDuplicateKeys reports whether a built-in object has a list that a strategic merge would damage.
 func HasDuplicateKeys(object *unstructured.Unstructured) bool {
-	kind, builtIn := mergeRules(object)
+	kind, builtIn := mergeRulesFor(object)
 	return builtIn && hasDuplicateKeys(kind, object.Object)
 }
 
 // MergeWithDuplicates returns the three-way merge of a built-in object, as a JSON merge patch for this version of live.
-func MergeWithDuplicates(previous, wanted, live *unstructured.Unstructured) (map[string]any, error) {
-	kind, _ := mergeRules(wanted)
-	return mergeWithDuplicates(previous.Object, wanted.Object, live.Object, kind)
+func MergeWithDuplicates(previous, desired, live *unstructured.Unstructured) (map[string]any, error) {
+	kind, _ := mergeRulesFor(desired)
+	return mergeWithDuplicates(previous.Object, desired.Object, live.Object, kind)
 }
 
+// hasDuplicateKeys reports whether any of the objects has a list in which two items share a merge key.
 func hasDuplicateKeys(kind rules, objects ...map[string]any) (found bool) {
 	for _, object := range objects {
 		kind.eachKeyedList(object, func(items []any, key string) []any {
@@ -42,9 +43,11 @@ func hasDuplicateKeys(kind rules, objects ...map[string]any) (found bool) {
 	return found
 }
 
-// mergeWithDuplicates returns a JSON merge patch that holds only for this version of the live object.
-// With no previous definition, wanted is itself a strategic merge patch.
-func mergeWithDuplicates(previous, wanted, live map[string]any, kind rules) (result map[string]any, err error) {
+// mergeWithDuplicates merges desired into live under unique keys, and returns the result as a JSON merge patch. That patch
+// is valid only for this version of the live object. If previous is nil, desired is itself a strategic merge patch;
+// otherwise the merge is three-way.
+func mergeWithDuplicates(previous, desired, live map[string]any, kind rules) (result map[string]any, err error) {
+	// The library panics on a malformed definition.
 	defer func() {
 		if recover() != nil {
 			err = errMalformed
@@ -52,9 +55,9 @@ func mergeWithDuplicates(previous, wanted, live map[string]any, kind rules) (res
 	}()
 	keys := uniqueKeys{kind: kind, originals: map[string]any{}}
 	current := keys.assign(live)
-	patch := keys.assign(wanted)
+	patch := keys.assign(desired)
 	if previous != nil {
-		patch, err = threeWay(keys.assign(previous), patch, current, kind)
+		patch, err = threeWayPatch(keys.assign(previous), patch, current, kind)
 		if err != nil {
 			return nil, err
 		}
@@ -78,7 +81,7 @@ type uniqueKeys struct {
 	originals map[string]any
 }
 
-// assign returns a copy of the object with unique keys. A port's alias has its protocol. Other duplicates are numbered
+// assign returns a copy of the object with unique keys. A port's alias includes its protocol. Other duplicates are numbered
 // from the end, since the last one takes effect, and so is the one that a single entry in another version stands for.
 func (u uniqueKeys) assign(object map[string]any) map[string]any {
 	object = runtime.DeepCopyJSON(object)
@@ -112,8 +115,10 @@ func (u uniqueKeys) deletionsOfDuplicates(key, identity string) (directives []an
 	return directives
 }
 
+// alias returns the key for one duplicate of an identity. The NUL keeps it from clashing with a real key.
 func alias(identity string, number int) string { return fmt.Sprintf("%s\x00%d", identity, number) }
 
+// restore replaces the aliases in the object with the original keys.
 func (u uniqueKeys) restore(object map[string]any) {
 	u.kind.eachKeyedList(object, func(items []any, key string) []any {
 		for _, item := range mappingsIn(items) {
@@ -125,6 +130,7 @@ func (u uniqueKeys) restore(object map[string]any) {
 	})
 }
 
+// mappingsIn returns those of a list's items that are mappings, without copying them.
 func mappingsIn(items []any) (mappings []map[string]any) {
 	for _, item := range items {
 		if mapping, isMapping := item.(map[string]any); isMapping {

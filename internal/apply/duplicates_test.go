@@ -37,17 +37,17 @@ func TestPortsMergeThreeWaysByNumberAndProtocol(t *testing.T) {
 	}), rapid.Int64Range(1, 3), 1, 4)
 	rapid.Check(t, func(t *rapid.T) {
 		previous := ports.Draw(t, "previous")
-		wanted := ports.Draw(t, "wanted")
+		desired := ports.Draw(t, "wanted")
 		live := ports.Draw(t, "live")
-		kind, _ := mergeRules(&unstructured.Unstructured{Object: serviceWith(live)})
-		patch, err := mergeWithDuplicates(serviceWith(previous), serviceWith(wanted), serviceWith(live), kind)
+		kind, _ := mergeRulesFor(&unstructured.Unstructured{Object: serviceWith(live)})
+		patch, err := mergeWithDuplicates(serviceWith(previous), serviceWith(desired), serviceWith(live), kind)
 		if err != nil {
 			t.Fatal(err)
 		}
 
 		want := maps.Clone(live)
 		maps.DeleteFunc(want, func(id portID, _ int64) bool { return previous[id] != 0 })
-		maps.Copy(want, wanted)
+		maps.Copy(want, desired)
 		if len(patch) == 0 {
 			patch = serviceWith(live)
 		}
@@ -71,8 +71,8 @@ func TestAFieldThatOurTypesLackStillMerges(t *testing.T) {
 		return map[string]any{"apiVersion": "v1", "kind": "Service", "spec": map[string]any{"newer": entries}}
 	}
 	live := object(map[string]any{"old": []any{"a"}, "list": []any{"a"}})
-	kind, _ := mergeRules(&unstructured.Unstructured{Object: live})
-	patch, err := threeWay(live, object(map[string]any{"list": []any{"b"}}), live, kind)
+	kind, _ := mergeRulesFor(&unstructured.Unstructured{Object: live})
+	patch, err := threeWayPatch(live, object(map[string]any{"list": []any{"b"}}), live, kind)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,16 +98,16 @@ func TestEnvWithDuplicatesMergesToTheDefinition(t *testing.T) {
 	}), 1, 5)
 	rapid.Check(t, func(t *rapid.T) {
 		previous := podWith(env.Draw(t, "previous"))
-		wanted := podWith(env.Draw(t, "wanted"))
-		kind, _ := mergeRules(&unstructured.Unstructured{Object: wanted})
-		patch, err := mergeWithDuplicates(previous, wanted, previous, kind)
+		desired := podWith(env.Draw(t, "wanted"))
+		kind, _ := mergeRulesFor(&unstructured.Unstructured{Object: desired})
+		patch, err := mergeWithDuplicates(previous, desired, previous, kind)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if len(patch) == 0 {
 			patch = previous
 		}
-		if diff := cmp.Diff(wanted["spec"], patch["spec"]); diff != "" {
+		if diff := cmp.Diff(desired["spec"], patch["spec"]); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -116,7 +116,7 @@ func TestEnvWithDuplicatesMergesToTheDefinition(t *testing.T) {
 func TestStrategicPatchOfDuplicates(t *testing.T) {
 	entry := func(name, value string) any { return map[string]any{"name": name, "value": value} }
 	live := podWith([]any{entry("A", "1"), entry("A", "2"), entry("B", "1")})
-	kind, _ := mergeRules(&unstructured.Unstructured{Object: live})
+	kind, _ := mergeRulesFor(&unstructured.Unstructured{Object: live})
 	for name, c := range map[string]struct{ patch, want []any }{
 		"a value goes to the entry that takes effect": {[]any{entry("A", "3")}, []any{entry("A", "1"), entry("A", "3"), entry("B", "1")}},
 		"a delete takes all of the name":              {[]any{map[string]any{"name": "A", "$patch": "delete"}}, []any{entry("B", "1")}},

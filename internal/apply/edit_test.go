@@ -33,7 +33,7 @@ func TestASlowWriteIsSentOnceAndReportedAsItEnded(t *testing.T) {
 			time.Sleep(6 * time.Second)
 			server.ServeHTTP(w, r)
 		}},
-		"an answer that never comes": {5 * time.Second, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		"an response that never comes": {5 * time.Second, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 			testfaults.ServeWithoutResponse(r, server)
 			testfaults.Stall(w, r, server)
 		}},

@@ -17,7 +17,8 @@ import (
 const exportedRemedy = "The definition was exported from another object of this name, and differs from the live one. " +
 	"To write it all the same, remove its metadata.uid and metadata.resourceVersion."
 
-// errStaleRead marks a conflict that is no precondition's: the object has only changed since the task read it.
+// errStaleRead marks a conflict that can be retried. The object has changed since the task read it, and no precondition
+// of the definition has failed.
 var errStaleRead = errors.New("the object has changed since it was read")
 
 // isExported reports whether a definition was saved from a server, as by `kubectl get -o yaml`. A UID alone is a precondition.
@@ -26,9 +27,10 @@ func isExported(definition *unstructured.Unstructured) bool {
 	return definition.GetUID() != "" && (definition.GetResourceVersion() != "" || hasTime)
 }
 
-// asNew returns a definition without what describes only the object that it was read from.
-// A server rejects a resourceVersion in a create, so kubectl leaves that out too.
-func asNew(definition *unstructured.Unstructured) *unstructured.Unstructured {
+// withoutServerFields returns the definition without the metadata that describes only the object that it was exported from.
+// It returns its argument if there is nothing to remove. The server rejects a resourceVersion in a create, so kubectl leaves
+// that out too.
+func withoutServerFields(definition *unstructured.Unstructured) *unstructured.Unstructured {
 	if definition.GetResourceVersion() == "" && !isExported(definition) {
 		return definition
 	}
@@ -37,7 +39,10 @@ func asNew(definition *unstructured.Unstructured) *unstructured.Unstructured {
 	if !isExported(definition) {
 		return fresh
 	}
-	for _, field := range []string{"uid", "creationTimestamp", "generation", "managedFields", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"} {
+	serverFields := []string{
+		"uid", "creationTimestamp", "generation", "managedFields", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds",
+	}
+	for _, field := range serverFields {
 		unstructured.RemoveNestedField(fresh.Object, "metadata", field)
 	}
 	for _, key := range controllerAnnotations {
@@ -76,19 +81,20 @@ func (it *Item) isExportOfAnother() bool {
 	return it.Live != nil && isExported(it.Definition) && it.Definition.GetUID() != it.Live.GetUID()
 }
 
-// isRestored reports whether the live object already says all that an export of another does, as it will after the export's create.
-// Any other write keeps the export's preconditions, since the task may mean only the object that it had read.
-func (a *Applier) isRestored(ctx context.Context, it *Item) (bool, error) {
+// matchesExport reports whether the definition is an export of another object, and the live one already matches it. That is
+// so on the run after the export was restored. Any other write keeps the export's preconditions, since the task may mean
+// only the object that it had read.
+func (a *Applier) matchesExport(ctx context.Context, it *Item) (bool, error) {
 	if a.Subresource != "" || !it.isExportOfAnother() {
 		return false, nil
 	}
 	trial := *it
-	trial.Definition = asNew(it.Definition)
-	after, err := a.update(ctx, &trial, write{dryRun: true, pinned: true})
+	trial.Definition = withoutServerFields(it.Definition)
+	after, err := a.update(ctx, &trial, writeOptions{dryRun: true, precondition: true})
 	switch {
-	case apierrors.IsConflict(err) && !ownershipConflict(err):
+	case apierrors.IsConflict(err) && !isOwnershipConflict(err):
 		return false, fmt.Errorf("%w: %w", errStaleRead, err)
-	case err != nil && !refused(err):
+	case err != nil && !isStatusError(err):
 		return false, err
 	}
 	return err == nil && !a.differs(&trial, it.Live, after), nil

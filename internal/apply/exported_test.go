@@ -24,7 +24,7 @@ func TestAsNew(t *testing.T) {
 		"a UID that is the precondition": {"uid: u, creationTimestamp: null", "uid: u, creationTimestamp: null"},
 	} {
 		given := withMetadata(c.given)
-		if difference := cmp.Diff(withMetadata(c.want), asNew(given)); difference != "" {
+		if difference := cmp.Diff(withMetadata(c.want), withoutServerFields(given)); difference != "" {
 			t.Errorf("%s: want (-), got (+):\n%s", name, difference)
 		}
 		if !cmp.Equal(given, withMetadata(c.given)) {

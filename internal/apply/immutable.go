@@ -13,20 +13,21 @@ import (
 )
 
 var (
-	// The server has no code for an immutable field, only these wordings.
-	immutableWording = regexp.MustCompile(`(?i)\bimmutable\b|may not (change|be changed)|cannot (change|be changed)|updates to .* are forbidden`)
-	// A refusal quotes the user's values, which may say anything.
+	// immutableWording matches the server's messages about an immutable field, for which it has no error code.
+	immutableWording = regexp.MustCompile(
+		`(?i)\bimmutable\b|may not (change|be changed)|cannot (change|be changed)|updates to .* are forbidden`)
+	// quotedText matches the user's values in such a message. They may contain any words, so they are ignored.
 	quotedText = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 )
 
-// immutableFields names the fields that an update was refused for altering.
+// immutableFields returns the immutable fields that a rejected update tried to change. It returns nil for any other error.
 func immutableFields(err error) (fields []string) {
-	refusal, isStatus := errors.AsType[*apierrors.StatusError](err)
-	if !isStatus || !apierrors.IsInvalid(err) || refusal.ErrStatus.Details == nil {
+	status, isStatus := errors.AsType[*apierrors.StatusError](err)
+	if !isStatus || !apierrors.IsInvalid(err) || status.ErrStatus.Details == nil {
 		return nil
 	}
-	for _, cause := range refusal.ErrStatus.Details.Causes {
-		// Another UID, say, means that the definition is of another object.
+	for _, cause := range status.ErrStatus.Details.Causes {
+		// Invalid metadata, such as another UID, means that the definition is of another object.
 		if strings.HasPrefix(cause.Field, "metadata.") {
 			return nil
 		}
@@ -37,7 +38,7 @@ func immutableFields(err error) (fields []string) {
 	return fields
 }
 
-// immutableRemedy is empty unless the error is about immutable fields.
+// immutableRemedy returns the hint for an error about immutable fields, and "" for any other.
 func (a *Applier) immutableRemedy(it *Item, err error) string {
 	fields := immutableFields(err)
 	if len(fields) == 0 || it.Live == nil || it.deleted || a.Subresource != "" {
@@ -47,25 +48,29 @@ func (a *Applier) immutableRemedy(it *Item, err error) string {
 		return "The server takes this change only through the Pod's " + subresource + " subresource, which k8s does not write."
 	}
 	cause := strings.Join(fields, ", ") + " cannot be changed in place"
-	if loss := a.lossByRecreating(it); loss != "" {
+	if loss := a.dataLossOnRecreate(it); loss != "" {
 		return cause + ", and recreate does not delete " + loss + "."
 	}
-	return cause + ". To delete the object and create it anew, give k8s its whole definition, with state: present and recreate: true."
+	return cause + ". To delete the object and create it again, give k8s its whole definition, " +
+		"with state: present and recreate: true."
 }
 
-// podSubresource names the subresource through which a running Pod takes the change that its definition asks for.
+// podSubresource returns the subresource through which a running Pod accepts the change in its definition, or "".
 func podSubresource(it *Item) string {
-	var wanted, live corev1.Pod
-	convert := runtime.DefaultUnstructuredConverter.FromUnstructured
-	if it.Resource.Group != "" || it.Resource.Kind != "Pod" || convert(it.Definition.Object, &wanted) != nil || convert(it.Live.Object, &live) != nil {
+	if it.Resource.Group != "" || it.Resource.Kind != "Pod" {
 		return ""
 	}
-	if !equality.Semantic.DeepDerivative(wanted.Spec.EphemeralContainers, live.Spec.EphemeralContainers) {
+	var desired, live corev1.Pod
+	convert := runtime.DefaultUnstructuredConverter.FromUnstructured
+	if convert(it.Definition.Object, &desired) != nil || convert(it.Live.Object, &live) != nil {
+		return ""
+	}
+	if !equality.Semantic.DeepDerivative(desired.Spec.EphemeralContainers, live.Spec.EphemeralContainers) {
 		return "ephemeralcontainers"
 	}
-	for _, container := range wanted.Spec.Containers {
-		if slices.ContainsFunc(live.Spec.Containers, func(held corev1.Container) bool {
-			return held.Name == container.Name && !equality.Semantic.DeepDerivative(container.Resources, held.Resources)
+	for _, container := range desired.Spec.Containers {
+		if slices.ContainsFunc(live.Spec.Containers, func(running corev1.Container) bool {
+			return running.Name == container.Name && !equality.Semantic.DeepDerivative(container.Resources, running.Resources)
 		}) {
 			return "resize"
 		}

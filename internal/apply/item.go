@@ -19,18 +19,18 @@ type Item struct {
 	// Unchanged is set by a preview that found nothing to write.
 	Unchanged bool
 
-	// read is set while Live is current enough to write on. Clearing it forces another read.
-	read bool
-	// unseen is why a read that found no object does not prove that there is none.
-	unseen error
-	// unreachable is why discovery could not say whether the kind exists.
-	unreachable error
+	// liveIsCurrent is set while a write may be based on Live. Clearing it forces another read.
+	liveIsCurrent bool
+	// unreadable is why a read that found no object does not prove that there is none.
+	unreadable error
+	// discoveryErr is why discovery could not say whether the kind exists.
+	discoveryErr error
 	// before is the whole object as it was before this task's write, or nil if there was none.
 	before *unstructured.Unstructured
-	// needs holds the object's Namespace and the CRD of its kind, if the same task defines them.
-	needs []*Item
-	// generated is the name that was chosen for an object with generateName.
-	generated string
+	// prerequisites holds the object's Namespace and the CRD of its kind, if the same task defines them.
+	prerequisites []*Item
+	// generatedName is the name that was chosen for an object with generateName.
+	generatedName string
 	// deleted is set once the live object has been deleted for a recreate.
 	deleted bool
 }
@@ -53,8 +53,8 @@ func (it *Item) LacksNamespace() bool {
 	return it.Resource.Namespaced && it.Definition.GetNamespace() == ""
 }
 
-// discardPreview makes the next step read the object again, and decide anew whether it needs a write.
+// discardPreview makes the next step read the object again, and find out again whether it needs a write.
 func (it *Item) discardPreview() {
-	it.read = false
+	it.liveIsCurrent = false
 	it.Unchanged = false
 }

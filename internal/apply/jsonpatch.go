@@ -17,25 +17,31 @@ import (
 	"kubeplay/internal/apply/quirks"
 )
 
-// showsOperations tells from the live object whether a patch that got no answer was carried out on sentOn.
-// Operations may not be carried out twice, so an object that shows neither outcome is an error.
-func (a *Applier) showsOperations(it *Item, sentOn *unstructured.Unstructured) (bool, error) {
+// operationsApplied reports whether the live object shows a JSON patch that was sent on sentOn, and whose response was lost.
+// The operations must not be applied twice, so an object that shows neither outcome is an error.
+func (a *Applier) operationsApplied(it *Item, sentOn *unstructured.Unstructured) (bool, error) {
 	if it.Live.GetUID() == sentOn.GetUID() {
 		if !a.differs(it, sentOn, it.Live) {
 			return false, nil
 		}
-		if expected, err := replay(sentOn, a.Operations); err == nil && !a.differs(it, expected, it.Live) {
+		if expected, err := applyOperations(sentOn, a.Operations); err == nil && !a.differs(it, expected, it.Live) {
 			return true, nil
 		}
 	}
 	return false, errors.New("the object is neither as it was nor as the patch alone would leave it")
 }
 
-func (a *Applier) patchByOperations(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
+// patchByOperations sends the task's Operations as a JSON patch. If the server rejects it, the error names the operation at
+// fault.
+func (a *Applier) patchByOperations(ctx context.Context, it *Item, opts writeOptions) (*unstructured.Unstructured, error) {
 	live := it.Live
 	operations := []map[string]any{}
-	if how.pinned && live.GetResourceVersion() != "" {
-		operations = append(operations, map[string]any{"op": "replace", "path": "/metadata/resourceVersion", "value": live.GetResourceVersion()})
+	if opts.precondition && live.GetResourceVersion() != "" {
+		operations = append(operations, map[string]any{
+			"op":    "replace",
+			"path":  "/metadata/resourceVersion",
+			"value": live.GetResourceVersion(),
+		})
 	}
 	more, err := a.moreOperations(live)
 	if err != nil {
@@ -46,11 +52,11 @@ func (a *Applier) patchByOperations(ctx context.Context, it *Item, how write) (*
 		return nil, err
 	}
 	after, err := a.objects(it).Patch(ctx, it.Definition.GetName(), types.JSONPatchType, data, metav1.PatchOptions{
-		DryRun: DryRunOption(how.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation(),
+		DryRun: DryRunOption(opts.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation(),
 	}, a.Subresource.path()...)
 	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
 		// The server does not say which operation failed.
-		if _, cause := replay(live, a.Operations); cause != nil {
+		if _, cause := applyOperations(live, a.Operations); cause != nil {
 			return nil, fmt.Errorf("%w: %w", cause, err)
 		}
 	}
@@ -63,15 +69,15 @@ func (a *Applier) moreOperations(live *unstructured.Unstructured) ([]map[string]
 	if !kind.CompletesPatches() {
 		return nil, nil
 	}
-	patched, err := replay(live, a.Operations)
+	patched, err := applyOperations(live, a.Operations)
 	if err != nil {
 		return nil, nil //nolint:nilerr // The server rejects them too, and playbooks match its words.
 	}
 	return kind.MoreOperations(patched, live)
 }
 
-// replay carries the operations out on a copy of the object.
-func replay(live *unstructured.Unstructured, operations []map[string]any) (*unstructured.Unstructured, error) {
+// applyOperations applies a JSON patch to a copy of the object, without the server.
+func applyOperations(live *unstructured.Unstructured, operations []map[string]any) (*unstructured.Unstructured, error) {
 	document, err := json.Marshal(live.Object)
 	if err != nil {
 		return nil, err
@@ -82,7 +88,7 @@ func replay(live *unstructured.Unstructured, operations []map[string]any) (*unst
 		if err != nil {
 			return nil, fmt.Errorf("operation %d is malformed: it needs an op, a path, and a value or from as its op asks", i+1)
 		}
-		// The library's own words may quote a value.
+		// The library's error is dropped, since it may quote a secret value.
 		document, err = patch.Apply(document)
 		if err != nil {
 			return nil, fmt.Errorf("operation %d (%v %v) does not hold for the live object", i+1, operation["op"], operation["path"])

@@ -13,21 +13,24 @@ import (
 	"kubeplay/internal/query"
 )
 
-// Matching names the live objects of the pattern's kind and namespace that the selector chooses for deletion.
-// A pattern with no namespace matches in all of them if allNamespaces is set. Otherwise any match is an error.
+// Matching returns the live objects that a delete by selector applies to, each reduced to its name. They have the pattern's
+// kind and namespace. A pattern with no namespace matches in all of them if allNamespaces is set; otherwise any match is an
+// error.
 func Matching(
 	ctx context.Context, client *cluster.Client, pattern *unstructured.Unstructured, selector labels.Selector, allNamespaces bool,
 ) ([]*unstructured.Unstructured, error) {
 	resource, err := client.Resolve(ctx, pattern.GetAPIVersion(), pattern.GetKind())
 	if cluster.IsUnknownKind(err) {
-		return nil, confirmGone(ctx, client, pattern)
-	} else if err != nil {
+		return nil, confirmKindGone(ctx, client, pattern)
+	}
+	if err != nil {
 		return nil, err
 	}
 	selection := query.Selection{Resource: resource, Namespace: pattern.GetNamespace(), Labels: selector.String()}
 	if resource.Namespaced && selection.Namespace == "" && !allNamespaces {
 		if err := ConfirmNoMatch(ctx, client, selection); err != nil {
-			return nil, Failure("delete", Title(pattern), err, "Set namespace, or all_namespaces: true to delete the matches in every namespace.")
+			const remedy = "Set namespace, or all_namespaces: true to delete the matches in every namespace."
+			return nil, Failure("delete", Title(pattern), err, remedy)
 		}
 		return nil, nil
 	}
@@ -36,13 +39,13 @@ func Matching(
 		return nil, Failure("retrieve requested", Title(pattern), err, "")
 	}
 	for i, object := range found {
-		found[i] = reference(resource, object)
+		found[i] = nameOnly(resource, object)
 	}
 	return found, nil
 }
 
-// ConfirmNoMatch checks a task that needs a namespace and has none. Doing nothing is right only if no namespace has a
-// match, so otherwise it returns an error that says where the matches are.
+// ConfirmNoMatch returns an error that lists the objects which match the selection in any namespace, if there are any. It is
+// for a task that needs a namespace and has none, which is right to do nothing only if nothing matches.
 func ConfirmNoMatch(ctx context.Context, client *cluster.Client, selection query.Selection) error {
 	const shown = 10
 	selection.MetadataOnly = true
@@ -64,13 +67,15 @@ func ConfirmNoMatch(ctx context.Context, client *cluster.Client, selection query
 }
 
 // ForEachMatch returns a copy of the patch for each live object that the selector matches, under that object's name.
-func ForEachMatch(ctx context.Context, client *cluster.Client, resource cluster.Resource, patch *unstructured.Unstructured, selector labels.Selector,
+func ForEachMatch(
+	ctx context.Context, client *cluster.Client, resource cluster.Resource, patch *unstructured.Unstructured, selector labels.Selector,
 ) ([]*unstructured.Unstructured, error) {
 	namespace := cmp.Or(patch.GetNamespace(), client.Namespace())
 	if resource.Namespaced && namespace == "" {
-		return nil, (&Item{Change: Change{Resource: resource}}).namespaceRequired()
+		return nil, namespaceRequired(resource)
 	}
-	found, err := query.List(ctx, client, query.Selection{Resource: resource, Namespace: namespace, Labels: selector.String(), MetadataOnly: true})
+	selection := query.Selection{Resource: resource, Namespace: namespace, Labels: selector.String(), MetadataOnly: true}
+	found, err := query.List(ctx, client, selection)
 	if err != nil {
 		return nil, Failure("retrieve requested", Title(patch), err, "")
 	}
@@ -82,8 +87,8 @@ func ForEachMatch(ctx context.Context, client *cluster.Client, resource cluster.
 	return found, nil
 }
 
-// reference holds only what names an object.
-func reference(resource cluster.Resource, object *unstructured.Unstructured) *unstructured.Unstructured {
+// nameOnly returns a new object with only the apiVersion, kind, namespace and name of this one.
+func nameOnly(resource cluster.Resource, object *unstructured.Unstructured) *unstructured.Unstructured {
 	named := &unstructured.Unstructured{Object: map[string]any{"apiVersion": resource.APIVersion(), "kind": resource.Kind}}
 	named.SetNamespace(object.GetNamespace())
 	named.SetName(object.GetName())

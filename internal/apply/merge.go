@@ -20,10 +20,10 @@ const SetIDLabel = "applyset.kubernetes.io/id"
 // IsSetParent reports whether the object records an ApplySet, whichever tool manages that set.
 func IsSetParent(object metav1.Object) bool { return object.GetLabels()[SetIDLabel] != "" }
 
-// merge patches with the definition itself. The next patch type is tried only if the server does not
-// support this one: a JSON merge replaces whole lists, so it is no substitute for a refused strategic merge.
-func (a *Applier) merge(ctx context.Context, it *Item, how write) (after *unstructured.Unstructured, err error) {
-	type refusal struct {
+// merge sends the definition itself as a patch. It tries the next patch type only if the server does not support this one: a
+// JSON merge replaces whole lists, so it is no substitute for a strategic merge that was rejected.
+func (a *Applier) merge(ctx context.Context, it *Item, opts writeOptions) (after *unstructured.Unstructured, err error) {
+	type patchKey struct {
 		resource  schema.GroupVersionResource
 		patchType types.PatchType
 	}
@@ -32,11 +32,11 @@ func (a *Applier) merge(ctx context.Context, it *Item, how write) (after *unstru
 		patchTypes = []types.PatchType{types.StrategicMergePatchType, types.MergePatchType}
 	}
 	for i, patchType := range patchTypes {
-		key := refusal{it.Resource.GroupVersionResource, patchType}
+		key := patchKey{it.Resource.GroupVersionResource, patchType}
 		if _, known := a.unsupported.Load(key); known && i < len(patchTypes)-1 {
 			continue
 		}
-		after, err = a.mergeAs(ctx, it, patchType, how)
+		after, err = a.mergeAs(ctx, it, patchType, opts)
 		if !apierrors.IsUnsupportedMediaType(err) {
 			break
 		}
@@ -45,32 +45,36 @@ func (a *Applier) merge(ctx context.Context, it *Item, how write) (after *unstru
 	return after, err
 }
 
-func (a *Applier) mergeAs(ctx context.Context, it *Item, patchType types.PatchType, how write) (*unstructured.Unstructured, error) {
-	wanted := a.toSend(it.Definition, it.Live).Object
+// mergeAs sends the definition as a patch of one type. A strategic merge of lists with duplicate keys is computed here, and
+// sent as a JSON merge.
+func (a *Applier) mergeAs(ctx context.Context, it *Item, patchType types.PatchType, opts writeOptions) (*unstructured.Unstructured, error) {
+	desired := a.withLiveFields(it.Definition, it.Live).Object
 	if len(a.ExactFields) > 0 && IsSetParent(it.Live) {
 		return nil, errors.New("it is the parent of a set that a task prunes, whose record would be lost: choose another name")
 	}
 	for _, name := range a.ExactFields {
-		if dropOtherKeys(wanted, it.Live.Object, name) && a.KeepKeys != nil {
+		if dropOtherKeys(desired, it.Live.Object, name) && a.KeepKeys != nil {
 			return nil, a.KeepKeys
 		}
 	}
-	rules, builtIn := mergeRules(it.Definition)
-	if patchType != types.StrategicMergePatchType || !builtIn || !hasDuplicateKeys(rules, wanted, it.Live.Object) {
-		return a.patch(ctx, it, patchType, wanted, how)
+	rules, builtIn := mergeRulesFor(it.Definition)
+	if patchType != types.StrategicMergePatchType || !builtIn || !hasDuplicateKeys(rules, desired, it.Live.Object) {
+		return a.patch(ctx, it, patchType, desired, opts)
 	}
-	patch, err := mergeWithDuplicates(nil, wanted, it.Live.Object, rules)
+	patch, err := mergeWithDuplicates(nil, desired, it.Live.Object, rules)
 	if err != nil {
 		return nil, err
 	}
-	return a.patch(ctx, it, types.MergePatchType, patch, write{dryRun: how.dryRun, pinned: true})
+	return a.patch(ctx, it, types.MergePatchType, patch, writeOptions{dryRun: opts.dryRun, precondition: true})
 }
 
+// dropOtherKeys adds a null to the patch's top-level mapping of this name for each key that only the live object has. It
+// reports whether there was such a key.
 func dropOtherKeys(patch, live map[string]any, name string) (dropsAny bool) {
-	held, _ := live[name].(map[string]any)
+	existing, _ := live[name].(map[string]any)
 	given, _ := patch[name].(map[string]any)
 	entries := map[string]any{}
-	for key := range held {
+	for key := range existing {
 		entries[key] = nil
 	}
 	maps.Copy(entries, given)

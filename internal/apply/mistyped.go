@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// mistypedField names a field of a built-in kind that has a value of the wrong type, which the server's refusal of a
-// patch does not. It is empty if there is none.
+// mistypedField returns a sentence that names a field of a built-in kind whose value has the wrong type, or "". The server's
+// error for such a patch does not name it.
 func mistypedField(object *unstructured.Unstructured) string {
 	typed, err := scheme.Scheme.New(object.GroupVersionKind())
 	if err != nil {
@@ -25,7 +25,9 @@ func mistypedField(object *unstructured.Unstructured) string {
 		return ""
 	}
 	// The names of embedded Go types are no part of a manifest's path.
-	path := slices.DeleteFunc(strings.Split(wrong.Field, "."), func(name string) bool { return name != "" && unicode.IsUpper(rune(name[0])) })
+	path := slices.DeleteFunc(strings.Split(wrong.Field, "."), func(name string) bool {
+		return name != "" && unicode.IsUpper(rune(name[0]))
+	})
 	given, _, _ := strings.Cut(wrong.Value, " ")
 	return fmt.Sprintf("The field %s has a value of the type %s, where %s is needed.", strings.Join(path, "."), given, wrong.Type.Kind())
 }

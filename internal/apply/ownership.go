@@ -13,21 +13,22 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
-// ownership is what handOver does with the ownership of one field.
+// ownership is what transferFields does with the ownership of one field.
 type ownership int
 
 const (
-	stays ownership = iota
-	moves
-	ends
+	keepOwner     ownership = iota // the present manager keeps the field
+	transferOwner                  // the server-side apply's manager gets it
+	dropOwner                      // the present manager gives it up, and nobody gets it
 )
 
-// handOver returns the JSON patch that gives fields of the managers in from to a server-side apply's manager.
-// It has a resourceVersion precondition.
+// transferFields returns the JSON patch that moves fields from the managers in from to the server-side apply manager to.
+// The function decide chooses what happens to each field. The patch has a resourceVersion precondition.
 //
 // csaupgrade alone would move all of a manager's fields. Every task of a playbook writes under the same manager, so the
 // next apply would then remove what other tasks have set.
-func handOver(live *unstructured.Unstructured, from []string, to string, decide func(fieldpath.Path) ownership) ([]byte, error) {
+func transferFields(live *unstructured.Unstructured, from []string, to string, decide func(fieldpath.Path) ownership) ([]byte, error) {
+	// The fields to move are collected under a temporary manager, which csaupgrade then merges into the receiver.
 	const inTransit = "kubeplay-hand-over"
 	var entries []metav1.ManagedFieldsEntry
 	var transit metav1.ManagedFieldsEntry
@@ -40,12 +41,12 @@ func handOver(live *unstructured.Unstructured, from []string, to string, decide 
 		kept := fieldpath.NewSet()
 		for path := range fieldSet(entry).All() {
 			switch decide(path) {
-			case stays:
+			case keepOwner:
 				kept.Insert(path.Copy())
-			case moves:
+			case transferOwner:
 				moved.Insert(path.Copy())
 				transit = entry
-			case ends:
+			case dropOwner:
 			}
 		}
 		if !kept.Empty() {
@@ -72,7 +73,7 @@ func handOver(live *unstructured.Unstructured, from []string, to string, decide 
 	})
 }
 
-// fieldsOf returns the fields that some of an object's managers own.
+// fieldsOf returns the fields that the object's managedFields entries own, for the entries that counts selects.
 func fieldsOf(object *unstructured.Unstructured, counts func(metav1.ManagedFieldsEntry) bool) *fieldpath.Set {
 	fields := fieldpath.NewSet()
 	for _, entry := range object.GetManagedFields() {
@@ -83,6 +84,7 @@ func fieldsOf(object *unstructured.Unstructured, counts func(metav1.ManagedField
 	return fields
 }
 
+// fieldSet returns the fields that a managedFields entry owns.
 func fieldSet(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 	fields := fieldpath.NewSet()
 	if entry.FieldsV1 != nil {
@@ -92,6 +94,7 @@ func fieldSet(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 	return fields
 }
 
+// withFields returns a copy of the entry that owns these fields and no others.
 func withFields(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) metav1.ManagedFieldsEntry {
 	text, _ := fields.ToJSON() // It was read from JSON.
 	entry.FieldsV1 = &metav1.FieldsV1{}
@@ -99,6 +102,7 @@ func withFields(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) metav1.M
 	return entry
 }
 
+// filterFields returns the fields for which keep returns true.
 func filterFields(fields *fieldpath.Set, keep func(fieldpath.Path) bool) *fieldpath.Set {
 	kept := fieldpath.NewSet()
 	for path := range fields.All() {
@@ -117,6 +121,7 @@ func hasFieldBelow(fields *fieldpath.Set, path fieldpath.Path) bool {
 	return !fields.Empty()
 }
 
+// hasPath reports whether a definition has a value other than null at a path of managedFields.
 func hasPath(definition map[string]any, path fieldpath.Path) bool {
 	return valueAt(definition, path) != nil
 }
@@ -140,7 +145,7 @@ func valueAt(definition map[string]any, path fieldpath.Path) any {
 	return current
 }
 
-// removePath removes what stands at a path of managedFields, if anything does, and returns the value without it.
+// removePath removes the value at a path of managedFields, if there is one. It modifies current, and returns it.
 func removePath(current any, path fieldpath.Path) any {
 	step := path[0]
 	isLast := len(path) == 1
@@ -158,7 +163,8 @@ func removePath(current any, path fieldpath.Path) any {
 		i := slices.IndexFunc(current, func(item any) bool { return isItem(item, step) })
 		if i >= 0 && isLast {
 			return slices.Delete(current, i, i+1)
-		} else if i >= 0 {
+		}
+		if i >= 0 {
 			current[i] = removePath(current[i], path[1:])
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // Deletion returns the change for an object's deletion.
 // Its Before only names the object: there may be thousands, and one such as a Secret or a Build may hold secrets.
 func Deletion(resource cluster.Resource, object *unstructured.Unstructured) *Change {
-	return &Change{Resource: resource, Object: object, Action: DeleteAction, Changed: true, Before: reference(resource, object).Object}
+	return &Change{Resource: resource, Object: object, Action: DeleteAction, Changed: true, Before: nameOnly(resource, object).Object}
 }
 
 // PlanDelete adds the Deletion of an object to the plan, unless the object is being deleted already.
@@ -30,17 +30,25 @@ func (s *ChangeSet) PlanDelete(resource cluster.Resource, object *unstructured.U
 
 // DeleteInForeground deletes an object by its UID. The server keeps it until its dependents are gone.
 func DeleteInForeground(ctx context.Context, client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured) error {
-	_, _, err := DeleteByUID(ctx, client, resource, object, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
+	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)}
+	_, _, err := DeleteByUID(ctx, client, resource, object, options)
 	return err
 }
 
-// PlanPatch adds the edit of an object as it was listed.
+// PlanPatch adds to the plan a patch that turns an object, as it was listed, into edited.
 func (s *ChangeSet) PlanPatch(resource cluster.Resource, object, edited *unstructured.Unstructured) {
-	*s = append(*s, &Change{Resource: resource, Object: object, Action: PatchAction, Changed: true, Before: Content(object), After: Content(edited)})
+	*s = append(*s, &Change{
+		Resource: resource,
+		Object:   object,
+		Action:   PatchAction,
+		Changed:  true,
+		Before:   Content(object),
+		After:    Content(edited),
+	})
 }
 
 // CarryOut makes the planned changes until one fails, and returns those that it made. A dry run sends nothing, and
-// returns all. A change is left out if its object has gone, or has a successor of the same name.
+// returns all. A change is left out if its object has gone, or if a delete finds another of the same name.
 func (s ChangeSet) CarryOut(ctx context.Context, client *cluster.Client, dryRun bool) (done ChangeSet, err error) {
 	if dryRun {
 		return s, nil
@@ -56,30 +64,33 @@ func (s ChangeSet) CarryOut(ctx context.Context, client *cluster.Client, dryRun 
 		}
 		if err != nil {
 			return done, Failure(string(c.Action), c.Title(), err, "")
-		} else if made {
+		}
+		if made {
 			done = append(done, c)
 		}
 	}
 	return done, nil
 }
 
-// patch names the listed resourceVersion, since it replaces whole lists that others may have added to.
+// patch sends a planned patch, and reports false if the object is gone. It has the listed resourceVersion as a precondition
+// and does not retry a conflict, since it replaces whole lists that others may have added to.
 func (c *Change) patch(ctx context.Context, client *cluster.Client) (made bool, err error) {
-	pinned := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(c.After)}
-	pinned.SetResourceVersion(c.Object.GetResourceVersion())
-	patch, err := mergePatch(c.Before, pinned.Object)
+	desired := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(c.After)}
+	desired.SetResourceVersion(c.Object.GetResourceVersion())
+	patch, err := mergePatch(c.Before, desired.Object)
 	if err != nil {
 		return false, err
 	}
-	write := edit.Of(client, c.Resource, c.Object)
-	write.IsRace = func(error) bool { return false }
-	write.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
+	objects := client.Objects(c.Resource, c.Object.GetNamespace())
+	update := edit.Of(client, c.Resource, c.Object)
+	update.IsRace = func(error) bool { return false }
+	update.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (bool, error) {
 		return lost && reflect.DeepEqual(Content(live), c.After), nil
 	}
-	write.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-		return client.Objects(c.Resource, c.Object.GetNamespace()).Patch(ctx, c.Object.GetName(), types.MergePatchType, patch, PatchOptions(false))
+	update.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		return objects.Patch(ctx, c.Object.GetName(), types.MergePatchType, patch, PatchOptions(false))
 	}
-	_, _, err = write.Run(ctx, c.Object)
+	_, _, err = update.Run(ctx, c.Object)
 	switch {
 	case apierrors.IsNotFound(err):
 		return false, nil

@@ -10,25 +10,27 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-func heedsDryRun(resource cluster.Resource) bool {
+// supportsDryRun reports whether a dry run of the resource is sure to change nothing. OpenShift ignores dryRun for some
+// kinds.
+func supportsDryRun(resource cluster.Resource) bool {
 	return cluster.SupportsDryRun(schema.GroupKind{Group: resource.Group, Kind: resource.Kind})
 }
 
-// predictUpdate stands in for a dry run that the server would carry out. It knows no defaults, and misses the
-// fields that a replace or an apply would remove.
+// predictUpdate computes the result of an update locally, for a kind that has no dry run. It knows no defaults, and misses
+// the fields that a replace or an apply would remove.
 func (a *Applier) predictUpdate(it *Item) (*unstructured.Unstructured, error) {
 	if a.Strategy == JSONPatch {
-		return replay(it.Live, a.Operations)
+		return applyOperations(it.Live, a.Operations)
 	}
 	live, err := json.Marshal(it.Live.Object)
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := json.Marshal(it.Definition.Object)
+	desired, err := json.Marshal(it.Definition.Object)
 	if err != nil {
 		return nil, err
 	}
-	merged, err := jsonpatch.MergePatch(live, wanted)
+	merged, err := jsonpatch.MergePatch(live, desired)
 	if err != nil {
 		return nil, err
 	}

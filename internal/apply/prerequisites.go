@@ -13,11 +13,12 @@ import (
 	"kubeplay/internal/base/parallel"
 )
 
-// settleLimit is how long a task lingers for the cluster to catch up with an earlier write.
-// Playbooks were written for tasks that start about this slowly, and lean on the pause without knowing it.
-const settleLimit = 2 * time.Second
+// settleTimeout is how long a task waits for the cluster to catch up with an earlier write. Playbooks were written for tasks
+// that take about this long to start, and rely on that pause without knowing it.
+const settleTimeout = 2 * time.Second
 
-// prerequisitesFirst keeps the order, except that a Namespace or CRD moves ahead of the first object that needs it.
+// prerequisitesFirst returns the items in their order, except that a Namespace or a CRD moves ahead of the first object that
+// needs it. It also sets each item's prerequisites.
 func prerequisitesFirst(items []*Item) []*Item {
 	namespaces := map[string]*Item{}
 	definitions := map[schema.GroupKind]*Item{}
@@ -25,19 +26,19 @@ func prerequisitesFirst(items []*Item) []*Item {
 		if it.IsNamespace() {
 			namespaces[it.Definition.GetName()] = it
 		} else if it.isCRD() {
-			definitions[lowered(DefinedKind(it.Definition))] = it
+			definitions[lowerKind(DefinedKind(it.Definition))] = it
 		}
 	}
 	ordered := make([]*Item, 0, len(items))
 	placed := map[*Item]bool{}
 	for _, it := range items {
 		if namespace := it.Definition.GetNamespace(); namespace != "" && namespaces[namespace] != nil {
-			it.needs = append(it.needs, namespaces[namespace])
+			it.prerequisites = append(it.prerequisites, namespaces[namespace])
 		}
-		if definition := definitions[lowered(it.Definition.GroupVersionKind().GroupKind())]; definition != nil {
-			it.needs = append(it.needs, definition)
+		if definition := definitions[lowerKind(it.Definition.GroupVersionKind().GroupKind())]; definition != nil {
+			it.prerequisites = append(it.prerequisites, definition)
 		}
-		for _, next := range append(slices.Clone(it.needs), it) {
+		for _, next := range append(slices.Clone(it.prerequisites), it) {
 			if !placed[next] {
 				ordered = append(ordered, next)
 				placed[next] = true
@@ -52,18 +53,19 @@ func DefinedKind(crd *unstructured.Unstructured) schema.GroupKind {
 	return schema.GroupKind{Group: nested.Text(crd.Object, "spec", "group"), Kind: nested.Text(crd.Object, "spec", "names", "kind")}
 }
 
-func lowered(kind schema.GroupKind) schema.GroupKind {
+// lowerKind returns the kind in lower case, since a definition may spell it in any case.
+func lowerKind(kind schema.GroupKind) schema.GroupKind {
 	return schema.GroupKind{Group: kind.Group, Kind: strings.ToLower(kind.Kind)}
 }
 
-// awaitsCRD reports whether this task has just written the CRD of the object's kind.
-func (it *Item) awaitsCRD() bool {
-	return slices.ContainsFunc(it.needs, func(need *Item) bool { return need.isCRD() && need.Changed })
+// needsChangedCRD reports whether this task has just written the CRD of the object's kind.
+func (it *Item) needsChangedCRD() bool {
+	return slices.ContainsFunc(it.prerequisites, func(need *Item) bool { return need.isCRD() && need.Changed })
 }
 
-// awaitsNamespace reports whether this task has just created the object's namespace.
-func (it *Item) awaitsNamespace() bool {
-	return slices.ContainsFunc(it.needs, func(need *Item) bool { return need.IsNamespace() && need.Changed && need.before == nil })
+// needsNewNamespace reports whether this task has just created the object's namespace.
+func (it *Item) needsNewNamespace() bool {
+	return slices.ContainsFunc(it.prerequisites, func(need *Item) bool { return need.IsNamespace() && need.Changed && need.before == nil })
 }
 
 // awaitCRDs gives new CRDs a moment to be served, so that the next task finds their kinds.
@@ -71,7 +73,7 @@ func (a *Applier) awaitCRDs(ctx context.Context, items []*Item) {
 	written := slices.DeleteFunc(slices.Clone(items), func(it *Item) bool {
 		return a.DryRun || !it.Changed || it.After == nil || !it.isCRD()
 	})
-	ctx, cancel := context.WithTimeout(ctx, settleLimit)
+	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
 	defer cancel()
 	parallel.Each(len(written), concurrency, func(i int) {
 		kind := DefinedKind(written[i].Object)

@@ -11,7 +11,7 @@ import (
 	"kubeplay/internal/cluster/transport"
 )
 
-// isProject is true of an OpenShift Project, and of the request for one.
+// isProject reports whether the object is an OpenShift Project or ProjectRequest.
 func isProject(object *unstructured.Unstructured) bool {
 	kind := object.GroupVersionKind()
 	return kind.Group == quirks.ProjectGroup && (kind.Kind == "Project" || kind.Kind == "ProjectRequest")

@@ -13,16 +13,17 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// recreates reports whether the answer to this refusal is to delete the object and create it.
-func (a *Applier) recreates(it *Item, err error) bool {
-	return a.Recreate && a.State == Present && a.Subresource == "" && it.Live != nil && !it.deleted &&
-		len(immutableFields(err)) > 0 && a.lossByRecreating(it) == ""
+// shouldRecreate reports whether to delete the object and create it again, after its update failed with err.
+func (a *Applier) shouldRecreate(it *Item, err error) bool {
+	allowed := a.Recreate && a.State == Present && a.Subresource == ""
+	return allowed && it.Live != nil && !it.deleted && len(immutableFields(err)) > 0 && a.dataLossOnRecreate(it) == ""
 }
 
-// lossByRecreating describes an object whose deletion would take data with it, and is empty for any other.
-func (a *Applier) lossByRecreating(it *Item) string {
+// dataLossOnRecreate returns a phrase that describes the object if its deletion would destroy data, and otherwise "".
+func (a *Applier) dataLossOnRecreate(it *Item) string {
 	kind := it.Resource.Kind
-	if it.IsNamespace() || it.isCRD() || it.Resource.Group == "" && (kind == "PersistentVolume" || kind == "PersistentVolumeClaim") {
+	isVolume := it.Resource.Group == "" && (kind == "PersistentVolume" || kind == "PersistentVolumeClaim")
+	if it.IsNamespace() || it.isCRD() || isVolume {
 		return "a " + kind + ", since what it holds would be lost"
 	}
 	claims := nested.Text(it.Live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
@@ -32,7 +33,8 @@ func (a *Applier) lossByRecreating(it *Item) string {
 	return ""
 }
 
-// recreatePropagation by default keeps the object until its dependents are gone, so old and new pods never run together.
+// recreatePropagation returns the propagation policy for the delete of a recreate. The default is Foreground, so that old
+// and new pods never run together.
 func (a *Applier) recreatePropagation() metav1.DeletionPropagation {
 	if policy := a.Delete.PropagationPolicy; policy != nil {
 		return *policy
@@ -40,13 +42,13 @@ func (a *Applier) recreatePropagation() metav1.DeletionPropagation {
 	return metav1.DeletePropagationForeground
 }
 
-// deleteForRecreate deletes the live object, if its successor is valid, and waits until it is gone.
+// deleteForRecreate deletes the live object, if a dry run accepts its replacement, and waits until it is gone.
 // It succeeds without setting it.deleted if someone else removed the object first.
 func (a *Applier) deleteForRecreate(ctx context.Context, it *Item) error {
-	successor := it.Definition.DeepCopy()
-	successor.SetResourceVersion("")
-	successor.SetUID("")
-	if err := a.dryRunCreate(ctx, it, successor); err != nil {
+	replacement := it.Definition.DeepCopy()
+	replacement.SetResourceVersion("")
+	replacement.SetUID("")
+	if err := a.dryRunCreate(ctx, it, replacement); err != nil {
 		return Failure("recreate", it.Title(), err, "A dry run of the new object failed, so the live one was left as it is.")
 	}
 	if err := a.hooks.BeforeWrite(ctx, it); err != nil {
@@ -57,38 +59,44 @@ func (a *Applier) deleteForRecreate(ctx context.Context, it *Item) error {
 	if given := options.Preconditions; given != nil {
 		options.Preconditions = &metav1.Preconditions{UID: cmp.Or(given.UID, new(it.Live.GetUID())), ResourceVersion: given.ResourceVersion}
 	}
-	if _, deleted, err := DeleteByUID(ctx, a.Client, it.Resource, it.Live, options); err != nil {
+	_, deleted, err := DeleteByUID(ctx, a.Client, it.Resource, it.Live, options)
+	if err != nil {
 		return Failure("delete", it.Title(), err, "")
-	} else if !deleted {
+	}
+	if !deleted {
 		return nil
 	}
-	it.Definition = successor
+	it.Definition = replacement
 	it.Before = Content(it.Live)
 	it.deleted = true
 	it.Changed = true
 	if a.DryRun {
-		a.record(it, successor) // The server cannot show the new object while the old one has its name.
+		a.record(it, replacement) // The server cannot show the new object while the old one has its name.
 		return nil
 	}
-	limit := max(a.RecreateTimeout, settleLimit)
-	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: limit, Poll: settleLimit / 4}
-	_, err := waiter.One(ctx, it.liveTarget())
+	limit := max(a.RecreateTimeout, settleTimeout)
+	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: limit, Poll: settleTimeout / 4}
+	_, err = waiter.One(ctx, it.liveTarget())
 	return err
 }
 
-// dryRunCreate takes "already exists" for a pass: the server looks at the name last, after admission and validation.
-func (a *Applier) dryRunCreate(ctx context.Context, it *Item, successor *unstructured.Unstructured) error {
-	if _, err := a.post(ctx, it, successor, write{dryRun: true}); !apierrors.IsAlreadyExists(err) {
+// dryRunCreate checks that the server would accept the object once its name is free. "Already exists" counts as success,
+// since the server checks the name last, after admission and validation.
+func (a *Applier) dryRunCreate(ctx context.Context, it *Item, replacement *unstructured.Unstructured) error {
+	if _, err := a.post(ctx, it, replacement, writeOptions{dryRun: true}); !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	return nil
 }
 
-func (it *Item) leftDeleted(err error) error {
-	return fmt.Errorf("%w\nThe old %s was deleted, and the new one was NOT created. Mend the cause, and run the task again.", err, it.Title())
+// notRecreatedError adds to an error that the recreate got as far as deleting the old object.
+func (it *Item) notRecreatedError(err error) error {
+	return fmt.Errorf("%w\nThe old %s was deleted, and the new one was NOT created. Fix the cause, and run the task again.",
+		err, it.Title())
 }
 
-// keepJobSelector copies what the server generated for a Job, without which even an equal definition is no valid replacement.
+// keepJobSelector copies the selector and labels that the server generated for a live Job into the body of its replace.
+// Without them the server rejects even an unchanged definition.
 func keepJobSelector(object, live *unstructured.Unstructured) {
 	manual, _, _ := unstructured.NestedBool(live.Object, "spec", "manualSelector")
 	if live.GetAPIVersion() != "batch/v1" || live.GetKind() != "Job" || manual {
@@ -101,7 +109,7 @@ func keepJobSelector(object, live *unstructured.Unstructured) {
 	for _, path := range paths {
 		_, given, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
 		if value, found, _ := unstructured.NestedFieldNoCopy(live.Object, path...); found && !given {
-			_ = unstructured.SetNestedField(object.Object, value, path...) // The server names a wrong shape.
+			_ = unstructured.SetNestedField(object.Object, value, path...) // The server reports a malformed field.
 		}
 	}
 }

@@ -20,7 +20,7 @@ import (
 	"kubeplay/tests/rig/testcluster"
 )
 
-// loseFirstPatch drops the first patch's answer. The patch lands before the request with that number, counted from itself, or never.
+// loseFirstPatch drops the first patch's response. The patch lands before the request with that number, counted from itself, or never.
 func loseFirstPatch(ctx context.Context, landsBefore int32, landed func()) func(http.ResponseWriter, *http.Request, http.Handler) {
 	var requests atomic.Int32
 	var held atomic.Pointer[http.Request]

@@ -25,38 +25,42 @@ func (a *Applier) resolveAll(ctx context.Context, items []*Item) {
 		resource, err := a.Client.Resolve(ctx, kinds[i].apiVersion, kinds[i].name)
 		for _, it := range users[kinds[i]] {
 			if err == nil {
-				a.place(it, resource)
+				a.setResource(it, resource)
 			} else if !cluster.IsUnknownKind(err) {
-				it.unreachable = err
+				it.discoveryErr = err
 			}
 		}
 	})
 }
 
+// resolve looks up the kind of an item that resolveAll did not find. It waits for the kind if the task has just written its
+// CRD, or if the task has a KindTimeout.
 func (a *Applier) resolve(ctx context.Context, it *Item) error {
 	if it.Resolved {
 		return nil
 	}
-	// A webhook or API server that an earlier object brought may have mended discovery; a silent server has not.
-	if it.unreachable != nil && !refused(it.unreachable) {
-		return it.unreachable
+	// An earlier object may have fixed an error from discovery, by adding a webhook or an API server.
+	// A server that did not respond at all is not asked again.
+	if it.discoveryErr != nil && !isStatusError(it.discoveryErr) {
+		return it.discoveryErr
 	}
-	lookUp := a.Client.Resolve
-	if it.awaitsCRD() && !a.DryRun {
-		lookUp = a.Client.AwaitKind
+	lookup := a.Client.Resolve
+	if it.needsChangedCRD() && !a.DryRun {
+		lookup = a.Client.AwaitKind
 	}
-	resource, err := lookUp(ctx, it.Definition.GetAPIVersion(), it.Definition.GetKind())
+	resource, err := lookup(ctx, it.Definition.GetAPIVersion(), it.Definition.GetKind())
 	if err != nil && a.KindTimeout != nil && a.State != Absent && !a.DryRun {
 		resource, err = ready.Kind(ctx, a.Client, it.Definition.GetAPIVersion(), it.Definition.GetKind(), a.kindDeadline())
 	}
 	if err == nil {
-		a.place(it, resource)
+		a.setResource(it, resource)
 	}
 	return err
 }
 
-// place gives the object its kind's true name, and the namespace that it is meant for.
-func (a *Applier) place(it *Item, resource cluster.Resource) {
+// setResource marks the item as resolved. It gives the definition the server's spelling of its kind, and its namespace. A
+// delete never falls back on the context's namespace.
+func (a *Applier) setResource(it *Item, resource cluster.Resource) {
 	it.Resource = resource
 	it.Resolved = true
 	it.Definition.SetAPIVersion(resource.APIVersion())
@@ -70,7 +74,8 @@ func (a *Applier) place(it *Item, resource cluster.Resource) {
 	a.hooks.AfterResolve(it)
 }
 
-func (it *Item) namespaceRequired() error {
+// namespaceRequired returns the error for a namespaced object that has no namespace.
+func namespaceRequired(resource cluster.Resource) error {
 	return fmt.Errorf("Namespace is required for %s.%s: set namespace in the task, the manifest or the kubeconfig's context",
-		it.Resource.APIVersion(), it.Resource.Kind)
+		resource.APIVersion(), resource.Kind)
 }

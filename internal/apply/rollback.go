@@ -14,17 +14,18 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// An apply removes only the fields that it knows as its own. A rollback brings fields back behind its back, which would
-// then stay for ever (kubernetes/kubernetes#94698). These functions tell each kind of apply about them.
+// An apply removes only the fields that it knows as its own. It does not know those that a rollback restores, so they
+// would stay for ever (kubernetes/kubernetes#94698). This file records them for client-side and for server-side apply.
 
 // LastAppliedAfterRollback returns the last-applied annotation for a workload that gets an earlier pod template.
 // It is "" if the workload has none.
 func LastAppliedAfterRollback(live *unstructured.Unstructured, template map[string]any) string {
 	var applied map[string]any
-	if utiljson.Unmarshal([]byte(live.GetAnnotations()[lastAppliedKey]), &applied) != nil || nested.Map(applied, "spec", "template") == nil {
+	err := utiljson.Unmarshal([]byte(live.GetAnnotations()[lastAppliedKey]), &applied)
+	if err != nil || nested.Map(applied, "spec", "template") == nil {
 		return ""
 	}
-	kind, _ := mergeRules(live)
+	kind, _ := mergeRulesFor(live)
 	keys := uniqueKeys{kind: kind.ofMapping("spec").ofMapping("template"), originals: map[string]any{}}
 	restored, _ := keys.kind.withoutForeign(keys.assign(template),
 		keys.assign(nested.Map(live.Object, "spec", "template")), keys.assign(nested.Map(applied, "spec", "template")))
@@ -34,8 +35,8 @@ func LastAppliedAfterRollback(live *unstructured.Unstructured, template map[stri
 	return string(text)
 }
 
-// withoutForeign returns the fields of restored that were applied, or that the rollback changes. The others are
-// defaults, or other tools' fields, and hasForeign says that there are some.
+// withoutForeign returns the fields of restored that were applied, or that the rollback changes. The others are foreign:
+// they are defaults or other tools' fields. The result hasForeign reports whether any was left out.
 func (r rules) withoutForeign(restored, live, applied map[string]any) (own map[string]any, hasForeign bool) {
 	own = map[string]any{}
 	for field, value := range restored {
@@ -50,7 +51,7 @@ func (r rules) withoutForeign(restored, live, applied map[string]any) (own map[s
 		switch {
 		case value == nil || field == "kubectl.kubernetes.io/restartedAt" && applied[field] == nil:
 			continue
-		case live[field] == nil:
+		case live[field] == nil: // The rollback adds the whole field.
 		case isMapping:
 			value, isForeign = r.ofMapping(field).withoutForeign(mapping, nested.Map(live, field), nested.Map(applied, field))
 		case key != "":
@@ -69,6 +70,7 @@ func (r rules) withoutForeign(restored, live, applied map[string]any) (own map[s
 	return own, hasForeign
 }
 
+// withoutForeignItems is withoutForeign for a list whose items are identified by a merge key.
 func (r rules) withoutForeignItems(restored, live, applied []map[string]any, key string) (own []any, hasForeign bool) {
 	own = []any{}
 	for _, item := range restored {
@@ -90,8 +92,8 @@ func (r rules) withoutForeignItems(restored, live, applied []map[string]any, key
 
 var selectorPath = fieldpath.MakePathOrDie("spec", "selector")
 
-// HandOverRollback returns the JSON patch that gives the fields which a rollback wrote to the manager that applies the
-// workload on the server. It is nil if there is no such manager, or no such field.
+// HandOverRollback returns the JSON patch that transfers the fields which a rollback wrote to the workload's server-side
+// apply manager. It returns nil if there is no such manager, or no such field.
 func HandOverRollback(before, after *unstructured.Unstructured) ([]byte, error) {
 	// Only the apply of the whole workload has its selector.
 	entries := before.GetManagedFields()
@@ -114,10 +116,10 @@ func HandOverRollback(before, after *unstructured.Unstructured) ([]byte, error) 
 	if restored.Empty() {
 		return nil, nil
 	}
-	return handOver(after, []string{FieldManager}, applier.Manager, func(path fieldpath.Path) ownership {
+	return transferFields(after, []string{FieldManager}, applier.Manager, func(path fieldpath.Path) ownership {
 		if restored.Has(path) {
-			return moves
+			return transferOwner
 		}
-		return stays
+		return keepOwner
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"kubeplay/internal/base/parallel"
 )
 
-// A wait longer than this gave the cluster time to change, so earlier previews no longer count.
-const dryRunLife = 100 * time.Millisecond
+// previewMaxAge is the longest wait that a preview outlasts. A longer one gives the cluster time to change.
+const previewMaxAge = 100 * time.Millisecond
 
 // runInOrder writes one object at a time, and stops at a failure unless the task continues on errors. It waits for each
 // object before it writes the next, except for the waits that must come last. For trustPreview, see Batch.TrustPreview.
@@ -30,7 +30,7 @@ func (a *Applier) runInOrder(ctx context.Context, items []*Item, trustPreview bo
 		if a.stopsAt(it) || ctx.Err() != nil {
 			return
 		}
-		waitedLong := it.WaitDuration != nil && *it.WaitDuration > dryRunLife
+		waitedLong := it.WaitDuration != nil && *it.WaitDuration > previewMaxAge
 		if it.deleted || waitedLong && !trustPreview {
 			previewIsStale = true
 		}
@@ -38,31 +38,33 @@ func (a *Applier) runInOrder(ctx context.Context, items []*Item, trustPreview bo
 	a.awaitAll(ctx, awaitedLast)
 }
 
-// dryRunAll finds out, side by side, which objects need no write. A preview that fails is left to the write.
+// dryRunAll finds out concurrently which objects need no write. If an object's dry run fails, its write reports the error.
 func (a *Applier) dryRunAll(ctx context.Context, items []*Item) {
 	firsts, _ := splitRepeats(items)
 	firsts = slices.DeleteFunc(firsts, func(it *Item) bool { return !it.Resolved || a.checkSubresource(it) != nil })
-	// A server that does not answer must cost one timeout, not one for each object.
+	// A server that does not respond must cost one timeout, not one for each object.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	parallel.Each(len(firsts), concurrency, func(i int) {
 		if ctx.Err() != nil {
 			return
 		}
-		if err := a.dryRun(ctx, firsts[i]); err != nil && !refused(err) {
+		if err := a.dryRun(ctx, firsts[i]); err != nil && !isStatusError(err) {
 			cancel()
 		}
 	})
 }
 
+// dryRun reads the object, and sets the item's Unchanged if a dry run of its update changes nothing.
 func (a *Applier) dryRun(ctx context.Context, it *Item) error {
 	if err := a.read(ctx, it); err != nil {
 		return err
 	}
-	if a.State == Absent || a.State == Created || it.Live == nil || it.Live.GetDeletionTimestamp() != nil || !heedsDryRun(it.Resource) {
+	updates := a.State != Absent && a.State != Created && it.Live != nil && it.Live.GetDeletionTimestamp() == nil
+	if !updates || !supportsDryRun(it.Resource) {
 		return nil
 	}
-	after, err := a.update(ctx, it, write{dryRun: true})
+	after, err := a.update(ctx, it, writeOptions{dryRun: true})
 	if err != nil {
 		return err
 	}
@@ -70,7 +72,7 @@ func (a *Applier) dryRun(ctx context.Context, it *Item) error {
 	return nil
 }
 
-// splitRepeats separates each object's first mention from its later ones, which must see the first one's write.
+// splitRepeats separates the first definition of each object from any later ones, which must see the first one's write.
 func splitRepeats(items []*Item) (firsts, repeats []*Item) {
 	type identity struct{ group, kind, namespace, name string }
 	seen := map[identity]bool{}

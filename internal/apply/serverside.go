@@ -13,12 +13,12 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// applyOnServer sends a server-side apply. It first takes over the fields of an earlier client-side apply that it could
+// serverSideApply sends a server-side apply. It first takes over the fields of an earlier client-side apply that it could
 // otherwise never remove (kubernetes/kubernetes#99003).
-func (a *Applier) applyOnServer(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
-	object := a.toSend(it.Definition, it.Live)
+func (a *Applier) serverSideApply(ctx context.Context, it *Item, opts writeOptions) (*unstructured.Unstructured, error) {
+	object := a.withLiveFields(it.Definition, it.Live)
 	if it.Live == nil {
-		object = asNew(object)
+		object = withoutServerFields(object)
 	}
 	object.SetManagedFields(nil) // The server rejects them here, and an object that was read has them.
 	definition := foldStringData(object.Object)
@@ -27,18 +27,18 @@ func (a *Applier) applyOnServer(ctx context.Context, it *Item, how write) (*unst
 		move = planTakeover(it.Live, definition, a.Manager)
 	}
 	if move == nil {
-		return a.patch(ctx, it, types.ApplyPatchType, definition, how)
+		return a.patch(ctx, it, types.ApplyPatchType, definition, opts)
 	}
 
 	predicted, err := a.predictTakeover(ctx, it, move)
 	switch {
-	case apierrors.IsInvalid(err) && move.whole:
-		// The object cannot do without what the definition lacks, so that is only a part of it.
-		return a.patch(ctx, it, types.ApplyPatchType, definition, how)
-	case err != nil || how.dryRun:
+	case apierrors.IsInvalid(err) && move.supersedes:
+		// The object is invalid without the fields that the definition lacks, so the definition is an addition after all.
+		return a.patch(ctx, it, types.ApplyPatchType, definition, opts)
+	case err != nil || opts.dryRun:
 		return predicted, err
 	}
-	patch, err := handOver(it.Live, clientSideManagers, a.Manager, move.decide)
+	patch, err := transferFields(it.Live, clientSideManagers, a.Manager, move.decide)
 	if err != nil {
 		return nil, err
 	}
@@ -49,15 +49,15 @@ func (a *Applier) applyOnServer(ctx context.Context, it *Item, how write) (*unst
 	}
 	moved.Definition = it.Definition.DeepCopy()
 	moved.Definition.SetResourceVersion("") // The dry run has checked it, and the write above has changed it.
-	return a.patch(ctx, &moved, types.ApplyPatchType, definition, write{pinned: true})
+	return a.patch(ctx, &moved, types.ApplyPatchType, definition, writeOptions{precondition: true})
 }
 
 // predictTakeover returns the object as the apply would leave it after the takeover, or the error that it would meet.
 // A dry run cannot move ownership, so this takes two: of the apply, and of the removals.
 func (a *Applier) predictTakeover(ctx context.Context, it *Item, move *takeover) (*unstructured.Unstructured, error) {
-	trial := write{dryRun: true, pinned: true}
+	trial := writeOptions{dryRun: true, precondition: true}
 	applied, err := a.patch(ctx, it, types.ApplyPatchType, move.definition, trial)
-	if move.whole && conflictsOnlyWith(err, clientSideManagers) {
+	if move.supersedes && conflictsOnlyWith(err, clientSideManagers) {
 		trial.force = true
 		applied, err = a.patch(ctx, it, types.ApplyPatchType, move.definition, trial)
 	}
@@ -80,7 +80,7 @@ func (a *Applier) predictTakeover(ctx context.Context, it *Item, move *takeover)
 // conflictsOnlyWith reports whether an apply failed for fields that these managers own, and for no others.
 func conflictsOnlyWith(err error, managers []string) bool {
 	status, isStatus := errors.AsType[*apierrors.StatusError](err)
-	if !isStatus || !ownershipConflict(err) {
+	if !isStatus || !isOwnershipConflict(err) {
 		return false
 	}
 	return !slices.ContainsFunc(status.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool {

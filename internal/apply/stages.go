@@ -19,6 +19,7 @@ const (
 	stageCount
 )
 
+// stageOf returns the stage in which a parallel task writes objects of a kind.
 func stageOf(kind string) int {
 	switch kind {
 	case "Namespace", "Project", "ProjectRequest", "CustomResourceDefinition":
@@ -34,7 +35,8 @@ func stageOf(kind string) int {
 	return stageRest
 }
 
-// runInStages writes everything of a stage at once, then waits for all under one deadline.
+// runInStages writes the objects of each stage concurrently, and then waits for all of them under one deadline. Deletes go
+// through the stages in reverse.
 func (a *Applier) runInStages(ctx context.Context, items []*Item) {
 	stages := make([][]*Item, stageCount)
 	for _, it := range items {

@@ -28,7 +28,7 @@ const (
 	Resize              Subresource = "resize"
 )
 
-// path is what follows the object's name in a request.
+// path returns the segments that follow the object's name in a request.
 func (s Subresource) path() []string {
 	if s == "" {
 		return nil
@@ -36,15 +36,24 @@ func (s Subresource) path() []string {
 	return []string{string(s)}
 }
 
-// field is the part of a definition that the subresource writes.
+// field returns the path of the part of a definition that the subresource writes.
 func (s Subresource) field() []string {
-	return map[Subresource][]string{
-		Status: {"status"}, Scale: {"spec", "replicas"}, Approval: {"status", "conditions"},
-		EphemeralContainers: {"spec", "ephemeralContainers"}, Resize: {"spec"},
-	}[s]
+	switch s {
+	case Status:
+		return []string{"status"}
+	case Scale:
+		return []string{"spec", "replicas"}
+	case Approval:
+		return []string{"status", "conditions"}
+	case EphemeralContainers:
+		return []string{"spec", "ephemeralContainers"}
+	case Resize:
+		return []string{"spec"}
+	}
+	return nil
 }
 
-// Content is the part of an object that a write to the subresource can be said to change.
+// Content returns the part of an object that counts for a change by a write to the subresource.
 func (s Subresource) Content(object *unstructured.Unstructured) map[string]any {
 	content := Content(object)
 	switch {
@@ -58,7 +67,7 @@ func (s Subresource) Content(object *unstructured.Unstructured) map[string]any {
 	return content
 }
 
-// checkSubresource refuses what the server would answer with a bare "not found", or drop in silence.
+// checkSubresource rejects a write to a subresource that the server would fail with a bare "not found", or silently ignore.
 func (a *Applier) checkSubresource(it *Item) error {
 	s := a.Subresource
 	switch {
@@ -77,8 +86,10 @@ func (a *Applier) checkSubresource(it *Item) error {
 	return nil
 }
 
+// resizable matches the paths of a JSON patch that the resize subresource writes.
 var resizable = regexp.MustCompile(`^/spec/((containers|initContainers)/\d+/)?(resources|resizePolicy)(/|$)`)
 
+// checkOperations rejects a JSON patch that changes anything outside the subresource's own field.
 func (s Subresource) checkOperations(operations []map[string]any) error {
 	root := "/" + strings.Join(s.field(), "/")
 	for i, operation := range operations {
@@ -94,7 +105,7 @@ func (s Subresource) checkOperations(operations []map[string]any) error {
 }
 
 // updateSubresource sends only the subresource's own field, in the kind that its endpoint serves.
-func (a *Applier) updateSubresource(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
+func (a *Applier) updateSubresource(ctx context.Context, it *Item, opts writeOptions) (*unstructured.Unstructured, error) {
 	field := a.Subresource.field()
 	value, _, _ := unstructured.NestedFieldCopy(it.Definition.Object, field...)
 	if a.Subresource == Approval {
@@ -114,25 +125,35 @@ func (a *Applier) updateSubresource(ctx context.Context, it *Item, how write) (*
 	}
 	narrowed := *it
 	narrowed.Definition = part
-	return a.updateByStrategy(ctx, &narrowed, how)
+	return a.updateByStrategy(ctx, &narrowed, opts)
 }
 
-// resizesOnly reports whether a pod's spec says nothing that a resize would drop.
+// resizesOnly reports whether a pod's spec has only fields that a resize writes.
 func resizesOnly(spec map[string]any) bool {
-	only := func(fields map[string]any, keys ...string) bool {
-		return !slices.ContainsFunc(slices.Collect(maps.Keys(fields)), func(key string) bool { return !slices.Contains(keys, key) })
+	for _, container := range slices.Concat(nested.Maps(spec, "containers"), nested.Maps(spec, "initContainers")) {
+		if !hasOnlyKeys(container, "name", "resources", "resizePolicy") {
+			return false
+		}
 	}
-	return only(spec, "containers", "initContainers", "resources") &&
-		!slices.ContainsFunc(slices.Concat(nested.Maps(spec, "containers"), nested.Maps(spec, "initContainers")), func(container map[string]any) bool {
-			return !only(container, "name", "resources", "resizePolicy")
-		})
+	return hasOnlyKeys(spec, "containers", "initContainers", "resources")
 }
 
-// warnOfUnwritten is for a definition that says more than the subresource takes.
-func (a *Applier) warnOfUnwritten(ctx context.Context, it *Item) {
+// hasOnlyKeys reports whether every key of the mapping is one of those allowed.
+func hasOnlyKeys(fields map[string]any, allowed ...string) bool {
+	for key := range fields {
+		if !slices.Contains(allowed, key) {
+			return false
+		}
+	}
+	return true
+}
+
+// warnOfIgnoredFields warns if the definition has fields that the subresource does not write.
+func (a *Applier) warnOfIgnoredFields(ctx context.Context, it *Item) {
 	field := a.Subresource.field()
 	if a.Subresource == Resize && !resizesOnly(nested.Map(it.Definition.Object, field...)) {
-		notice.Warn(ctx, "subresource: resize writes only resources and resizePolicy, so the rest of the definition of %s has no effect.", it.Title())
+		notice.Warn(ctx, "subresource: resize writes only resources and resizePolicy, so the rest of the definition of %s has no effect.",
+			it.Title())
 	}
 	rest := it.Definition.DeepCopy()
 	unstructured.RemoveNestedField(rest.Object, field...)
@@ -140,20 +161,22 @@ func (a *Applier) warnOfUnwritten(ctx context.Context, it *Item) {
 		return key == "apiVersion" || key == "kind" || key == "metadata" || reflect.DeepEqual(value, map[string]any{})
 	})
 	if len(rest.Object)+len(it.Definition.GetLabels())+len(it.Definition.GetAnnotations()) > 0 {
-		notice.Warn(ctx, "subresource: %s writes only %s, so the rest of the definition of %s has no effect.", a.Subresource, strings.Join(field, "."), it.Title())
+		notice.Warn(ctx, "subresource: %s writes only %s, so the rest of the definition of %s has no effect.",
+			a.Subresource, strings.Join(field, "."), it.Title())
 	}
 }
 
-// withLiveConditions keeps the conditions of a certificate request that the definition does not name, since none may
-// be removed, and the times of those that it repeats, which the server would stamp anew on every run.
+// withLiveConditions merges the conditions in a certificate request's definition with the live ones. It keeps those that the
+// definition lacks, since none may be removed. It also keeps the timestamps of those that it repeats, which the server would
+// otherwise renew on every run.
 func withLiveConditions(value any, live *unstructured.Unstructured) any {
-	wanted, isList := value.([]any)
+	desired, isList := value.([]any)
 	if !isList {
-		return value // The server names the wrong type.
+		return value // The server reports the wrong type.
 	}
 	var conditions []any
 	for _, old := range nested.Maps(live.Object, "status", "conditions") {
-		i := slices.IndexFunc(wanted, func(entry any) bool {
+		i := slices.IndexFunc(desired, func(entry any) bool {
 			condition, _ := entry.(map[string]any)
 			name, _ := condition["type"].(string)
 			return name != "" && name == old["type"]
@@ -162,19 +185,19 @@ func withLiveConditions(value any, live *unstructured.Unstructured) any {
 			conditions = append(conditions, old)
 			continue
 		}
-		condition, _ := wanted[i].(map[string]any)
+		condition, _ := desired[i].(map[string]any)
 		merged := maps.Clone(old)
 		maps.Copy(merged, condition)
 		if reflect.DeepEqual(merged, old) {
 			condition = old
 		}
 		conditions = append(conditions, condition)
-		wanted = slices.Delete(wanted, i, i+1)
+		desired = slices.Delete(desired, i, i+1)
 	}
-	return append(conditions, wanted...)
+	return append(conditions, desired...)
 }
 
-// readScaled fetches the workload behind a Scale, which itself says nothing that a wait could judge.
+// readScaled sets the item's Object to the workload behind a Scale. A wait needs it, since a Scale does not show readiness.
 func (a *Applier) readScaled(ctx context.Context, it *Item) error {
 	workload, err := a.objects(it).Get(ctx, it.Definition.GetName(), metav1.GetOptions{})
 	if err != nil {
@@ -184,15 +207,14 @@ func (a *Applier) readScaled(ctx context.Context, it *Item) error {
 	return nil
 }
 
-// writeSubresource is converge for a subresource.
+// writeSubresource checks the definition, and then writes the subresource unless the preview found it unchanged.
 func (a *Applier) writeSubresource(ctx context.Context, it *Item) error {
 	if err := a.checkSubresource(it); err != nil {
 		return a.failure(it, a.updateVerb(), err)
 	}
-	a.warnOfUnwritten(ctx, it)
+	a.warnOfIgnoredFields(ctx, it)
 	if it.Unchanged {
-		it.before = it.Live
-		a.record(it, it.Live)
+		a.recordUnchanged(it)
 	} else if err := a.converge(ctx, it); err != nil {
 		return err
 	}

@@ -25,21 +25,23 @@ var lastAppliedPath = fieldpath.MakePathOrDie("metadata", "annotations", lastApp
 // everything that it does not repeat. So all move only if the definition is plainly the successor. Otherwise a field
 // moves when the manager has applied it before, and now drops it.
 type takeover struct {
+	// definition is that of the server-side apply, and previous the one in the last-applied annotation.
 	definition, previous map[string]any
-	// whole is set if the definition is the successor of previous, the last-applied annotation.
-	whole bool
-	// moved are the fields that change hands, and kept those that other managers still own afterwards.
+	// supersedes is set if the definition is the successor of previous, and not an addition to it.
+	supersedes bool
+	// moved are the fields that change owner, and kept those that other managers still own afterwards.
 	moved, kept *fieldpath.Set
 }
 
-// planTakeover returns nil if there is nothing to take over.
+// planTakeover decides which fields a server-side apply by this manager takes over. It returns nil if there are none.
 func planTakeover(live *unstructured.Unstructured, definition map[string]any, manager string) *takeover {
 	previous, _ := lastApplied(live, lastAppliedKey)
 	if len(previous) == 0 {
 		return nil
 	}
 	isClientSide := func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == "" && slices.Contains(clientSideManagers, entry.Manager)
+		updatesObject := entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == ""
+		return updatesObject && slices.Contains(clientSideManagers, entry.Manager)
 	}
 	isOwn := func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Operation == metav1.ManagedFieldsOperationApply && entry.Manager == manager
@@ -51,9 +53,11 @@ func planTakeover(live *unstructured.Unstructured, definition map[string]any, ma
 	t := &takeover{definition: definition, previous: foldStringData(previous), moved: fieldpath.NewSet()}
 	clientSide := fieldsOf(live, isClientSide)
 	applied := filterFields(clientSide, func(path fieldpath.Path) bool { return hasPath(t.previous, path) })
-	byKubectl := slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == kubectlManager })
-	t.whole = t.repeatsAll(applied) || !byKubectl && t.onlyDrops()
-	if t.whole {
+	byKubectl := slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == kubectlManager
+	})
+	t.supersedes = t.repeatsAll(applied) || !byKubectl && t.onlyDrops()
+	if t.supersedes {
 		t.moved = applied.Union(fieldpath.NewSet(lastAppliedPath))
 	} else {
 		own := fieldsOf(live, isOwn)
@@ -66,7 +70,7 @@ func planTakeover(live *unstructured.Unstructured, definition map[string]any, ma
 		return nil
 	}
 	t.kept = fieldsOf(live, func(entry metav1.ManagedFieldsEntry) bool { return !isClientSide(entry) && !isOwn(entry) }).
-		Union(filterFields(clientSide, func(path fieldpath.Path) bool { return t.decide(path) == stays }))
+		Union(filterFields(clientSide, func(path fieldpath.Path) bool { return t.decide(path) == keepOwner }))
 	return t
 }
 
@@ -78,7 +82,8 @@ func (t *takeover) repeatsAll(applied *fieldpath.Set) bool {
 	return lacking.Empty() && !applied.Empty()
 }
 
-// onlyDrops reports whether the definition is the previous one with some fields taken out. As an addition it would be pointless.
+// onlyDrops reports whether the definition is the previous one with some fields taken out. Such a definition would be
+// pointless as an addition, so it must be the successor.
 func (t *takeover) onlyDrops() bool {
 	content := func(definition map[string]any) map[string]any {
 		content := maps.Clone(definition)
@@ -87,12 +92,15 @@ func (t *takeover) onlyDrops() bool {
 		}
 		return content
 	}
-	marks := func(definition map[string]any) map[string]any {
-		return map[string]any{"labels": nested.Map(definition, "metadata", "labels"), "annotations": nested.Map(definition, "metadata", "annotations")}
+	metadata := func(definition map[string]any) map[string]any {
+		return map[string]any{
+			"labels":      nested.Map(definition, "metadata", "labels"),
+			"annotations": nested.Map(definition, "metadata", "annotations"),
+		}
 	}
-	// Labels alone say nothing of an object that has more.
-	hasContent := hasValue(content(t.definition)) || !hasValue(content(t.previous)) && hasValue(marks(t.definition))
-	return hasContent && isPartOf(content(t.definition), content(t.previous)) && isPartOf(marks(t.definition), marks(t.previous))
+	// A definition with only labels and annotations is an addition, unless the previous one had nothing else either.
+	hasContent := hasValue(content(t.definition)) || !hasValue(content(t.previous)) && hasValue(metadata(t.definition))
+	return hasContent && isSubset(content(t.definition), content(t.previous)) && isSubset(metadata(t.definition), metadata(t.previous))
 }
 
 // hasValue reports whether there is more in a field than empty mappings and lists.
@@ -106,21 +114,21 @@ func hasValue(field any) bool {
 	return field != nil
 }
 
-// isPartOf reports whether whole has every value of part.
-func isPartOf(part, whole any) bool {
+// isSubset reports whether whole has every value of part.
+func isSubset(part, whole any) bool {
 	switch part := part.(type) {
 	case map[string]any:
 		fields, _ := whole.(map[string]any)
 		for key, value := range part {
-			if !isPartOf(value, fields[key]) {
+			if !isSubset(value, fields[key]) {
 				return false
 			}
 		}
 		return true
 	case []any:
 		items, _ := whole.([]any)
-		return !slices.ContainsFunc(part, func(wanted any) bool {
-			return !slices.ContainsFunc(items, func(item any) bool { return isPartOf(wanted, item) })
+		return !slices.ContainsFunc(part, func(desired any) bool {
+			return !slices.ContainsFunc(items, func(item any) bool { return isSubset(desired, item) })
 		})
 	}
 	return nested.SameJSON(part, whole)
@@ -129,18 +137,21 @@ func isPartOf(part, whole any) bool {
 // decide says what becomes of the ownership of a field that a client-side manager has.
 func (t *takeover) decide(path fieldpath.Path) ownership {
 	if t.moved.Has(path) {
-		return moves
+		return transferOwner
 	}
 	// The manager also owns the defaults inside a list's item, such as a probe's timeout, and they would keep a
 	// dropped probe alive. With no owner they stay only as long as the field that holds them.
 	for i, step := range slices.Backward(path) {
-		if step.FieldName == nil && hasPath(t.previous, path[:i+1]) && !hasPath(t.previous, path) {
-			return ends
-		} else if step.FieldName == nil {
-			break
+		if step.FieldName != nil {
+			continue
 		}
+		// This step is the innermost list item on the path.
+		if hasPath(t.previous, path[:i+1]) && !hasPath(t.previous, path) {
+			return dropOwner
+		}
+		break
 	}
-	return stays
+	return keepOwner
 }
 
 // removeDropped removes the fields that move, that the definition lacks, and that nobody else owns.

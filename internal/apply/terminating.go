@@ -10,9 +10,9 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// wouldOutlive reports whether the object should exist and is being deleted, so that the task must wait and then create it.
+// blockedByDeletion reports whether the object should exist and is being deleted, so that the task must wait and then create it.
 // A definition that sets finalizers is written at once, since that is how a stuck deletion is ended.
-func (a *Applier) wouldOutlive(it *Item) bool {
+func (a *Applier) blockedByDeletion(it *Item) bool {
 	terminating := it.Live != nil && it.Live.GetDeletionTimestamp() != nil
 	return terminating && a.creates() && (a.AlwaysAwaitTermination || !SetsFinalizers(it.Definition))
 }
@@ -24,14 +24,14 @@ func SetsFinalizers(definition *unstructured.Unstructured) bool {
 	return given
 }
 
-// readAfterTerminating reads the live object. If that is being deleted, it waits for it to go, so that it is created
-// again and not patched in vain. An object that stays is an error.
+// readAfterTerminating reads the live object. If that is being deleted, it waits for it to go, so that the task creates it
+// again and does not patch it in vain. It fails if the object is still there after the wait.
 func (a *Applier) readAfterTerminating(ctx context.Context, it *Item) error {
-	if err := a.read(ctx, it); err != nil || !a.wouldOutlive(it) {
+	if err := a.read(ctx, it); err != nil || !a.blockedByDeletion(it) {
 		return err
 	}
 	return a.AwaitTermination(ctx, it.liveTarget(), func() (*unstructured.Unstructured, error) {
-		it.read = false
+		it.liveIsCurrent = false
 		err := a.read(ctx, it)
 		return it.Live, err
 	})
@@ -44,10 +44,10 @@ func (a *Applier) AwaitTermination(ctx context.Context, target ready.Target, rea
 	if a.DryRun && a.Waiter != nil {
 		return nil
 	}
-	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: settleLimit, Poll: settleLimit / 4}
+	waiter := ready.Waiter{Client: a.Client, Goal: ready.Goal{Absent: true}, Timeout: settleTimeout, Poll: settleTimeout / 4}
 	remedy := "Let the deletion finish first. On a module that has it, wait: true does that."
 	if a.Waiter != nil {
-		waiter.Timeout = max(a.Waiter.Timeout, settleLimit)
+		waiter.Timeout = max(a.Waiter.Timeout, settleTimeout)
 		remedy = "See what holds the deletion up, or raise wait_timeout."
 	}
 	_, _ = waiter.One(ctx, target) // The read below shows how it ended.
@@ -59,8 +59,8 @@ func (a *Applier) AwaitTermination(ctx context.Context, target ready.Target, rea
 	return Failure("create", Title(live), cause, remedy)
 }
 
-// predictSuccessor is the dry run of a create that follows the live object's deletion.
-func (a *Applier) predictSuccessor(ctx context.Context, it *Item) error {
+// predictCreateAfterDeletion is the dry run of a create that has to wait for the live object's deletion.
+func (a *Applier) predictCreateAfterDeletion(ctx context.Context, it *Item) error {
 	if err := a.dryRunCreate(ctx, it, it.Definition); err != nil {
 		return a.failure(it, a.createVerb(), err)
 	}

@@ -22,8 +22,8 @@ import (
 
 const lastAppliedKey = corev1.LastAppliedConfigAnnotation
 
-// appliedKey names the annotation that records the last applied definition.
-// Where a client-side apply stands in for a server-side one, each field manager has its own, so that none removes another's fields.
+// appliedKey returns the key of the annotation that records the last applied definition. Where a client-side apply stands in
+// for a server-side one, each field manager has its own, so that none removes another's fields.
 func (a *Applier) appliedKey() string {
 	if a.Strategy != ServerSide {
 		return lastAppliedKey
@@ -31,8 +31,8 @@ func (a *Applier) appliedKey() string {
 	return fmt.Sprintf("kubeplay/last-applied-%.4x", sha256.Sum256([]byte(a.Manager)))
 }
 
-// applyThreeWay sets what the definition says, and removes what the last applied one said and this one does not.
-func (a *Applier) applyThreeWay(ctx context.Context, it *Item, how write) (*unstructured.Unstructured, error) {
+// clientSideApply sets the fields of the definition, and removes those that only the last applied definition had.
+func (a *Applier) clientSideApply(ctx context.Context, it *Item, opts writeOptions) (*unstructured.Unstructured, error) {
 	previous, err := lastApplied(it.Live, a.appliedKey())
 	if err != nil {
 		notice.Warn(ctx, "%s has a last-applied annotation that is not a JSON object, so no field was removed.", it.Title())
@@ -42,46 +42,47 @@ func (a *Applier) applyThreeWay(ctx context.Context, it *Item, how write) (*unst
 		return nil, err
 	}
 	previous = foldStringData(previous)
-	wanted := foldStringData(a.toSend(annotated, it.Live).Object)
+	desired := foldStringData(a.withLiveFields(annotated, it.Live).Object)
 
 	var patch map[string]any
 	patchType := types.MergePatchType
-	switch rules, builtIn := mergeRules(it.Definition); {
+	switch rules, builtIn := mergeRulesFor(it.Definition); {
 	case !builtIn:
-		patch, err = threeWay(previous, wanted, it.Live.Object, nil)
-	case hasDuplicateKeys(rules, previous, wanted, it.Live.Object):
-		patch, err = mergeWithDuplicates(previous, wanted, it.Live.Object, rules)
-		how.pinned = true
+		patch, err = threeWayPatch(previous, desired, it.Live.Object, nil)
+	case hasDuplicateKeys(rules, previous, desired, it.Live.Object):
+		patch, err = mergeWithDuplicates(previous, desired, it.Live.Object, rules)
+		opts.precondition = true
 	default:
-		patch, err = threeWay(previous, wanted, it.Live.Object, rules)
+		patch, err = threeWayPatch(previous, desired, it.Live.Object, rules)
 		patchType = types.StrategicMergePatchType
 	}
 	if err != nil {
 		return nil, err
 	}
-	return a.patch(ctx, it, patchType, patch, how)
+	return a.patch(ctx, it, patchType, patch, opts)
 }
 
-// MergePatchThreeWay returns the JSON merge patch that brings a live object from its previous definition to the wanted one.
+// MergePatchThreeWay returns the JSON merge patch that brings a live object from its previous definition to the desired one.
 // It allows for the kind's quirks.
-func MergePatchThreeWay(previous, wanted, live *unstructured.Unstructured) (map[string]any, error) {
-	patch, err := threeWay(previous.Object, wanted.Object, live.Object, nil)
+func MergePatchThreeWay(previous, desired, live *unstructured.Unstructured) (map[string]any, error) {
+	patch, err := threeWayPatch(previous.Object, desired.Object, live.Object, nil)
 	if err == nil {
-		quirks.Of(wanted).CompletePatch(patch, wanted, live)
+		quirks.Of(desired).CompletePatch(patch, desired, live)
 	}
 	return patch, err
 }
 
-// threeWay returns a strategic merge patch, or a JSON merge patch if there are no rules.
-func threeWay(previous, wanted, live map[string]any, rules strategicpatch.LookupPatchMeta) (patch map[string]any, err error) {
-	// The library asserts types that a malformed definition does not have.
+// threeWayPatch returns the patch that sets the fields of desired on live, and removes those that only previous has. It is a
+// strategic merge patch, or a JSON merge patch if rules is nil.
+func threeWayPatch(previous, desired, live map[string]any, rules strategicpatch.LookupPatchMeta) (patch map[string]any, err error) {
+	// The library panics on a malformed definition.
 	defer func() {
 		if recover() != nil {
 			err = errMalformed
 		}
 	}()
 	var documents [3][]byte
-	for i, object := range []map[string]any{previous, wanted, live} {
+	for i, object := range []map[string]any{previous, desired, live} {
 		documents[i], err = json.Marshal(object)
 		if err != nil {
 			return nil, err
@@ -99,7 +100,8 @@ func threeWay(previous, wanted, live map[string]any, rules strategicpatch.Lookup
 	return patch, utiljson.Unmarshal(data, &patch)
 }
 
-// lastApplied returns the definition in the annotation, or an empty one.
+// lastApplied returns the definition in the live object's annotation of this key. The result is empty if the annotation is
+// missing or invalid.
 func lastApplied(live *unstructured.Unstructured, key string) (map[string]any, error) {
 	var previous map[string]any
 	text := live.GetAnnotations()[key]
@@ -117,13 +119,13 @@ func lastApplied(live *unstructured.Unstructured, key string) (map[string]any, e
 }
 
 // withLastApplied returns a copy of wanted that carries the user's definition in the annotation.
-// If the live annotation says the same in another tool's spelling, that spelling stays.
-func (a *Applier) withLastApplied(wanted, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	annotated := wanted.DeepCopy()
-	definition := wanted.DeepCopy()
+// If the live annotation holds the same definition in another tool's formatting, its text is kept.
+func (a *Applier) withLastApplied(desired, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	annotated := desired.DeepCopy()
+	definition := desired.DeepCopy()
 	a.hooks.EditLastApplied(definition)
 	key := a.appliedKey()
-	if quirks.Of(wanted).FixedAnnotations {
+	if quirks.Of(desired).FixedAnnotations {
 		return annotated, nil
 	}
 	unstructured.RemoveNestedField(definition.Object, "metadata", "annotations", key)
@@ -141,9 +143,11 @@ func (a *Applier) withLastApplied(wanted, live *unstructured.Unstructured) (*uns
 	return annotated, nil
 }
 
-func sameDefinition(texts ...string) bool {
+// sameDefinition reports whether two last-applied annotations hold the same definition. It ignores the namespace and an
+// empty map of annotations, which only some tools record.
+func sameDefinition(a, b string) bool {
 	var definitions [2]map[string]any
-	for i, text := range texts {
+	for i, text := range []string{a, b} {
 		if json.Unmarshal([]byte(text), &definitions[i]) != nil {
 			return false
 		}
@@ -156,11 +160,13 @@ func sameDefinition(texts ...string) bool {
 	return reflect.DeepEqual(definitions[0], definitions[1])
 }
 
-// foldStringData returns a Secret as the server stores it, so that a key that leaves stringData leaves data.
+// foldStringData returns a Secret with its stringData encoded into data, as the server stores it. An apply then removes from
+// data a key that was dropped from stringData. Any other object, and a malformed Secret, is returned as it is.
 func foldStringData(object map[string]any) map[string]any {
 	texts, isMapping := object["stringData"].(map[string]any)
 	_, dataIsMapping := object["data"].(map[string]any)
-	if object["kind"] != "Secret" || object["apiVersion"] != "v1" || !isMapping || object["data"] != nil && !dataIsMapping {
+	isSecret := object["kind"] == "Secret" && object["apiVersion"] == "v1"
+	if !isSecret || !isMapping || object["data"] != nil && !dataIsMapping {
 		return object
 	}
 	folded := runtime.DeepCopyJSON(object)
@@ -172,7 +178,7 @@ func foldStringData(object map[string]any) map[string]any {
 	for key, value := range texts {
 		text, isText := value.(string)
 		if !isText && value != nil {
-			return object // The server names the wrong type.
+			return object // The server reports the wrong type.
 		}
 		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
 	}

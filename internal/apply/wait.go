@@ -7,7 +7,8 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// waitsLast reports whether the one wait follows all the writes, even where they go in order.
+// waitsLast reports whether the task waits once after all its writes, even if it writes in order. It does so for an explicit
+// goal.
 func (a *Applier) waitsLast() bool { return a.Waiter != nil && a.Waiter.Goal.Explicit() }
 
 // awaitAll waits, under one deadline, for those of the items that were handled and can be waited for.
@@ -21,7 +22,7 @@ func (a *Applier) awaitAll(ctx context.Context, items []*Item) {
 	}
 	var awaited ChangeSet
 	for _, it := range items {
-		if it.awaits(waiter.Goal) {
+		if it.needsWait(waiter.Goal) {
 			awaited = append(awaited, &it.Change)
 		}
 	}
@@ -30,8 +31,9 @@ func (a *Applier) awaitAll(ctx context.Context, items []*Item) {
 	}
 }
 
-// awaits reports whether there is anything to wait for. A wait with nothing to do counts as one of no length.
-func (it *Item) awaits(goal ready.Goal) bool {
+// needsWait reports whether there is anything to wait for. For an object that was written it also sets WaitDuration to zero,
+// so that the result shows a wait even if there is nothing to do.
+func (it *Item) needsWait(goal ready.Goal) bool {
 	switch {
 	case it.Action == NoAction || it.Err != nil:
 		return false
@@ -46,6 +48,7 @@ func (it *Item) awaits(goal ready.Goal) bool {
 	return exists && (it.Object.GetName() != "" || goal.Explicit()) && goal.Blocks(it.Resource)
 }
 
+// liveTarget returns the live object as the target of a wait.
 func (it *Item) liveTarget() ready.Target {
 	return ready.Target{Resource: it.Resource, Namespace: it.Live.GetNamespace(), Name: it.Live.GetName(), Known: it.Live}
 }

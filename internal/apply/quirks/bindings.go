@@ -27,17 +27,19 @@ var ErrSubjectsIgnored = errors.New("its subjects differ from its userNames and 
 // grantees are the users and groups that a binding binds.
 type grantees struct{ users, groups sets.Set[string] }
 
+// equal reports whether both have the same users and groups.
 func (g grantees) equal(other grantees) bool {
 	return g.users.Equal(other.users) && g.groups.Equal(other.groups)
 }
 
+// granteesByNames returns the grantees in a binding's userNames and groupNames.
 func granteesByNames(binding *unstructured.Unstructured) grantees {
 	users, _, _ := unstructured.NestedStringSlice(binding.Object, usersField)
 	groups, _, _ := unstructured.NestedStringSlice(binding.Object, groupsField)
 	return grantees{sets.New(users...), sets.New(groups...)}
 }
 
-// granteesBySubjects is not ok for malformed subjects, which are left to the server to reject.
+// granteesBySubjects returns the grantees in a binding's subjects. It reports false if the subjects are malformed.
 func granteesBySubjects(binding *unstructured.Unstructured) (found grantees, ok bool) {
 	found = grantees{sets.New[string](), sets.New[string]()}
 	list, isList := binding.Object[subjectsField].([]any)
@@ -58,16 +60,18 @@ func granteesBySubjects(binding *unstructured.Unstructured) (found grantees, ok 
 	return found, isList
 }
 
+// hasNames reports whether a binding sets userNames or groupNames.
 func hasNames(binding *unstructured.Unstructured) bool {
 	return binding.Object[usersField] != nil || binding.Object[groupsField] != nil
 }
 
-func checkSubjects(wanted *unstructured.Unstructured) error {
-	if wanted.Object[subjectsField] == nil || !hasNames(wanted) {
+// checkSubjects rejects a binding whose subjects differ from its userNames and groupNames.
+func checkSubjects(desired *unstructured.Unstructured) error {
+	if desired.Object[subjectsField] == nil || !hasNames(desired) {
 		return nil
 	}
-	bySubjects, ok := granteesBySubjects(wanted)
-	if !ok || !bySubjects.equal(granteesByNames(wanted)) {
+	bySubjects, ok := granteesBySubjects(desired)
+	if !ok || !bySubjects.equal(granteesByNames(desired)) {
 		return ErrSubjectsIgnored
 	}
 	return nil
@@ -75,15 +79,16 @@ func checkSubjects(wanted *unstructured.Unstructured) error {
 
 // subjectsToSend returns the definition's subjects, or the live ones if they bind the same users and groups.
 // Other tools' updates reorder the subjects and fill in namespaces, which is nothing to undo.
-func subjectsToSend(wanted, live *unstructured.Unstructured) any {
-	source := wanted
-	bySubjects, ok := granteesBySubjects(wanted)
+func subjectsToSend(desired, live *unstructured.Unstructured) any {
+	source := desired
+	bySubjects, ok := granteesBySubjects(desired)
 	if ok && bySubjects.equal(granteesByNames(live)) {
 		source = live
 	}
 	return runtime.DeepCopyJSONValue(source.Object[subjectsField])
 }
 
+// keepSubjects removes the names from the body of a replace that has subjects, so that the subjects take effect.
 func keepSubjects(object, live *unstructured.Unstructured) {
 	if object.Object[subjectsField] != nil {
 		object.Object[subjectsField] = subjectsToSend(object, live)
@@ -92,22 +97,22 @@ func keepSubjects(object, live *unstructured.Unstructured) {
 	}
 }
 
-// patchSubjects clears the live fields that would win over those of the definition.
-func patchSubjects(patch map[string]any, wanted, live *unstructured.Unstructured) {
+// patchSubjects adds to a merge patch the nulls that clear those live fields which would override the definition's.
+func patchSubjects(patch map[string]any, desired, live *unstructured.Unstructured) {
 	inPatch := func(field string) bool {
 		_, found := patch[field]
 		return found
 	}
-	subjects, namesSubjects := wanted.Object[subjectsField]
+	subjects, namesSubjects := desired.Object[subjectsField]
 	switch {
 	case subjects != nil:
-		patch[subjectsField] = subjectsToSend(wanted, live)
+		patch[subjectsField] = subjectsToSend(desired, live)
 		patch[usersField] = nil
 		patch[groupsField] = nil
 	case namesSubjects || inPatch(subjectsField): // The subjects are removed, so only the definition's own names remain.
 		patch[subjectsField] = nil
-		patch[usersField] = wanted.Object[usersField]
-		patch[groupsField] = wanted.Object[groupsField]
+		patch[usersField] = desired.Object[usersField]
+		patch[groupsField] = desired.Object[groupsField]
 	case inPatch(usersField) || inPatch(groupsField): // Without this, removing the last name would bring the subjects back.
 		patch[subjectsField] = nil
 	default: // The server would rebuild the subjects from the names, in another order.
@@ -116,7 +121,8 @@ func patchSubjects(patch map[string]any, wanted, live *unstructured.Unstructured
 	}
 }
 
-// subjectOperations clears whichever of the two forms a JSON patch has left alone.
+// subjectOperations returns the operations that clear whichever form a JSON patch has left alone, the subjects or the names.
+// If the patch changes both, they must agree.
 func subjectOperations(patched, live *unstructured.Unstructured) (operations []map[string]any, err error) {
 	changed := func(field string) bool { return !reflect.DeepEqual(patched.Object[field], live.Object[field]) }
 	stale := []string{usersField, groupsField}

@@ -23,7 +23,8 @@ type Target struct {
 	Namespace, Name string
 }
 
-// Get reads an object, also one that its own endpoint does not show. It returns nil if there is none.
+// Get reads an object, even one that its own endpoint does not show. It returns nil if there is none, and ErrUnreadable or
+// ErrNotVisible if that cannot be found out.
 func Get(ctx context.Context, client *cluster.Client, target Target) (live *unstructured.Unstructured, err error) {
 	find := kinds[schema.GroupKind{Group: target.Resource.Group, Kind: target.Resource.Kind}].find
 	if slices.Contains(target.Resource.Verbs, "get") {
@@ -43,15 +44,18 @@ func Get(ctx context.Context, client *cluster.Client, target Target) (live *unst
 	return nil, err
 }
 
-// getHolder reads the object of which the target is a part. It returns nil if there is none.
-func getHolder(ctx context.Context, client *cluster.Client, target Target, plural, name string) (*unstructured.Unstructured, error) {
-	resource := cluster.Resource{GroupVersionResource: target.Resource.GroupVersion().WithResource(plural), Namespaced: target.Resource.Namespaced}
-	holder, err := client.Objects(resource, target.Namespace).Get(ctx, name, metav1.GetOptions{})
+// getParent reads the object of which the target is a part. It returns nil if there is none.
+func getParent(ctx context.Context, client *cluster.Client, target Target, plural, name string) (*unstructured.Unstructured, error) {
+	resource := cluster.Resource{
+		GroupVersionResource: target.Resource.GroupVersion().WithResource(plural),
+		Namespaced:           target.Resource.Namespaced,
+	}
+	parent, err := client.Objects(resource, target.Namespace).Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		return nil, nil
 	case apierrors.IsForbidden(err):
 		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
-	return holder, err
+	return parent, err
 }

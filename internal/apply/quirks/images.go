@@ -27,12 +27,12 @@ func findTag(ctx context.Context, client *cluster.Client, target Target, cause e
 	if streamName == "" {
 		return nil, nil
 	}
-	stream, err := getHolder(ctx, client, target, "imagestreams", streamName)
+	stream, err := getParent(ctx, client, target, "imagestreams", streamName)
 	if err != nil || stream == nil {
 		return nil, err
 	}
-	spec := entryOf(nested.Maps(stream.Object, "spec", "tags"), tagName, "name")
-	if spec == nil && entryOf(nested.Maps(stream.Object, "status", "tags"), tagName, "tag") == nil {
+	spec := findEntry(nested.Maps(stream.Object, "spec", "tags"), tagName, "name")
+	if spec == nil && findEntry(nested.Maps(stream.Object, "status", "tags"), tagName, "tag") == nil {
 		return nil, nil
 	}
 	tag := target.object(map[string]any{"tag": nil})
@@ -54,18 +54,19 @@ func findSignature(ctx context.Context, client *cluster.Client, target Target, _
 	if !qualified || digest == "" {
 		return nil, ErrUnreadable // The server rejects the write, and says what a name looks like.
 	}
-	image, err := getHolder(ctx, client, target, "images", digest)
+	image, err := getParent(ctx, client, target, "images", digest)
 	if err != nil || image == nil {
 		return nil, err
 	}
-	signature := entryOf(nested.Maps(image.Object, "signatures"), target.Name, "metadata", "name")
+	signature := findEntry(nested.Maps(image.Object, "signatures"), target.Name, "metadata", "name")
 	if signature == nil {
 		return nil, nil
 	}
 	return target.object(signature), nil
 }
 
-func entryOf(entries []map[string]any, name string, path ...string) map[string]any {
+// findEntry returns the first entry that has the name at this path, or nil.
+func findEntry(entries []map[string]any, name string, path ...string) map[string]any {
 	for _, entry := range entries {
 		if nested.Text(entry, path...) == name {
 			return entry
@@ -74,7 +75,7 @@ func entryOf(entries []map[string]any, name string, path ...string) map[string]a
 	return nil
 }
 
-// object gives fields the target's kind and name.
+// object returns an object made of the fields, with the target's kind, namespace and name.
 func (t Target) object(fields map[string]any) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{Object: fields}
 	object.SetAPIVersion(t.Resource.APIVersion())
@@ -84,7 +85,8 @@ func (t Target) object(fields map[string]any) *unstructured.Unstructured {
 	return object
 }
 
-// keepTagAnnotations repeats the annotations under tag, which is all that a create stores (openshift/openshift-apiserver#656).
+// keepTagAnnotations copies an ImageStreamTag's annotations to tag.annotations, since a create stores only those
+// (openshift/openshift-apiserver#656).
 func keepTagAnnotations(object *unstructured.Unstructured) {
 	if _, ok := object.Object["tag"].(map[string]any); !ok {
 		return
@@ -93,11 +95,12 @@ func keepTagAnnotations(object *unstructured.Unstructured) {
 		if nested.Value(object.Object, "tag", "annotations") == nil {
 			unstructured.RemoveNestedField(object.Object, "tag", "annotations")
 		}
-		_ = unstructured.SetNestedField(object.Object, value, "tag", "annotations", key) // The server names a wrong shape.
+		_ = unstructured.SetNestedField(object.Object, value, "tag", "annotations", key) // The server reports a malformed field.
 	}
 }
 
-// writableOfTag leaves out what the server derives from the stream and the image, which findTag cannot supply.
+// writableOfTag returns the tag, labels and annotations of an ImageStreamTag. The server derives the rest from the stream
+// and the image, and findTag cannot supply it.
 func writableOfTag(content map[string]any) map[string]any {
 	writable := map[string]any{"tag": content["tag"]}
 	for _, field := range []string{"labels", "annotations"} {
@@ -108,9 +111,11 @@ func writableOfTag(content map[string]any) map[string]any {
 	return writable
 }
 
-func discardedMetadata(wanted, live *unstructured.Unstructured) (fields []string) {
+// discardedMetadata returns the paths of the definition's labels and annotations that the live object lacks, or has with
+// another value.
+func discardedMetadata(desired, live *unstructured.Unstructured) (fields []string) {
 	for _, field := range []string{"labels", "annotations"} {
-		given, _, _ := unstructured.NestedStringMap(wanted.Object, "metadata", field)
+		given, _, _ := unstructured.NestedStringMap(desired.Object, "metadata", field)
 		for _, key := range slices.Sorted(maps.Keys(given)) {
 			if nested.Text(live.Object, "metadata", field, key) != given[key] {
 				fields = append(fields, "metadata."+field+"."+key)

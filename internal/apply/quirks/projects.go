@@ -21,7 +21,8 @@ const (
 	DescriptionAnnotation = "openshift.io/description"
 )
 
-const projectRemedy = "OpenShift lets only a Project's display name and description change. Write other labels and annotations to its Namespace."
+const projectRemedy = "OpenShift lets only a Project's display name and description change. " +
+	"Write other labels and annotations to its Namespace."
 
 // ProjectGroup is the API group of OpenShift's Project and ProjectRequest.
 const ProjectGroup = "project.openshift.io"
@@ -31,11 +32,13 @@ var projectKind = schema.GroupKind{Group: ProjectGroup, Kind: "Project"}
 // ErrNotVisible is what Get returns for a Project that is missing or someone else's. OpenShift does not tell an ordinary user which.
 var ErrNotVisible = errors.New("it is not among the user's projects")
 
-// findProject tells a project that the user does not have from a lack of permission: every user may list their own.
+// findProject explains a failed GET of a Project. It tells a project that the user does not have from a lack of permission
+// by listing the user's own projects, which every user may do.
 func findProject(ctx context.Context, client *cluster.Client, target Target, cause error) (*unstructured.Unstructured, error) {
 	if apierrors.IsNotFound(cause) {
 		return nil, nil
-	} else if !apierrors.IsForbidden(cause) {
+	}
+	if !apierrors.IsForbidden(cause) {
 		return nil, cause
 	}
 	own, err := query.List(ctx, client, query.Selection{Resource: target.Resource})
@@ -50,19 +53,21 @@ func findProject(ctx context.Context, client *cluster.Client, target Target, cau
 	return nil, fmt.Errorf("%w: %w", ErrNotVisible, cause)
 }
 
-// replaceProject removes a display name or a description that the definition lacks, and nothing else.
+// replaceProject completes the body of a Project's replace with the live metadata. The replace then removes only a display
+// name or a description that the definition lacks.
 func replaceProject(object, live *unstructured.Unstructured) {
 	given := object.GetAnnotations()
 	keepMetadata(object, live)
 	for _, key := range []string{DisplayNameAnnotation, DescriptionAnnotation} {
-		// A request leaves them there, and empty.
+		// An empty one stays, since that is how a ProjectRequest creates them.
 		if _, ok := given[key]; !ok && live.GetAnnotations()[key] != "" {
 			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", key)
 		}
 	}
 }
 
-// keepMetadata lays the definition's metadata over the live object's, which a replace of the kind must repeat.
+// keepMetadata sets the object's metadata to the live object's, overlaid with its own. A replace of some kinds must repeat
+// all of it.
 func keepMetadata(object, live *unstructured.Unstructured) {
 	metadata := nested.Map(live.Object, "metadata")
 	for field, value := range nested.Map(object.Object, "metadata") {

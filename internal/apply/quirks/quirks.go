@@ -27,14 +27,17 @@ type Kind struct {
 	MetadataRemedy string
 
 	// find, if set, takes over when a GET has failed with cause. That is nil if the kind has no GET.
-	find      func(ctx context.Context, client *cluster.Client, target Target, cause error) (*unstructured.Unstructured, error)
-	check     func(wanted *unstructured.Unstructured) error
+	find func(ctx context.Context, client *cluster.Client, target Target, cause error) (*unstructured.Unstructured, error)
+
+	// Each of these is optional, and implements one method: Check, ForCreate, CompleteReplace, CompletePatch,
+	// MoreOperations, Writable and Discarded, in that order.
+	check     func(desired *unstructured.Unstructured) error
 	create    func(object *unstructured.Unstructured)
 	replace   func(object, live *unstructured.Unstructured)
-	patch     func(patch map[string]any, wanted, live *unstructured.Unstructured)
+	patch     func(patch map[string]any, desired, live *unstructured.Unstructured)
 	operate   func(patched, live *unstructured.Unstructured) ([]map[string]any, error)
 	writable  func(content map[string]any) map[string]any
-	discarded func(wanted, live *unstructured.Unstructured) []string
+	discarded func(desired, live *unstructured.Unstructured) []string
 }
 
 var binding = Kind{Proxy: true, check: checkSubjects, replace: keepSubjects, patch: patchSubjects, operate: subjectOperations}
@@ -48,7 +51,12 @@ var kinds = map[schema.GroupKind]Kind{
 	projectKind: {Proxy: true, FixedAnnotations: true, MetadataRemedy: projectRemedy, find: findProject, replace: replaceProject},
 
 	{Group: imageGroup, Kind: "ImageStreamTag"}: {
-		Embedded: true, MetadataRemedy: tagLabelsRemedy, find: findTag, create: keepTagAnnotations, writable: writableOfTag, discarded: discardedMetadata,
+		Embedded:       true,
+		MetadataRemedy: tagLabelsRemedy,
+		find:           findTag,
+		create:         keepTagAnnotations,
+		writable:       writableOfTag,
+		discarded:      discardedMetadata,
 	},
 	{Group: imageGroup, Kind: "ImageTag"}: {
 		Embedded: true, FixedAnnotations: true, MetadataRemedy: tagMetadataRemedy, replace: keepMetadata, discarded: discardedMetadata,
@@ -57,18 +65,20 @@ var kinds = map[schema.GroupKind]Kind{
 
 	{Group: "route.openshift.io", Kind: "Route"}:           {replace: keepGeneratedHost},
 	{Group: "apps.openshift.io", Kind: "DeploymentConfig"}: {replace: keepDefaults(10, "revisionHistoryLimit")},
-	{Group: "build.openshift.io", Kind: "BuildConfig"}:     {replace: keepDefaults(5, "successfulBuildsHistoryLimit", "failedBuildsHistoryLimit")},
+	{Group: "build.openshift.io", Kind: "BuildConfig"}: {
+		replace: keepDefaults(5, "successfulBuildsHistoryLimit", "failedBuildsHistoryLimit"),
+	},
 }
 
 // Of returns the quirks of an object's kind.
 func Of(object *unstructured.Unstructured) Kind { return kinds[object.GroupVersionKind().GroupKind()] }
 
 // Check rejects a definition of which the server would ignore a part.
-func (k Kind) Check(wanted *unstructured.Unstructured) error {
+func (k Kind) Check(desired *unstructured.Unstructured) error {
 	if k.check == nil {
 		return nil
 	}
-	return k.check(wanted)
+	return k.check(desired)
 }
 
 // ForCreate returns the object to send in a create. It does not alter its argument.
@@ -91,9 +101,9 @@ func (k Kind) CompleteReplace(object, live *unstructured.Unstructured) {
 func (k Kind) CompletesPatches() bool { return k.patch != nil }
 
 // CompletePatch adds to a merge patch what it needs to bring the live object to the definition.
-func (k Kind) CompletePatch(patch map[string]any, wanted, live *unstructured.Unstructured) {
+func (k Kind) CompletePatch(patch map[string]any, desired, live *unstructured.Unstructured) {
 	if k.patch != nil {
-		k.patch(patch, wanted, live)
+		k.patch(patch, desired, live)
 	}
 }
 
@@ -105,7 +115,7 @@ func (k Kind) MoreOperations(patched, live *unstructured.Unstructured) ([]map[st
 	return k.operate(patched, live)
 }
 
-// Writable returns the part of an object's content by which a write is judged to have changed it.
+// Writable returns the part of an object's content that is compared to find out whether a write changed it.
 func (k Kind) Writable(content map[string]any) map[string]any {
 	if k.writable == nil {
 		return content
@@ -114,9 +124,9 @@ func (k Kind) Writable(content map[string]any) map[string]any {
 }
 
 // Discarded names the fields of a definition that a create has dropped without an error.
-func (k Kind) Discarded(wanted, live *unstructured.Unstructured) []string {
+func (k Kind) Discarded(desired, live *unstructured.Unstructured) []string {
 	if k.discarded == nil {
 		return nil
 	}
-	return k.discarded(wanted, live)
+	return k.discarded(desired, live)
 }

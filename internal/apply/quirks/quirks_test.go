@@ -33,7 +33,7 @@ const (
 )
 
 func TestPatchSubjects(t *testing.T) {
-	for name, c := range map[string]struct{ wanted, patch, want string }{
+	for name, c := range map[string]struct{ desired, patch, want string }{
 		"new subjects":              {ann, ann, ann + ", " + noNames},
 		"subjects beside names":     {ann + ", userNames: [ann]", "userNames: [ann]", ann + ", " + noNames},
 		"an empty list":             {"subjects: []", "subjects: []", "subjects: [], " + noNames},
@@ -48,7 +48,7 @@ func TestPatchSubjects(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			patch := parse(t, c.patch).Object
-			binding.CompletePatch(patch, parse(t, c.wanted), parse(t, bound))
+			binding.CompletePatch(patch, parse(t, c.desired), parse(t, bound))
 			wantFields(t, patch, c.want)
 		})
 	}

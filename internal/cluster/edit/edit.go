@@ -19,33 +19,40 @@ import (
 )
 
 const (
-	// MaxAttempts bounds the tries of a write that keeps losing to others.
+	// MaxAttempts is how often a write is sent if it keeps conflicting with other writers.
 	MaxAttempts = 40
-	// lostPoll is the longest pause between two reads of an object whose write has no answer.
+	// lostPoll is the longest pause between two reads of an object after a lost response.
 	lostPoll = 500 * time.Millisecond
 )
 
-// Edit is one change to one object. It has one copy of its write in flight at a time, and after a conflict or a lost
-// answer it reads the object before it sends another or reports. Every write to a cluster goes through it.
+// Edit is one change to one object. Every write to a cluster goes through it. It has one request in flight at a time. After
+// a conflict or a lost response, it reads the object before it sends the write again or reports a result.
 type Edit[T any] struct {
+	// Client supplies the request timeout, which also limits how long a write is retried after a lost response.
 	Client *cluster.Client
-	Read   func(context.Context) (T, error)
-	// Done reports whether the object, as read, needs no write. With lost, what it shows may be this edit's own work.
+	// Read fetches the object.
+	Read func(context.Context) (T, error)
+	// Done reports whether the object, as read, needs no write.
+	// If lost is set, the response to an earlier attempt was lost, so the object may show this edit's own work.
 	Done func(ctx context.Context, live T, lost bool) (bool, error)
-	// Send writes on what was read, and returns the object afterwards.
+	// Send sends one write that is based on the object as read, and returns the object afterwards.
 	Send func(ctx context.Context, live T) (T, error)
-	// IsRace tells a refusal that only means that someone else wrote first. By default that is a conflict.
+	// IsRace reports whether an error only means that someone else wrote first. The default is apierrors.IsConflict.
 	IsRace func(error) bool
 }
 
-// Of returns an Edit that reads an object by its name, for the caller to add Done and Send.
+// Of returns an Edit that reads the object by its name. The caller adds Done and Send.
 func Of(client *cluster.Client, resource cluster.Resource, object *unstructured.Unstructured) Edit[*unstructured.Unstructured] {
-	return Edit[*unstructured.Unstructured]{Client: client, Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
-		return client.Objects(resource, object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
-	}}
+	return Edit[*unstructured.Unstructured]{
+		Client: client,
+		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
+			return client.Objects(resource, object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
+		},
+	}
 }
 
-// Run starts from an object that was just read. It returns the object as last seen, and whether this edit wrote it.
+// Run makes the change, starting from an object that was just read. It returns the object as last seen, and whether this
+// edit wrote it. If a response was lost and the outcome stays unknown, the error wraps a transport.LostError.
 func (e Edit[T]) Run(ctx context.Context, live T) (_ T, written bool, err error) {
 	if done, err := e.Done(ctx, live, false); done || err != nil {
 		return live, false, err
@@ -53,95 +60,109 @@ func (e Edit[T]) Run(ctx context.Context, live T) (_ T, written bool, err error)
 	if e.IsRace == nil {
 		e.IsRace = apierrors.IsConflict
 	}
-	var unanswered unanswered
-	afterRace := backoff.Jittered(2*time.Millisecond, 100*time.Millisecond, 1)
-	for attempt, sending := 1, ctx; ; attempt, sending = attempt+1, transport.AsRetry(ctx) {
+	var lost lostResponses
+	raceDelay := backoff.Jittered(2*time.Millisecond, 100*time.Millisecond, 1)
+	sendCtx := ctx
+	for attempt := 1; ; attempt++ {
 		started := time.Now()
-		after, failure := e.Send(sending, live)
-		var until time.Time
-		switch lost, isLost := errors.AsType[*transport.LostError](failure); {
-		case failure == nil:
+		after, sendErr := e.Send(sendCtx, live)
+		lostErr, isLost := errors.AsType[*transport.LostError](sendErr)
+		var retryAt time.Time
+		switch {
+		case sendErr == nil:
 			return after, true, nil
 		case isLost:
-			until = unanswered.add(lost, started, e.Client.RequestTimeout())
-		case e.IsRace(failure) && attempt < MaxAttempts:
-			until = time.Now().Add(afterRace())
-		case unanswered.lost == nil:
-			return live, false, failure
-		default: // The earlier copy may be the very cause of this refusal, and still land.
-			until = unanswered.deadline
+			retryAt = lost.add(lostErr, started, e.Client.RequestTimeout())
+		case e.IsRace(sendErr) && attempt < MaxAttempts:
+			retryAt = time.Now().Add(raceDelay())
+		case !lost.happened():
+			return live, false, sendErr
+		default: // The attempt whose response was lost may be the cause of this error, and may still take effect.
+			retryAt = lost.deadline
 		}
+
 		var done bool
-		live, done, err = e.watch(ctx, live, until, unanswered)
-		if done {
-			return live, unanswered.lost != nil, nil
-		} else if err != nil {
-			return live, false, unanswered.explain(err)
-		} else if unanswered.lost != nil && !time.Now().Before(unanswered.deadline) {
-			return live, false, unanswered.explain(failure)
+		live, done, err = e.poll(ctx, live, retryAt, lost)
+		switch {
+		case done:
+			return live, lost.happened(), nil
+		case err != nil:
+			return live, false, lost.explain(err)
+		case lost.happened() && !time.Now().Before(lost.deadline):
+			return live, false, lost.explain(sendErr)
 		}
+		sendCtx = transport.AsRetry(ctx)
 	}
 }
 
-// watch reads the object until it is done or the time has come, and at least once.
-func (e Edit[T]) watch(ctx context.Context, live T, until time.Time, unanswered unanswered) (_ T, done bool, err error) {
-	if unanswered.lost != nil {
-		// A server that has fallen silent must not cost the limit a second time.
-		limit := e.Client.RequestTimeout()
+// poll reads the object at least once, and then until Done reports true or the time until has come.
+// It returns the object as last seen.
+func (e Edit[T]) poll(ctx context.Context, live T, until time.Time, lost lostResponses) (_ T, done bool, err error) {
+	if lost.happened() {
+		// The reads get only a little time past the deadline, so that an unresponsive server does not cost a second timeout.
+		grace := max(e.Client.RequestTimeout()/6, time.Second)
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, max(time.Until(unanswered.deadline), 0)+max(limit/6, time.Second))
+		ctx, cancel = context.WithTimeout(ctx, max(time.Until(lost.deadline), 0)+grace)
 		defer cancel()
 	}
 	for {
 		if err := parallel.Sleep(ctx, min(time.Until(until), lostPoll)); err != nil {
 			return live, false, err
 		}
-		now, err := e.Read(ctx)
+		current, err := e.Read(ctx)
 		if err != nil {
 			return live, false, err
 		}
-		done, err = e.Done(ctx, now, unanswered.lost != nil)
+		done, err = e.Done(ctx, current, lost.happened())
 		if done || err != nil || !time.Now().Before(until) {
-			return now, done && err == nil, err
+			return current, done && err == nil, err
 		}
-		live = now
+		live = current
 	}
 }
 
-// unanswered is what an edit knows of its attempts that got no answer.
-type unanswered struct {
-	lost    *transport.LostError
-	count   int
-	backoff wait.DelayFunc
+// lostResponses tracks the attempts of an edit whose responses were lost.
+type lostResponses struct {
+	// last is the error of the latest such attempt, or nil if there was none.
+	last  *transport.LostError
+	count int
+	delay wait.DelayFunc
 	// deadline is when the edit gives up.
 	deadline time.Time
 }
 
-// add returns when to send again. The server may still be at work on the lost attempt, so that gets as long again.
-func (d *unanswered) add(lost *transport.LostError, started time.Time, limit time.Duration) time.Time {
-	if d.lost == nil {
-		d.deadline = started.Add(limit)
-		d.backoff = backoff.Exponential(100*time.Millisecond, 1600*time.Millisecond)
+// happened reports whether any response was lost.
+func (l *lostResponses) happened() bool { return l.last != nil }
+
+// add records a lost response to the attempt that began at started, and returns when to send again. The server may still be
+// working on that attempt, so the pause is at least as long as the attempt took. The deadline is one timeout after the first
+// such attempt began, or sooner if the error allows no more attempts.
+func (l *lostResponses) add(err *transport.LostError, started time.Time, timeout time.Duration) time.Time {
+	if !l.happened() {
+		l.deadline = started.Add(timeout)
+		l.delay = backoff.Exponential(100*time.Millisecond, 1600*time.Millisecond)
 	}
-	d.lost = lost
-	d.count = d.count + 1
-	until := time.Now().Add(max(time.Since(started), d.backoff()))
-	if d.count >= lost.Attempts && until.Before(d.deadline) {
-		d.deadline = until
+	l.last = err
+	l.count++
+	retryAt := time.Now().Add(max(time.Since(started), l.delay()))
+	if l.count >= err.Attempts && retryAt.Before(l.deadline) {
+		l.deadline = retryAt
 	}
-	if until.After(d.deadline) {
-		return d.deadline
+	if retryAt.After(l.deadline) {
+		return l.deadline
 	}
-	return until
+	return retryAt
 }
 
-func (d *unanswered) explain(err error) error {
+// explain returns the error to report for an edit that ended with err. A lost response comes first, since the write may have
+// taken effect.
+func (l *lostResponses) explain(err error) error {
 	switch {
-	case d.lost == nil:
+	case !l.happened():
 		return err
 	case transport.IsLost(err) || errors.Is(err, context.DeadlineExceeded):
-		return d.lost
+		return l.last
 	}
-	// The cause loses its kind, so that nobody takes it for the write's only outcome.
-	return fmt.Errorf("%w. After that: %s", d.lost, err.Error())
+	// The later error is quoted and not wrapped, so that no caller takes it for the write's only outcome.
+	return fmt.Errorf("%w. After that: %s", l.last, err.Error())
 }

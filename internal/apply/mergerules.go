@@ -8,15 +8,19 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-var errMalformed = errors.New("the definition cannot be merged with the live object: a list holds items of the wrong type; the validate option names it")
+// errMalformed stands for a panic of the merge library.
+var errMalformed = errors.New("the definition cannot be merged with the live object: " +
+	"a list holds items of the wrong type; the validate option names it")
 
-// rules says how the lists of a built-in kind merge. The zero value stands for a field that this program's
-// types do not know, a typo or a newer server's, where lists are replaced and the server has the last word.
+// rules says how the lists of a built-in kind merge. It is a strategicpatch.LookupPatchMeta that never fails: the zero value
+// stands for a field that our Go types lack, such as a typo or a newer server's field. Lists below such a field are replaced
+// whole, and the server validates it.
 type rules struct {
 	known strategicpatch.LookupPatchMeta
 }
 
-func mergeRules(object *unstructured.Unstructured) (found rules, builtIn bool) {
+// mergeRulesFor returns the rules for the object's kind, and whether that kind is built in.
+func mergeRulesFor(object *unstructured.Unstructured) (found rules, builtIn bool) {
 	typed, err := scheme.Scheme.New(object.GroupVersionKind())
 	if err != nil {
 		return rules{}, false
@@ -25,19 +29,24 @@ func mergeRules(object *unstructured.Unstructured) (found rules, builtIn bool) {
 	return rules{known: known}, err == nil
 }
 
+// Name implements strategicpatch.LookupPatchMeta.
 func (r rules) Name() string { return "built-in kind" }
 
+// LookupPatchMetadataForStruct implements strategicpatch.LookupPatchMeta.
 func (r rules) LookupPatchMetadataForStruct(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	return r.descend(strategicpatch.LookupPatchMeta.LookupPatchMetadataForStruct, key)
 }
 
+// LookupPatchMetadataForSlice implements strategicpatch.LookupPatchMeta.
 func (r rules) LookupPatchMetadataForSlice(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	return r.descend(strategicpatch.LookupPatchMeta.LookupPatchMetadataForSlice, key)
 }
 
-type lookUp func(strategicpatch.LookupPatchMeta, string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error)
+// lookup is one of the two lookup methods of strategicpatch.LookupPatchMeta.
+type lookup func(strategicpatch.LookupPatchMeta, string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error)
 
-func (r rules) descend(find lookUp, key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+// descend returns the rules for a field, or the zero rules if the field is unknown.
+func (r rules) descend(find lookup, key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	if r.known != nil {
 		if known, meta, err := find(r.known, key); err == nil {
 			return rules{known: known}, meta, nil
