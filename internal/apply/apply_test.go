@@ -29,6 +29,7 @@ func connect(t *testing.T, options cluster.Options) *cluster.Client {
 	return client
 }
 
+// direct returns an administrator's client for the test cluster.
 func direct(t *testing.T) *cluster.Client {
 	t.Helper()
 	return connect(t, cluster.Options{KubeconfigPaths: []string{testcluster.Kubeconfig(t)}})
@@ -40,14 +41,20 @@ func through(t *testing.T, fault func(w http.ResponseWriter, r *http.Request, cl
 	return connect(t, cluster.Options{Host: testcluster.Front(t, fault), APIKey: "dummy"})
 }
 
+// service returns the Service web, with the colour as a label.
 func service(namespace, colour string) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "v1", "kind": "Service",
 		"metadata": map[string]any{"name": "web", "namespace": namespace, "labels": map[string]any{"colour": colour}},
-		"spec":     map[string]any{"type": "LoadBalancer", "allocateLoadBalancerNodePorts": false, "ports": []any{map[string]any{"port": int64(80)}}},
+		"spec": map[string]any{
+			"type":                          "LoadBalancer",
+			"allocateLoadBalancerNodePorts": false,
+			"ports":                         []any{map[string]any{"port": int64(80)}},
+		},
 	}}
 }
 
+// runOne applies one object, and ends the test if that fails.
 func runOne(t *testing.T, applier *apply.Applier, object *unstructured.Unstructured) *apply.Change {
 	t.Helper()
 	outcome := applier.Run(t.Context(), []*unstructured.Unstructured{object})[0]
@@ -57,7 +64,7 @@ func runOne(t *testing.T, applier *apply.Applier, object *unstructured.Unstructu
 	return outcome
 }
 
-func TestAStrategicPatchThatMeetsA503IsNeverResentAsAMergePatch(t *testing.T) {
+func TestMergeDoesNotFallBackAfter503(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	var failures atomic.Int32
@@ -78,7 +85,7 @@ func TestAStrategicPatchThatMeetsA503IsNeverResentAsAMergePatch(t *testing.T) {
 	}
 }
 
-func TestAWriteWhoseAnswerIsLostStillCountsAsChanged(t *testing.T) {
+func TestRunLostResponseCountsAsChanged(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	var dropNext atomic.Bool
@@ -101,15 +108,15 @@ func TestAWriteWhoseAnswerIsLostStillCountsAsChanged(t *testing.T) {
 	}
 }
 
-func TestOthersWritesBetweenOurReadAndWriteAreNoChange(t *testing.T) {
+func TestRunConcurrentWriteIsNoChange(t *testing.T) {
 	t.Parallel()
 	for name, other := range map[string]struct {
 		patch       string
 		subresource []string
 		times       int32
 	}{
-		"an annotation, twice":     {`{"metadata":{"annotations":{"seen":"%d"}}}`, nil, 2},
-		"a status, without a halt": {`{"status":{"loadBalancer":{"ingress":[{"hostname":"lb-%d"}]}}}`, []string{"status"}, 1000},
+		"an annotation, twice": {`{"metadata":{"annotations":{"seen":"%d"}}}`, nil, 2},
+		"a status, constantly": {`{"status":{"loadBalancer":{"ingress":[{"hostname":"lb-%d"}]}}}`, []string{"status"}, 1000},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -118,7 +125,8 @@ func TestOthersWritesBetweenOurReadAndWriteAreNoChange(t *testing.T) {
 			var writes atomic.Int32
 			client := through(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 				if r.Method == http.MethodPatch && writes.Add(1) <= other.times {
-					_, err := admin.Typed().CoreV1().Services(namespace).Patch(context.WithoutCancel(r.Context()), "web", types.MergePatchType,
+					services := admin.Typed().CoreV1().Services(namespace)
+					_, err := services.Patch(context.WithoutCancel(r.Context()), "web", types.MergePatchType,
 						fmt.Appendf(nil, other.patch, writes.Load()), metav1.PatchOptions{}, other.subresource...)
 					if err != nil {
 						t.Error(err)
@@ -135,7 +143,7 @@ func TestOthersWritesBetweenOurReadAndWriteAreNoChange(t *testing.T) {
 	}
 }
 
-func TestTasksThatRaceToCreateGiveOneChange(t *testing.T) {
+func TestRunConcurrentCreatesGiveOneChange(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	client := direct(t)
@@ -158,7 +166,7 @@ func TestTasksThatRaceToCreateGiveOneChange(t *testing.T) {
 	}
 }
 
-func TestARerunOfManyObjectsSendsNoRealWrite(t *testing.T) {
+func TestRunUnchangedObjectsSendNoWrite(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	var writes atomic.Int32

@@ -15,12 +15,17 @@ func changeOf(name string, changed bool, err error) *Change {
 	return &Change{Object: object, Changed: changed, Err: err}
 }
 
-func TestAFailureNamesWhatElseFailedAndWhatWasWritten(t *testing.T) {
-	first := errors.New("refused")
-	changes := ChangeSet{changeOf("a", true, nil), changeOf("b", false, nil), changeOf("c", false, first), changeOf("d", true, errors.New("late"))}
+func TestChangeSetErr(t *testing.T) {
+	first := errors.New("rejected")
+	changes := ChangeSet{
+		changeOf("a", true, nil),
+		changeOf("b", false, nil),
+		changeOf("c", false, first),
+		changeOf("d", true, errors.New("late")),
+	}
 	for dryRun, want := range map[bool]string{
-		false: "refused\nAlso failed: Secret d\nAlready written: Secret a",
-		true:  "refused\nAlso failed: Secret d",
+		false: "rejected\nAlso failed: Secret d\nAlready written: Secret a",
+		true:  "rejected\nAlso failed: Secret d",
 	} {
 		if err := changes.Err(t.Context(), dryRun); !errors.Is(err, first) || err.Error() != want {
 			t.Errorf("got %q, want %q", err, want)
@@ -31,16 +36,18 @@ func TestAFailureNamesWhatElseFailedAndWhatWasWritten(t *testing.T) {
 	}
 }
 
-func TestEachStopsAtAFailureUnlessItIsToldToContinue(t *testing.T) {
+func TestEachContinueOnError(t *testing.T) {
 	for continueOnError, want := range map[bool]int{false: 2, true: 3} {
-		changes := Each(t.Context(), []error{nil, errors.New("refused"), nil}, continueOnError, func(err error) *Change { return changeOf("a", false, err) })
+		changes := Each(t.Context(), []error{nil, errors.New("rejected"), nil}, continueOnError, func(err error) *Change {
+			return changeOf("a", false, err)
+		})
 		if len(changes) != want {
 			t.Errorf("got %d changes, want %d", len(changes), want)
 		}
 	}
 }
 
-func TestAPlannedDeleteOnlyNamesItsObjectAndSparesOneThatIsGoing(t *testing.T) {
+func TestPlanDelete(t *testing.T) {
 	live := changeOf("a", false, nil).Object
 	going := changeOf("b", false, nil).Object
 	live.Object["data"] = map[string]any{"key": "hunter2"}

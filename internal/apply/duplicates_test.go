@@ -28,12 +28,15 @@ func serviceWith(ports map[portID]int64) map[string]any {
 	return map[string]any{"apiVersion": "v1", "kind": "Service", "spec": map[string]any{"ports": list}}
 }
 
-func TestPortsMergeThreeWaysByNumberAndProtocol(t *testing.T) {
+func TestMergeWithDuplicatesPorts(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
 	ports := rapid.MapOfN(rapid.Custom(func(t *rapid.T) portID {
-		return portID{rapid.SampledFrom([]int64{53, 80}).Draw(t, "number"), rapid.SampledFrom([]string{"TCP", "UDP", "SCTP"}).Draw(t, "protocol")}
+		return portID{
+			number:   rapid.SampledFrom([]int64{53, 80}).Draw(t, "number"),
+			protocol: rapid.SampledFrom([]string{"TCP", "UDP", "SCTP"}).Draw(t, "protocol"),
+		}
 	}), rapid.Int64Range(1, 3), 1, 4)
 	rapid.Check(t, func(t *rapid.T) {
 		previous := ports.Draw(t, "previous")
@@ -66,7 +69,7 @@ func portSet(service map[string]any) map[string]int {
 	return set
 }
 
-func TestAFieldThatOurTypesLackStillMerges(t *testing.T) {
+func TestThreeWayPatchUnknownField(t *testing.T) {
 	object := func(entries map[string]any) map[string]any {
 		return map[string]any{"apiVersion": "v1", "kind": "Service", "spec": map[string]any{"newer": entries}}
 	}
@@ -83,10 +86,11 @@ func TestAFieldThatOurTypesLackStillMerges(t *testing.T) {
 }
 
 func podWith(env []any) map[string]any {
-	return map[string]any{"apiVersion": "v1", "kind": "Pod", "spec": map[string]any{"containers": []any{map[string]any{"name": "a", "env": env}}}}
+	container := map[string]any{"name": "a", "env": env}
+	return map[string]any{"apiVersion": "v1", "kind": "Pod", "spec": map[string]any{"containers": []any{container}}}
 }
 
-func TestEnvWithDuplicatesMergesToTheDefinition(t *testing.T) {
+func TestMergeWithDuplicatesEnv(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
@@ -113,7 +117,7 @@ func TestEnvWithDuplicatesMergesToTheDefinition(t *testing.T) {
 	})
 }
 
-func TestStrategicPatchOfDuplicates(t *testing.T) {
+func TestMergeWithDuplicatesStrategicPatch(t *testing.T) {
 	entry := func(name, value string) any { return map[string]any{"name": name, "value": value} }
 	live := podWith([]any{entry("A", "1"), entry("A", "2"), entry("B", "1")})
 	kind, _ := mergeRulesFor(&unstructured.Unstructured{Object: live})

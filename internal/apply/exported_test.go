@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-func TestAsNew(t *testing.T) {
+func TestWithoutServerFields(t *testing.T) {
 	withMetadata := func(fields string) *unstructured.Unstructured {
 		object := &unstructured.Unstructured{}
 		if err := yaml.Unmarshal([]byte("{metadata: {name: web, "+fields+"}}"), &object.Object); err != nil {
@@ -17,7 +17,9 @@ func TestAsNew(t *testing.T) {
 		return object
 	}
 	for name, c := range map[string]struct{ given, want string }{
-		"an export":                      {"uid: u, resourceVersion: '1', generation: 2, managedFields: [], labels: {a: b}", "labels: {a: b}"},
+		"an export": {
+			"uid: u, resourceVersion: '1', generation: 2, managedFields: [], labels: {a: b}", "labels: {a: b}",
+		},
 		"an export without its version":  {"uid: u, creationTimestamp: '2024-05-01T10:00:00Z'", ""},
 		"a controller's annotation":      {"uid: u, resourceVersion: '1', annotations: {deployment.kubernetes.io/revision: '7'}", ""},
 		"a version alone":                {"resourceVersion: '1'", ""},

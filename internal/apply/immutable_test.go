@@ -14,12 +14,13 @@ import (
 	"kubeplay/tests/rig/testcluster"
 )
 
-func TestTheServersWordingsOfImmutabilityAreKnown(t *testing.T) {
+func TestImmutableFieldsMatchesServerMessages(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	client := direct(t)
 	const pod = `{nodeSelector: {no-such: node}, containers: [{name: main, image: none, args: [x%[1]d]}]}`
-	const workload = `spec: {replicas: 0, selector: {matchLabels: {app: x%[1]d}}, template: {metadata: {labels: {app: x%[1]d}}, spec: ` + pod + `}}`
+	const workload = `spec: {replicas: 0, selector: {matchLabels: {app: x%[1]d}}, ` +
+		`template: {metadata: {labels: {app: x%[1]d}}, spec: ` + pod + `}}`
 	for _, definition := range []string{
 		`{apiVersion: apps/v1, kind: Deployment, ` + workload + `}`,
 		`{apiVersion: apps/v1, kind: StatefulSet, ` + workload + `}`,
@@ -44,8 +45,10 @@ func TestTheServersWordingsOfImmutabilityAreKnown(t *testing.T) {
 		for _, object := range []*unstructured.Unstructured{account, version(1)} {
 			runOne(t, &apply.Applier{Client: client, State: apply.Created}, object)
 		}
-		defer (&apply.Applier{Client: client, State: apply.Absent}).Run(context.WithoutCancel(t.Context()), []*unstructured.Unstructured{version(1)})
-		outcome := (&apply.Applier{Client: client, State: apply.Present, Recreate: true, DryRun: true}).Run(t.Context(), []*unstructured.Unstructured{version(2)})[0]
+		remover := &apply.Applier{Client: client, State: apply.Absent}
+		defer remover.Run(context.WithoutCancel(t.Context()), []*unstructured.Unstructured{version(1)})
+		applier := &apply.Applier{Client: client, State: apply.Present, Recreate: true, DryRun: true}
+		outcome := applier.Run(t.Context(), []*unstructured.Unstructured{version(2)})[0]
 		if outcome.Action != "recreate" {
 			t.Errorf("%s: %v", outcome.Title(), outcome.Err)
 		}

@@ -16,8 +16,14 @@ import (
 	"kubeplay/tests/rig/testcluster"
 )
 
-var strategies = map[string]apply.Strategy{"merge": apply.Merge, "replace": apply.Replace, "client": apply.ClientSide, "server": apply.ServerSide}
+var strategies = map[string]apply.Strategy{
+	"merge":   apply.Merge,
+	"replace": apply.Replace,
+	"client":  apply.ClientSide,
+	"server":  apply.ServerSide,
+}
 
+// frozen returns an immutable ConfigMap.
 func frozen(namespace, name, value string) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": name, "namespace": namespace},
@@ -34,6 +40,7 @@ func job(namespace, image string) *unstructured.Unstructured {
 	}}
 }
 
+// mustFail applies one object, and expects an error that contains says.
 func mustFail(t *testing.T, applier *apply.Applier, object *unstructured.Unstructured, changed bool, says string) {
 	t.Helper()
 	outcome := applier.Run(t.Context(), []*unstructured.Unstructured{object})[0]
@@ -42,13 +49,20 @@ func mustFail(t *testing.T, applier *apply.Applier, object *unstructured.Unstruc
 	}
 }
 
-func TestEveryStrategyRecreatesAJobOnlyWhenItMust(t *testing.T) {
+func TestRecreateJobWithEachStrategy(t *testing.T) {
 	t.Parallel()
 	for name, strategy := range strategies {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			namespace := testcluster.Namespace(t)
-			applier := &apply.Applier{Client: direct(t), State: apply.Present, Strategy: strategy, Manager: "test", Recreate: true, RecreateTimeout: time.Minute}
+			applier := &apply.Applier{
+				Client:          direct(t),
+				State:           apply.Present,
+				Strategy:        strategy,
+				Manager:         "test",
+				Recreate:        true,
+				RecreateTimeout: time.Minute,
+			}
 			first := runOne(t, applier, job(namespace, "one"))
 			second := runOne(t, applier, job(namespace, "two"))
 			if !second.Changed || second.Action != "recreate" || second.Object.GetUID() == first.Object.GetUID() {
@@ -61,7 +75,7 @@ func TestEveryStrategyRecreatesAJobOnlyWhenItMust(t *testing.T) {
 	}
 }
 
-func TestACreateThatFailsAfterTheDeleteSaysSo(t *testing.T) {
+func TestRecreateReportsFailedCreate(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	runOne(t, &apply.Applier{Client: direct(t), State: apply.Present}, frozen(namespace, "a", "old"))
@@ -76,7 +90,7 @@ func TestACreateThatFailsAfterTheDeleteSaysSo(t *testing.T) {
 	mustFail(t, applier, frozen(namespace, "a", "new"), true, "was deleted, and the new one was NOT created")
 }
 
-func TestAnObjectThatWillNotGoEndsARecreateAtItsLimit(t *testing.T) {
+func TestRecreateTimesOutOnFinalizer(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	applier := &apply.Applier{Client: direct(t), State: apply.Present, Recreate: true}
@@ -89,7 +103,7 @@ func TestAnObjectThatWillNotGoEndsARecreateAtItsLimit(t *testing.T) {
 	runOne(t, applier, held)
 }
 
-func TestARecreateSparesASuccessorOfTheSameName(t *testing.T) {
+func TestRecreateKeepsNewerObjectOfSameName(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	admin := direct(t)
@@ -110,7 +124,7 @@ func TestARecreateSparesASuccessorOfTheSameName(t *testing.T) {
 	}
 }
 
-func TestTheLoserOfARaceToCreateChangesNothing(t *testing.T) {
+func TestCreatedLoserOfRaceChangesNothing(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	admin := direct(t)
@@ -134,7 +148,8 @@ func TestTheLoserOfARaceToCreateChangesNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 		if !win().Changed || lost.Changed || live.Data["key"] != "winner" {
-			t.Errorf("%s: the winner changed=%v, the loser changed=%v, and the value is the %s's", name, win().Changed, lost.Changed, live.Data["key"])
+			t.Errorf("%s: the winner changed=%v, the loser changed=%v, and the value is the %s's",
+				name, win().Changed, lost.Changed, live.Data["key"])
 		}
 	}
 }

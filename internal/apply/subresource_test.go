@@ -11,7 +11,7 @@ import (
 	"kubeplay/tests/rig/testcluster"
 )
 
-func TestEachStrategyWritesASubresourceOnce(t *testing.T) {
+func TestSubresourceIsIdempotentForEachStrategy(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	client := direct(t)

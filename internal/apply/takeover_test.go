@@ -27,7 +27,8 @@ func TestPlanTakeover(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			entries := `{manager: ` + c.manager + `, operation: Update, fieldsType: FieldsV1, fieldsV1: {"f:type": {},
-				"f:data": {".": {}, "f:a": {}, "f:b": {}, "f:patched": {}}, "f:metadata": {"f:annotations": {"f:` + lastAppliedKey + `": {}}}}}`
+				"f:data": {".": {}, "f:a": {}, "f:b": {}, "f:patched": {}},
+				"f:metadata": {"f:annotations": {"f:` + lastAppliedKey + `": {}}}}}`
 			if c.appliedBefore {
 				entries += `, {manager: deployer, operation: Apply, fieldsType: FieldsV1, fieldsV1: {"f:data": {"f:a": {}}}}`
 			}

@@ -118,7 +118,7 @@ func lastApplied(live *unstructured.Unstructured, key string) (map[string]any, e
 	return previous, nil
 }
 
-// withLastApplied returns a copy of wanted that carries the user's definition in the annotation.
+// withLastApplied returns a copy of desired that carries the user's definition in the annotation.
 // If the live annotation holds the same definition in another tool's formatting, its text is kept.
 func (a *Applier) withLastApplied(desired, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	annotated := desired.DeepCopy()

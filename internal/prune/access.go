@@ -15,9 +15,9 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// spareOwnAccess finds the dropped members that the task's own permissions rest on, which are deleted last.
-// They stay as long as a later run has something left to prune, since that run needs them (carvel-dev/kapp#579).
-func (r *run) spareOwnAccess(ctx context.Context, p *plan, _ []Desired) error {
+// keepOwnAccess finds the dropped members that the task's own permissions depend on, which are deleted last. It keeps them
+// as long as a later run has something left to prune, since that run needs them (carvel-dev/kapp#579).
+func (r *run) keepOwnAccess(ctx context.Context, p *plan, _ []Desired) error {
 	isNamespace := func(object *unstructured.Unstructured) bool { return kindOf(object) == namespaceKind }
 	if !slices.ContainsFunc(p.toDelete, mayGrantAccess) && !slices.ContainsFunc(p.toDelete, isNamespace) {
 		return nil
@@ -25,15 +25,15 @@ func (r *run) spareOwnAccess(ctx context.Context, p *plan, _ []Desired) error {
 	user, err := r.cluster.User(ctx)
 	if err != nil {
 		// Before Kubernetes 1.28 the server cannot tell, so any of them may be the task's.
-		p.ownAccess = sets.New(membersOf(where(p.toDelete, mayGrantAccess))...)
+		p.ownAccess = sets.New(membersOf(filter(p.toDelete, mayGrantAccess))...)
 		return nil
 	}
 	p.ownAccess = sets.New[Member]()
 	for _, object := range p.toDelete {
 		p.ownAccess.Insert(accessOf(user, object)...)
 	}
-	p.spare(func(object *unstructured.Unstructured) string {
-		if (p.postponed || len(p.unseen) > 0) && p.ownAccess.Has(MemberOf(object)) {
+	p.keepIf(func(object *unstructured.Unstructured) string {
+		if (p.postponed || len(p.unlisted) > 0) && p.ownAccess.Has(MemberOf(object)) {
 			return "the task's own permissions rest on it, and a later run needs them to prune what stays"
 		}
 		return ""
@@ -41,6 +41,7 @@ func (r *run) spareOwnAccess(ctx context.Context, p *plan, _ []Desired) error {
 	return nil
 }
 
+// mayGrantAccess reports whether the object is of a kind that some user's permissions or credentials may depend on.
 func mayGrantAccess(object *unstructured.Unstructured) bool {
 	return kindOf(object).Group == rbacGroup || kindOf(object) == serviceAccountKind || tokenAccount(object) != ""
 }
@@ -53,7 +54,7 @@ func tokenAccount(object *unstructured.Unstructured) string {
 	return object.GetAnnotations()[corev1.ServiceAccountNameKey]
 }
 
-// accessOf returns the object if the user's access rests on it. A binding comes with its role.
+// accessOf returns the object's name if the user's access depends on it, and otherwise nil. For a binding it adds the role.
 func accessOf(user authenticationv1.UserInfo, object *unstructured.Unstructured) []Member {
 	member := MemberOf(object)
 	var needed bool
@@ -75,6 +76,7 @@ func accessOf(user authenticationv1.UserInfo, object *unstructured.Unstructured)
 	return nil
 }
 
+// accountUser returns the user name of a ServiceAccount.
 func accountUser(namespace, name string) string {
 	return "system:serviceaccount:" + namespace + ":" + name
 }
@@ -93,6 +95,7 @@ func binds(binding *unstructured.Unstructured, user authenticationv1.UserInfo) b
 	})
 }
 
+// roleOf returns the Role or ClusterRole that a binding refers to.
 func roleOf(binding *unstructured.Unstructured) Member {
 	name := nested.Text(binding.Object, "roleRef", "name")
 	if nested.Text(binding.Object, "roleRef", "kind") == roleKind.Kind {

@@ -65,9 +65,11 @@ type Query struct {
 	MetadataOnly bool
 }
 
-// listVisible runs the queries side by side. It returns what they found, and the queries that are forbidden.
-// It skips kinds that are not served.
-func listVisible(ctx context.Context, cluster Cluster, queries []Query) (visible []*unstructured.Unstructured, forbidden []Query, err error) {
+// listVisible runs the queries concurrently. It returns what they found, and the queries that are forbidden. It skips kinds
+// that are not served.
+func listVisible(
+	ctx context.Context, cluster Cluster, queries []Query,
+) (visible []*unstructured.Unstructured, forbidden []Query, err error) {
 	found := make([][]*unstructured.Unstructured, len(queries))
 	failures := make([]error, len(queries))
 	parallel.Each(len(queries), concurrency, func(i int) { found[i], failures[i] = cluster.List(ctx, queries[i]) })
@@ -82,7 +84,7 @@ func listVisible(ctx context.Context, cluster Cluster, queries []Query) (visible
 	return slices.Concat(found...), forbidden, nil
 }
 
-// needsPermission names the permission for forbidden queries, which are all of one namespace.
+// needsPermission returns the hint that names the permission for forbidden queries. They must all be of one namespace.
 func needsPermission(forbidden []Query) string {
 	kinds := make([]string, len(forbidden))
 	for i, query := range forbidden {
@@ -100,5 +102,6 @@ func needsPermission(forbidden []Query) string {
 	return fmt.Sprintf("To find out, the task needs permission to list %s %s", strings.Join(kinds, ", "), scope)
 }
 
-// withoutWarnings is for a search through every kind, where the server warns of deprecated ones that the task never named.
+// withoutWarnings returns a context that discards warnings. It is for a search through every kind, where the server warns of
+// deprecated ones that the task never named.
 func withoutWarnings(ctx context.Context) context.Context { return notice.With(ctx, &notice.Log{}) }

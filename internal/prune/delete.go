@@ -16,7 +16,7 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// The stages of a prune. An object goes while everything that it needs for going is still there.
+// The stages of a prune. An object is deleted before anything that its deletion depends on.
 const (
 	// A webhook whose server is gone would block the other deletes.
 	stageWebhooks = iota
@@ -27,6 +27,7 @@ const (
 	stageSettings
 	stageBindings
 	stageRoles
+	// Namespaces and CRDs, which take their contents with them.
 	stageHolders
 	// A ClusterRole may be what permits the deletion of a CRD or a Namespace.
 	stageClusterRoles
@@ -35,15 +36,18 @@ const (
 	stageCount
 )
 
-// versionAttempts is how often a delete names the resourceVersion. An object whose status never rests would never get through.
+// versionAttempts is how many attempts of a delete have a resourceVersion precondition. Later ones name only the UID, since
+// the delete of an object whose status changes constantly would never get through.
 const versionAttempts = 5
 
+// stageOf returns the stage in which a member is deleted.
 func (r *run) stageOf(p *plan, member Member) int {
 	if member == r.namespace() || p.ownAccess.Has(member) {
 		return stageOwn
 	}
 	switch member.Kind {
-	case "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicyBinding":
+	case "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
+		"ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicyBinding":
 		return stageWebhooks
 	case "APIService":
 		return stageAPIServices
@@ -54,7 +58,8 @@ func (r *run) stageOf(p *plan, member Member) int {
 		return stageCustom
 	}
 	switch member.Kind {
-	case "ConfigMap", "Secret", "PriorityClass", "RuntimeClass", "StorageClass", "IngressClass", "LimitRange", "ResourceQuota", "NetworkPolicy":
+	case "ConfigMap", "Secret", "PriorityClass", "RuntimeClass", "StorageClass", "IngressClass",
+		"LimitRange", "ResourceQuota", "NetworkPolicy":
 		return stageSettings
 	case "RoleBinding", "ClusterRoleBinding", "ServiceAccount":
 		return stageBindings
@@ -84,16 +89,17 @@ type deletion struct {
 type attempt struct {
 	object  *unstructured.Unstructured
 	deleted bool
-	// spared is set if the object changed after it was listed, and must now stay.
-	spared bool
-	err    error
+	// kept is set if the object changed after it was listed, and must now stay.
+	kept bool
+	err  error
 }
 
-// deleteInStages stops after a stage in which something failed. If the task waits, each stage is gone before the next starts.
+// deleteInStages deletes the plan's objects, and stops after a stage in which something failed. If the task waits, each
+// stage is gone before the next starts.
 func (r *run) deleteInStages(ctx context.Context, p *plan) (done deletion, err error) {
 	remaining := len(p.toDelete)
 	for stage := range stageCount {
-		batch := where(p.toDelete, func(object *unstructured.Unstructured) bool { return r.stageOf(p, MemberOf(object)) == stage })
+		batch := filter(p.toDelete, func(object *unstructured.Unstructured) bool { return r.stageOf(p, MemberOf(object)) == stage })
 		if len(batch) == 0 {
 			continue
 		}
@@ -103,26 +109,28 @@ func (r *run) deleteInStages(ctx context.Context, p *plan) (done deletion, err e
 		done.add(ctx, attempts)
 		err := cmp.Or(lockErr, firstFailure(attempts))
 		// The later stages were planned on the assumption that this one goes.
-		if err == nil && remaining > 0 && slices.ContainsFunc(attempts, func(a attempt) bool { return a.spared }) {
+		if err == nil && remaining > 0 && slices.ContainsFunc(attempts, func(a attempt) bool { return a.kept }) {
 			err = errors.New("a member changed while it was being pruned, so the prune stopped: run the task again")
 		}
 		if err != nil && r.DryRun {
 			return done, err
-		} else if err != nil {
-			return done, fmt.Errorf("%w%s", err, listed("Already pruned", membersOf(done.pruned)))
+		}
+		if err != nil {
+			return done, fmt.Errorf("%w%s", err, formatMembers("Already pruned", membersOf(done.pruned)))
 		}
 	}
 	return done, nil
 }
 
+// add records the outcomes of one stage, and warns of each object that was kept.
 func (d *deletion) add(ctx context.Context, attempts []attempt) {
 	for _, a := range attempts {
 		if a.deleted {
 			d.pruned = append(d.pruned, a.object)
 		}
 		switch member := MemberOf(a.object); {
-		case a.spared:
-			notice.Warn(ctx, "%s", notPruned(member, changedMeanwhile))
+		case a.kept:
+			notice.Warn(ctx, "%s", notPruned(member, changedDuringRun))
 		case a.err != nil:
 			d.failed = append(d.failed, member)
 		default:
@@ -134,7 +142,7 @@ func (d *deletion) add(ctx context.Context, attempts []attempt) {
 
 // firstFailure returns the first error, and names the other objects that failed.
 func firstFailure(attempts []attempt) error {
-	failed := where(attempts, func(a attempt) bool { return a.err != nil })
+	failed := filter(attempts, func(a attempt) bool { return a.err != nil })
 	if len(failed) == 0 {
 		return nil
 	}
@@ -142,10 +150,11 @@ func firstFailure(attempts []attempt) error {
 	for _, a := range failed[1:] {
 		others = append(others, MemberOf(a.object))
 	}
-	return fmt.Errorf("%w%s", failed[0].err, listed("Also failed", others))
+	return fmt.Errorf("%w%s", failed[0].err, formatMembers("Also failed", others))
 }
 
-// deleteStage deletes the objects side by side, and waits for them. The error is for a lock that was lost.
+// deleteStage deletes the objects concurrently, and waits for them if none failed. The error is for a lock that was lost;
+// each object's own error is in its attempt.
 func (r *run) deleteStage(ctx context.Context, batch []*unstructured.Unstructured, stage int) (attempts []attempt, err error) {
 	err = r.lock.whileHeld(ctx, func(ctx context.Context) {
 		attempts = make([]attempt, len(batch))
@@ -157,12 +166,13 @@ func (r *run) deleteStage(ctx context.Context, batch []*unstructured.Unstructure
 	var awaited []*attempt
 	var objects []*unstructured.Unstructured
 	for i := range attempts {
-		if !attempts[i].spared {
+		if !attempts[i].kept {
 			awaited = append(awaited, &attempts[i])
 			objects = append(objects, attempts[i].object)
 		}
 	}
 	for i, failure := range r.cluster.AwaitGone(ctx, objects) {
+		// A task that has deleted its own permissions may no longer be allowed to watch.
 		if stage != stageOwn || !isLockedOut(failure) {
 			awaited[i].err = failure
 		}
@@ -170,9 +180,11 @@ func (r *run) deleteStage(ctx context.Context, batch []*unstructured.Unstructure
 	return attempts, nil
 }
 
+// isLockedOut reports whether the server has rejected the task's credentials or permissions.
 func isLockedOut(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
 
-// deleteOne deletes the very version that the guards have judged. If the object has changed since, it judges it again.
+// deleteOne deletes the very version of the object that the guards have checked. If the object has changed since, deleteOne
+// reads it again, and keeps it if it was replaced, has left the set, or now has a keepReason.
 func (r *run) deleteOne(ctx context.Context, object *unstructured.Unstructured) attempt {
 	for count := 1; !isTerminating(object); count++ {
 		preconditions := metav1.Preconditions{UID: new(object.GetUID())}
@@ -192,9 +204,10 @@ func (r *run) deleteOne(ctx context.Context, object *unstructured.Unstructured) 
 		now, err := r.cluster.List(ctx, query)
 		switch {
 		case err != nil:
-			return attempt{object: object, err: fmt.Errorf("%s changed after it was listed, and cannot be read again: %w", MemberOf(object), err)}
-		case len(now) == 0 || now[0].GetUID() != object.GetUID() || r.protection(now[0]) != "":
-			return attempt{object: object, spared: true}
+			err = fmt.Errorf("%s changed after it was listed, and cannot be read again: %w", MemberOf(object), err)
+			return attempt{object: object, err: err}
+		case len(now) == 0 || now[0].GetUID() != object.GetUID() || r.keepReason(now[0]) != "":
+			return attempt{object: object, kept: true}
 		}
 		object = now[0]
 	}

@@ -14,7 +14,7 @@ const ownBinding = "RoleBinding own-binding {roleRef: {kind: Role, name: own-rol
 
 var deployer = authenticationv1.UserInfo{Username: "system:serviceaccount:shop:deployer", Groups: []string{"deployers"}}
 
-func TestEachObjectGoesBeforeWhatItNeeds(t *testing.T) {
+func TestDeleteInStagesOrder(t *testing.T) {
 	stages := [][]string{
 		{"ValidatingWebhookConfiguration webhook"},
 		{"Lamp lamp"},
@@ -31,7 +31,7 @@ func TestEachObjectGoesBeforeWhatItNeeds(t *testing.T) {
 			"Secret token {metadata: {annotations: {kubernetes.io/service-account.name: deployer}}}",
 		},
 	}
-	w := newWorld(t)
+	w := newFakeCluster(t)
 	w.user = deployer
 	w.task(slices.Concat(stages...)...).run().prunes("")
 	removal := w.removal()
@@ -51,29 +51,31 @@ func TestEachObjectGoesBeforeWhatItNeeds(t *testing.T) {
 	}
 }
 
-func TestAllPermissionsGoLastIfTheUserIsUnknown(t *testing.T) {
-	w := newWorld(t)
+func TestOwnAccessUnknownUserDeletesPermissionsLast(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Service a", ownBinding, "Namespace team").run().prunes("")
 	removal := w.removal()
 	removal.Allow = []string{"Namespace"}
 	got := removal.run().prunes("team own-binding a")
-	if want := []string{"delete Service shop/a", "delete Namespace team", "delete RoleBinding shop/own-binding"}; !slices.Equal(got.writes[1:4], want) {
+	want := []string{"delete Service shop/a", "delete Namespace team", "delete RoleBinding shop/own-binding"}
+	if !slices.Equal(got.writes[1:4], want) {
 		t.Errorf("got %q", got.writes)
 	}
 }
 
-func TestOwnPermissionsStayWhileALaterRunNeedsThem(t *testing.T) {
-	w := newWorld(t)
+func TestOwnAccessIsKeptForLaterRun(t *testing.T) {
+	w := newFakeCluster(t)
 	w.user = deployer
 	w.task("ConfigMap old", ownBinding, "Role own-role", "Role other").run().prunes("")
 	w.put("Pod web {spec: " + usesOld + "}")
-	w.removal().run().prunes("other", "old was not pruned", "own-binding was not pruned: the task's own permissions", "own-role was not pruned")
+	w.removal().run().prunes("other",
+		"old was not pruned", "own-binding was not pruned: the task's own permissions", "own-role was not pruned")
 	w.remove("Pod web")
 	w.removal().run().prunes("old own-role own-binding")
 }
 
-func TestATaskThatPrunesItsAccessToTheParentSucceeds(t *testing.T) {
-	w := newWorld(t)
+func TestOwnAccessToParentCanBePruned(t *testing.T) {
+	w := newFakeCluster(t)
 	w.user = deployer
 	w.task(ownBinding).run().prunes("")
 	removal := w.removal()
@@ -86,9 +88,9 @@ func TestATaskThatPrunesItsAccessToTheParentSucceeds(t *testing.T) {
 	removal.run().prunes("own-binding", "has pruned its own permissions")
 }
 
-func TestAFailedDeleteStopsThePruneAndIsTriedAgain(t *testing.T) {
+func TestDeleteFailureStopsPruneAndIsRetried(t *testing.T) {
 	for _, step := range []string{"delete Service shop/b", "await Service shop/b"} {
-		w := newWorld(t)
+		w := newFakeCluster(t)
 		w.task("Service a", "Service b", "Lamp lamp", "Role role").run().prunes("")
 		got := w.task("Service a").at(step, func() error { return errors.New("a webhook denied it") }).run()
 		got.fails("a webhook denied it", "Already pruned: Lamp shop/lamp")
@@ -100,16 +102,16 @@ func TestAFailedDeleteStopsThePruneAndIsTriedAgain(t *testing.T) {
 	}
 }
 
-func TestAFailedListPrunesNothingButTheWritesGoOn(t *testing.T) {
-	w := newWorld(t)
+func TestListFailurePrunesNothingButWrites(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Service a", "Service b", "Role role").run().prunes("")
 	w.listErrors["Role"] = errForbidden
 	w.task("Service a", "Service c").run().fails("Nothing was pruned: the set's Role objects cannot be listed")
 	w.wantObjects("role a b c")
 }
 
-func TestAMemberWhoseKindIsNotServedStaysInTheRecord(t *testing.T) {
-	w := newWorld(t)
+func TestUnservedKindStaysInRecord(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Service a", "Lamp lamp").run().prunes("")
 	w.listErrors["Lamp"] = ErrNotServed
 	w.task("Service a").run().prunes("").writesNothing()
@@ -120,8 +122,8 @@ func TestAMemberWhoseKindIsNotServedStaysInTheRecord(t *testing.T) {
 	w.removal().run().prunes("lamp")
 }
 
-func TestRemovingASetForgetsAMemberWhoseCRDIsGone(t *testing.T) {
-	w := newWorld(t)
+func TestRemoveForgetsMemberWithoutCRD(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Lamp lamp").run().prunes("")
 	w.listErrors["Lamp"] = ErrNotServed
 	if got := w.removal().run().prunes(""); !got.ParentChanged || w.parent != nil {
@@ -129,8 +131,8 @@ func TestRemovingASetForgetsAMemberWhoseCRDIsGone(t *testing.T) {
 	}
 }
 
-func TestRemovingASetWithNoParentFailsIfMembersRemain(t *testing.T) {
-	w := newWorld(t)
+func TestRemoveWithoutParentFailsOnLeftovers(t *testing.T) {
+	w := newFakeCluster(t)
 	const copied = "Endpoints a {metadata: {managedFields: [{manager: kube-controller-manager}]}}"
 	w.task("Service a", "Lamp team/lamp", copied, "Secret copy {"+ownedBy("x")+"}").run().prunes("")
 	w.parent = nil
@@ -142,8 +144,8 @@ func TestRemovingASetWithNoParentFailsIfMembersRemain(t *testing.T) {
 	w.removal().run().prunes("").writesNothing()
 }
 
-func TestRemovingASetWithNoParentWaitsForWhatIsStillGoing(t *testing.T) {
-	w := newWorld(t)
+func TestRemoveWithoutParentWaitsForTerminating(t *testing.T) {
+	w := newFakeCluster(t)
 	w.put("Service slow {metadata: {deletionTimestamp: '2026-01-01T00:00:00Z', labels: {" + PartOfLabel + ": " + shop.ID() + "}}}")
 	w.removal().at("await Service shop/slow", func() error { return errors.New("timed out") }).run().fails("timed out")
 }

@@ -16,11 +16,13 @@ import (
 	"kubeplay/internal/cluster"
 )
 
+// allowClaims is the remedy for an object that is kept because of a PersistentVolumeClaim.
 const allowClaims = "List PersistentVolumeClaim in prune.allow to delete it"
 
-// spareOwners keeps each object whose dependents must stay: a member, or a PersistentVolumeClaim that is not allowed.
-// It follows owners through any number of other objects, as from an operator's object through its StatefulSet to a claim.
-func (r *run) spareOwners(ctx context.Context, p *plan, desired []Desired) error {
+// keepOwners keeps each object whose deletion would cascade to a member that stays, or to a PersistentVolumeClaim that
+// prune.allow does not cover. It follows owner references through any number of other objects, as from an operator's object
+// through its StatefulSet to a claim.
+func (r *run) keepOwners(ctx context.Context, p *plan, desired []Desired) error {
 	if r.Orphans {
 		return nil
 	}
@@ -28,13 +30,13 @@ func (r *run) spareOwners(ctx context.Context, p *plan, desired []Desired) error
 	if err != nil {
 		return err
 	}
-	kept := slices.Concat(objectsOf(desired), p.staying)
+	kept := slices.Concat(objectsOf(desired), p.toKeep)
 	between, forbiddenOwners, err := r.findOwners(ctx, p, slices.Concat(claims, kept))
 	if err != nil {
 		return err
 	}
 	reasons := ownerReasons(claims, kept, between, uidsOf(p.toDelete))
-	p.spare(func(object *unstructured.Unstructured) string {
+	p.keepIf(func(object *unstructured.Unstructured) string {
 		policy := nested.Text(object.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 		switch {
 		case policy == "Delete" && !r.allows(volumeClaimKind):
@@ -44,26 +46,26 @@ func (r *run) spareOwners(ctx context.Context, p *plan, desired []Desired) error
 		}
 		return ""
 	})
-	r.spareUnchecked(p, slices.Concat(forbiddenClaims, forbiddenOwners))
+	r.keepUnchecked(p, slices.Concat(forbiddenClaims, forbiddenOwners))
 	return nil
 }
 
-// spareUnchecked keeps each likely owner of claims for which a list was forbidden.
-// A custom object that stays so also keeps the later stages, since its operator must be there to finalize it.
-func (r *run) spareUnchecked(p *plan, forbidden []Query) {
+// keepUnchecked keeps each likely owner of claims whose dependents could not be checked, because a list was forbidden. If it
+// keeps a custom object, it also keeps the later stages, since the object's operator must be there to finalize it.
+func (r *run) keepUnchecked(p *plan, forbidden []Query) {
 	unchecked := p.postpone(func(object *unstructured.Unstructured) string {
-		missing := where(forbidden, func(query Query) bool { return query.Namespace == object.GetNamespace() })
+		missing := filter(forbidden, func(query Query) bool { return query.Namespace == object.GetNamespace() })
 		if len(missing) == 0 && object.GetNamespace() == "" && len(forbidden) > 0 {
 			// A cluster-scoped owner may have dependents in any namespace.
-			missing = where(forbidden, func(query Query) bool { return query.Namespace == forbidden[0].Namespace })
+			missing = filter(forbidden, func(query Query) bool { return query.Namespace == forbidden[0].Namespace })
 		}
 		if len(missing) == 0 || !oftenOwnsClaims(object) {
 			return ""
 		}
 		return "it may own PersistentVolumeClaims or members, which would go with it. " + needsPermission(missing)
 	})
-	if custom := where(unchecked, isCustom); len(custom) > 0 {
-		p.spare(func(object *unstructured.Unstructured) string {
+	if custom := filter(unchecked, isCustom); len(custom) > 0 {
+		p.keepIf(func(object *unstructured.Unstructured) string {
 			if r.stageOf(p, MemberOf(object)) <= stageCustom {
 				return ""
 			}
@@ -77,6 +79,7 @@ func oftenOwnsClaims(object *unstructured.Unstructured) bool {
 	return isCustom(object) || kindOf(object) == statefulSetKind || kindOf(object) == crdKind
 }
 
+// isCustom reports whether the object's API group is not built into Kubernetes.
 func isCustom(object *unstructured.Unstructured) bool {
 	return !cluster.IsBuiltIn(kindOf(object).Group)
 }
@@ -100,13 +103,16 @@ func isEphemeral(claim *unstructured.Unstructured) bool {
 	return slices.ContainsFunc(claim.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return ownerKind(owner) == podKind })
 }
 
+// ownerKind returns the group and kind that an owner reference names.
 func ownerKind(owner metav1.OwnerReference) schema.GroupKind {
 	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
 }
 
-// findOwners returns the owners of the objects, and theirs in turn, short of those that the plan deletes.
-// It also returns the lists that are forbidden. The object of a CRD that the plan deletes counts as owned by that CRD.
-func (r *run) findOwners(ctx context.Context, p *plan, objects []*unstructured.Unstructured) (owners []*unstructured.Unstructured, forbidden []Query, err error) {
+// findOwners returns the owners of the objects, and their owners in turn, except for those that the plan deletes. It also
+// returns the lists that are forbidden. An owner whose CRD the plan deletes is returned as owned by that CRD.
+func (r *run) findOwners(
+	ctx context.Context, p *plan, objects []*unstructured.Unstructured,
+) (owners []*unstructured.Unstructured, forbidden []Query, err error) {
 	crds := map[schema.GroupKind]types.UID{}
 	for _, object := range p.toDelete {
 		if kindOf(object) == crdKind {
@@ -116,8 +122,9 @@ func (r *run) findOwners(ctx context.Context, p *plan, objects []*unstructured.U
 	seen := uidsOf(p.toDelete)
 	asked := sets.New[Query]()
 	listed := map[types.UID]*unstructured.Unstructured{}
+	// Each round goes one level up, with one list for each new kind and namespace.
 	for len(objects) > 0 {
-		var wanted []types.UID
+		var ownerUIDs []types.UID
 		var queries []Query
 		for _, object := range objects {
 			for _, owner := range object.GetOwnerReferences() {
@@ -125,7 +132,7 @@ func (r *run) findOwners(ctx context.Context, p *plan, objects []*unstructured.U
 					continue
 				}
 				seen.Insert(owner.UID)
-				wanted = append(wanted, owner.UID)
+				ownerUIDs = append(ownerUIDs, owner.UID)
 				query := Query{Kind: ownerKind(owner), Namespace: object.GetNamespace(), MetadataOnly: true}
 				if !asked.Has(query) {
 					asked.Insert(query)
@@ -142,7 +149,7 @@ func (r *run) findOwners(ctx context.Context, p *plan, objects []*unstructured.U
 			listed[object.GetUID()] = object
 		}
 		objects = nil
-		for _, uid := range wanted {
+		for _, uid := range ownerUIDs {
 			owner := listed[uid]
 			if owner == nil {
 				continue
@@ -157,8 +164,8 @@ func (r *run) findOwners(ctx context.Context, p *plan, objects []*unstructured.U
 	return owners, forbidden, nil
 }
 
-// ownerReasons returns, by UID, why each of the deleted objects that would take a claim or a kept object along must stay.
-// between holds the objects through which they may own one.
+// ownerReasons returns the reason to keep each owner, by UID, whose deletion would cascade to a claim or a kept object. The
+// objects in between are those through which it may own one, and deleted holds the UIDs that the plan deletes.
 func ownerReasons(claims, kept, between []*unstructured.Unstructured, deleted sets.Set[types.UID]) map[types.UID]string {
 	byUID := map[types.UID]*unstructured.Unstructured{}
 	for _, object := range between {
@@ -190,17 +197,20 @@ func ownerReasons(claims, kept, between []*unstructured.Unstructured, deleted se
 	return reasons
 }
 
-// dependents returns the objects that the garbage collector deletes after the owners, directly or through others.
+// dependents returns the UIDs of the objects that the garbage collector deletes after the owners, directly or through
+// others. An object is collected only if all of its owners go.
 func dependents(owners sets.Set[types.UID], objects []*unstructured.Unstructured) sets.Set[types.UID] {
 	found := sets.New[types.UID]()
-	outlasts := func(owner metav1.OwnerReference) bool { return !owners.Has(owner.UID) && !found.Has(owner.UID) }
-	for count := -1; count < found.Len(); {
-		count = found.Len()
+	survives := func(owner metav1.OwnerReference) bool { return !owners.Has(owner.UID) && !found.Has(owner.UID) }
+	for {
+		foundBefore := found.Len()
 		for _, object := range objects {
-			if references := object.GetOwnerReferences(); len(references) > 0 && !slices.ContainsFunc(references, outlasts) {
+			if references := object.GetOwnerReferences(); len(references) > 0 && !slices.ContainsFunc(references, survives) {
 				found.Insert(object.GetUID())
 			}
 		}
+		if found.Len() == foundBefore {
+			return found
+		}
 	}
-	return found
 }

@@ -13,10 +13,11 @@ func childOf(kind, name string) string {
 	return fmt.Sprintf(" {metadata: {ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %s}]}}", version, kind, name, name)
 }
 
-func TestAnOwnerStaysIfItWouldTakeAClaimOrAMemberAlong(t *testing.T) {
-	w := newWorld(t)
+func TestKeepOwnersOfClaimOrMember(t *testing.T) {
+	w := newFakeCluster(t)
 	const child = "Secret child {metadata: {ownerReferences: [{uid: root}]}}"
-	w.task("Service root", child, "Lamp db", "StatefulSet queue {spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}").run().prunes("")
+	const queue = "StatefulSet queue {spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}"
+	w.task("Service root", child, "Lamp db", queue).run().prunes("")
 	w.put("PersistentVolumeClaim db-1 {" + ownedBy("db") + "}")
 	upgrade := w.task(child)
 	upgrade.run().prunes("", "db was not pruned: it would take with it PersistentVolumeClaim shop/db-1. List PersistentVolumeClaim",
@@ -25,30 +26,31 @@ func TestAnOwnerStaysIfItWouldTakeAClaimOrAMemberAlong(t *testing.T) {
 	upgrade.run().prunes("db queue", "root was not pruned")
 }
 
-func TestAnOwnerOfAnyKindStaysForAClaim(t *testing.T) {
+func TestKeepOwnersOfAnyKind(t *testing.T) {
 	for _, kind := range []string{"ConfigMap", "Deployment", "ClusterRole"} {
-		w := newWorld(t)
+		w := newFakeCluster(t)
 		w.task("Service a", kind+" root").run().prunes("")
 		w.put("PersistentVolumeClaim data" + childOf(kind, "root"))
 		w.task("Service a").run().prunes("", "it would take with it PersistentVolumeClaim shop/data")
 	}
 }
 
-func TestAnOwnerStaysForWhatItOwnsThroughOthers(t *testing.T) {
-	w := newWorld(t)
+func TestKeepOwnersIndirect(t *testing.T) {
+	w := newFakeCluster(t)
 	member := "Secret key" + childOf("Deployment", "web")
 	w.task(member, "Lamp db", "Lamp site", "Lamp idle").run().prunes("")
 	w.put("StatefulSet pods"+childOf("Lamp", "db"), "PersistentVolumeClaim data"+childOf("StatefulSet", "pods"))
 	w.put("Deployment web" + childOf("Lamp", "site"))
 	upgrade := w.task(member)
 	upgrade.run().prunes("idle",
-		"db was not pruned: it would take with it PersistentVolumeClaim shop/data", "site was not pruned: it would take with it Secret shop/key")
+		"db was not pruned: it would take with it PersistentVolumeClaim shop/data",
+		"site was not pruned: it would take with it Secret shop/key")
 	upgrade.Allow = []string{"PersistentVolumeClaim"}
 	upgrade.run().prunes("db", "site was not pruned")
 }
 
-func TestACRDStaysIfItsObjectsOwnAClaim(t *testing.T) {
-	w := newWorld(t)
+func TestKeepOwnersCRDWhoseObjectOwnsClaim(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Service a", lampsCRD).run().prunes("")
 	w.put("Lamp team/db", "StatefulSet team/pods"+childOf("Lamp", "db"), "PersistentVolumeClaim team/data"+childOf("StatefulSet", "pods"))
 	upgrade := w.task("Service a")
@@ -58,16 +60,18 @@ func TestACRDStaysIfItsObjectsOwnAClaim(t *testing.T) {
 	upgrade.run().prunes("lamps.example.com")
 }
 
-func TestAnOwnerGoesIfNoClaimIsLostWithIt(t *testing.T) {
+func TestKeepOwnersPrunesIfNoClaimIsLost(t *testing.T) {
 	for name, others := range map[string][]string{
 		"an ephemeral volume": {"Pod web" + childOf("Lamp", "db"), "PersistentVolumeClaim scratch" + childOf("Pod", "web")},
 		"another's claim":     {"StatefulSet other", "PersistentVolumeClaim data" + childOf("StatefulSet", "other")},
 		"a cycle of owners": {
-			"Service x" + childOf("Service", "z"), "Service z" + childOf("Service", "x"), "PersistentVolumeClaim data" + childOf("Service", "x"),
+			"Service x" + childOf("Service", "z"),
+			"Service z" + childOf("Service", "x"),
+			"PersistentVolumeClaim data" + childOf("Service", "x"),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newFakeCluster(t)
 			w.task("Service a", "Lamp db").run().prunes("")
 			w.put(others...)
 			w.task("Service a").run().prunes("db")
@@ -75,9 +79,13 @@ func TestAnOwnerGoesIfNoClaimIsLostWithIt(t *testing.T) {
 	}
 }
 
-func TestALikelyOwnerStaysIfClaimsCannotBeListed(t *testing.T) {
-	for owner, scope := range map[string]string{"Lamp db": "in the namespace shop", "StatefulSet db": "in the namespace shop", lampsCRD: "across the cluster"} {
-		w := newWorld(t)
+func TestKeepUncheckedClaimsForbidden(t *testing.T) {
+	for owner, scope := range map[string]string{
+		"Lamp db":        "in the namespace shop",
+		"StatefulSet db": "in the namespace shop",
+		lampsCRD:         "across the cluster",
+	} {
+		w := newFakeCluster(t)
 		w.task("Service a", owner).run().prunes("")
 		w.listErrors["PersistentVolumeClaim"] = errForbidden
 		upgrade := w.task("Service a")
@@ -88,16 +96,16 @@ func TestALikelyOwnerStaysIfClaimsCannotBeListed(t *testing.T) {
 	}
 }
 
-func TestALikelyOwnerStaysIfAClaimsOwnerCannotBeListed(t *testing.T) {
-	w := newWorld(t)
+func TestKeepUncheckedOwnersForbidden(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Service a", "Lamp db").run().prunes("")
 	w.put("StatefulSet pods"+childOf("Lamp", "db"), "PersistentVolumeClaim data"+childOf("StatefulSet", "pods"))
 	w.listErrors["StatefulSet"] = errForbidden
 	w.task("Service a").run().prunes("", "needs permission to list StatefulSet.apps in the namespace shop")
 }
 
-func TestAnUncheckedCustomObjectKeepsItsOperator(t *testing.T) {
-	w := newWorld(t)
+func TestKeepUncheckedKeepsOperator(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Lamp db", "Deployment operator").run().prunes("")
 	w.listErrors["PersistentVolumeClaim"] = errForbidden
 	w.removal().run().prunes("", "db was not pruned", "operator was not pruned: it is deleted after Lamp shop/db")
@@ -105,9 +113,9 @@ func TestAnUncheckedCustomObjectKeepsItsOperator(t *testing.T) {
 	w.removal().run().prunes("operator db")
 }
 
-func TestAnUncheckedObjectKeepsTheTasksOwnAccess(t *testing.T) {
+func TestKeepUncheckedKeepsOwnAccess(t *testing.T) {
 	for unchecked, forbidden := range map[string]string{"StatefulSet db": "PersistentVolumeClaim", "Namespace team": "Lamp"} {
-		w := newWorld(t)
+		w := newFakeCluster(t)
 		w.user.Username = "deployer"
 		w.task("Service a", unchecked, "RoleBinding own {subjects: [{kind: User, name: deployer}]}").run().prunes("")
 		w.put("Lamp team/a")

@@ -27,8 +27,8 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// world is a cluster in memory, with the set shop in it.
-type world struct {
+// fakeCluster is a cluster in memory, with the set shop in it.
+type fakeCluster struct {
 	t *testing.T
 
 	mu      sync.Mutex
@@ -43,8 +43,8 @@ type world struct {
 	user authenticationv1.UserInfo
 }
 
-func newWorld(t *testing.T) *world {
-	return &world{t: t, objects: map[Member]*unstructured.Unstructured{}, listErrors: map[string]error{}}
+func newFakeCluster(t *testing.T) *fakeCluster {
+	return &fakeCluster{t: t, objects: map[Member]*unstructured.Unstructured{}, listErrors: map[string]error{}}
 }
 
 var errForbidden = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no rule"))
@@ -56,10 +56,12 @@ var groups = map[string]string{
 	"ValidatingWebhookConfiguration": "admissionregistration.k8s.io", "ImageStream": imageGroup, "ImageStreamTag": imageGroup,
 }
 
-var clusterScoped = []string{"Namespace", "CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding", "APIService", "ValidatingWebhookConfiguration"}
+var clusterScoped = []string{
+	"Namespace", "CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding", "APIService", "ValidatingWebhookConfiguration",
+}
 
 // parse reads "Kind namespace/name {other fields}". The namespace is shop if it is left out, and the UID is the name.
-func (w *world) parse(text string) *unstructured.Unstructured {
+func (w *fakeCluster) parse(text string) *unstructured.Unstructured {
 	words := strings.SplitN(text+" ", " ", 3)
 	object := &unstructured.Unstructured{}
 	if err := yaml.Unmarshal([]byte(words[2]), &object.Object); err != nil {
@@ -82,13 +84,13 @@ func (w *world) parse(text string) *unstructured.Unstructured {
 }
 
 // put writes objects as someone else would.
-func (w *world) put(texts ...string) {
+func (w *fakeCluster) put(texts ...string) {
 	for _, text := range texts {
 		w.store(w.parse(text))
 	}
 }
 
-func (w *world) store(object *unstructured.Unstructured) {
+func (w *fakeCluster) store(object *unstructured.Unstructured) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.version++
@@ -97,22 +99,22 @@ func (w *world) store(object *unstructured.Unstructured) {
 	w.objects[MemberOf(object)] = object
 }
 
-func (w *world) get(member Member) *unstructured.Unstructured {
+func (w *fakeCluster) get(member Member) *unstructured.Unstructured {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.objects[member].DeepCopy()
 }
 
 // edit changes a live object as someone else would.
-func (w *world) edit(text string, change func(*unstructured.Unstructured)) {
+func (w *fakeCluster) edit(text string, change func(*unstructured.Unstructured)) {
 	object := w.get(MemberOf(w.parse(text)))
 	change(object)
 	w.store(object)
 }
 
-func (w *world) remove(text string) { delete(w.objects, MemberOf(w.parse(text))) }
+func (w *fakeCluster) remove(text string) { delete(w.objects, MemberOf(w.parse(text))) }
 
-func (w *world) note(write string) {
+func (w *fakeCluster) note(write string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.writes = append(w.writes, write)
@@ -120,7 +122,7 @@ func (w *world) note(write string) {
 
 // task is one run of the set. It is the run's Store, Cluster and Applier.
 type task struct {
-	*world
+	*fakeCluster
 	Set
 	definitions []string
 	// before is called ahead of each step, such as "write parent" or "delete ConfigMap shop/old", and may fail it.
@@ -129,12 +131,14 @@ type task struct {
 	loseResponses bool
 }
 
-func (w *world) task(definitions ...string) *task {
+// task returns a run of the set that defines these objects, each in the form that parse reads.
+func (w *fakeCluster) task(definitions ...string) *task {
 	pass := func(context.Context, string) error { return nil }
-	return &task{world: w, Set: Set{Parent: shop, LockTimeout: 2 * time.Minute}, definitions: definitions, before: pass}
+	return &task{fakeCluster: w, Set: Set{Parent: shop, LockTimeout: 2 * time.Minute}, definitions: definitions, before: pass}
 }
 
-func (w *world) removal() *task {
+// removal returns a run that removes the set.
+func (w *fakeCluster) removal() *task {
 	t := w.task()
 	t.Remove = true
 	return t
@@ -165,7 +169,7 @@ func (t *task) run() result {
 	return result{outcome, t.t, strings.Join(names, " "), strings.Join(log.Warnings(), "\n"), err, slices.Clone(t.writes[earlier:])}
 }
 
-// prunes wants a success that pruned these names, with a warning for each text and no other.
+// prunes expects a success that pruned these names, with a warning for each text and no other.
 func (r result) prunes(names string, warnings ...string) result {
 	r.t.Helper()
 	missing := slices.ContainsFunc(warnings, func(warning string) bool { return !strings.Contains(r.warnings, warning) })
@@ -175,6 +179,7 @@ func (r result) prunes(names string, warnings ...string) result {
 	return r
 }
 
+// fails expects an error that contains each text.
 func (r result) fails(texts ...string) result {
 	r.t.Helper()
 	for _, text := range texts {
@@ -185,6 +190,7 @@ func (r result) fails(texts ...string) result {
 	return r
 }
 
+// writesNothing expects that no run has written since this one started.
 func (r result) writesNothing() {
 	r.t.Helper()
 	if len(r.writes) > 0 {
@@ -192,7 +198,8 @@ func (r result) writesNothing() {
 	}
 }
 
-func (w *world) wantObjects(want string) {
+// wantObjects expects the cluster to hold exactly these names, sorted by kind and name.
+func (w *fakeCluster) wantObjects(want string) {
 	w.t.Helper()
 	var names []string
 	for _, member := range slices.SortedFunc(maps.Keys(w.objects), compareMembers) {
@@ -282,7 +289,8 @@ func (t *task) Delete(ctx context.Context, object *unstructured.Unstructured, pr
 	switch live := t.objects[member]; {
 	case live == nil:
 		return false, nil
-	case *preconditions.UID != live.GetUID(), preconditions.ResourceVersion != nil && *preconditions.ResourceVersion != live.GetResourceVersion():
+	case *preconditions.UID != live.GetUID(),
+		preconditions.ResourceVersion != nil && *preconditions.ResourceVersion != live.GetResourceVersion():
 		return false, apierrors.NewConflict(schema.GroupResource{}, member.Name, errors.New("a precondition failed"))
 	case t.DryRun:
 		return true, nil
@@ -319,7 +327,12 @@ func (t *task) Preview(ctx context.Context) (desired []Desired, err error) {
 		if live != nil {
 			definition.SetResourceVersion(live.GetResourceVersion())
 		}
-		desired = append(desired, Desired{Member: MemberOf(definition), Definition: definition, Object: live, Changes: !reflect.DeepEqual(live, definition)})
+		desired = append(desired, Desired{
+			Member:     MemberOf(definition),
+			Definition: definition,
+			Object:     live,
+			Changes:    !reflect.DeepEqual(live, definition),
+		})
 	}
 	return desired, t.before(ctx, "preview")
 }
@@ -337,7 +350,7 @@ func (t *task) Apply(ctx context.Context, lock *Lock) ([]Desired, error) {
 		if err := cmp.Or(lock.Confirm(ctx), t.before(ctx, step)); err != nil {
 			return desired, err
 		}
-		if !lock.Claims(d.Member) {
+		if !lock.HasMember(d.Member) {
 			t.t.Errorf("%s is written without a record", d.Member)
 		}
 		t.store(d.Definition)

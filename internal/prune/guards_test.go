@@ -20,7 +20,7 @@ func ownedBy(name string) string {
 	return "metadata: {ownerReferences: [{kind: Owner, name: " + name + ", uid: " + name + ", controller: true}]}"
 }
 
-func TestAKeepMarkSparesAMember(t *testing.T) {
+func TestKeepMark(t *testing.T) {
 	for metadata, stays := range map[string]bool{
 		"annotations: {kubeplay/prune: disabled}":                                       true,
 		"annotations: {kubeplay/prune: 'false'}":                                        true,
@@ -33,7 +33,7 @@ func TestAKeepMarkSparesAMember(t *testing.T) {
 		"annotations: {kustomize.toolkit.fluxcd.io/prune: enabled}":                     false,
 	} {
 		t.Run(metadata, func(t *testing.T) {
-			w := newWorld(t)
+			w := newFakeCluster(t)
 			w.task("ConfigMap a", "Secret key {metadata: {"+metadata+"}}").run().prunes("")
 			if stays {
 				w.removal().run().prunes("a", "Secret shop/key was not pruned: it is marked ")
@@ -44,16 +44,16 @@ func TestAKeepMarkSparesAMember(t *testing.T) {
 	}
 }
 
-func TestOnlyAKnownPruneAnnotationIsAccepted(t *testing.T) {
+func TestCheckAnnotation(t *testing.T) {
 	for value, accepted := range map[string]bool{"disabled": true, "null": true, "Disabled": false, "false": false, "''": false} {
-		err := CheckAnnotation(newWorld(t).parse("Secret key {metadata: {annotations: {kubeplay/prune: " + value + "}}}"))
+		err := CheckAnnotation(newFakeCluster(t).parse("Secret key {metadata: {annotations: {kubeplay/prune: " + value + "}}}"))
 		if (err == nil) != accepted {
 			t.Errorf("%s gave %v", value, err)
 		}
 	}
 }
 
-func TestReferencesFindsEveryWayToUseAConfigMapOrASecret(t *testing.T) {
+func TestReferences(t *testing.T) {
 	var spec any
 	err := yaml.Unmarshal([]byte(`
 tls: {secretRef: {name: outside}}
@@ -74,12 +74,13 @@ jobTemplate:
 	for _, member := range slices.SortedFunc(slices.Values(references(spec, "")), compareMembers) {
 		got = append(got, member.Kind[:1]+":"+member.Name)
 	}
-	if want := "C:all C:env C:projected C:volume S:all S:azure S:csi S:env S:projected S:pull S:volume"; err != nil || strings.Join(got, " ") != want {
+	const want = "C:all C:env C:projected C:volume S:all S:azure S:csi S:env S:projected S:pull S:volume"
+	if err != nil || strings.Join(got, " ") != want {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
 
-func TestAConfigMapStaysWhileItIsInUse(t *testing.T) {
+func TestKeepInUseConfigMap(t *testing.T) {
 	for user, stays := range map[string]bool{
 		"Pod web {spec: " + usesOld + "}":                                                               true,
 		"CronJob web {spec: {jobTemplate: {spec: {template: {spec: " + usesOld + "}}}}}":                true,
@@ -89,7 +90,7 @@ func TestAConfigMapStaysWhileItIsInUse(t *testing.T) {
 		"Pod other/web {spec: " + usesOld + "}":                                                         false,
 	} {
 		t.Run(user, func(t *testing.T) {
-			w := newWorld(t)
+			w := newFakeCluster(t)
 			w.task("Service a", "ConfigMap old").run().prunes("")
 			w.put(user)
 			if stays {
@@ -101,29 +102,29 @@ func TestAConfigMapStaysWhileItIsInUse(t *testing.T) {
 	}
 }
 
-func TestTheSetsOwnTemplatesCountWhateverTheirKind(t *testing.T) {
-	w := newWorld(t)
+func TestKeepInUseByMemberOfCustomKind(t *testing.T) {
+	w := newFakeCluster(t)
 	const lamp = "Lamp web {spec: {template: {spec: " + usesOld + "}}}"
 	w.task(lamp, "ConfigMap old").run().prunes("")
 	w.task(lamp).run().prunes("", "Lamp shop/web still refers to it")
 }
 
-// deployed returns a world with a Deployment whose pod uses the ConfigMap old.
-func deployed(t *testing.T) *world {
-	w := newWorld(t)
+// deployed returns a cluster with a Deployment whose pod uses the ConfigMap old.
+func deployed(t *testing.T) *fakeCluster {
+	w := newFakeCluster(t)
 	w.task("Service a", "Deployment web {spec: {template: {spec: "+usesOld+"}}}", "ConfigMap old").run().prunes("")
 	w.put("ReplicaSet web-1 {"+ownedBy("web")+"}", "Pod web-1-x {"+ownedBy("web-1")+", spec: "+usesOld+"}")
 	return w
 }
 
-func TestThePodsOfAPrunedWorkloadKeepNothingUnlessTheyAreOrphaned(t *testing.T) {
+func TestKeepInUseIgnoresPrunedPodsUnlessOrphaned(t *testing.T) {
 	deployed(t).task("Service a").run().prunes("old web")
 	orphaning := deployed(t).task("Service a")
 	orphaning.Orphans = true
 	orphaning.run().prunes("web", "Pod shop/web-1-x still refers to it")
 }
 
-func TestAPreviewExpectsThePodsToBeReplacedIfTheTaskWaits(t *testing.T) {
+func TestKeepInUseDryRunWithWaitIgnoresOldPods(t *testing.T) {
 	upgrade := deployed(t).task("Service a", "Deployment web {spec: {template: {spec: "+usesNew+"}}}", "ConfigMap new")
 	upgrade.DryRun = true
 	upgrade.run().prunes("", "Pod shop/web-1-x still refers to it").writesNothing()
@@ -131,8 +132,8 @@ func TestAPreviewExpectsThePodsToBeReplacedIfTheTaskWaits(t *testing.T) {
 	upgrade.run().prunes("old").writesNothing()
 }
 
-func TestAConfigMapStaysIfItsUsersCannotBeListed(t *testing.T) {
-	w := newWorld(t)
+func TestKeepInUseUsersCannotBeListed(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Service a", "Service b", "ConfigMap old").run().prunes("")
 	w.listErrors["Pod"] = errors.New("the server is busy")
 	w.task("Service a").run().fails("Nothing was pruned", "the server is busy")
@@ -144,35 +145,35 @@ func TestAConfigMapStaysIfItsUsersCannotBeListed(t *testing.T) {
 	w.task("Service a").run().prunes("old")
 }
 
-func TestTheOwnerOfAConfigMapInUseStaysToo(t *testing.T) {
-	w := newWorld(t)
+func TestKeepInUseAlsoKeepsOwner(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Service a", "Service owner", "ConfigMap old {metadata: {ownerReferences: [{uid: owner}]}}").run().prunes("")
 	w.put("Pod web {spec: " + usesOld + "}")
 	w.task("Service a").run().prunes("", "old was not pruned", "owner was not pruned: it would take with it ConfigMap shop/old")
 }
 
-func TestASecretStaysWhileAMemberNamesIt(t *testing.T) {
+func TestKeepInUseSecretOfMember(t *testing.T) {
 	for _, member := range []string{"ServiceAccount a {imagePullSecrets: [{name: key}]}", "Ingress a {spec: {tls: [{secretName: key}]}}"} {
-		w := newWorld(t)
+		w := newFakeCluster(t)
 		w.task(member, "Secret key").run().prunes("")
 		w.task(member).run().prunes("", "shop/a still refers to it")
 	}
 }
 
-func TestASecretStaysWhileAKeptMemberNamesIt(t *testing.T) {
+func TestKeepInUseSecretOfKeptMember(t *testing.T) {
 	const kept = "metadata: {annotations: {kubeplay/prune: disabled}}"
 	for _, member := range []string{
 		"ServiceAccount a {" + kept + ", imagePullSecrets: [{name: key}]}",
 		"Ingress a {" + kept + ", spec: {tls: [{secretName: key}]}}",
 		"Lamp a {" + kept + ", spec: {template: {spec: {containers: [{envFrom: [{secretRef: {name: key}}]}]}}}}",
 	} {
-		w := newWorld(t)
+		w := newFakeCluster(t)
 		w.task("Service web", member, "Secret key").run().prunes("")
 		w.task("Service web").run().prunes("", "shop/a was not pruned", "shop/a still refers to it")
 	}
 }
 
-func TestAnAllowedNamespaceOrCRDStaysForWhatItHolds(t *testing.T) {
+func TestKeepHoldersWithProtectedContents(t *testing.T) {
 	for held, reason := range map[string]string{
 		"Lamp team/a {metadata: {labels: {applyset.kubernetes.io/part-of: other}}}": "belongs to another set",
 		"Lamp team/a {metadata: {annotations: {meta.helm.sh/release-name: web}}}":   "belongs to Helm",
@@ -181,7 +182,7 @@ func TestAnAllowedNamespaceOrCRDStaysForWhatItHolds(t *testing.T) {
 		"Lamp team/a": "",
 	} {
 		t.Run(held, func(t *testing.T) {
-			w := newWorld(t)
+			w := newFakeCluster(t)
 			w.task("Service a", "Namespace team", lampsCRD).run().prunes("")
 			w.put(held)
 			upgrade := w.task("Service a")
@@ -196,20 +197,21 @@ func TestAnAllowedNamespaceOrCRDStaysForWhatItHolds(t *testing.T) {
 	}
 }
 
-func TestAnAllowedNamespaceOrCRDStaysIfWhatItHoldsCannotBeListed(t *testing.T) {
-	w := newWorld(t)
+func TestKeepHoldersContentsForbidden(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Service a", "Namespace team", lampsCRD).run().prunes("")
 	w.put("Lamp team/a")
 	w.listErrors["Lamp"] = errForbidden
 	upgrade := w.task("Service a")
 	upgrade.Allow = []string{"Namespace", "CustomResourceDefinition"}
-	upgrade.run().prunes("", "to list Lamp.example.com in the namespace team", "to list Lamp.example.com across the cluster").writesNothing()
+	upgrade.run().prunes("",
+		"to list Lamp.example.com in the namespace team", "to list Lamp.example.com across the cluster").writesNothing()
 	clear(w.listErrors)
 	upgrade.run().prunes("lamps.example.com team")
 }
 
-func TestANamespaceDoesNotTakeAClaimThatIsNotAllowed(t *testing.T) {
-	w := newWorld(t)
+func TestKeepHoldersNamespaceWithClaim(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Namespace shop", "Service a").run().prunes("")
 	w.put("PersistentVolumeClaim data")
 	removal := w.removal()
@@ -221,7 +223,7 @@ func TestANamespaceDoesNotTakeAClaimThatIsNotAllowed(t *testing.T) {
 	}
 }
 
-func TestAMemberThatChangesAfterTheListIsJudgedAgain(t *testing.T) {
+func TestDeleteOneRechecksChangedMember(t *testing.T) {
 	for name, c := range map[string]struct {
 		change func(*unstructured.Unstructured)
 		stays  bool
@@ -232,7 +234,7 @@ func TestAMemberThatChangesAfterTheListIsJudgedAgain(t *testing.T) {
 		"updated":  {func(o *unstructured.Unstructured) { o.Object["status"] = "new" }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newFakeCluster(t)
 			w.task("Service a", "Service old").run().prunes("")
 			got := w.task("Service a").at("delete Service shop/old", func() error {
 				w.edit("Service old", c.change)

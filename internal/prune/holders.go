@@ -13,39 +13,23 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-func namesOf(desired []Desired) []Member {
-	members := make([]Member, len(desired))
-	for i, d := range desired {
-		members[i] = d.Member
-	}
-	return members
-}
-
-func objectsOf(desired []Desired) (objects []*unstructured.Unstructured) {
-	for _, d := range desired {
-		if d.Object != nil {
-			objects = append(objects, d.Object)
-		}
-	}
-	return objects
-}
-
-// spareHolders keeps each ImageStream, CRD and Namespace that holds something which must stay.
-func (r *run) spareHolders(ctx context.Context, p *plan, desired []Desired) (err error) {
-	staying := func() []Member { return slices.Concat(namesOf(desired), membersOf(p.staying), p.unseen) }
-	p.spareStreams(staying())
+// keepHolders keeps each holder whose contents must stay. A holder is an object whose deletion takes others with it without
+// owner references: an ImageStream, a CRD or a Namespace.
+func (r *run) keepHolders(ctx context.Context, p *plan, desired []Desired) (err error) {
+	staying := func() []Member { return slices.Concat(memberNames(desired), membersOf(p.toKeep), p.unlisted) }
+	p.keepImageStreams(staying())
 	// The CRDs come first, since whatever stays keeps the parent, and so the parent's namespace.
 	for _, kind := range []schema.GroupKind{crdKind, namespaceKind} {
 		kept := staying()
-		p.spare(func(object *unstructured.Unstructured) (reason string) {
+		p.keepIf(func(object *unstructured.Unstructured) (reason string) {
 			if kindOf(object) == kind && err == nil {
-				reason, err = r.holding(ctx, p, object, kept)
+				reason, err = r.holderKeepReason(ctx, p, object, kept)
 			}
 			return reason
 		})
 	}
 	keepsParent := !r.Remove || len(staying()) > 0
-	p.spare(func(object *unstructured.Unstructured) string {
+	p.keepIf(func(object *unstructured.Unstructured) string {
 		if keepsParent && MemberOf(object) == r.namespace() {
 			return "it holds the set's parent"
 		}
@@ -54,36 +38,38 @@ func (r *run) spareHolders(ctx context.Context, p *plan, desired []Desired) (err
 	return err
 }
 
-// spareStreams keeps each ImageStream that holds a tag which stays.
-func (p *plan) spareStreams(kept []Member) {
-	p.spare(func(object *unstructured.Unstructured) string {
+// keepImageStreams keeps each ImageStream that holds a tag which stays.
+func (p *plan) keepImageStreams(kept []Member) {
+	p.keepIf(func(object *unstructured.Unstructured) string {
 		if kindOf(object) != imageStreamKind {
 			return ""
 		}
-		return takesWithIt(where(kept, func(member Member) bool {
-			return !HasLabel(member.GroupKind) && member.Namespace == object.GetNamespace() && strings.HasPrefix(member.Name, object.GetName()+":")
+		return cascadeReason(filter(kept, func(member Member) bool {
+			isTag := !HasLabel(member.GroupKind)
+			return isTag && member.Namespace == object.GetNamespace() && strings.HasPrefix(member.Name, object.GetName()+":")
 		}))
 	})
 }
 
-// takesWithIt is the reason to keep the holder of members that stay. It is empty if there are none.
-func takesWithIt(held []Member) string {
+// cascadeReason returns the reason to keep the holder of members that stay, or "" if there are none.
+func cascadeReason(held []Member) string {
 	if len(held) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("it would take with it %s, which stays", slices.MinFunc(held, compareMembers))
 }
 
-// holding says why a Namespace or a CRD must stay for the sake of what it holds, and is empty if it need not.
-func (r *run) holding(ctx context.Context, p *plan, holder *unstructured.Unstructured, kept []Member) (string, error) {
-	held := where(kept, func(member Member) bool {
+// holderKeepReason returns why a Namespace or a CRD must be kept for the sake of its contents, or "". If some of those
+// cannot be listed, it is kept, and the plan is marked as postponed.
+func (r *run) holderKeepReason(ctx context.Context, p *plan, holder *unstructured.Unstructured, kept []Member) (string, error) {
+	held := filter(kept, func(member Member) bool {
 		if kindOf(holder) == crdKind {
 			return member.GroupKind == apply.DefinedKind(holder)
 		}
 		return member.Namespace == holder.GetName()
 	})
 	if len(held) > 0 {
-		return takesWithIt(held), nil
+		return cascadeReason(held), nil
 	}
 	contents, forbidden, err := r.contents(ctx, holder)
 	if err != nil {
@@ -91,7 +77,7 @@ func (r *run) holding(ctx context.Context, p *plan, holder *unstructured.Unstruc
 	}
 	slices.SortFunc(contents, compareObjects)
 	for _, object := range contents {
-		if why := r.mustOutlive(object); why != "" {
+		if why := r.contentKeepReason(object); why != "" {
 			return fmt.Sprintf("it would take with it %s, %s", MemberOf(object), why), nil
 		}
 	}
@@ -103,7 +89,9 @@ func (r *run) holding(ctx context.Context, p *plan, holder *unstructured.Unstruc
 }
 
 // contents lists what is in a Namespace or of a CRD's kind, and returns the lists that are forbidden.
-func (r *run) contents(ctx context.Context, holder *unstructured.Unstructured) (held []*unstructured.Unstructured, forbidden []Query, err error) {
+func (r *run) contents(
+	ctx context.Context, holder *unstructured.Unstructured,
+) (held []*unstructured.Unstructured, forbidden []Query, err error) {
 	if kindOf(holder) == crdKind {
 		return listVisible(ctx, r.cluster, []Query{{Kind: apply.DefinedKind(holder), MetadataOnly: true}})
 	}
@@ -123,10 +111,12 @@ func (r *run) contents(ctx context.Context, holder *unstructured.Unstructured) (
 // isDerived reports whether objects of a kind only show or report on others.
 func isDerived(kind schema.GroupKind) bool { return kind.Kind == "Event" || !HasLabel(kind) }
 
-// mustOutlive says why an object must not go with its Namespace or its CRD, and is empty if it may.
-func (r *run) mustOutlive(object *unstructured.Unstructured) string {
+// contentKeepReason returns why an object must not be deleted with its Namespace or its CRD, or "" if it may be.
+func (r *run) contentKeepReason(object *unstructured.Unstructured) string {
 	set := object.GetLabels()[PartOfLabel]
-	switch mark, tool := keepMark(object), otherTool(deployerMarks, object, &metav1.ObjectMeta{}); {
+	mark := keepMark(object)
+	tool := otherTool(deployerMarks, object, &metav1.ObjectMeta{})
+	switch {
 	case isTerminating(object):
 		return ""
 	case kindOf(object) == volumeClaimKind && !r.allows(volumeClaimKind):

@@ -18,22 +18,22 @@ import (
 // It deletes none: without the record, a member cannot be told from an object that a controller has copied the label to.
 func (r *run) checkNoLeftovers(ctx context.Context) error {
 	kinds, err := r.cluster.Kinds(ctx)
-	kinds = where(kinds, func(kind Kind) bool { return !isDerived(kind.GroupKind) })
+	kinds = filter(kinds, func(kind Kind) bool { return !isDerived(kind.GroupKind) })
 	found := make([][]*unstructured.Unstructured, len(kinds))
 	failures := make([]error, len(kinds))
 	parallel.Each(len(kinds), concurrency, func(i int) { found[i], failures[i] = r.listLabelled(withoutWarnings(ctx), kinds[i]) })
 	if err := cmp.Or(err, cmp.Or(failures...)); err != nil {
 		return fmt.Errorf("the set %s has no parent Secret, and it is not known whether its members are gone too: %w", r.Parent, err)
 	}
-	members := where(slices.Concat(found...), func(object *unstructured.Unstructured) bool { return !isControlled(object) })
-	left := where(members, func(object *unstructured.Unstructured) bool { return !isTerminating(object) })
+	members := filter(slices.Concat(found...), func(object *unstructured.Unstructured) bool { return !isControlled(object) })
+	left := filter(members, func(object *unstructured.Unstructured) bool { return !isTerminating(object) })
 	if len(left) == 0 {
 		// An earlier removal may not have waited for them.
 		return cmp.Or(r.cluster.AwaitGone(ctx, members)...)
 	}
 	return fmt.Errorf("the set %s has no parent Secret, but objects with its label %s remain. Nothing was deleted. "+
 		"Apply the set once more to record them and then remove it, or delete them yourself.%s",
-		r.Parent, r.selector(), listed("Remaining", membersOf(left)))
+		r.Parent, r.selector(), formatMembers("Remaining", membersOf(left)))
 }
 
 // isControlled reports whether a controller made the object, and so may have copied the label to it.
@@ -45,7 +45,8 @@ func isControlled(object *unstructured.Unstructured) bool {
 	return metav1.GetControllerOfNoCopy(object) != nil || kindOf(object) == endpointsKind && byEndpointsController
 }
 
-// listLabelled looks in every namespace, or only in the parent's if that is all that the task may do.
+// listLabelled lists the objects of a kind that have the set's label. It looks in every namespace, or only in the parent's
+// if that is all that the task may do. A kind that is forbidden or not served has no objects.
 func (r *run) listLabelled(ctx context.Context, kind Kind) ([]*unstructured.Unstructured, error) {
 	query := Query{Kind: kind.GroupKind, Labels: r.selector(), MetadataOnly: true}
 	objects, err := r.cluster.List(ctx, query)

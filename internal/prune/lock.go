@@ -20,8 +20,9 @@ const (
 	leaseDuration = 15 * time.Second
 	// renewDeadline is how long the holder trusts a renewal. The rest of leaseDuration is for its requests in flight to end.
 	renewDeadline = 10 * time.Second
-	renewPeriod   = 2 * time.Second
-	renewTimeout  = 3 * time.Second
+	// renewPeriod is the pause between two renewals, and renewTimeout the time limit of each.
+	renewPeriod  = 2 * time.Second
+	renewTimeout = 3 * time.Second
 )
 
 var (
@@ -31,41 +32,46 @@ var (
 	errExpired  = errors.New("the set's lock could not be renewed in time, so nothing more was deleted: run the task again")
 )
 
-// Lock is a run's hold on a set. Its exported methods do nothing on a nil one.
+// Lock is a run's lease on a set, which is stored in the parent. Its exported methods do nothing on a nil Lock.
 type Lock struct {
-	parent    Parent
-	store     Store
+	parent Parent
+	store  Store
+	// holder is the random ID of this run.
 	holder    string
 	entryFor  func(Desired) entry
 	parentUID types.UID
-	// stopRenewing returns when the renewals have ended.
+	// stopRenewing ends the background renewals, and waits until they have ended.
 	stopRenewing func()
 
-	// confirming lets one goroutine renew for all that write side by side.
+	// confirming lets one goroutine renew the lease for all that write concurrently.
 	confirming sync.Mutex
 
-	mu         sync.Mutex
-	claimed    map[Member]entry
+	// mu guards the fields below.
+	mu sync.Mutex
+	// members holds the entries that this run has added to the record.
+	members map[Member]entry
+	// validUntil is when the last renewal stops being trusted.
 	validUntil time.Time
-	lost       bool
+	// lost is set once another run is known to have taken the lock.
+	lost bool
 }
 
 // acquire takes the lock, if the parent is still as the run found it, and records what the run means to write and to delete.
 // The lock is renewed until release is called.
 func (r *run) acquire(ctx context.Context, desired []Desired) (*Lock, error) {
 	l := &Lock{parent: r.Parent, store: r.store, holder: rand.Text(), entryFor: r.entryFor}
-	l.claimed = l.entries(desired)
+	l.members = l.entries(desired)
 	started := time.Now()
 	secret, err := l.update(ctx, func(secret *corev1.Secret, now *record) (*corev1.Secret, error) {
 		switch {
 		case now.Lock.Holder == l.holder: // The response was lost.
 			return secret, nil
-		case !r.found.isVersionOf(secret):
+		case !r.snapshot.isVersionOf(secret):
 			return nil, errRaced
 		}
 		now.Lock = lease{Holder: l.holder, Renewed: started.UTC()}
-		maps.Copy(now.Members, l.claimed)
-		now.setDeleting(r.atRisk, true)
+		maps.Copy(now.Members, l.members)
+		now.setDeleting(r.candidates, true)
 		return l.parent.encode(now, secret)
 	})
 	if err != nil {
@@ -77,6 +83,7 @@ func (r *run) acquire(ctx context.Context, desired []Desired) (*Lock, error) {
 	return l, nil
 }
 
+// entries returns the record's entry for each desired object whose kind is served.
 func (l *Lock) entries(desired []Desired) map[Member]entry {
 	entries := map[Member]entry{}
 	for _, d := range desired {
@@ -87,30 +94,30 @@ func (l *Lock) entries(desired []Desired) map[Member]entry {
 	return entries
 }
 
-// Claim records members whose kind was not served when the lock was taken. Call it before writing them.
-func (l *Lock) Claim(ctx context.Context, desired []Desired) error {
+// AddMembers records members whose kind was not served when the lock was taken. Call it before writing them.
+func (l *Lock) AddMembers(ctx context.Context, desired []Desired) error {
 	if l == nil {
 		return nil
 	}
 	l.confirming.Lock()
 	defer l.confirming.Unlock()
 	entries := l.entries(desired)
-	maps.DeleteFunc(entries, func(member Member, _ entry) bool { return l.Claims(member) })
+	maps.DeleteFunc(entries, func(member Member, _ entry) bool { return l.HasMember(member) })
 	if len(entries) == 0 {
 		return nil
 	}
 	return l.renew(ctx, entries)
 }
 
-// Claims reports whether the run has recorded a member.
-func (l *Lock) Claims(member Member) bool {
+// HasMember reports whether this run has recorded the member.
+func (l *Lock) HasMember(member Member) bool {
 	if l == nil {
 		return false
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	_, claimed := l.claimed[member]
-	return claimed
+	_, recorded := l.members[member]
+	return recorded
 }
 
 // Confirm fails unless the run still holds the lock. It only asks the server if a renewal is overdue.
@@ -136,7 +143,8 @@ func (l *Lock) remaining() time.Duration {
 	return time.Until(l.validUntil)
 }
 
-// whileHeld runs work with a context that ends as soon as the lock is in doubt.
+// whileHeld runs work with a context that is cancelled as soon as the lock may have expired. It returns an error if that
+// happened, or if the lock was lost beforehand, in which case work does not run.
 func (l *Lock) whileHeld(ctx context.Context, work func(context.Context)) error {
 	if l == nil {
 		work(ctx)
@@ -177,16 +185,18 @@ func (l *Lock) renew(ctx context.Context, entries map[Member]entry) error {
 	if errors.Is(err, errLockLost) {
 		l.lost = true
 		return errLockLost
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	maps.Copy(l.claimed, entries)
+	maps.Copy(l.members, entries)
 	if until := started.Add(renewDeadline); until.After(l.validUntil) {
 		l.validUntil = until
 	}
 	return nil
 }
 
+// keepRenewing starts to renew the lease in the background, until stopRenewing is called or the lock is lost.
 func (l *Lock) keepRenewing(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
@@ -207,11 +217,11 @@ func (l *Lock) keepRenewing(ctx context.Context) {
 	})
 }
 
-// ending says what a run leaves in the parent.
-type ending struct {
+// releaseOptions says what to change in the parent when the lock is released.
+type releaseOptions struct {
 	// gone holds the members to forget, each with its entry as the run found it.
 	gone map[Member]entry
-	// settled holds the members that no delete can still reach.
+	// settled holds the members that no delete can still reach, and whose Deleting flag can be cleared.
 	settled []Member
 	// removeEmpty deletes the parent if no member is left.
 	removeEmpty bool
@@ -220,9 +230,9 @@ type ending struct {
 }
 
 // release gives the lock up, and reports whether the parent is gone. It fails if the lock was lost on the way.
-func (l *Lock) release(ctx context.Context, end ending) (removed bool, err error) {
+func (l *Lock) release(ctx context.Context, end releaseOptions) (removed bool, err error) {
 	l.stopRenewing()
-	// A cancelled run still unlocks, which spares the next one the wait.
+	// A cancelled run still unlocks, so that the next one need not wait for the lease to expire.
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Second)
@@ -255,21 +265,21 @@ func (l *Lock) release(ctx context.Context, end ending) (removed bool, err error
 	})
 	switch {
 	case errors.Is(err, errLockLost):
-		return false, errors.Join(errLockLost, l.restoreClaims(ctx))
+		return false, errors.Join(errLockLost, l.restoreMembers(ctx))
 	case errors.Is(err, errNotParent) && removed: // The record was taken out of the Secret, and the response was lost.
 		return true, nil
 	}
 	return removed && err == nil, err
 }
 
-// restoreClaims records the run's members again after it lost the lock, or else they might belong to no set.
-func (l *Lock) restoreClaims(ctx context.Context) error {
-	if len(l.claimed) == 0 {
+// restoreMembers records the run's members again after it lost the lock, or else they might belong to no set.
+func (l *Lock) restoreMembers(ctx context.Context) error {
+	if len(l.members) == 0 {
 		return nil
 	}
 	_, err := l.update(ctx, func(secret *corev1.Secret, now *record) (*corev1.Secret, error) {
-		for member, claim := range l.claimed {
-			now.Members[member] = entry{Marked: claim.Marked, Late: claim.Late, Task: l.holder, Deleting: now.Members[member].Deleting}
+		for member, own := range l.members {
+			now.Members[member] = entry{Marked: own.Marked, Late: own.Late, Task: l.holder, Deleting: now.Members[member].Deleting}
 		}
 		return l.parent.encode(now, secret)
 	})

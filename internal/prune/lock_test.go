@@ -15,8 +15,8 @@ import (
 )
 
 // inFakeTime runs a test whose sleeps take no time.
-func inFakeTime(t *testing.T, test func(*world)) {
-	synctest.Test(t, func(t *testing.T) { test(newWorld(t)) })
+func inFakeTime(t *testing.T, test func(*fakeCluster)) {
+	synctest.Test(t, func(t *testing.T) { test(newFakeCluster(t)) })
 }
 
 // start runs a task in the background, and returns when it can get no further.
@@ -52,8 +52,8 @@ func (t *task) cutOffAt(step string, length time.Duration) *task {
 	return t
 }
 
-func TestTheLockIsTakenBeforeTheFirstWriteAndReleasedAfterTheLastDelete(t *testing.T) {
-	w := newWorld(t)
+func TestLockCoversWritesAndDeletes(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("ConfigMap a", "ConfigMap old").run().prunes("")
 	got := w.task("ConfigMap a", "ConfigMap new").run().prunes("old")
 	want := []string{"write parent", "write ConfigMap shop/new", "delete ConfigMap shop/old", "write parent"}
@@ -62,15 +62,15 @@ func TestTheLockIsTakenBeforeTheFirstWriteAndReleasedAfterTheLastDelete(t *testi
 	}
 }
 
-func TestAnUnchangedRunWritesNothing(t *testing.T) {
-	w := newWorld(t)
+func TestRunUnchangedWritesNothing(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("ConfigMap a", "PersistentVolumeClaim data").run().prunes("")
 	w.task("ConfigMap a", "PersistentVolumeClaim data").run().prunes("").writesNothing()
 	w.task("ConfigMap a").run().prunes("", "data was not pruned").writesNothing()
 }
 
-func TestASecondRunWaitsForTheLockAndThenPlansAnew(t *testing.T) {
-	inFakeTime(t, func(w *world) {
+func TestLockSecondRunWaitsThenPlans(t *testing.T) {
+	inFakeTime(t, func(w *fakeCluster) {
 		w.task("ConfigMap app", "Service slow", "ConfigMap orders").run().prunes("")
 		first := w.task("ConfigMap app").at("await Service shop/slow", sleep(time.Minute)).start()
 		// The second finds orders unchanged, and the first is about to delete it.
@@ -80,9 +80,9 @@ func TestASecondRunWaitsForTheLockAndThenPlansAnew(t *testing.T) {
 	})
 }
 
-func TestASecondRunGivesUpAfterItsTimeout(t *testing.T) {
-	inFakeTime(t, func(w *world) {
-		first := w.task("ConfigMap a").at("wait", sleep(time.Hour)).start()
+func TestLockTimeout(t *testing.T) {
+	inFakeTime(t, func(w *fakeCluster) {
+		first := w.task("ConfigMap a").at("wait", sleep(3*time.Minute)).start()
 		started := time.Now()
 		w.task("ConfigMap a", "ConfigMap b").run().fails("another run holds the lock of the set shop/web", "raise wait_timeout")
 		if waited := time.Since(started); waited != 2*time.Minute {
@@ -97,13 +97,13 @@ func TestASecondRunGivesUpAfterItsTimeout(t *testing.T) {
 	})
 }
 
-func TestARunPlansAgainIfAnotherGetsInFirst(t *testing.T) {
+func TestRunPlansAgainAfterRace(t *testing.T) {
 	for name, definitions := range map[string][]string{
 		"with nothing to write": {"ConfigMap a", "ConfigMap b"},
 		"with a write":          {"ConfigMap a {data: {new: value}}", "ConfigMap b"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newFakeCluster(t)
 			w.task("ConfigMap a", "ConfigMap b").run().prunes("")
 			w.task(definitions...).at("preview", func() error { return w.task("ConfigMap a", "ConfigMap c").run().err }).run().prunes("c")
 			w.wantObjects("a b")
@@ -111,16 +111,16 @@ func TestARunPlansAgainIfAnotherGetsInFirst(t *testing.T) {
 	}
 }
 
-func TestAnUnchangedRunFailsIfItLosesAnObjectWhileItWaits(t *testing.T) {
-	w := newWorld(t)
+func TestRunUnchangedFailsIfPrunedDuringWait(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Service a", "Service b").run().prunes("")
 	waiting := w.task("Service a", "Service b").at("wait", func() error { return w.task("Service a").run().err })
 	waiting.Waits = true
 	waiting.run().fails("while it waited", "Dropped: Service shop/b")
 }
 
-func TestManyRunsAtOnceTakeTurns(t *testing.T) {
-	inFakeTime(t, func(w *world) {
+func TestLockSerializesRuns(t *testing.T) {
+	inFakeTime(t, func(w *fakeCluster) {
 		var inside atomic.Int32
 		var runs sync.WaitGroup
 		for name := range strings.SplitSeq("a b c d e f g h", " ") {
@@ -144,13 +144,13 @@ func TestManyRunsAtOnceTakeTurns(t *testing.T) {
 	})
 }
 
-func TestALockThatIsNotRenewedIsTakenOver(t *testing.T) {
+func TestLockExpiredIsTakenOver(t *testing.T) {
 	for name, c := range map[string]struct{ idle, wait time.Duration }{
 		"after a watch":        {idle: time.Minute, wait: leaseDuration},
 		"at once if it is old": {idle: longExpired + time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inFakeTime(t, func(w *world) {
+			inFakeTime(t, func(w *fakeCluster) {
 				killed := w.task("ConfigMap a", "ConfigMap b").cutOffAt("wait", time.Hour).start()
 				time.Sleep(c.idle)
 				started := time.Now()
@@ -164,10 +164,10 @@ func TestALockThatIsNotRenewedIsTakenOver(t *testing.T) {
 	}
 }
 
-func TestARunThatLostItsLockDeletesNothingMore(t *testing.T) {
+func TestLockLostStopsDeletes(t *testing.T) {
 	for _, step := range []string{"wait", "await Service shop/old", "delete ConfigMap shop/orders"} {
 		t.Run(step, func(t *testing.T) {
-			inFakeTime(t, func(w *world) {
+			inFakeTime(t, func(w *fakeCluster) {
 				w.task("ConfigMap app", "Service old", "ConfigMap orders").run().prunes("")
 				stalled := w.task("ConfigMap app").cutOffAt(step, time.Minute).start()
 				if err := w.task("ConfigMap app", "ConfigMap orders").run().err; err != nil {
@@ -180,8 +180,8 @@ func TestARunThatLostItsLockDeletesNothingMore(t *testing.T) {
 	}
 }
 
-func TestADeleteThatArrivesLateMissesWhatTheNextRunKept(t *testing.T) {
-	inFakeTime(t, func(w *world) {
+func TestFenceBlocksLateDelete(t *testing.T) {
+	inFakeTime(t, func(w *fakeCluster) {
 		w.task("Service app", "Service orders").run().prunes("")
 		frozen := w.task("Service app").cutOffAt("delete Service shop/orders", time.Minute)
 		cutOff := frozen.before
@@ -193,8 +193,8 @@ func TestADeleteThatArrivesLateMissesWhatTheNextRunKept(t *testing.T) {
 	})
 }
 
-func TestADeleteWhoseResponseWasLostIsFencedOnce(t *testing.T) {
-	w := newWorld(t)
+func TestFenceOnceAfterLostResponse(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Service app", "Service orders").run().prunes("")
 	w.task("Service app").at("delete Service shop/orders", func() error { return errors.New("no response") }).run().fails("no response")
 	orders := MemberOf(w.parse("Service orders"))
@@ -206,8 +206,8 @@ func TestADeleteWhoseResponseWasLostIsFencedOnce(t *testing.T) {
 	w.task("Service app", "Service orders").run().prunes("").writesNothing()
 }
 
-func TestARunThatLostItsLockRecordsItsObjectsAgain(t *testing.T) {
-	inFakeTime(t, func(w *world) {
+func TestLockLostRestoresMembers(t *testing.T) {
+	inFakeTime(t, func(w *fakeCluster) {
 		stalled := w.task("ConfigMap app", "ConfigMap late").cutOffAt("write ConfigMap shop/late", time.Minute).start()
 		w.task("ConfigMap app").run().prunes("")
 		stalled().fails("lost the set's lock")
@@ -215,15 +215,15 @@ func TestARunThatLostItsLockRecordsItsObjectsAgain(t *testing.T) {
 	})
 }
 
-func TestAnOutageThatNobodyUsesCostsNothing(t *testing.T) {
-	inFakeTime(t, func(w *world) {
+func TestLockSurvivesUncontestedOutage(t *testing.T) {
+	inFakeTime(t, func(w *fakeCluster) {
 		w.task("ConfigMap app", "ConfigMap old").run().prunes("")
 		w.task("ConfigMap app").cutOffAt("wait", time.Minute).run().prunes("old")
 	})
 }
 
-func TestLostResponsesOfTheParentChangeNothing(t *testing.T) {
-	inFakeTime(t, func(w *world) {
+func TestLockSurvivesLostResponses(t *testing.T) {
+	inFakeTime(t, func(w *fakeCluster) {
 		for _, step := range []struct {
 			*task
 			pruned string
@@ -241,8 +241,8 @@ func TestLostResponsesOfTheParentChangeNothing(t *testing.T) {
 	})
 }
 
-func TestAFailedWritePrunesNothingAndReleasesTheLock(t *testing.T) {
-	w := newWorld(t)
+func TestRunFailedWritePrunesNothingAndUnlocks(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("ConfigMap a", "ConfigMap other", "Service old").run().prunes("")
 	got := w.task("ConfigMap a", "Service new").at("write Service shop/new", func() error { return errors.New("the port is taken") }).run()
 	failure, _ := errors.AsType[*ApplyError](got.fails("the port is taken").err)
@@ -254,8 +254,8 @@ func TestAFailedWritePrunesNothingAndReleasesTheLock(t *testing.T) {
 	impatient.run().prunes("other old")
 }
 
-func TestASetInFormatOneRerunsUnchangedAndIsConvertedByAWrite(t *testing.T) {
-	w := newWorld(t)
+func TestRunConvertsFormatOneOnlyOnWrite(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Deployment web").run().prunes("")
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)

@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubeplay/internal/base/notice"
 )
@@ -52,6 +54,7 @@ func MemberOf(object *unstructured.Unstructured) Member {
 	return Member{GroupKind: kindOf(object), Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
+// kindOf returns an object's group and kind.
 func kindOf(object *unstructured.Unstructured) schema.GroupKind {
 	return object.GroupVersionKind().GroupKind()
 }
@@ -85,6 +88,7 @@ func (m *Member) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// compareMembers orders members by kind, namespace and name.
 func compareMembers(a, b Member) int {
 	return cmp.Or(
 		strings.Compare(a.GroupKind.String(), b.GroupKind.String()),
@@ -93,10 +97,12 @@ func compareMembers(a, b Member) int {
 	)
 }
 
+// compareObjects orders objects as compareMembers does.
 func compareObjects(a, b *unstructured.Unstructured) int {
 	return compareMembers(MemberOf(a), MemberOf(b))
 }
 
+// membersOf returns the name of each object.
 func membersOf(objects []*unstructured.Unstructured) []Member {
 	members := make([]Member, len(objects))
 	for i, object := range objects {
@@ -105,8 +111,38 @@ func membersOf(objects []*unstructured.Unstructured) []Member {
 	return members
 }
 
-// listed names the members under a heading, to end a message with.
-func listed(heading string, members []Member) string {
+// memberNames returns the name of each desired object.
+func memberNames(desired []Desired) []Member {
+	members := make([]Member, len(desired))
+	for i, d := range desired {
+		members[i] = d.Member
+	}
+	return members
+}
+
+// objectsOf returns those of the desired objects that exist, or that a dry run has predicted.
+func objectsOf(desired []Desired) (objects []*unstructured.Unstructured) {
+	for _, d := range desired {
+		if d.Object != nil {
+			objects = append(objects, d.Object)
+		}
+	}
+	return objects
+}
+
+// uidsOf returns the objects' UIDs. It leaves out OpenShift's image tags, which show the UID of their ImageStream.
+func uidsOf(objects []*unstructured.Unstructured) sets.Set[types.UID] {
+	uids := sets.New[types.UID]()
+	for _, object := range objects {
+		if HasLabel(kindOf(object)) {
+			uids.Insert(object.GetUID())
+		}
+	}
+	return uids
+}
+
+// formatMembers returns the sorted members under a heading, as text to append to a message.
+func formatMembers(heading string, members []Member) string {
 	var titles []string
 	for _, member := range slices.SortedFunc(slices.Values(members), compareMembers) {
 		titles = append(titles, member.String())
@@ -114,7 +150,7 @@ func listed(heading string, members []Member) string {
 	return notice.FormatList(heading, titles)
 }
 
-// where returns the items that keep is true of, in a new slice.
-func where[T any](items []T, keep func(T) bool) []T {
+// filter returns the items for which keep returns true, in a new slice.
+func filter[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

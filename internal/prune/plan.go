@@ -20,19 +20,20 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-const changedMeanwhile = "it changed while the task ran. The next run decides"
+// changedDuringRun is the reason to keep a member that is no longer as the rules and guards saw it.
+const changedDuringRun = "it changed while the task ran. The next run decides"
 
 // plan says what becomes of the recorded members that the task no longer defines.
 type plan struct {
 	// toDelete is sorted by kind, namespace and name.
 	toDelete []*unstructured.Unstructured
-	// staying holds the objects that a guard keeps. They remain members.
-	staying []*unstructured.Unstructured
-	// unseen holds the members that may exist, and could not be listed. They remain members.
-	unseen []Member
+	// toKeep holds the objects that a guard keeps. They remain members.
+	toKeep []*unstructured.Unstructured
+	// unlisted holds the members that may exist, and could not be listed. They remain members.
+	unlisted []Member
 	// gone holds the members that no longer exist, or no longer have the set's label.
 	gone []Member
-	// ownAccess holds those of toDelete that the task's own permissions may rest on.
+	// ownAccess holds those of toDelete that the task's own permissions may depend on.
 	ownAccess sets.Set[Member]
 	// postponed is set if an object stays only until nothing uses it, or until the task has the permission to check it.
 	postponed bool
@@ -41,74 +42,83 @@ type plan struct {
 	err error
 }
 
-// spare keeps each object for which reason returns one.
-func (p *plan) spare(reason func(*unstructured.Unstructured) string) {
+// keepIf moves each object for which reason returns a reason from toDelete to toKeep, with a warning. An object that is
+// being deleted already cannot be kept.
+func (p *plan) keepIf(reason func(*unstructured.Unstructured) string) {
 	var toDelete []*unstructured.Unstructured
 	for _, object := range p.toDelete {
-		switch why := reason(object); {
-		case why == "" || isTerminating(object):
+		why := reason(object)
+		if why == "" || isTerminating(object) {
 			toDelete = append(toDelete, object)
-		default:
-			p.staying = append(p.staying, object)
-			p.warnings = append(p.warnings, notPruned(MemberOf(object), why))
+			continue
 		}
+		p.toKeep = append(p.toKeep, object)
+		p.warnings = append(p.warnings, notPruned(MemberOf(object), why))
 	}
 	p.toDelete = toDelete
 }
 
-// postpone spares objects that a later run is expected to prune, and returns them.
+// postpone is keepIf for objects that a later run is expected to prune. It returns the objects that it kept.
 func (p *plan) postpone(reason func(*unstructured.Unstructured) string) []*unstructured.Unstructured {
-	before := len(p.staying)
-	p.spare(reason)
-	spared := p.staying[before:]
-	p.postponed = p.postponed || len(spared) > 0
-	return spared
+	before := len(p.toKeep)
+	p.keepIf(reason)
+	kept := p.toKeep[before:]
+	p.postponed = p.postponed || len(kept) > 0
+	return kept
 }
 
+// notPruned returns the warning for a member that is kept.
 func notPruned(member Member, why string) string {
 	return fmt.Sprintf("%s was not pruned: %s.", member, why)
 }
 
+// isTerminating reports whether the object is being deleted.
 func isTerminating(object *unstructured.Unstructured) bool {
 	return object.GetDeletionTimestamp() != nil
 }
 
-// atRisk returns the members that the run might delete.
-func (p *plan) atRisk() []Member {
-	live := where(p.toDelete, func(object *unstructured.Unstructured) bool { return !isTerminating(object) })
-	return append(membersOf(live), p.unseen...)
+// candidates returns the members that the run might delete.
+func (p *plan) candidates() []Member {
+	live := filter(p.toDelete, func(object *unstructured.Unstructured) bool { return !isTerminating(object) })
+	return append(membersOf(live), p.unlisted...)
 }
 
-// limitTo spares whatever the rules have not seen.
+// limitTo keeps every object that the rules were not checked for.
 func (p *plan) limitTo(checked []Member) {
 	allowed := sets.New(checked...)
-	p.spare(func(object *unstructured.Unstructured) string {
+	p.keepIf(func(object *unstructured.Unstructured) string {
 		if allowed.Has(MemberOf(object)) {
 			return ""
 		}
-		return changedMeanwhile
+		return changedDuringRun
 	})
 }
 
-// spareNeeded applies the guards that depend on other objects, and so on what the task has written.
-// It repeats them until none spares more, since what stays may in turn need its owner, its ConfigMap or its Namespace.
-func (r *run) spareNeeded(ctx context.Context, p *plan, desired []Desired) {
-	for count := -1; count < len(p.staying); {
-		count = len(p.staying)
-		for _, guard := range []func(context.Context, *plan, []Desired) error{r.spareOwners, r.spareInUse, r.spareOwnAccess, r.spareHolders} {
+// applyGuards runs the guards that depend on other objects, and so on what the task has written. It repeats them until none
+// keeps more, since a kept object may in turn need its owner, its ConfigMap or its Namespace. A failure is recorded in the
+// plan.
+func (r *run) applyGuards(ctx context.Context, p *plan, desired []Desired) {
+	guards := []func(context.Context, *plan, []Desired) error{r.keepOwners, r.keepInUse, r.keepOwnAccess, r.keepHolders}
+	for {
+		keptBefore := len(p.toKeep)
+		for _, guard := range guards {
 			if p.err == nil && len(p.toDelete) > 0 {
 				p.err = guard(ctx, p, desired)
 			}
 		}
+		if len(p.toKeep) == keptBefore {
+			return
+		}
 	}
 }
 
-// findDropped lists the members that the task no longer defines, and spares those that are protected for their own sake.
+// findDropped lists the members that the task no longer defines, and plans their deletion. It keeps those that have a
+// keepReason; the guards that depend on other objects are left to applyGuards.
 func (r *run) findDropped(ctx context.Context, desired []Desired) *plan {
-	wanted, wantedUIDs := identities(desired)
+	desiredNames, desiredUIDs := desiredMembers(desired)
 	groups := map[Query][]Member{}
-	for member := range r.found.Members {
-		if !wanted.Has(member) {
+	for member := range r.snapshot.Members {
+		if !desiredNames.Has(member) {
 			query := r.queryFor(member)
 			groups[query] = append(groups[query], member)
 		}
@@ -124,15 +134,15 @@ func (r *run) findDropped(ctx context.Context, desired []Desired) *plan {
 		case errors.Is(err, ErrNotServed):
 			r.planUnserved(ctx, p, groups[query])
 		case err != nil:
-			p.unseen = append(p.unseen, groups[query]...)
+			p.unlisted = append(p.unlisted, groups[query]...)
 			p.err = cmp.Or(p.err, fmt.Errorf("the set's %s objects cannot be listed: %w", query.Kind.Kind, err))
 		default:
-			p.addListed(groups[query], lists[i], wantedUIDs)
+			p.addListed(groups[query], lists[i], desiredUIDs)
 		}
 	}
 	slices.SortFunc(p.toDelete, compareObjects)
 	slices.Sort(p.warnings)
-	p.spare(r.protection)
+	p.keepIf(r.keepReason)
 	return p
 }
 
@@ -150,15 +160,18 @@ func (r *run) queryFor(member Member) Query {
 	return query
 }
 
-// addListed plans the deletion of the members that a list has. An object that only has the label, by copy, is no member.
-func (p *plan) addListed(members []Member, objects []*unstructured.Unstructured, wantedUIDs sets.Set[types.UID]) {
+// addListed sorts dropped members into toDelete and gone, given the objects that their query found. An object that has only
+// a copy of the label is not among the members, and so is ignored.
+func (p *plan) addListed(members []Member, objects []*unstructured.Unstructured, desiredUIDs sets.Set[types.UID]) {
 	live := map[Member]*unstructured.Unstructured{}
 	for _, object := range objects {
 		live[MemberOf(object)] = object
 	}
 	for _, member := range members {
-		// Two API groups may serve one object.
-		if object := live[member]; object == nil || HasLabel(member.GroupKind) && wantedUIDs.Has(object.GetUID()) {
+		object := live[member]
+		// Two API groups may serve one object, so the task may still define it under another kind.
+		stillDefined := object != nil && HasLabel(member.GroupKind) && desiredUIDs.Has(object.GetUID())
+		if object == nil || stillDefined {
 			p.gone = append(p.gone, member)
 		} else {
 			p.toDelete = append(p.toDelete, object)
@@ -171,7 +184,7 @@ func (p *plan) addListed(members []Member, objects []*unstructured.Unstructured,
 func (r *run) planUnserved(ctx context.Context, p *plan, members []Member) {
 	switch {
 	case r.mayBeDefined(ctx, members[0].GroupKind):
-		p.unseen = append(p.unseen, members...)
+		p.unlisted = append(p.unlisted, members...)
 		for _, member := range members {
 			p.warnings = append(p.warnings, notPruned(member, "the cluster does not serve its kind now. A later run prunes it"))
 		}
@@ -195,13 +208,14 @@ func (r *run) mayBeDefined(ctx context.Context, kind schema.GroupKind) bool {
 	})
 }
 
-// identities returns the names and UIDs to keep. A kind that is not served yet is listed as both namespaced and cluster-scoped.
-func identities(desired []Desired) (sets.Set[Member], sets.Set[types.UID]) {
+// desiredMembers returns the names and UIDs to keep. A kind that is not served yet is listed as both namespaced and
+// cluster-scoped.
+func desiredMembers(desired []Desired) (sets.Set[Member], sets.Set[types.UID]) {
 	members := sets.New[Member]()
 	uids := sets.New[types.UID]()
 	for _, d := range desired {
 		members.Insert(d.Member)
-		members.Insert(implied(d)...)
+		members.Insert(impliedMembers(d)...)
 		if d.Unresolved {
 			members.Insert(Member{GroupKind: d.GroupKind, Name: d.Name})
 		}
@@ -212,8 +226,9 @@ func identities(desired []Desired) (sets.Set[Member], sets.Set[types.UID]) {
 	return members, uids
 }
 
-// implied returns the objects that a definition takes over: the Endpoints of a Service with a selector, and an ImageStream's tags.
-func implied(d Desired) (members []Member) {
+// impliedMembers returns the objects that a definition takes over: the Endpoints of a Service with a selector, and an
+// ImageStream's tags.
+func impliedMembers(d Desired) (members []Member) {
 	switch d.GroupKind {
 	case serviceKind:
 		if len(nested.Map(d.Definition.Object, "spec", "selector")) > 0 {

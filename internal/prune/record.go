@@ -55,10 +55,12 @@ type lease struct {
 	Renewed time.Time `json:"renewed"`
 }
 
+// equal reports whether both leases have the same holder and renewal time.
 func (l lease) equal(other lease) bool {
 	return l.Holder == other.Holder && l.Renewed.Equal(other.Renewed)
 }
 
+// setDeleting sets the Deleting flag of those of the members that are recorded.
 func (r *record) setDeleting(members []Member, deleting bool) {
 	for _, member := range members {
 		if e, recorded := r.Members[member]; recorded {
@@ -89,11 +91,12 @@ func (p Parent) decode(secret *corev1.Secret) (*record, error) {
 	r, err := unpack(secret.Data[recordKey], parse)
 	if err != nil || r.Members == nil {
 		return nil, fmt.Errorf("%s in the Secret %s is damaged: restore the Secret, "+
-			"or delete it to start the set anew from the next run's objects", recordKey, p)
+			"or delete it to start a new set from the next run's objects", recordKey, p)
 	}
 	return r, nil
 }
 
+// unpack decompresses a stored record, and parses it.
 func unpack(data []byte, parse func([]byte) (*record, error)) (*record, error) {
 	packed, err := gzip.NewReader(bytes.NewReader(data))
 	if err != nil {
@@ -106,6 +109,7 @@ func unpack(data []byte, parse func([]byte) (*record, error)) (*record, error) {
 	return parse(text)
 }
 
+// parseV2 parses the current format.
 func parseV2(text []byte) (*record, error) {
 	r := &record{}
 	return r, json.Unmarshal(text, r)
@@ -163,7 +167,8 @@ func (p Parent) encode(r *record, secret *corev1.Secret) (*corev1.Secret, error)
 	return secret, nil
 }
 
-// withoutRecord returns nil, unless someone has put keys of their own into the parent, which must outlive the set.
+// withoutRecord returns what is left of the parent when its set is removed. That is nil, unless someone has added keys of
+// their own to the Secret, which must outlive the set.
 func withoutRecord(secret *corev1.Secret) *corev1.Secret {
 	if secret == nil || len(secret.Data) == 1 {
 		return nil

@@ -21,7 +21,9 @@ metadata:
   labels: {applyset.kubernetes.io/id: applyset-ZhFTnyMOfABWycOd1915Uf0UKi6elg7a8lTmmXNRgSQ-v1}
   annotations: {applyset.kubernetes.io/tooling: kubeplay/v1.0.0}
 data:
-  record.json.gz: H4sIAAAAAAAAA6tWKkotyyzOzM9TsjLSUcpNzU1KLSpWsqpWckktyMmvzE3NK9FLLCgo1i/OyC/QL09NAqqr1VEqKs0Dq3IEEShGFKXmpZanpihZKRkZGJnpGhjqGhiFGBhbGZhYGZhGKdXW1nIBAJcYOhR1AAAA
+  record.json.gz: |
+    H4sIAAAAAAAAA6tWKkotyyzOzM9TsjLSUcpNzU1KLSpWsqpWckktyMmvzE3NK9FLLCgo1i/OyC/QL09N
+    Aqqr1VEqKs0Dq3IEEShGFKXmpZanpihZKRkZGJnpGhjqGhiFGBhbGZhYGZhGKdXW1nIBAJcYOhR1AAAA
 `
 
 // formatTwo holds the same member, and must open in every later release too.
@@ -31,7 +33,9 @@ metadata:
   labels: {applyset.kubernetes.io/id: applyset-ZhFTnyMOfABWycOd1915Uf0UKi6elg7a8lTmmXNRgSQ-v1}
   annotations: {applyset.kubernetes.io/tooling: kubeplay/v2.0.0}
 data:
-  record.json.gz: H4sIAAAAAAACAxWLOQ7DIBBF+xzj1ziekKWYLlKO4CodjkeyBBg0EFmR5bvHtG/ZECWOogW84SU5pF+UpZ5dzqUvc8r9KmNz0amXCVz1KwbVFQ/GgH03COnjWzKnMIke+AkDlUXWNsCSfXR06cgOdGW6Md3fx3f6A2KX5VZ7AAAA
+  record.json.gz: |
+    H4sIAAAAAAACAxWLOQ7DIBBF+xzj1ziekKWYLlKO4CodjkeyBBg0EFmR5bvHtG/ZECWOogW84SU5pF+U
+    pZ5dzqUvc8r9KmNz0amXCVz1KwbVFQ/GgH03COnjWzKnMIke+AkDlUXWNsCSfXR06cgOdGW6Md3fx3f6A2KX5VZ7AAAA
 `
 
 func secretOf(t *testing.T, text string) *corev1.Secret {
@@ -43,7 +47,7 @@ func secretOf(t *testing.T, text string) *corev1.Secret {
 	return &secret
 }
 
-func TestEveryReleasedFormatOpens(t *testing.T) {
+func TestDecodeReleasedFormats(t *testing.T) {
 	web := Member{schema.GroupKind{Group: "apps", Kind: "Deployment"}, "shop", "web"}
 	lock := lease{Holder: "A", Renewed: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)}
 	for stored, want := range map[string]*record{
@@ -56,7 +60,7 @@ func TestEveryReleasedFormatOpens(t *testing.T) {
 	}
 }
 
-func TestFormatOneKeepsItsMarksAndItsLatestLease(t *testing.T) {
+func TestParseV1KeepsMarksAndLatestLease(t *testing.T) {
 	got, err := parseV1([]byte(`{"revision": 3, "members": {"Secret/shop/a": 1, "Secret/shop/b": 3}, "marked": {"Secret/shop/b": true},
 		"runs": {"old": {"revision": 1, "renewed": "2026-01-01T00:00:00Z"}, "new": {"revision": 3, "renewed": "2026-01-02T00:00:00Z"}}}`))
 	want := map[Member]entry{{secretKind, "shop", "a"}: {}, {secretKind, "shop", "b"}: {Marked: true}}
@@ -65,7 +69,7 @@ func TestFormatOneKeepsItsMarksAndItsLatestLease(t *testing.T) {
 	}
 }
 
-func TestOtherSecretsAreRejected(t *testing.T) {
+func TestDecodeRejectsOtherSecrets(t *testing.T) {
 	for change, rejection := range map[[2]string]string{
 		{"kubeplay/v1.", "kubectl/v1."}: "belongs to kubectl",
 		{"v1.0.0", "v3.0.0"}:            "use a newer kubeplay",
@@ -79,7 +83,7 @@ func TestOtherSecretsAreRejected(t *testing.T) {
 	}
 }
 
-func TestAnyRecordComesBackAsItWasStored(t *testing.T) {
+func TestEncodeDecodeRoundTrip(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	for range 200 {

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-func TestATaskThatKeepsNoMemberFailsBeforeAnyWrite(t *testing.T) {
-	w := newWorld(t)
+func TestCheckKeepsAMemberFailsBeforeWrite(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("Namespace shop", "ConfigMap a", "Service b").run().prunes("")
 	other := w.task("Namespace shop", "ConfigMap c")
 	other.run().fails("defines none of the members", "prune.allow_empty", "ConfigMap shop/a, Service shop/b").writesNothing()
@@ -22,16 +22,16 @@ func TestATaskThatKeepsNoMemberFailsBeforeAnyWrite(t *testing.T) {
 	other.run().prunes("a b")
 }
 
-func TestAMemberThatStaysCountsForThatRuleAndOneThatIsGoneDoesNot(t *testing.T) {
-	w := newWorld(t)
+func TestCheckKeepsAMemberCountsKeptButNotGone(t *testing.T) {
+	w := newFakeCluster(t)
 	w.task("PersistentVolumeClaim data").run().prunes("")
 	w.task("Secret app").run().fails("defines none of the members", "PersistentVolumeClaim shop/data").writesNothing()
 	w.remove("PersistentVolumeClaim data")
 	w.task("Secret app").run().prunes("")
 }
 
-func TestAnEarlierSiblingNeverPrunesWhatALaterOneAdds(t *testing.T) {
-	w := newWorld(t)
+func TestCheckSiblingsProtectsLateMember(t *testing.T) {
+	w := newFakeCluster(t)
 	item := func(siblings Siblings, definitions ...string) result {
 		task := w.task(definitions...)
 		task.Siblings = siblings
@@ -49,22 +49,22 @@ func TestAnEarlierSiblingNeverPrunesWhatALaterOneAdds(t *testing.T) {
 	item(Siblings{Task: "thursday"}, "Service common").prunes("extra")
 }
 
-func TestATaskNeverPrunesWhatASiblingApplied(t *testing.T) {
+func TestCheckSiblingsProtectsAppliedMember(t *testing.T) {
 	const rejection = "another of its loop items or hosts"
-	item := func(w *world, siblings Siblings, name string) result {
+	item := func(w *fakeCluster, siblings Siblings, name string) result {
 		task := w.task("ConfigMap shared", "ConfigMap "+name)
 		task.Siblings = siblings
 		task.AllowEmpty = true
 		return task.run()
 	}
 	t.Run("by the record", func(t *testing.T) {
-		w := newWorld(t)
+		w := newFakeCluster(t)
 		item(w, Siblings{Task: "first"}, "red").prunes("")
 		item(w, Siblings{Task: "first"}, "blue").fails(rejection, "its own prune.set", "ConfigMap shop/red").writesNothing()
 		item(w, Siblings{Task: "second"}, "blue").prunes("red")
 	})
 	t.Run("by the caller's notes, if the sibling wrote nothing", func(t *testing.T) {
-		w := newWorld(t)
+		w := newFakeCluster(t)
 		item(w, Siblings{}, "red").prunes("")
 		red := item(w, Siblings{Task: "first", Ask: true}, "red").prunes("")
 		red.writesNothing()
@@ -76,15 +76,15 @@ func TestATaskNeverPrunesWhatASiblingApplied(t *testing.T) {
 		item(w, Siblings{Task: "first", Applied: red.Applied}, "blue").fails(rejection).writesNothing()
 	})
 	t.Run("by the record, if the caller keeps no notes", func(t *testing.T) {
-		w := newWorld(t)
+		w := newFakeCluster(t)
 		item(w, Siblings{}, "red").prunes("")
 		item(w, Siblings{Task: "first", AlwaysLock: true}, "red").prunes("")
 		item(w, Siblings{Task: "first", AlwaysLock: true}, "blue").fails(rejection).writesNothing()
 	})
 }
 
-func TestIncompleteSourcesOnlyFailATaskWithSomethingToPrune(t *testing.T) {
-	w := newWorld(t)
+func TestCheckSourcesOnlyWhenPruning(t *testing.T) {
+	w := newFakeCluster(t)
 	incomplete := func(definitions ...string) result {
 		task := w.task(definitions...)
 		task.CheckSources = func() error { return errors.New("db.yml is empty") }
@@ -94,7 +94,7 @@ func TestIncompleteSourcesOnlyFailATaskWithSomethingToPrune(t *testing.T) {
 	incomplete("ConfigMap web", "ConfigMap new").fails("db.yml is empty", "It would prune: ConfigMap shop/db").writesNothing()
 }
 
-func TestWhatAnotherOwnsIsNeverAdopted(t *testing.T) {
+func TestCheckAdoptableRejectsOtherOwners(t *testing.T) {
 	for metadata, owner := range map[string]string{
 		"annotations: {meta.helm.sh/release-name: web}":              "Helm",
 		"labels: {objectset.rio.cattle.io/hash: abc}":                "k3s or Rancher",
@@ -104,22 +104,23 @@ func TestWhatAnotherOwnsIsNeverAdopted(t *testing.T) {
 		"labels: {applyset.kubernetes.io/part-of: other}":            "another set",
 		"ownerReferences: [{kind: Lamp, name: a, controller: true}]": "the Lamp a",
 	} {
-		w := newWorld(t)
+		w := newFakeCluster(t)
 		w.put("ConfigMap theirs {metadata: {" + metadata + "}}")
-		w.task("ConfigMap ours", "ConfigMap theirs").run().fails("shop/theirs cannot join the set shop/web: it belongs to " + owner).writesNothing()
+		got := w.task("ConfigMap ours", "ConfigMap theirs").run()
+		got.fails("shop/theirs cannot join the set shop/web: it belongs to " + owner).writesNothing()
 	}
 }
 
-func TestAMarkInTheDefinitionIsNoOtherOwner(t *testing.T) {
-	w := newWorld(t)
+func TestCheckAdoptableIgnoresMarkInDefinition(t *testing.T) {
+	w := newFakeCluster(t)
 	const addon = "ConfigMap addon {metadata: {labels: {addonmanager.kubernetes.io/mode: EnsureExists}}}"
 	w.task("ConfigMap a", addon).run().prunes("")
 	w.task("ConfigMap a", addon).run().prunes("").writesNothing()
 	w.task("ConfigMap a").run().prunes("addon")
 }
 
-func TestAnImageStreamTagIsAMemberByTheRecordAlone(t *testing.T) {
-	w := newWorld(t)
+func TestImageStreamTagIsMemberByRecordAlone(t *testing.T) {
+	w := newFakeCluster(t)
 	const stream, tag = "ImageStream app", "ImageStreamTag app:stable {metadata: {uid: app}}"
 	w.put("ImageStreamTag app:base {metadata: {uid: app}}")
 	w.task(stream, "ImageStreamTag app:base").run().fails("app:base cannot join the set", "exists already").writesNothing()

@@ -12,7 +12,7 @@ import (
 	"kubeplay/internal/base/parallel"
 )
 
-// minAttempts is how often a run plans again after another got in first, even if it has no time left to wait.
+// minAttempts is how many times a run plans, if other runs keep changing the parent, even when LockTimeout has passed.
 const minAttempts = 5
 
 // run is one task's work on a set.
@@ -22,13 +22,14 @@ type run struct {
 	cluster Cluster
 	applier Applier
 
-	found snapshot
+	// snapshot is the parent as the run found it.
+	snapshot snapshot
 	// late is set if a sibling has run on the set before this run.
 	late bool
 	// plan is what would be pruned, as it stood before the first write.
 	plan *plan
-	// atRisk holds the members that the rules were checked for. No other is deleted.
-	atRisk []Member
+	// candidates holds the members that the rules were checked for. Only these may be deleted.
+	candidates []Member
 	// lock is nil if the run writes nothing.
 	lock *Lock
 }
@@ -42,17 +43,20 @@ func Run(ctx context.Context, set Set, store Store, cluster Cluster, applier App
 	deadline := time.Now().Add(set.LockTimeout)
 	for attempt := 1; ; attempt++ {
 		var err error
-		r.found, err = r.awaitUnlocked(ctx, deadline)
-		if set.Remove && (errors.Is(err, errNotParent) || err == nil && !r.found.exists()) {
+		r.snapshot, err = r.awaitUnlocked(ctx, deadline)
+		noParent := errors.Is(err, errNotParent) || err == nil && !r.snapshot.exists()
+		if set.Remove && noParent {
 			return Outcome{}, r.checkNoLeftovers(ctx)
-		} else if err != nil {
+		}
+		if err != nil {
 			return Outcome{}, err
 		}
-		switch desired, err := r.begin(ctx); {
+		desired, err := r.begin(ctx)
+		switch {
 		case err == nil:
 			return r.finish(ctx, desired)
 		case !errors.Is(err, errRaced):
-			return Outcome{ParentUID: r.found.uid}, err
+			return Outcome{ParentUID: r.snapshot.uid}, err
 		case attempt >= minAttempts && time.Now().After(deadline):
 			return Outcome{}, fmt.Errorf("other runs kept changing the set %s for all of wait_timeout, so nothing was written. "+
 				"Let them end, or raise wait_timeout", r.Parent)
@@ -64,21 +68,22 @@ func Run(ctx context.Context, set Set, store Store, cluster Cluster, applier App
 func (r *run) begin(ctx context.Context) ([]Desired, error) {
 	desired, err := r.applier.Preview(ctx)
 	if err == nil {
-		err = r.admitAll(desired)
+		err = r.checkAllCanJoin(desired)
 	}
 	if err != nil {
 		return nil, err
 	}
 	r.late = r.followsSibling()
 	r.plan = r.findDropped(ctx, desired)
-	r.atRisk = r.plan.atRisk()
+	r.candidates = r.plan.candidates()
 	if err := r.checkRules(desired); err != nil {
+		// A rule may have failed only because the plan is out of date, and then the run starts again.
 		return nil, cmp.Or(r.checkUnchanged(ctx), err)
 	}
 	if r.DryRun || !r.needsLock(ctx, desired) {
 		return desired, r.checkUnchanged(ctx)
 	}
-	if !r.found.exists() {
+	if !r.snapshot.exists() {
 		if err := r.applier.CreateNamespace(ctx); err != nil {
 			return nil, err
 		}
@@ -93,25 +98,26 @@ func (r *run) checkUnchanged(ctx context.Context) error {
 		return nil
 	}
 	secret, err := r.store.Get(ctx)
-	if err == nil && !r.found.isVersionOf(secret) {
+	if err == nil && !r.snapshot.isVersionOf(secret) {
 		return errRaced
 	}
 	return err
 }
 
-// needsLock reports whether the run has an object to write or delete, or something to change in the parent.
+// needsLock reports whether the run has an object to write or delete, or something to change in the parent. If only deletes
+// could call for the lock, it first applies the guards to the plan.
 func (r *run) needsLock(ctx context.Context, desired []Desired) bool {
 	outOfDate := func(d Desired) bool {
-		recorded, isMember := r.found.Members[d.Member]
-		wanted := r.entryFor(d)
-		return d.Changes || !isMember || recorded.Deleting || recorded.Marked != wanted.Marked || recorded.Late != wanted.Late
+		recorded, isMember := r.snapshot.Members[d.Member]
+		current := r.entryFor(d)
+		return d.Changes || !isMember || recorded.Deleting || recorded.Marked != current.Marked || recorded.Late != current.Late
 	}
-	expired := r.found.Lock.Holder != ""
+	expired := r.snapshot.Lock.Holder != "" // A lock that was still valid would have been waited for.
 	if expired || slices.ContainsFunc(desired, outOfDate) || r.Siblings.AlwaysLock && len(desired) > 0 {
 		return true
 	}
-	r.spareNeeded(ctx, r.plan, desired)
-	removesParent := r.Remove && len(r.found.Members) == 0
+	r.applyGuards(ctx, r.plan, desired)
+	removesParent := r.Remove && len(r.snapshot.Members) == 0
 	return r.plan.err == nil && (len(r.plan.toDelete) > 0 || len(r.plan.gone) > 0 || removesParent)
 }
 
@@ -122,45 +128,46 @@ func (r *run) finish(ctx context.Context, previewed []Desired) (Outcome, error) 
 	if err == nil {
 		done, err = r.prune(ctx, desired)
 	}
-	outcome := Outcome{Pruned: done.pruned, ParentUID: r.found.uid, Applied: namesOf(desired)}
-	end := r.ending(done)
+	outcome := Outcome{Pruned: done.pruned, ParentUID: r.snapshot.uid, Applied: memberNames(desired)}
+	end := r.releaseOptionsAfter(done)
 	if r.lock == nil {
-		creates := !r.found.exists() && len(desired) > 0
-		removes := r.Remove && len(end.gone) == len(r.found.Members)
+		creates := !r.snapshot.exists() && len(desired) > 0
+		removes := r.Remove && len(end.gone) == len(r.snapshot.Members)
 		outcome.ParentChanged = r.DryRun && err == nil && (creates || removes)
 		return outcome, err
 	}
 	for _, d := range r.uncreatedTags(previewed, desired) {
 		end.gone[d.Member] = r.entryFor(d)
 	}
-	removed, failure := r.lock.release(ctx, end)
-	if done.revokedAccess && isLockedOut(failure) {
+	removed, releaseErr := r.lock.release(ctx, end)
+	if done.revokedAccess && isLockedOut(releaseErr) {
 		notice.Warn(ctx, "The task has pruned its own permissions, so the Secret %s still lists what was pruned. "+
 			"The next run of the set that may write it brings it up to date.", r.Parent)
-		failure = nil
+		releaseErr = nil
 	}
 	outcome.ParentUID = r.lock.parentUID
-	outcome.ParentChanged = removed || !r.found.exists() && err == nil
-	return outcome, cmp.Or(err, failure)
+	outcome.ParentChanged = removed || !r.snapshot.exists() && err == nil
+	return outcome, cmp.Or(err, releaseErr)
 }
 
-// uncreatedTags returns the tags that this run has recorded, and then not created.
-// The record must forget them, since it alone tells the set's tag from someone else's of that name.
+// uncreatedTags returns the OpenShift image tags that this run has recorded, and then not created. The record must forget
+// them, since it alone tells the set's tag from someone else's of that name.
 func (r *run) uncreatedTags(previewed, applied []Desired) []Desired {
-	written := namesOf(where(applied, func(d Desired) bool { return d.Changes }))
-	return where(previewed, func(d Desired) bool {
-		_, recorded := r.found.Members[d.Member]
+	written := memberNames(filter(applied, func(d Desired) bool { return d.Changes }))
+	return filter(previewed, func(d Desired) bool {
+		_, recorded := r.snapshot.Members[d.Member]
 		return !HasLabel(d.GroupKind) && !recorded && !slices.Contains(written, d.Member)
 	})
 }
 
+// apply writes the task's objects and waits for them. It returns them as they are afterwards.
 func (r *run) apply(ctx context.Context, previewed []Desired) ([]Desired, error) {
 	if err := r.fence(ctx, previewed); err != nil {
 		return nil, err
 	}
 	desired, err := r.applier.Apply(ctx, r.lock)
 	if err != nil {
-		return desired, &ApplyError{Err: err, dropped: r.atRisk}
+		return desired, &ApplyError{Err: err, dropped: r.candidates}
 	}
 	if r.lock == nil && r.Waits && !r.DryRun {
 		err = r.checkStillMembers(ctx, desired)
@@ -174,7 +181,7 @@ func (r *run) checkStillMembers(ctx context.Context, desired []Desired) error {
 	if err != nil {
 		return err
 	}
-	lost := where(namesOf(desired), func(member Member) bool {
+	lost := filter(memberNames(desired), func(member Member) bool {
 		recorded, isMember := now.Members[member]
 		return !isMember || recorded.Deleting
 	})
@@ -182,14 +189,14 @@ func (r *run) checkStillMembers(ctx context.Context, desired []Desired) error {
 		return nil
 	}
 	return fmt.Errorf("another run of the set %s dropped some of this task's objects while it waited: run the task again.%s",
-		r.Parent, listed("Dropped", lost))
+		r.Parent, formatMembers("Dropped", lost))
 }
 
-// fence protects the objects that this run wants from the deletes of an earlier run that stalled or was killed.
-// Such a delete may still arrive. It names the resourceVersion that was listed, so a new version makes it fail.
+// fence protects the task's objects from the deletes of an earlier run that stalled or was killed. Such a delete may still
+// arrive. It has a resourceVersion precondition, so giving the object a new version makes it fail.
 func (r *run) fence(ctx context.Context, desired []Desired) error {
-	exposed := where(desired, func(d Desired) bool {
-		return r.found.Members[d.Member].Deleting && d.Object != nil && HasLabel(d.GroupKind)
+	exposed := filter(desired, func(d Desired) bool {
+		return r.snapshot.Members[d.Member].Deleting && d.Object != nil && HasLabel(d.GroupKind)
 	})
 	if r.DryRun || len(exposed) == 0 {
 		return nil
@@ -199,30 +206,31 @@ func (r *run) fence(ctx context.Context, desired []Desired) error {
 	if err := cmp.Or(failures...); err != nil {
 		return err
 	}
-	// One may have arrived since the preview.
+	// A delete may have arrived since the preview.
 	_, err := r.applier.Preview(ctx)
 	return err
 }
 
-func (r *run) ending(done deletion) ending {
-	end := ending{gone: map[Member]entry{}, removeEmpty: r.Remove, namespaceDeleted: slices.Contains(done.gone, r.namespace())}
+// releaseOptionsAfter returns what to change in the parent after these deletions.
+func (r *run) releaseOptionsAfter(done deletion) releaseOptions {
+	end := releaseOptions{gone: map[Member]entry{}, removeEmpty: r.Remove, namespaceDeleted: slices.Contains(done.gone, r.namespace())}
 	for _, member := range done.gone {
-		end.gone[member] = r.found.Members[member]
+		end.gone[member] = r.snapshot.Members[member]
 	}
-	end.settled = where(r.atRisk, func(member Member) bool {
-		return !r.found.Members[member].Deleting && !slices.Contains(done.failed, member)
+	end.settled = filter(r.candidates, func(member Member) bool {
+		return !r.snapshot.Members[member].Deleting && !slices.Contains(done.failed, member)
 	})
 	return end
 }
 
-// prune deletes the dropped members that may go, and warns of each that stays.
+// prune deletes the dropped members that no guard keeps, and warns of each that is kept.
 func (r *run) prune(ctx context.Context, desired []Desired) (deletion, error) {
 	p := r.plan
 	if r.lock != nil || r.DryRun {
 		// The writes and waits have changed what is in use, and may have changed which kinds are served.
 		p = r.findDropped(ctx, desired)
-		p.limitTo(r.atRisk)
-		r.spareNeeded(ctx, p, desired)
+		p.limitTo(r.candidates)
+		r.applyGuards(ctx, p, desired)
 	}
 	if err := cmp.Or(p.err, ctx.Err()); err != nil {
 		return deletion{}, fmt.Errorf("Nothing was pruned: %w", err)
@@ -244,15 +252,19 @@ type ApplyError struct {
 	dropped []Member
 }
 
+// Error returns the message of the wrapped error.
 func (e *ApplyError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the error of Applier.Apply.
 func (e *ApplyError) Unwrap() error { return e.Err }
 
-// Collisions names the dropped members of a failed object's kind, to end a message with. It is empty if there are none.
-// A renamed object collides with its old self if that holds something unique, such as a node port or a host name.
+// Collisions returns a hint that lists the dropped members of a failed object's kind, or "" if there are none. A renamed
+// object collides with the old one if that holds something unique, such as a node port or a host name.
 func (e *ApplyError) Collisions(failed Member) string {
-	sameKind := where(e.dropped, func(member Member) bool { return member.GroupKind == failed.GroupKind })
+	sameKind := filter(e.dropped, func(member Member) bool { return member.GroupKind == failed.GroupKind })
 	if len(sameKind) == 0 {
 		return ""
 	}
-	return " If the object was renamed, its old self may be in the way: delete that first." + listed("No longer defined", sameKind)
+	return " If the object was renamed, the old one may conflict with it: delete that first." +
+		formatMembers("No longer defined", sameKind)
 }

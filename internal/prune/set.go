@@ -2,6 +2,9 @@
 //
 // A set is a Kubernetes ApplySet (KEP-3659) whose parent is a Secret. The parent also holds a record of the members,
 // since controllers copy labels, and a lock, so that one run writes at a time. docs/pruning.md has the format.
+//
+// Two kinds of check protect data. A rule fails the whole run before any write, if its deletions may not be meant.
+// A guard keeps a single dropped member, with a warning, and lets the run go on.
 package prune
 
 import (
@@ -20,6 +23,7 @@ const PartOfLabel = "applyset.kubernetes.io/part-of"
 // Parent names a set by the Secret that records it.
 type Parent struct{ Namespace, Name string }
 
+// String returns "namespace/name".
 func (p Parent) String() string { return p.Namespace + "/" + p.Name }
 
 // ID returns the KEP's hash of the parent's name, namespace, kind and group.
@@ -28,6 +32,7 @@ func (p Parent) ID() string {
 	return "applyset-" + base64.RawURLEncoding.EncodeToString(hash[:]) + "-v1"
 }
 
+// selector returns the label selector for the set's members.
 func (p Parent) selector() string { return PartOfLabel + "=" + p.ID() }
 
 // Set holds one task's settings for a set.
@@ -54,7 +59,7 @@ type Set struct {
 
 // Siblings describes the other loop items and hosts of the same task. It is zero for a task that has none.
 type Siblings struct {
-	// Task identifies the task in this run of the playbook. A run that takes the lock records it beside each member.
+	// Task identifies the task in this run of the playbook. A run that takes the lock records it with each member.
 	Task string `json:"task"`
 	// Parents holds the UIDs of the parents whose sets the siblings have run on so far.
 	Parents []types.UID `json:"parents"`
@@ -92,7 +97,7 @@ type Desired struct {
 
 // Applier writes a task's objects. Run calls its methods in this order.
 type Applier interface {
-	// Preview finds out which objects need a write, and makes none. It is called again if another run gets in first.
+	// Preview finds out which objects need a write, and makes none. It is called again if the plan may be out of date.
 	Preview(ctx context.Context) ([]Desired, error)
 	// CreateNamespace creates the parent's Namespace, if the task defines it and it does not exist.
 	CreateNamespace(ctx context.Context) error

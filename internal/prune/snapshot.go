@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// A lease this old has expired, even by a clock that is minutes off.
+	// longExpired is the age at which a lease has surely expired, even if the holder's clock is minutes off.
 	longExpired = 10 * time.Minute
-	lockPoll    = 250 * time.Millisecond
+	// lockPoll is the pause between two reads of a locked parent.
+	lockPoll = 250 * time.Millisecond
 )
 
 // snapshot is the parent as a run found it. Everything that the run decides rests on this one version.
@@ -26,8 +27,10 @@ type snapshot struct {
 	version string
 }
 
+// exists reports whether there was a parent.
 func (s snapshot) exists() bool { return s.uid != "" }
 
+// isVersionOf reports whether the Secret, which may be nil, is still the version in the snapshot.
 func (s snapshot) isVersionOf(secret *corev1.Secret) bool {
 	if secret == nil {
 		return !s.exists()
@@ -35,6 +38,7 @@ func (s snapshot) isVersionOf(secret *corev1.Secret) bool {
 	return secret.UID == s.uid && secret.ResourceVersion == s.version
 }
 
+// readParent reads the parent and decodes its record.
 func (r *run) readParent(ctx context.Context) (snapshot, error) {
 	secret, err := r.store.Get(ctx)
 	if err != nil {
@@ -60,8 +64,10 @@ func (r *run) awaitUnlocked(ctx context.Context, deadline time.Time) (found snap
 	return found, err
 }
 
-// watchLock times the lease by this machine's clock, since the holder's may differ.
+// watchLock polls the parent until the lock is released or has expired, and fails at the deadline. It times the lease by
+// this machine's clock, since the holder's may differ.
 func (r *run) watchLock(ctx context.Context, found snapshot, deadline time.Time) (snapshot, error) {
+	// seenAt is when the present lease was first seen, and readAt when the last read began.
 	seenAt := time.Now()
 	readAt := time.Now()
 	for found.Lock.Holder != "" && readAt.Sub(seenAt) < leaseDuration {

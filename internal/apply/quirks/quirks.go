@@ -19,7 +19,7 @@ const (
 type Kind struct {
 	// Proxy marks a view of a Kubernetes kind. A server-side apply cannot create one, and its field owners are not kept.
 	Proxy bool
-	// Embedded marks a part of another object. It has no field owners, so it takes no server-side apply.
+	// Embedded marks a part of another object. It has no field owners, so it does not support server-side apply.
 	Embedded bool
 	// FixedAnnotations marks a kind whose updates cannot write a last-applied annotation.
 	FixedAnnotations bool

@@ -96,7 +96,7 @@ func (s *setApplier) BeforeApply(ctx context.Context, it *apply.Item) error {
 		notice.Warn(ctx, "%s is never pruned, since OpenShift lets nobody label it.", it.Title())
 	}
 	member := prune.MemberOf(it.Definition)
-	if !isMember(it) || s.lock == nil || s.lock.Claims(member) {
+	if !isMember(it) || s.lock == nil || s.lock.HasMember(member) {
 		return nil
 	}
 	additions := []prune.Desired{{Member: member, Definition: it.Definition}}
@@ -110,13 +110,13 @@ func (s *setApplier) BeforeApply(ctx context.Context, it *apply.Item) error {
 		}
 		additions = append(additions, d)
 	}
-	return s.lock.Claim(ctx, additions)
+	return s.lock.AddMembers(ctx, additions)
 }
 
 // BeforeWrite fails if the set must not adopt the object as last read, or if the run has lost its lock.
 func (s *setApplier) BeforeWrite(ctx context.Context, it *apply.Item) error {
 	if getsSetLabel(it) && it.Live != nil {
-		if err := s.parent.Admit(it.Live, it.Definition); err != nil {
+		if err := s.parent.CheckAdoptable(it.Live, it.Definition); err != nil {
 			return err
 		}
 	}

@@ -64,13 +64,16 @@ func keepMark(object metav1.Object) string {
 	return ""
 }
 
-// protection says why a member must stay for its own sake, and is empty if it need not.
-func (r *run) protection(object *unstructured.Unstructured) string {
+// keepReason returns why a dropped member must be kept for its own sake, or "". It may be marked to be kept, have a new
+// owner, or hold data.
+func (r *run) keepReason(object *unstructured.Unstructured) string {
 	member := MemberOf(object)
-	switch mark, owner := keepMark(object), claimant(object); {
+	mark := keepMark(object)
+	owner := otherOwner(object)
+	switch {
 	case mark != "":
 		return "it is marked " + mark
-	case owner != "" && HasLabel(member.GroupKind) && !r.found.Members[member].Marked:
+	case owner != "" && HasLabel(member.GroupKind) && !r.snapshot.Members[member].Marked:
 		return fmt.Sprintf("it now belongs to %s; %s", owner, howToRelease)
 	case slices.Contains(dataKinds, member.GroupKind) && !r.allows(member.GroupKind):
 		return fmt.Sprintf("what it holds would be lost. List %s in prune.allow to delete it, or %s", member.Kind, howToRelease)
@@ -78,4 +81,5 @@ func (r *run) protection(object *unstructured.Unstructured) string {
 	return ""
 }
 
+// allows reports whether the task lists a kind that holds data in prune.allow.
 func (r *run) allows(kind schema.GroupKind) bool { return slices.Contains(r.Allow, kind.Kind) }

@@ -42,17 +42,19 @@ var referenceFields = map[string]schema.GroupKind{
 	"azureFile":            secretKind,
 }
 
+// isConfig reports whether the object is a ConfigMap or a Secret.
 func isConfig(object *unstructured.Unstructured) bool {
 	return kindOf(object) == configMapKind || kindOf(object) == secretKind
 }
 
-// spareInUse keeps each ConfigMap and Secret that a pod or a workload's template refers to.
+// keepInUse keeps each ConfigMap and Secret that a pod or a workload's template refers to.
 // Without it the next pod could not start (fluxcd/flux2#3378).
-func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error {
+func (r *run) keepInUse(ctx context.Context, p *plan, desired []Desired) error {
 	namespaces := sets.New[string]()
-	for _, object := range where(p.toDelete, isConfig) {
+	for _, object := range filter(p.toDelete, isConfig) {
 		namespaces.Insert(object.GetNamespace())
 	}
+	// users maps each ConfigMap and Secret to one object that refers to it.
 	users := map[Member]Member{}
 	// remedies names the permission that the task lacks, for each namespace where it cannot see every user.
 	remedies := map[string]string{}
@@ -67,7 +69,7 @@ func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error 
 		case len(forbidden) > 0:
 			remedies[namespace] = needsPermission(forbidden)
 		}
-		for _, user := range slices.Backward(r.remaining(objects, p, desired)) {
+		for _, user := range slices.Backward(r.remainingUsers(objects, p, desired)) {
 			for _, reference := range referencesOf(user) {
 				users[reference] = MemberOf(user)
 			}
@@ -85,8 +87,11 @@ func (r *run) spareInUse(ctx context.Context, p *plan, desired []Desired) error 
 	return nil
 }
 
-// listPodsAndWorkloads fails if the pods cannot be listed. It also returns the queries for workloads that are forbidden.
-func (r *run) listPodsAndWorkloads(ctx context.Context, namespace string) (objects []*unstructured.Unstructured, forbidden []Query, err error) {
+// listPodsAndWorkloads lists a namespace's workloads and pods, and fails if the pods cannot be listed. It also returns the
+// queries for workloads that are forbidden.
+func (r *run) listPodsAndWorkloads(
+	ctx context.Context, namespace string,
+) (objects []*unstructured.Unstructured, forbidden []Query, err error) {
 	pods, err := r.cluster.List(ctx, Query{Kind: podKind, Namespace: namespace})
 	if err != nil {
 		return nil, nil, err
@@ -99,8 +104,9 @@ func (r *run) listPodsAndWorkloads(ctx context.Context, namespace string) (objec
 	return append(workloads, pods...), forbidden, err
 }
 
-// remaining returns the members that stay, and those of the listed ones that outlast this run and may start a container.
-func (r *run) remaining(objects []*unstructured.Unstructured, p *plan, desired []Desired) (users []*unstructured.Unstructured) {
+// remainingUsers returns the objects whose references count: the members that stay, and those of the listed pods and
+// workloads that outlast this run and may start a container.
+func (r *run) remainingUsers(objects []*unstructured.Unstructured, p *plan, desired []Desired) (users []*unstructured.Unstructured) {
 	own := sets.New[Member]()
 	// losing holds the objects whose dependents go.
 	losing := sets.New[types.UID]()
@@ -114,7 +120,7 @@ func (r *run) remaining(objects []*unstructured.Unstructured, p *plan, desired [
 			losing.Insert(d.Object.GetUID())
 		}
 	}
-	users = append(users, p.staying...)
+	users = append(users, p.toKeep...)
 	deleted := uidsOf(p.toDelete)
 	if !r.Orphans {
 		losing = losing.Union(deleted)
@@ -128,16 +134,6 @@ func (r *run) remaining(objects []*unstructured.Unstructured, p *plan, desired [
 	return users
 }
 
-func uidsOf(objects []*unstructured.Unstructured) sets.Set[types.UID] {
-	uids := sets.New[types.UID]()
-	for _, object := range objects {
-		if HasLabel(kindOf(object)) {
-			uids.Insert(object.GetUID())
-		}
-	}
-	return uids
-}
-
 // isOldRevision reports whether the object only keeps a workload's history. Those stay for ten rollouts by default.
 func isOldRevision(object *unstructured.Unstructured) bool {
 	keepsHistory := object.GetKind() == "ReplicaSet" || object.GetKind() == "ReplicationController"
@@ -145,7 +141,7 @@ func isOldRevision(object *unstructured.Unstructured) bool {
 }
 
 // referencesOf returns the ConfigMaps and Secrets that an object needs.
-// Beside pod specs, those are a ServiceAccount's pull secrets and an Ingress's certificates.
+// Besides those in pod specs, they are a ServiceAccount's pull secrets and an Ingress's certificates.
 func referencesOf(object *unstructured.Unstructured) []Member {
 	found := references(object.Object["spec"], object.GetNamespace())
 	for _, secret := range nested.Maps(object.Object, "imagePullSecrets") {

@@ -64,12 +64,13 @@ func newApp(t *testing.T) app {
 	return app{t: t, admin: direct(t), Set: prune.Set{Parent: parent, LockTimeout: time.Minute}, state: apply.Present}
 }
 
+// ran is the result of one run: the pruned names, the warnings and the error.
 type ran struct {
 	pruned, warnings string
 	err              error
 }
 
-// run takes manifests, in which NS is the namespace, or the names of ConfigMaps.
+// run applies the manifests as the set. Each is YAML in which NS stands for the namespace, or just the name of a ConfigMap.
 func (a app) run(client *cluster.Client, manifests ...string) ran {
 	objects := make([]*unstructured.Unstructured, len(manifests))
 	for i, text := range manifests {
@@ -94,6 +95,7 @@ func (a app) run(client *cluster.Client, manifests ...string) ran {
 	return ran{strings.Join(names, " "), strings.Join(log.Warnings(), "\n"), err}
 }
 
+// want expects a success that pruned these names, with these warnings, or with none if none is given.
 func (a app) want(got ran, pruned string, warnings ...string) {
 	a.t.Helper()
 	if got.err != nil || got.pruned != pruned || len(warnings) == 0 && got.warnings != "" ||
@@ -104,7 +106,8 @@ func (a app) want(got ran, pruned string, warnings ...string) {
 
 func (a app) wantConfigMaps(want string) {
 	a.t.Helper()
-	list, err := a.admin.Typed().CoreV1().ConfigMaps(a.Namespace).List(a.t.Context(), metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt"})
+	options := metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt"}
+	list, err := a.admin.Typed().CoreV1().ConfigMaps(a.Namespace).List(a.t.Context(), options)
 	testfaults.Must(a.t, err)
 	var names []string
 	for _, item := range list.Items {
@@ -129,7 +132,7 @@ func pausedAt(t *testing.T, matches func(*http.Request) bool, meanwhile func()) 
 
 func isList(r *http.Request) bool { return r.URL.Query().Has("labelSelector") }
 
-func TestAnUnchangedSetIsNotWrittenTo(t *testing.T) {
+func TestRunUnchangedSetSendsNoWrite(t *testing.T) {
 	t.Parallel()
 	a := newApp(t)
 	a.want(a.run(a.admin, "a", "b"), "")
@@ -144,7 +147,7 @@ func TestAnUnchangedSetIsNotWrittenTo(t *testing.T) {
 	}
 }
 
-func TestAListThatFailsPrunesNothing(t *testing.T) {
+func TestRunFailedListPrunesNothing(t *testing.T) {
 	t.Parallel()
 	a := newApp(t)
 	a.want(a.run(a.admin, "a", "old", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: account, namespace: NS}}"), "")
@@ -162,13 +165,16 @@ func TestAListThatFailsPrunesNothing(t *testing.T) {
 	a.want(a.run(a.admin, "a"), "new old account")
 }
 
-func TestPruningSparesASuccessorACopyAndWhatAnotherToolTook(t *testing.T) {
+func TestRunKeepsReplacedCopiedAndTakenObjects(t *testing.T) {
 	t.Parallel()
 	a := newApp(t)
 	a.want(a.run(a.admin, "a", "replaced", "released", "taken"), "")
 	ctx := t.Context()
 	configMaps := a.admin.Typed().CoreV1().ConfigMaps(a.Namespace)
-	for name, metadata := range map[string]string{"released": `{"labels": null}`, "taken": `{"annotations": {"meta.helm.sh/release-name": "web"}}`} {
+	for name, metadata := range map[string]string{
+		"released": `{"labels": null}`,
+		"taken":    `{"annotations": {"meta.helm.sh/release-name": "web"}}`,
+	} {
 		_, err := configMaps.Patch(ctx, name, types.MergePatchType, []byte(`{"metadata": `+metadata+`}`), metav1.PatchOptions{})
 		testfaults.Must(t, err)
 	}
@@ -189,22 +195,25 @@ func TestPruningSparesASuccessorACopyAndWhatAnotherToolTook(t *testing.T) {
 	a.wantConfigMaps("a copy released replaced taken")
 }
 
-func TestOnlyAClaimThatTheDefinitionLackedSparesAMember(t *testing.T) {
+func TestRunKeepsMemberOnlyForNewOwner(t *testing.T) {
 	t.Parallel()
 	a := newApp(t)
-	const service = "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: NS}, spec: {clusterIP: None, ipFamilyPolicy: SingleStack, ports: [{port: 80}]%s}}"
+	const service = "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: NS}, " +
+		"spec: {clusterIP: None, ipFamilyPolicy: SingleStack, ports: [{port: 80}]%s}}"
 	a.want(a.run(a.admin, "owner", "adopted", "marked, annotations: {meta.helm.sh/release-name: web}", fmt.Sprintf(service, ""),
 		"{apiVersion: v1, kind: Endpoints, metadata: {name: web, namespace: NS}}"), "", "")
 	configMaps := a.admin.Typed().CoreV1().ConfigMaps(a.Namespace)
 	owner, err := configMaps.Get(t.Context(), "owner", metav1.GetOptions{})
 	testfaults.Must(t, err)
-	adoption := fmt.Appendf(nil, `{"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": %q, "controller": true}]}}`, owner.UID)
+	adoption := fmt.Appendf(nil, `{"metadata": {"ownerReferences": [
+		{"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": %q, "controller": true}]}}`, owner.UID)
 	_, err = configMaps.Patch(t.Context(), "adopted", types.MergePatchType, adoption, metav1.PatchOptions{})
 	testfaults.Must(t, err)
-	a.want(a.run(a.admin, "owner", fmt.Sprintf(service, ", selector: {a: b}")), "marked", "adopted was not pruned: it now belongs to the ConfigMap owner")
+	a.want(a.run(a.admin, "owner", fmt.Sprintf(service, ", selector: {a: b}")), "marked",
+		"adopted was not pruned: it now belongs to the ConfigMap owner")
 }
 
-func TestAKeyThatSomeoneAddsToTheParentOutlivesTheSet(t *testing.T) {
+func TestRunKeepsForeignKeyInParent(t *testing.T) {
 	t.Parallel()
 	a := newApp(t)
 	a.want(a.run(a.admin, "a"), "")
@@ -216,12 +225,13 @@ func TestAKeyThatSomeoneAddsToTheParentOutlivesTheSet(t *testing.T) {
 	a.state = apply.Absent
 	a.want(a.run(a.admin), "b")
 	a.want(a.run(a.admin), "")
-	if left, err := secrets.Get(t.Context(), a.Name, metav1.GetOptions{}); err != nil || len(left.Data) != 1 || string(left.Data["word"]) != "kept" {
+	left, err := secrets.Get(t.Context(), a.Name, metav1.GetOptions{})
+	if err != nil || len(left.Data) != 1 || string(left.Data["word"]) != "kept" {
 		t.Errorf("the Secret is %v: %v", left, err)
 	}
 }
 
-func TestASecondRunWaitsForTheFirst(t *testing.T) {
+func TestRunWaitsForLock(t *testing.T) {
 	t.Parallel()
 	for name, pause := range map[string]func(*http.Request) bool{
 		"at a write": func(r *http.Request) bool {
@@ -249,7 +259,7 @@ func TestASecondRunWaitsForTheFirst(t *testing.T) {
 	}
 }
 
-func TestADeleteThatAProxyDeliversLateMissesWhatTheNextRunKept(t *testing.T) {
+func TestRunFencesLateDelete(t *testing.T) {
 	t.Parallel()
 	a := newApp(t)
 	a.want(a.run(a.admin, "a", "orders"), "")
@@ -282,15 +292,17 @@ func TestADeleteThatAProxyDeliversLateMissesWhatTheNextRunKept(t *testing.T) {
 	}
 }
 
+// lampsAt returns the CRD of the kind Lamp, which serves these versions and stores the first.
 func lampsAt(versions ...string) string {
 	for i, version := range versions {
 		versions[i] = fmt.Sprintf("{name: %s, served: true, storage: %t, schema: {openAPIV3Schema: {type: object}}}", version, i == 0)
 	}
 	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: lamps.NS.example.com},
-		spec: {group: NS.example.com, scope: Namespaced, names: {kind: Lamp, plural: lamps}, versions: [` + strings.Join(versions, ",") + `]}}`
+		spec: {group: NS.example.com, scope: Namespaced, names: {kind: Lamp, plural: lamps},
+		versions: [` + strings.Join(versions, ",") + `]}}`
 }
 
-func TestNoObjectGoesWithItsNamespaceItsCRDOrItsAPIVersion(t *testing.T) {
+func TestRunKeepsObjectWhenNamespaceCRDOrVersionIsDropped(t *testing.T) {
 	t.Parallel()
 	a := newApp(t)
 	a.Namespace += "-own" // The set brings its parent's namespace.
@@ -308,7 +320,8 @@ func TestNoObjectGoesWithItsNamespaceItsCRDOrItsAPIVersion(t *testing.T) {
 	}
 	a.want(a.run(a.admin, role, lamp("v1")), "", "List Namespace in prune.allow", "List CustomResourceDefinition in prune.allow")
 	a.Allow = []string{"Namespace", "CustomResourceDefinition"}
-	a.want(a.run(a.admin, role, lamp("v1")), "", "Namespace "+a.Namespace+" was not pruned: it would take with it Lamp ", ".com was not pruned: it would take")
+	a.want(a.run(a.admin, role, lamp("v1")), "",
+		"Namespace "+a.Namespace+" was not pruned: it would take with it Lamp ", ".com was not pruned: it would take")
 	a.want(a.run(a.admin, role), "lamps.NS.example.com lamp", "it holds the set's parent")
 	a.state = apply.Absent
 	a.want(a.run(a.admin), "NS NS")

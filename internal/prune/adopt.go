@@ -31,7 +31,8 @@ var ownerMarks = append([]ownerMark{
 	{tool: "the addon manager", label: "addonmanager.kubernetes.io/mode"},
 }, deployerMarks...)
 
-// otherTool says which tool claims the live object, and by what. A mark that the definition has too is no claim.
+// otherTool returns the tool that manages the live object and the mark that shows it, or "". A mark that the definition has
+// too does not count.
 func otherTool(marks []ownerMark, live, definition metav1.Object) string {
 	labels := live.GetLabels()
 	annotations := live.GetAnnotations()
@@ -46,19 +47,21 @@ func otherTool(marks []ownerMark, live, definition metav1.Object) string {
 	return ""
 }
 
-// claimant says who else claims an object: a controller or a tool. It is empty if nobody does.
-func claimant(object metav1.Object) string {
+// otherOwner describes the controller or the tool that manages an object, or returns "" if there is none.
+func otherOwner(object metav1.Object) string {
 	if controller := metav1.GetControllerOfNoCopy(object); controller != nil {
 		return fmt.Sprintf("the %s %s", controller.Kind, controller.Name)
 	}
 	return otherTool(ownerMarks, object, &metav1.ObjectMeta{})
 }
 
-// Admit rejects a live object that the set must not adopt, since it could later delete it.
-func (p Parent) Admit(live, definition metav1.Object) error {
+// CheckAdoptable rejects a live object that belongs to another set, tool or controller. The set must not adopt it, since it
+// could later delete it.
+func (p Parent) CheckAdoptable(live, definition metav1.Object) error {
 	set := live.GetLabels()[PartOfLabel]
 	controller := metav1.GetControllerOfNoCopy(live)
-	switch tool := otherTool(ownerMarks, live, definition); {
+	tool := otherTool(ownerMarks, live, definition)
+	switch {
 	case set != "" && set != p.ID():
 		return fmt.Errorf("it belongs to another set, %s. To move it, first remove its label %s", set, PartOfLabel)
 	case apply.IsSetParent(live):
@@ -72,11 +75,11 @@ func (p Parent) Admit(live, definition metav1.Object) error {
 	return nil
 }
 
-// admitAll fails the run, before any write, if one of its objects is not the set's to adopt.
-func (r *run) admitAll(desired []Desired) error {
+// checkAllCanJoin fails the run, before any write, if one of its objects cannot become a member.
+func (r *run) checkAllCanJoin(desired []Desired) error {
 	var rejections []error
 	for _, d := range desired {
-		if err := r.admit(d); err != nil {
+		if err := r.checkCanJoin(d); err != nil {
 			rejections = append(rejections, fmt.Errorf("%s cannot join the set %s: %w", d.Member, r.Parent, err))
 		}
 	}
@@ -87,17 +90,19 @@ func (r *run) admitAll(desired []Desired) error {
 	return errors.Join(rejections...)
 }
 
-func (r *run) admit(d Desired) error {
-	_, recorded := r.found.Members[d.Member]
+// checkCanJoin returns why a desired object cannot become a member, or nil.
+func (r *run) checkCanJoin(d Desired) error {
+	_, recorded := r.snapshot.Members[d.Member]
 	switch {
 	case d.Member == Member{secretKind, r.Namespace, r.Name}:
 		return errors.New("the set's parent is a Secret of that name. Choose another prune.set")
 	case d.Object == nil:
 		return nil
 	case HasLabel(d.GroupKind):
-		return r.Admit(d.Object, d.Definition)
+		return r.CheckAdoptable(d.Object, d.Definition)
 	case !recorded:
-		return errors.New("it exists already, and a tag has no label to tell whose it is. Delete it first, or apply it in a task without prune")
+		return errors.New("it exists already, and a tag has no label to tell whose it is. " +
+			"Delete it first, or apply it in a task without prune")
 	}
 	return nil
 }

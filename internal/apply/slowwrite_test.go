@@ -23,7 +23,7 @@ import (
 
 func isWrite(r *http.Request) bool { return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") }
 
-func TestASlowWriteIsSentOnceAndReportedAsItEnded(t *testing.T) {
+func TestRunSlowWriteIsSentOnce(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		limit time.Duration
@@ -58,7 +58,8 @@ func TestASlowWriteIsSentOnceAndReportedAsItEnded(t *testing.T) {
 					server.ServeHTTP(w, r)
 				}
 			})
-			applier := &apply.Applier{Client: connect(t, cluster.Options{Host: host, APIKey: "dummy", RequestTimeout: c.limit}), State: apply.Present}
+			client := connect(t, cluster.Options{Host: host, APIKey: "dummy", RequestTimeout: c.limit})
+			applier := &apply.Applier{Client: client, State: apply.Present}
 			for _, colour := range []string{"red", "blue"} {
 				if outcome := runOne(t, applier, service(namespace, colour)); !outcome.Changed || writes.Swap(0) != 1 {
 					t.Errorf("%s: want one write and a change, got %+v", colour, outcome)
@@ -68,7 +69,7 @@ func TestASlowWriteIsSentOnceAndReportedAsItEnded(t *testing.T) {
 	}
 }
 
-func TestAWriteThatNeverLandsFailsAndSaysThatItMayHave(t *testing.T) {
+func TestRunLostWriteFailsAsUncertain(t *testing.T) {
 	t.Parallel()
 	var writes atomic.Int32
 	host := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
@@ -78,7 +79,8 @@ func TestAWriteThatNeverLandsFailsAndSaysThatItMayHave(t *testing.T) {
 		}
 		server.ServeHTTP(w, r)
 	})
-	applier := &apply.Applier{Client: connect(t, cluster.Options{Host: host, APIKey: "dummy", RequestTimeout: 5 * time.Second}), State: apply.Present}
+	client := connect(t, cluster.Options{Host: host, APIKey: "dummy", RequestTimeout: 5 * time.Second})
+	applier := &apply.Applier{Client: client, State: apply.Present}
 	outcome := applier.Run(t.Context(), []*unstructured.Unstructured{service(testcluster.Namespace(t), "red")})[0]
 	if outcome.Err == nil || !strings.Contains(outcome.Err.Error(), "may have acted") || writes.Load() != 1 {
 		t.Errorf("got %d writes, and %v", writes.Load(), outcome.Err)

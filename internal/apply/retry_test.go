@@ -20,7 +20,8 @@ import (
 	"kubeplay/tests/rig/testcluster"
 )
 
-// loseFirstPatch drops the first patch's response. The patch lands before the request with that number, counted from itself, or never.
+// loseFirstPatch returns a fault that drops the response to the first patch. The patch reaches the cluster before request
+// number landsBefore, where the patch itself is number 1, or never if that is 0. The fault then calls landed.
 func loseFirstPatch(ctx context.Context, landsBefore int32, landed func()) func(http.ResponseWriter, *http.Request, http.Handler) {
 	var requests atomic.Int32
 	var held atomic.Pointer[http.Request]
@@ -43,7 +44,7 @@ func loseFirstPatch(ctx context.Context, landsBefore int32, landed func()) func(
 	}
 }
 
-func TestAJSONPatchWhoseAnswerIsLostIsCarriedOutOnce(t *testing.T) {
+func TestJSONPatchLostResponseIsAppliedOnce(t *testing.T) {
 	t.Parallel()
 	admin := direct(t)
 	for name, c := range map[string]struct {
@@ -64,7 +65,8 @@ func TestAJSONPatchWhoseAnswerIsLostIsCarriedOutOnce(t *testing.T) {
 
 			client := through(t, loseFirstPatch(t.Context(), c.landsBefore, func() {
 				if c.othersWrite {
-					(&apply.Applier{Client: admin, State: apply.Present}).Run(t.Context(), []*unstructured.Unstructured{service(namespace, "blue")})
+					other := &apply.Applier{Client: admin, State: apply.Present}
+					other.Run(t.Context(), []*unstructured.Unstructured{service(namespace, "blue")})
 				}
 			}))
 			applier := &apply.Applier{Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: []map[string]any{
@@ -78,14 +80,16 @@ func TestAJSONPatchWhoseAnswerIsLostIsCarriedOutOnce(t *testing.T) {
 			if ranges := live.Spec.LoadBalancerSourceRanges; len(ranges) != 2 {
 				t.Errorf("want one range added, got %v", ranges)
 			}
-			if c.othersWrite && !strings.Contains(fmt.Sprint(outcome.Err), "may have acted") || !c.othersWrite && (outcome.Err != nil || !outcome.Changed) {
+			uncertain := strings.Contains(fmt.Sprint(outcome.Err), "may have acted")
+			changed := outcome.Err == nil && outcome.Changed
+			if c.othersWrite && !uncertain || !c.othersWrite && !changed {
 				t.Errorf("got changed=%v, %v", outcome.Changed, outcome.Err)
 			}
 		})
 	}
 }
 
-func TestAJSONPatchOfAStatusWithNoSubresourceIsAChange(t *testing.T) {
+func TestJSONPatchStatusWithoutSubresourceIsAChange(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	admin := direct(t)
@@ -96,18 +100,21 @@ func TestAJSONPatchOfAStatusWithNoSubresourceIsAChange(t *testing.T) {
 	applier := &apply.Applier{Client: admin, State: apply.Patched, Strategy: apply.JSONPatch, Operations: []map[string]any{
 		{"op": "replace", "path": "/status", "value": "other"},
 	}}
-	if first, second := runOne(t, applier, objects[1]), runOne(t, applier, objects[1]); !first.Changed || second.Changed {
+	first := runOne(t, applier, objects[1])
+	second := runOne(t, applier, objects[1])
+	if !first.Changed || second.Changed {
 		t.Errorf("got changed=%v, and then changed=%v", first.Changed, second.Changed)
 	}
 }
 
-func TestAnObjectWithExactFieldsThatGoesBeforeItsPatchIsMadeAnew(t *testing.T) {
+func TestExactFieldsCreatesObjectDeletedBeforePatch(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	admin := direct(t)
 	holding := func(key string) *unstructured.Unstructured {
 		return &unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "a", "namespace": namespace}, "data": map[string]any{key: "x"},
+			"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "a", "namespace": namespace},
+			"data": map[string]any{key: "x"},
 		}}
 	}
 	runOne(t, &apply.Applier{Client: admin, State: apply.Present}, holding("old"))
@@ -123,7 +130,7 @@ func TestAnObjectWithExactFieldsThatGoesBeforeItsPatchIsMadeAnew(t *testing.T) {
 	}
 }
 
-func TestAnObjectIsWrittenAfterItsCRDChangesWhateverThePreviewSaid(t *testing.T) {
+func TestPreviewIsDiscardedAfterCRDChange(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	var writes atomic.Int32
