@@ -6,18 +6,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"kubeplay/internal/base/nested"
 )
-
-func fromYAML(t *testing.T, text string) (fields map[string]any) {
-	t.Helper()
-	if err := yaml.Unmarshal([]byte(text), &fields); err != nil {
-		t.Fatal(err)
-	}
-	return fields
-}
 
 func TestLastAppliedAfterRollback(t *testing.T) {
 	for name, c := range map[string]struct{ applied, live, restored, want string }{
@@ -45,7 +36,8 @@ func TestLastAppliedAfterRollback(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			deployment := func(container string) map[string]any {
-				return fromYAML(t, `{apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: {containers: [{name: web, `+container+`}]}}}}`)
+				pod := `{containers: [{name: web, ` + container + `}]}`
+				return fromYAML(t, `{apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: `+pod+`}}}`)
 			}
 			live := &unstructured.Unstructured{Object: deployment(c.live)}
 			applied, _ := json.Marshal(deployment(c.applied))

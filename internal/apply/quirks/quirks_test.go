@@ -35,7 +35,7 @@ const (
 func TestPatchSubjects(t *testing.T) {
 	for name, c := range map[string]struct{ desired, patch, want string }{
 		"new subjects":              {ann, ann, ann + ", " + noNames},
-		"subjects beside names":     {ann + ", userNames: [ann]", "userNames: [ann]", ann + ", " + noNames},
+		"subjects with names":       {ann + ", userNames: [ann]", "userNames: [ann]", ann + ", " + noNames},
 		"an empty list":             {"subjects: []", "subjects: []", "subjects: [], " + noNames},
 		"a null":                    {"subjects: null", "", "subjects: null, " + noNames},
 		"subjects that are dropped": {"", "subjects: null", "subjects: null, " + noNames},
@@ -43,7 +43,9 @@ func TestPatchSubjects(t *testing.T) {
 		"names that are dropped":    {"", "userNames: null", "subjects: null, userNames: null"},
 		"nothing about subjects":    {"", "roleRef: {}", "roleRef: {}, " + noNames},
 		"the same in other words": {
-			"metadata: {namespace: shop}, subjects: [{kind: Group, name: 'system:all'}, {kind: ServiceAccount, name: ci}]", "", stored + ", " + noNames,
+			"metadata: {namespace: shop}, subjects: [{kind: Group, name: 'system:all'}, {kind: ServiceAccount, name: ci}]",
+			"",
+			stored + ", " + noNames,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -72,6 +74,54 @@ func TestCheckSubjects(t *testing.T) {
 	}
 }
 
+func TestMoreOperationsOfBinding(t *testing.T) {
+	const live = ann + ", userNames: [ann]"
+	for name, c := range map[string]struct {
+		patched string
+		cleared []string
+		err     error
+	}{
+		"the subjects change":     {patched: "subjects: [], userNames: [ann]", cleared: []string{"/userNames", "/groupNames"}},
+		"the names change":        {patched: ann + ", userNames: [bo]", cleared: []string{"/subjects"}},
+		"both change alike":       {patched: "subjects: [{kind: User, name: bo}], userNames: [bo]"},
+		"both change differently": {patched: "subjects: [], userNames: [bo]", err: ErrSubjectsIgnored},
+	} {
+		t.Run(name, func(t *testing.T) {
+			operations, err := binding.MoreOperations(parse(t, c.patched), parse(t, live))
+			var cleared []string
+			for _, operation := range operations {
+				cleared = append(cleared, operation["path"].(string))
+			}
+			if !errors.Is(err, c.err) || !cmp.Equal(cleared, c.cleared) {
+				t.Errorf("got %q, %v; want %q, %v", cleared, err, c.cleared, c.err)
+			}
+		})
+	}
+}
+
+const imageStreamTag = "apiVersion: image.openshift.io/v1, kind: ImageStreamTag, "
+
+func TestForCreateCopiesTagAnnotations(t *testing.T) {
+	const given = imageStreamTag + "metadata: {annotations: {a: b}}, "
+	object := parse(t, given+"tag: {annotations: null}")
+	wantFields(t, Of(object).ForCreate(object).Object, given+"tag: {annotations: {a: b}}")
+	wantFields(t, object.Object, given+"tag: {annotations: null}")
+}
+
+func TestWritableOfTag(t *testing.T) {
+	object := parse(t, imageStreamTag+"metadata: {uid: u, labels: {a: b}, annotations: {}}, tag: {name: v1}, image: {size: 1}")
+	wantFields(t, Of(object).Writable(object.Object), "tag: {name: v1}, labels: {a: b}")
+}
+
+func TestDiscardedMetadata(t *testing.T) {
+	desired := parse(t, imageStreamTag+"metadata: {labels: {kept: a, lost: b}, annotations: {changed: c}}")
+	live := parse(t, imageStreamTag+"metadata: {labels: {kept: a, extra: x}, annotations: {changed: d}}")
+	want := []string{"metadata.labels.lost", "metadata.annotations.changed"}
+	if got := Of(desired).Discarded(desired, live); !cmp.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestCompleteReplace(t *testing.T) {
 	const (
 		route     = "apiVersion: route.openshift.io/v1, kind: Route, "
@@ -80,10 +130,12 @@ func TestCompleteReplace(t *testing.T) {
 		project   = "apiVersion: project.openshift.io/v1, kind: Project, "
 	)
 	for name, c := range map[string]struct{ kind, object, live, want string }{
-		"a generated host":       {route, "spec: {}", generated + "spec: {host: a}", generated + "spec: {}"},
-		"a host of one's own":    {route, "spec: {host: b}", generated + "spec: {host: a}", "spec: {host: b}"},
-		"the default limit":      {config, "spec: {}", "spec: {revisionHistoryLimit: 10}", "spec: {revisionHistoryLimit: 10}"},
-		"a new limit":            {config, "spec: {revisionHistoryLimit: 0}", "spec: {revisionHistoryLimit: 10}", "spec: {revisionHistoryLimit: 0}"},
+		"a generated host":    {route, "spec: {}", generated + "spec: {host: a}", generated + "spec: {}"},
+		"a host of one's own": {route, "spec: {host: b}", generated + "spec: {host: a}", "spec: {host: b}"},
+		"the default limit":   {config, "spec: {}", "spec: {revisionHistoryLimit: 10}", "spec: {revisionHistoryLimit: 10}"},
+		"a new limit": {
+			config, "spec: {revisionHistoryLimit: 0}", "spec: {revisionHistoryLimit: 10}", "spec: {revisionHistoryLimit: 0}",
+		},
 		"a limit that is let go": {config, "spec: {}", "spec: {revisionHistoryLimit: 3}", "spec: {}"},
 		"no limit":               {config, "spec: {}", "spec: {}", "spec: {}"},
 		"a project's metadata": {
