@@ -81,10 +81,14 @@ func (s *Session) Plan(ctx context.Context, wanted Desired) (Plan, error) {
 	if err != nil {
 		return plan, err
 	}
-	if last != nil && last.Info.Status == common.StatusDeployed && !wanted.Force && s.isDeployedAs(ctx, plan, wanted) {
+	if last == nil || last.Info.Status != common.StatusDeployed || wanted.Force {
+		return plan, nil
+	}
+	upToDate, err := s.isUpToDate(ctx, plan, wanted)
+	if upToDate {
 		plan.Action = Keep
 	}
-	return plan, nil
+	return plan, err
 }
 
 // LastIfEverDeployed returns the last revision of a release that is installed and has ever been deployed, or else nil.

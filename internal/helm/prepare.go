@@ -19,6 +19,9 @@ import (
 	"kubeplay/internal/manifest/sops"
 )
 
+// errPostRender marks a failure of the post-renderer, in Helm's words.
+var errPostRender = errors.New("error while running post render on files")
+
 // job returns the rendering for an install, or for an upgrade if last is not nil. It has no capabilities yet.
 func (s *Session) job(wanted Desired, last *Release) (render.Job, error) {
 	job := render.Job{
@@ -87,7 +90,7 @@ func (w Desired) renderRelease(ctx context.Context, job render.Job, lookup rende
 	if w.PostRenderer != nil {
 		manifest, err = w.PostRenderer.Run(manifest)
 		if err != nil {
-			return nil, fmt.Errorf("error while running post render on files: %w", err)
+			return nil, fmt.Errorf("%w: %w", errPostRender, err)
 		}
 	}
 	return &Release{Manifest: manifest.String(), Hooks: output.Hooks, Info: &releasev1.Info{Notes: output.Notes}}, nil

@@ -52,7 +52,7 @@ func (s *Session) PlanRollback(name string, revision int) (Rollback, error) {
 
 func sameContent(a, b *Release) bool {
 	return a.Manifest == b.Manifest && hookManifests(a) == hookManifests(b) &&
-		sameValues(a.Config, b.Config) && nested.SameJSON(contentOf(a.Chart, true), contentOf(b.Chart, true))
+		sameValues(a.Config, b.Config) && nested.SameJSON(storedContent(a.Chart, true), storedContent(b.Chart, true))
 }
 
 // Preview returns the revision that RollBack would make.

@@ -25,8 +25,8 @@ type Job struct {
 	APIVersions          []string
 	SkipSchemaValidation bool
 
-	// VaryRandomness changes what could be the same twice in a row, and something else another day.
-	VaryRandomness bool
+	// Random restricts the chart's random functions, for a rendering that is only compared.
+	Random Random
 	// Helm4Nulls merges the values as Helm 4 does.
 	Helm4Nulls bool
 }

@@ -80,9 +80,7 @@ func (j Job) render(lookup Lookup) (answer, error) {
 		return answer{}, err
 	}
 	renderer := engine.Engine{CustomTemplateFuncs: template.FuncMap{"lookup": lookup}}
-	if j.VaryRandomness {
-		maps.Copy(renderer.CustomTemplateFuncs, variedFuncs)
-	}
+	maps.Copy(renderer.CustomTemplateFuncs, j.Random.funcs())
 	files, err := renderer.RenderWithContext(context.Background(), chart, scope)
 	if err != nil {
 		return answer{}, err
@@ -119,10 +117,4 @@ func (j Job) scope(chart *chartv2.Chart) (common.Values, error) {
 	}
 	scope["Values"] = common.Values(values)
 	return scope, nil
-}
-
-var variedFuncs = template.FuncMap{
-	"now": func() time.Time { return time.Now().AddDate(1, 1, 1).Add(time.Hour + time.Minute + time.Second) },
-	// The real one never returns its upper bound.
-	"randInt": func(_, high int) int { return high },
 }

@@ -1,0 +1,154 @@
+package helm
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	chartcommon "helm.sh/helm/v4/pkg/chart/common"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+
+	"kubeplay/internal/helm/charts"
+	"kubeplay/internal/helm/render"
+)
+
+// TestMain lets the test binary serve as the child process that renders charts.
+func TestMain(m *testing.M) {
+	if len(os.Args) == 2 && os.Args[1] == render.Subcommand {
+		if err := render.Serve(os.Stdin, os.Stdout); err != nil {
+			panic(err)
+		}
+		return
+	}
+	m.Run()
+}
+
+// chartOf returns a chart named app with the given files.
+func chartOf(files map[string]string) *charts.Chart {
+	chart := &charts.Chart{Files: []*chartcommon.File{{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: app, version: 1.0.0}")}}}
+	for name, text := range files {
+		chart.Files = append(chart.Files, &chartcommon.File{Name: name, Data: []byte(text)})
+	}
+	return chart
+}
+
+// compareOutput compares the fields of a stored ConfigMap with a template for them. Revision 3 is the last one,
+// the cluster serves example.test/v1, and every lookup finds an object.
+func compareOutput(t *testing.T, desired Desired, description, stored, template string) (bool, error) {
+	t.Helper()
+	const head = "kind: ConfigMap\nmetadata: {name: app}\n"
+	comparison := outputComparison{
+		desired: desired,
+		last:    &Release{Version: 3, Manifest: head + stored, Info: &releasev1.Info{Description: description}},
+		lookup: func(_, _, _, _ string) (map[string]any, error) {
+			return map[string]any{"data": map[string]any{"key": "live"}}, nil
+		},
+		output: outputOf,
+	}
+	return comparison.equal(t.Context(), render.Job{
+		Chart:       chartOf(map[string]string{"templates/a.yaml": head + template, "values.yaml": "defaults: {unset: null}"}),
+		Release:     chartcommon.ReleaseOptions{Name: "app", Revision: 4, IsUpgrade: true},
+		APIVersions: []string{"v1", "example.test/v1"},
+	})
+}
+
+func TestOutputComparison(t *testing.T) {
+	const (
+		found       = `(lookup "v1" "Secret" "ns" "app")`
+		hasAPI      = `(.Capabilities.APIVersions.Has "example.test/v1")`
+		noUpgrade   = `{{ if .Release.IsUpgrade }}{{ fail "no upgrades" }}{{ end }}`
+		needsAPI    = `{{ if not ` + hasAPI + ` }}{{ fail "install the CRD" }}{{ end }}`
+		needsLookup = `key: {{ required "create the Secret" ` + found + `.data.key }}` + "\n"
+	)
+	for _, test := range []struct {
+		name, description, stored, template string
+		want                                bool
+		wantErr                             string
+	}{
+		{name: "unchanged", stored: "size: 1", template: "size: 1", want: true},
+		{name: "edited", stored: "size: 1", template: "size: 2"},
+		{
+			name:   "random values and times",
+			stored: "v: [0, '7', ba, '1999', a, old]",
+			template: `v: [{{ randInt 0 2 }}, '{{ randNumeric 1 }}', {{ shuffle "ab" }}, '{{ now | date "2006" }}', ` +
+				`{{ index (list "a" "b") (randInt 0 2) }}, {{ uuidv4 }}]`,
+			want: true,
+		},
+		{name: "edited next to a random value", stored: "v: [0, 1]", template: "v: [{{ randInt 0 2 }}, 2]"},
+		{name: "its own revision", description: "Upgrade complete", stored: "v: 3", template: "v: {{ .Release.Revision }}", want: true},
+		{
+			name:     "made while a lookup found nothing, with a custom API",
+			stored:   "v: generated",
+			template: `{{ if and ` + hasAPI + ` (not ` + found + `) }}v: generated{{ end }}`,
+			want:     true,
+		},
+		{
+			name:        "rolled back to an upgrade",
+			description: "Rollback to 2",
+			stored:      "v: true",
+			template:    "v: {{ .Release.IsUpgrade }}",
+			want:        true,
+		},
+		{
+			name:     "made by Helm 4, of a chart that rejects the other conditions",
+			stored:   "v: {}",
+			template: noUpgrade + needsAPI + "v: {{ toJson .Values.defaults }}",
+			want:     true,
+		},
+		{name: "made before the cluster had an API", stored: "v: false", template: noUpgrade + "v: {{ " + hasAPI + " }}", want: true},
+		{name: "edited, in a chart that rejects upgrades", stored: "size: 1", template: noUpgrade + "size: 2"},
+		{name: "needs its lookup", stored: "key: live\nv: 1", template: needsLookup + "v: {{ randInt 0 2 }}", want: true},
+		{name: "needs its lookup, and differs", stored: "key: live\nv: 1", template: needsLookup + "v: 2", wantErr: "find nothing, failed"},
+		{
+			name:     "renders only without lookups, and differs",
+			stored:   "v: 1",
+			template: `v: 2{{ if ` + found + ` }}{{ fail "exists" }}{{ end }}`,
+			wantErr:  "exists",
+		},
+		{name: "does not render", stored: "size: 1", template: `{{ fail "broken" }}`, wantErr: "broken"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			got, err := compareOutput(t, Desired{}, cmp.Or(test.description, "Install complete"), test.stored, test.template)
+			if got != test.want || errors.Is(err, errPostRendererBroken) {
+				t.Errorf("got %t, %v, want %t", got, err, test.want)
+			}
+			checkError(t, err, test.wantErr)
+		})
+	}
+}
+
+// checkError checks that err contains want, or is nil if want is empty.
+func checkError(t *testing.T, err error, want string) {
+	t.Helper()
+	if want == "" && err != nil || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
+		t.Errorf("got the error %v, want %q", err, want)
+	}
+}
+
+type postRenderFunc func(*bytes.Buffer) (*bytes.Buffer, error)
+
+func (f postRenderFunc) Run(manifest *bytes.Buffer) (*bytes.Buffer, error) { return f(manifest) }
+
+func TestOutputComparisonRendersTwiceForRandomValues(t *testing.T) {
+	runs := 0
+	counter := postRenderFunc(func(manifest *bytes.Buffer) (*bytes.Buffer, error) {
+		runs++
+		return manifest, nil
+	})
+	equal, err := compareOutput(t, Desired{PostRenderer: counter}, "Install complete", "v: 1", "v: {{ randInt 0 2 }}")
+	if !equal || err != nil || runs != 2 {
+		t.Errorf("got %t, %v after %d renderings", equal, err, runs)
+	}
+}
+
+func TestOutputComparisonBrokenPostRenderer(t *testing.T) {
+	broken := postRenderFunc(func(*bytes.Buffer) (*bytes.Buffer, error) { return nil, errors.New("exit status 1") })
+	equal, err := compareOutput(t, Desired{PostRenderer: broken}, "Install complete", "v: 1", "v: 1")
+	if equal || !errors.Is(err, errPostRendererBroken) {
+		t.Errorf("got %t, %v", equal, err)
+	}
+}
