@@ -4,36 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"os"
-	"strings"
 	"testing"
 
 	chartcommon "helm.sh/helm/v4/pkg/chart/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 
-	"kubeplay/internal/helm/charts"
 	"kubeplay/internal/helm/render"
 )
-
-// TestMain lets the test binary serve as the child process that renders charts.
-func TestMain(m *testing.M) {
-	if len(os.Args) == 2 && os.Args[1] == render.Subcommand {
-		if err := render.Serve(os.Stdin, os.Stdout); err != nil {
-			panic(err)
-		}
-		return
-	}
-	m.Run()
-}
-
-// chartOf returns a chart named app with the given files.
-func chartOf(files map[string]string) *charts.Chart {
-	chart := &charts.Chart{Files: []*chartcommon.File{{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: app, version: 1.0.0}")}}}
-	for name, text := range files {
-		chart.Files = append(chart.Files, &chartcommon.File{Name: name, Data: []byte(text)})
-	}
-	return chart
-}
 
 // compareOutput compares the fields of a stored ConfigMap with a template for them. Revision 3 is the last one,
 // the cluster serves example.test/v1, and every lookup finds an object.
@@ -118,14 +95,6 @@ func TestOutputComparison(t *testing.T) {
 			}
 			checkError(t, err, test.wantErr)
 		})
-	}
-}
-
-// checkError checks that err contains want, or is nil if want is empty.
-func checkError(t *testing.T, err error, want string) {
-	t.Helper()
-	if want == "" && err != nil || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
-		t.Errorf("got the error %v, want %q", err, want)
 	}
 }
 

@@ -12,94 +12,99 @@ import (
 )
 
 // Deploy carries out a plan to install or upgrade, and returns the new revision.
-func (s *Session) Deploy(ctx context.Context, plan Plan, wanted Desired) (*Release, error) {
+func (s *Session) Deploy(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
 	if plan.Action == Install {
-		return s.install(ctx, plan, wanted)
+		return s.install(ctx, plan, desired)
 	}
-	deployed, err := s.upgrade(ctx, plan, wanted)
+	deployed, err := s.upgrade(ctx, plan, desired)
 	if err != nil {
 		return nil, fmt.Errorf("UPGRADE FAILED: %w", err)
 	}
 	return deployed, nil
 }
 
-func (s *Session) install(ctx context.Context, plan Plan, w Desired) (*Release, error) {
-	// They come first, since templates may ask for their APIs.
-	if !w.SkipCRDs {
+// install creates the chart's CRDs, renders the chart, and has the SDK install the result.
+func (s *Session) install(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
+	// CRDs are installed before the chart is rendered, since templates may check for their APIs.
+	if !desired.SkipCRDs {
 		if err := s.installCRDs(plan.chart); err != nil {
 			return nil, err
 		}
 	}
-	next, err := s.nextRevision(ctx, plan, w)
+	next, err := s.nextRevision(ctx, plan, desired)
 	if err != nil {
 		return nil, err
 	}
-	s.kube.method = w.methodFor(ctx, nil)
+	s.kube.applyMethod = desired.methodFor(ctx, nil)
 	install := action.NewInstall(s.config)
-	install.ReleaseName = w.Name
+	install.ReleaseName = desired.Name
 	install.Namespace = s.namespace
 	install.Labels = next.Labels
 	install.Replace = plan.Last != nil
-	install.WaitStrategy = w.waitStrategy()
-	install.WaitForJobs = w.WaitForJobs
-	install.Timeout = w.Timeout
-	install.RollbackOnFailure = w.Atomic
-	install.DisableHooks = w.DisableHooks
+	install.WaitStrategy = desired.waitStrategy()
+	install.WaitForJobs = desired.WaitForJobs
+	install.Timeout = desired.Timeout
+	install.RollbackOnFailure = desired.Atomic
+	install.DisableHooks = desired.DisableHooks
 	install.ServerSideApply = s.kube.serverSide
 	install.ForceConflicts = s.kube.forceConflicts
-	install.ForceReplace = w.Force
-	install.TakeOwnership = w.TakeOwnership
-	// An undo that can send no request would only leave the release half removed.
+	install.ForceReplace = desired.Force
+	install.TakeOwnership = desired.TakeOwnership
+	// A cancelled task can send no requests, so an atomic uninstall would only leave the release half removed.
 	s.kube.interrupted = func() { install.RollbackOnFailure = false }
-	deployed, err := install.Run(s.placeholderChart(next, func() error {
-		if !w.CreateNamespace {
+	createNamespace := func() error {
+		if !desired.CreateNamespace {
 			return nil
 		}
 		return s.createNamespace(ctx)
-	}), nil)
+	}
+	deployed, err := install.Run(s.placeholderChart(next, createNamespace), nil)
 	if err != nil {
 		return nil, err
 	}
 	return asRelease(deployed)
 }
 
-func (s *Session) upgrade(ctx context.Context, plan Plan, w Desired) (*Release, error) {
+// upgrade renders the chart, and has the SDK upgrade to the result. If the last revision is pending, Plan has found it
+// abandoned, and it is marked as failed first.
+func (s *Session) upgrade(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
 	if isPending(plan.Last) {
-		notice.Warn(ctx, "Revision %d of %s was left %s, and is now marked as failed.", plan.Last.Version, w.Name, plan.Last.Info.Status)
+		notice.Warn(ctx, "Revision %d of %s was left %s, and is now marked as failed.",
+			plan.Last.Version, desired.Name, plan.Last.Info.Status)
 		plan.Last.SetStatus(common.StatusFailed, "Interrupted, and recovered by a later run")
 		if err := s.config.Releases.Update(plan.Last); err != nil {
 			return nil, err
 		}
 	}
-	next, err := s.nextRevision(ctx, plan, w)
+	next, err := s.nextRevision(ctx, plan, desired)
 	if err != nil {
 		return nil, err
 	}
-	s.kube.method = w.methodFor(ctx, plan.Last)
+	s.kube.applyMethod = desired.methodFor(ctx, plan.Last)
 	upgrade := action.NewUpgrade(s.config)
 	upgrade.Namespace = s.namespace
 	upgrade.Labels = next.Labels
-	upgrade.MaxHistory = w.MaxHistory
-	upgrade.ResetValues = true
-	upgrade.WaitStrategy = w.waitStrategy()
-	upgrade.WaitForJobs = w.WaitForJobs
-	upgrade.Timeout = w.Timeout
-	upgrade.RollbackOnFailure = w.Atomic
-	upgrade.CleanupOnFail = w.CleanupOnFail
-	upgrade.DisableHooks = w.DisableHooks
+	upgrade.MaxHistory = desired.MaxHistory
+	upgrade.ResetValues = true // Any reused values are in next already.
+	upgrade.WaitStrategy = desired.waitStrategy()
+	upgrade.WaitForJobs = desired.WaitForJobs
+	upgrade.Timeout = desired.Timeout
+	upgrade.RollbackOnFailure = desired.Atomic
+	upgrade.CleanupOnFail = desired.CleanupOnFail
+	upgrade.DisableHooks = desired.DisableHooks
 	upgrade.ServerSideApply = strconv.FormatBool(s.kube.serverSide)
 	upgrade.ForceConflicts = s.kube.forceConflicts
-	upgrade.ForceReplace = w.Force
-	upgrade.TakeOwnership = w.TakeOwnership
+	upgrade.ForceReplace = desired.Force
+	upgrade.TakeOwnership = desired.TakeOwnership
 	s.kube.interrupted = func() { upgrade.RollbackOnFailure = false }
-	deployed, err := upgrade.Run(w.Name, s.placeholderChart(next, func() error { return nil }), nil)
+	deployed, err := upgrade.Run(desired.Name, s.placeholderChart(next, func() error { return nil }), nil)
 	if err != nil {
 		return nil, err
 	}
 	return asRelease(deployed)
 }
 
-// Installed reports whether the revision, which may be nil, is anything more than history.
+// Installed reports whether a release with this last revision exists and has not been uninstalled. last may be nil.
 func Installed(last *Release) bool {
 	return last != nil && last.Info.Status != common.StatusUninstalled
 }

@@ -10,7 +10,7 @@ import (
 	release "helm.sh/helm/v4/pkg/release/v1"
 )
 
-// Listing is a release as `helm list` gives it.
+// Listing returns the fields that `helm list` shows for a release.
 func Listing(r *Release) map[string]any {
 	return map[string]any{
 		"name":        r.Name,
@@ -23,7 +23,7 @@ func Listing(r *Release) map[string]any {
 	}
 }
 
-// Summary is the Listing with what `helm get values` adds.
+// Summary returns the Listing, and the release's values as `helm get values` shows them.
 func Summary(r *Release) map[string]any {
 	values := r.Config
 	if values == nil {
@@ -35,7 +35,7 @@ func Summary(r *Release) map[string]any {
 	return summary
 }
 
-// Report is what the helm program prints of a release that it has deployed.
+// Report returns the text that the helm command prints after it has deployed a release.
 func Report(r *Release) string {
 	report := fmt.Sprintf("NAME: %s\nLAST DEPLOYED: %s\nNAMESPACE: %s\nSTATUS: %s\nREVISION: %d\n",
 		r.Name, r.Info.LastDeployed.Format(time.ANSIC), r.Namespace, r.Info.Status, r.Version)

@@ -7,7 +7,7 @@ import (
 	release "helm.sh/helm/v4/pkg/release/v1"
 )
 
-func TestAReportSaysThatThereIsNoTestSuiteOnlyIfNoHookIsATest(t *testing.T) {
+func TestReportTestSuiteLine(t *testing.T) {
 	for event, want := range map[release.HookEvent]bool{release.HookTest: false, release.HookPreInstall: true} {
 		report := Report(&Release{Info: &release.Info{}, Hooks: []*release.Hook{{Events: []release.HookEvent{event}}}})
 		if strings.Contains(report, "TEST SUITE: None") != want {

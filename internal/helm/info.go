@@ -16,18 +16,18 @@ import (
 	"kubeplay/internal/helm/render"
 )
 
-// States are the words by which `helm list` chooses releases.
+// States are the values by which `helm list` filters releases.
 var States = []string{"all", "deployed", "failed", "pending", "superseded", "uninstalled", "uninstalling"}
 
 // Find returns the revision that `helm list` shows for those states, or nil. No states mean deployed and failed.
 func (s *Session) Find(name string, states []string) (*Release, error) {
 	revisions, err := s.history(name)
-	return listed(revisions, states), err
+	return listedRevision(revisions, states), err
 }
 
 // List is Find for every release, in the order of their namespaces and names.
 func (s *Session) List(states []string) ([]*Release, error) {
-	revisions, err := inOrder(s.config.Releases.ListReleases())
+	revisions, err := sortedRevisions(s.config.Releases.ListReleases())
 	histories := map[string][]*Release{}
 	for _, revision := range revisions {
 		key := revision.Namespace + " " + revision.Name
@@ -35,30 +35,33 @@ func (s *Session) List(states []string) ([]*Release, error) {
 	}
 	var releases []*Release
 	for _, key := range slices.Sorted(maps.Keys(histories)) {
-		if found := listed(histories[key], states); found != nil {
+		if found := listedRevision(histories[key], states); found != nil {
 			releases = append(releases, found)
 		}
 	}
 	return releases, err
 }
 
-func listed(history []*Release, states []string) *Release {
+// listedRevision returns the revision of one release that `helm list` shows for the states, or nil.
+// history is sorted oldest first.
+func listedRevision(history []*Release, states []string) *Release {
 	if len(states) == 0 {
 		states = []string{"deployed", "failed"}
 	}
-	// The newest revision is hardly ever superseded, so that state alone looks further back.
-	looksBack := slices.Equal(states, []string{"superseded"})
+	// Helm looks only at the newest revision, except when it is asked for superseded ones alone.
+	searchesHistory := slices.Equal(states, []string{"superseded"})
 	for _, revision := range slices.Backward(history) {
 		if slices.Contains(states, "all") || slices.Contains(states, stateOf(revision.Info.Status)) {
 			return revision
 		}
-		if !looksBack {
+		if !searchesHistory {
 			break
 		}
 	}
 	return nil
 }
 
+// stateOf returns the one of States that covers a status.
 func stateOf(status common.Status) string {
 	if status.IsPending() {
 		return "pending"
@@ -68,10 +71,11 @@ func stateOf(status common.Status) string {
 
 // history returns a release's revisions, oldest first.
 func (s *Session) history(name string) ([]*Release, error) {
-	return inOrder(s.config.Releases.History(name))
+	return sortedRevisions(s.config.Releases.History(name))
 }
 
-func inOrder(stored []release.Releaser, err error) ([]*Release, error) {
+// sortedRevisions converts the result of a storage query, and sorts it oldest first. "Not found" gives an empty list.
+func sortedRevisions(stored []release.Releaser, err error) ([]*Release, error) {
 	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
 		return nil, err
 	}
@@ -86,7 +90,8 @@ func inOrder(stored []release.Releaser, err error) ([]*Release, error) {
 	return revisions, nil
 }
 
-// Details is the Summary with what `helm get` adds. allValues takes in the chart's defaults, null ones too.
+// Details returns the Summary, with the manifest, hooks and notes of `helm get`.
+// With allValues, the values include the chart's defaults, even null ones.
 func Details(ctx context.Context, r *Release, allValues bool) (map[string]any, error) {
 	details := Summary(r)
 	if allValues {

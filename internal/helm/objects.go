@@ -23,23 +23,27 @@ func Objects(manifest string) ([]Object, error) {
 	for _, document := range documentsOf(manifest) {
 		object := &unstructured.Unstructured{}
 		if yaml.Unmarshal([]byte(document), &object.Object) != nil {
-			// The parser's own words may quote a Secret.
+			// The parser's error is left out, since it may quote a Secret.
 			return nil, errors.New("a rendered manifest is not a YAML mapping; helm_template shows the output")
 		}
-		objects = append(objects, flattened(object)...)
+		objects = append(objects, flattenList(object)...)
 	}
 	slices.SortStableFunc(objects, func(a, b Object) int {
-		// Hooks may share a name.
-		return cmp.Or(cmp.Compare(identity(a), identity(b)), cmp.Compare(a.GetAnnotations()["helm.sh/hook"], b.GetAnnotations()["helm.sh/hook"]))
+		return cmp.Or(
+			cmp.Compare(identity(a), identity(b)),
+			// Hooks for different events may share a name.
+			cmp.Compare(a.GetAnnotations()["helm.sh/hook"], b.GetAnnotations()["helm.sh/hook"]),
+		)
 	})
 	return objects, nil
 }
 
-// flattened returns a list's items, or else the object itself. As in Helm, an item that names no kind has its list's.
-func flattened(object Object) (objects []Object) {
+// flattenList returns a list's items, or else the object itself, or nothing for an empty document.
+// As in Helm, an item that names no kind gets it from its list.
+func flattenList(object Object) (objects []Object) {
 	items, isList := object.Object["items"].([]any)
 	if !isList {
-		// Helm 4's post-rendering drops annotations that are empty.
+		// Helm 4's post-rendering drops empty annotations, so they must not count as a difference.
 		if len(nested.Map(object.Object, "metadata", "annotations")) == 0 {
 			unstructured.RemoveNestedField(object.Object, "metadata", "annotations")
 		}
@@ -54,16 +58,17 @@ func flattened(object Object) (objects []Object) {
 		if len(fields) > 0 && member.GetKind() == "" {
 			member.SetGroupVersionKind(object.GroupVersionKind().GroupVersion().WithKind(strings.TrimSuffix(object.GetKind(), "List")))
 		}
-		objects = append(objects, flattened(member)...)
+		objects = append(objects, flattenList(member)...)
 	}
 	return objects
 }
 
+// identity returns a key made of the kind, the namespace, and the name or generateName.
 func identity(object Object) string {
 	return object.GetKind() + " " + object.GetNamespace() + " " + object.GetName() + object.GetGenerateName()
 }
 
-// documentsOf splits a manifest, and keeps its order.
+// documentsOf splits a manifest into its YAML documents, in their order.
 func documentsOf(manifest string) []string {
 	byKey := releaseutil.SplitManifests(manifest)
 	documents := make([]string, len(byKey))

@@ -18,14 +18,16 @@ import (
 )
 
 // patcher returns the JSON merge patch that brings a live object from one revision's definition to the next one's.
-type patcher func(previous, wanted, live Object) (map[string]any, error)
+type patcher func(previous, desired, live Object) (map[string]any, error)
 
-// patcherFor returns nil unless the SDK's own write would go wrong. original is nil for an object that is new to the release.
+// patcherFor returns the patcher for an object that the SDK would write wrongly, and nil for any other.
+// original is nil for an object that is new to the release.
 //
-// The SDK's patch would delete both env entries of a name where the chart dropped one.
-// It would leave the old subjects in a binding of authorization.openshift.io, and its server-side apply cannot create one.
+// The SDK's patch deletes both env entries of a name when the chart drops one of them. In a binding of
+// authorization.openshift.io it leaves the old subjects, and its server-side apply cannot create such a binding.
 func (c *kubeClient) patcherFor(original, target *resource.Info) patcher {
-	switch kind := quirksOf(target); {
+	kind := quirksOf(target)
+	switch {
 	case c.replace:
 		return nil
 	case kind.CompletesPatches() || kind.Proxy && c.serverSide:
@@ -49,7 +51,7 @@ func quirksOf(info *resource.Info) quirks.Kind {
 	return quirks.Of(object)
 }
 
-// checkQuirks rejects an object of which the server would ignore a part.
+// checkQuirks returns an error for the first object of which the server would silently ignore a part.
 func checkQuirks(targets ...*resource.Info) error {
 	for _, target := range targets {
 		if err := quirksOf(target).Check(objectOf(target)); err != nil {
@@ -59,7 +61,8 @@ func checkQuirks(targets ...*resource.Info) error {
 	return nil
 }
 
-// updateEach is the SDK's Update, in the same order, for a release with objects that need a patcher.
+// updateEach replaces the SDK's Update for a release in which some objects need a patcher. Like the SDK, it writes the
+// targets in order, and deletes the objects that the release has dropped only if every write succeeded.
 func (c *kubeClient) updateEach(originals, targets kube.ResourceList, options ...kube.ClientUpdateOption) (*kube.Result, error) {
 	total := &kube.Result{}
 	var failures []error
@@ -77,7 +80,7 @@ func (c *kubeClient) updateEach(originals, targets kube.ResourceList, options ..
 			update(originals.Intersect(kube.ResourceList{target}), kube.ResourceList{target})
 			continue
 		}
-		err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return patch(cmp.Or(original, target), target, makePatch) })
+		err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return sendPatch(cmp.Or(original, target), target, makePatch) })
 		if apierrors.IsNotFound(err) {
 			total.Created.Append(target)
 			err = c.createOne(target)
@@ -92,7 +95,9 @@ func (c *kubeClient) updateEach(originals, targets kube.ResourceList, options ..
 	return total, errors.Join(failures...)
 }
 
-func patch(original, target *resource.Info, makePatch patcher) error {
+// sendPatch reads the live object, and sends makePatch's result with a resourceVersion precondition.
+// It leaves the resulting object in target.
+func sendPatch(original, target *resource.Info, makePatch patcher) error {
 	found, err := helperFor(target).Get(target.Namespace, target.Name)
 	if err != nil {
 		return err

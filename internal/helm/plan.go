@@ -29,16 +29,17 @@ type Desired struct {
 	// KeepNulls lets a null remove a stored value and the default below it at once. With Helm's flags, that takes two upgrades.
 	KeepNulls bool
 
-	Atomic, CreateNamespace, SkipCRDs, TakeOwnership bool
-	SkipSchemaValidation, RecoverPending             bool
+	Atomic, CreateNamespace, SkipCRDs, TakeOwnership, SkipSchemaValidation bool
+	// RecoverPending allows an upgrade of a release that has been pending for longer than Timeout.
+	RecoverPending bool
 	// OverwriteDrift keeps an upgrade from stopping at a conflict with the drift that the task is to correct.
 	OverwriteDrift bool
 }
 
-// Action is what a release needs.
+// Action is what must be done to bring a release to its desired state.
 type Action int
 
-// The actions.
+// Keep means that the release is up to date.
 const (
 	Keep Action = iota
 	Install
@@ -51,16 +52,18 @@ type Plan struct {
 	// Last is nil if the release has no revision.
 	Last *Release
 
-	job   render.Job
+	// job renders the next revision, once it has the cluster's capabilities.
+	job render.Job
+	// chart is the chart as the next revision will store it.
 	chart *chartv2.Chart
 }
 
 // Plan works out what the release needs, and changes nothing.
-func (s *Session) Plan(ctx context.Context, wanted Desired) (Plan, error) {
-	if err := chartutil.ValidateReleaseName(wanted.Name); err != nil {
-		return Plan{}, fmt.Errorf("release name %q is invalid: %w", wanted.Name, err)
+func (s *Session) Plan(ctx context.Context, desired Desired) (Plan, error) {
+	if err := chartutil.ValidateReleaseName(desired.Name); err != nil {
+		return Plan{}, fmt.Errorf("release name %q is invalid: %w", desired.Name, err)
 	}
-	last, err := s.Last(wanted.Name)
+	last, err := s.Last(desired.Name)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -69,11 +72,11 @@ func (s *Session) Plan(ctx context.Context, wanted Desired) (Plan, error) {
 		plan.Action = Install
 		last = nil
 	} else if isPending(last) {
-		if err := checkAbandoned(last, wanted); err != nil {
+		if err := checkAbandoned(last, desired); err != nil {
 			return plan, err
 		}
 	}
-	plan.job, err = s.job(wanted, last)
+	plan.job, err = s.renderJob(desired, last)
 	if err != nil {
 		return plan, err
 	}
@@ -81,10 +84,10 @@ func (s *Session) Plan(ctx context.Context, wanted Desired) (Plan, error) {
 	if err != nil {
 		return plan, err
 	}
-	if last == nil || last.Info.Status != common.StatusDeployed || wanted.Force {
+	if last == nil || last.Info.Status != common.StatusDeployed || desired.Force {
 		return plan, nil
 	}
-	upToDate, err := s.isUpToDate(ctx, plan, wanted)
+	upToDate, err := s.isUpToDate(ctx, plan, desired)
 	if upToDate {
 		plan.Action = Keep
 	}
@@ -107,22 +110,25 @@ func (s *Session) LastIfEverDeployed(ctx context.Context, name string) (*Release
 	return last, nil
 }
 
+// isPending reports whether an operation on the revision has started and not finished.
 func isPending(r *Release) bool {
 	return r.Info.Status.IsPending() || r.Info.Status == common.StatusUninstalling
 }
 
-func checkAbandoned(last *Release, wanted Desired) error {
+// checkAbandoned returns nil if a pending revision may be taken over: the task sets RecoverPending, and the revision
+// is older than the timeout. Otherwise its error starts with the words that Helm uses.
+func checkAbandoned(last *Release, desired Desired) error {
 	since := last.Info.LastDeployed
 	if last.Info.Deleted.After(since) {
 		since = last.Info.Deleted
 	}
 	age := time.Since(since)
 	remedy := "If nothing is at work on it, set recover_pending: true, go back with helm_rollback, or remove it with state: absent"
-	if wanted.RecoverPending {
-		if age > wanted.Timeout {
+	if desired.RecoverPending {
+		if age > desired.Timeout {
 			return nil
 		}
-		remedy = fmt.Sprintf("recover_pending takes it over only when that is longer than the timeout, %s", wanted.Timeout)
+		remedy = fmt.Sprintf("recover_pending takes it over only when that is longer than the timeout, %s", desired.Timeout)
 	}
 	return fmt.Errorf("another operation (install/upgrade/rollback) is in progress: revision %d of release %q has been %s for %s. %s",
 		last.Version, last.Name, last.Info.Status, age.Round(time.Second), remedy)

@@ -15,33 +15,46 @@ import (
 
 const crdTimeout = time.Minute
 
-// installCRDs creates what the crds folders hold, and leaves alone what exists. The SDK's server-side apply would
-// overwrite it.
+// installCRDs creates the CRDs in the crds directories of the chart and its subcharts, and waits until they are
+// established. It leaves an existing CRD alone, which the SDK's server-side apply would overwrite.
 func (s *Session) installCRDs(chart *chartv2.Chart) error {
 	var created kube.ResourceList
 	for _, file := range chart.CRDObjects() {
-		crds, err := s.kube.Build(bytes.NewReader(file.File.Data), false)
-		for i := 0; err == nil && i < len(crds); i++ {
-			err = create(crds[i])
-			if err == nil {
-				created.Append(crds[i])
-			} else if apierrors.IsAlreadyExists(err) {
-				err = nil
-			}
-		}
+		crds, err := s.createMissing(file.File.Data)
 		if err != nil {
 			return fmt.Errorf("failed to install CRD %s: %w", file.Name, err)
 		}
+		created = append(created, crds...)
 	}
 	if len(created) == 0 {
 		return nil
 	}
-	defer s.access.mapper.Reset()
+	defer s.getter.mapper.Reset()
 	return s.kube.awaitReady(created, crdTimeout, false)
 }
 
-// createNamespace leaves alone a namespace that exists. The SDK's server-side apply would strip its labels
-// (helm/helm#32587).
+// createMissing creates those objects of a manifest that do not exist yet, and returns them.
+func (s *Session) createMissing(manifest []byte) (kube.ResourceList, error) {
+	resources, err := s.kube.Build(bytes.NewReader(manifest), false)
+	if err != nil {
+		return nil, err
+	}
+	var created kube.ResourceList
+	for _, info := range resources {
+		err := create(info)
+		if apierrors.IsAlreadyExists(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		created.Append(info)
+	}
+	return created, nil
+}
+
+// createNamespace creates the release's namespace unless it exists. The SDK's server-side apply would strip the labels
+// of an existing one (helm/helm#32587).
 func (s *Session) createNamespace(ctx context.Context) error {
 	client, err := s.kube.Factory.KubernetesClientSet()
 	if err != nil {
@@ -51,7 +64,8 @@ func (s *Session) createNamespace(ctx context.Context) error {
 	_, err = client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{FieldManager: kube.ManagedFieldsManager})
 	if apierrors.IsAlreadyExists(err) {
 		return nil
-	} else if err == nil {
+	}
+	if err == nil {
 		s.kube.createdNamespace = s.namespace
 	}
 	return err

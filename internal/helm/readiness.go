@@ -22,7 +22,7 @@ const (
 	slowestPoll = 500 * time.Millisecond
 )
 
-// helm3Waiter judges objects as Helm 3 does and with the same reads, but looks more often than its two seconds.
+// helm3Waiter checks readiness as Helm 3 does, with the same requests, but polls more often than Helm's two seconds.
 type helm3Waiter struct {
 	// Waiter is the SDK's legacy one, which watches hooks.
 	kube.Waiter
@@ -45,12 +45,13 @@ func (w helm3Waiter) WaitWithJobs(resources kube.ResourceList, timeout time.Dura
 	return w.client.awaitReady(resources, timeout, true)
 }
 
-// WaitForDelete always waits for a hook, whose successor would otherwise vanish with it.
+// WaitForDelete waits until the resources are gone. It waits for hooks even if the task does not wait, since a hook's
+// replacement would otherwise be deleted along with it.
 func (w helm3Waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
 	if w.hooksOnly {
-		resources = resources.Filter(func(info *resource.Info) bool { return objectOf(info).GetAnnotations()[releasev1.HookAnnotation] != "" })
+		resources = resources.Filter(isHook)
 	}
-	return w.client.await(resources, timeout, "still exists", func(_ context.Context, info *resource.Info) (bool, error) {
+	return w.client.poll(resources, timeout, "still exists", func(_ context.Context, info *resource.Info) (bool, error) {
 		_, err := helperFor(info).Get(info.Namespace, info.Name)
 		if apierrors.IsNotFound(err) {
 			return true, nil
@@ -59,43 +60,55 @@ func (w helm3Waiter) WaitForDelete(resources kube.ResourceList, timeout time.Dur
 	})
 }
 
+// awaitReady polls until the resources are ready by Helm 3's rules.
 func (c *kubeClient) awaitReady(resources kube.ResourceList, timeout time.Duration, withJobs bool) error {
 	checker := kube.NewReadyChecker(c.cluster.Typed(), kube.PausedAsReady(true), kube.CheckJobs(withJobs))
-	return c.await(resources, timeout, "is not ready", checker.IsReady)
+	return c.poll(resources, timeout, "is not ready", checker.IsReady)
 }
 
-// await returns once all resources pass in one round. While one of them doesn't, it reads only that one.
-func (c *kubeClient) await(resources kube.ResourceList, timeout time.Duration, fault string, passes func(context.Context, *resource.Info) (bool, error)) error {
+// checkFunc reads one object, and reports whether it is in the state that a wait is for.
+type checkFunc func(context.Context, *resource.Info) (bool, error)
+
+// poll returns once all resources pass the check in a row. While one of them fails it, only that one is read.
+// At the timeout, the error names that resource, followed by problem.
+func (c *kubeClient) poll(resources kube.ResourceList, timeout time.Duration, problem string, check checkFunc) error {
 	ctx, cancel := context.WithTimeout(c.task, timeout)
 	defer cancel()
-	for at, inARow, delay := 0, 0, backoff.Exponential(firstPoll, slowestPoll); inARow < len(resources); {
-		info := resources[at]
-		passed, err := passes(ctx, info)
+	delay := backoff.Exponential(firstPoll, slowestPoll)
+	next := 0
+	passedInARow := 0
+	for passedInARow < len(resources) {
+		info := resources[next]
+		passed, err := check(ctx, info)
 		if passed && err == nil {
-			at = (at + 1) % len(resources)
-			inARow = inARow + 1
+			next = (next + 1) % len(resources)
+			passedInARow++
 			continue
 		}
 		if err != nil && ctx.Err() == nil && !isRetriable(err) {
 			return err
 		}
-		if ended := parallel.Sleep(ctx, delay()); ended != nil {
-			if errors.Is(err, ended) {
+		if ctxErr := parallel.Sleep(ctx, delay()); ctxErr != nil {
+			if errors.Is(err, ctxErr) {
 				err = nil
 			}
-			return errors.Join(fmt.Errorf("%w: %s %s %s", ended, info.Mapping.GroupVersionKind.Kind, info.Name, fault), err)
+			return errors.Join(fmt.Errorf("%w: %s %s %s", ctxErr, info.Mapping.GroupVersionKind.Kind, info.Name, problem), err)
 		}
-		inARow = 0
+		passedInARow = 0
 	}
 	return nil
 }
 
-// isRetriable reports whether a read failed for a fault of the server or the network, which a wait outlasts.
+func isHook(info *resource.Info) bool {
+	return objectOf(info).GetAnnotations()[releasev1.HookAnnotation] != ""
+}
+
+// isRetriable reports whether a read failed because of the server or the network, so that a wait should go on.
 func isRetriable(err error) bool {
 	var status apierrors.APIStatus
 	if errors.As(err, &status) {
 		return status.Status().Code >= http.StatusInternalServerError || status.Status().Code == http.StatusTooManyRequests
 	}
-	_, unanswered := errors.AsType[*url.Error](err)
-	return unanswered
+	_, isNetworkError := errors.AsType[*url.Error](err)
+	return isNetworkError
 }

@@ -4,7 +4,6 @@ package helm
 
 import (
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -17,7 +16,7 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestOnlyARefusalEarnedByARepeatIsHiddenFromHelm(t *testing.T) {
+func TestSendWriteHidesOnlyErrorsThatItsRetryCaused(t *testing.T) {
 	namespace := testcluster.Namespace(t)
 	var loseNext atomic.Bool
 	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
@@ -28,9 +27,9 @@ func TestOnlyARefusalEarnedByARepeatIsHiddenFromHelm(t *testing.T) {
 	})
 	client, err := cluster.NewPool().Connect(t.Context(), cluster.Options{Host: front, APIKey: "dummy"})
 	testfaults.Must(t, err)
-	access, err := newAccess(t.Context(), client, namespace, func(Object) {})
+	getter, err := newRESTClientGetter(t.Context(), client, namespace, func(Object) {})
 	testfaults.Must(t, err)
-	secrets := kubernetes.NewForConfigOrDie(access.config).CoreV1().Secrets(namespace)
+	secrets := kubernetes.NewForConfigOrDie(getter.config).CoreV1().Secrets(namespace)
 
 	const name = "sh.helm.release.v1.web.v1"
 	create := func(content string) func() error {
@@ -41,19 +40,18 @@ func TestOnlyARefusalEarnedByARepeatIsHiddenFromHelm(t *testing.T) {
 		}
 	}
 	remove := func() error { return secrets.Delete(t.Context(), name, metav1.DeleteOptions{}) }
-	for i, step := range []struct {
+	for _, step := range []struct {
+		name    string
 		send    func() error
 		lost    bool
-		refusal string
+		wantErr string
 	}{
-		{create("ours"), true, ""},
-		{create("a rival's"), true, "already exists"},
-		{remove, true, ""},
-		{remove, false, "not found"},
+		{"a lost create", create("ours"), true, ""},
+		{"a lost create of a taken name", create("another operation's"), true, "already exists"},
+		{"a lost delete", remove, true, ""},
+		{"a delete of nothing", remove, false, "not found"},
 	} {
 		loseNext.Store(step.lost)
-		if err := step.send(); (err == nil) != (step.refusal == "") || err != nil && !strings.Contains(err.Error(), step.refusal) {
-			t.Errorf("step %d gave %v, want %q", i+1, err, step.refusal)
-		}
+		t.Run(step.name, func(t *testing.T) { checkError(t, step.send(), step.wantErr) })
 	}
 }

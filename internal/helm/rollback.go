@@ -16,14 +16,14 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// Rollback is a way from a release's last revision to the content of another.
+// Rollback is a planned rollback from a release's last revision to the content of Target.
 type Rollback struct {
 	Last, Target *Release
 	// Needed is false if a named revision's content is deployed already.
 	Needed bool
 }
 
-// PlanRollback finds a revision, where 0 means the previous one, and changes nothing.
+// PlanRollback finds the revision to roll back to, where 0 means the previous one. It changes nothing.
 func (s *Session) PlanRollback(name string, revision int) (Rollback, error) {
 	revisions, err := s.history(name)
 	if err != nil {
@@ -34,22 +34,23 @@ func (s *Session) PlanRollback(name string, revision int) (Rollback, error) {
 	}
 	last := revisions[len(revisions)-1]
 	number := revision
-	sought := fmt.Sprint(revision)
+	description := fmt.Sprint(revision)
 	if revision == 0 {
 		number = last.Version - 1
-		sought = fmt.Sprint("just before ", last.Version)
+		description = fmt.Sprint("just before ", last.Version)
 	}
 	known := make([]string, len(revisions))
 	for i, target := range revisions {
 		if target.Version == number {
-			there := revision != 0 && last.Info.Status == common.StatusDeployed && sameContent(last, target)
-			return Rollback{Last: last, Target: target, Needed: !there}, nil
+			alreadyDeployed := revision != 0 && last.Info.Status == common.StatusDeployed && sameContent(last, target)
+			return Rollback{Last: last, Target: target, Needed: !alreadyDeployed}, nil
 		}
 		known[i] = fmt.Sprintf("%d (%s)", target.Version, target.Info.Status)
 	}
-	return Rollback{}, fmt.Errorf("release %q has no revision %s: set revision to one of %s", name, sought, strings.Join(known, ", "))
+	return Rollback{}, fmt.Errorf("release %q has no revision %s: set revision to one of %s", name, description, strings.Join(known, ", "))
 }
 
+// sameContent reports whether two revisions have the same output, values and chart.
 func sameContent(a, b *Release) bool {
 	return a.Manifest == b.Manifest && hookManifests(a) == hookManifests(b) &&
 		sameValues(a.Config, b.Config) && nested.SameJSON(storedContent(a.Chart, true), storedContent(b.Chart, true))
@@ -64,21 +65,21 @@ func (r Rollback) Preview() *Release {
 }
 
 // RollBack carries out a plan, and returns the new revision.
-func (s *Session) RollBack(ctx context.Context, plan Rollback, how Options) (*Release, error) {
-	s.kube.method = how.methodFor(ctx, plan.Last)
+func (s *Session) RollBack(ctx context.Context, plan Rollback, options Options) (*Release, error) {
+	s.kube.applyMethod = options.methodFor(ctx, plan.Last)
 	rollback := action.NewRollback(s.config)
 	rollback.Version = plan.Target.Version
-	rollback.MaxHistory = how.MaxHistory
-	rollback.WaitStrategy = how.waitStrategy()
-	rollback.WaitForJobs = how.WaitForJobs
-	rollback.Timeout = how.Timeout
-	rollback.CleanupOnFail = how.CleanupOnFail
-	rollback.DisableHooks = how.DisableHooks
-	rollback.ForceReplace = how.Force
+	rollback.MaxHistory = options.MaxHistory
+	rollback.WaitStrategy = options.waitStrategy()
+	rollback.WaitForJobs = options.WaitForJobs
+	rollback.Timeout = options.Timeout
+	rollback.CleanupOnFail = options.CleanupOnFail
+	rollback.DisableHooks = options.DisableHooks
+	rollback.ForceReplace = options.Force
 	rollback.ServerSideApply = strconv.FormatBool(s.kube.serverSide)
 	rollback.ForceConflicts = s.kube.forceConflicts
 	if err := rollback.Run(plan.Last.Name); err != nil {
-		return nil, errors.Join(err, s.endFailedRollback(plan, err))
+		return nil, errors.Join(err, s.markRollbackFailed(plan, err))
 	}
 	made, err := s.config.Releases.Get(plan.Last.Name, plan.Last.Version+1)
 	if err != nil {
@@ -87,9 +88,10 @@ func (s *Session) RollBack(ctx context.Context, plan Rollback, how Options) (*Re
 	return asRelease(made)
 }
 
-// endFailedRollback marks the revision that the SDK leaves pending when a hook fails, which would block every later upgrade.
-func (s *Session) endFailedRollback(plan Rollback, cause error) error {
-	if !s.Wrote() || errors.Is(cause, driver.ErrReleaseExists) { // A pending revision is then somebody else's.
+// markRollbackFailed marks the rollback's revision as failed if it is still pending. The SDK leaves it pending when
+// a hook fails, which would block every later upgrade.
+func (s *Session) markRollbackFailed(plan Rollback, cause error) error {
+	if !s.Wrote() || errors.Is(cause, driver.ErrReleaseExists) { // Any pending revision then belongs to another operation.
 		return nil
 	}
 	last, err := s.Last(plan.Last.Name)

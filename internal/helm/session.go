@@ -22,72 +22,82 @@ import (
 // Release is one revision of a release.
 type Release = releasev1.Release
 
-// The helm program must be able to go on from what kubeplay wrote, without conflicts over fields.
-func init() { kube.ManagedFieldsManager = "helm" }
+func init() {
+	// With the same field manager, the helm command can upgrade what kubeplay wrote without conflicts.
+	kube.ManagedFieldsManager = "helm"
+}
 
 // Session is one task's work in one namespace, or in all of them for List.
 type Session struct {
-	// config is for one operation. When the task is cancelled, its requests and waits end by themselves,
-	// so run actions to their end with no context: Helm then records the failure, and leaves nothing running.
+	// config serves one operation. Its requests and waits end by themselves when the task is cancelled, so actions
+	// are run without a context. Helm then records the failure, and leaves no goroutine running.
 	config *action.Configuration
 
-	access    *access
+	getter    *restClientGetter
 	namespace string
 	kube      *kubeClient
 	skipped   *skippedDeletes
-	// sending is shown objects before the server can quote them in an error.
-	sending func(Object)
+	// observe is described at Open.
+	observe func(Object)
 }
 
-// Open returns a session that lasts as long as ctx. A strict one ends a wait at an image pull failure or a crash loop.
-// sending is shown each object of a new revision, and each patch to a Secret or Route, before the server can quote it in an error.
-func Open(ctx context.Context, client *cluster.Client, namespace string, strict bool, sending func(Object)) (*Session, error) {
+// Open returns a session that lasts as long as ctx. With strict, a wait fails at an image pull failure or a crash loop.
+//
+// observe is called with each object of a new revision, and with each write to a Secret or a Route, before it is sent.
+// The caller can then mask secret values that the server quotes in an error.
+func Open(ctx context.Context, client *cluster.Client, namespace string, strict bool, observe func(Object)) (*Session, error) {
 	skipped := &skippedDeletes{}
-	config := action.NewConfiguration(action.ConfigurationSetLogger(warnings{task: ctx, skipped: skipped}))
-	access, err := newAccess(ctx, client, namespace, sending)
+	config := action.NewConfiguration(action.ConfigurationSetLogger(warningHandler{task: ctx, skipped: skipped}))
+	getter, err := newRESTClientGetter(ctx, client, namespace, observe)
 	if err != nil {
 		return nil, err
 	}
 	if err := checkReachable(ctx, client); err != nil {
 		return nil, err
 	}
-	if err := config.Init(access, namespace, os.Getenv("HELM_DRIVER")); err != nil {
+	if err := config.Init(getter, namespace, os.Getenv("HELM_DRIVER")); err != nil {
 		return nil, err
 	}
 	sdkClient, _ := config.KubeClient.(*kube.Client)
-	ours := &kubeClient{Client: sdkClient, task: ctx, cluster: client, strict: strict, generated: map[string]*resource.Info{}}
-	ours.WaitContext, config.KubeClient = ctx, ours //nolint:staticcheck // The legacy waiter takes its context from nowhere else.
-	return &Session{config: config, access: access, namespace: namespace, kube: ours, skipped: skipped, sending: sending}, nil
+	sdkClient.WaitContext = ctx //nolint:staticcheck // The legacy waiter takes its context from nowhere else.
+	wrapped := &kubeClient{Client: sdkClient, task: ctx, cluster: client, strict: strict, generated: map[string]*resource.Info{}}
+	config.KubeClient = wrapped
+	return &Session{config: config, getter: getter, namespace: namespace, kube: wrapped, skipped: skipped, observe: observe}, nil
 }
 
-// checkReachable comes first, as in Helm, whose words playbooks search for. A role need not be allowed to read the version.
+// checkReachable fails if the cluster does not respond, in Helm's words, which playbooks match.
+// A forbidden response passes, since a role need not be allowed to read the version.
 func checkReachable(ctx context.Context, client *cluster.Client) error {
 	err := client.Typed().Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error()
-	if silent, is := errors.AsType[*transport.UnreachableError](err); is {
-		return fmt.Errorf("Kubernetes cluster unreachable: Get %q: %s", strings.TrimSuffix(client.Host(), "/")+"/version", silent.Cause)
-	} else if err != nil && !apierrors.IsForbidden(err) {
+	if unreachable, ok := errors.AsType[*transport.UnreachableError](err); ok {
+		url := strings.TrimSuffix(client.Host(), "/") + "/version"
+		return fmt.Errorf("Kubernetes cluster unreachable: Get %q: %s", url, unreachable.Cause)
+	}
+	if err != nil && !apierrors.IsForbidden(err) {
 		return fmt.Errorf("Kubernetes cluster unreachable: %w", err)
 	}
 	return nil
 }
 
-// Wrote reports whether the session has changed anything, as one that failed may have.
-func (s *Session) Wrote() bool { return s.access.wrote.Load() }
+// Wrote reports whether the session has changed the cluster, or may have. An operation that failed can have done so.
+func (s *Session) Wrote() bool { return s.getter.wrote.Load() }
 
 // Last returns the release's newest revision, or nil if it has none.
 func (s *Session) Last(name string) (*Release, error) {
 	last, err := s.config.Releases.Last(name)
 	if errors.Is(err, driver.ErrReleaseNotFound) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return asRelease(last)
 }
 
+// asRelease converts one of the SDK's untyped records, and checks that it has the fields that this package reads.
 func asRelease(stored any) (*Release, error) {
-	found, known := stored.(*Release)
-	if !known || found == nil || found.Info == nil || found.Chart == nil || found.Chart.Metadata == nil {
+	found, ok := stored.(*Release)
+	if !ok || found == nil || found.Info == nil || found.Chart == nil || found.Chart.Metadata == nil {
 		return nil, fmt.Errorf("the stored release is damaged, or of a form that this version of Helm does not read (%T)", stored)
 	}
 	return found, nil

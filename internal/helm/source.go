@@ -11,41 +11,43 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 )
 
-// sourceLabel is the label on a revision that stands for what Helm does not store of its input. Its value is
-// "v1.OUTPUT.SOURCE", with the digest of the revision's output and that of its source. The helm program copies labels
-// to the revisions that it makes, and OUTPUT tells such a copy from a label that still holds.
+// sourceLabel is the label in which kubeplay records the input that Helm does not store with a revision.
+// Its value is "v1.OUTPUT.SOURCE", where OUTPUT is the digest of the manifest and hooks, and SOURCE is a source.
+// The helm command copies labels to the revisions that it makes. OUTPUT then no longer fits, which exposes the copy.
 const sourceLabel = "kubeplay/source"
 
 // source is the digest of a chart's enabled subcharts, and of whether it has a post-renderer.
 type source string
 
-func sourceOf(chart *chartv2.Chart, wanted Desired) source {
-	return source(digest([]any{subchartsOf(chart), wanted.PostRenderer != nil}))
+func sourceOf(chart *chartv2.Chart, desired Desired) source {
+	return source(digest([]any{subchartsOf(chart), desired.PostRenderer != nil}))
 }
 
+// label returns the value of sourceLabel for a revision made from this source.
 func (s source) label(r *Release) string { return labelPrefix(r) + string(s) }
 
-// recordedSource reports false for a revision that another program made.
+// recordedSource returns the source in a revision's label. It reports false for a revision that another tool made.
 func recordedSource(r *Release) (source, bool) {
-	recorded, holds := strings.CutPrefix(r.Labels[sourceLabel], labelPrefix(r))
-	return source(recorded), holds
+	recorded, ok := strings.CutPrefix(r.Labels[sourceLabel], labelPrefix(r))
+	return source(recorded), ok
 }
 
 func labelPrefix(r *Release) string { return "v1." + digest(r.Manifest+hookManifests(r)) + "." }
 
-// digest is short enough for two to fit in a label's value.
+// digest returns a hash of the value's JSON. It is short enough for two to fit in a label's value.
 func digest(value any) string {
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode(value) // Helm stores all of it as JSON.
 	return hex.EncodeToString(hash.Sum(nil)[:14])
 }
 
-// subchartsOf goes by the files alone, so that the digest does not depend on how a version of the SDK parses them.
+// subchartsOf returns the files of each subchart, recursively. It uses the raw files, so that the digest does not
+// depend on how a version of the SDK parses them.
 func subchartsOf(chart *chartv2.Chart) map[string]any {
 	subcharts := map[string]any{}
 	for _, subchart := range chart.Dependencies() {
 		files := filesOf(subchart.Raw)
-		// Subcharts count by their content, since packing one again gives another archive.
+		// Nested subcharts are covered by the recursion. Their archives and lock files change whenever they are packed again.
 		maps.DeleteFunc(files, func(name string, _ []byte) bool {
 			return strings.HasPrefix(name, "charts/") || strings.HasSuffix(name, ".lock")
 		})
@@ -54,7 +56,7 @@ func subchartsOf(chart *chartv2.Chart) map[string]any {
 	return subcharts
 }
 
-// filesOf leaves out the files' times, which a fresh checkout or download changes.
+// filesOf returns the contents of files by name. It leaves out their times, which a fresh checkout or download changes.
 func filesOf(files []*chartcommon.File) map[string][]byte {
 	byName := map[string][]byte{}
 	for _, file := range files {

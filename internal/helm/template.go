@@ -17,7 +17,7 @@ import (
 	"kubeplay/internal/helm/render"
 )
 
-// Template is a run of `helm template`.
+// Template holds the arguments of `helm template`.
 type Template struct {
 	Name, Namespace string
 	Chart           *charts.Chart
@@ -27,11 +27,13 @@ type Template struct {
 	APIVersions []string
 
 	IncludeCRDs, DisableHooks bool
-	ShowOnly                  []string
-	OutputDir                 string
+	// ShowOnly holds patterns for the templates to print, relative to the chart.
+	ShowOnly []string
+	// OutputDir, if set, gets the documents as files.
+	OutputDir string
 }
 
-// DefaultNamespace is the helm program's: that of HELM_NAMESPACE or of the current context.
+// DefaultNamespace returns the namespace that the helm command would use: HELM_NAMESPACE, or the current context's.
 func DefaultNamespace() string { return cli.New().Namespace() }
 
 // Run returns what Helm 3 would print. With a session, it renders for that cluster, and dry-runs the objects there.
@@ -47,11 +49,14 @@ func (t Template) Run(ctx context.Context, session *Session) (string, error) {
 	documents := output.Documents
 	if t.IncludeCRDs || session != nil {
 		chart, err := job.Load()
-		if err == nil && session != nil {
-			err = session.validate(ctx, &Release{Name: t.Name, Namespace: t.Namespace, Chart: chart, Manifest: render.Manifest(documents...)})
-		}
 		if err != nil {
 			return "", err
+		}
+		if session != nil {
+			release := &Release{Name: t.Name, Namespace: t.Namespace, Chart: chart, Manifest: render.Manifest(documents...)}
+			if err := session.validate(ctx, release); err != nil {
+				return "", err
+			}
 		}
 		if t.IncludeCRDs {
 			documents = append(crdDocuments(chart), documents...)
@@ -62,25 +67,29 @@ func (t Template) Run(ctx context.Context, session *Session) (string, error) {
 		hooks = render.HookDocuments(output.Hooks)
 	}
 	if len(t.ShowOnly) > 0 {
-		documents, err = t.shown(slices.Concat(documents, hooks))
+		documents, err = t.selectShowOnly(slices.Concat(documents, hooks))
 		if err != nil || t.OutputDir == "" {
 			return render.Manifest(documents...), err
 		}
 		hooks = nil
 	}
 	if t.OutputDir != "" {
-		return t.write(slices.Concat(documents, hooks))
+		return t.writeFiles(slices.Concat(documents, hooks))
 	}
 	return strings.TrimSpace(render.Manifest(documents...)) + "\n" + render.Manifest(hooks...), nil
 }
 
+// job returns the rendering of a first install. It has the cluster's capabilities, or Helm's defaults if session is nil.
 func (t Template) job(session *Session) (job render.Job, err error) {
 	if err := chartutil.ValidateReleaseName(t.Name); err != nil {
 		return job, fmt.Errorf("release name %q: %w", t.Name, err)
 	}
 	job = render.Job{
-		Chart: t.Chart, Values: t.Values, Release: chartcommon.ReleaseOptions{Name: t.Name, Namespace: t.Namespace, Revision: 1, IsInstall: true},
-		KubeVersion: chartcommon.DefaultCapabilities.KubeVersion, APIVersions: chartcommon.DefaultVersionSet,
+		Chart:       t.Chart,
+		Values:      t.Values,
+		Release:     chartcommon.ReleaseOptions{Name: t.Name, Namespace: t.Namespace, Revision: 1, IsInstall: true},
+		KubeVersion: chartcommon.DefaultCapabilities.KubeVersion,
+		APIVersions: chartcommon.DefaultVersionSet,
 	}
 	if session != nil {
 		job, err = session.withCapabilities(job)
@@ -98,19 +107,21 @@ func (t Template) job(session *Session) (job render.Job, err error) {
 	return job, nil
 }
 
+// validate dry-runs a revision's objects, whoever owns them now. A kind that is not served is an error.
 func (s *Session) validate(ctx context.Context, r *Release) error {
 	unserved, err := s.dryRun(ctx, nil, r, Desired{TakeOwnership: true})
-	return joined(append(unserved, err))
+	return joinErrors(append(unserved, err))
 }
 
+// crdDocuments returns the files in the crds directories of the chart and its subcharts.
 func crdDocuments(chart *chartv2.Chart) []render.Document {
 	return mapped(chart.CRDObjects(), func(crd chartv2.CRD) render.Document {
 		return render.Document{Source: crd.Filename, Text: string(crd.File.Data)}
 	})
 }
 
-// shown returns the documents that ShowOnly names, in its order.
-func (t Template) shown(documents []render.Document) (shown []render.Document, err error) {
+// selectShowOnly returns the documents that ShowOnly matches, in the order of its patterns. Each pattern must match one.
+func (t Template) selectShowOnly(documents []render.Document) (shown []render.Document, err error) {
 	for _, pattern := range t.ShowOnly {
 		before := len(shown)
 		for _, document := range documents {
@@ -126,9 +137,9 @@ func (t Template) shown(documents []render.Document) (shown []render.Document, e
 	return shown, nil
 }
 
-// write puts each template's documents into one file under OutputDir.
-func (t Template) write(documents []render.Document) (string, error) {
-	var said strings.Builder
+// writeFiles puts each template's documents into one file under OutputDir, and returns what Helm would print.
+func (t Template) writeFiles(documents []render.Document) (string, error) {
+	var report strings.Builder
 	files := map[string][]render.Document{}
 	for _, document := range documents {
 		if !filepath.IsLocal(document.Source) {
@@ -136,7 +147,7 @@ func (t Template) write(documents []render.Document) (string, error) {
 		}
 		path := filepath.Join(t.OutputDir, document.Source)
 		files[path] = append(files[path], document)
-		fmt.Fprintln(&said, "wrote", path)
+		fmt.Fprintln(&report, "wrote", path)
 	}
 	for path, documents := range files {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -146,5 +157,5 @@ func (t Template) write(documents []render.Document) (string, error) {
 			return "", err
 		}
 	}
-	return said.String() + "\n", nil
+	return report.String() + "\n", nil
 }

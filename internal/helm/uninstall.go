@@ -24,7 +24,7 @@ func (s *Session) InstalledManifest(last *Release) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	last, err = s.deletable(last)
+	last, err = s.withServedVersions(last)
 	if err != nil {
 		return "", err
 	}
@@ -38,7 +38,7 @@ func (s *Session) InstalledManifest(last *Release) (string, error) {
 	}
 	documents := []string{last.Manifest}
 	for _, revision := range slices.Backward(earlier) {
-		revision, err := s.deletable(revision)
+		revision, err := s.withServedVersions(revision)
 		if err != nil {
 			return "", err
 		}
@@ -47,7 +47,7 @@ func (s *Session) InstalledManifest(last *Release) (string, error) {
 			return "", err
 		}
 		for _, info := range objects.Difference(known) {
-			document, err := leftover(info)
+			document, err := leftoverDocument(info)
 			if err != nil {
 				return "", err
 			}
@@ -66,35 +66,39 @@ func notCleanedUp(history []*Release) (revisions []*Release) {
 	if len(history) == 0 {
 		return nil
 	}
-	succeeded := history[len(history)-1].Info.Status == common.StatusDeployed
+	isDeployed := func(r *Release) bool { return r.Info.Status == common.StatusDeployed }
+	// laterSuccess says whether a revision after the one at hand was deployed.
+	laterSuccess := isDeployed(history[len(history)-1])
 	earlier := history[:len(history)-1]
 	for i, revision := range slices.Backward(earlier) {
 		status := revision.Info.Status
 		if status == common.StatusUninstalled {
 			break
 		}
-		// A rollback that fails marks the revision that it started from as superseded.
-		isDeployed := func(r *Release) bool { return r.Info.Status == common.StatusDeployed }
-		if status != common.StatusSuperseded || !succeeded {
+		if status != common.StatusSuperseded || !laterSuccess {
 			revisions = slices.Insert(revisions, 0, revision)
 		}
-		if status == common.StatusDeployed || status == common.StatusSuperseded && !slices.ContainsFunc(earlier[:i], isDeployed) {
-			succeeded = true
+		// A rollback that fails marks the revision that it started from as superseded, even one that had failed.
+		// An older revision is then still marked as deployed.
+		wasDeployed := status == common.StatusSuperseded && !slices.ContainsFunc(earlier[:i], isDeployed)
+		if isDeployed(revision) || wasDeployed {
+			laterSuccess = true
 		}
 	}
 	return revisions
 }
 
-// leftover returns an earlier revision's object as a document, or "" if an upgrade would not have deleted it:
+// leftoverDocument returns an earlier revision's object as a document, or "" if an upgrade would not have deleted it:
 // it is gone, belongs to another release by now, or is annotated to be kept.
-func leftover(info *resource.Info) (string, error) {
+func leftoverDocument(info *resource.Info) (string, error) {
 	if info.Name == "" {
 		return "", nil
 	}
 	found, err := helperFor(info).Get(info.Namespace, info.Name)
 	if apierrors.IsNotFound(err) {
 		return "", nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", apply.Failure("retrieve requested", apply.Title(objectOf(info)), err, "")
 	}
 	live := as[Object](found)
@@ -107,32 +111,33 @@ func leftover(info *resource.Info) (string, error) {
 
 // Uninstall removes the release of which last is the newest revision, with the objects of InstalledManifest.
 // It returns Helm's note of the objects that it kept.
-func (s *Session) Uninstall(last *Release, manifest string, how Options, keepHistory bool) (kept string, err error) {
-	s.kube.method = method{serverSide: isServerSide(last)}
+func (s *Session) Uninstall(last *Release, manifest string, options Options, keepHistory bool) (kept string, err error) {
+	s.kube.applyMethod = applyMethod{serverSide: isServerSide(last)}
 	storage := s.config.Releases.Driver
 	s.config.Releases.Driver = uninstallOverride{Driver: storage, last: last, manifest: manifest, skipped: s.skipped}
 	defer func() { s.config.Releases.Driver = storage }()
 
 	uninstall := action.NewUninstall(s.config)
 	uninstall.KeepHistory = keepHistory
-	uninstall.DisableHooks = how.DisableHooks
+	uninstall.DisableHooks = options.DisableHooks
 	uninstall.DeletionPropagation = "background"
-	uninstall.WaitStrategy = how.waitStrategy()
-	uninstall.Timeout = how.Timeout
+	uninstall.WaitStrategy = options.waitStrategy()
+	uninstall.Timeout = options.Timeout
 	response, err := uninstall.Run(last.Name)
 	if skipped := s.skipped.err(); skipped != nil {
 		return "", skipped
 	}
 	if response != nil {
 		kept = response.Info
-	} else if err != nil && s.kube.deleteFailure != nil { // The SDK only logs why.
+	} else if err != nil && s.kube.deleteFailure != nil { // The SDK only logs the cause.
 		err = fmt.Errorf("%w: %w", err, s.kube.deleteFailure)
 	}
 	return kept, err
 }
 
-// uninstallOverride shows the SDK the last revision with another manifest, and stores that revision with its own.
-// It also keeps the release on record if the SDK has skipped an object, so that the next run tries again.
+// uninstallOverride wraps Helm's storage during an uninstall. The SDK reads the last revision with the manifest of
+// InstalledManifest, while the stored revision keeps its own. If the SDK has skipped an object, writes fail, so that
+// the release stays on record and the next run tries again.
 type uninstallOverride struct {
 	driver.Driver
 	last     *Release
@@ -162,6 +167,7 @@ func (u uninstallOverride) Delete(key string) (release.Releaser, error) {
 	return u.Driver.Delete(key)
 }
 
+// withManifest returns a copy of the last revision with the given manifest, and any other record as it is.
 func (u uninstallOverride) withManifest(record release.Releaser, manifest string) release.Releaser {
 	revision, isRelease := record.(*Release)
 	if !isRelease || revision.Version != u.last.Version {

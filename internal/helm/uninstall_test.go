@@ -1,12 +1,9 @@
 package helm
 
 import (
+	"errors"
 	"slices"
-	"strings"
 	"testing"
-
-	"helm.sh/helm/v4/pkg/release/common"
-	release "helm.sh/helm/v4/pkg/release/v1"
 )
 
 func TestNotCleanedUp(t *testing.T) {
@@ -22,16 +19,48 @@ func TestNotCleanedUp(t *testing.T) {
 		"superseded deployed pending-upgrade":     {2},
 		"superseded deployed failed uninstalling": {2, 3},
 	} {
-		var history []*Release
-		for i, status := range strings.Fields(statuses) {
-			history = append(history, &Release{Version: i + 1, Info: &release.Info{Status: common.Status(status)}})
-		}
 		var got []int
-		for _, revision := range notCleanedUp(history) {
+		for _, revision := range notCleanedUp(historyOf(statuses)) {
 			got = append(got, revision.Version)
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got the revisions %v, want %v", statuses, got, want)
+		}
+	}
+}
+
+func TestUninstallOverride(t *testing.T) {
+	last := historyOf("deployed")[0]
+	last.Manifest = "own"
+	session := sessionWith(t, last)
+	skipped := &skippedDeletes{}
+	session.config.Releases.Driver = uninstallOverride{
+		Driver: session.config.Releases.Driver, last: last, manifest: "with leftovers", skipped: skipped,
+	}
+
+	seen, err := session.Last("web")
+	if err != nil || seen.Manifest != "with leftovers" {
+		t.Fatalf("the SDK reads %+v, %v", seen, err)
+	}
+	checkError(t, session.config.Releases.Update(seen), "")
+	if stored, err := session.config.Releases.Get("web", 1); err != nil || as[*Release](stored).Manifest != "own" {
+		t.Errorf("the stored revision is %+v, %v", stored, err)
+	}
+
+	skipped.causes = []error{errors.New("cannot read a Secret")}
+	_, err = session.config.Releases.Delete("web", 1)
+	checkError(t, err, "not fully uninstalled")
+}
+
+func TestIsKept(t *testing.T) {
+	for document, want := range map[string]bool{
+		"metadata: {annotations: {helm.sh/resource-policy: keep}}":     true,
+		"metadata: {annotations: {helm.sh/resource-policy: ' Keep '}}": true,
+		"metadata: {labels: {helm.sh/resource-policy: keep}}":          false,
+		"metadata: [": false,
+	} {
+		if got := isKept(document); got != want {
+			t.Errorf("isKept(%q) is %t", document, got)
 		}
 	}
 }

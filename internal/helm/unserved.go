@@ -20,10 +20,10 @@ import (
 	"kubeplay/internal/query"
 )
 
-// deletable returns a copy of the revision whose manifest names only API versions that the cluster serves.
+// withServedVersions returns a copy of the revision whose manifest names only API versions that the cluster serves.
 // An object whose kind has moved gets its new version, and one whose kind is gone is left out.
 // The SDK deletes nothing if a single kind is unknown (helm/helm#8413, helm/helm#13297).
-func (s *Session) deletable(revision *Release) (*Release, error) {
+func (s *Session) withServedVersions(revision *Release) (*Release, error) {
 	var documents []string
 	rewritten := false
 	for _, document := range documentsOf(revision.Manifest) {
@@ -61,7 +61,7 @@ func isKept(document string) bool {
 // isUnmapped reports whether the SDK does not know the object's kind. That is also so while the kind's API is down.
 func (s *Session) isUnmapped(object Object) bool {
 	kind := object.GroupVersionKind()
-	_, err := s.access.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	_, err := s.getter.mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	return meta.IsNoMatchError(err)
 }
 
@@ -86,7 +86,7 @@ func (s *Session) asServed(object Object) (string, error) {
 	return string(document), err
 }
 
-var crds = cluster.Resource{
+var crdResource = cluster.Resource{
 	GroupVersionResource: schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"},
 	Kind:                 "CustomResourceDefinition",
 	Verbs:                []string{"get", "list"},
@@ -108,7 +108,7 @@ func confirmKindGone(ctx context.Context, client *cluster.Client, kind schema.Gr
 
 // findCRD returns the name of the kind's CRD, or "". It reads only those of the kind's group in full.
 func findCRD(ctx context.Context, client *cluster.Client, kind schema.GroupKind) (string, error) {
-	all, err := query.List(ctx, client, query.Selection{Resource: crds, MetadataOnly: true})
+	all, err := query.List(ctx, client, query.Selection{Resource: crdResource, MetadataOnly: true})
 	if err != nil {
 		return "", err
 	}
@@ -116,7 +116,7 @@ func findCRD(ctx context.Context, client *cluster.Client, kind schema.GroupKind)
 		if _, group, _ := strings.Cut(listed.GetName(), "."); group != kind.Group {
 			continue
 		}
-		found, err := query.List(ctx, client, query.Selection{Resource: crds, Name: listed.GetName()})
+		found, err := query.List(ctx, client, query.Selection{Resource: crdResource, Name: listed.GetName()})
 		if err != nil {
 			return "", err
 		}

@@ -6,15 +6,6 @@ import (
 	"testing"
 )
 
-func mustParse(t *testing.T, manifest string) []Object {
-	t.Helper()
-	objects, err := Objects(manifest)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return objects
-}
-
 func TestEqualIgnoringVolatile(t *testing.T) {
 	// In each manifest, RANDOM stands for a value that differs between the stored output and each rendering.
 	const (

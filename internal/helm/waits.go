@@ -18,60 +18,73 @@ func (c *kubeClient) GetWaiter(strategy kube.WaitStrategy) (kube.Waiter, error) 
 	return c.GetWaiterWithOptions(strategy)
 }
 
+// GetWaiterWithOptions returns Helm 4's watcher if the strategy asks for it, and otherwise a helm3Waiter.
+// Either is wrapped in a reportingWaiter.
 func (c *kubeClient) GetWaiterWithOptions(strategy kube.WaitStrategy, options ...kube.WaitOption) (kube.Waiter, error) {
 	if strategy == kube.StatusWatcherStrategy {
 		watcher, err := c.Client.GetWaiterWithOptions(strategy, append(options, kube.WithWaitContext(c.task))...)
-		return waiter{Waiter: watcher, client: c}, err
+		return reportingWaiter{Waiter: watcher, client: c}, err
 	}
 	legacy, err := c.Client.GetWaiter(kube.LegacyStrategy)
 	hooksOnly := strategy == kube.HookOnlyStrategy
-	return waiter{Waiter: helm3Waiter{Waiter: legacy, client: c, hooksOnly: hooksOnly}, client: c, hooksOnly: hooksOnly}, err
+	helm3 := helm3Waiter{Waiter: legacy, client: c, hooksOnly: hooksOnly}
+	return reportingWaiter{Waiter: helm3, client: c, hooksOnly: hooksOnly}, err
 }
 
-// waiter shows the progress of another's waits, and says why they failed.
-type waiter struct {
+// reportingWaiter wraps a Waiter. It shows progress during a wait, and adds the causes to a failure.
+type reportingWaiter struct {
 	kube.Waiter
 
-	client    *kubeClient
+	client *kubeClient
+	// hooksOnly is set if the task waits for nothing but hooks.
 	hooksOnly bool
 }
 
-func (w waiter) Wait(resources kube.ResourceList, timeout time.Duration) error {
-	return w.explained(w.Waiter.Wait, w.judged(resources, false), resources, timeout)
+func (w reportingWaiter) Wait(resources kube.ResourceList, timeout time.Duration) error {
+	return w.waitAndDiagnose(w.Waiter.Wait, w.workloads(resources, false), resources, timeout)
 }
 
-func (w waiter) WaitWithJobs(resources kube.ResourceList, timeout time.Duration) error {
-	return w.explained(w.Waiter.WaitWithJobs, w.judged(resources, true), resources, timeout)
+func (w reportingWaiter) WaitWithJobs(resources kube.ResourceList, timeout time.Duration) error {
+	return w.waitAndDiagnose(w.Waiter.WaitWithJobs, w.workloads(resources, true), resources, timeout)
 }
 
-func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Duration) error {
+// WatchUntilReady waits for hooks to complete.
+func (w reportingWaiter) WatchUntilReady(resources kube.ResourceList, timeout time.Duration) error {
 	w.hooksOnly = false
-	// A hook ends by completing, which only a Job's readiness means too.
-	jobs := slices.DeleteFunc(w.judged(resources, true), func(t ready.Target) bool { return t.Resource.Kind != "Job" })
-	return w.explained(w.Waiter.WatchUntilReady, jobs, resources, timeout)
+	// A hook must complete. Only for a Job does the ready package wait for the same thing.
+	jobs := slices.DeleteFunc(w.workloads(resources, true), func(t ready.Target) bool { return t.Resource.Kind != "Job" })
+	return w.waitAndDiagnose(w.Waiter.WatchUntilReady, jobs, resources, timeout)
 }
 
-func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
-	resources = w.client.named(resources)
-	return w.withProgress(ready.Goal{Absent: true}, targetsOf(resources), func() error { return w.Waiter.WaitForDelete(resources, timeout) })
+func (w reportingWaiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
+	resources = w.client.resolveGeneratedNames(resources)
+	return w.withProgress(ready.Goal{Absent: true}, targetsOf(resources), func() error {
+		return w.Waiter.WaitForDelete(resources, timeout)
+	})
 }
 
 // withProgress shows the targets' progress during one of the SDK's waits.
-func (w waiter) withProgress(goal ready.Goal, targets []ready.Target, wait func() error) (err error) {
+func (w reportingWaiter) withProgress(goal ready.Goal, targets []ready.Target, wait func() error) (err error) {
 	describe := func(ctx context.Context) string {
-		return cmp.Or(ready.Waiter{Client: w.client.cluster, Goal: goal}.Progress(ctx, targets), "Helm is waiting for the release's objects")
+		progress := ready.Waiter{Client: w.client.cluster, Goal: goal}.Progress(ctx, targets)
+		return cmp.Or(progress, "Helm is waiting for the release's objects")
 	}
 	notice.ReportWhile(w.client.task, describe, func() { err = wait() })
 	return err
 }
 
-// judged returns the workloads among the resources, whose trouble the ready package can name.
-func (w waiter) judged(resources kube.ResourceList, withJobs bool) []ready.Target {
+// workloads returns the resources for which the ready package can say why they are not ready.
+func (w reportingWaiter) workloads(resources kube.ResourceList, withJobs bool) []ready.Target {
+	if w.hooksOnly {
+		return nil
+	}
 	return slices.DeleteFunc(targetsOf(resources), func(t ready.Target) bool {
-		return w.hooksOnly || !(ready.Goal{}).Blocks(t.Resource) || !withJobs && t.Resource.Kind == "Job"
+		hasReadiness := ready.Goal{}.Blocks(t.Resource)
+		return !hasReadiness || !withJobs && t.Resource.Kind == "Job"
 	})
 }
 
+// targetsOf converts the SDK's resources for the ready package.
 func targetsOf(resources kube.ResourceList) (targets []ready.Target) {
 	for _, info := range resources {
 		resource := cluster.Resource{
@@ -83,9 +96,14 @@ func targetsOf(resources kube.ResourceList) (targets []ready.Target) {
 	return targets
 }
 
-// explained finds the causes before Helm's rollback can remove them.
-func (w waiter) explained(wait func(kube.ResourceList, time.Duration) error, targets []ready.Target, resources kube.ResourceList, timeout time.Duration) (err error) {
+// waitFunc is one of the methods of kube.Waiter.
+type waitFunc func(kube.ResourceList, time.Duration) error
+
+// waitAndDiagnose runs wait on the resources. If that fails, it adds why each target is not ready, before an atomic
+// rollback can remove the evidence. A strict client first waits for the targets itself, so as to fail early.
+func (w reportingWaiter) waitAndDiagnose(wait waitFunc, targets []ready.Target, resources kube.ResourceList, timeout time.Duration) error {
 	deadline := time.Now().Add(timeout)
+	var err error
 	if w.client.strict {
 		err = w.diagnose(targets, timeout)
 	}
@@ -95,13 +113,16 @@ func (w waiter) explained(wait func(kube.ResourceList, time.Duration) error, tar
 			err = errors.Join(err, w.diagnose(targets, 0))
 		}
 	}
-	if err != nil && w.client.task.Err() != nil && w.client.interrupted != nil {
+	cancelled := err != nil && w.client.task.Err() != nil
+	if cancelled && w.client.interrupted != nil {
 		w.client.interrupted()
 	}
 	return err
 }
 
-func (w waiter) diagnose(targets []ready.Target, timeout time.Duration) error {
-	ours := ready.Waiter{Client: w.client.cluster, Goal: ready.Goal{Strict: true}, Timeout: timeout, Poll: 2 * time.Second}
-	return joined(mapped(ours.All(w.client.task, targets), func(outcome ready.Outcome) error { return outcome.Err }))
+// diagnose waits up to timeout for the targets, and returns the cause for each that is not ready.
+// It gives up early on an image pull failure or a crash loop.
+func (w reportingWaiter) diagnose(targets []ready.Target, timeout time.Duration) error {
+	strict := ready.Waiter{Client: w.client.cluster, Goal: ready.Goal{Strict: true}, Timeout: timeout, Poll: 2 * time.Second}
+	return joinErrors(mapped(strict.All(w.client.task, targets), func(outcome ready.Outcome) error { return outcome.Err }))
 }

@@ -10,18 +10,21 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// warnings hands the SDK's log to the task.
-type warnings struct {
+// warningHandler is a slog.Handler that turns the SDK's warnings and errors into warnings of the task.
+type warningHandler struct {
 	task    context.Context
 	skipped *skippedDeletes
 }
 
-func (w warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-func (w warnings) WithAttrs([]slog.Attr) slog.Handler               { return w }
-func (w warnings) WithGroup(string) slog.Handler                    { return w }
+func (w warningHandler) Enabled(_ context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn
+}
+func (w warningHandler) WithAttrs([]slog.Attr) slog.Handler { return w }
+func (w warningHandler) WithGroup(string) slog.Handler      { return w }
 
-func (w warnings) Handle(_ context.Context, record slog.Record) error {
-	if record.Message == "upgrade failed" { // The task's own failure says so.
+// Handle adds the record to the warnings, or to skipped if it is about an object that an uninstall could not read.
+func (w warningHandler) Handle(_ context.Context, record slog.Record) error {
+	if record.Message == "upgrade failed" { // The task fails with the same error.
 		return nil
 	}
 	text := record.Message
@@ -40,9 +43,10 @@ func (w warnings) Handle(_ context.Context, record slog.Record) error {
 // skippedDeletes collects the objects that an uninstall left because it could not read them. The SDK only logs those.
 type skippedDeletes struct{ causes []error }
 
+// err returns an error that lists the skipped objects, or nil if there are none.
 func (s *skippedDeletes) err() error {
 	if len(s.causes) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the release is not fully uninstalled; fix the cause, and run the task again: %w", joined(s.causes))
+	return fmt.Errorf("the release is not fully uninstalled; fix the cause, and run the task again: %w", joinErrors(s.causes))
 }

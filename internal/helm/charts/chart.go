@@ -11,26 +11,26 @@ import (
 	"strings"
 	"time"
 
-	"kubeplay/internal/redact"
-
 	"helm.sh/helm/v4/pkg/action"
 	anychart "helm.sh/helm/v4/pkg/chart"
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"kubeplay/internal/redact"
 )
 
 // Source says where a chart is.
 type Source struct {
-	// Ref is a folder, an archive, a URL, an OCI reference, repo/name, or a name in RepoURL.
+	// Ref is a directory, an archive, a URL, an OCI reference, repo/name, or a name in RepoURL.
 	Ref, RepoURL, Version string
 
 	DependencyUpdate, UpdateRepoCache, InsecureSkipTLSVerify, PlainHTTP bool
 
 	// OnlyIfMissing limits DependencyUpdate to a chart that lacks one of its dependencies.
 	OnlyIfMissing bool
-	// DryRun updates dependencies in a copy of the chart's folder.
+	// DryRun updates dependencies in a copy of the chart's directory.
 	DryRun bool
 	// Timeout limits each download; zero means two minutes.
 	Timeout time.Duration
@@ -38,11 +38,12 @@ type Source struct {
 
 // Chart is a chart's files, in memory.
 type Chart struct {
-	Files           []*common.File
+	Files []*common.File
+	// HasDependencies says whether Chart.yaml lists any.
 	HasDependencies bool
 }
 
-// Open finds or downloads the chart. Its errors show no login that a URL holds.
+// Open finds or downloads the chart. Credentials in a URL are masked in its errors.
 func Open(ctx context.Context, source Source) (*Chart, error) {
 	source.Ref = strings.TrimSpace(source.Ref)
 	source.Version = strings.TrimSpace(source.Version)
@@ -53,7 +54,8 @@ func Open(ctx context.Context, source Source) (*Chart, error) {
 	return &Chart{Files: loaded.Raw, HasDependencies: len(loaded.Metadata.Dependencies) > 0}, nil
 }
 
-// Load returns a fresh copy, since the SDK alters the charts that it renders.
+// Load parses the files, and checks that the chart can be installed and has its dependencies.
+// Each call returns a fresh copy, since the SDK alters the charts that it renders.
 func (c *Chart) Load() (*chartv2.Chart, error) {
 	files := make([]*archive.BufferedFile, len(c.Files))
 	for i, file := range c.Files {
@@ -72,6 +74,7 @@ func (c *Chart) Load() (*chartv2.Chart, error) {
 	return loaded, nil
 }
 
+// checkDependencies returns an error if a dependency in Chart.yaml is missing from the charts directory.
 func checkDependencies(loaded *chartv2.Chart) error {
 	var needed []anychart.Dependency
 	for _, dependency := range loaded.Metadata.Dependencies {
@@ -80,6 +83,7 @@ func checkDependencies(loaded *chartv2.Chart) error {
 	return action.CheckDependencies(loaded, needed)
 }
 
+// read loads the chart from a directory or an archive if Ref is a local path, and otherwise downloads it.
 func (s Source) read(ctx context.Context) (*chartv2.Chart, error) {
 	if s.Ref == "" {
 		return nil, errors.New("chart_ref is empty")
@@ -98,11 +102,11 @@ func (s Source) read(ctx context.Context) (*chartv2.Chart, error) {
 		info, err := os.Stat(s.Ref)
 		switch {
 		case err == nil && info.IsDir():
-			return s.readFolder(ctx)
+			return s.readDirectory(ctx)
 		case err == nil && info.Mode().IsRegular():
 			return loader.LoadFile(s.Ref)
 		case err == nil:
-			return nil, fmt.Errorf("path %q is neither a folder nor an archive", s.Ref)
+			return nil, fmt.Errorf("path %q is neither a directory nor an archive", s.Ref)
 		case errors.Is(err, os.ErrPermission):
 			return nil, err
 		case filepath.IsAbs(s.Ref) || strings.HasPrefix(s.Ref, "."):

@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// parentChart returns a chart that depends on its neighbour, which is not fetched yet.
+// parentChart returns a chart that depends on a chart in a sibling directory, which has not been fetched yet.
 func parentChart(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -33,18 +33,18 @@ func load(ctx context.Context, source Source) error {
 	return err
 }
 
-func TestADryRunFetchesDependenciesAndLeavesTheFolderAlone(t *testing.T) {
+func TestOpenDryRunUpdatesDependenciesInACopy(t *testing.T) {
 	dir := parentChart(t)
 	if err := load(t.Context(), Source{Ref: dir, DependencyUpdate: true, DryRun: true}); err != nil {
 		t.Fatal(err)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 2 {
-		t.Errorf("the folder now holds %v", entries)
+		t.Errorf("the directory now holds %v", entries)
 	}
 	wantError(t, load(t.Context(), Source{Ref: dir}), "missing in charts/ directory: child")
 }
 
-func TestConcurrentDependencyUpdatesLeaveAWholeChart(t *testing.T) {
+func TestOpenConcurrentDependencyUpdates(t *testing.T) {
 	dir := parentChart(t)
 	if err := load(t.Context(), Source{Ref: dir, DependencyUpdate: true}); err != nil {
 		t.Fatal(err)
@@ -59,11 +59,11 @@ func TestConcurrentDependencyUpdatesLeaveAWholeChart(t *testing.T) {
 	}
 	tasks.Wait()
 	if entries, _ := os.ReadDir(dir); fmt.Sprint(entries) != "[- Chart.lock - Chart.yaml d charts/ - values.yaml]" {
-		t.Errorf("the folder now holds %v", entries)
+		t.Errorf("the directory now holds %v", entries)
 	}
 }
 
-func TestEachLoadIsAFreshCopy(t *testing.T) {
+func TestLoadReturnsAFreshCopy(t *testing.T) {
 	chart, err := Open(t.Context(), Source{Ref: parentChart(t), DependencyUpdate: true})
 	if err != nil {
 		t.Fatal(err)
@@ -78,12 +78,12 @@ func TestEachLoadIsAFreshCopy(t *testing.T) {
 	}
 }
 
-func TestBadSourcesAreExplainedWithoutTheirLogins(t *testing.T) {
+func TestOpenErrorsHideCredentials(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case strings.HasPrefix(r.URL.Path, "/empty/"):
 			_, _ = io.WriteString(w, "apiVersion: v1\nentries: {}\n")
-		case strings.HasPrefix(r.URL.Path, "/silent/"), strings.HasPrefix(r.URL.Path, "/v2/"):
+		case strings.HasPrefix(r.URL.Path, "/hanging/"), strings.HasPrefix(r.URL.Path, "/v2/"):
 			<-r.Context().Done()
 		default:
 			w.WriteHeader(http.StatusUnauthorized)
@@ -105,14 +105,14 @@ func TestBadSourcesAreExplainedWithoutTheirLogins(t *testing.T) {
 		"is not a valid chart repository":    {Ref: "web", RepoURL: address},
 		`chart "web" not found`:              {Ref: "web", RepoURL: address + "/empty/"},
 		"not a valid chart archive":          {Ref: address + "/empty/web.tgz"},
-		"web.tgz timed out":                  {Ref: address + "/silent/web.tgz", Timeout: 50 * time.Millisecond},
+		"web.tgz timed out":                  {Ref: address + "/hanging/web.tgz", Timeout: 50 * time.Millisecond},
 		"index.yaml : 401": {
 			Ref: chart("dependencies: [{name: b, version: 1.x, repository: '" + address + "'}]"), DependencyUpdate: true,
 		},
 	} {
 		wantError(t, load(t.Context(), source), want)
 	}
-	for _, ref := range []string{address + "/silent/web.tgz", "oci://" + host + "/web"} {
+	for _, ref := range []string{address + "/hanging/web.tgz", "oci://" + host + "/web"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(50*time.Millisecond, cancel)
 		wantError(t, load(ctx, Source{Ref: ref, PlainHTTP: true}), "context canceled")
@@ -120,7 +120,7 @@ func TestBadSourcesAreExplainedWithoutTheirLogins(t *testing.T) {
 	server.CloseClientConnections()
 }
 
-func TestAPostRendererFiltersFailsClearlyAndEndsWithItsTask(t *testing.T) {
+func TestPostRenderer(t *testing.T) {
 	run := func(ctx context.Context, script string) (*bytes.Buffer, error) {
 		renderer, err := PostRenderer(ctx, write(t, filepath.Join(t.TempDir(), "my renderer"), "#!/bin/sh\n"+script))
 		if err != nil {

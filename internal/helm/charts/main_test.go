@@ -17,7 +17,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "HELM_") || strings.HasPrefix(name, "XDG_") || name == "DOCKER_CONFIG" {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "HELM_") || strings.HasPrefix(name, "XDG_") || name == "DOCKER_CONFIG" {
 			_ = os.Unsetenv(name)
 		}
 	}
@@ -32,7 +33,7 @@ func write(t *testing.T, path, text string) string {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(path, []byte(text), 0o700); err != nil { //nolint:gosec // Some are programs.
+	if err := os.WriteFile(path, []byte(text), 0o700); err != nil { //nolint:gosec // Some are executables.
 		t.Fatal(err)
 	}
 	return path

@@ -17,36 +17,41 @@ import (
 
 const postRenderTimeout = 5 * time.Minute
 
-// PostRenderer finds a program, as Helm 3 does, or else a plugin, as Helm 4 does. An empty name gives none.
+// PostRenderer returns the post-renderer of that name: an executable, as in Helm 3, or else a plugin, as in Helm 4.
+// It returns nil for an empty name.
 func PostRenderer(ctx context.Context, nameOrPath string) (postrenderer.PostRenderer, error) {
 	if nameOrPath == "" {
 		return nil, nil
 	}
 	path, err := exec.LookPath(nameOrPath)
 	if err == nil {
-		return renderer(func(manifests *bytes.Buffer) (*bytes.Buffer, error) { return runProgram(ctx, path, manifests) }), nil
+		return postRenderFunc(func(manifests *bytes.Buffer) (*bytes.Buffer, error) {
+			return runPostRenderer(ctx, path, manifests)
+		}), nil
 	}
 	plugin, pluginErr := postrenderer.NewPostRendererPlugin(cli.New(), nameOrPath)
 	if pluginErr != nil {
 		return nil, fmt.Errorf("unable to find binary at %s, or a post-renderer plugin of that name: %w", nameOrPath, err)
 	}
-	return renderer(func(manifests *bytes.Buffer) (*bytes.Buffer, error) {
-		ctx, cancel := limitRendering(ctx)
+	return postRenderFunc(func(manifests *bytes.Buffer) (*bytes.Buffer, error) {
+		ctx, cancel := withPostRenderTimeout(ctx)
 		defer cancel()
 		return fetch.WithContext(ctx, func() (*bytes.Buffer, error) { return plugin.Run(manifests) })
 	}), nil
 }
 
-type renderer func(manifests *bytes.Buffer) (*bytes.Buffer, error)
+// postRenderFunc adapts a function to the SDK's PostRenderer interface.
+type postRenderFunc func(manifests *bytes.Buffer) (*bytes.Buffer, error)
 
-func (r renderer) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) { return r(manifests) }
+func (r postRenderFunc) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) { return r(manifests) }
 
-func limitRendering(ctx context.Context) (context.Context, context.CancelFunc) {
+func withPostRenderTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, postRenderTimeout, fmt.Errorf("the post-renderer did not finish in %s", postRenderTimeout))
 }
 
-func runProgram(ctx context.Context, path string, manifests *bytes.Buffer) (*bytes.Buffer, error) {
-	ctx, cancel := limitRendering(ctx)
+// runPostRenderer pipes the manifests through the executable at path.
+func runPostRenderer(ctx context.Context, path string, manifests *bytes.Buffer) (*bytes.Buffer, error) {
+	ctx, cancel := withPostRenderTimeout(ctx)
 	defer cancel()
 	hasInput := manifests.Len() > 0
 	output, err := child.Command{Path: path, Stdin: manifests}.Run(ctx)

@@ -24,6 +24,7 @@ import (
 
 const defaultTimeout = 2 * time.Minute
 
+// network returns the clients for this source's downloads.
 func (s Source) network(ctx context.Context) *fetch.Network {
 	network := fetch.New(ctx, cmp.Or(max(s.Timeout, 0), defaultTimeout))
 	network.Insecure = s.InsecureSkipTLSVerify
@@ -31,7 +32,8 @@ func (s Source) network(ctx context.Context) *fetch.Network {
 	return network
 }
 
-// download keeps the archive in memory. Helm's content cache trusts an index's digest, and so can serve a stale chart.
+// download returns the archive of a remote chart. It bypasses Helm's content cache, which trusts the digest in an index
+// and so can serve a stale chart.
 func (s Source) download(ctx context.Context) ([]byte, error) {
 	network := s.network(ctx)
 	finder := downloader.ChartDownloader{
@@ -41,16 +43,16 @@ func (s Source) download(ctx context.Context) ([]byte, error) {
 		RepositoryConfig: network.Settings.RepositoryConfig,
 		RepositoryCache:  network.Settings.RepositoryCache,
 	}
-	ref, err := s.address(finder.Getters)
+	ref, err := s.resolveRef(finder.Getters)
 	if err != nil {
 		return nil, err
 	}
 	if registry.IsOCI(ref) {
-		client, done, err := network.Registry()
+		client, closeClient, err := network.Registry()
 		if err != nil {
 			return nil, err
 		}
-		defer done()
+		defer closeClient()
 		finder.RegistryClient = client
 		finder.Options = append(finder.Options, getter.WithRegistryClient(client))
 	}
@@ -69,8 +71,8 @@ func (s Source) download(ctx context.Context) ([]byte, error) {
 	return data.Bytes(), nil
 }
 
-// address looks the chart up in RepoURL, if there is one.
-func (s Source) address(getters getter.Providers) (string, error) {
+// resolveRef returns the chart's URL from the index of RepoURL, or Ref itself if there is no RepoURL.
+func (s Source) resolveRef(getters getter.Providers) (string, error) {
 	if s.RepoURL == "" {
 		return s.Ref, nil
 	}
@@ -87,20 +89,22 @@ func (s Source) address(getters getter.Providers) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// An index may give whole addresses. The login goes to the repository's own server only.
+	// An index may give absolute URLs. The credentials are sent only to the repository's own server.
 	if chart.User == nil && chart.Scheme == repository.Scheme && chart.Host == repository.Host {
 		chart.User = repository.User
 	}
 	return chart.String(), nil
 }
 
-// updateRepositories fails only for the repository that the chart comes from. The SDK replaces each index atomically.
+// updateRepositories does what `helm repo update` does. A failure is an error for the repository that the chart comes
+// from, and a warning for any other. It needs no lock, since the SDK replaces each index atomically.
 func (s Source) updateRepositories(ctx context.Context) error {
 	network := s.network(ctx)
 	file, err := repo.LoadFile(network.Settings.RepositoryConfig)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	getters := network.Getters()

@@ -33,21 +33,21 @@ type Values struct {
 	Inline map[string]any
 	Set    []SetValue
 
-	// ReadFile stands in for file.Read.
+	// ReadFile, if set, reads local files in place of file.Read.
 	ReadFile func(path string) ([]byte, error)
 }
 
-// Merge returns what Helm's command line would. Its errors quote no value, since any may be a secret.
+// Merge returns the values as Helm's command line would merge them. Its errors quote no value, since any may be a secret.
 func (v Values) Merge(ctx context.Context) (map[string]any, error) {
 	merged := map[string]any{}
 	for _, path := range v.Files {
-		values, err := v.load(ctx, path)
+		values, err := v.loadFile(ctx, path)
 		if err != nil {
 			return nil, err
 		}
 		merged = loader.MergeMaps(merged, values)
 	}
-	// JSON gives a copy with the number type of Helm's YAML reader, and keeps every string a string.
+	// A round trip through JSON gives a copy whose numbers are float64, as in Helm's YAML reader, and keeps every string a string.
 	var inline map[string]any
 	if text, err := json.Marshal(v.Inline); err != nil || json.Unmarshal(text, &inline) != nil {
 		return nil, errors.New("values holds a number that is infinite, too large or not a number; quote it")
@@ -64,7 +64,7 @@ func (v Values) Merge(ctx context.Context) (map[string]any, error) {
 				continue
 			}
 			var err error
-			merged, err = v.apply(ctx, set, merged)
+			merged, err = v.applySet(ctx, set, merged)
 			if err != nil {
 				return nil, fmt.Errorf("item %d of set_values: %w", i+1, err)
 			}
@@ -73,9 +73,11 @@ func (v Values) Merge(ctx context.Context) (map[string]any, error) {
 	return merged, nil
 }
 
+// yamlLine finds the line number in a YAML error, whose other text may quote a value.
 var yamlLine = regexp.MustCompile(`yaml: (?:unmarshal errors:\s+)?(line \d+):`)
 
-func (v Values) load(ctx context.Context, path string) (map[string]any, error) {
+// loadFile reads and parses one values file.
+func (v Values) loadFile(ctx context.Context, path string) (map[string]any, error) {
 	data, err := v.read(ctx, path)
 	if err != nil {
 		return nil, err
@@ -98,6 +100,7 @@ func (v Values) load(ctx context.Context, path string) (map[string]any, error) {
 	return nil, fmt.Errorf("failed to parse %s: it must be valid YAML that maps names to values%s", name, decode.Hint(data))
 }
 
+// read returns the content of a local file or a URL. Any scheme but HTTP and HTTPS goes to Helm's getters and plugins.
 func (v Values) read(ctx context.Context, path string) ([]byte, error) {
 	if scheme, _, isURL := strings.Cut(path, "://"); isURL && !strings.Contains(scheme, "/") {
 		if err := redact.Check(path); err != nil {
@@ -125,16 +128,17 @@ func (v Values) read(ctx context.Context, path string) ([]byte, error) {
 	return file.Read(path)
 }
 
-// download holds a values file to a manifest's limit, which is below a chart's.
+// download fetches a values file over HTTP, with the size limit of a manifest, which is below a chart's.
 func download(ctx context.Context, address string) ([]byte, error) {
-	// This limit comes first, since no option raises it and Download's message would name one.
+	// This timeout is shorter than Download's, whose message would name an option that does not apply here.
 	ctx, cancel := context.WithTimeoutCause(ctx, defaultTimeout, fmt.Errorf("timed out after %s", defaultTimeout))
 	defer cancel()
 	return manifest.Download(ctx, address, 2*defaultTimeout)
 }
 
-func (v Values) apply(ctx context.Context, set SetValue, values map[string]any) (map[string]any, error) {
-	var err, unread error
+// applySet applies one --set flag to the values, which it may alter, and returns the result.
+func (v Values) applySet(ctx context.Context, set SetValue, values map[string]any) (map[string]any, error) {
+	var err, readErr error
 	flag := "--set-" + set.Type
 	switch set.Type {
 	case "json":
@@ -152,18 +156,19 @@ func (v Values) apply(ctx context.Context, set SetValue, values map[string]any) 
 	case "file":
 		err = strvals.ParseIntoFile(set.Value, values, func(path []rune) (any, error) {
 			data, err := v.read(ctx, string(path))
-			unread = cmp.Or(unread, err)
+			readErr = cmp.Or(readErr, err)
 			return string(data), err
 		})
 	default:
 		flag = "--set"
 		err = strvals.ParseInto(set.Value, values)
 	}
-	if unread != nil {
-		return nil, unread
+	if readErr != nil {
+		return nil, readErr
 	}
 	if err != nil {
-		return nil, fmt.Errorf(`failed parsing %s data: write name=value, with \, for a comma in a value, and keep to the types that earlier values gave`, flag)
+		return nil, fmt.Errorf(`failed parsing %s data: write name=value, with \, for a comma in a value, `+
+			"and keep to the types that earlier values gave", flag)
 	}
 	return values, nil
 }

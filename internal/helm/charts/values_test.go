@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 )
 
+// tree generates nested values from few keys, so that the layers of a merge overlap.
 func tree(depth int) *rapid.Generator[map[string]any] {
 	value := rapid.SampledFrom([]any{nil, true, 1, 10000000, 0.5, "y", "12345e3", "it's", "", []any{1, "a"}})
 	if depth > 0 {
@@ -23,7 +24,7 @@ func tree(depth int) *rapid.Generator[map[string]any] {
 	return rapid.MapOf(rapid.SampledFrom([]string{"a", "b", "c"}), value)
 }
 
-func TestMergeGivesWhatHelmsCommandLineDoes(t *testing.T) {
+func TestMergeMatchesHelm(t *testing.T) {
 	dir := t.TempDir()
 	rapid.Check(t, func(r *rapid.T) {
 		var ours Values
@@ -58,7 +59,7 @@ func TestMergeGivesWhatHelmsCommandLineDoes(t *testing.T) {
 	})
 }
 
-func TestValuesFilesReadAlikeInEveryEncoding(t *testing.T) {
+func TestMergeFileEncodings(t *testing.T) {
 	const clean = "a: |\n  x\n  y\n"
 	wide := "\xFF\xFE" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"
 	for _, text := range []string{clean, "\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), wide} {
@@ -69,12 +70,17 @@ func TestValuesFilesReadAlikeInEveryEncoding(t *testing.T) {
 	}
 }
 
-func TestBadValuesAreNamedAndNeverQuoted(t *testing.T) {
-	for _, text := range []string{"hunter2", "a: *hunter2", "a: !!int hunter2", "a: [hunter2", "? [hunter2]\n: b", "--- hunter2", "a: hunter2\xFF", "$ANSIBLE_VAULT;1.1"} {
+func TestMergeErrorsQuoteNoValue(t *testing.T) {
+	for _, text := range []string{
+		"hunter2", "a: *hunter2", "a: !!int hunter2", "a: [hunter2", "? [hunter2]\n: b",
+		"--- hunter2", "a: hunter2\xFF", "$ANSIBLE_VAULT;1.1",
+	} {
 		_, err := Values{Files: []string{write(t, filepath.Join(t.TempDir(), "bad.yaml"), text)}}.Merge(t.Context())
 		wantError(t, err, "bad.yaml")
 	}
-	for _, set := range []SetValue{{"hunter2", ""}, {"a=b,hunter2", "string"}, {"a=hunter2", "json"}, {"{hunter2", "json"}, {"a=hunter2", "yaml"}, {"a=-", "file"}} {
+	for _, set := range []SetValue{
+		{"hunter2", ""}, {"a=b,hunter2", "string"}, {"a=hunter2", "json"}, {"{hunter2", "json"}, {"a=hunter2", "yaml"}, {"a=-", "file"},
+	} {
 		_, err := Values{Set: []SetValue{{Value: "ok=1"}, set}}.Merge(t.Context())
 		wantError(t, err, "item 2 of set_values")
 	}
@@ -91,7 +97,7 @@ func TestBadValuesAreNamedAndNeverQuoted(t *testing.T) {
 	wantError(t, err, "infinite")
 }
 
-func TestOnlyQuotesAroundAWholeNameOrValueAreRemoved(t *testing.T) {
+func TestUnquote(t *testing.T) {
 	for text, want := range map[string]string{
 		`notes."a\.b"='c d'`: `notes.a\.b=c d`,
 		`a\\.b="it's"`:       `a\.b=it's`,

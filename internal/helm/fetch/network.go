@@ -18,7 +18,7 @@ import (
 	"kubeplay/internal/helm/private"
 )
 
-// Network makes one task's clients. It holds the task's context because the SDK's calls take none.
+// Network creates the HTTP and registry clients of one task. It holds the task's context because the SDK's calls take none.
 type Network struct {
 	Settings            *cli.EnvSettings
 	Insecure, PlainHTTP bool
@@ -42,7 +42,7 @@ func (n *Network) Failures() []error {
 	return slices.Clone(n.failures)
 }
 
-// Getters are Helm's own and those of its plugins.
+// Getters returns Helm's getters and those of its plugins, each with the Network's limits.
 func (n *Network) Getters() getter.Providers {
 	providers := getter.All(n.Settings, getter.WithTimeout(n.timeout+time.Second))
 	for i, provider := range providers {
@@ -54,13 +54,17 @@ func (n *Network) Getters() getter.Providers {
 	return providers
 }
 
+// limitedGetter wraps one of the SDK's getters.
 type limitedGetter struct {
-	inner    getter.Getter
-	options  []getter.Option
+	inner getter.Getter
+	// options are those that inner was created with.
+	options []getter.Option
+	// overHTTP is false for an OCI or plugin getter, which takes no transport.
 	overHTTP bool
 	network  *Network
 }
 
+// Get downloads a file within the Network's timeout, and over HTTP within maxSize. It records a failure for Failures.
 func (g limitedGetter) Get(address string, options ...getter.Option) (*bytes.Buffer, error) {
 	n := g.network
 	if n.Insecure {
@@ -72,9 +76,8 @@ func (g limitedGetter) Get(address string, options ...getter.Option) (*bytes.Buf
 		if !g.overHTTP {
 			return g.inner.Get(address, options...)
 		}
-		var trust Trust
-		trust.CAFile, trust.CertFile, trust.KeyFile, trust.Insecure = private.GetterTLS(slices.Concat(g.options, options))
-		transport, err := trust.transport()
+		caFile, certFile, keyFile, insecure := private.GetterTLS(slices.Concat(g.options, options))
+		transport, err := TLSOptions{CAFile: caFile, CertFile: certFile, KeyFile: keyFile, Insecure: insecure}.transport()
 		if err != nil {
 			return nil, err
 		}
@@ -91,7 +94,7 @@ func (g limitedGetter) Get(address string, options ...getter.Option) (*bytes.Buf
 
 // Registry returns a client with the logins of Helm's registry config, and the function that closes its connections.
 func (n *Network) Registry() (*registry.Client, func(), error) {
-	transport, err := Trust{Insecure: n.Insecure}.transport()
+	transport, err := TLSOptions{Insecure: n.Insecure}.transport()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -110,7 +113,8 @@ func (n *Network) Registry() (*registry.Client, func(), error) {
 	return client, transport.CloseIdleConnections, nil
 }
 
-// WithContext stops waiting for a call that takes no context. The call is left to its own time limit.
+// WithContext runs a call that takes no context, and returns early if ctx ends. The call then goes on in the background
+// until its own timeout. A panic in it becomes an error.
 func WithContext[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	type outcome struct {
 		value T

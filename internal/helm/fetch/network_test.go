@@ -40,13 +40,14 @@ func get(t *testing.T, address string, options ...getter.Option) (string, error)
 	return data.String(), nil
 }
 
-func TestADownloadEndsAtTheLimit(t *testing.T) {
+func TestDownloadSizeLimit(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/endless" {
 			w.Header().Set("Content-Length", fmt.Sprint(maxSize+1))
 			return
 		}
-		for chunk := make([]byte, 1<<20); r.Context().Err() == nil; {
+		chunk := make([]byte, 1<<20)
+		for r.Context().Err() == nil {
 			_, _ = w.Write(chunk)
 		}
 	}))
@@ -69,7 +70,7 @@ func TestADownloadEndsAtTheLimit(t *testing.T) {
 }
 
 // The settings are read from private fields, which a new Helm may rename.
-func TestARepositorysTLSSettingsHold(t *testing.T) {
+func TestGetterKeepsTLSSettings(t *testing.T) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprint(w, "certificates: ", len(r.TLS.PeerCertificates))
 	}))

@@ -1,4 +1,4 @@
-// Package private is all that reaches into the unexported parts of Helm's SDK. Its test fails when Helm moves them.
+// Package private holds all the code that uses unexported parts of Helm's SDK. Its tests fail when Helm moves them.
 package private
 
 import (
@@ -9,7 +9,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 )
 
-// sdkVersion lacks its patch number until Helm's own build sets it by a linker flag, which a plain go build doesn't.
+// sdkVersion is the version that Helm reports. It has no patch number unless a linker flag sets it, as Helm's own build does.
 //
 //go:linkname sdkVersion helm.sh/helm/v4/internal/version.version
 var sdkVersion string
@@ -20,6 +20,7 @@ func init() {
 	}
 }
 
+// setVersion makes Helm report the version of its module in this build.
 func setVersion(build *debug.BuildInfo) {
 	for _, module := range build.Deps {
 		if module.Path == "helm.sh/helm/v4" {

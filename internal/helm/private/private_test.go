@@ -10,14 +10,15 @@ import (
 	"helm.sh/helm/v4/pkg/getter"
 )
 
-func TestAGettersTLSSettingsCanBeRead(t *testing.T) {
-	ca, cert, key, insecure := GetterTLS([]getter.Option{getter.WithTLSClientConfig("cert", "key", "ca"), getter.WithInsecureSkipVerifyTLS(true)})
+func TestGetterTLS(t *testing.T) {
+	options := []getter.Option{getter.WithTLSClientConfig("cert", "key", "ca"), getter.WithInsecureSkipVerifyTLS(true)}
+	ca, cert, key, insecure := GetterTLS(options)
 	if ca != "ca" || cert != "cert" || key != "key" || !insecure {
 		t.Errorf("got %q, %q, %q and %v", ca, cert, key, insecure)
 	}
 }
 
-func TestHelmReportsTheVersionThatItWasBuiltFrom(t *testing.T) {
+func TestSetVersion(t *testing.T) {
 	setVersion(&debug.BuildInfo{Deps: []*debug.Module{{Path: "helm.sh/helm/v4", Version: "v4.98.76"}}})
 	var printed strings.Builder
 	arguments := []string{"version", "--short"}
@@ -26,7 +27,10 @@ func TestHelmReportsTheVersionThatItWasBuiltFrom(t *testing.T) {
 		t.Fatal(err)
 	}
 	root.SetArgs(arguments)
-	if err := root.Execute(); err != nil || !strings.HasPrefix(printed.String(), "v4.98.76") || common.DefaultCapabilities.HelmVersion.Version != "v4.98.76" {
-		t.Errorf("got %q and %+v, %v", printed.String(), common.DefaultCapabilities.HelmVersion, err)
+	if err := root.Execute(); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.HasPrefix(printed.String(), "v4.98.76") || common.DefaultCapabilities.HelmVersion.Version != "v4.98.76" {
+		t.Errorf("got %q and %+v", printed.String(), common.DefaultCapabilities.HelmVersion)
 	}
 }

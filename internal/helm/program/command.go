@@ -7,15 +7,21 @@ import (
 	"kubeplay/internal/redact"
 )
 
-// Command is a command line of Helm's. What a result shows of it holds no credential.
-type Command struct{ arguments, operands, shown []string }
-
-// NewCommand starts with a verb such as "plugin install", and its operands.
-func NewCommand(verb string, operands ...string) *Command {
-	return (&Command{shown: strings.Fields(verb), arguments: strings.Fields(verb)}).Operands(operands...)
+// Command builds a Helm command line in two forms: the one that is run, and the one that a task's result shows.
+type Command struct {
+	// arguments are the verb and the flags. The operands are passed after them, behind "--".
+	arguments, operands []string
+	// shown are the words that Line returns, with credentials masked.
+	shown []string
 }
 
-// Operands adds those that are not empty.
+// NewCommand returns a command with a verb, such as "plugin install", and its operands.
+func NewCommand(verb string, operands ...string) *Command {
+	command := &Command{shown: strings.Fields(verb), arguments: strings.Fields(verb)}
+	return command.Operands(operands...)
+}
+
+// Operands adds positional arguments, and skips empty ones.
 func (c *Command) Operands(operands ...string) *Command {
 	for _, operand := range operands {
 		if operand != "" {
@@ -26,7 +32,7 @@ func (c *Command) Operands(operands ...string) *Command {
 	return c
 }
 
-// Flag adds a switch if it is on.
+// Flag adds a boolean flag if on is true.
 func (c *Command) Flag(name string, on bool) *Command {
 	if on {
 		c.arguments = append(c.arguments, name)
@@ -35,7 +41,7 @@ func (c *Command) Flag(name string, on bool) *Command {
 	return c
 }
 
-// Option adds a flag unless its value is empty, and shows it as the given words.
+// Option adds a flag with a value, unless the value is empty. Line shows the given words in its place.
 func (c *Command) Option(name, value string, shown ...string) *Command {
 	if value != "" {
 		c.arguments = append(c.arguments, name+"="+value)
@@ -44,12 +50,12 @@ func (c *Command) Option(name, value string, shown ...string) *Command {
 	return c
 }
 
-// Joined is an Option that is shown as NAME=VALUE.
+// Joined adds an Option that is shown as NAME=VALUE.
 func (c *Command) Joined(name, value string) *Command {
 	return c.Option(name, value, name+"="+redact.URL(value))
 }
 
-// Spaced is an Option for each value, shown as NAME VALUE.
+// Spaced adds an Option for each value, shown as NAME VALUE.
 func (c *Command) Spaced(name string, values ...string) *Command {
 	for _, value := range values {
 		c.Option(name, value, name, redact.URL(value))
@@ -57,9 +63,9 @@ func (c *Command) Spaced(name string, values ...string) *Command {
 	return c
 }
 
-// Line is the command as a result shows it, quoted for a shell.
-func (c *Command) Line(program string) string {
-	words := []string{shell.Quote(program)}
+// Line returns the command as a result shows it, quoted for a shell.
+func (c *Command) Line(executable string) string {
+	words := []string{shell.Quote(executable)}
 	for _, word := range c.shown {
 		if word != "***" {
 			word = shell.Quote(word)

@@ -1,4 +1,5 @@
-// Package program is Helm's own command line inside this program, and runs it as a child.
+// Package program embeds Helm's command line in the kubeplay binary, and runs it as a child process to pull charts and
+// manage plugins.
 package program
 
 import (
@@ -12,27 +13,28 @@ import (
 
 	helmcmd "helm.sh/helm/v4/pkg/cmd"
 	"helm.sh/helm/v4/pkg/kube"
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // A kubeconfig may name any of them.
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // A kubeconfig may name any auth provider.
 
 	"kubeplay/internal/base/child"
 )
 
 const (
-	// marker stands before the program's name in Path. It leads nowhere else, and nobody types it.
-	marker = "/.//./"
-	// pipedArguments, as the only argument, says that the real ones wait in the first inherited pipe.
+	// helmMarker is put before the binary's name in Path. It does not change where the path leads, and nobody would type it.
+	helmMarker = "/.//./"
+	// pipedArguments, as the only argument, says that the real ones are to be read from an inherited pipe.
 	pipedArguments = "--piped-arguments"
-	firstPipe      = 3
+	// argumentsFD is the descriptor of that pipe, the first after stderr.
+	argumentsFD = 3
 )
 
-// Path spells this program's path so that it starts as Helm. Plugins and kustomize take a path and no
-// arguments; a link would need a folder to write in, and a variable would reach every descendant.
+// Path returns a spelling of this binary's path under which it starts as Helm. Plugins and kustomize accept a path to
+// Helm but no arguments. A symlink would need a writable directory, and a variable would reach every descendant.
 func Path() (string, error) {
 	self, err := child.Self()
 	if err != nil {
 		return "", err
 	}
-	return filepath.Dir(self) + marker + filepath.Base(self), nil
+	return filepath.Dir(self) + helmMarker + filepath.Base(self), nil
 }
 
 // ParseInvocation reports whether a command line is meant for Helm, and returns Helm's arguments.
@@ -40,7 +42,7 @@ func ParseInvocation(commandLine []string) (arguments []string, isHelm bool) {
 	if len(commandLine) == 0 {
 		return nil, false
 	}
-	if folder, name := filepath.Split(commandLine[0]); name == "helm" || strings.HasSuffix(folder, marker) {
+	if dir, name := filepath.Split(commandLine[0]); name == "helm" || strings.HasSuffix(dir, helmMarker) {
 		return commandLine[1:], true
 	}
 	if len(commandLine) > 1 && commandLine[1] == "helm" {
@@ -49,10 +51,10 @@ func ParseInvocation(commandLine []string) (arguments []string, isHelm bool) {
 	return nil, false
 }
 
-// Main is the helm program, and returns its exit code. It takes over the process, signals included.
+// Main runs the helm command, and returns its exit code. It takes over the process, signals included.
 func Main(arguments []string) int {
-	// Its downloads and its YAML are out of our reach. Someone who types the command can stop it.
-	if strings.Contains(os.Args[0], marker) {
+	// When a task starts Helm, nothing else bounds its downloads and its YAML parsing. A user at a terminal can stop it.
+	if strings.Contains(os.Args[0], helmMarker) {
 		child.LimitOwnMemory(child.MaxMemory)
 	}
 	path, err := Path()
@@ -84,8 +86,9 @@ func Main(arguments []string) int {
 	return 0
 }
 
+// readArguments reads the JSON list of arguments that run writes to the pipe.
 func readArguments() (arguments []string, err error) {
-	pipe := os.NewFile(firstPipe, "arguments")
+	pipe := os.NewFile(argumentsFD, "arguments")
 	if err := json.NewDecoder(pipe).Decode(&arguments); err != nil {
 		return nil, fmt.Errorf("the arguments cannot be read: %w", err)
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestPluginIsAt(t *testing.T) {
+func TestPluginMatchesVersion(t *testing.T) {
 	plugin := Plugin{Version: "1.2.0", Directory: t.TempDir()}
 	git := func(arguments ...string) string {
 		options := []string{"-C", plugin.Directory, "-c", "user.name=test", "-c", "user.email=test@example.test"}
@@ -21,12 +21,12 @@ func TestPluginIsAt(t *testing.T) {
 	git("tag", "v0.9.0")
 	git("commit", "--allow-empty", "--message=new")
 	git("tag", "v2.0.1")
-	for wanted, want := range map[string]bool{
+	for requested, want := range map[string]bool{
 		"": true, "1.2.0": true, "v1.2.0": true, "^1.1": true, "v2.0.1": true, "main": true, git("rev-parse", "HEAD"): true,
 		"1.3.0": false, "v0.9.0": false, "develop": false, git("rev-parse", "HEAD~"): false,
 	} {
-		if got := plugin.isAt(t.Context(), wanted); got != want {
-			t.Errorf("isAt(%q) is %t", wanted, got)
+		if got := plugin.matchesVersion(t.Context(), requested); got != want {
+			t.Errorf("matchesVersion(%q) is %t", requested, got)
 		}
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// Plugin is what a plugin.yaml says. Helm's own reader is internal, and its list leaves the description out.
+// Plugin is a plugin as its plugin.yaml describes it. Helm's own reader is internal, and its list omits the description.
 type Plugin struct {
 	Name        string `json:"name"`
 	Version     string `json:"version"`
@@ -27,9 +27,10 @@ type Plugin struct {
 	Directory   string `json:"-"`
 }
 
-var archiveEnding = regexp.MustCompile(`(-v?\d+\.\d+\.\d+.*)?\.(tgz|tar\.gz)$`)
+// archiveSuffix matches the version and the extension in the name of a plugin's archive.
+var archiveSuffix = regexp.MustCompile(`(-v?\d+\.\d+\.\d+.*)?\.(tgz|tar\.gz)$`)
 
-// Plugins lists the installed plugins. Like Helm, it passes over those that cannot be read.
+// Plugins lists the installed plugins. Like Helm, it skips those that cannot be read.
 func Plugins() []Plugin {
 	var plugins []Plugin
 	for _, parent := range filepath.SplitList(cli.New().PluginsDirectory) {
@@ -43,23 +44,25 @@ func Plugins() []Plugin {
 	return plugins
 }
 
-// pluginFrom finds the installed plugin that a folder, an archive or a URL would give, without fetching anything.
-func pluginFrom(source string) (Plugin, bool) {
+// findInstalled returns the installed plugin that a source stands for, without fetching anything.
+// A directory is matched by the name in its plugin.yaml, and an archive or a URL by the directory that Helm installs it to.
+func findInstalled(source string) (Plugin, bool) {
 	local, _ := readPlugin(source)
-	folder := path.Base(source)
+	dir := path.Base(source)
 	if strings.HasPrefix(source, "oci://") {
-		folder, _, _ = strings.Cut(strings.ReplaceAll(folder, "@", ":"), ":")
+		dir, _, _ = strings.Cut(strings.ReplaceAll(dir, "@", ":"), ":")
 	}
-	folder = archiveEnding.ReplaceAllString(folder, "")
+	dir = archiveSuffix.ReplaceAllString(dir, "")
 	for _, plugin := range Plugins() {
-		if plugin.Name == local.Name || local.Name == "" && filepath.Base(plugin.Directory) == folder {
+		if plugin.Name == local.Name || local.Name == "" && filepath.Base(plugin.Directory) == dir {
 			return plugin, true
 		}
 	}
 	return Plugin{}, false
 }
 
-func readPlugin(folder string) (Plugin, bool) {
+// readPlugin reads the plugin.yaml in dir, and reports whether it describes a plugin.
+func readPlugin(dir string) (Plugin, bool) {
 	var file struct {
 		Plugin
 
@@ -67,12 +70,12 @@ func readPlugin(folder string) (Plugin, bool) {
 			ShortHelp string `json:"shortHelp"`
 		} `json:"config"`
 	}
-	text, err := os.ReadFile(filepath.Join(folder, "plugin.yaml"))
+	text, err := os.ReadFile(filepath.Join(dir, "plugin.yaml"))
 	if err != nil || yaml.Unmarshal(text, &file) != nil {
 		return Plugin{}, false
 	}
 	file.Description = cmp.Or(file.Description, file.Config.ShortHelp)
-	file.Directory = folder
+	file.Directory = dir
 	return file.Plugin, file.Name != ""
 }
 
@@ -102,42 +105,47 @@ func ChangePlugin(ctx context.Context, verb, name string, dryRun bool) (change P
 
 // PluginSource says which plugin to install.
 type PluginSource struct {
-	// Path is a folder, an archive or a URL.
+	// Path is a directory, an archive or a URL.
 	Path, Version, Keyring string
 	Verify                 bool
 }
 
-// Install leaves a plugin that is installed as it is, and then reports what Helm would say.
-// It fails if the plugin is at another version than the one asked for.
+// Install installs the plugin. If it is installed already, Install changes nothing and returns the output that Helm would.
+// It fails if the plugin, installed or new, has another version than the requested one.
 func (s PluginSource) Install(ctx context.Context, dryRun bool) (PluginChange, error) {
-	command := NewCommand("plugin install", s.Path).Joined("--version", s.Version).Flag("--verify=false", !s.Verify).Joined("--keyring", s.Keyring)
-	exists := PluginChange{Command: command, Output: Output{Stderr: "Error: plugin already exists\n", Code: 1}}
+	command := NewCommand("plugin install", s.Path).
+		Joined("--version", s.Version).
+		Flag("--verify=false", !s.Verify).
+		Joined("--keyring", s.Keyring)
+	unchanged := PluginChange{Command: command}
+	alreadyExists := PluginChange{Command: command, Output: Output{Stderr: "Error: plugin already exists\n", Code: 1}}
 	if err := pluginLock.Acquire(ctx, 1); err != nil {
-		return PluginChange{Command: command}, err
+		return unchanged, err
 	}
 	defer pluginLock.Release(1)
-	if plugin, installed := pluginFrom(s.Path); installed {
-		if !plugin.isAt(ctx, s.Version) {
-			return PluginChange{Command: command}, fmt.Errorf("The plugin %s is installed at version %s, not %s. Remove it first, with state: absent",
+	if plugin, installed := findInstalled(s.Path); installed {
+		if !plugin.matchesVersion(ctx, s.Version) {
+			return unchanged, fmt.Errorf("The plugin %s is installed at version %s, not %s. Remove it first, with state: absent",
 				plugin.Name, plugin.Version, s.Version)
 		}
-		return exists, nil
+		return alreadyExists, nil
 	}
-	if plugin, isLocal := readPlugin(s.Path); isLocal && !plugin.isAt(ctx, s.Version) {
-		return PluginChange{Command: command}, s.otherVersion(plugin)
+	if plugin, isLocal := readPlugin(s.Path); isLocal && !plugin.matchesVersion(ctx, s.Version) {
+		return unchanged, s.versionMismatch(plugin)
 	}
 	change, err := runPluginCommand(ctx, "install", command, dryRun)
 	if err == nil {
 		// Helm ignores the version for anything but a git repository.
-		if plugin, found := pluginFrom(s.Path); found && !plugin.isAt(ctx, s.Version) {
-			return PluginChange{Command: command}, errors.Join(s.otherVersion(plugin), os.RemoveAll(plugin.Directory))
+		if plugin, found := findInstalled(s.Path); found && !plugin.matchesVersion(ctx, s.Version) {
+			return unchanged, errors.Join(s.versionMismatch(plugin), os.RemoveAll(plugin.Directory))
 		}
 		return change, nil
-	} else if strings.HasSuffix(change.Output.Stderr, exists.Output.Stderr) {
-		return exists, nil
+	}
+	if strings.HasSuffix(change.Output.Stderr, alreadyExists.Output.Stderr) {
+		return alreadyExists, nil
 	}
 	// Helm keeps a plugin whose install hook failed, which the next run would take as installed.
-	if plugin, left := pluginFrom(s.Path); left {
+	if plugin, left := findInstalled(s.Path); left {
 		err = errors.Join(err, os.RemoveAll(plugin.Directory))
 	}
 	if strings.Contains(change.Output.Stderr, "--verify=false") {
@@ -146,20 +154,24 @@ func (s PluginSource) Install(ctx context.Context, dryRun bool) (PluginChange, e
 	return change, err
 }
 
-func (s PluginSource) otherVersion(plugin Plugin) error {
-	return fmt.Errorf("plugin_path holds version %s of the plugin %s, not %s, so it was not installed. Correct plugin_path or plugin_version",
+func (s PluginSource) versionMismatch(plugin Plugin) error {
+	return fmt.Errorf("plugin_path holds version %s of the plugin %s, not %s, so it was not installed. "+
+		"Correct plugin_path or plugin_version",
 		plugin.Version, plugin.Name, s.Version)
 }
 
+// runPluginCommand runs a command that changes a plugin, unless dryRun is set. Its errors are the ones that playbooks match.
 func runPluginCommand(ctx context.Context, verb string, command *Command, dryRun bool) (PluginChange, error) {
 	if dryRun {
 		return PluginChange{Command: command, Changed: true}, nil
 	}
 	output, err := command.Run(ctx)
-	if err != nil && verb == "install" {
-		err = FailureWithMessage(output, "Failure when executing Helm command.")
-	} else if err != nil {
-		err = FailureWithMessage(output, "Failed to get Helm plugin "+verb)
+	if err == nil {
+		return PluginChange{Command: command, Output: output, Changed: true}, nil
 	}
-	return PluginChange{Command: command, Output: output, Changed: err == nil}, err
+	message := "Failed to get Helm plugin " + verb
+	if verb == "install" {
+		message = "Failure when executing Helm command."
+	}
+	return PluginChange{Command: command, Output: output}, FailureWithMessage(output, message)
 }

@@ -16,6 +16,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// withPlugin installs a plugin named probe that runs the script.
 func withPlugin(t *testing.T, script string) {
 	t.Helper()
 	plugins := t.TempDir()
@@ -24,14 +25,15 @@ func withPlugin(t *testing.T, script string) {
 	if err := os.Mkdir(filepath.Join(plugins, "probe"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	for name, text := range map[string]string{"plugin.yaml": "name: probe\nversion: 1.0.0\ncommand: sh $HELM_PLUGIN_DIR/run\n", "run": script} {
+	files := map[string]string{"plugin.yaml": "name: probe\nversion: 1.0.0\ncommand: sh $HELM_PLUGIN_DIR/run\n", "run": script}
+	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(plugins, "probe", name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 }
 
-func TestArgumentsReachHelmButNotItsCommandLine(t *testing.T) {
+func TestRunHidesArgumentsFromTheProcessList(t *testing.T) {
 	withPlugin(t, `echo "$1"; cat /proc/$PPID/cmdline 2>/dev/null || ps -o args= -p $PPID`)
 	output, err := run(t.Context(), []string{"probe", "hunter2"})
 	given, commandLine, _ := strings.Cut(output.Stdout, "\n")
@@ -40,7 +42,7 @@ func TestArgumentsReachHelmButNotItsCommandLine(t *testing.T) {
 	}
 }
 
-func TestAHelmThatHangsIsStopped(t *testing.T) {
+func TestRunStopsAHelmThatHangs(t *testing.T) {
 	withPlugin(t, "sleep 600")
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()

@@ -14,11 +14,11 @@ import (
 	"kubeplay/internal/helm/charts"
 )
 
-// Job is one rendering.
+// Job is the input of one rendering.
 type Job struct {
 	Chart  *charts.Chart
 	Values map[string]any
-	// Defaults, unless nil, replace the chart's own values, as reuse_values has it.
+	// Defaults, unless nil, replace the chart's own values. reuse_values needs that.
 	Defaults             map[string]any
 	Release              common.ReleaseOptions
 	KubeVersion          common.KubeVersion
@@ -72,7 +72,7 @@ func HookDocuments(hooks []*releasev1.Hook) []Document {
 	return documents
 }
 
-// ParseKubeVersion reads a version as Helm 3 does.
+// ParseKubeVersion parses a Kubernetes version as Helm 3 does.
 func ParseKubeVersion(text string) (common.KubeVersion, error) {
 	version, err := chartutil3.ParseKubeVersion(text)
 	if err != nil {

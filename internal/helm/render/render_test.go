@@ -45,11 +45,12 @@ func jobWithTemplate(template string, values map[string]any) Job {
 	return jobOf(map[string]string{"Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}", "templates/a.yaml": template}, values)
 }
 
-// table draws values from few keys, so that the layers meet. The keys of subcharts and of globals hold tables.
+// table draws values from few keys, so that the layers overlap. The keys of subcharts and of globals hold tables.
 func table(t *rapid.T, depth int, subcharts ...string) map[string]any {
 	values := map[string]any{}
 	for _, key := range []string{"a", "b", "on"} {
-		switch kind := rapid.IntRange(0, 4).Draw(t, key); {
+		kind := rapid.IntRange(0, 4).Draw(t, key)
+		switch {
 		case kind == 1:
 			values[key] = nil
 		case kind == 2 || kind > 2 && key == "on":
@@ -72,8 +73,9 @@ func asJSON(value any) string {
 	return string(text)
 }
 
-func TestValuesAndLookupsReachTheChildWithTheirTypes(t *testing.T) {
-	job := jobWithTemplate(`text: '{{ .Values.int }} {{ .Values.float }} {{ toJson .Values.empty }} {{ (lookup "v1" "Pod" "a" "b").size }}'`,
+func TestRunKeepsTheTypesOfValuesAndLookups(t *testing.T) {
+	job := jobWithTemplate(`text: '{{ .Values.int }} {{ .Values.float }} {{ toJson .Values.empty }} `+
+		`{{ (lookup "v1" "Pod" "a" "b").size }}'`,
 		map[string]any{"int": int64(3000000), "float": 3000000.0, "empty": []any{[]any{}, map[string]any{}, nil}})
 	output, err := job.Run(t.Context(), func(_, kind, _, _ string) (map[string]any, error) {
 		return map[string]any{"size": int64(len(kind) * 1000000)}, nil
@@ -89,24 +91,25 @@ func TestValuesAndLookupsReachTheChildWithTheirTypes(t *testing.T) {
 
 const endless = `{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}`
 
-func TestAChartIsHeldToItsLimits(t *testing.T) {
+func TestRunEnforcesLimits(t *testing.T) {
 	defer func(before time.Duration) { cpuLimit = before }(cpuLimit)
 	for template, c := range map[string]struct {
-		cpu  time.Duration
-		says string
+		cpu     time.Duration
+		wantErr string
 	}{
 		endless:                       {2 * time.Second, "limit of 2s of processor time"},
 		`{{ until 400000000 | len }}`: {time.Minute, "limit of 2048 MiB of memory"},
 	} {
 		cpuLimit = c.cpu
 		t.Setenv(cpuLimitVariable, c.cpu.String())
-		if _, err := jobWithTemplate(template, nil).Run(t.Context(), FindNothing); err == nil || !strings.Contains(err.Error(), c.says) {
-			t.Errorf("got %v, want %q", err, c.says)
+		_, err := jobWithTemplate(template, nil).Run(t.Context(), FindNothing)
+		if err == nil || !strings.Contains(err.Error(), c.wantErr) {
+			t.Errorf("got %v, want %q", err, c.wantErr)
 		}
 	}
 }
 
-func TestARenderingEndsWithItsTask(t *testing.T) {
+func TestRunStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err := jobWithTemplate(`{{ lookup "v1" "Pod" "" "" }}`+endless, nil).Run(ctx, func(_, _, _, _ string) (map[string]any, error) {
 		cancel()

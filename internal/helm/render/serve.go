@@ -32,17 +32,18 @@ const (
 	notesFile = "NOTES.txt"
 )
 
-// cpuLimit does not depend on how busy the machine is. Tests shorten it.
+// cpuLimit bounds processor time, which unlike elapsed time does not depend on how busy the machine is. Tests shorten it.
 var cpuLimit = time.Minute
 
-// answer is an Output or an error. Both versions of Helm store a hook as the same JSON.
-type answer struct {
+// childResult is an Output or an error, as the child writes it. Its hooks are Helm 3's, which have the same JSON as Helm 4's.
+type childResult struct {
 	Documents    []Document
 	Hooks        []*release3.Hook
 	Notes, Error string
 }
 
-// Serve does the one rendering that Job.Run asks for, and takes over the process for it.
+// Serve is the child's side of Job.Run: it reads one job from input, renders it, and writes the result to output.
+// It sets limits on the whole process, which must do nothing else.
 func Serve(input io.Reader, output io.Writer) error {
 	child.LimitOwnMemory(child.MaxMemory)
 	debug.SetMaxStack(maxStack)
@@ -55,39 +56,49 @@ func Serve(input io.Reader, output io.Writer) error {
 	if err := fromParent.Decode(&job); err != nil {
 		return fmt.Errorf("the request cannot be read: %w", err)
 	}
-	rendered, err := job.render(func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-		var answer lookupAnswer
-		if err := errors.Join(toParent.Encode(lookupRequest{apiVersion, kind, namespace, name}), fromParent.Decode(&answer)); err != nil {
-			return nil, err
-		} else if answer.Error != "" {
-			return nil, errors.New(answer.Error)
-		}
-		return answer.Found, nil
-	})
+	rendered, err := job.render(lookupThroughParent(toParent, fromParent))
 	if err != nil {
-		rendered = answer{Error: err.Error()}
+		rendered = childResult{Error: err.Error()}
 	}
 	return json.NewEncoder(output).Encode(rendered)
 }
 
-func (j Job) render(lookup Lookup) (answer, error) {
+// lookupThroughParent returns a Lookup that asks the parent process, since the child has no cluster client.
+func lookupThroughParent(toParent *cbor.Encoder, fromParent *cbor.Decoder) Lookup {
+	return func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		if err := toParent.Encode(lookupRequest{apiVersion, kind, namespace, name}); err != nil {
+			return nil, err
+		}
+		var response lookupResponse
+		if err := fromParent.Decode(&response); err != nil {
+			return nil, err
+		}
+		if response.Error != "" {
+			return nil, errors.New(response.Error)
+		}
+		return response.Found, nil
+	}
+}
+
+// render renders the chart in this process, and splits the output into documents, hooks and notes.
+func (j Job) render(lookup Lookup) (childResult, error) {
 	chart, err := j.Load()
 	if err != nil {
-		return answer{}, err
+		return childResult{}, err
 	}
 	scope, err := j.scope(chart)
 	if err != nil {
-		return answer{}, err
+		return childResult{}, err
 	}
 	renderer := engine.Engine{CustomTemplateFuncs: template.FuncMap{"lookup": lookup}}
 	maps.Copy(renderer.CustomTemplateFuncs, j.Random.funcs())
 	files, err := renderer.RenderWithContext(context.Background(), chart, scope)
 	if err != nil {
-		return answer{}, err
+		return childResult{}, err
 	}
-	rendered := answer{Notes: files[path.Join(chart.Name(), "templates", notesFile)]}
+	rendered := childResult{Notes: files[path.Join(chart.Name(), "templates", notesFile)]}
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, notesFile) })
-	// Helm 4 trims documents otherwise, and installs webhooks before the custom resources that they would refuse.
+	// Helm 3 sorts them. Helm 4 trims documents differently, and installs webhooks before the custom resources that they would reject.
 	hooks, manifests, err := releaseutil3.SortManifests(files, nil, releaseutil3.InstallOrder)
 	rendered.Hooks = hooks
 	for _, manifest := range manifests {
@@ -96,12 +107,17 @@ func (j Job) render(lookup Lookup) (answer, error) {
 	return rendered, err
 }
 
-// scope returns what a template's dot holds, once the chart has accepted the cluster and the values.
+// scope returns the top-level object of templates, with .Values, .Release and so on.
+// It fails if the chart's kubeVersion or schema rejects the job.
 func (j Job) scope(chart *chartv2.Chart) (common.Values, error) {
 	if needs := chart.Metadata.KubeVersion; needs != "" && !chartutil.IsCompatibleRange(needs, j.KubeVersion.String()) {
 		return nil, fmt.Errorf("chart requires kubeVersion: %s which is incompatible with Kubernetes %s", needs, j.KubeVersion.Version)
 	}
-	capabilities := &common.Capabilities{KubeVersion: j.KubeVersion, APIVersions: j.APIVersions, HelmVersion: common.DefaultCapabilities.HelmVersion}
+	capabilities := &common.Capabilities{
+		KubeVersion: j.KubeVersion,
+		APIVersions: j.APIVersions,
+		HelmVersion: common.DefaultCapabilities.HelmVersion,
+	}
 	scope, err := commonutil.ToRenderValuesWithSchemaValidation(chart, j.Values, j.Release, capabilities, true)
 	if err != nil || j.Helm4Nulls {
 		return scope, err

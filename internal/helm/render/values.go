@@ -11,11 +11,12 @@ import (
 )
 
 // Coalesce returns the values that templates see: the given ones over the defaults of the chart and its subcharts.
-// Helm 3.19 does it, since later versions read a null otherwise (helm/helm#32132, helm/helm#32530).
+// It uses Helm 3.19's code, since later versions treat a null differently (helm/helm#32132, helm/helm#32530).
 func Coalesce(chart *chartv2.Chart, given map[string]any) (map[string]any, error) {
 	return chartutil3.CoalesceValues(defaultsOf(chart), given)
 }
 
+// defaultsOf returns a Helm 3 chart that has only the names and default values of the chart and its subcharts.
 func defaultsOf(chart *chartv2.Chart) *chart3.Chart {
 	defaults := &chart3.Chart{Metadata: &chart3.Metadata{Name: chart.Name()}, Values: chart.Values}
 	for _, subchart := range chart.Dependencies() {
@@ -29,7 +30,7 @@ func Reuse(given, earlier map[string]any) map[string]any {
 	return chartutil3.CoalesceTables(copyValues(given), copyValues(earlier))
 }
 
-// Overlay is Reuse, but keeps every null.
+// Overlay returns the given values over an earlier revision's. Unlike Reuse, it keeps every null.
 func Overlay(given, earlier map[string]any) map[string]any {
 	return chartutil3.MergeTables(copyValues(given), copyValues(earlier))
 }
@@ -44,7 +45,8 @@ func withSubchartTables(chart *chartv2.Chart, given map[string]any) map[string]a
 		for _, dependency := range chart.Metadata.Dependencies {
 			key := cmp.Or(dependency.Alias, dependency.Name)
 			value, isGiven := values[key]
-			if table, isTable := value.(map[string]any); dependency.Name == subchart.Name() && (isTable || !isGiven) {
+			table, isTable := value.(map[string]any)
+			if dependency.Name == subchart.Name() && (isTable || !isGiven) {
 				values[key] = withSubchartTables(subchart, table)
 			}
 		}

@@ -16,9 +16,9 @@ import (
 // Login is what is stored for a registry; the zero value stands for none.
 type Login = auth.Credential
 
-// LogIn stores a login that the registry has accepted, and returns the one that was stored before.
+// LogIn checks a login with the registry and stores it. It returns the login that was stored before.
 func (r Registry) LogIn(ctx context.Context, login Login) (before Login, err error) {
-	ctx, cancel := r.limit(ctx)
+	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
 	path := cli.New().RegistryConfig
 	key := r.key()
@@ -33,7 +33,7 @@ func (r Registry) LogIn(ctx context.Context, login Login) (before Login, err err
 	if err := r.verify(ctx, login); err != nil || stored.login == login {
 		return stored.login, err
 	}
-	err = locked(ctx, path, func() error {
+	err = withLock(ctx, path, func() error {
 		stored, err = findLogin(ctx, path, key)
 		if err != nil || stored.login == login {
 			return err
@@ -45,7 +45,7 @@ func (r Registry) LogIn(ctx context.Context, login Login) (before Login, err err
 
 // LogOut removes the registry's login, and returns it.
 func (r Registry) LogOut(ctx context.Context) (before Login, err error) {
-	ctx, cancel := r.limit(ctx)
+	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
 	path := cli.New().RegistryConfig
 	key := r.key()
@@ -53,7 +53,7 @@ func (r Registry) LogOut(ctx context.Context) (before Login, err error) {
 	if err != nil || r.DryRun || stored.login == (Login{}) {
 		return stored.login, err
 	}
-	err = locked(ctx, path, func() error {
+	err = withLock(ctx, path, func() error {
 		stored, err = findLogin(ctx, path, key)
 		if err != nil || stored.login == (Login{}) {
 			return err
@@ -68,27 +68,29 @@ func (r Registry) LogOut(ctx context.Context) (before Login, err error) {
 	return stored.login, err
 }
 
-func (r Registry) limit(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no answer within %s", r.Timeout))
+func (r Registry) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no response within %s", r.Timeout))
 }
 
-// key is the host, but for Docker Hub, whose login is stored under a URL.
+// key returns the name under which the login is stored. That is the host, except that Docker Hub's is a URL.
 func (r Registry) key() string {
 	return credentials.ServerAddressFromHostname(credentials.ServerAddressFromRegistry(r.Host))
 }
 
+// storedLogin is a registry's current login, and where it is kept.
 type storedLogin struct {
 	login     Login
 	store     credentials.Store // the file, or the credential helper that it names; either writes as Helm does
 	otherKeys []string          // older spellings, such as https://HOST, which Helm would go on using
 }
 
+// findLogin reads the login for key from the registry config at path. A missing file holds no login.
 func findLogin(ctx context.Context, path, key string) (stored storedLogin, err error) {
 	data, _, err := file.ReadForRewrite(path)
 	if err != nil {
 		return stored, err
 	}
-	damaged := unparsable(path, "file of registry logins")
+	damaged := invalidFileError(path, "file of registry logins")
 	var config *struct {
 		Auths map[string]credentialEntry `json:"auths"`
 	}
@@ -97,7 +99,8 @@ func findLogin(ctx context.Context, path, key string) (stored storedLogin, err e
 			return stored, damaged
 		}
 		for address, entry := range config.Auths {
-			if len(entry.Auth) == 0 || address != key && hostOf(address) != key {
+			isThisRegistry := address == key || hostOf(address) == key
+			if len(entry.Auth) == 0 || !isThisRegistry {
 				continue
 			}
 			if !bytes.Contains(entry.Auth, []byte(":")) {
@@ -120,6 +123,7 @@ func findLogin(ctx context.Context, path, key string) (stored storedLogin, err e
 	return stored, nil
 }
 
+// credentialEntry is one entry under "auths" in the registry config.
 type credentialEntry struct {
 	Auth []byte `json:"auth"` // USER:PASSWORD, which JSON has in base64
 }

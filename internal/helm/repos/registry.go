@@ -24,7 +24,7 @@ type Registry struct {
 	CAFile, CertFile, KeyFile string
 	Insecure                  bool // skip verification and, as Helm 3 does, use HTTP if that is all the server speaks
 	PlainHTTP                 bool
-	DryRun                    bool // write nothing, and ask no server
+	DryRun                    bool // write nothing, and contact no server
 	Timeout                   time.Duration
 }
 
@@ -38,6 +38,7 @@ func RegistryHost(address string) (string, error) {
 	return host, nil
 }
 
+// hostOf strips the scheme and the path from an address.
 func hostOf(address string) string {
 	for _, scheme := range []string{"oci://", "https://", "http://"} {
 		address = strings.TrimPrefix(address, scheme)
@@ -46,7 +47,8 @@ func hostOf(address string) string {
 	return host
 }
 
-// verify does what Helm's Login does before it stores a login; that one takes no context and panics at a bad file.
+// verify checks that the registry accepts the login. Helm's Login does the same, but takes no context, and panics on
+// a bad file.
 func (r Registry) verify(ctx context.Context, login auth.Credential) error {
 	config, err := r.tlsConfig()
 	if err != nil {
@@ -67,8 +69,8 @@ func (r Registry) verify(ctx context.Context, login auth.Credential) error {
 		registry.PlainHTTP = true
 		err = registry.Ping(ctx)
 	}
-	var answer *errcode.ErrorResponse
-	if errors.As(err, &answer) && !strings.HasSuffix(answer.URL.Path, "/v2/") {
+	var response *errcode.ErrorResponse
+	if errors.As(err, &response) && !strings.HasSuffix(response.URL.Path, "/v2/") {
 		// Some token servers know only OAuth2.
 		client.ForceAttemptOAuth2 = true
 		if registry.Ping(ctx) == nil {
@@ -82,8 +84,8 @@ func (r Registry) verify(ctx context.Context, login auth.Credential) error {
 		err = context.Cause(ctx)
 	case errors.Is(err, http.ErrSchemeMismatch):
 		err = fmt.Errorf("%w; set plain_http if the password may travel unencrypted", err)
-	case answer != nil && answer.StatusCode == http.StatusUnauthorized:
-		err = fmt.Errorf("the registry refused the username or password: %w", err)
+	case response != nil && response.StatusCode == http.StatusUnauthorized:
+		err = fmt.Errorf("the registry rejected the username or password: %w", err)
 	case errors.As(err, new(x509.UnknownAuthorityError)):
 		err = fmt.Errorf("%w; give the registry's CA as ca_file", err)
 	}
@@ -94,5 +96,5 @@ func (r Registry) tlsConfig() (*tls.Config, error) {
 	if (r.CertFile == "") != (r.KeyFile == "") {
 		return nil, errors.New("cert_file and key_file must be given together")
 	}
-	return fetch.Trust{CAFile: r.CAFile, CertFile: r.CertFile, KeyFile: r.KeyFile, Insecure: r.Insecure}.Config()
+	return fetch.TLSOptions{CAFile: r.CAFile, CertFile: r.CertFile, KeyFile: r.KeyFile, Insecure: r.Insecure}.Config()
 }

@@ -19,10 +19,10 @@ import (
 // Entry is a repository as repositories.yaml has it.
 type Entry = repo.Entry
 
-// Change has a repository before and after; nil stands for none.
+// Change holds a repository's entry before and after a task. nil means that there is none.
 type Change struct{ Before, After *Entry }
 
-// Changed says whether the two differ.
+// Changed reports whether the two entries differ.
 func (c Change) Changed() bool {
 	if c.Before == nil || c.After == nil {
 		return c.Before != c.After
@@ -30,41 +30,42 @@ func (c Change) Changed() bool {
 	return *c.Before != *c.After
 }
 
-// ErrNameTaken is Add's answer to a known name with another URL.
+// ErrNameTaken is returned by Add if the name is already listed with another URL.
 var ErrNameTaken = errors.New("the name belongs to a repository with another URL")
 
 // List is the user's list of repositories.
 type List struct {
-	DryRun  bool          // write nothing, and ask no server
+	DryRun  bool          // write nothing, and contact no server
 	Timeout time.Duration // for fetching an index
 }
 
-// Add lists a repository once its index has been fetched. What wanted leaves empty stays as it was, unless force
-// is set, which also fetches the index of an unchanged repository.
-func (l List) Add(ctx context.Context, wanted Entry, force bool) (Change, error) {
-	if wanted.Name == "" || strings.Contains(wanted.Name, "/") {
-		return Change{}, fmt.Errorf("repository name (%s) is empty or contains '/', please specify a different name", wanted.Name)
+// Add adds or updates a repository, once its index has been fetched. Fields that desired leaves empty keep their values.
+// force replaces the whole entry, and fetches the index even if nothing has changed.
+func (l List) Add(ctx context.Context, desired Entry, force bool) (Change, error) {
+	if desired.Name == "" || strings.Contains(desired.Name, "/") {
+		return Change{}, fmt.Errorf("repository name (%s) is empty or contains '/', please specify a different name", desired.Name)
 	}
 	settings := cli.New()
-	list, err := load(settings.RepositoryConfig)
+	list, err := loadList(settings.RepositoryConfig)
 	if err != nil {
 		return Change{}, err
 	}
-	change, err := plan(list.Get(wanted.Name), wanted, force)
+	change, err := planChange(list.Get(desired.Name), desired, force)
 	if err != nil || l.DryRun || (!change.Changed() && !force) {
 		return change, err
 	}
-	// Outside the lock, so that a slow server holds up nobody else.
+	// The index is fetched outside the lock, so that a slow server holds up no other task.
+	// The change is then planned again, since the list may have changed meanwhile.
 	fetched, err := fetchIndex(ctx, *change.After, l.Timeout)
 	if err != nil {
 		return change, err
 	}
-	err = locked(ctx, settings.RepositoryConfig, func() error {
-		list, err = load(settings.RepositoryConfig)
+	err = withLock(ctx, settings.RepositoryConfig, func() error {
+		list, err = loadList(settings.RepositoryConfig)
 		if err != nil {
 			return err
 		}
-		change, err = plan(list.Get(wanted.Name), wanted, force)
+		change, err = planChange(list.Get(desired.Name), desired, force)
 		if err != nil {
 			return err
 		}
@@ -72,40 +73,41 @@ func (l List) Add(ctx context.Context, wanted Entry, force bool) (Change, error)
 			return err
 		}
 		list.Update(change.After)
-		return save(settings.RepositoryConfig, list)
+		return saveList(settings.RepositoryConfig, list)
 	})
 	return change, err
 }
 
-func plan(known *Entry, wanted Entry, force bool) (Change, error) {
-	change := Change{Before: known, After: &wanted}
+// planChange returns the change that Add makes to the known entry, which is nil for a new name.
+func planChange(known *Entry, desired Entry, force bool) (Change, error) {
+	change := Change{Before: known, After: &desired}
 	if known == nil {
 		return change, nil
 	}
-	if strings.TrimRight(known.URL, "/") == strings.TrimRight(wanted.URL, "/") {
-		wanted.URL = known.URL
+	if strings.TrimRight(known.URL, "/") == strings.TrimRight(desired.URL, "/") {
+		desired.URL = known.URL
 	} else if !force {
 		return change, ErrNameTaken
 	}
 	if force {
 		return change, nil
 	}
-	if wanted.Username == "" && wanted.Password == "" {
-		wanted.Username = known.Username
-		wanted.Password = known.Password
-		wanted.PassCredentialsAll = wanted.PassCredentialsAll || known.PassCredentialsAll
+	if desired.Username == "" && desired.Password == "" {
+		desired.Username = known.Username
+		desired.Password = known.Password
+		desired.PassCredentialsAll = desired.PassCredentialsAll || known.PassCredentialsAll
 	}
-	wanted.InsecureSkipTLSVerify = wanted.InsecureSkipTLSVerify || known.InsecureSkipTLSVerify
-	wanted.CAFile = known.CAFile
-	wanted.CertFile = known.CertFile
-	wanted.KeyFile = known.KeyFile
+	desired.InsecureSkipTLSVerify = desired.InsecureSkipTLSVerify || known.InsecureSkipTLSVerify
+	desired.CAFile = known.CAFile
+	desired.CertFile = known.CertFile
+	desired.KeyFile = known.KeyFile
 	return change, nil
 }
 
 // Remove takes a repository off the list, and its index out of the cache.
 func (l List) Remove(ctx context.Context, name string) (Change, error) {
 	settings := cli.New()
-	list, err := load(settings.RepositoryConfig)
+	list, err := loadList(settings.RepositoryConfig)
 	if err != nil {
 		return Change{}, err
 	}
@@ -113,8 +115,8 @@ func (l List) Remove(ctx context.Context, name string) (Change, error) {
 	if l.DryRun || !change.Changed() {
 		return change, nil
 	}
-	err = locked(ctx, settings.RepositoryConfig, func() error {
-		list, err = load(settings.RepositoryConfig)
+	err = withLock(ctx, settings.RepositoryConfig, func() error {
+		list, err = loadList(settings.RepositoryConfig)
 		if err != nil {
 			return err
 		}
@@ -122,15 +124,16 @@ func (l List) Remove(ctx context.Context, name string) (Change, error) {
 		if !list.Remove(name) {
 			return nil
 		}
-		if err := forgetIndex(settings.RepositoryCache, name); err != nil {
+		if err := removeCachedIndex(settings.RepositoryCache, name); err != nil {
 			return err
 		}
-		return save(settings.RepositoryConfig, list)
+		return saveList(settings.RepositoryConfig, list)
 	})
 	return change, err
 }
 
-func load(path string) (*repo.File, error) {
+// loadList reads repositories.yaml. A missing file gives an empty list.
+func loadList(path string) (*repo.File, error) {
 	data, _, err := file.ReadForRewrite(path)
 	if err != nil {
 		return nil, err
@@ -138,16 +141,16 @@ func load(path string) (*repo.File, error) {
 	list := repo.NewFile()
 	data, err = decode.CheckedYAML(data)
 	if err != nil || yaml.Unmarshal(data, list) != nil {
-		return nil, unparsable(path, "list of repositories")
+		return nil, invalidFileError(path, "list of repositories")
 	}
 	list.Repositories = slices.DeleteFunc(list.Repositories, func(entry *Entry) bool { return entry == nil })
 	return list, nil
 }
 
-func save(path string, list *repo.File) error {
+func saveList(path string, list *repo.File) error {
 	data, err := yaml.Marshal(list)
 	if err != nil {
 		return err
 	}
-	return replace(path, data, 0o600)
+	return replaceFile(path, data, 0o600)
 }

@@ -34,7 +34,7 @@ func helmHome(t *testing.T) (config, url string) {
 	return config, server.URL
 }
 
-func TestARepositoryIsAddedOnceAndKeepsWhatALaterTaskLeavesOut(t *testing.T) {
+func TestListAddAndRemove(t *testing.T) {
 	_, url := helmHome(t)
 	list := List{Timeout: time.Minute}
 	for i, step := range []struct {
@@ -64,29 +64,29 @@ func TestARepositoryIsAddedOnceAndKeepsWhatALaterTaskLeavesOut(t *testing.T) {
 	}
 }
 
-func TestConcurrentTasksLoseNoRepository(t *testing.T) {
+func TestListAddConcurrently(t *testing.T) {
 	config, url := helmHome(t)
 	parallel.Each(10, 10, func(i int) {
 		if _, err := (List{Timeout: time.Minute}).Add(t.Context(), Entry{Name: fmt.Sprint("r", i), URL: url}, false); err != nil {
 			t.Error(err)
 		}
 	})
-	if list, err := load(config); err != nil || len(list.Repositories) != 10 {
+	if list, err := loadList(config); err != nil || len(list.Repositories) != 10 {
 		t.Errorf("got %+v, %v", list, err)
 	}
 }
 
-func TestADamagedFileIsLeftAloneAndNotQuoted(t *testing.T) {
+func TestInvalidFileIsKeptAndNotQuoted(t *testing.T) {
 	config, url := helmHome(t)
 	t.Setenv("HELM_REGISTRY_CONFIG", config)
 	const damaged = "repositories: [hunter2"
 	if err := os.WriteFile(config, []byte(damaged), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	_, adding := List{Timeout: time.Minute}.Add(t.Context(), Entry{Name: "a", URL: url}, false)
-	testvalue.WantError(t, adding, "was left as it is")
-	_, leaving := Registry{Host: "registry.test", Timeout: time.Minute}.LogOut(t.Context())
-	testvalue.WantError(t, leaving, "was left as it is")
+	_, addErr := List{Timeout: time.Minute}.Add(t.Context(), Entry{Name: "a", URL: url}, false)
+	testvalue.WantError(t, addErr, "was left as it is")
+	_, logoutErr := Registry{Host: "registry.test", Timeout: time.Minute}.LogOut(t.Context())
+	testvalue.WantError(t, logoutErr, "was left as it is")
 	if text, _ := os.ReadFile(config); string(text) != damaged {
 		t.Errorf("the file became %q", text)
 	}

@@ -12,14 +12,15 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 )
 
-// The marks by which Helm knows a release's objects.
+// Helm recognizes a release's objects by this label and these annotations.
 const (
 	managedByLabel      = "app.kubernetes.io/managed-by"
 	nameAnnotation      = "meta.helm.sh/release-name"
 	namespaceAnnotation = "meta.helm.sh/release-namespace"
 )
 
-// build returns a revision's objects as Helm would send them, and apart from them the kinds that are not served.
+// build returns a revision's objects as Helm would send them, with its label and annotations.
+// An object whose kind the cluster does not serve is left out, and has an error in unserved.
 func (s *Session) build(r *Release) (resources kube.ResourceList, unserved []*meta.NoKindMatchError, err error) {
 	for _, document := range documentsOf(r.Manifest) {
 		built, err := s.kube.Build(strings.NewReader(document), false)
@@ -30,14 +31,15 @@ func (s *Session) build(r *Release) (resources kube.ResourceList, unserved []*me
 		if all, ok := errors.AsType[utilerrors.Aggregate](err); ok {
 			err = all.Errors()[0]
 		}
-		missing, isUnserved := errors.AsType[*meta.NoKindMatchError](err)
-		if strings.Contains(err.Error(), "Object 'Kind' is missing") { // It quotes the object, which may be meant as a Secret.
+		if missing, ok := errors.AsType[*meta.NoKindMatchError](err); ok {
+			unserved = append(unserved, missing)
+			continue
+		}
+		if strings.Contains(err.Error(), "Object 'Kind' is missing") {
+			// That error quotes the object, which may have been meant as a Secret.
 			err = errors.New("kind not set")
 		}
-		if !isUnserved {
-			return nil, nil, fmt.Errorf("unable to build kubernetes objects from release manifest: %w", err)
-		}
-		unserved = append(unserved, missing)
+		return nil, nil, fmt.Errorf("unable to build kubernetes objects from release manifest: %w", err)
 	}
 	for _, info := range resources {
 		object := objectOf(info)
@@ -47,7 +49,7 @@ func (s *Session) build(r *Release) (resources kube.ResourceList, unserved []*me
 	return resources, unserved, nil
 }
 
-// ownerOf returns the release that an object is marked with, which is empty if there is none.
+// ownerOf returns the release that an object's annotations name, or the zero value if they name none.
 func ownerOf(object Object) types.NamespacedName {
 	annotations := object.GetAnnotations()
 	return types.NamespacedName{Namespace: annotations[namespaceAnnotation], Name: annotations[nameAnnotation]}

@@ -21,11 +21,11 @@ type Pull struct {
 	Verify, DryRun            bool
 }
 
-// Run leaves the chart in the destination, with a `helm pull` whose --destination it overrules.
-// Helm fetches into a staging folder, since it would leave a chart that failed its verification for the next run to take as present.
+// Run pulls the chart into Destination, unless it is there already. command is the `helm pull` to run.
+// It is pointed at a staging directory, since Helm leaves a chart that failed verification, which the next run would accept.
 func (p Pull) Run(ctx context.Context, command *Command) (output Output, changed bool, err error) {
-	// That a chart is there does not show that it was ever verified.
-	present := !p.Force && p.present()
+	present := !p.Force && p.isPresent()
+	// With Verify, a chart that is present is pulled again, since it may never have been verified.
 	if p.DryRun || present && !p.Verify {
 		return Output{}, !present, nil
 	}
@@ -35,7 +35,7 @@ func (p Pull) Run(ctx context.Context, command *Command) (output Output, changed
 		staging, err = os.MkdirTemp(p.Destination, ".pull-")
 	}
 	if err != nil {
-		output, err = Failure(fmt.Errorf("destination must be a folder that can be written: %w", err))
+		output, err = Failure(fmt.Errorf("destination must be a directory that can be written: %w", err))
 		return output, false, err
 	}
 	defer os.RemoveAll(staging)
@@ -44,21 +44,21 @@ func (p Pull) Run(ctx context.Context, command *Command) (output Output, changed
 	if err != nil {
 		return output, false, err
 	}
-	changed, err = p.place(staging)
+	changed, err = p.moveToDestination(staging)
 	if err != nil {
 		output, err = Failure(err)
 	}
 	return output, changed || !present && err == nil, err
 }
 
-// Name is the chart's name, as far as its reference tells.
+// Name returns the chart's name, as far as its reference tells.
 func (p Pull) Name() string {
 	name, _, _ := strings.Cut(strings.ReplaceAll(path.Base(p.Ref), "@", ":"), ":")
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".tgz"), "-"+p.Version)
 }
 
-// present reports whether the destination holds the very version that is asked for.
-func (p Pull) present() bool {
+// isPresent reports whether the destination holds exactly the requested version.
+func (p Pull) isPresent() bool {
 	same := func(version string) bool {
 		return p.Version != "" && strings.TrimPrefix(version, "v") == strings.TrimPrefix(p.Version, "v")
 	}
@@ -76,8 +76,8 @@ func (p Pull) present() bool {
 	return false
 }
 
-// place moves what Helm fetched into staging to the destination, and reports whether any file differed.
-func (p Pull) place(staging string) (changed bool, err error) {
+// moveToDestination moves what Helm fetched into staging to the destination, and reports whether any file differed.
+func (p Pull) moveToDestination(staging string) (changed bool, err error) {
 	err = filepath.WalkDir(staging, func(from string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -85,7 +85,7 @@ func (p Pull) place(staging string) (changed bool, err error) {
 		to := filepath.Join(p.Destination, strings.TrimPrefix(from, staging))
 		if entry.IsDir() {
 			if filepath.Dir(from) == staging && exists(filepath.Join(from, chartutil.ChartfileName)) {
-				return p.makeRoom(to, from)
+				return p.clearOldChart(to, from)
 			}
 			return nil
 		}
@@ -93,7 +93,7 @@ func (p Pull) place(staging string) (changed bool, err error) {
 		if err != nil {
 			return err
 		}
-		if held, err := os.ReadFile(to); err == nil && bytes.Equal(held, fetched) {
+		if existing, err := os.ReadFile(to); err == nil && bytes.Equal(existing, fetched) {
 			return nil
 		}
 		if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
@@ -105,27 +105,29 @@ func (p Pull) place(staging string) (changed bool, err error) {
 	return changed, err
 }
 
-// makeRoom removes a chart of another version, whose files would mix with the fetched ones. It never removes or fills
-// a folder that is not a chart's.
-func (p Pull) makeRoom(folder, fetched string) error {
+// clearOldChart removes the chart in dir if it has another version or Force is set, so that its files do not mix with
+// the fetched ones. It returns an error if dir is not a chart, or if neither Version nor Force says what to do.
+func (p Pull) clearOldChart(dir, fetched string) error {
 	switch {
-	case !exists(folder):
+	case !exists(dir):
 		return nil
-	case !exists(filepath.Join(folder, chartutil.ChartfileName)):
-		return fmt.Errorf("failed to untar: a file or directory with the name %s already exists, and is not a chart; choose another destination", folder)
+	case !exists(filepath.Join(dir, chartutil.ChartfileName)):
+		return fmt.Errorf("failed to untar: a file or directory with the name %s already exists, "+
+			"and is not a chart; choose another destination", dir)
 	case p.Force:
-		return os.RemoveAll(folder)
+		return os.RemoveAll(dir)
 	case p.Version == "":
-		return fmt.Errorf("failed to untar: a file or directory with the name %s already exists; set chart_version to keep it, or force to replace it", folder)
-	case versionIn(folder) != versionIn(fetched):
-		return os.RemoveAll(folder)
+		return fmt.Errorf("failed to untar: a file or directory with the name %s already exists; "+
+			"set chart_version to keep it, or force to replace it", dir)
+	case versionIn(dir) != versionIn(fetched):
+		return os.RemoveAll(dir)
 	}
 	return nil
 }
 
-// versionIn returns the version of the chart in a folder, or "" if it holds none.
-func versionIn(folder string) string {
-	chart, err := chartutil.LoadChartfile(filepath.Join(folder, chartutil.ChartfileName))
+// versionIn returns the version of the chart in a directory, or "" if it holds none.
+func versionIn(dir string) string {
+	chart, err := chartutil.LoadChartfile(filepath.Join(dir, chartutil.ChartfileName))
 	if err != nil {
 		return ""
 	}

@@ -19,40 +19,47 @@ import (
 
 const (
 	// concurrency bounds a release's requests. The SDK would send one for each object of a kind at once.
-	concurrency    = 16
+	concurrency = 16
+	// maxErrorsShown is how many errors joinErrors keeps.
 	maxErrorsShown = 10
 )
 
-// kubeClient is the SDK's client, with Helm 3's writes and waits.
+// kubeClient wraps the SDK's client, so that it writes and waits as Helm 3 does.
 type kubeClient struct {
 	*kube.Client
-	method
+	applyMethod
 
 	task    context.Context
 	cluster *cluster.Client
-	strict  bool
+	// strict makes a wait fail at an image pull failure or a crash loop.
+	strict bool
 	// interrupted, if set, is called when a wait ends because the task did.
 	interrupted func()
 
+	// createdNamespace is the namespace that create_namespace has just created, if any.
 	createdNamespace string
 	// generated holds what was created under a generated name, so that a hook's delete policy can find it.
-	generated     map[string]*resource.Info
+	generated map[string]*resource.Info
+	// deleteFailure is the error of the last Delete, which the SDK only logs.
 	deleteFailure error
 }
 
-// Create ignores the SDK's options, which apply delete hooks on the server whatever the release's method.
+// Create creates the resources by the release's apply method. It ignores the SDK's options, which ask for
+// server-side apply of delete hooks whatever that method is.
 func (c *kubeClient) Create(resources kube.ResourceList, _ ...kube.ClientCreateOption) (*kube.Result, error) {
 	for _, info := range resources {
 		if info.Name == "" {
 			c.generated[identity(objectOf(info))] = info
 		}
 	}
-	if err := each(resources, c.createOne); err != nil {
+	if err := forEachByKind(resources, c.createOne); err != nil {
 		return nil, err
 	}
 	return &kube.Result{Created: resources}, nil
 }
 
+// createOne creates one object. It uses server-side apply if the release does and the object allows it, which one
+// with a generated name does not.
 func (c *kubeClient) createOne(info *resource.Info) (err error) {
 	if err := checkQuirks(info); err != nil {
 		return err
@@ -61,7 +68,7 @@ func (c *kubeClient) createOne(info *resource.Info) (err error) {
 	switch {
 	case c.serverSide && info.Name != "" && !quirksOf(info).Proxy:
 		_, err = c.Client.Create(one, kube.ClientCreateOptionServerSideApply(true, c.forceConflicts))
-		return withRemedy(err)
+		return withConflictHint(err)
 	case info.Mapping.GroupVersionKind.Kind == "Namespace" && info.Name == c.createdNamespace:
 		// The chart holds the namespace that was just created for it.
 		_, err = c.Client.Update(one, one, kube.ClientUpdateOptionServerSideApply(false, false))
@@ -70,7 +77,8 @@ func (c *kubeClient) createOne(info *resource.Info) (err error) {
 	return create(info)
 }
 
-// create is the SDK's, without the lock that would make every task of the engine wait for one slow answer.
+// create posts an object, and leaves the server's response in info. The SDK's version holds a global lock, with which
+// every task of the engine would wait for one slow response.
 func create(info *resource.Info) error {
 	// A ResourceQuota's bookkeeping can conflict with a create (kubernetes/kubernetes#67761).
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
@@ -82,10 +90,12 @@ func create(info *resource.Info) error {
 	})
 }
 
+// Update brings the cluster from the originals to the targets. With client-side apply, an unknown field is only
+// a warning, as in Helm 3.
 func (c *kubeClient) Update(originals, targets kube.ResourceList, options ...kube.ClientUpdateOption) (*kube.Result, error) {
 	if !c.serverSide {
 		options = append(options, kube.ClientUpdateOptionFieldValidationDirective(kube.FieldValidationDirectiveWarn))
-		// The SDK takes an adopted object's target for its original, so that only a three-way merge writes a custom resource.
+		// The SDK uses an adopted object as its own original, so a two-way patch of a custom resource would be empty.
 		if adopts(originals, targets) {
 			options = append(options, kube.ClientUpdateOptionThreeWayMergeForUnstructured(true))
 		}
@@ -94,16 +104,18 @@ func (c *kubeClient) Update(originals, targets kube.ResourceList, options ...kub
 		return &kube.Result{}, err
 	}
 	update := c.Client.Update
-	if slices.ContainsFunc(targets, func(target *resource.Info) bool { return c.patcherFor(originals.Get(target), target) != nil }) {
+	needsPatcher := func(target *resource.Info) bool { return c.patcherFor(originals.Get(target), target) != nil }
+	if slices.ContainsFunc(targets, needsPatcher) {
 		update = c.updateEach
 	}
 	result, err := update(originals, targets, options...)
 	if several, ok := err.(interface{ Unwrap() []error }); ok {
-		err = joined(several.Unwrap())
+		err = joinErrors(several.Unwrap())
 	}
-	return result, withRemedy(err)
+	return result, withConflictHint(err)
 }
 
+// adopts reports whether the SDK is taking over an existing object, which it then passes in both lists.
 func adopts(originals, targets kube.ResourceList) bool {
 	isTarget := map[runtime.Object]bool{}
 	for _, target := range targets {
@@ -112,9 +124,10 @@ func adopts(originals, targets kube.ResourceList) bool {
 	return slices.ContainsFunc(originals, func(original *resource.Info) bool { return isTarget[original.Object] })
 }
 
+// Delete deletes the resources, with a limit on the requests in flight.
 func (c *kubeClient) Delete(resources kube.ResourceList, policy metav1.DeletionPropagation) (*kube.Result, []error) {
-	resources = c.named(resources)
-	err := each(resources, func(info *resource.Info) error {
+	resources = c.resolveGeneratedNames(resources)
+	err := forEachByKind(resources, func(info *resource.Info) error {
 		_, failures := c.Client.Delete(kube.ResourceList{info}, policy)
 		return errors.Join(failures...)
 	})
@@ -125,8 +138,9 @@ func (c *kubeClient) Delete(resources kube.ResourceList, policy metav1.DeletionP
 	return &kube.Result{Deleted: resources}, nil
 }
 
-// named replaces each object that has only a generateName by the one created from it, or else leaves it out.
-func (c *kubeClient) named(resources kube.ResourceList) (named kube.ResourceList) {
+// resolveGeneratedNames replaces each object that has only a generateName by the one created from it.
+// It leaves the object out if none was created.
+func (c *kubeClient) resolveGeneratedNames(resources kube.ResourceList) (named kube.ResourceList) {
 	for _, info := range resources {
 		if info.Name == "" {
 			info = c.generated[identity(objectOf(info))]
@@ -138,20 +152,26 @@ func (c *kubeClient) named(resources kube.ResourceList) (named kube.ResourceList
 	return named
 }
 
-// each does the work for one kind after another, as Helm does, and for a few objects at a time.
-func each(resources kube.ResourceList, work func(*resource.Info) error) error {
+// forEachByKind calls work for every resource, and joins the errors. Like Helm, it finishes each run of one kind before
+// it starts the next. Within a run, the calls are concurrent.
+func forEachByKind(resources kube.ResourceList, work func(*resource.Info) error) error {
+	kindAt := func(i int) string { return resources[i].Mapping.GroupVersionKind.Kind }
 	failures := make([]error, len(resources))
-	for start, end := 0, 0; start < len(resources); start = end {
-		for end < len(resources) && resources[end].Mapping.GroupVersionKind.Kind == resources[start].Mapping.GroupVersionKind.Kind {
+	start := 0
+	for start < len(resources) {
+		end := start + 1
+		for end < len(resources) && kindAt(end) == kindAt(start) {
 			end++
 		}
 		parallel.Each(end-start, concurrency, func(i int) { failures[start+i] = work(resources[start+i]) })
+		start = end
 	}
-	return joined(failures)
+	return joinErrors(failures)
 }
 
-// joined keeps a message short enough to be read, and to be stored in the revision that failed.
-func joined(failures []error) error {
+// joinErrors is errors.Join for at most maxErrorsShown errors, followed by a count of the rest.
+// The message must be short enough to read, and to store in the revision that failed.
+func joinErrors(failures []error) error {
 	failures = slices.DeleteFunc(slices.Clone(failures), func(err error) bool { return err == nil })
 	if more := len(failures) - maxErrorsShown; more > 0 {
 		failures = append(failures[:maxErrorsShown], fmt.Errorf("and %d more errors", more))
@@ -159,16 +179,18 @@ func joined(failures []error) error {
 	return errors.Join(failures...)
 }
 
-func withRemedy(err error) error {
+// withConflictHint adds the remedies to a server-side apply conflict, and returns any other error as it is.
+func withConflictHint(err error) error {
 	if !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict) {
 		return err
 	}
 	return fmt.Errorf("%w\nSet force_conflicts: true to take these fields over, or server_side: false to write as Helm 3 does", err)
 }
 
+// helperFor returns a REST client for the object's kind, with Helm's field manager.
 func helperFor(info *resource.Info) *resource.Helper {
 	return resource.NewHelper(info.Client, info.Mapping).WithFieldManager(kube.ManagedFieldsManager)
 }
 
-// objectOf returns what Build made, or the server's last answer for it.
+// objectOf returns the object in info: the one from the manifest, or after a write the server's response.
 func objectOf(info *resource.Info) Object { return as[Object](info.Object) }

@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 )
 
-func TestAPullOverAnotherVersionLeavesNoneOfItsFiles(t *testing.T) {
+func TestPullReplacesAnotherVersion(t *testing.T) {
 	destination := t.TempDir()
 	for _, c := range []struct{ version, file string }{{"1.0.0", "templates/old.yaml"}, {"2.0.0", "charts/db/new.yaml"}} {
 		staging := t.TempDir()
@@ -15,7 +15,8 @@ func TestAPullOverAnotherVersionLeavesNoneOfItsFiles(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if changed, err := (Pull{Ref: "app", Version: c.version, Destination: destination, Untar: true}).place(staging); err != nil || !changed {
+		pull := Pull{Ref: "app", Version: c.version, Destination: destination, Untar: true}
+		if changed, err := pull.moveToDestination(staging); err != nil || !changed {
 			t.Fatal(changed, err)
 		}
 	}

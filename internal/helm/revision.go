@@ -22,11 +22,14 @@ import (
 // errPostRender marks a failure of the post-renderer, in Helm's words.
 var errPostRender = errors.New("error while running post render on files")
 
-// job returns the rendering for an install, or for an upgrade if last is not nil. It has no capabilities yet.
-func (s *Session) job(wanted Desired, last *Release) (render.Job, error) {
+// renderJob returns the rendering for an install, or for an upgrade if last is not nil. It has no capabilities yet.
+// An upgrade combines the desired values with the stored ones as Helm 3's flags do.
+func (s *Session) renderJob(desired Desired, last *Release) (render.Job, error) {
 	job := render.Job{
-		Chart: wanted.Chart, Values: wanted.Values, SkipSchemaValidation: wanted.SkipSchemaValidation,
-		Release: chartcommon.ReleaseOptions{Name: wanted.Name, Namespace: s.namespace, Revision: 1, IsInstall: true},
+		Chart:                desired.Chart,
+		Values:               desired.Values,
+		SkipSchemaValidation: desired.SkipSchemaValidation,
+		Release:              chartcommon.ReleaseOptions{Name: desired.Name, Namespace: s.namespace, Revision: 1, IsInstall: true},
 	}
 	if last == nil {
 		return job, nil
@@ -34,34 +37,37 @@ func (s *Session) job(wanted Desired, last *Release) (render.Job, error) {
 	job.Release.Revision = last.Version + 1
 	job.Release.IsInstall = false
 	job.Release.IsUpgrade = true
-	if wanted.ResetValues {
+	if desired.ResetValues {
 		return job, nil
 	}
-	current, err := s.current(last)
+	base, err := s.upgradeBase(last)
+	if err != nil {
+		return job, err
+	}
 	switch {
-	case err != nil:
-	case wanted.ReuseValues:
-		job.Values = render.Reuse(wanted.Values, current.Config)
-		job.Defaults, err = render.Coalesce(current.Chart, current.Config)
-	case wanted.ResetThenReuseValues && wanted.KeepNulls:
-		job.Values = render.Overlay(wanted.Values, current.Config)
-	case wanted.ResetThenReuseValues:
-		job.Values = render.Reuse(wanted.Values, current.Config)
-	case len(wanted.Values) == 0:
-		job.Values = current.Config
+	case desired.ReuseValues:
+		job.Values = render.Reuse(desired.Values, base.Config)
+		job.Defaults, err = render.Coalesce(base.Chart, base.Config)
+	case desired.ResetThenReuseValues && desired.KeepNulls:
+		job.Values = render.Overlay(desired.Values, base.Config)
+	case desired.ResetThenReuseValues:
+		job.Values = render.Reuse(desired.Values, base.Config)
+	case len(desired.Values) == 0:
+		job.Values = base.Config
 	}
 	return job, err
 }
 
-// current returns the revision from which Helm upgrades: the deployed one, or else the last.
-func (s *Session) current(last *Release) (*Release, error) {
+// upgradeBase returns the revision from which Helm upgrades: the deployed one, or else the last.
+func (s *Session) upgradeBase(last *Release) (*Release, error) {
 	if last.Info.Status == common.StatusDeployed {
 		return last, nil
 	}
 	deployed, err := s.config.Releases.Deployed(last.Name)
 	if errors.Is(err, driver.ErrNoDeployedReleases) {
 		return last, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return asRelease(deployed)
@@ -69,26 +75,27 @@ func (s *Session) current(last *Release) (*Release, error) {
 
 // withCapabilities returns the job with the cluster's version and APIs.
 func (s *Session) withCapabilities(job render.Job) (render.Job, error) {
-	version, err := s.access.discovery.ServerVersion()
+	version, err := s.getter.discovery.ServerVersion()
 	if err != nil {
 		return job, fmt.Errorf("Kubernetes cluster unreachable: %w", err)
 	}
 	job.KubeVersion = chartcommon.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}
-	job.APIVersions, err = action.GetVersionSet(s.access.discovery)
+	job.APIVersions, err = action.GetVersionSet(s.getter.discovery)
 	return job, err
 }
 
-func (s *Session) lookup() render.Lookup { return engine.NewLookupFunction(s.access.config) }
+// lookup returns the template function that reads the live cluster.
+func (s *Session) lookup() render.Lookup { return engine.NewLookupFunction(s.getter.config) }
 
 // renderRelease returns a revision that holds only the job's manifest, after the post-renderer, with its hooks and notes.
-func (w Desired) renderRelease(ctx context.Context, job render.Job, lookup render.Lookup) (*Release, error) {
+func (d Desired) renderRelease(ctx context.Context, job render.Job, lookup render.Lookup) (*Release, error) {
 	output, err := job.Run(ctx, lookup)
 	if err != nil {
 		return nil, err
 	}
 	manifest := bytes.NewBufferString(render.Manifest(output.Documents...))
-	if w.PostRenderer != nil {
-		manifest, err = w.PostRenderer.Run(manifest)
+	if d.PostRenderer != nil {
+		manifest, err = d.PostRenderer.Run(manifest)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", errPostRender, err)
 		}
@@ -97,39 +104,40 @@ func (w Desired) renderRelease(ctx context.Context, job render.Job, lookup rende
 }
 
 // nextRevision renders the revision that a plan leads to, as it will be once it is deployed.
-func (s *Session) nextRevision(ctx context.Context, plan Plan, wanted Desired) (*Release, error) {
+func (s *Session) nextRevision(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
 	job, err := s.withCapabilities(plan.job)
 	if err != nil {
 		return nil, err
 	}
-	next, err := wanted.renderRelease(ctx, job, s.lookup())
+	next, err := desired.renderRelease(ctx, job, s.lookup())
 	if err != nil {
 		return nil, err
 	}
-	if err := s.inspect(next, job.Values); err != nil {
+	if err := s.checkRendered(next, job.Values); err != nil {
 		return nil, err
 	}
-	next.Name = wanted.Name
+	next.Name = desired.Name
 	next.Namespace = s.namespace
 	next.Version = job.Release.Revision
 	next.Chart = plan.chart
 	next.Config = job.Values
 	next.Info.Status = common.StatusDeployed
 	next.Info.LastDeployed = time.Now()
-	next.Labels = map[string]string{sourceLabel: sourceOf(plan.chart, wanted).label(next)}
+	next.Labels = map[string]string{sourceLabel: sourceOf(plan.chart, desired).label(next)}
 	return next, nil
 }
 
-// inspect shows a revision's objects to the task, and rejects the revision if SOPS ciphertext went into it.
-func (s *Session) inspect(next *Release, values map[string]any) error {
+// checkRendered passes a revision's objects to observe, and returns an error if SOPS ciphertext was used as plain text.
+func (s *Session) checkRendered(next *Release, values map[string]any) error {
 	objects, _ := Objects(outputOf(next)) // Building them reports a manifest that cannot be read.
 	for _, object := range objects {
-		s.sending(object)
+		s.observe(object)
 		if err := sops.CheckObject(object); err != nil {
 			return fmt.Errorf("%s: %w", apply.Title(object), err)
 		}
 	}
-	// A template may hash or test a value, which leaves no trace of it. Only a chart that passes ciphertext on has a use for it.
+	// The values are checked too, since a template may hash or test one and so leave no ciphertext in the output.
+	// If the output does hold ciphertext, it has passed the check above, and the chart means to pass it on.
 	if !sops.HasCiphertext(outputOf(next)) {
 		if err := sops.Check(values); err != nil {
 			return fmt.Errorf("values: %w", err)
@@ -138,4 +146,5 @@ func (s *Session) inspect(next *Release, values map[string]any) error {
 	return nil
 }
 
+// hookManifests returns a revision's hooks as one manifest.
 func hookManifests(r *Release) string { return render.Manifest(render.HookDocuments(r.Hooks)...) }

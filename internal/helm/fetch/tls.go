@@ -9,14 +9,14 @@ import (
 	"kubeplay/internal/base/file"
 )
 
-// Trust holds the TLS settings for a repository or a registry.
-type Trust struct {
+// TLSOptions holds the TLS settings for a repository or a registry.
+type TLSOptions struct {
 	CAFile, CertFile, KeyFile string
 	Insecure                  bool
 }
 
-// Config reads the files.
-func (t Trust) Config() (*tls.Config, error) {
+// Config reads the certificate files, and returns a TLS configuration with them.
+func (t TLSOptions) Config() (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: t.Insecure} //nolint:gosec // The user's choice.
 	if t.CertFile != "" && t.KeyFile != "" {
 		pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
@@ -39,8 +39,9 @@ func (t Trust) Config() (*tls.Config, error) {
 	return config, nil
 }
 
-func (t Trust) transport() (*http.Transport, error) {
+// transport returns an HTTP transport with these settings and the proxy from the environment.
+func (t TLSOptions) transport() (*http.Transport, error) {
 	config, err := t.Config()
-	// A chart is gzip itself, and must arrive as it is.
+	// Compression is off because a chart is a gzip file, which must not be unpacked on the way.
 	return &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableCompression: true}, err
 }

@@ -1,0 +1,134 @@
+package helm
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kubeplay/internal/base/notice"
+	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/transport"
+)
+
+// restClientGetter is the RESTClientGetter through which the SDK uses our cluster client in place of a kubeconfig.
+type restClientGetter struct {
+	config    *rest.Config
+	discovery discovery.CachedDiscoveryInterface
+	mapper    meta.ResettableRESTMapper
+	namespace string
+	// wrote is set by the first write that the server accepts, or may have.
+	wrote *atomic.Bool
+}
+
+// newRESTClientGetter returns a getter whose requests all pass through a taskTransport for ctx.
+func newRESTClientGetter(ctx context.Context, client *cluster.Client, namespace string, observe func(Object)) (*restClientGetter, error) {
+	config := client.RESTConfig()
+	wrote := new(atomic.Bool)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return taskTransport{task: ctx, client: client, next: next, wrote: wrote, observe: observe}
+	})
+	// Discovery gets our HTTP client, since its default one gives up on a response after 32 seconds.
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	uncached, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	cached := memory.NewMemCacheClient(uncached)
+	return &restClientGetter{
+		config:    config,
+		discovery: cached,
+		mapper:    restmapper.NewDeferredDiscoveryRESTMapper(cached),
+		namespace: namespace,
+		wrote:     wrote,
+	}, nil
+}
+
+func (g *restClientGetter) ToRESTConfig() (*rest.Config, error) {
+	return rest.CopyConfig(g.config), nil
+}
+
+func (g *restClientGetter) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
+	return g.discovery, nil
+}
+
+func (g *restClientGetter) ToRESTMapper() (meta.RESTMapper, error) { return g.mapper, nil }
+
+// ToRawKubeConfigLoader returns a config that holds only the namespace, which is all that the SDK reads from it.
+func (g *restClientGetter) ToRawKubeConfigLoader() clientcmd.ClientConfig {
+	return clientcmd.NewDefaultClientConfig(api.Config{}, &clientcmd.ConfigOverrides{Context: api.Context{Namespace: g.namespace}})
+}
+
+// revisionPrefix starts the name of the Secret or ConfigMap in which Helm stores a revision.
+const revisionPrefix = "sh.helm.release.v1."
+
+// taskTransport ties the SDK's requests, which mostly carry no context, to the task.
+type taskTransport struct {
+	task    context.Context
+	client  *cluster.Client
+	next    http.RoundTripper
+	wrote   *atomic.Bool
+	observe func(Object)
+}
+
+// RoundTrip sends a request unless the task has been cancelled. It retries a write whose response is lost, and records
+// whether anything was written.
+func (t taskTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	// After Ctrl-C, the one write that still goes through is the one that marks the revision as failed.
+	updatesRevision := request.Method == http.MethodPut && strings.Contains(request.URL.Path, "/"+revisionPrefix)
+	if err := t.task.Err(); err != nil && !updatesRevision {
+		return nil, err
+	}
+	request = request.WithContext(cluster.SkipBrokenAPIs(notice.From(request.Context(), t.task)))
+	if request.Method == http.MethodGet {
+		return t.next.RoundTrip(request)
+	}
+	t.observeSecret(request)
+	if updatesRevision {
+		if err := keepOwnerReferences(t.next, request); err != nil {
+			return nil, err
+		}
+	}
+	response, err := sendWrite(t.client, t.next, request)
+	persisted := err == nil && response.StatusCode < http.StatusMultipleChoices && !request.URL.Query().Has("dryRun")
+	if persisted || transport.IsLost(err) {
+		t.wrote.Store(true)
+	}
+	return response, err
+}
+
+// secretPath matches the URL path of Secrets and of Routes, which may hold a private key.
+var secretPath = regexp.MustCompile(`/namespaces/[^/]+/(secret|route)s(/|$)`)
+
+// observeSecret passes the body of a write to a Secret or a Route to observe, so that its values can be masked.
+// It takes the kind from the path, since a patch names none.
+func (t taskTransport) observeSecret(request *http.Request) {
+	match := secretPath.FindStringSubmatch(request.URL.Path)
+	if match == nil || request.GetBody == nil {
+		return
+	}
+	body, err := request.GetBody()
+	if err != nil {
+		return
+	}
+	var fields map[string]any
+	if json.NewDecoder(body).Decode(&fields) != nil || fields == nil {
+		return
+	}
+	fields["kind"] = match[1]
+	t.observe(&unstructured.Unstructured{Object: fields})
+}
