@@ -17,8 +17,9 @@ const (
 	mostSlots = 24
 )
 
-// sameBatch is how much later than a request another may start, and still have its answer ahead on a slow link.
-const sameBatch = 5 * time.Second
+// reorderWindow is how much later than a request another may be sent, and still have its response count as progress for both.
+// Requests that are sent together get their responses in any order.
+const reorderWindow = 5 * time.Second
 
 var errSilence = errors.New("request_timeout has passed")
 
@@ -73,13 +74,15 @@ func (e *exchange) end() {
 	e.limiter.free.Release(e.weight)
 }
 
-// answering also counts for the requests whose answers may be queued behind this one.
+// answering restarts the idle timer of this request, and of each one whose response may be queued behind it on a slow link.
+// Those are all the requests in flight, except any that was sent reorderWindow or more before this one.
+// The exception bounds the wait: new traffic cannot keep a stalled request alive.
 func (e *exchange) answering() {
 	e.limiter.mu.Lock()
 	defer e.limiter.mu.Unlock()
 	e.limiter.heard = time.Now()
 	for other := range e.limiter.inFlight {
-		if other == e || e.limiter.heard.Sub(e.started) > e.limit/10 && e.started.Before(other.started.Add(sameBatch)) {
+		if e.started.Before(other.started.Add(reorderWindow)) {
 			other.silence.Reset(other.limit)
 		}
 	}
