@@ -23,11 +23,11 @@ type Binder struct {
 	Spec   Spec
 	Rules  Rules
 	Mask   *redact.Mask
-	// OnAmbiguous, if set, is told of each empty value whose rule is FailIfAmbiguous.
+	// OnAmbiguous, if set, is called for each empty value whose rule is FailIfAmbiguous.
 	OnAmbiguous func(cause string)
 }
 
-// Bind fills the struct that target points to.
+// Bind validates args, and stores them in the struct that target points to.
 func (b Binder) Bind(ctx context.Context, args map[string]any, target any) error {
 	return b.bindStruct(ctx, args, reflect.ValueOf(target).Elem(), "")
 }
@@ -43,9 +43,12 @@ func Fields(structType reflect.Type) map[string]reflect.StructField {
 	return fields
 }
 
+// bindStruct binds one level of options: it resolves aliases, applies fallbacks and defaults, converts the values and checks
+// the rules. parent is the prefix for the options' names in messages, such as "wait_condition.", and is empty at the top
+// level.
 func (b Binder) bindStruct(ctx context.Context, args map[string]any, target reflect.Value, parent string) error {
 	fields := Fields(target.Type())
-	values, err := b.byName(ctx, args, parent)
+	values, err := b.resolveAliases(ctx, args, parent)
 	if err != nil {
 		return err
 	}
@@ -54,16 +57,19 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 			return err
 		}
 	}
-	if err := b.Rules.checkClashes(values); err != nil {
+	if err := b.Rules.checkMutuallyExclusive(values); err != nil {
 		return err
 	}
 	var absent []string
 	for _, name := range slices.Sorted(maps.Keys(b.Spec)) {
 		option := b.Spec[name]
-		if _, given := args[name]; values[name] == nil && given && option.Choices != nil && option.Default != nil {
-			// A variable that turned out empty must not quietly mean "present".
+		_, given := args[name]
+		givenAsNull := given && values[name] == nil
+		if givenAsNull && option.Choices != nil && option.Default != nil {
+			// A variable that turned out to be null must not select a default such as "present".
 			return fmt.Errorf("value of %s must be one of: %s, got: None", parent+name, strings.Join(option.Choices, ", "))
-		} else if values[name] == nil {
+		}
+		if values[name] == nil {
 			values[name] = nested.Copy(option.Default)
 		}
 		if values[name] == nil {
@@ -86,17 +92,19 @@ func (b Binder) bindStruct(ctx context.Context, args map[string]any, target refl
 	}
 	if absent != nil && parent != "" {
 		return fmt.Errorf("missing required arguments: %s found in %s", strings.Join(absent, ", "), strings.TrimSuffix(parent, "."))
-	} else if absent != nil {
+	}
+	if absent != nil {
 		return fmt.Errorf("missing required arguments: %s", strings.Join(absent, ", "))
 	}
-	if err := b.Rules.checkNeeds(values); err != nil {
+	if err := b.Rules.checkRequired(values); err != nil {
 		return err
 	}
 	return b.checkEmpty(ctx, args, values, fields)
 }
 
-// byName replaces aliases with the options' own names, and refuses what the spec does not know.
-func (b Binder) byName(ctx context.Context, args map[string]any, parent string) (map[string]any, error) {
+// resolveAliases returns the arguments that are not null, under their options' own names. It rejects an argument that the spec
+// lacks.
+func (b Binder) resolveAliases(ctx context.Context, args map[string]any, parent string) (map[string]any, error) {
 	values := map[string]any{}
 	unknown := maps.Clone(args)
 	for name, option := range b.Spec {
@@ -119,6 +127,8 @@ func (b Binder) byName(ctx context.Context, args map[string]any, parent string) 
 	return values, nil
 }
 
+// addFallbackAndMask fills an option that has no value from its environment variables, and tells the mask about a secret
+// option's value. A secret from the task is masked in the whole result, and one from the environment only in messages.
 func (b Binder) addFallbackAndMask(values map[string]any, name string, field reflect.StructField, parent string) error {
 	secret := field.Tag.Get("secret") == "true"
 	switch value := values[name].(type) {
@@ -134,8 +144,8 @@ func (b Binder) addFallbackAndMask(values map[string]any, name string, field ref
 		}
 	case map[string]any, []any:
 		if secret {
-			return fmt.Errorf("%s must be a string, but is a %s: pass only the entry that holds the value, such as \"{{ login.openshift_auth.api_key }}\"",
-				parent+name, typeName(value))
+			return fmt.Errorf("%s must be a string, but is a %s: pass only the entry that holds the value, "+
+				`such as "{{ login.openshift_auth.api_key }}"`, parent+name, typeName(value))
 		}
 	default:
 		if secret {
@@ -145,6 +155,8 @@ func (b Binder) addFallbackAndMask(values map[string]any, name string, field ref
 	return nil
 }
 
+// assign stores a coerced value in a field. It binds a mapping to a struct as suboptions, and masks the credentials in any
+// string that is a URL.
 func (b Binder) assign(ctx context.Context, value any, target reflect.Value, parent string) error {
 	if value == nil {
 		return nil

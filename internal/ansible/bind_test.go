@@ -70,7 +70,7 @@ func bind(t testing.TB, arguments string, mask *redact.Mask) (options, error) {
 	return got, err
 }
 
-func TestArgumentsAreCoercedAsAnsibleWould(t *testing.T) {
+func TestBindCoercesArguments(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
 	t.Setenv("TEST_TOKEN", "")
 	for arguments, change := range map[string]func(*options){
@@ -101,7 +101,7 @@ func TestArgumentsAreCoercedAsAnsibleWould(t *testing.T) {
 	}
 }
 
-func TestBadArgumentsAreNamed(t *testing.T) {
+func TestBindRejectsInvalidArguments(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"txet": 1}`:               "Unsupported parameters for (m) module: txet.",
 		`{"nested": {"x": 1}}`:      "module: nested.x.",
@@ -122,7 +122,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	}
 }
 
-func TestASecretFromAVariableIsMaskedInMessagesButLeavesObjectsWhole(t *testing.T) {
+func TestBindMasksEnvSecretOnlyInMessages(t *testing.T) {
 	t.Setenv("TEST_TOKEN", "admin")
 	var mask redact.Mask
 	got, err := bind(t, `{}`, &mask)
@@ -132,7 +132,7 @@ func TestASecretFromAVariableIsMaskedInMessagesButLeavesObjectsWhole(t *testing.
 	}
 }
 
-func TestAGivenSecretLeavesEveryValueAndTheResultStaysJSON(t *testing.T) {
+func TestMaskEncodeHidesSecretInValidJSON(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
@@ -152,7 +152,7 @@ func TestAGivenSecretLeavesEveryValueAndTheResultStaysJSON(t *testing.T) {
 	})
 }
 
-func TestAMappingAsPythonPrintsItHoldsJSONValues(t *testing.T) {
+func TestBindParsesPythonDict(t *testing.T) {
 	got, err := bind(t, `{"mapping": "{'a': None, 'b': 'None', 'c': {80: True}, 'd': [2020-01-01, 1]}"}`, &redact.Mask{})
 	want := map[string]any{"a": nil, "b": "None", "c": map[string]any{"80": true}, "d": []any{"2020-01-01", int64(1)}}
 	if err != nil || !cmp.Equal(got.Mapping, want) {
@@ -160,7 +160,7 @@ func TestAMappingAsPythonPrintsItHoldsJSONValues(t *testing.T) {
 	}
 }
 
-func FuzzAMappingInTextIsRefusedOrHoldsJSONValues(f *testing.F) {
+func FuzzBindDictFromString(f *testing.F) {
 	for _, seed := range []string{"a=b, c='d e'", "{'a': [None, {1: 2.5}]}", "{a: .inf}", "{a: &a [*a]}", "{}: a"} {
 		f.Add(seed)
 	}

@@ -12,15 +12,16 @@ import (
 )
 
 // coerce converts a value to the option's type and checks it against the choices.
-// Its errors show no value of a wrong type, which may be a secret in the wrong place.
+// Its errors do not show a value of the wrong type, which may be a misplaced secret.
 func (o Option) coerce(value any, name string) (any, error) {
 	converted, ok := convert(value, o.Type)
 	if !ok {
-		return nil, fmt.Errorf("argument '%s' is of type %s and we were unable to convert to %s%s", name, typeName(value), o.Type, typeHints[o.Type])
+		return nil, fmt.Errorf("argument '%s' is of type %s and we were unable to convert to %s%s",
+			name, typeName(value), o.Type, typeHints[o.Type])
 	}
 	items, isList := converted.([]any)
 	if o.Type != "list" || !isList {
-		return o.choose(converted, name)
+		return o.checkChoice(converted, name)
 	}
 	element := Option{Type: o.Elements, Choices: o.Choices}
 	coerced := make([]any, len(items))
@@ -34,6 +35,7 @@ func (o Option) coerce(value any, name string) (any, error) {
 	return coerced, nil
 }
 
+// typeHints end the message for a value that cannot be converted, by option type.
 var typeHints = map[string]string{
 	"bool": ": use true or false",
 	"int":  ": use a whole number",
@@ -41,7 +43,8 @@ var typeHints = map[string]string{
 	"list": ": use a list",
 }
 
-func (o Option) choose(value any, name string) (any, error) {
+// checkChoice returns the choice that a value selects, or an error if there is none. Without choices, any value is valid.
+func (o Option) checkChoice(value any, name string) (any, error) {
 	text, _ := value.(string)
 	if o.Choices == nil || slices.Contains(o.Choices, text) {
 		return value, nil
@@ -57,6 +60,8 @@ func (o Option) choose(value any, name string) (any, error) {
 	return nil, fmt.Errorf("value of %s must be one of: %s, got: %s", name, strings.Join(o.Choices, ", "), text)
 }
 
+// convert converts a value to one of Ansible's option types, and reports whether it could. Other types, such as raw, accept
+// any value.
 func convert(value any, optionType string) (any, bool) {
 	switch optionType {
 	case "str":
@@ -86,6 +91,7 @@ func ParseBool(value any) (flag, ok bool) {
 	return false, false
 }
 
+// toInt converts a whole number, which may be written as a string or a float.
 func toInt(value any) (int64, bool) {
 	text := strings.TrimSpace(pythonString(value))
 	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
@@ -95,6 +101,7 @@ func toInt(value any) (int64, bool) {
 	return int64(number), err == nil && number == math.Trunc(number) && math.Abs(number) < 1<<53
 }
 
+// toList converts a value to a list. A scalar is split at commas, and a mapping is rejected.
 func toList(value any) ([]any, bool) {
 	switch value := value.(type) {
 	case []any:
@@ -109,8 +116,10 @@ func toList(value any) ([]any, bool) {
 	return items, true
 }
 
+// keyValuePair matches the first key=value pair of a string. The value may be quoted.
 var keyValuePair = regexp.MustCompile(`^[ ,]*([^ ,=]+)=("[^"]*"|'[^']*'|[^ ,]*)[ ,]*`)
 
+// toDict converts a value to a mapping. A string may hold JSON, a Python dict, or key=value pairs.
 func toDict(value any) (map[string]any, bool) {
 	text, isText := value.(string)
 	if !isText {

@@ -15,15 +15,17 @@ type Diff struct {
 	After        map[string]any `json:"after"`
 }
 
-// ObjectDiff holds only the subtrees in which two states of an object differ. Either may be nil.
-// A Secret's values and a Route's key are masked.
+// ObjectDiff returns a diff that holds only the subtrees in which two states of an object differ. Either state may be nil. A
+// Secret's values and a Route's key are masked.
 func ObjectDiff(title string, before, after map[string]any) Diff {
 	diff := Diff{BeforeHeader: title, AfterHeader: title}
-	diff.Before, diff.After = differing(redact.Secret(before, after))
+	diff.Before, diff.After = withoutEqualFields(redact.Secret(before, after))
 	return diff
 }
 
-func differing(before, after map[string]any) (onlyBefore, onlyAfter map[string]any) {
+// withoutEqualFields returns copies of two mappings without the fields that are equal in both, at any depth. Lists are
+// compared whole.
+func withoutEqualFields(before, after map[string]any) (onlyBefore, onlyAfter map[string]any) {
 	onlyBefore = map[string]any{}
 	onlyAfter = map[string]any{}
 	maps.Copy(onlyBefore, before)
@@ -37,7 +39,7 @@ func differing(before, after map[string]any) (onlyBefore, onlyAfter map[string]a
 			delete(onlyBefore, key)
 			delete(onlyAfter, key)
 		case wasMap && isMap:
-			onlyBefore[key], onlyAfter[key] = differing(oldMap, currentMap)
+			onlyBefore[key], onlyAfter[key] = withoutEqualFields(oldMap, currentMap)
 		}
 	}
 	return onlyBefore, onlyAfter

@@ -11,17 +11,17 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// EmptyRule says that options which are given, but empty, would widen a task or move it. An empty value that no rule
-// names changes nothing, or is rejected by its module.
+// EmptyRule handles options that are given but empty, where that would make a task affect more objects or another target. An
+// empty value that no rule names either changes nothing, or is rejected by its module.
 type EmptyRule struct {
 	Options []string
-	// Variables count like the first option's own, where the task gives none of Options.
+	// Variables are environment variables to check for an option that has no value, after those in its env tag.
 	Variables []string
 	// Effect completes "so the task ...".
 	Effect string
-	// Outcome is what becomes of a task that has the empty value.
+	// Outcome is what happens to a task that has the empty value.
 	Outcome EmptyOutcome
-	// Null says that a null counts as empty too. Otherwise it is Ansible's own "not given".
+	// Null makes a null count as empty too. Otherwise a null means "not given", as it does in Ansible.
 	Null bool
 	// When, if set, limits the rule to the tasks in which the empty value matters.
 	When func(Values) bool
@@ -34,23 +34,26 @@ type EmptyOutcome int
 const (
 	// Fail rejects the task.
 	Fail EmptyOutcome = iota
-	// Warn takes the value as left out, and says so.
+	// Warn treats the option as omitted, with a warning.
 	Warn
-	// FailIfStrict is Warn, unless the task sets strict.
+	// FailIfStrict is Fail if strict is set, and otherwise Warn.
 	FailIfStrict
-	// FailIfAmbiguous is Warn, and also calls Binder.OnAmbiguous, since only the kubeconfig shows whether the target is in doubt.
+	// FailIfAmbiguous is Warn, and also calls Binder.OnAmbiguous. Only the kubeconfig shows whether the target is ambiguous.
 	FailIfAmbiguous
 )
 
 // Values are a task's arguments by option name, with their fallbacks and defaults.
 type Values map[string]any
 
-// Any reports whether one of the options has a value that is true, or not empty.
+// Any reports whether at least one of the options has a value other than null, false or an empty one.
 func (v Values) Any(options ...string) bool {
-	return slices.ContainsFunc(options, func(option string) bool { return v[option] != nil && v[option] != false && !isEmpty(v[option]) })
+	return slices.ContainsFunc(options, func(option string) bool {
+		value := v[option]
+		return value != nil && value != false && !isEmpty(value)
+	})
 }
 
-// isEmpty is true of blank text, an empty mapping, and a list of nothing else.
+// isEmpty reports whether a value is a blank string, an empty mapping, or a list that holds only such values.
 func isEmpty(value any) bool {
 	switch value := value.(type) {
 	case string:
@@ -63,16 +66,18 @@ func isEmpty(value any) bool {
 	return false
 }
 
-// EmptyError returns the error for an empty value that would widen a task or move it. effect completes "the task ...".
+// EmptyError returns the error for an empty value that would widen a task or change its target. effect completes "the task
+// ...".
 func EmptyError(cause, effect string) error {
 	return fmt.Errorf("%s, which is rejected: the task %s without it. Give it a value, or leave it out with omit", cause, effect)
 }
 
-// WarnOfEmpty warns of an empty value that is taken as left out. effect completes "so the task ...".
+// WarnOfEmpty warns that an empty value is treated as omitted. effect completes "so the task ...".
 func WarnOfEmpty(ctx context.Context, cause, effect string) {
 	notice.Warn(ctx, "%s, so the task %s. If that is meant, leave it out with omit.", cause, effect)
 }
 
+// checkEmpty applies the rules for empty values. args are the arguments as given, and values include fallbacks and defaults.
 func (b Binder) checkEmpty(ctx context.Context, args map[string]any, values Values, fields map[string]reflect.StructField) error {
 	strict, has := values["strict"].(bool)
 	if !has {
@@ -83,9 +88,10 @@ func (b Binder) checkEmpty(ctx context.Context, args map[string]any, values Valu
 			continue
 		}
 		for _, option := range rule.Options {
-			cause, isNull := b.emptiness(option, args, slices.Concat(strings.Fields(fields[option].Tag.Get("env")), rule.Variables))
+			variables := slices.Concat(strings.Fields(fields[option].Tag.Get("env")), rule.Variables)
+			cause, isNull := b.emptyCause(option, args, variables)
 			switch {
-			case cause == "" || isNull && !rule.Null:
+			case cause == "" || (isNull && !rule.Null):
 				continue
 			case rule.Outcome == Fail:
 				return EmptyError(cause, rule.Effect)
@@ -100,8 +106,9 @@ func (b Binder) checkEmpty(ctx context.Context, args map[string]any, values Valu
 	return nil
 }
 
-// emptiness names the argument or the variable that leaves an option empty, as the user spelled it.
-func (b Binder) emptiness(option string, args map[string]any, variables []string) (cause string, isNull bool) {
+// emptyCause describes the argument or variable that leaves an option empty, under the name that the user wrote. cause is ""
+// if the option has a value or was not given. isNull is true if the cause is a null argument.
+func (b Binder) emptyCause(option string, args map[string]any, variables []string) (cause string, isNull bool) {
 	for _, spelling := range append([]string{option}, b.Spec[option].Aliases...) {
 		value, given := args[spelling]
 		items, _ := value.([]any)
@@ -118,11 +125,15 @@ func (b Binder) emptiness(option string, args map[string]any, variables []string
 		}
 	}
 	for _, variable := range variables {
-		if value, set := os.LookupEnv(variable); value != "" && isNull {
+		value, set := os.LookupEnv(variable)
+		if value != "" && isNull {
+			// The variable fills in for the null.
 			return "", false
-		} else if value != "" {
+		}
+		if value != "" {
 			break
-		} else if set && (cause == "" || isNull) {
+		}
+		if set && (cause == "" || isNull) {
 			cause = fmt.Sprintf("The variable %s, which stands for %s, is empty", variable, option)
 			isNull = false
 		}

@@ -16,13 +16,15 @@ const (
 	maxDepth = 100
 )
 
-// ForeignJSON returns a document from another program in a form that Ansible can hold, or false if it is not JSON.
-// A number that Python cannot represent, and what is nested too deeply, become strings of their JSON text, with a warning.
+// ForeignJSON returns a JSON document from an outside source in a form that Ansible can load, or false if it is not JSON. A
+// number that Python cannot represent, or a value that is nested too deeply, becomes a string of its JSON text. That causes a
+// warning, which names the result key.
 func ForeignJSON(ctx context.Context, key string, document []byte) (json.RawMessage, bool) {
 	text := strings.ToValidUTF8(string(document), "\uFFFD")
 	safe := make([]byte, 0, len(text))
 	var hugeNumber, tooDeep bool
-	for depth := 0; text != ""; {
+	depth := 0
+	for text != "" {
 		token := text[:tokenLength(text)]
 		switch first := token[0]; {
 		case (first == '[' || first == '{') && depth == maxDepth:
@@ -47,13 +49,14 @@ func ForeignJSON(ctx context.Context, key string, document []byte) (json.RawMess
 		notice.Warn(ctx, "%s holds a number that is too large for Python, which is given as text.", key)
 	}
 	if tooDeep {
-		notice.Warn(ctx, "%s is nested more than %d levels deep, which is too much for Ansible. What lies deeper is given as JSON text.", key, maxDepth)
+		notice.Warn(ctx, "%s is nested more than %d levels deep, which is too much for Ansible. "+
+			"What lies deeper is given as JSON text.", key, maxDepth)
 	}
 	return safe, true
 }
 
-// tokenLength measures the string or number at the start of text. Anything else counts as one byte.
-// encoding/json is of no use here, since it rejects a document past a depth of its own.
+// tokenLength returns the length of the string or number at the start of text. Anything else counts as one byte. encoding/json
+// cannot be used here, because it rejects a document that exceeds its own depth limit.
 func tokenLength(text string) int {
 	if startsNumber(text) {
 		return len(text) - len(strings.TrimLeft(text, "0123456789+-.eE"))
@@ -74,15 +77,18 @@ func tokenLength(text string) int {
 
 func startsNumber(text string) bool { return text[0] == '-' || text[0] >= '0' && text[0] <= '9' }
 
-// containerLength measures the array or object at the start of text.
+// containerLength returns the length of the array or object at the start of text.
 func containerLength(text string) int {
 	length := 1
-	for depth := 1; depth > 0 && length < len(text); length += tokenLength(text[length:]) {
+	depth := 1
+	for depth > 0 && length < len(text) {
 		depth += depthChange(text[length])
+		length += tokenLength(text[length:])
 	}
 	return length
 }
 
+// depthChange returns how a token that starts with this byte changes the nesting depth.
 func depthChange(first byte) int {
 	switch first {
 	case '[', '{':
@@ -105,7 +111,7 @@ func isHugeNumber(token string) bool {
 	return err != nil && json.Valid([]byte(token))
 }
 
-// appendString replaces any half of a surrogate pair, which Python reads but cannot print.
+// appendString appends a JSON string token. It replaces any unpaired surrogate, which Python reads but cannot print.
 func appendString(safe []byte, token string) []byte {
 	var decoded string
 	mayHaveSurrogate := strings.Contains(token, `\ud`) || strings.Contains(token, `\uD`)
@@ -115,6 +121,7 @@ func appendString(safe []byte, token string) []byte {
 	return append(safe, token...)
 }
 
+// appendQuoted appends text as a JSON string.
 func appendQuoted(safe []byte, text string) []byte {
 	quoted, _ := json.Marshal(text) // Any string can be encoded.
 	return append(safe, quoted...)

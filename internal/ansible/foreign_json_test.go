@@ -9,7 +9,10 @@ func TestForeignJSON(t *testing.T) {
 	longest := strings.Repeat("9", maxDigits)
 	within := func(text string) string { return strings.Repeat("[", maxDepth) + text + strings.Repeat("]", maxDepth) }
 	for name, c := range map[string]struct{ document, want string }{
-		"ordinary values":          {`{"a": [1.50, -2E+3, 1e-999, true, false, null, "[\"1e999"]}`, `{"a": [1.50, -2E+3, 1e-999, true, false, null, "[\"1e999"]}`},
+		"ordinary values": {
+			`{"a": [1.50, -2E+3, 1e-999, true, false, null, "[\"1e999"]}`,
+			`{"a": [1.50, -2E+3, 1e-999, true, false, null, "[\"1e999"]}`,
+		},
 		"the longest integer":      {"-" + longest, "-" + longest},
 		"a longer one":             {"[9" + longest + "]", `["9` + longest + `"]`},
 		"an overflow":              {`[1e999,-1.5E+400]`, `["1e999","-1.5E+400"]`},

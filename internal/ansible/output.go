@@ -13,13 +13,13 @@ import (
 	"kubeplay/internal/redact"
 )
 
-// Output is a program's output in a result. It may be large, so it is encoded piece by piece.
+// Output is a command's output in a result. It may be large, so it is encoded piece by piece.
 type Output string
 
 // outputLines is an Output that is encoded as the list of its lines.
 type outputLines string
 
-// WithOutput adds the keys in which playbooks look for a program's output.
+// WithOutput adds the keys in which playbooks look for a command's output.
 func (r Result) WithOutput(stdout, stderr string) Result {
 	r["stdout"] = Output(stdout)
 	r["stdout_lines"] = outputLines(stdout)
@@ -28,10 +28,11 @@ func (r Result) WithOutput(stdout, stderr string) Result {
 	return r
 }
 
-// Encoded is a result as JSON, with its secrets masked. Its outputs are still text, until it is written.
+// Encoded is a result as JSON, with its secrets masked, in parts. Each part is either a []byte of JSON, or an Output or
+// outputLines that is quoted only as it is written.
 type Encoded []any
 
-// Encode does all that can fail, so that a result is never half written.
+// Encode masks and encodes the result. Everything that can fail happens here, so that a result is never half written.
 func (r Result) Encode(mask *redact.Mask) (Encoded, error) {
 	encoded := Encoded{[]byte("{")}
 	for i, key := range slices.Sorted(maps.Keys(r)) {
@@ -43,11 +44,13 @@ func (r Result) Encode(mask *redact.Mask) (Encoded, error) {
 		if err != nil {
 			return nil, err
 		}
-		encoded = append(append(encoded, append(name, ':')), value...)
+		encoded = append(encoded, append(name, ':'))
+		encoded = append(encoded, value...)
 	}
 	return append(encoded, []byte("}")), nil
 }
 
+// encodeValue masks and encodes one value of a result.
 func encodeValue(value any, mask *redact.Mask) (Encoded, error) {
 	switch value := value.(type) {
 	case Output:
@@ -60,7 +63,8 @@ func encodeValue(value any, mask *redact.Mask) (Encoded, error) {
 			parts, err := item.Encode(mask)
 			if err != nil {
 				return nil, err
-			} else if i > 0 {
+			}
+			if i > 0 {
 				encoded = append(encoded, []byte(","))
 			}
 			encoded = append(encoded, parts...)
@@ -81,13 +85,13 @@ func (e Encoded) Write(to io.Writer) error {
 		case []byte:
 			_, _ = w.Write(part)
 		case Output:
-			w.quote(string(part))
+			w.writeQuoted(string(part))
 		case outputLines:
 			separator := ""
 			_ = w.WriteByte('[')
 			for line := range decode.LinesSeq(string(part)) {
 				_, _ = w.WriteString(separator)
-				w.quote(line)
+				w.writeQuoted(line)
 				separator = ","
 			}
 			_ = w.WriteByte(']')
@@ -96,24 +100,27 @@ func (e Encoded) Write(to io.Writer) error {
 	return w.Flush()
 }
 
-// JSON returns all that Write would write.
+// JSON returns what Write would write.
 func (e Encoded) JSON() json.RawMessage {
 	var whole bytes.Buffer
-	_ = e.Write(&whole) // A buffer takes everything.
+	_ = e.Write(&whole) // Writing to a buffer cannot fail.
 	return whole.Bytes()
 }
 
+// pieceSize is how many bytes of an Output are quoted at a time.
 const pieceSize = 64 << 10
 
-// textWriter reuses its buffers, so that a text of any size leaves no garbage.
+// textWriter writes JSON strings. It reuses its buffers, so that it allocates no more for a large text than for a small one.
 type textWriter struct {
 	*bufio.Writer
 	encoder *json.Encoder
-	piece   string
-	quoted  bytes.Buffer
+	// piece is a field so that passing it to the encoder does not allocate.
+	piece  string
+	quoted bytes.Buffer
 }
 
-func (w *textWriter) quote(text string) {
+// writeQuoted writes text as one JSON string, a piece at a time. It never splits a UTF-8 character between two pieces.
+func (w *textWriter) writeQuoted(text string) {
 	_ = w.WriteByte('"')
 	for text != "" {
 		end := min(len(text), pieceSize)
@@ -124,6 +131,7 @@ func (w *textWriter) quote(text string) {
 		text = text[end:]
 		w.quoted.Reset()
 		_ = w.encoder.Encode(&w.piece)
+		// Drop the quotes and the newline that the encoder adds.
 		_, _ = w.Write(w.quoted.Bytes()[1 : w.quoted.Len()-len("\"\n")])
 	}
 	_ = w.WriteByte('"')

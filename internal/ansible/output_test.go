@@ -11,7 +11,7 @@ import (
 	"kubeplay/internal/redact"
 )
 
-func TestOutputIsEncodedInPiecesAsItWouldBeWhole(t *testing.T) {
+func TestEncodeOutputInPieces(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	parts := []string{"a", "é", "😀", "\n", "\r", "\r\n", "\"", "\x00", "\xff", "\xf0\x9f", "hush"}
 	mask := &redact.Mask{}

@@ -15,27 +15,29 @@ type Rules struct {
 	Empty             []EmptyRule
 }
 
-// RequiredIf demands the options in Needs when Option has the value Is.
+// RequiredIf requires the options in Needs when Option has the value Is.
 type RequiredIf struct {
 	Option, Is string
 	Needs      []string
 }
 
-// checkClashes looks only at what the user gave, since a default clashes with nothing.
-func (r Rules) checkClashes(given map[string]any) error {
-	var clashes []string
+// checkMutuallyExclusive rejects options that cannot be combined. It runs before defaults are applied, because a default
+// conflicts with nothing.
+func (r Rules) checkMutuallyExclusive(given map[string]any) error {
+	var conflicts []string
 	for _, names := range r.MutuallyExclusive {
 		if len(names)-len(missing(names, given)) > 1 {
-			clashes = append(clashes, strings.Join(names, "|"))
+			conflicts = append(conflicts, strings.Join(names, "|"))
 		}
 	}
-	if clashes != nil {
-		return fmt.Errorf("parameters are mutually exclusive: %s", strings.Join(clashes, ", "))
+	if conflicts != nil {
+		return fmt.Errorf("parameters are mutually exclusive: %s", strings.Join(conflicts, ", "))
 	}
 	return nil
 }
 
-func (r Rules) checkNeeds(values map[string]any) error {
+// checkRequired applies RequiredTogether, RequiredOneOf and RequiredIf.
+func (r Rules) checkRequired(values map[string]any) error {
 	for _, names := range r.RequiredTogether {
 		if absent := len(missing(names, values)); absent > 0 && absent < len(names) {
 			return fmt.Errorf("parameters are required together: %s", strings.Join(names, ", "))
@@ -54,6 +56,7 @@ func (r Rules) checkNeeds(values map[string]any) error {
 	return nil
 }
 
+// missing returns the names that have no value.
 func missing(names []string, values map[string]any) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return values[name] != nil })
 }

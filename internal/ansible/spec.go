@@ -1,4 +1,4 @@
-// Package ansible speaks Ansible's side of a task: options in, and results and diffs out.
+// Package ansible implements Ansible's conventions for a module: it validates options, and encodes results and diffs.
 package ansible
 
 import (
@@ -28,24 +28,26 @@ type Spec map[string]Option
 
 var documentationBlock = regexp.MustCompile(`(?s)DOCUMENTATION = r"""(.*?)"""`)
 
+// documentation is the part of a DOCUMENTATION block that defines options.
 type documentation struct {
 	Options   Spec
 	Fragments []string `yaml:"extends_documentation_fragment"`
 }
 
-// readDocumentation reads a plugin's Python source, or the YAML file that may stand beside it.
+// readDocumentation parses the DOCUMENTATION block in a plugin's Python source, or in its sidecar YAML file.
 func readDocumentation(source []byte, isYAML bool) (documentation, error) {
 	var page struct {
 		Documentation documentation `yaml:"DOCUMENTATION"`
 	}
-	var err error
 	if isYAML {
-		err = yaml.Unmarshal(source, &page)
-	} else if block := documentationBlock.FindSubmatch(source); block != nil {
-		err = yaml.Unmarshal(block[1], &page.Documentation)
-	} else {
-		err = errors.New("it has no DOCUMENTATION block")
+		err := yaml.Unmarshal(source, &page)
+		return page.Documentation, err
 	}
+	block := documentationBlock.FindSubmatch(source)
+	if block == nil {
+		return documentation{}, errors.New("it has no DOCUMENTATION block")
+	}
+	err := yaml.Unmarshal(block[1], &page.Documentation)
 	return page.Documentation, err
 }
 

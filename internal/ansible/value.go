@@ -29,7 +29,7 @@ func (v Value) MarshalJSON() ([]byte, error) { return json.Marshal(v.Any) }
 // pythonToken matches None, and the strings in which that word is only text.
 var pythonToken = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|\bNone\b`)
 
-// decodeLiteral reads a mapping written as JSON or as Python prints one, which is YAML but for None.
+// decodeLiteral parses a mapping that is written as JSON or as a Python dict. Apart from None, a Python dict is valid YAML.
 func decodeLiteral(text string) (mapping map[string]any, ok bool) {
 	text = pythonToken.ReplaceAllStringFunc(text, func(token string) string {
 		if token == "None" {
@@ -38,14 +38,17 @@ func decodeLiteral(text string) (mapping map[string]any, ok bool) {
 		return token
 	})
 	documents, _, err := decode.Parse(context.Background(), []byte(text))
-	if err != nil || len(documents) != 1 {
-		return map[string]any{}, err == nil && len(documents) == 0
+	if err != nil || len(documents) > 1 {
+		return map[string]any{}, false
+	}
+	if len(documents) == 0 { // Parse drops an empty mapping.
+		return map[string]any{}, true
 	}
 	mapping, ok = documents[0].(map[string]any)
 	return mapping, ok
 }
 
-// pythonString is what Python's str() gives, which is how Ansible turns any value into a string option.
+// pythonString formats a value as Python's str() does, which is how Ansible converts any value to a string option.
 func pythonString(value any) string {
 	if text, isText := value.(string); isText {
 		return text
@@ -53,6 +56,7 @@ func pythonString(value any) string {
 	return pythonRepr(value)
 }
 
+// pythonRepr formats a value like Python's repr(), with the keys of a mapping sorted.
 func pythonRepr(value any) string {
 	var parts []string
 	switch value := value.(type) {
@@ -85,6 +89,7 @@ func pythonRepr(value any) string {
 	return fmt.Sprint(value)
 }
 
+// typeName returns Ansible's name for the type of a value, for use in messages.
 func typeName(value any) string {
 	switch value.(type) {
 	case nil:

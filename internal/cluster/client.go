@@ -18,9 +18,11 @@ import (
 
 // Client is one task's view of a cluster. It is safe for concurrent use.
 type Client struct {
-	link      *link
-	identity  identity
-	login     *login
+	link     *link
+	identity identity
+	// login is nil if the credential cannot be renewed.
+	login *login
+	// saver is nil unless refreshed OIDC tokens are to be written to the kubeconfig.
 	saver     *tokenSaver
 	namespace string
 	origin    Origin
@@ -36,10 +38,16 @@ type Client struct {
 	secrets []string
 }
 
+// configure builds the REST config, and the HTTP, dynamic and typed clients that share it.
 func (c *Client) configure(as rest.ImpersonationConfig) error {
 	requests := &transport.Client{
-		Link: c.link.Link, Timeout: c.timeout, Credential: c.credential, Renewable: c.login != nil,
-		Username: c.identity.Username, Password: c.identity.Password, OnUnauthorized: c.adviseOnUnauthorized,
+		Link:           c.link.Link,
+		Timeout:        c.timeout,
+		Credential:     c.credential,
+		Renewable:      c.login != nil,
+		Username:       c.identity.Username,
+		Password:       c.identity.Password,
+		OnUnauthorized: c.unauthorizedHint,
 	}
 	c.config = &rest.Config{
 		Host:        c.link.Server,
@@ -50,7 +58,7 @@ func (c *Client) configure(as rest.ImpersonationConfig) error {
 		ContentConfig:  rest.ContentConfig{ContentType: runtime.ContentTypeJSON},
 		WarningHandler: rest.NoWarnings{},
 		WrapTransport:  requests.Wrap,
-		// Only streams dial with the rest: every other request takes the link's connections.
+		// Only WebSocket and SPDY dialers use the proxy and TLS settings. Every other request uses the link's connections.
 		Proxy: http.ProxyURL(c.link.Proxy.Parsed),
 		TLSClientConfig: rest.TLSClientConfig{
 			Insecure:   c.link.Insecure,
@@ -71,14 +79,14 @@ func (c *Client) configure(as rest.ImpersonationConfig) error {
 		return err
 	}
 	c.typed = sync.OnceValue(func() *kubernetes.Clientset {
-		// This fails only for a config that the dynamic client would have refused.
+		// This fails only for a config that the dynamic client would have rejected.
 		typed, _ := kubernetes.NewForConfigAndClient(c.config, c.http)
 		return typed
 	})
 	return nil
 }
 
-// Objects returns the objects of a resource. The namespace is ignored for a cluster-scoped kind.
+// Objects returns the dynamic client for a resource. The namespace is ignored for a cluster-scoped kind.
 func (c *Client) Objects(r Resource, namespace string) dynamic.ResourceInterface {
 	if r.Namespaced {
 		return c.dynamic.Resource(r.GroupVersionResource).Namespace(namespace)
@@ -93,7 +101,7 @@ func (c *Client) Typed() kubernetes.Interface { return c.typed() }
 // retries and limits: add to it with Wrap, and never replace it.
 func (c *Client) RESTConfig() *rest.Config { return rest.CopyConfig(c.config) }
 
-// HTTPClient returns a client for paths under Host. It refuses any other server.
+// HTTPClient returns a client for paths under Host. It rejects a request for any other server.
 func (c *Client) HTTPClient() *http.Client { return c.http }
 
 // Namespace returns the context's or the service account's namespace, or "".
@@ -105,7 +113,7 @@ func (c *Client) Origin() Origin { return c.origin }
 // Host returns the server's URL, with no trailing slash.
 func (c *Client) Host() string { return c.link.Server }
 
-// RequestTimeout returns how long a request may meet silence, or be tried again.
+// RequestTimeout returns the idle timeout of each request, which is also the time after which no retry starts.
 func (c *Client) RequestTimeout() time.Duration { return c.timeout }
 
 // Secrets returns every token, password and key used so far, for masking.
@@ -115,7 +123,8 @@ func (c *Client) Secrets() []string {
 	return slices.Clone(c.secrets)
 }
 
-func (c *Client) keepSecrets(secrets ...string) {
+// addSecrets adds values to those that Secrets returns.
+func (c *Client) addSecrets(secrets ...string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, secret := range secrets {
@@ -125,7 +134,8 @@ func (c *Client) keepSecrets(secrets ...string) {
 	}
 }
 
-// credential returns what to send now. Rejected, if not nil, is one that the server has just refused.
+// credential returns the credential to send now, and renews it if necessary. rejected, if not nil, is one that has just got a
+// 401. It also records the credential's secrets, and saves refreshed OIDC tokens if the task asks for that.
 func (c *Client) credential(ctx context.Context, rejected *credential.Credential) (*credential.Credential, error) {
 	if c.login == nil {
 		return &credential.Credential{Token: c.identity.Token}, nil
@@ -134,8 +144,8 @@ func (c *Client) credential(ctx context.Context, rejected *credential.Credential
 	if err != nil {
 		return nil, err
 	}
-	c.keepSecrets(current.Token)
-	c.keepSecrets(current.Secrets...)
+	c.addSecrets(current.Token)
+	c.addSecrets(current.Secrets...)
 	if c.saver != nil {
 		c.saver.save(ctx, c.login.oidc.Tokens())
 	}

@@ -27,26 +27,28 @@ const (
 	groupsPath = "/apis"
 )
 
-// document is a discovery answer: the resources of one group and version, or the list of groups.
-type document struct {
+// discoveryDocument is a response of the discovery API: the resources of one group and version, or the list of groups.
+type discoveryDocument struct {
 	Kind      string               `json:"kind"`
 	Resources []metav1.APIResource `json:"resources"`
 	Groups    []metav1.APIGroup    `json:"groups"`
 }
 
-// documents holds discovery answers by path.
-type documents struct{ byPath sync.Map }
+// documentCache holds discovery documents by path.
+type documentCache struct{ byPath sync.Map }
 
-func (d *documents) get(path string) *document {
+// get returns the cached document, or nil.
+func (d *documentCache) get(path string) *discoveryDocument {
 	value, _ := d.byPath.Load(path)
-	found, _ := value.(*document)
+	found, _ := value.(*discoveryDocument)
 	return found
 }
 
-// catalog is one task's discovery. Custom groups are kept only here, since a CRD may change between tasks.
+// catalog holds one task's discovery state. Custom groups are cached only here and not on the link, because a CRD may change
+// between tasks.
 type catalog struct {
-	custom  documents
-	flights flight.Group[*document]
+	custom  documentCache
+	flights flight.Group[*discoveryDocument]
 }
 
 // IsBuiltIn reports whether Kubernetes itself serves the API group.
@@ -54,10 +56,11 @@ func IsBuiltIn(group string) bool {
 	return scheme.Scheme.IsGroupRegistered(group) || group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io"
 }
 
-// groupDiscovery matches the list of one group's kinds.
+// groupDiscovery matches the discovery path of one group and version, and captures the group.
 var groupDiscovery = regexp.MustCompile(`/apis/([^/]+)/[^/]+$`)
 
-// SkipBrokenAPIs is for a discovery of every group, which must not wait for an aggregated API that is down.
+// SkipBrokenAPIs returns a context in which the discovery of a custom group gets only one retry after a 5xx. It is for a
+// discovery of all groups, which must not wait for an aggregated API that is down.
 func SkipBrokenAPIs(ctx context.Context) context.Context {
 	return transport.FailFast(ctx, func(path string) bool {
 		group := groupDiscovery.FindStringSubmatch(path)
@@ -72,33 +75,37 @@ func discoveryPath(gv schema.GroupVersion) string {
 	return "/apis/" + gv.String()
 }
 
-// served returns a group and version's resources, and whether the server was asked just now.
-func (c *Client) served(ctx context.Context, gv schema.GroupVersion, refresh bool) (*document, bool, error) {
-	store := &c.kinds.custom
+// discoverResources is discover for the resources of a group and version. Built-in groups are cached for all tasks, and others
+// for this one.
+func (c *Client) discoverResources(ctx context.Context, gv schema.GroupVersion, refresh bool) (*discoveryDocument, bool, error) {
+	cache := &c.kinds.custom
 	if IsBuiltIn(gv.Group) {
-		store = &c.link.builtIn
+		cache = &c.link.builtIn
 	}
-	return c.document(ctx, store, discoveryPath(gv), refresh)
+	return c.discover(ctx, cache, discoveryPath(gv), refresh)
 }
 
-func (c *Client) document(ctx context.Context, store *documents, path string, refresh bool) (*document, bool, error) {
-	if kept := store.get(path); kept != nil && !refresh {
-		return kept, false, nil
+// discover returns the discovery document at path, from the cache unless it is missing there or refresh is set. It also
+// reports whether the document was just fetched. Concurrent callers share one request.
+func (c *Client) discover(ctx context.Context, cache *documentCache, path string, refresh bool) (*discoveryDocument, bool, error) {
+	if cached := cache.get(path); cached != nil && !refresh {
+		return cached, false, nil
 	}
-	fetched, err := c.kinds.flights.Do(ctx, path, func(ctx context.Context) (*document, error) {
-		if kept := store.get(path); kept != nil && !refresh {
-			return kept, nil
+	fetched, err := c.kinds.flights.Do(ctx, path, func(ctx context.Context) (*discoveryDocument, error) {
+		if cached := cache.get(path); cached != nil && !refresh {
+			return cached, nil
 		}
 		fetched, err := c.fetchDocument(ctx, path)
 		if err == nil {
-			store.byPath.Store(path, fetched)
+			cache.byPath.Store(path, fetched)
 		}
 		return fetched, err
 	})
 	return fetched, true, err
 }
 
-func (c *Client) fetchDocument(ctx context.Context, path string) (*document, error) {
+// fetchDocument gets a discovery document from the server. A group or version that is not served gives an empty document.
+func (c *Client) fetchDocument(ctx context.Context, path string) (*discoveryDocument, error) {
 	client, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(c.config), c.http)
 	if err != nil {
 		return nil, err
@@ -109,25 +116,28 @@ func (c *Client) fetchDocument(ctx context.Context, path string) (*document, err
 		if path == corePath || path == groupsPath {
 			return nil, fmt.Errorf("%s is not a Kubernetes API server: it has no %s", c.link.Name(), path)
 		}
-		// A wrong address says 404 to everything, which must not pass for a kind that is gone.
-		_, _, err := c.document(ctx, &c.link.builtIn, corePath, false)
-		return &document{}, err
+		// A wrong address returns 404 for everything. Check the core group, so that this is not mistaken for a missing kind.
+		_, _, err := c.discover(ctx, &c.link.builtIn, corePath, false)
+		return &discoveryDocument{}, err
 	}
-	if failure := (*url.Error)(nil); errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failure.Err
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot discover the kinds under %s: %w", path, err)
 	}
 	body, _ := result.Raw()
-	var fetched document
-	if json.Unmarshal(body, &fetched) != nil || (fetched.Resources == nil && fetched.Groups == nil && !strings.HasPrefix(fetched.Kind, "API")) {
-		return nil, fmt.Errorf("%s did not answer %s as a Kubernetes API server does: check the address", c.link.Name(), path)
+	var fetched discoveryDocument
+	err = json.Unmarshal(body, &fetched)
+	isDiscovery := fetched.Resources != nil || fetched.Groups != nil || strings.HasPrefix(fetched.Kind, "API")
+	if err != nil || !isDiscovery {
+		return nil, fmt.Errorf("%s did not respond to %s as a Kubernetes API server does: check the address", c.link.Name(), path)
 	}
 	return &fetched, nil
 }
 
-// spellings are the ways to name a kind, the most exact first.
-var spellings = []func(r *metav1.APIResource, name string) bool{
+// kindMatchers are the ways in which a name can match a resource, in order of preference.
+var kindMatchers = []func(r *metav1.APIResource, name string) bool{
 	// OpenShift gives the kind Template also to processedtemplates, which stores nothing and is listed first.
 	func(r *metav1.APIResource, name string) bool {
 		return strings.EqualFold(r.Kind, name) && slices.Contains(r.Verbs, "get")
@@ -141,8 +151,9 @@ var spellings = []func(r *metav1.APIResource, name string) bool{
 	},
 }
 
-func (d *document) find(gv schema.GroupVersion, name string) (Resource, bool) {
-	for _, matches := range spellings {
+// find returns the resource that has this kind, plural, singular or short name. It never returns a subresource.
+func (d *discoveryDocument) find(gv schema.GroupVersion, name string) (Resource, bool) {
+	for _, matches := range kindMatchers {
 		for i := range d.Resources {
 			if r := &d.Resources[i]; !strings.Contains(r.Name, "/") && matches(r, name) {
 				return Resource{
@@ -158,7 +169,8 @@ func (d *document) find(gv schema.GroupVersion, name string) (Resource, bool) {
 	return Resource{}, false
 }
 
-func (d *document) subresources(parent string) []string {
+// subresources returns the names of a resource's subresources, such as "status" and "scale".
+func (d *discoveryDocument) subresources(parent string) []string {
 	var found []string
 	for i := range d.Resources {
 		if resource, sub, ok := strings.Cut(d.Resources[i].Name, "/"); ok && resource == parent {

@@ -12,6 +12,8 @@ import (
 	"kubeplay/internal/cluster/transport"
 )
 
+// newEndpoint combines a kubeconfig's cluster with the task's TLS and proxy options, which take precedence, and reads the CA
+// file.
 func newEndpoint(o *Options, cluster api.Cluster) (transport.Endpoint, error) {
 	address, err := serverURL(cluster.Server)
 	if err != nil {
@@ -41,6 +43,7 @@ func newEndpoint(o *Options, cluster api.Cluster) (transport.Endpoint, error) {
 	return e, err
 }
 
+// serverURL parses a server's address. The scheme defaults to https, and trailing slashes are dropped.
 func serverURL(server string) (*url.URL, error) {
 	server = strings.TrimSpace(server)
 	if server == "" {
@@ -49,7 +52,9 @@ func serverURL(server string) (*url.URL, error) {
 	if !strings.Contains(server, "://") {
 		server = "https://" + server
 	}
-	if authority, _, _ := strings.Cut(strings.SplitN(server, "://", 2)[1], "/"); strings.Contains(authority, "@") {
+	_, afterScheme, _ := strings.Cut(server, "://")
+	authority, _, _ := strings.Cut(afterScheme, "/")
+	if strings.Contains(authority, "@") {
 		return nil, errors.New("the server's address holds a user name or password: give them as `username` and `password`")
 	}
 	address, err := url.Parse(strings.TrimRight(server, "/"))

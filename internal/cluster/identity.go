@@ -19,8 +19,9 @@ import (
 	"kubeplay/internal/cluster/transport"
 )
 
-// identity is how a task proves who it is: a certificate, and at most one of the rest.
-// Its fields are exported to be hashed as JSON.
+// identity is how a task authenticates: an optional client certificate, and at most one of a token, a token file, a password,
+// a plugin and OIDC.
+// Its fields are exported because its JSON is hashed to find the connections that tasks can share.
 type identity struct {
 	Cert, Key []byte
 
@@ -29,12 +30,14 @@ type identity struct {
 	Plugin             *credential.Plugin
 	OIDC               *credential.OIDC
 
-	// origin names the source in messages.
+	// origin says where the credential comes from, for use in messages.
 	origin     string
 	fromAPIKey bool
 }
 
-func newIdentity(ctx context.Context, o *Options, chosen choice, e transport.Endpoint) (identity, error) {
+// newIdentity picks the credential from the task's options and the target's user. The cases of its switch are in order of
+// precedence.
+func newIdentity(ctx context.Context, o *Options, chosen target, e transport.Endpoint) (identity, error) {
 	user := chosen.user
 	if o.ClientCert != "" {
 		user.ClientCertificate = o.ClientCert
@@ -61,8 +64,8 @@ func newIdentity(ctx context.Context, o *Options, chosen choice, e transport.End
 			return identity{}, errors.New("`api_key` holds only white space")
 		}
 		if len(id.Cert) > 0 && o.ClientCert == "" {
-			notice.Warn(ctx, "The kubeconfig's client certificate is sent beside `api_key`, and a server that accepts it ignores the token. "+
-				"Set `host` too, to use `api_key` alone.")
+			notice.Warn(ctx, "The kubeconfig's client certificate is sent along with `api_key`, "+
+				"and a server that accepts it ignores the token. Set `host` too, to use `api_key` alone.")
 		}
 	case o.hasPassword() && (o.Host != "" || o.LikeKubectl):
 		id.Username = o.Username
@@ -79,6 +82,7 @@ func newIdentity(ctx context.Context, o *Options, chosen choice, e transport.End
 	case user.AuthProvider != nil:
 		id.OIDC, err = newOIDC(o, user)
 	case len(id.Cert) > 0:
+		// The certificate is enough, so no plugin is run.
 	case user.Exec != nil:
 		id.Plugin = newPlugin(user, chosen.cluster, e)
 	case o.hasPassword():
@@ -95,6 +99,7 @@ func newIdentity(ctx context.Context, o *Options, chosen choice, e transport.End
 	return id, err
 }
 
+// readCertificate loads the user's client certificate and key. One PEM file may hold both.
 func (id *identity) readCertificate(o *Options, user api.AuthInfo) (err error) {
 	id.Cert, err = o.dataOrFile("client certificate", user.ClientCertificateData, user.ClientCertificate)
 	if err != nil {
@@ -115,6 +120,7 @@ func (id *identity) readCertificate(o *Options, user api.AuthInfo) (err error) {
 	return nil
 }
 
+// newPlugin returns the user's credential plugin, which runs in the directory of its kubeconfig.
 func newPlugin(user api.AuthInfo, cluster api.Cluster, e transport.Endpoint) *credential.Plugin {
 	plugin := &credential.Plugin{Config: user.Exec}
 	if user.LocationOfOrigin != "" {
@@ -136,6 +142,7 @@ func newPlugin(user api.AuthInfo, cluster api.Cluster, e transport.Endpoint) *cr
 	return plugin
 }
 
+// newOIDC reads the settings of the user's auth-provider, which must be oidc.
 func newOIDC(o *Options, user api.AuthInfo) (*credential.OIDC, error) {
 	if name := user.AuthProvider.Name; name != "oidc" {
 		return nil, fmt.Errorf("the kubeconfig's auth-provider %q has been removed from Kubernetes: "+
@@ -163,6 +170,7 @@ func newOIDC(o *Options, user api.AuthInfo) (*credential.OIDC, error) {
 	}, nil
 }
 
+// impersonation returns whom to impersonate. If the task names a user, none of the kubeconfig's impersonation settings apply.
 func impersonation(o *Options, user api.AuthInfo) (rest.ImpersonationConfig, error) {
 	as := rest.ImpersonationConfig{UserName: cmp.Or(o.ImpersonateUser, user.Impersonate)}
 	if o.ImpersonateUser == "" {
@@ -183,6 +191,7 @@ func impersonation(o *Options, user api.AuthInfo) (rest.ImpersonationConfig, err
 	return as, nil
 }
 
+// secrets returns the values to mask in messages. Some may be empty.
 func (id *identity) secrets() []string {
 	secrets := []string{id.Token, id.Password, string(id.Key), base64.StdEncoding.EncodeToString(id.Key)}
 	if id.Plugin != nil {

@@ -27,7 +27,7 @@ func serviceAccount(t *testing.T) (user, token string) {
 	return "system:serviceaccount:" + namespace + ":default", issued.Status.Token
 }
 
-func TestEachWayInArrivesAsItsUser(t *testing.T) {
+func TestAuthenticationMethods(t *testing.T) {
 	admin := testfaults.Admin(t)
 	pool := newPool(t)
 	dir := t.TempDir()
@@ -43,22 +43,22 @@ func TestEachWayInArrivesAsItsUser(t *testing.T) {
 	}
 	status := tempFile(t, dir, "status", object{"clientCertificateData": string(admin.CertData), "clientKeyData": string(admin.KeyData)})
 	tokenPlugin := testfaults.NewPlugin(t, `answer '{"token":"`+token+`"}'`)
-	besideUsername := inline(realCluster(t), object{"exec": tokenPlugin.Exec, "username": "other"})
-	besideUsername.Username = "another"
+	withUsername := inline(realCluster(t), object{"exec": tokenPlugin.Exec, "username": "other"})
+	withUsername.Username = "another"
 
 	for name, c := range map[string]struct {
 		options Options
 		user    string
 	}{
-		"api_key":                  {Options{Host: admin.Host, CACert: ca, APIKey: token}, account},
-		"no verification":          {Options{Host: admin.Host, ValidateCerts: new(false), APIKey: token}, account},
-		"a certificate":            {Options{Host: admin.Host, CACert: ca, ClientCert: cert, ClientKey: key}, administrator},
-		"relative paths":           {relative("certs", object{"client-certificate": "cert", "client-key": "key"}), administrator},
-		"tokenFile":                {relative("tokens", object{"tokenFile": "token", "token": "stale"}), account},
-		"the kubeconfig's as":      {relative("as", object{"client-certificate": "cert", "client-key": "key", "as": "jane"}), "jane"},
-		"a plugin's token":         {inline(realCluster(t), tokenPlugin.User()), account},
-		"a plugin beside username": {besideUsername, account},
-		"a plugin's certificate":   {inline(realCluster(t), testfaults.NewPlugin(t, `answer "$(cat '`+status+`')"`).User()), administrator},
+		"api_key":                 {Options{Host: admin.Host, CACert: ca, APIKey: token}, account},
+		"no verification":         {Options{Host: admin.Host, ValidateCerts: new(false), APIKey: token}, account},
+		"a certificate":           {Options{Host: admin.Host, CACert: ca, ClientCert: cert, ClientKey: key}, administrator},
+		"relative paths":          {relative("certs", object{"client-certificate": "cert", "client-key": "key"}), administrator},
+		"tokenFile":               {relative("tokens", object{"tokenFile": "token", "token": "stale"}), account},
+		"the kubeconfig's as":     {relative("as", object{"client-certificate": "cert", "client-key": "key", "as": "jane"}), "jane"},
+		"a plugin's token":        {inline(realCluster(t), tokenPlugin.User()), account},
+		"a plugin and a username": {withUsername, account},
+		"a plugin's certificate":  {inline(realCluster(t), testfaults.NewPlugin(t, `answer "$(cat '`+status+`')"`).User()), administrator},
 	} {
 		t.Run(name, func(t *testing.T) {
 			client := connect(t, pool, c.options)
@@ -71,14 +71,14 @@ func TestEachWayInArrivesAsItsUser(t *testing.T) {
 	t.Run("in a pod", func(t *testing.T) {
 		address, err := url.Parse(admin.Host)
 		must(t, err)
-		enterPod(t, pool, address.Hostname(), address.Port(), token)
+		enterPod(t, pool, address.Hostname(), address.Port(), token, admin.CAData)
 		client := connect(t, pool, Options{})
 		want(t, "user", whoAmI(t, client).Username, account)
 		want(t, "namespace", client.Namespace(), "own")
 	})
 }
 
-func TestImpersonationStaysWithItsTask(t *testing.T) {
+func TestImpersonationIsPerTask(t *testing.T) {
 	pool := newPool(t)
 	options := asAdmin(t)
 	options.ImpersonateUser = "jane"
@@ -99,7 +99,8 @@ func TestForbiddenNamesTheRuleThatWouldAllowIt(t *testing.T) {
 	options.ImpersonateUser = "jane"
 	client := connect(t, newPool(t), options)
 	err := client.Typed().CoreV1().Pods("default").GetLogs("web", &corev1.PodLogOptions{}).Do(t.Context()).Error()
-	wantError(t, err, `bind "jane" to a Role in the namespace "default" with the rule {apiGroups: [""], resources: ["pods/log"], verbs: ["get"]}`)
+	wantError(t, err, `bind "jane" to a Role in the namespace "default" `+
+		`with the rule {apiGroups: [""], resources: ["pods/log"], verbs: ["get"]}`)
 	want(t, "IsForbidden", apierrors.IsForbidden(err), true)
 	_, err = get(t.Context(), client, "/apis/apps/v1/deployments")
 	wantError(t, err, `a ClusterRole with the rule {apiGroups: ["apps"], resources: ["deployments"], verbs: ["list"]}`)
@@ -115,7 +116,8 @@ func TestUnauthorizedHintsAtBracesAndNeverShowsTheToken(t *testing.T) {
 		"sha256~Zm9vYmFy_Zm9vYmFy":            false,
 		"eyJhbGciOiJub25lIn0.eyJhIjoxfQ.c2ln": false,
 	} {
-		_, err := connect(t, newPool(t), Options{Host: testfaults.Admin(t).Host, ValidateCerts: new(false), APIKey: token}).Resolve(t.Context(), "v1", "Pod")
+		options := Options{Host: testfaults.Admin(t).Host, ValidateCerts: new(false), APIKey: token}
+		_, err := connect(t, newPool(t), options).Resolve(t.Context(), "v1", "Pod")
 		wantError(t, err, "did not accept `api_key`")
 		wantHidden(t, err, token)
 		want(t, "IsUnauthorized", apierrors.IsUnauthorized(err), true)
@@ -150,13 +152,14 @@ func TestOIDCRefreshesOnceAndPersistsOnlyWhenAsked(t *testing.T) {
 	wantHidden(t, err, "refresh-0")
 }
 
-func TestAVaultedKubeconfigIsNeverRewritten(t *testing.T) {
+func TestPersistConfigSkipsVaultedKubeconfig(t *testing.T) {
 	_, config := testfaults.NewOIDC(t)
 	plain, err := os.ReadFile(tempFile(t, t.TempDir(), "plain", config))
 	must(t, err)
 	path := tempFile(t, t.TempDir(), "config", "$ANSIBLE_VAULT")
-	ctx, log := listening(t)
-	_, err = newPool(t).Connect(ctx, Options{KubeconfigPaths: []string{path}, Files: map[string][]byte{path: plain}, PersistConfig: new(true)})
+	ctx, log := withNoticeLog(t)
+	options := Options{KubeconfigPaths: []string{path}, Files: map[string][]byte{path: plain}, PersistConfig: new(true)}
+	_, err = newPool(t).Connect(ctx, options)
 	must(t, err)
 	wantText(t, strings.Join(log.Warnings(), ""), "inline or vaulted")
 	after, err := os.ReadFile(path)

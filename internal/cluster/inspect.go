@@ -15,7 +15,7 @@ import (
 type Inspection struct {
 	pool    *Pool
 	options Options
-	chosen  choice
+	chosen  target
 	server  transport.Endpoint
 }
 
@@ -36,14 +36,14 @@ func (p *Pool) Contexts(o Options) (files, contexts []string, err error) {
 		return nil, nil, err
 	}
 	if config.lacksFiles(&o) {
-		return nil, nil, noKubeconfig(config, true)
+		return nil, nil, noKubeconfigError(config, true)
 	}
 	return config.found, slices.Sorted(maps.Keys(config.Contexts)), nil
 }
 
-// Inspect chooses the kubeconfig and the context.
+// Inspect starts an Inspection by choosing the kubeconfig and the context.
 func (p *Pool) Inspect(ctx context.Context, o Options) (*Inspection, error) {
-	chosen, err := p.choose(ctx, &o)
+	chosen, err := p.chooseTarget(ctx, &o)
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +72,12 @@ func (i *Inspection) Server() (address string, verified bool, err error) {
 
 // Anonymous returns a client that sends no credential. Server must have succeeded.
 func (i *Inspection) Anonymous() (*Client, error) {
-	return i.pool.newClient(&Options{RequestTimeout: i.options.RequestTimeout}, choice{}, i.server, identity{})
+	return i.pool.newClient(&Options{RequestTimeout: i.options.RequestTimeout}, target{}, i.server, identity{})
 }
 
-// Client returns a task's client, which has no credential yet. Server must have succeeded.
-// It never refreshes an OIDC token: the issuer may take a refresh token only once, and the next would be lost.
+// Client returns the client that a task would get, before it has fetched a credential. Server must have succeeded.
+// The client never refreshes an OIDC token. The issuer may accept a refresh token only once, and its replacement would not be
+// saved.
 func (i *Inspection) Client(ctx context.Context) (*Client, CredentialInfo, error) {
 	id, err := newIdentity(ctx, &i.options, i.chosen, i.server)
 	if err != nil {
@@ -92,10 +93,11 @@ func (i *Inspection) Client(ctx context.Context) (*Client, CredentialInfo, error
 	if err != nil {
 		return nil, info, err
 	}
-	client.keepSecrets(secrets...)
+	client.addSecrets(secrets...)
 	return client, info, nil
 }
 
+// info describes the identity without revealing any secret.
 func (id *identity) info() CredentialInfo {
 	info := CredentialInfo{Kind: "none", Source: id.origin}
 	switch {
@@ -118,10 +120,10 @@ func (id *identity) info() CredentialInfo {
 // LogIn gets the credential, and returns its expiry, which is zero if none is known.
 func (c *Client) LogIn(ctx context.Context) (time.Time, error) {
 	current, err := c.credential(ctx, nil)
-	switch {
-	case err != nil:
+	if err != nil {
 		return time.Time{}, err
-	case current.Certificate != nil && current.Certificate.Leaf != nil:
+	}
+	if current.Certificate != nil && current.Certificate.Leaf != nil {
 		return current.Certificate.Leaf.NotAfter, nil
 	}
 	if certificate := parseCertificate(c.identity.Cert); certificate != nil {

@@ -17,19 +17,23 @@ import (
 
 	"kubeplay/internal/base/file"
 	"kubeplay/internal/base/notice"
-	configfile "kubeplay/internal/cluster/kubeconfig"
+	"kubeplay/internal/cluster/kubeconfig"
 )
 
-// kubeconfig is the merge of every file that was found. Its entries are shared between tasks, and never altered.
-type kubeconfig struct {
+// mergedKubeconfig is the merge of every kubeconfig that was found. Its entries are shared between tasks, and must not be
+// modified.
+type mergedKubeconfig struct {
 	*api.Config
+	// found and missing are the paths that were read, and those that do not exist.
 	found, missing []string
-	// firstCurrent is the current context that kubectl takes, lastCurrent the one that the k8s modules take.
+	// firstCurrent is the first current-context that is set, which kubectl uses. lastCurrent is the last, which the k8s modules use.
 	firstCurrent, lastCurrent string
 }
 
-func (p *Pool) loadKubeconfig(o *Options) (*kubeconfig, error) {
-	merged := &kubeconfig{Config: api.NewConfig()}
+// loadKubeconfig returns the task's inline kubeconfig, or else reads and merges its kubeconfig files. A missing file is no
+// error here.
+func (p *Pool) loadKubeconfig(o *Options) (*mergedKubeconfig, error) {
+	merged := &mergedKubeconfig{Config: api.NewConfig()}
 	if len(o.KubeconfigInline) > 0 {
 		data, err := json.Marshal(o.KubeconfigInline)
 		if err != nil {
@@ -47,7 +51,8 @@ func (p *Pool) loadKubeconfig(o *Options) (*kubeconfig, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			merged.missing = append(merged.missing, path)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, fmt.Errorf("cannot read the kubeconfig: %w", err)
 		}
 		config, err := p.parseKubeconfig(path, data)
@@ -59,6 +64,7 @@ func (p *Pool) loadKubeconfig(o *Options) (*kubeconfig, error) {
 	return merged, nil
 }
 
+// kubeconfigPaths returns the absolute paths of the task's kubeconfigs, or else those in KUBECONFIG, or else ~/.kube/config.
 func kubeconfigPaths(o *Options) []string {
 	listed := o.KubeconfigPaths
 	if len(listed) == 0 {
@@ -73,10 +79,11 @@ func kubeconfigPaths(o *Options) []string {
 	return paths
 }
 
-// parseKubeconfig remembers results by content, so an edit shows at once and an unchanged file costs only its reading.
+// parseKubeconfig parses a kubeconfig, and resolves its relative paths against path. The result is cached by path and content,
+// so an edit takes effect at once and an unchanged file is parsed only once.
 func (p *Pool) parseKubeconfig(path string, data []byte) (*api.Config, error) {
-	return p.kubeconfigs.get(digest([]byte(path+"\x00"), data), func() (*api.Config, error) {
-		config, err := configfile.DecodeLoosely(data)
+	return p.kubeconfigs.getOrBuild(digest([]byte(path+"\x00"), data), func() (*api.Config, error) {
+		config, err := kubeconfig.DecodeLoosely(data)
 		if err != nil {
 			return nil, err
 		}
@@ -90,16 +97,18 @@ func (p *Pool) parseKubeconfig(path string, data []byte) (*api.Config, error) {
 	})
 }
 
-func (k *kubeconfig) add(source string, config *api.Config) {
+// add merges in one more kubeconfig. As in kubectl, the first file to define a name wins.
+func (k *mergedKubeconfig) add(source string, config *api.Config) {
 	k.found = append(k.found, source)
 	k.firstCurrent = cmp.Or(k.firstCurrent, config.CurrentContext)
 	k.lastCurrent = cmp.Or(config.CurrentContext, k.lastCurrent)
-	addNew(k.Clusters, config.Clusters)
-	addNew(k.AuthInfos, config.AuthInfos)
-	addNew(k.Contexts, config.Contexts)
+	addMissing(k.Clusters, config.Clusters)
+	addMissing(k.AuthInfos, config.AuthInfos)
+	addMissing(k.Contexts, config.Contexts)
 }
 
-func addNew[T any](into, from map[string]T) {
+// addMissing copies the entries whose names are not in use yet.
+func addMissing[T any](into, from map[string]T) {
 	for name, entry := range from {
 		if _, taken := into[name]; !taken {
 			into[name] = entry
@@ -107,52 +116,57 @@ func addNew[T any](into, from map[string]T) {
 	}
 }
 
-func (k *kubeconfig) source() string { return strings.Join(k.found, ", ") }
+// source lists the merged files, for use in messages.
+func (k *mergedKubeconfig) source() string { return strings.Join(k.found, ", ") }
 
-// choose returns what the named context points at.
-func (k *kubeconfig) choose(name string, o *Options) (choice, error) {
+// targetOf returns the cluster, user and namespace of the named context. The options may name another cluster or user.
+func (k *mergedKubeconfig) targetOf(name string, o *Options) (target, error) {
 	context := k.Contexts[name]
 	if context == nil && name == "" && o.ClusterName != "" {
 		context = &api.Context{}
 	}
 	if context == nil && name != "" && o.LikeKubectl {
-		return choice{}, notice.WithHint(fmt.Errorf("context %q does not exist", name), "The contexts in %s are: %s.", k.source(), names(k.Contexts))
+		return target{}, notice.WithHint(fmt.Errorf("context %q does not exist", name),
+			"The contexts in %s are: %s.", k.source(), listNames(k.Contexts))
 	}
 	if context == nil {
 		problem := fmt.Sprintf("There is no context %q in %s", name, k.source())
 		if name == "" {
 			problem = "No current-context is set in " + k.source() + ", so set `context`"
 		}
-		return choice{}, fmt.Errorf("%s. %s. Contexts that exist: %s", invalidKubeconfig, problem, names(k.Contexts))
+		return target{}, fmt.Errorf("%s. %s. Contexts that exist: %s", invalidKubeconfig, problem, listNames(k.Contexts))
 	}
-	if err := configfile.EntryError(context.Extensions); err != nil {
-		return choice{}, fmt.Errorf("the context %q of %s is not valid: %w", name, k.source(), err)
+	if err := kubeconfig.EntryError(context.Extensions); err != nil {
+		return target{}, fmt.Errorf("the context %q of %s is not valid: %w", name, k.source(), err)
 	}
 	context = &api.Context{
-		Cluster: cmp.Or(o.ClusterName, context.Cluster), AuthInfo: cmp.Or(o.UserName, context.AuthInfo), Namespace: context.Namespace,
+		Cluster:   cmp.Or(o.ClusterName, context.Cluster),
+		AuthInfo:  cmp.Or(o.UserName, context.AuthInfo),
+		Namespace: context.Namespace,
 	}
 	cluster := k.Clusters[context.Cluster]
 	if cluster == nil {
-		return choice{}, fmt.Errorf("context %q names the cluster %q, which is not in %s. Clusters that exist: %s",
-			name, context.Cluster, k.source(), names(k.Clusters))
+		return target{}, fmt.Errorf("context %q names the cluster %q, which is not in %s. Clusters that exist: %s",
+			name, context.Cluster, k.source(), listNames(k.Clusters))
 	}
-	if err := configfile.EntryError(cluster.Extensions); err != nil {
-		return choice{}, fmt.Errorf("the cluster %q of %s is not valid: %w", context.Cluster, k.source(), err)
+	if err := kubeconfig.EntryError(cluster.Extensions); err != nil {
+		return target{}, fmt.Errorf("the cluster %q of %s is not valid: %w", context.Cluster, k.source(), err)
 	}
-	chosen := choice{cluster: *cluster, userName: context.AuthInfo, namespace: context.Namespace}
+	chosen := target{cluster: *cluster, userName: context.AuthInfo, namespace: context.Namespace}
 	chosen.origin = Origin{Context: name, Kubeconfigs: k.found}
 	if user := k.AuthInfos[context.AuthInfo]; user != nil {
-		if err := configfile.EntryError(user.Extensions); err != nil {
-			return choice{}, fmt.Errorf("the user %q of %s is not valid: %w", context.AuthInfo, k.source(), err)
+		if err := kubeconfig.EntryError(user.Extensions); err != nil {
+			return target{}, fmt.Errorf("the user %q of %s is not valid: %w", context.AuthInfo, k.source(), err)
 		}
 		chosen.user = *user
 	} else if context.AuthInfo != "" {
 		chosen.userMissing = fmt.Errorf("context %q names the user %q, which is not in %s. Users that exist: %s",
-			name, context.AuthInfo, k.source(), names(k.AuthInfos))
+			name, context.AuthInfo, k.source(), listNames(k.AuthInfos))
 	}
 	return chosen, nil
 }
 
-func names[T any](entries map[string]T) string {
+// listNames returns the sorted names for use in a message, or "none".
+func listNames[T any](entries map[string]T) string {
 	return cmp.Or(strings.Join(slices.Sorted(maps.Keys(entries)), ", "), "none")
 }

@@ -18,20 +18,20 @@ import (
 // slots is the limit on small requests in flight that docs/authentication.md states.
 const slots = 32
 
-func TestAnAnswerThatIsStillArrivingIsNotCut(t *testing.T) {
+func TestIdleTimeoutAllowsSlowResponse(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		cluster.ServeHTTP(testfaults.Trickle(w, 5*time.Second), r)
 	})
 	options := through(front)
 	options.RequestTimeout = 2 * time.Second
-	answer, err := get(t.Context(), connect(t, newPool(t), options), "/api/v1/namespaces/default")
+	body, err := get(t.Context(), connect(t, newPool(t), options), "/api/v1/namespaces/default")
 	must(t, err)
-	wantText(t, answer, `"phase":"Active"`)
+	wantText(t, body, `"phase":"Active"`)
 	want(t, "requests", front.Count("/default"), 1)
 }
 
-func TestWhatIsInFlightIsBoundedAndTheQueueIsNotSilence(t *testing.T) {
+func TestLimiterBoundsRequestsInFlight(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ size, requests, most int }{
 		"small bodies": {size: 10, requests: 8 * slots, most: slots},
@@ -65,7 +65,7 @@ func TestWhatIsInFlightIsBoundedAndTheQueueIsNotSilence(t *testing.T) {
 	}
 }
 
-func TestASilentServerEndsTheRequestsInTheQueueToo(t *testing.T) {
+func TestLimiterUnresponsiveServerFailsQueuedRequests(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, testfaults.Stall)
 	options := through(front)
@@ -85,7 +85,7 @@ func TestASilentServerEndsTheRequestsInTheQueueToo(t *testing.T) {
 	}
 }
 
-func TestTheTraceMarksRetriesAndDryRunsAndHoldsNoQuery(t *testing.T) {
+func TestTraceMarksRetriesAndOmitsQuery(t *testing.T) {
 	t.Parallel()
 	var calls atomic.Int32
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {

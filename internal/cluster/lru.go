@@ -7,40 +7,43 @@ import (
 	"k8s.io/utils/lru"
 )
 
-type key = [sha256.Size]byte
+type cacheKey = [sha256.Size]byte
 
-func digest(parts ...[]byte) key {
+// digest hashes the concatenated parts into a cache key.
+func digest(parts ...[]byte) cacheKey {
 	hash := sha256.New()
 	for _, part := range parts {
 		hash.Write(part)
 	}
-	return key(hash.Sum(nil))
+	return cacheKey(hash.Sum(nil))
 }
 
-// lruCache keeps the values that were used last, and makes each only once.
+// lruCache is a cache that evicts the least recently used value. It is safe for concurrent use.
 type lruCache[T any] struct {
 	mu     sync.Mutex
 	values *lru.Cache
 }
 
-func newLRUCache[T any](size int, dropped func(T)) *lruCache[T] {
+// newLRUCache returns a cache for size values. onEvict may be nil.
+func newLRUCache[T any](size int, onEvict func(T)) *lruCache[T] {
 	return &lruCache[T]{values: lru.NewWithEvictionFunc(size, func(_ lru.Key, value any) {
-		if value, ok := value.(T); ok && dropped != nil {
-			dropped(value)
+		if value, ok := value.(T); ok && onEvict != nil {
+			onEvict(value)
 		}
 	})}
 }
 
-func (r *lruCache[T]) get(k key, build func() (T, error)) (T, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	kept, _ := r.values.Get(k)
-	if value, ok := kept.(T); ok {
+// getOrBuild returns the cached value, or builds and caches it. It holds the lock meanwhile, so each value is built only once.
+func (c *lruCache[T]) getOrBuild(key cacheKey, build func() (T, error)) (T, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cached, _ := c.values.Get(key)
+	if value, ok := cached.(T); ok {
 		return value, nil
 	}
 	value, err := build()
 	if err == nil {
-		r.values.Add(k, value)
+		c.values.Add(key, value)
 	}
 	return value, err
 }

@@ -32,19 +32,19 @@ type Options struct {
 	// KubeconfigPaths, if empty, means KUBECONFIG and then ~/.kube/config.
 	KubeconfigPaths  []string
 	KubeconfigInline map[string]any
-	// NoKubeconfig uses Host with only the credential beside it, which may be none.
+	// NoKubeconfig ignores every kubeconfig. Only Host and the credential in these options, if any, are used.
 	NoKubeconfig bool
 	// NoCredentialCache runs the credential plugin for this client alone.
 	NoCredentialCache bool
 	// Ambiguity, if set, names an empty option that may have been meant to choose the cluster.
 	// Connecting then fails if the kubeconfig has more than one.
 	Ambiguity string
-	// NoNamespace keeps the context's namespace from standing in for the task's.
+	// NoNamespace ignores the context's namespace, so that it does not become the task's default.
 	NoNamespace bool
 	// Files holds decrypted files by absolute path. They are read in place of the disk.
 	Files map[string][]byte
 
-	// RequestTimeout bounds the silence in each request, its retries, and each run of a credential plugin. Zero means 30 s.
+	// RequestTimeout is the idle timeout of each request. It also limits retries, and each run of a credential plugin. Zero means 30 s.
 	RequestTimeout time.Duration
 	// LikeKubectl chooses the cluster as kubectl does, not as the k8s modules do.
 	LikeKubectl bool
@@ -61,6 +61,7 @@ func (o *Options) namesKubeconfig() bool {
 	return len(o.KubeconfigPaths) > 0 || len(o.KubeconfigInline) > 0
 }
 
+// readFile returns a file's decrypted content from Files, or else reads it from the disk.
 func (o *Options) readFile(path string) ([]byte, error) {
 	if data, ok := o.Files[absolute(path)]; ok {
 		return data, nil
@@ -68,7 +69,8 @@ func (o *Options) readFile(path string) ([]byte, error) {
 	return file.Read(path)
 }
 
-// dataOrFile returns data if there is any, or else the file at path, if there is one.
+// dataOrFile returns data if it is not empty, or else the content of the file at path, if a path is given. what names the file
+// in errors.
 func (o *Options) dataOrFile(what string, data []byte, path string) ([]byte, error) {
 	if len(data) > 0 || path == "" {
 		return data, nil
@@ -83,6 +85,7 @@ func (o *Options) dataOrFile(what string, data []byte, path string) ([]byte, err
 	return data, nil
 }
 
+// absolute returns the absolute form of path, or path itself if the working directory is unknown.
 func absolute(path string) string {
 	if full, err := filepath.Abs(path); err == nil {
 		return full

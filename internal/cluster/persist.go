@@ -11,7 +11,7 @@ import (
 
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster/credential"
-	configfile "kubeplay/internal/cluster/kubeconfig"
+	"kubeplay/internal/cluster/kubeconfig"
 )
 
 // tokenSaver writes refreshed OIDC tokens back to the kubeconfig that they came from.
@@ -23,7 +23,8 @@ type tokenSaver struct {
 	saved credential.Tokens
 }
 
-func newTokenSaver(o *Options, chosen choice, loaded credential.Tokens) *tokenSaver {
+// newTokenSaver returns a saver for the target's user. loaded are the tokens that the kubeconfig holds now.
+func newTokenSaver(o *Options, chosen target, loaded credential.Tokens) *tokenSaver {
 	saver := &tokenSaver{path: chosen.user.LocationOfOrigin, user: chosen.userName, saved: loaded}
 	if _, vaulted := o.Files[saver.path]; vaulted {
 		saver.path = ""
@@ -31,6 +32,7 @@ func newTokenSaver(o *Options, chosen choice, loaded credential.Tokens) *tokenSa
 	return saver
 }
 
+// save writes the tokens if they have changed. A failure is only a warning, because the task can still use them.
 func (s *tokenSaver) save(ctx context.Context, tokens credential.Tokens) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -43,21 +45,24 @@ func (s *tokenSaver) save(ctx context.Context, tokens credential.Tokens) {
 	s.saved = tokens
 }
 
+// rewrite replaces the tokens in the kubeconfig file, under its lock.
 func (s *tokenSaver) rewrite(ctx context.Context, tokens credential.Tokens) error {
 	if s.path == "" {
 		return errors.New("the kubeconfig is inline or vaulted")
 	}
-	// The old refresh token may be spent, so the new one is saved even if the task has been cancelled.
-	return configfile.Rewrite(context.WithoutCancel(ctx), s.path, configfile.KeepMode, func() ([]byte, error) { return s.withTokens(tokens) })
+	// The old refresh token may no longer be valid, so the new one is saved even if the task has been cancelled.
+	return kubeconfig.Rewrite(context.WithoutCancel(ctx), s.path, kubeconfig.KeepMode, func() ([]byte, error) {
+		return s.withTokens(tokens)
+	})
 }
 
-// withTokens returns the file's new content, or nil to leave it alone.
+// withTokens returns the file's content with the new tokens, or nil if the file should not be changed.
 func (s *tokenSaver) withTokens(tokens credential.Tokens) ([]byte, error) {
 	data, err := os.ReadFile(s.path)
 	if err != nil {
 		return nil, err
 	}
-	config, err := configfile.Decode(data)
+	config, err := kubeconfig.Decode(data)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +71,8 @@ func (s *tokenSaver) withTokens(tokens credential.Tokens) ([]byte, error) {
 		return nil, fmt.Errorf("%s no longer has the OIDC user %q", s.path, s.user)
 	}
 	settings := user.AuthProvider.Config
-	if (credential.Tokens{ID: settings["id-token"], Refresh: settings["refresh-token"]}) != s.saved {
+	inFile := credential.Tokens{ID: settings["id-token"], Refresh: settings["refresh-token"]}
+	if inFile != s.saved {
 		// Another task has saved them, or a new login has replaced them.
 		return nil, nil
 	}

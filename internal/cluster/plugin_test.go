@@ -19,7 +19,7 @@ import (
 
 const numberedToken = `answer "{\"token\":\"token-$RUN\"}"`
 
-func TestAFailingPluginIsReportedInItsOwnWords(t *testing.T) {
+func TestPluginFailureMessages(t *testing.T) {
 	front := testfaults.NewFront(t, nil)
 	for name, c := range map[string]struct {
 		script string
@@ -30,11 +30,19 @@ func TestAFailingPluginIsReportedInItsOwnWords(t *testing.T) {
 		"junk":       {script: "echo hush; echo oops >&2", texts: []string{"exit code 0", "not an ExecCredential", "oops"}},
 		"no token":   {script: "answer {}", texts: []string{"neither a token nor"}},
 		"a prompt":   {script: "read code </dev/tty || exit 1", texts: []string{"no terminal", "log in first"}},
-		"a terminal": {exec: object{"interactiveMode": "Always"}, texts: []string{"wants a terminal", "log in first"}},
+		"a terminal": {exec: object{"interactiveMode": "Always"}, texts: []string{"needs a terminal", "log in first"}},
 		"a version":  {exec: object{"apiVersion": "client.authentication.k8s.io/v9"}, texts: []string{"v9", "v1beta1"}},
-		"a mismatch": {script: `answer '{"token":"hush"}'`, exec: object{"apiVersion": "client.authentication.k8s.io/v1beta1"}, texts: []string{"answered with apiVersion"}},
+		"a mismatch": {
+			script: `answer '{"token":"hush"}'`,
+			exec:   object{"apiVersion": "client.authentication.k8s.io/v1beta1"},
+			texts:  []string{"returned apiVersion"},
+		},
 		"missing": {
-			exec:  object{"command": "no-such-plugin", "args": []any{"get-token", "--client-secret=hush", "-p", "hush2"}, "installHint": "See the wiki"},
+			exec: object{
+				"command":     "no-such-plugin",
+				"args":        []any{"get-token", "--client-secret=hush", "-p", "hush2"},
+				"installHint": "See the wiki",
+			},
 			texts: []string{"`no-such-plugin`", "not found", "See the wiki"},
 		},
 	} {
@@ -49,7 +57,7 @@ func TestAFailingPluginIsReportedInItsOwnWords(t *testing.T) {
 	want(t, "requests", front.Count(""), 0)
 }
 
-func TestAHangingPluginIsKilledWithItsChildren(t *testing.T) {
+func TestPluginTimeoutKillsChildren(t *testing.T) {
 	for _, cancelled := range []bool{false, true} {
 		// The pipe ends only when no process is left to hold it.
 		plugin := testfaults.NewPlugin(t, "echo Open this URL >&2; sleep 600 >held & wait")
@@ -83,7 +91,7 @@ func TestAHangingPluginIsKilledWithItsChildren(t *testing.T) {
 	}
 }
 
-func TestConcurrentTasksShareOneRunOfThePlugin(t *testing.T) {
+func TestPluginRunsOnceForConcurrentTasks(t *testing.T) {
 	front := testfaults.NewFront(t, echoAuthorization)
 	plugin := testfaults.NewPlugin(t, "sleep 0.2; "+numberedToken)
 	pool := newPool(t)
@@ -101,7 +109,7 @@ func TestConcurrentTasksShareOneRunOfThePlugin(t *testing.T) {
 	}
 }
 
-func TestAnOldPluginRunsInItsKubeconfigsFolder(t *testing.T) {
+func TestPluginV1alpha1RunsInKubeconfigDirectory(t *testing.T) {
 	const version = "client.authentication.k8s.io/v1alpha1"
 	front := testfaults.NewFront(t, echoAuthorization)
 	dir := t.TempDir()
@@ -111,7 +119,7 @@ func TestAnOldPluginRunsInItsKubeconfigsFolder(t *testing.T) {
 	wantSent(t, connect(t, newPool(t), Options{KubeconfigPaths: []string{path}}), "Bearer old")
 }
 
-func TestAPluginIsToldWhatKubectlTellsIt(t *testing.T) {
+func TestPluginReceivesEnvAndExecInfo(t *testing.T) {
 	plugin := testfaults.NewPlugin(t, `echo "$PROFILE $KUBERNETES_EXEC_INFO" >told; `+numberedToken)
 	must(t, os.Symlink("/bin/sh", filepath.Join(plugin.Dir, "sh")))
 	plugin.Exec["command"] = "./sh"
@@ -120,10 +128,12 @@ func TestAPluginIsToldWhatKubectlTellsIt(t *testing.T) {
 	cluster := object{"server": "https://a.test", "extensions": []any{
 		object{"name": "client.authentication.k8s.io/exec", "extension": object{"audience": "us"}},
 	}}
-	connect(t, newPool(t), Options{KubeconfigPaths: []string{tempFile(t, plugin.Dir, "config", testfaults.Kubeconfig("a", cluster, plugin.User()))}})
+	path := tempFile(t, plugin.Dir, "config", testfaults.Kubeconfig("a", cluster, plugin.User()))
+	connect(t, newPool(t), Options{KubeconfigPaths: []string{path}})
 	told, err := os.ReadFile(filepath.Join(plugin.Dir, "told"))
 	must(t, err)
-	wantText(t, string(told), `prod {"kind":"ExecCredential"`, `"server":"https://a.test"`, `"config":{"audience":"us"}`, `"interactive":false`)
+	wantText(t, string(told), `prod {"kind":"ExecCredential"`, `"server":"https://a.test"`,
+		`"config":{"audience":"us"}`, `"interactive":false`)
 }
 
 func TestUnauthorizedRenewsTheCredentialOnlyAFewTimes(t *testing.T) {

@@ -19,28 +19,30 @@ const (
 	maxKubeconfigs = 32
 )
 
-// Pool keeps what is slow to get, for all tasks: connections, credentials and the built-in kinds.
+// Pool caches what is slow to get, for all tasks: connections, credentials and the discovery of built-in kinds.
 type Pool struct {
-	links          *lruCache[*link]
-	logins         *lruCache[*login]
-	limiters       *lruCache[*transport.Limiter]
-	kubeconfigs    *lruCache[*api.Config]
+	links       *lruCache[*link]
+	logins      *lruCache[*login]
+	limiters    *lruCache[*transport.Limiter]
+	kubeconfigs *lruCache[*api.Config]
+	// serviceAccount is the directory in which a pod finds its token.
 	serviceAccount string
 }
 
-// link adds the built-in kinds, which a server keeps for as long as it runs, to its connections.
+// link holds the connections to a server, and its built-in kinds, which do not change while it runs.
 type link struct {
 	*transport.Link
-	builtIn documents
+	builtIn documentCache
 }
 
-// login is a renewable credential. It is kept apart from links, so that a task's proxy or CA doesn't cost a new one.
+// login is a renewable credential. It is cached separately from links, so that a task with another proxy or CA needs no new
+// login.
 type login struct {
 	cache *credential.Cache
 	oidc  *credential.Session
 }
 
-// klog can be set safely only before any request runs.
+// init discards client-go's log. klog's logger can be set safely only before any request runs.
 func init() { klog.SetLogger(logr.Discard()) }
 
 // NewPool returns an empty pool.
@@ -60,7 +62,7 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	if o.RequestTimeout < 0 {
 		return nil, fmt.Errorf("request_timeout must be above zero, not %s", o.RequestTimeout)
 	}
-	chosen, err := p.choose(ctx, &o)
+	chosen, err := p.chooseTarget(ctx, &o)
 	if err != nil {
 		return nil, err
 	}
@@ -90,14 +92,20 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	return c, nil
 }
 
-func (p *Pool) newClient(o *Options, chosen choice, server transport.Endpoint, id identity) (*Client, error) {
+// newClient builds a client on the pool's shared limiter, connections and login.
+func (p *Pool) newClient(o *Options, chosen target, server transport.Endpoint, id identity) (*Client, error) {
 	as, err := impersonation(o, chosen.user)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{identity: id, namespace: chosen.namespace, origin: chosen.origin, timeout: cmp.Or(o.RequestTimeout, defaultRequestTimeout)}
-	limiter, _ := keyed(p.limiters, server.Server, func() (*transport.Limiter, error) { return transport.NewLimiter(), nil })
-	c.link, err = keyed(p.links, []any{server, id}, func() (*link, error) {
+	c := &Client{
+		identity:  id,
+		namespace: chosen.namespace,
+		origin:    chosen.origin,
+		timeout:   cmp.Or(o.RequestTimeout, defaultRequestTimeout),
+	}
+	limiter, _ := cachedBySettings(p.limiters, server.Server, func() (*transport.Limiter, error) { return transport.NewLimiter(), nil })
+	c.link, err = cachedBySettings(p.links, []any{server, id}, func() (*link, error) {
 		shared, err := transport.NewLink(server, id.Cert, id.Key, limiter)
 		return &link{Link: shared}, err
 	})
@@ -111,20 +119,20 @@ func (p *Pool) newClient(o *Options, chosen choice, server transport.Endpoint, i
 	if id.OIDC != nil && o.PersistConfig != nil && *o.PersistConfig {
 		c.saver = newTokenSaver(o, chosen, id.OIDC.Tokens)
 	}
-	c.keepSecrets(append(id.secrets(), server.Proxy.Secrets()...)...)
+	c.addSecrets(append(id.secrets(), server.Proxy.Secrets()...)...)
 	if err := c.configure(as); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// login returns nil if the identity needs no renewing.
+// login returns the source of an identity's renewable credential, or nil if its credential is static.
 func (p *Pool) login(o *Options, server transport.Endpoint, id identity) (*login, error) {
 	switch {
 	case id.TokenFile != "":
 		return &login{cache: credential.NewCache(credential.TokenFile(id.TokenFile, o.readFile))}, nil
 	case id.OIDC != nil:
-		return keyed(p.logins, id.OIDC, func() (*login, error) {
+		return cachedBySettings(p.logins, id.OIDC, func() (*login, error) {
 			session := credential.NewSession(*id.OIDC)
 			return &login{cache: credential.NewCache(session.Fetch), oidc: session}, nil
 		})
@@ -133,16 +141,17 @@ func (p *Pool) login(o *Options, server transport.Endpoint, id identity) (*login
 		if o.NoCredentialCache {
 			return build()
 		}
-		return keyed(p.logins, []any{server.Server, id.Plugin}, build)
+		return cachedBySettings(p.logins, []any{server.Server, id.Plugin}, build)
 	}
 	return nil, nil
 }
 
-func keyed[T any](values *lruCache[T], settings any, build func() (T, error)) (T, error) {
+// cachedBySettings returns the value that is cached under the JSON of settings, and builds it if there is none.
+func cachedBySettings[T any](cache *lruCache[T], settings any, build func() (T, error)) (T, error) {
 	data, err := json.Marshal(settings)
 	if err != nil {
 		var none T
 		return none, fmt.Errorf("cannot use the connection's settings: %w", err)
 	}
-	return values.get(digest(data), build)
+	return cache.getOrBuild(digest(data), build)
 }

@@ -14,10 +14,10 @@ import (
 	"kubeplay/internal/cluster/transport"
 )
 
-// chooseProxy prefers the task's proxy, then the kubeconfig's, then the environment's.
-// As in kubectl, NO_PROXY limits only the last.
+// chooseProxy returns the proxy for a server: the task's, or else the kubeconfig's, or else the environment's. The task's
+// no_proxy applies to all three. As in kubectl, the variable NO_PROXY applies only to the last.
 func chooseProxy(o *Options, fromKubeconfig string, server *url.URL) (transport.Proxy, error) {
-	if bypasses(o.NoProxy, server) {
+	if matchesNoProxy(o.NoProxy, server) {
 		return transport.Proxy{}, nil
 	}
 	address, err := proxyURL(cmp.Or(o.Proxy, fromKubeconfig), server)
@@ -25,13 +25,15 @@ func chooseProxy(o *Options, fromKubeconfig string, server *url.URL) (transport.
 		return transport.Proxy{}, err
 	}
 	if o.ProxyBasicAuth != "" {
-		// In the URL, it also reaches the dialers of streams, which take no headers.
+		// The credentials go in the URL, because the WebSocket and SPDY dialers take no proxy headers.
 		name, password, _ := strings.Cut(o.ProxyBasicAuth, ":")
 		address.User = url.UserPassword(name, password)
 	}
 	return transport.Proxy{URL: address.String(), BasicAuth: o.BasicAuth, UserAgent: o.ProxyUserAgent, Parsed: address}, nil
 }
 
+// proxyURL parses the address of a proxy, whose scheme defaults to http. If named is empty, it returns the environment's proxy
+// for the server, which may be nil.
 func proxyURL(named string, server *url.URL) (*url.URL, error) {
 	if named == "" {
 		return httpproxy.FromEnvironment().ProxyFunc()(server)
@@ -47,8 +49,9 @@ func proxyURL(named string, server *url.URL) (*url.URL, error) {
 	return address, nil
 }
 
-// bypasses matches a no_proxy list. The library's matcher won't do: it exempts loopback even from a named proxy.
-func bypasses(list string, server *url.URL) bool {
+// matchesNoProxy reports whether the server matches a no_proxy list of domains, addresses and CIDR ranges. The matcher of
+// httpproxy cannot be used, because it exempts loopback addresses even from a proxy that the task names.
+func matchesNoProxy(list string, server *url.URL) bool {
 	host := strings.ToLower(server.Hostname())
 	for entry := range strings.FieldsSeq(strings.ToLower(strings.ReplaceAll(list, ",", " "))) {
 		if network, err := netip.ParsePrefix(entry); err == nil {

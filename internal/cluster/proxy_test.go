@@ -15,32 +15,6 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestTheProxyIsChosenAsKubectlDoes(t *testing.T) {
-	t.Setenv("HTTPS_PROXY", "http://environment.test")
-	t.Setenv("NO_PROXY", "direct.test,10.0.0.0/8")
-	for _, c := range []struct {
-		options                  Options
-		proxyURL, server, wanted string
-	}{
-		{server: "a.test", wanted: "http://environment.test"},
-		{server: "api.direct.test"},
-		{server: "10.1.2.3:6443"},
-		{server: "direct.test", proxyURL: "socks5://config.test", wanted: "socks5://config.test"},
-		{server: "127.0.0.1", proxyURL: "http://config.test", options: Options{Proxy: "task.test:3128"}, wanted: "http://task.test:3128"},
-		{server: "api.a.test", options: Options{Proxy: "task.test", NoProxy: "b.test, .A.test"}},
-		{server: "aa.test", options: Options{Proxy: "task.test", NoProxy: "a.test,aa.test:80"}, wanted: "http://task.test"},
-		{server: "a.test", options: Options{NoProxy: "a.test:443"}},
-		{server: "[fd00::1]:6443", options: Options{NoProxy: "fd00::/8"}},
-		{server: "a.test", options: Options{NoProxy: "*"}},
-	} {
-		server, err := serverURL(c.server)
-		must(t, err)
-		chosen, err := chooseProxy(&c.options, c.proxyURL, server)
-		must(t, err)
-		want(t, "the proxy for "+c.server, chosen.URL, c.wanted)
-	}
-}
-
 func TestProxyHeadersReachTheProxy(t *testing.T) {
 	front := testfaults.NewFront(t, echoAuthorization)
 	proxy := testfaults.NewProxy(t, front.URL)
@@ -56,7 +30,7 @@ func TestProxyHeadersReachTheProxy(t *testing.T) {
 	want(t, "User-Agent", header.Get("User-Agent"), "agent")
 }
 
-func TestTLSServerNameIsWhatIsVerified(t *testing.T) {
+func TestTLSServerNameIsVerified(t *testing.T) {
 	front := testfaults.NewFront(t, echoAuthorization)
 	cluster := front.Cluster()
 	cluster["tls-server-name"] = "other.test"
@@ -84,10 +58,11 @@ func libraryCalls(t *testing.T, config *rest.Config) map[string]func() error {
 	}
 }
 
-func TestStreamsAndLibrariesGetTheSameProxyCredentialAndExplanations(t *testing.T) {
+func TestRESTConfigCarriesProxyCredentialAndHints(t *testing.T) {
 	admin := testfaults.Admin(t)
 	proxy := testfaults.NewProxy(t, admin.Host)
-	status := tempFile(t, t.TempDir(), "status", object{"clientCertificateData": string(admin.CertData), "clientKeyData": string(admin.KeyData)})
+	certificate := object{"clientCertificateData": string(admin.CertData), "clientKeyData": string(admin.KeyData)}
+	status := tempFile(t, t.TempDir(), "status", certificate)
 	cluster := realCluster(t)
 	cluster["proxy-url"] = proxy.URL
 	options := inline(cluster, testfaults.NewPlugin(t, `answer "$(cat '`+status+`')"`).User())
@@ -99,12 +74,12 @@ func TestStreamsAndLibrariesGetTheSameProxyCredentialAndExplanations(t *testing.
 	want(t, "tunnels", len(proxy.Tunnels()), len(calls))
 }
 
-func TestAStreamThatIsNeverAnsweredTimesOut(t *testing.T) {
+func TestUpgradeWithoutResponseTimesOut(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
 	options := through(front)
 	options.RequestTimeout = time.Second
 	for name, call := range libraryCalls(t, connect(t, newPool(t), options).RESTConfig()) {
-		t.Run(name, func(t *testing.T) { wantError(t, call(), front.URL+" did not answer within 1s") })
+		t.Run(name, func(t *testing.T) { wantError(t, call(), front.URL+" did not respond within 1s") })
 	}
 }

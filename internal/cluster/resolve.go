@@ -26,7 +26,8 @@ type Resource struct {
 // APIVersion returns the resource's apiVersion, such as v1 or apps/v1.
 func (r Resource) APIVersion() string { return r.GroupVersion().String() }
 
-// apiVersionForm keeps the user's text from being anything but two segments of a path.
+// apiVersionForm matches "group/version" or "version". It ensures that the user's text adds at most two plain segments to a
+// URL's path.
 var apiVersionForm = regexp.MustCompile(`^(?:([A-Za-z0-9][\w.-]*)?/)?([A-Za-z0-9][\w.-]*)$`)
 
 // Resolve finds a kind by its name, in any case, or by its plural or short name.
@@ -41,9 +42,9 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (Resource
 		return Resource{}, fmt.Errorf("%q is not an API version, such as v1 or apps/v1", apiVersion)
 	}
 	gv := schema.GroupVersion{Group: parts[1], Version: parts[2]}
-	lookUp := c.inGroup
+	lookUp := c.findInGroup
 	if gv.Group == "" {
-		lookUp = c.inAnyGroup
+		lookUp = c.findInAnyGroup
 	}
 	resource, found, err := lookUp(ctx, gv, kind)
 	if err == nil && !found {
@@ -52,22 +53,26 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (Resource
 	return resource, err
 }
 
-// inGroup calls a kind unknown only on the server's fresh word.
-func (c *Client) inGroup(ctx context.Context, gv schema.GroupVersion, kind string) (Resource, bool, error) {
-	for refresh := false; ; refresh = true {
-		served, fresh, err := c.served(ctx, gv, refresh)
-		if err != nil {
-			return Resource{}, false, err
-		}
-		if resource, found := served.find(gv, kind); found || fresh {
-			return resource, found, nil
-		}
+// findInGroup looks for a kind in one group and version. If the cached discovery lacks the kind, it asks the server again.
+func (c *Client) findInGroup(ctx context.Context, gv schema.GroupVersion, kind string) (Resource, bool, error) {
+	served, fresh, err := c.discoverResources(ctx, gv, false)
+	if err != nil {
+		return Resource{}, false, err
 	}
+	if resource, found := served.find(gv, kind); found || fresh {
+		return resource, found, nil
+	}
+	served, _, err = c.discoverResources(ctx, gv, true)
+	if err != nil {
+		return Resource{}, false, err
+	}
+	resource, found := served.find(gv, kind)
+	return resource, found, nil
 }
 
 // ResolveGroupKind finds a kind under the first of its group's versions that serves it now.
 func (c *Client) ResolveGroupKind(ctx context.Context, kind schema.GroupKind) (Resource, error) {
-	return c.inAnyVersion(ctx, kind, func(r Resource) bool { return r.Kind == kind.Kind })
+	return c.findInAnyVersion(ctx, kind, func(r Resource) bool { return r.Kind == kind.Kind })
 }
 
 // ResolveAsKubectl finds a kind that is spelled as on kubectl's command line: deploy, or rollouts.argoproj.io.
@@ -76,17 +81,20 @@ func (c *Client) ResolveAsKubectl(ctx context.Context, spelled string) (Resource
 	if kind.Group == "" {
 		resource, err := c.Resolve(ctx, "v1", kind.Kind)
 		if IsUnknownKind(err) {
-			err = fmt.Errorf("the cluster has no kind %s at v1: check the spelling, or add its API group, as in rollout.argoproj.io", spelled)
+			err = fmt.Errorf("the cluster has no kind %s at v1: check the spelling, or add its API group, as in rollout.argoproj.io",
+				spelled)
 		}
 		return resource, err
 	}
-	return c.inAnyVersion(ctx, kind, func(Resource) bool { return true })
+	return c.findInAnyVersion(ctx, kind, func(Resource) bool { return true })
 }
 
-func (c *Client) inAnyVersion(ctx context.Context, kind schema.GroupKind, accept func(Resource) bool) (Resource, error) {
+// findInAnyVersion looks for a kind in each version of its group, in the server's order, and returns the first match that
+// accept allows. The discovery of a custom group is always fetched again.
+func (c *Client) findInAnyVersion(ctx context.Context, kind schema.GroupKind, accept func(Resource) bool) (Resource, error) {
 	versions := []metav1.GroupVersionForDiscovery{{Version: "v1"}}
 	if kind.Group != "" {
-		all, _, err := c.document(ctx, &c.kinds.custom, groupsPath, true)
+		all, _, err := c.discover(ctx, &c.kinds.custom, groupsPath, true)
 		if err != nil {
 			return Resource{}, err
 		}
@@ -97,7 +105,7 @@ func (c *Client) inAnyVersion(ctx context.Context, kind schema.GroupKind, accept
 	}
 	for _, version := range versions {
 		gv := schema.GroupVersion{Group: kind.Group, Version: version.Version}
-		served, _, err := c.served(ctx, gv, !IsBuiltIn(kind.Group))
+		served, _, err := c.discoverResources(ctx, gv, !IsBuiltIn(kind.Group))
 		if err != nil {
 			return Resource{}, err
 		}
@@ -111,7 +119,8 @@ func (c *Client) inAnyVersion(ctx context.Context, kind schema.GroupKind, accept
 // AwaitKind is Resolve for a kind whose CRD was just written: it asks again until the request timeout.
 func (c *Client) AwaitKind(ctx context.Context, apiVersion, kind string) (resource Resource, err error) {
 	deadline := time.Now().Add(c.timeout)
-	cancelled := backoff.Exponential(10*time.Millisecond, 250*time.Millisecond).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+	delays := backoff.Exponential(10*time.Millisecond, 250*time.Millisecond)
+	cancelled := delays.Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		resource, err = c.Resolve(ctx, apiVersion, kind)
 		return !IsUnknownKind(err) || time.Now().After(deadline), nil
 	})

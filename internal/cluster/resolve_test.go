@@ -4,7 +4,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -20,27 +19,24 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func isUnknown(err error) bool {
-	var unknown *UnknownKindError
-	return errors.As(err, &unknown)
-}
-
-func TestAKindIsFoundByAnyOfItsNames(t *testing.T) {
+func TestResolveByAnyName(t *testing.T) {
 	t.Parallel()
 	client := connect(t, newPool(t), asAdmin(t))
-	for asked, wanted := range map[[2]string]string{
+	for asked, expected := range map[[2]string]string{
 		{"v1", "Pod"}: "v1 Pod", {"v1", "pod"}: "v1 Pod", {"v1", "pods"}: "v1 Pod", {"", "po"}: "v1 Pod", {"v1", "Event"}: "v1 Event",
 		{"v1", "Deployment"}: "apps/v1 Deployment", {"v1", "job"}: "batch/v1 Job", {"apps/v1", "deploy"}: "apps/v1 Deployment",
 		{"v2", "hpa"}: "autoscaling/v2 HorizontalPodAutoscaler", {"v1", "crd"}: "apiextensions.k8s.io/v1 CustomResourceDefinition",
 	} {
 		r, err := client.Resolve(t.Context(), asked[0], asked[1])
 		must(t, err)
-		want(t, asked[1], r.APIVersion()+" "+r.Kind, wanted)
+		want(t, asked[1], r.APIVersion()+" "+r.Kind, expected)
 	}
-	for _, asked := range [][2]string{{"v1", "Nothing"}, {"apps/v1", "Pod"}, {"apps/v1", "Scale"}, {"apps/v9", "Deployment"}, {"none.test/v1", "Thing"}} {
+	for _, asked := range [][2]string{
+		{"v1", "Nothing"}, {"apps/v1", "Pod"}, {"apps/v1", "Scale"}, {"apps/v9", "Deployment"}, {"none.test/v1", "Thing"},
+	} {
 		_, err := client.Resolve(t.Context(), asked[0], asked[1])
 		wantError(t, err, "Failed to find exact match for "+asked[0]+"."+asked[1])
-		want(t, "unknown", isUnknown(err), true)
+		want(t, "unknown", IsUnknownKind(err), true)
 	}
 	for _, bad := range []string{"../v1", "apps/v1/deployments", "v1?watch=1", "apps/"} {
 		_, err := client.Resolve(t.Context(), bad, "Pod")
@@ -51,7 +47,7 @@ func TestAKindIsFoundByAnyOfItsNames(t *testing.T) {
 	want(t, "described", pod.Namespaced && slices.Contains(pod.Verbs, "watch") && slices.Contains(pod.Subresources, "exec"), true)
 }
 
-func TestABuiltInGroupIsFetchedOnceAndAlone(t *testing.T) {
+func TestResolveFetchesBuiltInGroupOnce(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, nil)
 	pool := newPool(t)
@@ -69,7 +65,7 @@ func TestABuiltInGroupIsFetchedOnceAndAlone(t *testing.T) {
 	want(t, "requests", front.Count(""), 1)
 }
 
-func TestARemadeCRDIsNeverStale(t *testing.T) {
+func TestResolveRecreatedCRD(t *testing.T) {
 	t.Parallel()
 	pool := newPool(t)
 	id := rand.String(8)
@@ -84,7 +80,9 @@ func TestARemadeCRDIsNeverStale(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = remove() })
 	eventually := func(holds func(ctx context.Context) bool) {
-		must(t, wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) { return holds(ctx), nil }))
+		must(t, wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+			return holds(ctx), nil
+		}))
 	}
 	for _, scope := range []string{"Namespaced", "Cluster"} {
 		crd := &unstructured.Unstructured{Object: object{
@@ -105,7 +103,7 @@ func TestARemadeCRDIsNeverStale(t *testing.T) {
 		must(t, remove())
 		eventually(func(ctx context.Context) bool {
 			_, err := connect(t, pool, asAdmin(t)).Resolve(ctx, group+"/v1", kind)
-			return isUnknown(err)
+			return IsUnknownKind(err)
 		})
 	}
 }
@@ -115,7 +113,8 @@ func withGroups(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 	switch r.URL.Path {
 	case "/apis":
 		const v1 = `"versions":[{"version":"v1"}]}`
-		_, _ = io.WriteString(w, `{"groups":[{"name":"broken.test",`+v1+`,{"name":"apps",`+v1+`,{"name":"a.test",`+v1+`,{"name":"b.test",`+v1+`]}`)
+		_, _ = io.WriteString(w, `{"groups":[{"name":"broken.test",`+v1+`,{"name":"apps",`+v1+
+			`,{"name":"a.test",`+v1+`,{"name":"b.test",`+v1+`]}`)
 	case "/apis/broken.test/v1":
 		http.Error(w, "service unavailable", http.StatusServiceUnavailable)
 	case "/apis/a.test/v1":
@@ -127,7 +126,7 @@ func withGroups(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 	}
 }
 
-func TestABrokenGroupFailsOnlyWhatNeedsIt(t *testing.T) {
+func TestResolveWithBrokenGroup(t *testing.T) {
 	t.Parallel()
 	options := through(testfaults.NewFront(t, withGroups))
 	options.RequestTimeout = 3 * time.Second
@@ -141,16 +140,16 @@ func TestABrokenGroupFailsOnlyWhatNeedsIt(t *testing.T) {
 	for _, apiVersion := range []string{"broken.test/v1", "v1"} {
 		_, err := client.Resolve(t.Context(), apiVersion, "Thing")
 		wantError(t, err, "broken.test/v1", "503")
-		want(t, "unknown", isUnknown(err), false)
+		want(t, "unknown", IsUnknownKind(err), false)
 	}
 }
 
-func TestAWrongAddressIsNotAMissingKind(t *testing.T) {
+func TestResolveWrongAddressIsNotUnknownKind(t *testing.T) {
 	t.Parallel()
 	for _, code := range []int{http.StatusNotFound, http.StatusOK} {
 		front := testfaults.NewFront(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { http.Error(w, "{}", code) })
 		_, err := connect(t, newPool(t), through(front)).Resolve(t.Context(), "apps/v1", "Deployment")
 		wantError(t, err, front.URL, "Kubernetes API server")
-		want(t, "unknown", isUnknown(err), false)
+		want(t, "unknown", IsUnknownKind(err), false)
 	}
 }

@@ -11,40 +11,41 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// slowGroupGrace is how long a search that has a match waits for a group that may be broken.
+// slowGroupGrace is how long a search that already has a match waits for the remaining groups, which may be broken.
 const slowGroupGrace = time.Second
 
-// inAnyGroup looks in the core group, then in the built-in groups, then in all others.
-func (c *Client) inAnyGroup(ctx context.Context, core schema.GroupVersion, kind string) (Resource, bool, error) {
-	served, _, err := c.served(ctx, core, false)
+// findInAnyGroup looks for a kind at one version: in the core group, then in the built-in groups, and then in all groups.
+func (c *Client) findInAnyGroup(ctx context.Context, core schema.GroupVersion, kind string) (Resource, bool, error) {
+	served, _, err := c.discoverResources(ctx, core, false)
 	if err != nil {
 		return Resource{}, false, err
 	}
 	if resource, found := served.find(core, kind); found {
 		return resource, true, nil
 	}
-	known, _, err := c.document(ctx, &c.link.builtIn, groupsPath, false)
+	known, _, err := c.discover(ctx, &c.link.builtIn, groupsPath, false)
 	if err != nil {
 		return Resource{}, false, err
 	}
 	builtIn := slices.DeleteFunc(known.groupsAt(core.Version), func(gv schema.GroupVersion) bool { return !IsBuiltIn(gv.Group) })
-	if resource, found, _ := c.search(ctx, builtIn, kind, false); found {
+	if resource, found, _ := c.searchGroups(ctx, builtIn, kind, false); found {
 		return resource, true, nil
 	}
-	// First what this task has already seen, so that many objects of one custom kind cost one search.
+	// Try this task's cache first, so that many objects of one custom kind cost only one search.
 	for _, refresh := range []bool{false, true} {
-		all, _, err := c.document(ctx, &c.kinds.custom, groupsPath, refresh)
+		all, _, err := c.discover(ctx, &c.kinds.custom, groupsPath, refresh)
 		if err != nil {
 			return Resource{}, false, err
 		}
-		if resource, found, err := c.search(ctx, append(all.groupsAt(core.Version), core), kind, refresh); found || err != nil {
+		if resource, found, err := c.searchGroups(ctx, append(all.groupsAt(core.Version), core), kind, refresh); found || err != nil {
 			return resource, found, err
 		}
 	}
 	return Resource{}, false, nil
 }
 
-func (d *document) groupsAt(version string) []schema.GroupVersion {
+// groupsAt returns the groups that serve this version.
+func (d *discoveryDocument) groupsAt(version string) []schema.GroupVersion {
 	var found []schema.GroupVersion
 	for _, group := range d.Groups {
 		for _, offered := range group.Versions {
@@ -56,36 +57,39 @@ func (d *document) groupsAt(version string) []schema.GroupVersion {
 	return found
 }
 
+// groupResult is the result of looking for a kind in one group.
 type groupResult struct {
 	resource Resource
 	found    bool
 	err      error
 }
 
-// search asks the groups side by side. A group that fails matters only if no other has the kind.
-func (c *Client) search(ctx context.Context, groups []schema.GroupVersion, kind string, refresh bool) (Resource, bool, error) {
+// searchGroups looks for a kind in all the groups concurrently. A group's error is returned only if no other group has the
+// kind.
+func (c *Client) searchGroups(ctx context.Context, groups []schema.GroupVersion, kind string, refresh bool) (Resource, bool, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	results := make(chan groupResult, len(groups))
 	for _, gv := range groups {
 		go func() {
-			var s groupResult
-			var served *document
-			served, _, s.err = c.served(ctx, gv, refresh)
-			if s.err == nil {
-				s.resource, s.found = served.find(gv, kind)
+			served, _, err := c.discoverResources(ctx, gv, refresh)
+			if err != nil {
+				results <- groupResult{err: err}
+				return
 			}
-			results <- s
+			resource, found := served.find(gv, kind)
+			results <- groupResult{resource: resource, found: found}
 		}()
 	}
 	var matches []Resource
 	var failure error
 	for range groups {
-		s := <-results
-		failure = cmp.Or(failure, s.err)
-		if s.found {
-			matches = append(matches, s.resource)
-			defer time.AfterFunc(slowGroupGrace, cancel).Stop()
+		result := <-results
+		failure = cmp.Or(failure, result.err)
+		if result.found {
+			matches = append(matches, result.resource)
+			grace := time.AfterFunc(slowGroupGrace, cancel)
+			defer grace.Stop()
 		}
 	}
 	if len(matches) == 0 {
@@ -94,6 +98,8 @@ func (c *Client) search(ctx context.Context, groups []schema.GroupVersion, kind 
 	return onlyMatch(matches, kind)
 }
 
+// onlyMatch returns the one resource that is meant, or an error if several groups have the kind. A match of the exact kind
+// beats one of a plural or a short name.
 func onlyMatch(matches []Resource, kind string) (Resource, bool, error) {
 	if exact := slices.DeleteFunc(slices.Clone(matches), func(r Resource) bool { return r.Kind != kind }); len(exact) > 0 {
 		matches = exact
@@ -106,5 +112,6 @@ func onlyMatch(matches []Resource, kind string) (Resource, bool, error) {
 		versions = append(versions, match.APIVersion())
 	}
 	slices.Sort(versions)
-	return Resource{}, false, fmt.Errorf("several API groups have a kind %q: set `api_version` to one of %s", kind, strings.Join(versions, ", "))
+	return Resource{}, false, fmt.Errorf("several API groups have a kind %q: set `api_version` to one of %s",
+		kind, strings.Join(versions, ", "))
 }

@@ -21,35 +21,70 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
+func TestRetryOnlySafeRequests(t *testing.T) {
 	t.Parallel()
 	const (
-		pods, reset      = "/api/v1/namespaces/a/pods", 0
-		named, generated = `{"metadata":{"name":"a"}}`, `{"metadata":{"generateName":"a"}}`
+		pods      = "/api/v1/namespaces/a/pods"
+		named     = `{"metadata":{"name":"a"}}`
+		generated = `{"metadata":{"generateName":"a"}}`
+		// reset, in place of an HTTP status, makes the server reset the connection.
+		reset = 0
 	)
 	for name, c := range map[string]struct {
 		method, path, body, contentType, message string
 		code                                     int32
 		repeated, maybeActed                     bool
 	}{
-		"a read after 503":             {method: "GET", path: pods, code: 503, repeated: true},
-		"a read after 500":             {method: "GET", path: pods, code: 500, repeated: true},
-		"a read after a reset":         {method: "GET", path: pods, code: reset, repeated: true},
-		"a generated name after 429":   {method: "POST", path: pods, body: generated, code: 429, repeated: true},
-		"a webhook that is not up":     {method: "POST", path: pods, body: generated, code: 500, message: "failed calling webhook", repeated: true},
-		"a generated name after 504":   {method: "POST", path: pods, body: generated, code: 504, maybeActed: true},
-		"a generated name, reset":      {method: "POST", path: pods, body: generated, code: reset, maybeActed: true},
-		"a dry run":                    {method: "POST", path: pods + "?dryRun=All", body: generated, code: 503, repeated: true},
-		"a review":                     {method: "POST", path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", body: "{}", code: 503, repeated: true},
-		"a token":                      {method: "POST", path: "/api/v1/namespaces/a/serviceaccounts/a/token", body: "{}", code: reset, repeated: true},
-		"a named create":               {method: "POST", path: pods, body: named, code: reset, maybeActed: true},
-		"a merge patch":                {method: "PATCH", path: pods + "/a", body: "{}", code: 503, maybeActed: true},
-		"a JSON patch":                 {method: "PATCH", path: pods + "/a", body: "[]", contentType: "application/json-patch+json", code: 503, maybeActed: true},
-		"a delete":                     {method: "DELETE", path: pods + "/a", code: 502, maybeActed: true},
-		"a command":                    {method: "GET", path: pods + "/a/exec", code: 503, maybeActed: true},
-		"an eviction":                  {method: "POST", path: pods + "/a/eviction", body: named, code: 429},
-		"a conflict is the caller's":   {method: "PUT", path: pods + "/a", body: named, code: 409},
-		"a mistake that is called 500": {method: "PATCH", path: pods + "/a", body: "{}", code: 500, message: "failed to create typed patch object"},
+		"a read after 503":           {method: "GET", path: pods, code: 503, repeated: true},
+		"a read after 500":           {method: "GET", path: pods, code: 500, repeated: true},
+		"a read after a reset":       {method: "GET", path: pods, code: reset, repeated: true},
+		"a generated name after 429": {method: "POST", path: pods, body: generated, code: 429, repeated: true},
+		"a webhook that is not up": {
+			method:   "POST",
+			path:     pods,
+			body:     generated,
+			code:     500,
+			message:  "failed calling webhook",
+			repeated: true,
+		},
+		"a generated name after 504": {method: "POST", path: pods, body: generated, code: 504, maybeActed: true},
+		"a generated name, reset":    {method: "POST", path: pods, body: generated, code: reset, maybeActed: true},
+		"a dry run":                  {method: "POST", path: pods + "?dryRun=All", body: generated, code: 503, repeated: true},
+		"a review": {
+			method:   "POST",
+			path:     "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+			body:     "{}",
+			code:     503,
+			repeated: true,
+		},
+		"a token": {
+			method:   "POST",
+			path:     "/api/v1/namespaces/a/serviceaccounts/a/token",
+			body:     "{}",
+			code:     reset,
+			repeated: true,
+		},
+		"a named create": {method: "POST", path: pods, body: named, code: reset, maybeActed: true},
+		"a merge patch":  {method: "PATCH", path: pods + "/a", body: "{}", code: 503, maybeActed: true},
+		"a JSON patch": {
+			method:      "PATCH",
+			path:        pods + "/a",
+			body:        "[]",
+			contentType: "application/json-patch+json",
+			code:        503,
+			maybeActed:  true,
+		},
+		"a delete":                   {method: "DELETE", path: pods + "/a", code: 502, maybeActed: true},
+		"a command":                  {method: "GET", path: pods + "/a/exec", code: 503, maybeActed: true},
+		"an eviction":                {method: "POST", path: pods + "/a/eviction", body: named, code: 429},
+		"a conflict is the caller's": {method: "PUT", path: pods + "/a", body: named, code: 409},
+		"a mistake that is called 500": {
+			method:  "PATCH",
+			path:    pods + "/a",
+			body:    "{}",
+			code:    500,
+			message: "failed to create typed patch object",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -63,7 +98,7 @@ func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
 				if c.code == reset {
 					panic(http.ErrAbortHandler)
 				}
-				// client-go would take this as leave to repeat anything.
+				// client-go would take this as permission to retry any request.
 				w.Header().Set("Retry-After", "0")
 				testfaults.Reject(w, c.code, c.message)
 			})
@@ -79,7 +114,7 @@ func TestARequestIsRepeatedOnlyWhereThatIsSafe(t *testing.T) {
 	}
 }
 
-func TestALostAnswerNeverCreatesTwice(t *testing.T) {
+func TestLostResponseCreatesOnce(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	front := testfaults.NewFront(t, testfaults.LoseResponse)
@@ -91,11 +126,11 @@ func TestALostAnswerNeverCreatesTwice(t *testing.T) {
 	want(t, "objects", len(list.Items), 1)
 }
 
-func TestNoFaultOutlastsTheRequestTimeout(t *testing.T) {
+func TestRequestTimeoutEndsEveryFault(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]testfaults.Fault{
-		"silence": func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() },
-		"half an answer": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		"no response": func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() },
+		"headers and no body": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 			_ = http.NewResponseController(w).Flush()
 			<-r.Context().Done()
 		},
@@ -119,7 +154,7 @@ func TestNoFaultOutlastsTheRequestTimeout(t *testing.T) {
 	}
 }
 
-func TestAWatchOutlastsTheRequestTimeout(t *testing.T) {
+func TestRequestTimeoutDoesNotEndWatch(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	options := asAdmin(t)
@@ -134,7 +169,7 @@ func TestAWatchOutlastsTheRequestTimeout(t *testing.T) {
 	want(t, "event", (<-watch.ResultChan()).Type, "ADDED")
 }
 
-func TestWhatCannotHealFailsBeforeTheLimit(t *testing.T) {
+func TestPermanentErrorFailsBeforeTimeout(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, nil)
 	// While its dialling end is open, a connection's port can be taken by no listener.
@@ -154,7 +189,7 @@ func TestWhatCannotHealFailsBeforeTheLimit(t *testing.T) {
 	}
 }
 
-func TestAServerThatWasReachedIsWaitedFor(t *testing.T) {
+func TestRetryUntilTimeoutOnceServerWasReached(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, echoAuthorization)
 	options := through(front)
@@ -166,7 +201,7 @@ func TestAServerThatWasReachedIsWaitedFor(t *testing.T) {
 	wantError(t, err, "Gave up after 3s")
 }
 
-func TestCredentialsFollowNoRedirectToAnotherServer(t *testing.T) {
+func TestRedirectToAnotherServerIsRejected(t *testing.T) {
 	t.Parallel()
 	other := testfaults.NewFront(t, echoAuthorization)
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
@@ -177,11 +212,15 @@ func TestCredentialsFollowNoRedirectToAnotherServer(t *testing.T) {
 	want(t, "requests", other.Count(""), 0)
 }
 
-func TestServerWarningsReachTheTaskAndErrorsKeepTheirKind(t *testing.T) {
+func TestServerWarningsAndErrorTypesArePreserved(t *testing.T) {
 	t.Parallel()
 	secrets := connect(t, newPool(t), asAdmin(t)).Typed().CoreV1().Secrets("default")
-	ctx, log := listening(t)
-	odd := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "odd"}, Type: corev1.SecretTypeTLS, StringData: map[string]string{"tls.crt": "a", "tls.key": "b"}}
+	ctx, log := withNoticeLog(t)
+	odd := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: "odd"},
+		Type:       corev1.SecretTypeTLS,
+		StringData: map[string]string{"tls.crt": "a", "tls.key": "b"},
+	}
 	_, err := secrets.Create(ctx, odd, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	must(t, err)
 	wantText(t, strings.Join(log.Warnings(), ""), "PEM")

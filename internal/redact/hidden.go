@@ -30,6 +30,7 @@ func ParseHiddenFields(fields []string) (HiddenFields, error) {
 	return hidden, nil
 }
 
+// parsePath splits one hidden field into its keys and indexes.
 func parsePath(rest string) ([]string, error) {
 	var path []string
 	for {
@@ -61,51 +62,53 @@ func parsePath(rest string) ([]string, error) {
 	}
 }
 
-// Hide returns obj without the fields, and without parents that this left empty. An index counts in the
-// list as given. It never changes obj, and copies only what lies on a path.
+// Hide returns obj without the hidden fields, and without any parent that becomes empty as a result. An index refers to the
+// original list. Hide never modifies obj, and copies only the mappings and lists on a hidden path.
 func (h HiddenFields) Hide(obj map[string]any) map[string]any {
-	left, _ := h.hideInMapping(obj)
-	return left
+	visible, _ := h.hideInMapping(obj)
+	return visible
 }
 
-// Covers reports whether the field at a path is hidden whole.
+// Covers reports whether the field at path, or one of its parents, is hidden.
 func (h HiddenFields) Covers(path ...string) bool {
 	return slices.ContainsFunc(h, func(hidden []string) bool { return slices.Equal(hidden, path[:min(len(hidden), len(path))]) })
 }
 
-func (h HiddenFields) hideInMapping(mapping map[string]any) (left map[string]any, changed bool) {
-	left = mapping
+// hideInMapping is hide for a mapping. It copies the mapping only if something in it is hidden.
+func (h HiddenFields) hideInMapping(mapping map[string]any) (visible map[string]any, changed bool) {
+	visible = mapping
 	for key, value := range mapping {
-		rest, touched := h.below(key).hide(value)
-		if !touched {
+		rest, hidAny := h.below(key).hide(value)
+		if !hidAny {
 			continue
 		}
 		if !changed {
-			left = maps.Clone(mapping)
+			visible = maps.Clone(mapping)
 			changed = true
 		}
 		if nested.IsEmpty(rest) {
-			delete(left, key)
+			delete(visible, key)
 		} else {
-			left[key] = rest
+			visible[key] = rest
 		}
 	}
-	return left, changed
+	return visible, changed
 }
 
-func (h HiddenFields) hideInList(list []any) (left []any, changed bool) {
-	left = make([]any, 0, len(list))
+// hideInList is hide for a list.
+func (h HiddenFields) hideInList(list []any) (visible []any, changed bool) {
+	visible = make([]any, 0, len(list))
 	for i, item := range list {
-		rest, touched := h.below(strconv.Itoa(i)).hide(item)
-		if !touched || !nested.IsEmpty(rest) {
-			left = append(left, rest)
+		rest, hidAny := h.below(strconv.Itoa(i)).hide(item)
+		if !hidAny || !nested.IsEmpty(rest) {
+			visible = append(visible, rest)
 		}
-		changed = changed || touched
+		changed = changed || hidAny
 	}
-	return left, changed
+	return visible, changed
 }
 
-// below gives the rest of each path that starts with step.
+// below returns the remainder of each path that starts with step.
 func (h HiddenFields) below(step string) HiddenFields {
 	var rests HiddenFields
 	for _, path := range h {
@@ -116,8 +119,8 @@ func (h HiddenFields) below(step string) HiddenFields {
 	return rests
 }
 
-// hide returns what is left of value, and whether any path led anywhere.
-func (h HiddenFields) hide(value any) (left any, changed bool) {
+// hide returns value without the hidden fields, and whether it had any. An empty path hides the value itself.
+func (h HiddenFields) hide(value any) (visible any, changed bool) {
 	if len(h) == 0 {
 		return value, false
 	}

@@ -12,7 +12,7 @@ import (
 	"kubeplay/tests/rig/testvalue"
 )
 
-func TestHiddenFieldsGoWithTheParentsTheyEmpty(t *testing.T) {
+func TestHideRemovesFieldsAndEmptiedParents(t *testing.T) {
 	for _, test := range []struct{ object, fields, want string }{
 		{"{a: {b: 1, c: 2}}", "a.b", `{"a":{"c":2}}`},
 		{"{a: {b: {c: 1}}, d: {}}", "a.b.c", `{"d":{}}`},
@@ -33,14 +33,14 @@ func TestHiddenFieldsGoWithTheParentsTheyEmpty(t *testing.T) {
 	}
 }
 
-func TestAMalformedHiddenFieldIsRefused(t *testing.T) {
+func TestParseHiddenFieldsRejectsMalformedPath(t *testing.T) {
 	for field, want := range map[string]string{"a[b": "not closed", "a]": "has no '['", "a..b": "empty", "a[]": "empty"} {
 		_, err := ParseHiddenFields([]string{field})
 		testvalue.WantError(t, err, want)
 	}
 }
 
-func TestHidingLeavesTheOriginalAlone(t *testing.T) {
+func TestHideDoesNotModifyInput(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		object := testvalue.Mappings(3).Draw(t, "object")
 		original := runtime.DeepCopyJSON(object)
@@ -58,7 +58,7 @@ func TestHidingLeavesTheOriginalAlone(t *testing.T) {
 	})
 }
 
-func FuzzAHiddenFieldHasNoEmptyStep(f *testing.F) {
+func FuzzParseHiddenFields(f *testing.F) {
 	for _, seed := range []string{"a.b", "a[b.c/d][0].e", "a[", "]", "a..b", "[]"} {
 		f.Add(seed)
 	}

@@ -6,18 +6,22 @@ import (
 	"strings"
 )
 
-// Kubeconfig returns two states of a kubeconfig for showing side by side, in which a field that may hold a credential
-// says only whether it changed. Their clusters, users and contexts must be mappings by name.
+// Kubeconfig returns masked copies of two states of a kubeconfig, for a diff. A field that may hold a credential shows only
+// whether it changed. The clusters, users and contexts must be mappings by name, not lists.
 func Kubeconfig(before, after map[string]any) (maskedBefore, maskedAfter map[string]any) {
 	return maskedFields(before, after, "", "before"), maskedFields(after, before, "", "after")
 }
 
-// harmlessField lists what a diff may show. Any other field, such as a plugin's arguments, may hold a credential.
+// harmlessField matches the paths of the fields that a diff may show. Any other field, such as a plugin's arguments, may hold
+// a credential.
 var harmlessField = regexp.MustCompile(`^/(apiVersion|kind|current-context|preferences/colors|\w+/\*/name` +
 	`|clusters/\*/cluster/(server|proxy-url|certificate-authority|tls-server-name|insecure-skip-tls-verify|disable-compression)` +
 	`|contexts/\*/context/(cluster|user|namespace)` +
-	`|users/\*/user/(username|as|as-groups|client-certificate|client-key|tokenFile|auth-provider/name|exec/(apiVersion|command|interactiveMode)))$`)
+	`|users/\*/user/(username|as|as-groups|client-certificate|client-key|tokenFile|auth-provider/name` +
+	`|exec/(apiVersion|command|interactiveMode)))$`)
 
+// maskedFields returns a masked copy of fields, which lie at the path parent. other holds the same fields in the other state.
+// The mask of a value that differs from its counterpart is labelled with side, so that the diff shows a change.
 func maskedFields(fields, other map[string]any, parent, side string) map[string]any {
 	masked := map[string]any{}
 	for key, value := range fields {
@@ -28,7 +32,8 @@ func maskedFields(fields, other map[string]any, parent, side string) map[string]
 		counterpart, inBoth := other[key]
 		text, _ := value.(string)
 		loginInURL := strings.HasPrefix(path, "/clusters/") && strings.ContainsAny(text, "@?")
-		switch inner, isMapping := value.(map[string]any); {
+		inner, isMapping := value.(map[string]any)
+		switch {
 		case isMapping:
 			otherInner, _ := counterpart.(map[string]any)
 			masked[key] = maskedFields(inner, otherInner, path, side)
@@ -45,7 +50,8 @@ func maskedFields(fields, other map[string]any, parent, side string) map[string]
 
 var secretName = regexp.MustCompile(`(?i)(token|password|secret|key-data|secret_\w*key)$`)
 
-// KubeconfigSecrets finds the credentials among a kubeconfig's users, those in a plugin's variables included.
+// KubeconfigSecrets returns the credentials in a kubeconfig's users, including those in a plugin's environment variables. name
+// is the key under which value is stored.
 func KubeconfigSecrets(value any, name string) (secrets []string) {
 	switch value := value.(type) {
 	case string:

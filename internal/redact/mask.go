@@ -12,21 +12,24 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// The two marks that Ansible itself puts in a secret's place.
+// The placeholders that Ansible itself uses for a secret inside a value, and for a value that is a secret.
 const (
 	maskedPart  = "********"
 	maskedWhole = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 )
 
-// Mask knows one task's secrets, and removes them from what the task reports.
+// Mask collects one task's secrets, and removes them from what the task reports. Its zero value is ready to use.
 type Mask struct {
-	mu         sync.Mutex
+	mu sync.Mutex
+	// everywhere holds the secrets that are hidden in the whole result, longest first.
 	everywhere []string
-	inMessages spellings
-	// short holds the secrets that are hidden only where they stand as a word, since they occur by chance inside others.
-	short  spellings
-	spared []string
-	// names holds those of the task's objects and namespaces, which no mask alters.
+	// inMessages holds the secrets that are hidden in messages and warnings.
+	inMessages secretIndex
+	// short holds the secrets that are hidden in messages only as whole words, because they also occur inside unrelated words.
+	short secretIndex
+	// exempt holds the values that were passed to Exempt.
+	exempt []string
+	// names holds the names of the task's objects and namespaces, which stay readable.
 	names map[string]bool
 }
 
@@ -35,7 +38,7 @@ func (m *Mask) HideEverywhere(secrets ...string) {
 	m.HideInMessages(secrets...)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.everywhere = withSecrets(m.everywhere, secrets)
+	m.everywhere = addSecrets(m.everywhere, secrets)
 }
 
 // HideInMessages hides secrets that came from elsewhere, such as a kubeconfig file, in messages and warnings only.
@@ -51,15 +54,16 @@ func (m *Mask) HideInMessages(secrets ...string) {
 	}
 }
 
-// Exempt keeps values whole that later tasks need, and in which a short secret may stand by chance.
+// Exempt keeps these values of the result intact, even if a short secret happens to occur in them. It is for values that later
+// tasks need.
 func (m *Mask) Exempt(values ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.spared = append(m.spared, values...)
+	m.exempt = append(m.exempt, values...)
 }
 
-// withSecrets keeps the longest first, so that a secret that contains another is hidden whole.
-func withSecrets(known, secrets []string) []string {
+// addSecrets adds secrets to a list, and sorts it longest first, so that a secret that contains another is hidden whole.
+func addSecrets(known, secrets []string) []string {
 	for _, secret := range secrets {
 		secret = strings.TrimSpace(secret)
 		if secret != "" && !slices.Contains(known, secret) {
@@ -76,25 +80,26 @@ func longestFirst(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), 
 func (m *Mask) Message(text string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	text = hide(text, sorted(m.inMessages.in(text)), m.isInName)
-	return hide(text, sorted(m.short.in(text)), func(text string, start, end int) bool {
+	text = hide(text, uniqueLongestFirst(m.inMessages.find(text)), m.isInName)
+	return hide(text, uniqueLongestFirst(m.short.find(text)), func(text string, start, end int) bool {
 		return !isWord(text, start, end) || m.isInName(text, start, end)
 	})
 }
 
-func sorted(secrets []string) []string {
+// uniqueLongestFirst sorts secrets in place, and removes duplicates.
+func uniqueLongestFirst(secrets []string) []string {
 	slices.SortFunc(secrets, longestFirst)
 	return slices.Compact(secrets)
 }
 
-// Value returns one text of a result, with the task's own secrets hidden.
+// Value returns one string of a result, with the secrets from HideEverywhere hidden.
 func (m *Mask) Value(text string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.hideInValues(text).(string)
 }
 
-// Encode returns a result or a part of one as JSON, with the task's own secrets hidden in every value.
+// Encode returns a result, or a part of one, as JSON, with the secrets from HideEverywhere hidden in every string value.
 func (m *Mask) Encode(result any) (json.RawMessage, error) {
 	encoded, err := json.Marshal(result)
 	m.mu.Lock()
@@ -109,18 +114,20 @@ func (m *Mask) Encode(result any) (json.RawMessage, error) {
 	return json.Marshal(m.hideInValues(value))
 }
 
+// occursIn reports whether JSON text may contain a secret. It lets Encode skip decoding a result that has none.
 func occursIn(encoded []byte, secret string) bool {
 	quoted, err := json.Marshal(secret)
 	return err != nil || bytes.Contains(encoded, quoted[1:len(quoted)-1])
 }
 
+// hideInValues masks every string in a decoded JSON value. It modifies lists and mappings in place. The caller must hold m.mu.
 func (m *Mask) hideInValues(value any) any {
 	switch value := value.(type) {
 	case string:
 		if slices.Contains(m.everywhere, value) {
 			return maskedWhole
 		}
-		if slices.Contains(m.spared, value) {
+		if slices.Contains(m.exempt, value) {
 			return value
 		}
 		return hide(value, m.everywhere, m.isInName)
@@ -136,18 +143,19 @@ func (m *Mask) hideInValues(value any) any {
 	return value
 }
 
-// hide replaces each occurrence of the secrets, but those that stays is true of.
-func hide(text string, secrets []string, stays func(text string, start, end int) bool) string {
+// hide replaces each occurrence of the secrets in text, except those for whose position skip returns true.
+func hide(text string, secrets []string, skip func(text string, start, end int) bool) string {
 	for _, secret := range secrets {
 		var hidden strings.Builder
 		copied := 0
-		for from := 0; ; {
+		from := 0
+		for {
 			offset := strings.Index(text[from:], secret)
 			if offset < 0 {
 				break
 			}
 			start := from + offset
-			if stays(text, start, start+len(secret)) {
+			if skip(text, start, start+len(secret)) {
 				from = start + 1
 				continue
 			}

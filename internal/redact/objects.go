@@ -11,11 +11,11 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// Object keeps a Secret's values and a Route's key out of messages, where a server or a webhook may quote them.
-// It keeps any object's name and namespace readable.
+// Object hides a Secret's values and a Route's key in messages, where a server or a webhook may quote them. It also exempts
+// the object's name and namespace from masking.
 func (m *Mask) Object(object *unstructured.Unstructured) {
 	m.ExemptNames(object.GetName(), object.GetNamespace())
-	// The kind is still as the task spelled it.
+	// The kind is not resolved yet, so it may be in lower case or plural.
 	switch strings.TrimSuffix(strings.ToLower(object.GetKind()), "s") {
 	case "route":
 		m.Text(nested.Text(object.Object, "spec", "tls", "key"))
@@ -25,7 +25,8 @@ func (m *Mask) Object(object *unstructured.Unstructured) {
 	}
 }
 
-// addValues takes any shape, since a wrong one is just what the server would quote.
+// addValues passes each scalar in value to SecretValue, both as it is and decoded from base64. It accepts any shape, because a
+// malformed value is just what the server would quote in its error.
 func (m *Mask) addValues(value any) {
 	switch value := value.(type) {
 	case nil:
@@ -46,7 +47,8 @@ func (m *Mask) addValues(value any) {
 	}
 }
 
-// Text hides a secret in messages, and each of its lines too, since a message may quote only one, or escape the line ends in a way of its own.
+// Text hides a secret in messages, unless it is shorter than shortestSecret. It also hides each line separately, because a
+// message may quote only one line, or escape line breaks in its own way.
 func (m *Mask) Text(text string) {
 	for _, part := range append(strings.Split(text, "\n"), text) {
 		if len(strings.TrimSpace(part)) >= shortestSecret {
@@ -55,8 +57,8 @@ func (m *Mask) Text(text string) {
 	}
 }
 
-// SecretValue is Text for a value of a Secret, which is hidden even if it is short.
-// A single character or a boolean is not: it is in most messages, and hiding it would only show what it is.
+// SecretValue is Text for a value of a Secret, which is hidden even if it is short. The exceptions are a single character and
+// a boolean: they occur in most messages, so masking them would reveal the value.
 func (m *Mask) SecretValue(value string) {
 	m.Text(value)
 	value = strings.TrimSpace(value)
@@ -67,7 +69,8 @@ func (m *Mask) SecretValue(value string) {
 	}
 }
 
-// Path hides a file's content that was given where its path, or a list of paths, belongs. An error would quote it whole.
+// Path hides a value in messages if it is a file's content that was given in place of a path, because an error would quote it.
+// value is a string or a list of strings.
 func (m *Mask) Path(value any) {
 	switch value := value.(type) {
 	case []any:
@@ -81,13 +84,14 @@ func (m *Mask) Path(value any) {
 	}
 }
 
-// unlikePath matches several lines, a JSON object, or a key in base64.
-var unlikePath = regexp.MustCompile(`\n|^\{.*:|^LS0tLS1CRUdJ|^[\w+/=]{256,}$`)
+// looksLikeContent matches several lines, a JSON object, or a key in base64.
+var looksLikeContent = regexp.MustCompile(`\n|^\{.*:|^LS0tLS1CRUdJ|^[\w+/=]{256,}$`)
 
 // IsContent reports whether a text that was given as a path is a file's content instead.
-func IsContent(text string) bool { return unlikePath.MatchString(strings.TrimSpace(text)) }
+func IsContent(text string) bool { return looksLikeContent.MatchString(strings.TrimSpace(text)) }
 
-// Template hides what a Template's Secrets hold, and the parameters that go into them, before it is rendered.
+// Template hides the values of the Secrets and the keys of the Routes in an OpenShift Template, and the parameters that they
+// use.
 func (m *Mask) Template(template *unstructured.Unstructured) {
 	var contents strings.Builder
 	for _, object := range nested.Maps(template.Object, "objects") {
@@ -104,7 +108,7 @@ func (m *Mask) Template(template *unstructured.Unstructured) {
 	}
 }
 
-// URL keeps the credentials in an address out of messages, however a library spells them there.
+// URL hides the credentials of an address in messages, in each form in which a library may quote them.
 func (m *Mask) URL(address string) {
 	for _, secret := range Secrets(address) {
 		m.Text(secret)

@@ -7,40 +7,42 @@ import (
 	"strings"
 )
 
-const hidden = "***"
+const maskedInURL = "***"
 
 var (
 	urlInText = regexp.MustCompile(`://[^\s"]*[^\s":,;]`)
-	// plainHost matches an authority that cannot be the start of a login, so that an @ after it belongs to the path.
+	// plainHost matches an authority that cannot be the start of a user and password, so that an @ after it belongs to the path.
 	plainHost = regexp.MustCompile(`^(|localhost|\[[\w:.]+\]|[\w-]+(\.[\w-]+)+)(:\d+)?$`)
 )
 
-// parts is a URL cut around its credentials. The parser of net/url won't do, since it ends a password at a slash.
-type parts struct{ scheme, login, location, query string }
+// urlParts is a URL split around the parts that may hold credentials. location is its host and path.
+type urlParts struct{ scheme, userinfo, location, query string }
 
-func split(address string) (p parts, isURL bool) {
+// splitURL splits an address, and reports whether it is a URL at all. net/url cannot be used, because it ends a password at an
+// unescaped slash.
+func splitURL(address string) (p urlParts, isURL bool) {
 	p.scheme, p.location, isURL = strings.Cut(address, "://")
 	authority := p.location[:strings.IndexAny(p.location+"/", "/?#")]
 	withoutDigest, _, _ := strings.Cut(p.location, "@sha256:")
 	if at := strings.LastIndex(withoutDigest, "@"); at >= 0 && !plainHost.MatchString(authority) {
-		p.login = p.location[:at]
+		p.userinfo = p.location[:at]
 		p.location = p.location[at+1:]
 	}
 	p.location, p.query, _ = strings.Cut(p.location, "?")
 	return p, isURL
 }
 
-// URL returns an address with its user, password and query hidden. Anything that is no URL comes back as it is.
+// URL returns an address with its user, password and query hidden. A text that is not a URL is returned unchanged.
 func URL(address string) string {
-	p, isURL := split(address)
-	if !isURL || p.login == "" && p.query == "" {
+	p, isURL := splitURL(address)
+	if !isURL || (p.userinfo == "" && p.query == "") {
 		return address
 	}
-	if p.login != "" {
-		p.location = hidden + "@" + p.location
+	if p.userinfo != "" {
+		p.location = maskedInURL + "@" + p.location
 	}
 	if p.query != "" {
-		p.location += "?" + hidden
+		p.location += "?" + maskedInURL
 	}
 	return p.scheme + "://" + p.location
 }
@@ -51,20 +53,22 @@ func URLs(text string) string { return urlInText.ReplaceAllStringFunc(text, URL)
 
 // Secrets returns an address's credentials, in each form in which a library's error may quote them.
 func Secrets(address string) []string {
-	p, isURL := split(address)
+	p, isURL := splitURL(address)
 	if !isURL || strings.ContainsAny(p.scheme, " \n") {
 		return nil
 	}
-	user, secret, hasPassword := strings.Cut(p.login, ":")
+	user, secret, hasPassword := strings.Cut(p.userinfo, ":")
 	if !hasPassword && !strings.HasSuffix(p.scheme, "ssh") {
 		secret = user
 	}
 	decoded, _ := url.PathUnescape(secret)
-	// A parser takes what stands before a slash for a host or a port, and quotes that alone.
-	return append(strings.FieldsFunc(secret, func(r rune) bool { return strings.ContainsRune("/?#", r) }), secret, decoded, p.query)
+	// A parser takes the text before a slash for a host or a port, and quotes only that fragment.
+	fragments := strings.FieldsFunc(secret, func(r rune) bool { return strings.ContainsRune("/?#", r) })
+	return append(fragments, secret, decoded, p.query)
 }
 
-// Check refuses a URL that cannot be parsed, which a library would quote in pieces.
+// Check rejects a URL that cannot be parsed, without quoting it. A library's error would quote fragments of it, which could
+// not be masked.
 func Check(address string) error {
 	if _, err := url.Parse(address); err != nil && strings.Contains(address, "://") {
 		return errors.New("the URL is malformed; percent-encode special characters, also in a password")
@@ -76,8 +80,8 @@ func Check(address string) error {
 func Error(err error, addresses ...string) error {
 	text := err.Error()
 	for _, address := range addresses {
-		if p, _ := split(address); p.query != "" {
-			text = strings.ReplaceAll(text, "?"+p.query, "?"+hidden)
+		if p, _ := splitURL(address); p.query != "" {
+			text = strings.ReplaceAll(text, "?"+p.query, "?"+maskedInURL)
 		}
 	}
 	text = URLs(text)

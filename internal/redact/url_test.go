@@ -28,7 +28,7 @@ func TestURLHidesOnlyCredentials(t *testing.T) {
 	}
 }
 
-func TestNoPasswordSurvivesInAnAddressOrAText(t *testing.T) {
+func TestURLsHideAnyPassword(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,7 @@ package redact
 
 import "testing"
 
-func TestShortValuesAndNames(t *testing.T) {
+func TestMessageWithShortSecretsAndExemptNames(t *testing.T) {
 	var mask Mask
 	mask.ExemptNames("shop", "postgres-login", "system:admin")
 	mask.HideEverywhere("admin")

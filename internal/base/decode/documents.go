@@ -26,21 +26,22 @@ func Documents(ctx context.Context, source string, data []byte) ([]any, error) {
 	return documents, nil
 }
 
-// Parse is Documents for a caller that judges the warnings itself. They are about keys that are repeated or respelled.
+// Parse is Documents for a caller that handles the warnings itself. They report duplicate keys, and keys that YAML reads as a
+// boolean or null.
 func Parse(ctx context.Context, data []byte) (documents []any, warnings []string, err error) {
-	text, err := boundedText(data)
+	text, err := textWithinLimits(data)
 	if err != nil {
 		return nil, nil, err
 	}
 	// JSON has a reader of its own, because YAML 1.1 misreads some of it: 1e3, surrogate pairs, values back to back.
-	read, isJSON := readJSON(text)
+	result, isJSON := readJSON(text)
 	if !isJSON {
-		read, err = readYAML(ctx, text)
+		result, err = readYAML(ctx, text)
 	}
-	return read.documents, read.warnings, err
+	return result.documents, result.warnings, err
 }
 
-// IsBlank reports whether a text holds neither a document nor a comment, as a file does that a failed command left behind.
+// IsBlank reports whether a text holds neither a document nor a comment, like the file that a failed command leaves behind.
 func IsBlank(data []byte) bool {
 	// No blank text is this long, and parsing a large one twice would be slow.
 	const longest = 4 << 10
@@ -51,29 +52,33 @@ func IsBlank(data []byte) bool {
 	return err == nil && len(documents) == 0
 }
 
-// HasComment reports whether a text that holds no value has a comment.
+// HasComment reports whether a text has a comment. It only looks for a '#', so it is accurate only for a text that holds no
+// value.
 func HasComment(data []byte) bool { return bytes.ContainsRune(data, '#') }
 
-// SuggestsMissingSeparator reports whether a warning of Documents is one that two manifests give if no --- parts them.
+// SuggestsMissingSeparator reports whether a warning from Documents is one that two manifests cause when the --- between them
+// is missing.
 func SuggestsMissingSeparator(warning string) bool {
 	return strings.Contains(warning, `duplicate key "apiVersion"`) || strings.Contains(warning, `duplicate key "kind"`)
 }
 
-// reading is what a parser has made of a text so far.
-type reading struct {
+// parseResult collects the documents and warnings of a text as it is parsed.
+type parseResult struct {
 	documents []any
 	warnings  []string
-	// document is the number of the current one, from 1.
+	// document is the number of the current document, counted from 1.
 	document int
 }
 
-func (r *reading) add(document any) {
+// add appends a document, unless it is empty.
+func (r *parseResult) add(document any) {
 	if !nested.IsEmpty(document) {
 		r.documents = append(r.documents, document)
 	}
 }
 
-func (r *reading) warn(format string, args ...any) {
+// warn appends a warning, unless there are maxWarnings already.
+func (r *parseResult) warn(format string, args ...any) {
 	if len(r.warnings) < maxWarnings {
 		r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
 	}

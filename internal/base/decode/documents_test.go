@@ -16,7 +16,7 @@ import (
 	"kubeplay/tests/rig/testvalue"
 )
 
-func TestScalarsAreReadAsAnsibleReadsThem(t *testing.T) {
+func TestDocumentsScalarsMatchAnsible(t *testing.T) {
 	values := map[string]any{
 		"on": true, "Yes": true, "TRUE": true, "off": false, "no": false, "~": nil, "": nil, "Null": nil,
 		"0644": int64(420), "0": int64(0), "-0x1F": int64(-31), "0b101": int64(5), "1_000": int64(1000), "+7": int64(7),
@@ -38,9 +38,12 @@ func TestScalarsAreReadAsAnsibleReadsThem(t *testing.T) {
 	}
 }
 
-func TestDocumentsKeepTheirMeaning(t *testing.T) {
+func TestDocumentsStructure(t *testing.T) {
 	for name, test := range map[string]struct{ text, want string }{
-		"keys as written":  {"{9000: a, 0644: b, 1.50: c, 2024-01-02: d, =: e, y: f}", `[{"0644":"b","1.50":"c","2024-01-02":"d","9000":"a","=":"e","y":"f"}]`},
+		"keys as written": {
+			"{9000: a, 0644: b, 1.50: c, 2024-01-02: d, =: e, y: f}",
+			`[{"0644":"b","1.50":"c","2024-01-02":"d","9000":"a","=":"e","y":"f"}]`,
+		},
 		"empty documents":  {"---\n---\n# note\n---\na: 1\n...\n---\n{}\n---\nnull\n---\n", `[{"a":1}]`},
 		"nothing":          {" \n", `null`},
 		"own keys win":     {"a: &a {x: 1, z: 1}\nb: {x: 2, <<: *a}", `[{"a":{"x":1,"z":1},"b":{"x":2,"z":1}}]`},
@@ -58,7 +61,7 @@ func TestDocumentsKeepTheirMeaning(t *testing.T) {
 	}
 }
 
-func TestAnAliasIsACopy(t *testing.T) {
+func TestDocumentsCopiesAliases(t *testing.T) {
 	document := testvalue.Documents(t, "a: &a {x: 1}\nb: *a")[0].(map[string]any)
 	clear(document["a"].(map[string]any))
 	if got := testvalue.JSON(t, document); got != `{"a":{},"b":{"x":1}}` {
@@ -66,7 +69,7 @@ func TestAnAliasIsACopy(t *testing.T) {
 	}
 }
 
-func TestASurprisingKeyGivesOneWarning(t *testing.T) {
+func TestDocumentsWarnsOnceAboutKey(t *testing.T) {
 	for _, test := range []struct{ text, want, warning string }{
 		{"a: 0\n---\nb: 1\nb: 2", `[{"a":0},{"b":2}]`, `document 2, line 4: duplicate key "b"; the last value is used`},
 		{"{\"b\": 1,\n\"b\": 2}", `[{"b":2}]`, `document 1: duplicate field "b"; the last value is used`},
@@ -84,7 +87,7 @@ func TestASurprisingKeyGivesOneWarning(t *testing.T) {
 	}
 }
 
-func TestBrokenTextNamesItsPlaceAndNoValue(t *testing.T) {
+func TestDocumentsErrorGivesPositionAndNoValue(t *testing.T) {
 	for text, want := range map[string]string{
 		"a: 1\n---\nb:\n  c: 1\n  d: 2\n e: hunter2\nf: 1\n": "document 2, at or after line 2: invalid YAML: did not find expected key",
 		"a: hunter2: x\nb: 1":                                "document 1: invalid YAML: mapping values",
@@ -112,12 +115,12 @@ func TestBrokenTextNamesItsPlaceAndNoValue(t *testing.T) {
 		documents, err := decode.Documents(t.Context(), "app.yml", []byte(text))
 		testvalue.WantError(t, err, "app.yml: "+want)
 		if documents != nil {
-			t.Errorf("%q gave documents beside its error", text)
+			t.Errorf("%q gave documents as well as an error", text)
 		}
 	}
 }
 
-func TestInputPastALimitIsRefused(t *testing.T) {
+func TestDocumentsEnforcesLimits(t *testing.T) {
 	var laughs strings.Builder
 	laughs.WriteString("a0: &a0 [x]\n")
 	for i := range 30 {
@@ -141,7 +144,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	testvalue.Documents(t, "a: "+nested(200))
 }
 
-func TestACancelledReadIsNotAShortOne(t *testing.T) {
+func TestDocumentsCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := decode.Documents(ctx, "app.yml", []byte("a: 1")); !errors.Is(err, context.Canceled) {

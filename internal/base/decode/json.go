@@ -11,26 +11,30 @@ import (
 
 // readJSON reads JSON values that follow each other, with or without YAML's document markers between them.
 // It reports false for any other text.
-func readJSON(text []byte) (read reading, isJSON bool) {
-	for part := range bytes.SplitSeq(bytes.TrimPrefix(text, []byte("---")), []byte("\n---")) {
-		for values := json.NewDecoderCaseSensitivePreserveInts(bytes.NewReader(part)); ; {
+func readJSON(text []byte) (result parseResult, isJSON bool) {
+	text = bytes.TrimPrefix(text, []byte("---"))
+	for part := range bytes.SplitSeq(text, []byte("\n---")) {
+		decoder := json.NewDecoderCaseSensitivePreserveInts(bytes.NewReader(part))
+		for {
 			var raw stdjson.RawMessage
-			if err := values.Decode(&raw); errors.Is(err, io.EOF) {
+			err := decoder.Decode(&raw)
+			if errors.Is(err, io.EOF) {
 				break
-			} else if err != nil {
-				return reading{}, false
+			}
+			if err != nil {
+				return parseResult{}, false
 			}
 			var document any
 			duplicates, err := json.UnmarshalStrict(raw, &document, json.DisallowDuplicateFields)
 			if err != nil {
-				return reading{}, false
+				return parseResult{}, false
 			}
-			read.document++
+			result.document++
 			for _, duplicate := range duplicates {
-				read.warn("document %d: %.120s; the last value is used", read.document, duplicate)
+				result.warn("document %d: %.120s; the last value is used", result.document, duplicate)
 			}
-			read.add(document)
+			result.add(document)
 		}
 	}
-	return read, true
+	return result, true
 }

@@ -18,9 +18,10 @@ const (
 
 var errTooDeep = fmt.Errorf("values are nested deeper than the limit of %d levels", maxDepth)
 
-// boundedText refuses YAML or JSON with too many keys and items, each of which costs a parser hundreds of bytes.
-// It must come before the parser, so it counts the punctuation that can start one, even in a string.
-func boundedText(data []byte) ([]byte, error) {
+// textWithinLimits is Text, and also rejects input that is too large or has too many keys and items. Each of those costs a
+// parser hundreds of bytes, so the check must run before parsing. It therefore counts the punctuation that can start one, even
+// inside a string.
+func textWithinLimits(data []byte) ([]byte, error) {
 	if len(data) > file.MaxSize {
 		return nil, file.ErrTooLarge
 	}
@@ -42,31 +43,35 @@ func boundedText(data []byte) ([]byte, error) {
 	return text, err
 }
 
-// expansion counts what the aliases of one text have copied.
-type expansion struct{ values, bytes int }
+// aliasBudget counts the values and bytes that the aliases of one text have copied, to stop a "billion laughs" expansion.
+type aliasBudget struct{ values, bytes int }
 
 // charge counts one copied node against the limits.
-func (e *expansion) charge(node *yaml.Node) error {
-	e.values++
-	e.bytes += len(node.Value)
-	if e.values > maxAliasValues || e.bytes > file.MaxSize {
+func (b *aliasBudget) charge(node *yaml.Node) error {
+	b.values++
+	b.bytes += len(node.Value)
+	if b.values > maxAliasValues || b.bytes > file.MaxSize {
 		return fmt.Errorf("aliases expand past the limit of %d values or %d MiB", maxAliasValues, file.MaxSize>>20)
 	}
 	return nil
 }
 
-// CheckedYAML is Text for YAML that goes on to a library's parser: those count the copies of an alias, but not their size.
-// It holds the text to the limits, and leaves faults of syntax to that parser.
+// CheckedYAML is Text for YAML that a library will parse, and also enforces this package's limits. Libraries limit how often
+// aliases are copied, but not the size of the copies. Syntax errors are left for the library to report.
 func CheckedYAML(data []byte) ([]byte, error) {
-	text, err := boundedText(data)
+	text, err := textWithinLimits(data)
 	if err != nil {
 		return nil, err
 	}
-	var copied expansion
+	var budget aliasBudget
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for root := new(yaml.Node); decoder.Decode(root) == nil; root = new(yaml.Node) {
+	for {
+		var root yaml.Node
+		if decoder.Decode(&root) != nil {
+			break
+		}
 		for _, node := range root.Content {
-			if err := copied.walk(node, 0, false); err != nil {
+			if err := budget.walk(node, 0, false); err != nil {
 				return nil, err
 			}
 		}
@@ -74,7 +79,7 @@ func CheckedYAML(data []byte) ([]byte, error) {
 	return text, nil
 }
 
-// CheckLimits is CheckedYAML for a file that may be no YAML, or no text at all. Such a file passes.
+// CheckLimits enforces the limits of CheckedYAML on a file that need not be YAML, or even text. Such a file passes.
 func CheckLimits(data []byte) error {
 	if _, notText := Text(data); notText == nil {
 		_, err := CheckedYAML(data)
@@ -83,21 +88,22 @@ func CheckLimits(data []byte) error {
 	return nil
 }
 
-func (e *expansion) walk(node *yaml.Node, depth int, copied bool) error {
+// walk checks the depth of a node and its descendants, and charges each one that is reached through an alias.
+func (b *aliasBudget) walk(node *yaml.Node, depth int, inAlias bool) error {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
-		copied = true
+		inAlias = true
 	}
 	if depth > maxDepth {
 		return errTooDeep
 	}
-	if copied {
-		if err := e.charge(node); err != nil {
+	if inAlias {
+		if err := b.charge(node); err != nil {
 			return err
 		}
 	}
 	for _, child := range node.Content {
-		if err := e.walk(child, depth+1, copied); err != nil {
+		if err := b.walk(child, depth+1, inAlias); err != nil {
 			return err
 		}
 	}

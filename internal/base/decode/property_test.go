@@ -18,7 +18,7 @@ import (
 	"kubeplay/tests/rig/testvalue"
 )
 
-func TestAValueSurvivesJSONAndYAML(t *testing.T) {
+func TestDocumentsRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.SliceOfN(testvalue.Mappings(3).AsAny(), 1, 3).Draw(t, "documents")
 		var inJSON, inYAML []byte
@@ -39,7 +39,7 @@ func TestAValueSurvivesJSONAndYAML(t *testing.T) {
 	})
 }
 
-// blockYAML is written by hand, since the library's writer follows YAML 1.2.
+// blockYAML formats a value as block-style YAML 1.1. The library's encoder cannot be used, because it follows YAML 1.2.
 func blockYAML(value any, indent string) string {
 	var text strings.Builder
 	switch value := value.(type) {
@@ -64,24 +64,27 @@ func blockYAML(value any, indent string) string {
 	return text.String()
 }
 
-func TestASyntaxErrorNamesItsDocument(t *testing.T) {
+func TestDocumentsSyntaxErrorNamesDocument(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const linesEach = 5
 		count := rapid.IntRange(1, 60).Draw(t, "documents")
 		lines := strings.Split(strings.Repeat("---\nkind: A\nspec:\n  a: 1\n  b: 2\n", count), "\n")
 		broken := rapid.IntRange(1, count).Draw(t, "broken")
-		lines[broken*linesEach-1] = rapid.SampledFrom([]string{" b: 2", "  b: c: d", "  b: *c", "  b: @", "  - b", "  b: ]"}).Draw(t, "fault")
+		faults := []string{" b: 2", "  b: c: d", "  b: *c", "  b: @", "  - b", "  b: ]"}
+		lines[broken*linesEach-1] = rapid.SampledFrom(faults).Draw(t, "fault")
 		_, err := decode.Documents(t.Context(), "text", []byte(strings.Join(lines, "\n")))
-		if want := fmt.Sprintf(`^text: document %d(, at or after line \d+)?: invalid YAML`, broken); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
+		want := fmt.Sprintf(`^text: document %d(, at or after line \d+)?: invalid YAML`, broken)
+		if err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Fatalf("got %v, want %s", err, want)
 		}
 	})
 }
 
-func FuzzAnyTextGivesJSONValuesOrAnError(f *testing.F) {
+func FuzzDocuments(f *testing.F) {
 	for _, seed := range []string{
 		"a: &a {b: [1, 0x1F, 1.5, on]}\nc: {<<: *a}\n---\n", `{"a":[1e3,"\ud83d"]}[]`, "kind: AList\nitems: [{}, [{kind: B}]]",
-		"a: !!binary aGk=\n? [b]\n: c", "a: 'b\n\rc", "\xFF\xFEa\x00:\x00", "%YAML 1.1\n---\n- |+\n  a\n", "{]", "a: 1\r---\rb: 1\r---\r\t@",
+		"a: !!binary aGk=\n? [b]\n: c", "a: 'b\n\rc",
+		"\xFF\xFEa\x00:\x00", "%YAML 1.1\n---\n- |+\n  a\n", "{]", "a: 1\r---\rb: 1\r---\r\t@",
 	} {
 		f.Add([]byte(seed))
 	}

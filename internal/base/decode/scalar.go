@@ -15,11 +15,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The numbers of YAML 1.1 as Ansible reads them, less base 60, which would turn the ports 22:22 into 1342.
+// The numbers of YAML 1.1 as Ansible reads them, except for base 60, which would turn the ports 22:22 into 1342.
 var (
-	integerPattern = regexp.MustCompile(`^[-+]?(0b_*[01][01_]*|0x_*[0-9a-fA-F][0-9a-fA-F_]*|0[0-7_]*|[1-9][0-9_]*)$`)
-	floatPattern   = regexp.MustCompile(`^([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?$`)
-	endlessPattern = regexp.MustCompile(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
+	integerPattern   = regexp.MustCompile(`^[-+]?(0b_*[01][01_]*|0x_*[0-9a-fA-F][0-9a-fA-F_]*|0[0-7_]*|[1-9][0-9_]*)$`)
+	floatPattern     = regexp.MustCompile(`^([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?$`)
+	nonFinitePattern = regexp.MustCompile(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
 )
 
 var (
@@ -27,22 +27,25 @@ var (
 	errUnknownTag = errors.New("unsupported YAML tag; quote a value that starts with '!'")
 )
 
-// words are the plain scalars that mean a boolean or null. A lone y or n is not among them.
-var words = map[string]any{
+// keywords are the plain scalars that mean a boolean or null. A lone y or n is not among them.
+var keywords = map[string]any{
 	"": nil, "~": nil, "null": nil, "Null": nil, "NULL": nil,
 	"true": true, "True": true, "TRUE": true, "false": false, "False": false, "FALSE": false,
 	"yes": true, "Yes": true, "YES": true, "no": false, "No": false, "NO": false,
 	"on": true, "On": true, "ON": true, "off": false, "Off": false, "OFF": false,
 }
 
+// isPlain reports whether a node is a scalar with no quotes, block indicator or tag.
 func isPlain(node *yaml.Node) bool {
 	return node.Kind == yaml.ScalarNode && node.Style == 0
 }
 
+// isTagged reports whether a node has an explicit tag, such as !!str.
 func isTagged(node *yaml.Node) bool {
 	return node.Style&yaml.TaggedStyle != 0
 }
 
+// scalarValue returns the value of a scalar node. One that is quoted or a block is a string, unless it has a tag.
 func scalarValue(node *yaml.Node) (any, error) {
 	switch {
 	case isPlain(node):
@@ -53,8 +56,9 @@ func scalarValue(node *yaml.Node) (any, error) {
 	return node.Value, nil
 }
 
+// plainValue resolves an unquoted scalar to null, a boolean, a number or a string, as Ansible does.
 func plainValue(text string) (any, error) {
-	if value, ok := words[text]; ok {
+	if value, ok := keywords[text]; ok {
 		return value, nil
 	}
 	switch {
@@ -64,18 +68,19 @@ func plainValue(text string) (any, error) {
 		return parseInteger(text)
 	case floatPattern.MatchString(text):
 		return parseFloat(text)
-	case endlessPattern.MatchString(text):
+	case nonFinitePattern.MatchString(text):
 		return nil, errNotFinite
 	}
 	return text, nil
 }
 
+// taggedValue converts a scalar to the type that its tag names.
 func taggedValue(tag, text string) (any, error) {
 	switch tag {
 	case "!!str", "!!timestamp":
 		return text, nil
 	case "!!null":
-		return words["null"], nil
+		return nil, nil
 	case "!!int":
 		return parseInteger(text)
 	case "!!float":
@@ -83,7 +88,7 @@ func taggedValue(tag, text string) (any, error) {
 	case "!!binary":
 		return parseBinary(text)
 	case "!!bool":
-		if value, ok := words[strings.ToLower(text)].(bool); ok {
+		if value, ok := keywords[strings.ToLower(text)].(bool); ok {
 			return value, nil
 		}
 		return nil, errors.New("the value tagged !!bool is neither true nor false")
@@ -91,6 +96,7 @@ func taggedValue(tag, text string) (any, error) {
 	return nil, errUnknownTag
 }
 
+// parseInteger returns an int64, or a json.Number for an integer that does not fit in one.
 func parseInteger(text string) (any, error) {
 	text = strings.ReplaceAll(text, "_", "")
 	if small, err := strconv.ParseInt(text, 0, 64); err == nil {
@@ -106,9 +112,10 @@ func parseInteger(text string) (any, error) {
 	return json.Number(large.String()), nil
 }
 
+// parseFloat returns a float64. It rejects infinity and NaN, which JSON cannot hold.
 func parseFloat(text string) (any, error) {
 	number, err := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64)
-	if math.IsInf(number, 0) || math.IsNaN(number) || endlessPattern.MatchString(text) {
+	if math.IsInf(number, 0) || math.IsNaN(number) || nonFinitePattern.MatchString(text) {
 		return nil, errNotFinite
 	}
 	if err != nil {
@@ -117,6 +124,7 @@ func parseFloat(text string) (any, error) {
 	return number, nil
 }
 
+// parseBinary decodes the base64 of a !!binary scalar, which must hold UTF-8 text.
 func parseBinary(text string) (any, error) {
 	decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
 	if err != nil {

@@ -9,7 +9,8 @@ import (
 
 var parserMessage = regexp.MustCompile(`^yaml: (line \d+: )?(.*)`)
 
-// syntaxError words the parser's message about a document. If that names a line, it may be where the faulty block starts.
+// syntaxError rewrites the YAML parser's error so that it names the document, quotes no input, and suggests a fix. The
+// parser's line number may be the start of the faulty block, so it is reported as "at or after".
 func syntaxError(text []byte, document int, cause error) error {
 	place := ": "
 	problem := cause.Error()
@@ -30,14 +31,16 @@ func syntaxError(text []byte, document int, cause error) error {
 	return fmt.Errorf("document %d%sinvalid YAML: %s%s", document, place, problem, Hint(text))
 }
 
-// maxHinted bounds the search, so that a huge file is still refused quickly.
+// maxHinted is how many bytes Hint searches, so that a huge file is still rejected quickly.
 const maxHinted = 1 << 20
 
-var unseen = regexp.MustCompile(`(?m)^ *(?:(\t)[ \t]*[^\s#]|\x{A0})|[:-]\x{A0}`)
+// invisibleCharacter matches indentation with a tab, which it captures, or a no-break space where YAML needs a space.
+var invisibleCharacter = regexp.MustCompile(`(?m)^ *(?:(\t)[ \t]*[^\s#]|\x{A0})|[:-]\x{A0}`)
 
-// Hint names a character that an editor shows as a space and YAML does not take for one, to end a message on bad syntax.
+// Hint returns a suffix for a syntax error if the text has a tab or a no-break space where YAML needs a space, and otherwise
+// "".
 func Hint(text []byte) string {
-	found := unseen.FindSubmatchIndex(text[:min(len(text), maxHinted)])
+	found := invisibleCharacter.FindSubmatchIndex(text[:min(len(text), maxHinted)])
 	if found == nil {
 		return ""
 	}

@@ -21,23 +21,27 @@ func WithoutBOM(data []byte) []byte {
 	return text
 }
 
-// Text is WithoutBOM for data that must be text. It refuses what is not, since a replaced character would change a value unseen.
+// Text is WithoutBOM for data that must be text. It rejects invalid UTF-8 and NUL bytes, because replacing them would silently
+// change a value.
 func Text(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(encoding.UTF8Validator, WithoutBOM(data))
-	if valid, _, hasZero := bytes.Cut(text, []byte{0}); err != nil || hasZero {
+	valid, _, hasZero := bytes.Cut(text, []byte{0})
+	if err != nil || hasZero {
 		return nil, fmt.Errorf("line %d is not valid UTF-8; save the text as UTF-8", bytes.Count(valid, []byte("\n"))+1)
 	}
 	return text, nil
 }
 
-// Lines divides a text at LF, CRLF or CR, as Python does. A last line end adds no empty line.
+// Lines splits a text at LF, CRLF or CR, as Python does. A final line break adds no empty line.
 func Lines(text string) []string { return slices.AppendSeq([]string{}, LinesSeq(text)) }
 
 // LinesSeq is Lines for a text that is too large to copy.
 func LinesSeq(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(text) {
-			for part := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), "\r") {
+			line = strings.TrimSuffix(line, "\n")
+			line = strings.TrimSuffix(line, "\r")
+			for part := range strings.SplitSeq(line, "\r") {
 				if !yield(part) {
 					return
 				}

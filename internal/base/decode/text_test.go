@@ -20,11 +20,12 @@ func toUTF16(text string, order binary.AppendByteOrder) []byte {
 
 const byteOrderMark = "\uFEFF"
 
-func TestEveryEncodingGivesTheCleanText(t *testing.T) {
+func TestTextDecodesUTF8AndUTF16(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		clean := "a:" + rapid.StringMatching(`[^\x00]*(\r?\n😀[^\x00]*)*`).Draw(t, "text")
 		marked := byteOrderMark + clean
-		for _, data := range [][]byte{[]byte(clean), []byte(marked), toUTF16(marked, binary.LittleEndian), toUTF16(marked, binary.BigEndian)} {
+		encodings := [][]byte{[]byte(clean), []byte(marked), toUTF16(marked, binary.LittleEndian), toUTF16(marked, binary.BigEndian)}
+		for _, data := range encodings {
 			if got, err := Text(data); err != nil || string(got) != clean {
 				t.Fatalf("Text(%q) = %q, %v", data, got, err)
 			}
@@ -32,7 +33,7 @@ func TestEveryEncodingGivesTheCleanText(t *testing.T) {
 	})
 }
 
-func TestAnotherEncodingIsRefusedWithItsLine(t *testing.T) {
+func TestTextRejectsOtherEncodings(t *testing.T) {
 	for data, want := range map[string]string{
 		"a\ncaf\xE9\nb":                 "line 2 is not valid UTF-8",
 		"a\x00:\x00":                    "line 1 is not valid UTF-8",

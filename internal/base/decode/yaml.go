@@ -13,49 +13,57 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// yamlReader builds values from the library's nodes, whose own reading of scalars is not Ansible's.
+// yamlReader builds values from the YAML library's nodes. The library's own decoding resolves scalars differently from Ansible.
 type yamlReader struct {
-	reading
-	line int // of the node at hand, or of the alias that led to it
-
+	parseResult
+	// line is the line of the current node, or of the alias that led to it.
+	line int
+	// expanding holds the anchored nodes whose aliases are being expanded.
 	expanding map[*yaml.Node]bool
-	expansion expansion
+	budget    aliasBudget
 }
 
-func readYAML(ctx context.Context, text []byte) (reading, error) {
+// readYAML parses every document of a text. It checks ctx between documents.
+func readYAML(ctx context.Context, text []byte) (parseResult, error) {
 	r := yamlReader{expanding: map[*yaml.Node]bool{}}
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ctx.Err() == nil; {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for ctx.Err() == nil {
 		var root yaml.Node
 		r.document++
-		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
-			return r.reading, nil
-		} else if err != nil {
-			return reading{}, syntaxError(text, r.document, err)
+		err := decoder.Decode(&root)
+		if errors.Is(err, io.EOF) {
+			return r.parseResult, nil
+		}
+		if err != nil {
+			return parseResult{}, syntaxError(text, r.document, err)
 		}
 		document, err := r.value(root.Content[0], 0)
 		if err != nil {
-			return reading{}, fmt.Errorf("document %d, line %d: %w", r.document, r.line, err)
+			return parseResult{}, fmt.Errorf("document %d, line %d: %w", r.document, r.line, err)
 		}
 		r.add(document)
 	}
-	return reading{}, ctx.Err()
+	return parseResult{}, ctx.Err()
 }
 
-// visit notes the place, and charges what an alias copies against the limits.
+// visit records the node's line for messages. Inside an alias, it charges the node to the budget instead.
 func (r *yamlReader) visit(node *yaml.Node) error {
 	if len(r.expanding) == 0 {
 		r.line = node.Line
 		return nil
 	}
-	return r.expansion.charge(node)
+	return r.budget.charge(node)
 }
 
-func (r *yamlReader) warnOfKey(text string) {
+// warnAboutKey adds a warning at the current line. Inside an alias it does nothing, because the anchor has already caused that
+// warning.
+func (r *yamlReader) warnAboutKey(text string) {
 	if len(r.expanding) == 0 {
 		r.warn("document %d, line %d: %s", r.document, r.line, text)
 	}
 }
 
+// value converts a node of any kind.
 func (r *yamlReader) value(node *yaml.Node, depth int) (any, error) {
 	if err := r.visit(node); err != nil {
 		return nil, err
@@ -75,7 +83,8 @@ func (r *yamlReader) value(node *yaml.Node, depth int) (any, error) {
 	return nil, errUnknownTag
 }
 
-// alias builds a fresh copy, so that a later change to one object cannot reach another.
+// alias converts the node that an alias refers to. It builds a new copy, so that a later change to one object cannot affect
+// another.
 func (r *yamlReader) alias(target *yaml.Node, depth int) (any, error) {
 	if r.expanding[target] {
 		return nil, errors.New("an anchor holds an alias of itself")
@@ -85,6 +94,7 @@ func (r *yamlReader) alias(target *yaml.Node, depth int) (any, error) {
 	return r.value(target, depth)
 }
 
+// sequence converts a sequence node to a list.
 func (r *yamlReader) sequence(node *yaml.Node, depth int) (any, error) {
 	items := make([]any, len(node.Content))
 	for i, child := range node.Content {
@@ -97,24 +107,27 @@ func (r *yamlReader) sequence(node *yaml.Node, depth int) (any, error) {
 	return items, nil
 }
 
+// mapping converts a mapping node. Its own keys override those that "<<" merges in, and the last of two duplicate keys wins.
 func (r *yamlReader) mapping(node *yaml.Node, depth int) (any, error) {
 	own := make(map[string]any, len(node.Content)/2)
 	merged := map[string]any{}
 	for pair := range slices.Chunk(node.Content, 2) {
-		if pair[0].Tag == "!!merge" {
-			if err := r.merge(merged, pair[1], depth); err != nil {
+		keyNode := pair[0]
+		valueNode := pair[1]
+		if keyNode.Tag == "!!merge" {
+			if err := r.merge(merged, valueNode, depth); err != nil {
 				return nil, err
 			}
 			continue
 		}
-		key, err := r.key(pair[0])
+		key, err := r.key(keyNode)
 		if err != nil {
 			return nil, err
 		}
 		if _, seen := own[key]; seen {
-			r.warnOfKey(fmt.Sprintf("duplicate key %.100q; the last value is used", key))
+			r.warnAboutKey(fmt.Sprintf("duplicate key %.100q; the last value is used", key))
 		}
-		own[key], err = r.value(pair[1], depth+1)
+		own[key], err = r.value(valueNode, depth+1)
 		if err != nil {
 			return nil, err
 		}
@@ -146,12 +159,13 @@ func (r *yamlReader) merge(target map[string]any, node *yaml.Node, depth int) er
 	return nil
 }
 
-// key gives a key as written, but for booleans and null, which Ansible and kubectl both respell.
+// key returns a mapping's key as it is written. The exceptions are booleans and null, which Ansible and kubectl both
+// normalise: "on" becomes "true".
 func (r *yamlReader) key(node *yaml.Node) (string, error) {
 	err := r.visit(node)
 	if err == nil && node.Kind == yaml.AliasNode {
 		node = node.Alias
-		err = r.expansion.charge(node)
+		err = r.budget.charge(node)
 	}
 	if err != nil {
 		return "", err
@@ -164,16 +178,16 @@ func (r *yamlReader) key(node *yaml.Node) (string, error) {
 			return "", err
 		}
 	}
-	word, isWord := words[node.Value]
-	if !isWord || !isPlain(node) {
+	keyword, isKeyword := keywords[node.Value]
+	if !isKeyword || !isPlain(node) {
 		return node.Value, nil
 	}
 	key := "null"
-	if truth, ok := word.(bool); ok {
-		key = strconv.FormatBool(truth)
+	if flag, ok := keyword.(bool); ok {
+		key = strconv.FormatBool(flag)
 	}
 	if key != node.Value {
-		r.warnOfKey(fmt.Sprintf("YAML reads the key %q as %q; quote it to keep it as written", node.Value, key))
+		r.warnAboutKey(fmt.Sprintf("YAML reads the key %q as %q; quote it to keep it as written", node.Value, key))
 	}
 	return key, nil
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// LockPoll is the time between two tries at a lock.
+// LockPoll is the time between two attempts to take a lock.
 const LockPoll = 10 * time.Millisecond
 
-// LockDirectory locks the folder itself, so that no file is left in it. It fails only if ctx ends first:
-// on a file system that cannot lock a folder, as NFS cannot, the caller goes on without.
-func LockDirectory(ctx context.Context, folder string, exclusive bool) (unlock func(), err error) {
-	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
+// LockDirectory takes a shared or exclusive flock on the directory itself, so that no lock file is left in it. It fails only
+// if ctx ends first. On a file system that cannot lock a directory, such as NFS, it succeeds without a lock.
+func LockDirectory(ctx context.Context, directory string, exclusive bool) (unlock func(), err error) {
+	lock := flock.New(directory, flock.SetFlag(os.O_RDONLY))
 	acquire := lock.TryRLockContext
 	if exclusive {
 		acquire = lock.TryLockContext

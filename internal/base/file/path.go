@@ -9,7 +9,8 @@ import (
 
 var variableReference = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
 
-// Expand expands variables and a leading ~ as Ansible's path type does. What is not set stays as written.
+// Expand expands environment variables and a leading ~, as Ansible's path type does. A variable that is not set stays as
+// written.
 func Expand(path string) string {
 	return ExpandHome(variableReference.ReplaceAllStringFunc(path, func(reference string) string {
 		if value, set := os.LookupEnv(strings.Trim(reference[1:], "{}")); set {
@@ -19,7 +20,7 @@ func Expand(path string) string {
 	}))
 }
 
-// ExpandHome replaces a leading ~ or ~user. That of an unknown user stays as written.
+// ExpandHome replaces a leading ~ or ~user with the home directory. The path is unchanged if the user is unknown.
 func ExpandHome(path string) string {
 	first, _, _ := strings.Cut(path, "/")
 	name, isHome := strings.CutPrefix(first, "~")

@@ -13,16 +13,18 @@ import (
 // Pending is the new content of a private file, which replaces the old only on Commit.
 // Where the file system allows, it has no name until then, so even a killed process leaves nothing behind.
 type Pending struct {
-	file       *os.File
+	file *os.File
+	// path is the destination, and temp the name that the file has just before it is renamed to path.
 	path, temp string
-	named      bool
-	// size is how much was written, and flushed how much of that is on its way to the disk.
+	// named is true if the file was created as temp, because the file system has no unnamed files.
+	named bool
+	// size is the number of bytes written, and flushed the number for which writeback has been started.
 	size, flushed int64
 }
 
 const (
 	privateMode = 0o600
-	// flushEvery keeps Commit from waiting for a whole large file to reach the disk.
+	// flushEvery is the number of bytes after which writeback starts, so that Commit need not wait for all of a large file.
 	flushEvery = 8 << 20
 )
 
@@ -41,12 +43,14 @@ func NewPending(path string) (*Pending, error) {
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the directory of %s does not exist; create it first", path)
-	} else if err != nil {
-		return nil, p.failure(err)
+	}
+	if err != nil {
+		return nil, p.wrapError(err)
 	}
 	return p, nil
 }
 
+// checkReplaceable returns an error unless path is missing, or is a regular file that a rename in directory may replace.
 func checkReplaceable(path, directory string) error {
 	info, err := os.Lstat(path)
 	switch {
@@ -68,11 +72,13 @@ func checkReplaceable(path, directory string) error {
 	return err
 }
 
+// actsAsOwner reports whether this process owns the file or runs as root.
 func actsAsOwner(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return !ok || os.Geteuid() == 0 || os.Geteuid() == int(stat.Uid)
 }
 
+// Write appends to the new content.
 func (p *Pending) Write(data []byte) (int, error) {
 	count, err := p.file.Write(data)
 	p.size += int64(count)
@@ -80,26 +86,26 @@ func (p *Pending) Write(data []byte) (int, error) {
 		startFlush(p.file, p.flushed, p.size-p.flushed)
 		p.flushed = p.size
 	}
-	return count, p.failure(err)
+	return count, p.wrapError(err)
 }
 
 // Size returns how many bytes were written.
 func (p *Pending) Size() int64 { return p.size }
 
-// Commit puts the content on the disk, and then in the old file's place in one step, with mode 0600.
+// Commit syncs the content to the disk, and then atomically replaces the old file. The new file has mode 0600.
 func (p *Pending) Commit() error {
 	if err := errors.Join(p.file.Chmod(privateMode), p.file.Sync()); err != nil {
-		return p.failure(err)
+		return p.wrapError(err)
 	}
 	if !p.named {
 		if err := giveName(p.file, p.temp); err != nil {
-			return p.failure(err)
+			return p.wrapError(err)
 		}
 	}
 	if err := p.file.Close(); err != nil {
-		return p.failure(err)
+		return p.wrapError(err)
 	}
-	return p.failure(os.Rename(p.temp, p.path))
+	return p.wrapError(os.Rename(p.temp, p.path))
 }
 
 // Close discards the content, unless it was committed.
@@ -108,9 +114,9 @@ func (p *Pending) Close() {
 	_ = os.Remove(p.temp)
 }
 
-// failure names the user's path in place of the temporary one.
-func (p *Pending) failure(err error) error {
-	if errno, is := errors.AsType[syscall.Errno](err); is {
+// wrapError rewrites a system call's error to name the destination instead of the temporary file. It returns nil for nil.
+func (p *Pending) wrapError(err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return fmt.Errorf("cannot write %s: %w; check its directory's permissions and free space", p.path, errno)
 	}
 	return err

@@ -15,6 +15,7 @@ func openUnnamed(directory string) (*os.File, error) {
 	return os.OpenFile(directory, os.O_WRONLY|unix.O_TMPFILE, privateMode) //nolint:gosec // The user names the file.
 }
 
+// giveName links a file from openUnnamed into the file system at path.
 func giveName(file *os.File, path string) error {
 	return unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", file.Fd()), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
 }

@@ -50,7 +50,7 @@ func TestPendingReplacesOnlyOnCommit(t *testing.T) {
 	}
 }
 
-func TestPendingRejectsWhatItCannotReplace(t *testing.T) {
+func TestNewPendingRejectsUnreplaceablePath(t *testing.T) {
 	directory := t.TempDir() + "/"
 	must(t, syscall.Mkfifo(directory+"pipe", 0o600))
 	must(t, os.Symlink("nowhere", directory+"link"))
@@ -80,7 +80,8 @@ func TestSourceFailsIfTheFileChanges(t *testing.T) {
 		}
 		content, err := io.ReadAll(io.NewSectionReader(source, 0, math.MaxInt64))
 		source.Close()
-		if whole := err == nil && string(content) == "12345"; whole != (name == "unchanged") || !whole && err == nil {
+		wantError := name != "unchanged"
+		if (err != nil) != wantError || (err == nil && string(content) != "12345") {
 			t.Errorf("%s: got %q, %v", name, content, err)
 		}
 	}

@@ -10,34 +10,35 @@ import (
 
 const maxLinks = 40
 
-// FollowLinks finds the file to replace, so that a link to it stays a link. That file may be yet to be made.
-// It cleans no path, as ".." may follow a linked folder.
+// FollowLinks follows symbolic links from path, and returns the file at their end, which need not exist. It does not clean the
+// path, because a ".." may follow a linked directory.
 func FollowLinks(path string) string {
 	for range maxLinks {
 		next, err := os.Readlink(path)
 		if err != nil {
 			break
 		}
-		if folder, _ := filepath.Split(path); !filepath.IsAbs(next) {
-			next = folder + next
+		if directory, _ := filepath.Split(path); !filepath.IsAbs(next) {
+			next = directory + next
 		}
 		path = next
 	}
 	return path
 }
 
-// Replace leaves either the old content or the new, and keeps the owner and any link to the file.
+// Replace atomically creates or replaces a file. It keeps any symbolic link to the file, and its owner where that is
+// permitted.
 func Replace(path string, data []byte, mode fs.FileMode) error {
 	path = FollowLinks(path)
-	folder, name := filepath.Split(path)
-	file, err := os.CreateTemp(folder+".", "."+name+"-*")
+	directory, name := filepath.Split(path)
+	file, err := os.CreateTemp(directory+".", "."+name+"-*")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
 	if info, err := os.Stat(path); err == nil {
 		if owner, ok := info.Sys().(*syscall.Stat_t); ok {
-			// Only root may give a file away; anyone else becomes its owner.
+			// Only root may change a file's owner. Any other user becomes the owner of the new file.
 			_ = file.Chown(int(owner.Uid), int(owner.Gid))
 		}
 	}

@@ -30,8 +30,8 @@ func OpenSource(path string) (*Source, error) {
 // Size returns the size that the file had when it was opened.
 func (s *Source) Size() int64 { return s.opened.Size() }
 
-// ReadAt reads as a file does, but fails at the end of one that has changed since it was opened,
-// so that a part of it is never taken for the whole.
+// ReadAt implements io.ReaderAt. At the end of a file that has changed since it was opened, it returns an error instead of
+// io.EOF, so that a partial read is never taken for the whole file.
 func (s *Source) ReadAt(buffer []byte, offset int64) (int, error) {
 	count, err := s.file.ReadAt(buffer, offset)
 	if !errors.Is(err, io.EOF) || !s.opened.Mode().IsRegular() {

@@ -14,6 +14,7 @@ type Group[T any] struct {
 	runs map[string]*run[T]
 }
 
+// run is one execution of the work. value and err may be read once done is closed.
 type run[T any] struct {
 	cancel  context.CancelFunc
 	done    chan struct{}
@@ -35,6 +36,7 @@ func (g *Group[T]) Do(ctx context.Context, key string, work func(context.Context
 	}
 }
 
+// join adds a waiter to the run for key, and starts one if there is none. A panic in work becomes the run's error.
 func (g *Group[T]) join(ctx context.Context, key string, work func(context.Context) (T, error)) *run[T] {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -64,6 +66,7 @@ func (g *Group[T]) join(ctx context.Context, key string, work func(context.Conte
 	return r
 }
 
+// leave removes a waiter. The last one cancels the run, and waits for it to end.
 func (g *Group[T]) leave(key string, r *run[T]) {
 	g.mu.Lock()
 	r.waiters--
@@ -79,6 +82,7 @@ func (g *Group[T]) leave(key string, r *run[T]) {
 	}
 }
 
+// forget removes a run from the group, unless a newer run has taken its key. The caller must hold g.mu.
 func (g *Group[T]) forget(key string, r *run[T]) {
 	if g.runs[key] == r {
 		delete(g.runs, key)

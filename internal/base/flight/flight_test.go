@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-func TestWorkOutlivesTheCallerThatBeganIt(t *testing.T) {
+func TestDoOutlivesFirstCaller(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var group Group[int]
 		runs := 0
@@ -32,7 +32,7 @@ func TestWorkOutlivesTheCallerThatBeganIt(t *testing.T) {
 	})
 }
 
-func TestAPanicBecomesTheCallersError(t *testing.T) {
+func TestDoReturnsPanicAsError(t *testing.T) {
 	var group Group[int]
 	_, err := group.Do(t.Context(), "key", func(context.Context) (int, error) { panic("boom") })
 	if err == nil || !strings.Contains(err.Error(), "boom") {

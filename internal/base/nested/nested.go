@@ -1,4 +1,4 @@
-// Package nested reads an object's fields. One that is missing, or of another type, reads as the zero value.
+// Package nested reads and compares decoded JSON values. A field that is missing, or of another type, reads as the zero value.
 package nested
 
 import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,13 +27,13 @@ func Bool(fields map[string]any, path ...string) bool {
 	return found
 }
 
-// Value returns what stands at the path, and not a copy of it.
+// Value returns the value at the path, not a copy of it.
 func Value(fields map[string]any, path ...string) any {
 	found, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
 	return found
 }
 
-// Maps returns the mappings in the list at the path, and not copies of them.
+// Maps returns the mappings in the list at the path, not copies of them. It skips items of other types.
 func Maps(fields map[string]any, path ...string) (found []map[string]any) {
 	list, _ := Value(fields, path...).([]any)
 	for _, item := range list {

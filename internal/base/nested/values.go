@@ -35,7 +35,7 @@ func Copy(value any) any {
 	return value
 }
 
-// IsEmpty is true of null, and of a string, a list or a mapping with nothing in it.
+// IsEmpty reports whether a value is nil, or an empty string, list or mapping.
 func IsEmpty(value any) bool {
 	switch value := value.(type) {
 	case string:
@@ -48,7 +48,7 @@ func IsEmpty(value any) bool {
 	return value == nil
 }
 
-// SameJSON compares values as they are once they have been stored as JSON, where all numbers are of one type.
+// SameJSON reports whether two values are equal after a round trip through JSON, which makes all numbers float64.
 func SameJSON(a, b any) bool {
 	var decoded [2]any
 	for i, value := range []any{a, b} {

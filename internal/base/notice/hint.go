@@ -5,7 +5,8 @@ import (
 	"fmt"
 )
 
-// Hinter is an error whose text playbooks compare whole, so that the way out must stand beside it.
+// Hinter is an error with a hint on how to fix it. The hint is separate from the message, because playbooks compare some
+// messages whole.
 type Hinter interface {
 	error
 	Hint() string
@@ -19,12 +20,12 @@ type hintedError struct {
 func (e hintedError) Hint() string  { return e.hint }
 func (e hintedError) Unwrap() error { return e.error }
 
-// WithHint adds the way out to an error, and leaves its text as it is.
+// WithHint attaches a hint to an error, without changing its message.
 func WithHint(err error, format string, args ...any) error {
 	return hintedError{err, fmt.Sprintf(format, args...)}
 }
 
-// HintOf returns the way out of an error, or "".
+// HintOf returns the hint of the first Hinter in err's chain, or "".
 func HintOf(err error) string {
 	if hinter, has := errors.AsType[Hinter](err); has {
 		return hinter.Hint()

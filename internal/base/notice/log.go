@@ -15,18 +15,19 @@ type Log struct {
 	// OnTrace, if set, receives each line of the trace.
 	OnTrace func(line string)
 
-	container atomic.Pointer[string]
-	mu        sync.Mutex
-	warnings  []string
+	containerLog atomic.Pointer[string]
+	mu           sync.Mutex
+	warnings     []string
 	// leading is how many of the warnings came through WarnFirst.
 	leading int
 	seen    map[string]bool
 }
 
-// Warn keeps the message unless it is already there.
-func (l *Log) Warn(message string) { l.keep(message, false) }
+// Warn records a warning, unless it is a duplicate.
+func (l *Log) Warn(message string) { l.addWarning(message, false) }
 
-func (l *Log) keep(message string, leading bool) {
+// addWarning records a warning, unless it is a duplicate. A leading warning goes before all ordinary ones.
+func (l *Log) addWarning(message string, leading bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.seen == nil {
@@ -43,19 +44,19 @@ func (l *Log) keep(message string, leading bool) {
 	l.seen[message] = true
 }
 
-// Progress hands the line to OnProgress.
+// Progress passes the line to OnProgress, if that is set.
 func (l *Log) Progress(line string) {
 	if l.OnProgress != nil {
 		l.OnProgress(line)
 	}
 }
 
-// Warnings returns what was kept so far.
+// Warnings returns a copy of the warnings so far.
 func (l *Log) Warnings() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.warnings)
 }
 
-// ContainerLog returns what the function of that name was given, or nil.
-func (l *Log) ContainerLog() *string { return l.container.Load() }
+// ContainerLog returns the text that the package's ContainerLog function recorded, or nil.
+func (l *Log) ContainerLog() *string { return l.containerLog.Load() }

@@ -21,7 +21,7 @@ func With(ctx context.Context, sink Sink) context.Context {
 	return context.WithValue(ctx, sinkKey{}, sink)
 }
 
-// From returns a context whose notices go where those of task do.
+// From returns a copy of ctx whose notices go to the sink of the context task.
 func From(ctx, task context.Context) context.Context {
 	return context.WithValue(ctx, sinkKey{}, task.Value(sinkKey{}))
 }
@@ -33,10 +33,11 @@ func Warn(ctx context.Context, format string, args ...any) {
 	}
 }
 
-// WarnFirst is for a warning that kubernetes.core gives too, which playbooks expect at the start of the list.
+// WarnFirst adds a warning ahead of those from Warn. It is for a warning that kubernetes.core gives too, which playbooks
+// expect at the start of the list.
 func WarnFirst(ctx context.Context, format string, args ...any) {
 	if log, ok := ctx.Value(sinkKey{}).(*Log); ok {
-		log.keep(fmt.Sprintf(format, args...), true)
+		log.addWarning(fmt.Sprintf(format, args...), true)
 	}
 }
 
@@ -70,21 +71,22 @@ func Tracing(ctx context.Context) bool {
 	return log != nil && log.OnTrace != nil
 }
 
-// Trace adds a line to the task's trace, which must hold no body and no credential.
+// Trace adds a line to the task's trace. The line must not contain a request's body or a credential.
 func Trace(ctx context.Context, format string, args ...any) {
 	if Tracing(ctx) {
 		ctx.Value(sinkKey{}).(*Log).OnTrace(fmt.Sprintf(format, args...))
 	}
 }
 
-// ContainerLog adds the end of a failed container's log to the task's result. The first one counts.
+// ContainerLog adds the end of a failed container's log to the task's result. Only the first call has an effect.
 func ContainerLog(ctx context.Context, text string) {
 	if log, ok := ctx.Value(sinkKey{}).(*Log); ok {
-		log.container.CompareAndSwap(nil, &text)
+		log.containerLog.CompareAndSwap(nil, &text)
 	}
 }
 
-// Printable keeps what a server or a program said on one line, and from steering the terminal.
+// Printable replaces control characters with spaces, so that text from a server or a command stays on one line and cannot
+// control the terminal.
 func Printable(line string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
@@ -94,7 +96,8 @@ func Printable(line string) string {
 	}, line)
 }
 
-// FormatList puts names under a heading, to end a message with. It gives the first ten, and is empty if there are none.
+// FormatList returns a line with a heading and the first ten names, to append to a message. It returns "" if there are no
+// names.
 func FormatList(heading string, names []string) string {
 	const shown = 10
 	if len(names) == 0 {

@@ -1,4 +1,4 @@
-// Package parallel runs a task's work concurrently without letting its panic end the other tasks, and paces its loops.
+// Package parallel runs a task's work concurrently without letting its panic end the other tasks, and has helpers for waiting.
 package parallel
 
 import (
@@ -9,9 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Each calls work for each index below count, at most limit at a time, and returns when all are done.
-// A panic in work is raised again in the caller, where the task's own recovery sees it. Its value then
-// includes the first stack.
+// Each calls work for each index below count, at most limit at a time, and returns when all calls are done. If work panics,
+// Each panics in the caller's goroutine, where the task can recover. The value includes the stack of the first panic.
 func Each(count, limit int, work func(index int)) {
 	var (
 		group    errgroup.Group

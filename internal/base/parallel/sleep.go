@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Sleep returns the cause if ctx ends first.
+// Sleep waits for the given time. If ctx ends first, it returns the context's cause.
 func Sleep(ctx context.Context, length time.Duration) error {
 	select {
 	case <-ctx.Done():

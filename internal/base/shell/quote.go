@@ -7,7 +7,7 @@ import (
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-// Quote writes text as one argument of a command, in quotes where it needs them.
+// Quote returns text as one shell word, in single quotes if it needs them.
 func Quote(text string) string {
 	if plainWord.MatchString(text) {
 		return text

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// Split divides a line into words by a POSIX shell's quotes and backslashes, and expands nothing.
-// It reads as Python's shlex.split does, which Go's libraries do not: # starts no comment,
-// and inside double quotes a backslash stays unless it precedes another or a quote.
+// Split splits a line into words by a POSIX shell's rules for quotes and backslashes, and expands nothing. Unlike Go's
+// libraries, it matches Python's shlex.split: # starts no comment, and inside double quotes a backslash is kept unless it
+// precedes another backslash or a quote.
 func Split(line string) ([]string, error) {
 	var (
 		words           []string

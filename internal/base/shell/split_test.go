@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestWordsSplitAsInPlaybooksWrittenForPython(t *testing.T) {
+func TestSplitMatchesShlex(t *testing.T) {
 	for line, want := range map[string][]string{
 		" a\tb\n c ":         {"a", "b", "c"},
 		`a"b c"'d e' "" ''`:  {"ab cd e", "", ""},
@@ -27,8 +27,11 @@ func TestWordsSplitAsInPlaybooksWrittenForPython(t *testing.T) {
 	}
 }
 
-// quotings are ours, and Python's, which keeps Split from being judged by its own package alone.
-var quotings = []func(string) string{Quote, func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'" }}
+// quotings are Quote and Python's shlex.quote, so that Split is also tested against quoting from outside this package.
+var quotings = []func(string) string{
+	Quote,
+	func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'" },
+}
 
 func quoted(words []string, quote func(string) string) string {
 	var line strings.Builder
@@ -38,7 +41,7 @@ func quoted(words []string, quote func(string) string) string {
 	return line.String()
 }
 
-func TestAnyQuotedWordsComeBack(t *testing.T) {
+func TestSplitReversesQuote(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-// Package credential gets, keeps and renews what proves an identity to a cluster.
+// Package credential fetches, caches and renews the credentials for a cluster: token files, OIDC tokens and exec plugins.
 package credential
 
 import (
@@ -12,7 +12,7 @@ import (
 	"kubeplay/internal/base/flight"
 )
 
-// DefaultLife is how long a credential that names no expiry is kept.
+// DefaultLife is how long a credential with no expiry is cached.
 const DefaultLife = time.Minute
 
 // Credential is a bearer token, a client certificate, or both. It is never altered once made.
@@ -25,17 +25,17 @@ type Credential struct {
 	Expiry time.Time
 }
 
-// Fetch gets a new credential, taking no longer than limit. Rejected says that the server refused the last one.
-type Fetch func(ctx context.Context, limit time.Duration, rejected bool) (*Credential, error)
+// Fetch gets a new credential, and takes no longer than timeout. rejected is true if the last one got a 401.
+type Fetch func(ctx context.Context, timeout time.Duration, rejected bool) (*Credential, error)
 
-// Cache keeps a credential while it is good. Concurrent callers share one fetch.
+// Cache holds a credential until it expires or is rejected. Concurrent callers share one fetch.
 type Cache struct {
 	fetch   Fetch
-	kept    atomic.Pointer[kept]
+	entry   atomic.Pointer[cacheEntry]
 	flights flight.Group[*Credential]
 }
 
-type kept struct {
+type cacheEntry struct {
 	credential *Credential
 	until      time.Time
 }
@@ -45,42 +45,44 @@ func NewCache(fetch Fetch) *Cache {
 	return &Cache{fetch: fetch}
 }
 
-// Get returns a good credential. Rejected, if not nil, is one that the server has just refused.
-func (c *Cache) Get(ctx context.Context, limit time.Duration, rejected *Credential) (*Credential, error) {
-	if good := c.good(rejected); good != nil {
-		return good, nil
+// Get returns the cached credential, or fetches a new one if there is none or it has expired. rejected, if not nil, is a
+// credential that has just got a 401. It is replaced even if it has not expired.
+func (c *Cache) Get(ctx context.Context, timeout time.Duration, rejected *Credential) (*Credential, error) {
+	if cached := c.usable(rejected); cached != nil {
+		return cached, nil
 	}
-	// A fetch that reaches its own limit has more to say, so it gets a moment to say it.
-	ctx, cancel := context.WithTimeoutCause(ctx, limit+2*time.Second,
-		fmt.Errorf("no credential within %s (request_timeout): log in first, or raise the limit", limit))
+	// The extra seconds let a fetch that times out return its own, more specific error.
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout+2*time.Second,
+		fmt.Errorf("no credential within %s (request_timeout): log in first, or raise the limit", timeout))
 	defer cancel()
 	return c.flights.Do(ctx, "", func(ctx context.Context) (*Credential, error) {
-		if good := c.good(rejected); good != nil {
-			return good, nil
+		if cached := c.usable(rejected); cached != nil {
+			return cached, nil
 		}
-		c.kept.Store(nil)
-		fresh, err := c.fetch(ctx, limit, rejected != nil)
+		c.entry.Store(nil)
+		fresh, err := c.fetch(ctx, timeout, rejected != nil)
 		if err != nil {
 			return nil, err
 		}
 		until := fresh.Expiry
 		if until.IsZero() {
-			// Without its monotonic reading, the time also passes while the machine sleeps.
+			// Round(0) drops the monotonic clock reading, so that the credential also ages while the machine sleeps.
 			until = time.Now().Round(0).Add(DefaultLife)
 		}
-		c.kept.Store(&kept{fresh, until})
+		c.entry.Store(&cacheEntry{credential: fresh, until: until})
 		return fresh, nil
 	})
 }
 
-func (c *Cache) good(rejected *Credential) *Credential {
-	if k := c.kept.Load(); k != nil && k.credential != rejected && time.Now().Before(k.until) {
-		return k.credential
+// usable returns the cached credential, or nil if there is none, it has expired, or it is the rejected one.
+func (c *Cache) usable(rejected *Credential) *Credential {
+	if entry := c.entry.Load(); entry != nil && entry.credential != rejected && time.Now().Before(entry.until) {
+		return entry.credential
 	}
 	return nil
 }
 
-// TokenFile reads a bearer token from a file that something else rotates.
+// TokenFile returns a Fetch that reads a bearer token from a file, which another process may rotate.
 func TokenFile(path string, read func(string) ([]byte, error)) Fetch {
 	return func(context.Context, time.Duration, bool) (*Credential, error) {
 		data, err := read(path)

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-func TestACredentialIsKeptUntilItExpiresOrForAMinute(t *testing.T) {
+func TestCacheExpiry(t *testing.T) {
+	// The keys are the lifetimes that a credential states, and the values are how long it is cached.
 	for stated, kept := range map[time.Duration]time.Duration{0: time.Minute, time.Hour: time.Hour, 5 * time.Second: 5 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			runs := 0

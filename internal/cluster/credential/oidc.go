@@ -18,7 +18,7 @@ import (
 	"kubeplay/internal/base/certpool"
 )
 
-// OIDC is a kubeconfig's `auth-provider: {name: oidc}`.
+// OIDC holds the settings of a kubeconfig's `auth-provider: {name: oidc}`.
 type OIDC struct {
 	Issuer, ClientID, ClientSecret string
 	// CA verifies the issuer; empty means the system's roots.
@@ -26,17 +26,17 @@ type OIDC struct {
 	Tokens Tokens
 }
 
-// Tokens are what a refresh replaces.
+// Tokens are the ID token and the refresh token. A refresh replaces both.
 type Tokens struct{ ID, Refresh string }
 
-// Session holds the newest tokens, since an issuer may accept each refresh token only once.
+// Session holds the newest tokens of an OIDC login, because an issuer may accept each refresh token only once.
 type Session struct {
 	provider OIDC
 	mu       sync.Mutex
 	tokens   Tokens
 }
 
-// NewSession starts from the kubeconfig's tokens.
+// NewSession returns a session that starts with the kubeconfig's tokens.
 func NewSession(provider OIDC) *Session {
 	return &Session{provider: provider, tokens: provider.Tokens}
 }
@@ -48,25 +48,28 @@ func (s *Session) Tokens() Tokens {
 	return s.tokens
 }
 
-// Fetch returns the ID token, refreshed if it has expired or was rejected.
-func (s *Session) Fetch(ctx context.Context, limit time.Duration, rejected bool) (*Credential, error) {
+// Fetch returns the ID token. It first refreshes one that is missing, has expired or was rejected.
+func (s *Session) Fetch(ctx context.Context, timeout time.Duration, rejected bool) (*Credential, error) {
 	tokens := s.Tokens()
-	expiry := expiryOf(tokens.ID)
-	if rejected || tokens.ID == "" || (!expiry.IsZero() && time.Now().After(expiry)) {
-		ctx, cancel := context.WithTimeout(ctx, limit)
+	expiry := refreshTime(tokens.ID)
+	expired := !expiry.IsZero() && time.Now().After(expiry)
+	if rejected || tokens.ID == "" || expired {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		var err error
 		tokens, err = s.provider.refresh(ctx, tokens.Refresh)
 		if err != nil {
-			return nil, fmt.Errorf("the OIDC token has expired or was refused, and refreshing it at %q failed: %w. Log in again", s.provider.Issuer, err)
+			return nil, fmt.Errorf("the OIDC token has expired or was rejected, and refreshing it at %q failed: %w. Log in again",
+				s.provider.Issuer, err)
 		}
 		s.mu.Lock()
 		s.tokens = tokens
 		s.mu.Unlock()
 	}
-	return &Credential{Token: tokens.ID, Secrets: []string{tokens.Refresh}, Expiry: expiryOf(tokens.ID)}, nil
+	return &Credential{Token: tokens.ID, Secrets: []string{tokens.Refresh}, Expiry: refreshTime(tokens.ID)}, nil
 }
 
+// refresh exchanges a refresh token for new tokens at the issuer.
 func (o OIDC) refresh(ctx context.Context, refreshToken string) (Tokens, error) {
 	if refreshToken == "" {
 		return Tokens{}, errors.New("the kubeconfig has no refresh-token")
@@ -82,19 +85,21 @@ func (o OIDC) refresh(ctx context.Context, refreshToken string) (Tokens, error) 
 	}
 	config := oauth2.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: endpoint}}
 	token, err := config.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, client), &oauth2.Token{RefreshToken: refreshToken}).Token()
-	if refusal := (*oauth2.RetrieveError)(nil); errors.As(err, &refusal) {
-		// Its own text quotes the whole body, which may echo the request.
-		return Tokens{}, errors.New(strings.TrimSpace(refusal.Response.Status + " " + refusal.ErrorCode + " " + refusal.ErrorDescription))
-	} else if err != nil {
+	if failure, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		// The error's own text quotes the whole response body, which may echo the request.
+		return Tokens{}, errors.New(strings.TrimSpace(failure.Response.Status + " " + failure.ErrorCode + " " + failure.ErrorDescription))
+	}
+	if err != nil {
 		return Tokens{}, err
 	}
 	id, _ := token.Extra("id_token").(string)
 	if id == "" {
-		return Tokens{}, errors.New("the answer has no id_token")
+		return Tokens{}, errors.New("the response has no id_token")
 	}
 	return Tokens{ID: id, Refresh: token.RefreshToken}, nil
 }
 
+// httpClient returns a client for the issuer, which trusts its CA and uses the environment's proxy.
 func (o OIDC) httpClient() (*http.Client, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if len(o.CA) > 0 {
@@ -107,6 +112,7 @@ func (o OIDC) httpClient() (*http.Client, error) {
 	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}}, nil
 }
 
+// tokenEndpoint reads the URL of the token endpoint from the issuer's discovery document.
 func (o OIDC) tokenEndpoint(ctx context.Context, client *http.Client) (string, error) {
 	address := strings.TrimSuffix(o.Issuer, "/") + "/.well-known/openid-configuration"
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -127,8 +133,8 @@ func (o OIDC) tokenEndpoint(ctx context.Context, client *http.Client) (string, e
 	return metadata.TokenEndpoint, nil
 }
 
-// expiryOf reads a JWT's expiry, a little early to allow for clocks that differ. It is zero if there is none.
-func expiryOf(token string) time.Time {
+// refreshTime returns a time shortly before a JWT expires, to allow for clock skew. It is zero if the token has no expiry.
+func refreshTime(token string) time.Time {
 	expiry := TokenExpiry(token)
 	if expiry.IsZero() {
 		return expiry
@@ -136,7 +142,8 @@ func expiryOf(token string) time.Time {
 	return expiry.Add(-10 * time.Second)
 }
 
-// TokenExpiry reads the expiry that a JWT states. It is zero if there is none.
+// TokenExpiry returns the exp claim of a JWT, without verifying the token. It is zero if the token is no JWT, or has no such
+// claim.
 func TokenExpiry(token string) time.Time {
 	parts := strings.Split(token, ".")
 	if len(parts) != 3 {

@@ -11,7 +11,8 @@ const masked = "********"
 // secretName matches the flags and variables that hold a secret, but not --token-cache-dir or TOKEN_FILE.
 var secretName = regexp.MustCompile(`(?i)(secret|password|passwd|passphrase|token|(api|access|private)[-_]?key)$`)
 
-// Secrets returns the arguments and variables, inherited ones included, that are secret by their names.
+// Secrets returns the values of the plugin's arguments and environment variables, inherited ones included, whose names suggest
+// a secret.
 func (p Plugin) Secrets() []string {
 	secrets := inheritedSecrets()
 	for _, variable := range p.Config.Env {
@@ -33,7 +34,8 @@ func (p Plugin) Secrets() []string {
 	return secrets
 }
 
-// inheritedSecrets returns the secret variables of this process, which a plugin may echo. Short values are switches.
+// inheritedSecrets returns the values of this process's secret variables, which a plugin may echo. It skips values as short as
+// "false", which are switches rather than secrets.
 func inheritedSecrets() []string {
 	var secrets []string
 	for _, variable := range os.Environ() {
@@ -44,6 +46,7 @@ func inheritedSecrets() []string {
 	return secrets
 }
 
+// mask replaces each of the plugin's Secrets in text.
 func (p Plugin) mask(text string) string {
 	for _, secret := range p.Secrets() {
 		if secret != "" {

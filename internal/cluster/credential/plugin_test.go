@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestParseReadsWhatKubectlReads(t *testing.T) {
+func TestPluginParse(t *testing.T) {
 	const start = `{"apiVersion":"client.authentication.k8s.io/v1","status":`
 	for name, output := range map[string]string{
 		"escaped slashes":  `{"apiVersion":"client.authentication.k8s.io\/v1","status":{"token":"a\/b"}}`,

@@ -10,24 +10,24 @@ import (
 	"kubeplay/internal/base/parallel"
 )
 
-// promptDelay is how long a plugin must go on running after it wrote a line, for that line to be shown.
+// promptDelay is how long a plugin must keep running after it has written a line, for that line to be shown.
 const promptDelay = time.Second
 
-// showPrompt shows a plugin's stderr line by line until ctx ends, so that a user can follow a device-code prompt.
-// A plugin that does not wait shows nothing.
+// showPrompt polls a plugin's stderr until ctx ends, and shows each new line once, so that the user can follow a device-code
+// login. Nothing is shown for a plugin that exits within promptDelay.
 func (p Plugin) showPrompt(ctx context.Context, stderr func() string) {
-	var earlier string
+	var previous string
 	shown := map[string]bool{}
 	for parallel.Sleep(ctx, promptDelay) == nil {
 		// A plugin may redraw its line, or add dots to it while it waits.
 		current := progressDots.ReplaceAllString(strings.ReplaceAll(stderr(), "\r", "\n"), "")
-		settled := earlier
-		if current != earlier {
+		complete := previous
+		if current != previous {
 			// The last line is still being written, and half a secret cannot be masked.
-			settled = earlier[:strings.LastIndexByte(earlier, '\n')+1]
+			complete = previous[:strings.LastIndexByte(previous, '\n')+1]
 		}
-		earlier = current
-		for line := range strings.Lines(p.maskPrompt(settled)) {
+		previous = current
+		for line := range strings.Lines(p.maskPrompt(complete)) {
 			line = strings.TrimRight(line, " \t\r\n")
 			if line != "" && !shown[line] && !shellTrace.MatchString(line) {
 				shown[line] = true
@@ -39,18 +39,20 @@ func (p Plugin) showPrompt(ctx context.Context, stderr func() string) {
 
 var (
 	progressDots = regexp.MustCompile(`(?m) ?\.(?: ?\.)+ ?$`)
-	// shellTrace matches a line of `set -x`, which is no prompt, and may hold any of a script's secrets.
+	// shellTrace matches a line of `set -x`, which is not a prompt and may hold any of a script's secrets.
 	shellTrace = regexp.MustCompile(`^\++ `)
 	// labelledPassword matches the rest of the line, since a password may hold spaces.
 	labelledPassword = regexp.MustCompile(`(?i)(\b(?:password|passwd|passphrase|pwd)[ \t]*:[ \t]+)\S.*`)
 	// secretArgument matches the value of a flag, as in a command that is logged.
-	secretArgument = regexp.MustCompile(`(?i)(\s(?:--?[\w-]*(?:secret|password|passwd|token|key)|-u|--user|-p)[ \t]+)(?:"[^"]*"|'[^']*'|\S+)`)
-	// authorizationCode leaves the short code of a device login.
+	secretArgument = regexp.MustCompile(`(?i)(\s(?:--?[\w-]*(?:secret|password|passwd|token|key)|-u|--user|-p)[ \t]+)` +
+		`(?:"[^"]*"|'[^']*'|\S+)`)
+	// authorizationCode matches an OAuth code in a URL, but not the short code of a device login.
 	authorizationCode = regexp.MustCompile(`([?&]code=)[^\s"'&]{16,}`)
 	colorCode         = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
-	// labelledSecret matches a value that follows a telling name, as in JSON, a form, a header or a shell's trace.
+	// labelledSecret matches a value that follows a secret's name, as in JSON, a form, a header or a shell's trace.
 	labelledSecret = regexp.MustCompile(`(?i)((?:secret|password|passwd|passphrase|pwd|token|signature|device_code|` +
-		`(?:api|access|private)[-_]?key|keydata)\\?["']?[ \t]*[:=][ \t]*\\?["']?|[?&](?:key|sig|\w*credential)=|\b(?:bearer|authorization: basic)[ \t]+)[^\s"'&]+`)
+		`(?:api|access|private)[-_]?key|keydata)\\?["']?[ \t]*[:=][ \t]*\\?["']?|` +
+		`[?&](?:key|sig|\w*credential)=|\b(?:bearer|authorization: basic)[ \t]+)[^\s"'&]+`)
 	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z)`)
 	urlLogin   = regexp.MustCompile(`://[^\s/]*@`)
 	jwt        = regexp.MustCompile(`eyJ[\w-]+\.[\w.-]+`)
@@ -58,8 +60,8 @@ var (
 	urlOrOpaque = regexp.MustCompile(`https?://\S+|[\w+/=.~-]{20,}`)
 )
 
-// maskPrompt hides the plugin's known secrets, and whatever looks like a credential, since the one that it is
-// fetching is not known yet. A URL keeps the rest of its query, which a login needs.
+// maskPrompt masks the plugin's known secrets in text, and also anything that looks like a credential, because the one that
+// the plugin is fetching is not known yet. A URL keeps the rest of its query, which a login needs.
 func (p Plugin) maskPrompt(text string) string {
 	text = p.mask(strings.ToValidUTF8(colorCode.ReplaceAllString(text, ""), "?"))
 	text = privateKey.ReplaceAllString(text, masked)

@@ -21,17 +21,20 @@ func TestShowPrompt(t *testing.T) {
 		want   []string
 	}{
 		"a plugin that does not wait": {writes: []string{"Using the cached token\n"}},
-		"a prompt":                    {[]string{"Open this page\n\nEnter AB12\n", "", ""}, []string{"login: Open this page", "login: Enter AB12"}},
-		"no final newline":            {[]string{"Enter AB12", "", ""}, []string{"login: Enter AB12"}},
-		"a secret in two writes":      {[]string{"using hu", "sh\n", ""}, []string{"login: using ********"}},
-		"dots while it waits":         {[]string{"Enter AB12 ..", ".", ".", "."}, []string{"login: Enter AB12"}},
-		"a redrawn line":              {[]string{"Enter AB12\r", "Enter AB12\r", "Enter AB12\r"}, []string{"login: Enter AB12"}},
-		"a shell's trace":             {[]string{"+ login admin abc\nEnter AB12\n", "", ""}, []string{"login: Enter AB12"}},
-		"the last line":               {[]string{"Enter AB12\n", "", "Logged in\n"}, []string{"login: Enter AB12"}},
+		"a prompt": {
+			[]string{"Open this page\n\nEnter AB12\n", "", ""},
+			[]string{"login: Open this page", "login: Enter AB12"},
+		},
+		"no final newline":       {[]string{"Enter AB12", "", ""}, []string{"login: Enter AB12"}},
+		"a secret in two writes": {[]string{"using hu", "sh\n", ""}, []string{"login: using ********"}},
+		"dots while it waits":    {[]string{"Enter AB12 ..", ".", ".", "."}, []string{"login: Enter AB12"}},
+		"a redrawn line":         {[]string{"Enter AB12\r", "Enter AB12\r", "Enter AB12\r"}, []string{"login: Enter AB12"}},
+		"a shell's trace":        {[]string{"+ login admin abc\nEnter AB12\n", "", ""}, []string{"login: Enter AB12"}},
+		"the last line":          {[]string{"Enter AB12\n", "", "Logged in\n"}, []string{"login: Enter AB12"}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var got []string
-			stderr := &head{limit: maxStderr}
+			stderr := &limitedBuffer{limit: maxStderr}
 			ctx, stop := context.WithCancel(notice.With(t.Context(), &notice.Log{OnPrompt: func(line string) { got = append(got, line) }}))
 			go func() {
 				defer stop()
@@ -49,11 +52,12 @@ func TestShowPrompt(t *testing.T) {
 	}
 }
 
-func TestMaskPromptKeepsWhatALoginNeeds(t *testing.T) {
+func TestMaskPromptKeepsLoginInstructions(t *testing.T) {
 	for _, prompt := range []string{
 		"To sign in, use a web browser to open the page https://login.test/devicelogin and enter the code F7GH2KL9Q to authenticate.",
 		"Please visit the following URL in your browser: https://idp.test/realms/a/device?user_code=ABCD-EFGH",
-		"https://idp.test/auth?client_id=k8s&code_challenge=E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM&response_type=code&state=af0ifjsldkj",
+		"https://idp.test/auth?client_id=k8s&code_challenge=E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM" +
+			"&response_type=code&state=af0ifjsldkj",
 		"Open https://idp.test/device?code=WDJB-MJHT",
 		"Then enter the code: WDJB-MJHT",
 	} {

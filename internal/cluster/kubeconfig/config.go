@@ -21,26 +21,28 @@ type Config map[string]any
 // Sections are the keys of the lists of named entries.
 var Sections = []string{"clusters", "users", "contexts"}
 
-// Decode reads a kubeconfig that kubectl would accept.
+// Decode parses a kubeconfig, and rejects one that kubectl would reject. Empty data is an empty kubeconfig.
 func Decode(data []byte) (*api.Config, error) {
 	documents, _, err := decode.Parse(context.Background(), data)
 	if err != nil || len(documents) == 0 {
 		return api.NewConfig(), err
 	}
-	return typed(documents[0])
+	return toAPIConfig(documents[0])
 }
 
-func typed(document any) (*api.Config, error) {
+// toAPIConfig converts a decoded document to client-go's type, with client-go's validation.
+func toAPIConfig(document any) (*api.Config, error) {
 	text, _ := json.Marshal(document) // It holds only JSON's types.
 	config, err := clientcmd.Load(text)
 	if err != nil {
-		return nil, errors.New(withoutQuotes(err))
+		return nil, errors.New(withoutQuotedContent(err))
 	}
 	return config, nil
 }
 
-// withoutQuotes cuts a library's error at the words after which it quotes the file's content, tokens included.
-func withoutQuotes(err error) string {
+// withoutQuotedContent returns the text of a library's error, up to where it starts to quote the file. The quoted part may
+// hold a token.
+func withoutQuotedContent(err error) string {
 	reason := err.Error()
 	for _, quoting := range []string{" in list:", ", key:", "map key:", " `", " '"} {
 		reason, _, _ = strings.Cut(reason, quoting)
@@ -48,14 +50,20 @@ func withoutQuotes(err error) string {
 	return reason
 }
 
-// parse refuses text of which a rewrite would lose a part. No text is an empty kubeconfig.
+// parse reads a kubeconfig for editing, and fills in the top-level fields that it lacks. Empty data is an empty kubeconfig. It
+// rejects a file that would lose content when rewritten, such as one with a duplicate key or a second document.
 func parse(data []byte) (Config, error) {
 	documents, warnings, err := decode.Parse(context.Background(), data)
-	fields, isMapping := append(documents, map[string]any{})[0].(map[string]any)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case len(warnings) > 0: // They quote the key, which may be a credential that lost its own key.
+	}
+	if len(documents) == 0 {
+		documents = []any{map[string]any{}}
+	}
+	fields, isMapping := documents[0].(map[string]any)
+	switch {
+	case len(warnings) > 0:
+		// Only the position is reported. The rest quotes the key, which in a damaged file may be a credential.
 		place, _, _ := strings.Cut(warnings[0], ":")
 		return nil, fmt.Errorf("%s repeats a key, or has one that needs quotes", place)
 	case len(documents) > 1:
@@ -63,7 +71,7 @@ func parse(data []byte) (Config, error) {
 	case !isMapping:
 		return nil, errors.New("it is not a YAML mapping")
 	}
-	config := Config(merged(map[string]any{"apiVersion": "v1", "kind": "Config"}, fields))
+	config := Config(deepMerge(map[string]any{"apiVersion": "v1", "kind": "Config"}, fields))
 	if config["kind"] != "Config" {
 		return nil, errors.New("its kind is not Config")
 	}
@@ -83,21 +91,22 @@ func parse(data []byte) (Config, error) {
 	return config, nil
 }
 
-// encode refuses a kubeconfig that kubectl could not load, since one bad entry puts all the others out of use.
+// encode returns the kubeconfig as YAML. It rejects one that kubectl could not load, because one bad entry makes the whole
+// file unusable.
 func (c Config) encode() ([]byte, error) {
-	if _, err := typed(c); err != nil {
+	if _, err := toAPIConfig(c); err != nil {
 		return nil, err
 	}
 	return yaml.Marshal(c)
 }
 
-// Entries returns one of the Sections.
+// Entries returns the entries in one of the Sections.
 func (c Config) Entries(section string) []any {
 	entries, _ := c[section].([]any)
 	return entries
 }
 
-// Name returns an entry's name, or nothing if it has none.
+// Name returns an entry's name, or "" if it has none.
 func Name(entry any) string {
 	fields, _ := entry.(map[string]any)
 	name, _ := fields["name"].(string)

@@ -8,19 +8,22 @@ import (
 
 // Edit is a set of changes to a kubeconfig.
 type Edit struct {
-	// Entries are by section. Each has a name, and may have a behavior.
+	// Entries holds the entries to change, by section. Each has a "name", and may have a "behavior".
 	Entries        map[string][]map[string]any
 	Preferences    map[string]any
 	CurrentContext string
 }
 
+// behaviors are the valid values of an entry's "behavior". Leaving it out means "merge".
 var behaviors = []any{nil, "merge", "replace", "keep", "remove"}
 
-func (e Edit) empty() bool {
+// isEmpty reports whether the edit asks for no change at all.
+func (e Edit) isEmpty() bool {
 	return len(e.Preferences) == 0 && e.CurrentContext == "" &&
 		!slices.ContainsFunc(Sections, func(section string) bool { return len(e.Entries[section]) > 0 })
 }
 
+// validate checks that each entry has a valid behavior, and a name that is unique in its section.
 func (e Edit) validate() error {
 	for _, section := range Sections {
 		seen := map[string]bool{}
@@ -46,12 +49,12 @@ func (e Edit) apply(config Config) Config {
 	for _, section := range Sections {
 		entries := slices.Clone(config.Entries(section))
 		for _, entry := range e.Entries[section] {
-			entries = withEntry(entries, entry)
+			entries = applyEntry(entries, entry)
 		}
 		edited[section] = entries
 	}
 	if len(e.Preferences) > 0 {
-		edited = merged(edited, map[string]any{"preferences": e.Preferences})
+		edited = deepMerge(edited, map[string]any{"preferences": e.Preferences})
 	}
 	if e.CurrentContext != "" {
 		edited["current-context"] = e.CurrentContext
@@ -59,11 +62,14 @@ func (e Edit) apply(config Config) Config {
 	return edited
 }
 
-func withEntry(entries []any, given map[string]any) []any {
+// applyEntry adds, merges, replaces, keeps or removes one entry, as its behavior says. It may modify entries in place.
+func applyEntry(entries []any, given map[string]any) []any {
 	entry := maps.Clone(given)
 	delete(entry, "behavior")
 	sameName := func(other any) bool { return Name(other) == Name(entry) }
-	switch at, behavior := slices.IndexFunc(entries, sameName), given["behavior"]; {
+	at := slices.IndexFunc(entries, sameName)
+	behavior := given["behavior"]
+	switch {
 	case behavior == "remove":
 		return slices.DeleteFunc(entries, sameName)
 	case at < 0:
@@ -72,19 +78,20 @@ func withEntry(entries []any, given map[string]any) []any {
 		entries[at] = entry
 	case behavior != "keep":
 		old, _ := entries[at].(map[string]any)
-		entries[at] = merged(old, entry)
+		entries[at] = deepMerge(old, entry)
 	}
 	return entries
 }
 
-// merged joins mappings at every depth. Any other value, a list too, replaces the old one.
-func merged(old, given map[string]any) map[string]any {
+// deepMerge returns old with given merged into it, and modifies neither. Mappings are merged at every depth. Any other value,
+// including a list, replaces the old one.
+func deepMerge(old, given map[string]any) map[string]any {
 	result := map[string]any{}
 	maps.Copy(result, old)
 	for key, value := range given {
 		oldFields, wasMapping := old[key].(map[string]any)
 		if fields, isMapping := value.(map[string]any); isMapping && wasMapping {
-			value = merged(oldFields, fields)
+			value = deepMerge(oldFields, fields)
 		}
 		result[key] = value
 	}

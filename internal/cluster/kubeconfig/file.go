@@ -17,25 +17,25 @@ import (
 // Access says who may read a rewritten file.
 type Access bool
 
-// Private is mode 0600; AsBefore is the mode that the file had.
+// Private sets mode 0600, and KeepMode keeps the mode that the file had.
 const (
 	Private  Access = true
 	KeepMode Access = false
 )
 
-// lockLimit is both the longest wait for a lock and the age at which one counts as stale.
-const lockLimit = 30 * time.Second
+// lockTimeout is both the longest wait for a lock and the age at which one counts as stale.
+const lockTimeout = 30 * time.Second
 
-// Rewrite calls content under kubectl's lock, and puts what it returns, unless that is nil, in the file's place.
-// It leaves either the old content or the new, keeps the owner and any symbolic link, and makes missing folders.
+// Rewrite takes kubectl's lock on the file, calls content, and atomically replaces the file with the result, unless that is
+// nil. It keeps the file's owner and any symbolic link to it, and creates missing directories.
 func Rewrite(ctx context.Context, path string, access Access, content func() ([]byte, error)) error {
 	target := file.FollowLinks(path)
-	folder, _ := filepath.Split(target)
-	if err := os.MkdirAll(folder+".", 0o700); err != nil {
-		return fmt.Errorf("cannot make the kubeconfig's folder: %w", err)
+	directory, _ := filepath.Split(target)
+	if err := os.MkdirAll(directory+".", 0o700); err != nil {
+		return fmt.Errorf("cannot create the kubeconfig's directory: %w", err)
 	}
 	if target != path {
-		// kubectl locks the name that it was given. Where we may not make that lock, neither may it.
+		// kubectl locks the link rather than its target. If we have no permission to create that lock, neither has kubectl.
 		unlock, err := lock(ctx, path)
 		if err == nil {
 			defer unlock()
@@ -62,20 +62,25 @@ func Rewrite(ctx context.Context, path string, access Access, content func() ([]
 	return nil
 }
 
-// lock never breaks a stale lock: two that did so at once would both go on to write.
+// lock creates the lock file that kubectl uses for path, and waits while another process holds it.
+// It reports a stale lock and does not remove it, because two processes that did so at once would both go on to write.
 func lock(ctx context.Context, path string) (unlock func(), err error) {
 	name := path + ".lock"
-	for started := time.Now(); ; {
-		marker, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // Beside the user's own kubeconfig.
+	started := time.Now()
+	for {
+		lockFile, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // Next to the user's own kubeconfig.
 		if err == nil {
-			_ = marker.Close()
+			_ = lockFile.Close()
 			return func() { _ = os.Remove(name) }, nil
-		} else if !errors.Is(err, fs.ErrExist) {
+		}
+		if !errors.Is(err, fs.ErrExist) {
 			return nil, fmt.Errorf("cannot lock the kubeconfig: %w", err)
 		}
-		if info, err := os.Lstat(name); time.Since(started) > lockLimit || (err == nil && time.Since(info.ModTime()) > lockLimit) {
-			return nil, fmt.Errorf("the kubeconfig has been locked for over %s, so the lock is probably stale; if no program is writing to it, remove %s",
-				lockLimit, name)
+		info, err := os.Lstat(name)
+		stale := err == nil && time.Since(info.ModTime()) > lockTimeout
+		if stale || time.Since(started) > lockTimeout {
+			return nil, fmt.Errorf("the kubeconfig has been locked for over %s, so the lock is probably stale; "+
+				"if no process is writing to it, remove %s", lockTimeout, name)
 		}
 		if err := parallel.Sleep(ctx, file.LockPoll); err != nil {
 			return nil, err

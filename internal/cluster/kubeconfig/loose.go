@@ -16,7 +16,7 @@ import (
 	"kubeplay/internal/base/decode"
 )
 
-// brokenExtension stands in an entry's place, in memory only, and holds the reason.
+// brokenExtension names the extension that marks an invalid entry and holds the reason. It exists only in memory.
 const brokenExtension = "kubeplay/broken"
 
 var (
@@ -24,8 +24,9 @@ var (
 	base64Fields  = []string{"certificate-authority-data", "client-certificate-data", "client-key-data"}
 )
 
-// DecodeLoosely also reads what kubernetes.core reads and kubectl refuses: the numbers, quoted booleans and folded
-// base64 that a template writes, and an entry that is broken. Broken tells such an entry when it is used.
+// DecodeLoosely parses a kubeconfig, and also accepts what kubernetes.core accepts and kubectl rejects. That includes the
+// numbers, quoted booleans and folded base64 that a template writes. An invalid entry is only marked, so that it fails just
+// the tasks that use it: see EntryError.
 func DecodeLoosely(data []byte) (*api.Config, error) {
 	documents, _, err := decode.Parse(context.Background(), data)
 	if err != nil || len(documents) == 0 {
@@ -35,28 +36,29 @@ func DecodeLoosely(data []byte) (*api.Config, error) {
 	if !isMapping {
 		return nil, errors.New("it is not a YAML mapping")
 	}
-	retype("", fields)
+	coerceScalars("", fields)
 	markBroken[apiv1.NamedCluster](fields["clusters"], "cluster")
 	markBroken[apiv1.NamedAuthInfo](fields["users"], "user")
 	markBroken[apiv1.NamedContext](fields["contexts"], "context")
-	return typed(fields)
+	return toAPIConfig(fields)
 }
 
-// retype gives each scalar the type that its field has. It alters lists and mappings in place.
-func retype(field string, value any) any {
+// coerceScalars converts each scalar to the type that its field has in a kubeconfig. It modifies lists and mappings in place,
+// and leaves the content of extensions as it is.
+func coerceScalars(field string, value any) any {
 	switch value := value.(type) {
 	case nil:
 		return nil
 	case map[string]any:
 		for key, item := range value {
 			if key != "extension" {
-				value[key] = retype(key, item)
+				value[key] = coerceScalars(key, item)
 			}
 		}
 		return value
 	case []any:
 		for i, item := range value {
-			value[i] = retype(field, item)
+			value[i] = coerceScalars(field, item)
 		}
 		return value
 	}
@@ -73,30 +75,38 @@ func retype(field string, value any) any {
 	return text
 }
 
-func markBroken[Entry any](section any, body string) {
+// markBroken replaces each entry of a section that does not decode as an Entry, or shares its name with another, by a brokenEntry.
+// bodyKey is the key under which an entry has its settings, such as "cluster".
+func markBroken[Entry any](section any, bodyKey string) {
+	const duplicate = "two entries have this name"
 	entries, _ := section.([]any)
-	first := map[string]int{}
+	indexByName := map[string]int{}
 	for i, entry := range entries {
 		name := Name(entry)
-		broken := func(reason string) map[string]any {
-			return map[string]any{"name": name, body: map[string]any{"extensions": []any{map[string]any{"name": brokenExtension, "extension": map[string]any{"reason": reason}}}}}
-		}
-		text, _ := json.Marshal(entry) // It was read from JSON.
-		if earlier, repeated := first[name]; repeated {
-			entries[earlier] = broken("two entries have this name")
+		text, _ := json.Marshal(entry) // It holds only JSON's types.
+		if earlier, repeated := indexByName[name]; repeated {
+			entries[earlier] = brokenEntry(name, bodyKey, duplicate)
+			// client-go rejects the whole file unless the names are unique.
 			name = fmt.Sprintf("%s (entry %d)", name, i+1)
-			entries[i] = broken("two entries have this name")
+			entries[i] = brokenEntry(name, bodyKey, duplicate)
 		} else if err := json.Unmarshal(text, new(Entry)); err != nil {
-			entries[i] = broken(withoutQuotes(err))
+			entries[i] = brokenEntry(name, bodyKey, withoutQuotedContent(err))
 		}
-		first[name] = i
+		indexByName[name] = i
 	}
 }
 
-// EntryError returns why an entry with these extensions could not be read, or nil.
+// brokenEntry returns a valid entry that holds nothing but the reason why the real one is invalid.
+func brokenEntry(name, bodyKey, reason string) map[string]any {
+	extension := map[string]any{"name": brokenExtension, "extension": map[string]any{"reason": reason}}
+	return map[string]any{"name": name, bodyKey: map[string]any{"extensions": []any{extension}}}
+}
+
+// EntryError returns the reason why DecodeLoosely marked the entry with these extensions as invalid, or nil if it did not.
 func EntryError(extensions map[string]runtime.Object) error {
 	var mark struct{ Reason string }
-	if found, is := extensions[brokenExtension].(*runtime.Unknown); !is || json.Unmarshal(found.Raw, &mark) != nil {
+	found, ok := extensions[brokenExtension].(*runtime.Unknown)
+	if !ok || json.Unmarshal(found.Raw, &mark) != nil {
 		return nil
 	}
 	return errors.New(mark.Reason)

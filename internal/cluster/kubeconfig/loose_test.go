@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestWhatATemplateWritesIsReadAsItWasMeant(t *testing.T) {
+func TestDecodeLooselyAcceptsTemplateOutput(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		name := fmt.Sprint(rapid.Int64Min(1).Draw(r, "name"))
 		ca := rapid.SliceOfN(rapid.Byte(), 30, 200).Draw(r, "CA")
@@ -40,7 +40,8 @@ clusters:
 		if context.Namespace != name || user.Token != name || user.Exec.Args[0] != name || user.Exec.Env[0].Value != "true" {
 			r.Errorf("got %+v and %+v", context, user)
 		}
-		if !slices.Equal(cluster.CertificateAuthorityData, ca) || cluster.InsecureSkipTLSVerify == strings.Contains(strings.ToLower(flag), "false") {
+		wantInsecure := !strings.Contains(strings.ToLower(flag), "false")
+		if !slices.Equal(cluster.CertificateAuthorityData, ca) || cluster.InsecureSkipTLSVerify != wantInsecure {
 			r.Errorf("got %+v", cluster)
 		}
 		if EntryError(cluster.Extensions) != nil || EntryError(config.Clusters["broken"].Extensions) == nil {

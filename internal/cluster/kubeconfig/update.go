@@ -16,13 +16,14 @@ type Update struct {
 	DryRun       bool
 }
 
-// Outcome holds Dest's content. Before is nil if there was no such file.
+// Outcome holds the content of Dest before and after an Update. Before is nil if the file did not exist.
 type Outcome struct {
 	Before, After Config
 	Changed       bool
 }
 
-// Run writes only if Dest's meaning changes, so a run with nothing to do needs neither the lock nor the right to write.
+// Run carries out the update. It writes only if the parsed content of Dest changes, so a run with nothing to do needs neither
+// the lock nor write permission.
 func (u Update) Run(ctx context.Context) (Outcome, error) {
 	if err := u.validate(); err != nil {
 		return Outcome{}, err
@@ -31,6 +32,7 @@ func (u Update) Run(ctx context.Context) (Outcome, error) {
 	if err != nil || !outcome.Changed || u.DryRun {
 		return outcome, err
 	}
+	// Plan again under the lock, in case the file has changed since.
 	err = Rewrite(ctx, u.Dest, Private, func() (text []byte, err error) {
 		outcome, text, err = u.plan()
 		return text, err
@@ -38,7 +40,7 @@ func (u Update) Run(ctx context.Context) (Outcome, error) {
 	return outcome, err
 }
 
-// plan returns no text if nothing changes.
+// plan reads the files and applies the edit in memory. text is the new content of Dest, or nil if nothing changes.
 func (u Update) plan() (outcome Outcome, text []byte, err error) {
 	source, found, err := load(u.Source)
 	if err != nil {
@@ -47,7 +49,7 @@ func (u Update) plan() (outcome Outcome, text []byte, err error) {
 	old := source
 	inPlace := filepath.Clean(u.Source) == filepath.Clean(u.Dest)
 	if !inPlace {
-		if !found && u.empty() {
+		if !found && u.isEmpty() {
 			return outcome, nil, fmt.Errorf("there is no kubeconfig %s to copy to %s", u.Source, u.Dest)
 		}
 		old, found, err = load(u.Dest)
@@ -70,6 +72,7 @@ func (u Update) plan() (outcome Outcome, text []byte, err error) {
 	return outcome, text, nil
 }
 
+// load reads and parses a kubeconfig for editing. A missing file is an empty kubeconfig.
 func load(path string) (config Config, found bool, err error) {
 	data, found, err := file.ReadForRewrite(path)
 	if err != nil {
@@ -77,7 +80,7 @@ func load(path string) (config Config, found bool, err error) {
 	}
 	config, err = parse(data)
 	if err != nil {
-		return nil, false, fmt.Errorf("the kubeconfig %s was left alone, since %w; mend it or move it away", path, err)
+		return nil, false, fmt.Errorf("the kubeconfig %s was left alone, since %w; fix it or move it away", path, err)
 	}
 	return config, found, nil
 }

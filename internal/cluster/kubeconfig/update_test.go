@@ -30,17 +30,17 @@ func fileWith(t *testing.T, text string) string {
 	return path
 }
 
-func adding(path, name string) Update {
+func addUser(path, name string) Update {
 	return Update{Source: path, Dest: path, Edit: Edit{Entries: map[string][]map[string]any{"users": {{"name": name}}}}}
 }
 
-func TestAFileThatCannotBeParsedIsLeftAloneAndNotQuoted(t *testing.T) {
+func TestUpdateRejectsInvalidFileWithoutQuotingIt(t *testing.T) {
 	for _, text := range []string{
 		"a: [hunter2", "a: *hunter2", "a: !!int hunter2", "hunter2", "a: 1\n---\nb: hunter2", "hunter2: 1\nhunter2: 2", "kind: hunter2",
 		"users: hunter2", "users: [hunter2]", "a: hunter2\xff", "users: [{name: a, user: {token: hunter2}}, {name: a}]",
 	} {
 		path := fileWith(t, text)
-		_, err := adding(path, "new").Run(t.Context())
+		_, err := addUser(path, "new").Run(t.Context())
 		data, _, _ := file.ReadForRewrite(path)
 		if err == nil || !strings.Contains(err.Error(), "left alone") || strings.Contains(err.Error(), "hunter2") || string(data) != text {
 			t.Errorf("%q became %q, with the error %v", text, data, err)
@@ -48,25 +48,26 @@ func TestAFileThatCannotBeParsedIsLeftAloneAndNotQuoted(t *testing.T) {
 	}
 }
 
-func TestAnEditorsEncodingIsNoChange(t *testing.T) {
+func TestUpdateIgnoresEncodingDifferences(t *testing.T) {
 	const clean = "users:\n- name: a\n"
-	for _, text := range []string{clean, "\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), "\xFF\xFE" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"} {
+	utf16 := "\xFF\xFE" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"
+	for _, text := range []string{clean, "\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), utf16} {
 		path := fileWith(t, text)
-		outcome, err := adding(path, "a").Run(t.Context())
+		outcome, err := addUser(path, "a").Run(t.Context())
 		if data, _, _ := file.ReadForRewrite(path); err != nil || outcome.Changed || string(data) != text {
 			t.Errorf("%q became %q: %+v, %v", text, data, outcome, err)
 		}
 	}
 }
 
-func TestWritersThroughALinkAndPastItLoseNothing(t *testing.T) {
-	folder := t.TempDir()
-	paths := []string{filepath.Join(folder, "link"), filepath.Join(folder, "new", "config")}
+func TestUpdateConcurrentWritersWithSymlink(t *testing.T) {
+	directory := t.TempDir()
+	paths := []string{filepath.Join(directory, "link"), filepath.Join(directory, "new", "config")}
 	must(t, os.Symlink("new/config", paths[0]))
 	var writers sync.WaitGroup
 	for i := range 10 {
 		writers.Go(func() {
-			if _, err := adding(paths[i%2], strconv.Itoa(i)).Run(t.Context()); err != nil {
+			if _, err := addUser(paths[i%2], strconv.Itoa(i)).Run(t.Context()); err != nil {
 				t.Error(err)
 			}
 		})
@@ -81,18 +82,21 @@ func TestWritersThroughALinkAndPastItLoseNothing(t *testing.T) {
 	}
 }
 
-func TestAStaleLockIsNamedAndKept(t *testing.T) {
+func TestUpdateReportsStaleLock(t *testing.T) {
 	path := fileWith(t, "")
 	must(t, os.WriteFile(path+".lock", nil, 0o600))
 	must(t, os.Chtimes(path+".lock", time.Time{}, time.Now().Add(-time.Hour)))
-	if _, err := adding(path, "a").Run(t.Context()); err == nil || !strings.Contains(err.Error(), "remove "+path+".lock") {
+	if _, err := addUser(path, "a").Run(t.Context()); err == nil || !strings.Contains(err.Error(), "remove "+path+".lock") {
 		t.Errorf("got %v", err)
 	}
 	must(t, os.Remove(path+".lock"))
 }
 
-func TestAnEditDoesWhatItsBehaviorsSayAndSettles(t *testing.T) { //nolint:gocognit // One property, with its model inline.
-	texts := rapid.OneOf(rapid.SampledFrom([]string{"yes", "010", "1e3", "~", "2020-01-01", "\n a\n", " a\nb", "a: b"}), rapid.StringMatching(`[ -~\n\té]{0,8}`))
+func TestEditFollowsBehaviorsAndIsIdempotent(t *testing.T) { //nolint:gocognit // One property, with its model inline.
+	texts := rapid.OneOf(
+		rapid.SampledFrom([]string{"yes", "010", "1e3", "~", "2020-01-01", "\n a\n", " a\nb", "a: b"}),
+		rapid.StringMatching(`[ -~\n\té]{0,8}`),
+	)
 	fields := rapid.MapOf(rapid.SampledFrom([]string{"token", "username", "unknown"}), texts.AsAny())
 	entries := rapid.SliceOfDistinct(rapid.Custom(func(t *rapid.T) map[string]any {
 		return map[string]any{
@@ -146,7 +150,7 @@ func TestAnEditDoesWhatItsBehaviorsSayAndSettles(t *testing.T) { //nolint:gocogn
 	})
 }
 
-func FuzzARewrittenKubeconfigMeansTheSame(f *testing.F) {
+func FuzzEncodeRoundTrip(f *testing.F) {
 	f.Add([]byte("current-context: a\nusers:\n- &a {name: a, user: {token: ' b'}}\nx: [*a, 1.5, on]\n---\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		before, unloadable := Decode(text)
@@ -158,7 +162,8 @@ func FuzzARewrittenKubeconfigMeansTheSame(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if after, err := Decode(data); err != nil || after.CurrentContext != before.CurrentContext || !reflect.DeepEqual(after.AuthInfos, before.AuthInfos) {
+		after, err := Decode(data)
+		if err != nil || after.CurrentContext != before.CurrentContext || !reflect.DeepEqual(after.AuthInfos, before.AuthInfos) {
 			t.Errorf("%q became %q: %v", text, data, err)
 		}
 	})

@@ -10,19 +10,22 @@ import (
 	"strings"
 )
 
-// call is a request that can be sent more than once.
+// call is a request whose body is buffered, so that it can be sent more than once.
 type call struct {
 	request *http.Request
 	body    []byte
 }
 
 var (
-	// passedOn matches the subresources whose effect, whatever the method, is up to a pod or node.
-	passedOn = regexp.MustCompile(`/api/v1/(namespaces/[^/]+/(pods|services)|nodes)/[^/]+/(exec|attach|portforward|proxy)(/|$)`)
-	// storesNothing matches what is posted only for its answer: a review, a Template to render, or a request for a token.
-	storesNothing = regexp.MustCompile(`/apis/(authentication|authorization)\.k8s\.io/|/processedtemplates$|/api/v1/namespaces/[^/]+/serviceaccounts/[^/]+/token$`)
+	// proxiedPath matches the subresources that the server forwards to a pod, service or node. Even a GET can have side effects there.
+	proxiedPath = regexp.MustCompile(`/api/v1/(namespaces/[^/]+/(pods|services)|nodes)/[^/]+/(exec|attach|portforward|proxy)(/|$)`)
+	// statelessPath matches the resources for which a POST stores nothing: a review, a Template to render, or a request for a token.
+	statelessPath = regexp.MustCompile(`/apis/(authentication|authorization)\.k8s\.io/` +
+		`|/processedtemplates$` +
+		`|/api/v1/namespaces/[^/]+/serviceaccounts/[^/]+/token$`)
 )
 
+// newCall reads and closes the request's body.
 func newCall(request *http.Request) (*call, error) {
 	if request.Body == nil {
 		return &call{request: request}, nil
@@ -32,19 +35,23 @@ func newCall(request *http.Request) (*call, error) {
 	return &call{request: request, body: body}, err
 }
 
-func (c *call) copy(ctx context.Context, moved func()) *http.Request {
+// newRequest returns a copy of the request for one attempt. It calls onProgress as its body is sent.
+func (c *call) newRequest(ctx context.Context, onProgress func()) *http.Request {
 	request := c.request.Clone(ctx)
 	request.Body = nil
 	request.GetBody = nil
 	request.ContentLength = int64(len(c.body))
 	if len(c.body) > 0 {
-		request.GetBody = func() (io.ReadCloser, error) { return watched{io.NopCloser(bytes.NewReader(c.body)), moved}, nil }
+		request.GetBody = func() (io.ReadCloser, error) {
+			return progressReader{io.NopCloser(bytes.NewReader(c.body)), onProgress}, nil
+		}
 		request.Body, _ = request.GetBody()
 	}
 	return request
 }
 
-func (c *call) upgrades() bool {
+// isUpgrade reports whether the request opens a WebSocket or SPDY connection.
+func (c *call) isUpgrade() bool {
 	for name := range c.request.Header {
 		if strings.EqualFold(name, "Sec-WebSocket-Protocol") || strings.EqualFold(name, "X-Stream-Protocol-Version") {
 			return true
@@ -53,42 +60,29 @@ func (c *call) upgrades() bool {
 	return false
 }
 
-func (c *call) streams() bool {
+// isStream reports whether the response has no end of its own, as for a watch or a followed log.
+func (c *call) isStream() bool {
 	query := c.request.URL.Query()
 	watch, _ := strconv.ParseBool(query.Get("watch"))
 	follow, _ := strconv.ParseBool(query.Get("follow"))
 	return watch || follow
 }
 
-func (c *call) runsSomething() bool {
-	return c.upgrades() || passedOn.MatchString(c.request.URL.Path)
-}
-
-// changes reports whether the request can alter anything.
-func (c *call) changes() bool {
-	switch method := c.request.Method; {
-	case c.runsSomething():
+// hasSideEffects reports whether the request can change anything, in the cluster or in a pod.
+func (c *call) hasSideEffects() bool {
+	if c.isUpgrade() || proxiedPath.MatchString(c.request.URL.Path) {
 		return true
-	case method == http.MethodGet, method == http.MethodHead:
-		return false
-	default:
-		return !c.dryRun() && !storesNothing.MatchString(c.request.URL.Path)
 	}
-}
-
-func (c *call) dryRun() bool {
-	return c.request.URL.Query().Has("dryRun") || c.request.Method == http.MethodDelete && bytes.Contains(c.body, []byte(`"dryRun":["All"]`))
-}
-
-// mayRetry is false for a write that the server may have acted on. Its caller must first read what became of it.
-func (c *call) mayRetry(result outcome, f retryPolicy) bool {
-	if result.code == http.StatusTooManyRequests && strings.HasSuffix(c.request.URL.Path, "/eviction") {
-		// A disruption budget's refusal belongs to the drain, which has its own deadline.
+	if c.request.Method == http.MethodGet || c.request.Method == http.MethodHead {
 		return false
 	}
-	if failsFast, _ := c.request.Context().Value(failFastKey{}).(func(string) bool); failsFast != nil &&
-		result.code >= http.StatusInternalServerError && failsFast(c.request.URL.Path) {
-		f.attempts = 2
+	return !c.isDryRun() && !statelessPath.MatchString(c.request.URL.Path)
+}
+
+// isDryRun reports whether the request is a dry run. A delete says so in its body, and other requests in their query.
+func (c *call) isDryRun() bool {
+	if c.request.URL.Query().Has("dryRun") {
+		return true
 	}
-	return result.attempts < f.attempts && (!f.mayHaveWritten || !c.changes())
+	return c.request.Method == http.MethodDelete && bytes.Contains(c.body, []byte(`"dryRun":["All"]`))
 }

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// Endpoint is how to reach a server, with every file already read. It is hashed as JSON.
+// Endpoint says how to reach a server, with every file already read. Its JSON is hashed to find the connections that tasks can
+// share.
 type Endpoint struct {
 	Server, ServerName string
 	CA                 []byte
@@ -26,12 +27,12 @@ type Proxy struct {
 	Parsed *url.URL `json:"-"`
 }
 
-// SameServer compares scheme, host and port.
+// SameServer reports whether two URLs have the same scheme, host and port.
 func SameServer(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && Port(a) == Port(b)
 }
 
-// Port returns the port of an address, or that of its scheme.
+// Port returns the port of an address, or the default port of its scheme.
 func Port(address *url.URL) string {
 	if address.Scheme == "http" {
 		return cmp.Or(address.Port(), "80")
@@ -39,6 +40,7 @@ func Port(address *url.URL) string {
 	return cmp.Or(address.Port(), "443")
 }
 
+// connectHeader returns the extra headers for the CONNECT request to the proxy.
 func (p Proxy) connectHeader() http.Header {
 	header := http.Header{}
 	if p.BasicAuth != "" {
@@ -50,7 +52,7 @@ func (p Proxy) connectHeader() http.Header {
 	return header
 }
 
-// Secrets returns the passwords for the proxy.
+// Secrets returns the passwords for the proxy, so that they can be masked.
 func (p Proxy) Secrets() []string {
 	if p.Parsed == nil {
 		return nil

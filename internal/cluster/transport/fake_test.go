@@ -28,7 +28,9 @@ type fakeServer func(*http.Request) (*http.Response, error)
 // RoundTrip reports a connection to the request's trace, as http.Transport would, unless the fake fails to dial.
 func (f fakeServer) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := f(request)
-	if network, ok := errors.AsType[*net.OpError](err); !ok || network.Op != "dial" {
+	network, isNetwork := errors.AsType[*net.OpError](err)
+	dialFailed := isNetwork && network.Op == "dial"
+	if !dialFailed {
 		httptrace.ContextClientTrace(request.Context()).GotConn(httptrace.GotConnInfo{})
 	}
 	return response, err
@@ -126,7 +128,7 @@ type reply struct {
 
 // do sends one request through the client, and reads the whole response.
 func do(ctx context.Context, client *Client, method, path, body string) reply {
-	request, err := http.NewRequestWithContext(ctx, method, testServer+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, client.Link.Server+path, strings.NewReader(body))
 	if err != nil {
 		return reply{err: err}
 	}

@@ -10,102 +10,117 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// A request takes one slot, and one more for each slotSize of its body. The largest leaves room for small ones.
+// A request takes one slot, and one more for each slotSize bytes of its body.
+// It takes at most maxSlotsPerRequest, so that the largest request leaves room for small ones.
 const (
-	slots     = 32
-	slotSize  = 32 << 10
-	mostSlots = 24
+	slots              = 32
+	slotSize           = 32 << 10
+	maxSlotsPerRequest = 24
 )
 
 // reorderWindow is how much later than a request another may be sent, and still have its response count as progress for both.
 // Requests that are sent together get their responses in any order.
 const reorderWindow = 5 * time.Second
 
-var errSilence = errors.New("request_timeout has passed")
+var errIdleTimeout = errors.New("request_timeout has passed")
 
-// Limiter bounds the requests that are in flight to one server, and ends those that meet silence.
+// Limiter bounds the requests that are in flight to one server, and gives each of them an idle timeout.
 type Limiter struct {
-	free *semaphore.Weighted
+	freeSlots *semaphore.Weighted
 
 	mu       sync.Mutex
-	inFlight map[*exchange]bool
-	// heard is when an answer last moved.
-	heard time.Time
+	inFlight map[*permit]bool
+	// lastReceived is when data last arrived for any request.
+	lastReceived time.Time
 }
 
-// NewLimiter returns one with nothing in flight.
+// NewLimiter returns a Limiter with no request in flight.
 func NewLimiter() *Limiter {
-	return &Limiter{free: semaphore.NewWeighted(slots), inFlight: map[*exchange]bool{}}
+	return &Limiter{freeSlots: semaphore.NewWeighted(slots), inFlight: map[*permit]bool{}}
 }
 
-// exchange is one request in flight, with its answer.
-type exchange struct {
-	limiter *Limiter
-	weight  int64
-	started time.Time
-	limit   time.Duration
-	silence *time.Timer
+// permit holds the slots and the idle timer of one request in flight.
+type permit struct {
+	limiter     *Limiter
+	slots       int64
+	started     time.Time
+	idleTimeout time.Duration
+	idleTimer   *time.Timer
 }
 
-// begin waits for a request's turn, and from then on calls onSilence if nothing moves for limit. The wait itself is no
-// silence, unless the server has answered nobody meanwhile: otherwise each batch would wait out the limit in turn.
-func (l *Limiter) begin(ctx context.Context, size int, limit time.Duration, onSilence func()) (*exchange, error) {
+// acquire waits for the slots that a request with a body of bodySize needs, and then starts its idle timer.
+// The timer calls onIdle if the request makes no progress for idleTimeout. The caller must release the permit.
+//
+// Time in the queue does not count towards the timeout, unless the server sent nothing at all during that time.
+// Without that exception, each batch of requests to an unresponsive server would wait for the whole timeout in turn.
+func (l *Limiter) acquire(ctx context.Context, bodySize int, idleTimeout time.Duration, onIdle func()) (*permit, error) {
 	queued := time.Now()
-	weight := int64(min(1+size/slotSize, mostSlots))
-	if err := l.free.Acquire(ctx, weight); err != nil {
+	needed := int64(min(1+bodySize/slotSize, maxSlotsPerRequest))
+	if err := l.freeSlots.Acquire(ctx, needed); err != nil {
 		return nil, err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Since(queued) > limit*9/10 && l.heard.Before(queued) {
-		l.free.Release(weight)
-		return nil, errSilence
+	// The requests ahead started a little earlier, so this one has waited a little less than the timeout when they fail.
+	queuedForTimeout := time.Since(queued) > idleTimeout*9/10
+	if queuedForTimeout && l.lastReceived.Before(queued) {
+		l.freeSlots.Release(needed)
+		return nil, errIdleTimeout
 	}
-	e := &exchange{limiter: l, weight: weight, started: time.Now(), limit: limit, silence: time.AfterFunc(limit, onSilence)}
-	l.inFlight[e] = true
-	return e, nil
+	p := &permit{
+		limiter:     l,
+		slots:       needed,
+		started:     time.Now(),
+		idleTimeout: idleTimeout,
+		idleTimer:   time.AfterFunc(idleTimeout, onIdle),
+	}
+	l.inFlight[p] = true
+	return p, nil
 }
 
-func (e *exchange) end() {
-	e.limiter.mu.Lock()
-	defer e.limiter.mu.Unlock()
-	e.silence.Stop()
-	delete(e.limiter.inFlight, e)
-	e.limiter.free.Release(e.weight)
+// release stops the idle timer and frees the slots.
+func (p *permit) release() {
+	p.limiter.mu.Lock()
+	defer p.limiter.mu.Unlock()
+	p.idleTimer.Stop()
+	delete(p.limiter.inFlight, p)
+	p.limiter.freeSlots.Release(p.slots)
 }
 
-// answering restarts the idle timer of this request, and of each one whose response may be queued behind it on a slow link.
+// onReceive restarts the idle timer of this request, and of each one whose response may be queued behind it on a slow link.
 // Those are all the requests in flight, except any that was sent reorderWindow or more before this one.
 // The exception bounds the wait: new traffic cannot keep a stalled request alive.
-func (e *exchange) answering() {
-	e.limiter.mu.Lock()
-	defer e.limiter.mu.Unlock()
-	e.limiter.heard = time.Now()
-	for other := range e.limiter.inFlight {
-		if e.started.Before(other.started.Add(reorderWindow)) {
-			other.silence.Reset(other.limit)
+func (p *permit) onReceive() {
+	p.limiter.mu.Lock()
+	defer p.limiter.mu.Unlock()
+	p.limiter.lastReceived = time.Now()
+	for other := range p.limiter.inFlight {
+		if p.started.Before(other.started.Add(reorderWindow)) {
+			other.idleTimer.Reset(other.idleTimeout)
 		}
 	}
 }
 
-func (e *exchange) sending() {
-	e.limiter.mu.Lock()
-	defer e.limiter.mu.Unlock()
-	if e.limiter.inFlight[e] {
-		e.silence.Reset(e.limit)
+// onSend restarts the idle timer when a part of the request's body has been sent.
+// net/http may go on reading the body after the permit was released, and the timer must then stay stopped.
+func (p *permit) onSend() {
+	p.limiter.mu.Lock()
+	defer p.limiter.mu.Unlock()
+	if p.limiter.inFlight[p] {
+		p.idleTimer.Reset(p.idleTimeout)
 	}
 }
 
-// watched is a body that reports each part that is read from it.
-type watched struct {
+// progressReader is a body that calls onProgress after each read that returns data.
+type progressReader struct {
 	io.ReadCloser
-	moved func()
+	onProgress func()
 }
 
-func (w watched) Read(buffer []byte) (int, error) {
-	count, err := w.ReadCloser.Read(buffer)
+func (r progressReader) Read(buffer []byte) (int, error) {
+	count, err := r.ReadCloser.Read(buffer)
 	if count > 0 {
-		w.moved()
+		r.onProgress()
 	}
 	return count, err
 }

@@ -15,22 +15,23 @@ import (
 	"kubeplay/internal/base/certpool"
 )
 
-// Link is what the tasks with one endpoint and identity share.
+// Link holds the connections that the tasks with one endpoint and identity share.
 type Link struct {
 	Endpoint
 	tls *tls.Config
-	// reached says that the server has answered before, so that a refusal is likely a restart.
+	// reached is true once the server has responded. A refused connection then probably means that it is restarting.
 	reached atomic.Bool
-	// accepted says that the server has taken a credential, so that one it refuses has likely expired.
+	// accepted is true once a request has succeeded. A 401 then probably means that the credential has expired.
 	accepted atomic.Bool
 	limiter  *Limiter
 
-	mu          sync.Mutex
-	transport   *http.Transport
+	mu        sync.Mutex
+	transport *http.Transport
+	// certificate is the credential plugin's certificate that transport was built with, or nil.
 	certificate *tls.Certificate
 }
 
-// NewLink takes the client certificate and its key as PEM, if there are any.
+// NewLink returns a link with no connection yet. cert and key are the client's certificate and key as PEM, and may be empty.
 func NewLink(server Endpoint, cert, key []byte, limiter *Limiter) (*Link, error) {
 	config := &tls.Config{
 		MinVersion:         tls.VersionTLS12,
@@ -49,17 +50,19 @@ func NewLink(server Endpoint, cert, key []byte, limiter *Limiter) (*Link, error)
 		if err != nil {
 			return nil, fmt.Errorf("cannot use the client certificate and key: %w", err)
 		}
-		present(config, &pair)
+		setClientCertificate(config, &pair)
 	}
 	return &Link{Endpoint: server, tls: config, limiter: limiter}, nil
 }
 
-// present sends the certificate whichever authorities the server lists, as kubectl does.
-func present(config *tls.Config, certificate *tls.Certificate) {
+// setClientCertificate makes config send the certificate whichever authorities the server lists, as kubectl does.
+func setClientCertificate(config *tls.Config, certificate *tls.Certificate) {
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return certificate, nil }
 }
 
-// transportFor returns connections made with a plugin's certificate, or with the link's own if that is nil.
+// transportFor returns the connection pool that authenticates with a credential plugin's certificate, or with the link's own
+// if certificate is nil. A new certificate replaces the pool, because a connection keeps the certificate that it was opened
+// with.
 func (l *Link) transportFor(certificate *tls.Certificate) *http.Transport {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -71,7 +74,7 @@ func (l *Link) transportFor(certificate *tls.Certificate) *http.Transport {
 	}
 	config := l.tls.Clone()
 	if certificate != nil {
-		present(config, certificate)
+		setClientCertificate(config, certificate)
 	}
 	l.certificate = certificate
 	l.transport = &http.Transport{
@@ -85,19 +88,25 @@ func (l *Link) transportFor(certificate *tls.Certificate) *http.Transport {
 		MaxIdleConnsPerHost:    64,
 		IdleConnTimeout:        90 * time.Second,
 		ForceAttemptHTTP2:      true,
-		// Pings find a connection that died silently in time for a retry within the default limit.
-		// The window lets the server hand a long answer to a slow link before its own limit of a minute.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 10 * time.Second, MaxReceiveBufferPerStream: 64 << 20},
+		HTTP2: &http.HTTP2Config{
+			// Pings detect a dead connection early enough for a retry within the default request timeout.
+			SendPingTimeout: 10 * time.Second,
+			PingTimeout:     10 * time.Second,
+			// A large window lets the server hand a long response to a slow link before its own timeout of a minute.
+			MaxReceiveBufferPerStream: 64 << 20,
+		},
 	}
 	return l.transport
 }
 
+// tunnelError reports the HTTP status with which a proxy rejected a CONNECT request.
 type tunnelError struct{ code int }
 
 func (e *tunnelError) Error() string {
-	return fmt.Sprintf("the proxy answered %d %s", e.code, http.StatusText(e.code))
+	return fmt.Sprintf("the proxy responded with %d %s", e.code, http.StatusText(e.code))
 }
 
+// checkTunnel returns a tunnelError if the proxy rejected a CONNECT request. The error of net/http would lack the status code.
 func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
 	if response.StatusCode != http.StatusOK {
 		return &tunnelError{response.StatusCode}
@@ -114,7 +123,7 @@ func (l *Link) CloseIdle() {
 	}
 }
 
-// Name is the server as messages give it.
+// Name returns the server's URL for use in messages, with the proxy's host if there is one.
 func (l *Link) Name() string {
 	if l.Proxy.Parsed != nil {
 		return l.Server + " (through the proxy " + l.Proxy.Parsed.Host + ")"

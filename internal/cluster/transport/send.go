@@ -5,61 +5,62 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptrace"
-	"regexp"
-	"strconv"
 	"sync/atomic"
 	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/streaming/pkg/httpstream"
 
 	"kubeplay/internal/cluster/credential"
 )
 
+// maxFailureBody is how much of an error response is read.
 const maxFailureBody = 4 << 20
 
-// outcome is how an attempt ended.
+// outcome is the result of one attempt.
 type outcome struct {
 	response *http.Response
 	err      error
-	// code is the HTTP status, or zero if no whole answer came.
+	// code is the HTTP status, or zero if no complete response arrived.
 	code int
-	// body is the whole answer, unless open says that it is a stream still to be read.
+	// body is the whole response body, unless streaming is set.
 	body []byte
-	open bool
-	// sent says that the request may have reached the server.
+	// streaming is true if the response's body is still open, for the caller to read.
+	streaming bool
+	// sent is true if the request may have reached the server.
 	sent bool
 
-	queued              time.Duration
-	attempts            int
-	retryPolicy         retryPolicy
-	timedOut, cancelled bool
+	// queued is how long the attempt waited for the limiter.
+	queued time.Duration
+	// attempts is the number of attempts so far, including this one.
+	attempts    int
+	retryPolicy retryPolicy
+	// timedOut is true if the idle timeout ended the attempt, or if the request timeout leaves no time for another.
+	timedOut bool
+	// cancelled is true if the caller's context has ended.
+	cancelled bool
 }
 
-// send makes one attempt. The body of a stream is read after it, with no limit.
+// send makes one attempt, under the limiter and its idle timeout.
+// For a stream, both end when the response's headers arrive, so its body can be read for any length of time.
 func (t *transport) send(call *call, current *credential.Credential) outcome {
 	ctx, cancel := context.WithCancelCause(call.request.Context())
 	var result outcome
 	queued := time.Now()
-	exchange, err := t.Link.limiter.begin(ctx, len(call.body), t.Timeout, func() { cancel(errSilence) })
+	permit, err := t.Link.limiter.acquire(ctx, len(call.body), t.Timeout, func() { cancel(errIdleTimeout) })
 	if err == nil {
-		defer exchange.end()
-		result = t.roundTrip(ctx, call, current, exchange)
-		result.queued = exchange.started.Sub(queued)
+		defer permit.release()
+		result = t.sendWithPermit(ctx, call, current, permit)
+		result.queued = permit.started.Sub(queued)
 	} else {
 		cancel(err)
 	}
 	switch {
-	case result.open:
+	case result.streaming:
 		result.response.Body = &cancelOnClose{result.response.Body, func() { cancel(nil) }}
 		return result
-	// A server that sees us hang up may end its answer neatly, though it is not whole.
-	case errors.Is(context.Cause(ctx), errSilence):
-		result = outcome{err: errSilence, timedOut: true, sent: result.sent}
+	case errors.Is(context.Cause(ctx), errIdleTimeout):
+		// Any response is dropped, because a server that sees the client disconnect may end a truncated body cleanly.
+		result = outcome{err: errIdleTimeout, timedOut: true, sent: result.sent}
 	case ctx.Err() != nil:
 		result = outcome{err: ctx.Err(), cancelled: true}
 	}
@@ -67,36 +68,39 @@ func (t *transport) send(call *call, current *credential.Credential) outcome {
 	return result
 }
 
-func (t *transport) roundTrip(ctx context.Context, call *call, current *credential.Credential, exchange *exchange) outcome {
+// sendWithPermit adds the credential, sends the request and receives the response. It reports all progress to the permit.
+func (t *transport) sendWithPermit(ctx context.Context, call *call, current *credential.Credential, permit *permit) outcome {
 	var connected atomic.Bool
-	request := call.copy(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	}), exchange.sending)
+	})
+	request := call.newRequest(ctx, permit.onSend)
 	if current.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+current.Token)
 	} else if t.Password != "" {
 		request.SetBasicAuth(t.Username, t.Password)
 	}
-	if call.upgrades() && t.upgrader != nil {
+	if call.isUpgrade() && t.upgrader != nil {
 		return t.upgrade(request, current)
 	}
 	response, err := t.Link.transportFor(current.Certificate).RoundTrip(request) //nolint:bodyclose // By receive, or by the caller.
 	if err != nil {
 		return outcome{err: err, sent: connected.Load()}
 	}
-	exchange.answering()
-	if !call.streams() {
-		response.Body = watched{response.Body, exchange.answering}
+	permit.onReceive()
+	if !call.isStream() {
+		response.Body = progressReader{response.Body, permit.onReceive}
 	}
-	return receive(response, call.streams())
+	return receive(response, call.isStream())
 }
 
-// receive reads an ordinary answer whole, so that one that breaks off can be asked for again.
+// receive turns a response into an outcome. Unless it is a successful stream, its body is read into memory, so that a request
+// whose response is cut off can be retried.
 func receive(response *http.Response, stream bool) outcome {
 	result := outcome{response: response, code: response.StatusCode, sent: true}
 	failed := response.StatusCode >= http.StatusMultipleChoices
 	if stream && !failed {
-		result.open = true
+		result.streaming = true
 		return result
 	}
 	network := response.Body
@@ -113,6 +117,7 @@ func receive(response *http.Response, stream bool) outcome {
 	return result
 }
 
+// setBody replaces the response's body with one in memory.
 func (o *outcome) setBody(body []byte) {
 	o.body = body
 	o.response.Body = io.NopCloser(bytes.NewReader(body))
@@ -120,48 +125,7 @@ func (o *outcome) setBody(body []byte) {
 	o.response.Header.Del("Content-Length")
 }
 
-// upgrade runs aside, since neither stream dialer heeds its context while it waits for the answer.
-func (t *transport) upgrade(request *http.Request, current *credential.Credential) outcome {
-	if config, _ := utilnet.TLSClientConfig(t.upgrader); config != nil && current.Certificate != nil {
-		present(config, current.Certificate)
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		response, err := t.upgrader.RoundTrip(request) //nolint:bodyclose // By receive, or by the caller.
-		if err == nil {
-			done <- receive(response, true)
-			return
-		}
-		network, _ := errors.AsType[*net.OpError](err)
-		result := outcome{err: err, sent: network == nil || network.Op != "dial"}
-		if refusal := refusedUpgrade(err); refusal != nil {
-			result.code = int(refusal.ErrStatus.Code)
-		} else if status := refusedByProxy.FindStringSubmatch(err.Error()); status != nil {
-			result.code, _ = strconv.Atoi(status[1])
-		}
-		done <- result
-	}()
-	select {
-	case result := <-done:
-		return result
-	case <-request.Context().Done():
-		return outcome{err: request.Context().Err(), sent: true}
-	}
-}
-
-// refusedByProxy finds the code of a refusal with no Status, which the WebSocket dialer keeps only in words.
-var refusedByProxy = regexp.MustCompile(`bad handshake \((\d{3})`)
-
-// refusedUpgrade returns the server's answer, which the WebSocket dialer turns into an error.
-func refusedUpgrade(err error) *apierrors.StatusError {
-	var failure *httpstream.UpgradeFailureError
-	var status *apierrors.StatusError
-	if errors.As(err, &failure) && errors.As(failure.Cause, &status) {
-		return status
-	}
-	return nil
-}
-
+// cancelOnClose is the body of a stream. Closing it releases the attempt's context.
 type cancelOnClose struct {
 	io.ReadCloser
 	cancel func()

@@ -10,10 +10,10 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// On an older OpenShift, a token's object is named by the token itself.
+// tokenName matches the name of an OpenShift token object. On older versions, that name is the token itself.
 var tokenName = regexp.MustCompile(`(oauth(?:access|authorize)tokens)/[^/]+`)
 
-// trace leaves the query out, since that of a command holds its arguments.
+// trace adds a line for one attempt to the task's trace. It omits the query, which for an exec holds the command's arguments.
 func (c *call) trace(result outcome, took time.Duration) {
 	ctx := c.request.Context()
 	if !notice.Tracing(ctx) {
@@ -21,13 +21,14 @@ func (c *call) trace(result outcome, took time.Duration) {
 	}
 	status := strconv.Itoa(result.code)
 	if result.code == 0 {
-		status = "no answer"
+		status = "no response"
 	}
-	words := []string{c.request.Method, tokenName.ReplaceAllString(c.request.URL.Path, "$1/***"), status, took.Round(time.Millisecond).String()}
-	if c.streams() {
+	path := tokenName.ReplaceAllString(c.request.URL.Path, "$1/***")
+	words := []string{c.request.Method, path, status, took.Round(time.Millisecond).String()}
+	if c.isStream() {
 		words = append(words, "(watch)")
 	}
-	if c.dryRun() {
+	if c.isDryRun() {
 		words = append(words, "(dry run)")
 	}
 	if result.attempts > 1 || ctx.Value(retryKey{}) != nil {
@@ -38,5 +39,6 @@ func (c *call) trace(result outcome, took time.Duration) {
 
 type retryKey struct{}
 
-// AsRetry marks a request that its caller sends again, for the trace.
+// AsRetry returns a context whose requests are marked as retries in the trace. It is for a caller that repeats a request
+// itself.
 func AsRetry(ctx context.Context) context.Context { return context.WithValue(ctx, retryKey{}, true) }

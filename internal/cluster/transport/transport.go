@@ -1,4 +1,6 @@
-// Package transport gives each request to a cluster its credential, time limit and retries, and explains its failure.
+// Package transport gives each request to a cluster its credential, idle timeout and retries, and explains its failure.
+//
+// A request passes through these layers, from the outside in: RoundTrip, sendWithRenewal, sendWithRetries and send.
 package transport
 
 import (
@@ -16,34 +18,38 @@ import (
 	"kubeplay/internal/cluster/credential"
 )
 
-// Client is one task's settings for its requests.
+// Client holds one task's settings for its requests.
 type Client struct {
 	Link *Link
-	// Timeout bounds the silence in each request, and its retries.
+	// Timeout is the idle timeout of each attempt, and also the time after which no retry starts.
 	Timeout time.Duration
-	// Credential returns what to send now. Rejected, if not nil, is one that the server has just refused.
+	// Credential returns the credential to send now. rejected, if not nil, is one that has just got a 401.
 	Credential func(ctx context.Context, rejected *credential.Credential) (*credential.Credential, error)
-	// Renewable says that Credential may have another for one that was refused.
+	// Renewable is true if Credential may be able to replace a rejected credential.
 	Renewable bool
 	// Username and Password are sent if the credential has no token.
 	Username, Password string
-	// OnUnauthorized says what to do about a 401.
+	// OnUnauthorized returns the hint to add to a 401.
 	OnUnauthorized func() string
 
-	// rejected is a credential that was refused although just renewed, so renewing again is no use.
+	// rejected is a credential that got a 401 just after it was renewed. Later requests do not renew it again.
 	rejected atomic.Pointer[credential.Credential]
 }
 
-// Wrap is a rest.Config's WrapTransport. It uses the given dialer only for a WebSocket or SPDY stream.
+// Wrap returns the client's http.RoundTripper, and serves as a rest.Config's WrapTransport.
+// It uses upgrader only to open WebSocket and SPDY connections. Every other request uses the link's connections.
 func (c *Client) Wrap(upgrader http.RoundTripper) http.RoundTripper {
 	return &transport{Client: c, upgrader: upgrader}
 }
 
+// transport is the http.RoundTripper that Wrap returns.
 type transport struct {
 	*Client
 	upgrader http.RoundTripper
 }
 
+// RoundTrip sends a request to the link's server. It rejects a request for any other server, so that a redirect cannot leak
+// the credential.
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	call, err := newCall(request)
 	if err != nil {
@@ -53,23 +59,24 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("%s redirected to %s://%s, and its credentials go nowhere else: is this the API server's address?",
 			t.Link.Server, to.Scheme, to.Host)
 	}
-	result, err := t.exchange(call)
+	result, err := t.do(call)
 	if err != nil {
 		return nil, err
 	}
 	if result.code == http.StatusOK && request.Method == http.MethodGet && result.response.Header.Get("X-Cache") == "HIT" {
-		return t.pastCache(call, result)
+		return t.bypassCache(call, result)
 	}
 	return t.explain(call, result)
 }
 
-// exchange sends a request with its retries, and passes the server's warnings on.
-func (t *transport) exchange(call *call) (outcome, error) {
-	result, err := t.authenticated(call)
+// do sends a call with its renewals and retries, and adds the server's warnings to the task.
+// It returns an error only if it cannot get a credential. Any other failure is in the outcome.
+func (t *transport) do(call *call) (outcome, error) {
+	result, err := t.sendWithRenewal(call)
 	if result.response != nil {
 		warnings, _ := utilnet.ParseWarningHeaders(result.response.Header["Warning"])
 		for _, warning := range warnings {
-			if warning.Code == 299 && warning.Text != "" {
+			if warning.Code == kubernetesWarningCode && warning.Text != "" {
 				notice.Warn(call.request.Context(), "%s", warning.Text)
 			}
 		}
@@ -77,36 +84,45 @@ func (t *transport) exchange(call *call) (outcome, error) {
 	return result, err
 }
 
-// maxRenewals bounds the renewals for one request.
-const maxRenewals = 4
+const (
+	// kubernetesWarningCode is the code of the Warning headers that the API server sends.
+	kubernetesWarningCode = 299
+	// maxRenewals is how many times one request may renew its credential.
+	maxRenewals = 4
+)
 
-// authenticated renews a credential that the server refuses: once, or a few times if earlier ones were good.
-func (t *transport) authenticated(call *call) (outcome, error) {
+// sendWithRenewal sends a call, and after a 401 sends it again with a renewed credential.
+// It renews only once, unless the server has accepted a credential before and each renewal gives a different token.
+func (t *transport) sendWithRenewal(call *call) (outcome, error) {
 	ctx := call.request.Context()
-	var refused *credential.Credential
+	var previous *credential.Credential
 	for renewals := 0; ; renewals++ {
-		current, err := t.Credential(ctx, refused)
+		current, err := t.Credential(ctx, previous)
 		if err != nil {
 			return outcome{}, err
 		}
-		result := t.retrying(call, current)
+		result := t.sendWithRetries(call, current)
 		if result.code >= http.StatusOK && result.code < http.StatusMultipleChoices {
 			t.Link.accepted.Store(true)
 		}
 		if result.code != http.StatusUnauthorized || !t.Renewable || t.rejected.Load() == current {
 			return result, nil
 		}
-		if refused != nil && (!t.Link.accepted.Load() || current.Token == refused.Token || renewals == maxRenewals) {
-			t.rejected.Store(current)
-			return result, nil
+		if previous != nil {
+			renewAgain := t.Link.accepted.Load() && current.Token != previous.Token && renewals < maxRenewals
+			if !renewAgain {
+				t.rejected.Store(current)
+				return result, nil
+			}
 		}
-		refused = current
+		previous = current
 	}
 }
 
-// retrying starts no attempt once the request timeout has passed.
-func (t *transport) retrying(call *call, current *credential.Credential) outcome {
-	link := t.Link
+// sendWithRetries sends a call, with backoff, until it succeeds or may not be retried, and returns the last outcome.
+// It starts no attempt after the request timeout. Time spent waiting for the limiter does not count towards that.
+func (t *transport) sendWithRetries(call *call, current *credential.Credential) outcome {
+	ctx := call.request.Context()
 	deadline := time.Now().Add(t.Timeout)
 	nextDelay := backoff.Jittered(100*time.Millisecond, 2*time.Second, 0.25)
 	for attempt := 1; ; attempt++ {
@@ -116,17 +132,18 @@ func (t *transport) retrying(call *call, current *credential.Credential) outcome
 		deadline = deadline.Add(result.queued)
 		call.trace(result, time.Since(started))
 		if result.code != 0 {
-			link.reached.Store(true)
+			t.Link.reached.Store(true)
 		}
-		result.retryPolicy = classify(result, link.reached.Load())
-		if result.cancelled || result.timedOut || !call.mayRetry(result, result.retryPolicy) {
+		result.retryPolicy = classify(result, t.Link.reached.Load())
+		if result.cancelled || result.timedOut || !call.shouldRetry(result) {
 			return result
 		}
-		if err := parallel.Sleep(call.request.Context(), min(max(nextDelay(), result.retryAfter()), time.Until(deadline))); err != nil {
-			return outcome{err: call.request.Context().Err(), cancelled: true}
+		delay := max(nextDelay(), result.retryAfter())
+		if err := parallel.Sleep(ctx, min(delay, time.Until(deadline))); err != nil {
+			return outcome{err: ctx.Err(), cancelled: true}
 		}
-		result.timedOut = !time.Now().Before(deadline)
-		if result.timedOut {
+		if !time.Now().Before(deadline) {
+			result.timedOut = true
 			return result
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"kubeplay/internal/base/parallel"
 )
 
-// UnknownKindError says that the server answered, and does not serve the kind.
+// UnknownKindError reports that the server was reached, and does not serve the kind.
 type UnknownKindError struct{ APIVersion, Kind string }
 
 // IsUnknownKind reports whether err is an UnknownKindError.
@@ -24,7 +24,7 @@ func IsUnknownKind(err error) bool {
 	return unknown
 }
 
-// requestKinds are sent to another object's subresource, which these modules do.
+// requestKinds maps the kinds that are sent to another object's subresource to the module that sends them.
 var requestKinds = map[string]string{"tokenrequest": "k8s_token", "eviction": "k8s_drain", "scale": "k8s_scale"}
 
 func (e *UnknownKindError) Error() string {
@@ -35,7 +35,7 @@ func (e *UnknownKindError) Error() string {
 	return message
 }
 
-// Hint gives the way out, unless the error does.
+// Hint returns the remedy, or "" if the message already includes one.
 func (e *UnknownKindError) Hint() string {
 	switch {
 	case !e.isBuiltIn():
@@ -46,11 +46,14 @@ func (e *UnknownKindError) Hint() string {
 	return "Check the spelling, and that this version of Kubernetes serves it under that API version."
 }
 
+// isBuiltIn reports whether the kind would belong to Kubernetes itself rather than to a CRD. An API version with no group can
+// mean any group, so the kind's name decides then.
 func (e *UnknownKindError) isBuiltIn() bool {
 	group := groupOf(e.APIVersion)
 	return IsBuiltIn(group) && (group != "" || builtInKinds()[strings.ToLower(e.Kind)])
 }
 
+// requestModule returns the module to use for one of the requestKinds, or "".
 func (e *UnknownKindError) requestModule() string {
 	if !e.isBuiltIn() {
 		return ""
@@ -58,6 +61,7 @@ func (e *UnknownKindError) requestModule() string {
 	return requestKinds[strings.ToLower(e.Kind)]
 }
 
+// builtInKinds returns the lower-case names of the kinds that client-go knows.
 var builtInKinds = sync.OnceValue(func() map[string]bool {
 	kinds := map[string]bool{}
 	for kind := range scheme.Scheme.AllKnownTypes() {
@@ -68,10 +72,11 @@ var builtInKinds = sync.OnceValue(func() map[string]bool {
 
 func groupOf(apiVersion string) string { return schema.FromAPIVersionAndKind(apiVersion, "").Group }
 
-// ServedAs returns the other API versions under which the server has a kind that Resolve did not find. A custom kind
-// is sought in its own group, since another group's kind of that name is another kind. A built-in one may have moved.
+// ServedAs returns the other API versions under which the server has a kind that Resolve did not find.
+// A custom kind is looked for only in its own group, because a kind of that name in another group is unrelated. A built-in
+// kind may have moved to another built-in group.
 func (c *Client) ServedAs(ctx context.Context, apiVersion, kind string) ([]string, error) {
-	all, _, err := c.document(ctx, &c.kinds.custom, groupsPath, false)
+	all, _, err := c.discover(ctx, &c.kinds.custom, groupsPath, false)
 	if err != nil {
 		return nil, err
 	}
@@ -83,18 +88,23 @@ func (c *Client) ServedAs(ctx context.Context, apiVersion, kind string) ([]strin
 		}
 	}
 	candidates = slices.DeleteFunc(candidates, func(gv schema.GroupVersion) bool {
-		return own != "" && gv.Group != own && (!IsBuiltIn(own) || !IsBuiltIn(gv.Group))
+		bothBuiltIn := IsBuiltIn(own) && IsBuiltIn(gv.Group)
+		return own != "" && gv.Group != own && !bothBuiltIn
 	})
 	found := make([]string, len(candidates))
 	failures := make([]error, len(candidates))
 	parallel.Each(len(candidates), len(candidates), func(i int) {
-		served, _, err := c.served(SkipBrokenAPIs(ctx), candidates[i], false)
-		if err == nil {
-			if _, has := served.find(candidates[i], kind); has {
-				found[i] = candidates[i].String()
+		gv := candidates[i]
+		served, _, err := c.discoverResources(SkipBrokenAPIs(ctx), gv, false)
+		if err != nil {
+			// An unrelated aggregated API that is down is no reason to fail.
+			if gv.Group == own || IsBuiltIn(gv.Group) {
+				failures[i] = err
 			}
-		} else if candidates[i].Group == own || IsBuiltIn(candidates[i].Group) {
-			failures[i] = err
+			return
+		}
+		if _, has := served.find(gv, kind); has {
+			found[i] = gv.String()
 		}
 	})
 	return slices.DeleteFunc(found, func(version string) bool { return version == "" }), cmp.Or(failures...)

@@ -8,6 +8,7 @@ import (
 	"time"
 )
 
+// linesOf returns the progress lines that ReportWhile shows during a wait of this length.
 func linesOf(t *testing.T, length time.Duration, describe func(elapsed time.Duration) string) (lines []string) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
@@ -21,7 +22,7 @@ func linesOf(t *testing.T, length time.Duration, describe func(elapsed time.Dura
 	return lines
 }
 
-func TestProgressIsShownLateOnChangeAndEverMoreSeldom(t *testing.T) {
+func TestReportWhile(t *testing.T) {
 	if lines := linesOf(t, 2*time.Second, time.Duration.String); lines != nil {
 		t.Errorf("a short wait showed %q", lines)
 	}
@@ -30,6 +31,6 @@ func TestProgressIsShownLateOnChangeAndEverMoreSeldom(t *testing.T) {
 		t.Errorf("two states showed as %q", lines)
 	}
 	if lines := linesOf(t, 2*time.Minute, time.Duration.String); len(lines) != 14 {
-		t.Errorf("two restless minutes showed %d lines", len(lines))
+		t.Errorf("two minutes of constant change showed %d lines", len(lines))
 	}
 }

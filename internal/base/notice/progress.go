@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	quietStart   = 3 * time.Second
-	longestPause = 30 * time.Second
+	firstReportDelay  = 3 * time.Second
+	maxReportInterval = 30 * time.Second
 )
 
-// ReportWhile runs a wait. If that lasts more than a few seconds, it shows what describe says whenever that changes.
-// describe runs beside wait, and may return "" for nothing to say.
+// ReportWhile calls wait. If that takes more than a few seconds, it polls describe, and shows each new description as a
+// progress line. describe runs concurrently with wait, and may return "" to show nothing.
 func ReportWhile(ctx context.Context, describe func(context.Context) string, wait func()) {
-	sink, heard := ctx.Value(sinkKey{}).(Sink)
-	if !heard {
+	sink, hasSink := ctx.Value(sinkKey{}).(Sink)
+	if !hasSink {
 		wait()
 		return
 	}
@@ -32,15 +32,18 @@ func ReportWhile(ctx context.Context, describe func(context.Context) string, wai
 	parallel.Each(len(jobs), len(jobs), func(i int) { jobs[i]() })
 }
 
-// reportProgress pauses longer after each line, so that a wait whose state never rests does not flood the output.
+// reportProgress polls describe until ctx ends. The interval grows after each line, so that a state that keeps changing does
+// not flood the output.
 func reportProgress(ctx context.Context, sink Sink, describe func(context.Context) string) {
 	shown := ""
 	interval := time.Second
-	for next := quietStart; parallel.Sleep(ctx, next) == nil; next = interval {
+	delay := firstReportDelay
+	for parallel.Sleep(ctx, delay) == nil {
 		if line := describe(ctx); line != "" && line != shown && ctx.Err() == nil {
 			sink.Progress(line)
 			shown = line
-			interval = min(interval+time.Second, longestPause)
+			interval = min(interval+time.Second, maxReportInterval)
 		}
+		delay = interval
 	}
 }

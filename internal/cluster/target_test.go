@@ -1,5 +1,3 @@
-//go:build integration
-
 package cluster
 
 import (
@@ -9,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/client-go/util/cert"
 	"pgregory.net/rapid"
 
-	"kubeplay/tests/rig/testcluster"
 	"kubeplay/tests/rig/testfaults"
 )
 
@@ -20,11 +18,11 @@ func kubeconfigFor(t *testing.T, name string, user object) string {
 	return tempFile(t, t.TempDir(), name, testfaults.Kubeconfig(name, object{"server": "https://" + name + ".test"}, user))
 }
 
-func TestTheTargetIsTheIncumbentsWithAWarningWhereKubectlDiffers(t *testing.T) {
+func TestConnectChoosesTarget(t *testing.T) {
 	a := kubeconfigFor(t, "a", object{"token": "token-a"})
 	b := kubeconfigFor(t, "b", object{"token": "token-b"})
-	admin := testfaults.Admin(t)
-	certified := kubeconfigFor(t, "c", object{"client-certificate-data": admin.CertData, "client-key-data": admin.KeyData})
+	certificate, key := selfSigned(t)
+	certified := kubeconfigFor(t, "c", object{"client-certificate-data": certificate, "client-key-data": key})
 	const host, pod = "https://host.test", "https://pod.test:443"
 	for name, c := range map[string]struct {
 		options            Options
@@ -32,33 +30,81 @@ func TestTheTargetIsTheIncumbentsWithAWarningWhereKubectlDiffers(t *testing.T) {
 		inPod              bool
 		host, token, warns string
 	}{
-		"the last file's context":       {options: Options{KubeconfigPaths: []string{a, b}}, host: "https://b.test", token: "token-b", warns: `first file's, "a"`},
-		"the same through KUBECONFIG":   {variable: a + ":/missing:" + b, host: "https://b.test", token: "token-b", warns: "kubectl would use"},
-		"the first file's, for kubectl": {options: Options{LikeKubectl: true}, variable: a + ":" + b, host: "https://a.test", token: "token-a"},
-		"a named context":               {options: Options{Context: "a"}, variable: a + ":" + b, host: "https://a.test", token: "token-a"},
-		"the option over the variable":  {options: Options{KubeconfigPaths: []string{b}}, variable: a, host: "https://b.test", token: "token-b"},
-		"host and api_key alone":        {options: Options{Host: host + "/", APIKey: "key\n", Context: "none"}, variable: a, host: host, token: "key"},
-		"host with no scheme":           {options: Options{Host: "host.test", APIKey: "key"}, host: host, token: "key"},
-		"host with no kubeconfig":       {options: Options{Host: host}, host: host},
-		"host over a certificate's":     {options: Options{Host: host}, variable: certified, host: host},
-		"host that agrees":              {options: Options{Host: "https://a.test:443/"}, variable: a, host: "https://a.test", token: "token-a"},
-		"host over it, for kubectl":     {options: Options{Host: host, LikeKubectl: true}, variable: a, host: host, token: "token-a"},
-		"api_key over a token":          {options: Options{APIKey: "key"}, variable: a, host: "https://a.test", token: "key"},
-		"api_key beside a certificate":  {options: Options{APIKey: "key"}, variable: certified, host: "https://c.test", token: "key", warns: "ignores the token"},
-		"a pod":                         {inPod: true, host: pod, token: "token-pod"},
-		"a pod over KUBECONFIG":         {inPod: true, variable: a, host: pod, token: "token-pod", warns: "pod's own cluster"},
-		"a context over a pod":          {options: Options{Context: "a"}, inPod: true, variable: a, host: "https://a.test", token: "token-a"},
-		"KUBECONFIG over it, kubectl":   {options: Options{LikeKubectl: true}, inPod: true, variable: a, host: "https://a.test", token: "token-a"},
-		"a pod, for kubectl":            {options: Options{LikeKubectl: true}, inPod: true, host: pod, token: "token-pod"},
+		"the last file's context": {
+			options: Options{KubeconfigPaths: []string{a, b}},
+			host:    "https://b.test",
+			token:   "token-b",
+			warns:   `first file's, "a"`,
+		},
+		"the same through KUBECONFIG": {
+			variable: a + ":/missing:" + b,
+			host:     "https://b.test",
+			token:    "token-b",
+			warns:    "kubectl would use",
+		},
+		"the first file's, for kubectl": {
+			options:  Options{LikeKubectl: true},
+			variable: a + ":" + b,
+			host:     "https://a.test",
+			token:    "token-a",
+		},
+		"a named context": {options: Options{Context: "a"}, variable: a + ":" + b, host: "https://a.test", token: "token-a"},
+		"the option over the variable": {
+			options:  Options{KubeconfigPaths: []string{b}},
+			variable: a,
+			host:     "https://b.test",
+			token:    "token-b",
+		},
+		"host and api_key alone": {
+			options:  Options{Host: host + "/", APIKey: "key\n", Context: "none"},
+			variable: a,
+			host:     host,
+			token:    "key",
+		},
+		"host with no scheme":       {options: Options{Host: "host.test", APIKey: "key"}, host: host, token: "key"},
+		"host with no kubeconfig":   {options: Options{Host: host}, host: host},
+		"host over a certificate's": {options: Options{Host: host}, variable: certified, host: host},
+		"host that agrees": {
+			options:  Options{Host: "https://a.test:443/"},
+			variable: a,
+			host:     "https://a.test",
+			token:    "token-a",
+		},
+		"host over it, for kubectl": {options: Options{Host: host, LikeKubectl: true}, variable: a, host: host, token: "token-a"},
+		"api_key over a token":      {options: Options{APIKey: "key"}, variable: a, host: "https://a.test", token: "key"},
+		"api_key with a certificate": {
+			options:  Options{APIKey: "key"},
+			variable: certified,
+			host:     "https://c.test",
+			token:    "key",
+			warns:    "ignores the token",
+		},
+		"a pod":                 {inPod: true, host: pod, token: "token-pod"},
+		"a pod over KUBECONFIG": {inPod: true, variable: a, host: pod, token: "token-pod", warns: "pod's own cluster"},
+		"a context over a pod": {
+			options:  Options{Context: "a"},
+			inPod:    true,
+			variable: a,
+			host:     "https://a.test",
+			token:    "token-a",
+		},
+		"KUBECONFIG over it, kubectl": {
+			options:  Options{LikeKubectl: true},
+			inPod:    true,
+			variable: a,
+			host:     "https://a.test",
+			token:    "token-a",
+		},
+		"a pod, for kubectl": {options: Options{LikeKubectl: true}, inPod: true, host: pod, token: "token-pod"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("HOME", t.TempDir())
 			t.Setenv("KUBECONFIG", c.variable)
 			pool := newPool(t)
 			if c.inPod {
-				enterPod(t, pool, "pod.test", "443", "token-pod")
+				enterPod(t, pool, "pod.test", "443", "token-pod", certificate)
 			}
-			ctx, log := listening(t)
+			ctx, log := withNoticeLog(t)
 			client, err := pool.Connect(ctx, c.options)
 			must(t, err)
 			info, err := client.credential(ctx, nil)
@@ -72,9 +118,10 @@ func TestTheTargetIsTheIncumbentsWithAWarningWhereKubectlDiffers(t *testing.T) {
 	}
 }
 
-func TestAmbiguousTargetIsAnError(t *testing.T) {
+func TestConnectRejectsAmbiguousTarget(t *testing.T) {
 	a := kubeconfigFor(t, "a", object{"token": "token-a"})
 	b := kubeconfigFor(t, "b", object{"token": "token-b"})
+	certificate, _ := selfSigned(t)
 	const empty = "kubeconfig is empty"
 	for name, c := range map[string]struct {
 		options  Options
@@ -83,20 +130,36 @@ func TestAmbiguousTargetIsAnError(t *testing.T) {
 		// fails is empty if the target is clear.
 		fails string
 	}{
-		"host and a token for another server": {options: Options{Host: "https://host.test"}, variable: a, fails: "belong to https://a.test"},
-		"host with another path":              {options: Options{Host: "https://a.test/other"}, variable: a, fails: "belong to https://a.test"},
-		"host and a pod's token":              {options: Options{Host: "https://host.test"}, inPod: true, fails: "belong to https://pod.test"},
-		"an empty option and two clusters":    {options: Options{Ambiguity: empty}, variable: a + ":" + b, fails: "more than one cluster (a, b)"},
-		"an empty option and one cluster":     {options: Options{Ambiguity: empty}, variable: a},
-		"an empty option and a named file":    {options: Options{Ambiguity: empty, KubeconfigPaths: []string{b}}, variable: a + ":" + b},
-		"an empty option and a host":          {options: Options{Ambiguity: empty, Host: "https://b.test"}, variable: a + ":" + b},
+		"host and a token for another server": {
+			options:  Options{Host: "https://host.test"},
+			variable: a,
+			fails:    "belong to https://a.test",
+		},
+		"host with another path": {
+			options:  Options{Host: "https://a.test/other"},
+			variable: a,
+			fails:    "belong to https://a.test",
+		},
+		"host and a pod's token": {
+			options: Options{Host: "https://host.test"},
+			inPod:   true,
+			fails:   "belong to https://pod.test",
+		},
+		"an empty option and two clusters": {
+			options:  Options{Ambiguity: empty},
+			variable: a + ":" + b,
+			fails:    "more than one cluster (a, b)",
+		},
+		"an empty option and one cluster":  {options: Options{Ambiguity: empty}, variable: a},
+		"an empty option and a named file": {options: Options{Ambiguity: empty, KubeconfigPaths: []string{b}}, variable: a + ":" + b},
+		"an empty option and a host":       {options: Options{Ambiguity: empty, Host: "https://b.test"}, variable: a + ":" + b},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("HOME", t.TempDir())
 			t.Setenv("KUBECONFIG", c.variable)
 			pool := newPool(t)
 			if c.inPod {
-				enterPod(t, pool, "pod.test", "443", "token-pod")
+				enterPod(t, pool, "pod.test", "443", "token-pod", certificate)
 			}
 			_, err := pool.Connect(t.Context(), c.options)
 			want(t, fmt.Sprint("failed: ", err), err != nil, c.fails != "")
@@ -105,16 +168,25 @@ func TestAmbiguousTargetIsAnError(t *testing.T) {
 	}
 }
 
-func enterPod(t *testing.T, pool *Pool, host, port, token string) {
+// selfSigned returns a certificate and its key as PEM.
+func selfSigned(t *testing.T) (certificate, key []byte) {
+	t.Helper()
+	certificate, key, err := cert.GenerateSelfSignedCertKey("a.test", nil, nil)
+	must(t, err)
+	return certificate, key
+}
+
+// enterPod sets up the variables and the service account files that a pod has.
+func enterPod(t *testing.T, pool *Pool, host, port, token string, ca []byte) {
 	t.Helper()
 	t.Setenv("KUBERNETES_SERVICE_HOST", host)
 	t.Setenv("KUBERNETES_SERVICE_PORT", port)
 	tempFile(t, pool.serviceAccount, "token", token)
 	tempFile(t, pool.serviceAccount, "namespace", "own\n")
-	tempFile(t, pool.serviceAccount, "ca.crt", string(testfaults.Admin(t).CAData))
+	tempFile(t, pool.serviceAccount, "ca.crt", string(ca))
 }
 
-func TestBadSettingsNameTheCauseAndHideSecrets(t *testing.T) {
+func TestConnectErrorsNameCauseAndHideSecrets(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("KUBECONFIG", "")
@@ -157,7 +229,7 @@ func TestBadSettingsNameTheCauseAndHideSecrets(t *testing.T) {
 	}
 }
 
-func TestAnEditedKubeconfigShowsInTheNextTask(t *testing.T) {
+func TestConnectRereadsEditedKubeconfig(t *testing.T) {
 	pool := newPool(t)
 	dir := t.TempDir()
 	for _, server := range []string{"https://a.test", "https://b.test"} {
@@ -166,15 +238,16 @@ func TestAnEditedKubeconfigShowsInTheNextTask(t *testing.T) {
 	}
 }
 
-func TestVaultedFilesAreReadFromMemory(t *testing.T) {
+func TestConnectReadsVaultedFilesFromMemory(t *testing.T) {
 	plain, err := os.ReadFile(kubeconfigFor(t, "a", object{}))
 	must(t, err)
 	path := tempFile(t, t.TempDir(), "config", "$ANSIBLE_VAULT;1.1;AES256")
-	client := connect(t, newPool(t), Options{KubeconfigPaths: []string{path}, Files: map[string][]byte{path: append([]byte("\ufeff"), plain...)}})
+	decrypted := map[string][]byte{path: append([]byte("\ufeff"), plain...)}
+	client := connect(t, newPool(t), Options{KubeconfigPaths: []string{path}, Files: decrypted})
 	want(t, "host", client.Host(), "https://a.test")
 }
 
-func TestTheFirstFileToNameAnEntryWins(t *testing.T) {
+func TestKubeconfigMergeFirstEntryWins(t *testing.T) {
 	pool := newPool(t)
 	rapid.Check(t, func(r *rapid.T) {
 		contexts := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 5).Draw(r, "contexts")
@@ -185,18 +258,21 @@ func TestTheFirstFileToNameAnEntryWins(t *testing.T) {
 			server := fmt.Sprintf("https://%d.test", i)
 			options.KubeconfigPaths = append(options.KubeconfigPaths, path)
 			options.Files[path] = fmt.Appendf(nil,
-				"{current-context: %[1]s, contexts: [{name: %[1]s, context: {cluster: %[1]s}}], clusters: [{name: %[1]s, cluster: {server: %q}}]}", name, server)
+				"{current-context: %[1]s, contexts: [{name: %[1]s, context: {cluster: %[1]s}}], "+
+					"clusters: [{name: %[1]s, cluster: {server: %q}}]}", name, server)
 			if first[name] == "" {
 				first[name] = server
 			}
 		}
-		if got, wanted := connect(t, pool, options).Host(), first[contexts[len(contexts)-1]]; got != wanted {
-			r.Fatalf("got %s, want %s", got, wanted)
+		got := connect(t, pool, options).Host()
+		expected := first[contexts[len(contexts)-1]]
+		if got != expected {
+			r.Fatalf("got %s, want %s", got, expected)
 		}
 	})
 }
 
-func TestThePoolSharesLinksAndStaysBounded(t *testing.T) {
+func TestPoolSharesAndEvictsLinks(t *testing.T) {
 	pool := newPool(t)
 	options := Options{Host: "a.test", APIKey: "key"}
 	want(t, "link", connect(t, pool, options).link, connect(t, pool, options).link)
@@ -204,13 +280,4 @@ func TestThePoolSharesLinksAndStaysBounded(t *testing.T) {
 		connect(t, pool, Options{Host: "a.test", APIKey: fmt.Sprint(i)})
 	}
 	want(t, "links", pool.links.values.Len(), maxLinks)
-}
-
-func BenchmarkWarmConnect(b *testing.B) {
-	pool := NewPool()
-	options := Options{KubeconfigPaths: []string{testcluster.Kubeconfig(b)}}
-	for b.Loop() {
-		_, err := pool.Connect(b.Context(), options)
-		must(b, err)
-	}
 }

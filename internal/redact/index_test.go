@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestAMessageHidesEverySpellingOfASecret(t *testing.T) {
+func TestMessageHidesEncodedSecrets(t *testing.T) {
 	var mask Mask
 	mask.HideInMessages("pw", "a \"long\"\n<one>\n")
 	for text, want := range map[string]string{
@@ -25,7 +25,7 @@ func TestAMessageHidesEverySpellingOfASecret(t *testing.T) {
 	}
 }
 
-func TestNoSecretSurvivesAmongManyThatStartAlike(t *testing.T) {
+func TestMessageHidesSecretsWithCommonPrefix(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		secrets := rapid.SliceOfN(rapid.StringMatching(`(password)?[ab"é]{1,6}`), 1, 30).Draw(t, "secrets")
 		var mask Mask

@@ -16,8 +16,8 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-// The real operator's cache is stale only for moments. This one is for ever.
-func TestNoAnswerOfAnOperatorsCacheIsBelieved(t *testing.T) {
+// A real operator's cache is stale only briefly. This test's fake cache is always stale.
+func TestCacheBypassIgnoresStaleResponses(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		query := r.URL.Query()
