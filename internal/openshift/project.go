@@ -1,4 +1,4 @@
-// Package openshift holds what OpenShift's own kinds need of a write. Each of its other jobs has a package below this one.
+// Package openshift extends apply with project requests and image triggers. Its subpackages implement the OpenShift modules.
 package openshift
 
 import (
@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/dynamic"
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/apply/quirks"
@@ -24,8 +23,8 @@ const projectGroup = "project.openshift.io"
 // reservedName matches the projects that nobody may request, and that an administrator creates directly.
 var reservedName = regexp.MustCompile(`^(openshift|kubernetes|kube)(-|$)`)
 
-// Extend returns the applier, taught to handle a ProjectRequest. With asOKD it also writes as community.okd does:
-// it requests a Project, and leaves images to the triggers that own them.
+// Extend makes the applier handle a ProjectRequest, and returns it. With asOKD it also writes as community.okd does: it creates
+// a Project through a ProjectRequest, and keeps the images that triggers have set.
 func Extend(applier *apply.Applier, asOKD bool) *apply.Applier {
 	applier.Provision = (projects{applier, asOKD}).provision
 	if asOKD {
@@ -34,62 +33,70 @@ func Extend(applier *apply.Applier, asOKD bool) *apply.Applier {
 	return applier
 }
 
-// projects creates projects by request, as any user may.
+// projects creates projects through ProjectRequests, which needs no administrator's permissions.
 type projects struct {
 	*apply.Applier
-	// anyKind also requests a Project. Otherwise only a ProjectRequest is handled.
-	anyKind bool
+	// requestProjects also turns a Project into a request. Otherwise only a ProjectRequest is handled.
+	requestProjects bool
 }
 
-// provision leaves a Project that exists to the Applier.
-func (p projects) provision(ctx context.Context, resource cluster.Resource, wanted *unstructured.Unstructured) (before, after *unstructured.Unstructured, err error) {
-	if resource.Group != projectGroup || wanted.GetName() == "" || !p.anyKind && resource.Kind != "ProjectRequest" {
+// provision implements apply.Applier.Provision. It returns the project before and after, where before is nil for a new one.
+// It returns two nils for an object that the Applier should write itself: another kind, a Project that exists,
+// or a Project that a request cannot express.
+func (p projects) provision(
+	ctx context.Context, resource cluster.Resource, desired *unstructured.Unstructured,
+) (before, after *unstructured.Unstructured, err error) {
+	isRequest := resource.Kind == "ProjectRequest"
+	if resource.Group != projectGroup || desired.GetName() == "" || (!p.requestProjects && !isRequest) {
 		return nil, nil, nil
 	}
 	projectResource := cluster.Resource{GroupVersionResource: resource.GroupVersion().WithResource("projects"), Kind: "Project"}
-	objects := func(plural string) dynamic.ResourceInterface {
-		return p.Client.Objects(cluster.Resource{GroupVersionResource: resource.GroupVersion().WithResource(plural)}, "")
+	getProject := func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return p.Client.Objects(projectResource, "").Get(ctx, desired.GetName(), metav1.GetOptions{})
 	}
-	live, err := objects("projects").Get(ctx, wanted.GetName(), metav1.GetOptions{})
-	if err == nil && live.GetDeletionTimestamp() != nil && (resource.Kind == "ProjectRequest" || !apply.SetsFinalizers(wanted)) {
+	live, err := getProject(ctx)
+	if err == nil && live.GetDeletionTimestamp() != nil && (isRequest || !apply.SetsFinalizers(desired)) {
 		target := ready.Target{Resource: projectResource, Name: live.GetName(), Known: live}
-		stays := p.AwaitTermination(ctx, target, func() (*unstructured.Unstructured, error) {
-			live, err = objects("projects").Get(ctx, wanted.GetName(), metav1.GetOptions{})
+		waitErr := p.AwaitTermination(ctx, target, func() (*unstructured.Unstructured, error) {
+			live, err = getProject(ctx) // The switch below handles err.
 			return live, nil
 		})
-		if stays != nil {
-			return nil, nil, stays
-		} else if p.DryRun {
-			return nil, wanted, nil
+		if waitErr != nil {
+			return nil, nil, waitErr
+		}
+		if p.DryRun {
+			return nil, desired, nil
 		}
 	}
-	request, whole := projectRequest(wanted)
-	reserved := reservedName.MatchString(wanted.GetName())
+	request, complete := projectRequest(desired)
+	reserved := reservedName.MatchString(desired.GetName())
 	switch {
-	case err == nil && resource.Kind == "ProjectRequest":
+	case err == nil && isRequest:
 		return live, live, nil
-	case err == nil, apierrors.IsNotFound(err) && resource.Kind == "Project" && (!whole || reserved):
-		// Labels, most annotations and a reserved name take creating the Project itself, as an administrator may.
+	case err == nil, apierrors.IsNotFound(err) && resource.Kind == "Project" && (!complete || reserved):
+		// Labels, most annotations and a reserved name require creating the Project directly, which an administrator may do.
 		return nil, nil, nil
 	case !isMissing(err):
-		return nil, nil, apply.Failure("retrieve requested", apply.Title(wanted), err, "")
-	case !whole:
+		return nil, nil, apply.Failure("retrieve requested", apply.Title(desired), err, "")
+	case !complete:
 		cause := errors.New("only an administrator can give a Project labels, or annotations other than its display name and description")
-		return nil, nil, apply.Failure("create", apply.Title(wanted), cause, "Leave them out of the definition.")
+		return nil, nil, apply.Failure("create", apply.Title(desired), cause, "Leave them out of the definition.")
 	case reserved && (p.DryRun || resource.Kind == "Project"):
 		cause := errors.New("cannot request a project whose name starts with openshift, kubernetes or kube")
-		return nil, nil, apply.Failure("create", apply.Title(wanted), cause, "Choose another name, or have an administrator create it with kind: Project.")
+		const hint = "Choose another name, or have an administrator create it with kind: Project."
+		return nil, nil, apply.Failure("create", apply.Title(desired), cause, hint)
 	case p.DryRun:
-		return nil, wanted, nil
+		return nil, desired, nil
 	}
+	requestResource := cluster.Resource{GroupVersionResource: resource.GroupVersion().WithResource("projectrequests")}
 	created, written, err := edit.Edit[*unstructured.Unstructured]{
 		Client: p.Client,
 		Send: func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-			return objects("projectrequests").Create(ctx, request, metav1.CreateOptions{FieldManager: apply.FieldManager})
+			return p.Client.Objects(requestResource, "").Create(ctx, request, metav1.CreateOptions{FieldManager: apply.FieldManager})
 		},
 		IsRace: func(err error) bool { return apierrors.IsAlreadyExists(err) && p.State == apply.Created },
 		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
-			live, err := objects("projects").Get(ctx, wanted.GetName(), metav1.GetOptions{})
+			live, err := getProject(ctx)
 			if isMissing(err) {
 				return nil, nil
 			}
@@ -100,32 +107,33 @@ func (p projects) provision(ctx context.Context, resource cluster.Resource, want
 		},
 	}.Run(ctx, nil)
 	switch {
-	case apierrors.IsAlreadyExists(err) && !p.anyKind:
-		apply.WarnOfUnreadable(ctx, wanted)
-		return wanted, wanted, nil
+	case apierrors.IsAlreadyExists(err) && !p.requestProjects:
+		apply.WarnOfUnreadable(ctx, desired)
+		return desired, desired, nil
 	case err != nil:
-		return nil, nil, apply.Failure("create", apply.Title(wanted), err, "")
+		return nil, nil, apply.Failure("create", apply.Title(desired), err, "")
 	case !written:
 		return created, created, nil
 	}
 	return nil, created, nil
 }
 
-// isMissing allows for a user being told "forbidden" of every project but their own, even one that does not exist.
+// isMissing reports whether a get of a project may mean that it does not exist. An ordinary user gets a 403 for every project
+// but their own, whether or not it exists.
 func isMissing(err error) bool { return apierrors.IsNotFound(err) || apierrors.IsForbidden(err) }
 
-// projectRequest also reports whether the request can say all that the definition does.
-func projectRequest(wanted *unstructured.Unstructured) (request *unstructured.Unstructured, whole bool) {
-	if wanted.GetKind() == "ProjectRequest" {
-		return wanted, true
+// projectRequest converts a definition to a ProjectRequest. complete is false if that drops labels or annotations.
+func projectRequest(desired *unstructured.Unstructured) (request *unstructured.Unstructured, complete bool) {
+	if desired.GetKind() == "ProjectRequest" {
+		return desired, true
 	}
-	annotations := wanted.GetAnnotations()
+	annotations := desired.GetAnnotations()
 	request = &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": wanted.GetAPIVersion(), "kind": "ProjectRequest", "metadata": map[string]any{"name": wanted.GetName()},
+		"apiVersion": desired.GetAPIVersion(), "kind": "ProjectRequest", "metadata": map[string]any{"name": desired.GetName()},
 		"displayName": annotations[quirks.DisplayNameAnnotation], "description": annotations[quirks.DescriptionAnnotation],
 	}}
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
 		return key == quirks.DisplayNameAnnotation || key == quirks.DescriptionAnnotation
 	})
-	return request, len(annotations)+len(wanted.GetLabels()) == 0
+	return request, len(annotations)+len(desired.GetLabels()) == 0
 }

@@ -13,21 +13,22 @@ import (
 
 const triggersAnnotation = "image.openshift.io/triggers"
 
-// triggerPath is a container's image as the annotation names it: by the container's name, or by its index.
+// triggerPath matches a trigger's fieldPath. It captures the list of containers, and then the container's name or its index.
 var triggerPath = regexp.MustCompile(`(containers|initContainers)\[(?:\?\(@\.name\s*==\s*["']([^"']+)["']\)|(\d+))\]\.image$`)
 
-// keepTriggeredImages keeps the live image wherever a trigger owns it, also one that is
-// only on the live object, as `oc set triggers` leaves it.
-func keepTriggeredImages(wanted, live *unstructured.Unstructured, untouched func(path ...string) bool) {
-	owned := slices.Concat(namedByAnnotation(wanted), keepTriggerState(wanted, live))
+// keepTriggeredImages implements apply.Applier.KeepLive. It copies the live image into desired for each container that an image
+// trigger controls. A trigger that is only on the live object, as after `oc set triggers`, counts too if untouched reports that
+// the write leaves it in place.
+func keepTriggeredImages(desired, live *unstructured.Unstructured, untouched func(path ...string) bool) {
+	owned := slices.Concat(annotatedContainers(desired), keepTriggerState(desired, live))
 	if untouched("metadata", "annotations", triggersAnnotation) {
-		owned = append(owned, namedByAnnotation(live)...)
+		owned = append(owned, annotatedContainers(live)...)
 	}
 	if untouched("spec", "triggers") {
 		owned = append(owned, keepTriggerState(live.DeepCopy(), live)...)
 	}
 	for _, list := range []string{"containers", "initContainers"} {
-		for _, container := range containers(wanted, list) {
+		for _, container := range containers(desired, list) {
 			name, _ := container["name"].(string)
 			for _, running := range containers(live, list) {
 				if running["name"] == name && slices.Contains(owned, name) && running["image"] != nil {
@@ -38,12 +39,13 @@ func keepTriggeredImages(wanted, live *unstructured.Unstructured, untouched func
 	}
 }
 
-func namedByAnnotation(wanted *unstructured.Unstructured) (names []string) {
+// annotatedContainers returns the names of the containers that the triggers annotation controls. Paused triggers do not count.
+func annotatedContainers(object *unstructured.Unstructured) (names []string) {
 	var triggers []struct {
 		FieldPath string
 		Paused    any // OpenShift's own examples write it as a string.
 	}
-	if json.Unmarshal([]byte(wanted.GetAnnotations()[triggersAnnotation]), &triggers) != nil {
+	if json.Unmarshal([]byte(object.GetAnnotations()[triggersAnnotation]), &triggers) != nil {
 		return nil
 	}
 	for _, trigger := range triggers {
@@ -52,7 +54,7 @@ func namedByAnnotation(wanted *unstructured.Unstructured) (names []string) {
 			continue
 		}
 		name := path[2]
-		list := containers(wanted, path[1])
+		list := containers(object, path[1])
 		if index, err := strconv.Atoi(path[3]); err == nil && index < len(list) {
 			name, _ = list[index]["name"].(string)
 		}
@@ -61,12 +63,13 @@ func namedByAnnotation(wanted *unstructured.Unstructured) (names []string) {
 	return names
 }
 
-// keepTriggerState keeps what the server has added to a DeploymentConfig's triggers, and names their containers.
-func keepTriggerState(wanted, live *unstructured.Unstructured) (names []string) {
-	if wanted.GetKind() != "DeploymentConfig" {
+// keepTriggerState copies lastTriggeredImage from a live DeploymentConfig's triggers into those of desired. It returns the
+// names of the containers that the triggers of desired control.
+func keepTriggerState(desired, live *unstructured.Unstructured) (names []string) {
+	if desired.GetKind() != "DeploymentConfig" {
 		return nil
 	}
-	for _, trigger := range nested.Maps(wanted.Object, "spec", "triggers") {
+	for _, trigger := range nested.Maps(desired.Object, "spec", "triggers") {
 		params, _ := trigger["imageChangeParams"].(map[string]any)
 		from, _ := params["from"].(map[string]any)
 		for _, liveTrigger := range nested.Maps(live.Object, "spec", "triggers") {
@@ -83,6 +86,7 @@ func keepTriggerState(wanted, live *unstructured.Unstructured) (names []string) 
 	return names
 }
 
+// containers returns the containers or initContainers of a pod, a workload or a CronJob. They are not copies.
 func containers(object *unstructured.Unstructured, list string) []map[string]any {
 	return slices.Concat(
 		nested.Maps(object.Object, "spec", list),

@@ -13,10 +13,11 @@ import (
 	"kubeplay/internal/query"
 )
 
-// APIVersion is that of a Build and a BuildConfig.
+// APIVersion is the API version of Build and BuildConfig.
 const APIVersion = "build.openshift.io/v1"
 
-// configKey is a label, cut to a label's length, and an annotation with the whole name.
+// configKey is the key of the label and the annotation that name a build's BuildConfig. The label's value may be truncated, but
+// the annotation holds the whole name.
 const configKey = "openshift.io/build-config.name"
 
 // Source names a BuildConfig or a Build.
@@ -27,11 +28,11 @@ type Builder struct {
 	client    *cluster.Client
 	namespace string
 	builds    cluster.Resource
-	// preview only reads. The server has no dry run of a start.
+	// preview makes the Builder only read, for check mode. The server has no dry run for starting a build.
 	preview bool
 }
 
-// NewBuilder fails on a cluster that has no builds.
+// NewBuilder returns a Builder for a namespace. It fails if the cluster does not serve Builds, or the namespace is malformed.
 func NewBuilder(ctx context.Context, client *cluster.Client, namespace string, preview bool) (Builder, error) {
 	builds, err := client.Resolve(ctx, APIVersion, "Build")
 	if err == nil {
@@ -40,19 +41,20 @@ func NewBuilder(ctx context.Context, client *cluster.Client, namespace string, p
 	return Builder{client: client, namespace: namespace, builds: builds, preview: preview}, err
 }
 
-// Phase is New, Pending or Running, or how the build ended.
-func Phase(build *unstructured.Unstructured) string { return status(build, "phase") }
+// Phase returns a build's status.phase, such as New, Running or Complete.
+func Phase(build *unstructured.Unstructured) string { return statusText(build, "phase") }
 
-// Ended reports whether the build will not change again.
+// Ended reports whether the build is in a terminal phase.
 func Ended(build *unstructured.Unstructured) bool {
 	return slices.Contains([]string{"Complete", "Failed", "Error", "Cancelled"}, Phase(build))
 }
 
-// ConfigOf names the BuildConfig that the build came from, if any.
+// ConfigOf returns the name of the BuildConfig that the build came from, or "" if there is none.
 func ConfigOf(build *unstructured.Unstructured) string {
-	return cmp.Or(status(build, "config", "name"), build.GetAnnotations()[configKey], build.GetLabels()[configKey])
+	return cmp.Or(statusText(build, "config", "name"), build.GetAnnotations()[configKey], build.GetLabels()[configKey])
 }
 
-func status(build *unstructured.Unstructured, path ...string) string {
+// statusText returns the string at a path below the build's status.
+func statusText(build *unstructured.Unstructured, path ...string) string {
 	return nested.Text(build.Object, append([]string{"status"}, path...)...)
 }

@@ -15,15 +15,15 @@ import (
 // Variable is an environment variable or a build argument.
 type Variable struct{ Name, Value string }
 
-// Overrides are what one build does otherwise than its source.
+// Overrides are the settings in which a new build differs from its source. A nil or empty field keeps the source's setting.
 type Overrides struct {
 	Env, Arguments       []Variable
 	Commit               string
 	NoCache, Incremental *bool
 }
 
-// Start makes a new build. In a preview, the change has no Object.
-// A request whose answer is lost is not sent again, since nothing tells which build it made.
+// Start instantiates a BuildConfig, or clones a Build. In a preview it only checks that the source exists, and the change has
+// no Object. A request whose response is lost is not retried, since there is no way to tell whether it created a build.
 func (b Builder) Start(ctx context.Context, from Source, overrides Overrides) (*apply.Change, error) {
 	resource, err := b.client.Resolve(ctx, APIVersion, from.Kind)
 	if err != nil {
@@ -38,7 +38,7 @@ func (b Builder) Start(ctx context.Context, from Source, overrides Overrides) (*
 	if b.preview {
 		_, err = objects.Get(ctx, from.Name, metav1.GetOptions{})
 	} else {
-		build, err = objects.Create(ctx, overrides.request(from.Name), metav1.CreateOptions{}, action)
+		build, err = objects.Create(ctx, overrides.buildRequest(from.Name), metav1.CreateOptions{}, action)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("Failed to %s %s %s/%s due to: %w", action, from.Kind, b.namespace, from.Name, err)
@@ -51,13 +51,14 @@ func (b Builder) Start(ctx context.Context, from Source, overrides Overrides) (*
 	return &apply.Change{Resource: b.builds, Object: build, Action: apply.CreateAction, Changed: true, After: after}, nil
 }
 
-func (o Overrides) request(name string) *unstructured.Unstructured {
+// buildRequest returns the BuildRequest that starts a build from the named source.
+func (o Overrides) buildRequest(name string) *unstructured.Unstructured {
 	request := map[string]any{
 		"apiVersion": APIVersion, "kind": "BuildRequest", "metadata": map[string]any{"name": name},
 		"triggeredBy": []any{map[string]any{"message": "Manually triggered"}},
 	}
 	if len(o.Env) > 0 {
-		request["env"] = encode(o.Env)
+		request["env"] = encodeVariables(o.Env)
 	}
 	if o.Commit != "" {
 		request["revision"] = map[string]any{"git": map[string]any{"commit": o.Commit}}
@@ -67,7 +68,7 @@ func (o Overrides) request(name string) *unstructured.Unstructured {
 	}
 	docker := map[string]any{}
 	if len(o.Arguments) > 0 {
-		docker["buildArgs"] = encode(o.Arguments)
+		docker["buildArgs"] = encodeVariables(o.Arguments)
 	}
 	if o.NoCache != nil {
 		docker["noCache"] = *o.NoCache
@@ -78,7 +79,8 @@ func (o Overrides) request(name string) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: request}
 }
 
-func encode(variables []Variable) []any {
+// encodeVariables converts variables to the API's list of name and value pairs.
+func encodeVariables(variables []Variable) []any {
 	encoded := make([]any, len(variables))
 	for i, variable := range variables {
 		encoded[i] = map[string]any{"name": variable.Name, "value": variable.Value}
@@ -86,6 +88,7 @@ func encode(variables []Variable) []any {
 	return encoded
 }
 
+// warnOfUnused warns about overrides that do not apply to the build's strategy.
 func (o Overrides) warnOfUnused(ctx context.Context, build *unstructured.Unstructured) {
 	strategy := nested.Map(build.Object, "spec", "strategy")
 	if strategy["dockerStrategy"] == nil && (o.NoCache != nil || len(o.Arguments) > 0) {

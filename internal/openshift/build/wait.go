@@ -13,28 +13,30 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// Wait follows builds until all have ended, and returns the first failure.
+// Wait waits until all the builds have ended, and returns the first error. A build that ends badly is not an error here: see
+// Failure.
 func (b Builder) Wait(ctx context.Context, builds apply.ChangeSet, timeout, poll time.Duration) error {
 	started := time.Now()
-	builds.Await(ctx, ready.Waiter{Client: b.client, Goal: ready.Goal{Rule: judge}, Timeout: timeout, Poll: poll}.All)
-	switch failed := builds.Failed(); {
-	case len(failed) == 0:
+	builds.Await(ctx, ready.Waiter{Client: b.client, Goal: ready.Goal{Rule: evaluateEnded}, Timeout: timeout, Poll: poll}.All)
+	failed := builds.Failed()
+	if len(failed) == 0 {
 		return nil
-	case time.Since(started) >= timeout:
-		return fmt.Errorf("%s has not complete after %.0f second(s): %w", failed[0].Title(), timeout.Seconds(), failed[0].Err)
-	default:
-		return failed[0].Err
 	}
+	if time.Since(started) >= timeout {
+		return fmt.Errorf("%s has not complete after %.0f second(s): %w", failed[0].Title(), timeout.Seconds(), failed[0].Err)
+	}
+	return failed[0].Err
 }
 
-func judge(build *unstructured.Unstructured) ready.State {
+// evaluateEnded is the readiness rule for Wait. It is met once the build is in any terminal phase.
+func evaluateEnded(build *unstructured.Unstructured) ready.State {
 	if Ended(build) {
 		return ready.State{Phase: ready.Met}
 	}
 	return ready.State{Phase: ready.Pending, Summary: "it is " + describe(build)}
 }
 
-// Failure is nil for a build that is complete.
+// Failure returns an error that describes the build's status, or nil if the build is Complete.
 func Failure(build *unstructured.Unstructured) error {
 	if Phase(build) == "Complete" {
 		return nil
@@ -42,7 +44,8 @@ func Failure(build *unstructured.Unstructured) error {
 	return fmt.Errorf("Unexpected status for Build %s/%s: %s", build.GetNamespace(), build.GetName(), describe(build))
 }
 
+// describe joins the build's phase, reason and message.
 func describe(build *unstructured.Unstructured) string {
-	words := []string{Phase(build), status(build, "reason"), status(build, "message")}
-	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ": ")
+	parts := []string{Phase(build), statusText(build, "reason"), statusText(build, "message")}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }

@@ -1,4 +1,4 @@
-// Package groups keeps OpenShift's groups in step with an LDAP directory.
+// Package groups syncs OpenShift's groups from an LDAP directory.
 package groups
 
 import (
@@ -33,15 +33,17 @@ type Config struct {
 	ActiveDirectory          *layout `json:"activeDirectory"`
 	AugmentedActiveDirectory *layout `json:"augmentedActiveDirectory"`
 
-	// Ignored says, a sentence each, which settings have no effect.
+	// Ignored holds a warning for each setting that has no effect.
 	Ignored []string `json:"-"`
 
 	server   ldaputil.LDAPURL
 	password string
-	layout   *layout
+	// layout is the one of the three schema sections that is set.
+	layout *layout
 }
 
-// layout holds the fields of all three schemas.
+// layout is the rfc2307, activeDirectory or augmentedActiveDirectory section of a Config. It has the fields of all three
+// schemas.
 type layout struct {
 	Groups             search   `json:"groupsQuery"`
 	GroupUID           string   `json:"groupUIDAttribute"`
@@ -53,10 +55,13 @@ type layout struct {
 	TolerateNotFound   bool     `json:"tolerateMemberNotFoundErrors"`
 	TolerateOutOfScope bool     `json:"tolerateMemberOutOfScopeErrors"`
 
-	// groupEntries says that groups have entries of their own, and listsMembers that those name the members.
-	groupEntries, listsMembers bool
+	// groupEntries is set if groups have LDAP entries of their own, which is so in all schemas but activeDirectory.
+	groupEntries bool
+	// listsMembers is set if a group's entry lists its members, as in rfc2307. Otherwise each user's entry lists its groups.
+	listsMembers bool
 }
 
+// search is an LDAP query of a Config. Its unexported fields are filled in by parse.
 type search struct {
 	BaseDN       string `json:"baseDN"`
 	Scope        string `json:"scope"`
@@ -69,9 +74,10 @@ type search struct {
 	scope, deref int
 }
 
-// count may stand in quotes, which is how older Ansible renders a number.
+// count is a non-negative integer. It may be quoted, which is how older Ansible renders a templated number.
 type count int32
 
+// UnmarshalJSON accepts a number, a quoted number or null.
 func (c *count) UnmarshalJSON(data []byte) error {
 	if string(data) == "null" {
 		return nil
@@ -84,7 +90,7 @@ func (c *count) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// ParseConfig checks a configuration, and reads its password. No error holds the password.
+// ParseConfig validates a configuration, and reads its password. No error quotes the password.
 func ParseConfig(given map[string]any) (*Config, error) {
 	c := &Config{}
 	if err := c.parse(given); err != nil {
@@ -93,9 +99,10 @@ func ParseConfig(given map[string]any) (*Config, error) {
 	return c, nil
 }
 
-// Password is for masking.
+// Password returns the bind password, so that the caller can mask it.
 func (c *Config) Password() string { return c.password }
 
+// parse decodes and validates the configuration into c. An unknown field gives a warning, not an error.
 func (c *Config) parse(given map[string]any) error {
 	encoded, err := json.Marshal(given)
 	if err != nil {
@@ -103,7 +110,8 @@ func (c *Config) parse(given map[string]any) error {
 	}
 	unknown, err := strictjson.UnmarshalStrict(encoded, c, strictjson.DisallowUnknownFields)
 	if err != nil {
-		return errors.New(strings.NewReplacer("json: cannot unmarshal", "cannot put", "Go struct field ", "", "Config.", "", "layout.", "").Replace(err.Error()))
+		hideGoTypes := strings.NewReplacer("json: cannot unmarshal", "cannot put", "Go struct field ", "", "Config.", "", "layout.", "")
+		return errors.New(hideGoTypes.Replace(err.Error()))
 	}
 	for _, field := range unknown {
 		c.Ignored = append(c.Ignored, fmt.Sprintf("The LDAP sync config has an %v.", field))
@@ -118,7 +126,7 @@ func (c *Config) parse(given map[string]any) error {
 	if err != nil {
 		return fmt.Errorf("bindPassword: %w", err)
 	}
-	// Many servers take a name with no password for an anonymous login, which may see no groups.
+	// Many servers treat a DN with no password as an anonymous bind, which may see no groups.
 	if (c.BindDN == "") != (c.password == "") {
 		return errors.New("bindDN and bindPassword must both be given, or neither")
 	}
@@ -128,6 +136,7 @@ func (c *Config) parse(given map[string]any) error {
 	return nil
 }
 
+// parseURL validates the URL, and sets c.server.
 func (c *Config) parseURL() error {
 	parsed, err := url.Parse(c.URL)
 	// The URL is not quoted, since it may hold a password.
@@ -149,45 +158,64 @@ func (c *Config) hostname() string {
 	return name
 }
 
+// chooseLayout sets c.layout to the one schema section that is given, and validates it. It also notes the settings that the
+// schema ignores.
 func (c *Config) chooseLayout() error {
 	const schemas = "rfc2307, activeDirectory, augmentedActiveDirectory"
 	var name string
-	for key, given := range map[string]*layout{"rfc2307": c.RFC2307, "activeDirectory": c.ActiveDirectory, "augmentedActiveDirectory": c.AugmentedActiveDirectory} {
-		if given != nil && c.layout != nil {
-			return errors.New("Exactly one schema-specific config is required, of " + schemas)
-		} else if given != nil {
-			name = key
-			c.layout = given
+	sections := map[string]*layout{
+		"rfc2307":                  c.RFC2307,
+		"activeDirectory":          c.ActiveDirectory,
+		"augmentedActiveDirectory": c.AugmentedActiveDirectory,
+	}
+	for key, section := range sections {
+		if section == nil {
+			continue
 		}
+		if c.layout != nil {
+			return errors.New("Exactly one schema-specific config is required, of " + schemas)
+		}
+		name = key
+		c.layout = section
 	}
 	l := c.layout
 	if l == nil {
 		return errors.New("No schema-specific config was provided, should be one of " + schemas)
 	}
-	l.groupEntries, l.listsMembers = l != c.ActiveDirectory, l == c.RFC2307
-	if err := l.check(); err != nil {
+	l.groupEntries = l != c.ActiveDirectory
+	l.listsMembers = l == c.RFC2307
+	if err := l.validate(); err != nil {
 		return fmt.Errorf("%s.%w", name, err)
 	}
-	for sentence, applies := range map[string]bool{
-		"usersQuery.filter has no effect when userUIDAttribute is dn.":   l.listsMembers && isDN(l.UserUID) && l.Users.narrows(),
-		"groupsQuery.filter has no effect when groupUIDAttribute is dn.": l == c.AugmentedActiveDirectory && isDN(l.GroupUID) && l.Groups.narrows(),
-		"userUIDAttribute and the tolerate settings are only for rfc2307.": !l.listsMembers &&
-			(l.UserUID != "" || l.TolerateNotFound || l.TolerateOutOfScope),
-		"groupsQuery, groupUIDAttribute and groupNameAttributes are not for activeDirectory.": !l.groupEntries &&
-			(l.Groups != search{} || l.GroupUID != "" || l.GroupName != nil),
-	} {
-		if applies {
-			c.Ignored = append(c.Ignored, sentence)
-		}
-	}
+	c.Ignored = append(c.Ignored, l.ignoredSettings()...)
 	slices.Sort(c.Ignored)
 	return nil
 }
 
-// attributeName allows options and a matching rule, as in memberOf:1.2.840.113556.1.4.1941:, and nothing that would end a filter's term.
+// ignoredSettings returns a warning for each setting that is given, but has no effect in this schema.
+func (l *layout) ignoredSettings() (warnings []string) {
+	if l.listsMembers && isDN(l.UserUID) && l.Users.hasFilter() {
+		warnings = append(warnings, "usersQuery.filter has no effect when userUIDAttribute is dn.")
+	}
+	isAugmented := l.groupEntries && !l.listsMembers
+	if isAugmented && isDN(l.GroupUID) && l.Groups.hasFilter() {
+		warnings = append(warnings, "groupsQuery.filter has no effect when groupUIDAttribute is dn.")
+	}
+	if !l.listsMembers && (l.UserUID != "" || l.TolerateNotFound || l.TolerateOutOfScope) {
+		warnings = append(warnings, "userUIDAttribute and the tolerate settings are only for rfc2307.")
+	}
+	if !l.groupEntries && (l.Groups != search{} || l.GroupUID != "" || l.GroupName != nil) {
+		warnings = append(warnings, "groupsQuery, groupUIDAttribute and groupNameAttributes are not for activeDirectory.")
+	}
+	return warnings
+}
+
+// attributeName matches an attribute name that is safe to put in a filter. It allows options and a matching rule, as in
+// memberOf:1.2.840.113556.1.4.1941:.
 var attributeName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.;:-]*$`)
 
-func (l *layout) check() error {
+// validate checks the attribute names that the schema requires, and parses its queries.
+func (l *layout) validate() error {
 	for _, field := range []struct {
 		name       string
 		needed     bool
@@ -215,8 +243,10 @@ func (l *layout) check() error {
 	return nil
 }
 
+// anyEntry is the filter that matches every entry.
 const anyEntry = "(objectClass=*)"
 
+// parse validates the query, and fills in its defaults and its unexported fields.
 func (s *search) parse() (err error) {
 	s.base, err = ldap.ParseDN(s.BaseDN)
 	if err != nil || len(s.base.RDNs) == 0 {
@@ -242,17 +272,18 @@ func (s *search) parse() (err error) {
 	return nil
 }
 
-func (s *search) narrows() bool { return !strings.EqualFold(s.Filter, anyEntry) }
+// hasFilter reports whether the search has a filter other than the default.
+func (s *search) hasFilter() bool { return !strings.EqualFold(s.Filter, anyEntry) }
 
-// where narrows the search to the entries that hold exactly this value.
+// where returns a copy of the search that matches only the entries whose attribute has exactly this value.
 func (s *search) where(attribute, value string) *search {
 	narrowed := *s
 	narrowed.Filter = fmt.Sprintf("(&%s(%s=%s))", s.Filter, attribute, ldap.EscapeFilter(value))
 	return &narrowed
 }
 
-// at is the search for one entry, whatever the filter says.
-func (s *search) at(dn string) *search {
+// forDN returns a search for the one entry with this DN. It drops the filter.
+func (s *search) forDN(dn string) *search {
 	return &search{BaseDN: dn, Filter: anyEntry, Timeout: s.Timeout, scope: ldap.ScopeBaseObject, deref: s.deref}
 }
 

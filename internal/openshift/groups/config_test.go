@@ -30,7 +30,7 @@ activeDirectory: {usersQuery: {baseDN: dc=test}, userNameAttributes: [cn], group
 	return ParseConfig(given)
 }
 
-func TestABadConfigIsRefusedWithoutShowingThePassword(t *testing.T) {
+func TestParseConfigErrors(t *testing.T) {
 	t.Parallel()
 	const attributes = "activeDirectory: {userNameAttributes: [cn], groupMembershipAttributes: [memberOf], usersQuery: "
 	for changes, want := range map[string]string{
@@ -55,12 +55,12 @@ func TestABadConfigIsRefusedWithoutShowingThePassword(t *testing.T) {
 		"activeDirectory: {groupMembershipAttributes: ['a=*)(b']}": "must name an attribute",
 	} {
 		if _, err := configWith(t, changes); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
-			t.Errorf("%s: wanted %q, got %v", changes, want, err)
+			t.Errorf("%s: want %q, got %v", changes, want, err)
 		}
 	}
 }
 
-func TestEveryValueStaysOneTermOfItsFilter(t *testing.T) {
+func TestSearchWhereEscapesValue(t *testing.T) {
 	t.Parallel()
 	for code := range 256 {
 		value := "a" + string([]byte{byte(code)}) + ")(b=*"
@@ -68,20 +68,21 @@ func TestEveryValueStaysOneTermOfItsFilter(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%q: %v", value, err)
 		}
-		if term := filter.Children[1]; len(filter.Children) != 2 || term.Tag != ldap.FilterEqualityMatch || term.Children[1].Data.String() != value {
+		term := filter.Children[1]
+		if len(filter.Children) != 2 || term.Tag != ldap.FilterEqualityMatch || term.Children[1].Data.String() != value {
 			t.Errorf("%q changed the filter's meaning", value)
 		}
 	}
 }
 
-func TestASilentServerIsLeftAtTheLimitOrWhenTheTaskEnds(t *testing.T) {
+func TestConnectTimeoutAndCancellation(t *testing.T) {
 	t.Parallel()
-	silent, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	unresponsive, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer silent.Close()
-	address := silent.Addr().String()
+	defer unresponsive.Close()
+	address := unresponsive.Addr().String()
 	for _, changes := range []string{"url: ldap://" + address, "url: ldaps://" + address, "insecure: true\nurl: ldap://" + address} {
 		config, err := configWith(t, changes)
 		if err != nil {
@@ -89,7 +90,7 @@ func TestASilentServerIsLeftAtTheLimitOrWhenTheTaskEnds(t *testing.T) {
 		}
 		// On a busy machine the dial itself may meet the limit.
 		_, err = connect(t.Context(), config, 100*time.Millisecond)
-		if err == nil || !strings.Contains(err.Error(), "no answer within") && !strings.Contains(err.Error(), "i/o timeout") {
+		if err == nil || !strings.Contains(err.Error(), "no response within") && !strings.Contains(err.Error(), "i/o timeout") {
 			t.Errorf("%s: got %v", changes, err)
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)

@@ -13,20 +13,22 @@ import (
 	"k8s.io/client-go/util/cert"
 )
 
-// connection puts a time limit on each call. It sets that on the socket, since go-ldap's own spares a TLS handshake.
+// connection is an LDAP connection with a timeout on each call. The timeout is a deadline on the socket, since go-ldap's own
+// does not cover a TLS handshake.
 type connection struct {
-	socket net.Conn
-	ldap   *ldap.Conn
-	limit  time.Duration
+	socket  net.Conn
+	ldap    *ldap.Conn
+	timeout time.Duration
+	// detach stops the socket from being closed when the context ends.
 	detach func() bool
 }
 
-// connect logs in. The connection ends with ctx.
-func connect(ctx context.Context, c *Config, limit time.Duration) (*connection, error) {
-	secure := &tls.Config{ServerName: c.hostname()}
+// connect dials the server and binds. The connection is closed when ctx ends.
+func connect(ctx context.Context, c *Config, timeout time.Duration) (*connection, error) {
+	tlsConfig := &tls.Config{ServerName: c.hostname()}
 	if c.CA != "" && !c.Insecure {
 		var err error
-		secure.RootCAs, err = cert.NewPool(c.CA)
+		tlsConfig.RootCAs, err = cert.NewPool(c.CA)
 		if err != nil {
 			return nil, fmt.Errorf("Invalid LDAP Sync config: ca must be the path of a PEM file: %w", err)
 		}
@@ -34,23 +36,24 @@ func connect(ctx context.Context, c *Config, limit time.Duration) (*connection, 
 	failure := func(err error) error {
 		return fmt.Errorf("Cannot bind to the LDAP server '%s' due to: %w", c.URL, err)
 	}
-	socket, err := (&net.Dialer{Timeout: limit}).DialContext(ctx, "tcp", c.server.Host)
+	socket, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", c.server.Host)
 	if err != nil {
 		return nil, failure(err)
 	}
-	conn := &connection{socket: socket, limit: limit, detach: context.AfterFunc(ctx, func() { _ = socket.Close() })}
-	if err := conn.within(limit, func() error { return conn.logIn(ctx, c, secure) }); err != nil {
+	conn := &connection{socket: socket, timeout: timeout, detach: context.AfterFunc(ctx, func() { _ = socket.Close() })}
+	if err := conn.withTimeout(timeout, func() error { return conn.bind(ctx, c, tlsConfig) }); err != nil {
 		conn.close()
 		return nil, failure(err)
 	}
 	return conn, nil
 }
 
-func (conn *connection) logIn(ctx context.Context, c *Config, secure *tls.Config) error {
+// bind sets up TLS or StartTLS as the configuration asks, and then authenticates if it has a bindDN.
+func (conn *connection) bind(ctx context.Context, c *Config, tlsConfig *tls.Config) error {
 	stream := conn.socket
 	encrypted := c.server.Scheme == ldaputil.SchemeLDAPS
 	if encrypted {
-		client := tls.Client(stream, secure)
+		client := tls.Client(stream, tlsConfig)
 		if err := client.HandshakeContext(ctx); err != nil {
 			return fmt.Errorf("%w. If the certificate is not trusted, name its authority's file in ca", err)
 		}
@@ -59,8 +62,9 @@ func (conn *connection) logIn(ctx context.Context, c *Config, secure *tls.Config
 	conn.ldap = ldap.NewConn(stream, encrypted)
 	conn.ldap.Start()
 	if !encrypted && !c.Insecure {
-		if err := conn.ldap.StartTLS(secure); err != nil {
-			return fmt.Errorf("StartTLS failed: %w. Name the authority's file in ca, or set insecure: true to send everything unencrypted", err)
+		if err := conn.ldap.StartTLS(tlsConfig); err != nil {
+			return fmt.Errorf("StartTLS failed: %w. "+
+				"Name the authority's file in ca, or set insecure: true to send everything unencrypted", err)
 		}
 	}
 	if c.BindDN == "" {
@@ -77,21 +81,23 @@ func (conn *connection) close() {
 	}
 }
 
-func (conn *connection) within(limit time.Duration, call func() error) error {
-	deadline := time.Now().Add(limit)
+// withTimeout runs call with a deadline on the socket, and explains an error that the deadline caused.
+func (conn *connection) withTimeout(timeout time.Duration, call func() error) error {
+	deadline := time.Now().Add(timeout)
 	if err := conn.socket.SetDeadline(deadline); err != nil {
 		return err
 	}
 	err := call()
 	if err != nil && !time.Now().Before(deadline) {
-		return fmt.Errorf("no answer within %s. If the server is only slow, raise request_timeout", limit)
+		return fmt.Errorf("no response within %s. If the server is only slow, raise request_timeout", timeout)
 	}
 	return cmp.Or(err, conn.socket.SetDeadline(time.Time{}))
 }
 
+// maxIdlePages is how many pages in a row may bring no new entry before a search fails.
 const maxIdlePages = 100
 
-// search returns all that matches, or an error: never a part.
+// search returns all the matching entries, reading in pages if the query has a pageSize. It never returns a partial result.
 func (conn *connection) search(s *search, attributes []string) ([]*ldap.Entry, error) {
 	request := ldap.NewSearchRequest(s.BaseDN, s.scope, s.deref, 0, int(s.Timeout), false, s.Filter, attributes, nil)
 	paging := ldap.NewControlPaging(uint32(s.PageSize))
@@ -101,9 +107,10 @@ func (conn *connection) search(s *search, attributes []string) ([]*ldap.Entry, e
 	var entries []*ldap.Entry
 	// A cookie may stay the same from page to page, so only a new entry shows progress.
 	seen := map[string]bool{}
-	for idle := 0; idle < maxIdlePages; idle++ {
+	idlePages := 0
+	for idlePages < maxIdlePages {
 		var page *ldap.SearchResult
-		err := conn.within(max(conn.limit, time.Duration(s.Timeout)*time.Second), func() (err error) {
+		err := conn.withTimeout(max(conn.timeout, time.Duration(s.Timeout)*time.Second), func() (err error) {
 			page, err = conn.ldap.Search(request)
 			return err
 		})
@@ -113,11 +120,12 @@ func (conn *connection) search(s *search, attributes []string) ([]*ldap.Entry, e
 		if err != nil {
 			return nil, fmt.Errorf("LDAP search with base='%s' and filter='%s' failed: %w", s.BaseDN, s.Filter, err)
 		}
+		idlePages++
 		for _, entry := range page.Entries {
 			if !seen[entry.DN] {
 				entries = append(entries, entry)
 				seen[entry.DN] = true
-				idle = -1
+				idlePages = 0
 			}
 		}
 		next, paged := ldap.FindControl(page.Controls, ldap.ControlTypePaging).(*ldap.ControlPaging)
@@ -126,5 +134,6 @@ func (conn *connection) search(s *search, attributes []string) ([]*ldap.Entry, e
 		}
 		paging.SetCookie(next.Cookie)
 	}
-	return nil, fmt.Errorf("LDAP search with base='%s' and filter='%s' failed: %d pages in a row had no new entry. Set the query's pageSize to 0", s.BaseDN, s.Filter, maxIdlePages)
+	return nil, fmt.Errorf("LDAP search with base='%s' and filter='%s' failed: "+
+		"%d pages in a row had no new entry. Set the query's pageSize to 0", s.BaseDN, s.Filter, maxIdlePages)
 }

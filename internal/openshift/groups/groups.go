@@ -13,7 +13,7 @@ import (
 	"kubeplay/internal/query"
 )
 
-// The marks by which oc, too, knows where a group came from.
+// The label and annotations that record where a group was synced from. They are the same as those of oc.
 const (
 	hostLabel          = "openshift.io/ldap.host"
 	urlAnnotation      = "openshift.io/ldap.url"
@@ -21,19 +21,19 @@ const (
 	syncTimeAnnotation = "openshift.io/ldap.sync-time"
 )
 
-// Job is one task's work on the groups of one LDAP server.
+// Job syncs or prunes the groups of one LDAP server.
 type Job struct {
 	Client *cluster.Client
 	Config *Config
-	// Allow, unless it is empty, holds the only groups to work on. Deny wins over it, and takes UIDs and names.
+	// Allow, unless it is empty, lists the only groups to work on. Deny lists UIDs and names to skip, and overrides Allow.
 	Allow, Deny []string
 
 	resource cluster.Resource
 	live     []*unstructured.Unstructured
 }
 
-// read lists the cluster's groups, and lets work ask the directory.
-func (j *Job) read(ctx context.Context, work func(*directory) error) (err error) {
+// withDirectory lists the cluster's groups into j.live, and then calls work with an open connection to the directory.
+func (j *Job) withDirectory(ctx context.Context, work func(*directory) error) (err error) {
 	j.resource, err = j.Client.Resolve(ctx, "user.openshift.io/v1", "Group")
 	if err != nil {
 		return err
@@ -52,56 +52,63 @@ func (j *Job) read(ctx context.Context, work func(*directory) error) (err error)
 
 func uidOf(group *unstructured.Unstructured) string { return group.GetAnnotations()[uidAnnotation] }
 
-// checkServer refuses a group that was not synced from this server.
+// checkServer returns an error unless the group was synced from this job's server.
 func (j *Job) checkServer(group *unstructured.Unstructured) error {
 	server := j.Config.server
 	address := group.GetAnnotations()[urlAnnotation]
 	if address != "" {
-		address, _ = ldaputil.DetermineLDAPHost(address, server.Scheme) // It adds the port of a scheme that it has already passed.
+		// This adds the default port. It fails only for an unknown scheme, which parseURL has ruled out.
+		address, _ = ldaputil.DetermineLDAPHost(address, server.Scheme)
 	}
 	switch host := group.GetLabels()[hostLabel]; {
 	case host != j.Config.hostname():
-		return mismatch(group, hostLabel+" label did not match sync host", j.Config.hostname(), host)
+		return mismatchError(group, hostLabel+" label did not match sync host", j.Config.hostname(), host)
 	case address != server.Host:
-		return mismatch(group, urlAnnotation+" annotation did not match sync host", server.Host, address)
+		return mismatchError(group, urlAnnotation+" annotation did not match sync host", server.Host, address)
 	case uidOf(group) == "":
-		return mismatch(group, uidAnnotation+" annotation is missing", "a UID", "")
+		return mismatchError(group, uidAnnotation+" annotation is missing", "a UID", "")
 	}
 	return nil
 }
 
-func mismatch(group *unstructured.Unstructured, what, wanted, got string) error {
+// mismatchError returns the error for a group whose label or annotation shows that it has another origin.
+func mismatchError(group *unstructured.Unstructured, what, want, got string) error {
 	if got == "" {
 		got = "nothing"
 	}
-	return fmt.Errorf("Group %s: %s: wanted %s, got %s. It is left as it is: add it to deny_groups, or choose another name in groupUIDNameMapping",
-		group.GetName(), what, wanted, got)
+	return fmt.Errorf("Group %s: %s: wanted %s, got %s. "+
+		"It is left as it is: add it to deny_groups, or choose another name in groupUIDNameMapping",
+		group.GetName(), what, want, got)
 }
 
 func (j *Job) denies(uidOrName string) bool {
 	return slices.ContainsFunc(j.Deny, func(denied string) bool { return sameUID(denied, uidOrName) })
 }
 
-// synced returns the chosen groups among those that came from this server, and the entries of Allow that name no group.
-func (j *Job) synced() (chosen []*unstructured.Unstructured, unknown []string, err error) {
+// syncedGroups returns the cluster's groups that were synced from this server and pass Allow and Deny. It also returns the
+// entries of Allow that match no group. A group in Allow that has another origin is an error.
+func (j *Job) syncedGroups() (chosen []*unstructured.Unstructured, unknown []string, err error) {
 	unknown = slices.DeleteFunc(slices.Clone(j.Allow), j.denies)
 	for _, group := range j.live {
 		name := group.GetName()
-		foreign := j.checkServer(group)
-		names := func(entry string) bool { return entry == name || foreign == nil && sameUID(entry, uidOf(group)) }
-		allowed := slices.ContainsFunc(j.Allow, names)
-		unknown = slices.DeleteFunc(unknown, names)
-		switch {
-		case j.denies(name) || j.denies(uidOf(group)):
-		case foreign != nil && allowed:
-			return nil, nil, foreign
-		case foreign == nil && (allowed || len(j.Allow) == 0):
+		originErr := j.checkServer(group)
+		ours := originErr == nil
+		matches := func(entry string) bool { return entry == name || (ours && sameUID(entry, uidOf(group))) }
+		allowed := slices.ContainsFunc(j.Allow, matches)
+		unknown = slices.DeleteFunc(unknown, matches)
+		if j.denies(name) || j.denies(uidOf(group)) {
+			continue
+		}
+		if !ours && allowed {
+			return nil, nil, originErr
+		}
+		if ours && (allowed || len(j.Allow) == 0) {
 			chosen = append(chosen, group)
 		}
 	}
 	return chosen, unknown, nil
 }
 
-func notFound(names []string) error {
+func groupsNotFoundError(names []string) error {
 	return fmt.Errorf("The following groups were not found: %s", strings.Join(names, ", "))
 }

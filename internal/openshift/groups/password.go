@@ -10,7 +10,7 @@ import (
 	"kubeplay/internal/base/file"
 )
 
-// readPassword takes text, or a mapping with one of value, env and file.
+// readPassword resolves bindPassword, which is a string or a mapping with one of value, env and file.
 func readPassword(given any) (string, error) {
 	switch given := given.(type) {
 	case nil:
@@ -37,6 +37,7 @@ func readPassword(given any) (string, error) {
 
 var errPasswordForm = errors.New("give text in quotes, or exactly one of value, env and file; keyFile is not supported")
 
+// passwordFrom returns the password from a source, where text is the value itself, a variable's name or a file's path.
 func passwordFrom(source, text string) (string, error) {
 	switch source {
 	case "", "value":

@@ -7,22 +7,24 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// Orphans plans the deletion of the groups that came from the server and that it no longer has.
+// Orphans plans to delete the groups that were synced from the server, and that it no longer has.
 func (j *Job) Orphans(ctx context.Context) (apply.ChangeSet, error) {
 	var plan apply.ChangeSet
-	err := j.read(ctx, func(d *directory) error {
-		chosen, unknown, err := j.synced()
+	err := j.withDirectory(ctx, func(d *directory) error {
+		chosen, unknown, err := j.syncedGroups()
 		if err != nil {
 			return err
 		}
 		// An earlier run may have pruned them.
 		if len(unknown) > 0 {
-			notice.Warn(ctx, "%v", notFound(unknown))
+			notice.Warn(ctx, "%v", groupsNotFoundError(unknown))
 		}
 		for _, group := range chosen {
-			if exists, err := d.exists(uidOf(group)); err != nil {
+			exists, err := d.exists(uidOf(group))
+			if err != nil {
 				return err
-			} else if !exists {
+			}
+			if !exists {
 				plan.PlanDelete(j.resource, group)
 			}
 		}

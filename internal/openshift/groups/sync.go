@@ -20,20 +20,27 @@ type record struct {
 	users     []string
 }
 
-// Sync gives groups the directory's members. With onlySynced, it starts from the groups that the cluster already has.
-// It writes nothing until all is read and checked, and returns what it did even beside an error.
+// Sync creates or updates groups so that they have the directory's members. With onlySynced, it updates only the groups that
+// the cluster already has. It writes nothing until everything is read and checked. After an error, it also returns the changes
+// made so far.
 func (j *Job) Sync(ctx context.Context, onlySynced, dryRun bool) (apply.ChangeSet, error) {
 	var records []record
-	err := j.read(ctx, func(d *directory) (err error) {
+	err := j.withDirectory(ctx, func(d *directory) (err error) {
 		if onlySynced {
 			records, err = j.chooseFromCluster()
 		} else {
 			records, err = j.chooseFromDirectory(d)
 		}
-		for i := 0; err == nil && i < len(records); i++ {
-			records[i].users, err = d.memberNames(records[i].uid)
+		if err != nil {
+			return err
 		}
-		return err
+		for i := range records {
+			records[i].users, err = d.memberNames(records[i].uid)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -49,7 +56,7 @@ func (j *Job) Sync(ctx context.Context, onlySynced, dryRun bool) (apply.ChangeSe
 	}
 	var changes apply.ChangeSet
 	for _, r := range records {
-		change, err := j.converge(ctx, live[r.name], r, dryRun)
+		change, err := j.syncGroup(ctx, live[r.name], r, dryRun)
 		if err != nil {
 			return changes, err
 		}
@@ -58,10 +65,11 @@ func (j *Job) Sync(ctx context.Context, onlySynced, dryRun bool) (apply.ChangeSe
 	return changes, nil
 }
 
+// chooseFromCluster returns a record, without users, for each selected group that was synced before.
 func (j *Job) chooseFromCluster() ([]record, error) {
-	chosen, unknown, err := j.synced()
+	chosen, unknown, err := j.syncedGroups()
 	if len(unknown) > 0 {
-		return nil, notFound(unknown)
+		return nil, groupsNotFoundError(unknown)
 	}
 	records := make([]record, len(chosen))
 	for i, group := range chosen {
@@ -70,6 +78,8 @@ func (j *Job) chooseFromCluster() ([]record, error) {
 	return records, err
 }
 
+// chooseFromDirectory returns a record, without users, for each selected group of the directory. It fails if two groups would
+// get the same name.
 func (j *Job) chooseFromDirectory(d *directory) (records []record, err error) {
 	uids := j.Allow
 	if len(uids) == 0 {
@@ -87,18 +97,21 @@ func (j *Job) chooseFromDirectory(d *directory) (records []record, err error) {
 		if err != nil {
 			return nil, err
 		}
-		switch other, taken := uidByName[name]; {
-		case j.denies(name), taken && sameUID(other, uid):
-		case taken:
-			return nil, fmt.Errorf("Group %s: both %s and %s would get this name. Choose another for one in groupUIDNameMapping", name, other, uid)
-		default:
-			uidByName[name] = uid
-			records = append(records, record{uid: uid, name: name})
+		other, taken := uidByName[name]
+		if j.denies(name) || (taken && sameUID(other, uid)) {
+			continue
 		}
+		if taken {
+			return nil, fmt.Errorf("Group %s: both %s and %s would get this name. Choose another for one in groupUIDNameMapping",
+				name, other, uid)
+		}
+		uidByName[name] = uid
+		records = append(records, record{uid: uid, name: name})
 	}
 	return records, nil
 }
 
+// nameFor returns a group's name in the cluster: the one in groupUIDNameMapping, or else the directory's.
 func (j *Job) nameFor(d *directory, uid string) (name string, err error) {
 	name = j.Config.NameMapping[uid]
 	if name == "" {
@@ -107,7 +120,7 @@ func (j *Job) nameFor(d *directory, uid string) (name string, err error) {
 	return name, err
 }
 
-// checkOwner refuses a group that does not stand for this record.
+// checkOwner returns an error if the live group exists, and was not synced from the record's LDAP group.
 func (j *Job) checkOwner(live *unstructured.Unstructured, r record) error {
 	if live == nil {
 		return nil
@@ -116,20 +129,22 @@ func (j *Job) checkOwner(live *unstructured.Unstructured, r record) error {
 		return err
 	}
 	if !sameUID(uidOf(live), r.uid) {
-		return mismatch(live, uidAnnotation+" annotation did not match LDAP UID", r.uid, uidOf(live))
+		return mismatchError(live, uidAnnotation+" annotation did not match LDAP UID", r.uid, uidOf(live))
 	}
 	return nil
 }
 
-// converge writes only over the version whose owner it has checked, which a merge through apply would not ensure.
-func (j *Job) converge(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (*apply.Change, error) {
+// syncGroup makes one group have the record's users. It overwrites only a version that checkOwner has accepted, which a merge
+// through apply would not ensure.
+func (j *Job) syncGroup(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (*apply.Change, error) {
 	after, changed, err := edit.Edit[*unstructured.Unstructured]{
 		Client: j.Client,
 		Read: func(ctx context.Context) (*unstructured.Unstructured, error) {
 			live, err := j.Client.Objects(j.resource, "").Get(ctx, r.name, metav1.GetOptions{})
 			if apierrors.IsNotFound(err) {
 				return nil, nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, apply.Failure("retrieve", "Group "+r.name, err, "")
 			}
 			return live, j.checkOwner(live, r)
@@ -142,9 +157,17 @@ func (j *Job) converge(ctx context.Context, live *unstructured.Unstructured, r r
 		},
 		IsRace: func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) },
 	}.Run(ctx, live)
-	return &apply.Change{Resource: j.resource, Object: after, Action: apply.UpdateAction, Changed: changed, Before: members(live), After: members(after)}, err
+	return &apply.Change{
+		Resource: j.resource,
+		Object:   after,
+		Action:   apply.UpdateAction,
+		Changed:  changed,
+		Before:   members(live),
+		After:    members(after),
+	}, err
 }
 
+// write creates the group if live is nil, and otherwise updates it with a resourceVersion precondition.
 func (j *Job) write(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (*unstructured.Unstructured, error) {
 	group := live.DeepCopy()
 	if live == nil {
@@ -175,6 +198,7 @@ func (j *Job) write(ctx context.Context, live *unstructured.Unstructured, r reco
 	return group, nil
 }
 
+// members returns the part of a group that a diff shows, or nil if there is no group.
 func members(group *unstructured.Unstructured) map[string]any {
 	if group == nil {
 		return nil

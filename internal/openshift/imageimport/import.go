@@ -1,4 +1,4 @@
-// Package imageimport has an OpenShift cluster import images into ImageStreams, and says what that changed.
+// Package imageimport asks an OpenShift cluster to import images into ImageStreams, and reports what changed.
 package imageimport
 
 import (
@@ -16,63 +16,74 @@ import (
 	"kubeplay/internal/cluster/edit"
 )
 
-// Importer holds one task's settings.
+// Importer imports images with one task's settings.
 type Importer struct {
-	Client            *cluster.Client
-	Namespace, Source string
-	// ValidateCerts is nil to leave it to the stream and the tag.
-	ValidateCerts                 *bool
-	All, Local, Scheduled, DryRun bool
+	Client    *cluster.Client
+	Namespace string
+	// Source is the external image or repository. If it is empty, the stream's own source is used.
+	Source string
+	// ValidateCerts, if not nil, overrides the insecure settings of the stream and its tags.
+	ValidateCerts *bool
+	// All imports every tag, unless the target names one.
+	All bool
+	// Local sets the tags' reference policy to Local instead of Source.
+	Local bool
+	// Scheduled asks the cluster to import the tags again periodically.
+	Scheduled bool
+	DryRun    bool
 }
 
-// Outcome is what became of one target.
+// Outcome is the result of importing one target.
 type Outcome struct {
 	// Response is the server's ImageStreamImport.
 	Response map[string]any
 	// Before and After describe the stream's tags; Before is nil if there was no stream.
 	Before, After map[string]any
-	// Imported counts the images that were found, and Failures says why each other one was not.
+	// Imported counts the images that were found. Failures has a message for each one that was not.
 	Imported int
 	Failures []string
 }
 
-// Import starts over if the stream is written meanwhile, so that the outcome shows its own work alone.
+// Import imports the target's images through an ImageStreamImport, which creates the stream if it is missing. If someone else
+// writes the stream meanwhile, Import starts over, so that the outcome shows only its own changes.
 func (im *Importer) Import(ctx context.Context, target Target) (outcome Outcome, err error) {
-	stream, err := im.stream(ctx, target.Stream)
+	stream, err := im.getStream(ctx, target.Stream)
 	if err != nil {
 		return outcome, err
 	}
 	var spec imagev1.ImageStreamImportSpec
 	_, _, err = edit.Edit[*imagev1.ImageStream]{
 		Client: im.Client,
-		Read:   func(ctx context.Context) (*imagev1.ImageStream, error) { return im.stream(ctx, target.Stream) },
-		// Only an import's answer tells how it went, so one that is lost is made again, on the stream that it left.
+		Read:   func(ctx context.Context) (*imagev1.ImageStream, error) { return im.getStream(ctx, target.Stream) },
+		// Done never reports true, since only the response tells how an import went. After a lost response the import is
+		// repeated, but Before keeps the tags from before the first attempt.
 		Done: func(_ context.Context, stream *imagev1.ImageStream, lost bool) (_ bool, err error) {
 			if !lost && stream.Name != "" {
 				outcome.Before = tagsOf(stream)
 			}
-			spec, err = im.spec(target, stream)
+			spec, err = im.importSpec(target, stream)
 			// Without Import the server only looks the images up.
 			spec.Import = !im.DryRun
 			return false, err
 		},
 		Send: func(ctx context.Context, stream *imagev1.ImageStream) (*imagev1.ImageStream, error) {
-			answer, err := im.send(ctx, metav1.ObjectMeta{Name: target.Stream, Namespace: im.Namespace, ResourceVersion: stream.ResourceVersion}, spec)
+			metadata := metav1.ObjectMeta{Name: target.Stream, Namespace: im.Namespace, ResourceVersion: stream.ResourceVersion}
+			response, err := im.createImport(ctx, metadata, spec)
 			if err != nil {
 				return nil, apply.Failure("create", "ImageStreamImport "+im.Namespace+"/"+target.Stream, err, "")
 			}
 			// Check mode shows the request that a real run would send.
-			if err := unstructured.SetNestedField(answer.Object, true, "spec", "import"); err != nil {
+			if err := unstructured.SetNestedField(response.Object, true, "spec", "import"); err != nil {
 				return nil, fmt.Errorf("the server's ImageStreamImport cannot be read: %w", err)
 			}
-			return nil, outcome.read(answer, stream)
+			return nil, outcome.recordResponse(response, stream)
 		},
 	}.Run(ctx, stream)
 	return outcome, err
 }
 
-// stream returns an empty one if there is none.
-func (im *Importer) stream(ctx context.Context, name string) (*imagev1.ImageStream, error) {
+// getStream reads an ImageStream. It returns an empty one, with no name, if it does not exist.
+func (im *Importer) getStream(ctx context.Context, name string) (*imagev1.ImageStream, error) {
 	resource, err := im.Client.Resolve(ctx, imagev1.GroupVersion.String(), "imagestreams")
 	if err != nil {
 		return nil, err
@@ -88,7 +99,10 @@ func (im *Importer) stream(ctx context.Context, name string) (*imagev1.ImageStre
 	return stream, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, stream)
 }
 
-func (im *Importer) send(ctx context.Context, metadata metav1.ObjectMeta, spec imagev1.ImageStreamImportSpec) (*unstructured.Unstructured, error) {
+// createImport sends an ImageStreamImport, and returns the server's response.
+func (im *Importer) createImport(
+	ctx context.Context, metadata metav1.ObjectMeta, spec imagev1.ImageStreamImportSpec,
+) (*unstructured.Unstructured, error) {
 	resource, err := im.Client.Resolve(ctx, imagev1.GroupVersion.String(), "imagestreamimports")
 	if err != nil {
 		return nil, err
@@ -99,60 +113,65 @@ func (im *Importer) send(ctx context.Context, metadata metav1.ObjectMeta, spec i
 	if err != nil {
 		return nil, err
 	}
-	return im.Client.Objects(resource, im.Namespace).Create(ctx, &unstructured.Unstructured{Object: request}, metav1.CreateOptions{FieldManager: apply.FieldManager})
+	options := metav1.CreateOptions{FieldManager: apply.FieldManager}
+	return im.Client.Objects(resource, im.Namespace).Create(ctx, &unstructured.Unstructured{Object: request}, options)
 }
 
-func (o *Outcome) read(answer *unstructured.Unstructured, before *imagev1.ImageStream) error {
-	var done imagev1.ImageStreamImport
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(answer.Object, &done); err != nil {
+// recordResponse fills in the outcome from the server's ImageStreamImport. before is the stream that the import started from.
+func (o *Outcome) recordResponse(response *unstructured.Unstructured, before *imagev1.ImageStream) error {
+	var result imagev1.ImageStreamImport
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(response.Object, &result); err != nil {
 		return fmt.Errorf("the server's ImageStreamImport cannot be read: %w", err)
 	}
-	o.Response = answer.Object
+	o.Response = response.Object
 	o.After = tagsOf(before)
-	for i, found := range done.Status.Images[:min(len(done.Status.Images), len(done.Spec.Images))] {
-		o.add(done.Spec.Images[i], found)
+	for i, found := range result.Status.Images[:min(len(result.Status.Images), len(result.Spec.Images))] {
+		o.recordImage(result.Spec.Images[i], found)
 	}
-	if asked, status := done.Spec.Repository, done.Status.Repository; asked != nil && status != nil {
+	requested := result.Spec.Repository
+	status := result.Status.Repository
+	if requested != nil && status != nil {
 		if status.Status.Status == metav1.StatusFailure {
-			o.Failures = append(o.Failures, asked.From.Name+": "+status.Status.Message)
+			o.Failures = append(o.Failures, requested.From.Name+": "+status.Status.Message)
 		}
 		for _, tag := range status.AdditionalTags {
 			o.Failures = append(o.Failures, "tag "+tag+": past the cluster's limit on tags in one import")
 		}
 		for _, found := range status.Images {
-			o.add(imagev1.ImageImportSpec{ImportPolicy: asked.ImportPolicy, ReferencePolicy: asked.ReferencePolicy}, found)
+			o.recordImage(imagev1.ImageImportSpec{ImportPolicy: requested.ImportPolicy, ReferencePolicy: requested.ReferencePolicy}, found)
 		}
 	}
-	if done.Status.Import != nil {
-		o.After = tagsOf(done.Status.Import)
+	if result.Status.Import != nil {
+		o.After = tagsOf(result.Status.Import)
 	}
 	return nil
 }
 
-// add counts one image, and foresees what the server makes of it, for when it stores nothing.
-func (o *Outcome) add(asked imagev1.ImageImportSpec, found imagev1.ImageImportStatus) {
+// recordImage counts one image as imported or failed. It also predicts the tag in After, since a dry run returns no stream.
+func (o *Outcome) recordImage(requested imagev1.ImageImportSpec, found imagev1.ImageImportStatus) {
 	name := found.Tag
-	if asked.To != nil {
-		name = asked.To.Name
+	if requested.To != nil {
+		name = requested.To.Name
 	}
 	if found.Image == nil {
 		o.Failures = append(o.Failures, "tag "+name+": "+found.Status.Message)
 		return
 	}
 	o.Imported++
-	tag := describe(asked.ImportPolicy, asked.ReferencePolicy)
+	tag := tagPolicies(requested.ImportPolicy, requested.ReferencePolicy)
 	tag["image"] = found.Image.DockerImageReference
+	// An import that finds the same image leaves the tag's reference policy as it is.
 	if old, _ := o.After[name].(map[string]any); old["image"] == tag["image"] && old["referencePolicy"] != nil {
 		tag["referencePolicy"] = old["referencePolicy"]
 	}
 	o.After[name] = tag
 }
 
-// tagsOf holds what an import can change, without times and generations.
+// tagsOf returns, by tag name, the fields that an import can change. It omits timestamps and generations.
 func tagsOf(stream *imagev1.ImageStream) map[string]any {
 	tags := map[string]any{}
 	for _, tag := range stream.Spec.Tags {
-		tags[tag.Name] = describe(tag.ImportPolicy, tag.ReferencePolicy)
+		tags[tag.Name] = tagPolicies(tag.ImportPolicy, tag.ReferencePolicy)
 	}
 	for _, history := range stream.Status.Tags {
 		if len(history.Items) == 0 {
@@ -162,11 +181,13 @@ func tagsOf(stream *imagev1.ImageStream) map[string]any {
 		if !inSpec {
 			tag = map[string]any{}
 		}
-		tag["image"], tags[history.Tag] = history.Items[0].DockerImageReference, tag
+		tag["image"] = history.Items[0].DockerImageReference
+		tags[history.Tag] = tag
 	}
 	return tags
 }
 
-func describe(policy imagev1.TagImportPolicy, reference imagev1.TagReferencePolicy) map[string]any {
+// tagPolicies returns a tag's policies in the form that Outcome.Before and Outcome.After use.
+func tagPolicies(policy imagev1.TagImportPolicy, reference imagev1.TagReferencePolicy) map[string]any {
 	return map[string]any{"insecure": policy.Insecure, "scheduled": policy.Scheduled, "referencePolicy": string(reference.Type)}
 }

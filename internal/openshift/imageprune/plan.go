@@ -12,16 +12,17 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// Plan is what would go. It is carried out in this order: the Streams, a second survey, the registry's Paths, the Images.
-// So no stream ever offers an image whose data is gone, and an Image outlives the blobs that only it can name.
+// Plan lists what to remove. It is carried out in this order: the Streams, a second survey, the registry's Paths, the Images.
+// That way no stream refers to an image whose data is gone, and no Image is deleted before its blobs, which only it lists.
 type Plan struct {
+	// Streams are the updates that trim the tag histories of ImageStreams.
 	Streams apply.ChangeSet
-	// Paths are the registry's layer links, manifests and blobs.
+	// Paths are the registry's URL paths of the layer links, manifests and blobs to delete.
 	Paths  []string
 	Images apply.ChangeSet
 
 	survey *survey
-	// dropped has the revisions that each repository loses.
+	// dropped holds the revisions to remove from each stream, by NAMESPACE/NAME.
 	dropped map[string]sets.Set[revision]
 }
 
@@ -35,7 +36,7 @@ func revisionOf(tag string, event imagev1.TagEvent) revision {
 	return revision{tag: tag, image: event.Image, created: event.Created.Unix(), generation: event.Generation}
 }
 
-// NewPlan reads the cluster, and changes nothing.
+// NewPlan reads the cluster and works out what the policy allows to be removed. It changes nothing.
 func NewPlan(ctx context.Context, client *cluster.Client, policy Policy) (*Plan, error) {
 	s, err := takeSurvey(ctx, client, policy)
 	if err != nil {
@@ -44,6 +45,7 @@ func NewPlan(ctx context.Context, client *cluster.Client, policy Policy) (*Plan,
 	return s.plan()
 }
 
+// plan works out the revisions to drop from each stream, and then the images and registry data that nothing needs any more.
 func (s *survey) plan() (*Plan, error) {
 	p := &Plan{survey: s, dropped: map[string]sets.Set[revision]{}}
 	candidates := sets.New[string]()
@@ -53,19 +55,21 @@ func (s *survey) plan() (*Plan, error) {
 	remaining := slices.Clone(s.streams)
 	for i, listed := range s.streams {
 		dropped := s.prunable(listed)
-		if len(dropped) == 0 || s.Namespace != "" && !slices.ContainsFunc(imagesOf(dropped), s.exists) {
+		// A prune of one namespace leaves a stream alone if it would lose only revisions whose Images are already gone.
+		onlyDangling := !slices.ContainsFunc(imagesOf(dropped), s.exists)
+		if len(dropped) == 0 || (s.Namespace != "" && onlyDangling) {
 			continue
 		}
 		var err error
-		remaining[i], err = without(listed.object, dropped)
+		remaining[i], err = withoutRevisions(listed.object, dropped)
 		if err != nil {
 			return nil, err
 		}
 		p.Streams = append(p.Streams, apply.StatusChange(s.streamKind, listed.object, remaining[i].object))
 		p.dropped[listed.repository()] = dropped
-		maps.Copy(candidates, s.reach(imagesOf(dropped)...))
+		maps.Copy(candidates, s.candidatesFor(imagesOf(dropped)...))
 	}
-	p.collect(s, remaining, candidates)
+	p.planDeletions(s, remaining, candidates)
 	return p, nil
 }
 
@@ -77,9 +81,9 @@ func imagesOf(revisions sets.Set[revision]) []string {
 	return digests
 }
 
-// reach returns what may go along with the images that a stream loses.
-// With a namespace, that is no more than those images: a manifest list's children wait for a prune of the whole cluster.
-func (s *survey) reach(lost ...string) sets.Set[string] {
+// candidatesFor returns the images that may be deleted when a stream loses these: they, and the children of manifest lists.
+// With a namespace it omits the children, which are left for a prune of the whole cluster.
+func (s *survey) candidatesFor(lost ...string) sets.Set[string] {
 	if s.Namespace != "" {
 		return sets.New(lost...)
 	}
@@ -91,10 +95,11 @@ func (s *survey) exists(digest string) bool {
 	return found
 }
 
-// prunable returns the revisions that a stream can lose.
+// prunable returns the revisions that the policy allows to be removed from a stream.
 func (s *survey) prunable(from stream) sets.Set[revision] {
 	dropped := sets.New[revision]()
-	if s.Namespace != "" && from.Namespace != s.Namespace || from.CreationTimestamp.After(s.Cutoff) {
+	outOfScope := s.Namespace != "" && from.Namespace != s.Namespace
+	if outOfScope || from.CreationTimestamp.After(s.Cutoff) {
 		return dropped
 	}
 	limit, limited := s.limits[from.Namespace]
@@ -102,9 +107,10 @@ func (s *survey) prunable(from stream) sets.Set[revision] {
 		olderStays := false
 		for i, event := range slices.Backward(tag.Items) {
 			found, exists := s.images[event.Image]
-			stays := event.Created.After(s.Cutoff) || s.held(event.Image)
+			stays := event.Created.After(s.Cutoff) || s.isProtected(event.Image)
 			if s.OverSizeLimit {
-				stays = stays || exists && (!limited || found.size <= limit)
+				withinLimit := !limited || found.size <= limit
+				stays = stays || (exists && withinLimit)
 			} else if i == 0 && exists {
 				// Without its newest revision the tag would move back to an older one, and triggers would deploy that.
 				stays = stays || olderStays
@@ -118,20 +124,21 @@ func (s *survey) prunable(from stream) sets.Set[revision] {
 	return dropped
 }
 
-// collect sets Images and Paths to the candidates, and the data, that nothing needs once the streams are as given.
-func (p *Plan) collect(now *survey, streams []stream, candidates sets.Set[string]) {
-	var needed, arrived []string
-	offered := map[string][]string{}
+// planDeletions sets Images and Paths to the candidates and the registry data that nothing needs, given the survey now and
+// these streams. It keeps any image that has appeared since the plan's own survey.
+func (p *Plan) planDeletions(now *survey, streams []stream, candidates sets.Set[string]) {
+	var needed, newImages []string
+	inRepository := map[string][]string{}
 	for _, s := range streams {
-		offered[s.repository()] = s.digests()
+		inRepository[s.repository()] = s.digests()
 		needed = append(needed, s.digests()...)
 	}
 	for digest, found := range now.images {
 		before, known := p.survey.images[digest]
 		if !known || before.object.GetUID() != found.object.GetUID() {
 			// It may be on its way into any stream.
-			arrived = append(arrived, digest)
-		} else if !candidates.Has(digest) || now.held(digest) || found.object.GetDeletionTimestamp() != nil {
+			newImages = append(newImages, digest)
+		} else if !candidates.Has(digest) || now.isProtected(digest) || found.object.GetDeletionTimestamp() != nil {
 			needed = append(needed, digest)
 		}
 	}
@@ -140,13 +147,13 @@ func (p *Plan) collect(now *survey, streams []stream, candidates sets.Set[string
 	existing := sets.KeySet(now.images)
 	for _, repository := range slices.Sorted(maps.Keys(p.dropped)) {
 		lost := imagesOf(p.dropped[repository])
-		held := slices.DeleteFunc(slices.Clone(lost), func(digest string) bool { return !now.held(digest) })
-		kept := now.withChildren(slices.Concat(offered[repository], arrived, held)...)
-		gone := now.reach(lost...).Difference(kept).Intersection(existing)
+		protected := slices.DeleteFunc(slices.Clone(lost), func(digest string) bool { return !now.isProtected(digest) })
+		kept := now.withChildren(slices.Concat(inRepository[repository], newImages, protected)...)
+		gone := now.candidatesFor(lost...).Difference(kept).Intersection(existing)
 		p.addPaths("/v2/"+repository+"/blobs/", now.blobsOf(gone).Difference(now.blobsOf(kept)))
 		p.addPaths("/v2/"+repository+"/manifests/", gone)
 	}
-	kept := now.withChildren(append(needed, arrived...)...)
+	kept := now.withChildren(append(needed, newImages...)...)
 	gone := existing.Difference(kept)
 	// The registry stores a manifest as a blob too.
 	p.addPaths("/admin/blobs/", now.blobsOf(gone).Union(gone).Difference(now.blobsOf(kept).Union(kept)))
@@ -155,6 +162,7 @@ func (p *Plan) collect(now *survey, streams []stream, candidates sets.Set[string
 	}
 }
 
+// addPaths adds a registry path for each digest, in sorted order. It skips malformed digests.
 func (p *Plan) addPaths(prefix string, digests sets.Set[string]) {
 	for _, digest := range sets.List(digests) {
 		if isDigest(digest) {
@@ -163,8 +171,9 @@ func (p *Plan) addPaths(prefix string, digests sets.Set[string]) {
 	}
 }
 
-// Release does all that comes before deleting the Images. It leaves in Streams and Paths what it did, and after an error no Images.
-// With no access, the registry's data stays.
+// Release carries out every step before the deletion of the Images: it trims the streams, surveys again, and deletes the
+// registry's data. If access is nil, it leaves the registry alone. Afterwards Streams and Paths hold only what was done, and
+// Images is empty if there was an error.
 func (p *Plan) Release(ctx context.Context, client *cluster.Client, access *RegistryOptions) (err error) {
 	deleted := 0
 	defer func() {
@@ -184,7 +193,7 @@ func (p *Plan) Release(ctx context.Context, client *cluster.Client, access *Regi
 	}
 	p.Streams, err = p.trimStreams(ctx, client)
 	if err == nil {
-		err = p.confirm(ctx, client)
+		err = p.recheck(ctx, client)
 	}
 	if err == nil && registry != nil {
 		deleted, err = registry.Delete(ctx, p.Paths)
@@ -192,8 +201,8 @@ func (p *Plan) Release(ctx context.Context, client *cluster.Client, access *Regi
 	return err
 }
 
-// confirm reads the cluster again, after the streams were trimmed, and spares whatever has come into use meanwhile.
-func (p *Plan) confirm(ctx context.Context, client *cluster.Client) error {
+// recheck surveys the cluster again after the streams were trimmed, and takes whatever has come into use out of the plan.
+func (p *Plan) recheck(ctx context.Context, client *cluster.Client) error {
 	if len(p.Paths)+len(p.Images) == 0 {
 		return nil
 	}
@@ -205,6 +214,6 @@ func (p *Plan) confirm(ctx context.Context, client *cluster.Client) error {
 	for _, change := range p.Images {
 		planned.Insert(change.Object.GetName())
 	}
-	p.collect(now, now.streams, planned)
+	p.planDeletions(now, now.streams, planned)
 	return nil
 }

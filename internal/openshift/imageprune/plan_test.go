@@ -15,16 +15,20 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// In objects, $a is a digest of a's, and $OLD and $NEW are times on either side of the cutoff.
+// expand replaces $OLD and $NEW with times on either side of the cutoff, and a name such as $a with a digest of a's.
 func expand(text string) string {
 	return os.Expand(text, func(name string) string {
-		if when, isTime := map[string]string{"OLD": "2020-01-01T00:00:00Z", "NEW": "2022-01-01T00:00:00Z"}[name]; isTime {
-			return when
+		switch name {
+		case "OLD":
+			return "2020-01-01T00:00:00Z"
+		case "NEW":
+			return "2022-01-01T00:00:00Z"
 		}
 		return "sha256:" + strings.Repeat(name, 64)
 	})
 }
 
+// planFor returns the plan for a cluster that holds the objects, which are YAML for expand.
 func planFor(t rapid.TB, policy Policy, objects ...string) *Plan {
 	t.Helper()
 	policy.Cutoff = time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -52,6 +56,7 @@ func planFor(t rapid.TB, policy Policy, objects ...string) *Plan {
 	return plan
 }
 
+// deletedBy returns the first letter of the digest of each image that the plan deletes.
 func deletedBy(plan *Plan) (names string) {
 	for _, step := range plan.Images {
 		names += step.Object.GetName()[7:8]
@@ -59,7 +64,7 @@ func deletedBy(plan *Plan) (names string) {
 	return names
 }
 
-func TestEveryKindOfUseKeepsAnImage(t *testing.T) {
+func TestPlanKeepsImagesInUse(t *testing.T) {
 	cluster := []string{
 		"{kind: Image, metadata: {name: $a}}",
 		"{kind: Image, metadata: {name: $b}, dockerImageManifests: [{digest: $c}]}",
@@ -88,7 +93,7 @@ func TestEveryKindOfUseKeepsAnImage(t *testing.T) {
 	}
 }
 
-func TestANamespaceLosesOnlyTheImagesThatItsStreamsName(t *testing.T) {
+func TestPlanWithNamespace(t *testing.T) {
 	cluster := []string{
 		"{kind: Image, metadata: {name: $a}}",
 		"{kind: Image, metadata: {name: $b}, dockerImageManifests: [{digest: $c}]}",
@@ -107,7 +112,7 @@ func TestANamespaceLosesOnlyTheImagesThatItsStreamsName(t *testing.T) {
 	}
 }
 
-func TestNoPlanBreaksWhatStays(t *testing.T) {
+func TestPlanNeverBreaksRemainingImages(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		names := strings.Split("abcdef", "")
 		when := rapid.SampledFrom([]string{"$OLD", "$OLD", "$OLD", "$NEW"})
@@ -120,11 +125,13 @@ func TestNoPlanBreaksWhatStays(t *testing.T) {
 		}
 		objects := []string{"{kind: Pod, spec: {containers: " + some("{image: 'x@$%s'}", names) + "}}"}
 		for _, name := range names[1:] {
-			objects = append(objects, fmt.Sprintf("{kind: Image, metadata: {name: $%s, creationTimestamp: '%s'}, dockerImageLayers: %s, dockerImageManifests: %s}",
+			objects = append(objects, fmt.Sprintf("{kind: Image, metadata: {name: $%s, creationTimestamp: '%s'}, "+
+				"dockerImageLayers: %s, dockerImageManifests: %s}",
 				name, when.Draw(t, "made"), some("{name: $%s}", strings.Split("1234", "")), some("{digest: $%s}", names[4:])))
 		}
 		for _, namespace := range []string{"shop", "bank"} {
-			objects = append(objects, fmt.Sprintf("{kind: ImageStream, metadata: {name: web, namespace: %s}, status: {tags: [{tag: a, items: %s}, {tag: b, items: %s}]}}",
+			objects = append(objects, fmt.Sprintf("{kind: ImageStream, metadata: {name: web, namespace: %s}, "+
+				"status: {tags: [{tag: a, items: %s}, {tag: b, items: %s}]}}",
 				namespace, some("{image: $%s}", names), some("{image: $%s, created: '"+when.Draw(t, "tagged")+"'}", names)))
 		}
 		plan := planFor(t, Policy{Imported: true, Namespace: rapid.SampledFrom([]string{"", "shop"}).Draw(t, "namespace")}, objects...)
@@ -132,6 +139,7 @@ func TestNoPlanBreaksWhatStays(t *testing.T) {
 	})
 }
 
+// checkWhatStays fails if the plan deletes a young image, or any part of an image that is kept.
 func checkWhatStays(t *rapid.T, plan *Plan) {
 	s := plan.survey
 	paths := sets.New(plan.Paths...)
@@ -146,7 +154,8 @@ func checkWhatStays(t *rapid.T, plan *Plan) {
 		for digest := range s.withChildren(digests...) {
 			found, exists := s.images[digest]
 			for _, part := range append([]string{digest}, found.blobs...) {
-				if exists && !staying.Has(digest) || slices.ContainsFunc(prefixes, func(prefix string) bool { return paths.Has(path.Join(prefix, part)) }) {
+				losesData := slices.ContainsFunc(prefixes, func(prefix string) bool { return paths.Has(path.Join(prefix, part)) })
+				if (exists && !staying.Has(digest)) || losesData {
 					t.Fatalf("%s loses %s", digest, part)
 				}
 			}
@@ -154,7 +163,7 @@ func checkWhatStays(t *rapid.T, plan *Plan) {
 	}
 	wantWhole([]string{"/admin/blobs"}, sets.List(staying.Union(s.used.digests))...)
 	for _, before := range s.streams {
-		after, err := without(before.object, plan.dropped[before.repository()])
+		after, err := withoutRevisions(before.object, plan.dropped[before.repository()])
 		if err != nil || s.Namespace == "shop" && before.Namespace == "bank" && !slices.Equal(before.digests(), after.digests()) {
 			t.Fatalf("%s: %v, and %v is left", before.repository(), err, after.digests())
 		}
@@ -162,11 +171,12 @@ func checkWhatStays(t *rapid.T, plan *Plan) {
 	}
 }
 
-func TestTheTokenGoesOnlyToTheClustersRegistry(t *testing.T) {
+func TestRegistryURLIgnoresUserChosenHosts(t *testing.T) {
 	const (
 		own    = "{kind: ImageStream, status: {dockerImageRepository: 'own.test:5000/a/b'}}"
 		chosen = "{kind: ImageStream, spec: {dockerImageRepository: other.test/a/b}, status: {dockerImageRepository: other.test/a/b}}"
-		pushed = "{kind: Image, metadata: {name: $a, annotations: {openshift.io/image.managed: 'true'}}, dockerImageReference: pushed.test/a/b}"
+		pushed = "{kind: Image, metadata: {name: $a, annotations: {openshift.io/image.managed: 'true'}}, " +
+			"dockerImageReference: pushed.test/a/b}"
 		pulled = "{kind: Image, metadata: {name: $b}, dockerImageReference: other.test/a/b}"
 	)
 	for want, objects := range map[string][]string{

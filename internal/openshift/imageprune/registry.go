@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	maxAnswerShown = 300
-	orAPIOnly      = "or set prune_registry: false to leave the registry's data"
+	// maxBodyShown is how many bytes of an unexpected response an error quotes.
+	maxBodyShown     = 300
+	skipRegistryHint = "or set prune_registry: false to leave the registry's data"
 )
 
 var isDigest = regexp.MustCompile(`^[a-z0-9]+:[a-f0-9]{32,}$`).MatchString
@@ -36,7 +37,7 @@ type RegistryOptions struct {
 	Proxy         func(*http.Request) (*url.URL, error)
 }
 
-// ParseRegistryURL reads HOST[:PORT], which means HTTPS, or a URL with no more than that.
+// ParseRegistryURL parses [SCHEME://]HOST[:PORT], where the scheme is http or https, and https by default.
 func ParseRegistryURL(address string) (*url.URL, error) {
 	if !strings.Contains(address, "://") {
 		address = "https://" + address
@@ -45,12 +46,14 @@ func ParseRegistryURL(address string) (*url.URL, error) {
 	if err != nil || parsed.Hostname() == "" || !slices.Contains([]string{"http", "https"}, parsed.Scheme) ||
 		parsed.User != nil || parsed.Path+parsed.RawQuery+parsed.Fragment != "" {
 		// The value may hold a password, so it is not quoted.
-		return nil, errors.New("registry_url must be a host and perhaps a port, after https:// or http:// or nothing, such as registry.example.com:5000")
+		return nil, errors.New("registry_url must be a host and perhaps a port, " +
+			"after https:// or http:// or nothing, such as registry.example.com:5000")
 	}
 	return &url.URL{Scheme: parsed.Scheme, Host: parsed.Host}, nil
 }
 
-// registryURL finds the cluster's own registry. The token goes there, so no address counts that a stream's owner chose.
+// registryURL finds the address of the cluster's own registry, from the streams' status or else from pushed images. The token
+// is sent there, so it ignores any address that a stream's owner could have chosen.
 func (s *survey) registryURL() (*url.URL, error) {
 	hosts := sets.New[string]()
 	add := func(pullSpec string) {
@@ -71,26 +74,27 @@ func (s *survey) registryURL() (*url.URL, error) {
 		}
 	}
 	if len(hosts) != 1 {
-		return nil, fmt.Errorf("Cannot tell the registry's address, since the cluster names %d %v: set registry_url, %s", len(hosts), sets.List(hosts), orAPIOnly)
+		return nil, fmt.Errorf("Cannot tell the registry's address, since the cluster names %d %v: set registry_url, %s",
+			len(hosts), sets.List(hosts), skipRegistryHint)
 	}
 	return ParseRegistryURL(sets.List(hosts)[0])
 }
 
-// Registry is the cluster's registry, which takes the same token as its API server.
+// Registry is a client of the cluster's registry, which accepts the same token as the API server.
 type Registry struct {
 	url     string
 	http    *http.Client
 	cluster *cluster.Client
 }
 
-// openRegistry makes sure that the registry answers, and takes the token.
+// openRegistry returns a client of the registry, after checking that it is healthy and accepts the task's token.
 func (p *Plan) openRegistry(ctx context.Context, client *cluster.Client, o RegistryOptions) (*Registry, error) {
 	token, err := client.Token(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if token == "" {
-		return nil, errors.New("The registry takes only a token, and the task has none: log in with one, " + orAPIOnly)
+		return nil, errors.New("The registry takes only a token, and the task has none: log in with one, " + skipRegistryHint)
 	}
 	if o.URL == nil {
 		o.URL, err = p.survey.registryURL()
@@ -98,14 +102,14 @@ func (p *Plan) openRegistry(ctx context.Context, client *cluster.Client, o Regis
 			return nil, err
 		}
 	}
-	trust, err := o.trust(client)
+	tlsConfig, err := o.tlsConfig(client)
 	if err != nil {
 		return nil, err
 	}
 	r := &Registry{url: o.URL.String(), cluster: client, http: &http.Client{
-		Transport: &http.Transport{TLSClientConfig: trust, Proxy: o.Proxy},
+		Transport: &http.Transport{TLSClientConfig: tlsConfig, Proxy: o.Proxy},
 		Timeout:   client.RequestTimeout(),
-		// The token goes nowhere else.
+		// Redirects are not followed, so that the token goes nowhere else.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	err = r.send(ctx, http.MethodGet, "/healthz", "", http.StatusOK)
@@ -114,12 +118,13 @@ func (p *Plan) openRegistry(ctx context.Context, client *cluster.Client, o Regis
 	}
 	if err != nil {
 		r.Close()
-		return nil, fmt.Errorf("Cannot use the registry: %w. Check registry_url and registry_ca_cert, %s", err, orAPIOnly)
+		return nil, fmt.Errorf("Cannot use the registry: %w. Check registry_url and registry_ca_cert, %s", err, skipRegistryHint)
 	}
 	return r, nil
 }
 
-func (o RegistryOptions) trust(client *cluster.Client) (*tls.Config, error) {
+// tlsConfig returns the TLS settings for the registry. With no CA of its own, it trusts the system's and the API server's.
+func (o RegistryOptions) tlsConfig(client *cluster.Client) (*tls.Config, error) {
 	api := client.RESTConfig()
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if o.CA == nil {
@@ -138,10 +143,10 @@ func (o RegistryOptions) trust(client *cluster.Client) (*tls.Config, error) {
 	return config, nil
 }
 
-// Close ends the connections.
+// Close closes the idle connections.
 func (r *Registry) Close() { r.http.CloseIdleConnections() }
 
-// Delete removes paths until one fails, and returns how many it removed. One that is gone already counts.
+// Delete removes paths until one fails, and returns how many it removed. A path that is already gone counts as removed.
 func (r *Registry) Delete(ctx context.Context, paths []string) (done int, err error) {
 	for _, path := range paths {
 		token, err := r.cluster.Token(ctx)
@@ -149,13 +154,15 @@ func (r *Registry) Delete(ctx context.Context, paths []string) (done int, err er
 			err = r.send(ctx, http.MethodDelete, path, token, http.StatusAccepted, http.StatusNoContent, http.StatusNotFound)
 		}
 		if err != nil {
-			return done, fmt.Errorf("Delete URL %s%s: %w. The registry had deleted %d of %d items, and no Image was deleted.", r.url, path, err, done, len(paths))
+			return done, fmt.Errorf("Delete URL %s%s: %w. The registry had deleted %d of %d items, and no Image was deleted.",
+				r.url, path, err, done, len(paths))
 		}
 		done++
 	}
 	return done, nil
 }
 
+// send makes one request, with the token if there is one. It fails unless the response has one of the expected statuses.
 func (r *Registry) send(ctx context.Context, method, path, token string, expected ...int) error {
 	request, err := http.NewRequestWithContext(ctx, method, r.url+path, nil)
 	if err != nil {
@@ -169,9 +176,9 @@ func (r *Registry) send(ctx context.Context, method, path, token string, expecte
 		return err
 	}
 	defer response.Body.Close()
-	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerShown))
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxBodyShown))
 	if !slices.Contains(expected, response.StatusCode) {
-		return fmt.Errorf("%s answered %s %q", request.URL.Host, response.Status, strings.TrimSpace(string(answer)))
+		return fmt.Errorf("%s returned %s %q", request.URL.Host, response.Status, strings.TrimSpace(string(body)))
 	}
 	return nil
 }

@@ -15,8 +15,9 @@ import (
 	"kubeplay/internal/cluster/edit"
 )
 
-// without returns a copy of a stream that lacks the revisions, and any tag that is left with nothing to say.
-func without(object *unstructured.Unstructured, dropped sets.Set[revision]) (stream, error) {
+// withoutRevisions returns a copy of a stream without the dropped revisions. A tag that loses all its revisions is removed too,
+// unless it has conditions.
+func withoutRevisions(object *unstructured.Unstructured, dropped sets.Set[revision]) (stream, error) {
 	var before stream
 	if err := decode(object, &before.ImageStream); err != nil {
 		return stream{}, err
@@ -41,34 +42,38 @@ func without(object *unstructured.Unstructured, dropped sets.Set[revision]) (str
 	return after, decode(after.object, &after.ImageStream)
 }
 
-// trimStreams writes the streams' histories until one fails, and returns those that it wrote.
+// trimStreams updates the planned streams until one fails, and returns the changes that it wrote. A deleted stream is skipped.
 func (p *Plan) trimStreams(ctx context.Context, client *cluster.Client) (done apply.ChangeSet, err error) {
 	for _, change := range p.Streams {
 		written, err := p.trim(ctx, client, change)
 		if err != nil && !apierrors.IsNotFound(err) {
 			return done, apply.Failure("update", change.Title(), err, "")
-		} else if written {
+		}
+		if written {
 			done = append(done, change)
 		}
 	}
 	return done, nil
 }
 
-// trim takes only the planned revisions from a stream that has changed since, so that a new push stays.
-// It updates, and doesn't patch, since the role system:image-pruner allows no more.
+// trim removes the planned revisions from the current version of a stream, so that a push since the plan is kept. It uses an
+// update, since the role system:image-pruner may not patch.
 func (p *Plan) trim(ctx context.Context, client *cluster.Client, change *apply.Change) (written bool, err error) {
 	planned := change.Object
 	write := edit.Of(client, change.Resource, change.Object)
 	var remainder stream
 	write.Done = func(_ context.Context, live *unstructured.Unstructured, lost bool) (_ bool, err error) {
-		remainder, err = without(live, p.dropped[planned.GetNamespace()+"/"+planned.GetName()])
+		remainder, err = withoutRevisions(live, p.dropped[planned.GetNamespace()+"/"+planned.GetName()])
 		if err != nil {
 			return false, err
 		}
-		return live.GetUID() != planned.GetUID() || lost && reflect.DeepEqual(remainder.object.Object["status"], live.Object["status"]), nil
+		replaced := live.GetUID() != planned.GetUID()
+		alreadyTrimmed := lost && reflect.DeepEqual(remainder.object.Object["status"], live.Object["status"])
+		return replaced || alreadyTrimmed, nil
 	}
 	write.Send = func(ctx context.Context, _ *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-		return client.Objects(change.Resource, planned.GetNamespace()).UpdateStatus(ctx, remainder.object, metav1.UpdateOptions{FieldManager: apply.FieldManager})
+		options := metav1.UpdateOptions{FieldManager: apply.FieldManager}
+		return client.Objects(change.Resource, planned.GetNamespace()).UpdateStatus(ctx, remainder.object, options)
 	}
 	current, err := write.Read(ctx)
 	if err != nil {

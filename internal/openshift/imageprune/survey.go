@@ -21,19 +21,21 @@ import (
 	"kubeplay/internal/query"
 )
 
-// Policy says which unused images may go.
+// Policy says which unused images may be removed.
 type Policy struct {
-	// Namespace, if set, leaves other namespaces' streams alone, and every image that its own don't hold.
+	// Namespace, if set, limits pruning to that namespace's streams and to the images that they refer to.
 	Namespace string
-	// Cutoff is the time after which an image, a stream or a tag's revision is too young to go.
+	// Cutoff protects every image, stream and tag revision that was created after it.
 	Cutoff time.Time
-	// Imported also lets images go that were not pushed to the cluster's registry.
+	// Imported also allows removing images that were not pushed to the cluster's registry.
 	Imported bool
-	// OverSizeLimit takes from streams only the images that exceed a LimitRange.
-	OverSizeLimit     bool
+	// OverSizeLimit removes from streams only the images that exceed a LimitRange.
+	OverSizeLimit bool
+	// IgnoreInvalidRefs turns an image reference that cannot be parsed from an error into a warning.
 	IgnoreInvalidRefs bool
 }
 
+// image is an Image object, with the fields that a plan needs.
 type image struct {
 	object *unstructured.Unstructured
 	size   int64
@@ -41,10 +43,12 @@ type image struct {
 	blobs, children []string
 }
 
+// pushed reports whether the image was pushed to the cluster's registry, rather than imported.
 func (i image) pushed() bool {
 	return i.object.GetAnnotations()[imagev1.ManagedByOpenShiftAnnotation] == "true"
 }
 
+// stream is an ImageStream, both typed and as it was read.
 type stream struct {
 	imagev1.ImageStream
 	object *unstructured.Unstructured
@@ -52,6 +56,7 @@ type stream struct {
 
 func (s stream) repository() string { return s.Namespace + "/" + s.Name }
 
+// digests returns the image of every revision of every tag.
 func (s stream) digests() []string {
 	var digests []string
 	for _, tag := range s.Status.Tags {
@@ -62,7 +67,7 @@ func (s stream) digests() []string {
 	return digests
 }
 
-// survey is all that a plan depends on, from every namespace.
+// survey is a snapshot of everything that a plan depends on, from all namespaces.
 type survey struct {
 	Policy
 	imageKind, streamKind cluster.Resource
@@ -74,31 +79,34 @@ type survey struct {
 	limits map[string]int64
 }
 
+// takeSurvey lists the cluster's streams and images, and the workloads and builds that use images.
 func takeSurvey(ctx context.Context, client *cluster.Client, policy Policy) (*survey, error) {
 	s := &survey{Policy: policy, images: map[string]image{}, used: newUses(), limits: map[string]int64{}}
 	var err error
-	// Streams come first: an image that a stream holds and the later list lacks is gone, not new.
-	s.streamKind, err = visit(ctx, client, imagev1.GroupVersion.String(), "ImageStream", s.addStream)
+	// Streams are listed before images. An image that a stream refers to and the later list lacks was then deleted, and is not
+	// new.
+	s.streamKind, err = forEachObject(ctx, client, imagev1.GroupVersion.String(), "ImageStream", s.addStream)
 	if err != nil {
 		return nil, err
 	}
-	s.imageKind, err = visit(ctx, client, imagev1.GroupVersion.String(), "Image", s.addImage)
+	s.imageKind, err = forEachObject(ctx, client, imagev1.GroupVersion.String(), "Image", s.addImage)
 	if err != nil {
 		return nil, err
 	}
 	if policy.OverSizeLimit {
-		_, err = visit(ctx, client, "v1", "LimitRange", s.addLimits)
+		_, err = forEachObject(ctx, client, "v1", "LimitRange", s.addLimits)
 		if err != nil {
 			return nil, err
 		}
 	}
-	for _, user := range users {
-		_, err := visit(ctx, client, user.apiVersion, user.kind, func(object *unstructured.Unstructured) error {
+	for _, user := range imageUsers {
+		_, err := forEachObject(ctx, client, user.apiVersion, user.kind, func(object *unstructured.Unstructured) error {
 			s.used.add(object, user.podSpec)
 			return nil
 		})
 		// A cluster can be installed without builds or DeploymentConfigs.
-		if optional := strings.Contains(user.apiVersion, ".openshift.io/"); err != nil && (!cluster.IsUnknownKind(err) || !optional) {
+		notInstalled := cluster.IsUnknownKind(err) && strings.Contains(user.apiVersion, ".openshift.io/")
+		if err != nil && !notInstalled {
 			return nil, err
 		}
 	}
@@ -106,6 +114,7 @@ func takeSurvey(ctx context.Context, client *cluster.Client, policy Policy) (*su
 	return s, s.checkReferences(ctx)
 }
 
+// checkReferences reports the image references that could not be parsed: as an error, or as a warning with IgnoreInvalidRefs.
 func (s *survey) checkReferences(ctx context.Context) error {
 	const shown = 10
 	invalid := sets.List(s.used.invalid)
@@ -119,22 +128,26 @@ func (s *survey) checkReferences(ctx context.Context) error {
 		notice.Warn(ctx, "Ignored invalid image references: %s.", strings.Join(invalid, "; "))
 		return nil
 	}
-	return fmt.Errorf("Cannot tell which images are in use: %s. Correct these references, or set ignore_invalid_refs.", strings.Join(invalid, "; "))
+	return fmt.Errorf("Cannot tell which images are in use: %s. Correct these references, or set ignore_invalid_refs.",
+		strings.Join(invalid, "; "))
 }
 
-// visit reads a kind in all namespaces, and keeps none of it.
-func visit(ctx context.Context, client *cluster.Client, apiVersion, kind string, add func(*unstructured.Unstructured) error) (cluster.Resource, error) {
+// forEachObject calls add for each object of a kind in all namespaces, page by page, and returns the kind's resource.
+func forEachObject(
+	ctx context.Context, client *cluster.Client, apiVersion, kind string, add func(*unstructured.Unstructured) error,
+) (cluster.Resource, error) {
 	resource, err := client.Resolve(ctx, apiVersion, kind)
 	if err != nil {
 		return resource, err
 	}
 	var unreadable error
-	_, err = query.List(ctx, client, query.Selection{Resource: resource, Transform: func(object *unstructured.Unstructured) *unstructured.Unstructured {
+	addAndDiscard := func(object *unstructured.Unstructured) *unstructured.Unstructured {
 		if err := add(object); err != nil {
 			unreadable = fmt.Errorf("%s cannot be read: %w", apply.Title(object), err)
 		}
 		return nil
-	}})
+	}
+	_, err = query.List(ctx, client, query.Selection{Resource: resource, Transform: addAndDiscard})
 	if err != nil {
 		return resource, fmt.Errorf("Failed to list %s in all namespaces: %w", resource.Resource, err)
 	}
@@ -152,6 +165,7 @@ func (s *survey) addStream(object *unstructured.Unstructured) error {
 	return err
 }
 
+// addImage records an Image with its size, blobs and children.
 func (s *survey) addImage(object *unstructured.Unstructured) error {
 	var typed imagev1.Image
 	if err := decode(object, &typed); err != nil {
@@ -173,6 +187,7 @@ func (s *survey) addImage(object *unstructured.Unstructured) error {
 	return nil
 }
 
+// addLimits records a LimitRange's limit on image size, if it is the lowest in its namespace.
 func (s *survey) addLimits(object *unstructured.Unstructured) error {
 	var limits corev1.LimitRange
 	err := decode(object, &limits)
@@ -186,13 +201,16 @@ func (s *survey) addLimits(object *unstructured.Unstructured) error {
 	return err
 }
 
-// withChildren returns the images, and those of the manifest lists among them.
+// withChildren returns the digests, together with the children of any manifest lists among them, at any depth.
 func (s *survey) withChildren(digests ...string) sets.Set[string] {
 	all := sets.New[string]()
-	for queue := slices.Clone(digests); len(queue) > 0; queue = queue[1:] {
-		if !all.Has(queue[0]) {
-			all.Insert(queue[0])
-			queue = append(queue, s.images[queue[0]].children...)
+	queue := slices.Clone(digests)
+	for len(queue) > 0 {
+		digest := queue[0]
+		queue = queue[1:]
+		if !all.Has(digest) {
+			all.Insert(digest)
+			queue = append(queue, s.images[digest].children...)
 		}
 	}
 	return all
@@ -206,14 +224,16 @@ func (s *survey) blobsOf(digests sets.Set[string]) sets.Set[string] {
 	return blobs
 }
 
-// held says that an image stays wherever it is. A list stays for its child, which the registry serves only through it.
-func (s *survey) held(digest string) bool {
+// isProtected reports whether an image must be kept in every stream: it is in use, too young, or imported while the policy
+// keeps those. A manifest list is protected if one of its children is in use or too young, since the registry serves a child
+// only through its list.
+func (s *survey) isProtected(digest string) bool {
 	if found, exists := s.images[digest]; exists && !s.Imported && !found.pushed() {
 		return true
 	}
 	for member := range s.withChildren(digest) {
 		found, exists := s.images[member]
-		if s.used.digests.Has(member) || exists && found.object.GetCreationTimestamp().After(s.Cutoff) {
+		if s.used.digests.Has(member) || (exists && found.object.GetCreationTimestamp().After(s.Cutoff)) {
 			return true
 		}
 	}

@@ -19,8 +19,8 @@ const (
 	templateSpec       = "spec.template.spec"
 )
 
-// users are the kinds that name images, each with the path of its pod's spec.
-var users = []struct{ apiVersion, kind, podSpec string }{
+// imageUsers are the kinds that refer to images, each with the path of its pod spec.
+var imageUsers = []struct{ apiVersion, kind, podSpec string }{
 	{"v1", "Pod", "spec"},
 	{"v1", "ReplicationController", templateSpec},
 	{"apps/v1", "ReplicaSet", templateSpec},
@@ -34,24 +34,27 @@ var users = []struct{ apiVersion, kind, podSpec string }{
 	{"build.openshift.io/v1", "BuildConfig", ""},
 }
 
-// Where images are named. A path goes through every item of a list.
+// The dotted paths of the fields that refer to images, for valuesAt.
 var (
 	pullSpecsInPod = []string{"containers.image", "initContainers.image", "ephemeralContainers.image", "volumes.image.reference"}
 	pullSpecs      = []string{"spec.strategy.customParams.image", "spec.triggers.imageChangeParams.lastTriggeredImage"}
 	// What a container runs is still in use after its tag has moved on.
-	imageIDs         = []string{"status.containerStatuses.imageID", "status.initContainerStatuses.imageID", "status.ephemeralContainerStatuses.imageID"}
+	imageIDs = []string{
+		"status.containerStatuses.imageID", "status.initContainerStatuses.imageID", "status.ephemeralContainerStatuses.imageID",
+	}
 	objectReferences = []string{
 		"spec.strategy.sourceStrategy.from", "spec.strategy.dockerStrategy.from", "spec.strategy.customStrategy.from",
 		"spec.source.images.from", "spec.triggers.imageChange.from", "spec.triggers.imageChangeParams.from",
 	}
 )
 
-// uses is what workloads and builds name.
+// uses collects the images that workloads and builds refer to.
 type uses struct {
-	// A digest counts whichever registry and repository it is pulled from, and a tag whichever registry:
-	// the cluster's own has several names.
+	// A digest is recorded without its registry and repository, and a tag without its registry, since the cluster's own
+	// registry has several names.
 	digests sets.Set[string]
 	tags    sets.Set[string] // NAMESPACE/STREAM:TAG
+	// invalid describes each reference that could not be parsed.
 	invalid sets.Set[string]
 }
 
@@ -59,6 +62,7 @@ func newUses() uses {
 	return uses{digests: sets.New[string](), tags: sets.New[string](), invalid: sets.New[string]()}
 }
 
+// add records every image reference of one object. podSpec is the dotted path of its pod spec.
 func (u uses) add(object *unstructured.Unstructured, podSpec string) {
 	check := func(name string, valid bool) {
 		if !valid {
@@ -87,8 +91,9 @@ func (u uses) add(object *unstructured.Unstructured, podSpec string) {
 	}
 }
 
+// addPullSpec records a reference such as a container's image, and reports whether it could be parsed.
 func (u uses) addPullSpec(namespace, spec string) (valid bool) {
-	// A blank stands where a trigger has yet to put an image.
+	// The image is blank until a trigger has set it.
 	spec = strings.TrimSpace(spec)
 	if spec == "" {
 		return true
@@ -102,13 +107,15 @@ func (u uses) addPullSpec(namespace, spec string) (valid bool) {
 	case strings.Contains(spec, "/"):
 		u.addTag(parsed.Namespace, parsed.Name, parsed.Tag)
 	default:
-		// A stream's local lookup policy gives it the short name.
+		// With a local lookup policy, a short name refers to a stream in the same namespace.
 		name, tag, _ := strings.Cut(spec, ":")
 		u.addTag(namespace, name, tag)
 	}
 	return true
 }
 
+// addSource records the from reference of a build or a trigger, and reports whether it is well formed. Any kind other than
+// DockerImage and ImageStreamImage is read as an ImageStreamTag.
 func (u uses) addSource(kind, namespace, name string) (valid bool) {
 	switch kind {
 	case "DockerImage":
@@ -128,7 +135,7 @@ func (u uses) addTag(namespace, stream, tag string) {
 	u.tags.Insert(namespace + "/" + stream + ":" + cmp.Or(tag, "latest"))
 }
 
-// resolveTags counts the newest revision of each tag that is in use.
+// resolveTags adds the digest of the newest revision of each tag that is in use.
 func (u uses) resolveTags(streams []stream) {
 	for _, s := range streams {
 		for _, tag := range s.Status.Tags {
@@ -139,7 +146,7 @@ func (u uses) resolveTags(streams []stream) {
 	}
 }
 
-// valuesAt returns the values of one type that lie at the dotted paths.
+// valuesAt returns the values of type T at the dotted paths. A path that passes through a list continues in each of its items.
 func valuesAt[T any](value any, paths ...string) []T {
 	var found []T
 	if list, isList := value.([]any); isList {

@@ -17,10 +17,10 @@ import (
 
 const hashedPrefix = "sha256~"
 
-// tokenForm also matches the bare tokens that OpenShift gave before 4.6.
-var tokenForm = regexp.MustCompile(`^(sha256~[\w-]+|[\w-]{43})$`)
+// tokenPattern matches an OAuth access token, including the unprefixed ones that OpenShift issued before 4.6.
+var tokenPattern = regexp.MustCompile(`^(sha256~[\w-]+|[\w-]{43})$`)
 
-// objectName is the name of a token's OAuthAccessToken.
+// objectName returns the name of a token's OAuthAccessToken.
 func objectName(token string) string {
 	secret, hashed := strings.CutPrefix(token, hashedPrefix)
 	if !hashed {
@@ -30,24 +30,25 @@ func objectName(token string) string {
 	return hashedPrefix + base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
-// Revoke ends a token, and reports whether it was still good. A dry run only finds that out.
+// Revoke deletes a token, and reports whether it was still valid. A dry run only checks that.
 func (s *Server) Revoke(ctx context.Context, token string, dryRun bool) (bool, error) {
-	// The server would refuse anything else just as it does a revoked token, and the real one would live on.
+	// A malformed token would get the same 401 as a revoked one, so the task would pass while the real token stayed valid.
 	token = strings.TrimSpace(token)
-	if !tokenForm.MatchString(token) {
+	if !tokenPattern.MatchString(token) {
 		return false, errors.New(`api_key is not a token from a login, which starts with sha256~, so nothing was revoked. ` +
 			`If it is a variable without braces, write api_key: "{{ name }}". A service account's token cannot be revoked this way`)
 	}
-	client, err := s.connect(ctx, s.api, token)
+	client, err := s.connect(ctx, s.apiHost, token)
 	if err != nil {
 		return false, err
 	}
 	api := client.Typed().Discovery().RESTClient()
 	name := objectName(token)
-	good := true
-	ask := func(ctx context.Context, request *rest.Request) error {
+	valid := true
+	// send also records in valid whether the server still accepts the token.
+	send := func(ctx context.Context, request *rest.Request) error {
 		err := request.Do(ctx).Error()
-		good = !apierrors.IsUnauthorized(err) && !isGone(err, name)
+		valid = !apierrors.IsUnauthorized(err) && !isTokenNotFound(err, name)
 		return err
 	}
 	whoAmI := api.Get().AbsPath("/apis/user.openshift.io/v1/users/~")
@@ -55,18 +56,18 @@ func (s *Server) Revoke(ctx context.Context, token string, dryRun bool) (bool, e
 		Client: client,
 		Send: func(ctx context.Context, _ bool) (bool, error) {
 			if dryRun {
-				return false, ask(ctx, whoAmI)
+				return false, send(ctx, whoAmI)
 			}
-			return false, ask(ctx, api.Delete().AbsPath("/apis/oauth.openshift.io/v1/oauthaccesstokens", name))
+			return false, send(ctx, api.Delete().AbsPath("/apis/oauth.openshift.io/v1/oauthaccesstokens", name))
 		},
-		IsRace: func(error) bool { return !good },
+		IsRace: func(error) bool { return !valid },
 		Read: func(ctx context.Context) (bool, error) {
-			if good {
-				_ = ask(ctx, whoAmI) // Any other failure leaves the token to be revoked again.
+			if valid {
+				_ = send(ctx, whoAmI) // Any other failure leaves the token to be revoked again.
 			}
-			return good, nil
+			return valid, nil
 		},
-		Done: func(_ context.Context, good, _ bool) (bool, error) { return !good, nil },
+		Done: func(_ context.Context, valid, _ bool) (bool, error) { return !valid, nil },
 	}.Run(ctx, true)
 	if err != nil {
 		return false, fmt.Errorf("Couldn't revoke the token, which may still be good: %w", withoutURL(err))
@@ -74,8 +75,9 @@ func (s *Server) Revoke(ctx context.Context, token string, dryRun bool) (bool, e
 	return revoked, nil
 }
 
-// isGone tells a missing token, which the API server still accepts for some seconds, from a missing API.
-func isGone(err error, name string) bool {
-	refusal, refused := errors.AsType[*apierrors.StatusError](err)
-	return refused && apierrors.IsNotFound(err) && refusal.ErrStatus.Details != nil && refusal.ErrStatus.Details.Name == name
+// isTokenNotFound reports whether err is a 404 for the named token, rather than for the API itself. The API server still
+// accepts a deleted token for some seconds, so a revoked one can get a 404 instead of a 401.
+func isTokenNotFound(err error, name string) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && apierrors.IsNotFound(err) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name
 }

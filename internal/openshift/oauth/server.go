@@ -23,50 +23,55 @@ type Connect func(ctx context.Context, server, token string) (*cluster.Client, e
 
 // Server is the OAuth server of one cluster.
 type Server struct {
-	connect                 Connect
-	api                     string
-	issuer, grant, exchange *url.URL
+	connect Connect
+	// apiHost is the URL of the API server.
+	apiHost string
+	// The issuer's URL and the two endpoints come from the discovery document.
+	issuer, authorizeURL, tokenURL *url.URL
 }
 
-// Discover asks the API server at host where its OAuth server is.
+// Discover asks the API server at host where its OAuth server is. All of the addresses must use HTTPS.
 func Discover(ctx context.Context, connect Connect, host string) (*Server, error) {
 	client, err := connect(ctx, host, "")
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{connect: connect, api: client.Host()}
-	if _, err := secure(s.api); err != nil {
+	s := &Server{connect: connect, apiHost: client.Host()}
+	if _, err := parseHTTPS(s.apiHost); err != nil {
 		return nil, fmt.Errorf("host: %w", err)
 	}
 	notFound := func(cause error) error {
-		return fmt.Errorf("Couldn't find OpenShift's OAuth API: is %s the API server of an OpenShift cluster that has the built-in OAuth server? %w", s.api, cause)
+		return fmt.Errorf("Couldn't find OpenShift's OAuth API: "+
+			"is %s the API server of an OpenShift cluster that has the built-in OAuth server? %w", s.apiHost, cause)
 	}
-	answer := client.Typed().Discovery().RESTClient().Get().AbsPath(discoveryPath).Do(ctx)
-	body, err := answer.Raw()
+	response := client.Typed().Discovery().RESTClient().Get().AbsPath(discoveryPath).Do(ctx)
+	body, err := response.Raw()
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 		// The usual advice, to give credentials, would mislead.
-		return nil, notFound(fmt.Errorf("It answered %s for %s", apierrors.ReasonForError(err), discoveryPath))
-	} else if err != nil {
-		return nil, withoutURL(answer.Error())
+		return nil, notFound(fmt.Errorf("It returned %s for %s", apierrors.ReasonForError(err), discoveryPath))
+	}
+	if err != nil {
+		return nil, withoutURL(response.Error())
 	}
 	var metadata oauthdiscovery.OauthAuthorizationServerMetadata
 	if json.Unmarshal(body, &metadata) != nil || metadata.Issuer == "" {
 		return nil, notFound(errors.New("Its " + discoveryPath + " names no issuer"))
 	}
-	s.issuer, err = secure(metadata.Issuer)
+	s.issuer, err = parseHTTPS(metadata.Issuer)
 	if err == nil {
-		s.grant, err = secure(metadata.AuthorizationEndpoint)
-		if err == nil {
-			s.exchange, err = secure(metadata.TokenEndpoint)
-		}
+		s.authorizeURL, err = parseHTTPS(metadata.AuthorizationEndpoint)
+	}
+	if err == nil {
+		s.tokenURL, err = parseHTTPS(metadata.TokenEndpoint)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the OAuth server that %s names: %w", s.api, err)
+		return nil, fmt.Errorf("the OAuth server that %s names: %w", s.apiHost, err)
 	}
 	return s, nil
 }
 
-func secure(address string) (*url.URL, error) {
+// parseHTTPS parses a URL, and rejects one that is not HTTPS.
+func parseHTTPS(address string) (*url.URL, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Scheme != "https" || parsed.Host == "" {
 		return nil, fmt.Errorf("%q is not an https address, and credentials are sent only over TLS", address)
@@ -74,6 +79,7 @@ func secure(address string) (*url.URL, error) {
 	return parsed, nil
 }
 
+// origin returns a URL's scheme and host.
 func origin(address *url.URL) string { return address.Scheme + "://" + address.Host }
 
 // withoutURL drops the request's address from an error, since it may hold a code or a token.

@@ -18,7 +18,7 @@ const (
 	userAPI = "user.openshift.io/v1"
 )
 
-// targets are the roles, users or groups whose references go.
+// targets are the roles, users or groups whose references are to be removed.
 type targets struct {
 	kind  string
 	named map[types.NamespacedName]*unstructured.Unstructured
@@ -28,13 +28,15 @@ func (t targets) has(namespace, name string) bool {
 	return t.named[types.NamespacedName{Namespace: namespace, Name: name}] != nil
 }
 
-// referrer is a kind that may refer to the targets, and what then becomes of one of its objects.
+// referrer is a kind that may refer to the targets.
 type referrer struct {
 	apiVersion, kind string
-	plan             func(t targets, plan *apply.ChangeSet, resource cluster.Resource, object *unstructured.Unstructured)
+	// plan adds the change that removes one object's references, if it has any.
+	plan func(t targets, plan *apply.ChangeSet, resource cluster.Resource, object *unstructured.Unstructured)
 }
 
-// authKinds has cluster role bindings last, since the task's own rights may hang on one.
+// authKinds holds each target kind's API version and its referrers, in the order of pruning. ClusterRoleBindings come last,
+// since the task's own permissions may depend on one.
 var authKinds = map[string]struct {
 	apiVersion string
 	referrers  []referrer
@@ -63,16 +65,18 @@ func Referrers(kind string) (kinds []string) {
 	return kinds
 }
 
-// References plans to remove what refers to the selected objects of a kind: Role, ClusterRole, User or Group.
-// They themselves stay. Only for a Role may the selection have a namespace.
-func References(ctx context.Context, client *cluster.Client, kind string, selection query.Selection) (plan apply.ChangeSet, found bool, err error) {
-	_, selected, err := survey(ctx, client, authKinds[kind].apiVersion, kind, selection)
+// References plans to remove the references to the selected objects of a kind: Role, ClusterRole, User or Group. The objects
+// themselves are kept, and found reports whether there are any. The selection may have a namespace only for a Role.
+func References(
+	ctx context.Context, client *cluster.Client, kind string, selection query.Selection,
+) (plan apply.ChangeSet, found bool, err error) {
+	_, selected, err := listKind(ctx, client, authKinds[kind].apiVersion, kind, selection)
 	if err != nil || len(selected) == 0 {
 		return nil, false, err
 	}
 	t := targets{kind: kind, named: byName(selected)}
 	for _, r := range authKinds[kind].referrers {
-		resource, objects, err := survey(ctx, client, r.apiVersion, r.kind, query.Selection{Namespace: selection.Namespace})
+		resource, objects, err := listKind(ctx, client, r.apiVersion, r.kind, query.Selection{Namespace: selection.Namespace})
 		if err != nil {
 			return nil, true, err
 		}
@@ -83,6 +87,7 @@ func References(ctx context.Context, client *cluster.Client, kind string, select
 	return plan, true, nil
 }
 
+// deleteBinding plans to delete a binding whose roleRef is one of the targets.
 func deleteBinding(t targets, plan *apply.ChangeSet, resource cluster.Resource, binding *unstructured.Unstructured) {
 	namespace := ""
 	if t.kind == "Role" {
@@ -93,13 +98,14 @@ func deleteBinding(t targets, plan *apply.ChangeSet, resource cluster.Resource, 
 	}
 }
 
+// deleteAuthorization plans to delete an OAuthClientAuthorization that belongs to one of the targets.
 func deleteAuthorization(t targets, plan *apply.ChangeSet, resource cluster.Resource, authorization *unstructured.Unstructured) {
 	if t.has("", nested.Text(authorization.Object, "userName")) {
 		plan.PlanDelete(resource, authorization)
 	}
 }
 
-// dropFrom takes the targets out of a list of names or of subjects.
+// dropFrom returns a referrer's plan function that removes the targets from a field, which lists names or RBAC subjects.
 func dropFrom(field string) func(targets, *apply.ChangeSet, cluster.Resource, *unstructured.Unstructured) {
 	return func(t targets, plan *apply.ChangeSet, resource cluster.Resource, object *unstructured.Unstructured) {
 		entries, _ := object.Object[field].([]any)

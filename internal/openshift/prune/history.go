@@ -15,19 +15,19 @@ import (
 	"kubeplay/internal/query"
 )
 
-// What a DeploymentConfig writes on its ReplicationControllers.
+// The annotations that a DeploymentConfig puts on its ReplicationControllers.
 const (
 	configAnnotation  = "openshift.io/deployment-config.name"
 	versionAnnotation = "openshift.io/deployment-config.latest-version"
 	phaseAnnotation   = "openshift.io/deployment.phase"
 )
 
-// History says which finished builds or deployments may go.
+// History selects the finished builds or deployments to delete.
 type History struct {
-	// Namespace is empty for all.
+	// Namespace is empty for all namespaces.
 	Namespace  string
 	MinimumAge time.Duration
-	// OrphansOnly keeps those whose config exists.
+	// OrphansOnly keeps everything whose BuildConfig or DeploymentConfig still exists.
 	OrphansOnly bool
 }
 
@@ -37,23 +37,23 @@ func (h History) oldEnough(object *unstructured.Unstructured) bool {
 
 // Builds plans to delete the builds that have ended.
 func (h History) Builds(ctx context.Context, client *cluster.Client) (apply.ChangeSet, error) {
-	resource, builds, err := survey(ctx, client, build.APIVersion, "Build", query.Selection{Namespace: h.Namespace})
+	resource, builds, err := listKind(ctx, client, build.APIVersion, "Build", query.Selection{Namespace: h.Namespace})
 	if err != nil {
 		return nil, err
 	}
 	// Configs are read second, so that one made meanwhile leaves no build looking like an orphan.
 	var configs []*unstructured.Unstructured
 	if h.OrphansOnly {
-		_, configs, err = survey(ctx, client, build.APIVersion, "BuildConfig", query.Selection{Namespace: h.Namespace})
+		_, configs, err = listKind(ctx, client, build.APIVersion, "BuildConfig", query.Selection{Namespace: h.Namespace})
 		if err != nil {
 			return nil, err
 		}
 	}
-	spared := byName(configs)
+	existingConfigs := byName(configs)
 	var plan apply.ChangeSet
 	for _, b := range builds {
 		config := types.NamespacedName{Namespace: b.GetNamespace(), Name: build.ConfigOf(b)}
-		if build.Ended(b) && h.oldEnough(b) && spared[config] == nil {
+		if build.Ended(b) && h.oldEnough(b) && existingConfigs[config] == nil {
 			plan.PlanDelete(resource, b)
 		}
 	}
@@ -69,14 +69,17 @@ type deployment struct {
 	phase   string
 }
 
+// idle reports whether the rollout has ended, and neither has nor wants any pods.
 func (d deployment) idle() bool {
-	return (d.phase == "Complete" || d.phase == "Failed") && nested.Number(d.Object, "spec", "replicas") == 0 && nested.Number(d.Object, "status", "replicas") == 0
+	ended := d.phase == "Complete" || d.phase == "Failed"
+	return ended && nested.Number(d.Object, "spec", "replicas") == 0 && nested.Number(d.Object, "status", "replicas") == 0
 }
 
-// Deployments plans to delete the ReplicationControllers of rollouts that have ended and have no pods.
-// A config keeps its latest, which it would roll out again, and its last complete one, which it scales.
+// Deployments plans to delete the ReplicationControllers of rollouts that have ended and have no pods. It keeps each
+// DeploymentConfig's latest rollout, which would otherwise be repeated, and its last complete one, which is the one that it
+// scales.
 func (h History) Deployments(ctx context.Context, client *cluster.Client) (apply.ChangeSet, error) {
-	resource, controllers, err := survey(ctx, client, "v1", "ReplicationController", query.Selection{Namespace: h.Namespace})
+	resource, controllers, err := listKind(ctx, client, "v1", "ReplicationController", query.Selection{Namespace: h.Namespace})
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +101,7 @@ func (h History) Deployments(ctx context.Context, client *cluster.Client) (apply
 	if len(deployments) == 0 {
 		return nil, nil
 	}
-	_, listed, err := survey(ctx, client, "apps.openshift.io/v1", "DeploymentConfig", query.Selection{Namespace: h.Namespace})
+	_, listed, err := listKind(ctx, client, "apps.openshift.io/v1", "DeploymentConfig", query.Selection{Namespace: h.Namespace})
 	if err != nil {
 		return nil, err
 	}
@@ -106,9 +109,10 @@ func (h History) Deployments(ctx context.Context, client *cluster.Client) (apply
 	var plan apply.ChangeSet
 	for _, d := range deployments {
 		config := configs[d.config]
-		spared := config != nil && (h.OrphansOnly || d.version >= nested.Number(config.Object, "status", "latestVersion") ||
-			d.phase == "Complete" && d.version == lastComplete[d.config])
-		if d.idle() && h.oldEnough(d.Unstructured) && !spared {
+		isLatest := config != nil && d.version >= nested.Number(config.Object, "status", "latestVersion")
+		isLastComplete := d.phase == "Complete" && d.version == lastComplete[d.config]
+		keep := config != nil && (h.OrphansOnly || isLatest || isLastComplete)
+		if d.idle() && h.oldEnough(d.Unstructured) && !keep {
 			plan.PlanDelete(resource, d.Unstructured)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// Admission is met once a router has admitted the Route, and so serves it.
+// Admission is the readiness rule for a Route. It is met once any router has admitted the Route, and so serves it.
 func Admission(route *unstructured.Unstructured) ready.State {
 	rejections := Rejections(route.Object)
 	switch routers := nested.Maps(route.Object, "status", "ingress"); {
@@ -25,15 +25,16 @@ func Admission(route *unstructured.Unstructured) ready.State {
 // Rejections describes each router that has seen the Route and has not admitted it.
 func Rejections(route map[string]any) (rejections []string) {
 	for _, router := range nested.Maps(route, "status", "ingress") {
-		if verdict := admitted(router); verdict["status"] != "True" {
-			rejection := fmt.Sprintf("the router %v has not admitted it: %s", router["routerName"], nested.Text(verdict, "reason"))
+		if condition := admittedCondition(router); condition["status"] != "True" {
+			rejection := fmt.Sprintf("the router %v has not admitted it: %s", router["routerName"], nested.Text(condition, "reason"))
 			rejections = append(rejections, strings.TrimSuffix(rejection, ": "))
 		}
 	}
 	return rejections
 }
 
-func admitted(router map[string]any) map[string]any {
+// admittedCondition returns the Admitted condition of an entry of status.ingress, or nil.
+func admittedCondition(router map[string]any) map[string]any {
 	for _, condition := range nested.Maps(router, "conditions") {
 		if condition["type"] == "Admitted" {
 			return condition

@@ -10,10 +10,13 @@ import (
 
 func TestAdmission(t *testing.T) {
 	router := func(name, status, reason string) any {
-		return map[string]any{"routerName": name, "conditions": []any{map[string]any{"type": "Admitted", "status": status, "reason": reason}}}
+		condition := map[string]any{"type": "Admitted", "status": status, "reason": reason}
+		return map[string]any{"routerName": name, "conditions": []any{condition}}
 	}
 	for want, routers := range map[ready.State][]any{
-		{Phase: ready.Met, Summary: "admitted"}:                                        {router("a", "True", ""), router("b", "False", "HostTaken")},
+		{Phase: ready.Met, Summary: "admitted"}: {
+			router("a", "True", ""), router("b", "False", "HostTaken"),
+		},
 		{Phase: ready.Pending, Summary: "no router has admitted it"}:                   {},
 		{Phase: ready.Pending, Summary: "the router b has not admitted it: HostTaken"}: {router("b", "False", "HostTaken")},
 		{Phase: ready.Pending, Summary: "the router c has not admitted it"}:            {map[string]any{"routerName": "c"}},

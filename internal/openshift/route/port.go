@@ -15,18 +15,21 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// TargetPort returns the Service's first TCP port as a Route names it: a string or an int64.
+// TargetPort returns the Service's first TCP port, in the form of a Route's targetPort: a string or an int64.
 func TargetPort(ctx context.Context, client *cluster.Client, namespace, name string) (any, error) {
 	service, err := client.Typed().CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return nil, notice.WithHint(errors.New("You need to provide the 'port' argument when exposing a non-existent service"), "%s/%s was not found.", namespace, name)
+		err := errors.New("You need to provide the 'port' argument when exposing a non-existent service")
+		return nil, notice.WithHint(err, "%s/%s was not found.", namespace, name)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("Failed to retrieve service to be exposed: %w", err)
 	}
 	for _, port := range service.Spec.Ports {
+		if port.Protocol != corev1.ProtocolTCP {
+			continue
+		}
 		switch {
-		case port.Protocol != corev1.ProtocolTCP:
 		case port.Name != "":
 			return port.Name, nil
 		case port.TargetPort.Type == intstr.String:

@@ -8,14 +8,14 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestAParameterFileKeepsItsValuesAsWritten(t *testing.T) {
+func TestParseParametersKeepsValuesAsWritten(t *testing.T) {
 	got, err := ParseParameters("# note\r\n\r\nexport A = pa$SWORD#1 # note\r\nB='x \\n\n# y' # note\nC=\nD=1\nD=a=b")
 	if want := map[string]string{"A": "pa$SWORD#1", "B": "x \\n\n# y", "C": "", "D": "a=b"}; err != nil || !maps.Equal(got, want) {
 		t.Errorf("want %q, got %q, %v", want, got, err)
 	}
 }
 
-func TestABackslashContinuesALine(t *testing.T) {
+func TestParseParametersLineContinuation(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
 		"bare":                   {"A=slow and\\\n  steady\n", "slow and steady"},
 		"several lines and CRLF": {"A=a \\ \r\n\tb\\\r\nc # note\r\n", "a  b c"},
@@ -33,7 +33,7 @@ func TestABackslashContinuesALine(t *testing.T) {
 	}
 }
 
-func TestABadLineIsNamedButNotQuoted(t *testing.T) {
+func TestParseParametersErrorDoesNotQuoteLine(t *testing.T) {
 	for _, bad := range []string{"hunter2", `B="hunter2`, `B= 'hunter2' x`, "=hunter2"} {
 		_, err := ParseParameters("A='1\n2'\n" + bad + "\n")
 		if err == nil || !strings.Contains(err.Error(), "line 3") || strings.Contains(err.Error(), "hunter2") {
@@ -42,7 +42,7 @@ func TestABadLineIsNamedButNotQuoted(t *testing.T) {
 	}
 }
 
-func TestAnyValueSurvivesDoubleQuotes(t *testing.T) {
+func TestParseParametersDoubleQuoteRoundTrip(t *testing.T) {
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\r", `\r`)
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.MapOf(rapid.StringMatching(`\w{1,4}`), rapid.StringMatching(`[an"'\\#$= \r\né]{0,8}`)).Draw(t, "values")
@@ -56,7 +56,7 @@ func TestAnyValueSurvivesDoubleQuotes(t *testing.T) {
 	})
 }
 
-func FuzzAParameterFileGivesNamedValuesOrALine(f *testing.F) {
+func FuzzParseParameters(f *testing.F) {
 	f.Add("# note\nexport A = b # note\nB='x\ny'\nC=\"\\\"\"\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		values, err := ParseParameters(text)

@@ -1,4 +1,4 @@
-// Package template has an OpenShift cluster render a Template.
+// Package template renders OpenShift Templates on the server.
 package template
 
 import (
@@ -15,10 +15,10 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// APIVersion is that of Templates.
+// APIVersion is the API version of Template.
 const APIVersion = "template.openshift.io/v1"
 
-// Get reads a Template that the cluster holds.
+// Get reads a Template from the cluster.
 func Get(ctx context.Context, client *cluster.Client, namespace, name string) (*unstructured.Unstructured, error) {
 	resource, err := client.Resolve(ctx, APIVersion, "templates")
 	if err != nil {
@@ -31,7 +31,7 @@ func Get(ctx context.Context, client *cluster.Client, namespace, name string) (*
 	return template, nil
 }
 
-// SetParameters gives the Template's parameters their values, and returns the names that it does not have.
+// SetParameters sets the values of the Template's parameters. It returns the names that the Template does not declare, sorted.
 func SetParameters(template *unstructured.Unstructured, values map[string]string) (unknown []string) {
 	unused := maps.Clone(values)
 	for _, parameter := range nested.Maps(template.Object, "parameters") {
@@ -45,9 +45,12 @@ func SetParameters(template *unstructured.Unstructured, values map[string]string
 	return slices.Sorted(maps.Keys(unused))
 }
 
-// Process renders the Template, and stores nothing. The namespace matters only for permission, so the first that allows it serves:
-// most users may read the shared Templates of the namespace openshift, but not process them there.
-func Process(ctx context.Context, client *cluster.Client, template *unstructured.Unstructured, namespaces ...string) (objects []any, message string, err error) {
+// Process renders the Template on the server, and stores nothing. It tries each of the namespaces and then default, until one
+// is not forbidden. The namespace matters only for permissions: most users may read the shared Templates of the namespace
+// openshift, but may not process them there.
+func Process(
+	ctx context.Context, client *cluster.Client, template *unstructured.Unstructured, namespaces ...string,
+) (objects []any, message string, err error) {
 	resource, err := client.Resolve(ctx, APIVersion, "processedtemplates")
 	if err != nil {
 		return nil, "", err
@@ -55,8 +58,10 @@ func Process(ctx context.Context, client *cluster.Client, template *unstructured
 	template = template.DeepCopy()
 	template.SetAPIVersion(APIVersion) // Older files say v1.
 	template.SetResourceVersion("")
-	var failure error
-	for _, namespace := range slices.Compact(slices.DeleteFunc(append(slices.Clone(namespaces), "default"), func(name string) bool { return name == "" })) {
+	candidates := append(slices.Clone(namespaces), "default")
+	candidates = slices.Compact(slices.DeleteFunc(candidates, func(name string) bool { return name == "" }))
+	var failure error // It is the first 403, unless another kind of error follows.
+	for _, namespace := range candidates {
 		template.SetNamespace(namespace)
 		processed, err := client.Objects(resource, namespace).Create(ctx, template, metav1.CreateOptions{})
 		if err == nil {

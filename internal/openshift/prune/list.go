@@ -12,8 +12,10 @@ import (
 	"kubeplay/internal/query"
 )
 
-// survey lists one kind for a plan.
-func survey(ctx context.Context, client *cluster.Client, apiVersion, kind string, s query.Selection) (cluster.Resource, []*unstructured.Unstructured, error) {
+// listKind resolves a kind and lists the selected objects. Its error says that nothing was pruned.
+func listKind(
+	ctx context.Context, client *cluster.Client, apiVersion, kind string, s query.Selection,
+) (cluster.Resource, []*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	var err error
 	s.Resource, err = client.Resolve(ctx, apiVersion, kind)
