@@ -12,12 +12,13 @@ import (
 
 var templateExtensions = []string{".j2", ".jinja", ".jinja2"}
 
+// isTemplate reports whether a file name has the extension of a Jinja template.
 func isTemplate(name string) bool {
 	return slices.Contains(templateExtensions, strings.ToLower(filepath.Ext(name)))
 }
 
-// noteIfEmpty remembers a directory with nothing in it, as a submodule is before it is checked out.
-// A placeholder such as .gitkeep shows that it is meant to be empty.
+// noteIfEmpty records a directory that holds nothing but .git, like a submodule that is not checked out. A placeholder such as
+// .gitkeep shows that a directory is meant to be empty.
 func (f *Finder) noteIfEmpty(directory string) {
 	entries, err := os.ReadDir(directory)
 	hasContent := slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() != ".git" })
@@ -26,7 +27,7 @@ func (f *Finder) noteIfEmpty(directory string) {
 	}
 }
 
-// noteTemplates remembers the templates that the last part of a glob matches, or would match once they are rendered.
+// noteTemplates records the templates in a directory that the last part of a glob matches, with or without their extension.
 func (f *Finder) noteTemplates(directory, part string) {
 	entries, _ := os.ReadDir(directory) // A directory that cannot be listed may still hold a file that is named.
 	for _, entry := range entries {
@@ -43,7 +44,8 @@ func (f *Finder) noteTemplates(directory, part string) {
 	}
 }
 
-// CheckComplete fails if the paths that Find was given hold something that may stand for manifests, and was not read.
+// CheckComplete returns an error if the calls to Find skipped something that may hold manifests: an empty directory, a
+// template, or a subdirectory with manifests that was not read. Pruning would delete the objects that those define.
 func (f *Finder) CheckComplete() error {
 	if len(f.emptyDirectories) > 0 {
 		return fmt.Errorf("%s is an empty directory, as after a clone without its submodules. "+
@@ -70,7 +72,8 @@ func (f *Finder) CheckComplete() error {
 	return nil
 }
 
-// unreadManifest returns a manifest at or below a path that is not covered yet, or "". It adds what it visits to covered.
+// unreadManifest returns the path of a manifest at or below path that is not in covered, or "". A directory that cannot be
+// searched counts as one, with a note after its path. Every path that it visits is added to covered.
 func (f *Finder) unreadManifest(path string, covered map[string]bool) string {
 	resolved := RealPath(path)
 	if covered[resolved] || isHidden(filepath.Base(path)) || f.Exclude.Match(path) {
@@ -95,7 +98,7 @@ func (f *Finder) unreadManifest(path string, covered map[string]bool) string {
 	return ""
 }
 
-// RealPath returns the one name that all paths to a file share. A path that leads nowhere stays as it is.
+// RealPath returns the absolute path of a file, with symbolic links resolved. If that fails, it returns the path unchanged.
 func RealPath(path string) string {
 	resolved, err := filepath.EvalSymlinks(path)
 	if err == nil {

@@ -20,7 +20,7 @@ import (
 
 const defaultDownloadTimeout = 30 * time.Second
 
-// downloadRetries adds a refused or broken connection to the faults that the library retries.
+// downloadRetries is the library's default retry policy, extended to connections that are refused, reset or closed.
 var downloadRetries = &retry.GenericPolicy{
 	Retryable: func(response *http.Response, err error) (bool, error) {
 		if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.ECONNREFUSED) {
@@ -31,7 +31,8 @@ var downloadRetries = &retry.GenericPolicy{
 	Backoff: retry.DefaultBackoff, MinWait: 200 * time.Millisecond, MaxWait: 5 * time.Second, MaxRetry: 3,
 }
 
-// IsURL tells a src that names a server from one that names a file. Download refuses ftp by name.
+// IsURL reports whether a src is a URL rather than a path. It includes ftp, so that Download can reject that with a clear
+// error.
 func IsURL(s string) bool {
 	scheme, _, found := strings.Cut(s, "://")
 	scheme = strings.ToLower(scheme)
@@ -56,6 +57,8 @@ func Download(ctx context.Context, address string, timeout time.Duration) ([]byt
 	return nil, fmt.Errorf("cannot download %s: %w", redact.URL(address), err)
 }
 
+// fetch gets the body at address, with retries and a size limit. Its errors do not quote the address, which may hold
+// credentials.
 func fetch(ctx context.Context, address string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -82,6 +85,7 @@ func fetch(ctx context.Context, address string) ([]byte, error) {
 	return file.ReadAll(response.Body)
 }
 
+// checkRedirect limits the number of redirects, and removes the Referer header.
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	// The referrer would hand the first address's query to another server.
 	next.Header.Del("Referer")
@@ -91,7 +95,7 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	return nil
 }
 
-// withoutAddress drops the parts of net/http's errors that quote a whole URL.
+// withoutAddress drops the parts of net/http's errors that quote a whole URL. It adds a hint to a certificate error.
 func withoutAddress(err error) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err

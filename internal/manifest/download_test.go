@@ -22,7 +22,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	return strings.Replace(server.URL, "://", "://me:hunter2@", 1) + "/app.yml?token=hunter2"
 }
 
-func TestADownloadOutlastsPassingFaults(t *testing.T) {
+func TestDownloadRetriesTransientErrors(t *testing.T) {
 	t.Parallel()
 	var requests atomic.Int32
 	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -43,7 +43,7 @@ func TestADownloadOutlastsPassingFaults(t *testing.T) {
 	}
 }
 
-func TestARedirectCarriesNoCredentialAway(t *testing.T) {
+func TestDownloadRedirectSendsNoCredentials(t *testing.T) {
 	t.Parallel()
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, "saw:"+r.Referer()+r.Header.Get("Authorization"))
@@ -55,7 +55,7 @@ func TestARedirectCarriesNoCredentialAway(t *testing.T) {
 	}
 }
 
-func TestAFailedDownloadSaysWhyAndShowsNoCredential(t *testing.T) {
+func TestDownloadErrorsHideCredentials(t *testing.T) {
 	t.Parallel()
 	for want, handler := range map[string]http.HandlerFunc{
 		"/app.yml?***: HTTP Error 404: Not Found": http.NotFound,
@@ -71,7 +71,8 @@ func TestAFailedDownloadSaysWhyAndShowsNoCredential(t *testing.T) {
 			w.Header().Set("Content-Length", strconv.Itoa(file.MaxSize+1))
 		},
 		"limit of 64 MiB": func(w http.ResponseWriter, _ *http.Request) {
-			for chunk := make([]byte, 1<<20); ; {
+			chunk := make([]byte, 1<<20)
+			for {
 				if _, err := w.Write(chunk); err != nil {
 					return
 				}
@@ -82,12 +83,12 @@ func TestAFailedDownloadSaysWhyAndShowsNoCredential(t *testing.T) {
 		testvalue.WantError(t, err, want)
 	}
 
-	silent := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	_, err := Download(t.Context(), silent, 50*time.Millisecond)
+	unresponsive := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	_, err := Download(t.Context(), unresponsive, 50*time.Millisecond)
 	testvalue.WantError(t, err, "timed out after 50ms")
-	_, err = Download(t.Context(), strings.Replace(silent, "me:", "me:%zz", 1), 0)
+	_, err = Download(t.Context(), strings.Replace(unresponsive, "me:", "me:%zz", 1), 0)
 	testvalue.WantError(t, err, "the address is malformed")
-	_, err = Download(t.Context(), strings.Replace(silent, "http", "ftp", 1), 0)
+	_, err = Download(t.Context(), strings.Replace(unresponsive, "http", "ftp", 1), 0)
 	testvalue.WantError(t, err, "only http and https")
 
 	untrusted := httptest.NewTLSServer(http.NotFoundHandler())
@@ -96,7 +97,7 @@ func TestAFailedDownloadSaysWhyAndShowsNoCredential(t *testing.T) {
 	testvalue.WantError(t, err, "certificate verify failed")
 }
 
-func TestOnlyASchemeMakesAURL(t *testing.T) {
+func TestIsURL(t *testing.T) {
 	for text, want := range map[string]bool{"https://a/b": true, "HTTP://a": true, "http.yml": false, "files/http://a": false} {
 		if IsURL(text) != want {
 			t.Errorf("IsURL(%q) is not %v", text, want)

@@ -11,17 +11,18 @@ import (
 // Exclusions are globs for the files and directories to leave out, each split at its slashes.
 type Exclusions [][]string
 
-// ParseExclusions checks the globs of the exclude option.
+// ParseExclusions validates and splits the globs of the exclude option.
 func ParseExclusions(globs []string) (exclusions Exclusions, err error) {
 	for _, glob := range globs {
 		cleaned := filepath.Clean(glob)
 		parts := strings.Split(cleaned, "/")
-		switch _, malformed := matchName(cleaned, ""); {
+		_, patternErr := matchName(cleaned, "")
+		switch {
 		case strings.TrimSpace(glob) == "":
 			return nil, errors.New("an item of exclude is empty: give it a value, or leave it out")
 		case strings.Contains(glob, "**"):
 			return nil, fmt.Errorf("exclude: %s: ** is not supported. A name matches at any depth, and a directory is left out whole", glob)
-		case malformed != nil || cleaned == "." || slices.Contains(parts, ".."):
+		case patternErr != nil || cleaned == "." || slices.Contains(parts, ".."):
 			return nil, fmt.Errorf("exclude: %s is not a glob such as values.yaml, *.j2 or tests/*.yml", glob)
 		}
 		exclusions = append(exclusions, parts)

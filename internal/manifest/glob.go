@@ -10,7 +10,8 @@ import (
 	"strings"
 )
 
-// glob follows the shell: [!a] excludes, and only a pattern that starts with a dot matches a hidden name.
+// glob returns the paths that match a pattern, less the excluded ones. It follows the shell: [!a] negates, and only a part that
+// starts with a dot matches a hidden name. Matching nothing is an error.
 func (f *Finder) glob(pattern string) ([]string, error) {
 	if strings.Contains(pattern, "**") {
 		return nil, fmt.Errorf("%s: ** is not supported; name the directory, and set recursive: true", pattern)
@@ -28,7 +29,8 @@ func (f *Finder) glob(pattern string) ([]string, error) {
 			found, err := matchesIn(directory, part)
 			if errors.Is(err, filepath.ErrBadPattern) {
 				return nil, fmt.Errorf("%s is neither a file nor a glob such as manifests/*.yml: %w", pattern, err)
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, err
 			}
 			if len(found) == 0 {
@@ -58,7 +60,8 @@ func matchName(pattern, name string) (bool, error) {
 	return filepath.Match(strings.ReplaceAll(pattern, "[!", "[^"), name)
 }
 
-// matchesIn fails where filepath.Glob would pass over a broken link or a closed directory, whose objects would then be pruned.
+// matchesIn returns the entries of a directory that match one part of a glob. Unlike filepath.Glob, it fails at a broken link
+// or an unreadable directory, since skipping one would get its objects pruned.
 func matchesIn(directory, part string) (matches []string, err error) {
 	if info, err := os.Stat(directory); err != nil || !info.IsDir() {
 		return nil, err
@@ -74,14 +77,16 @@ func matchesIn(directory, part string) (matches []string, err error) {
 		path := filepath.Join(directory, name)
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 			continue
-		} else if _, err := os.Stat(path); err != nil {
-			return nil, unreachable(path, err)
+		}
+		if _, err := os.Stat(path); err != nil {
+			return nil, explainBrokenLink(path, err)
 		}
 		matches = append(matches, path)
 	}
 	return matches, nil
 }
 
+// namesMatching returns the names in a directory that match a wildcard. A hidden name matches only if part starts with a dot.
 func namesMatching(directory, part string) (names []string, err error) {
 	entries, err := os.ReadDir(directory)
 	if err != nil {

@@ -15,13 +15,14 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// Defaults are a task's own options. They fill the gaps of a manifest and override nothing.
+// Defaults are the task's options that supply the fields a manifest leaves empty. They override nothing.
 type Defaults struct {
 	APIVersion, Kind, Name, Namespace, GenerateName string
 }
 
-// Objects flattens lists and fills gaps, keeping the order. An object's kind and name may remain empty.
-// The documents are not changed, but the objects share what lies below their metadata with them.
+// Objects converts documents to objects, in order. It flattens lists and applies the defaults; an object's kind and name may
+// remain empty. The documents are not modified, but the objects share nested values with them. source names the documents in
+// errors.
 func Objects(source string, documents []any, defaults Defaults) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	for i, document := range documents {
@@ -34,15 +35,16 @@ func Objects(source string, documents []any, defaults Defaults) ([]*unstructured
 	return objects, nil
 }
 
+// flatten returns the objects of one document, which is an object, a YAML list, or a list kind such as PodList.
 func flatten(document any, defaults Defaults) ([]*unstructured.Unstructured, error) {
 	if items, ok := document.([]any); ok {
 		return flattenItems(items, defaults)
 	}
 	fields, ok := document.(map[string]any)
 	if !ok {
-		return nil, fmt.Errorf("expected a mapping with apiVersion, kind and metadata, but found %s", describe(document))
+		return nil, fmt.Errorf("expected a mapping with apiVersion, kind and metadata, but found %s", describeType(document))
 	}
-	object, err := fillGaps(fields, defaults)
+	object, err := applyDefaults(fields, defaults)
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +53,9 @@ func flatten(document any, defaults Defaults) ([]*unstructured.Unstructured, err
 	}
 	items, ok := fields["items"].([]any)
 	if !ok && fields["items"] != nil {
-		return nil, fmt.Errorf("items must be a list, but is %s", describe(fields["items"]))
+		return nil, fmt.Errorf("items must be a list, but is %s", describeType(fields["items"]))
 	}
+	// A default kind that named the list itself must not apply to its items.
 	if defaults.Kind == object.GetKind() {
 		defaults.Kind = ""
 	}
@@ -61,6 +64,7 @@ func flatten(document any, defaults Defaults) ([]*unstructured.Unstructured, err
 	return flattenItems(items, defaults)
 }
 
+// flattenItems returns the objects of a list's items, and skips the empty ones.
 func flattenItems(items []any, defaults Defaults) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	for i, item := range items {
@@ -76,8 +80,9 @@ func flattenItems(items []any, defaults Defaults) ([]*unstructured.Unstructured,
 	return objects, nil
 }
 
-// isList tells a collection such as ConfigMapList from a custom object such as an AllowList, which may have
-// items of its own. The object has a name, and a custom API group always has a dot.
+// isList reports whether an object is a collection such as ConfigMapList, rather than a custom resource such as AllowList,
+// which may have items of its own. Such a resource has a name, and an API group with a dot. An object that has both is a
+// collection only if all its items are of the matching kind.
 func isList(object *unstructured.Unstructured) bool {
 	kind := object.GetKind()
 	if kind == "List" {
@@ -99,10 +104,12 @@ func isList(object *unstructured.Unstructured) bool {
 	})
 }
 
-func fillGaps(fields map[string]any, defaults Defaults) (*unstructured.Unstructured, error) {
+// applyDefaults returns an object with its empty identifying fields set from the defaults, and checks the types of its
+// metadata. It copies the top level and the metadata, so fields is not modified.
+func applyDefaults(fields map[string]any, defaults Defaults) (*unstructured.Unstructured, error) {
 	given, ok := fields["metadata"].(map[string]any)
 	if !ok && fields["metadata"] != nil {
-		return nil, fmt.Errorf("metadata must be a mapping, but is %s", describe(fields["metadata"]))
+		return nil, fmt.Errorf("metadata must be a mapping, but is %s", describeType(fields["metadata"]))
 	}
 	fields = maps.Clone(fields)
 	if fields == nil {
@@ -111,7 +118,7 @@ func fillGaps(fields map[string]any, defaults Defaults) (*unstructured.Unstructu
 	metadata := map[string]any{}
 	maps.Copy(metadata, given)
 	fields["metadata"] = metadata
-	for _, gap := range []struct {
+	for _, field := range []struct {
 		in                    map[string]any
 		prefix, key, fallback string
 	}{
@@ -121,20 +128,20 @@ func fillGaps(fields map[string]any, defaults Defaults) (*unstructured.Unstructu
 		{metadata, "metadata.", "namespace", defaults.Namespace},
 		{metadata, "metadata.", "generateName", defaults.GenerateName},
 	} {
-		text, ok := gap.in[gap.key].(string)
-		if !ok && gap.in[gap.key] != nil {
-			return nil, fmt.Errorf("%s%s must be a string, but is %s; quote it", gap.prefix, gap.key, describe(gap.in[gap.key]))
+		text, ok := field.in[field.key].(string)
+		if !ok && field.in[field.key] != nil {
+			return nil, fmt.Errorf("%s%s must be a string, but is %s; quote it", field.prefix, field.key, describeType(field.in[field.key]))
 		}
-		text = cmp.Or(text, gap.fallback)
+		text = cmp.Or(text, field.fallback)
 		if text == "" {
-			delete(gap.in, gap.key)
+			delete(field.in, field.key)
 		} else {
-			gap.in[gap.key] = text
+			field.in[field.key] = text
 		}
 	}
 	for _, key := range []string{"labels", "annotations"} {
 		if _, ok := metadata[key].(map[string]any); !ok && metadata[key] != nil {
-			return nil, fmt.Errorf("metadata.%s must be a mapping, but is %s", key, describe(metadata[key]))
+			return nil, fmt.Errorf("metadata.%s must be a mapping, but is %s", key, describeType(metadata[key]))
 		}
 	}
 	return &unstructured.Unstructured{Object: fields}, nil

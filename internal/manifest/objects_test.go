@@ -10,7 +10,7 @@ import (
 	"kubeplay/tests/rig/testvalue"
 )
 
-func TestOptionsFillGapsAndListsAreFlattened(t *testing.T) {
+func TestObjectsAppliesDefaultsAndFlattensLists(t *testing.T) {
 	all := Defaults{APIVersion: "v1", Kind: "Pod", Name: "n", Namespace: "ns"}
 	for _, test := range []struct {
 		text     string
@@ -47,7 +47,7 @@ func TestOptionsFillGapsAndListsAreFlattened(t *testing.T) {
 	}
 }
 
-func TestAMalformedObjectIsRefused(t *testing.T) {
+func TestObjectsRejectsMalformedDocuments(t *testing.T) {
 	for text, want := range map[string]string{
 		"{kind: A}\n---\nhunter2":        "app.yml: object 2: expected a mapping",
 		"metadata: hunter2":              "metadata must be a mapping, but is a string",
@@ -63,7 +63,7 @@ func TestAMalformedObjectIsRefused(t *testing.T) {
 	}
 }
 
-func TestADefinitionIsAMappingTextOrAListOfEither(t *testing.T) {
+func TestFromValue(t *testing.T) {
 	mapping := map[string]any{"a": json.Number("1"), "b": []any{2, json.Number("0.5")}}
 	got, err := FromValue(t.Context(), "definition", []any{mapping, nil, map[string]any{}, "c: 1\n---\nd: on"})
 	want := []any{map[string]any{"a": int64(1), "b": []any{int64(2), 0.5}}, map[string]any{"c": int64(1)}, map[string]any{"d": true}}

@@ -23,7 +23,7 @@ type Source struct {
 	Kustomization bool
 }
 
-// Finder turns paths into sources, and remembers what it passed over for CheckComplete.
+// Finder expands paths into sources. It records what it skipped, for CheckComplete.
 type Finder struct {
 	// Recursive reads the subdirectories of a directory too.
 	Recursive bool
@@ -31,17 +31,18 @@ type Finder struct {
 
 	// found holds the sources of all calls to Find.
 	found []Source
-	// The paths that may stand for manifests which were not read.
+	// These are the skipped paths that may hold manifests.
 	emptyDirectories, templates, unreadDirectories []string
 
 	// seen holds the directories of one call by their real paths, since links may form a loop.
-	seen    map[string]bool
+	seen map[string]bool
+	// entries counts the directory entries that one call has read, up to maxEntries.
 	entries int
 }
 
-// Find returns what a file, a directory or a glob stands for, in the order of the names. Finding nothing is an error,
-// which for a plain path that is missing is fs.ErrNotExist. A path that exists is never read as a glob.
-// A file that is named and also excluded gives nothing.
+// Find returns the sources in a file, a directory or a glob, sorted by name. Finding nothing is an error, which is
+// fs.ErrNotExist for a missing plain path. A path that exists is never read as a glob. A file that is named directly and also
+// excluded gives no sources and no error.
 func (f *Finder) Find(path string) ([]Source, error) {
 	matches := []string{path}
 	switch info, err := os.Stat(path); {
@@ -74,7 +75,8 @@ func (f *Finder) Find(path string) ([]Source, error) {
 	return nil, fmt.Errorf("%s holds no .yaml, .yml or .json file: %s", path, remedy)
 }
 
-func unreachable(path string, err error) error {
+// explainBrokenLink explains the error from os.Stat for a directory entry that is a dangling symbolic link.
+func explainBrokenLink(path string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s is a link to nothing: fix it or remove it", path)
 	}
@@ -87,11 +89,14 @@ func isManifest(name string) bool {
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
 }
 
+// add adds the sources at a path: a file, a directory with a kustomization, or the contents of any other directory. A directory
+// that this call to Find has already visited is skipped.
 func (f *Finder) add(path string) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		f.found = append(f.found, Source{Path: path})
 		return nil
 	}
@@ -104,10 +109,11 @@ func (f *Finder) add(path string) error {
 		f.found = append(f.found, Source{Path: path, Kustomization: true})
 		return nil
 	}
-	return f.addContent(path)
+	return f.addDirectory(path)
 }
 
-func (f *Finder) addContent(directory string) error {
+// addDirectory adds the entries of a directory, other than hidden and excluded ones.
+func (f *Finder) addDirectory(directory string) error {
 	entries, err := os.ReadDir(directory)
 	if err != nil {
 		return err
@@ -129,11 +135,14 @@ func (f *Finder) addContent(directory string) error {
 	return nil
 }
 
+// addEntry adds one entry of a directory if it is a manifest, or a subdirectory to recurse into. It records a template or an
+// unread subdirectory for CheckComplete.
 func (f *Finder) addEntry(path string) error {
 	switch info, err := os.Stat(path); {
 	case err != nil && (isManifest(path) || f.Recursive):
-		return unreachable(path, err)
+		return explainBrokenLink(path, err)
 	case err != nil:
+		// It is not a manifest, and would not be read even if it were a directory.
 	case info.IsDir() && !f.Recursive:
 		f.unreadDirectories = append(f.unreadDirectories, path)
 	case info.IsDir() || isManifest(path):

@@ -22,20 +22,29 @@ func makeTree(t *testing.T, paths string) {
 	}
 }
 
-// wantFound wants the paths that are found, with + after a kustomization, or else the start of the error.
+// wantFound checks the result of Find. want lists the paths, with + after a kustomization, or is the start of the error.
 func wantFound(t *testing.T, finder Finder, path, want string) {
 	t.Helper()
 	found, err := finder.Find(path)
 	var names []string
 	for _, source := range found {
-		names = append(names, source.Path+map[bool]string{true: "+"}[source.Kustomization])
+		name := source.Path
+		if source.Kustomization {
+			name += "+"
+		}
+		names = append(names, name)
 	}
-	if got := strings.Join(names, " "); err == nil && got != want || err != nil && (want == "" || !strings.HasPrefix(err.Error(), want)) {
+	got := strings.Join(names, " ")
+	matches := got == want
+	if err != nil {
+		matches = want != "" && strings.HasPrefix(err.Error(), want)
+	}
+	if !matches {
 		t.Errorf("%s: want %q, got %q, %v", path, want, got, err)
 	}
 }
 
-func TestFindReadsDirectoriesAsPeopleKeepThem(t *testing.T) {
+func TestFind(t *testing.T) {
 	makeTree(t, "app/b.YAML app/a.yml app/.#a.yml app/a.yml~ app/sub/c.json app/built/kustomization.yml odd[1].yml broken/a.yml")
 	for link, target := range map[string]string{"app/sub/loop": "..", "app/link.yml": "a.yml", "broken/gone": "nowhere"} {
 		if err := os.Symlink(target, link); err != nil {
@@ -92,19 +101,25 @@ func TestCheckComplete(t *testing.T) {
 		recursive            bool
 		want                 string
 	}{
-		"other files":                    {tree: "m/a.yml m/README.md m/docs/a.md m/.old/b.yml m/unused/", paths: "m"},
-		"an empty subdirectory":          {tree: "m/a.yml m/db/", paths: "m", recursive: true, want: "m/db is an empty directory"},
-		"a submodule with only .git":     {tree: "m/a.yml m/db/.git", paths: "m", recursive: true, want: "m/db is an empty directory"},
-		"a placeholder":                  {tree: "m/a.yml m/db/.gitkeep", paths: "m", recursive: true},
-		"an empty match of a glob":       {tree: "m/web/a.yml m/db/", paths: "m/*", want: "m/db is an empty directory"},
-		"an empty directory in a glob":   {tree: "m/web/k8s/a.yml m/db/", paths: "m/*/k8s/*.yml", want: "m/db is an empty directory"},
-		"a template":                     {tree: "m/a.yml m/b.yml.j2", paths: "m", want: "m/b.yml.j2 is a template"},
-		"a template beside a glob":       {tree: "m/a.yml m/b.yml.j2", paths: "m/*.yml", want: "m/b.yml.j2 is a template"},
-		"a template that no glob means":  {tree: "m/a.yml m/nginx.conf.j2", paths: "m/*.yml"},
-		"an unread subdirectory":         {tree: "m/a.yml m/db/deep/b.yml", paths: "m", want: "m/db is not read, and holds m/db/deep/b.yml"},
-		"one that another path reads":    {tree: "m/a.yml m/db/b.yml m/k/kustomization.yaml m/k/c.yml", paths: "m m/db m/k"},
-		"one that is read only in part":  {tree: "m/a.yml m/db/b.yml m/db/c.yml", paths: "m m/db/b.yml", want: "holds m/db/c.yml"},
-		"all of them excluded":           {tree: "m/a.yml m/b.yml.j2 m/db/b.yml m/web/values.yaml", paths: "m", exclude: "*.j2 db values.yaml"},
+		"other files":                {tree: "m/a.yml m/README.md m/docs/a.md m/.old/b.yml m/unused/", paths: "m"},
+		"an empty subdirectory":      {tree: "m/a.yml m/db/", paths: "m", recursive: true, want: "m/db is an empty directory"},
+		"a submodule with only .git": {tree: "m/a.yml m/db/.git", paths: "m", recursive: true, want: "m/db is an empty directory"},
+		"a placeholder":              {tree: "m/a.yml m/db/.gitkeep", paths: "m", recursive: true},
+		"an empty match of a glob":   {tree: "m/web/a.yml m/db/", paths: "m/*", want: "m/db is an empty directory"},
+		"an empty directory in a glob": {
+			tree: "m/web/k8s/a.yml m/db/", paths: "m/*/k8s/*.yml", want: "m/db is an empty directory",
+		},
+		"a template":                    {tree: "m/a.yml m/b.yml.j2", paths: "m", want: "m/b.yml.j2 is a template"},
+		"a template next to a glob":     {tree: "m/a.yml m/b.yml.j2", paths: "m/*.yml", want: "m/b.yml.j2 is a template"},
+		"a template that no glob means": {tree: "m/a.yml m/nginx.conf.j2", paths: "m/*.yml"},
+		"an unread subdirectory": {
+			tree: "m/a.yml m/db/deep/b.yml", paths: "m", want: "m/db is not read, and holds m/db/deep/b.yml",
+		},
+		"one that another path reads":   {tree: "m/a.yml m/db/b.yml m/k/kustomization.yaml m/k/c.yml", paths: "m m/db m/k"},
+		"one that is read only in part": {tree: "m/a.yml m/db/b.yml m/db/c.yml", paths: "m m/db/b.yml", want: "holds m/db/c.yml"},
+		"all of them excluded": {
+			tree: "m/a.yml m/b.yml.j2 m/db/b.yml m/web/values.yaml", paths: "m", exclude: "*.j2 db values.yaml",
+		},
 		"an empty directory is excluded": {tree: "m/web/a.yml m/db/", paths: "m/*/a.yml", exclude: "db"},
 	} {
 		t.Run(name, func(t *testing.T) {

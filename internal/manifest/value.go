@@ -8,8 +8,8 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// FromValue reads a task's definition: a mapping, a string of documents, or a list of either.
-// The documents share no memory with it.
+// FromValue converts a task's definition to documents. The definition is a mapping, YAML text, or a list of either. The
+// documents share no memory with it.
 func FromValue(ctx context.Context, source string, definition any) ([]any, error) {
 	items, isList := definition.([]any)
 	if !isList {
@@ -29,6 +29,7 @@ func FromValue(ctx context.Context, source string, definition any) ([]any, error
 	return documents, nil
 }
 
+// fromItem returns the documents of a definition, or of one item of a list of definitions.
 func fromItem(ctx context.Context, source string, item any) ([]any, error) {
 	switch value := item.(type) {
 	case nil:
@@ -38,11 +39,11 @@ func fromItem(ctx context.Context, source string, item any) ([]any, error) {
 	case map[string]any, []any:
 		return []any{nested.Copy(value)}, nil
 	}
-	return nil, fmt.Errorf("%s: expected a mapping, YAML text or a list of those, but found %s", source, describe(item))
+	return nil, fmt.Errorf("%s: expected a mapping, YAML text or a list of those, but found %s", source, describeType(item))
 }
 
-// describe names a value's type without showing the value.
-func describe(value any) string {
+// describeType names a value's type without showing the value.
+func describeType(value any) string {
 	switch value.(type) {
 	case nil:
 		return "null"

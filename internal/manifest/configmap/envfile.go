@@ -13,9 +13,10 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// addEnvFile stands in for kubectl's parser, which reads only from disk and quotes a bad line.
+// addEnvFile adds the NAME=VALUE lines of an env file. A line with only a name takes its value from the environment. kubectl's
+// parser is not used, since it reads only from disk, and its errors quote the line.
 func (r *reader) addEnvFile(ctx context.Context, path string) error {
-	content, err := r.content(path, maxEnvFileSize)
+	content, err := r.readFile(path, maxEnvFileSize)
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,7 @@ func (r *reader) addEnvFile(ctx context.Context, path string) error {
 	return nil
 }
 
-// keptAsWritten names a part of the value that a shell would drop.
+// keptAsWritten describes a part of the value that a shell would drop and an env file keeps, or returns "" if there is none.
 func keptAsWritten(value string) string {
 	switch {
 	case strings.TrimSpace(value) != value:

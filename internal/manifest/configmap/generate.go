@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	// Alphanumerics are safe in a URL, a shell command and a connection string.
+	// Alphanumerics is the default alphabet of a generated value. It is safe in a URL, a shell command and a connection string.
 	Alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 	maxLength     = 4096
 )
 
-// Generate adds a key with a random value of so many of the characters.
+// Generate adds a key whose value is length characters, drawn uniformly at random from characters.
 func (v Values) Generate(key string, length int64, characters string) error {
 	alphabet := slices.Compact(slices.Sorted(slices.Values([]rune(characters))))
 	_, taken := v[key]
@@ -44,9 +44,9 @@ func (v Values) Generate(key string, length int64, characters string) error {
 	return nil
 }
 
-// KeepValue gives a Secret's definition the value that the live Secret has for the key, if it has one.
-func KeepValue(wanted, live *unstructured.Unstructured, key string) {
+// KeepValue copies the live Secret's value for the key into desired, if it has one.
+func KeepValue(desired, live *unstructured.Unstructured, key string) {
 	if value, has := entries(live, "data")[key]; has {
-		set(wanted, "data", key, value)
+		setEntry(desired, "data", key, value)
 	}
 }

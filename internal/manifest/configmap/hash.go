@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// noWords swaps the hex digits that could spell a word, as kubectl does.
-var noWords = strings.NewReplacer("0", "g", "1", "h", "3", "k", "a", "m", "e", "t")
+// hashEncoding replaces the hex digits that could spell a word, as kubectl does.
+var hashEncoding = strings.NewReplacer("0", "g", "1", "h", "3", "k", "a", "m", "e", "t")
 
-// HashedName gives NAME-HASH for a ConfigMap or Secret. Workloads already refer to names made by
-// kubernetes.core, so the hash covers what that one does: kind, name, data and a Secret's type.
+// HashedName returns NAME-HASH for a ConfigMap or Secret. Workloads already refer to names made by kubernetes.core, so the hash
+// covers the same fields as there: kind, name, data and a Secret's type.
 func HashedName(obj *unstructured.Unstructured) (string, error) {
 	switch {
 	case !isHashable(obj):
@@ -53,6 +53,8 @@ func isHashable(obj *unstructured.Unstructured) bool {
 	return obj.GetKind() == "ConfigMap" || obj.GetKind() == "Secret"
 }
 
+// withHash returns name with the object's hash appended. nameKey is the key under which the name is hashed: name or
+// generateName.
 func withHash(obj *unstructured.Unstructured, nameKey, name string) (string, error) {
 	keys := []string{"data", "kind", nameKey}
 	if obj.GetKind() == "Secret" {
@@ -70,10 +72,10 @@ func withHash(obj *unstructured.Unstructured, nameKey, name string) (string, err
 		members[i] = fmt.Sprintf("%q:%s", key, value)
 	}
 	sum := sha256.Sum256([]byte("{" + strings.Join(members, ",") + "}"))
-	return name + "-" + noWords.Replace(hex.EncodeToString(sum[:5])), nil
+	return name + "-" + hashEncoding.Replace(hex.EncodeToString(sum[:5])), nil
 }
 
-// asciiJSON writes compact JSON with sorted keys as Python does: <, > and & plain, all past ASCII escaped.
+// asciiJSON encodes a value as compact JSON with sorted keys, as Python does: <, > and & are not escaped, and non-ASCII is.
 func asciiJSON(value any) ([]byte, error) {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)

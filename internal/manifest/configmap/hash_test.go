@@ -17,7 +17,7 @@ func hashedName(t *testing.T, text string) (string, error) {
 }
 
 // The names come from running the k8s_config_resource_name filter of kubernetes.core 6.3.0.
-func TestHashedNamesMatchThoseAlreadyInClusters(t *testing.T) {
+func TestHashedNameMatchesKubernetesCore(t *testing.T) {
 	const configMap, secret = "kind: ConfigMap\nmetadata: {name: a}\n", "kind: Secret\nmetadata: {name: a}\n"
 	for text, want := range map[string]string{
 		"kind: ConfigMap\nmetadata: {name: config-map-test}\ndata: {hello: world}": "config-map-test-5khcd6g5kk",
@@ -41,14 +41,14 @@ func TestHashedNamesMatchThoseAlreadyInClusters(t *testing.T) {
 	}
 }
 
-func TestOnlyANamedConfigMapOrSecretHasAHash(t *testing.T) {
+func TestHashedNameErrors(t *testing.T) {
 	_, err := hashedName(t, "{kind: Pod, metadata: {name: a}}")
 	testvalue.WantError(t, err, `not kind "Pod"`)
 	_, err = hashedName(t, "{kind: Secret, data: {a: hunter2}}")
 	testvalue.WantError(t, err, "needs metadata.name")
 }
 
-func TestAppendHashFallsBackOnTheGeneratedName(t *testing.T) {
+func TestAppendHashUsesGenerateName(t *testing.T) {
 	for text, want := range map[string]string{
 		"{kind: ConfigMap}":                             "a--c52cfgmdgg",
 		"{kind: Secret, type: Opaque, data: {k: eA==}}": "a--f64dffbfgg",

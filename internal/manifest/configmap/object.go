@@ -9,24 +9,25 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// Fields are those that hold the values.
+// Fields are the top-level fields of a ConfigMap or Secret that Fill writes.
 var Fields = []string{"data", "binaryData"}
 
-// Fill puts the values into a ConfigMap or Secret.
+// Fill puts the values into a ConfigMap or Secret. A ConfigMap gets those that are not UTF-8 in binaryData.
 func (v Values) Fill(object *unstructured.Unstructured) {
 	for key, value := range v {
 		switch {
 		case object.GetKind() == "Secret":
-			set(object, "data", key, base64.StdEncoding.EncodeToString(value))
+			setEntry(object, "data", key, base64.StdEncoding.EncodeToString(value))
 		case utf8.Valid(value):
-			set(object, "data", key, string(value))
+			setEntry(object, "data", key, string(value))
 		default:
-			set(object, "binaryData", key, base64.StdEncoding.EncodeToString(value))
+			setEntry(object, "binaryData", key, base64.StdEncoding.EncodeToString(value))
 		}
 	}
 }
 
-// WithStringData returns a Secret with stringData for those of its values that are text, and any other object as it is.
+// WithStringData returns a copy of a Secret whose stringData holds its text values, decoded. It returns any other object
+// unchanged.
 func WithStringData(object map[string]any) map[string]any {
 	if object["kind"] != "Secret" || object["apiVersion"] != "v1" {
 		return object
@@ -34,7 +35,8 @@ func WithStringData(object map[string]any) map[string]any {
 	texts := map[string]any{}
 	for key, value := range entries(&unstructured.Unstructured{Object: object}, "data") {
 		encoded, _ := value.(string)
-		if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil && utf8.Valid(decoded) && !bytes.Contains(decoded, []byte{0}) {
+		decoded, err := base64.StdEncoding.DecodeString(encoded)
+		if err == nil && utf8.Valid(decoded) && !bytes.Contains(decoded, []byte{0}) {
 			texts[key] = string(decoded)
 		}
 	}
@@ -47,7 +49,7 @@ func WithStringData(object map[string]any) map[string]any {
 func AppendFullHash(object *unstructured.Unstructured) error {
 	hashed := object.DeepCopy()
 	for key, value := range entries(object, "binaryData") {
-		set(hashed, "data", "binary:"+key, value) // No real key holds a colon.
+		setEntry(hashed, "data", "binary:"+key, value) // No real key holds a colon.
 	}
 	name, err := HashedName(hashed)
 	if err == nil {
@@ -56,12 +58,14 @@ func AppendFullHash(object *unstructured.Unstructured) error {
 	return err
 }
 
+// entries returns the mapping in a top-level field such as data, or nil.
 func entries(object *unstructured.Unstructured, field string) map[string]any {
 	values, _ := object.Object[field].(map[string]any)
 	return values
 }
 
-func set(object *unstructured.Unstructured, field, key string, value any) {
+// setEntry sets a key of the mapping in a top-level field, and creates the mapping if needed.
+func setEntry(object *unstructured.Unstructured, field, key string, value any) {
 	if entries(object, field) == nil {
 		object.Object[field] = map[string]any{}
 	}

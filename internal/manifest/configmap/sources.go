@@ -23,17 +23,17 @@ import (
 // maxSize is the server's limit on the sum of the values, for both kinds.
 const maxSize = corev1.MaxSecretSize
 
-// An env file also holds names and comments, and may be UTF-16.
+// maxEnvFileSize is larger than maxSize, since an env file also holds names and comments, and may be UTF-16.
 const maxEnvFileSize = 4 * maxSize
 
-// File is a file, or a folder of files.
+// File is a file, or a directory of files.
 type File struct {
-	// Key is the file's name if empty.
+	// Key defaults to the file's base name.
 	Key  string
 	Path string
 }
 
-// ParseFile reads PATH or KEY=PATH. No key holds a slash, so an = after one belongs to the path.
+// ParseFile parses PATH or KEY=PATH. A key cannot contain a slash, so an = after a slash is part of the path.
 func ParseFile(text string) (File, error) {
 	key, path, named := strings.Cut(text, "=")
 	if !named || strings.Contains(key, "/") {
@@ -41,7 +41,7 @@ func ParseFile(text string) (File, error) {
 		path = text
 		named = false
 	}
-	if path == "" || named && key == "" {
+	if path == "" || (named && key == "") {
 		return File{}, fmt.Errorf("%q must be PATH or KEY=PATH", text)
 	}
 	return File{Key: key, Path: path}, nil
@@ -54,39 +54,42 @@ type Sources struct {
 	Directory string
 	EnvFiles  []string
 	Literals  map[string]string
-	// Decrypted gives the plain text of a vaulted file.
+	// Decrypted returns the plain text of a file, if it is vaulted.
 	Decrypted func(path string) (text []byte, vaulted bool)
 }
 
 // Values holds the content of each key.
 type Values map[string][]byte
 
-// Read gathers the values, and names the folders and env files that gave none. Its errors and warnings quote no value.
+// Read returns the values of all the sources. empty names each directory or env file that gave none, as "option: path". Its
+// errors and warnings quote no value.
 func (s Sources) Read(ctx context.Context) (_ Values, empty []string, err error) {
 	r := reader{decrypted: s.Decrypted, values: Values{}, origins: map[string]string{}}
-	gather := func(option, path string, add func() error) {
-		if err != nil {
-			return
-		}
+	// gather runs add for one source, and records the source in empty if that adds no key.
+	gather := func(option, path string, add func() error) error {
 		before := len(r.values)
-		err = add()
-		if err != nil {
-			err = fmt.Errorf("%s: %w", option, err)
-		} else if len(r.values) == before {
+		if err := add(); err != nil {
+			return fmt.Errorf("%s: %w", option, err)
+		}
+		if len(r.values) == before {
 			empty = append(empty, option+": "+path)
 		}
+		return nil
 	}
 	for _, file := range s.Files {
-		gather("files", file.Path, func() error { return r.addPath(ctx, file) })
+		if err := gather("files", file.Path, func() error { return r.addPath(ctx, file) }); err != nil {
+			return nil, nil, err
+		}
 	}
 	if s.Directory != "" {
-		gather("directory", s.Directory, func() error { return r.addFolder(ctx, s.Directory) })
+		if err := gather("directory", s.Directory, func() error { return r.addDirectory(ctx, s.Directory) }); err != nil {
+			return nil, nil, err
+		}
 	}
 	for _, path := range s.EnvFiles {
-		gather("env_files", path, func() error { return r.addEnvFile(ctx, path) })
-	}
-	if err != nil {
-		return nil, nil, err
+		if err := gather("env_files", path, func() error { return r.addEnvFile(ctx, path) }); err != nil {
+			return nil, nil, err
+		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Literals)) {
 		if err := r.add(key, []byte(s.Literals[key]), "literals"); err != nil {
@@ -96,36 +99,42 @@ func (s Sources) Read(ctx context.Context) (_ Values, empty []string, err error)
 	return r.values, empty, nil
 }
 
+// reader accumulates the values of one call to Read.
 type reader struct {
 	decrypted func(path string) ([]byte, bool)
 	values    Values
-	origins   map[string]string
-	size      int
+	// origins holds where each key came from, for the error about a duplicate.
+	origins map[string]string
+	// size is the total size of the values, in bytes.
+	size int
 }
 
+// add stores one value. It rejects an invalid or duplicate key, and a total size above maxSize.
 func (r *reader) add(key string, value []byte, origin string) error {
 	if len(validation.IsConfigMapKey(key)) > 0 {
-		return fmt.Errorf("%s: %q is not a valid key: use at most 253 letters, digits, '-', '_' and '.'; KEY=PATH in files gives a file another key", origin, key)
+		return fmt.Errorf("%s: %q is not a valid key: use at most 253 letters, digits, '-', '_' and '.'; "+
+			"KEY=PATH in files gives a file another key", origin, key)
 	}
 	if first, taken := r.origins[key]; taken {
 		return fmt.Errorf("the key %q comes from both %s and %s; rename or drop one", key, first, origin)
 	}
 	r.size += len(value)
 	if r.size > maxSize {
-		return fmt.Errorf("%s: the key %q takes the values past 1 MiB (%d bytes), the most that a ConfigMap or Secret holds; split them over several, or use a volume",
-			origin, key, maxSize)
+		return fmt.Errorf("%s: the key %q takes the values past 1 MiB (%d bytes), the most that a ConfigMap or Secret holds; "+
+			"split them over several, or use a volume", origin, key, maxSize)
 	}
 	r.values[key] = value
 	r.origins[key] = origin
 	return nil
 }
 
+// addPath adds an entry of the files option, which may be a file or a directory.
 func (r *reader) addPath(ctx context.Context, file File) error {
 	if info, err := os.Stat(file.Path); err == nil && info.IsDir() {
 		if file.Key != "" {
-			return fmt.Errorf("%s is a folder, whose files are keys by their own names; drop %q", file.Path, file.Key+"=")
+			return fmt.Errorf("%s is a directory, whose files are keys by their own names; drop %q", file.Path, file.Key+"=")
 		}
-		return r.addFolder(ctx, file.Path)
+		return r.addDirectory(ctx, file.Path)
 	}
 	if file.Key == "" {
 		file.Key = filepath.Base(file.Path)
@@ -134,23 +143,25 @@ func (r *reader) addPath(ctx context.Context, file File) error {
 }
 
 func (r *reader) addFile(file File) error {
-	content, err := r.content(file.Path, maxSize)
+	content, err := r.readFile(file.Path, maxSize)
 	if err != nil {
 		return err
 	}
 	return r.add(file.Key, content, file.Path)
 }
 
-func (r *reader) addFolder(ctx context.Context, folder string) error {
-	if info, err := os.Stat(folder); err == nil && !info.IsDir() {
-		return fmt.Errorf("%s is not a folder; name it in files", folder)
+// addDirectory adds each regular file of a directory under its own name. Like kubectl, it skips subdirectories and symbolic
+// links.
+func (r *reader) addDirectory(ctx context.Context, directory string) error {
+	if info, err := os.Stat(directory); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is not a directory; name it in files", directory)
 	}
-	entries, err := os.ReadDir(folder)
+	entries, err := os.ReadDir(directory)
 	if err != nil {
-		return explained(folder, err)
+		return explainMissing(directory, err)
 	}
 	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
+		path := filepath.Join(directory, entry.Name())
 		switch {
 		case entry.Type().IsRegular():
 			if err := r.addFile(File{Key: entry.Name(), Path: path}); err != nil {
@@ -163,8 +174,9 @@ func (r *reader) addFolder(ctx context.Context, folder string) error {
 	return nil
 }
 
-// content stops reading one byte past the limit.
-func (r *reader) content(path string, limit int64) ([]byte, error) {
+// readFile returns a file's content, decrypted if it is vaulted. It reads at most limit+1 bytes from disk, so the caller can
+// detect an oversized file.
+func (r *reader) readFile(path string, limit int64) ([]byte, error) {
 	if text, vaulted := r.decrypted(path); vaulted {
 		return text, nil
 	}
@@ -174,7 +186,7 @@ func (r *reader) content(path string, limit int64) ([]byte, error) {
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, explained(path, err)
+		return nil, explainMissing(path, err)
 	}
 	defer func() { _ = file.Close() }()
 	content, err := io.ReadAll(io.LimitReader(file, limit+1))
@@ -185,9 +197,11 @@ func (r *reader) content(path string, limit int64) ([]byte, error) {
 	return content, err
 }
 
-func explained(path string, err error) error {
+// explainMissing replaces the error for a missing file with one that says where files are looked for.
+func explainMissing(path string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("Could not find or access '%s': it is searched in the role's files folder and beside the playbook, but for a task on a remote host it is a path there", path)
+		return fmt.Errorf("Could not find or access '%s': it is searched in the role's files directory and next to the playbook, "+
+			"but for a task on a remote host it is a path there", path)
 	}
 	return err
 }

@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestAnEnvFileGivesItsValuesHoweverItWasSaved(t *testing.T) {
+func TestReadEnvFileEncodings(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		want := rapid.MapOf(rapid.StringMatching(`[A-Za-z_][\w.-]{0,8}`), rapid.StringMatching(`[ -~é😀]{0,12}`)).Draw(r, "values")
 		end := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "line end")
@@ -34,7 +34,7 @@ func TestAnEnvFileGivesItsValuesHoweverItWasSaved(t *testing.T) {
 	})
 }
 
-func TestTheHashedNameChangesExactlyWhenTheContentDoes(t *testing.T) {
+func TestAppendFullHashChangesOnlyWithContent(t *testing.T) {
 	// "/w==" is the byte 0xff in base64.
 	contents := rapid.MapOf(rapid.SampledFrom([]string{"a", "b"}), rapid.SampledFrom([][]byte{{}, {0xff}, {0xfe}, []byte("/w==")}))
 	rapid.Check(t, func(r *rapid.T) {
@@ -56,10 +56,11 @@ func TestTheHashedNameChangesExactlyWhenTheContentDoes(t *testing.T) {
 	})
 }
 
-func TestBadSourcesAreRefusedWithoutQuotingAValue(t *testing.T) {
+func TestReadErrorsQuoteNoValue(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, text := range map[string]string{
-		"good": "A=dummy", "spaced": "A=1\nexport dummy", "latin": "A=dummy\xe9", "my file": "dummy", "vaulted": "$ANSIBLE_VAULT;1.1", "huge": "",
+		"good": "A=dummy", "spaced": "A=1\nexport dummy", "latin": "A=dummy\xe9",
+		"my file": "dummy", "vaulted": "$ANSIBLE_VAULT;1.1", "huge": "",
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -80,19 +81,22 @@ func TestBadSourcesAreRefusedWithoutQuotingAValue(t *testing.T) {
 		"not a valid key":                     {Files: []File{{Path: "my file"}}},
 		"not a regular file":                  {Files: []File{{Path: "pipe"}}},
 		"is vaulted":                          {Files: []File{{Path: "vaulted"}}},
-		"is a folder":                         {Files: []File{{Key: "a", Path: "."}}},
-		"is not a folder":                     {Directory: "pipe"},
+		"is a directory":                      {Files: []File{{Key: "a", Path: "."}}},
+		"is not a directory":                  {Directory: "pipe"},
 		"Could not find":                      {Directory: filepath.Join("no", "such")},
 	} {
 		sources.Decrypted = func(string) ([]byte, bool) { return nil, false }
-		if _, _, err := sources.Read(t.Context()); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "dummy") {
+		_, _, err := sources.Read(t.Context())
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "dummy") {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
 }
 
-func FuzzAnEnvFileGivesValuesOfOneLine(f *testing.F) {
-	for _, seed := range []string{"A=1\r\n# note\n B = 2", "A=1\rB=2\r", "\xFF\xFEA\x00=\x00", "A==\nA=", "export A=1", "A=1\r\r\nB=2\r\r\n"} {
+func FuzzReadEnvFile(f *testing.F) {
+	for _, seed := range []string{
+		"A=1\r\n# note\n B = 2", "A=1\rB=2\r", "\xFF\xFEA\x00=\x00", "A==\nA=", "export A=1", "A=1\r\r\nB=2\r\r\n",
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
@@ -105,7 +109,7 @@ func FuzzAnEnvFileGivesValuesOfOneLine(f *testing.F) {
 	})
 }
 
-func TestWhatAShellWouldDropFromAValueIsNamed(t *testing.T) {
+func TestKeptAsWritten(t *testing.T) {
 	for value, want := range map[string]string{"a ": "white space", `"a"`: "quotes", "a # note": "#", "a#b 'c'": "", `"`: "", "": ""} {
 		if got := keptAsWritten(value); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%q gave %q, want %q", value, got, want)

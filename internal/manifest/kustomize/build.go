@@ -1,4 +1,4 @@
-// Package kustomize builds kustomizations, with the built-in library or with a program that the user names.
+// Package kustomize builds kustomizations, with the built-in library or with an executable that the user names.
 package kustomize
 
 import (
@@ -24,7 +24,7 @@ import (
 
 // Options describe one build.
 type Options struct {
-	// Dir is a folder, or the URL of a git repository.
+	// Dir is a directory, or the URL of a git repository.
 	Dir string
 	// Flags are those of `kustomize build`.
 	Flags []string
@@ -33,10 +33,10 @@ type Options struct {
 	// Environment holds further variables, as NAME=VALUE.
 	Environment []string
 	Timeout     time.Duration
-	// With Vault, the built-in library reads a vaulted file as Decrypted gives it, by absolute path.
+	// Vault makes the built-in library read vaulted files from Decrypted, which holds their plain text by absolute path.
 	Vault     bool
 	Decrypted map[string][]byte
-	// OnBlank, if set, gets each file that is blank, other than a generator's data. Only the built-in library tells.
+	// OnBlank, if set, is called for each blank file, other than a generator's data. Only the built-in library reports these.
 	OnBlank func(path string)
 }
 
@@ -50,12 +50,13 @@ func FileIn(directory string) string {
 	return ""
 }
 
-// IsFileName reports whether a path ends in a name that kustomize gives its own file.
+// IsFileName reports whether a path ends in one of the names of a kustomization file, such as kustomization.yaml.
 func IsFileName(path string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 }
 
-// IsKustomization reports whether a file's documents are kustomize's own. Flux's Kustomization is an ordinary object.
+// IsKustomization reports whether a file's documents configure kustomize, rather than being objects to apply. Flux's
+// Kustomization is an ordinary object.
 func IsKustomization(path string, documents []any) bool {
 	hasKind := false
 	for _, document := range documents {
@@ -64,31 +65,31 @@ func IsKustomization(path string, documents []any) bool {
 		if strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/") {
 			return true
 		}
-		hasKind = hasKind || apiVersion != "" && fields["kind"] != nil
+		hasKind = hasKind || (apiVersion != "" && fields["kind"] != nil)
 	}
 	return IsFileName(path) && !hasKind
 }
 
-// Build returns the objects as YAML documents. What kustomize warns of becomes a warning.
+// Build runs kustomize in a child process, and returns the objects as YAML documents. Its stderr becomes the task's warnings.
 func Build(ctx context.Context, o Options) (string, error) {
 	if strings.HasPrefix(o.Dir, "-") {
-		return "", fmt.Errorf("dir must be a folder or a URL, not the flag %q; flags go in opt_dirs", o.Dir)
+		return "", fmt.Errorf("dir must be a directory or a URL, not the flag %q; flags go in opt_dirs", o.Dir)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, o.Timeout, fmt.Errorf("it did not end within %s", o.Timeout))
 	defer cancel()
-	program, err := o.program()
+	command, err := o.command()
 	if err != nil {
 		return "", err
 	}
-	output, err := program.Run(ctx)
-	said := strings.TrimSpace(output.Stderr)
+	output, err := command.Run(ctx)
+	stderr := strings.TrimSpace(output.Stderr)
 	if err == nil && output.Code != 0 {
-		err = errors.New(cmp.Or(strings.TrimPrefix(said, "kubeplay: "), fmt.Sprint("exit status ", output.Code)))
+		err = errors.New(cmp.Or(strings.TrimPrefix(stderr, "kubeplay: "), fmt.Sprint("exit status ", output.Code)))
 	}
 	if err != nil {
 		return "", errors.New(redact.URLs(fmt.Sprintf("kustomize command failed for %s: %v", o.Dir, err)))
 	}
-	for line := range strings.Lines(said) {
+	for line := range strings.Lines(stderr) {
 		line = strings.TrimSpace(strings.TrimPrefix(line, "# Warning:"))
 		if path, isBlank := strings.CutPrefix(line, blankPrefix); isBlank && o.OnBlank != nil {
 			o.OnBlank(path)
@@ -99,7 +100,8 @@ func Build(ctx context.Context, o Options) (string, error) {
 	return output.Stdout, nil
 }
 
-func (o Options) program() (child.Command, error) {
+// command returns the command to run: the user's executable, or else our own binary with the request on its stdin.
+func (o Options) command() (child.Command, error) {
 	if o.Binary != "" {
 		verb := "build"
 		if name := filepath.Base(o.Binary); name == "oc" || strings.HasPrefix(name, "kubectl") {

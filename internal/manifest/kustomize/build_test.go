@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-func TestANamedProgramIsBoundedAndItsFailureShowsNoToken(t *testing.T) {
+func TestBuildWithExecutableLimitsAndRedaction(t *testing.T) {
 	for _, c := range []struct {
 		script, want string
 		timeout      time.Duration
@@ -17,11 +17,11 @@ func TestANamedProgramIsBoundedAndItsFailureShowsNoToken(t *testing.T) {
 		{"cat /dev/zero", "more than 64 MiB", time.Minute},
 		{`echo "prompt=$GIT_TERMINAL_PROMPT $2" >&2; exit 1`, "prompt=0 https://***@git.test/a", time.Minute},
 	} {
-		program := filepath.Join(t.TempDir(), "kustomize")
-		if err := os.WriteFile(program, []byte("#!/bin/sh\n"+c.script), 0o700); err != nil {
+		executable := filepath.Join(t.TempDir(), "kustomize")
+		if err := os.WriteFile(executable, []byte("#!/bin/sh\n"+c.script), 0o700); err != nil {
 			t.Fatal(err)
 		}
-		_, err := Build(t.Context(), Options{Dir: "https://me:hunter2@git.test/a", Binary: program, Timeout: c.timeout})
+		_, err := Build(t.Context(), Options{Dir: "https://me:hunter2@git.test/a", Binary: executable, Timeout: c.timeout})
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: want %q and no token, got %v", c.script, c.want, err)
 		}

@@ -17,13 +17,13 @@ import (
 	"kubeplay/internal/helm/program"
 )
 
-// Subcommand is the argument with which this program must call Serve.
+// Subcommand is the argument that makes our binary call Serve.
 const Subcommand = "kustomize"
 
-// blankPrefix starts the line on stderr by which Serve names a blank file.
+// blankPrefix starts each line on stderr in which Serve reports a blank file.
 const blankPrefix = "# Blank: "
 
-// job is what Build sends to Serve. It is no command line, since a remote base's URL may hold a token.
+// job is the request that Build sends to Serve. It goes over stdin and not the command line, since a URL may hold a token.
 type job struct {
 	Dir       string
 	Flags     []string
@@ -31,8 +31,8 @@ type job struct {
 	Decrypted map[string][]byte
 }
 
-// Serve does the one build that Build asks for. It needs a process of its own: the library keeps a
-// kustomization's OpenAPI schema in globals, warns on stderr, gives git the process's environment, and can't be cancelled.
+// Serve reads one request from Build, and writes the built objects to output. It needs a process of its own: the library keeps
+// a kustomization's OpenAPI schema in globals, warns on stderr, gives git the process's environment, and can't be cancelled.
 func Serve(input io.Reader, output io.Writer) error {
 	child.LimitOwnMemory(child.MaxMemory)
 	var j job
@@ -49,8 +49,8 @@ func Serve(input io.Reader, output io.Writer) error {
 	}
 	checked := withChecks(files)
 	objects, err := krusty.MakeKustomizer(options).Run(checked, j.Dir)
-	// The library takes a file that it cannot read for a directory, and reports that instead.
-	if err := cmp.Or(checked.pastLimit, err); err != nil {
+	// The library treats a file that it cannot read as a directory, and reports that instead, so our own error comes first.
+	if err := cmp.Or(checked.limitErr, err); err != nil {
 		return err
 	}
 	for _, path := range checked.blank {
@@ -63,7 +63,8 @@ func Serve(input io.Reader, output io.Writer) error {
 	return err
 }
 
-func parseFlags(words []string) (*krusty.Options, error) {
+// parseFlags converts the supported flags of `kustomize build` to the library's options.
+func parseFlags(args []string) (*krusty.Options, error) {
 	options := krusty.MakeDefaultOptions()
 	flags := pflag.NewFlagSet("kustomize", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
@@ -73,13 +74,13 @@ func parseFlags(words []string) (*krusty.Options, error) {
 	execFunctions := flags.Bool("enable-exec", false, "")
 	helm := flags.Bool("enable-helm", false, "")
 	flags.BoolVar(&options.AddManagedbyLabel, "enable-managedby-label", false, "")
-	err := flags.Parse(words)
+	err := flags.Parse(args)
 	if err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("%q is not a flag", flags.Arg(0))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w. The built-in kustomize takes --load-restrictor, --reorder, --enable-managedby-label, "+
-			"--enable-alpha-plugins and --enable-exec; for other flags, name a program in binary_path", err)
+			"--enable-alpha-plugins and --enable-exec; for other flags, name an executable in binary_path", err)
 	}
 
 	switch *restrictor {
@@ -103,7 +104,7 @@ func parseFlags(words []string) (*krusty.Options, error) {
 	return options, err
 }
 
-// helmConfig names the command that kustomize runs to inflate helmCharts.
+// helmConfig returns the settings with which kustomize runs Helm to inflate helmCharts.
 func helmConfig(enabled bool) (types.HelmConfig, error) {
 	if !enabled {
 		return types.HelmConfig{}, nil

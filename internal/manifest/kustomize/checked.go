@@ -15,25 +15,27 @@ import (
 	"kubeplay/internal/base/file"
 )
 
-// checkedFiles holds each file to kubeplay's limits before the library parses it, and notes those that are blank.
+// checkedFiles is a file system that checks each file against kubeplay's limits before the library parses it. It also records
+// the files that are blank.
 type checkedFiles struct {
 	filesys.FileSystem
 	// resources holds the real paths that the kustomizations read so far list as resources.
 	resources map[string]bool
 	// size is the sum of their sizes.
 	size int64
-	// data holds the real paths that generators store as they are. Those are never parsed, and may well be empty.
+	// data holds the real paths of the files that generators store verbatim. Those are never parsed, and may be empty.
 	data map[string]bool
 
 	blank []string
-	// pastLimit is the first file's error.
-	pastLimit error
+	// limitErr is the error of the first file that was rejected.
+	limitErr error
 }
 
 func withChecks(files filesys.FileSystem) *checkedFiles {
 	return &checkedFiles{FileSystem: files, resources: map[string]bool{}, data: map[string]bool{}}
 }
 
+// ReadFile returns a file's content if it is within the limits on size and on YAML expansion.
 func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
 	if err := checkBeforeReading(path); err != nil {
 		return nil, c.reject(path, err)
@@ -50,13 +52,14 @@ func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
 		return nil, c.reject(path, err)
 	}
 	// A chart need not have any default values.
-	if decode.IsBlank(content) && (filepath.Base(path) != "values.yaml" || !c.Exists(filepath.Join(filepath.Dir(path), "Chart.yaml"))) {
+	isChartValues := filepath.Base(path) == "values.yaml" && c.Exists(filepath.Join(filepath.Dir(path), "Chart.yaml"))
+	if decode.IsBlank(content) && !isChartValues {
 		c.blank = append(c.blank, path)
 	}
 	return content, nil
 }
 
-// checkBeforeReading rejects a file that is too large, or whose reading might not end.
+// checkBeforeReading rejects a file that is too large, and a special file such as a pipe, which could block forever.
 func checkBeforeReading(path string) error {
 	info, err := os.Stat(path)
 	switch {
@@ -70,12 +73,14 @@ func checkBeforeReading(path string) error {
 	return nil
 }
 
+// reject records a file's error unless there is an earlier one, and returns the first.
 func (c *checkedFiles) reject(path string, cause error) error {
-	c.pastLimit = cmp.Or(c.pastLimit, fmt.Errorf("%s: %w", path, cause))
-	return c.pastLimit
+	c.limitErr = cmp.Or(c.limitErr, fmt.Errorf("%s: %w", path, cause))
+	return c.limitErr
 }
 
-// checkKustomization checks the size of the resources before any is parsed, and the YAML that stands inline.
+// checkKustomization checks the total size of a kustomization's resources before any is parsed. It also checks its inline YAML,
+// such as patches, against the limits.
 func (c *checkedFiles) checkKustomization(directory string, content []byte) error {
 	var k types.Kustomization
 	_ = k.Unmarshal(content) // The library reports a malformed one.
@@ -91,7 +96,8 @@ func (c *checkedFiles) checkKustomization(directory string, content []byte) erro
 		c.size += info.Size()
 		if info.Size() > file.MaxSize {
 			return fmt.Errorf("%s: %w", name, file.ErrTooLarge)
-		} else if c.size > file.MaxTotalSize {
+		}
+		if c.size > file.MaxTotalSize {
 			return fmt.Errorf("its resources hold more than the limit of %d MiB; split them among several tasks", file.MaxTotalSize>>20)
 		}
 	}
@@ -110,6 +116,7 @@ func (c *checkedFiles) checkKustomization(directory string, content []byte) erro
 	return nil
 }
 
+// noteData records the files that a kustomization's ConfigMap and Secret generators store.
 func (c *checkedFiles) noteData(directory string, k *types.Kustomization) {
 	var sources []string
 	for _, generator := range k.ConfigMapGenerator {

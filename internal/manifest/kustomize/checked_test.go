@@ -39,7 +39,7 @@ func buildChecked(t *testing.T, files map[string]string) (*checkedFiles, error) 
 			continue
 		}
 		err := os.WriteFile(path, []byte(text), 0o600)
-		if size, notANumber := strconv.ParseInt(text, 10, 64); err == nil && notANumber == nil {
+		if size, parseErr := strconv.ParseInt(text, 10, 64); err == nil && parseErr == nil {
 			err = os.Truncate(path, size)
 		}
 		if err != nil {
@@ -51,20 +51,29 @@ func buildChecked(t *testing.T, files map[string]string) (*checkedFiles, error) 
 	return checked, err
 }
 
-func TestInputPastALimitNeverReachesTheLibrary(t *testing.T) {
+func TestCheckedFilesRejectsInputOverLimits(t *testing.T) {
 	most := fmt.Sprint(file.MaxSize)
 	for name, c := range map[string]struct {
 		files map[string]string
 		want  string
 	}{
-		"aliases in a resource": {map[string]string{"kustomization.yaml": "resources: [a.yml]", "a.yml": aliasBomb()}, "a.yml: aliases expand past"},
+		"aliases in a resource": {
+			map[string]string{"kustomization.yaml": "resources: [a.yml]", "a.yml": aliasBomb()},
+			"a.yml: aliases expand past",
+		},
 		"aliases in a patch": {
-			map[string]string{"kustomization.yaml": "resources: [a.yml]\npatches: [{patch: " + strconv.Quote(aliasBomb()) + "}]", "a.yml": configMap},
+			map[string]string{
+				"kustomization.yaml": "resources: [a.yml]\npatches: [{patch: " + strconv.Quote(aliasBomb()) + "}]",
+				"a.yml":              configMap,
+			},
 			"kustomization.yaml: aliases expand past",
 		},
-		"a pipe as a resource":        {map[string]string{"kustomization.yaml": "resources: [a.yml]", "a.yml": "|"}, "a.yml: it is a pipe"},
-		"a pipe as a patch":           {map[string]string{"kustomization.yaml": "patches: [{path: a.yml}]", "a.yml": "|"}, "a.yml: it is a pipe"},
-		"a pipe as data":              {map[string]string{"kustomization.yaml": "secretGenerator: [{name: a, envs: [a]}]", "a": "|"}, "a: it is a pipe"},
+		"a pipe as a resource": {map[string]string{"kustomization.yaml": "resources: [a.yml]", "a.yml": "|"}, "a.yml: it is a pipe"},
+		"a pipe as a patch":    {map[string]string{"kustomization.yaml": "patches: [{path: a.yml}]", "a.yml": "|"}, "a.yml: it is a pipe"},
+		"a pipe as data": {
+			map[string]string{"kustomization.yaml": "secretGenerator: [{name: a, envs: [a]}]", "a": "|"},
+			"a: it is a pipe",
+		},
 		"a pipe as the kustomization": {map[string]string{"kustomization.yaml": "|"}, "kustomization.yaml: it is a pipe"},
 		"a large file": {
 			map[string]string{"kustomization.yaml": "configMapGenerator: [{name: a, files: [a]}]", "a": fmt.Sprint(file.MaxSize + 1)},
@@ -75,13 +84,13 @@ func TestInputPastALimitNeverReachesTheLibrary(t *testing.T) {
 			"more than the limit of 256 MiB",
 		},
 	} {
-		if checked, _ := buildChecked(t, c.files); !strings.Contains(fmt.Sprint(checked.pastLimit), c.want) {
-			t.Errorf("%s: want %q, got %v", name, c.want, checked.pastLimit)
+		if checked, _ := buildChecked(t, c.files); !strings.Contains(fmt.Sprint(checked.limitErr), c.want) {
+			t.Errorf("%s: want %q, got %v", name, c.want, checked.limitErr)
 		}
 	}
 }
 
-func TestAnyFileButAGeneratorsDataCountsAsBlank(t *testing.T) {
+func TestCheckedFilesReportsBlankFiles(t *testing.T) {
 	checked, err := buildChecked(t, map[string]string{
 		"kustomization.yaml": "resources: [a.yml, blank.yml, comment.yml]\n" +
 			"secretGenerator: [{name: b, files: [data.yml, key=binary, bomb.yml], envs: [blank.env]}]",

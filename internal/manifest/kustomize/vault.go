@@ -8,13 +8,13 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
-// vaultedFiles is the disk, with plain text in the place of each vaulted file.
+// vaultedFiles is a file system that returns the plain text of each vaulted file.
 type vaultedFiles struct {
 	filesys.FileSystem
 	decrypted map[string][]byte
 }
 
-// withVault keys the files by their real paths, which is how kustomize asks for them.
+// withVault wraps disk with the decrypted files. It keys them by their real paths, which is how kustomize asks for them.
 func withVault(disk filesys.FileSystem, decrypted map[string][]byte) vaultedFiles {
 	files := vaultedFiles{FileSystem: disk, decrypted: map[string][]byte{}}
 	for path, text := range decrypted {
@@ -24,7 +24,8 @@ func withVault(disk filesys.FileSystem, decrypted map[string][]byte) vaultedFile
 	return files
 }
 
-// ReadFile refuses a vaulted file that it has no text for, which a generator would store as it is.
+// ReadFile returns a file's content, or its plain text if it is vaulted. It rejects a vaulted file that was not decrypted,
+// since a generator would store the ciphertext.
 func (v vaultedFiles) ReadFile(path string) ([]byte, error) {
 	content, err := v.FileSystem.ReadFile(path)
 	if err != nil || !bytes.HasPrefix(content, []byte("$ANSIBLE_VAULT;")) {

@@ -57,6 +57,7 @@ func CheckObject(object *unstructured.Unstructured) error {
 	return check(object.Object, func(text string) bool { return HasCiphertext(text) && !checksum.MatchString(text) })
 }
 
+// check returns an error that names the first string below value for which isEncrypted is true.
 func check(value any, isEncrypted func(string) bool) error {
 	if path, found := find(value, isEncrypted); found {
 		return Error(strings.TrimPrefix(path, "."))
@@ -64,13 +65,13 @@ func check(value any, isEncrypted func(string) bool) error {
 	return nil
 }
 
-// Error returns the error for something that is encrypted.
+// Error returns the error that says that a field or a file is encrypted with SOPS.
 func Error(what string) error {
 	return fmt.Errorf("%s is encrypted with SOPS, so nothing was written. "+
 		"Decrypt it first, for example with the lookup community.sops.sops", what)
 }
 
-// find returns the path to the first text that matches.
+// find returns the path to the first string that matches, such as .spec.items[0]. It visits keys in sorted order.
 func find(value any, matches func(string) bool) (path string, found bool) {
 	switch value := value.(type) {
 	case string:

@@ -11,7 +11,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
-// catalog holds one document's schemas by name.
+// catalog holds the schemas of one OpenAPI document, by name.
 type catalog map[string]*spec.Schema
 
 // parseCatalog reads the schemas of an OpenAPI v3 or v2 document.
@@ -35,17 +35,19 @@ func parseCatalog(document []byte) (catalog, error) {
 	return parsed.Definitions, nil
 }
 
+// check validates an object against its kind's schema. found is false if the catalog has no schema for the kind.
 func (c catalog) check(object map[string]any, kind runtimeschema.GroupVersionKind, strict bool) (problems []string, found bool) {
 	for name, root := range c {
 		if root != nil && describes(root, kind) {
 			w := walker{catalog: c, strict: strict}
-			w.value("", object, node{root, name == customName(kind)})
+			w.checkValue("", object, node{root, name == crdSchemaName(kind)})
 			return w.problems, true
 		}
 	}
 	return nil, false
 }
 
+// describes reports whether s is the schema of the kind.
 func describes(s *spec.Schema, kind runtimeschema.GroupVersionKind) bool {
 	entries, _ := s.Extensions["x-kubernetes-group-version-kind"].([]any)
 	return slices.ContainsFunc(entries, func(entry any) bool {
@@ -54,17 +56,19 @@ func describes(s *spec.Schema, kind runtimeschema.GroupVersionKind) bool {
 	})
 }
 
-// customName is what the server calls a CRD's schema. Compiled-in kinds are named after their Go package.
-func customName(kind runtimeschema.GroupVersionKind) string {
+// crdSchemaName returns the name that the server gives to a CRD's schema. Built-in kinds are named after their Go package
+// instead.
+func crdSchemaName(kind runtimeschema.GroupVersionKind) string {
 	parts := strings.Split(kind.Group, ".")
 	slices.Reverse(parts)
 	return strings.Join(append(parts, kind.Version, kind.Kind), ".")
 }
 
-// node is a schema, and whether a CRD's author wrote it. One generated from Go types gives every field its
-// zero value as a default, and leaves free-form objects unmarked.
+// node is a schema at one position in an object.
 type node struct {
 	*spec.Schema
+	// custom is set if a CRD's author wrote the schema. A schema generated from Go types differs: it gives every field its zero
+	// value as a default, and does not mark free-form objects.
 	custom bool
 }
 
@@ -72,12 +76,14 @@ func (n node) child(s *spec.Schema) node {
 	return node{s, n.custom}
 }
 
-func (n node) has(extension string) bool {
+// hasExtension reports whether a boolean x-kubernetes extension is true.
+func (n node) hasExtension(extension string) bool {
 	set, _ := n.Extensions.GetBool(extension)
 	return set
 }
 
-// resolve follows references, also those wrapped in allOf. One that dangles or loops allows anything.
+// resolve follows references, including those wrapped in allOf. For a dangling or circular one it returns an empty schema,
+// which allows anything.
 func (c catalog) resolve(n node) node {
 	const maxHops = 8
 	for range maxHops {

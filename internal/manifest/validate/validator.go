@@ -15,7 +15,7 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// Validator serves one task, and fetches each document once. It is safe for concurrent use.
+// Validator validates the objects of one task, and fetches each OpenAPI document once. It is safe for concurrent use.
 type Validator struct {
 	client *cluster.Client
 
@@ -28,17 +28,20 @@ func NewValidator(client *cluster.Client) *Validator {
 	return &Validator{client: client, catalogs: map[string]func() (catalog, error){}}
 }
 
-// Check lists what is wrong with obj; unknown fields count only when strict. A problem names the object and
-// the field, and never quotes a value. A kind with no published schema passes, with a warning.
-func (v *Validator) Check(ctx context.Context, obj *unstructured.Unstructured, r cluster.Resource, strict bool) (problems []string, err error) {
+// Check returns the problems of obj; unknown fields count only when strict. A problem names the object and the field, and never
+// quotes a value. A kind with no published schema passes, with a warning.
+func (v *Validator) Check(
+	ctx context.Context, obj *unstructured.Unstructured, r cluster.Resource, strict bool,
+) (problems []string, err error) {
 	subject := fmt.Sprintf("%s %q", r.Kind, cmp.Or(obj.GetName(), obj.GetGenerateName()))
-	schemas, err := v.catalog(ctx, r)
+	schemas, err := v.catalogFor(ctx, r)
 	if err != nil {
 		return nil, fmt.Errorf("%s: cannot read the cluster's schema for %s, which 'validate' needs: %w", subject, r.APIVersion(), err)
 	}
 	problems, found := schemas.check(obj.Object, r.GroupVersion().WithKind(r.Kind), strict)
 	if !found {
-		notice.Warn(ctx, "the cluster publishes no schema for %s %s yet, so objects of that kind were not validated", r.APIVersion(), r.Kind)
+		notice.Warn(ctx, "the cluster publishes no schema for %s %s yet, so objects of that kind were not validated",
+			r.APIVersion(), r.Kind)
 	}
 	for i, problem := range problems {
 		problems[i] = subject + ": " + problem
@@ -46,7 +49,8 @@ func (v *Validator) Check(ctx context.Context, obj *unstructured.Unstructured, r
 	return problems, nil
 }
 
-func (v *Validator) catalog(ctx context.Context, r cluster.Resource) (catalog, error) {
+// catalogFor returns the schemas of the resource's API version, from OpenAPI v3 or else from v2.
+func (v *Validator) catalogFor(ctx context.Context, r cluster.Resource) (catalog, error) {
 	address := path.Join("/openapi/v3/apis", r.Group, r.Version)
 	if r.Group == "" {
 		address = path.Join("/openapi/v3/api", r.Version)
@@ -59,6 +63,7 @@ func (v *Validator) catalog(ctx context.Context, r cluster.Resource) (catalog, e
 	return v.fetchOnce(ctx, "/openapi/v2")
 }
 
+// fetchOnce is fetch with a cache, which also keeps errors. Concurrent callers share one request.
 func (v *Validator) fetchOnce(ctx context.Context, address string) (catalog, error) {
 	v.mu.Lock()
 	fetch := v.catalogs[address]
@@ -70,14 +75,16 @@ func (v *Validator) fetchOnce(ctx context.Context, address string) (catalog, err
 	return fetch()
 }
 
-// fetch asks for the document by its address. client-go's openapi3 would fetch the index first, and decode
-// every operation, which is most of the text.
+// fetch gets and parses one OpenAPI document. A 404 gives an empty catalog. client-go's openapi3 is not used, since it would
+// fetch the index first, and decode every operation, which is most of the text.
 func (v *Validator) fetch(ctx context.Context, address string) (catalog, error) {
 	response := v.client.Typed().Discovery().RESTClient().Get().
 		AbsPath(address).SetHeader("Accept", "application/json").Do(ctx)
-	if err := response.Error(); apierrors.IsNotFound(err) {
+	err := response.Error()
+	if apierrors.IsNotFound(err) {
 		return catalog{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	body, err := response.Raw()

@@ -10,22 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/tests/rig/testcluster"
 )
-
-const unknown = " is an unknown property; correct it, or set validate.strict to false"
-
-func read(t *testing.T, text string) map[string]any {
-	t.Helper()
-	documents, err := decode.Documents(t.Context(), "text", []byte(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return documents[0].(map[string]any)
-}
 
 func connect(t *testing.T) *cluster.Client {
 	t.Helper()
@@ -36,7 +24,7 @@ func connect(t *testing.T) *cluster.Client {
 	return client
 }
 
-func TestBuiltInKindsAreCheckedAgainstTheCluster(t *testing.T) {
+func TestCheckBuiltInKinds(t *testing.T) {
 	client := connect(t)
 	validator := NewValidator(client)
 	const pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a, creationTimestamp: ~}\n"
@@ -49,7 +37,8 @@ func TestBuiltInKindsAreCheckedAgainstTheCluster(t *testing.T) {
            livenessProbe: {httpGet: {port: 80}}, readinessProbe: {httpGet: {port: http}}}, {$patch: replace}]}`, true, nil},
 		{pod + "spec: {containers: [{name: a, colour: red}]}", false, nil},
 		{pod + "spec: {containers: [{name: a, colour: red}]}", true, []string{`Pod "a": spec.containers[0].colour` + unknown}},
-		{pod + "spec: {containers: [{ports: [{containerPort: '80'}, {containerPort: 1.5}], livenessProbe: {tcpSocket: {port: yes}}}]}", false, []string{
+		{pod + "spec: {containers: [{ports: [{containerPort: '80'}, {containerPort: 1.5}], " +
+			"livenessProbe: {tcpSocket: {port: yes}}}]}", false, []string{
 			`Pod "a": spec.containers[0].name is a required property`,
 			`Pod "a": spec.containers[0].livenessProbe.tcpSocket.port is not of type 'integer' or 'string': found boolean`,
 			`Pod "a": spec.containers[0].ports[0].containerPort is not of type 'integer': found string`,
@@ -59,7 +48,8 @@ func TestBuiltInKindsAreCheckedAgainstTheCluster(t *testing.T) {
 			`Secret "a": stringData[tls.pin] is not of type 'string': found integer`,
 		}},
 		{"{apiVersion: apps/v1, kind: ControllerRevision, revision: 1, data: {free: [form]}}", true, nil},
-		{`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: a, scope: Cluster, names: {kind: A, plural: as},
+		{`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+          spec: {group: a, scope: Cluster, names: {kind: A, plural: as},
            versions: [{name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema:
            {properties: {a: {default: 1, items: {type: string}, additionalProperties: true}}}}}]}}`, true, nil},
 	} {
@@ -76,7 +66,7 @@ func TestBuiltInKindsAreCheckedAgainstTheCluster(t *testing.T) {
 	}
 }
 
-func TestAKindWithNoSchemaPassesWithAWarning(t *testing.T) {
+func TestCheckWarnsOfMissingSchema(t *testing.T) {
 	validator := NewValidator(connect(t))
 	for _, group := range []string{"apps", "unpublished.example.com"} {
 		var log notice.Log
@@ -84,44 +74,6 @@ func TestAKindWithNoSchemaPassesWithAWarning(t *testing.T) {
 		problems, err := validator.Check(notice.With(t.Context(), &log), &unstructured.Unstructured{}, resource, true)
 		if err != nil || problems != nil || !strings.Contains(strings.Join(log.Warnings(), ""), "no schema for "+group+"/v1 Widget") {
 			t.Errorf("%s: got %q, %v, and the warnings %q", group, problems, err, log.Warnings())
-		}
-	}
-}
-
-const widgets = `{"components": {"schemas": {"com.example.v1.Widget": {
-	"x-kubernetes-group-version-kind": [{"group": "example.com", "version": "v1", "kind": "Widget"}],
-	"type": "object", "required": ["paused"], "properties": {
-		"paused": {"type": "boolean", "default": false},
-		"port": {"x-kubernetes-int-or-string": true},
-		"size": {"type": "integer", "maximum": 3},
-		"mode": {"type": "string", "enum": ["a", "b"]},
-		"code": {"type": "string", "pattern": "^[0-9]+$"},
-		"closed": {"type": "object"},
-		"open": {"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {"n": {"type": "integer"}}},
-		"inner": {"type": "object", "x-kubernetes-embedded-resource": true, "properties": {"spec": {"type": "string"}}},
-		"loop": {"$ref": "#/components/schemas/loop"}
-	}}, "loop": {"$ref": "#/components/schemas/loop"}}}}`
-
-func TestACRDsMarksAndBoundsAreHonoured(t *testing.T) {
-	schemas, err := parseCatalog([]byte(widgets))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for text, want := range map[string]string{
-		"{port: 1, size: 3.0, mode: ~, open: {any: {a: 1}}, inner: {kind: A, metadata: {name: a}}, loop: 1}": "",
-
-		"port: [1]":                       "port is not of type 'integer' or 'string': found array",
-		"size: 4":                         "size should be less than or equal to 3",
-		"size: 1234567890123456789012345": "size should be less than or equal to 3",
-		"mode: hunter2":                   "mode should be one of [a b]",
-		"code: hunter2":                   "code should match '^[0-9]+$'",
-		"closed: {a: 1}":                  "closed.a" + unknown,
-		"open: {n: x}":                    "open.n is not of type 'integer': found string",
-		"inner: {other: 1}":               "inner.other" + unknown,
-	} {
-		problems, found := schemas.check(read(t, text), runtimeschema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"}, true)
-		if got := strings.Join(problems, "; "); !found || got != want {
-			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
 }

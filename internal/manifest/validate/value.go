@@ -12,18 +12,19 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 )
 
-func wrongType(value any, n node) string {
+// typeProblem describes a value whose type the schema does not allow, or returns "".
+func typeProblem(value any, n node) string {
 	allowed := allowedTypes(n)
 	actual := typeOf(value)
-	if len(allowed) == 0 || slices.Contains(allowed, actual) || actual == "integer" && slices.Contains(allowed, "number") {
+	if len(allowed) == 0 || slices.Contains(allowed, actual) || (actual == "integer" && slices.Contains(allowed, "number")) {
 		return ""
 	}
 	return fmt.Sprintf("is not of type '%s': found %s", strings.Join(allowed, "' or '"), actual)
 }
 
-// allowedTypes gives nothing where any type will do.
+// allowedTypes returns the types that a schema accepts, or nil if it accepts any.
 func allowedTypes(n node) []string {
-	if n.has("x-kubernetes-int-or-string") || n.Format == "int-or-string" {
+	if n.hasExtension("x-kubernetes-int-or-string") || n.Format == "int-or-string" {
 		return []string{"integer", "string"}
 	}
 	if len(n.Type) > 0 {
@@ -39,6 +40,7 @@ func allowedTypes(n node) []string {
 	return types
 }
 
+// typeOf returns the OpenAPI type of a decoded JSON value. A whole float counts as an integer.
 func typeOf(value any) string {
 	switch value := value.(type) {
 	case string:
@@ -57,8 +59,9 @@ func typeOf(value any) string {
 	return "integer"
 }
 
-// brokenBounds checks the limits on this value alone. Formats are left out: their messages quote the value.
-func brokenBounds(value any, n node) []string {
+// constraintProblems checks one value against its schema's enum, pattern and bounds, without descending into it. Formats are
+// not checked, since the library's messages quote the value.
+func constraintProblems(value any, n node) []string {
 	if value == "" && !n.custom {
 		return nil // To a Go type, that is the same as a field left out.
 	}

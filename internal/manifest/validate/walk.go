@@ -13,8 +13,8 @@ const unknownField = "is an unknown property; correct it, or set validate.strict
 // IsUnknownField reports whether a problem from Check is a field that the schema does not have.
 func IsUnknownField(problem string) bool { return strings.HasSuffix(problem, unknownField) }
 
-// walker follows an object and its schema together. kube-openapi's validator can't do that part: it follows
-// no references, refuses null, and knows nothing of unknown fields.
+// walker follows an object and its schema together, and collects problems. kube-openapi's validator can't do that part: it
+// follows no references, rejects null, and does not report unknown fields.
 type walker struct {
 	catalog  catalog
 	strict   bool
@@ -25,52 +25,54 @@ func (w *walker) report(path, problem string) {
 	w.problems = append(w.problems, strings.TrimSpace(strings.TrimPrefix(path, ".")+" "+problem))
 }
 
-func (w *walker) value(path string, value any, n node) {
-	if value == nil {
+// checkValue checks a value and everything below it. Null is always accepted.
+func (w *walker) checkValue(path string, checkValue any, n node) {
+	if checkValue == nil {
 		return
 	}
 	n = w.catalog.resolve(n)
-	if problem := wrongType(value, n); problem != "" {
+	if problem := typeProblem(checkValue, n); problem != "" {
 		w.report(path, problem)
 		return
 	}
-	for _, problem := range brokenBounds(value, n) {
+	for _, problem := range constraintProblems(checkValue, n) {
 		w.report(path, problem)
 	}
-	switch value := value.(type) {
+	switch value := checkValue.(type) {
 	case map[string]any:
-		w.object(path, value, n)
+		w.checkObject(path, value, n)
 	case []any:
 		if n.Items != nil {
 			for i, item := range value {
-				w.value(fmt.Sprintf("%s[%d]", path, i), item, n.child(n.Items.Schema))
+				w.checkValue(fmt.Sprintf("%s[%d]", path, i), item, n.child(n.Items.Schema))
 			}
 		}
 	}
 }
 
-func (w *walker) object(path string, object map[string]any, n node) {
-	_, isDirective := object["$patch"]
+// checkObject checks a mapping's required fields, and then each of its fields. Strategic merge patch directives are allowed.
+func (w *walker) checkObject(path string, checkObject map[string]any, n node) {
+	_, isDirective := checkObject["$patch"]
 	for _, key := range n.Required {
-		if _, present := object[key]; !present && !isDirective && !isDefaulted(n, key) {
+		if _, present := checkObject[key]; !present && !isDirective && !isDefaulted(n, key) {
 			w.report(join(path, key), "is a required property")
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(object)) {
+	for _, key := range slices.Sorted(maps.Keys(checkObject)) {
 		property, known := n.Properties[key]
 		switch extra := n.AdditionalProperties; {
 		case known:
-			w.value(join(path, key), object[key], n.child(&property))
+			w.checkValue(join(path, key), checkObject[key], n.child(&property))
 		case isPatchDirective(key):
 		case extra != nil && extra.Allows:
-			w.value(join(path, key), object[key], n.child(extra.Schema))
-		case w.strict && !keepsUnknown(n, path, key):
+			w.checkValue(join(path, key), checkObject[key], n.child(extra.Schema))
+		case w.strict && !allowsUnknown(n, path, key):
 			w.report(join(path, key), unknownField)
 		}
 	}
 }
 
-// isDefaulted says whether the server fills the field in before it looks for required ones.
+// isDefaulted reports whether the server fills in a default for the field before it checks for required ones.
 func isDefaulted(n node, key string) bool {
 	fallback := n.Properties[key].Default
 	if fallback == nil || n.custom {
@@ -80,14 +82,16 @@ func isDefaulted(n node, key string) bool {
 	return !isObject && !reflect.ValueOf(fallback).IsZero()
 }
 
-func keepsUnknown(n node, path, key string) bool {
-	isResource := path == "" || n.has("x-kubernetes-embedded-resource")
+// allowsUnknown reports whether the server keeps a field that the schema does not list, in the mapping at path.
+func allowsUnknown(n node, path, key string) bool {
+	isResource := path == "" || n.hasExtension("x-kubernetes-embedded-resource")
 	if isResource && (key == "apiVersion" || key == "kind" || key == "metadata") {
 		return true
 	}
-	if n.has("x-kubernetes-preserve-unknown-fields") {
+	if n.hasExtension("x-kubernetes-preserve-unknown-fields") {
 		return true
 	}
+	// A schema with no properties is free-form, except that a CRD's typed object is closed unless it is metadata.
 	return len(n.Properties) == 0 && (!n.custom || len(n.Type) == 0 || strings.HasSuffix(path, ".metadata"))
 }
 
@@ -96,7 +100,7 @@ func isPatchDirective(key string) bool {
 		strings.HasPrefix(key, "$setElementOrder/") || strings.HasPrefix(key, "$deleteFromPrimitiveList/")
 }
 
-// join writes a path as hidden_fields does.
+// join appends a key to a path, in the syntax of hidden_fields.
 func join(path, key string) string {
 	if strings.ContainsAny(key, "./") {
 		return path + "[" + key + "]"
