@@ -15,18 +15,18 @@ import (
 const (
 	pageSize = 500
 	maxPages = 5000
-	// A list that keeps outliving the server's snapshot must end in an error, not in a loop.
+	// maxRestarts is how often a list starts again after its continue token has expired.
 	maxRestarts = 3
 )
 
-// List returns the selected objects in the server's order. Nothing found is an empty list, not an error.
-// One named object is read with a get, which needs no right to list.
+// List returns the selected objects in the server's order. Finding nothing is not an error. A single named object is read with
+// a get, which needs no permission to list.
 func List(ctx context.Context, client *cluster.Client, s Selection) ([]*unstructured.Unstructured, error) {
-	if !s.single() {
+	if !s.isSingleObject() {
 		objects, _, err := Snapshot(ctx, client, s)
 		return objects, err
 	}
-	from, err := open(client, s)
+	from, err := newSource(client, s)
 	if err != nil {
 		return nil, err
 	}
@@ -37,16 +37,17 @@ func List(ctx context.Context, client *cluster.Client, s Selection) ([]*unstruct
 	if err != nil {
 		return nil, err
 	}
-	return s.keep(nil, object), nil
+	return s.appendTransformed(nil, object), nil
 }
 
-// Snapshot also returns the resourceVersion from which a watch misses nothing, or "" if there is none.
+// Snapshot is like List, but also returns the resourceVersion from which a watch misses nothing. That is "" for a named object
+// of a kind that cannot be watched.
 func Snapshot(ctx context.Context, client *cluster.Client, s Selection) ([]*unstructured.Unstructured, string, error) {
-	if s.single() && !s.selectsByName() {
+	if s.isSingleObject() && !s.selectsByName() {
 		objects, err := List(ctx, client, s)
 		return objects, "", err
 	}
-	from, err := open(client, s)
+	from, err := newSource(client, s)
 	if err != nil {
 		return nil, "", err
 	}
@@ -62,6 +63,7 @@ func Snapshot(ctx context.Context, client *cluster.Client, s Selection) ([]*unst
 		s.Resource.Resource, maxRestarts+1, err)
 }
 
+// readPages reads a list page by page, and returns the kept objects and the list's resourceVersion.
 func readPages(ctx context.Context, from source, s Selection) ([]*unstructured.Unstructured, string, error) {
 	options := s.ListOptions()
 	options.Limit = pageSize
@@ -72,16 +74,16 @@ func readPages(ctx context.Context, from source, s Selection) ([]*unstructured.U
 		if err != nil {
 			return nil, "", err
 		}
-		if options.Limit > 0 && repeats(page, seen) {
-			// This server does not page, so one answer with no limit is the whole list.
+		if options.Limit > 0 && repeatsEarlierPage(page, seen) {
+			// This server's paging is broken, so read the whole list in one request with no limit.
 			objects = nil
 			options = s.ListOptions()
 			continue
 		}
 		// Each item is copied out, so that a kept one doesn't hold its whole page in memory.
 		for _, item := range page.Items {
-			if s.Names(&item) {
-				objects = s.keep(objects, &item)
+			if s.MatchesName(&item) {
+				objects = s.appendTransformed(objects, &item)
 			}
 		}
 		if page.GetContinue() == "" || options.Limit == 0 {
@@ -91,17 +93,18 @@ func readPages(ctx context.Context, from source, s Selection) ([]*unstructured.U
 	}
 }
 
-// repeats reports whether a page has the token or the first object of an earlier one, or is one too many.
-func repeats(page *unstructured.UnstructuredList, seen map[string]bool) bool {
-	marks := []string{"token " + page.GetContinue()}
+// repeatsEarlierPage reports whether a page has the continue token or the first object of an earlier one, or there have been
+// more than maxPages. It records the page in seen.
+func repeatsEarlierPage(page *unstructured.UnstructuredList, seen map[string]bool) bool {
+	keys := []string{"token " + page.GetContinue()}
 	if len(page.Items) > 0 {
-		marks = append(marks, "object "+page.Items[0].GetNamespace()+"/"+page.Items[0].GetName())
+		keys = append(keys, "object "+page.Items[0].GetNamespace()+"/"+page.Items[0].GetName())
 	}
-	for _, mark := range marks {
-		if seen[mark] {
+	for _, key := range keys {
+		if seen[key] {
 			return true
 		}
-		seen[mark] = true
+		seen[key] = true
 	}
 	return len(seen) > 2*maxPages
 }

@@ -27,7 +27,7 @@ type Selection struct {
 	Transform func(*unstructured.Unstructured) *unstructured.Unstructured
 }
 
-// ListOptions is the selection as a list or a watch states it.
+// ListOptions returns the selectors for a list or a watch. A name becomes a field selector, if the kind supports that.
 func (s Selection) ListOptions() metav1.ListOptions {
 	selector := s.Fields
 	if s.Name != "" && s.selectsByName() {
@@ -36,17 +36,19 @@ func (s Selection) ListOptions() metav1.ListOptions {
 	return metav1.ListOptions{LabelSelector: s.Labels, FieldSelector: selector}
 }
 
-// selectsByName is false for a kind that is computed, and so has no watch. OpenShift's ImageStreamTags apply the selector to their streams.
+// selectsByName reports whether a field selector on metadata.name works for the kind. It does not for a computed kind, which is
+// recognized by having no watch verb: OpenShift's ImageStreamTags apply the selector to their streams.
 func (s Selection) selectsByName() bool {
 	return len(s.Resource.Verbs) == 0 || slices.Contains(s.Resource.Verbs, "watch")
 }
 
-// Names reports whether the object has the selection's name, if there is one. OpenShift's Projects ignore the selector.
-func (s Selection) Names(object *unstructured.Unstructured) bool {
+// MatchesName reports whether the object has the selection's name, or the selection has none. Callers check this themselves,
+// since OpenShift's Projects ignore the field selector.
+func (s Selection) MatchesName(object *unstructured.Unstructured) bool {
 	return s.Name == "" || object.GetName() == s.Name
 }
 
-// Validate refuses a name or a namespace that could not be one segment of a URL's path.
+// Validate rejects a name or a namespace that is not a valid segment of a URL's path.
 func (s Selection) Validate() error {
 	if problems := rest.IsValidPathSegmentName(s.Name); len(problems) > 0 {
 		return fmt.Errorf("the name %q %s", s.Name, strings.Join(problems, " and "))
@@ -57,12 +59,13 @@ func (s Selection) Validate() error {
 	return nil
 }
 
-// single reports whether a get can answer the selection.
-func (s Selection) single() bool {
+// isSingleObject reports whether the selection can be read with one get.
+func (s Selection) isSingleObject() bool {
 	return s.Name != "" && s.Labels == "" && s.Fields == "" && (s.Namespace != "" || !s.Resource.Namespaced)
 }
 
-func (s Selection) keep(objects []*unstructured.Unstructured, object *unstructured.Unstructured) []*unstructured.Unstructured {
+// appendTransformed applies Transform to object, and appends the result to objects unless it is nil.
+func (s Selection) appendTransformed(objects []*unstructured.Unstructured, object *unstructured.Unstructured) []*unstructured.Unstructured {
 	if s.Transform != nil {
 		object = s.Transform(object)
 	}

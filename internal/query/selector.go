@@ -16,18 +16,20 @@ func ParseSelector(selectors []string) (labels.Selector, error) {
 	for _, selector := range selectors {
 		requirements, err := labels.ParseToRequirements(selector)
 		if strings.ContainsRune(selector, 0) {
-			// The library can take it for the end, and so match more than was asked.
+			// The library can treat a NUL as the end of the text, and so match more than was asked.
 			err = errors.New("it holds a zero byte")
 		}
 		if err != nil {
-			return nil, fmt.Errorf("label_selectors: %q is not a selector such as app=web, tier!=db, 'env in (a, b)' or !legacy: %w", selector, err)
+			return nil, fmt.Errorf("label_selectors: %q is not a selector such as app=web, tier!=db, 'env in (a, b)' or !legacy: %w",
+				selector, err)
 		}
 		joined = joined.Add(requirements...)
 	}
 	return joined, nil
 }
 
-// Select returns the selection that a task's options give. Selectors count only if there is no name, and ignored says that there were some beside one.
+// Select builds a Selection from a task's options. A name overrides the selectors, and ignored then reports whether there were
+// any.
 func Select(namespace, name string, labelSelectors, fieldSelectors []string) (s Selection, ignored bool, err error) {
 	s = Selection{Namespace: namespace, Name: name}
 	fields := slices.DeleteFunc(slices.Clone(fieldSelectors), func(selector string) bool { return strings.TrimSpace(selector) == "" })

@@ -9,7 +9,7 @@ import (
 	"kubeplay/tests/rig/testvalue"
 )
 
-func TestEverySelectorMustMatch(t *testing.T) {
+func TestParseSelectorRequiresAllToMatch(t *testing.T) {
 	for selectors, want := range map[string]bool{
 		"app=web": true, " app == web ": true, "app = web;tier != db": true, "app in (db, web),!old": true,
 		"app;": true, "app=web;tier=db": false, "app notin ( web )": false, "! app": false,
@@ -21,7 +21,7 @@ func TestEverySelectorMustMatch(t *testing.T) {
 	}
 }
 
-func TestBlankSelectorsAreEmptyAndBrokenOnesRefused(t *testing.T) {
+func TestParseSelectorBlankAndInvalid(t *testing.T) {
 	if selector, err := ParseSelector([]string{"", " "}); err != nil || !selector.Empty() {
 		t.Errorf("got %v, %v", selector, err)
 	}
@@ -29,7 +29,7 @@ func TestBlankSelectorsAreEmptyAndBrokenOnesRefused(t *testing.T) {
 	testvalue.WantError(t, err, `label_selectors: "app in web"`)
 }
 
-func FuzzASelectorMeansTheSameOnTheServer(f *testing.F) {
+func FuzzParseSelector(f *testing.F) {
 	for _, seed := range []string{"app=web", "app in (db, web),!old", "app notin (,)", "app!=", "n>1", " ", ",", "\x00", "app\x00,old"} {
 		f.Add(seed)
 	}

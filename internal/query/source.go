@@ -22,7 +22,8 @@ func MetadataOf(object map[string]any) *unstructured.Unstructured {
 	}}
 }
 
-func open(client *cluster.Client, s Selection) (source, error) {
+// newSource validates the selection, and returns the source that reads its objects.
+func newSource(client *cluster.Client, s Selection) (source, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
@@ -40,6 +41,7 @@ func open(client *cluster.Client, s Selection) (source, error) {
 	return metadataOnly{resource}, nil
 }
 
+// wholeObjects is the source of complete objects.
 type wholeObjects struct{ api dynamic.ResourceInterface }
 
 func (w wholeObjects) get(ctx context.Context, name string) (*unstructured.Unstructured, error) {
@@ -50,6 +52,7 @@ func (w wholeObjects) list(ctx context.Context, options metav1.ListOptions) (*un
 	return w.api.List(ctx, options)
 }
 
+// metadataOnly is the source of PartialObjectMetadata objects.
 type metadataOnly struct{ api metadata.ResourceInterface }
 
 func (m metadataOnly) get(ctx context.Context, name string) (*unstructured.Unstructured, error) {
@@ -60,6 +63,7 @@ func (m metadataOnly) get(ctx context.Context, name string) (*unstructured.Unstr
 	return fromPartial(partial)
 }
 
+// list reads one page of metadata, and converts it to the form of a page of whole objects.
 func (m metadataOnly) list(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
 	partials, err := m.api.List(ctx, options)
 	if err != nil {

@@ -9,15 +9,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// WithAnyOf returns the goal from ParseGoal with one more demand: to meet any one of the entries.
-func (g Goal) WithAnyOf(entries []string, discreet bool) (Goal, error) {
+// WithAnyOf adds a requirement to a goal from ParseGoal: at least one of the entries must be met. The entries and hideValues
+// are as for ParseGoal.
+func (g Goal) WithAnyOf(entries []string, hideValues bool) (Goal, error) {
 	if len(entries) == 0 {
 		return g, nil
 	}
 	var alternatives []clause
 	deletes := false
 	for i, entry := range entries {
-		next, err := parseClause(strings.TrimSpace(entry), discreet)
+		next, err := parseClause(strings.TrimSpace(entry), hideValues)
 		if err != nil {
 			return g, fmt.Errorf("entry %d: %w", i+1, err)
 		}
@@ -34,35 +35,36 @@ func (g Goal) WithAnyOf(entries []string, discreet bool) (Goal, error) {
 	}
 	g.orGone = deletes
 	g.clauses = append(slices.Clone(g.clauses), clause{
-		judge:     func(object *unstructured.Unstructured) State { return judgeAny(alternatives, deletes, object) },
+		evaluate:  func(object *unstructured.Unstructured) State { return evaluateAny(alternatives, deletes, object) },
 		needsPods: !deletes && !slices.ContainsFunc(alternatives, func(c clause) bool { return !c.needsPods }),
 	})
 	return g, nil
 }
 
-// judgeAny fails only when every alternative has. A verdict that is only assumed gives way to a sure one.
-func judgeAny(alternatives []clause, orGone bool, object *unstructured.Unstructured) State {
-	verdict := State{Phase: Failed}
-	summaries := []string(nil)
+// evaluateAny returns the state of an object against alternatives. It is Met if any of them is, and Failed only if all have
+// failed and deletion (orGone) is not an alternative. A definite Met is preferred to an assumed one.
+func evaluateAny(alternatives []clause, orGone bool, object *unstructured.Unstructured) State {
+	combined := State{Phase: Failed}
+	var summaries []string
 	if orGone {
-		verdict.Phase = Pending
+		combined.Phase = Pending
 	}
 	for _, c := range alternatives {
-		judged := c.judge(object)
+		result := c.evaluate(object)
 		switch {
-		case judged.Phase == Met && !judged.assumed:
-			return judged
-		case judged.Phase == Met:
-			verdict = judged
-		case judged.Phase != Failed && verdict.Phase == Failed:
-			verdict.Phase = Pending
+		case result.Phase == Met && !result.assumed:
+			return result
+		case result.Phase == Met:
+			combined = result
+		case result.Phase != Failed && combined.Phase == Failed:
+			combined.Phase = Pending
 		}
-		if !slices.Contains(summaries, judged.Summary) {
-			summaries = append(summaries, judged.Summary)
+		if !slices.Contains(summaries, result.Summary) {
+			summaries = append(summaries, result.Summary)
 		}
 	}
-	if verdict.Phase != Met {
-		verdict.Summary = strings.Join(summaries, "; ")
+	if combined.Phase != Met {
+		combined.Summary = strings.Join(summaries, "; ")
 	}
-	return verdict
+	return combined
 }

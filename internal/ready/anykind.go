@@ -13,62 +13,71 @@ import (
 )
 
 const (
-	// statusGrace is the time that a new custom resource's controller has to write a first status.
+	// statusGrace is how long a wait gives a new custom resource's controller to write a first status.
 	statusGrace = 5 * time.Second
-	// newFor is longer than the grace, since the server's clock is not ours.
-	newFor = 30 * time.Second
+	// newObjectAge is the age up to which an object counts as new. It is longer than statusGrace, to allow for clock skew.
+	newObjectAge = 30 * time.Second
 )
 
 var deploymentConfigKind = schema.GroupKind{Group: "apps.openshift.io", Kind: "DeploymentConfig"}
 
-// judgeAnyKind prefers our own judges, since kstatus calls a running Job and a failed pod current.
-func judgeAnyKind(object *unstructured.Unstructured) State {
+// evaluateAnyKind implements the entry "ready". It uses our own rule for the kind if there is one, and otherwise kstatus. Our
+// rules come first because kstatus calls a running Job and a failed pod Current.
+func evaluateAnyKind(object *unstructured.Unstructured) State {
 	kind := kindOf(object)
-	judge := Goal{Scaled: true}.judgeOf(kind)
+	rule := Goal{Scaled: true}.ruleFor(kind)
 	switch {
 	case object.GetDeletionTimestamp() != nil:
-		return state(Pending, "it is being deleted")
+		return newState(Pending, "it is being deleted")
 	case kind == deploymentConfigKind:
-		judge = judgeDeployment
-	case judge == nil:
-		judge = judgeByConvention
+		rule = evaluateDeployment
+	case rule == nil:
+		rule = evaluateWithKstatus
 	}
-	return judge(object)
+	return rule(object)
 }
 
-func judgeByConvention(object *unstructured.Unstructured) State {
+// evaluateWithKstatus evaluates an object by the usual status conventions. A custom resource with no status at all is Met, but
+// the state is marked as assumed.
+func evaluateWithKstatus(object *unstructured.Unstructured) State {
 	result, err := status.Compute(object)
 	switch {
 	case err == nil && result.Status == status.FailedStatus:
-		return state(Failed, "it has failed%s", reported{message: result.Message}.why())
+		return newState(Failed, "it has failed%s", liveCondition{message: result.Message}.detail())
 	case err == nil && result.Status != status.CurrentStatus:
-		return state(Pending, "not ready%s", reported{message: result.Message}.why())
-	case condition(object, "Ready").Type != "":
+		return newState(Pending, "not ready%s", liveCondition{message: result.Message}.detail())
+	case findCondition(object, "Ready").Type != "":
 		// kstatus misses a condition's own generation, and cannot read a status that is a boolean.
 		return Condition{Type: "Ready"}.match(object)
 	case err != nil:
-		return state(Failed, "its status is not in the usual form, so ready cannot judge it; wait for a condition or a JSONPath")
+		return newState(Failed, "its status is not in the usual form, so ready cannot evaluate it; wait for a condition or a JSONPath")
 	}
-	reports, _ := object.Object["status"].(map[string]any)
-	return State{Phase: Met, Summary: "ready", assumed: len(reports) == 0 && !scheme.Scheme.IsGroupRegistered(kindOf(object).Group)}
+	statusFields, _ := object.Object["status"].(map[string]any)
+	isCustom := !scheme.Scheme.IsGroupRegistered(kindOf(object).Group)
+	return State{Phase: Met, Summary: "ready", assumed: isCustom && len(statusFields) == 0}
 }
 
-// judge holds back a verdict that rests only on a new object's lack of a status.
-func (g *group) judge(object *unstructured.Unstructured) State {
-	judged := g.Goal.Evaluate(object)
-	if judged.assumed && time.Since(object.GetCreationTimestamp().Time) < newFor &&
-		time.Since(g.formed) < statusGrace && time.Since(g.started) < g.Timeout {
+// evaluate is Goal.Evaluate with a grace period: a new object that is only assumed to be ready stays Pending for statusGrace.
+func (g *group) evaluate(object *unstructured.Unstructured) State {
+	result := g.Goal.Evaluate(object)
+	if !result.assumed {
+		return result
+	}
+	isNew := time.Since(object.GetCreationTimestamp().Time) < newObjectAge
+	inGrace := time.Since(g.formed) < statusGrace && time.Since(g.started) < g.Timeout
+	if isNew && inGrace {
 		return State{Phase: Pending, Summary: "it has no status yet", assumed: true}
 	}
-	return judged
+	return result
 }
 
-// endGrace reads again what judge held back, since an object that gets no status sends no event.
-func (g *group) endGrace(ctx context.Context) {
+// rereadAfterGrace waits for the grace period to end, and reads the members again if any is still waiting for a first status.
+// An object that never gets a status causes no watch event.
+func (g *group) rereadAfterGrace(ctx context.Context) {
 	_ = parallel.Sleep(ctx, statusGrace-time.Since(g.formed))
-	for _, m := range g.pendingNow() {
+	for _, m := range g.pendingCopies() {
 		if m.state.assumed && ctx.Err() == nil {
-			_ = g.getEach(ctx) // After a fault, the feed's next read does the same.
+			_ = g.getEach(ctx) // If this fails, the watcher's next read has the same effect.
 			return
 		}
 	}

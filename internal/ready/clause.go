@@ -11,20 +11,22 @@ import (
 
 // clause is one entry of a list in the syntax of kubectl wait's --for.
 type clause struct {
-	judge func(*unstructured.Unstructured) State
-	// Two clauses with one subject cannot both hold if they want different values of it.
+	evaluate func(*unstructured.Unstructured) State
+	// subject is the condition type or JSONPath that the clause tests, and value is what it must be, if the clause says.
 	subject, value string
-	deletes        bool
-	// needsPods is set if a stuck pod rules the clause out.
+	// deletes is set for the entry "delete", which has no evaluate function.
+	deletes bool
+	// needsPods is set if the clause cannot be met while a pod is stuck.
 	needsPods bool
 }
 
-// ParseGoal returns the goal of meeting all the entries at once. They are in the syntax of kubectl wait's --for, or "ready".
-// A discreet goal quotes no value of an object. No error quotes a wanted value, which may be a secret.
-func ParseGoal(entries []string, discreet bool) (Goal, error) {
+// ParseGoal returns the goal of meeting all the entries at once. An entry is "ready", or is in the syntax of kubectl wait's
+// --for. With hideValues, the goal's summaries quote no value that a JSONPath finds. No error quotes an expected value, which
+// may be a secret.
+func ParseGoal(entries []string, hideValues bool) (Goal, error) {
 	var goal Goal
 	for i, entry := range entries {
-		next, err := parseClause(strings.TrimSpace(entry), discreet)
+		next, err := parseClause(strings.TrimSpace(entry), hideValues)
 		if err != nil {
 			return Goal{}, fmt.Errorf("entry %d: %w", i+1, err)
 		}
@@ -37,67 +39,75 @@ func ParseGoal(entries []string, discreet bool) (Goal, error) {
 	return goal, nil
 }
 
+// contradicts reports whether two clauses can never hold at once.
 func (c clause) contradicts(other clause) bool {
-	return c.deletes != other.deletes || c.subject == other.subject && c.value != "" && other.value != "" && c.value != other.value
+	valuesDiffer := c.value != "" && other.value != "" && c.value != other.value
+	return c.deletes != other.deletes || (c.subject == other.subject && valuesDiffer)
 }
 
-func parseClause(entry string, discreet bool) (clause, error) {
-	switch word, rest, hasRest := strings.Cut(entry, "="); {
+// parseClause parses one entry: ready, create, delete, a condition or a JSONPath.
+func parseClause(entry string, hideValues bool) (clause, error) {
+	word, rest, hasRest := strings.Cut(entry, "=")
+	switch {
 	case strings.EqualFold(entry, "delete"):
 		return clause{deletes: true}, nil
 	case strings.EqualFold(entry, "create"):
-		return clause{judge: func(*unstructured.Unstructured) State { return state(Met, "exists") }}, nil
+		return clause{evaluate: func(*unstructured.Unstructured) State { return newState(Met, "exists") }}, nil
 	case strings.EqualFold(entry, "ready"):
-		return clause{judge: judgeAnyKind, needsPods: true}, nil
+		return clause{evaluate: evaluateAnyKind, needsPods: true}, nil
 	case word == "condition" && hasRest:
 		return parseCondition(rest)
 	case word == "jsonpath" && hasRest:
-		return parsePath(rest, discreet)
+		return parseJSONPath(rest, hideValues)
 	default:
 		return clause{}, fmt.Errorf("%q is not one of ready, create, delete, condition=TYPE[=STATUS] and jsonpath={PATH}[=VALUE]", word)
 	}
 }
 
+// parseCondition parses the TYPE[=STATUS] that follows "condition=". As in kubectl, case does not matter.
 func parseCondition(text string) (clause, error) {
 	name, status, hasStatus := strings.Cut(text, "=")
-	if name == "" || hasStatus && status == "" {
+	if name == "" || (hasStatus && status == "") {
 		return clause{}, errors.New("a condition is written as condition=Available or condition=Available=False")
 	}
 	if !hasStatus || strings.EqualFold(status, isTrue) {
 		status = isTrue
 	}
-	// kubectl ignores the type's case. These are the types whose spelling Condition acts on.
+	// Condition treats these types specially, and compares them by their exact spelling.
 	for _, known := range []string{"Complete", "Failed", "FailureTarget", "SuccessCriteriaMet", "Ready", "ContainersReady"} {
 		if strings.EqualFold(name, known) {
 			name = known
 		}
 	}
-	judge := func(object *unstructured.Unstructured) State {
-		wanted := Condition{Type: name, Status: status}
+	evaluate := func(object *unstructured.Unstructured) State {
+		want := Condition{Type: name, Status: status}
 		for _, have := range conditions(object) {
 			if strings.EqualFold(have.Type, name) {
-				wanted.Type = have.Type
+				want.Type = have.Type
 				break
 			}
 		}
-		return wanted.judge(object)
+		return want.evaluate(object)
 	}
 	return clause{
-		judge: judge, subject: strings.ToLower(name), value: strings.ToLower(status),
+		evaluate:  evaluate,
+		subject:   strings.ToLower(name),
+		value:     strings.ToLower(status),
 		needsPods: Condition{Type: name, Status: status}.needsPods(),
 	}, nil
 }
 
-// judgeClauses gives the first clause that has failed, or else the first that is pending.
-func judgeClauses(clauses []clause, object *unstructured.Unstructured) State {
+// evaluateAll returns the state of the first clause that has failed, or else of the first that is pending. If all are met, the
+// result is assumed if any of them is.
+func evaluateAll(clauses []clause, object *unstructured.Unstructured) State {
 	all := State{Phase: Met}
 	for _, c := range clauses {
-		switch judged := c.judge(object); {
-		case judged.Phase == Failed:
-			return judged
+		switch result := c.evaluate(object); {
+		case result.Phase == Failed:
+			return result
 		case all.Phase == Met:
-			judged.assumed = judged.Phase == Met && (judged.assumed || all.assumed)
-			all = judged
+			result.assumed = result.Phase == Met && (result.assumed || all.assumed)
+			all = result
 		}
 	}
 	return all

@@ -18,15 +18,7 @@ func goalOf(t *testing.T, entries ...string) Goal {
 	return goal
 }
 
-// kubectlTimeout asks for one look, which kubectl does not offer for create.
-func kubectlTimeout(entry string) string {
-	if strings.EqualFold(entry, "create") {
-		return "1m"
-	}
-	return "0"
-}
-
-func TestWrongAndContradictoryEntriesAreRefusedWithoutTheirValues(t *testing.T) {
+func TestParseGoalErrorsQuoteNoValue(t *testing.T) {
 	for _, entries := range []string{
 		"", "exists", "jsonpth={.a}=s3cret", "condition=", "condition=Ready=", "jsonpath=", "jsonpath={}", "jsonpath={.a=s3cret",
 		"jsonpath={.a}==s3cret", "jsonpath={.a}{.b}", "jsonpath={.a b}=s3cret", "jsonpath={.a[?(@.b=1)]}", "jsonpath={.a[?(@.b==c)]}",
@@ -38,7 +30,7 @@ func TestWrongAndContradictoryEntriesAreRefusedWithoutTheirValues(t *testing.T) 
 	}
 }
 
-func TestEntriesJudgeObjects(t *testing.T) {
+func TestParseGoalEvaluate(t *testing.T) {
 	const custom = "apiVersion: a.example/v1, kind: A, metadata: {generation: 2}, "
 	for _, c := range []struct {
 		entries, object string
@@ -61,14 +53,14 @@ func TestEntriesJudgeObjects(t *testing.T) {
 		{"jsonpath={.data.a}=s3cret2", "apiVersion: v1, kind: Secret, data: {a: s3cret}", Pending},
 		{"jsonpath={.data[?(@.a)]}", "apiVersion: v1, kind: Secret, data: {a: s3cret}", Failed},
 	} {
-		judged := goalOf(t, strings.Split(c.entries, "|")...).Evaluate(object(t, c.object))
-		if judged.Phase != c.phase || strings.Contains(judged.Summary, "s3cret") {
-			t.Errorf("%s of {%s}: got %v, want %s", c.entries, c.object, judged, c.phase)
+		got := goalOf(t, strings.Split(c.entries, "|")...).Evaluate(object(t, c.object))
+		if got.Phase != c.phase || strings.Contains(got.Summary, "s3cret") {
+			t.Errorf("%s of {%s}: got %v, want %s", c.entries, c.object, got, c.phase)
 		}
 	}
 }
 
-func TestNoPathPanicsOrShowsASecret(t *testing.T) {
+func TestJSONPathNeverPanicsOrQuotesSecret(t *testing.T) {
 	secret := object(t, "apiVersion: v1, kind: Secret, data: {a: s3cret, n: null, l: [s3cret, null, {a: s3cret}]}")
 	pieces := strings.Fields(`.data .data .a .n .l .. .* [0] [-1] [1:] [*] ['a','l'] [?(@.a)] [?(@.a>1)] [?(@=="x")] [ ] ( " $ @ \ range 1`)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -79,17 +71,18 @@ func TestNoPathPanicsOrShowsASecret(t *testing.T) {
 		}
 		path := strings.Join(chosen, "")
 		if goal, err := ParseGoal([]string{"jsonpath={" + path + "}=x"}, false); err == nil {
-			if judged := goal.Evaluate(secret); strings.Contains(judged.Summary, "s3cret") {
-				t.Fatalf("%s: %s", path, judged.Summary)
+			if got := goal.Evaluate(secret); strings.Contains(got.Summary, "s3cret") {
+				t.Fatalf("%s: %s", path, got.Summary)
 			}
 		}
 	}
 }
 
-func TestProgressOfHundredsIsOneShortLine(t *testing.T) {
+func TestProgressTruncatesLongLists(t *testing.T) {
 	pending := make([]member, 300)
 	for i := range pending {
-		pending[i] = member{Target: Target{Resource: cluster.Resource{Kind: "Service"}, Name: fmt.Sprint(i)}, state: state(Pending, "not ready (s3cret)")}
+		target := Target{Resource: cluster.Resource{Kind: "Service"}, Name: fmt.Sprint(i)}
+		pending[i] = member{Target: target, state: newState(Pending, "not ready (s3cret)")}
 	}
 	const want = "Service 0: not ready | Service 1: not ready | Service 2: not ready | and 297 more, of 400"
 	if line := (Waiter{}).progress(t.Context(), pending, 400); line != want {

@@ -16,77 +16,87 @@ const (
 // Condition is an entry of status.conditions to wait for. An empty Status means True, and an empty Reason any.
 type Condition struct{ Type, Status, Reason string }
 
-func (c Condition) wanted() string { return cmp.Or(c.Status, isTrue) }
+// wantedStatus returns the status to wait for, with its default.
+func (c Condition) wantedStatus() string { return cmp.Or(c.Status, isTrue) }
 
-func (c Condition) needsPods() bool { return c.wanted() == isTrue && !strings.Contains(c.Type, "Fail") }
+// needsPods reports whether a stuck pod keeps the condition from being met. That is not so for a condition that describes a
+// failure.
+func (c Condition) needsPods() bool {
+	return c.wantedStatus() == isTrue && !strings.Contains(c.Type, "Fail")
+}
 
-func (c Condition) judge(object *unstructured.Unstructured) State {
-	judged := c.match(object)
-	if judged.Phase == Met || c.wanted() != isTrue {
-		return judged
+// evaluate is match, except that it fails at once if a Job or a pod has ended and so can no longer meet the condition.
+func (c Condition) evaluate(object *unstructured.Unstructured) State {
+	result := c.match(object)
+	if result.Phase == Met || c.wantedStatus() != isTrue {
+		return result
 	}
 	// What has ended will not change again.
 	switch kind := kindOf(object); {
 	case kind == jobKind && (c.Type == "Complete" || c.Type == "Failed" || c.Type == "SuccessCriteriaMet"):
-		if end := judgeJob(object); end.Phase != Pending {
-			return state(Failed, "%s, so %s", end.Summary, judged.Summary)
+		if end := evaluateJob(object); end.Phase != Pending {
+			return newState(Failed, "%s, so %s", end.Summary, result.Summary)
 		}
 	case kind == podKind && (c.Type == "Ready" || c.Type == "ContainersReady"):
 		if end, ended := podEnd(object); ended {
-			return state(Failed, "%s, so %s", end.Summary, judged.Summary)
+			return newState(Failed, "%s, so %s", end.Summary, result.Summary)
 		}
 	}
-	return judged
+	return result
 }
 
+// match returns Met if the object has the condition for its current generation, and otherwise Pending with the reason.
 func (c Condition) match(object *unstructured.Unstructured) State {
-	judged := state(Pending, "it has no condition %s", c.Type)
+	result := newState(Pending, "it has no condition %s", c.Type)
 	var others []string
 	all := conditions(object)
 	for _, have := range all {
 		switch {
 		case have.Type != c.Type:
 			others = append(others, have.Type)
-		case !have.is(c.wanted()):
-			judged = state(Pending, "%s is %s%s, not %s", c.Type, have.Status, have.why(), c.wanted())
+		case !have.hasStatus(c.wantedStatus()):
+			result = newState(Pending, "%s is %s%s, not %s", c.Type, have.Status, have.detail(), c.wantedStatus())
 		case c.Reason != "" && have.Reason != c.Reason:
-			judged = state(Pending, "%s has the reason %q, not %q", c.Type, have.Reason, c.Reason)
+			result = newState(Pending, "%s has the reason %q, not %q", c.Type, have.Reason, c.Reason)
 		case have.generation != 0 && have.generation < object.GetGeneration():
-			judged = state(Pending, "%s dates from generation %d, and the object is at %d", c.Type, have.generation, object.GetGeneration())
+			result = newState(Pending, "%s dates from generation %d, and the object is at %d",
+				c.Type, have.generation, object.GetGeneration())
 		default:
-			return state(Met, "%s is %s", c.Type, have.Status)
+			return newState(Met, "%s is %s", c.Type, have.Status)
 		}
 	}
 	if len(others) > 0 && len(others) == len(all) {
-		judged.Summary += " (it has " + strings.Join(others, ", ") + ")"
+		result.Summary += " (it has " + strings.Join(others, ", ") + ")"
 	}
-	return judged
+	return result
 }
 
-// reported is a condition as an object has it.
-type reported struct {
+// liveCondition is an entry of an object's status.conditions.
+type liveCondition struct {
 	Condition
 	message string
 	// generation is the one that the condition describes, or 0 if its controller doesn't say.
 	generation int64
 }
 
-// is ignores case, since some custom resources write their status as a boolean.
-func (r reported) is(status string) bool { return strings.EqualFold(r.Status, status) }
+// hasStatus compares the condition's status. It ignores case, since some custom resources write their status as a boolean.
+func (r liveCondition) hasStatus(status string) bool { return strings.EqualFold(r.Status, status) }
 
-func (r reported) why() string {
-	if words := joinNonEmpty(": ", r.Reason, r.message); words != "" {
-		return " (" + words + ")"
+// detail returns " (reason: message)" to append to a summary, or "" if the condition has neither.
+func (r liveCondition) detail() string {
+	if detail := joinNonEmpty(": ", r.Reason, r.message); detail != "" {
+		return " (" + detail + ")"
 	}
 	return ""
 }
 
-func conditions(object *unstructured.Unstructured) []reported {
+// conditions returns the entries of status.conditions. One with no observedGeneration takes that of the status.
+func conditions(object *unstructured.Unstructured) []liveCondition {
 	entries, _ := field(object.Object, "status", "conditions").([]any)
-	var all []reported
+	var all []liveCondition
 	for _, entry := range entries {
 		if fields, ok := entry.(map[string]any); ok {
-			all = append(all, reported{
+			all = append(all, liveCondition{
 				Condition:  Condition{Type: text(fields, "type"), Status: text(fields, "status"), Reason: text(fields, "reason")},
 				message:    text(fields, "message"),
 				generation: cmp.Or(number(fields, "observedGeneration"), number(object.Object, "status", "observedGeneration")),
@@ -96,26 +106,29 @@ func conditions(object *unstructured.Unstructured) []reported {
 	return all
 }
 
-// condition returns the zero value if the object has none of that type.
-func condition(object *unstructured.Unstructured, conditionType string) reported {
+// findCondition returns the object's condition of a type, or the zero value if it has none.
+func findCondition(object *unstructured.Unstructured, conditionType string) liveCondition {
 	for _, have := range conditions(object) {
 		if have.Type == conditionType {
 			return have
 		}
 	}
-	return reported{}
+	return liveCondition{}
 }
 
+// field returns the value at a path, or nil.
 func field(fields map[string]any, path ...string) any {
 	value, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
 	return value
 }
 
+// number returns the integer at a path, or 0.
 func number(fields map[string]any, path ...string) int64 {
 	value, _ := field(fields, path...).(int64)
 	return value
 }
 
+// text formats the value at a path, whatever its type. It returns "" if there is none.
 func text(fields map[string]any, path ...string) string {
 	if value := field(fields, path...); value != nil {
 		return fmt.Sprint(value)
@@ -123,6 +136,7 @@ func text(fields map[string]any, path ...string) string {
 	return ""
 }
 
+// joinNonEmpty trims the parts, and joins those that are not empty.
 func joinNonEmpty(separator string, parts ...string) string {
 	var kept []string
 	for _, part := range parts {

@@ -17,8 +17,8 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// Diagnose says in one line why an object is not ready: the pod, container, reason and last Event.
-// It takes a few seconds at most. What it may not read is left out, so the line can be empty.
+// Diagnose says in one line why an object is not ready: the pod, container, reason and last Event. It takes a few seconds at
+// most. It omits whatever it may not read, so the line can be empty.
 func Diagnose(ctx context.Context, client *cluster.Client, object *unstructured.Unstructured) string {
 	ctx, cancel := context.WithTimeout(ctx, afterDeadline)
 	defer cancel()
@@ -44,40 +44,46 @@ func Diagnose(ctx context.Context, client *cluster.Client, object *unstructured.
 		}
 		return cause
 	}
-	return lastEvent(ctx, client, own.maker)
+	return lastEvent(ctx, client, own.creator)
 }
 
-// severity puts a pod that has gone wrong above one that is only slow.
+// severity ranks a pod that is stuck or has failed above one that is only slow.
 func severity(pod *corev1.Pod) int {
-	if stuck(pod) != "" || pod.Status.Phase == corev1.PodFailed {
+	if stuckReason(pod) != "" || pod.Status.Phase == corev1.PodFailed {
 		return 1
 	}
 	return 0
 }
 
+// describePod returns a pod's problem and its last Event. It also attaches the log of a failed container to the task's result.
 func describePod(ctx context.Context, client *cluster.Client, pod *corev1.Pod) string {
-	trouble := podProblem(pod)
-	if trouble != "" {
-		trouble = fmt.Sprintf("pod %s/%s: %s", pod.Namespace, pod.Name, trouble)
+	problem := podProblem(pod)
+	if problem != "" {
+		problem = fmt.Sprintf("pod %s/%s: %s", pod.Namespace, pod.Name, problem)
 	}
 	event := lastEvent(ctx, client, pod)
 	reportLog(ctx, client, pod)
-	return joinNonEmpty("; ", trouble, event)
+	return joinNonEmpty("; ", problem, event)
 }
 
 const logLines = 20
 
-// reportLog hands the task the end of the log of the pod's first container that has failed, if the role may read it.
+// reportLog attaches the end of the log of the pod's first failed container to the task's result, if it may be read.
 func reportLog(ctx context.Context, client *cluster.Client, pod *corev1.Pod) {
 	failed := func(state corev1.ContainerState) bool {
 		return state.Terminated != nil && state.Terminated.ExitCode != 0
 	}
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		earlier := container.State.Terminated == nil && !container.Ready && failed(container.LastTerminationState)
-		if !earlier && !failed(container.State) {
+		previousFailed := container.State.Terminated == nil && !container.Ready && failed(container.LastTerminationState)
+		if !previousFailed && !failed(container.State) {
 			continue
 		}
-		options := &corev1.PodLogOptions{Container: container.Name, Previous: earlier, TailLines: new(int64(logLines)), LimitBytes: new(int64(1 << 20))}
+		options := &corev1.PodLogOptions{
+			Container:  container.Name,
+			Previous:   previousFailed,
+			TailLines:  new(int64(logLines)),
+			LimitBytes: new(int64(1 << 20)),
+		}
 		if log, err := client.Typed().CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx); err == nil {
 			notice.ContainerLog(ctx, strings.ToValidUTF8(string(log), "\uFFFD"))
 		}
@@ -85,10 +91,11 @@ func reportLog(ctx context.Context, client *cluster.Client, pod *corev1.Pod) {
 	}
 }
 
-// lastEvent prefers a warning, since routine Events often follow the one that matters.
+// lastEvent describes the object's latest Event, or returns "". It prefers a warning, since routine Events often follow the one
+// that matters.
 func lastEvent(ctx context.Context, client *cluster.Client, object metav1.Object) string {
-	about := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("involvedObject.uid", string(object.GetUID())).String()}
-	found, err := client.Typed().CoreV1().Events(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)).List(ctx, about)
+	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("involvedObject.uid", string(object.GetUID())).String()}
+	found, err := client.Typed().CoreV1().Events(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)).List(ctx, options)
 	if err != nil || len(found.Items) == 0 || object.GetUID() == "" {
 		return ""
 	}
@@ -96,14 +103,15 @@ func lastEvent(ctx context.Context, client *cluster.Client, object metav1.Object
 	if slices.ContainsFunc(events, func(event corev1.Event) bool { return event.Type == corev1.EventTypeWarning }) {
 		events = slices.DeleteFunc(events, func(event corev1.Event) bool { return event.Type != corev1.EventTypeWarning })
 	}
-	// Times are in whole seconds, and names end in a finer one.
+	// Timestamps are in whole seconds, so ties are broken by the name, which ends in a finer timestamp.
 	last := slices.MaxFunc(events, func(a, b corev1.Event) int {
-		return cmp.Or(happened(&a).Compare(happened(&b)), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(eventTime(&a).Compare(eventTime(&b)), cmp.Compare(a.Name, b.Name))
 	})
 	return "last Event: " + joinNonEmpty(": ", last.Reason, last.Message)
 }
 
-func happened(event *corev1.Event) time.Time {
+// eventTime returns when an Event last occurred.
+func eventTime(event *corev1.Event) time.Time {
 	switch {
 	case event.Series != nil:
 		return event.Series.LastObservedTime.Time

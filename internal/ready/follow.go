@@ -14,7 +14,8 @@ import (
 	"kubeplay/internal/query"
 )
 
-// follow watches the group from a resourceVersion, or from a fresh read, until all have ended or time is up.
+// follow updates the group's members until all their waits have ended or time is up. It watches from version, or starts with a
+// read if that is empty.
 func (g *group) follow(ctx context.Context, version string) {
 	if g.done() {
 		return
@@ -22,8 +23,16 @@ func (g *group) follow(ctx context.Context, version string) {
 	waiting, cancel := context.WithDeadline(ctx, g.started.Add(g.Timeout))
 	defer cancel()
 	g.stop = cancel
-	g.narrow()
-	changes := watcher{client: g.Client, selection: g.scope, poll: g.Poll, version: version, read: g.read, see: g.see, done: g.done}
+	g.narrowScope()
+	changes := watcher{
+		client:    g.Client,
+		selection: g.scope,
+		poll:      g.Poll,
+		version:   version,
+		read:      g.read,
+		onEvent:   g.handleEvent,
+		done:      g.done,
+	}
 
 	var err error
 	jobs := []func(){func() {
@@ -34,41 +43,42 @@ func (g *group) follow(ctx context.Context, version string) {
 		jobs = append(jobs, func() { g.watchPods(waiting) })
 	}
 	if g.Goal.Explicit() {
-		jobs = append(jobs, func() { g.endGrace(waiting) })
+		jobs = append(jobs, func() { g.rereadAfterGrace(waiting) })
 	}
 	parallel.Each(len(jobs), len(jobs), func(i int) { jobs[i]() })
 
-	fault := changes.fault
+	lastErr := changes.lastErr
 	if err == nil && !g.done() && ctx.Err() == nil {
 		// Polling, or a stalled watch, may have missed the last moments.
-		fault = finalRead(ctx, fault, func(ctx context.Context) error {
+		lastErr = finalRead(ctx, lastErr, func(ctx context.Context) error {
 			_, err := g.read(ctx)
 			return err
 		})
 	}
-	for _, m := range g.open() {
+	for _, m := range g.pendingMembers() {
 		m.err = err
-		m.fault = fault
+		m.readErr = lastErr
 		m.took = time.Since(g.started)
 	}
 }
 
-// narrow spares the server a list where one name will do.
-func (g *group) narrow() {
+// narrowScope restricts lists and watches to one name if only one member is pending, which is cheaper for the server.
+func (g *group) narrowScope() {
 	g.scope.Name = ""
-	if open := g.open(); len(open) == 1 {
-		g.scope.Name = open[0].Name
+	if pending := g.pendingMembers(); len(pending) == 1 {
+		g.scope.Name = pending[0].Name
 	}
 }
 
-// oldestVersion is where one watch must start to miss nothing since the members were seen, or "" if that isn't known.
+// oldestVersion returns the resourceVersion from which one watch misses no change to any pending member, or "" if that is
+// unknown.
 func (g *group) oldestVersion() string {
-	// The answer to a delete may carry the version of the deletion itself, after which a watch hears nothing.
+	// The response to a delete may carry the version of the deletion itself, and a watch from there would get no event.
 	if g.Goal.Absent {
 		return ""
 	}
 	oldest := ""
-	for _, m := range g.open() {
+	for _, m := range g.pendingMembers() {
 		if m.last == nil {
 			return ""
 		}
@@ -87,20 +97,22 @@ func (g *group) oldestVersion() string {
 	return oldest
 }
 
+// read updates the pending members from one list, or with a get for each if listing is not allowed. It returns the
+// resourceVersion to watch from, or "" if it could not list.
 func (g *group) read(ctx context.Context) (string, error) {
-	if g.unlistable {
+	if g.listRejected {
 		return "", g.getEach(ctx)
 	}
-	wanted := g.scope
-	wanted.Transform = func(object *unstructured.Unstructured) *unstructured.Unstructured {
+	selection := g.scope
+	selection.Transform = func(object *unstructured.Unstructured) *unstructured.Unstructured {
 		if g.byName[nameOf(object)] == nil {
 			return nil
 		}
 		return object
 	}
-	objects, version, err := query.Snapshot(ctx, g.Client, wanted)
+	objects, version, err := query.Snapshot(ctx, g.Client, selection)
 	if cannotList(err) {
-		g.unlistable = true
+		g.listRejected = true
 		return "", g.getEach(ctx)
 	}
 	// A kind that is no longer served has no objects.
@@ -111,37 +123,42 @@ func (g *group) read(ctx context.Context) (string, error) {
 	for _, object := range objects {
 		found[nameOf(object)] = object
 	}
-	for _, m := range g.open() {
+	for _, m := range g.pendingMembers() {
 		g.update(m, found[m.name()])
 	}
 	return version, nil
 }
 
+// getEach reads each pending member with a get. A permanent error ends that member's wait, and the first transient error is
+// returned.
 func (g *group) getEach(ctx context.Context) error {
-	open := g.open()
-	faults := make([]error, len(open))
-	parallel.Each(len(open), concurrency, func(i int) {
-		m := open[i]
+	pending := g.pendingMembers()
+	transientErrs := make([]error, len(pending))
+	parallel.Each(len(pending), concurrency, func(i int) {
+		m := pending[i]
 		found, err := query.List(ctx, g.Client, query.Selection{Resource: m.Resource, Namespace: m.Namespace, Name: m.Name})
 		switch {
-		case permanent(err):
+		case isPermanent(err):
 			g.fail(m, err)
 		case err != nil:
-			faults[i] = err
+			transientErrs[i] = err
 		case len(found) == 0:
 			g.update(m, nil)
 		default:
 			g.update(m, found[0])
 		}
 	})
-	return cmp.Or(faults...)
+	return cmp.Or(transientErrs...)
 }
 
-func (g *group) see(object *unstructured.Unstructured, deleted bool) {
+// handleEvent updates the members that a watch event is about.
+func (g *group) handleEvent(object *unstructured.Unstructured, deleted bool) {
 	for _, m := range g.byName[nameOf(object)] {
-		// A shared watch starts at its oldest member, and so replays the others' past.
+		// A shared watch starts at its oldest member's version, so it replays events from before the other members were
+		// written.
 		if m.Known != nil {
-			if order, err := resourceversion.CompareResourceVersion(object.GetResourceVersion(), m.Known.GetResourceVersion()); err == nil && order < 0 {
+			order, err := resourceversion.CompareResourceVersion(object.GetResourceVersion(), m.Known.GetResourceVersion())
+			if err == nil && order < 0 {
 				continue
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-func FuzzAnEntryIsRefusedOrJudgedWithoutQuotingTheObject(f *testing.F) {
+func FuzzParseGoal(f *testing.F) {
 	for _, seed := range []string{
 		"ready", "delete", "condition=Ready=False", "jsonpath={.spec.list[1:]}", "jsonpath=spec.text='a'", "jsonpath={..text}",
 		`jsonpath={.status.conditions[?(@.type=="Ready")].status}=True`, "jsonpath={.spec.none}=a", "jsonpath={.spec.list[0,-1]}",
@@ -25,8 +25,8 @@ func FuzzAnEntryIsRefusedOrJudgedWithoutQuotingTheObject(f *testing.F) {
 		if err != nil || strings.Contains(entry, "hunter2") {
 			return
 		}
-		if judged := goal.Evaluate(object); strings.Contains(judged.Summary, "hunter2") {
-			t.Errorf("%q gave %v", entry, judged)
+		if got := goal.Evaluate(object); strings.Contains(got.Summary, "hunter2") {
+			t.Errorf("%q gave %v", entry, got)
 		}
 	})
 }

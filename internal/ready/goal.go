@@ -1,6 +1,6 @@
 // Package ready waits for objects to become ready, and says why when they don't.
 //
-// Judging an object (Goal.Judge) is apart from following it on the server (Waiter).
+// Goal.Evaluate decides the state of one object, and sends no request. Waiter follows objects on the server.
 package ready
 
 import (
@@ -35,31 +35,32 @@ type Goal struct {
 	orGone bool
 }
 
-// Explicit reports whether the goal comes from ParseGoal. Nothing but meeting it ends such a wait well.
+// Explicit reports whether the goal comes from ParseGoal. Such a wait succeeds only by meeting the goal.
 func (g Goal) Explicit() bool { return len(g.clauses) > 0 }
 
-// Phase is how an object stands towards a goal.
+// Phase says whether an object meets a goal.
 type Phase string
 
 // The phases of an object.
 const (
-	// Pending may still meet the goal.
+	// Pending means that the object may still meet the goal.
 	Pending Phase = "pending"
-	// Met meets the goal.
+	// Met means that the object meets the goal.
 	Met Phase = "met"
-	// Failed is not worth waiting for.
+	// Failed means that waiting longer will not help.
 	Failed Phase = "failed"
 )
 
-// State is a phase, and a few words on it such as "2 of 3 ready".
+// State is a phase with a short summary, such as "2 of 3 ready".
 type State struct {
 	Phase   Phase
 	Summary string
-	// assumed marks a verdict on a custom resource that has no status to judge.
+	// assumed is set for a custom resource that is taken to be ready only because it has no status.
 	assumed bool
 }
 
-func state(phase Phase, format string, args ...any) State {
+// newState returns a State with a formatted summary.
+func newState(phase Phase, format string, args ...any) State {
 	return State{Phase: phase, Summary: fmt.Sprintf(format, args...)}
 }
 
@@ -72,70 +73,73 @@ var (
 	clusterOperatorKind = schema.GroupKind{Group: "config.openshift.io", Kind: "ClusterOperator"}
 )
 
-// judges is keyed by group too: a custom kind that is also called Job or Deployment has another status.
-var judges = map[schema.GroupKind]func(*unstructured.Unstructured) State{
-	podKind:             judgePod,
-	jobKind:             judgeJob,
-	deploymentKind:      judgeDeployment,
-	daemonSetKind:       judgeDaemonSet,
-	statefulSetKind:     judgeStatefulSet,
-	clusterOperatorKind: judgeClusterOperator,
+// readinessRules holds the rule of each kind that has one. The key includes the group, since a custom kind that is also called
+// Job or Deployment has a different status.
+var readinessRules = map[schema.GroupKind]func(*unstructured.Unstructured) State{
+	podKind:             evaluatePod,
+	jobKind:             evaluateJob,
+	deploymentKind:      evaluateDeployment,
+	daemonSetKind:       evaluateDaemonSet,
+	statefulSetKind:     evaluateStatefulSet,
+	clusterOperatorKind: evaluateClusterOperator,
 	// OpenKruise's workloads copy the status of their namesakes.
-	{Group: "apps.kruise.io", Kind: "DaemonSet"}:   judgeDaemonSet,
-	{Group: "apps.kruise.io", Kind: "StatefulSet"}: judgeStatefulSet,
+	{Group: "apps.kruise.io", Kind: "DaemonSet"}:   evaluateDaemonSet,
+	{Group: "apps.kruise.io", Kind: "StatefulSet"}: evaluateStatefulSet,
 }
 
 func kindOf(object *unstructured.Unstructured) schema.GroupKind {
 	return object.GroupVersionKind().GroupKind()
 }
 
-// Blocks reports whether an object of this kind can exist without meeting the goal.
+// Blocks reports whether an object of this kind can exist without meeting the goal, so that there is something to wait for.
 func (g Goal) Blocks(r cluster.Resource) bool {
-	return g.Absent || g.Explicit() || g.hasCondition() || g.judgeOf(schema.GroupKind{Group: r.Group, Kind: r.Kind}) != nil
+	return g.Absent || g.Explicit() || g.hasCondition() || g.ruleFor(schema.GroupKind{Group: r.Group, Kind: r.Kind}) != nil
 }
 
-// Evaluate says how an object stands. A nil object is one that doesn't exist.
+// Evaluate returns an object's state with respect to the goal. A nil object is one that doesn't exist.
 func (g Goal) Evaluate(object *unstructured.Unstructured) State {
 	switch {
 	case object == nil && (g.Absent || g.orGone):
-		return state(Met, "gone")
+		return newState(Met, "gone")
 	case object == nil:
-		return state(Pending, "it does not exist")
+		return newState(Pending, "it does not exist")
 	case g.Absent:
-		return judgeTerminating(object)
+		return evaluateTerminating(object)
 	}
-	judged := state(Met, "exists")
+	result := newState(Met, "exists")
 	if g.hasCondition() {
-		judged = g.Condition.judge(object)
-	} else if judge := g.judgeOf(kindOf(object)); judge != nil {
-		judged = judge(object)
+		result = g.Condition.evaluate(object)
+	} else if rule := g.ruleFor(kindOf(object)); rule != nil {
+		result = rule(object)
 	}
-	if judged.Phase == Pending && g.endsAtStuckPod() && kindOf(object) == podKind {
-		if cause := stuck(asPod(object)); cause != "" {
-			return state(Failed, "%s", cause)
+	if result.Phase == Pending && g.endsAtStuckPod() && kindOf(object) == podKind {
+		if cause := stuckReason(asPod(object)); cause != "" {
+			return newState(Failed, "%s", cause)
 		}
 	}
-	return judged
+	return result
 }
 
-func (g Goal) judgeOf(kind schema.GroupKind) func(*unstructured.Unstructured) State {
+// ruleFor returns the function that evaluates objects of a kind, or nil if they are ready as soon as they exist.
+func (g Goal) ruleFor(kind schema.GroupKind) func(*unstructured.Unstructured) State {
 	if g.Explicit() {
-		return func(object *unstructured.Unstructured) State { return judgeClauses(g.clauses, object) }
+		return func(object *unstructured.Unstructured) State { return evaluateAll(g.clauses, object) }
 	}
 	if g.Rule != nil {
 		return g.Rule
 	}
 	if g.Scaled && (kind == replicaSetKind || kind == replicationControllerKind) {
-		return judgeReplicaSet
+		return evaluateReplicaSet
 	}
-	return judges[kind]
+	return readinessRules[kind]
 }
 
 func (g Goal) hasCondition() bool {
 	return g.Condition != nil && g.Condition.Type != ""
 }
 
-// endsAtStuckPod is false where the goal is itself a failure, since a stuck pod may be the way to it.
+// endsAtStuckPod reports whether a stuck pod fails the wait. That needs Strict, and a goal that is not itself a failure, since
+// a stuck pod may be the way to reach one.
 func (g Goal) endsAtStuckPod() bool {
 	if !g.Strict || g.Absent {
 		return false
@@ -146,27 +150,31 @@ func (g Goal) endsAtStuckPod() bool {
 	return !g.hasCondition() || g.Condition.needsPods()
 }
 
-func judgeTerminating(object *unstructured.Unstructured) State {
+// evaluateTerminating returns the Pending state of an object that should be gone, with what is holding up its deletion.
+func evaluateTerminating(object *unstructured.Unstructured) State {
 	if object.GetDeletionTimestamp() == nil {
-		return state(Pending, "it still exists")
+		return newState(Pending, "it still exists")
 	}
 	if held := namespaceConditions(object); held != "" {
-		return state(Pending, "its deletion is held up (%s)", held)
+		return newState(Pending, "its deletion is held up (%s)", held)
 	}
 	finalizers := object.GetFinalizers()
 	// A Namespace keeps its own in the spec.
 	inSpec, _, _ := unstructured.NestedStringSlice(object.Object, "spec", "finalizers")
 	finalizers = append(finalizers, inSpec...)
 	if len(finalizers) > 0 {
-		return state(Pending, "its deletion waits for the finalizers %s", strings.Join(finalizers, ", "))
+		return newState(Pending, "its deletion waits for the finalizers %s", strings.Join(finalizers, ", "))
 	}
-	return state(Pending, "it is still being deleted")
+	return newState(Pending, "it is still being deleted")
 }
 
-// namespaceConditions says what a Namespace's controller is waiting for. It is empty for any other kind.
+// namespaceConditions returns what blocks the deletion of a Namespace or a Project, or "" for any other kind.
 func namespaceConditions(object *unstructured.Unstructured) string {
+	if kind := object.GetKind(); kind != "Namespace" && kind != "Project" {
+		return ""
+	}
 	var namespace corev1.Namespace
-	if kind := object.GetKind(); kind != "Namespace" && kind != "Project" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &namespace) != nil {
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &namespace) != nil {
 		return ""
 	}
 	var messages []string

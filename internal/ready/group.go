@@ -13,11 +13,14 @@ import (
 // member is one target, and what is known of it so far.
 type member struct {
 	Target
+	// last is the object as last seen, or nil if it is gone or has not been read.
 	last  *unstructured.Unstructured
 	state State
 	took  time.Duration
-	// err ended the wait. fault did not, but kept the object from being read at the deadline.
-	err, fault error
+	// err is the error that ended the wait.
+	err error
+	// readErr is a transient error that kept the object from being read at the deadline.
+	readErr error
 }
 
 func (m *member) name() types.NamespacedName {
@@ -30,15 +33,17 @@ func nameOf(object *unstructured.Unstructured) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
-// group is the members that share a watch.
+// group is a set of members of one resource that share a watch.
 type group struct {
 	Waiter
 	scope query.Selection
-	// The wait started before the group was formed if its members were slow to appear.
+	// started is when the wait began, and formed is when the group was created. That is later if its members were slow to
+	// appear.
 	started, formed time.Time
 	members         []*member
 	byName          map[types.NamespacedName][]*member
-	unlistable      bool
+	// listRejected is set once the server has rejected a list, after which the members are read one by one.
+	listRejected bool
 	// stop ends the watches when the last member has ended.
 	stop func()
 
@@ -46,12 +51,21 @@ type group struct {
 	pending int
 }
 
+// newGroup returns an empty group for a wait that began at started.
 func newGroup(w Waiter, scope query.Selection, started time.Time) *group {
-	return &group{Waiter: w, scope: scope, started: started, formed: time.Now(), byName: map[types.NamespacedName][]*member{}, stop: func() {}}
+	return &group{
+		Waiter:  w,
+		scope:   scope,
+		started: started,
+		formed:  time.Now(),
+		byName:  map[types.NamespacedName][]*member{},
+		stop:    func() {},
+	}
 }
 
+// add makes a target a member of the group, and evaluates it at once if it is Known.
 func (g *group) add(target Target) *member {
-	m := &member{Target: target, state: state(Pending, "it was not read in time")}
+	m := &member{Target: target, state: newState(Pending, "it was not read in time")}
 	g.mu.Lock()
 	g.members = append(g.members, m)
 	g.byName[m.name()] = append(g.byName[m.name()], m)
@@ -63,9 +77,9 @@ func (g *group) add(target Target) *member {
 	return m
 }
 
-// update judges a member anew. A nil object is one that doesn't exist.
+// update records a new version of a member's object, and evaluates it. A nil object is one that doesn't exist.
 func (g *group) update(m *member, object *unstructured.Unstructured) {
-	g.change(m, func() {
+	g.mutate(m, func() {
 		// An object of the same name with another UID means that ours is gone.
 		if m.last != nil && object != nil && m.last.GetUID() != "" && m.last.GetUID() != object.GetUID() {
 			object = nil
@@ -74,16 +88,17 @@ func (g *group) update(m *member, object *unstructured.Unstructured) {
 			m.err = errDeleted
 		}
 		m.last = object
-		m.state = g.judge(object)
+		m.state = g.evaluate(object)
 	})
 }
 
+// fail ends a member's wait with an error.
 func (g *group) fail(m *member, err error) {
-	g.change(m, func() { m.err = err })
+	g.mutate(m, func() { m.err = err })
 }
 
-// change alters a member unless its wait has ended.
-func (g *group) change(m *member, alter func()) {
+// mutate calls alter under the lock, unless the member's wait has ended. It stops the watches if that ends the last wait.
+func (g *group) mutate(m *member, alter func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if m.ended() {
@@ -106,21 +121,21 @@ func (g *group) done() bool {
 	return g.pending == 0
 }
 
-// open returns the members whose wait goes on.
-func (g *group) open() []*member {
+// pendingMembers returns the members whose wait has not ended.
+func (g *group) pendingMembers() []*member {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	var open []*member
+	var pending []*member
 	for _, m := range g.members {
 		if !m.ended() {
-			open = append(open, m)
+			pending = append(pending, m)
 		}
 	}
-	return open
+	return pending
 }
 
-// pendingNow returns copies of the open members, which may be read while the wait goes on.
-func (g *group) pendingNow() []member {
+// pendingCopies returns copies of the pending members, which are safe to read while the wait goes on.
+func (g *group) pendingCopies() []member {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var pending []member

@@ -11,19 +11,22 @@ import (
 	"k8s.io/client-go/util/jsonpath"
 )
 
-// pathAndValue takes a path in braces, which may keep a shell's quotes, or a bare one, and then any value.
+// pathAndValue captures a path in braces, which may still have a shell's quotes, or else a bare path, and then an optional
+// =VALUE.
 var pathAndValue = regexp.MustCompile(`(?s)^(?:['"]?(\{[^{}]+\})['"]?|((?:[^{}=]|==)+))(=(?:[^=].*)?)?$`)
 
-// pathClause wants the path to lead to the value, or to anything if the value is empty.
+// pathClause requires a JSONPath to find the value, or to find anything if value is empty.
 type pathClause struct {
 	path, value string
-	discreet    bool
+	hideValues  bool
 }
 
-func parsePath(text string, discreet bool) (clause, error) {
+// parseJSONPath parses the {PATH}[=VALUE] that follows "jsonpath=".
+func parseJSONPath(text string, hideValues bool) (clause, error) {
 	parts := pathAndValue.FindStringSubmatch(text)
 	if parts == nil {
-		return clause{}, errors.New("a JSONPath is written as jsonpath={.status.phase}=Bound, or without the value as jsonpath={.status.phase}")
+		return clause{}, errors.New("a JSONPath is written as jsonpath={.status.phase}=Bound, " +
+			"or without the value as jsonpath={.status.phase}")
 	}
 	// As for kubectl, the braces and the first dot may be left out.
 	path := "{." + strings.TrimPrefix(strings.Trim(parts[1], "{}")+parts[2], ".") + "}"
@@ -38,10 +41,10 @@ func parsePath(text string, discreet bool) (clause, error) {
 	if value == "" && parts[3] != "" {
 		return clause{}, fmt.Errorf("the JSONPath %s has no value after its =; leave the = out to wait for any value", path)
 	}
-	return clause{judge: pathClause{path, value, discreet}.judge, subject: path, value: value}, nil
+	return clause{evaluate: pathClause{path, value, hideValues}.evaluate, subject: path, value: value}, nil
 }
 
-// checkNodes finds the faults that the library reports only once an object has the field.
+// checkNodes rejects the mistakes in a parsed JSONPath that the library would report only once an object has the field.
 func checkNodes(node jsonpath.Node) error {
 	switch node := node.(type) {
 	case *jsonpath.ListNode:
@@ -65,34 +68,36 @@ func checkNodes(node jsonpath.Node) error {
 	return nil
 }
 
-func (c pathClause) judge(object *unstructured.Unstructured) State {
+// evaluate runs the JSONPath on an object. It fails if the path cannot be applied, or finds more than one value. The summary
+// quotes values only from the status, and never those of a Secret.
+func (c pathClause) evaluate(object *unstructured.Unstructured) State {
 	// A JSONPath keeps state while it runs, so waits that overlap cannot share one.
 	path := jsonpath.New("wait").AllowMissingKeys(true)
-	_ = path.Parse(c.path) // parsePath has accepted it.
+	_ = path.Parse(c.path) // parseJSONPath has accepted it.
 	results, err := path.FindResults(object.Object)
 	found := slices.Concat(results...)
 	switch {
 	case err != nil && !strings.HasPrefix(err.Error(), "array index out of bounds"):
-		// The library's own words may quote a value.
-		return state(Failed, "%s does not fit the object: it indexes or filters what is no list, or compares unlike things", c.path)
+		// The library's error may quote a value.
+		return newState(Failed, "%s does not fit the object: it indexes or filters what is no list, or compares unlike things", c.path)
 	case len(found) == 0:
-		return state(Pending, "%s finds nothing", c.path)
+		return newState(Pending, "%s finds nothing", c.path)
 	case len(found) > 1:
-		return state(Failed, "%s finds %d values, and must find one; add an index or a filter", c.path, len(found))
+		return newState(Failed, "%s finds %d values, and must find one; add an index or a filter", c.path, len(found))
 	case c.value == "":
-		return state(Met, "%s is set", c.path)
+		return newState(Met, "%s is set", c.path)
 	}
 	switch found[0].Interface().(type) {
 	case map[string]any, []any:
-		return state(Failed, "%s finds a mapping or a list, which cannot be compared with a value; name a field in it", c.path)
+		return newState(Failed, "%s finds a mapping or a list, which cannot be compared with a value; name a field in it", c.path)
 	}
 	switch have := strings.TrimSpace(fmt.Sprint(found[0].Interface())); {
 	case have == c.value:
-		return state(Met, "%s has the wanted value", c.path)
-	case c.discreet || object.GetKind() == "Secret" || !strings.HasPrefix(c.path, "{.status."):
-		// Secrets stand in a spec or an annotation too.
-		return state(Pending, "%s does not have the wanted value", c.path)
+		return newState(Met, "%s has the wanted value", c.path)
+	case c.hideValues || object.GetKind() == "Secret" || !strings.HasPrefix(c.path, "{.status."):
+		// A spec or an annotation can hold a secret too.
+		return newState(Pending, "%s does not have the wanted value", c.path)
 	default:
-		return state(Pending, "%s does not have the wanted value (it is %q, not %q)", c.path, have, c.value)
+		return newState(Pending, "%s does not have the wanted value (it is %q, not %q)", c.path, have, c.value)
 	}
 }

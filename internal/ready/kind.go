@@ -13,8 +13,11 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// Kind waits until the cluster serves a kind that someone else is installing. An aggregated API may still be starting.
-func Kind(ctx context.Context, client *cluster.Client, apiVersion, kind string, deadline time.Time) (resource cluster.Resource, err error) {
+// Kind waits until the cluster serves a kind that someone else is installing, and returns its resource. It also waits through a
+// 503, since an aggregated API may still be starting.
+func Kind(
+	ctx context.Context, client *cluster.Client, apiVersion, kind string, deadline time.Time,
+) (resource cluster.Resource, err error) {
 	absent := func() bool { return cluster.IsUnknownKind(err) || apierrors.IsServiceUnavailable(err) }
 	var cancelled error
 	notice.ReportWhile(ctx, func(context.Context) string { return fmt.Sprintf("%s in %s: not served yet", kind, apiVersion) }, func() {
@@ -24,7 +27,7 @@ func Kind(ctx context.Context, client *cluster.Client, apiVersion, kind string, 
 		})
 	})
 	if cancelled == nil && absent() {
-		// The cause loses its type, since callers take an unknown kind for an answer.
+		// The cause is not wrapped, since callers treat an UnknownKindError as "there are no such objects".
 		return resource, notice.WithHint(fmt.Errorf("Timed out waiting for the kind %s: %s", kind, err.Error()),
 			"Check the spelling and the API version, and what installs it, or raise wait_timeout.")
 	}

@@ -16,17 +16,20 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// ownPods is the pods that a workload controls, less those being deleted.
-type ownPods struct {
+// ownedPods holds the pods that a workload controls, by revision. It omits those being deleted.
+type ownedPods struct {
 	current, older []corev1.Pod
-	// maker creates the current pods, and so has the Events of those that could not be created.
-	maker metav1.Object
+	// creator is the object that creates the current pods, and so has the Events about pods that could not be created. For a
+	// Deployment, that is its current ReplicaSet.
+	creator metav1.Object
 }
 
+// hasPods reports whether podsOf supports the kind.
 func hasPods(kind schema.GroupKind) bool {
 	return kind == deploymentKind || kind == daemonSetKind || kind == statefulSetKind || kind == jobKind
 }
 
+// podSelector returns a workload's spec.selector. A malformed one gives a selector that matches nothing.
 func podSelector(workload *unstructured.Unstructured) labels.Selector {
 	fields, _ := field(workload.Object, "spec", "selector").(map[string]any)
 	var spec metav1.LabelSelector
@@ -40,9 +43,10 @@ func podSelector(workload *unstructured.Unstructured) labels.Selector {
 	return selector
 }
 
-// podsOf goes by owner, since two workloads may share labels. With an error it returns what it had found.
-func podsOf(ctx context.Context, client *cluster.Client, workload *unstructured.Unstructured) (ownPods, error) {
-	own := ownPods{maker: workload}
+// podsOf lists a workload's pods. It checks their owner references, since two workloads may share labels. After an error it
+// returns what it has found so far.
+func podsOf(ctx context.Context, client *cluster.Client, workload *unstructured.Unstructured) (ownedPods, error) {
+	own := ownedPods{creator: workload}
 	selected := metav1.ListOptions{LabelSelector: podSelector(workload).String()}
 	owners := []metav1.Object{workload}
 	if kindOf(workload) == deploymentKind {
@@ -54,7 +58,7 @@ func podsOf(ctx context.Context, client *cluster.Client, workload *unstructured.
 			if set := &sets.Items[i]; metav1.IsControlledBy(set, workload) {
 				owners = append(owners, set)
 				if sameTemplate(workload, set) {
-					own.maker = set
+					own.creator = set
 				}
 			}
 		}
@@ -66,7 +70,7 @@ func podsOf(ctx context.Context, client *cluster.Client, workload *unstructured.
 	for i := range found.Items {
 		switch pod := &found.Items[i]; {
 		case pod.DeletionTimestamp != nil:
-		case metav1.IsControlledBy(pod, own.maker) && ofCurrentRevision(workload, pod):
+		case metav1.IsControlledBy(pod, own.creator) && ofCurrentRevision(workload, pod):
 			own.current = append(own.current, *pod)
 		case slices.ContainsFunc(owners, func(owner metav1.Object) bool { return metav1.IsControlledBy(pod, owner) }):
 			own.older = append(own.older, *pod)
@@ -75,7 +79,7 @@ func podsOf(ctx context.Context, client *cluster.Client, workload *unstructured.
 	return own, nil
 }
 
-// sameTemplate finds the current ReplicaSet as the Deployment's controller does.
+// sameTemplate reports whether a ReplicaSet is the Deployment's current one. It compares pod templates, as the controller does.
 func sameTemplate(workload *unstructured.Unstructured, set *appsv1.ReplicaSet) bool {
 	var deployment appsv1.Deployment
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(workload.Object, &deployment) != nil {
@@ -88,6 +92,7 @@ func sameTemplate(workload *unstructured.Unstructured, set *appsv1.ReplicaSet) b
 	return equality.Semantic.DeepEqual(&want, have)
 }
 
+// ofCurrentRevision reports whether a pod has the current revision of a StatefulSet or a DaemonSet. It is true for other kinds.
 func ofCurrentRevision(workload *unstructured.Unstructured, pod *corev1.Pod) bool {
 	switch kindOf(workload) {
 	case statefulSetKind:

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// PullFailures are the reasons for which a container waits when its image cannot be had.
+// PullFailures are the waiting reasons of a container whose image cannot be pulled.
 var PullFailures = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable"}
 
-// asPod gives an empty pod, which is never ready, for an object that isn't shaped like one.
+// asPod converts an object to a Pod. If that fails it returns an empty pod, which is never ready.
 func asPod(object *unstructured.Unstructured) *corev1.Pod {
 	pod := &corev1.Pod{}
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, pod) != nil {
@@ -22,7 +22,8 @@ func asPod(object *unstructured.Unstructured) *corev1.Pod {
 	return pod
 }
 
-func judgePod(object *unstructured.Unstructured) State {
+// evaluatePod is met once all the pod's containers are ready, or it has succeeded.
+func evaluatePod(object *unstructured.Unstructured) State {
 	if end, ended := podEnd(object); ended {
 		return end
 	}
@@ -38,32 +39,35 @@ func judgePod(object *unstructured.Unstructured) State {
 		}
 	}
 	if ready == 0 || ready < want {
-		return state(Pending, "%d of %d containers ready", ready, want)
+		return newState(Pending, "%d of %d containers ready", ready, want)
 	}
-	return state(Met, "%d of %d containers ready", ready, want)
+	return newState(Met, "%d of %d containers ready", ready, want)
 }
 
-// podEnd leaves out a pod that is being deleted: it ends because it was told to, and may have a successor.
+// podEnd returns the state of a pod that has succeeded or failed, and whether it has. A pod that is being deleted does not
+// count: it ends because it was told to, and may be replaced.
 func podEnd(object *unstructured.Unstructured) (State, bool) {
 	if object.GetDeletionTimestamp() != nil {
 		return State{}, false
 	}
 	switch corev1.PodPhase(text(object.Object, "status", "phase")) {
 	case corev1.PodSucceeded:
-		return state(Met, "the pod completed"), true
+		return newState(Met, "the pod completed"), true
 	case corev1.PodFailed:
-		return state(Failed, "the pod failed"), true
+		return newState(Failed, "the pod failed"), true
 	default:
 		return State{}, false
 	}
 }
 
+// statusIsOld reports whether the pod's status describes an earlier generation. It is false if the kubelet reports no
+// generation.
 func statusIsOld(pod *corev1.Pod) bool {
 	return pod.Status.ObservedGeneration != 0 && pod.Status.ObservedGeneration < pod.Generation
 }
 
-// stuck describes a container whose image can't be pulled or that keeps crashing. It is empty if there is none.
-func stuck(pod *corev1.Pod) string {
+// stuckReason describes a container whose image can't be pulled or that keeps crashing. It returns "" if there is none.
+func stuckReason(pod *corev1.Pod) string {
 	if pod.DeletionTimestamp != nil || statusIsOld(pod) {
 		return ""
 	}
@@ -75,18 +79,23 @@ func stuck(pod *corev1.Pod) string {
 	return ""
 }
 
+// cannotPull reports whether a container is waiting because its current image cannot be pulled.
 func cannotPull(pod *corev1.Pod, container corev1.ContainerStatus) bool {
 	waiting := container.State.Waiting
 	if waiting == nil || !slices.Contains(PullFailures, waiting.Reason) {
 		return false
 	}
+	if pod.Generation <= 1 {
+		return true
+	}
 	// After an image is corrected, the kubelet repeats the old image's failure until its next attempt.
-	return pod.Generation <= 1 || slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(spec corev1.Container) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(spec corev1.Container) bool {
 		return spec.Name == container.Name && strings.Contains(waiting.Message, spec.Image)
 	})
 }
 
-// crashLooping also counts a second crash in a row, since the kubelet may take a while to name the back-off.
+// crashLooping reports whether a container is in CrashLoopBackOff, or has crashed twice in a row. The kubelet may take a while
+// to report the back-off.
 func crashLooping(container corev1.ContainerStatus) bool {
 	if waiting := container.State.Waiting; waiting != nil {
 		return waiting.Reason == "CrashLoopBackOff"
@@ -104,7 +113,7 @@ func podProblem(pod *corev1.Pod) string {
 	if pod.Status.Reason != "" {
 		return joinNonEmpty(": ", pod.Status.Reason, pod.Status.Message)
 	}
-	if cause := stuck(pod); cause != "" {
+	if cause := stuckReason(pod); cause != "" {
 		return cause
 	}
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
@@ -123,7 +132,7 @@ func podProblem(pod *corev1.Pod) string {
 	return ""
 }
 
-// DescribeContainer says what state a container is in, and how its run before ended.
+// DescribeContainer describes the state of a container that is not ready, and how its previous run ended.
 func DescribeContainer(container corev1.ContainerStatus) string {
 	cause := "running, but not ready"
 	if waiting := container.State.Waiting; waiting != nil {
@@ -137,7 +146,8 @@ func DescribeContainer(container corev1.ContainerStatus) string {
 	return fmt.Sprintf("container %s: %s", container.Name, cause)
 }
 
-// describeExit gives only the runtime's own message: any other is the container's output, which may hold secrets.
+// describeExit gives a terminated container's reason and exit code. It adds the message only if that is the runtime's own,
+// since any other is the container's output, which may hold secrets.
 func describeExit(ended *corev1.ContainerStateTerminated) string {
 	exit := fmt.Sprintf("%s, exit code %d", ended.Reason, ended.ExitCode)
 	if ended.Reason == "StartError" || ended.Reason == "ContainerCannotRun" {

@@ -10,14 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// namedInProgress keeps a line short, and bounds the requests that it costs.
+// namedInProgress is how many objects a progress line names. It keeps the line short, and bounds the requests that it costs.
 const namedInProgress = 3
 
-// Progress reads the targets once, and gives the progress line for a wait that another library carries out.
+// Progress reads the targets once, and returns a progress line for a wait that another library carries out. It returns "" if a
+// read fails.
 func (w Waiter) Progress(ctx context.Context, targets []Target) string {
-	groups, members := w.grouped(targets)
+	groups, members := w.groupTargets(targets)
 	for _, g := range groups {
-		g.narrow()
+		g.narrowScope()
 		if _, err := g.read(ctx); err != nil {
 			return ""
 		}
@@ -28,12 +29,13 @@ func (w Waiter) Progress(ctx context.Context, targets []Target) string {
 func pendingIn(groups []*group) []member {
 	var pending []member
 	for _, g := range groups {
-		pending = append(pending, g.pendingNow()...)
+		pending = append(pending, g.pendingCopies()...)
 	}
 	return pending
 }
 
-// progress gives reasons, but not the messages and values that a summary has in brackets: those are free text.
+// progress returns one line about the first few pending members, out of total. It omits the part of each summary that is in
+// parentheses, since messages and values are free text.
 func (w Waiter) progress(ctx context.Context, pending []member, total int) string {
 	ctx, cancel := context.WithTimeout(ctx, afterDeadline)
 	defer cancel()
@@ -51,6 +53,7 @@ func (w Waiter) progress(ctx context.Context, pending []member, total int) strin
 	return strings.Join(parts, " | ")
 }
 
+// podReason returns the reason why a pod is not ready. For a workload it returns "POD: REASON" for its worst current pod.
 func (w Waiter) podReason(ctx context.Context, object *unstructured.Unstructured) string {
 	if kindOf(object) == podKind {
 		return reasonOf(asPod(object))
@@ -68,7 +71,8 @@ func (w Waiter) podReason(ctx context.Context, object *unstructured.Unstructured
 	return ""
 }
 
-// reasonOf is one word, which stays the same while the kubelet goes between an attempt and its back-off.
+// reasonOf returns a one-word reason why a pod is not ready, or "". The word stays the same while the kubelet alternates
+// between an attempt and its back-off.
 func reasonOf(pod *corev1.Pod) string {
 	if pod.Status.Reason != "" {
 		return pod.Status.Reason

@@ -32,7 +32,7 @@ type rig struct {
 	reads, watches atomic.Int32
 	// watching receives a value for each watch that is passed on.
 	watching chan struct{}
-	// fault may answer a request itself, and then returns true.
+	// fault may respond to a request itself, and then returns true.
 	fault func(w http.ResponseWriter, r *http.Request, server http.Handler) bool
 }
 
@@ -83,8 +83,10 @@ func (r *rig) create(name string) Target {
 
 func (r *rig) setReady(name, status string) Target {
 	r.t.Helper()
-	patch := fmt.Sprintf(`{"status":{"conditions":[{"type":"Ready","status":%q,"reason":"Test","message":"","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`, status)
-	patched, err := r.admin.Objects(services, r.namespace).Patch(r.t.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
+	patch := fmt.Appendf(nil, `{"status":{"conditions":[
+		{"type":"Ready","status":%q,"reason":"Test","message":"","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`, status)
+	objects := r.admin.Objects(services, r.namespace)
+	patched, err := objects.Patch(r.t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
 	r.must(err)
 	return Target{Resource: services, Namespace: r.namespace, Name: name, Known: patched}
 }
@@ -110,7 +112,7 @@ func (r *rig) await(signal <-chan struct{}) {
 	}
 }
 
-// wantEarly also rules out a wait that only its last look ended.
+// wantEarly checks that each wait succeeded before its first watch expired, and so not through the final read.
 func (r *rig) wantEarly(outcomes ...Outcome) {
 	r.t.Helper()
 	for _, outcome := range outcomes {

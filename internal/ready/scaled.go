@@ -51,13 +51,13 @@ func (w Waiter) Scaled(ctx context.Context, targets []Target) []Outcome {
 	return outcomes
 }
 
-// pollScales waits for kinds that have no readiness rule. Only the scale subresource says where such a kind keeps its
-// count, and it can't be watched.
+// pollScales waits for targets whose kinds have no readiness rule. It polls the scale subresource, which can't be watched,
+// since only that says where such a kind keeps its replica count.
 func (w Waiter) pollScales(ctx context.Context, targets []Target) []Outcome {
 	started := time.Now()
 	members := make([]*member, len(targets))
 	for i, target := range targets {
-		members[i] = &member{Target: target, last: target.Known, state: state(Pending, "it was not read in time")}
+		members[i] = &member{Target: target, last: target.Known, state: newState(Pending, "it was not read in time")}
 	}
 	var seen sync.Map // a copy of each member that has been read
 	describe := func(ctx context.Context) string {
@@ -76,11 +76,14 @@ func (w Waiter) pollScales(ctx context.Context, targets []Target) []Outcome {
 			members[i].took = time.Since(started)
 		})
 	})
-	return w.conclude(ctx, members)
+	return w.outcomesOf(ctx, members)
 }
 
+// pollScale polls one member until its wait ends or the deadline passes. After each read it stores a copy in seen, for the
+// progress line.
 func (w Waiter) pollScale(ctx context.Context, m *member, deadline time.Time, seen *sync.Map) {
-	for delay := backoff.Exponential(firstScalePoll, w.Poll); ctx.Err() == nil; {
+	delay := backoff.Exponential(firstScalePoll, w.Poll)
+	for ctx.Err() == nil {
 		w.readScale(ctx, m, max(time.Until(deadline), afterDeadline))
 		seen.Store(m, *m)
 		if m.ended() || !time.Now().Before(deadline) {
@@ -90,6 +93,7 @@ func (w Waiter) pollScale(ctx context.Context, m *member, deadline time.Time, se
 	}
 }
 
+// readScale updates a member from its scale subresource. It reads the object too if its resourceVersion has changed.
 func (w Waiter) readScale(ctx context.Context, m *member, limit time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -102,40 +106,44 @@ func (w Waiter) readScale(ctx context.Context, m *member, limit time.Duration) {
 			m.last = object
 		}
 	}
-	m.fault = nil
+	m.readErr = nil
 	switch {
 	case apierrors.IsNotFound(err) || m.last.GetUID() != m.Known.GetUID():
 		m.last = nil
 		m.err = errDeleted
-	case permanent(err):
+	case isPermanent(err):
 		m.err = err
 	case err != nil:
-		m.fault = err
+		m.readErr = err
 	default:
-		m.state = judgeScale(scale)
+		m.state = evaluateScale(scale)
 	}
 }
 
-func judgeScale(scale *unstructured.Unstructured) State {
+// evaluateScale is met when a Scale's status.replicas equals its spec.replicas.
+func evaluateScale(scale *unstructured.Unstructured) State {
 	want := number(scale.Object, "spec", "replicas")
-	total := count(scale, "replicas")
+	total := statusCount(scale, "replicas")
 	phase := Pending
 	if total == want {
 		phase = Met
 	}
-	return state(phase, "it reports %d replicas, and asks for %d", total, want)
+	return newState(phase, "it reports %d replicas, and asks for %d", total, want)
 }
 
-func judgeReplicaSet(object *unstructured.Unstructured) State {
+// evaluateReplicaSet is met when a ReplicaSet or ReplicationController has exactly its replicas, and they are available.
+func evaluateReplicaSet(object *unstructured.Unstructured) State {
 	if !observed(object) {
 		return unobserved
 	}
 	want := number(object.Object, "spec", "replicas")
-	switch total, available := count(object, "replicas"), count(object, "availableReplicas"); {
+	total := statusCount(object, "replicas")
+	available := statusCount(object, "availableReplicas")
+	switch {
 	case total > want:
-		return state(Pending, "%d of %d pods still to be removed", total-want, total)
+		return newState(Pending, "%d of %d pods still to be removed", total-want, total)
 	case available < want:
-		return state(Pending, "%d of %d ready%s", available, want, condition(object, "ReplicaFailure").why())
+		return newState(Pending, "%d of %d ready%s", available, want, findCondition(object, "ReplicaFailure").detail())
 	}
-	return state(Met, "%d of %d ready", want, want)
+	return newState(Met, "%d of %d ready", want, want)
 }

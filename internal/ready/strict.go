@@ -17,10 +17,10 @@ import (
 	"kubeplay/internal/query"
 )
 
-// While an older revision's pod is stuck, this is how often the workload's new pods are looked at.
+// recheckPause is how often a workload's new pods are checked while a pod of an older revision is stuck.
 const recheckPause = time.Second
 
-// Pods is the resource of pods, which every server has.
+// Pods is the core pods resource, which needs no discovery.
 var Pods = cluster.Resource{
 	GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "pods"},
 	Kind:                 "Pod",
@@ -33,28 +33,28 @@ func (g *group) watchPods(ctx context.Context) {
 	if !hasPods(schema.GroupKind{Group: g.scope.Resource.Group, Kind: g.scope.Resource.Kind}) {
 		return
 	}
-	suspects := query.Selection{Resource: Pods, Namespace: g.scope.Namespace}
-	if open := g.open(); len(open) == 1 {
-		if workload := g.lastSeen(open[0]); workload != nil {
-			suspects.Namespace = workload.GetNamespace()
-			suspects.Labels = podSelector(workload).String()
+	stuckPods := query.Selection{Resource: Pods, Namespace: g.scope.Namespace}
+	if pending := g.pendingMembers(); len(pending) == 1 {
+		if workload := g.lastSeen(pending[0]); workload != nil {
+			stuckPods.Namespace = workload.GetNamespace()
+			stuckPods.Labels = podSelector(workload).String()
 		}
 	}
-	suspects.Transform = func(pod *unstructured.Unstructured) *unstructured.Unstructured {
-		if stuck(asPod(pod)) == "" {
+	stuckPods.Transform = func(pod *unstructured.Unstructured) *unstructured.Unstructured {
+		if stuckReason(asPod(pod)) == "" {
 			return nil
 		}
 		return pod
 	}
 	for ctx.Err() == nil {
-		found, _, err := g.appear(ctx, suspects)
+		found, _, err := g.watchUntilEnough(ctx, stuckPods)
 		if err != nil {
-			if permanent(err) {
+			if isPermanent(err) {
 				notice.Warn(ctx, "strict can't end this wait at an image pull failure or a crash loop: %v", err)
 			}
 			return
 		}
-		for _, m := range g.open() {
+		for _, m := range g.pendingMembers() {
 			if workload := g.lastSeen(m); workload != nil && selectsAny(workload, found) {
 				g.failIfStuck(ctx, m)
 			}
@@ -63,6 +63,7 @@ func (g *group) watchPods(ctx context.Context) {
 	}
 }
 
+// selectsAny reports whether the workload's selector matches any of the pods in its namespace.
 func selectsAny(workload *unstructured.Unstructured, pods []*unstructured.Unstructured) bool {
 	selector := podSelector(workload)
 	return slices.ContainsFunc(pods, func(pod *unstructured.Unstructured) bool {
@@ -70,6 +71,7 @@ func selectsAny(workload *unstructured.Unstructured, pods []*unstructured.Unstru
 	})
 }
 
+// failIfStuck fails a member if its workload is still pending, and a pod of its current revision is stuck.
 func (g *group) failIfStuck(ctx context.Context, m *member) {
 	// The revision is read afresh: what was last seen may be a poll's length old.
 	workload, err := g.Client.Objects(m.Resource, m.Namespace).Get(ctx, m.Name, metav1.GetOptions{})
@@ -77,11 +79,11 @@ func (g *group) failIfStuck(ctx context.Context, m *member) {
 		return
 	}
 	own, err := podsOf(ctx, g.Client, workload)
-	if permanent(err) {
+	if isPermanent(err) {
 		notice.Warn(ctx, "strict can't end this wait at an image pull failure or a crash loop: %v", err)
 	}
 	for i := range own.current {
-		if pod := &own.current[i]; stuck(pod) != "" {
+		if pod := &own.current[i]; stuckReason(pod) != "" {
 			g.fail(m, fmt.Errorf("strict ends the wait at %s", describePod(ctx, g.Client, pod)))
 			return
 		}

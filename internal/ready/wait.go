@@ -17,7 +17,7 @@ import (
 
 const (
 	timedOut = "Timed out waiting on resource"
-	// afterDeadline limits each of the two things that follow a timeout: the last read, and finding the cause.
+	// afterDeadline limits each of the two steps that follow a timeout: the final read, and the diagnosis.
 	afterDeadline = 3 * time.Second
 	maxDiagnoses  = 20
 	concurrency   = 8
@@ -29,7 +29,8 @@ var errDeleted = errors.New("it was deleted during the wait")
 type Target struct {
 	Resource        cluster.Resource
 	Namespace, Name string
-	// Known is the object as just written or read, if it was. Only an object with its UID counts.
+	// Known is the object as just written or read, or nil. If it is set, an object of the same name but another UID does not
+	// count.
 	Known *unstructured.Unstructured
 }
 
@@ -45,11 +46,11 @@ type Outcome struct {
 type Waiter struct {
 	Client *cluster.Client
 	Goal   Goal
-	// Timeout limits the whole wait. Zero allows one look.
+	// Timeout limits the whole wait. Zero allows one read.
 	Timeout time.Duration
 	// Poll is the time between reads where watching is not allowed.
 	Poll time.Duration
-	// Count, if set, is how many matches Selected needs. Fewer is then always a failure.
+	// Count, if set, is how many matches Selected needs. Finding fewer is then an error, even with AllowEmpty.
 	Count *int
 	// AllowEmpty lets Selected return no objects, with no error, if none appeared in the whole time.
 	AllowEmpty bool
@@ -66,14 +67,15 @@ func (w Waiter) One(ctx context.Context, target Target) (*unstructured.Unstructu
 // All waits for every target under one deadline, with one watch for each resource and namespace.
 // The outcomes are in the targets' order.
 func (w Waiter) All(ctx context.Context, targets []Target) []Outcome {
-	groups, members := w.grouped(targets)
+	groups, members := w.groupTargets(targets)
 	notice.ReportWhile(ctx, func(ctx context.Context) string { return w.progress(ctx, pendingIn(groups), len(members)) }, func() {
 		parallel.Each(len(groups), len(groups), func(i int) { groups[i].follow(ctx, groups[i].oldestVersion()) })
 	})
-	return w.conclude(ctx, members)
+	return w.outcomesOf(ctx, members)
 }
 
-func (w Waiter) grouped(targets []Target) (all []*group, members []*member) {
+// groupTargets makes one group for each resource and namespace. The members are in the targets' order.
+func (w Waiter) groupTargets(targets []Target) (all []*group, members []*member) {
 	type scope struct {
 		resource  schema.GroupVersionResource
 		namespace string
@@ -95,8 +97,9 @@ func (w Waiter) grouped(targets []Target) (all []*group, members []*member) {
 	return all, members
 }
 
-// conclude turns what was seen into errors that say why.
-func (w Waiter) conclude(ctx context.Context, members []*member) []Outcome {
+// outcomesOf returns each member's Outcome. It diagnoses up to maxDiagnoses of the unready objects, so that their errors give a
+// cause.
+func (w Waiter) outcomesOf(ctx context.Context, members []*member) []Outcome {
 	limited, cancel := context.WithTimeout(ctx, afterDeadline)
 	defer cancel()
 	causes := make([]string, len(members))
@@ -112,7 +115,7 @@ func (w Waiter) conclude(ctx context.Context, members []*member) []Outcome {
 
 	outcomes := make([]Outcome, len(members))
 	for i, m := range members {
-		outcomes[i] = Outcome{Object: m.last, Duration: m.took, Err: m.result(ctx, causes[i])}
+		outcomes[i] = Outcome{Object: m.last, Duration: m.took, Err: m.waitError(ctx, causes[i])}
 	}
 	return outcomes
 }
@@ -124,7 +127,8 @@ func (w Waiter) diagnose(ctx context.Context, object *unstructured.Unstructured)
 	return Diagnose(ctx, w.Client, object)
 }
 
-func (m *member) result(ctx context.Context, cause string) error {
+// waitError returns the error for how the member's wait ended, or nil if it met the goal. cause is its diagnosis, if any.
+func (m *member) waitError(ctx context.Context, cause string) error {
 	subject := fmt.Sprintf("%q %q", m.Resource.Kind, m.Name)
 	why := joinNonEmpty("; ", m.state.Summary, cause)
 	switch {
@@ -136,10 +140,10 @@ func (m *member) result(ctx context.Context, cause string) error {
 		return fmt.Errorf("%s: Failed waiting on resource: %s", subject, why)
 	case ctx.Err() != nil:
 		return fmt.Errorf("%s: the wait was interrupted: %w", subject, context.Cause(ctx))
-	case m.fault != nil && m.last == nil:
-		return fmt.Errorf("%s: %s: it could not be read: %w", subject, timedOut, m.fault)
-	case m.fault != nil:
-		return fmt.Errorf("%s: %s: when last seen, %s; since then: %w", subject, timedOut, why, m.fault)
+	case m.readErr != nil && m.last == nil:
+		return fmt.Errorf("%s: %s: it could not be read: %w", subject, timedOut, m.readErr)
+	case m.readErr != nil:
+		return fmt.Errorf("%s: %s: when last seen, %s; since then: %w", subject, timedOut, why, m.readErr)
 	default:
 		return fmt.Errorf("%s: %s: %s", subject, timedOut, why)
 	}

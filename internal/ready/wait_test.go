@@ -15,7 +15,7 @@ import (
 	"kubeplay/internal/query"
 )
 
-func TestAnObjectKnownToBeReadyCostsNoRequest(t *testing.T) {
+func TestOneSendsNoRequestIfKnownReady(t *testing.T) {
 	r := newRig(t)
 	r.create("a")
 	_, err := r.One(t.Context(), r.setReady("a", isTrue))
@@ -24,7 +24,7 @@ func TestAnObjectKnownToBeReadyCostsNoRequest(t *testing.T) {
 	}
 }
 
-func TestManyObjectsShareOneWatchAndKeepTheirOrder(t *testing.T) {
+func TestAllSharesOneWatchAndKeepsOrder(t *testing.T) {
 	r := newRig(t)
 	outcomes := r.start(t.Context(), r.create("a"), r.create("b"), r.create("c"))
 	r.await(r.watching)
@@ -41,7 +41,7 @@ func TestManyObjectsShareOneWatchAndKeepTheirOrder(t *testing.T) {
 	}
 }
 
-func TestASharedWatchDoesNotAcceptReadinessFromBeforeTheWrite(t *testing.T) {
+func TestAllIgnoresEventsBeforeWrite(t *testing.T) {
 	r := newRig(t)
 	r.Timeout = time.Second
 	first := r.create("first")
@@ -57,7 +57,7 @@ func TestASharedWatchDoesNotAcceptReadinessFromBeforeTheWrite(t *testing.T) {
 	}
 }
 
-func TestAZeroTimeoutStillLooksOnce(t *testing.T) {
+func TestAllZeroTimeoutReadsOnce(t *testing.T) {
 	r := newRig(t)
 	r.Timeout = 0
 	stale := r.create("a")
@@ -65,13 +65,14 @@ func TestAZeroTimeoutStillLooksOnce(t *testing.T) {
 	r.wantEarly(r.All(t.Context(), []Target{stale})...)
 }
 
-func TestASuccessorDoesNotStandInForADeletedObject(t *testing.T) {
+func TestOneTreatsRecreatedObjectAsDeleted(t *testing.T) {
 	r := newRig(t)
 	ours := r.create("a")
 	r.remove("a")
 	r.create("a")
 	r.setReady("a", isTrue)
-	for _, r.Timeout = range []time.Duration{time.Minute, 0} { // By watch, then by reading.
+	for _, timeout := range []time.Duration{time.Minute, 0} { // By watch, then by reading.
+		r.Timeout = timeout
 		_, err := r.One(t.Context(), ours)
 		r.wantError(err, `"Service" "a": Failed waiting on resource: it was deleted`)
 	}
@@ -80,7 +81,7 @@ func TestASuccessorDoesNotStandInForADeletedObject(t *testing.T) {
 	r.wantEarly(r.All(t.Context(), []Target{ours})...)
 }
 
-func TestAWaitForDeletionEndsWithIt(t *testing.T) {
+func TestAllAbsentEndsOnDeletion(t *testing.T) {
 	r := newRig(t)
 	r.Goal = Goal{Absent: true}
 	outcomes := r.start(t.Context(), r.create("a"))
@@ -89,7 +90,7 @@ func TestAWaitForDeletionEndsWithIt(t *testing.T) {
 	r.wantEarly(outcomes()...)
 }
 
-func TestACancelledWaitIsNoTimeout(t *testing.T) {
+func TestAllCancellationIsNotTimeout(t *testing.T) {
 	r := newRig(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	outcomes := r.start(ctx, r.create("a"))
@@ -100,7 +101,7 @@ func TestACancelledWaitIsNoTimeout(t *testing.T) {
 	}
 }
 
-func TestAWaitOutlivesABrokenWatch(t *testing.T) {
+func TestAllRecoversFromBrokenWatch(t *testing.T) {
 	for name, breakWatch := range map[string]func(http.ResponseWriter){
 		"reset": func(w http.ResponseWriter) {
 			_ = http.NewResponseController(w).Flush()
@@ -109,13 +110,14 @@ func TestAWaitOutlivesABrokenWatch(t *testing.T) {
 		"closed":  func(http.ResponseWriter) {},
 		"garbled": func(w http.ResponseWriter) { _, _ = w.Write([]byte("<html>")) },
 		"expired": func(w http.ResponseWriter) {
-			_, _ = w.Write([]byte(`{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410}}`))
+			_, _ = w.Write([]byte(`{"type":"ERROR",
+				"object":{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410}}`))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.fault = func(w http.ResponseWriter, request *http.Request, _ http.Handler) bool {
-				// Only a fresh list mends the watch, as with an expired resourceVersion.
+				// Only a fresh list fixes the watch, as with an expired resourceVersion.
 				broken := isWatch(request) && r.reads.Load() == 0
 				if broken {
 					w.Header().Set("Content-Type", "application/json")
@@ -131,7 +133,7 @@ func TestAWaitOutlivesABrokenWatch(t *testing.T) {
 	}
 }
 
-func TestAWaitOutlivesAnOutageLongerThanTheRequestTimeout(t *testing.T) {
+func TestAllSurvivesOutageLongerThanRequestTimeout(t *testing.T) {
 	r := newRig(t)
 	target := r.create("a")
 	r.setReady("a", isTrue)
@@ -146,7 +148,7 @@ func TestAWaitOutlivesAnOutageLongerThanTheRequestTimeout(t *testing.T) {
 	r.wantEarly(r.All(t.Context(), []Target{target})...)
 }
 
-func TestAnOutageIsNeitherADeletionNorAnEmptySelection(t *testing.T) {
+func TestWaitOutageIsNotAbsence(t *testing.T) {
 	r := newRig(t)
 	r.fault = func(w http.ResponseWriter, _ *http.Request, _ http.Handler) bool {
 		w.WriteHeader(http.StatusServiceUnavailable)
@@ -163,7 +165,7 @@ func TestAnOutageIsNeitherADeletionNorAnEmptySelection(t *testing.T) {
 	}
 }
 
-func TestAWaitPollsWhereItMayNotWatch(t *testing.T) {
+func TestAllPollsWhenWatchForbidden(t *testing.T) {
 	for name, forbidden := range map[string]func(*http.Request) bool{
 		"list and get": isWatch,
 		"get only":     func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/services") },
@@ -194,7 +196,7 @@ func TestAWaitPollsWhereItMayNotWatch(t *testing.T) {
 	}
 }
 
-func TestAWaitThatMayNotReadFailsAtOnce(t *testing.T) {
+func TestOneFailsWhenReadForbidden(t *testing.T) {
 	r := newRig(t)
 	r.fault = func(w http.ResponseWriter, _ *http.Request, _ http.Handler) bool {
 		w.WriteHeader(http.StatusForbidden)
@@ -220,7 +222,7 @@ func (r *rig) selectInBackground(name string) func() []*unstructured.Unstructure
 	}
 }
 
-func TestASelectionWaitsForTheSuccessorOfADeletedObject(t *testing.T) {
+func TestSelectedWaitsForRecreatedObject(t *testing.T) {
 	r := newRig(t)
 	r.create("a")
 	objects := r.selectInBackground("a")
@@ -232,7 +234,7 @@ func TestASelectionWaitsForTheSuccessorOfADeletedObject(t *testing.T) {
 	}
 }
 
-func TestASelectionThatWasEmptyIncludesMoreThanItsFirstObject(t *testing.T) {
+func TestSelectedIncludesLateObjects(t *testing.T) {
 	r := newRig(t)
 	objects := r.selectInBackground("")
 	r.create("a")

@@ -21,41 +21,44 @@ import (
 )
 
 const (
-	// A proxy that buffers a watch, or drops it without a word, delays a wait by no more than this.
+	// watchLifetime is how long one watch runs before a fresh read. It bounds the delay from a proxy that buffers or silently
+	// drops a watch.
 	watchLifetime = 30 * time.Second
 	minPause      = 100 * time.Millisecond
 	maxPause      = 2 * time.Second
 )
 
-// watcher keeps a reader up to date with a selection: by watch where it may, and by polling where it may not.
+// watcher keeps its callbacks up to date with a selection. It watches if that is allowed, and polls otherwise.
 type watcher struct {
 	client    *cluster.Client
 	selection query.Selection
 	poll      time.Duration
-	// read takes in the present state. It returns the resourceVersion to watch from, or "" if it could not list.
+	// read loads the current state. It returns the resourceVersion to watch from, or "" if it could not list.
 	read func(context.Context) (string, error)
-	// see takes in one change.
-	see  func(object *unstructured.Unstructured, deleted bool)
+	// onEvent is called for each watch event.
+	onEvent func(object *unstructured.Unstructured, deleted bool)
+	// done reports whether to stop.
 	done func() bool
 
 	// version is where the next watch starts. Empty means that a read must come first.
 	version string
+	// polling is set once the server has rejected a watch.
 	polling bool
-	// fault is the latest error, if nothing has succeeded since.
-	fault error
+	// lastErr is the latest error, if nothing has succeeded since.
+	lastErr error
 }
 
-// Watch calls see with each object of the selection, and with each change, until ctx ends. An object may come more than once.
+// Watch calls onEvent with each object of the selection, and with each change, until ctx ends. An object may come more than once.
 // It returns an error only if trying again can't help.
-func (w Waiter) Watch(ctx context.Context, s query.Selection, see func(object *unstructured.Unstructured, deleted bool)) error {
+func (w Waiter) Watch(ctx context.Context, s query.Selection, onEvent func(object *unstructured.Unstructured, deleted bool)) error {
 	known := map[types.NamespacedName]*unstructured.Unstructured{}
 	changes := &watcher{client: w.Client, selection: s, poll: w.Poll, done: func() bool { return false }}
-	changes.see = func(object *unstructured.Unstructured, deleted bool) {
+	changes.onEvent = func(object *unstructured.Unstructured, deleted bool) {
 		known[nameOf(object)] = object
 		if deleted {
 			delete(known, nameOf(object))
 		}
-		see(object, deleted)
+		onEvent(object, deleted)
 	}
 	changes.read = func(ctx context.Context) (string, error) {
 		objects, version, err := query.Snapshot(ctx, w.Client, s)
@@ -65,37 +68,38 @@ func (w Waiter) Watch(ctx context.Context, s query.Selection, see func(object *u
 		missing := maps.Clone(known)
 		for _, object := range objects {
 			delete(missing, nameOf(object))
-			changes.see(object, false)
+			changes.onEvent(object, false)
 		}
 		for _, object := range missing {
-			changes.see(object, true)
+			changes.onEvent(object, true)
 		}
 		return version, nil
 	}
 	return changes.run(ctx)
 }
 
-// run returns nil once done or once ctx ends, and an error only if trying again can't help.
-func (f *watcher) run(ctx context.Context) error {
+// run alternates between reading and watching until done is true or ctx ends, and backs off after transient errors. It returns
+// an error only if trying again can't help.
+func (w *watcher) run(ctx context.Context) error {
 	var delay wait.DelayFunc // It is nil until something fails.
-	for !f.done() && ctx.Err() == nil {
+	for !w.done() && ctx.Err() == nil {
 		started := time.Now()
-		watching := f.version != "" && !f.polling
+		watching := w.version != "" && !w.polling
 		var err error
 		if watching {
-			err = f.watch(ctx)
+			err = w.watch(ctx)
 		} else {
-			f.version, err = f.read(ctx)
+			w.version, err = w.read(ctx)
 		}
-		if f.done() || ctx.Err() != nil {
+		if w.done() || ctx.Err() != nil {
 			break
 		}
-		f.fault = err
+		w.lastErr = err
 		switch {
-		case watching && permanent(err):
-			f.polling = true
-			f.fault = nil
-		case permanent(err):
+		case watching && isPermanent(err):
+			w.polling = true
+			w.lastErr = nil
+		case isPermanent(err):
 			return err
 		case watching || err != nil:
 			repeated := delay != nil && time.Since(started) <= maxPause
@@ -104,67 +108,71 @@ func (f *watcher) run(ctx context.Context) error {
 			}
 			// Resuming loses no change, but a watch that keeps breaking must not keep us from reading.
 			if repeated || apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
-				f.version = ""
+				w.version = ""
 			}
 			_ = parallel.Sleep(ctx, delay())
-		case f.polling || f.version == "":
-			_ = parallel.Sleep(ctx, max(f.poll, minPause))
-			f.version = ""
+		case w.polling || w.version == "":
+			_ = parallel.Sleep(ctx, max(w.poll, minPause))
+			w.version = ""
 		}
 	}
 	return nil
 }
 
-func (f *watcher) watch(ctx context.Context) error {
+// watch runs one watch from w.version, for at most watchLifetime. When that time is up it clears the version, so that a read
+// follows.
+func (w *watcher) watch(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, watchLifetime)
 	defer cancel()
-	options := f.selection.ListOptions()
-	options.ResourceVersion = f.version
+	options := w.selection.ListOptions()
+	options.ResourceVersion = w.version
 	options.AllowWatchBookmarks = true
-	stream, err := f.client.Objects(f.selection.Resource, f.selection.Namespace).Watch(ctx, options)
+	stream, err := w.client.Objects(w.selection.Resource, w.selection.Namespace).Watch(ctx, options)
 	if err == nil {
-		err = f.consume(stream)
+		err = w.consume(stream)
 	}
 	if ctx.Err() != nil {
-		f.version = ""
+		w.version = ""
 		return nil
 	}
 	return err
 }
 
-func (f *watcher) consume(stream watch.Interface) error {
+// consume passes a stream's events to onEvent, until the stream ends or fails, or done is true.
+func (w *watcher) consume(stream watch.Interface) error {
 	defer stream.Stop()
 	for event := range stream.ResultChan() {
 		object, ok := event.Object.(*unstructured.Unstructured)
 		if !ok || event.Type == watch.Error {
 			return apierrors.FromObject(event.Object)
 		}
-		f.version = object.GetResourceVersion()
-		if event.Type != watch.Bookmark && f.selection.Names(object) {
-			f.see(object, event.Type == watch.Deleted)
+		w.version = object.GetResourceVersion()
+		if event.Type != watch.Bookmark && w.selection.MatchesName(object) {
+			w.onEvent(object, event.Type == watch.Deleted)
 		}
-		if f.done() {
+		if w.done() {
 			break
 		}
 	}
 	return nil
 }
 
-var errNoAnswer = errors.New("the server was still failing or silent at the deadline")
+var errNoResponse = errors.New("the server was still failing or not responding at the deadline")
 
-// finalRead reads once more after the deadline. If that runs out of time too, an earlier fault says more than it does.
+// finalRead calls read once more after the deadline. If that times out too, it returns the earlier error, which is more
+// informative.
 func finalRead(ctx context.Context, earlier error, read func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, afterDeadline)
 	defer cancel()
 	err := read(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return cmp.Or(earlier, errNoAnswer)
+		return cmp.Or(earlier, errNoResponse)
 	}
 	return err
 }
 
-// permanent reports whether the server refused the request itself, as opposed to failing to serve it.
-func permanent(err error) bool {
+// isPermanent reports whether the server rejected the request itself with a 4xx status, so that a retry would not help.
+func isPermanent(err error) bool {
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) {
 		return false

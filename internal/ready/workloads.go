@@ -4,99 +4,116 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
+// unobserved is the state of an object whose status describes an earlier generation.
 var unobserved = State{Phase: Pending, Summary: "its controller has not seen the latest change"}
 
+// observed reports whether the object's controller has seen its current generation.
 func observed(object *unstructured.Unstructured) bool {
-	return count(object, "observedGeneration") >= object.GetGeneration()
+	return statusCount(object, "observedGeneration") >= object.GetGeneration()
 }
 
-func count(object *unstructured.Unstructured, name string) int64 {
+// statusCount returns an integer field of the object's status, or 0.
+func statusCount(object *unstructured.Unstructured, name string) int64 {
 	return number(object.Object, "status", name)
 }
 
-func judgeDeployment(object *unstructured.Unstructured) State {
+// evaluateDeployment is met when all of a Deployment's replicas are updated and available, and no old pod is left.
+func evaluateDeployment(object *unstructured.Unstructured) State {
 	if !observed(object) {
 		return unobserved
 	}
 	want := number(object.Object, "spec", "replicas")
 	// A paused Deployment starts no rollout, so the pods that it has are all there is to wait for.
 	paused := field(object.Object, "spec", "paused") == true
-	var judged State
-	switch updated, total, available := count(object, "updatedReplicas"), count(object, "replicas"), count(object, "availableReplicas"); {
+	var result State
+	updated := statusCount(object, "updatedReplicas")
+	total := statusCount(object, "replicas")
+	available := statusCount(object, "availableReplicas")
+	switch {
 	case updated < want && !paused:
-		judged = state(Pending, "%d of %d updated", updated, want)
+		result = newState(Pending, "%d of %d updated", updated, want)
 	case available < want:
-		judged = state(Pending, "%d of %d ready", available, want)
+		result = newState(Pending, "%d of %d ready", available, want)
 	case total > want:
-		judged = state(Pending, "%d of %d pods still to be replaced or removed", total-want, total)
+		result = newState(Pending, "%d of %d pods still to be replaced or removed", total-want, total)
 	default:
-		return state(Met, "%d of %d ready", available, want)
+		return newState(Met, "%d of %d ready", available, want)
 	}
-	if failure := condition(object, "ReplicaFailure"); failure.is(isTrue) {
-		judged.Summary += failure.why()
-	} else if progress := condition(object, "Progressing"); progress.is(isFalse) || paused {
-		judged.Summary += progress.why()
+	if failure := findCondition(object, "ReplicaFailure"); failure.hasStatus(isTrue) {
+		result.Summary += failure.detail()
+	} else if progress := findCondition(object, "Progressing"); progress.hasStatus(isFalse) || paused {
+		result.Summary += progress.detail()
 	}
-	return judged
+	return result
 }
 
-func judgeDaemonSet(object *unstructured.Unstructured) State {
+// evaluateDaemonSet is met when every node that should run the pod has an updated and available one.
+func evaluateDaemonSet(object *unstructured.Unstructured) State {
 	if !observed(object) {
 		return unobserved
 	}
-	want := count(object, "desiredNumberScheduled")
-	switch updated, available := count(object, "updatedNumberScheduled"), count(object, "numberAvailable"); {
+	want := statusCount(object, "desiredNumberScheduled")
+	updated := statusCount(object, "updatedNumberScheduled")
+	available := statusCount(object, "numberAvailable")
+	switch {
 	case updated < want:
-		return state(Pending, "%d of %d updated", updated, want)
+		return newState(Pending, "%d of %d updated", updated, want)
 	case available < want:
-		return state(Pending, "%d of %d ready", available, want)
+		return newState(Pending, "%d of %d ready", available, want)
 	}
-	return state(Met, "%d of %d ready", want, want)
+	return newState(Met, "%d of %d ready", want, want)
 }
 
-func judgeStatefulSet(object *unstructured.Unstructured) State {
+// evaluateStatefulSet is met when all replicas are ready, and those at or above the partition are updated. With the OnDelete
+// strategy, the pods only have to exist.
+func evaluateStatefulSet(object *unstructured.Unstructured) State {
 	if !observed(object) {
 		return unobserved
 	}
 	want := number(object.Object, "spec", "replicas")
-	total := count(object, "replicas")
+	total := statusCount(object, "replicas")
 	if total > want {
-		return state(Pending, "%d of %d pods still to be removed", total-want, total)
+		return newState(Pending, "%d of %d pods still to be removed", total-want, total)
 	}
 	if text(object.Object, "spec", "updateStrategy", "type") == "OnDelete" {
 		if total < want {
-			return state(Pending, "%d of %d created", total, want)
+			return newState(Pending, "%d of %d created", total, want)
 		}
-		return state(Met, "%d of %d created", total, want)
+		return newState(Met, "%d of %d created", total, want)
 	}
 	partition := number(object.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
-	switch updated, ready := count(object, "updatedReplicas"), count(object, "readyReplicas"); {
+	updated := statusCount(object, "updatedReplicas")
+	ready := statusCount(object, "readyReplicas")
+	switch {
 	case ready < want:
-		return state(Pending, "%d of %d ready", ready, want)
+		return newState(Pending, "%d of %d ready", ready, want)
 	case updated < want-partition:
-		return state(Pending, "%d of %d updated", updated, want-partition)
+		return newState(Pending, "%d of %d updated", updated, want-partition)
 	}
-	return state(Met, "%d of %d ready", want, want)
+	return newState(Met, "%d of %d ready", want, want)
 }
 
-func judgeJob(object *unstructured.Unstructured) State {
-	if condition(object, "Complete").is(isTrue) {
-		return state(Met, "the Job completed")
+// evaluateJob is met when a Job is Complete, and fails when it is Failed.
+func evaluateJob(object *unstructured.Unstructured) State {
+	if findCondition(object, "Complete").hasStatus(isTrue) {
+		return newState(Met, "the Job completed")
 	}
-	if failed := condition(object, "Failed"); failed.is(isTrue) {
-		return state(Failed, "the Job failed%s", failed.why())
+	if failed := findCondition(object, "Failed"); failed.hasStatus(isTrue) {
+		return newState(Failed, "the Job failed%s", failed.detail())
 	}
 	if field(object.Object, "spec", "suspend") == true {
-		return state(Pending, "the Job is suspended")
+		return newState(Pending, "the Job is suspended")
 	}
-	return state(Pending, "%d active, %d succeeded, %d failed", count(object, "active"), count(object, "succeeded"), count(object, "failed"))
+	return newState(Pending, "%d active, %d succeeded, %d failed",
+		statusCount(object, "active"), statusCount(object, "succeeded"), statusCount(object, "failed"))
 }
 
-func judgeClusterOperator(object *unstructured.Unstructured) State {
+// evaluateClusterOperator is met when an OpenShift ClusterOperator is Available, and neither Progressing nor Degraded.
+func evaluateClusterOperator(object *unstructured.Unstructured) State {
 	for _, want := range []Condition{{Type: "Available"}, {Type: "Progressing", Status: isFalse}, {Type: "Degraded", Status: isFalse}} {
-		if judged := want.match(object); judged.Phase != Met {
-			return judged
+		if result := want.match(object); result.Phase != Met {
+			return result
 		}
 	}
-	return state(Met, "available")
+	return newState(Met, "available")
 }
