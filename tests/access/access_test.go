@@ -14,16 +14,17 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestAPluginRunsOnceForAllForksAndAgainWhenItsTokenExpires(t *testing.T) {
+func TestCredentialPluginRunsOnceUntilTokenExpires(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, nil)
 	lasting := testfaults.NewPlugin(t, `sleep 1; answer '{"token":"lasting-token","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
 	expiring := testfaults.NewPlugin(t, `[ $RUN = 1 ] && year=2000 || year=2999
 answer "{\"token\":\"token-$RUN\",\"expirationTimestamp\":\"$year-01-01T00:00:00Z\"}"`)
+	configs := []string{e2e.KubeconfigFile(t, front.Cluster(), lasting.User()), e2e.KubeconfigFile(t, front.Cluster(), expiring.User())}
 	output := e2e.Play{
 		Inventory: "host[01:25] ansible_connection=local",
 		Args:      []string{"--forks", "20", "-vvv"},
-		Vars:      map[string]any{"configs": []string{e2e.KubeconfigFile(t, front.Cluster(), lasting.User()), e2e.KubeconfigFile(t, front.Cluster(), expiring.User())}},
+		Vars:      map[string]any{"configs": configs},
 		Text: `
 - hosts: all
   gather_facts: false
@@ -37,16 +38,17 @@ answer "{\"token\":\"token-$RUN\",\"expirationTimestamp\":\"$year-01-01T00:00:00
 	}
 }
 
-func TestPassingFaultsAreRiddenOutAndNothingIsCreatedTwice(t *testing.T) {
+func TestTransientFaultsAreRetriedWithoutDuplicates(t *testing.T) {
 	t.Parallel()
-	refuse := func(code int32, message string) testfaults.Fault {
+	reject := func(code int32, message string) testfaults.Fault {
 		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { testfaults.Reject(w, code, message) }
 	}
 	var mu sync.Mutex
+	// Each request, named by its method and the last part of its path, gets these faults in turn and then succeeds.
 	queued := map[string][]testfaults.Fault{
-		"GET v1":          {refuse(503, "starting"), testfaults.LoseResponse},
-		"POST configmaps": {refuse(429, "busy"), refuse(500, `failed calling webhook "a.test"`), testfaults.LoseResponse},
-		"PATCH named":     {refuse(409, "the object has been modified"), refuse(502, "bad gateway"), testfaults.LoseResponse},
+		"GET v1":          {reject(503, "starting"), testfaults.LoseResponse},
+		"POST configmaps": {reject(429, "busy"), reject(500, `failed calling webhook "a.test"`), testfaults.LoseResponse},
+		"PATCH named":     {reject(409, "the object has been modified"), reject(502, "bad gateway"), testfaults.LoseResponse},
 		"DELETE named":    {testfaults.LoseResponse},
 		"POST secrets":    {testfaults.LoseResponse},
 	}
@@ -87,12 +89,12 @@ func TestPassingFaultsAreRiddenOutAndNothingIsCreatedTwice(t *testing.T) {
 	defer mu.Unlock()
 	for key, faults := range queued {
 		if len(faults) > 0 {
-			t.Errorf("%d faults of %s were never met", len(faults), key)
+			t.Errorf("%d faults of %s were never injected", len(faults), key)
 		}
 	}
 }
 
-func TestABrokenAPIFailsOnlyTheTasksThatNeedIt(t *testing.T) {
+func TestBrokenAPIFailsOnlyTasksThatUseIt(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if strings.HasPrefix(r.URL.Path, "/apis/metrics.k8s.io/") {
@@ -106,7 +108,7 @@ func TestABrokenAPIFailsOnlyTheTasksThatNeedIt(t *testing.T) {
   gather_facts: false
   tasks:
     - kubernetes.core.k8s_info: {kind: Deployment, namespace: "{{ ns }}"}
-      register: sound
+      register: healthy
     - kubernetes.core.k8s_info: {api_version: metrics.k8s.io/v1beta1, kind: PodMetrics, request_timeout: 2}
       register: read
       ignore_errors: true
@@ -115,13 +117,13 @@ func TestABrokenAPIFailsOnlyTheTasksThatNeedIt(t *testing.T) {
       ignore_errors: true
     - assert:
         that:
-          - sound.api_found
+          - healthy.api_found
           - read is failed and 'metrics.k8s.io' in read.msg
           - removal is failed and 'metrics.k8s.io' in removal.msg
 `}.Pass(t)
 }
 
-func TestProxiesOIDCAndBasicAuthWorkFromAPlaybook(t *testing.T) {
+func TestProxiesOIDCAndBasicAuth(t *testing.T) {
 	t.Parallel()
 	issuer, oidc := testfaults.NewOIDC(t)
 	oidcPath := testfaults.File(t, t.TempDir(), "kubeconfig", oidc)
@@ -138,14 +140,23 @@ func TestProxiesOIDCAndBasicAuthWorkFromAPlaybook(t *testing.T) {
 		proxies[name] = testfaults.NewProxy(t, front.URL)
 		urls[name] = proxies[name].URL
 	}
-	// Only the proxies know this name.
+	// hidden returns a kubeconfig whose server has a name that only the proxies can reach.
 	hidden := func(proxyURL string) string {
-		return e2e.KubeconfigFile(t,
-			map[string]any{"server": "https://cluster.invalid", "tls-server-name": "example.com", "certificate-authority": front.CAFile, "proxy-url": proxyURL},
-			map[string]any{"username": "me", "password": "open-sesame"})
+		cluster := map[string]any{
+			"server":                "https://cluster.invalid",
+			"tls-server-name":       "example.com",
+			"certificate-authority": front.CAFile,
+			"proxy-url":             proxyURL,
+		}
+		return e2e.KubeconfigFile(t, cluster, map[string]any{"username": "me", "password": "open-sesame"})
 	}
 	e2e.Play{Vars: map[string]any{
-		"proxy": urls, "oidc": oidcPath, "hidden": hidden(""), "proxied": hidden(urls["kubeconfig"]), "front": front.URL, "ca": front.CAFile,
+		"proxy":   urls,
+		"oidc":    oidcPath,
+		"hidden":  hidden(""),
+		"proxied": hidden(urls["kubeconfig"]),
+		"front":   front.URL,
+		"ca":      front.CAFile,
 	}, Text: `
 - hosts: localhost
   gather_facts: false
@@ -157,14 +168,21 @@ func TestProxiesOIDCAndBasicAuthWorkFromAPlaybook(t *testing.T) {
     - kubernetes.core.k8s_info: {kubeconfig: "{{ hidden }}"}
       environment: {HTTPS_PROXY: "{{ proxy.variable }}", NO_PROXY: other.invalid}
     - kubernetes.core.k8s_info:
-        {host: "{{ front }}", ca_cert: "{{ ca }}", username: me, password: open-sesame, proxy: "{{ proxy.exempt }}", no_proxy: 127.0.0.0/8}
+        host: "{{ front }}"
+        ca_cert: "{{ ca }}"
+        username: me
+        password: open-sesame
+        proxy: "{{ proxy.exempt }}"
+        no_proxy: 127.0.0.0/8
     - kubernetes.core.k8s_info: {kubeconfig: "{{ oidc }}"}
     - assert: {that: "'refresh-0' in lookup('file', oidc)"}
     - kubernetes.core.k8s_info: {kubeconfig: "{{ oidc }}", persist_config: true}
 `}.Pass(t)
 
 	for name, proxy := range proxies {
-		if used := len(proxy.Tunnels()) > 0; used == (name == "exempt") {
+		used := len(proxy.Tunnels()) > 0
+		wantUsed := name != "exempt"
+		if used != wantUsed {
 			t.Fatalf("the %s proxy was used: %t", name, used)
 		}
 	}
@@ -177,7 +195,7 @@ func TestProxiesOIDCAndBasicAuthWorkFromAPlaybook(t *testing.T) {
 	}
 }
 
-func TestAnInlineKubeconfigHidesItsSecretsAndNoOrdinaryWord(t *testing.T) {
+func TestInlineKubeconfigMasksOnlyCredentials(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/echo") {

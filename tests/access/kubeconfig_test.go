@@ -11,7 +11,7 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-func TestTenForksThatEditOneKubeconfigLoseNothingAndKubectlCanUseIt(t *testing.T) {
+func TestKubeconfigModuleConcurrentEdits(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "config")
 	e2e.Play{
@@ -39,8 +39,8 @@ func TestTenForksThatEditOneKubeconfigLoseNothingAndKubectlCanUseIt(t *testing.T
 	e2e.WantText(t, e2e.Play{Command: kubectl, Args: []string{"--context", "fork7", "get", "namespace", "default"}}.Pass(t), "Active")
 }
 
-// The playbook is not among those that are compared, since the incumbent lacks the module and cannot load it.
-func TestAKubeconfigIsEditedOnceAndItsCredentialsStayOutOfDiffs(t *testing.T) {
+// This playbook is not in tests/playbooks, which are compared with the incumbent, since the incumbent lacks the module.
+func TestKubeconfigModuleIsIdempotentAndMasksDiffs(t *testing.T) {
 	t.Parallel()
 	e2e.Play{File: "../testdata/kubeconfig.yml"}.Pass(t)
 }

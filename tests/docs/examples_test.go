@@ -13,13 +13,13 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestExampleDeploysOnceAndThenChangesNothing(t *testing.T) {
+func TestWebAppExampleIsIdempotent(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	example := e2e.Play{
 		File: "../../examples/web-app.yml",
 		Vars: map[string]any{"ns": namespace, "app_namespace": namespace},
-		// The product needs no kubectl, nor any other program.
+		// kubeplay needs no kubectl, nor any other executable.
 		Env: map[string]string{"PATH": t.TempDir()},
 	}
 	e2e.WantText(t, example.Pass(t), "changed=3 ", "2 pods are behind")
@@ -33,7 +33,7 @@ func TestExampleDeploysOnceAndThenChangesNothing(t *testing.T) {
 	e2e.WantText(t, example.Pass(t), "changed=0 ")
 }
 
-func TestExampleReleasesAndRollsABrokenVersionBack(t *testing.T) {
+func TestReleaseExampleRollsBackBrokenVersion(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	project := t.TempDir()
@@ -57,12 +57,13 @@ func TestExampleReleasesAndRollsABrokenVersionBack(t *testing.T) {
 	working := template()
 	e2e.WantText(t, working, `"1.1.0"`, "shop-settings-", "shop-site-")
 
-	// The probe asks another port, so these pods never become ready.
+	// The probe checks another port, so these pods never become ready.
 	testfaults.Must(t, os.WriteFile(filepath.Join(project, "files", "shop.env"), []byte("HTTP_PORT=9000\nDATABASE_NAME=shop\n"), 0o600))
 	broken := release("-e", "app_version=1.2.0 app_rollout_timeout=1").Fail(t)
 	e2e.WantText(t, broken, "Version 1.2.0 was rolled back", "Timed out waiting on resource", "rescued=1 ")
 	if restored := template(); restored != working {
 		t.Errorf("the pod template is\n%s\nwant\n%s", restored, working)
 	}
-	e2e.WantText(t, kubectl("get", "deployment/shop", "--output=jsonpath=pods={.status.replicas} ready={.status.readyReplicas}"), "pods=1 ready=1")
+	e2e.WantText(t, kubectl("get", "deployment/shop", "--output=jsonpath=pods={.status.replicas} ready={.status.readyReplicas}"),
+		"pods=1 ready=1")
 }

@@ -18,16 +18,20 @@ import (
 	"kubeplay/tests/rig/testserver"
 )
 
-// guideProject returns a folder with the manifests of Getting started, and that page's names for this test's.
+// guideProject returns a directory with the manifests of docs/getting-started.md,
+// and a replacer that swaps that page's namespace and image for the test's.
 func guideProject(t *testing.T, namespace string) (string, *strings.Replacer) {
 	t.Helper()
-	names := strings.NewReplacer("namespace: shop", "namespace: "+namespace, "{name: shop}", "{name: "+namespace+"}", `"shop"`, `"`+namespace+`"`,
+	names := strings.NewReplacer(
+		"namespace: shop", "namespace: "+namespace,
+		"{name: shop}", "{name: "+namespace+"}",
+		`"shop"`, `"`+namespace+`"`,
 		"busybox:1.37", "registry.test/busybox:1")
 	project := e2e.WriteTree(t, map[string]string{"manifests/web.yml": names.Replace(blockIn(t, "getting-started.md", "apiVersion:"))})
 	return project, names
 }
 
-func TestGettingStartedAndTheReadmesPlayWork(t *testing.T) {
+func TestGettingStartedAndReadme(t *testing.T) {
 	t.Parallel()
 	project, names := guideProject(t, testcluster.Namespace(t)+"-shop")
 	run := func(page string, flags ...string) string {
@@ -36,15 +40,18 @@ func TestGettingStartedAndTheReadmesPlayWork(t *testing.T) {
 	}
 	e2e.WantText(t, run("getting-started.md"), "changed=1 ", `"page.content": "Hello\n"`)
 	e2e.WantText(t, run("../README.md"), "ok=2 ", "changed=0 ")
-	testfaults.File(t, project, "manifests/web.yml", strings.Replace(names.Replace(blockIn(t, "getting-started.md", "apiVersion:")), "Hello", "Welcome", 1))
+	manifests := names.Replace(blockIn(t, "getting-started.md", "apiVersion:"))
+	testfaults.File(t, project, "manifests/web.yml", strings.Replace(manifests, "Hello", "Welcome", 1))
 	e2e.WantText(t, run("getting-started.md", "--check", "--diff"), "changed=1 ", "Welcome")
 	command, arguments, _ := strings.Cut(names.Replace(blockIn(t, "getting-started.md", "ansible localhost")), "'")
-	e2e.WantText(t, e2e.InDirectory(project, nil, append(strings.Fields(command), strings.Trim(arguments, "'\n"))...).Pass(t), "CHANGED", `"kind": "Namespace"`)
+	adHoc := e2e.InDirectory(project, nil, append(strings.Fields(command), strings.Trim(arguments, "'\n"))...)
+	e2e.WantText(t, adHoc.Pass(t), "CHANGED", `"kind": "Namespace"`)
 }
 
+// recipeRow matches a table row of docs/recipes.md, and captures its description, its module and its arguments.
 var recipeRow = regexp.MustCompile("(?m)^\\| (.+) \\| `(\\w+): (.+)` \\|$")
 
-func TestEveryRecipeRuns(t *testing.T) {
+func TestRecipes(t *testing.T) {
 	t.Parallel()
 	_, namespace := e2e.FakeNode(t)
 	project, names := guideProject(t, namespace)

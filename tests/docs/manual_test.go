@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -20,12 +19,16 @@ import (
 // yamlList matches a block of code, fenced or indented, that is a list of mappings: plays or tasks.
 var yamlList = regexp.MustCompile("(?m)^```\\w*\\n(- [\\w.]+:(?s:.*?))^```|^\\n((?:    - [\\w.]+:.*\\n)(?:    .*\\n|\\n)*)")
 
-// examplesInTheManual returns every play and task in the pages that are for look-up, with this test's names in place of the reader's.
-func examplesInTheManual(t *testing.T, names *strings.Replacer) (plays, tasks []map[string]any) {
+// manualExamples returns every play and task in the pages of docs, after replacing names in them.
+// It leaves out getting-started.md, which has its own test.
+func manualExamples(t *testing.T, names *strings.Replacer) (plays, tasks []map[string]any) {
 	t.Helper()
 	pages, err := filepath.Glob("../../docs/*.md")
 	testfaults.Must(t, err)
-	for _, page := range slices.DeleteFunc(pages, func(page string) bool { return page == "../../docs/getting-started.md" }) {
+	for _, page := range pages {
+		if filepath.Base(page) == "getting-started.md" {
+			continue
+		}
 		text, err := os.ReadFile(page)
 		testfaults.Must(t, err)
 		for _, block := range yamlList.FindAllStringSubmatch(string(text), -1) {
@@ -43,13 +46,13 @@ func examplesInTheManual(t *testing.T, names *strings.Replacer) (plays, tasks []
 	return plays, tasks
 }
 
-// An example that needs a further file or object gets it in testdata/manual.
-func TestEveryPlayAndTaskInTheManualRuns(t *testing.T) {
+// If an example needs a further file or object, add that to tests/testdata/manual.
+func TestManualPlaysAndTasks(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	project := t.TempDir()
 	testfaults.Must(t, os.CopyFS(project, os.DirFS("../testdata/manual")))
-	plays, tasks := examplesInTheManual(t, strings.NewReplacer(
+	plays, tasks := manualExamples(t, strings.NewReplacer(
 		"namespace: shop", "namespace: "+namespace, "/etc/kubernetes/admin.conf", "/run/homes/root/.kube/config",
 		"busybox:1.37", "registry.test/busybox:1"))
 	for name, entries := range map[string][]map[string]any{"plays.yml": plays, "tasks.yml": tasks} {
@@ -66,7 +69,7 @@ func TestEveryPlayAndTaskInTheManualRuns(t *testing.T) {
 	}.Pass(t)
 }
 
-// blockIn returns a page's fenced block of code that starts with these words.
+// blockIn returns the first fenced code block that begins with start, from a page in docs.
 func blockIn(t *testing.T, page, start string) string {
 	t.Helper()
 	text, err := os.ReadFile("../../docs/" + page)
@@ -78,7 +81,7 @@ func blockIn(t *testing.T, page, start string) string {
 	return string(block[1])
 }
 
-func TestTheManualsInventoriesAndEnvironmentWork(t *testing.T) {
+func TestManualInventoriesAndEnvironment(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	project := t.TempDir()
@@ -102,10 +105,14 @@ tasks:
 		t.Errorf("two tasks ran the credential plugin %d times", plugin.Runs())
 	}
 
-	names := strings.NewReplacer("[shop]", "["+namespace+"]", "=demo", "="+namespace, "_shop_", "_"+strings.ReplaceAll(namespace, "-", "_")+"_")
+	names := strings.NewReplacer(
+		"[shop]", "["+namespace+"]",
+		"=demo", "="+namespace,
+		"_shop_", "_"+strings.ReplaceAll(namespace, "-", "_")+"_")
 	testfaults.File(t, project, "k8s.yml", names.Replace(blockIn(t, "connection.md", "plugin:")))
 	testfaults.File(t, project, "hosts", names.Replace(blockIn(t, "connection.md", "web-0 ")))
-	for _, command := range []string{names.Replace(blockIn(t, "connection.md", "ansible ")), "ansible -i hosts web-0 -m raw -a hostname"} {
+	documented := names.Replace(blockIn(t, "connection.md", "ansible "))
+	for _, command := range []string{documented, "ansible -i hosts web-0 -m raw -a hostname"} {
 		e2e.WantText(t, e2e.InDirectory(project, env, strings.Fields(command)...).Pass(t), "rc=0 >>\nweb-0")
 	}
 }

@@ -20,13 +20,15 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-var update = flag.Bool("update", false, "write docs/reference anew")
+var update = flag.Bool("update", false, "regenerate docs/reference")
 
+// documentedPlugins lists, by plugin type, the names that have a page in docs/reference.
 var documentedPlugins = map[string][]string{
 	"module": module.Names(), "lookup": {"k8s", "kustomize"}, "filter": {"k8s_config_resource_name"},
 	"inventory": {"k8s", "openshift"}, "connection": {"kubectl", "oc", "kubernetes"},
 }
 
+// ansibleDoc returns the documentation of each of documentedPlugins, as ansible-doc reads it.
 func ansibleDoc(t *testing.T) (plugins []reference.Plugin) {
 	t.Helper()
 	ansible := testenv.Ansible{Toolset: testenv.Newest, Home: t.TempDir(), Collections: e2e.Installed(t).Collections}
@@ -55,36 +57,38 @@ func ansibleDoc(t *testing.T) (plugins []reference.Plugin) {
 func TestReferenceMatchesAnsibleDoc(t *testing.T) {
 	t.Parallel()
 	plugins := ansibleDoc(t)
-	folder := filepath.Join(testenv.Root(), "docs", "reference")
+	dir := filepath.Join(testenv.Root(), "docs", "reference")
 	for _, plugin := range plugins {
 		if plugin.Kind == "module" {
-			wantWholeModule(t, plugin)
+			wantCompleteDocs(t, plugin)
 		}
 	}
 	pages := reference.Pages(plugins)
 	if *update {
-		testfaults.Must(t, os.RemoveAll(folder))
-		testfaults.Must(t, os.Mkdir(folder, 0o755))
+		testfaults.Must(t, os.RemoveAll(dir))
+		testfaults.Must(t, os.Mkdir(dir, 0o755))
 		for name, text := range pages {
-			testfaults.Must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o644))
+			testfaults.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 		}
 	}
-	entries, _ := os.ReadDir(folder)
+	entries, _ := os.ReadDir(dir)
 	if len(entries) != len(pages) {
 		t.Errorf("docs/reference has %d pages, and should have %d: run `make reference`", len(entries), len(pages))
 	}
 	for name, want := range pages {
-		if got, _ := os.ReadFile(filepath.Join(folder, name)); string(got) != want {
+		if got, _ := os.ReadFile(filepath.Join(dir, name)); string(got) != want {
 			t.Errorf("docs/reference/%s is out of date: run `make reference`", name)
 		}
 	}
 }
 
-func wantWholeModule(t *testing.T, plugin reference.Plugin) {
+// wantCompleteDocs fails the test unless a module documents its options, attributes, an example, and results with samples.
+func wantCompleteDocs(t *testing.T, plugin reference.Plugin) {
 	t.Helper()
 	attributes := plugin.Doc.Attributes
-	if len(plugin.Doc.Options) == 0 || len(plugin.Return) == 0 || attributes["check_mode"].Support == "" || attributes["diff_mode"].Support == "" ||
-		!strings.Contains(plugin.Examples, plugin.Name+":") {
+	hasAttributes := attributes["check_mode"].Support != "" && attributes["diff_mode"].Support != ""
+	hasExample := strings.Contains(plugin.Examples, plugin.Name+":")
+	if len(plugin.Doc.Options) == 0 || len(plugin.Return) == 0 || !hasAttributes || !hasExample {
 		t.Errorf("%s lacks options, results, attributes or an example", plugin.Name)
 	}
 	var wantSamples func(prefix string, results map[string]reference.Entry)
@@ -99,7 +103,7 @@ func wantWholeModule(t *testing.T, plugin reference.Plugin) {
 	wantSamples(plugin.Name+".", plugin.Return)
 }
 
-func TestAnsibleDocShowsADropInName(t *testing.T) {
+func TestAnsibleDocShowsDropInName(t *testing.T) {
 	t.Parallel()
 	e2e.WantText(t, e2e.Play{Command: []string{"ansible-doc", "kubernetes.core.k8s"}}.Pass(t), "server_side_apply", "EXAMPLES")
 }

@@ -14,7 +14,7 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-// waitingPlay has each host mark its arrival, then wait for a ConfigMap that never comes.
+// waitingPlay has each host create a ConfigMap, wait for another that never appears, and then create a third.
 const waitingPlay = `
 - hosts: all
   gather_facts: false
@@ -26,7 +26,7 @@ const waitingPlay = `
     - community.kubernetes.k8s: {kind: ConfigMap, name: "{{ inventory_hostname }}-after", namespace: "{{ ns }}"}
 `
 
-func TestTwentyForksShareOneEngineThatEndsWithTheRun(t *testing.T) {
+func TestEngineIsSharedByForksAndExitsWithRun(t *testing.T) {
 	t.Parallel()
 	for _, version := range []string{testenv.Newest, testenv.Oldest} {
 		t.Run(version, func(t *testing.T) {
@@ -47,7 +47,7 @@ func TestTwentyForksShareOneEngineThatEndsWithTheRun(t *testing.T) {
 	}
 }
 
-// It runs alone: the limit counts from the signal, and on a busy machine Ansible itself takes seconds to end.
+// This test runs alone because its time limit counts from the signal, and on a busy machine Ansible itself takes seconds to exit.
 func TestEngineExitsWithStoppedRunAlone(t *testing.T) {
 	for name, stop := range map[string]func(*e2e.Process, *testing.T){
 		"interrupted": (*e2e.Process).Interrupt,
@@ -65,9 +65,9 @@ func TestEngineExitsWithStoppedRunAlone(t *testing.T) {
 	}
 }
 
-func TestATaskFailsWhenItsEngineDiesAndTheNextStartsAnother(t *testing.T) {
+func TestEngineCrashFailsOnlyCurrentTask(t *testing.T) {
 	t.Parallel()
-	// The credential plugin is the engine's child, so it can end the engine in the middle of a task.
+	// The credential plugin is the engine's child, so it can kill the engine in the middle of a task.
 	output := e2e.Play{Text: `
 - hosts: localhost
   gather_facts: false
@@ -78,14 +78,16 @@ func TestATaskFailsWhenItsEngineDiesAndTheNextStartsAnother(t *testing.T) {
           current-context: c
           contexts: [{name: c, context: {cluster: c, user: u}}]
           clusters: [{name: c, cluster: "{{ (lookup('file', lookup('env', 'KUBECONFIG')) | from_yaml).clusters[0].cluster }}"}]
-          users: [{name: u, user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: sh, args: [-c, "kill -ABRT $PPID; sleep 5"]}}}]
+          users:
+            - name: u
+              user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: sh, args: [-c, "kill -ABRT $PPID; sleep 5"]}}
       ignore_errors: true
     - kubernetes.core.k8s: {kind: ConfigMap, name: after, namespace: "{{ ns }}"}
 `}.Pass(t)
 	e2e.WantText(t, output, "The kubeplay engine ended during this task", "Its last words", "SIGABRT", "changed=1 ", "ignored=1")
 }
 
-func TestTheEngineStartsUnderALongTemporaryFolder(t *testing.T) {
+func TestEngineStartsUnderLongTempPath(t *testing.T) {
 	t.Parallel()
 	output := e2e.Play{
 		Command: []string{"ansible", "localhost", "-m", "kubernetes.core.k8s_info", "-a", "kind=Namespace name=kube-system"},
@@ -94,7 +96,7 @@ func TestTheEngineStartsUnderALongTemporaryFolder(t *testing.T) {
 	e2e.WantText(t, output, `"api_found": true`)
 }
 
-func TestATaskForAnUnreachableHostDoesNotRunOnTheController(t *testing.T) {
+func TestUnreachableHostTaskDoesNotRunOnController(t *testing.T) {
 	t.Parallel()
 	output := e2e.Play{Inventory: "far ansible_host=127.0.0.1 ansible_port=1", Text: `
 - hosts: far
@@ -109,8 +111,8 @@ func TestATaskForAnUnreachableHostDoesNotRunOnTheController(t *testing.T) {
 	e2e.WantText(t, output, "UNREACHABLE", "changed=1 ")
 }
 
-// Workers inherit what the controller has imported, and must compile anew what it has not.
-func TestFindingAModuleLoadsTheAction(t *testing.T) {
+// Ansible's workers inherit what the controller has imported, and each must compile everything else again.
+func TestModuleLookupPreloadsActionPlugin(t *testing.T) {
 	t.Parallel()
 	const findModule = `
 import sys
@@ -121,7 +123,7 @@ print(*sys.modules)`
 	e2e.WantText(t, e2e.Play{Command: []string{"python", "-c", findModule}}.Pass(t), "kubeplay.core.plugins.action.task")
 }
 
-func TestTheTraceShowsEachRequestAtTheThirdVerbosityUnlessNoLog(t *testing.T) {
+func TestTraceShowsAtVerbosity3UnlessNoLog(t *testing.T) {
 	t.Parallel()
 	run := e2e.Play{Args: []string{"-vvv"}, Text: `
 - hosts: localhost
@@ -138,7 +140,7 @@ func TestTheTraceShowsEachRequestAtTheThirdVerbosityUnlessNoLog(t *testing.T) {
 	}
 }
 
-func TestProgressStaysOutOfStandardOutput(t *testing.T) {
+func TestProgressStaysOutOfStdout(t *testing.T) {
 	t.Parallel()
 	playbook := e2e.TempFile(t, "wait.yml", `
 - hosts: localhost

@@ -9,7 +9,8 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-func TestNoPythonClientOrIncumbentCanStandInForTheProduct(t *testing.T) {
+// If the tests' Ansible had the Python client or the incumbent, a playbook could pass without using kubeplay.
+func TestToolsetsHaveNoPythonClientOrCollections(t *testing.T) {
 	t.Parallel()
 	const script = `
 from importlib.util import find_spec

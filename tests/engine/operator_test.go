@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 
 	"kubeplay/tests/rig/e2e"
@@ -22,13 +21,14 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestARoleRunsInsideTheRealOperator(t *testing.T) {
+func TestRoleInAnsibleOperator(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
 	defer cancel()
 	cluster := dynamic.NewForConfigOrDie(testfaults.Admin(t))
 	namespace := testcluster.Namespace(t)
-	operator, err := e2e.Play{}.Environment(t).StartOperator(ctx, cluster, filepath.Join(testenv.Root(), "tests", "testdata", "operator"), namespace)
+	project := filepath.Join(testenv.Root(), "tests", "testdata", "operator")
+	operator, err := e2e.Play{}.Environment(t).StartOperator(ctx, cluster, project, namespace)
 	testfaults.Must(t, err)
 	defer operator.Stop()
 	websites := cluster.Resource(testenv.Websites).Namespace(namespace)
@@ -37,8 +37,8 @@ func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 	website, err = websites.Create(ctx, website, metav1.CreateOptions{})
 	testfaults.Must(t, err)
 
-	// The second changes the spec, and nothing that the role does. The third changes the page, its copy and the
-	// release, and has two more tasks.
+	// The first reconcile creates everything. The second follows a patch that has no effect on the role's tasks.
+	// The third changes the page, its copy and the release, and runs two more tasks.
 	for _, step := range []struct {
 		spec    string
 		changed int
@@ -56,12 +56,13 @@ func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 		eventually(t, "the engine to end", func() bool { return !hasEngine(namespace) })
 	}
 
-	left := func() (owned, all int) {
+	countObjects := func() (owned, all int) {
 		for _, resource := range []schema.GroupVersionResource{
 			{Version: "v1", Resource: "configmaps"}, {Version: "v1", Resource: "secrets"}, {Version: "v1", Resource: "services"},
 			{Group: "apps", Version: "v1", Resource: "deployments"},
 		} {
-			list, err := cluster.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt"})
+			options := metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt"}
+			list, err := cluster.Resource(resource).Namespace(namespace).List(ctx, options)
 			testfaults.Must(t, err)
 			for _, object := range list.Items {
 				all++
@@ -72,21 +73,22 @@ func TestARoleRunsInsideTheRealOperator(t *testing.T) {
 		}
 		return owned, all
 	}
-	if owned, all := left(); owned != all || all < 6 {
+	if owned, all := countObjects(); owned != all || all < 6 {
 		t.Errorf("%d of %d objects have their owner", owned, all)
 	}
 	testfaults.Must(t, websites.Delete(ctx, website.GetName(), metav1.DeleteOptions{}))
-	eventually(t, "the objects to go", func() bool {
-		_, all := left()
+	eventually(t, "the objects to be deleted", func() bool {
+		_, all := countObjects()
 		return all == 0
 	})
 }
 
-// eventually allows for the garbage collector, which learns of new kinds every 30 seconds.
+// eventually fails the test unless done returns true within two minutes.
+// That allows for the garbage collector, which discovers new kinds every 30 seconds.
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	if wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) { return done(), nil }) != nil {
-		t.Fatalf("waited in vain for %s", what)
+	if !e2e.Eventually(2*time.Minute, done) {
+		t.Fatalf("timed out waiting for %s", what)
 	}
 }
 
@@ -94,10 +96,13 @@ func eventually(t *testing.T, what string, done func() bool) {
 func hasEngine(namespace string) bool {
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	for _, process := range processes {
-		if line, _ := os.ReadFile(process + "/cmdline"); bytes.Contains(line, []byte("\x00--controller=")) {
-			if variables, _ := os.ReadFile(process + "/environ"); bytes.Contains(variables, []byte("WATCH_NAMESPACE="+namespace)) {
-				return true
-			}
+		line, _ := os.ReadFile(process + "/cmdline")
+		if !bytes.Contains(line, []byte("\x00--controller=")) {
+			continue
+		}
+		variables, _ := os.ReadFile(process + "/environ")
+		if bytes.Contains(variables, []byte("WATCH_NAMESPACE="+namespace)) {
+			return true
 		}
 	}
 	return false

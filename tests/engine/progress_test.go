@@ -10,8 +10,8 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-// The hosts wait side by side. Those that show a line wait until the test has seen it.
-func TestLongWaitsShowProgressUnlessNoLog(t *testing.T) {
+// The hosts wait concurrently. Those that print progress never get ready, and are stopped when the test ends.
+func TestProgressShowsUnlessNoLog(t *testing.T) {
 	t.Parallel()
 	run := e2e.Play{Inventory: "shown\nhelm\nsilent\ncustom\n[all:vars]\nansible_connection=local\n", Text: `
 - hosts: all
@@ -52,11 +52,14 @@ func TestLongWaitsShowProgressUnlessNoLog(t *testing.T) {
       register: mute
       failed_when: mute is failed or mute.result.results[1].duration not in range(5, 30)
       when: inventory_hostname == 'custom'
-    - kubeplay.core.k8s: {kind: CustomResourceDefinition, api_version: apiextensions.k8s.io/v1, name: "mutes.{{ ns }}.example", state: absent}
+    - kubeplay.core.k8s:
+        {kind: CustomResourceDefinition, api_version: apiextensions.k8s.io/v1, name: "mutes.{{ ns }}.example", state: absent}
       when: inventory_hostname == 'custom'
     - debug: {msg: "{{ inventory_hostname }} has ended"}
 `, Vars: map[string]any{"chart": filepath.Join(testenv.Root(), "tests/playbooks/helm/files/slow")}}.Start(t)
-	for _, text := range []string{"Deployment shown: 0 of 1 ready; shown-", "ErrImageNeverPull", " web: 0 of 1 ", "silent has ended", "custom has ended"} {
+	for _, text := range []string{
+		"Deployment shown: 0 of 1 ready; shown-", "ErrImageNeverPull", " web: 0 of 1 ", "silent has ended", "custom has ended",
+	} {
 		run.Await(t, text)
 	}
 	e2e.WantNoText(t, run.Output(), "Secret unspoken: nothing found yet")

@@ -13,7 +13,7 @@ import (
 
 // The tests in this file check the runner, e2e.Play, on which all the other tests rely.
 
-func TestRunnerStopsARunAtItsLimit(t *testing.T) {
+func TestRunnerStopsRunAtLimit(t *testing.T) {
 	t.Parallel()
 	run := e2e.Play{Command: []string{"/bin/sleep", "600"}, Limit: time.Second}.Start(t)
 	if run.Err() == nil {
@@ -21,7 +21,7 @@ func TestRunnerStopsARunAtItsLimit(t *testing.T) {
 	}
 }
 
-func TestRunnerRecognisesARealTraceback(t *testing.T) {
+func TestRunnerDetectsTraceback(t *testing.T) {
 	t.Parallel()
 	run := e2e.Play{Command: []string{"python", "-c", "1/0"}}.Start(t)
 	if err := run.Err(); err == nil || !strings.Contains(err.Error(), "Traceback") {

@@ -20,7 +20,8 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-// familyChart has a subchart, a disabled one and hooks. With the value stuck, it never gets ready.
+// familyChart returns the path of a chart that has a subchart, a disabled subchart and hooks.
+// With the value stuck, its release never gets ready.
 func familyChart() string {
 	return filepath.Join(testenv.Root(), "tests", "playbooks", "helm", "files", "family")
 }
@@ -36,7 +37,7 @@ func releasePlay(namespace, tasks string) e2e.Play {
   tasks:` + strings.ReplaceAll(tasks, "\n", "\n    ")}
 }
 
-// startStuck returns once the tasks have written the Deployment for which they will wait in vain.
+// startStuck starts a releasePlay, and returns once it has created the Deployment that never gets ready.
 func startStuck(t *testing.T, namespace, tasks string) *e2e.Process {
 	t.Helper()
 	client, err := kubernetes.NewForConfig(testfaults.Admin(t))
@@ -54,12 +55,12 @@ func startStuck(t *testing.T, namespace, tasks string) *e2e.Process {
 	}
 }
 
-func TestARollbackRestoresARevisionAndLeavesNonePending(t *testing.T) {
+func TestRollbackLeavesNoPendingRevision(t *testing.T) {
 	t.Parallel()
 	e2e.Play{File: "../testdata/helm/rollback.yml", Vars: map[string]any{"chart": familyChart()}}.Pass(t)
 }
 
-func TestTheHelmProgramsAndKubeplayGoOnFromEachOthersReleases(t *testing.T) {
+func TestReleasesInteroperateWithHelm(t *testing.T) {
 	t.Parallel()
 	for _, toolset := range []string{"helm-3", "helm-4"} {
 		t.Run(toolset, func(t *testing.T) {
@@ -70,7 +71,7 @@ func TestTheHelmProgramsAndKubeplayGoOnFromEachOthersReleases(t *testing.T) {
 	}
 }
 
-// It runs alone, for the same reason as TestEngineExitsWithStoppedRunAlone.
+// This test runs alone because its time limit counts from the signal, and on a busy machine Ansible itself takes seconds to exit.
 func TestInterruptedInstallAlone(t *testing.T) {
 	for name, atomic := range map[string]string{"plain": "false", "atomic": "true"} {
 		t.Run(name, func(t *testing.T) {
@@ -91,7 +92,7 @@ func TestInterruptedInstallAlone(t *testing.T) {
 	}
 }
 
-func TestAReleaseThatAKilledEngineLeftPendingIsNamedAndRecovered(t *testing.T) {
+func TestPendingReleaseIsReportedAndRecovered(t *testing.T) {
 	t.Parallel()
 	const stuck = `
 - kubeplay.core.helm: {values: {stuck: true}, wait: true}
@@ -105,9 +106,10 @@ func TestAReleaseThatAKilledEngineLeftPendingIsNamedAndRecovered(t *testing.T) {
   register: found
   failed_when: found.status.status != 'deployed' or found.status.manifest | selectattr('kind', '==', 'Deployment') | list != []
 `
-	for name, c := range map[string]struct{ tasks, says string }{
+	for name, c := range map[string]struct{ tasks, wantError string }{
 		"recover_pending": {
-			stuck + "- ansible.builtin.pause: {seconds: 3}\n- kubeplay.core.helm: {recover_pending: true, timeout: 3s, disable_hook: true}",
+			stuck + "- ansible.builtin.pause: {seconds: 3}\n" +
+				"- kubeplay.core.helm: {recover_pending: true, timeout: 3s, disable_hook: true}",
 			`revision 1 of release \"one\" has been pending-install`,
 		},
 		"helm_rollback": {
@@ -122,12 +124,13 @@ func TestAReleaseThatAKilledEngineLeftPendingIsNamedAndRecovered(t *testing.T) {
 				testfaults.Must(t, syscall.Kill(pid, syscall.SIGKILL))
 			}
 			output, _ := run.Wait(t)
-			e2e.WantText(t, output, "engine ended during this task", c.says, "set recover_pending: true", "longer than the timeout", "failed=0 ", "ignored=2")
+			e2e.WantText(t, output, "engine ended during this task", c.wantError, "set recover_pending: true", "longer than the timeout",
+				"failed=0 ", "ignored=2")
 		})
 	}
 }
 
-func TestTenForksInstallDifferentReleasesAtOnce(t *testing.T) {
+func TestConcurrentInstalls(t *testing.T) {
 	t.Parallel()
 	forks := releasePlay(testcluster.Namespace(t), `
 - kubeplay.core.helm: {values: {word: "{{ inventory_hostname }}"}, wait: true}
@@ -136,21 +139,24 @@ func TestTenForksInstallDifferentReleasesAtOnce(t *testing.T) {
   register: found
   failed_when: found.resources[0].data.word != inventory_hostname
 `)
-	forks.Inventory, forks.Args, forks.Race = "host[01:10] ansible_connection=local", []string{"--forks=10"}, true
+	forks.Inventory = "host[01:10] ansible_connection=local"
+	forks.Args = []string{"--forks=10"}
+	forks.Race = true
 	if output := forks.Pass(t); strings.Count(output, "changed=1 ") != 10 {
 		t.Errorf("each of 10 hosts should have changed once:\n%s", output)
 	}
 }
 
-func TestHelmSharesOnePluginRunWithK8sAndWritesNoKubeconfig(t *testing.T) {
+func TestHelmSharesCredentialsAndWritesNoKubeconfig(t *testing.T) {
 	t.Parallel()
 	const token, marker = "token-of-the-plugin", "word-of-the-kubeconfig"
 	front := testfaults.NewFront(t, nil)
 	plugin := testfaults.NewPlugin(t, `answer '{"token":"`+token+`","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
 	disk := t.TempDir()
-	// The search runs in the middle of a Helm task too, where a temporary file would still be there.
+	// The post-renderer searches the disk in the middle of a Helm task, while a temporary kubeconfig would still exist.
 	renderer := filepath.Join(t.TempDir(), "renderer")
-	testfaults.Must(t, os.WriteFile(renderer, []byte("#!/bin/sh\n! grep -rl -D skip -e "+token+" -e "+marker+` "$HOME" >&2 && cat`), 0o700))
+	script := "#!/bin/sh\n! grep -rl -D skip -e " + token + " -e " + marker + ` "$HOME" >&2 && cat`
+	testfaults.Must(t, os.WriteFile(renderer, []byte(script), 0o700))
 
 	shared := releasePlay(testcluster.Namespace(t), `
 - kubeplay.core.k8s_info: {kind: Pod, namespace: "{{ ns }}", kubeconfig: "{{ config }}"}

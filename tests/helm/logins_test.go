@@ -11,7 +11,7 @@ import (
 	"kubeplay/tests/rig/testserver"
 )
 
-func TestRegistryLoginsChangeExactlyAndHelmSeesTheSame(t *testing.T) {
+func TestRegistryAuthAgreesWithHelm(t *testing.T) {
 	t.Parallel()
 	registry := testserver.StartRegistry(t, testserver.WithLogin)
 	registry.Publish(t, testserver.PackageChart(t, testserver.SmallChart(t, "web", "1.0.0")))
@@ -21,12 +21,16 @@ func TestRegistryLoginsChangeExactlyAndHelmSeesTheSame(t *testing.T) {
 
 	run, _, _ := withHelmFiles(t, e2e.Play{
 		File: "../testdata/helm_logins.yml",
-		Vars: map[string]any{"registry": registry.Host, "secure": secure.Listener.Addr().String(), "ca": e2e.TempFile(t, "ca.pem", string(authority))},
+		Vars: map[string]any{
+			"registry": registry.Host,
+			"secure":   secure.Listener.Addr().String(),
+			"ca":       e2e.TempFile(t, "ca.pem", string(authority)),
+		},
 	})
 	e2e.WantNoText(t, run.Pass(t), testserver.ChartPassword, "wrong-password")
 }
 
-func TestTenForksThatLogInLoseNothing(t *testing.T) {
+func TestRegistryAuthConcurrentLogins(t *testing.T) {
 	t.Parallel()
 	registry := testserver.StartRegistry(t, testserver.WithLogin)
 	var hosts []string

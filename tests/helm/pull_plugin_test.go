@@ -29,11 +29,12 @@ func signingKeys(t *testing.T) (private, public string) {
 	return e2e.TempFile(t, "secring.gpg", secret.String()), e2e.TempFile(t, "pubring.gpg", shared.String())
 }
 
-func TestAPullKeepsOnlyChartsThatPassVerification(t *testing.T) {
+func TestPullKeepsOnlyVerifiedCharts(t *testing.T) {
 	t.Parallel()
 	private, public := signingKeys(t)
 	repository := testserver.StartChartRepository(t, testserver.WithLogin)
-	testserver.RunHelm(t, "package", testserver.SmallChart(t, "web", "1.0.0"), testserver.SmallChart(t, "web", "2.0.0"), testserver.SmallChart(t, "tampered", "1.0.0"),
+	testserver.RunHelm(t, "package",
+		testserver.SmallChart(t, "web", "1.0.0"), testserver.SmallChart(t, "web", "2.0.0"), testserver.SmallChart(t, "tampered", "1.0.0"),
 		"--sign", "--key", "signer", "--keyring", private, "--destination", repository.Dir)
 	tampered := testserver.SmallChart(t, "tampered", "1.0.0")
 	if err := os.WriteFile(filepath.Join(tampered, "values.yaml"), []byte("greeting: forged\n"), 0o600); err != nil {
@@ -42,20 +43,23 @@ func TestAPullKeepsOnlyChartsThatPassVerification(t *testing.T) {
 	repository.Publish(t, testserver.PackageChart(t, tampered))
 
 	output := e2e.Play{File: "../testdata/helm_pull.yml", Args: []string{"-v"}, Vars: map[string]any{
-		"ns": "unused", "url": repository.URL, "user": testserver.ChartUser, "secret": testserver.ChartPassword, "keyring": public, "into": filepath.Join(t.TempDir(), "my charts"),
+		"ns":      "unused",
+		"url":     repository.URL,
+		"user":    testserver.ChartUser,
+		"secret":  testserver.ChartPassword,
+		"keyring": public,
+		"into":    filepath.Join(t.TempDir(), "my charts"),
 	}}.Pass(t)
-	if bytes.Contains([]byte(output), []byte(testserver.ChartPassword)) {
-		t.Errorf("the password shows:\n%s", output)
-	}
+	e2e.WantNoText(t, output, testserver.ChartPassword)
 }
 
-func TestPluginsAndKustomizeGetTheBuiltInHelm(t *testing.T) {
+func TestPluginsAndKustomizeUseBuiltInHelm(t *testing.T) {
 	t.Parallel()
 	private, public := signingKeys(t)
 	archives := t.TempDir()
 	signed := filepath.Dir(e2e.TempFile(t, "plugin.yaml", "name: signed\nversion: 1.0.0\ncommand: echo\n"))
 	testserver.RunHelm(t, "plugin", "package", signed, "--key", "signer", "--keyring", private, "--destination", archives)
-	_, strangers := signingKeys(t)
+	_, otherKeyring := signingKeys(t)
 
 	chart := testserver.SmallChart(t, "web", "1.0.0")
 	kustomization := "helmGlobals: {chartHome: .}\nhelmCharts: [{name: web, releaseName: shop, valuesInline: {greeting: inflated}}]\n"
@@ -68,7 +72,7 @@ func TestPluginsAndKustomizeGetTheBuiltInHelm(t *testing.T) {
 	}
 	output := e2e.Play{File: "../testdata/helm_program.yml", Vars: map[string]any{
 		"ns": "unused", "kubeplay": e2e.Installed(t).Binary, "link": link, "kustomization": filepath.Dir(chart),
-		"archive": filepath.Join(archives, "signed-1.0.0.tgz"), "keyring": public, "strangers": strangers, "work": t.TempDir(),
+		"archive": filepath.Join(archives, "signed-1.0.0.tgz"), "keyring": public, "strangers": otherKeyring, "work": t.TempDir(),
 	}}.Pass(t)
 	e2e.WantText(t, output, "reaches no cluster")
 }

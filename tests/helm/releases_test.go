@@ -18,41 +18,47 @@ import (
 	"kubeplay/tests/rig/testserver"
 )
 
-func TestHelmOptionsThatOnlyKubeplayHas(t *testing.T) {
+func TestServerSideCheckModeAndDrift(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		file, serverSide, warns string
 	}{
-		"server_side":         {file: "server-side.yml", warns: "force_conflicts has no effect"},
-		"check mode":          {file: "check.yml", warns: `no matches for kind "Later"`},
-		"drift on the client": {"drift.yml", "false", "unknown field"},
-		"drift on the server": {"drift.yml", "true", "has drifted in"},
+		"server_side":                  {file: "server-side.yml", warns: "force_conflicts has no effect"},
+		"check mode":                   {file: "check.yml", warns: `no matches for kind "Later"`},
+		"drift with client-side apply": {"drift.yml", "false", "unknown field"},
+		"drift with server-side apply": {"drift.yml", "true", "has drifted in"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			e2e.WantText(t, e2e.Play{File: "../testdata/helm/" + c.file, Vars: map[string]any{"server_side": c.serverSide}}.Pass(t), c.warns)
+			output := e2e.Play{File: "../testdata/helm/" + c.file, Vars: map[string]any{"server_side": c.serverSide}}.Pass(t)
+			e2e.WantText(t, output, c.warns)
 		})
 	}
 }
 
-func helmPrograms() map[string]any {
-	return map[string]any{"helm3": testenv.Executable("helm-3", "helm"), "helm4": testenv.Executable("helm-4", "helm"), "chart": familyChart()}
+// interopVars returns the variables of a playbook that runs the real Helm 3 and Helm 4 on familyChart.
+func interopVars() map[string]any {
+	return map[string]any{
+		"helm3": testenv.Executable("helm-3", "helm"),
+		"helm4": testenv.Executable("helm-4", "helm"),
+		"chart": familyChart(),
+	}
 }
 
-func TestARerunNeverHarmsARelease(t *testing.T) {
+func TestRerunPreservesRelease(t *testing.T) {
 	t.Parallel()
-	output := e2e.Play{File: "../testdata/helm/rerun.yml", Vars: helmPrograms()}.Pass(t)
+	output := e2e.Play{File: "../testdata/helm/rerun.yml", Vars: interopVars()}.Pass(t)
 	if strings.Count(output, "a trial rendering failed") != 1 {
 		t.Errorf("only the broken post-renderer should have been warned of:\n%s", output)
 	}
 }
 
-func TestReusedValuesAreHelm3s(t *testing.T) {
+func TestReuseValuesMatchesHelm3(t *testing.T) {
 	t.Parallel()
-	e2e.Play{File: "../testdata/helm/reuse.yml", Vars: helmPrograms()}.Pass(t)
+	e2e.Play{File: "../testdata/helm/reuse.yml", Vars: interopVars()}.Pass(t)
 }
 
-func TestAPostRendererGetsHelm3sText(t *testing.T) {
+func TestPostRendererInputMatchesHelm3(t *testing.T) {
 	t.Parallel()
 	run := releasePlay(testcluster.Namespace(t), `
 - ansible.builtin.copy: {dest: "{{ renderer }}", content: "#!/bin/sh\ntee \"$0.$WHO\"", mode: "0700"}
@@ -62,12 +68,12 @@ func TestAPostRendererGetsHelm3sText(t *testing.T) {
   environment: {WHO: ours}
 - ansible.builtin.command: {argv: [diff, "{{ renderer }}.theirs", "{{ renderer }}.ours"]}
 `)
-	run.Vars["helm3"] = helmPrograms()["helm3"]
+	run.Vars["helm3"] = interopVars()["helm3"]
 	run.Vars["renderer"] = filepath.Join(t.TempDir(), "renderer")
 	run.Pass(t)
 }
 
-// givenPlay is a releasePlay for the chart that renders the templates in the value objects.
+// givenPlay returns a releasePlay for the chart named given, which renders each template in its value objects.
 func givenPlay(t *testing.T, tasks string) e2e.Play {
 	t.Helper()
 	run := releasePlay(testcluster.Namespace(t), tasks)
@@ -75,19 +81,20 @@ func givenPlay(t *testing.T, tasks string) e2e.Play {
 	return run
 }
 
-func TestALargeReleaseKeepsItsRequestsAndItsMessageSmall(t *testing.T) {
+func TestLargeReleaseLimitsConcurrencyAndMessageSize(t *testing.T) {
 	t.Parallel()
-	var inFlight, most atomic.Int32
+	var inFlight, peak atomic.Int32
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Method != http.MethodGet {
 			now := inFlight.Add(1)
 			defer inFlight.Add(-1)
-			most.Store(max(most.Load(), now))
+			peak.Store(max(peak.Load(), now))
 			time.Sleep(20 * time.Millisecond)
 		}
 		cluster.ServeHTTP(w, r)
 	})
-	const many = `{{ range until 150 }}{{ printf "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s%d}}" $.Values.prefix . }}{{ end }}`
+	const many = `{{ range until 150 }}` +
+		`{{ printf "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s%d}}" $.Values.prefix . }}{{ end }}`
 	run := givenPlay(t, fmt.Sprintf(`
 - kubeplay.core.helm: {values: {objects: [!unsafe '%[1]s'], prefix: good}}
 - kubeplay.core.helm: {state: absent}
@@ -98,15 +105,15 @@ func TestALargeReleaseKeepsItsRequestsAndItsMessageSmall(t *testing.T) {
   register: long
   failed_when: "'bytes are left out' not in long.msg or (long.msg ~ long.stderr) | length > 70000"
 `, many))
-	run.Env = map[string]string{"KUBECONFIG": testfaults.File(t, t.TempDir(), "config", testfaults.Kubeconfig("front", front.Cluster(), map[string]any{"token": "dummy"}))}
+	run.Env = map[string]string{"KUBECONFIG": e2e.KubeconfigFile(t, front.Cluster(), map[string]any{"token": "dummy"})}
 	run.Pass(t)
-	// A handler may still be counted just after its answer has arrived.
-	if most.Load() < 2 || most.Load() > 32 {
-		t.Errorf("%d writes were in flight at once, want some and about 16 at most", most.Load())
+	// A handler may still be counted just after its response has arrived.
+	if peak.Load() < 2 || peak.Load() > 32 {
+		t.Errorf("%d writes were in flight at once, want some and about 16 at most", peak.Load())
 	}
 }
 
-func TestAChartThatOverflowsTheStackFailsOnlyItsOwnTask(t *testing.T) {
+func TestChartStackOverflowFailsOnlyItsTask(t *testing.T) {
 	t.Parallel()
 	run := givenPlay(t, `
 - kubeplay.core.helm:
@@ -121,7 +128,7 @@ func TestAChartThatOverflowsTheStackFailsOnlyItsOwnTask(t *testing.T) {
 	}
 }
 
-func TestNoHelmModuleShowsTheLoginInAURL(t *testing.T) {
+func TestURLCredentialsAreMasked(t *testing.T) {
 	t.Parallel()
 	server := strings.TrimPrefix(testserver.StartChartRepository(t, testserver.WithoutLogin).URL, "http://")
 	logins := []string{"planted-token", "me:planted/password", "me:a/b@planted", "me:planted%2Fword", "me:x planted word", "me:123/planted"}

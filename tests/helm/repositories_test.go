@@ -16,8 +16,8 @@ import (
 	"kubeplay/tests/rig/testserver"
 )
 
-// withHelmFiles gives a play the servers' login, both helm programs and --diff, and moves Helm's files to a folder
-// that is yet to be made.
+// withHelmFiles adds the servers' credentials, both helm commands and --diff to a play, and points Helm's config files
+// at a directory that does not exist yet. It returns the play and the paths of those two files.
 func withHelmFiles(t *testing.T, p e2e.Play) (_ e2e.Play, repositories, logins string) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "helm")
@@ -34,7 +34,7 @@ func withHelmFiles(t *testing.T, p e2e.Play) (_ e2e.Play, repositories, logins s
 	return p, repositories, logins
 }
 
-// privateText returns the text of a file that only its owner may read.
+// privateText returns the text of a file, and fails the test unless only its owner can read it.
 func privateText(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
@@ -47,7 +47,7 @@ func privateText(t *testing.T, path string) string {
 	return string(text)
 }
 
-func TestRepositoriesChangeExactlyAndHelmSeesTheSame(t *testing.T) {
+func TestRepositoryAgreesWithHelm(t *testing.T) {
 	t.Parallel()
 	private := testserver.StartChartRepository(t, testserver.WithLogin)
 	open := testserver.StartChartRepository(t, testserver.WithoutLogin)
@@ -63,7 +63,7 @@ func TestRepositoriesChangeExactlyAndHelmSeesTheSame(t *testing.T) {
 	e2e.WantText(t, privateText(t, repositories), testserver.ChartPassword)
 }
 
-func TestTenForksThatAddRepositoriesLoseNothing(t *testing.T) {
+func TestRepositoryConcurrentAdds(t *testing.T) {
 	t.Parallel()
 	run, repositories, _ := withHelmFiles(t, e2e.Play{
 		Race: true, Inventory: "fork[0:9] ansible_connection=local\n", Args: []string{"--forks=10"},

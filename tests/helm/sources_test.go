@@ -15,11 +15,11 @@ import (
 	"kubeplay/tests/rig/testserver"
 )
 
-func TestChartsInstallOnceFromEveryKindOfSource(t *testing.T) {
+func TestChartSources(t *testing.T) {
 	t.Parallel()
 	const version = "1.0.0+build.7"
-	folder := testserver.SmallChart(t, "web", version)
-	archive := testserver.PackageChart(t, folder)
+	dir := testserver.SmallChart(t, "web", version)
+	archive := testserver.PackageChart(t, dir)
 	open := testserver.StartChartRepository(t, testserver.WithoutLogin)
 	closed := testserver.StartChartRepository(t, testserver.WithLogin)
 	openRegistry := testserver.StartRegistry(t, testserver.WithoutLogin)
@@ -30,8 +30,8 @@ func TestChartsInstallOnceFromEveryKindOfSource(t *testing.T) {
 	closedRegistry.Publish(t, archive)
 	selfSigned := httptest.NewTLSServer(http.FileServer(http.Dir(open.Dir)))
 	t.Cleanup(selfSigned.Close)
-	stranger := httptest.NewServer(closedRegistry.Handler) // No login is kept for this port.
-	t.Cleanup(stranger.Close)
+	otherPort := httptest.NewServer(closedRegistry.Handler) // No login is kept for this port.
+	t.Cleanup(otherPort.Close)
 
 	login := func(password string) string {
 		return strings.Replace(closed.URL, "//", "//"+testserver.ChartUser+":"+password+"@", 1)
@@ -39,21 +39,21 @@ func TestChartsInstallOnceFromEveryKindOfSource(t *testing.T) {
 	parent := filepath.Dir(e2e.TempFile(t, "Chart.yaml", fmt.Sprintf(
 		"apiVersion: v2\nname: parent\nversion: %s\ndependencies: [{name: web, version: %[1]s, repository: %q}]\n", version, closed.URL)))
 	file := "/" + filepath.Base(archive)
+	repositories := fmt.Sprintf("repositories: [{name: open, url: %s/}, {name: closed, url: %s, username: %s, password: %s}]",
+		open.URL, closed.URL, testserver.ChartUser, testserver.ChartPassword)
 	type options = map[string]any
 	output := e2e.Play{
 		File: "../testdata/helm_sources.yml",
 		Env: map[string]string{
-			"HELM_REPOSITORY_CONFIG": e2e.TempFile(t, "repositories.yaml", fmt.Sprintf(
-				"repositories: [{name: open, url: %s/}, {name: closed, url: %s, username: %s, password: %s}]", open.URL, closed.URL, testserver.ChartUser, testserver.ChartPassword)),
-			"HELM_REGISTRY_CONFIG": e2e.TempFile(t, "config.json", fmt.Sprintf(
-				`{"auths": {%q: {"username": %q, "password": %q}}}`, closedRegistry.Host, testserver.ChartUser, testserver.ChartPassword)),
+			"HELM_REPOSITORY_CONFIG": e2e.TempFile(t, "repositories.yaml", repositories),
+			"HELM_REGISTRY_CONFIG":   closedRegistry.LoginFile(t),
 		},
 		Vars: options{
 			"version": version, "parent": parent,
 			"sources": []options{
 				{"ref": "open/web", "refresh": true},
 				{"ref": "closed/web", "version": version},
-				{"ref": folder},
+				{"ref": dir},
 				{"ref": archive},
 				{"ref": open.URL + file},
 				{"ref": selfSigned.URL + file, "insecure": true},
@@ -67,19 +67,17 @@ func TestChartsInstallOnceFromEveryKindOfSource(t *testing.T) {
 				{"ref": "web", "repo": login("not-" + testserver.ChartPassword), "cause": "401"},
 				{"ref": "open/web", "version": "9.9.9", "cause": "9.9.9"},
 				{"ref": selfSigned.URL + file, "cause": "certificate"},
-				{"ref": "oci://" + stranger.Listener.Addr().String() + "/charts/web", "version": version, "cause": "credential"},
+				{"ref": "oci://" + otherPort.Listener.Addr().String() + "/charts/web", "version": version, "cause": "credential"},
 			},
 		},
 	}.Pass(t)
-	if strings.Contains(output, testserver.ChartPassword) {
-		t.Errorf("the password is shown:\n%s", output)
-	}
+	e2e.WantNoText(t, output, testserver.ChartPassword)
 	if _, err := os.Stat(filepath.Join(parent, "Chart.lock")); err != nil {
 		t.Error(err)
 	}
 }
 
-func TestValuesReachTheChartAsGiven(t *testing.T) {
+func TestValuesReachChartUnchanged(t *testing.T) {
 	t.Parallel()
 	server := testserver.StartChartRepository(t, testserver.WithoutLogin)
 	if err := os.WriteFile(filepath.Join(server.Dir, "values.yaml"), []byte("nested: {url: 3}\n"), 0o600); err != nil {

@@ -19,8 +19,8 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-// settingsFolder writes the same files into a new folder each time.
-func settingsFolder(t *testing.T, folder string) string {
+// writeConfigFiles fills dir with text, binary, hidden, empty and linked files for k8s_config to read, and returns dir.
+func writeConfigFiles(t *testing.T, dir string) string {
 	t.Helper()
 	for name, content := range map[string]string{
 		"conf/app.ini": "\uFEFFa = {{ 1 + 1 }}\r\nü\n", "conf/.hidden": "dummy-hidden", "conf/empty": "", "conf/zeros": "\x00\x00",
@@ -28,7 +28,7 @@ func settingsFolder(t *testing.T, folder string) string {
 		"key.der": "\x30\x82\xfe\r\n", "plain.txt": "dummy-plain",
 		"app.env": "\uFEFF# note\r\n\r\n  A=dummy=b # c \r\nQUOTED=\"x y\"\nEMPTY=\nFROM_TASK\nlast.one=é",
 	} {
-		path := filepath.Join(folder, name)
+		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			t.Fatal(err)
 		}
@@ -37,18 +37,18 @@ func settingsFolder(t *testing.T, folder string) string {
 		}
 	}
 	for _, link := range []string{"conf/link", "alias.txt"} {
-		if err := os.Symlink(filepath.Join(folder, "plain.txt"), filepath.Join(folder, link)); err != nil {
+		if err := os.Symlink(filepath.Join(dir, "plain.txt"), filepath.Join(dir, link)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return folder
+	return dir
 }
 
-func TestConfigGivesKubectlsDataFromARolesVaultedFiles(t *testing.T) {
+func TestConfigFromVaultedFilesMatchesKubectl(t *testing.T) {
 	t.Parallel()
-	plain := settingsFolder(t, t.TempDir())
+	plain := writeConfigFiles(t, t.TempDir())
 	roles := filepath.Join(t.TempDir(), "a=b")
-	files := settingsFolder(t, filepath.Join(roles, "app", "files"))
+	files := writeConfigFiles(t, filepath.Join(roles, "app", "files"))
 	encrypt := []string{"ansible-vault", "encrypt"}
 	for _, name := range []string{"conf/logo.png", "conf/empty", "more/extra", "key.der", "app.env"} {
 		encrypt = append(encrypt, filepath.Join(files, name))
@@ -67,11 +67,12 @@ func TestConfigGivesKubectlsDataFromARolesVaultedFiles(t *testing.T) {
 		}
 		return object
 	}
-	// kubectl takes env files only by themselves.
+	// kubectl cannot combine env files with other sources.
 	made := map[string]any{}
 	for name, kind := range map[string][]string{"ConfigMap": {"configmap"}, "Secret": {"secret", "generic"}} {
 		made[name+"-env"] = kubectl(kind, "--from-env-file="+plain+"/app.env")
-		made[name+"-files"] = kubectl(kind, "--from-file="+plain+"/conf", "--from-file="+plain+"/more", "--from-file=renamed="+plain+"/key.der",
+		made[name+"-files"] = kubectl(kind,
+			"--from-file="+plain+"/conf", "--from-file="+plain+"/more", "--from-file=renamed="+plain+"/key.der",
 			"--from-file="+plain+"/alias.txt", "--from-literal=word=dummy-literal", "--from-literal=port=80", "--from-literal=debug=true")
 	}
 	encoded, err := json.Marshal(made)
@@ -85,10 +86,10 @@ func TestConfigGivesKubectlsDataFromARolesVaultedFiles(t *testing.T) {
 	e2e.WantText(t, output, "is a link")
 }
 
-func TestConfigFollowsItsSourcesAndShowsNoSecretValue(t *testing.T) {
+func TestConfigFollowsSourcesAndMasksSecrets(t *testing.T) {
 	t.Parallel()
 	output := e2e.Play{File: "../testdata/settings/config.yml", Args: []string{"--diff", "-vvv"}, Vars: map[string]any{
-		"folder": settingsFolder(t, t.TempDir()), "large": e2e.TempFile(t, "large", strings.Repeat("x", 1<<20)),
+		"folder": writeConfigFiles(t, t.TempDir()), "large": e2e.TempFile(t, "large", strings.Repeat("x", 1<<20)),
 		"word": "dummy-first-word", "other": "dummy-other-word",
 	}}.Pass(t)
 	e2e.WantText(t, output, "+++ after: ConfigMap test-", `+        "colour": "blue"`, `+        "password": "******** (after)"`)
@@ -97,7 +98,7 @@ func TestConfigFollowsItsSourcesAndShowsNoSecretValue(t *testing.T) {
 	}
 }
 
-func TestConfigMasksTheValuesThatARefusalQuotes(t *testing.T) {
+func TestConfigMasksValuesInServerError(t *testing.T) {
 	t.Parallel()
 	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Method != http.MethodPost {
@@ -116,7 +117,8 @@ func TestConfigMasksTheValuesThatARefusalQuotes(t *testing.T) {
 - hosts: localhost
   gather_facts: false
   tasks:
-    - kubeplay.core.k8s_config: {host: "{{ front }}", validate_certs: false, namespace: "{{ ns }}", kind: Secret, name: x, literals: "{{ values }}"}
+    - kubeplay.core.k8s_config:
+        {host: "{{ front }}", validate_certs: false, namespace: "{{ ns }}", kind: Secret, name: x, literals: "{{ values }}"}
 `}.Fail(t)
 	e2e.WantText(t, output, "policy dislikes ******** and")
 	e2e.WantNoText(t, output, "q7z", "cTd6", "dummy", "ZHVtbXk")

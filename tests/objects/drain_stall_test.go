@@ -11,7 +11,7 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestADrainWhoseEvictionsGetNoAnswerEnds(t *testing.T) {
+func TestDrainTimesOutOnStalledEviction(t *testing.T) {
 	t.Parallel()
 	_, name := e2e.FakeNode(t)
 	run := playThrough(t, `

@@ -14,7 +14,7 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-func TestKustomizeEqualsKubectlByteForByte(t *testing.T) {
+func TestKustomizeMatchesKubectl(t *testing.T) {
 	t.Parallel()
 	tools := testenv.Bin("cluster")
 	kubectl := filepath.Join(tools, "kubectl")
@@ -23,7 +23,8 @@ func TestKustomizeEqualsKubectlByteForByte(t *testing.T) {
 		t.Fatal(err)
 	}
 	var cases []map[string]any
-	for name, flags := range map[string]string{"base": "", "overlay": "", "ordered": "", "outside": "--load-restrictor LoadRestrictionsNone"} {
+	flagsByDir := map[string]string{"base": "", "overlay": "", "ordered": "", "outside": "--load-restrictor LoadRestrictionsNone"}
+	for name, flags := range flagsByDir {
 		dir := filepath.Join(testenv.Root(), "tests/playbooks/lookups/files", name)
 		want, err := exec.CommandContext(t.Context(), kubectl, append([]string{"kustomize", dir}, strings.Fields(flags)...)...).Output()
 		if err != nil {
@@ -51,37 +52,37 @@ func TestKustomizeEqualsKubectlByteForByte(t *testing.T) {
 	e2e.WantText(t, output, "kustomize: 'commonLabels' is deprecated")
 }
 
-func TestLookupsAndTheFilterExplainBadInput(t *testing.T) {
+func TestLookupsAndFilterExplainBadInput(t *testing.T) {
 	t.Parallel()
-	cases := map[string]string{
-		"query('k8s', kind='Nope')":                                                            "v1.Nope by [kind, name, singularName, shortNames] (Check the spelling",
-		"query('k8s', name='web')":                                                             "no Kind specified",
-		"query('k8s', cluster_info='nodes')":                                                   "api_groups",
-		"query('k8s', kind='Pod', request_timeout=0)":                                          "at least 1 second",
-		"query('k8s', kind='Pod', context='gone')":                                             "Contexts that exist",
-		"query('k8s', src='missing.yml')":                                                      "Could not find or access",
-		"query('kubernetes.core.kustomize', dir='/no/such')":                                   "kustomize command failed for /no/such",
-		"query('kubernetes.core.kustomize', opt_dirs='--output=x')":                            "unknown flag: --output",
-		"query('kubernetes.core.kustomize', environment='A')":                                  "environment should be dict",
-		"query('kubernetes.core.kustomize', binary_path='/no/kustomize')":                      "no such file",
-		"dict(kind='Pod', metadata=dict(name='a')) | kubernetes.core.k8s_config_resource_name": "only a ConfigMap or a Secret",
-		"'text' | kubernetes.core.k8s_config_resource_name":                                    "from_yaml",
+	cases := []struct{ expression, wantError string }{
+		{"query('k8s', kind='Nope')", "v1.Nope by [kind, name, singularName, shortNames] (Check the spelling"},
+		{"query('k8s', name='web')", "no Kind specified"},
+		{"query('k8s', cluster_info='nodes')", "api_groups"},
+		{"query('k8s', kind='Pod', request_timeout=0)", "at least 1 second"},
+		{"query('k8s', kind='Pod', context='gone')", "Contexts that exist"},
+		{"query('k8s', src='missing.yml')", "Could not find or access"},
+		{"query('kubernetes.core.kustomize', dir='/no/such')", "kustomize command failed for /no/such"},
+		{"query('kubernetes.core.kustomize', opt_dirs='--output=x')", "unknown flag: --output"},
+		{"query('kubernetes.core.kustomize', environment='A')", "environment should be dict"},
+		{"query('kubernetes.core.kustomize', binary_path='/no/kustomize')", "no such file"},
+		{"dict(kind='Pod', metadata=dict(name='a')) | kubernetes.core.k8s_config_resource_name", "only a ConfigMap or a Secret"},
+		{"'text' | kubernetes.core.k8s_config_resource_name", "from_yaml"},
 	}
 	var text strings.Builder
 	text.WriteString("- hosts: localhost\n  gather_facts: false\n  ignore_errors: true\n  tasks:\n")
-	for expression := range cases {
-		fmt.Fprintf(&text, "    - debug: {msg: \"{{ %s }}\"}\n", expression)
+	for _, c := range cases {
+		fmt.Fprintf(&text, "    - debug: {msg: \"{{ %s }}\"}\n", c.expression)
 	}
 	for _, version := range []string{testenv.Newest, testenv.Oldest} {
 		output := e2e.Play{Text: text.String(), Vars: map[string]any{"ns": "unused"}, Ansible: version}.Pass(t)
 		e2e.WantText(t, output, fmt.Sprintf("ignored=%d", len(cases)), "no option name")
-		for _, want := range cases {
-			e2e.WantText(t, output, want)
+		for _, c := range cases {
+			e2e.WantText(t, output, c.wantError)
 		}
 	}
 }
 
-func TestALookupRunsInTheControllerItself(t *testing.T) {
+func TestLookupRunsInControllerProcess(t *testing.T) {
 	t.Parallel()
 	output := e2e.Play{Vars: map[string]any{"ns": "unused"}, Text: `
 - name: Play in {{ lookup('k8s', kind='Namespace', resource_name='default').metadata.name }}
@@ -93,7 +94,7 @@ func TestALookupRunsInTheControllerItself(t *testing.T) {
 	e2e.WantText(t, output, "PLAY [Play in default]", "ok=1")
 }
 
-func TestAnsibleDocShowsTheLookupsAndTheFilter(t *testing.T) {
+func TestAnsibleDocShowsLookupsAndFilter(t *testing.T) {
 	t.Parallel()
 	lookups := e2e.Play{Command: []string{"ansible-doc", "-t", "lookup", "kubernetes.core.k8s", "kubernetes.core.kustomize"}}.Pass(t)
 	e2e.WantText(t, lookups, "request_timeout", "resource_name='web'", "overlays/staging")

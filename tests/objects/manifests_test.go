@@ -14,7 +14,7 @@ import (
 	"kubeplay/tests/rig/e2e"
 )
 
-func TestSrcMayBeAURL(t *testing.T) {
+func TestSrcURL(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != "hunter2" || r.URL.Path != "/app.yml" {
@@ -33,8 +33,8 @@ func TestSrcMayBeAURL(t *testing.T) {
 	e2e.WantNoText(t, output, "hunter2")
 }
 
-// The files are made here, since Git and editors would mend them.
-func TestAwkwardFilesReadLikeCleanOnesAndBrokenOnesWriteNothing(t *testing.T) {
+// The test writes its own files, since Git and editors would normalise their encodings and line endings.
+func TestSrcEncodingsAndInvalidFiles(t *testing.T) {
 	t.Parallel()
 	const clean = "kind: ConfigMap\nmetadata: {name: a}\ndata:\n  text: |\n    é/😀\n    two\n"
 	windows := strings.ReplaceAll(clean, "\n", "\r\n")
@@ -42,17 +42,21 @@ func TestAwkwardFilesReadLikeCleanOnesAndBrokenOnesWriteNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const tabbed = "{\n\t\"kind\": \"ConfigMap\",\n\t\"metadata\": {\"name\": \"a\"},\n\t\"data\": {\"text\": \"\\u00e9\\/\\ud83d\\ude00\\ntwo\\n\"}\n}"
+	const tabbed = "{\n\t\"kind\": \"ConfigMap\",\n\t\"metadata\": {\"name\": \"a\"},\n" +
+		"\t\"data\": {\"text\": \"\\u00e9\\/\\ud83d\\ude00\\ntwo\\n\"}\n}"
 	duplicated := e2e.TempFile(t, "duplicated.yml", "data: {text: lost}\n"+clean)
-	broken := e2e.TempFile(t, "broken.yml", "kind: Secret\nmetadata: {name: unwritten}\n---\nkind: Secret\nstringData:\n  a: b\n c: hunter2\n")
+	broken := e2e.TempFile(t, "broken.yml",
+		"kind: Secret\nmetadata: {name: unwritten}\n---\nkind: Secret\nstringData:\n  a: b\n c: hunter2\n")
 
 	output := e2e.Play{File: "../testdata/manifest-files.yml", Vars: map[string]any{
 		"clean":  e2e.TempFile(t, "clean.yml", clean),
 		"broken": broken,
 		"awkward": []string{
-			e2e.TempFile(t, "windows.yml", "\uFEFF"+windows), e2e.TempFile(t, "wide.yml", wide), e2e.TempFile(t, "tabbed.json", tabbed), duplicated,
+			e2e.TempFile(t, "windows.yml", "\uFEFF"+windows), e2e.TempFile(t, "wide.yml", wide),
+			e2e.TempFile(t, "tabbed.json", tabbed), duplicated,
 		},
 	}}.Pass(t)
-	e2e.WantText(t, output, duplicated+`: document 1, line 4: duplicate key "data"`, broken+": document 2, at or after line 3: invalid YAML")
+	e2e.WantText(t, output, duplicated+`: document 1, line 4: duplicate key "data"`,
+		broken+": document 2, at or after line 3: invalid YAML")
 	e2e.WantNoText(t, output, "hunter2")
 }

@@ -21,10 +21,11 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestTwoForksThatTaintOneNodeLoseNeitherChange(t *testing.T) {
+func TestTaintConcurrentChanges(t *testing.T) {
 	t.Parallel()
 	client, name := e2e.FakeNode(t)
 	var writes atomic.Int32
+	// The proxy holds back the first patch until the second arrives, so both forks patch the same version of the node.
 	bothHaveRead := make(chan struct{})
 	host := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Method == http.MethodPatch {
@@ -43,14 +44,15 @@ func TestTwoForksThatTaintOneNodeLoseNeitherChange(t *testing.T) {
   connection: local
   gather_facts: false
   tasks:
-    - kubernetes.core.k8s_taint: {host: "{{ front }}", name: "{{ ns }}", taints: [{key: "{{ inventory_hostname }}", effect: NoSchedule}]}
+    - kubernetes.core.k8s_taint:
+        {host: "{{ front }}", name: "{{ ns }}", taints: [{key: "{{ inventory_hostname }}", effect: NoSchedule}]}
 `}.Pass(t)
 	node, err := client.CoreV1().Nodes().Get(t.Context(), name, metav1.GetOptions{})
 	testfaults.Must(t, err)
 	e2e.WantText(t, node.Spec.String(), "Key:one,", "Key:two,")
 }
 
-func TestABudgetHoldsBackOnlyItsOwnPodAndLostAnswersStillCount(t *testing.T) {
+func TestDrainWithDisruptionBudgetAndLostResponses(t *testing.T) {
 	t.Parallel()
 	client, name := e2e.FakeNode(t)
 	pods := client.CoreV1().Pods(name)
@@ -61,13 +63,17 @@ func TestABudgetHoldsBackOnlyItsOwnPodAndLostAnswersStillCount(t *testing.T) {
 		}, metav1.CreateOptions{})
 		testfaults.Must(t, err)
 	}
-	// A budget guards no pod that is pending.
-	_, err := pods.Patch(t.Context(), "guarded", types.MergePatchType, []byte(`{"status":{"phase":"Running"}}`), metav1.PatchOptions{}, "status")
+	// A disruption budget does not protect a pending pod.
+	running := []byte(`{"status":{"phase":"Running"}}`)
+	_, err := pods.Patch(t.Context(), "guarded", types.MergePatchType, running, metav1.PatchOptions{}, "status")
 	testfaults.Must(t, err)
 	one := intstr.FromInt32(1)
 	_, err = client.PolicyV1().PodDisruptionBudgets(name).Create(t.Context(), &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Name: "keep-one"},
-		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: &one, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "guarded"}}},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			MinAvailable: &one,
+			Selector:     &metav1.LabelSelector{MatchLabels: map[string]string{"app": "guarded"}},
+		},
 	}, metav1.CreateOptions{})
 	testfaults.Must(t, err)
 
@@ -83,7 +89,10 @@ func TestABudgetHoldsBackOnlyItsOwnPodAndLostAnswersStillCount(t *testing.T) {
 - hosts: localhost
   gather_facts: false
   tasks:
-    - kubernetes.core.k8s_drain: {host: "{{ front }}", name: "{{ ns }}", delete_options: {force: true, terminate_grace_period: 0, wait_timeout: 1}}
+    - kubernetes.core.k8s_drain:
+        host: "{{ front }}"
+        name: "{{ ns }}"
+        delete_options: {force: true, terminate_grace_period: 0, wait_timeout: 1}
       register: held
       ignore_errors: true
     - kubernetes.core.k8s_drain: {name: "{{ ns }}", delete_options: {force: true, terminate_grace_period: 0, disable_eviction: true}}
@@ -97,7 +106,7 @@ func TestABudgetHoldsBackOnlyItsOwnPodAndLostAnswersStillCount(t *testing.T) {
 `}.Pass(t)
 }
 
-func TestADrainLeavesADaemonSetsPodsAndThoseNotSelected(t *testing.T) {
+func TestDrainSkipsDaemonSetAndUnselectedPods(t *testing.T) {
 	t.Parallel()
 	_, name := e2e.FakeNode(t)
 	e2e.Play{Vars: map[string]any{"ns": name}, Text: `
@@ -113,7 +122,10 @@ func TestADrainLeavesADaemonSetsPodsAndThoseNotSelected(t *testing.T) {
             selector: {matchLabels: {app: agent}}
             template:
               metadata: {labels: {app: agent}}
-              spec: {nodeName: "{{ ns }}", tolerations: [{operator: Exists}], containers: [{name: main, image: "registry.test/busybox:1"}]}
+              spec:
+                nodeName: "{{ ns }}"
+                tolerations: [{operator: Exists}]
+                containers: [{name: main, image: "registry.test/busybox:1"}]
     - kubernetes.core.k8s_info: {kind: Pod, namespace: "{{ ns }}"}
       register: pods
       until: pods.resources | length > 0
@@ -131,7 +143,7 @@ func TestADrainLeavesADaemonSetsPodsAndThoseNotSelected(t *testing.T) {
 `}.Pass(t)
 }
 
-func TestADrainNeedsNoRightToDaemonSetsAndSparesThoseOfAnyGroup(t *testing.T) {
+func TestDrainSkipsAnyDaemonSetWithoutReadingIt(t *testing.T) {
 	t.Parallel()
 	client, name := e2e.FakeNode(t)
 	owner := metav1.OwnerReference{APIVersion: "apps.example.test/v1", Kind: "DaemonSet", Name: "agent", UID: "1", Controller: new(true)}
@@ -158,7 +170,7 @@ func TestADrainNeedsNoRightToDaemonSetsAndSparesThoseOfAnyGroup(t *testing.T) {
 	e2e.WantText(t, run.Pass(t), "changed=1 ")
 }
 
-func TestDrainChecksEachPodsNode(t *testing.T) {
+func TestDrainIgnoresPodsOnOtherNodes(t *testing.T) {
 	t.Parallel()
 	output := playThrough(t, `
 - block:
@@ -176,7 +188,8 @@ func TestDrainChecksEachPodsNode(t *testing.T) {
 		}
 		// This proxy ignores the field selector.
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, `{"apiVersion":"v1","kind":"PodList","items":[{"metadata":{"name":"a","namespace":"none"},"spec":{"nodeName":"other"}}]}`)
+		_, _ = io.WriteString(w, `{"apiVersion":"v1","kind":"PodList",`+
+			`"items":[{"metadata":{"name":"a","namespace":"none"},"spec":{"nodeName":"other"}}]}`)
 	}).Pass(t)
 	e2e.WantNoText(t, output, "none/a")
 }

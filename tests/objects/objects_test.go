@@ -10,7 +10,7 @@ import (
 	"kubeplay/tests/rig/e2e"
 )
 
-func TestAnsiblePrintsOneTitledDiffForEachObjectWithoutSecretValues(t *testing.T) {
+func TestDiffIsPerObjectAndMasksSecrets(t *testing.T) {
 	t.Parallel()
 	output := e2e.Play{Args: []string{"--diff"}, Vars: map[string]any{"word": "first-dummy-word"}, Text: `
 - hosts: localhost
@@ -31,13 +31,14 @@ func TestAnsiblePrintsOneTitledDiffForEachObjectWithoutSecretValues(t *testing.T
 	e2e.WantNoText(t, output, "first-dummy-word", base64.StdEncoding.EncodeToString([]byte("first-dummy-word")))
 }
 
-func TestForksThatRaceToCreateGiveOneChanged(t *testing.T) {
+func TestConcurrentCreatesReportOneChange(t *testing.T) {
 	t.Parallel()
 	output := e2e.Play{Inventory: "fork[1:5] ansible_connection=local", Text: `
 - hosts: all
   gather_facts: false
   tasks:
-    - kubernetes.core.k8s: {state: created, kind: ConfigMap, name: one, namespace: "{{ ns }}", definition: {data: {by: "{{ inventory_hostname }}"}}}
+    - kubernetes.core.k8s:
+        {state: created, kind: ConfigMap, name: one, namespace: "{{ ns }}", definition: {data: {by: "{{ inventory_hostname }}"}}}
       register: made
       failed_when: made is failed or made.changed != (made.result.data.by == inventory_hostname)
 `}.Pass(t)

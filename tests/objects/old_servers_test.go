@@ -3,7 +3,7 @@
 package objects
 
 import (
-	"regexp"
+	"strings"
 	"testing"
 
 	"kubeplay/tests/rig/e2e"
@@ -20,8 +20,8 @@ func TestOldServers(t *testing.T) {
 				Env: map[string]string{"KUBECONFIG": kubeconfig}, Vars: map[string]any{"ns": "old", "version": version},
 			}.Pass(t)
 			// Helm reads every group's kinds a few times. Waiting for the broken one would take dozens of requests each time.
-			if tries := len(regexp.MustCompile(`GET /apis/broken.example.test/v1 `).FindAllString(output, -1)); tries > 12 {
-				t.Errorf("the broken API was asked %d times", tries)
+			if tries := strings.Count(output, "GET /apis/broken.example.test/v1 "); tries > 12 {
+				t.Errorf("the broken API was requested %d times", tries)
 			}
 		})
 	}

@@ -21,8 +21,8 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-// ownAPIServer starts an API server that no other test uses. restart kills it, and returns when it is ready again.
-// An empty version is the test cluster's.
+// ownAPIServer starts an API server that no other test uses, at the given version or, if that is empty, at the test cluster's.
+// It returns the server's kubeconfig, and a function that kills the server and returns when it is ready again.
 func ownAPIServer(t *testing.T, version string) (kubeconfig string, restart func()) {
 	t.Helper()
 	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), filepath.Join(testenv.Root(), "scripts", "cluster", "restartable"))
@@ -30,13 +30,13 @@ func ownAPIServer(t *testing.T, version string) (kubeconfig string, restart func
 	cmd.Dir = t.TempDir()
 	cmd.Stderr = &stderr
 	cmd.Env = append(cmd.Environ(), "KUBEPLAY_TEST_SERVER="+version)
-	orders, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	testfaults.Must(t, err)
 	stdout, err := cmd.StdoutPipe()
 	testfaults.Must(t, err)
 	testfaults.Must(t, cmd.Start())
 	t.Cleanup(func() {
-		_ = orders.Close()
+		_ = stdin.Close()
 		_ = cmd.Wait()
 	})
 	lines := bufio.NewScanner(stdout)
@@ -47,13 +47,13 @@ func ownAPIServer(t *testing.T, version string) (kubeconfig string, restart func
 	}
 	awaitReady()
 	return filepath.Join(cmd.Dir, "kubeconfig"), func() {
-		_, err := io.WriteString(orders, "\n")
+		_, err := io.WriteString(stdin, "\n")
 		testfaults.Must(t, err)
 		awaitReady()
 	}
 }
 
-func TestAWaitOutlastsARestartOfTheAPIServer(t *testing.T) {
+func TestWaitSurvivesAPIServerRestart(t *testing.T) {
 	t.Parallel()
 	kubeconfig, restart := ownAPIServer(t, "")
 	run := e2e.Play{Env: map[string]string{"KUBECONFIG": kubeconfig}, Vars: map[string]any{"ns": "kube-system"}, Text: `

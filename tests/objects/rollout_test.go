@@ -8,7 +8,7 @@ import (
 	"kubeplay/tests/rig/e2e"
 )
 
-func TestRolloutsAreRestartedPausedAndResumed(t *testing.T) {
+func TestRolloutRestartPauseAndResume(t *testing.T) {
 	t.Parallel()
 	e2e.WantText(t, e2e.Play{File: "../testdata/workloads/rollout.yml"}.Pass(t),
 		"/manual has the update strategy OnDelete",

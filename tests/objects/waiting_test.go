@@ -15,7 +15,8 @@ import (
 	"kubeplay/tests/rig/testcluster"
 )
 
-// playThrough runs tasks, indented as a list of its own, through a proxy in front of the real cluster.
+// playThrough returns a play that runs tasks on localhost, with each API request going through handle.
+// tasks is a YAML list with no indentation, and starts with a newline.
 func playThrough(t *testing.T, tasks string, handle func(http.ResponseWriter, *http.Request, http.Handler)) e2e.Play {
 	t.Helper()
 	return e2e.Play{
@@ -24,7 +25,7 @@ func playThrough(t *testing.T, tasks string, handle func(http.ResponseWriter, *h
 	}
 }
 
-// sendAsAdministrator makes a change behind the playbook's back.
+// sendAsAdministrator sends a request straight to the cluster, to change an object while the playbook is waiting for it.
 func sendAsAdministrator(t *testing.T, server http.Handler, method, path, mergePatch string) {
 	t.Helper()
 	var body io.Reader
@@ -32,20 +33,21 @@ func sendAsAdministrator(t *testing.T, server http.Handler, method, path, mergeP
 		body = strings.NewReader(mergePatch)
 	}
 	request := httptest.NewRequestWithContext(t.Context(), method, path, body)
-	answer := httptest.NewRecorder()
+	response := httptest.NewRecorder()
 	request.Header.Set("Content-Type", "application/merge-patch+json")
-	server.ServeHTTP(answer, request)
-	if answer.Code != http.StatusOK {
-		t.Errorf("%s %s: %s", method, path, answer.Body)
+	server.ServeHTTP(response, request)
+	if response.Code != http.StatusOK {
+		t.Errorf("%s %s: %s", method, path, response.Body)
 	}
 }
 
+// readyAt returns a merge patch for a status whose Ready condition is true for the given generation.
 func readyAt(generation int) string {
 	return fmt.Sprintf(`{"status":{"conditions":[{"type":"Ready","status":"True","reason":"Test","message":"",`+
 		`"observedGeneration":%d,"lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`, generation)
 }
 
-func TestAWaitGoesOnThroughFaultsAndFailsWhenTheObjectVanishes(t *testing.T) {
+func TestWaitSurvivesFaultsAndFailsOnDeletion(t *testing.T) {
 	t.Parallel()
 	var watches atomic.Int32
 	output := playThrough(t, `
@@ -84,7 +86,7 @@ func TestAWaitGoesOnThroughFaultsAndFailsWhenTheObjectVanishes(t *testing.T) {
 	e2e.WantText(t, output, "it was deleted during the wait")
 }
 
-func TestAConditionOfAnOlderGenerationIsNotAccepted(t *testing.T) {
+func TestWaitIgnoresConditionOfOlderGeneration(t *testing.T) {
 	t.Parallel()
 	// A disruption budget has a generation, and keeps conditions that its controller does not know.
 	output := playThrough(t, `
@@ -112,7 +114,7 @@ func TestAConditionOfAnOlderGenerationIsNotAccepted(t *testing.T) {
 	e2e.WantText(t, output, "Ready dates from generation 1, and the object is at 2")
 }
 
-func TestInfoWarnsOfWhatItLetsPassAndFailsOnABrokenAPI(t *testing.T) {
+func TestInfoWarningsAndBrokenAPI(t *testing.T) {
 	t.Parallel()
 	output := playThrough(t, `
 - kubernetes.core.k8s_info: {kind: Pod, namespace: "{{ ns }}", name: missing, label_selectors: [a=b], wait: true, wait_timeout: 0}

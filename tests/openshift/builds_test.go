@@ -22,15 +22,16 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-func TestFaultsRepeatNoBuildAndPruneNothingUnplanned(t *testing.T) {
+func TestBuildFaultsCauseNoRepeatOrUnplannedPrune(t *testing.T) {
 	t.Parallel()
 	server := e2e.OpenShift(t)
 	namespace := testcluster.Namespace(t)
-	builds := server.Cluster.Resource(schema.GroupVersionResource{Group: "build.openshift.io", Version: "v1", Resource: "builds"}).Namespace(namespace)
+	resource := schema.GroupVersionResource{Group: "build.openshift.io", Version: "v1", Resource: "builds"}
+	builds := server.Cluster.Resource(resource).Namespace(namespace)
 	var starts atomic.Int32
 	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		var err error
-		switch request := r.Method + " " + path.Base(r.URL.Path); request {
+		switch r.Method + " " + path.Base(r.URL.Path) {
 		case "POST instantiate":
 			starts.Add(1)
 			if strings.Contains(r.URL.Path, "/hangup/") {
@@ -46,7 +47,8 @@ func TestFaultsRepeatNoBuildAndPruneNothingUnplanned(t *testing.T) {
 			err = replaceBuild(r, builds)
 			cluster.ServeHTTP(w, r)
 		case "PATCH web-running":
-			_, err = builds.Patch(r.Context(), "web-running", types.MergePatchType, []byte(`{"status":{"phase":"Complete"}}`), metav1.PatchOptions{})
+			complete := []byte(`{"status":{"phase":"Complete"}}`)
+			_, err = builds.Patch(r.Context(), "web-running", types.MergePatchType, complete, metav1.PatchOptions{})
 			cluster.ServeHTTP(w, r)
 		default:
 			cluster.ServeHTTP(w, r)
@@ -64,7 +66,7 @@ func TestFaultsRepeatNoBuildAndPruneNothingUnplanned(t *testing.T) {
 	}
 }
 
-// listBackdated makes gone-cancelled half an hour old, and the others an hour and a half.
+// listBackdated responds with the list of builds, in which gone-cancelled is 30 minutes old and the others are 90 minutes old.
 func listBackdated(w http.ResponseWriter, r *http.Request, builds dynamic.ResourceInterface) error {
 	list, err := builds.List(r.Context(), metav1.ListOptions{})
 	if err != nil {
@@ -81,7 +83,7 @@ func listBackdated(w http.ResponseWriter, r *http.Request, builds dynamic.Resour
 	return json.NewEncoder(w).Encode(list)
 }
 
-// replaceBuild gives the build that a request names a successor.
+// replaceBuild deletes the build that a request names and creates it again, so that it has another UID.
 func replaceBuild(r *http.Request, builds dynamic.ResourceInterface) error {
 	build, err := builds.Get(r.Context(), path.Base(r.URL.Path), metav1.GetOptions{})
 	if err != nil {

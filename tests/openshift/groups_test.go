@@ -23,11 +23,12 @@ import (
 
 var groupResource = schema.GroupVersionResource{Group: "user.openshift.io", Version: "v1", Resource: "groups"}
 
-// groupsOf describes the groups whose names have the prefix, but for the time of their sync.
-func groupsOf(groups []unstructured.Unstructured, prefix string) map[string]string {
+// describeGroups returns the labels, annotations and users of each group whose name has the prefix. It leaves out the sync time.
+func describeGroups(groups []unstructured.Unstructured, prefix string) map[string]string {
 	described := map[string]string{}
 	for _, group := range groups {
-		if annotations := group.GetAnnotations(); strings.HasPrefix(group.GetName(), prefix) {
+		if strings.HasPrefix(group.GetName(), prefix) {
+			annotations := group.GetAnnotations()
 			delete(annotations, "openshift.io/ldap.sync-time")
 			described[group.GetName()] = fmt.Sprint(group.GetLabels(), annotations, group.Object["users"])
 		}
@@ -35,16 +36,17 @@ func groupsOf(groups []unstructured.Unstructured, prefix string) map[string]stri
 	return described
 }
 
+// liveGroups describes the cluster's groups whose names have the prefix.
 func liveGroups(t *testing.T, prefix string) map[string]string {
 	t.Helper()
 	list, err := e2e.OpenShift(t).Cluster.Resource(groupResource).List(e2e.Context(), metav1.ListOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return groupsOf(list.Items, prefix)
+	return describeGroups(list.Items, prefix)
 }
 
-// startLDAPWithGroups is startLDAP, and deletes what the test has synced from it.
+// startLDAPWithGroups starts an LDAP server, and deletes the groups that were synced from it when the test ends.
 func startLDAPWithGroups(t *testing.T) testserver.LDAP {
 	t.Helper()
 	server := testserver.StartLDAP(t)
@@ -58,7 +60,7 @@ func startLDAPWithGroups(t *testing.T) testserver.LDAP {
 	return server
 }
 
-func TestGroupSyncAndPruningAgreeWithOC(t *testing.T) {
+func TestGroupSyncAndPruningAgreeWithOc(t *testing.T) {
 	t.Parallel()
 	env := map[string]string{"KUBECONFIG": e2e.OpenShift(t).Kubeconfig}
 	oc := func(args ...string) string {
@@ -88,10 +90,10 @@ func TestGroupSyncAndPruningAgreeWithOC(t *testing.T) {
 	}
 
 	run("present")
-	wanted := map[string]map[string]string{}
+	expected := map[string]map[string]string{}
 	for name, s := range servers {
 		var list unstructured.UnstructuredList
-		// oc starts from the groups as they are, so it would also refuse marks that it does not take for its own.
+		// oc starts from the existing groups, so it also fails if their labels or annotations are not the ones that it would write.
 		output, err := yaml.YAMLToJSON([]byte(oc("groups", "sync", "--sync-config", files[name])))
 		if err == nil {
 			err = json.Unmarshal(output, &list)
@@ -99,24 +101,24 @@ func TestGroupSyncAndPruningAgreeWithOC(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		wanted[name] = groupsOf(list.Items, s.Prefix)
-		if diff := cmp.Diff(wanted[name], liveGroups(t, s.Prefix)); diff != "" || len(wanted[name]) != 3 {
-			t.Errorf("%s: of %d groups, oc (-) and the module (+) differ in:\n%s", name, len(wanted[name]), diff)
+		expected[name] = describeGroups(list.Items, s.Prefix)
+		if diff := cmp.Diff(expected[name], liveGroups(t, s.Prefix)); diff != "" || len(expected[name]) != 3 {
+			t.Errorf("%s: of %d groups, oc (-) and the module (+) differ in:\n%s", name, len(expected[name]), diff)
 		}
 
 		// admins loses its only member, and ops its entry.
 		s.Remove(t, "cn=ann,ou=users", "cn="+s.Prefix+"-ops,ou=groups")
 		orphans := strings.Fields(oc("prune", "groups", "--sync-config", files[name]))
 		for _, orphan := range orphans {
-			delete(wanted[name], strings.TrimPrefix(orphan, "group/"))
+			delete(expected[name], strings.TrimPrefix(orphan, "group/"))
 		}
-		if left := len(wanted[name]); left == 0 || left == 3 {
+		if left := len(expected[name]); left == 0 || left == 3 {
 			t.Errorf("%s: oc would prune %v", name, orphans)
 		}
 	}
 	run("absent")
 	for name, s := range servers {
-		if diff := cmp.Diff(wanted[name], liveGroups(t, s.Prefix)); diff != "" {
+		if diff := cmp.Diff(expected[name], liveGroups(t, s.Prefix)); diff != "" {
 			t.Errorf("%s: after pruning, oc (-) and the module (+) differ in:\n%s", name, diff)
 		}
 	}
@@ -125,11 +127,14 @@ func TestGroupSyncAndPruningAgreeWithOC(t *testing.T) {
 func TestGroupSync(t *testing.T) {
 	t.Parallel()
 	s := startLDAPWithGroups(t)
-	// Through this front a group is made by hand just before the module creates it.
+	// This proxy creates a group, as a person might, just before the module tries to create it.
 	racing := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Method == http.MethodPost {
 			group := &unstructured.Unstructured{Object: map[string]any{
-				"apiVersion": "user.openshift.io/v1", "kind": "Group", "metadata": map[string]any{"name": s.Prefix + "-raced"}, "users": []any{"eve"},
+				"apiVersion": "user.openshift.io/v1",
+				"kind":       "Group",
+				"metadata":   map[string]any{"name": s.Prefix + "-raced"},
+				"users":      []any{"eve"},
 			}}
 			if _, err := e2e.OpenShift(t).Cluster.Resource(groupResource).Create(r.Context(), group, metav1.CreateOptions{}); err != nil {
 				t.Error(err)

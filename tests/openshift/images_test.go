@@ -18,40 +18,49 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-// imageUsers has one object of each kind, by the name of the image that it alone uses.
+// imageUsers returns the YAML of one object of each kind that can use an image. The key is the name of the image that only it uses.
 func imageUsers() map[string]string {
-	pod := func(image string) string {
-		return "{schedulerName: none, nodeSelector: {none: none}, containers: [{name: c, image: '" + image + "'}]"
+	object := func(apiVersion, kind, spec string) string {
+		return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: user}, spec: {%s}}", apiVersion, kind, spec)
+	}
+	podSpec := func(image string) string {
+		return "schedulerName: none, nodeSelector: {none: none}, containers: [{name: c, image: '" + image + "'}]"
 	}
 	workload := func(apiVersion, kind, spec, image string) string {
-		return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: user}, spec: {%s, template: {metadata: {labels: {app: %[2]s}}, spec: %[4]s}}}}", apiVersion, kind, spec, pod(image))
+		template := fmt.Sprintf("{metadata: {labels: {app: %s}}, spec: {%s}}", kind, podSpec(image))
+		return object(apiVersion, kind, spec+", template: "+template)
 	}
 	apps := func(kind, spec, image string) string {
 		return workload("apps/v1", kind, spec+"selector: {matchLabels: {app: "+kind+"}}", image)
 	}
-	job := func(image string) string {
-		return "{suspend: true, template: {spec: " + pod(image) + ", restartPolicy: Never}}}"
+	jobSpec := func(image string) string {
+		return "suspend: true, template: {spec: {" + podSpec(image) + ", restartPolicy: Never}}"
 	}
-	build := "{apiVersion: build.openshift.io/v1, kind: %s, metadata: {name: user}, spec: {source: {dockerfile: FROM base}, strategy: {%s: {from: {kind: %s, name: '%s'}}}}}"
+	build := func(kind, strategy, fromKind, from string) string {
+		spec := fmt.Sprintf("source: {dockerfile: FROM base}, strategy: {%s: {from: {kind: %s, name: '%s'}}}", strategy, fromKind, from)
+		return object("build.openshift.io/v1", kind, spec)
+	}
+	cronSpec := "suspend: true, schedule: '@yearly', jobTemplate: {spec: {" + jobSpec("$REPO/web@$cron") + "}}"
 	return map[string]string{
-		"pod":    "{apiVersion: v1, kind: Pod, metadata: {name: user}, spec: " + pod("$REPO/web@$pod") + "}}",
+		"pod":    object("v1", "Pod", podSpec("$REPO/web@$pod")),
 		"rc":     workload("v1", "ReplicationController", "replicas: 0", "$REPO/web@$rc"),
 		"dc":     workload("apps.openshift.io/v1", "DeploymentConfig", "replicas: 0", "$REPO/web@$dc"),
 		"rs":     apps("ReplicaSet", "replicas: 0, ", "$REPO/web@$rs"),
 		"deploy": apps("Deployment", "replicas: 0, ", "$REPO/web:deploy"),
 		"sts":    apps("StatefulSet", "replicas: 0, ", "$REPO/web@$sts"),
 		"list":   apps("DaemonSet", "", "$REPO/web@$list"),
-		"job":    "{apiVersion: batch/v1, kind: Job, metadata: {name: user}, spec: " + job("$REPO/web@$job") + "}",
-		"cron":   "{apiVersion: batch/v1, kind: CronJob, metadata: {name: user}, spec: {suspend: true, schedule: '@yearly', jobTemplate: {spec: " + job("$REPO/web@$cron") + "}}}",
-		"build":  fmt.Sprintf(build, "Build", "dockerStrategy", "ImageStreamImage", "web@$build"),
-		"bc":     fmt.Sprintf(build, "BuildConfig", "sourceStrategy", "ImageStreamTag", "web:bc"),
+		"job":    object("batch/v1", "Job", jobSpec("$REPO/web@$job")),
+		"cron":   object("batch/v1", "CronJob", cronSpec),
+		"build":  build("Build", "dockerStrategy", "ImageStreamImage", "web@$build"),
+		"bc":     build("BuildConfig", "sourceStrategy", "ImageStreamTag", "web:bc"),
 	}
 }
 
-func TestPruneImagesDeletesWhatOcWould(t *testing.T) {
+func TestPruneImagesAgreesWithOc(t *testing.T) {
 	t.Parallel()
 	rig := newImageRig(t, func(w http.ResponseWriter, r *http.Request) bool {
-		switch token := r.Header.Get("Authorization"); {
+		token := r.Header.Get("Authorization")
+		switch {
 		case token == "Bearer pruner-blind" && strings.HasSuffix(r.URL.Path, "/cronjobs"):
 			http.Error(w, "no", http.StatusForbidden)
 		case token == "Bearer pruner-misled" && r.URL.Path == "/v2/":
@@ -106,7 +115,7 @@ func TestPruneImagesDeletesWhatOcWould(t *testing.T) {
 	}
 }
 
-func TestPruneImagesSparesWhatComesIntoUseAndResumes(t *testing.T) {
+func TestPruneImagesKeepsNewlyUsedAndResumes(t *testing.T) {
 	t.Parallel()
 	var rig *imageRig
 	var race sync.Once

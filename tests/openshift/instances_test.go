@@ -9,9 +9,12 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-func TestMigratingTemplateInstancesAgreesWithOc(t *testing.T) {
+func TestMigrateTemplateInstancesAgreesWithOc(t *testing.T) {
 	t.Parallel()
-	e2e.Play{Env: map[string]string{"KUBECONFIG": e2e.OpenShift(t).Kubeconfig}, Vars: map[string]any{"oc": testenv.Executable("oc", "oc")}, Text: `
+	e2e.Play{
+		Env:  map[string]string{"KUBECONFIG": e2e.OpenShift(t).Kubeconfig},
+		Vars: map[string]any{"oc": testenv.Executable("oc", "oc")},
+		Text: `
 - hosts: localhost
   gather_facts: false
   module_defaults:
@@ -39,5 +42,6 @@ func TestMigratingTemplateInstancesAgreesWithOc(t *testing.T) {
     - kubernetes.core.k8s_info: {api_version: template.openshift.io/v1, kind: TemplateInstance, name: theirs}
       register: theirs
       failed_when: migrated.result | map(attribute='status.objects') | list != [theirs.resources[0].status.objects]
-`}.Pass(t)
+`,
+	}.Pass(t)
 }

@@ -18,15 +18,15 @@ import (
 	"kubeplay/tests/rig/testopenshift"
 )
 
-func TestOcAndKubeplayEndEachOthersLogins(t *testing.T) {
+func TestAuthInteroperatesWithOc(t *testing.T) {
 	t.Parallel()
 	server := e2e.OpenShift(t)
 	user := testcluster.Namespace(t)
 	ca := e2e.TempFile(t, "ca.pem", string(server.CA()))
 	password := user + testopenshift.PasswordSuffix
-	program := testenv.Executable("oc", "oc")
+	ocPath := testenv.Executable("oc", "oc")
 	env := map[string]string{"KUBECONFIG": e2e.TempFile(t, "kubeconfig", "")}
-	oc := func(args ...string) e2e.Play { return e2e.Play{Command: []string{program}, Args: args, Env: env} }
+	oc := func(args ...string) e2e.Play { return e2e.Play{Command: []string{ocPath}, Args: args, Env: env} }
 
 	e2e.WantText(t, oc("login", server.URL, "--certificate-authority", ca, "-u", user, "-p", "wrong").Fail(t), "Login failed (401")
 	e2e.WantText(t, oc("login", server.URL, "--certificate-authority", ca, "-u", user, "-p", password).Pass(t), "Login successful")
@@ -34,7 +34,7 @@ func TestOcAndKubeplayEndEachOthersLogins(t *testing.T) {
 	token := strings.TrimSpace(oc("whoami", "--show-token").Pass(t))
 
 	output := e2e.Play{Args: []string{"-vvv"}, Env: env, Vars: map[string]any{
-		"ns": user, "server": server.URL, "ca": ca, "password": password, "token": token, "oc": program,
+		"ns": user, "server": server.URL, "ca": ca, "password": password, "token": token, "oc": ocPath,
 	}, Text: `
 - hosts: localhost
   gather_facts: false
@@ -57,46 +57,51 @@ func TestOcAndKubeplayEndEachOthersLogins(t *testing.T) {
 	e2e.WantText(t, oc("whoami").Fail(t), "Unauthorized")
 }
 
-// The first part of a request's path names the fault.
-func TestThePasswordGoesOnlyToTheOAuthServer(t *testing.T) {
+// The first part of a request's path names the fault that the fake servers inject.
+func TestAuthSendsPasswordOnlyToOAuthServer(t *testing.T) {
 	t.Parallel()
 	const password, token = "256", "sha256~made-up" // The password is a part of the token.
-	var strays atomic.Int32
-	count := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strays.Add(1) })
+	var leaks atomic.Int32                          // requests that carried a credential to the wrong place
+	count := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { leaks.Add(1) })
 	elsewhere := httptest.NewTLSServer(count)
 	plain := httptest.NewServer(count)
 	t.Cleanup(elsewhere.Close)
 	t.Cleanup(plain.Close)
 
+	redirects := map[string]string{"elsewhere": elsewhere.URL, "downgrade": plain.URL}
 	oauth := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fault, step, _ := strings.Cut(r.URL.Path[1:], "/")
 		_, given, _ := r.BasicAuth()
 		if given != "" && (fault == "browser" || step == "token") {
-			strays.Add(1)
+			leaks.Add(1)
 		}
-		answerOAuth(w, r, fault, step, map[string]string{"elsewhere": elsewhere.URL, "downgrade": plain.URL}[fault], token)
+		serveOAuth(w, r, fault, step, redirects[fault], token)
 	}))
 	t.Cleanup(oauth.Close)
 
 	sum := sha256.Sum256([]byte("made-up"))
 	name := "sha256~" + base64.RawURLEncoding.EncodeToString(sum[:])
 	api := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, _, has := r.BasicAuth(); has || r.Method == http.MethodGet && r.Header.Get("Authorization") != "" {
-			strays.Add(1)
+		_, _, hasPassword := r.BasicAuth()
+		authenticatedGet := r.Method == http.MethodGet && r.Header.Get("Authorization") != ""
+		if hasPassword || authenticatedGet {
+			leaks.Add(1)
 		}
 		fault, path, _ := strings.Cut(r.URL.Path[1:], "/")
-		switch base := oauth.URL + "/" + fault; {
+		issuer := oauth.URL + "/" + fault
+		if fault == "plain" {
+			issuer = plain.URL
+		}
+		switch {
 		case fault == "gone" && path == "apis/oauth.openshift.io/v1/oauthaccesstokens/"+name:
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(http.StatusNotFound)
-			fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "NotFound", "details": {"name": %q}}`, name)
+			fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", `+
+				`"reason": "NotFound", "details": {"name": %q}}`, name)
 		case fault == "kubernetes" || r.Method == http.MethodDelete:
 			http.NotFound(w, r)
-		case fault == "plain":
-			base = plain.URL
-			fallthrough
 		default:
-			fmt.Fprintf(w, `{"issuer": "%[1]s", "authorization_endpoint": "%[1]s/authorize", "token_endpoint": "%[1]s/token"}`, base)
+			fmt.Fprintf(w, `{"issuer": "%[1]s", "authorization_endpoint": "%[1]s/authorize", "token_endpoint": "%[1]s/token"}`, issuer)
 		}
 	}))
 	t.Cleanup(api.Close)
@@ -137,12 +142,14 @@ func TestThePasswordGoesOnlyToTheOAuthServer(t *testing.T) {
     - community.okd.openshift_auth: {host: "{{ api }}/gone", state: absent, api_key: "{{ token }}", ca_cert: "{{ login.ca_cert }}"}
 `}.Pass(t)
 	e2e.WantText(t, output, "changed=0")
-	if strays.Load() > 0 {
-		t.Errorf("%d requests went where they should not", strays.Load())
+	if leaks.Load() > 0 {
+		t.Errorf("%d requests went where they should not", leaks.Load())
 	}
 }
 
-func answerOAuth(w http.ResponseWriter, r *http.Request, fault, step, away, token string) {
+// serveOAuth responds to one step of a login, authorize or token, with the named fault.
+// If redirectTo is not empty, a request with a password is redirected there.
+func serveOAuth(w http.ResponseWriter, r *http.Request, fault, step, redirectTo, token string) {
 	_, password, _ := r.BasicAuth()
 	redirect := func(to string) { http.Redirect(w, r, to, http.StatusFound) }
 	switch {
@@ -158,8 +165,8 @@ func answerOAuth(w http.ResponseWriter, r *http.Request, fault, step, away, toke
 	case password == "":
 		w.Header().Set("WWW-Authenticate", `Basic realm="openshift"`)
 		w.WriteHeader(http.StatusUnauthorized)
-	case away != "":
-		redirect(away)
+	case redirectTo != "":
+		redirect(redirectTo)
 	case fault == "loop":
 		redirect(r.URL.String())
 	case fault == "denied":

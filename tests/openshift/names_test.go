@@ -8,8 +8,12 @@ import (
 	"kubeplay/tests/rig/e2e"
 )
 
-// That version resolves every module's name to its action plugin's.
-func TestModulesAreToldApartOnAnsible217(t *testing.T) {
+// Ansible 2.17 resolves every module's name to that of its action plugin, which all the modules share.
+func TestModuleNamesResolveOnAnsible217(t *testing.T) {
 	t.Parallel()
-	e2e.Play{File: "../playbooks/openshift/objects.yml", Ansible: "ansible-2.17", Env: map[string]string{"KUBECONFIG": e2e.OpenShift(t).Kubeconfig}}.Pass(t)
+	e2e.Play{
+		File:    "../playbooks/openshift/objects.yml",
+		Ansible: "ansible-2.17",
+		Env:     map[string]string{"KUBECONFIG": e2e.OpenShift(t).Kubeconfig},
+	}.Pass(t)
 }

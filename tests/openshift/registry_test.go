@@ -12,8 +12,8 @@ import (
 	"kubeplay/tests/rig/testserver"
 )
 
-// This test owns the namespace openshift, where the module looks first.
-func TestRegistryInfoAgreesWithOcAndTriesTheRegistry(t *testing.T) {
+// No other test may use the namespace openshift, where the module looks first.
+func TestRegistryInfoAgreesWithOc(t *testing.T) {
 	t.Parallel()
 	serve := func(handler http.Handler) string {
 		server := httptest.NewTLSServer(handler)
@@ -27,7 +27,8 @@ func TestRegistryInfoAgreesWithOcAndTriesTheRegistry(t *testing.T) {
 - hosts: localhost
   gather_facts: false
   module_defaults:
-    community.okd.k8s: {api_version: image.openshift.io/v1, kind: ImageStream, namespace: "{{ ns }}", name: cli, force: true, subresource: status}
+    community.okd.k8s:
+      {api_version: image.openshift.io/v1, kind: ImageStream, namespace: "{{ ns }}", name: cli, force: true, subresource: status}
   tasks:
     - kubernetes.core.k8s: {kind: Namespace, name: "{{ ns }}"}
     - kubernetes.core.k8s: {api_version: image.openshift.io/v1, kind: ImageStream, namespace: "{{ ns }}", name: cli}
@@ -40,7 +41,8 @@ func TestRegistryInfoAgreesWithOcAndTriesTheRegistry(t *testing.T) {
       register: wrong
       ignore_errors: true
     - community.okd.k8s:
-        definition: {status: {dockerImageRepository: "registry.test:5000/openshift/cli", publicDockerImageRepository: "{{ registry }}/openshift/cli"}}
+        definition:
+          status: {dockerImageRepository: "registry.test:5000/openshift/cli", publicDockerImageRepository: "{{ registry }}/openshift/cli"}
     - community.okd.openshift_registry_info: {check: true}
       check_mode: true
       register: public
@@ -48,7 +50,7 @@ func TestRegistryInfoAgreesWithOcAndTriesTheRegistry(t *testing.T) {
       loop: [internal, public]
       register: theirs
     - community.okd.openshift_registry_info: {impersonate_user: nobody}
-      register: refused
+      register: forbidden
       ignore_errors: true
     - kubernetes.core.k8s: {api_version: image.openshift.io/v1, kind: ImageStream, namespace: "{{ ns }}", name: cli, state: absent}
     - assert:
@@ -58,6 +60,6 @@ func TestRegistryInfoAgreesWithOcAndTriesTheRegistry(t *testing.T) {
           - wrong.results[1] is failed and not wrong.results[1].check.reached and '404' in wrong.results[1].msg
           - public is not changed and public.check.reached and public.public_hostname == registry
           - theirs.results | map(attribute='stdout') | list == [public.internal_hostname, public.public_hostname]
-          - refused is failed and refused.reason == 'Forbidden'
+          - forbidden is failed and forbidden.reason == 'Forbidden'
 `}.Pass(t)
 }

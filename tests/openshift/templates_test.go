@@ -23,13 +23,20 @@ func TestTemplatesAndImportsAgreeWithOc(t *testing.T) {
 		return e2e.Play{Command: append([]string{testenv.Executable("oc", "oc"), "--namespace", ns}, args...), Env: env}.Pass(t)
 	}
 	template := filepath.Join(testenv.Root(), "tests", "playbooks", "openshift", "files", "shop-template.yml")
-	values := e2e.TempFile(t, "shop.env", "# The shop\nexport NAME=shop # a note\n\nGREETING=\"say \\\"hi\\\"\\nto #1\"\nPASSWORD='a=$B c'\n")
+	values := e2e.TempFile(t, "shop.env",
+		"# The shop\nexport NAME=shop # a note\n\nGREETING=\"say \\\"hi\\\"\\nto #1\"\nPASSWORD='a=$B c'\n")
 	saved := filepath.Join(t.TempDir(), "rendered.json")
 
-	oc("create", "configmap", "registries", "--from-literal", `images={"registry.test/shop/web:1": "one", "registry.test/shop/web:2": "two"}`)
-	e2e.WantText(t, oc("import-image", "web", "--from", "registry.test/shop/web", "--all", "--confirm"), "imported", "registry.test/shop/web@sha256:")
+	oc("create", "configmap", "registries", "--from-literal",
+		`images={"registry.test/shop/web:1": "one", "registry.test/shop/web:2": "two"}`)
+	e2e.WantText(t, oc("import-image", "web", "--from", "registry.test/shop/web", "--all", "--confirm"), "imported",
+		"registry.test/shop/web@sha256:")
 
-	output := e2e.Play{Env: env, Args: []string{"--diff"}, Vars: map[string]any{"ns": ns, "file": template, "values_file": values, "saved": saved}, Text: `
+	output := e2e.Play{
+		Env:  env,
+		Args: []string{"--diff"},
+		Vars: map[string]any{"ns": ns, "file": template, "values_file": values, "saved": saved},
+		Text: `
 - hosts: localhost
   gather_facts: false
   tasks:
@@ -42,8 +49,9 @@ func TestTemplatesAndImportsAgreeWithOc(t *testing.T) {
       register: imported
       failed_when: imported is changed or imported.result[0].status.images | length != 2
     - name: No diff shows a key
-      community.okd.openshift_route: {namespace: "{{ ns }}", service: web, port: 80, termination: edge, tls: {key: "BEGIN\nkey-material\nEND"}}
-    - name: Nor does a message, here of a path that is refused
+      community.okd.openshift_route:
+        {namespace: "{{ ns }}", service: web, port: 80, termination: edge, tls: {key: "BEGIN\nkey-material\nEND"}}
+    - name: Nor does a message, here of a path that is rejected
       community.okd.openshift_route:
         {namespace: "{{ ns }}", service: web, port: 80, path: key-material, termination: edge, tls: {key: "BEGIN\nkey-material\nEND"}}
       ignore_errors: true
@@ -53,7 +61,8 @@ func TestTemplatesAndImportsAgreeWithOc(t *testing.T) {
         namespace: "{{ ns }}"
         definition: {apiVersion: route.openshift.io/v1, kind: Route, metadata: {name: web}, spec: {tls: {key: new-key-material}}}
     - community.okd.openshift_route: {namespace: "{{ ns }}", name: web, state: absent}
-`}.Pass(t)
+`,
+	}.Pass(t)
 	e2e.WantText(t, output, "no parameter named SPARE", "******** (after)", "spec.path: Invalid value")
 	e2e.WantNoText(t, output, "key-material")
 

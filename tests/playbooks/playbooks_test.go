@@ -16,11 +16,14 @@ func TestPlaybooks(t *testing.T) {
 	runPlaybooks(t, false)
 }
 
-// Go holds parallel tests back until the others have ended, so nothing runs beside this one.
+// TestPlaybooksAlone runs the playbooks that are marked "# alone", one at a time.
+// Go holds back the parallel tests of this package until it has ended, and scripts/test runs no other package meanwhile.
 func TestPlaybooksAlone(t *testing.T) {
 	runPlaybooks(t, true)
 }
 
+// runPlaybooks runs, as subtests, either the playbooks that are marked "# alone" or all the others.
+// It leaves out those that need something that this cluster lacks.
 func runPlaybooks(t *testing.T, alone bool) {
 	t.Helper()
 	playbooks, err := testenv.Playbooks()
@@ -40,11 +43,7 @@ func runPlaybooks(t *testing.T, alone bool) {
 		})
 	}
 	for _, playbook := range playbooks {
-		if playbook.Alone != alone || playbook.NeedsPods && !clusterRunsPods {
-			continue
-		}
-		// The stand-in for OpenShift needs the newest server too.
-		if old := os.Getenv("KUBEPLAY_TEST_SERVER"); old != "" && (old < playbook.Since || playbook.OpenShift) {
+		if playbook.Alone != alone || !clusterSupports(playbook) {
 			continue
 		}
 		var env map[string]string
@@ -56,4 +55,17 @@ func runPlaybooks(t *testing.T, alone bool) {
 			run(playbook.Name+"@"+testenv.Oldest, e2e.Play{File: playbook.Path, Env: env, Ansible: testenv.Oldest})
 		}
 	}
+}
+
+// clusterSupports reports whether the test cluster has what a playbook needs.
+func clusterSupports(playbook testenv.Playbook) bool {
+	if playbook.NeedsPods && !clusterRunsPods {
+		return false
+	}
+	oldVersion := os.Getenv("KUBEPLAY_TEST_SERVER")
+	if oldVersion == "" {
+		return true
+	}
+	// The stand-in for OpenShift needs the newest server.
+	return oldVersion >= playbook.Since && !playbook.OpenShift
 }

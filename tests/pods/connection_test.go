@@ -3,7 +3,6 @@
 package pods
 
 import (
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -18,7 +17,8 @@ import (
 	"kubeplay/tests/rig/testcluster"
 )
 
-// inPods runs a playbook of testdata/connection with Ansible's own defaults, on hosts that use the kubectl connection.
+// inPods returns a play for a playbook of testdata/connection, whose hosts use the kubectl connection.
+// It restores Ansible's defaults for the interpreter and the remote temporary directory.
 func inPods(name, hosts string) e2e.Play {
 	return e2e.Play{
 		File: "../testdata/connection/" + name + ".yml",
@@ -31,7 +31,7 @@ ansible_kubectl_namespace="{{ ns }}"
 	}
 }
 
-func TestConnectionOptionsChooseTheContainerAndNameEachFailure(t *testing.T) {
+func TestConnectionOptions(t *testing.T) {
 	t.Parallel()
 	var viaFront atomic.Int32
 	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
@@ -42,7 +42,8 @@ func TestConnectionOptionsChooseTheContainerAndNameEachFailure(t *testing.T) {
 mypod want=^first ansible_connection=kubernetes ansible_kubernetes_namespace="{{ ns }}" ansible_kubernetes_container=first`+
 		` ansible_kubernetes_extra_args="-s `+front+`"
 annotated want=^master ansible_host=mypod ansible_user=alice
-inline want=^master ansible_host=mypod ansible_user=bob ansible_kubectl_kubeconfig="{{ inline }}" ansible_kubectl_local_env_vars="{{ lost }}"
+inline want=^master ansible_host=mypod ansible_user=bob ansible_kubectl_kubeconfig="{{ inline }}"`+
+		` ansible_kubectl_local_env_vars="{{ lost }}"
 flags want=^master ansible_connection=oc ansible_oc_pod=mypod ansible_oc_namespace=wrong ansible_oc_extra_args="-n {{ ns }} --v=2"
 environment want="/no/such/kubeconfig" ansible_kubectl_local_env_vars="{{ lost }}"
 absent want="Pod .*/absent not found"
@@ -61,7 +62,7 @@ flag want="--stdin is not one of" ansible_kubectl_extra_args="--token=s3cret-tok
 	}
 	p.Vars = map[string]any{"inline": inline, "lost": map[string]string{"KUBECONFIG": "/no/such/kubeconfig"}}
 	p.Args = []string{"-vvv"}
-	// The install had the folder above its collections as HOME.
+	// The install ran with the parent directory of its collections as HOME.
 	p.Env["ANSIBLE_CONNECTION_PLUGINS"] = filepath.Join(e2e.Installed(t).Collections, "../.ansible/plugins/connection")
 	output := p.Pass(t)
 
@@ -75,7 +76,7 @@ flag want="--stdin is not one of" ansible_kubectl_extra_args="--token=s3cret-tok
 	}
 }
 
-func TestConnectionSaysWhatAnImageLacks(t *testing.T) {
+func TestConnectionExplainsUnsuitableImage(t *testing.T) {
 	t.Parallel()
 	output := inPods("obstacles", `
 busybox want="Python is missing"
@@ -86,9 +87,10 @@ sealed want="Nothing is writable"
 	e2e.WantNoText(t, output, "Failed to create temporary directory")
 }
 
-func TestBecomeInAPodSendsThePasswordOnlyWhenAsked(t *testing.T) {
+func TestConnectionBecomeSendsPasswordOnlyWhenPrompted(t *testing.T) {
 	t.Parallel()
-	const su, sudo = " ansible_host=box ansible_become_method=su ansible_become_exe=/tools/su", " ansible_host=box ansible_become_exe=/tools/sudo"
+	const su = " ansible_host=box ansible_become_method=su ansible_become_exe=/tools/su"
+	const sudo = " ansible_host=box ansible_become_exe=/tools/sudo"
 	const password = " ansible_become_password=open-sesame"
 	output := inPods("become", strings.Join([]string{
 		`su want=^0$` + su + password,
@@ -102,21 +104,21 @@ func TestBecomeInAPodSendsThePasswordOnlyWhenAsked(t *testing.T) {
 	e2e.WantNoText(t, output, "open-sesame", "not-this-one")
 }
 
-func TestConnectionsKeepEveryOptionOfTheIncumbent(t *testing.T) {
+func TestConnectionOptionsMatchInterface(t *testing.T) {
 	t.Parallel()
 	type option struct {
 		Default            any
 		Aliases, Env, Vars []any
 	}
-	var promised struct {
+	var spec struct {
 		Connection map[string]struct{ Options map[string]option }
 	}
 	text, err := os.ReadFile("../../internal/module/testdata/interface.yml")
 	if err == nil {
-		err = yaml.Unmarshal(text, &promised)
+		err = yaml.Unmarshal(text, &spec)
 	}
-	if err != nil || len(promised.Connection) != 2 {
-		t.Fatalf("found %d connections: %v", len(promised.Connection), err)
+	if err != nil || len(spec.Connection) != 2 {
+		t.Fatalf("found %d connections: %v", len(spec.Connection), err)
 	}
 	var pages map[string]struct {
 		Doc struct{ Options map[string]option }
@@ -125,10 +127,11 @@ func TestConnectionsKeepEveryOptionOfTheIncumbent(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(output), &pages); err != nil {
 		t.Fatalf("%v:\n%s", err, output)
 	}
-	for name, plugin := range promised.Connection {
+	for name, plugin := range spec.Connection {
 		ours := pages["kubeplay.core"+filepath.Ext(name)].Doc.Options
 		delete(ours, "pipelining")
-		for documented := range maps.Values(ours) {
+		// ansible-doc gives each variable as {name: NAME}, and the spec as NAME.
+		for _, documented := range ours {
 			for _, entries := range [][]any{documented.Env, documented.Vars} {
 				for i, entry := range entries {
 					entries[i] = entry.(map[string]any)["name"]
@@ -136,7 +139,7 @@ func TestConnectionsKeepEveryOptionOfTheIncumbent(t *testing.T) {
 			}
 		}
 		if diff := cmp.Diff(plugin.Options, ours); diff != "" {
-			t.Errorf("%s (-promised +ours):\n%s", name, diff)
+			t.Errorf("%s (-spec +ours):\n%s", name, diff)
 		}
 	}
 }

@@ -20,16 +20,17 @@ import (
 // copyBox is the pod that the subtests of TestCopy and TestExecFiles share. Its methods are those subtests.
 type copyBox struct{ e2e.Box }
 
-// cutAfter reaches the container through a proxy that breaks each stream once so many bytes have passed one way.
+// cutAfter returns the container behind a proxy that breaks each stream once limit bytes have passed in one direction.
 func cutAfter(t *testing.T, c pod.Container, limit int) pod.Container {
 	t.Helper()
-	return through(t, c, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	return viaProxy(t, c, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		server.ServeHTTP(testfaults.CutStreams(w, limit), r)
 	})
 }
 
-// wantChanges predicts a copy, makes it, and repeats it. The first two must agree, and the third change nothing.
-func wantChanges(t *testing.T, count int, options transfer.Options, run func(transfer.Options) ([]transfer.Change, error)) {
+// wantChanges runs a copy three times: as a dry run, for real, and again.
+// The first two must each report count changes, and the third none.
+func wantChanges(t *testing.T, count int, options transfer.Options, run copyFunc) {
 	t.Helper()
 	for round, want := range []int{count, count, 0} {
 		options.DryRun = round == 0
@@ -40,30 +41,37 @@ func wantChanges(t *testing.T, count int, options transfer.Options, run func(tra
 	}
 }
 
-func putting(t *testing.T, c pod.Container, local, remote string) func(transfer.Options) ([]transfer.Change, error) {
+// copyFunc runs a prepared copy with the given options.
+type copyFunc func(transfer.Options) ([]transfer.Change, error)
+
+// put prepares a copy into the container.
+func put(t *testing.T, c pod.Container, local, remote string) copyFunc {
 	return func(options transfer.Options) ([]transfer.Change, error) {
 		return transfer.Put(t.Context(), c, transfer.Source{Path: local}, remote, options)
 	}
 }
 
-func getting(t *testing.T, c pod.Container, remote, local string) func(transfer.Options) ([]transfer.Change, error) {
+// get prepares a copy out of the container.
+func get(t *testing.T, c pod.Container, remote, local string) copyFunc {
 	return func(options transfer.Options) ([]transfer.Change, error) {
 		return transfer.Get(t.Context(), c, remote, local, options)
 	}
 }
 
-func wantCopyFailure(t *testing.T, cause string, run func(transfer.Options) ([]transfer.Change, error)) {
+// wantCopyFailure runs a copy, and expects an error that contains cause.
+func wantCopyFailure(t *testing.T, cause string, run copyFunc) {
 	t.Helper()
 	if _, err := run(transfer.Options{}); err == nil || !strings.Contains(err.Error(), cause) {
 		t.Fatalf("got %v, want a failure that says %q", err, cause)
 	}
 }
 
-// through reaches the container by way of a fault.
-func through(t *testing.T, c pod.Container, limit time.Duration, fault testfaults.Fault) pod.Container {
+// viaProxy returns the container with a client whose requests go through fault, and time out after limit.
+func viaProxy(t *testing.T, c pod.Container, limit time.Duration, fault testfaults.Fault) pod.Container {
 	t.Helper()
-	var err error
-	c.Client, err = cluster.NewPool().Connect(t.Context(), cluster.Options{Host: testcluster.Front(t, fault), APIKey: "unused", RequestTimeout: limit})
+	options := cluster.Options{Host: testcluster.Front(t, fault), APIKey: "unused", RequestTimeout: limit}
+	client, err := cluster.NewPool().Connect(t.Context(), options)
 	testfaults.Must(t, err)
+	c.Client = client
 	return c
 }

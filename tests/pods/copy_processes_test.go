@@ -11,11 +11,13 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
+// endlessCopies starts copies of a 1 TiB sparse file, which end only by a timeout or at Ctrl-C.
 const endlessCopies = `
 - hosts: localhost
   gather_facts: false
   module_defaults:
-    kubeplay.core.k8s_cp: {namespace: "{{ ns }}", pod: box, container: user, state: from_pod, remote_path: /work/endless/, local_path: "{{ twin }}"}
+    kubeplay.core.k8s_cp:
+      {namespace: "{{ ns }}", pod: box, container: user, state: from_pod, remote_path: /work/endless/, local_path: "{{ twin }}"}
   tasks:
     - name: Run out of time while both sides hash a file, and while one goes in
       kubeplay.core.k8s_cp: "{{ item | combine({'copy_timeout': 1}) }}"
@@ -28,7 +30,8 @@ const endlessCopies = `
       check_mode: true
 `
 
-// endedCopyLeavesNoProcess would see zombies too, since the container's first process reaps nothing.
+// endedCopyLeavesNoProcess cuts, times out and interrupts copies, and checks that none leaves a process in the pod.
+// It would see zombies too, since the container's first process reaps nothing.
 func (b copyBox) endedCopyLeavesNoProcess(t *testing.T) {
 	const size = 1 << 40
 	b.Run(t, "mkdir /work/endless; truncate -s 1024G /work/endless/file")
@@ -40,7 +43,7 @@ func (b copyBox) endedCopyLeavesNoProcess(t *testing.T) {
 	cut := cutAfter(t, b.User, 1<<20)
 	for _, path := range []string{"/work/endless/file", "/work/endless"} {
 		if _, err := transfer.Get(t.Context(), cut, path, t.TempDir(), transfer.Options{}); err == nil {
-			t.Fatalf("%s came out whole", path)
+			t.Fatalf("%s was copied despite the cut", path)
 		}
 	}
 	run := e2e.Play{Text: endlessCopies, Vars: map[string]any{"ns": b.User.Namespace, "twin": twin + "/"}}.Start(t)

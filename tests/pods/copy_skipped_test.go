@@ -19,10 +19,10 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-// withTar returns the container with a shell function of that body in place of its tar.
+// withTar returns the container behind a proxy that replaces tar, in each script, with a shell function that has this body.
 func withTar(t *testing.T, c pod.Container, body string) pod.Container {
 	t.Helper()
-	return through(t, c, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	return viaProxy(t, c, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		query := r.URL.Query()
 		query["command"][2] = "tar() { " + body + "; }\n" + query["command"][2]
 		r.URL.RawQuery = query.Encode()
@@ -70,10 +70,10 @@ func (b copyBox) lostAndFoundIsSkipped(t *testing.T, remote, tar string) {
 
 	for name, create := range map[string]string{"key": "touch", "private": "mkdir", "lost+found": "touch"} {
 		b.Run(t, `rm -rf "$1/more"; mkdir "$1/more"; cd "$1/more"; umask 077; $2 "$3"`, remote, create, name)
-		wantCopyFailure(t, "more/"+name, getting(t, c, remote+"/", local))
+		wantCopyFailure(t, "more/"+name, get(t, c, remote+"/", local))
 		wantTree(t, local, before)
 	}
-	wantCopyFailure(t, "lost+found", getting(t, c, remote+"/lost+found", local))
+	wantCopyFailure(t, "lost+found", get(t, c, remote+"/lost+found", local))
 }
 
 func (b copyBox) renamedDirectoryArrivesWhole(t *testing.T, remote, tar string) {
@@ -89,7 +89,8 @@ func (b copyBox) renamedDirectoryArrivesWhole(t *testing.T, remote, tar string) 
 }
 
 func (b copyBox) vanishedFilesAreSkipped(t *testing.T, remote, tar string) {
-	// Each file is larger than a pipe, so tar has listed them all and is still in the first one when the action runs.
+	// during returns a container in which action runs in the middle of a tar. Each file is larger than a pipe's buffer,
+	// so by then tar has listed them all and is still reading the first.
 	during := func(action string) pod.Container {
 		b.Run(t, `mkdir -p "$1"; cd "$1"; for name in a b c stays; do head -c 300000 /dev/zero >$name; done`, remote)
 		return withTar(t, b.Root, `set -o pipefail; `+tar+` "$@" | { dd bs=1 count=2048 2>/dev/null; `+action+`; cat; }`)
@@ -102,13 +103,13 @@ func (b copyBox) vanishedFilesAreSkipped(t *testing.T, remote, tar string) {
 	if info, err := os.Stat(filepath.Join(local, "stays")); err != nil || info.Size() != 300000 {
 		t.Errorf("the file that stayed arrived as %v, %v", info, err)
 	}
-	wantChanges(t, 0, transfer.Options{}, getting(t, withTar(t, b.Root, tar+` "$@"`), remote+"/", local))
+	wantChanges(t, 0, transfer.Options{}, get(t, withTar(t, b.Root, tar+` "$@"`), remote+"/", local))
 
 	// The first attempt loses the whole directory, and the next finds nothing to copy.
-	wantCopyFailure(t, remote, getting(t, during(`rm -r "$PWD"`), remote+"/", t.TempDir()))
+	wantCopyFailure(t, remote, get(t, during(`rm -r "$PWD"`), remote+"/", t.TempDir()))
 
-	// A file that is cut short, and a tar that is killed, are not excused by the files that vanished.
-	wantCopyFailure(t, "not every file could be read", getting(t, during("truncate -s 1 *; rm a b c"), remote+"/", local))
+	// A file that is cut short, and a tar that is killed, still fail the copy when other files have vanished.
+	wantCopyFailure(t, "not every file could be read", get(t, during("truncate -s 1 *; rm a b c"), remote+"/", local))
 	killed := withTar(t, b.Root, tar+` "$@"; echo "tar: ./a: No such file or directory" >&2; return 137`)
-	wantCopyFailure(t, "Failed to copy", getting(t, killed, remote+"/", local))
+	wantCopyFailure(t, "Failed to copy", get(t, killed, remote+"/", local))
 }

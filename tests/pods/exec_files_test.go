@@ -18,19 +18,24 @@ import (
 func TestExecFiles(t *testing.T) {
 	t.Parallel()
 	box := copyBox{e2e.StartBox(t)}
-	t.Run("Ctrl-C keeps the old file and leaves no other", box.interruptKeepsTheDump)
-	t.Run("A cut stream fails over either protocol", box.cutStreamKeepsTheDump)
+	t.Run("Ctrl-C keeps the old file and leaves no other", box.interruptKeepsOldFile)
+	t.Run("A cut stream fails over either protocol", box.cutStreamKeepsOldFile)
 	t.Run("The output is whole without SPDY", box.outputIsWholeWithoutSPDY)
-	t.Run("The files are those of the task's host and user", box.filesAreTheHosts)
+	t.Run("The files are those of the task's host and user", box.filesAreOnTaskHost)
 }
 
-// dump returns a play that writes a script's output over a file, and a check that its directory is as before.
+// dump returns a play that writes a script's stdout over an existing file, and a function that checks that the file's
+// directory has not changed.
 func (b copyBox) dump(t *testing.T, script string, options map[string]any) (run e2e.Play, wantUnchanged func()) {
 	t.Helper()
 	directory := e2e.WriteTree(t, map[string]string{"dump": "old"})
 	before := e2e.ReadTree(t, directory)
 	task := map[string]any{
-		"namespace": b.Root.Namespace, "pod": "box", "container": "root", "argv": []string{"sh", "-c", script}, "stdout_file": directory + "/dump",
+		"namespace":   b.Root.Namespace,
+		"pod":         "box",
+		"container":   "root",
+		"argv":        []string{"sh", "-c", script},
+		"stdout_file": directory + "/dump",
 	}
 	maps.Copy(task, options)
 	return e2e.Play{Vars: map[string]any{"ns": b.Root.Namespace, "task": task}, Text: `
@@ -41,7 +46,7 @@ func (b copyBox) dump(t *testing.T, script string, options map[string]any) (run 
 `}, func() { wantTree(t, directory, before) }
 }
 
-func (b copyBox) interruptKeepsTheDump(t *testing.T) {
+func (b copyBox) interruptKeepsOldFile(t *testing.T) {
 	dump, wantUnchanged := b.dump(t, "head -c 1000000 /dev/zero; echo yes >/work/begun; sleep 600", nil)
 	run := dump.Start(t)
 	b.Await(t, "cat /work/begun", "yes\n")
@@ -50,10 +55,11 @@ func (b copyBox) interruptKeepsTheDump(t *testing.T) {
 	wantUnchanged()
 }
 
-func (b copyBox) cutStreamKeepsTheDump(t *testing.T) {
+func (b copyBox) cutStreamKeepsOldFile(t *testing.T) {
 	for _, passesSPDY := range []bool{true, false} {
 		front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-			switch upgrade := r.Header.Get("Upgrade"); {
+			upgrade := r.Header.Get("Upgrade")
+			switch {
 			case upgrade == "":
 				server.ServeHTTP(w, r)
 			case strings.HasPrefix(upgrade, "SPDY") != passesSPDY:
@@ -68,9 +74,9 @@ func (b copyBox) cutStreamKeepsTheDump(t *testing.T) {
 	}
 }
 
-// outputIsWholeWithoutSPDY takes the way on which a shell marks the end of the output.
+// outputIsWholeWithoutSPDY blocks SPDY, so that a shell in the container has to mark the end of the output.
 func (b copyBox) outputIsWholeWithoutSPDY(t *testing.T) {
-	c := through(t, b.Root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	c := viaProxy(t, b.Root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if strings.HasPrefix(r.Header.Get("Upgrade"), "SPDY") {
 			http.Error(w, "not here", http.StatusBadRequest)
 			return
@@ -84,9 +90,13 @@ func (b copyBox) outputIsWholeWithoutSPDY(t *testing.T) {
 	}
 }
 
-func (b copyBox) filesAreTheHosts(t *testing.T) {
+func (b copyBox) filesAreOnTaskHost(t *testing.T) {
 	host := e2e.SSHHost(t)
 	e2e.CopyToHost(t, host, "root", "/run/homes/root/exec.conf", testcluster.Kubeconfig(t))
 	e2e.CopyToHost(t, host, "root", "/run/homes/deploy/vaulted.sql", "../playbooks/pods/files/vaulted.sql")
-	e2e.Play{File: "../testdata/remote/exec-files.yml", Inventory: e2e.SSHInventory(host, "node"), Vars: map[string]any{"ns": b.Root.Namespace}}.Pass(t)
+	e2e.Play{
+		File:      "../testdata/remote/exec-files.yml",
+		Inventory: e2e.SSHInventory(host, "node"),
+		Vars:      map[string]any{"ns": b.Root.Namespace},
+	}.Pass(t)
 }

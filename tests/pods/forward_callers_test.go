@@ -32,7 +32,7 @@ definition:
         readinessProbe: {tcpSocket: {port: 8000}, periodSeconds: 1}
 `
 
-func TestTheCallersOfAPort(t *testing.T) {
+func TestPortCallers(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	server, err := os.ReadFile("../playbooks/pods/files/echo.py")
@@ -40,18 +40,19 @@ func TestTheCallersOfAPort(t *testing.T) {
 	task := strings.NewReplacer("NAMESPACE", namespace, "SERVER", strconv.Quote(string(server))).Replace(echoPod)
 	e2e.Play{Command: []string{e2e.Installed(t).Binary, "run", "k8s", e2e.TempFile(t, "pod.yml", task)}}.Pass(t)
 	t.Run("A script that captures a forward keeps it until it ends", func(t *testing.T) { capturedForwardLasts(t, namespace) })
-	t.Run("No JSON ends a run", func(t *testing.T) { extremeJSONArrives(t, namespace) })
+	t.Run("Extreme JSON does not crash a run", func(t *testing.T) { extremeJSONArrives(t, namespace) })
 }
 
-// capturingScript also hands the forward a copy of the pipe that it reads to its end, as descriptor 3.
+// capturingScript opens and closes forwards with `kubeplay run` inside command substitutions.
+// It also passes the forward, as descriptor 3, a copy of the pipe that the shell reads until EOF.
 const capturingScript = `
 set -eu
-program=$1 target="namespace: $2, pod: echo, port: 8000"
-open() { echo "{$target}" | "$@" "$program" run k8s_port_forward 3>&1 | grep -e local_port -e '"changed"' | tr -d '\n'; }
+binary=$1 target="namespace: $2, pod: echo, port: 8000"
+open() { echo "{$target}" | "$@" "$binary" run k8s_port_forward 3>&1 | grep -e local_port -e '"changed"' | tr -d '\n'; }
 echo "first $(open)"
 sleep 1
 echo "again $(open timeout 60)"
-echo "{$target, state: absent}" | "$program" run k8s_port_forward | sed 's/^/closed/'
+echo "{$target, state: absent}" | "$binary" run k8s_port_forward | sed 's/^/closed/'
 echo "last $(open timeout 60)"
 sleep 1
 echo "still $(open)"
@@ -60,7 +61,8 @@ echo "still $(open)"
 func capturedForwardLasts(t *testing.T, namespace string) {
 	for _, shell := range []string{"/bin/sh", "/bin/bash"} {
 		output := e2e.Play{Command: []string{shell, e2e.TempFile(t, "script", capturingScript), e2e.Installed(t).Binary, namespace}}.Pass(t)
-		e2e.WantText(t, output, `first   "changed": true`, `again   "changed": false`, `closed  "changed": true`, `last   "changed": true`, `still   "changed": false`)
+		e2e.WantText(t, output, `first   "changed": true`, `again   "changed": false`, `closed  "changed": true`, `last   "changed": true`,
+			`still   "changed": false`)
 		address := "127.0.0.1:" + regexp.MustCompile(`still .*: (\d+)`).FindStringSubmatch(output)[1]
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 			conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
@@ -91,7 +93,8 @@ const extremeJSONPlay = `
 
 func extremeJSONArrives(t *testing.T, namespace string) {
 	// The first space keeps an older Ansible from reading the text as data.
-	document := ` {"exact": 1267650600228229401496703205376, "long": ` + strings.Repeat("9", 5000) + `, "overflow": -1e999, "half": "\ud800", ` +
+	document := ` {"exact": 1267650600228229401496703205376, "long": ` + strings.Repeat("9", 5000) +
+		`, "overflow": -1e999, "half": "\ud800", ` +
 		`"arrays": ` + strings.Repeat("[", 11000) + strings.Repeat("]", 11000) +
 		`, "objects": ` + strings.Repeat(`{"a":`, 4000) + "1" + strings.Repeat("}", 4000) + "}"
 	inventory := e2e.SSHInventory(e2e.SSHHost(t), "piped ansible_become=true", "unpiped ansible_become=true ansible_pipelining=false")

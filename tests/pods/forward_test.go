@@ -23,6 +23,7 @@ import (
 
 var idle = flag.Duration("idle", 0, "how long a forward, and a connection through it, stay unused")
 
+// forwardPlay opens a forward to an echo server, prints its port, and waits for the ConfigMap go-on.
 const forwardPlay = `
 - hosts: all
   gather_facts: false
@@ -44,7 +45,7 @@ const forwardPlay = `
     - {kubeplay.core.k8s_info: {kind: ConfigMap, name: go-on, namespace: "{{ ns }}", wait_count: 1, wait_timeout: 3600}}
 `
 
-func TestAForwardLastsExactlyAsLongAsItsRun(t *testing.T) {
+func TestForwardLastsAsLongAsItsRun(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	for name, c := range map[string]struct {
@@ -60,7 +61,12 @@ func TestAForwardLastsExactlyAsLongAsItsRun(t *testing.T) {
 				t.Parallel()
 			}
 			namespace := testcluster.Namespace(t)
-			run := e2e.Play{Text: forwardPlay, Inventory: c.inventory, Vars: map[string]any{"ns": namespace}, Limit: e2e.DefaultLimit + *idle}.Start(t)
+			run := e2e.Play{
+				Text:      forwardPlay,
+				Inventory: c.inventory,
+				Vars:      map[string]any{"ns": namespace},
+				Limit:     e2e.DefaultLimit + *idle,
+			}.Start(t)
 			run.Await(t, "TASK [kubeplay.core.k8s_info]")
 			address := "127.0.0.1:" + regexp.MustCompile(`port (\d+)\.`).FindStringSubmatch(run.Output())[1]
 			dial := func() (net.Conn, error) { return new(net.Dialer).DialContext(t.Context(), "tcp", address) }
@@ -76,7 +82,8 @@ func TestAForwardLastsExactlyAsLongAsItsRun(t *testing.T) {
 			if c.killed {
 				testfaults.Must(t, syscall.Kill(run.Pid, syscall.SIGKILL))
 			} else {
-				e2e.Play{Command: []string{e2e.Installed(t).Binary, "run", "k8s", e2e.TempFile(t, "task.yml", "{kind: ConfigMap, name: go-on, namespace: "+namespace+"}")}}.Pass(t)
+				task := e2e.TempFile(t, "task.yml", "{kind: ConfigMap, name: go-on, namespace: "+namespace+"}")
+				e2e.Play{Command: []string{e2e.Installed(t).Binary, "run", "k8s", task}}.Pass(t)
 				if output, code := run.Wait(t); code != 0 {
 					t.Fatal(output)
 				}
@@ -92,17 +99,18 @@ func TestAForwardLastsExactlyAsLongAsItsRun(t *testing.T) {
 	}
 }
 
+// wantEcho fails the test unless the connection sends back what is written to it.
 func wantEcho(t *testing.T, conn net.Conn) {
 	t.Helper()
 	_ = conn.SetDeadline(time.Now().Add(time.Minute))
-	answer := make([]byte, 5)
+	echo := make([]byte, 5)
 	_, _ = fmt.Fprint(conn, "hello")
-	if _, err := io.ReadFull(conn, answer); err != nil || string(answer) != "hello" {
-		t.Fatalf("the echo is %q: %v", answer, err)
+	if _, err := io.ReadFull(conn, echo); err != nil || string(echo) != "hello" {
+		t.Fatalf("the echo is %q: %v", echo, err)
 	}
 }
 
-func TestARequestGoesOverAWebSocketWhereSPDYIsBlocked(t *testing.T) {
+func TestURIUsesWebSocketWhenSPDYIsBlocked(t *testing.T) {
 	t.Parallel()
 	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if strings.HasPrefix(r.Header.Get("Upgrade"), "SPDY") {
@@ -120,12 +128,14 @@ func TestARequestGoesOverAWebSocketWhereSPDYIsBlocked(t *testing.T) {
         definition:
           kind: Pod
           metadata: {name: web, namespace: "{{ ns }}"}
-          spec: {terminationGracePeriodSeconds: 0, containers: [{name: main, image: "registry.test/busybox:1", readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}}]}
+          spec:
+            terminationGracePeriodSeconds: 0
+            containers: [{name: main, image: "registry.test/busybox:1", readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}}]
     - kubeplay.core.k8s_uri: {namespace: "{{ ns }}", host: "{{ front }}", api_key: dummy, pod: web, port: 80, return_content: true}
 `}.Pass(t), `"content": "ok\n"`)
 }
 
-func TestARequestOverTLSChecksTheServicesName(t *testing.T) {
+func TestURIVerifiesServiceNameOverTLS(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	chain, key, err := cert.GenerateSelfSignedCertKey("web."+namespace+".svc", nil, []string{"shop.test"})

@@ -15,7 +15,7 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestAnInventoryHostConnectsToTheClusterThatListedIt(t *testing.T) {
+func TestInventoryHostConnectsToItsOwnCluster(t *testing.T) {
 	t.Parallel()
 	const token = "token-of-the-inventory"
 	vars := map[string]any{"ns": testcluster.Namespace(t)}
@@ -42,7 +42,8 @@ func TestAnInventoryHostConnectsToTheClusterThatListedIt(t *testing.T) {
 		cluster.ServeHTTP(w, r)
 	})
 	decoy := testfaults.NewFront(t, nil)
-	decoyConfig := testfaults.File(t, t.TempDir(), "decoy", testfaults.Kubeconfig("decoy", decoy.Cluster(), map[string]any{"token": "decoy"}))
+	decoyConfig := testfaults.File(t, t.TempDir(), "decoy",
+		testfaults.Kubeconfig("decoy", decoy.Cluster(), map[string]any{"token": "decoy"}))
 	config := testfaults.Kubeconfig("listed", guarded.Cluster(), map[string]any{"token": token})
 	inline, err := json.Marshal(config)
 	testfaults.Must(t, err)
@@ -51,16 +52,16 @@ func TestAnInventoryHostConnectsToTheClusterThatListedIt(t *testing.T) {
 	vaulted = "!vault" + strings.ReplaceAll(vaulted, "Encryption successful", "")
 	byToken := fmt.Sprintf("host: %s\n    ca_cert: %s\n    verify_ssl: true\n    api_key: %s", guarded.URL, guarded.CAFile, vaulted)
 
-	for _, way := range []struct{ toolset, connection string }{
+	for _, c := range []struct{ toolset, connection string }{
 		{testenv.Newest, byToken},
 		{testenv.Oldest, byToken},
 		{testenv.Newest, "kubeconfig: " + string(inline)},
-		// Of two files, the modules take the last one's current context, and kubectl the first one's.
+		// Given two files, the modules use the last one's current context, whereas kubectl uses the first one's.
 		{testenv.Newest, "kubeconfig: " + decoyConfig + ":" + testfaults.File(t, t.TempDir(), "listed", config)},
 	} {
-		file := fmt.Sprintf("plugin: kubernetes.core.k8s\nconnections:\n  - namespaces: [%s]\n    %s\n", vars["ns"], way.connection)
+		file := fmt.Sprintf("plugin: kubernetes.core.k8s\nconnections:\n  - namespaces: [%s]\n    %s\n", vars["ns"], c.connection)
 		output := e2e.Play{
-			Ansible: way.toolset, Vars: vars, Args: []string{"-vvv", "--inventory", e2e.TempFile(t, "k8s.yml", file)},
+			Ansible: c.toolset, Vars: vars, Args: []string{"-vvv", "--inventory", e2e.TempFile(t, "k8s.yml", file)},
 			Env: map[string]string{"KUBECONFIG": decoyConfig, "K8S_AUTH_SERVER": decoy.URL},
 			Text: `
 - hosts: all

@@ -23,7 +23,8 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-// inventoryNamespace returns a namespace with the service front, and pods whose container `app` only seems to run.
+// inventoryNamespace creates a namespace with the Service front and the named pods, and returns its name.
+// The pods are never scheduled, but their status says that their container app is running.
 func inventoryNamespace(t *testing.T, pods ...string) string {
 	t.Helper()
 	namespace := testcluster.Namespace(t)
@@ -43,7 +44,7 @@ func inventoryNamespace(t *testing.T, pods ...string) string {
 	return namespace
 }
 
-// listInventory is ansible-inventory on some files.
+// listInventory returns a play that runs `ansible-inventory --list`, with one source for each of the given texts.
 func listInventory(t *testing.T, files ...string) e2e.Play {
 	t.Helper()
 	command := []string{"ansible-inventory", "--list"}
@@ -53,12 +54,14 @@ func listInventory(t *testing.T, files ...string) e2e.Play {
 	return e2e.Play{Command: command}
 }
 
+// wantHosts fails the test unless the output of listInventory has exactly these hosts.
 func wantHosts(t *testing.T, output string, want ...string) {
 	t.Helper()
 	var listed struct {
 		Meta struct{ Hostvars map[string]any } `json:"_meta"`
 	}
-	if err := json.NewDecoder(strings.NewReader(output[max(strings.Index(output, "{\n"), 0):])).Decode(&listed); err != nil {
+	start := max(strings.Index(output, "{\n"), 0) // Warnings may come first.
+	if err := json.NewDecoder(strings.NewReader(output[start:])).Decode(&listed); err != nil {
 		t.Fatalf("%v:\n%s", err, output)
 	}
 	missing := func(host string) bool { return listed.Meta.Hostvars[host] == nil }
@@ -67,11 +70,11 @@ func wantHosts(t *testing.T, output string, want ...string) {
 	}
 }
 
-func TestInventoryNamesGroupsAndNeverTemplatesWhatItLists(t *testing.T) {
+func TestInventoryGroupsAndUntemplatedValues(t *testing.T) {
 	t.Parallel()
 	a := inventoryNamespace(t, "web", "db", "unwanted", "unselected")
 	b := inventoryNamespace(t, "web")
-	e2e.OpenShift(t) // It adds Routes to the cluster, which the plugin of OpenShift's name warns that it lacks.
+	e2e.OpenShift(t) // This adds Routes to the cluster, so the openshift plugin warns that it leaves them out.
 	for toolset, plugin := range map[string]string{testenv.Newest: "kubernetes.core.k8s", testenv.Oldest: "community.okd.openshift"} {
 		file := e2e.TempFile(t, "k8s.yml", fmt.Sprintf(`
 plugin: %s
@@ -85,7 +88,11 @@ cache: true
 cache_plugin: jsonfile
 cache_connection: %s
 `, plugin, a, b, t.TempDir()))
-		run := e2e.Play{Ansible: toolset, Args: []string{"--inventory", file}, Vars: map[string]any{"ns": a, "other": b, "ansible_connection": "local"}, Text: `
+		run := e2e.Play{
+			Ansible: toolset,
+			Args:    []string{"--inventory", file},
+			Vars:    map[string]any{"ns": a, "other": b, "ansible_connection": "local"},
+			Text: `
 - hosts: db_app
   gather_facts: false
   vars: {group: "namespace_{{ ns | replace('-', '_') }}", front: "{{ hostvars['front.' ~ ns] }}"}
@@ -100,7 +107,8 @@ cache_connection: %s
           - hostvars['web_app.' ~ other].ansible_kubectl_namespace == other
           - "[ansible_kubectl_pod, ansible_kubectl_container, pod_phase, container_ready] == ['db', 'app', 'Running', true]"
           - front.ports[0].port == 80 and front.type == 'ClusterIP' and front.ansible_kubectl_pod is undefined
-`}
+`,
+		}
 		for range 2 { // The second run reads the cache.
 			output := run.Pass(t)
 			e2e.WantText(t, output, "All assertions passed")
@@ -113,11 +121,12 @@ cache_connection: %s
 	}
 }
 
-func TestInventoryKeepsTheHostsOfTwoClustersAndOfTwoFilesApart(t *testing.T) {
+func TestInventoryDisambiguatesHostNames(t *testing.T) {
 	t.Parallel()
 	ns := inventoryNamespace(t, "web")
 	front := testfaults.NewFront(t, nil)
-	both := fmt.Sprintf("plugin: k8s\nlabel_selectors: [home=%s]\nconnections: [{name: one}, {name: two, host: %q, ssl_ca_cert: %q, api_key: unused}]",
+	both := fmt.Sprintf("plugin: k8s\nlabel_selectors: [home=%s]\n"+
+		"connections: [{name: one}, {name: two, host: %q, ssl_ca_cert: %q, api_key: unused}]",
 		ns, front.URL, front.CAFile)
 	wantHosts(t, listInventory(t, both).Pass(t), "web_app."+ns+".one", "web_app."+ns+".two", "front."+ns+".one", "front."+ns+".two")
 
@@ -128,7 +137,7 @@ func TestInventoryKeepsTheHostsOfTwoClustersAndOfTwoFilesApart(t *testing.T) {
 	e2e.WantText(t, output, "Another inventory source has web_app")
 }
 
-func TestInventoryCacheServesOnlyItsOwnClusterAndNoSecretIsShownOrSaved(t *testing.T) {
+func TestInventoryCacheIsPerClusterAndHoldsNoSecret(t *testing.T) {
 	t.Parallel()
 	const token, password = "token-of-the-file", "password-of-the-file"
 	ns := inventoryNamespace(t, "web")
@@ -142,9 +151,10 @@ cache: true
 cache_plugin: jsonfile
 cache_connection: %s`, ns, token, password, cache))
 	run.Args = []string{"-vvv"}
-	folder := t.TempDir()
+	dir := t.TempDir()
 	for _, front := range []*testfaults.Front{first, first, second} {
-		run.Env = map[string]string{"KUBECONFIG": testfaults.File(t, folder, "kubeconfig", testfaults.Kubeconfig("test", front.Cluster(), nil))}
+		kubeconfig := testfaults.File(t, dir, "kubeconfig", testfaults.Kubeconfig("test", front.Cluster(), nil))
+		run.Env = map[string]string{"KUBECONFIG": kubeconfig}
 		output := run.Pass(t)
 		e2e.WantText(t, output, `"web_app"`, front.URL, `"test"`, run.Env["KUBECONFIG"])
 		e2e.WantNoText(t, output, token, password)
@@ -161,10 +171,10 @@ cache_connection: %s`, ns, token, password, cache))
 	e2e.WantNoText(t, string(saved), token, password)
 }
 
-func TestAFailedListFailsTheSourceButForbiddenServicesOnlyWarn(t *testing.T) {
+func TestInventoryErrorsAndForbiddenServices(t *testing.T) {
 	t.Parallel()
 	ns := inventoryNamespace(t, "web")
-	closed := "closed"
+	const closed = "closed"
 	front := testfaults.NewFront(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/services") || strings.Contains(r.URL.Path, closed) {
 			testfaults.Reject(w, http.StatusForbidden, "not for you")
@@ -187,7 +197,7 @@ func TestAFailedListFailsTheSourceButForbiddenServicesOnlyWarn(t *testing.T) {
 	}
 }
 
-func TestTheInventorysEngineEndsWithAnsibleInventory(t *testing.T) {
+func TestInventoryEngineExitsWithCommand(t *testing.T) {
 	t.Parallel()
 	asked := make(chan struct{})
 	release := make(chan struct{})

@@ -20,7 +20,7 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestAnEvictedJobNamesTheEvictionAndKeepsItsLog(t *testing.T) {
+func TestJobEvictionIsReportedWithLog(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	// The first stream of the log breaks after a moment.
@@ -58,14 +58,15 @@ func TestAnEvictedJobNamesTheEvictionAndKeepsItsLog(t *testing.T) {
 	pods := kubernetes.NewForConfigOrDie(testfaults.Admin(t)).CoreV1().Pods(namespace)
 	list, err := pods.List(t.Context(), metav1.ListOptions{})
 	testfaults.Must(t, err)
-	testfaults.Must(t, pods.EvictV1(t.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: list.Items[0].Name, Namespace: namespace}}))
+	eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: list.Items[0].Name, Namespace: namespace}}
+	testfaults.Must(t, pods.EvictV1(t.Context(), eviction))
 	output, code := run.Wait(t)
 	if code != 0 || strings.Contains(output, "WARNING") {
 		t.Errorf("status %d:\n%s", code, output)
 	}
 }
 
-func TestAJobStartsOnceDespiteALostAnswerAndGoesAtCtrlC(t *testing.T) {
+func TestJobSurvivesLostResponseAndIsDeletedOnInterrupt(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	var creates atomic.Int32
@@ -79,7 +80,8 @@ func TestAJobStartsOnceDespiteALostAnswerAndGoesAtCtrlC(t *testing.T) {
 - hosts: localhost
   gather_facts: false
   tasks:
-    - kubeplay.core.k8s_job: {namespace: "{{ ns }}", host: "{{ front }}", api_key: dummy, image: "registry.test/busybox:1", argv: [sleep, "600"]}
+    - kubeplay.core.k8s_job:
+        {namespace: "{{ ns }}", host: "{{ front }}", api_key: dummy, image: "registry.test/busybox:1", argv: [sleep, "600"]}
 `}.Start(t)
 	run.Await(t, "1 active")
 	jobs := func() int {
@@ -91,9 +93,7 @@ func TestAJobStartsOnceDespiteALostAnswerAndGoesAtCtrlC(t *testing.T) {
 		t.Errorf("%d creates made %d Jobs", creates.Load(), jobs())
 	}
 	run.Interrupt(t)
-	for deadline := time.Now().Add(time.Minute); jobs() > 0; time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the Job is still there")
-		}
+	if !e2e.Eventually(time.Minute, func() bool { return jobs() == 0 }) {
+		t.Fatal("the Job is still there")
 	}
 }

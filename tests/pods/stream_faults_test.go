@@ -21,7 +21,7 @@ import (
 
 func (b copyBox) gatewayErrorRunsNothingTwice(t *testing.T) {
 	var requests atomic.Int32
-	c := through(t, b.Root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	c := viaProxy(t, b.Root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		requests.Add(1)
 		testfaults.ServeWithoutResponse(r, server)
 		http.Error(w, "upstream is gone", http.StatusBadGateway)
@@ -32,8 +32,8 @@ func (b copyBox) gatewayErrorRunsNothingTwice(t *testing.T) {
 	}
 }
 
-func (b copyBox) versionFourIsEnough(t *testing.T) {
-	c := through(t, b.Root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+func (b copyBox) protocolV4Works(t *testing.T) {
+	c := viaProxy(t, b.Root, time.Minute, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Header.Get("Upgrade") != "" && !strings.Contains(r.Header.Get("Sec-WebSocket-Protocol"), "v4.") {
 			http.Error(w, "not here", http.StatusBadRequest)
 			return
@@ -43,40 +43,41 @@ func (b copyBox) versionFourIsEnough(t *testing.T) {
 	})
 	for _, input := range []string{"", "a\x00b\n", strings.Repeat("0123456789\n", 30000)} {
 		var output strings.Builder
-		code, err := c.Exec(t.Context(), pod.Command{Argv: []string{"sh", "-c", "cat; exit 3"}, Stdin: strings.NewReader(input), Stdout: &output})
+		command := pod.Command{Argv: []string{"sh", "-c", "cat; exit 3"}, Stdin: strings.NewReader(input), Stdout: &output}
+		code, err := c.Exec(t.Context(), command)
 		if err != nil || code != 3 || output.String() != input {
 			t.Errorf("%d bytes came back as %d, with status %d and %v", len(input), output.Len(), code, err)
 		}
 	}
 	source := e2e.WriteTree(t, map[string]string{"big": strings.Repeat("0123456789\n", 30000)})
 	back := t.TempDir() + "/back"
-	_, err := putting(t, c, source+"/", "/work/v4")(transfer.Options{})
+	_, err := put(t, c, source+"/", "/work/v4")(transfer.Options{})
 	testfaults.Must(t, err)
-	_, err = getting(t, c, "/work/v4", back)(transfer.Options{})
+	_, err = get(t, c, "/work/v4", back)(transfer.Options{})
 	testfaults.Must(t, err)
 	if !maps.Equal(e2e.ReadTree(t, back), e2e.ReadTree(t, source)) {
-		t.Error("the folder came back changed")
+		t.Error("the directory came back changed")
 	}
 }
 
 func (b copyBox) connectionOutputIsLimited(t *testing.T) {
 	script := fmt.Sprintf("echo BECAME; head -c %d /dev/zero", pod.MaxOutput+1)
-	_, plain := host.Run(t.Context(), b.Root, "sh", script, nil)
-	_, become := host.Become{Method: "su", Success: "BECAME"}.Run(t.Context(), b.Root, "sh", script, nil)
-	if !errors.Is(plain, pod.ErrTooMuchOutput) || !errors.Is(become, pod.ErrTooMuchOutput) {
-		t.Errorf("got %v, and with become %v", plain, become)
+	_, plainErr := host.Run(t.Context(), b.Root, "sh", script, nil)
+	_, becomeErr := host.Become{Method: "su", Success: "BECAME"}.Run(t.Context(), b.Root, "sh", script, nil)
+	if !errors.Is(plainErr, pod.ErrTooMuchOutput) || !errors.Is(becomeErr, pod.ErrTooMuchOutput) {
+		t.Errorf("got %v, and with become %v", plainErr, becomeErr)
 	}
 }
 
 func (b copyBox) stalledCopyEnds(t *testing.T) {
 	t.Parallel()
 	b.Run(t, "mkdir /work/hung")
-	c := through(t, b.Root, 5*time.Second, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	c := viaProxy(t, b.Root, 5*time.Second, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		query := r.URL.Query()
 		// Its tar hangs, as it would on a dead disk.
 		query["command"][2] = "tar() { sleep 600; }\n" + query["command"][2]
 		r.URL.RawQuery = query.Encode()
 		server.ServeHTTP(w, r)
 	})
-	wantCopyFailure(t, "moved nothing for 50s", getting(t, c, "/work/hung", t.TempDir()))
+	wantCopyFailure(t, "moved nothing for 50s", get(t, c, "/work/hung", t.TempDir()))
 }

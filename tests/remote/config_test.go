@@ -8,7 +8,7 @@ import (
 	"kubeplay/tests/rig/e2e"
 )
 
-func TestConfigAndTokenWorkOnARemoteHostWithItsFiles(t *testing.T) {
+func TestConfigAndTokenOnRemoteHost(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	for name, text := range map[string]string{"app.env": "FROM=host", "vaulted": "$ANSIBLE_VAULT;1.1;AES256\n00\n"} {
@@ -27,8 +27,8 @@ func TestConfigAndTokenWorkOnARemoteHostWithItsFiles(t *testing.T) {
       register: made
       failed_when: made.result.data != dict(FROM='host')
     - kubeplay.core.k8s_config: {name: app, files: [vaulted]}
-      register: refused
-      failed_when: "'is vaulted' not in refused.msg"
+      register: rejected
+      failed_when: "'is vaulted' not in rejected.msg"
     - kubeplay.core.k8s: {kind: ServiceAccount, name: robot}
     - kubeplay.core.k8s_token: {name: robot}
       register: issued

@@ -16,10 +16,11 @@ import (
 	"kubeplay/tests/rig/testhost"
 )
 
-func TestTasksRunWhereTheLoginShellWrapsEachCommand(t *testing.T) {
+func TestWrappingLoginShell(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
-	// The recorder gives each command a terminal, and writes down all that it shows. The other shell passes on no input.
+	// This login shell has two modes. As a session recorder, it gives each command a terminal and logs all that it shows.
+	// In the other mode, it does not pass on stdin.
 	const wrapper = `#!/bin/sh
 case $(cat /run/homes/deploy/wrapping) in
   recorder) SHELL=/bin/sh exec script -aqec "$2" /run/homes/deploy/recording ;;
@@ -28,7 +29,8 @@ case $(cat /run/homes/deploy/wrapping) in
 esac
 `
 	testfaults.Must(t, host.Write(e2e.Context(), "deploy", "/run/homes/deploy/shell", wrapper))
-	e2e.Play{Command: host.Shell(`touch wrapping; chmod +x shell; sudo sed -i '/^deploy:/s|/bin/sh$|/run/homes/deploy/shell|' /etc/passwd`)}.Pass(t)
+	const changeShell = `touch wrapping; chmod +x shell; sudo sed -i '/^deploy:/s|/bin/sh$|/run/homes/deploy/shell|' /etc/passwd`
+	e2e.Play{Command: host.Shell(changeShell)}.Pass(t)
 	for _, wrapping := range []string{"recorder", "no-input"} {
 		e2e.Play{Command: host.Shell("echo " + wrapping + " >wrapping")}.Pass(t)
 		output := e2e.Play{Inventory: e2e.SSHInventory(host, "node"), Env: map[string]string{"DATA": "s3cret-data"}, Text: `
@@ -47,11 +49,11 @@ esac
 	e2e.WantNoText(t, recording, "s3cret")
 }
 
-func TestACommandThatSSHRepeatsRunsOnce(t *testing.T) {
+func TestSSHRetryDoesNotRepeatTask(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	e2e.CopyToHost(t, host, "deploy", "/run/homes/deploy/.kube/config", testcluster.Kubeconfig(t))
-	// This ssh loses the first response that holds the result, and ends the host's engines, as a long outage would.
+	// This ssh loses the first response that holds the result, and kills the host's engines, as a long outage would.
 	work := t.TempDir()
 	ssh := filepath.Join(work, "ssh")
 	script := fmt.Sprintf(`#!/bin/sh
@@ -73,15 +75,15 @@ printf '%%s\n' "$output"; exit $status
 	}.Pass(t)
 }
 
-func TestANoexecHostUsesThePathOrRootsDirectory(t *testing.T) {
+func TestNoexecHostUsesPathOrRootDirectory(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	output := e2e.Play{File: "../testdata/remote/noexec.yml", Inventory: e2e.SSHInventory(host, "node"), Args: []string{"-v"}}.Pass(t)
-	// Only root needs one.
+	// Only root needs an upload.
 	wantUploads(t, output, 1)
 }
 
-func TestPipeliningStaysOnWhereNoEngineCanStay(t *testing.T) {
+func TestReadOnlyTmpKeepsPipelining(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	e2e.Play{Command: host.Shell("sudo mount --bind /tmp /tmp && sudo mount -o remount,bind,ro /tmp")}.Pass(t)
@@ -98,7 +100,7 @@ func TestPipeliningStaysOnWhereNoEngineCanStay(t *testing.T) {
 	e2e.WantNoText(t, output, "AnsiballZ_remote_task.py")
 }
 
-func TestAnsible29TakesTheRelayWithPipelining(t *testing.T) {
+func TestRelayOnAnsible29(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	env := e2e.EmptyHome(t)

@@ -24,7 +24,7 @@ func mitogenPlaybook(tools string) string {
 func TestTasksRunUnderMitogen(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
-	// Debian's Mitogen needs a Python of its own time on the host too.
+	// Debian's Mitogen needs a Python of the same age on the host.
 	const python = "ansible_python_interpreter=/run/tools/mitogen/usr/bin/python3"
 
 	t.Run("over SSH", func(t *testing.T) {
@@ -33,11 +33,13 @@ func TestTasksRunUnderMitogen(t *testing.T) {
 		overSSH.Command = append([]string{"/bin/sh", "-c", script}, overSSH.PlaybookCommand(t)...)
 		e2e.WantText(t, overSSH.Pass(t), "skipped=0 ")
 		// The forward ends with Mitogen's process on the host.
-		e2e.Play{Command: host.Shell(`for i in $(seq 150); do [ "$(` + testhost.Forwards + `)" ] || exit 0; sleep 0.1; done; exit 1`)}.Pass(t)
+		const awaitNoForward = `for i in $(seq 150); do [ "$(` + testhost.Forwards + `)" ] || exit 0; sleep 0.1; done; exit 1`
+		e2e.Play{Command: host.Shell(awaitNoForward)}.Pass(t)
 	})
 	t.Run("on localhost", func(t *testing.T) {
 		e2e.CopyToHost(t, host, "deploy", "/run/homes/deploy/mitogen.yml", "../testdata/remote/mitogen.yml")
-		script := fmt.Sprintf("export LC_ALL=C.UTF-8 ANSIBLE_COLLECTIONS_PATH=/run/collections; %s mitogen.yml -i localhost, -c local -e ns=%s -e %s",
+		script := fmt.Sprintf("export LC_ALL=C.UTF-8 ANSIBLE_COLLECTIONS_PATH=/run/collections; "+
+			"%s mitogen.yml -i localhost, -c local -e ns=%s -e %s",
 			mitogenPlaybook("/run/tools"), testcluster.Namespace(t), python)
 		e2e.WantText(t, e2e.Play{Command: host.Shell(script)}.Pass(t), "skipped=0 ", "changed=3 ")
 	})

@@ -18,6 +18,7 @@ import (
 	"kubeplay/tests/rig/testhost"
 )
 
+// wantUploads fails the test unless verbose output shows that the binary was uploaded want times.
 func wantUploads(t *testing.T, output string, want int) {
 	t.Helper()
 	if got := strings.Count(output, "> Uploading "); got != want {
@@ -25,7 +26,7 @@ func wantUploads(t *testing.T, output string, want int) {
 	}
 }
 
-func TestTasksRunOverSSHAsRootWithTheHostsFiles(t *testing.T) {
+func TestSSHTasksRunAsRootWithHostFiles(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	const manifest = "{apiVersion: v1, kind: ConfigMap, data: {from: host}}"
@@ -55,14 +56,14 @@ func TestTasksRunOverSSHAsRootWithTheHostsFiles(t *testing.T) {
 		t.Errorf("got %d module runs, want 2:\n%s", got, second)
 	}
 	if got := strings.Count(second, "> PUT "); got != 2 {
-		t.Errorf("got %d files sent, want one to each host that refuses pipelining:\n%s", got, second)
+		t.Errorf("got %d files sent, want one to each host that has no pipelining:\n%s", got, second)
 	}
 	traces := e2e.Play{Command: host.Shell("sudo cat /run/sudo.log; sudo grep -rs s3cret /run/homes; true")}.Pass(t)
 	e2e.WantText(t, traces, "AnsiballZ_remote_task")
 	e2e.WantNoText(t, traces, "s3cret")
 }
 
-func TestAnApplicationIsManagedAndReachedFromAHost(t *testing.T) {
+func TestSSHApplicationIsDeployedAndReached(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	for name, manifest := range map[string]string{
@@ -86,7 +87,7 @@ spec:
 	e2e.Play{File: "../testdata/remote/application.yml", Inventory: e2e.SSHInventory(host, "node")}.Pass(t)
 }
 
-func TestTheProgramIsPlacedSafelyOrTheObstacleIsNamed(t *testing.T) {
+func TestBinaryUploadIsSafeOrExplainsFailure(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	output := e2e.Play{
@@ -96,11 +97,11 @@ func TestTheProgramIsPlacedSafelyOrTheObstacleIsNamed(t *testing.T) {
 		Ansible:   testenv.Oldest,
 		Args:      []string{"-v"},
 	}.Pass(t)
-	// Two users, a damaged copy, another kind of host, and the one that fills its disk.
+	// There is one upload for each of two users, one to replace a damaged copy, one for another kind of host, and one that fills the disk.
 	wantUploads(t, output, 5)
 }
 
-func TestBecomeOnLocalhostUsesRootsKubeconfigAndNeverPrompts(t *testing.T) {
+func TestBecomeOnLocalhostUsesRootKubeconfigWithoutPrompt(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	e2e.CopyToHost(t, host, "deploy", "/run/homes/deploy/local.yml", "../testdata/remote/local.yml")
@@ -112,7 +113,7 @@ func TestBecomeOnLocalhostUsesRootsKubeconfigAndNeverPrompts(t *testing.T) {
 	e2e.Play{Command: host.Shell(`for i in $(seq 150); do [ "$(` + testhost.Engines + `)" ] || exit 0; sleep 0.1; done; exit 1`)}.Pass(t)
 }
 
-func TestInterruptingAnsibleCancelsARemoteTask(t *testing.T) {
+func TestInterruptCancelsRemoteTask(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	for _, piped := range []string{"true", "false"} {
@@ -129,12 +130,16 @@ func TestInterruptingAnsibleCancelsARemoteTask(t *testing.T) {
 			silent.CloseClientConnections()
 			silent.Close()
 		})
-		run := e2e.Play{Inventory: e2e.SSHInventory(host, "node ansible_pipelining="+piped), Vars: map[string]any{"server": silent.URL}, Text: `
+		run := e2e.Play{
+			Inventory: e2e.SSHInventory(host, "node ansible_pipelining="+piped),
+			Vars:      map[string]any{"server": silent.URL},
+			Text: `
 - hosts: node
   gather_facts: false
   tasks:
     - kubernetes.core.k8s_info: {kind: ConfigMap, host: "{{ server }}", request_timeout: 600}
-`}.Start(t)
+`,
+		}.Start(t)
 		select {
 		case <-arrived:
 		case <-run.Done:
@@ -144,7 +149,7 @@ func TestInterruptingAnsibleCancelsARemoteTask(t *testing.T) {
 		select {
 		case <-cancelled:
 		case <-time.After(time.Minute):
-			t.Fatal("the task goes on")
+			t.Fatal("the task was not cancelled")
 		}
 	}
 }

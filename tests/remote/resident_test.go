@@ -12,11 +12,11 @@ import (
 	"kubeplay/tests/rig/testhost"
 )
 
-func TestAnEngineStaysOnTheHostForOneRunAndUserAndThenLeaves(t *testing.T) {
+func TestResidentEngineIsPerRunAndUser(t *testing.T) {
 	t.Parallel()
 	host := e2e.SSHHost(t)
 	cluster := map[string]any{"server": testfaults.NewFront(t, nil).URL, "insecure-skip-tls-verify": true}
-	// The plugin notes each of its runs in the home of the user that it runs as.
+	// On each run, the credential plugin appends its engine's PID to a file in the home of the user that it runs as.
 	kubeconfig, err := json.Marshal(testfaults.Kubeconfig("front", cluster, map[string]any{"exec": map[string]any{
 		"apiVersion": "client.authentication.k8s.io/v1", "interactiveMode": "Never", "command": "sh",
 		"args": []string{"-c", `echo $PPID >>/run/homes/$(id -un)/$RUN; sleep 1; ` +
@@ -40,8 +40,9 @@ func TestAnEngineStaysOnTheHostForOneRunAndUserAndThenLeaves(t *testing.T) {
 		}
 	}
 
-	// Two runs, with two users and one more start each, have six engines between them.
-	e2e.WantText(t, e2e.Play{Command: host.Shell(`sudo sh -c 'echo engines: $(cat /run/homes/*/ansible-2.* | sort -u | wc -l)'`)}.Pass(t), "engines: 6\n")
+	// Each of the two runs starts three engines: one for each of two users, and one more.
+	const countEngines = `sudo sh -c 'echo engines: $(cat /run/homes/*/ansible-2.* | sort -u | wc -l)'`
+	e2e.WantText(t, e2e.Play{Command: host.Shell(countEngines)}.Pass(t), "engines: 6\n")
 	traces := e2e.Play{Command: host.Shell(`sudo sh -c 'cat /run/sudo.log /proc/[0-9]*/cmdline; ` +
 		`grep -rs "s3[c]ret" /run/homes /var/tmp /tmp/kubeplay-*-0 /tmp/kubeplay-*-61003; true'`)}.Pass(t)
 	e2e.WantText(t, traces, "-ISc")

@@ -20,43 +20,52 @@ import (
 type leakWatch struct {
 	// Scratch is the run's HOME and TMPDIR.
 	Scratch string
-	// A process belongs to the run if it works below this folder, which holds all the test's TempDirs.
-	folder string
+	// dir holds all the test's TempDirs. A process belongs to the run if its working directory is below dir or Scratch.
+	dir string
 
 	mu       sync.Mutex
-	commands map[string]bool
-	files    map[string]time.Time
-	leaks    map[string]bool
+	commands map[string]bool      // every command line that was seen
+	files    map[string]time.Time // when each scanned file was last modified
+	leaks    map[string]bool      // the paths of files that held a secret
 }
 
 func newLeakWatch(t *testing.T) *leakWatch {
 	t.Helper()
-	folder, err := filepath.EvalSymlinks(filepath.Dir(t.TempDir()))
+	dir, err := filepath.EvalSymlinks(filepath.Dir(t.TempDir()))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &leakWatch{Scratch: e2e.SocketDir(t), folder: folder, commands: map[string]bool{}, files: map[string]time.Time{}, leaks: map[string]bool{}}
+	return &leakWatch{
+		Scratch:  e2e.SocketDir(t),
+		dir:      dir,
+		commands: map[string]bool{},
+		files:    map[string]time.Time{},
+		leaks:    map[string]bool{},
+	}
 }
 
-func (w *leakWatch) until(done <-chan struct{}) {
+// scanUntil scans ten times a second, and once more when done is closed.
+func (w *leakWatch) scanUntil(done <-chan struct{}) {
 	for {
 		select {
 		case <-done:
-			w.look()
+			w.scan()
 			return
 		case <-time.After(100 * time.Millisecond):
-			w.look()
+			w.scan()
 		}
 	}
 }
 
-// look is also for a server to call, since a short-lived process is certain to be there while it awaits an answer.
-func (w *leakWatch) look() {
+// scan records the command lines of the run's processes, and searches its temporary files.
+// The test's servers call it too, since a short-lived process is certain to exist while it waits for their response.
+func (w *leakWatch) scan() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	for _, process := range processes {
-		if folder, _ := os.Readlink(process + "/cwd"); strings.HasPrefix(folder, w.folder+"/") || strings.HasPrefix(folder, w.Scratch+"/") {
+		cwd, _ := os.Readlink(process + "/cwd")
+		if strings.HasPrefix(cwd, w.dir+"/") || strings.HasPrefix(cwd, w.Scratch+"/") {
 			command, _ := os.ReadFile(process + "/cmdline")
 			w.commands[strings.ReplaceAll(string(command), "\x00", " ")] = true
 		}
@@ -64,37 +73,40 @@ func (w *leakWatch) look() {
 	// Files come and go meanwhile, so errors are expected.
 	_ = filepath.WalkDir(w.Scratch, func(path string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.Type().IsRegular() {
-			w.lookInto(path)
+			w.scanFile(path)
 		}
 		return nil
 	})
 }
 
-func (w *leakWatch) lookInto(path string) {
+// scanFile searches a file for secrets, unless it is unchanged since the last scan.
+func (w *leakWatch) scanFile(path string) {
 	info, err := os.Stat(path)
 	if err != nil || w.files[path].Equal(info.ModTime()) {
 		return
 	}
 	w.files[path] = info.ModTime()
 	text, _ := os.ReadFile(path)
-	// Ansible itself writes an async task's arguments into its wrapper for the module. The folder must be private.
+	// Ansible itself writes an async task's arguments into its wrapper for the module.
+	// That is accepted as long as the directory is private.
 	if strings.Contains(string(text), "_ansiballz_main(") {
-		if folder, err := os.Stat(filepath.Dir(path)); err != nil || folder.Mode().Perm() == 0o700 {
+		if dir, err := os.Stat(filepath.Dir(path)); err != nil || dir.Mode().Perm() == 0o700 {
 			return
 		}
 	}
-	if plantedLines(string(text), allPlanted) != nil {
+	if linesWithAny(string(text), allSecretForms) != nil {
 		w.leaks[path] = true
 	}
 }
 
+// report fails the test if a scan found a secret, or if the scans missed the processes and files that the run must have had.
 func (w *leakWatch) report(t *testing.T) {
 	t.Helper()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	commands := strings.Join(slices.Sorted(maps.Keys(w.commands)), "\n")
 	e2e.WantText(t, commands, "ansible-playbook ", " engine --socket-fd", " --piped-arguments")
-	if found := plantedLines(strings.ReplaceAll(commands, "exit 7 -p "+plantedArgument, ""), allPlanted); found != nil {
+	if found := linesWithAny(strings.ReplaceAll(commands, "exit 7 -p "+plantedArgument, ""), allSecretForms); found != nil {
 		t.Errorf("command lines hold a secret:\n%s", strings.Join(found, ""))
 	}
 	if len(w.files) == 0 {

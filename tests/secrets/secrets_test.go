@@ -22,19 +22,19 @@ const (
 	// plantedLogin is part of every token, password and key, and plantedValue of every Secret's value.
 	plantedLogin = "PlantedLogin"
 	plantedValue = "PlantedValue"
-	// plantedArgument may stand on one command line: the credential plugin's, where the kubeconfig puts it.
+	// plantedArgument may appear on one command line: the credential plugin's, where the kubeconfig puts it.
 	plantedArgument = plantedLogin + "-argument"
 )
 
-// holdsTheObject names the keys of a result whose job is to return an object or a release's values.
-var holdsTheObject = map[string][]string{
+// objectKeys lists, by module, the result keys that return an object or a release's values, and so may hold a Secret's value.
+var objectKeys = map[string][]string{
 	"k8s": {"result"}, "okd_k8s": {"result"}, "k8s_json_patch": {"result"}, "k8s_info": {"resources"},
 	"openshift_route": {"result"}, "openshift_process": {"result"},
 	"helm": {"status"}, "helm_info": {"status"}, "helm_rollback": {"status"},
 }
 
-// plantedForms returns each mark as it is, and as base64 shows it at each of the three offsets.
-func plantedForms(marks ...string) (forms []string) {
+// encodedForms returns each mark as it is, and as it appears in base64 at each of the three possible offsets.
+func encodedForms(marks ...string) (forms []string) {
 	for _, mark := range marks {
 		forms = append(forms, mark)
 		for offset := range 3 {
@@ -45,9 +45,12 @@ func plantedForms(marks ...string) (forms []string) {
 	return forms
 }
 
-var allPlanted = plantedForms(plantedLogin, plantedValue, testserver.ChartPassword, testserver.LDAPPassword, testopenshift.PasswordSuffix)
+// allSecretForms is every text that counts as a leak.
+var allSecretForms = encodedForms(plantedLogin, plantedValue, testserver.ChartPassword, testserver.LDAPPassword,
+	testopenshift.PasswordSuffix)
 
-func plantedLines(text string, forms []string) (found []string) {
+// linesWithAny returns the lines of text that contain any of the forms.
+func linesWithAny(text string, forms []string) (found []string) {
 	for line := range strings.Lines(text) {
 		if slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(line, form) }) {
 			found = append(found, line)
@@ -56,11 +59,11 @@ func plantedLines(text string, forms []string) (found []string) {
 	return found
 }
 
-func TestNoModuleShowsAPlantedSecret(t *testing.T) {
+func TestNoModuleLeaksSecrets(t *testing.T) {
 	t.Parallel()
 	watch := newLeakWatch(t)
 	run := plantedPlay(t, watch).Start(t)
-	watch.until(run.Done)
+	watch.scanUntil(run.Done)
 	output, code := run.Wait(t)
 	if code != 0 {
 		t.Fatalf("the run ended with status %d:\n%s", code, output)
@@ -77,7 +80,7 @@ func TestNoModuleShowsAPlantedSecret(t *testing.T) {
 		if isModule && strings.Contains(task, "\nfatal: [served]") {
 			t.Errorf("%s should have succeeded:\n%s", name, task)
 		}
-		if found := plantedLines(withoutObjects(name, task), allPlanted); found != nil {
+		if found := linesWithAny(withoutObjects(name, task), allSecretForms); found != nil {
 			t.Errorf("%s shows a secret:\n%s", title, strings.Join(found, ""))
 		}
 	}
@@ -90,23 +93,29 @@ func TestNoModuleShowsAPlantedSecret(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, file := range modules {
-		if name, isModule := strings.CutSuffix(file.Name(), ".py"); isModule && name != "__init__" && (!passed[name] || !failed[name]) {
+		name, isPython := strings.CutSuffix(file.Name(), ".py")
+		if !isPython || name == "__init__" {
+			continue
+		}
+		if !passed[name] || !failed[name] {
 			t.Errorf("testdata/secrets/modules.yml must have %s succeed (%t) and fail (%t)", name, passed[name], failed[name])
 		}
 	}
 }
 
+// printedResult matches the result that Ansible prints for a task that succeeded, and captures its JSON.
 var printedResult = regexp.MustCompile(`(?ms)^(?:ok|changed): \[\w+\] => (\{\n.*?\n\})$`)
 
-// withoutObjects takes Secrets' values, and no credential, out of the keys that may hold them.
+// withoutObjects returns a task's output with Secrets' values removed from the module's objectKeys. Credentials stay,
+// except in the kubeconfig that the kubeconfig module returns.
 func withoutObjects(module, task string) string {
 	return printedResult.ReplaceAllStringFunc(task, func(printed string) string {
 		var result map[string]json.RawMessage
 		if json.Unmarshal([]byte(printedResult.FindStringSubmatch(printed)[1]), &result) != nil {
 			return printed
 		}
-		for _, key := range holdsTheObject[module] {
-			for _, form := range plantedForms(plantedValue) {
+		for _, key := range objectKeys[module] {
+			for _, form := range encodedForms(plantedValue) {
 				printed = strings.Replace(printed, string(result[key]), strings.ReplaceAll(string(result[key]), form, ""), 1)
 				result[key] = json.RawMessage(strings.ReplaceAll(string(result[key]), form, ""))
 			}

@@ -11,8 +11,9 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-// Each script loads the completion as the docs say, and prints what the shell offers for each of its arguments.
-var completers = map[string]string{
+// completionScripts holds a script for each shell. It loads the completion as the docs say,
+// and prints what the shell offers for each of its arguments.
+var completionScripts = map[string]string{
 	"bash": `source "$SHELLS/../share/bash-completion/bash_completion"; source <(kubeplay completion bash)
 function=$(complete -p kubeplay | sed 's/.*-F \([^ ]*\).*/\1/')
 for COMP_LINE; do
@@ -31,7 +32,7 @@ done
 zpty -d shell`,
 }
 
-func TestShellsCompleteCommandsModulesAndContexts(t *testing.T) {
+func TestShellCompletion(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, nil)
 	plugin := testfaults.NewPlugin(t, "exit 1")
@@ -43,15 +44,19 @@ func TestShellsCompleteCommandsModulesAndContexts(t *testing.T) {
 		"SHELLS": shells, "PATH": filepath.Dir(e2e.Installed(t).Binary) + ":" + shells + ":/usr/bin:/bin", "TERM": "xterm",
 		"KUBECONFIG": kubeconfig("arn:aws:eks:cluster/shop") + ":" + kubeconfig("staging"),
 	}
-	lines := []string{"kubeplay unins", "kubeplay run k8s_dr", "kubeplay doctor --context arn", "kubeplay doctor --kubeconfig " + kubeconfig("named") + " --context na"}
-	for shell, script := range completers {
+	lines := []string{
+		"kubeplay unins", "kubeplay run k8s_dr", "kubeplay doctor --context arn",
+		"kubeplay doctor --kubeconfig " + kubeconfig("named") + " --context na",
+	}
+	for shell, script := range completionScripts {
 		t.Run(shell, func(t *testing.T) {
-			output := e2e.Play{Command: append([]string{"/usr/bin/env", shell, e2e.TempFile(t, "script", script)}, lines...), Env: env}.Pass(t)
+			command := append([]string{"/usr/bin/env", shell, e2e.TempFile(t, "script", script)}, lines...)
+			output := e2e.Play{Command: command, Env: env}.Pass(t)
 			e2e.WantText(t, output, "uninstall", "k8s_drain", "arn:aws:eks:cluster/shop", "named")
 			e2e.WantNoText(t, output, "staging", "k8s_info")
 		})
 	}
 	if plugin.Runs() > 0 || front.Count("") > 0 {
-		t.Error("completing ran the credential plugin, or asked the server")
+		t.Error("completing ran the credential plugin, or sent a request to the server")
 	}
 }

@@ -19,9 +19,10 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
+// buildLimit is the time limit of a run that may compile the binary.
 const buildLimit = 15 * time.Minute
 
-// goSettings lets a run with an empty home find the modules and packages that `make build` has left.
+// goSettings returns the variables that let go, in a run with an empty home, use the existing module and build caches.
 func goSettings(t *testing.T) map[string]string {
 	t.Helper()
 	output, err := exec.CommandContext(t.Context(), "go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
@@ -35,76 +36,81 @@ func goSettings(t *testing.T) map[string]string {
 	return settings
 }
 
-// shell runs a script that gets these arguments.
+// shell returns a play that runs a shell script with these arguments.
 func shell(script string, args ...string) e2e.Play {
 	return e2e.Play{Command: append([]string{"/bin/sh", "-ec", script, "sh"}, args...), Limit: buildLimit}
 }
 
-// newcomer is a user outside the checkout, whose home holds nothing but a copy of the example.
-type newcomer struct{ home string }
+// newUser is a user outside the checkout, whose home directory holds nothing but a copy of the examples.
+type newUser struct{ home string }
 
-func arrive(t *testing.T) newcomer {
+func setUpUser(t *testing.T) newUser {
 	t.Helper()
-	user := newcomer{home: t.TempDir()}
+	user := newUser{home: t.TempDir()}
 	if err := os.CopyFS(filepath.Join(user.home, "project"), os.DirFS("../../examples")); err != nil {
 		t.Fatal(err)
 	}
 	return user
 }
 
-func (n newcomer) does(p e2e.Play) e2e.Play {
-	env := map[string]string{"HOME": n.home, "ANSIBLE_COLLECTIONS_PATH": "", "ANSIBLE_VAULT_PASSWORD_FILE": ""}
+// inHome returns the play as this user would run it: with their home, and with no collections path or vault password.
+func (u newUser) inHome(p e2e.Play) e2e.Play {
+	env := map[string]string{"HOME": u.home, "ANSIBLE_COLLECTIONS_PATH": "", "ANSIBLE_VAULT_PASSWORD_FILE": ""}
 	maps.Copy(env, p.Env)
 	p.Env = env
 	return p
 }
 
-func (n newcomer) install(t *testing.T, source string) {
+// install runs `ansible-galaxy collection install` as this user.
+func (u newUser) install(t *testing.T, source string) {
 	t.Helper()
-	n.does(e2e.Play{Command: []string{"ansible-galaxy", "collection", "install", source}}).Pass(t)
+	u.inHome(e2e.Play{Command: []string{"ansible-galaxy", "collection", "install", source}}).Pass(t)
 }
 
-func (n newcomer) example(t *testing.T, env map[string]string) e2e.Play {
+// example returns a play that deploys examples/web-app.yml into a fresh namespace, as this user.
+func (u newUser) example(t *testing.T, env map[string]string) e2e.Play {
 	t.Helper()
 	namespace := testcluster.Namespace(t)
-	return n.does(e2e.Play{
-		File: filepath.Join(n.home, "project", "web-app.yml"), Env: env, Limit: buildLimit,
+	return u.inHome(e2e.Play{
+		File: filepath.Join(u.home, "project", "web-app.yml"), Env: env, Limit: buildLimit,
 		Vars: map[string]any{"ns": namespace, "app_namespace": namespace, "app_replicas": 1},
 	})
 }
 
+// wantDeployed fails the test unless the output is that of a successful first run of the example.
 func wantDeployed(t *testing.T, output string) {
 	t.Helper()
 	e2e.WantText(t, output, "changed=3 ", "failed=0 ", "1 pods are behind")
 }
 
-func TestDistRefusesAnUnknownPlatform(t *testing.T) {
+func TestDistRejectsUnknownPlatform(t *testing.T) {
 	t.Parallel()
 	dist := e2e.Play{Command: []string{filepath.Join(testenv.Root(), "scripts", "dist"), t.TempDir(), "linux-amd64", "windows-amd64"}}
 	e2e.WantText(t, dist.Fail(t), "'windows-amd64' is not one of: linux-amd64")
 }
 
-func TestTheArchiveIsAllThatTheExampleNeeds(t *testing.T) {
+func TestDistArchiveRunsExample(t *testing.T) {
 	t.Parallel()
 	out := t.TempDir()
 	platform := runtime.GOOS + "-" + runtime.GOARCH
 	archive := "kubeplay-core-" + kubeplay.Version + "-" + platform + ".tar.gz"
-	// Go does not link again if it finds the very program that it would write.
-	dist := shell(`cp "$1" "$2/kubeplay-$3"; "$4/scripts/dist" "$2" "$3"; cd "$2"; sha256sum --check SHA256SUMS; "./kubeplay-$3" version`,
+	// Go does not link again if it finds that its output is up to date.
+	dist := shell(`cp "$1" "$2/kubeplay-$3"; "$4/scripts/dist" "$2" "$3"
+		cd "$2"; sha256sum --check SHA256SUMS; "./kubeplay-$3" version`,
 		e2e.Installed(t).Binary, out, platform, testenv.Root())
 	dist.Env = goSettings(t)
-	e2e.WantText(t, dist.Pass(t), ownProgram+": OK", archive+": OK", "\n"+kubeplay.Version+"\n")
+	e2e.WantText(t, dist.Pass(t), nativeBinary+": OK", archive+": OK", "\n"+kubeplay.Version+"\n")
 
-	user := arrive(t)
+	user := setUpUser(t)
 	user.install(t, filepath.Join(out, archive))
 
-	t.Run("with no other program", func(t *testing.T) {
+	t.Run("with no other executable", func(t *testing.T) {
 		t.Parallel()
 		wantDeployed(t, user.example(t, map[string]string{"PATH": t.TempDir()}).Pass(t))
 	})
 	t.Run("under ansible-runner", func(t *testing.T) {
 		t.Parallel()
-		run := user.does(shell(`triplet=$(uname -m)-linux-gnu
+		run := user.inHome(shell(`triplet=$(uname -m)-linux-gnu
 			export LD_LIBRARY_PATH="$1/usr/lib/$triplet:$1/lib/$triplet"
 			exec "$1/usr/bin/python3" "$1/usr/bin/ansible-runner" run "$2" --project-dir "$HOME/project" --playbook web-app.yml \
 				--cmdline "-e app_replicas=1 -e app_namespace=$3"`,
@@ -123,24 +129,24 @@ func TestTheArchiveIsAllThatTheExampleNeeds(t *testing.T) {
 	})
 }
 
-func TestFromAGitURLTheCollectionBuildsItsProgramOnce(t *testing.T) {
+func TestGitInstallBuildsBinaryOnce(t *testing.T) {
 	t.Parallel()
 	repository := t.TempDir()
 	shell(`cd "$1"; cp -R galaxy.yml LICENSE README.md go.mod go.sum *.go cmd internal meta plugins "$2"
 		cd "$2"; rm -rf plugins/bin; git init -q; git add .
 		git -c user.name=test -c user.email=test@example.com commit -qm test`, testenv.Root(), repository).Pass(t)
-	user := arrive(t)
+	user := setUpUser(t)
 	user.install(t, "git+file://"+repository)
-	folder := filepath.Join(user.home, ".ansible", "collections", "ansible_collections", "kubeplay", "core")
-	placeProgram(t, filepath.Join(folder, "plugins", "bin", "kubeplay-darwin-arm64"), "built for another host")
+	dir := filepath.Join(user.home, ".ansible", "collections", "ansible_collections", "kubeplay", "core")
+	writeExecutable(t, filepath.Join(dir, "plugins", "bin", "kubeplay-darwin-arm64"), "built for another host")
 
-	goProgram, err := exec.LookPath("go")
+	realGo, err := exec.LookPath("go")
 	if err != nil {
 		t.Fatal(err)
 	}
 	env := goSettings(t)
-	env["PATH"] = standIn(t, "go", `exec "$REAL_GO" "$@"`)
-	env["REAL_GO"] = goProgram
+	env["PATH"] = fakeCommand(t, "go", `exec "$REAL_GO" "$@"`)
+	env["REAL_GO"] = realGo
 	output := user.example(t, env).Pass(t)
 	wantDeployed(t, output)
 	if builds := strings.Count(output, "Building kubeplay "+kubeplay.Version); builds != 1 {
@@ -148,31 +154,31 @@ func TestFromAGitURLTheCollectionBuildsItsProgramOnce(t *testing.T) {
 	}
 
 	again := t.TempDir()
-	e2e.Play{Command: []string{filepath.Join(folder, "plugins", "bin", ownProgram), "install", "--collections-path", again}}.Pass(t)
-	programs, _ := filepath.Glob(filepath.Join(again, "ansible_collections", "kubeplay", "core", "plugins", "bin", "*"))
-	if len(programs) != 1 {
-		t.Errorf("the program embeds what was built before it: %v", programs)
+	e2e.Play{Command: []string{filepath.Join(dir, "plugins", "bin", nativeBinary), "install", "--collections-path", again}}.Pass(t)
+	binaries, _ := filepath.Glob(filepath.Join(again, "ansible_collections", "kubeplay", "core", "plugins", "bin", "*"))
+	if len(binaries) != 1 {
+		t.Errorf("the binary embeds what was built before it: %v", binaries)
 	}
 }
 
-func TestAReadOnlyCollectionBuildsIntoAPrivateCache(t *testing.T) {
+func TestReadOnlyCollectionBuildsIntoPrivateCache(t *testing.T) {
 	t.Parallel()
-	_, folder := bareCollection(t, true)
+	_, dir := bareCollection(t, true)
 	cache := t.TempDir()
 	ask := func(path string) string {
-		asking := askForProgram(folder, path, "170", "")
-		asking.Command[0] = testenv.Executable(testenv.Newest, "python")
-		// Root may write anywhere but on a read-only mount.
+		find := findBinary(dir, path, "170", "")
+		find.Command[0] = testenv.Executable(testenv.Newest, "python")
+		// File modes do not stop root, so the collection needs a read-only mount.
 		mounted := shell(`exec unshare --mount sh -ec 'mount --bind -o ro "$1" "$1"; shift; exec env "$@"' sh "$@"`,
-			append([]string{folder, "PATH=" + path, "XDG_CACHE_HOME=" + cache}, asking.Command...)...)
+			append([]string{dir, "PATH=" + path, "XDG_CACHE_HOME=" + cache}, find.Command...)...)
 		return mounted.Pass(t)
 	}
 	found := "found " + filepath.Join(cache, "kubeplay", kubeplay.Version)
-	e2e.WantText(t, ask(standIn(t, "go", goThatWrites)), "Building kubeplay", found)
+	e2e.WantText(t, ask(fakeCommand(t, "go", fakeGoBuild)), "Building kubeplay", found)
 	e2e.WantText(t, ask(t.TempDir()), found)
 
 	if err := os.Chmod(filepath.Join(cache, "kubeplay"), 0o777); err != nil {
 		t.Fatal(err)
 	}
-	e2e.WantText(t, ask(t.TempDir()), "refused:", "is not a private folder")
+	e2e.WantText(t, ask(t.TempDir()), "error:", "is not a private folder")
 }

@@ -27,10 +27,11 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-const noRights = " skipped skipped skipped skipped skipped"
+// permissionsSkipped is the statuses of the last five checks, from namespace to exec, when the doctor cannot log in.
+const permissionsSkipped = " skipped skipped skipped skipped skipped"
 
-// examineCluster runs the doctor with no Ansible on the PATH, which is quicker, and must hide nothing of the cluster.
-func examineCluster(t *testing.T, env map[string]string, flags ...string) findings {
+// runDoctorOnCluster runs the doctor with no Ansible on the PATH. That is quicker, and must not affect the checks of the cluster.
+func runDoctorOnCluster(t *testing.T, env map[string]string, flags ...string) doctorChecks {
 	t.Helper()
 	tools := t.TempDir()
 	for _, tool := range []string{"/bin/sh", "/usr/bin/dirname", "/usr/bin/wc", "/bin/sleep"} {
@@ -38,23 +39,25 @@ func examineCluster(t *testing.T, env map[string]string, flags ...string) findin
 	}
 	all := map[string]string{"PATH": tools}
 	maps.Copy(all, env)
-	found := examine(t, tools, all, flags...)
-	found.want(t, "ansible", "problem skipped")
+	found := runDoctor(t, tools, all, flags...)
+	found.wantStatuses(t, "ansible", "problem skipped")
 	return found
 }
 
+// realCluster returns the test cluster's entry for a kubeconfig.
 func realCluster(t *testing.T) map[string]any {
 	t.Helper()
 	admin := testfaults.Admin(t)
 	return map[string]any{"server": admin.Host, "certificate-authority-data": admin.CAData, "certificate-authority": admin.CAFile}
 }
 
-func examineUser(t *testing.T, user map[string]any, flags ...string) findings {
+// runDoctorAsUser runs the doctor against the test cluster with this user entry of a kubeconfig.
+func runDoctorAsUser(t *testing.T, user map[string]any, flags ...string) doctorChecks {
 	t.Helper()
-	return examineCluster(t, nil, append(flags, "--kubeconfig", e2e.KubeconfigFile(t, realCluster(t), user))...)
+	return runDoctorOnCluster(t, nil, append(flags, "--kubeconfig", e2e.KubeconfigFile(t, realCluster(t), user))...)
 }
 
-// expiredCertificate returns a certificate that signs itself, and its key.
+// expiredCertificate returns a self-signed certificate that expired in 2020, and its key, as PEM.
 func expiredCertificate(t *testing.T) (certificate, key []byte) {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)
@@ -64,10 +67,12 @@ func expiredCertificate(t *testing.T) (certificate, key []byte) {
 	testfaults.Must(t, err)
 	key, err = x509.MarshalPKCS8PrivateKey(private)
 	testfaults.Must(t, err)
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
+	certificate = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
+	key = pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
+	return certificate, key
 }
 
-func TestDoctorFindsAnExpiredOrRefusedCredential(t *testing.T) {
+func TestDoctorExpiredOrRejectedCredential(t *testing.T) {
 	t.Parallel()
 	certificate, key := expiredCertificate(t)
 	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"exp":1577923200}`)) + ".planted"
@@ -76,47 +81,52 @@ func TestDoctorFindsAnExpiredOrRefusedCredential(t *testing.T) {
 		"token":       {"token": token},
 		"plugin":      testfaults.NewPlugin(t, `answer '{"token":"planted-token","expirationTimestamp":"2020-01-02T00:00:00Z"}'`).User(),
 	} {
-		found := examineUser(t, user)
-		found.want(t, "kubeconfig", "ok ok ok problem skipped"+noRights)
-		found.says(t, "credential", kind, "expired at 2020-01-02T00:00:00Z", "Log in again")
+		found := runDoctorAsUser(t, user)
+		found.wantStatuses(t, "kubeconfig", "ok ok ok problem skipped"+permissionsSkipped)
+		found.wantText(t, "credential", kind, "expired at 2020-01-02T00:00:00Z", "Log in again")
 	}
-	found := examineUser(t, map[string]any{"token": "planted-and-revoked"})
-	found.want(t, "server", "ok ok problem"+noRights)
-	found.says(t, "identity", "did not accept")
-	examineUser(t, nil).want(t, "server", "ok ok problem"+noRights)
+	found := runDoctorAsUser(t, map[string]any{"token": "planted-and-revoked"})
+	found.wantStatuses(t, "server", "ok ok problem"+permissionsSkipped)
+	found.wantText(t, "identity", "did not accept")
+	runDoctorAsUser(t, nil).wantStatuses(t, "server", "ok ok problem"+permissionsSkipped)
 }
 
-func TestDoctorSpendsNoRefreshToken(t *testing.T) {
+func TestDoctorDoesNotUseRefreshToken(t *testing.T) {
 	t.Parallel()
 	issuer, kubeconfig := testfaults.NewOIDC(t)
-	found := examineCluster(t, map[string]string{"KUBECONFIG": testfaults.File(t, t.TempDir(), "oidc", kubeconfig), "K8S_AUTH_PERSIST_CONFIG": "true"})
-	found.want(t, "server", "ok warning skipped")
+	path := testfaults.File(t, t.TempDir(), "oidc", kubeconfig)
+	found := runDoctorOnCluster(t, map[string]string{"KUBECONFIG": path, "K8S_AUTH_PERSIST_CONFIG": "true"})
+	found.wantStatuses(t, "server", "ok warning skipped")
 	if count := issuer.Count("/token"); count > 0 {
 		t.Errorf("the issuer was asked for %d tokens", count)
 	}
 }
 
-func TestDoctorFindsAWrongCAAndAMissingContext(t *testing.T) {
+func TestDoctorWrongCAAndMissingContext(t *testing.T) {
 	t.Parallel()
 	wrong, _ := expiredCertificate(t)
 	server := map[string]any{"server": testfaults.Admin(t).Host, "certificate-authority-data": wrong}
 	path := e2e.KubeconfigFile(t, server, testfaults.NewPlugin(t, `answer '{"token":"planted-token"}'`).User())
-	found := examineCluster(t, nil, "--kubeconfig", path)
-	found.want(t, "kubeconfig", "ok ok problem ok skipped"+noRights)
-	found.says(t, "server", "certificate verify failed", "certificate-authority-data")
-	found.says(t, "credential", "It took ", "credential plugin `sh`")
+	found := runDoctorOnCluster(t, nil, "--kubeconfig", path)
+	found.wantStatuses(t, "kubeconfig", "ok ok problem ok skipped"+permissionsSkipped)
+	found.wantText(t, "server", "certificate verify failed", "certificate-authority-data")
+	found.wantText(t, "credential", "It took ", "credential plugin `sh`")
 
-	found = examineCluster(t, nil, "--kubeconfig", path, "--context", "gone")
-	found.want(t, "kubeconfig", "ok problem skipped skipped skipped"+noRights)
-	found.says(t, "context", `no context "gone"`, "Contexts that exist: test")
+	found = runDoctorOnCluster(t, nil, "--kubeconfig", path, "--context", "gone")
+	found.wantStatuses(t, "kubeconfig", "ok problem skipped skipped skipped"+permissionsSkipped)
+	found.wantText(t, "context", `no context "gone"`, "Contexts that exist: test")
 
-	for _, broken := range []string{path + ".gone", e2e.TempFile(t, "broken", "users: [{user: {token: planted-token"), e2e.TempFile(t, "odd", "users: planted-token")} {
-		examineCluster(t, nil, "--kubeconfig", broken).want(t, "kubeconfig", "problem skipped skipped")
+	for _, broken := range []string{
+		path + ".gone",
+		e2e.TempFile(t, "broken", "users: [{user: {token: planted-token"),
+		e2e.TempFile(t, "odd", "users: planted-token"),
+	} {
+		runDoctorOnCluster(t, nil, "--kubeconfig", broken).wantStatuses(t, "kubeconfig", "problem skipped skipped")
 	}
-	examineCluster(t, nil, "-n", "../x").want(t, "identity", "ok problem skipped")
+	runDoctorOnCluster(t, nil, "-n", "../x").wantStatuses(t, "identity", "ok problem skipped")
 }
 
-func TestDoctorFindsAMissingRight(t *testing.T) {
+func TestDoctorMissingPermission(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	namespace := testcluster.Namespace(t)
@@ -132,7 +142,9 @@ func TestDoctorFindsAMissingRight(t *testing.T) {
 	}}, create)
 	testfaults.Must(t, err)
 	_, err = admin.RbacV1().RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{
-		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: name.Name}},
+		ObjectMeta: name,
+		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: name.Name},
+		Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Name: name.Name}},
 	}, create)
 	testfaults.Must(t, err)
 	token, err := admin.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name.Name, &authenticationv1.TokenRequest{}, create)
@@ -140,26 +152,28 @@ func TestDoctorFindsAMissingRight(t *testing.T) {
 
 	// The authorizer learns of the binding a moment later.
 	user := map[string]any{"token": token.Status.Token}
-	found := examineUser(t, user, "-n", namespace)
-	for deadline := time.Now().Add(time.Minute); (found["list"]["status"] != "ok" || found["patch"]["status"] != "ok" ||
-		found["exec"]["status"] != "warning") && time.Now().Before(deadline); {
-		found = examineUser(t, user, "-n", namespace)
-	}
-	found.want(t, "server", "ok ok ok ok ok ok problem warning")
-	found.says(t, "credential", "It expires at")
-	found.says(t, "scale", "system:serviceaccount:"+namespace+":deployer", `{apiGroups: ["apps"], resources: ["deployments/scale"], verbs: ["patch"]}`)
-	examineUser(t, user).want(t, "list", "problem problem problem problem")
+	var found doctorChecks
+	e2e.Eventually(time.Minute, func() bool {
+		found = runDoctorAsUser(t, user, "-n", namespace)
+		return found["list"]["status"] == "ok" && found["patch"]["status"] == "ok" && found["exec"]["status"] == "warning"
+	})
+	found.wantStatuses(t, "server", "ok ok ok ok ok ok problem warning")
+	found.wantText(t, "credential", "It expires at")
+	found.wantText(t, "scale", "system:serviceaccount:"+namespace+":deployer",
+		`{apiGroups: ["apps"], resources: ["deployments/scale"], verbs: ["patch"]}`)
+	runDoctorAsUser(t, user).wantStatuses(t, "list", "problem problem problem problem")
 }
 
-func TestDoctorPrintsNoSecretThatAPluginOrAServerEchoes(t *testing.T) {
+func TestDoctorMasksEchoedSecrets(t *testing.T) {
 	t.Parallel()
-	plugin := testfaults.NewPlugin(t, `echo planted-output; printf '\033[2Jsession over %s' "$3 $CLIENT_SECRET $AWS_SESSION_TOKEN eyJh.eyJi.planted" >&2; exit 3`)
+	plugin := testfaults.NewPlugin(t, `echo planted-output
+printf '\033[2Jsession over %s' "$3 $CLIENT_SECRET $AWS_SESSION_TOKEN eyJh.eyJi.planted" >&2; exit 3`)
 	plugin.Exec["args"] = append(plugin.Exec["args"].([]any), "planted-unnamed", "--password", "planted-argument")
 	plugin.Exec["env"] = []any{map[string]any{"name": "CLIENT_SECRET", "value": "planted-variable"}}
 	env := map[string]string{"AWS_SESSION_TOKEN": "planted-inherited", "KUBECONFIG": e2e.KubeconfigFile(t, realCluster(t), plugin.User())}
-	found := examineCluster(t, env)
-	found.want(t, "server", "ok problem skipped")
-	found.says(t, "credential", "exit code 3", "session over")
+	found := runDoctorOnCluster(t, env)
+	found.wantStatuses(t, "server", "ok problem skipped")
+	found.wantText(t, "credential", "exit code 3", "session over")
 	text := e2e.Play{Command: []string{e2e.Installed(t).Binary, "doctor"}, Env: env}.Fail(t)
 	e2e.WantText(t, text, "session over")
 	e2e.WantNoText(t, text, "planted", "\033")
@@ -170,24 +184,24 @@ func TestDoctorPrintsNoSecretThatAPluginOrAServerEchoes(t *testing.T) {
 			return
 		}
 		_, password, _ := r.BasicAuth()
-		said, _ := json.Marshal(r.Header["Authorization"])
-		testfaults.Reject(w, http.StatusBadRequest, "you sent "+password+string(said))
+		authorization, _ := json.Marshal(r.Header["Authorization"])
+		testfaults.Reject(w, http.StatusBadRequest, "you sent "+password+string(authorization))
 	})
 	for _, user := range []map[string]any{{"token": "planted-token"}, {"username": "ann", "password": "planted-password"}} {
-		found = examineCluster(t, nil, "--kubeconfig", e2e.KubeconfigFile(t, echo.Cluster(), user))
-		found.want(t, "identity", "problem ok problem problem problem problem")
-		found.says(t, "identity", "you sent", "********")
+		found = runDoctorOnCluster(t, nil, "--kubeconfig", e2e.KubeconfigFile(t, echo.Cluster(), user))
+		found.wantStatuses(t, "identity", "problem ok problem problem problem problem")
+		found.wantText(t, "identity", "you sent", "********")
 		e2e.WantNoText(t, found["identity"]["detail"], base64.StdEncoding.EncodeToString([]byte("ann:planted-password")))
 	}
 }
 
-func TestDoctorWaitsForNoPluginOrServerPastTheLimit(t *testing.T) {
+func TestDoctorTimesOutOnPluginAndServer(t *testing.T) {
 	t.Parallel()
 	silent := testfaults.NewFront(t, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
-	found := examineCluster(t, map[string]string{
+	found := runDoctorOnCluster(t, map[string]string{
 		"K8S_AUTH_REQUEST_TIMEOUT": "1", "KUBECONFIG": e2e.KubeconfigFile(t, silent.Cluster(), testfaults.NewPlugin(t, "sleep 600").User()),
 	})
-	found.want(t, "server", "problem problem skipped")
-	found.says(t, "server", "did not answer within 1s")
-	found.says(t, "credential", "within 1s")
+	found.wantStatuses(t, "server", "problem problem skipped")
+	found.wantText(t, "server", "did not answer within 1s")
+	found.wantText(t, "credential", "within 1s")
 }

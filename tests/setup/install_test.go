@@ -13,7 +13,8 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-// The task names no namespace, so it lands in ns only if the defaults reach it.
+// taskWithDefaults is a task that names no namespace, so its object lands in ns only if module_defaults reach it.
+// It takes the key of the defaults, the module, the collections keyword and a number for the object.
 const taskWithDefaults = `
     - module_defaults: {%[1]s: {namespace: "{{ ns }}"}}
       collections: [%[3]s]
@@ -22,7 +23,7 @@ const taskWithDefaults = `
           register: made
           failed_when: made is not changed or made.result.metadata.namespace != ns`
 
-func TestEveryNameRunsOnKubeplayWithItsDefaults(t *testing.T) {
+func TestModuleDefaultsApplyUnderEveryName(t *testing.T) {
 	t.Parallel()
 	cases := []struct{ defaults, module, collections string }{
 		{"group/kubernetes.core.k8s", "kubernetes.core.k8s", ""},
@@ -55,7 +56,7 @@ func TestEveryNameRunsOnKubeplayWithItsDefaults(t *testing.T) {
       module_defaults: {group/k8s: {namespace: "{{ ns }}"}}
       register: found
       failed_when: found.resources | map(attribute='metadata.namespace') | list != [ns]
-    - name: Another name's defaults outweigh a group's, and the task outweighs both
+    - name: Another name's defaults override a group's, and the task overrides both
       module_defaults:
         group/kubernetes.core.k8s: {namespace: "{{ ns }}", name: by-group}
         kubeplay.core.k8s_info: {name: default, context: "{{ omit }}"}
@@ -82,7 +83,7 @@ func TestEveryNameRunsOnKubeplayWithItsDefaults(t *testing.T) {
 	}
 }
 
-func TestInstallLandsWhereAnsibleLooksAndUninstallPutsTheIncumbentBack(t *testing.T) {
+func TestInstallReplacesIncumbentAndUninstallRestoresIt(t *testing.T) {
 	t.Parallel()
 	config := e2e.TempFile(t, "ansible.cfg", "[defaults]\ncollections_path = first:second\n")
 	theirs := filepath.Join(filepath.Dir(config), "first", "ansible_collections", "kubernetes", "core", "MANIFEST.json")
@@ -93,33 +94,33 @@ func TestInstallLandsWhereAnsibleLooksAndUninstallPutsTheIncumbentBack(t *testin
 		t.Fatal(err)
 	}
 	env := map[string]string{"ANSIBLE_CONFIG": config, "ANSIBLE_COLLECTIONS_PATH": ""}
-	program := e2e.Installed(t).Binary
+	binary := e2e.Installed(t).Binary
 
-	e2e.WantText(t, e2e.Play{Command: []string{program, "install", "--drop-in"}, Env: env}.Pass(t), "Moved the kubernetes.core")
+	e2e.WantText(t, e2e.Play{Command: []string{binary, "install", "--drop-in"}, Env: env}.Pass(t), "Moved the kubernetes.core")
 
-	// The second task runs after an install has replaced the program under the live engine.
-	output := e2e.Play{Env: env, Vars: map[string]any{"program": program}, Text: `
+	// The second task runs after an install has replaced the binary under the live engine.
+	output := e2e.Play{Env: env, Vars: map[string]any{"binary": binary}, Text: `
 - hosts: localhost
   gather_facts: false
   tasks:
     - kubernetes.core.k8s: {kind: ConfigMap, name: before, namespace: "{{ ns }}"}
-    - ansible.builtin.command: {argv: ["{{ program }}", install, --drop-in]}
+    - ansible.builtin.command: {argv: ["{{ binary }}", install, --drop-in]}
     - kubernetes.core.k8s: {kind: ConfigMap, name: after, namespace: "{{ ns }}"}`}.Pass(t)
 	e2e.WantText(t, output, "changed=3 ")
 
-	e2e.WantText(t, e2e.Play{Command: []string{program, "uninstall"}, Env: env}.Pass(t), "Put the earlier kubernetes.core back")
+	e2e.WantText(t, e2e.Play{Command: []string{binary, "uninstall"}, Env: env}.Pass(t), "Put the earlier kubernetes.core back")
 	if text, err := os.ReadFile(theirs); string(text) != "theirs" {
 		t.Errorf("the incumbent's file holds %q: %v", text, err)
 	}
 }
 
-func TestInstallExplainsABadPath(t *testing.T) {
+func TestInstallExplainsBadPath(t *testing.T) {
 	t.Parallel()
-	program := e2e.Installed(t).Binary
+	binary := e2e.Installed(t).Binary
 	file := e2e.TempFile(t, "file", "")
 	for path, cause := range map[string]string{"": "is empty", file: "not a directory"} {
 		for _, command := range []string{"install", "uninstall"} {
-			e2e.WantText(t, e2e.Play{Command: []string{program, command, "--collections-path", path}}.Fail(t), cause, "--collections-path")
+			e2e.WantText(t, e2e.Play{Command: []string{binary, command, "--collections-path", path}}.Fail(t), cause, "--collections-path")
 		}
 	}
 }

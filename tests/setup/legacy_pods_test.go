@@ -13,17 +13,17 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-func TestTheDropInWorksOnAnsible29FromAnEmptyHome(t *testing.T) {
+func TestDropInOnAnsible29(t *testing.T) {
 	t.Parallel()
 	env := e2e.EmptyHome(t)
-	program := e2e.Installed(t).Binary
+	binary := e2e.Installed(t).Binary
 	ns := testcluster.Namespace(t)
 	old := func(p e2e.Play) string {
 		p.Ansible = testenv.Legacy
 		p.Env = env
 		return p.Pass(t)
 	}
-	e2e.WantText(t, old(e2e.Play{Command: []string{program, "install", "--drop-in"}}), "Installing for Ansible 2.9.")
+	e2e.WantText(t, old(e2e.Play{Command: []string{binary, "install", "--drop-in"}}), "Installing for Ansible 2.9.")
 	old(e2e.Play{File: "../testdata/legacy/names.yml", Vars: map[string]any{"ns": ns}, Inventory: "localhost ansible_connection=local"})
 
 	listing := []string{"ansible-inventory", "--graph"}
@@ -33,7 +33,7 @@ func TestTheDropInWorksOnAnsible29FromAnEmptyHome(t *testing.T) {
 	}
 	e2e.WantText(t, old(e2e.Play{Command: listing}), "@by_2:", "@by_4:", "old_main")
 
-	old(e2e.Play{Command: []string{program, "uninstall"}})
+	old(e2e.Play{Command: []string{binary, "uninstall"}})
 	err := filepath.WalkDir(env["HOME"], func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			t.Errorf("uninstall left %s", path)

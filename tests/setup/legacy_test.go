@@ -11,7 +11,8 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-// Importing also evaluates annotations and finds what Python's library or Ansible's lacks, which compiling would not.
+// importEveryPlugin is a Python script that imports each installed plugin. Unlike compiling, importing also evaluates
+// annotations, and finds what is missing from the standard library or from Ansible.
 const importEveryPlugin = `
 import importlib, pathlib, sys
 import ansible.plugins.loader
@@ -21,14 +22,15 @@ for path in root.glob("ansible_collections/*/*/plugins/**/*.py"):
     print(path.name)
 print("imported on %d.%d" % sys.version_info[:2])`
 
-func TestEveryPluginLoadsOnPython36AndANewerAnsibleAsksForANewInstall(t *testing.T) {
+func TestLegacyInstallLoadsOnPython36AndFailsOnNewerAnsible(t *testing.T) {
 	t.Parallel()
 	env := e2e.EmptyHome(t)
-	program := e2e.Installed(t).Binary
-	install := []string{program, "install", "--drop-in"}
-	e2e.WantText(t, e2e.Play{Command: install, Args: []string{"--ansible-version", "2.9"}, Env: env}.Pass(t), "Installing for Ansible 2.9\n")
+	binary := e2e.Installed(t).Binary
+	install := []string{binary, "install", "--drop-in"}
+	output := e2e.Play{Command: install, Args: []string{"--ansible-version", "2.9"}, Env: env}.Pass(t)
+	e2e.WantText(t, output, "Installing for Ansible 2.9\n")
 
-	output := e2e.Play{Command: []string{"python", "-c", importEveryPlugin}, Ansible: testenv.Legacy, Env: env}.Pass(t)
+	output = e2e.Play{Command: []string{"python", "-c", importEveryPlugin}, Ansible: testenv.Legacy, Env: env}.Pass(t)
 	e2e.WantText(t, output, "templates.py", "imported on 3.6")
 
 	task := e2e.Play{Env: env, Text: `
@@ -45,34 +47,36 @@ func TestEveryPluginLoadsOnPython36AndANewerAnsibleAsksForANewInstall(t *testing
 	e2e.WantText(t, task.Pass(t), "changed=3 ", "ignored=0 ")
 }
 
-func TestInstallSaysWhichAnsibleItIsFor(t *testing.T) {
+func TestInstallAnsibleVersion(t *testing.T) {
 	t.Parallel()
 	env := e2e.EmptyHome(t)
-	program := e2e.Installed(t).Binary
+	binary := e2e.Installed(t).Binary
 	env["PATH"] = t.TempDir()
-	for version, cause := range map[string]string{"2.8": "needs Ansible 2.9 or later", "13.4": "ansible --version", "": "ansible --version"} {
-		e2e.WantText(t, e2e.Play{Command: []string{program, "install", "--ansible-version", version}, Env: env}.Fail(t), cause)
+	causes := map[string]string{"2.8": "needs Ansible 2.9 or later", "13.4": "ansible --version", "": "ansible --version"}
+	for version, cause := range causes {
+		e2e.WantText(t, e2e.Play{Command: []string{binary, "install", "--ansible-version", version}, Env: env}.Fail(t), cause)
 	}
 	if left, _ := os.ReadDir(env["HOME"]); len(left) > 0 {
-		t.Errorf("a refused install left %v", left)
+		t.Errorf("a rejected install left %v", left)
 	}
-	e2e.WantText(t, e2e.Play{Command: []string{program, "install"}, Env: env}.Pass(t), "Found no working Ansible", "--ansible-version")
+	e2e.WantText(t, e2e.Play{Command: []string{binary, "install"}, Env: env}.Pass(t), "Found no working Ansible", "--ansible-version")
 
-	// Ansible 2.9 is told of another path than the one that the install assumed.
+	// Ansible 2.9 now has another collections path than the one that the install assumed.
 	delete(env, "PATH")
 	env["ANSIBLE_COLLECTIONS_PATHS"] = t.TempDir()
-	output := e2e.Play{Command: []string{program, "uninstall"}, Ansible: testenv.Legacy, Env: env}.Pass(t)
+	output := e2e.Play{Command: []string{binary, "uninstall"}, Ansible: testenv.Legacy, Env: env}.Pass(t)
 	e2e.WantText(t, output, "Removed "+filepath.Join(env["HOME"], ".ansible"))
 }
 
-func TestACollectionThatImportsTheIncumbentWorksBesideTheDropIn(t *testing.T) {
+func TestDropInWithCollectionThatImportsIncumbent(t *testing.T) {
 	t.Parallel()
 	for _, place := range []string{".ansible/collections", "site-packages"} {
 		t.Run(place, func(t *testing.T) {
 			t.Parallel()
 			env := e2e.EmptyHome(t)
 			env["PYTHONPATH"] = filepath.Join(env["HOME"], "site-packages")
-			if err := os.CopyFS(filepath.Join(env["HOME"], place, "ansible_collections"), os.DirFS("../testdata/legacy/borrowing")); err != nil {
+			collections := filepath.Join(env["HOME"], place, "ansible_collections")
+			if err := os.CopyFS(collections, os.DirFS("../testdata/legacy/borrowing")); err != nil {
 				t.Fatal(err)
 			}
 			e2e.Play{Command: []string{e2e.Installed(t).Binary, "install", "--drop-in"}, Env: env}.Pass(t)

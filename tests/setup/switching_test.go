@@ -14,7 +14,7 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-func TestWithRunsAPlaybookOnKubeplayAndLeavesNothing(t *testing.T) {
+func TestWithRunsPlaybookAndLeavesNoFiles(t *testing.T) {
 	t.Parallel()
 	playbook := e2e.TempFile(t, "site.yml", `
 - hosts: localhost
@@ -29,7 +29,11 @@ func TestWithRunsAPlaybookOnKubeplayAndLeavesNothing(t *testing.T) {
 		home := t.TempDir()
 		scratch := e2e.SocketDir(t)
 		env := map[string]string{"HOME": home, "TMPDIR": scratch, "ANSIBLE_COLLECTIONS_PATH": ""}
-		output := e2e.Play{Command: []string{e2e.Installed(t).Binary, "with", "--", "ansible-playbook", playbook}, Ansible: ansible, Env: env}.Pass(t)
+		output := e2e.Play{
+			Command: []string{e2e.Installed(t).Binary, "with", "--", "ansible-playbook", playbook},
+			Ansible: ansible,
+			Env:     env,
+		}.Pass(t)
 		e2e.WantText(t, output, "ok=2 ")
 		for _, pattern := range []string{scratch + "/kubeplay-with-*", home + "/.ansible/collections", home + "/.ansible/plugins"} {
 			if left, _ := filepath.Glob(pattern); left != nil {
@@ -39,12 +43,13 @@ func TestWithRunsAPlaybookOnKubeplayAndLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestWithPassesOnTheStatusAndSignals(t *testing.T) {
+func TestWithForwardsExitStatusAndSignals(t *testing.T) {
 	t.Parallel()
 	with := func(words ...string) *e2e.Process {
 		return e2e.Play{Command: append([]string{e2e.Installed(t).Binary, "with", "--"}, words...)}.Start(t)
 	}
-	for want, words := range map[int][]string{7: {"sh", "-c", "exit 7"}, 127: {"no-such-program"}, -1: {"sh", "-c", "kill -TERM $$"}, 1: nil} {
+	commandByStatus := map[int][]string{7: {"sh", "-c", "exit 7"}, 127: {"no-such-command"}, -1: {"sh", "-c", "kill -TERM $$"}, 1: nil}
+	for want, words := range commandByStatus {
 		if output, code := with(words...).Wait(t); code != want {
 			t.Errorf("%v ended with %d, not %d:\n%s", words, code, want, output)
 		}
@@ -57,7 +62,7 @@ func TestWithPassesOnTheStatusAndSignals(t *testing.T) {
 	}
 }
 
-func TestWithStopsWhereACollectionsFolderWouldShadowIt(t *testing.T) {
+func TestWithRejectsShadowingCollections(t *testing.T) {
 	t.Parallel()
 	playbook := e2e.TempFile(t, "site.yml", "[]")
 	shadow := writeCollection(t, filepath.Join(filepath.Dir(playbook), "collections"), "kubernetes/core", "6.3.0")
@@ -66,10 +71,13 @@ func TestWithStopsWhereACollectionsFolderWouldShadowIt(t *testing.T) {
 	e2e.WantNoText(t, output, "it ran")
 }
 
-func TestCheckFailsOnlyIfATaskWould(t *testing.T) {
+func TestCheckFailsOnlyIfTaskWould(t *testing.T) {
 	t.Parallel()
 	check := func(arguments ...string) e2e.Play {
-		return e2e.Play{Command: append([]string{e2e.Installed(t).Binary, "check"}, arguments...), Env: map[string]string{"KUBECONFIG": os.DevNull}}
+		return e2e.Play{
+			Command: append([]string{e2e.Installed(t).Binary, "check"}, arguments...),
+			Env:     map[string]string{"KUBECONFIG": os.DevNull},
+		}
 	}
 	differs := e2e.TempFile(t, "a.yml", "- name: Run\n  k8s_exec: {pod: p, namespace: n, command: ls}\n  check_mode: true\n")
 	e2e.WantText(t, check(differs).Pass(t), differs+":1: differs: k8s_exec is skipped in check mode", "check_mode: false")
@@ -83,7 +91,8 @@ func TestCheckFailsOnlyIfATaskWould(t *testing.T) {
 	e2e.WantText(t, check("-v", "--json", hidden).Pass(t), `"unjudged_tasks"`, `"name": "Apply"`)
 
 	var report map[string]any
-	testfaults.Must(t, json.Unmarshal([]byte(check("--json", e2e.TempFile(t, "b.yml", "- k8s: {src: ftp://host/a.yml}")).Fail(t)), &report))
+	output := check("--json", e2e.TempFile(t, "b.yml", "- k8s: {src: ftp://host/a.yml}")).Fail(t)
+	testfaults.Must(t, json.Unmarshal([]byte(output), &report))
 	encoded, _ := json.Marshal(report)
 	e2e.WantText(t, string(encoded), `"ok":false`, `"level":"fails","line":1,"message":"An ftp`, `"rule":"ftp"`, `"tasks":1,"unjudged":0`)
 }

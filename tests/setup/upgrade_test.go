@@ -9,7 +9,7 @@ import (
 	"kubeplay/tests/rig/e2e"
 )
 
-func TestAnInstallDuringARunBreaksNoLaterTask(t *testing.T) {
+func TestInstallDuringRunBreaksNoLaterTask(t *testing.T) {
 	t.Parallel()
 	collections := t.TempDir()
 	install := []string{e2e.Installed(t).Binary, "install", "--collections-path", collections}
@@ -30,7 +30,10 @@ func TestAnInstallDuringARunBreaksNoLaterTask(t *testing.T) {
     - kubeplay.core.k8s:
         namespace: "{{ ns }}"
         wait: true
-        definition: {kind: Pod, metadata: {name: web}, spec: {terminationGracePeriodSeconds: 0, containers: [{name: web, image: "registry.test/busybox:1"}]}}
+        definition:
+          kind: Pod
+          metadata: {name: web}
+          spec: {terminationGracePeriodSeconds: 0, containers: [{name: web, image: "registry.test/busybox:1"}]}
     - ansible.builtin.command: {argv: "{{ install }}"}
     - kubeplay.core.helm: {name: shop, namespace: "{{ ns }}", chart_ref: "{{ chart }}"}
     - kubeplay.core.helm_plugin_info:

@@ -21,16 +21,19 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-// An upgrade from the first to the second takes this many writes: the lock, two objects, two deletions, and the release.
+// upgradeWrites is how many writes it takes to go from the first of setVersions to the second:
+// taking the lock, two objects, two deletions, and releasing the lock.
 const upgradeWrites = 6
 
+// setVersions lists the ConfigMaps in each version of a pruned set.
 var setVersions = [][]string{{"kept", "old", "old-too"}, {"kept", "new"}, {"kept", "newer"}}
 
-// The run is killed as each write lands. Half of the reruns have other input, so they must prune the killed run's work.
-func TestStormOfKillsInAPrune(t *testing.T) {
+// A run is killed just after each of its writes in turn.
+// Half of the reruns apply another version, so they must prune the killed run's work.
+func TestStormKillsDuringPrune(t *testing.T) {
 	t.Parallel()
 	var trials sync.WaitGroup
-	// Subtests that are parallel would each hold one of the few places while a lock expires.
+	// These use goroutines, since parallel subtests would each hold one of go test's few slots while waiting for a lock to expire.
 	for step := range int32(upgradeWrites) {
 		for _, rerun := range []int{1, 2} {
 			trials.Go(func() {
@@ -41,13 +44,18 @@ func TestStormOfKillsInAPrune(t *testing.T) {
 	trials.Wait()
 }
 
+// killAndRerun applies version 0 of the set, and kills a run of version 1 after write number step.
+// It then applies the version rerun, and checks that exactly its objects and a non-member are left.
 func killAndRerun(t *testing.T, step int32, rerun int) {
 	t.Helper()
 	namespace := testcluster.Namespace(t)
 	apply := func(version int, access map[string]any) e2e.Play {
 		var objects []any
 		for _, name := range setVersions[version] {
-			objects = append(objects, map[string]any{"metadata": map[string]any{"name": name}, "data": map[string]any{"version": fmt.Sprint(version)}})
+			objects = append(objects, map[string]any{
+				"metadata": map[string]any{"name": name},
+				"data":     map[string]any{"version": fmt.Sprint(version)},
+			})
 		}
 		access["kind"] = "ConfigMap"
 		access["namespace"] = namespace
@@ -59,23 +67,29 @@ func killAndRerun(t *testing.T, step int32, rerun int) {
 	configMaps := kubernetes.NewForConfigOrDie(testfaults.Admin(t)).CoreV1().ConfigMaps(namespace)
 	kept, err := configMaps.Get(t.Context(), "kept", metav1.GetOptions{})
 	testfaults.Must(t, err)
-	_, err = configMaps.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "bystander", Labels: kept.Labels}}, metav1.CreateOptions{})
+	bystander := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "bystander", Labels: kept.Labels}}
+	_, err = configMaps.Create(t.Context(), bystander, metav1.CreateOptions{})
 	testfaults.Must(t, err)
 
 	var writes atomic.Int32
-	victim := make(chan int, 1)
+	pid := make(chan int, 1)
 	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Method == http.MethodGet || r.URL.Query().Has("dryRun") {
 			cluster.ServeHTTP(w, r)
-		} else if count := writes.Add(1); count < step {
+			return
+		}
+		// Writes after the kill are dropped.
+		count := writes.Add(1)
+		switch {
+		case count < step:
 			cluster.ServeHTTP(w, r)
-		} else if count == step {
+		case count == step:
 			cluster.ServeHTTP(httptest.NewRecorder(), r)
-			_ = syscall.Kill(<-victim, syscall.SIGKILL)
+			_ = syscall.Kill(<-pid, syscall.SIGKILL)
 		}
 	})
 	killed := apply(1, map[string]any{"host": front, "api_key": "dummy"}).Start(t)
-	victim <- killed.Pid
+	pid <- killed.Pid
 	if output, code := killed.Wait(t); code != -1 {
 		t.Fatalf("the run was not killed, and ended with status %d:\n%s", code, output)
 	}

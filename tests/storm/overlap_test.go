@@ -28,11 +28,11 @@ import (
 )
 
 const (
-	// overlapsAtOnce is high, since a trial spends its time waiting for a lock or in a fault.
+	// overlapsAtOnce is how many trials run at a time. It is high, since a trial mostly waits for a lock or in a fault.
 	overlapsAtOnce = 20
-	// freeze outlasts a lock, so that the other run takes it over even if faults slow it down.
+	// freeze is how long a run is stopped. It outlasts a lock, so the other run takes the lock over even if faults slow it down.
 	freeze = 30 * time.Second
-	// overlapRequestTimeout is longer, in seconds, so that a frozen run wakes up and goes on.
+	// overlapRequestTimeout is in seconds. It is longer than freeze, so that a frozen run wakes up and continues.
 	overlapRequestTimeout = 35
 )
 
@@ -41,45 +41,53 @@ type version map[string]string
 
 // Each of the two runs keeps an object unchanged that the other prunes, changes one that the other prunes, and brings a new one.
 var (
-	firstVersion = version{"both": "old", "red-kept": "old", "red-changed": "old", "blue-kept": "old", "blue-changed": "old", "neither": "old"}
-	redVersion   = version{"both": "red", "red-kept": "old", "red-changed": "red", "red-new": "red"}
-	blueVersion  = version{"both": "blue", "blue-kept": "old", "blue-changed": "blue", "blue-new": "blue"}
+	firstVersion = version{
+		"both":         "old",
+		"red-kept":     "old",
+		"red-changed":  "old",
+		"blue-kept":    "old",
+		"blue-changed": "old",
+		"neither":      "old",
+	}
+	redVersion  = version{"both": "red", "red-kept": "old", "red-changed": "red", "red-new": "red"}
+	blueVersion = version{"both": "blue", "blue-kept": "old", "blue-changed": "blue", "blue-new": "blue"}
 )
 
-// Two runs of one set start together, each through a storm of its own. A third of them are killed or frozen at a request.
-func TestStormOfOverlappingRuns(t *testing.T) {
+// Two runs of one set start together, each through its own random faults. A third of the runs are killed or frozen at a request.
+func TestStormOverlappingRuns(t *testing.T) {
 	t.Parallel()
 	var mu sync.Mutex
-	ends := map[string]int{}
+	outcomes := map[string]int{}
 	var trials sync.WaitGroup
-	places := make(chan struct{}, overlapsAtOnce)
+	slots := make(chan struct{}, overlapsAtOnce)
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		places <- struct{}{}
+		slots <- struct{}{}
 		trials.Go(func() {
-			defer func() { <-places }()
+			defer func() { <-slots }()
 			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 				for _, run := range overlap(t, seed) {
 					mu.Lock()
-					ends[run.end]++
+					outcomes[run.outcome]++
 					mu.Unlock()
 				}
 			})
 		})
 	}
 	trials.Wait()
-	for _, end := range slices.Sorted(maps.Keys(ends)) {
-		t.Logf("%4d runs %s", ends[end], end)
+	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
+		t.Logf("%4d runs %s", outcomes[outcome], outcome)
 	}
 }
 
 // overlappingRun is one of the two runs of a trial.
 type overlappingRun struct {
 	version
-	// end says how it ended, for the tally.
-	end                 string
+	// outcome says how the run ended, for the summary.
+	outcome             string
 	succeeded, lostLock bool
 }
 
+// overlap runs one trial, checks the states that the set went through, and returns the trial's two runs.
 func overlap(t *testing.T, seed uint64) []*overlappingRun {
 	t.Helper()
 	namespace := testcluster.Namespace(t)
@@ -87,7 +95,7 @@ func overlap(t *testing.T, seed uint64) []*overlappingRun {
 	firstVersion.task(t, namespace, nil).Pass(t)
 	endHistory := recordHistory(t, configMaps)
 
-	random := rand.New(rand.NewPCG(seed, 1)) //nolint:gosec // It must repeat.
+	random := rand.New(rand.NewPCG(seed, 1))
 	runs := []*overlappingRun{{version: redVersion}, {version: blueVersion}}
 	var waits []func()
 	for i, run := range runs {
@@ -104,12 +112,12 @@ func overlap(t *testing.T, seed uint64) []*overlappingRun {
 	history := endHistory()
 	for _, run := range runs {
 		if run.succeeded && !slices.ContainsFunc(history, func(state version) bool { return maps.Equal(state, run.version) }) {
-			t.Errorf("a run of %v succeeded, and the set never was so: %v", run.version, history)
+			t.Errorf("a run of %v succeeded, but the set was never in that state: %v", run.version, history)
 		}
 	}
 	last := history[len(history)-1]
 	if runs[0].succeeded && runs[1].succeeded && !maps.Equal(last, runs[0].version) && !maps.Equal(last, runs[1].version) {
-		t.Errorf("both runs succeeded, and the set is neither's: %v", history)
+		t.Errorf("both runs succeeded, but the set matches neither: %v", history)
 	}
 	for i, run := range runs {
 		tookOver := run.succeeded && runs[1-i].lostLock
@@ -163,22 +171,23 @@ func (run *overlappingRun) start(t *testing.T, namespace string, seed uint64, ra
 		run.lostLock = strings.Contains(output, "lost the set's lock")
 		switch {
 		case run.succeeded:
-			run.end = "succeeded"
+			run.outcome = "succeeded"
 		case code == -1 && signal == syscall.SIGKILL:
-			run.end = "were killed"
+			run.outcome = "were killed"
 		case strings.Contains(output, "the set's lock"):
-			run.end = "failed, having lost the lock or failed to renew it"
+			run.outcome = "failed, having lost the lock or failed to renew it"
 		case clearFailure.MatchString(output):
-			run.end = "failed clearly, after a stall"
+			run.outcome = "failed clearly, after a stall"
 		default:
 			t.Errorf("the run ended with status %d:\n%s", code, output)
 		}
 		if frozen.Load() {
-			run.end += " (frozen)"
+			run.outcome += " (frozen)"
 		}
 	}
 }
 
+// task returns a play that applies this version as a pruned set. access holds further arguments of the task.
 func (v version) task(t *testing.T, namespace string, access map[string]any) e2e.Play {
 	t.Helper()
 	var objects []any
@@ -191,11 +200,13 @@ func (v version) task(t *testing.T, namespace string, access map[string]any) e2e
 }
 
 const (
+	// setMembers is the label that every member of a set has.
 	setMembers = "applyset.kubernetes.io/part-of"
-	// endMark names the ConfigMap that ends a history.
+	// endMark names the ConfigMap that outcomes a history.
 	endMark = "end-of-history"
 )
 
+// liveVersion returns the current members of the set, and the resourceVersion of that list.
 func liveVersion(t *testing.T, configMaps typedcorev1.ConfigMapInterface) (live version, resourceVersion string) {
 	t.Helper()
 	list, err := configMaps.List(t.Context(), metav1.ListOptions{LabelSelector: setMembers})
@@ -207,7 +218,7 @@ func liveVersion(t *testing.T, configMaps typedcorev1.ConfigMapInterface) (live 
 	return live, list.ResourceVersion
 }
 
-// recordHistory watches the set, which is firstVersion now. The function that it returns gives every state that the set has had since.
+// recordHistory starts watching the set, which must be at firstVersion. The returned function gives every state that it has had since.
 // The watch runs all along, because the server keeps only its latest events.
 func recordHistory(t *testing.T, configMaps typedcorev1.ConfigMapInterface) (end func() []version) {
 	t.Helper()
@@ -230,6 +241,7 @@ func recordHistory(t *testing.T, configMaps typedcorev1.ConfigMapInterface) (end
 	}
 }
 
+// statesUpToEndMark returns the state of the set after each event, until the ConfigMap endMark appears.
 func statesUpToEndMark(events <-chan watch.Event) ([]version, error) {
 	history := []version{firstVersion}
 	for event := range events {

@@ -21,9 +21,10 @@ import (
 var (
 	seeds     = flag.Uint64("seeds", 3, "how many seeds TestStorm runs")
 	firstSeed = flag.Uint64("first-seed", 1, "the seed that TestStorm starts at")
-	soak      = flag.Bool("soak", false, "TestStorm also deals the faults that no task can outlast, and accepts a clear failure")
+	soak      = flag.Bool("soak", false, "TestStorm also injects the faults that no task can recover from, and accepts a clear failure")
 )
 
+// seedsPerPlay is how many seeds share one run of ansible-playbook, each as a host.
 const seedsPerPlay = 20
 
 var (
@@ -39,7 +40,8 @@ func TestStorm(t *testing.T) {
 	tally := &tally{faults: map[string]int{}}
 	source := e2e.WriteTree(t, map[string]string{"big": strings.Repeat("0123456789\n", 10000), "deep/small": "x"})
 	t.Cleanup(func() { tally.report(t) })
-	for first, end := *firstSeed, *firstSeed+*seeds; first < end; first += seedsPerPlay {
+	end := *firstSeed + *seeds
+	for first := *firstSeed; first < end; first += seedsPerPlay {
 		last := min(first+seedsPerPlay, end) - 1
 		t.Run(fmt.Sprintf("seeds %d to %d", first, last), func(t *testing.T) {
 			t.Parallel()
@@ -57,40 +59,42 @@ func TestStorm(t *testing.T) {
 	}
 }
 
-// isFatal is true of a stall, which lasts for all of request_timeout, and of a fault in a command, which must not run twice.
+// isFatal reports whether a task cannot recover from a fault. That is so for a stall, which lasts for all of request_timeout,
+// and for any fault in the exec command, which must not run twice.
 func isFatal(r *http.Request, kind string) bool {
 	return kind == "stall" || strings.Contains(strings.Join(r.URL.Query()["command"], " "), "echo ran")
 }
 
+// tally counts the trials and their faults, for the summary that `make soak` prints.
 type tally struct {
 	mu              sync.Mutex
 	runs, succeeded int
 	faults          map[string]int
 }
 
-func (y *tally) add(trials []*trial) {
-	y.mu.Lock()
-	defer y.mu.Unlock()
+func (c *tally) add(trials []*trial) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, trial := range trials {
-		y.runs++
+		c.runs++
 		if len(trial.done) == len(stormTasks) {
-			y.succeeded++
+			c.succeeded++
 		}
 		for kind, count := range trial.storm.Counts() {
-			y.faults[kind] += count
+			c.faults[kind] += count
 		}
 	}
 }
 
-func (y *tally) report(t *testing.T) {
+func (c *tally) report(t *testing.T) {
 	t.Helper()
-	t.Logf("%d of %d runs succeeded. Requests by their fault:", y.succeeded, y.runs)
-	for _, kind := range slices.Sorted(maps.Keys(y.faults)) {
-		t.Logf("%6d %s", y.faults[kind], kind)
+	t.Logf("%d of %d runs succeeded. Requests by their fault:", c.succeeded, c.runs)
+	for _, kind := range slices.Sorted(maps.Keys(c.faults)) {
+		t.Logf("%6d %s", c.faults[kind], kind)
 	}
 }
 
-// runTrials runs the playbook through each trial's storm and then without it, and looks at the cluster after each.
+// runTrials runs the playbook through each trial's faults and then again without them, and checks the cluster after each run.
 func runTrials(t *testing.T, trials []*trial) {
 	t.Helper()
 	reports := playTrials(t, trials, func(trial *trial) string { return trial.storm.Kubeconfig })
@@ -108,25 +112,27 @@ func runTrials(t *testing.T, trials []*trial) {
 	reports = playTrials(t, trials, func(*trial) string { return testcluster.Kubeconfig(t) })
 	for _, trial := range trials {
 		report := reports[trial.host]
-		if report.failure != "" || slices.ContainsFunc(report.changed, func(task string) bool { return slices.Contains(trial.done, task) }) {
+		repeatedWork := slices.ContainsFunc(report.changed, func(task string) bool { return slices.Contains(trial.done, task) })
+		if report.failure != "" || repeatedWork {
 			t.Errorf("%s: the rerun failed, or did work again: %+v", trial.host, report)
 		}
 		trial.check(t, stormTasks)
 	}
 }
 
-// hostReport names a host's tasks by what they said.
+// hostReport groups the names of a host's tasks by their status. failure is the failed task's name and message.
 type hostReport struct {
 	ok, changed []string
 	failure     string
 }
 
+// playTrials runs the playbook with one host for each trial, and returns the reports by host.
 func playTrials(t *testing.T, trials []*trial, kubeconfig func(*trial) string) map[string]hostReport {
 	t.Helper()
 	var inventory strings.Builder
 	for _, trial := range trials {
 		fmt.Fprintf(&inventory, "%s space=%s config=%q back=%q skip=%q\n",
-			trial.host, trial.space, kubeconfig(trial), trial.back, strings.Join(trial.happenedOnce(t), "+"))
+			trial.host, trial.space, kubeconfig(trial), trial.back, strings.Join(trial.tasksToSkip(t), "+"))
 	}
 	output, _ := e2e.Play{
 		File: "../testdata/storm/playbook.yml", Inventory: inventory.String(), Args: []string{"--forks=10"}, Limit: 10 * time.Minute,

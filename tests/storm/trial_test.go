@@ -23,27 +23,35 @@ import (
 )
 
 // stormTasks are the tasks of testdata/storm/playbook.yml.
-var stormTasks = []string{"objects", "append", "generate", "wait", "delete", "set", "prune", "install", "upgrade", "put-folder", "put-file", "exec", "get-folder", "drain"}
+var stormTasks = []string{
+	"objects", "append", "generate", "wait", "delete", "set", "prune", "install", "upgrade", "put-folder", "put-file",
+	"exec", "get-folder", "drain",
+}
 
-// trial is one seed's part of the cluster: a namespace, a node and a folder in the box, all named space.
+// trial is one seed's part of the cluster: a namespace, a node and a directory in the box, all named space.
 type trial struct {
-	host, space, source, back string
-	box                       e2e.Box
-	storm                     *testfaults.Storm
-	admin                     kubernetes.Interface
+	host   string // its name in the inventory
+	space  string // the name of its namespace, node and directory
+	source string // the local directory that it copies into the box
+	back   string // the local directory that it copies back to
+	box    e2e.Box
+	storm  *testfaults.Storm
+	admin  kubernetes.Interface
 
 	// done and failure are what the run through the storm reported.
 	done    []string
 	failure string
 }
 
+// newTrial creates the objects that the playbook expects to find, and the proxy that injects the faults of one seed.
 func newTrial(t *testing.T, seed uint64, box e2e.Box, source string) *trial {
 	t.Helper()
 	_, space := e2e.FakeNode(t)
 	admin := box.Root.Client.Typed()
 	for _, name := range []string{"old", "doomed"} {
 		meta := metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": "storm"}}
-		_, err := admin.CoreV1().ConfigMaps(space).Create(t.Context(), &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"kept": "kept"}}, metav1.CreateOptions{})
+		configMap := &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"kept": "kept"}}
+		_, err := admin.CoreV1().ConfigMaps(space).Create(t.Context(), configMap, metav1.CreateOptions{})
 		testfaults.Must(t, err)
 		spec := corev1.PodSpec{NodeName: space, Containers: []corev1.Container{{Name: "main", Image: "registry.test/busybox:1"}}}
 		_, err = admin.CoreV1().Pods(space).Create(t.Context(), &corev1.Pod{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{})
@@ -59,8 +67,9 @@ func newTrial(t *testing.T, seed uint64, box e2e.Box, source string) *trial {
 	}
 }
 
-// happenedOnce looks before a rerun, as the message of a failure that may have acted tells its reader to.
-func (r *trial) happenedOnce(t *testing.T) []string {
+// tasksToSkip returns the tasks that have already taken effect, so that a rerun can skip those that are not idempotent.
+// After a failure it inspects the cluster, as the message of a failure that may have acted tells the user to.
+func (r *trial) tasksToSkip(t *testing.T) []string {
 	t.Helper()
 	happened := append([]string{"nothing"}, r.done...)
 	if r.failure != "" {
@@ -77,6 +86,7 @@ func (r *trial) happenedOnce(t *testing.T) []string {
 	return happened
 }
 
+// appended returns how many rules the task append has added to the Role.
 func (r *trial) appended(t *testing.T) int {
 	t.Helper()
 	role, err := r.admin.RbacV1().Roles(r.space).Get(t.Context(), "growing", metav1.GetOptions{})
@@ -84,6 +94,7 @@ func (r *trial) appended(t *testing.T) int {
 	return len(role.Rules) - 1
 }
 
+// accounts returns the names of the namespace's ServiceAccounts, separated by spaces.
 func (r *trial) accounts(t *testing.T) string {
 	t.Helper()
 	list, err := r.admin.CoreV1().ServiceAccounts(r.space).List(t.Context(), metav1.ListOptions{})
@@ -95,7 +106,7 @@ func (r *trial) accounts(t *testing.T) string {
 	return strings.Join(names, " ")
 }
 
-// configMaps gives each one's values. Those with one generateName are joined.
+// configMaps returns the values of each ConfigMap, in brackets. Those that share a generateName are joined under that name.
 func (r *trial) configMaps(t *testing.T) map[string]string {
 	t.Helper()
 	list, err := r.admin.CoreV1().ConfigMaps(r.space).List(t.Context(), metav1.ListOptions{})
@@ -110,7 +121,7 @@ func (r *trial) configMaps(t *testing.T) map[string]string {
 	return found
 }
 
-// files gives the checksum of each file in the box, but for a hidden copy that is on its way out.
+// files returns the checksum of each file in the trial's directory in the box. It leaves out staging files, which may not be removed yet.
 func (r *trial) files(t *testing.T) map[string]string {
 	t.Helper()
 	found := map[string]string{}
@@ -122,7 +133,7 @@ func (r *trial) files(t *testing.T) map[string]string {
 	return found
 }
 
-// check wants the work of the tasks that are done, and from the others nothing doubled or cut short.
+// check verifies that each task in done had its effect, and that no task left anything duplicated or incomplete.
 func (r *trial) check(t *testing.T, done []string) {
 	t.Helper()
 	ctx := t.Context()
@@ -147,20 +158,28 @@ func (r *trial) check(t *testing.T, done []string) {
 	big, err := os.ReadFile(r.source + "/big")
 	testfaults.Must(t, err)
 	sum := func(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
-	whole := map[string]string{"./tree/big": sum(string(big)), "./tree/deep/small": sum("x"), "./file": sum(string(big)), "./runs": sum("ran\n")}
-	_, noBack := os.Stat(r.back)
-	fetched := noBack == nil && maps.Equal(e2e.ReadTree(t, r.back), e2e.ReadTree(t, r.source))
+	whole := map[string]string{
+		"./tree/big":        sum(string(big)),
+		"./tree/deep/small": sum("x"),
+		"./file":            sum(string(big)),
+		"./runs":            sum("ran\n"),
+	}
+	_, err = os.Stat(r.back)
+	backExists := err == nil
+	fetched := backExists && maps.Equal(e2e.ReadTree(t, r.back), e2e.ReadTree(t, r.source))
+	isFailure := func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed }
+	upgraded := configs["released"] == "[two]" && configs["only-two"] != "" && configs["only-one"] == ""
 
 	worked := map[string]bool{
 		"objects":    configs["first"] == "[new]" && configs["second"] == "[new]" && configs["old"] == "[keptnew]",
 		"append":     appended == 1,
 		"generate":   configs["generated-"] == "[new]",
-		"wait":       len(jobs.Items) == 1 && slices.ContainsFunc(jobs.Items[0].Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed }),
+		"wait":       len(jobs.Items) == 1 && slices.ContainsFunc(jobs.Items[0].Status.Conditions, isFailure),
 		"delete":     configs["doomed"] == "",
 		"set":        strings.HasPrefix(accounts, "both default "),
 		"prune":      accounts == "both default two",
 		"install":    configs["released"] != "" && (strings.HasPrefix(history, "deployed") || strings.HasPrefix(history, "superseded")),
-		"upgrade":    configs["released"] == "[two]" && configs["only-two"] != "" && configs["only-one"] == "" && history == "superseded deployed",
+		"upgrade":    upgraded && history == "superseded deployed",
 		"put-folder": files["./tree/big"] != "" && files["./tree/deep/small"] != "",
 		"put-file":   files["./file"] != "",
 		"exec":       files["./runs"] != "",
@@ -177,7 +196,10 @@ func (r *trial) check(t *testing.T, done []string) {
 			t.Errorf("%s: %s is cut short, out of place, or written twice", r.host, path)
 		}
 	}
-	if appended > 1 || len(configs["generated-"]) > len("[new]") || configs["old"] == "" || noBack == nil && !fetched {
-		t.Errorf("%s: an object is doubled or lost, or the fetched folder is not whole: %v", r.host, configs)
+	doubled := appended > 1 || len(configs["generated-"]) > len("[new]")
+	lost := configs["old"] == ""
+	partlyFetched := backExists && !fetched
+	if doubled || lost || partlyFetched {
+		t.Errorf("%s: an object is doubled or lost, or the fetched directory is not whole: %v", r.host, configs)
 	}
 }

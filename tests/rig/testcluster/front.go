@@ -26,7 +26,7 @@ func Front(t testing.TB, handle func(w http.ResponseWriter, r *http.Request, ser
 	return front.URL
 }
 
-// Relay passes requests on to the test cluster, where they are the administrator's.
+// Relay returns a handler that passes requests on to the test cluster, as its administrator.
 func Relay(t testing.TB) http.Handler {
 	t.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", Kubeconfig(t))
@@ -40,13 +40,14 @@ func Relay(t testing.TB) http.Handler {
 	return relay
 }
 
-// NewRelay is Relay for programs that are not tests.
+// NewRelay returns a handler that passes requests on to config's server, with config's credentials in place of the request's.
+// It is Relay for code that has no testing.TB.
 func NewRelay(config *rest.Config) (http.Handler, error) {
 	target, err := url.Parse(config.Host)
 	if err != nil {
 		return nil, err
 	}
-	// SPDY cannot be upgraded to from HTTP/2.
+	// An HTTP/2 connection cannot be upgraded to SPDY.
 	config = rest.CopyConfig(config)
 	config.NextProtos = []string{"http/1.1"}
 	transport, err := rest.TransportFor(config)

@@ -9,7 +9,7 @@ import (
 )
 
 // UnscheduledPod creates a pod whose status says that its container `app` runs, although no node has it.
-// It names a scheduler that doesn't exist, since a pod on a node that doesn't exist would be collected.
+// It names a scheduler that doesn't exist, since a pod on a node that doesn't exist would be garbage-collected.
 func UnscheduledPod(ctx context.Context, client typedcorev1.PodsGetter, meta metav1.ObjectMeta) error {
 	const image = "registry.test/busybox:1"
 	pods := client.Pods(meta.Namespace)

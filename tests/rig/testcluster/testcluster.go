@@ -1,4 +1,4 @@
-// Package testcluster hands tests the throwaway cluster that scripts/with-cluster starts.
+// Package testcluster gives tests the throwaway cluster that scripts/with-cluster starts.
 package testcluster
 
 import (
@@ -16,10 +16,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// Variable names the kubeconfig of the only cluster that tests may touch.
+// Variable is the environment variable that names the kubeconfig of the only cluster that tests may touch.
 const Variable = "KUBEPLAY_TEST_KUBECONFIG"
 
-// Kubeconfig returns the path of the test cluster's administrator's kubeconfig.
+// Kubeconfig returns the path of the administrator's kubeconfig for the test cluster, and fails the test if there is none.
 func Kubeconfig(t testing.TB) string {
 	t.Helper()
 	path := os.Getenv(Variable)
@@ -44,7 +44,7 @@ func Namespace(t testing.TB) string {
 	return name
 }
 
-// NewNamespace is Namespace for programs that are not tests. remove does not wait for the namespace to go.
+// NewNamespace is Namespace for code that has no testing.TB. remove deletes the namespace, and does not wait until it is gone.
 func NewNamespace(ctx context.Context, kubeconfig string) (name string, remove func() error, err error) {
 	client, err := connect(kubeconfig)
 	if err != nil {
@@ -57,7 +57,7 @@ func NewNamespace(ctx context.Context, kubeconfig string) (name string, remove f
 	}
 	name = namespace.Name
 
-	// Pods are refused until this account exists, and making it is quicker than waiting for its controller.
+	// Pods are rejected until this account exists, and creating it is quicker than waiting for its controller.
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
 	_, err = client.ServiceAccounts(name).Create(ctx, account, metav1.CreateOptions{})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
@@ -73,23 +73,23 @@ func NewNamespace(ctx context.Context, kubeconfig string) (name string, remove f
 	}, nil
 }
 
-// AwaitRemovals gives the namespaces that are being removed a minute to go.
+// AwaitRemovals waits up to a minute until no namespace is terminating. Running out of that time is not an error.
 func AwaitRemovals(ctx context.Context, kubeconfig string) error {
 	client, err := connect(kubeconfig)
 	if err != nil {
 		return err
 	}
 	err = wait.PollUntilContextTimeout(ctx, time.Second, time.Minute, true, func(context.Context) (bool, error) {
-		going, err := client.Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
-		return err == nil && len(going.Items) == 0, err
+		terminating, err := client.Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
+		return err == nil && len(terminating.Items) == 0, err
 	})
 	if wait.Interrupted(err) {
-		return ctx.Err() // A finalizer may hold one for good.
+		return ctx.Err() // A finalizer may hold a namespace forever.
 	}
 	return err
 }
 
-// connect reads the one file, with none of client-go's fallbacks to other clusters.
+// connect returns a client for the kubeconfig. It uses none of client-go's fallbacks, which could lead to another cluster.
 func connect(kubeconfig string) (*typedcorev1.CoreV1Client, error) {
 	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}).Load()
 	if err != nil {

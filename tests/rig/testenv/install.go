@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-// Installation is the program as built from this repository, and the collections that it installed.
+// Installation is a binary built from this repository, and the collections that it installed.
 type Installation struct {
 	Binary      string
 	Collections string
@@ -19,13 +19,14 @@ func InstallationIn(dir string) Installation {
 	return Installation{Binary: filepath.Join(dir, "kubeplay"), Collections: filepath.Join(dir, "collections")}
 }
 
-// Install builds the program into dir, with the race detector if asked, and runs `install --drop-in` there.
+// Install builds the binary into dir, with the race detector if asked, and runs `install --drop-in` there.
 func Install(ctx context.Context, dir string, race bool) (Installation, error) {
 	built := InstallationIn(dir)
 
 	cgo := "CGO_ENABLED=0"
 	args := []string{"build", "-ldflags=-s -w", "-o", built.Binary}
-	if race { // With the flags of scripts/test, so that its compiled packages serve.
+	if race {
+		// These are the flags of scripts/test, so the packages that it compiled are reused from the build cache.
 		cgo = "CGO_ENABLED=1"
 		args = append(args, "-race", "-gcflags=all=-l -dwarf=false")
 	}

@@ -31,7 +31,7 @@ var Websites = schema.GroupVersionResource{Group: "examples.kubeplay.test", Vers
 
 // Operator is a running ansible-operator.
 type Operator struct {
-	// Stop ends it, and removes its files.
+	// Stop terminates the operator, and removes its files.
 	Stop func()
 
 	reconciled chan Reconcile
@@ -42,21 +42,25 @@ type Operator struct {
 // Reconcile is the recap of one run of the role.
 type Reconcile struct{ OK, Changed, Failed int }
 
+// recap matches Ansible's PLAY RECAP line for localhost, and captures the counts of a Reconcile.
 var recap = regexp.MustCompile(`^localhost +: ok=(\d+).*changed=(\d+).*failed=(\d+)`)
 
-// StartOperator runs the real operator on a folder that has watches.yaml and roles, for the Websites of one namespace.
-// It listens on the fixed ports 8888 and 5050, so only one can run at a time.
+// StartOperator runs ansible-operator for the Websites of one namespace. project is a directory with watches.yaml and roles.
+// The operator listens on the fixed ports 8888 and 5050, so only one can run at a time.
 func (a Ansible) StartOperator(ctx context.Context, cluster dynamic.Interface, project, namespace string) (*Operator, error) {
 	if err := defineWebsites(ctx, cluster); err != nil {
 		return nil, err
 	}
-	a.Env = maps.Collect(maps.All(a.Env))
-	maps.Copy(a.Env, map[string]string{
-		"PATH":            strings.Join([]string{filepath.Join(Root(), "tests", "rig", "testenv", "runner_events"), Bin(a.Toolset), os.Getenv("PATH")}, ":"),
-		"WATCH_NAMESPACE": namespace, "ANSIBLE_GATHERING": "explicit", "ANSIBLE_NOCOLOR": "true",
-	})
+	runnerEvents := filepath.Join(Root(), "tests", "rig", "testenv", "runner_events")
+	env := map[string]string{}
+	maps.Copy(env, a.Env)
+	env["PATH"] = strings.Join([]string{runnerEvents, Bin(a.Toolset), os.Getenv("PATH")}, ":")
+	env["WATCH_NAMESPACE"] = namespace
+	env["ANSIBLE_GATHERING"] = "explicit"
+	env["ANSIBLE_NOCOLOR"] = "true"
+	a.Env = env
 	ctx, cancel := context.WithCancel(ctx)
-	cmd := a.Command(ctx, filepath.Join(Bin("operator"), "ansible-operator"), "run", "--ansible-verbosity=0",
+	cmd := a.Command(ctx, Executable("operator", "ansible-operator"), "run", "--ansible-verbosity=0",
 		"--metrics-bind-address=0", "--health-probe-bind-address=0")
 	output, input := io.Pipe()
 	cmd.Dir = project
@@ -77,15 +81,17 @@ func (a Ansible) StartOperator(ctx context.Context, cluster dynamic.Interface, p
 	o.Stop = func() {
 		cancel()
 		<-ended
-		// The operator has no setting for this folder.
+		// The operator has no setting for this directory.
 		_ = os.RemoveAll(filepath.Join("/tmp/ansible-operator/runner", Websites.Group, Websites.Version, "Website", namespace))
 	}
 	return o, nil
 }
 
+// read collects the operator's log, and sends the recap of each reconcile to o.reconciled, until output ends.
 func (o *Operator) read(output io.Reader) {
 	defer close(o.reconciled)
-	for lines := bufio.NewReader(output); ; {
+	lines := bufio.NewReader(output)
+	for {
 		line, err := lines.ReadString('\n')
 		if err != nil {
 			return
@@ -108,7 +114,8 @@ func (o *Operator) read(output io.Reader) {
 	}
 }
 
-// Next waits for a reconcile to end. One with a failed task is an error.
+// Next waits for a reconcile to end, and returns its recap. If a task failed, the operator exited or ctx is done,
+// it returns an error with the end of the operator's log.
 func (o *Operator) Next(ctx context.Context) (r Reconcile, err error) {
 	select {
 	case next, running := <-o.reconciled:
@@ -127,8 +134,8 @@ func (o *Operator) Next(ctx context.Context) (r Reconcile, err error) {
 	return r, err
 }
 
-// AwaitSuccess waits until a Website's status records the reconcile that Next returned as a success. Any other end,
-// or a patch that makes that write conflict, starts a reconcile that nobody asked for.
+// AwaitSuccess waits until a Website's status records a successful reconcile. Call it after Next and before the next patch:
+// a patch that conflicts with the operator's status update starts an extra reconcile, as a failed reconcile does.
 func AwaitSuccess(ctx context.Context, websites dynamic.ResourceInterface, name string) error {
 	return wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 		website, err := websites.Get(ctx, name, metav1.GetOptions{})
@@ -145,7 +152,7 @@ func AwaitSuccess(ctx context.Context, websites dynamic.ResourceInterface, name 
 	})
 }
 
-// ExampleObject reads a file of examples/operator.
+// ExampleObject reads the object in a file of examples/operator.
 func ExampleObject(file string) (*unstructured.Unstructured, error) {
 	text, err := os.ReadFile(filepath.Join(Root(), "examples", "operator", file))
 	if err != nil {
@@ -155,6 +162,7 @@ func ExampleObject(file string) (*unstructured.Unstructured, error) {
 	return object, yaml.Unmarshal(text, &object.Object)
 }
 
+// defineWebsites creates the CRD of Websites if it is missing, and waits until the server serves it.
 func defineWebsites(ctx context.Context, cluster dynamic.Interface) error {
 	definition, err := ExampleObject("crd.yml")
 	if err != nil {

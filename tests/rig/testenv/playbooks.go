@@ -17,25 +17,26 @@ type Playbook struct {
 	Alone      bool   // "# alone": no other test may run meanwhile
 	Smoke      bool   // "# smoke": it also runs on the oldest Ansible
 	Since      string // "# since: 1.24": the oldest Kubernetes that has what it expects
-	Uncompared bool   // "# uncompared": the incumbent cannot get through it
-	OpenShift  bool   // "# needs: openshift": KUBECONFIG leads to the stand-in
+	Uncompared bool   // "# uncompared": the incumbent cannot run it to the end
+	OpenShift  bool   // "# needs: openshift": KUBECONFIG points at the stand-in for OpenShift
 }
 
-// supportFolders hold what playbooks include, and no playbooks.
-var supportFolders = []string{"roles", "files", "templates", "vars", "tasks", "group_vars", "host_vars"}
+// supportDirs names the directories that hold files for playbooks to include, and no playbooks.
+var supportDirs = []string{"roles", "files", "templates", "vars", "tasks", "group_vars", "host_vars"}
 
 // Playbooks lists the test playbooks in name order.
 func Playbooks() ([]Playbook, error) {
 	return findPlaybooks(filepath.Join(Root(), "tests", "playbooks"))
 }
 
+// findPlaybooks lists the playbooks below dir, other than those in supportDirs.
 func findPlaybooks(dir string) ([]Playbook, error) {
 	var found []Playbook
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		if entry.IsDir() && slices.Contains(supportFolders, entry.Name()) {
+		if entry.IsDir() && slices.Contains(supportDirs, entry.Name()) {
 			return fs.SkipDir
 		}
 		name, isYAML := strings.CutSuffix(path, ".yml")
@@ -52,6 +53,7 @@ func findPlaybooks(dir string) ([]Playbook, error) {
 	return found, err
 }
 
+// readHeader sets the fields that the comment lines at the top of the playbook's file ask for.
 func (p *Playbook) readHeader() error {
 	text, err := os.ReadFile(p.Path)
 	if err != nil {

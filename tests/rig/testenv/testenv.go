@@ -1,4 +1,4 @@
-// Package testenv finds the tools that scripts/tools installs, and runs Ansible apart from the user's own settings.
+// Package testenv finds the tools that scripts/tools installs, and runs Ansible isolated from the user's own settings.
 // The tests, the benchmark and the comparison share it.
 package testenv
 
@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// The folders of .tools that hold an Ansible.
+// The toolsets, which are directories of .tools, that hold an Ansible.
 const (
 	Newest    = "ansible-2.20"
 	Oldest    = "ansible-2.16"
@@ -24,13 +24,13 @@ const (
 	Incumbent = "incumbent"
 )
 
-// Root returns the top folder of the repository.
+// Root returns the top directory of the repository.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(file, "..", "..", "..", "..")
 }
 
-// Bin returns the folder that holds a toolset's programs.
+// Bin returns the directory that holds a toolset's executables.
 func Bin(toolset string) string {
 	return filepath.Join(Root(), ".tools", toolset, "bin")
 }
@@ -40,12 +40,12 @@ func Executable(toolset, name string) string {
 	return filepath.Join(Bin(toolset), name)
 }
 
-// Ansible says which Ansible to run, and all that it may see.
+// Ansible describes which Ansible to run, and its whole environment.
 type Ansible struct {
 	Toolset     string            // Newest, Oldest, Legacy or Incumbent
-	Home        string            // an empty folder
+	Home        string            // an empty directory
 	Collections string            // where kubeplay is installed; empty for the incumbent
-	Kubeconfig  string            // the test cluster's
+	Kubeconfig  string            // the path of the test cluster's kubeconfig
 	Env         map[string]string // set last; an empty value removes the variable
 }
 
@@ -78,13 +78,13 @@ func (a Ansible) Environ() []string {
 	return environ
 }
 
-// Command prepares one of the toolset's programs, such as ansible-playbook, or a program named by its absolute path.
-// It runs in a process group of its own, which is told to end when ctx does.
-func (a Ansible) Command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	if !filepath.IsAbs(program) {
-		program = filepath.Join(Bin(a.Toolset), program)
+// Command prepares one of the toolset's executables, such as ansible-playbook, or an executable given by its absolute path.
+// It runs in its own process group, which gets SIGTERM when ctx is cancelled.
+func (a Ansible) Command(ctx context.Context, executable string, args ...string) *exec.Cmd {
+	if !filepath.IsAbs(executable) {
+		executable = filepath.Join(Bin(a.Toolset), executable)
 	}
-	cmd := exec.CommandContext(ctx, program, args...)
+	cmd := exec.CommandContext(ctx, executable, args...)
 	if _, err := os.Stat(Bin(a.Toolset)); err != nil {
 		cmd.Err = fmt.Errorf("run `scripts/tools %s` first: %w", a.Toolset, err)
 	}

@@ -11,11 +11,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestTheUsersSettingsNeverReachARun(t *testing.T) {
-	for _, name := range []string{"K8S_AUTH_HOST", "KUBERNETES_SERVICE_HOST", "ANSIBLE_INVENTORY", "ANSIBLE_CONFIG", "KUBECONFIG", "HOME", "PYTHONPATH"} {
+func TestEnvironInheritsNoUserSettings(t *testing.T) {
+	for _, name := range []string{
+		"K8S_AUTH_HOST", "KUBERNETES_SERVICE_HOST", "ANSIBLE_INVENTORY", "ANSIBLE_CONFIG", "KUBECONFIG", "HOME", "PYTHONPATH",
+	} {
 		t.Setenv(name, "the-users-own")
 	}
-	environ := Ansible{Toolset: Newest, Home: "/empty", Kubeconfig: "/throwaway", Env: map[string]string{"ADDED": "1", "LC_ALL": ""}}.Environ()
+	environ := Ansible{
+		Toolset:    Newest,
+		Home:       "/empty",
+		Kubeconfig: "/throwaway",
+		Env:        map[string]string{"ADDED": "1", "LC_ALL": ""},
+	}.Environ()
 
 	if all := strings.Join(environ, "\n"); strings.Contains(all, "the-users-own") || strings.Contains(all, "LC_ALL") {
 		t.Errorf("an inherited or removed variable is in:\n%s", all)
@@ -27,7 +34,7 @@ func TestTheUsersSettingsNeverReachARun(t *testing.T) {
 	}
 }
 
-func TestPlaybooksAreFoundWithTheirHeaders(t *testing.T) {
+func TestFindPlaybooksReadsHeaders(t *testing.T) {
 	dir := t.TempDir()
 	err := os.CopyFS(dir, fstest.MapFS{
 		"a/all.yml":           {Data: []byte("---\n# About it.\n# needs: pods\n# alone\n\n# smoke\n- hosts: localhost\n")},
@@ -53,7 +60,7 @@ func TestPlaybooksAreFoundWithTheirHeaders(t *testing.T) {
 	}
 }
 
-func TestAnUnknownNeedIsRefused(t *testing.T) {
+func TestFindPlaybooksRejectsUnknownNeed(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, fstest.MapFS{"typo.yml": {Data: []byte("# needs: pod\n")}}); err != nil {
 		t.Fatal(err)

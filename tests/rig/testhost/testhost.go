@@ -27,7 +27,7 @@ type Host struct {
 	server    *exec.Cmd
 }
 
-// Start returns once the host listens. It has the collections, if any, at /run/collections.
+// Start starts a host, and returns once it listens. If collections is not empty, the host has that directory at /run/collections.
 func Start(ctx context.Context, collections string) (*Host, error) {
 	free, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -36,8 +36,9 @@ func Start(ctx context.Context, collections string) (*Host, error) {
 	h := &Host{}
 	_, h.port, _ = net.SplitHostPort(free.Addr().String())
 	_ = free.Close()
+	// This ignores TMPDIR, since the paths of ssh's sockets must be short.
 	h.dir, err = os.MkdirTemp("/tmp", "ssh")
-	if err != nil { // The path of ssh's sockets must be short.
+	if err != nil {
 		return nil, err
 	}
 	log, err := os.Create(filepath.Join(h.dir, "log"))
@@ -45,34 +46,44 @@ func Start(ctx context.Context, collections string) (*Host, error) {
 		return nil, err
 	}
 	defer func() { _ = log.Close() }()
-	h.server = exec.CommandContext(ctx, filepath.Join(testenv.Root(), "scripts", "ssh-host"), h.dir, h.port, collections) //nolint:gosec // The project's script.
+	h.server = exec.CommandContext(ctx, filepath.Join(testenv.Root(), "scripts", "ssh-host"), h.dir, h.port, collections)
 	h.server.Stderr = log
 	if err := h.server.Start(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(h.dir))
 	}
-	var said []byte
-	for began := time.Now(); time.Since(began) < time.Minute && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		said, _ = os.ReadFile(log.Name())
-		if strings.Contains(string(said), "Server listening") {
-			return h, nil
-		}
+	if err := awaitListening(ctx, log.Name()); err != nil {
+		return nil, errors.Join(err, h.Stop())
 	}
-	return nil, errors.Join(fmt.Errorf("sshd did not start: %s", said), h.Stop())
+	return h, nil
 }
 
-// Stop ends the host with all that runs on it.
+// awaitListening waits up to a minute for sshd's log to say that it listens. Its error quotes the log.
+func awaitListening(ctx context.Context, logPath string) error {
+	deadline := time.Now().Add(time.Minute)
+	var logged []byte
+	for time.Now().Before(deadline) && ctx.Err() == nil {
+		logged, _ = os.ReadFile(logPath)
+		if strings.Contains(string(logged), "Server listening") {
+			return nil
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return fmt.Errorf("sshd did not start: %s", logged)
+}
+
+// Stop kills the host and everything that runs on it, and removes its files.
 func (h *Host) Stop() error {
-	// Told to end, the engines remove their sockets from /tmp, which the host shares with this machine.
+	// On SIGTERM the engines remove their sockets from /tmp, which the host shares with this machine.
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	args := h.Shell(`sudo sh -c 'kill $(` + Engines + `) && sleep 0.2'`)
-	_ = exec.CommandContext(ctx, args[0], args[1:]...).Run() //nolint:gosec // The project's own words.
+	_ = exec.CommandContext(ctx, args[0], args[1:]...).Run()
 	_ = h.server.Process.Kill()
 	_ = h.server.Wait()
 	return os.RemoveAll(h.dir)
 }
 
-// Variables returns what Ansible needs to reach the host as deploy, and to run modules with a toolset's Python.
+// Variables returns the inventory variables that connect to the host as the user deploy, and run modules with a toolset's Python.
 func (h *Host) Variables(toolset string) map[string]string {
 	return map[string]string{
 		"ansible_host":                "127.0.0.1",
@@ -90,16 +101,17 @@ func (h *Host) Variables(toolset string) map[string]string {
 	}
 }
 
-// Shell returns the arguments that run a script on the host as deploy.
+// Shell returns an ssh command line, with any further flags, that runs a script on the host as the user deploy.
 func (h *Host) Shell(script string, flags ...string) []string {
 	args := append([]string{client("ssh"), "-p", h.port}, h.options()...)
-	return append(append(args, flags...), "deploy@127.0.0.1", script)
+	args = append(args, flags...)
+	return append(args, "deploy@127.0.0.1", script)
 }
 
 // Write creates a file on the host that only its owner can read.
 func (h *Host) Write(ctx context.Context, owner, path, text string) error {
 	args := h.Shell(fmt.Sprintf(`sudo -u %s sh -c 'umask 077; mkdir -p %s; cat >%s'`, owner, filepath.Dir(path), path))
-	command := exec.CommandContext(ctx, args[0], args[1:]...) //nolint:gosec // The caller's own words.
+	command := exec.CommandContext(ctx, args[0], args[1:]...)
 	command.Stdin = strings.NewReader(text)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("writing %s: %w: %s", path, err, output)
@@ -107,10 +119,12 @@ func (h *Host) Write(ctx context.Context, owner, path, text string) error {
 	return nil
 }
 
+// client returns the path of one of OpenSSH's client executables, such as ssh or sftp.
 func client(name string) string {
 	return filepath.Join(testenv.Root(), ".tools", "ssh", "usr", "bin", name)
 }
 
+// options returns the ssh flags that use the host's keys and ignore the user's ssh config.
 func (h *Host) options() []string {
 	return []string{
 		"-F", "none", "-o", "IdentityFile=" + filepath.Join(h.dir, "key"), "-o", "IdentitiesOnly=yes",
