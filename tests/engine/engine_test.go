@@ -84,7 +84,7 @@ func TestEngineCrashFailsOnlyCurrentTask(t *testing.T) {
       ignore_errors: true
     - kubernetes.core.k8s: {kind: ConfigMap, name: after, namespace: "{{ ns }}"}
 `}.Pass(t)
-	e2e.WantText(t, output, "The kubeplay engine ended during this task", "Its last words", "SIGABRT", "changed=1 ", "ignored=1")
+	e2e.WantText(t, output, "The kubeplay engine ended during this task", "Its stderr", "SIGABRT", "changed=1 ", "ignored=1")
 }
 
 func TestEngineStartsUnderLongTempPath(t *testing.T) {

@@ -55,12 +55,12 @@ func findBinary(dir, path, seconds string, platforms ...string) e2e.Play {
 	const script = `
 import sys
 sys.path.insert(0, sys.argv[1])
-from plugins.plugin_utils import building, program
-building.BUILD_SECONDS = int(sys.argv[2])
+from plugins.plugin_utils import binary, errors, go_build
+go_build.BUILD_SECONDS = int(sys.argv[2])
 for platform in sys.argv[3:]:
     try:
-        print("found", program.program(*platform.split()))
-    except program.EngineError as error:
+        print("found", binary.find_binary(*platform.split()))
+    except errors.EngineError as error:
         print("error:", error)
 `
 	return e2e.Play{
@@ -137,7 +137,7 @@ func TestBinaryVersionMustMatchCollection(t *testing.T) {
 	}}
 	read.Pass(t)
 
-	source := filepath.Join(dir, "plugins", "plugin_utils", "program.py")
+	source := filepath.Join(dir, "plugins", "plugin_utils", "collection.py")
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatal(err)
@@ -149,5 +149,5 @@ func TestBinaryVersionMustMatchCollection(t *testing.T) {
 	if err := os.Symlink(e2e.Installed(t).Binary, inside); err != nil {
 		t.Fatal(err)
 	}
-	e2e.WantText(t, read.Fail(t), "The collection is 99.0.0, but its program is "+kubeplay.Version)
+	e2e.WantText(t, read.Fail(t), "The collection is 99.0.0, but its binary is "+kubeplay.Version)
 }

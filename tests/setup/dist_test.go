@@ -180,5 +180,5 @@ func TestReadOnlyCollectionBuildsIntoPrivateCache(t *testing.T) {
 	if err := os.Chmod(filepath.Join(cache, "kubeplay"), 0o777); err != nil {
 		t.Fatal(err)
 	}
-	e2e.WantText(t, ask(t.TempDir()), "error:", "is not a private folder")
+	e2e.WantText(t, ask(t.TempDir()), "error:", "is not a private directory")
 }

@@ -202,6 +202,6 @@ func TestDoctorTimesOutOnPluginAndServer(t *testing.T) {
 		"K8S_AUTH_REQUEST_TIMEOUT": "1", "KUBECONFIG": e2e.KubeconfigFile(t, silent.Cluster(), testfaults.NewPlugin(t, "sleep 600").User()),
 	})
 	found.wantStatuses(t, "server", "problem problem skipped")
-	found.wantText(t, "server", "did not answer within 1s")
+	found.wantText(t, "server", "did not respond within 1s")
 	found.wantText(t, "credential", "within 1s")
 }

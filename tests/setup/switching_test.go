@@ -86,7 +86,7 @@ func TestCheckFailsOnlyIfTaskWould(t *testing.T) {
 	e2e.WantText(t, check(e2e.TempFile(t, "vars.yml", "replicas: 2")).Fail(t), "vars.yml: it is not a list of plays or tasks")
 
 	hidden := e2e.TempFile(t, "c.yml", "- name: Apply\n  k8s: '{{ arguments }}'")
-	e2e.WantText(t, check(hidden).Pass(t), "1 of the tasks could not be judged", "-v lists them")
+	e2e.WantText(t, check(hidden).Pass(t), "1 of the tasks could not be checked", "-v lists them")
 	e2e.WantText(t, check("-v", hidden).Pass(t), hidden+":1: unjudged: Apply")
 	e2e.WantText(t, check("-v", "--json", hidden).Pass(t), `"unjudged_tasks"`, `"name": "Apply"`)
 

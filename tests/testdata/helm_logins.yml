@@ -16,7 +16,7 @@
       register: bad
       failed_when: bad.msg is not search(item.says)
       loop:
-        - {options: {plain_http: true, username: stranger}, says: refused the username or password}
+        - {options: {plain_http: true, username: stranger}, says: rejected the username or password}
         - {options: {}, says: set plain_http}
         - {options: {host: "{{ secure }}"}, says: as ca_file}
         - {options: {ca_file: /no/such/ca}, says: "cannot use ca_file"}
@@ -42,7 +42,7 @@
         that:
           - first is changed and second is not changed and over_tls is changed and would_leave is changed
           - first.stderr_lines == ['Login Succeeded'] and second.stderr == first.stderr
-          - refused is failed and refused is not changed and 'refused the username or password' in refused.stderr
+          - refused is failed and refused is not changed and 'rejected the username or password' in refused.stderr
           - left.results | map(attribute='changed') | list == [true, false]
           - (lookup('file', logins) | from_json).auths | list == [secure]
 

@@ -31,7 +31,7 @@ func (s shim) Import() string {
 	switch s.Type {
 	case "action":
 		dir = "plugin_utils"
-		file = "old_ansible"
+		file = "compat"
 	case sharedAction:
 		dir = "action"
 		file = "task"

@@ -1,4 +1,4 @@
-# What needs a server is in helm_program_test.go.
+# What needs a server is in tests/helm/pull_plugin_test.go.
 - name: Pull only what is missing
   hosts: localhost
   gather_facts: false

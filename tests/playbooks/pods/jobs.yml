@@ -62,7 +62,7 @@
     - name: A pod that is refused fails the task early
       kubeplay.core.k8s_job: {image: "{{ image }}"}
       register: barred
-      failed_when: "'its pod was refused' not in barred.msg"
+      failed_when: "'its pod was rejected' not in barred.msg"
     - name: Each ran once, and only the kept ones are left
       ansible.builtin.assert:
         that:

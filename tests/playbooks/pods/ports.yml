@@ -58,7 +58,7 @@
         - {options: {path: /teapot}, says: "Status code was 418 and not [200]"}
         - {options: {path: /away}, says: Status code was 302}
         - {options: {path: /loop}, says: redirected more than 10 times}
-        - {options: {path: /short}, says: before the answer was whole}
+        - {options: {path: /short}, says: before the response was complete}
         - {options: {path: /slow, timeout: 1}, says: within the timeout of 1s}
         - {options: {scheme: https}, says: Status code was -1}
         - {options: {port: closed}, says: connection refused}

@@ -120,7 +120,7 @@
         config: {url: "{{ stalling_url }}"}
         rfc2307: {groupsQuery: {baseDN: "{{ ops }}"}}
         options: {state: absent, request_timeout: 5}
-        fails: no answer within 5s
+        fails: no response within 5s
       - {name: pruning in check mode, check: true, options: {state: absent}, changed: true, groups: {empty: [], posix: [zoe, bob], stale: [ann]}}
       - name: pruning
         options: &some {state: absent, allow_groups: ["{{ p }}-stale", "{{ p }}-posix", "{{ devs }}"], deny_groups: ["{{ p }}-posix"]}

@@ -55,6 +55,6 @@
           - "'mounted noexec' in unfit.results[0].msg"
           - "'disk is full' in unfit.results[1].msg"
           - "'another user can alter /var/tmp/open' in unfit.results[2].msg"
-          - "'not a folder that only this user can write to' in taken.msg"
+          - "'not a directory that only this user can write to' in taken.msg"
           - "'disk is full' in full.msg and 'ansible_remote_tmp' in full.msg"
           - left.stdout | trim == ''
