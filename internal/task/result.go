@@ -77,3 +77,21 @@ func (t *Task) DescribeError(err error) ansible.Result {
 	}
 	return failure
 }
+
+// NullIfEmpty returns the value for a result key that is null when it has no text.
+func NullIfEmpty(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+// StatusKeys returns the keys status and error, in which playbooks find the HTTP status code of an error from the API server.
+// It returns nil for any other error.
+func StatusKeys(err error) ansible.Result {
+	statusErr, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok {
+		return nil
+	}
+	return ansible.Result{"status": statusErr.ErrStatus.Code, "error": statusErr.ErrStatus.Code}
+}

@@ -26,18 +26,18 @@ var helmModule = task.NewModule("helm", ansible.Rules{
 	Empty:      options.HelmClusterRules,
 }, runHelm)
 
-// Helm's own defaults.
+// These are Helm's own defaults.
 const (
-	helmTimeout         = 5 * time.Minute
-	helmMaxHistory      = 10
-	helmDownloadTimeout = 2 * time.Minute
+	defaultTimeout     = 5 * time.Minute
+	defaultMaxHistory  = 10
+	minDownloadTimeout = 2 * time.Minute
 )
 
 type helmOptions struct {
-	helmProgramOptions
-	helmClusterOptions
-	helmValuesOptions
-	helmWriteOptions
+	binaryOptions
+	clusterOptions
+	valuesOptions
+	writeOptions
 
 	Atomic                bool   `option:"atomic"`
 	ChartRef              string `option:"chart_ref"`
@@ -68,38 +68,45 @@ type helmOptions struct {
 	WaitTimeout           string `option:"wait_timeout"`
 }
 
+// runHelm installs, upgrades or uninstalls a release.
 func runHelm(ctx context.Context, t *task.Task, o *helmOptions) (ansible.Result, error) {
-	if result, err := o.check(ctx); err != nil {
+	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
 	}
-	o.settleTimeout(ctx)
-	o.settleReuse(t)
-	work := o.present
+	o.dropIgnoredTimeout(ctx)
+	o.applyReuseDefault(t)
+	reconcile := o.ensurePresent
 	command := o.deployCommand()
 	if o.State == "absent" {
-		work = o.uninstall
+		reconcile = o.uninstall
 		command = o.uninstallCommand()
 	}
-	timeout, err := helmDuration(cmp.Or(o.Timeout, o.WaitTimeout))
+	timeout, err := parseTimeout(cmp.Or(o.Timeout, o.WaitTimeout))
 	if err != nil {
-		return o.helmFailure(t, command, err)
+		return o.failure(t, command, err)
 	}
-	session, err := o.openHelm(ctx, t, o.Namespace)
+	session, err := o.openNamespace(ctx, t, o.Namespace)
 	if err != nil {
-		return o.helmFailure(t, command, err)
+		return o.failure(t, command, err)
 	}
-	writes := o.helmWriteOptions
+	writes := o.writeOptions
+	// As in Helm, atomic implies wait.
 	writes.Wait = o.Wait || o.Atomic && o.State == "present"
-	done, err := work(ctx, t, session, writes.how(ctx, timeout, o.maxHistory()))
+	done, err := reconcile(ctx, t, session, writes.settings(ctx, timeout, o.maxHistory()))
 	if err != nil {
-		result, err := o.helmFailure(t, command, err)
+		result, err := o.failure(t, command, err)
 		result["changed"] = session.Wrote()
 		return result, err
 	}
+	return o.result(t, command, done)
+}
+
+// result returns the result of a task that succeeded. If nothing changed, its command has no arguments.
+func (o *helmOptions) result(t *task.Task, command *program.Command, done outcome) (ansible.Result, error) {
 	if !done.changed {
 		command = program.NewCommand("")
 	}
-	result := o.helmResult(command, done.stdout, "")
+	result := o.commandResult(command, done.stdout, "")
 	result["changed"] = done.changed
 	result["status"] = nil
 	if done.release != nil {
@@ -109,24 +116,25 @@ func runHelm(ctx context.Context, t *task.Task, o *helmOptions) (ansible.Result,
 		result["drift"] = append([]any{}, done.drift...)
 	}
 	if t.Diff && (done.changed || done.drift != nil) {
-		var diff string
-		diff, err = helmDiff(done.before, done.after)
-		result["diff"] = map[string]any{"prepared": diff + done.driftDiff}
+		diff, err := manifestDiff(done.before, done.after)
+		return result.With("diff", map[string]any{"prepared": diff + done.driftDiff}), err
 	}
-	return result, err
+	return result, nil
 }
 
-// settleTimeout drops a limit that kubernetes.core keeps from Helm, unless it lengthens Helm's own. Playbooks have
-// such limits that are too short, or malformed.
-func (o *helmOptions) settleTimeout(ctx context.Context) {
+// dropIgnoredTimeout clears timeout or wait_timeout, with a warning, where kubernetes.core does not pass that option to Helm.
+// Playbooks have such values that are too short or malformed, and they must keep working. A value of five minutes or more stays.
+func (o *helmOptions) dropIgnoredTimeout(ctx context.Context) {
 	drop := func(text *string, warning string) {
-		if limit, _ := time.ParseDuration(*text); *text != "" && limit < helmTimeout {
+		timeout, _ := time.ParseDuration(*text)
+		if *text != "" && timeout < defaultTimeout {
 			*text = ""
 			notice.Warn(ctx, "%s", warning)
 		}
 	}
 	switch {
-	case o.RecoverPending: // It measures a release's age by either option.
+	case o.RecoverPending:
+		// Both options stay, because recover_pending measures a release's age by either.
 	case o.State == "absent":
 		drop(&o.Timeout, "timeout does not shorten the five minutes of an uninstall. Use wait_timeout.")
 	case !o.Wait:
@@ -134,9 +142,9 @@ func (o *helmOptions) settleTimeout(ctx context.Context) {
 	}
 }
 
-// settleReuse lets a task that asks to reuse values override the default of reset_values, which would drop them.
-// The stored values then go over the new chart's defaults.
-func (o *helmOptions) settleReuse(t *task.Task) {
+// applyReuseDefault makes a task that asks to reuse values override the default of reset_values, which would drop them.
+// The stored values are then merged over the new chart's defaults, as with reset_then_reuse_values.
+func (o *helmOptions) applyReuseDefault(t *task.Task) {
 	if t.ArgIsUnset("reset_values") && (o.ReuseValues || o.ResetThenReuseValues) {
 		o.ResetValues = false
 		o.ReuseValues = false
@@ -144,9 +152,10 @@ func (o *helmOptions) settleReuse(t *task.Task) {
 	}
 }
 
-func helmDuration(text string) (time.Duration, error) {
+// parseTimeout parses a duration as Helm's --timeout flag does. An empty text gives Helm's default.
+func parseTimeout(text string) (time.Duration, error) {
 	if text == "" {
-		return helmTimeout, nil
+		return defaultTimeout, nil
 	}
 	timeout, err := time.ParseDuration(text)
 	if err != nil || timeout <= 0 {
@@ -155,52 +164,63 @@ func helmDuration(text string) (time.Duration, error) {
 	return timeout, nil
 }
 
-// helmWork is what a task did to a release, or in check mode would do.
-type helmWork struct {
-	changed       bool
-	release       *helm.Release
-	before, after string // manifests
-	stdout        string
-	drift         []any
-	driftDiff     string
+// outcome is what a task did to a release, or in check mode would do.
+type outcome struct {
+	changed bool
+	// release is the release afterwards. It is nil if there is none.
+	release *helm.Release
+	// before and after are the release's manifests. Each is empty if it was not installed then, or if nothing was deployed.
+	before, after string
+	// stdout is what the helm command would have printed.
+	stdout string
+	// drift describes each object that has drifted, and driftDiff is their unified diff.
+	drift     []any
+	driftDiff string
 }
 
-func (o *helmOptions) present(ctx context.Context, t *task.Task, session *helm.Session, how helm.Options) (helmWork, error) {
-	done, err := o.deploy(ctx, t, session, how)
-	// An upgrade can leave drift behind, in what Helm merges two ways. An install, or a preview, has none to look at.
-	if err == nil && o.Drift != "" && done.release.Info.Status == "deployed" && (!done.changed || done.before != "" && !t.CheckMode) {
-		err = o.handleDrift(ctx, t, session, how, &done)
+// ensurePresent deploys the release if it needs that, and then handles the drift option.
+func (o *helmOptions) ensurePresent(ctx context.Context, t *task.Task, session *helm.Session, settings helm.Options) (outcome, error) {
+	done, err := o.deploy(ctx, t, session, settings)
+	if err != nil || o.Drift == "" || done.release.Info.Status != "deployed" {
+		return done, err
+	}
+	// An upgrade can leave drift behind, in the objects that Helm patches with a two-way merge. An install or a preview has none.
+	upgraded := done.before != "" && !t.CheckMode
+	if !done.changed || upgraded {
+		err = o.handleDrift(ctx, t, session, settings, &done)
 	}
 	return done, err
 }
 
-func (o *helmOptions) deploy(ctx context.Context, t *task.Task, session *helm.Session, how helm.Options) (helmWork, error) {
+// deploy installs or upgrades the release, unless it is already as desired. In check mode it only previews the new revision.
+func (o *helmOptions) deploy(ctx context.Context, t *task.Task, session *helm.Session, settings helm.Options) (outcome, error) {
 	if o.InstallOnly {
-		if last, err := session.LastIfEverDeployed(ctx, o.Name); err != nil || last != nil {
-			return helmWork{release: last}, err
+		last, err := session.LastIfEverDeployed(ctx, o.Name)
+		if err != nil || last != nil {
+			return outcome{release: last}, err
 		}
 	}
-	wanted, err := o.wanted(ctx, t, how)
+	desired, err := o.desired(ctx, t, settings)
 	if err != nil {
-		return helmWork{}, err
+		return outcome{}, err
 	}
-	if o.DependencyUpdate && !wanted.Chart.HasDependencies {
+	if o.DependencyUpdate && !desired.Chart.HasDependencies {
 		notice.WarnFirst(ctx, "There is no dependencies block defined in Chart.yaml. Dependency update will not be performed. "+
 			"Please consider add dependencies block or disable dependency_update to remove this warning.")
 	}
-	plan, err := session.Plan(ctx, wanted)
+	plan, err := session.Plan(ctx, desired)
 	if err != nil || plan.Action == helm.Keep {
-		return helmWork{release: plan.Last}, err
+		return outcome{release: plan.Last}, err
 	}
-	carryOut := session.Deploy
+	execute := session.Deploy
 	if t.CheckMode {
-		carryOut = session.Preview
+		execute = session.Preview
 	}
-	release, err := carryOut(ctx, plan, wanted)
+	release, err := execute(ctx, plan, desired)
 	if err != nil {
-		return helmWork{}, err
+		return outcome{}, err
 	}
-	done := helmWork{changed: true, release: release, after: release.Manifest}
+	done := outcome{changed: true, release: release, after: release.Manifest}
 	if helm.Installed(plan.Last) {
 		done.before = plan.Last.Manifest
 	}
@@ -216,39 +236,55 @@ func (o *helmOptions) deploy(ctx context.Context, t *task.Task, session *helm.Se
 	return done, nil
 }
 
-func (o *helmOptions) wanted(ctx context.Context, t *task.Task, how helm.Options) (helm.Desired, error) {
-	wanted := helm.Desired{
-		Options: how, Name: o.Name, OverwriteDrift: o.Drift == "correct",
-		ResetValues: o.ResetValues, ReuseValues: o.ReuseValues, ResetThenReuseValues: o.ResetThenReuseValues,
-		KeepNulls: t.ArgIsUnset("reset_values"),
-		Atomic:    o.Atomic, CreateNamespace: o.CreateNamespace, SkipCRDs: o.SkipCRDs, TakeOwnership: o.TakeOwnership,
-		SkipSchemaValidation: o.SkipSchemaValidation, RecoverPending: o.RecoverPending,
+// desired returns the release that the task asks for. It reads the values, and opens the chart, which may download it.
+func (o *helmOptions) desired(ctx context.Context, t *task.Task, settings helm.Options) (helm.Desired, error) {
+	desired := helm.Desired{
+		Options:              settings,
+		Name:                 o.Name,
+		OverwriteDrift:       o.Drift == "correct",
+		ResetValues:          o.ResetValues,
+		ReuseValues:          o.ReuseValues,
+		ResetThenReuseValues: o.ResetThenReuseValues,
+		KeepNulls:            t.ArgIsUnset("reset_values"),
+		Atomic:               o.Atomic,
+		CreateNamespace:      o.CreateNamespace,
+		SkipCRDs:             o.SkipCRDs,
+		TakeOwnership:        o.TakeOwnership,
+		SkipSchemaValidation: o.SkipSchemaValidation,
+		RecoverPending:       o.RecoverPending,
 	}
 	if o.ResetValues && (o.ReuseValues || o.ResetThenReuseValues) {
 		notice.Warn(ctx, "reuse_values and reset_then_reuse_values have no effect with reset_values: true.")
 	}
 	values, err := o.values(t)
 	if err != nil {
-		return wanted, err
+		return desired, err
 	}
-	wanted.Values, err = values.Merge(ctx)
+	desired.Values, err = values.Merge(ctx)
 	if err != nil {
-		return wanted, err
+		return desired, err
 	}
 	if o.PostRenderer != "" {
-		wanted.PostRenderer, err = charts.PostRenderer(ctx, o.PostRenderer)
+		desired.PostRenderer, err = charts.PostRenderer(ctx, o.PostRenderer)
 		if err != nil {
-			return wanted, err
+			return desired, err
 		}
 	}
-	wanted.Chart, err = charts.Open(ctx, charts.Source{
-		Ref: o.ChartRef, RepoURL: o.ChartRepoURL, Version: o.ChartVersion,
-		DependencyUpdate: o.DependencyUpdate, UpdateRepoCache: o.UpdateRepoCache, DryRun: t.CheckMode,
-		InsecureSkipTLSVerify: o.InsecureSkipTLSVerify, PlainHTTP: o.PlainHTTP, Timeout: o.downloadTimeout(),
+	desired.Chart, err = charts.Open(ctx, charts.Source{
+		Ref:                   o.ChartRef,
+		RepoURL:               o.ChartRepoURL,
+		Version:               o.ChartVersion,
+		DependencyUpdate:      o.DependencyUpdate,
+		UpdateRepoCache:       o.UpdateRepoCache,
+		DryRun:                t.CheckMode,
+		InsecureSkipTLSVerify: o.InsecureSkipTLSVerify,
+		PlainHTTP:             o.PlainHTTP,
+		Timeout:               o.downloadTimeout(),
 	})
-	return wanted, err
+	return desired, err
 }
 
+// maxHistory returns the number of revisions to keep: history_max, HELM_MAX_HISTORY or Helm's default.
 func (o *helmOptions) maxHistory() int {
 	if o.HistoryMax != nil {
 		return int(*o.HistoryMax)
@@ -256,31 +292,33 @@ func (o *helmOptions) maxHistory() int {
 	if limit, err := strconv.Atoi(os.Getenv("HELM_MAX_HISTORY")); err == nil {
 		return limit
 	}
-	return helmMaxHistory
+	return defaultMaxHistory
 }
 
-func (o *helmOptions) uninstall(_ context.Context, t *task.Task, session *helm.Session, how helm.Options) (helmWork, error) {
+// uninstall removes the release if it is installed. Without purge, its history is kept.
+func (o *helmOptions) uninstall(_ context.Context, t *task.Task, session *helm.Session, settings helm.Options) (outcome, error) {
 	last, err := session.Last(o.Name)
 	if err != nil || !helm.Installed(last) {
-		return helmWork{release: last}, err
+		return outcome{release: last}, err
 	}
 	manifest, err := session.InstalledManifest(last)
 	if err != nil {
-		return helmWork{}, err
+		return outcome{}, err
 	}
-	done := helmWork{changed: true, release: last, before: manifest}
+	done := outcome{changed: true, release: last, before: manifest}
 	if t.CheckMode {
 		return done, nil
 	}
-	kept, err := session.Uninstall(last, manifest, how, !o.Purge)
+	kept, err := session.Uninstall(last, manifest, settings, !o.Purge)
 	if err != nil {
-		return helmWork{}, err
+		return outcome{}, err
 	}
 	done.stdout = fmt.Sprintf("%srelease %q uninstalled\n", kept, o.Name)
 	done.release, err = session.Last(o.Name)
 	return done, err
 }
 
+// deployCommand returns the helm command that would do the install or upgrade. It shows no values, since they may hold secrets.
 func (o *helmOptions) deployCommand() *program.Command {
 	verb := "upgrade -i"
 	historyMax := ""
@@ -293,8 +331,8 @@ func (o *helmOptions) deployCommand() *program.Command {
 	return program.NewCommand(verb).Joined("--version", o.ChartVersion).Joined("--repo", o.ChartRepoURL).
 		Flag("--reset-values", o.ResetValues && !o.Replace).Flag("--reuse-values=True", o.ReuseValues).
 		Flag("--reset-then-reuse-values", o.ResetThenReuseValues).Flag("--dependency-update", o.DependencyUpdate).
-		Flag("--wait", o.Wait).Flag("--wait-for-jobs", o.WaitForJobs).Flag("--atomic", o.Atomic).Flag("--cleanup-on-fail", o.CleanupOnFail).
-		Spaced("--timeout", cmp.Or(o.Timeout, o.WaitTimeout)).
+		Flag("--wait", o.Wait).Flag("--wait-for-jobs", o.WaitForJobs).Flag("--atomic", o.Atomic).
+		Flag("--cleanup-on-fail", o.CleanupOnFail).Spaced("--timeout", cmp.Or(o.Timeout, o.WaitTimeout)).
 		Flag("--force", o.Force).Flag("--force-conflicts", o.ForceConflicts).Joined("--server-side", o.ServerSide).
 		Flag("--no-hooks", o.DisableHook).Flag("--create-namespace", o.CreateNamespace).Flag("--skip-crds", o.SkipCRDs).
 		Flag("--insecure-skip-tls-verify", o.InsecureSkipTLSVerify).Flag("--plain-http", o.PlainHTTP).
@@ -302,6 +340,7 @@ func (o *helmOptions) deployCommand() *program.Command {
 		Joined("--post-renderer", o.PostRenderer).Joined("--history-max", historyMax).Operands(o.Name, o.ChartRef)
 }
 
+// uninstallCommand returns the helm command that would do the uninstall.
 func (o *helmOptions) uninstallCommand() *program.Command {
 	return program.NewCommand("uninstall").Flag("--keep-history", !o.Purge).Flag("--no-hooks", o.DisableHook).Flag("--wait", o.Wait).
 		Spaced("--timeout", cmp.Or(o.Timeout, o.WaitTimeout)).Operands(o.Name)

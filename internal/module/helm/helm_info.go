@@ -22,8 +22,8 @@ var helmInfoModule = task.NewModule("helm_info", ansible.Rules{
 }, runHelmInfo)
 
 type helmInfoOptions struct {
-	helmProgramOptions
-	helmClusterOptions
+	binaryOptions
+	clusterOptions
 
 	GetAllValues     bool     `option:"get_all_values"`
 	ReleaseName      *string  `option:"release_name"`
@@ -34,8 +34,9 @@ type helmInfoOptions struct {
 // OnlyReads implements task.ReadOnly.
 func (*helmInfoOptions) OnlyReads() bool { return true }
 
+// runHelmInfo describes one release, or without release_name lists the releases.
 func runHelmInfo(ctx context.Context, t *task.Task, o *helmInfoOptions) (ansible.Result, error) {
-	if result, err := o.check(ctx); err != nil {
+	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
 	}
 	command := program.NewCommand("list").Spaced("--filter", ptr.Deref(o.ReleaseName, ""))
@@ -50,16 +51,17 @@ func runHelmInfo(ctx context.Context, t *task.Task, o *helmInfoOptions) (ansible
 	}
 	if o.ReleaseName == nil {
 		return o.list(ctx, t, states, command)
-	} else if o.ReleaseNamespace == nil {
+	}
+	if o.ReleaseNamespace == nil {
 		return nil, errors.New("missing required arguments: release_namespace")
 	}
-	session, err := o.openHelm(ctx, t, *o.ReleaseNamespace)
+	session, err := o.openNamespace(ctx, t, *o.ReleaseNamespace)
 	if err != nil {
-		return o.helmFailure(t, command, err)
+		return o.failure(t, command, err)
 	}
 	found, err := session.Find(*o.ReleaseName, states)
 	if err != nil {
-		return o.helmFailure(t, command, err)
+		return o.failure(t, command, err)
 	}
 	if found == nil {
 		return ansible.Result{"changed": false}, nil
@@ -71,23 +73,24 @@ func runHelmInfo(ctx context.Context, t *task.Task, o *helmInfoOptions) (ansible
 	return ansible.Result{"changed": false, "status": status}, nil
 }
 
+// list returns the releases in release_namespace, or in all namespaces if that is left out.
 func (o *helmInfoOptions) list(ctx context.Context, t *task.Task, states []string, command *program.Command) (ansible.Result, error) {
 	if o.GetAllValues {
 		notice.Warn(ctx, "get_all_values has no effect without release_name: a list holds no values.")
 	}
-	open := o.connectHelm
+	open := o.openSession
 	namespace := ""
 	if o.ReleaseNamespace != nil {
-		open = o.openHelm
+		open = o.openNamespace
 		namespace = *o.ReleaseNamespace
 	}
 	session, err := open(ctx, t, namespace)
 	if err != nil {
-		return o.helmFailure(t, command, err)
+		return o.failure(t, command, err)
 	}
 	found, err := session.List(states)
 	if err != nil {
-		return o.helmFailure(t, command, err)
+		return o.failure(t, command, err)
 	}
 	releases := make([]any, len(found))
 	for i, release := range found {

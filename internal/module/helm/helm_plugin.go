@@ -23,8 +23,8 @@ var helmPluginModule = task.NewModule("helm_plugin", ansible.Rules{
 }, runHelmPlugin)
 
 type helmPluginOptions struct {
-	helmProgramOptions
-	helmNoClusterOptions
+	binaryOptions
+	unusedClusterOptions
 
 	Keyring       string `option:"keyring"`
 	PluginName    string `option:"plugin_name"`
@@ -34,45 +34,58 @@ type helmPluginOptions struct {
 	Verify        bool   `option:"verify"`
 }
 
-// pluginMessages has each state's msg for a task that changed something, and for one that did not.
-var pluginMessages = map[string]map[bool]string{
-	"present": {true: "Plugin installed successfully", false: "Plugin already exists"},
-	"latest":  {true: "Plugin updated successfully", false: "Plugin not found"},
-	"absent":  {true: "Plugin uninstalled successfully", false: "Plugin not found or is already uninstalled"},
+// pluginMessages has, for each state, the msg of a task that changed something and of one that did not.
+var pluginMessages = map[string]struct{ changed, unchanged string }{
+	"present": {changed: "Plugin installed successfully", unchanged: "Plugin already exists"},
+	"latest":  {changed: "Plugin updated successfully", unchanged: "Plugin not found"},
+	"absent":  {changed: "Plugin uninstalled successfully", unchanged: "Plugin not found or is already uninstalled"},
 }
 
+// runHelmPlugin installs, updates or uninstalls a Helm plugin.
 func runHelmPlugin(ctx context.Context, t *task.Task, o *helmPluginOptions) (ansible.Result, error) {
-	result, err := o.check(ctx)
-	if err != nil {
+	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
 	}
-	o.warn(ctx)
+	o.warnOfClusterOptions(ctx)
 	o.warnOfUnused(ctx)
-	var change program.PluginChange
-	switch source := (program.PluginSource{Path: o.PluginPath, Version: o.PluginVersion, Keyring: o.Keyring, Verify: o.Verify}); {
-	case o.State == "absent":
-		change, err = program.ChangePlugin(ctx, "uninstall", o.PluginName, t.CheckMode)
-	case o.State == "latest":
-		change, err = program.ChangePlugin(ctx, "update", o.PluginName, t.CheckMode)
-		// In check mode an earlier task has not installed it.
-		if err == nil && !change.Changed && !t.CheckMode {
-			err = notice.WithHint(errors.New("Plugin not found"), "state: latest only updates. Install %s first, with plugin_path.", o.PluginName)
-		}
-	case o.PluginPath == "":
-		return nil, errors.New("plugin_path is empty: name a folder, an archive or a URL")
-	default:
-		if !strings.Contains(source.Path, "://") {
-			source.Path = file.Expand(source.Path)
-		}
-		change, err = source.Install(ctx, t.CheckMode)
+	if o.State == "present" && o.PluginPath == "" {
+		return nil, errors.New("plugin_path is empty: name a directory, an archive or a URL")
 	}
-	result = o.helmOutput(t, change.Command, change.Output).With("changed", change.Changed).With("msg", pluginMessages[o.State][change.Changed])
+	change, err := o.changePlugin(ctx, t.CheckMode)
+	message := pluginMessages[o.State].unchanged
+	if change.Changed {
+		message = pluginMessages[o.State].changed
+	}
+	result := o.outputResult(t, change.Command, change.Output).With("changed", change.Changed).With("msg", message)
 	if change.Output.Code != 0 {
-		result["failed"] = false // Unless it is told otherwise, Ansible takes the rc of a plugin that exists for a failure.
+		// Helm also exits with an error if the plugin already exists, and Ansible would infer a failure from that rc.
+		result["failed"] = false
 	}
 	return result, err
 }
 
+// changePlugin runs the plugin command for the task's state.
+func (o *helmPluginOptions) changePlugin(ctx context.Context, checkMode bool) (program.PluginChange, error) {
+	switch o.State {
+	case "absent":
+		return program.ChangePlugin(ctx, "uninstall", o.PluginName, checkMode)
+	case "latest":
+		change, err := program.ChangePlugin(ctx, "update", o.PluginName, checkMode)
+		// In check mode a missing plugin is no error, since an earlier task may be the one that installs it.
+		if err == nil && !change.Changed && !checkMode {
+			err = notice.WithHint(errors.New("Plugin not found"),
+				"state: latest only updates. Install %s first, with plugin_path.", o.PluginName)
+		}
+		return change, err
+	}
+	source := program.PluginSource{Path: o.PluginPath, Version: o.PluginVersion, Keyring: o.Keyring, Verify: o.Verify}
+	if !strings.Contains(source.Path, "://") {
+		source.Path = file.Expand(source.Path)
+	}
+	return source.Install(ctx, checkMode)
+}
+
+// warnOfUnused warns if plugin_version or keyring is set but has no effect.
 func (o *helmPluginOptions) warnOfUnused(ctx context.Context) {
 	if o.State != "present" {
 		if o.PluginVersion != "" || o.Keyring != "" {
@@ -80,9 +93,9 @@ func (o *helmPluginOptions) warnOfUnused(ctx context.Context) {
 		}
 		return
 	}
-	local, err := os.Stat(o.PluginPath)
-	if o.Keyring != "" && (!o.Verify || err == nil && local.IsDir()) {
-		notice.Warn(ctx, "keyring has no effect: neither a folder nor a plugin with verify: false is verified.")
+	info, err := os.Stat(o.PluginPath)
+	isDirectory := err == nil && info.IsDir()
+	if o.Keyring != "" && (!o.Verify || isDirectory) {
+		notice.Warn(ctx, "keyring has no effect: neither a directory nor a plugin with verify: false is verified.")
 	}
-
 }

@@ -13,20 +13,21 @@ var helmPluginInfoModule = task.NewModule("helm_plugin_info", ansible.Rules{
 }, runHelmPluginInfo)
 
 type helmPluginInfoOptions struct {
-	helmProgramOptions
-	helmNoClusterOptions
+	binaryOptions
+	unusedClusterOptions
 
 	PluginName string `option:"plugin_name"`
 }
 
+// runHelmPluginInfo lists the installed Helm plugins, or only the one that plugin_name names.
 func runHelmPluginInfo(ctx context.Context, t *task.Task, o *helmPluginInfoOptions) (ansible.Result, error) {
-	if result, err := o.check(ctx); err != nil {
+	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
 	}
-	o.warn(ctx)
+	o.warnOfClusterOptions(ctx)
 	command := program.NewCommand("plugin list")
 	output, err := command.Run(ctx)
-	result := o.helmOutput(t, command, output)
+	result := o.outputResult(t, command, output)
 	if err != nil {
 		return result, err
 	}

@@ -18,7 +18,7 @@ var helmPullModule = task.NewModule("helm_pull", ansible.Rules{
 }, runHelmPull)
 
 type helmPullOptions struct {
-	helmProgramOptions
+	binaryOptions
 
 	ChartCACert        string `option:"chart_ca_cert"`
 	ChartDevel         bool   `option:"chart_devel"`
@@ -40,8 +40,9 @@ type helmPullOptions struct {
 	VerifyChartKeyring string `option:"verify_chart_keyring"`
 }
 
+// runHelmPull downloads a chart into a directory, unless that version is already there.
 func runHelmPull(ctx context.Context, t *task.Task, o *helmPullOptions) (ansible.Result, error) {
-	if result, err := o.check(ctx); err != nil {
+	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
 	}
 	if o.VerifyChartKeyring != "" && !o.VerifyChart {
@@ -49,14 +50,20 @@ func runHelmPull(ctx context.Context, t *task.Task, o *helmPullOptions) (ansible
 	}
 	command := o.command()
 	if err := redact.Check(o.RepoURL); err != nil {
-		return o.helmFailure(t, command, err)
+		return o.failure(t, command, err)
 	}
 	pull := program.Pull{
-		Ref: o.ChartRef, Version: o.ChartVersion, Destination: o.Destination,
-		Untar: o.UntarChart, Provenance: o.Provenance, Force: o.Force, Verify: o.VerifyChart, DryRun: t.CheckMode,
+		Ref:         o.ChartRef,
+		Version:     o.ChartVersion,
+		Destination: o.Destination,
+		Untar:       o.UntarChart,
+		Provenance:  o.Provenance,
+		Force:       o.Force,
+		Verify:      o.VerifyChart,
+		DryRun:      t.CheckMode,
 	}
 	output, changed, err := pull.Run(ctx, command)
-	result := o.helmOutput(t, command, output).With("changed", changed)
+	result := o.outputResult(t, command, output).With("changed", changed)
 	if err != nil {
 		return result, program.FailureWithMessage(output, "Failure when executing Helm command.")
 	}
@@ -71,6 +78,7 @@ func runHelmPull(ctx context.Context, t *task.Task, o *helmPullOptions) (ansible
 	return result, nil
 }
 
+// command returns the helm command that pulls the chart. The result shows it with the password hidden.
 func (o *helmPullOptions) command() *program.Command {
 	return program.NewCommand("pull", o.ChartRef).
 		Spaced("--version", o.ChartVersion).Spaced("--keyring", o.VerifyChartKeyring).Spaced("--repo", o.RepoURL).

@@ -16,10 +16,10 @@ var helmRegistryAuthModule = task.NewModule("helm_registry_auth", ansible.Rules{
 	RequiredTogether: [][]string{{"username", "password"}},
 }, runHelmRegistryAuth)
 
-const registryLoginLimit = time.Minute
+const registryLoginTimeout = time.Minute
 
 type helmRegistryAuthOptions struct {
-	helmProgramOptions
+	binaryOptions
 
 	CAFile    string `option:"ca_file"`
 	CertFile  string `option:"cert_file"`
@@ -32,8 +32,9 @@ type helmRegistryAuthOptions struct {
 	Username  string `option:"username"`
 }
 
+// runHelmRegistryAuth stores or removes the login for an OCI registry.
 func runHelmRegistryAuth(ctx context.Context, t *task.Task, o *helmRegistryAuthOptions) (ansible.Result, error) {
-	if result, err := o.check(ctx); err != nil {
+	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
 	}
 	host, err := repos.RegistryHost(o.Host)
@@ -41,12 +42,18 @@ func runHelmRegistryAuth(ctx context.Context, t *task.Task, o *helmRegistryAuthO
 		return nil, err
 	}
 	registry := repos.Registry{
-		Host: host, CAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile,
-		Insecure: o.Insecure, PlainHTTP: o.PlainHTTP, DryRun: t.CheckMode, Timeout: registryLoginLimit,
+		Host:      host,
+		CAFile:    o.CAFile,
+		CertFile:  o.CertFile,
+		KeyFile:   o.KeyFile,
+		Insecure:  o.Insecure,
+		PlainHTTP: o.PlainHTTP,
+		DryRun:    t.CheckMode,
+		Timeout:   registryLoginTimeout,
 	}
 	var before, after repos.Login
 	command := program.NewCommand("registry logout", host)
-	said := "Removing login credentials for " + host + "\n"
+	stderr := "Removing login credentials for " + host + "\n"
 	switch {
 	case o.State == "absent":
 		before, err = registry.LogOut(ctx)
@@ -54,25 +61,27 @@ func runHelmRegistryAuth(ctx context.Context, t *task.Task, o *helmRegistryAuthO
 		return nil, errors.New("a login needs username and password; a registry that is open to all needs no login")
 	default:
 		command = o.loginCommand(host)
-		said = "Login Succeeded\n"
+		stderr = "Login Succeeded\n"
 		after = repos.Login{Username: o.Username, Password: o.Password}
 		before, err = registry.LogIn(ctx, after)
 	}
 	if err != nil {
-		return o.helmFailure(t, command, err)
+		return o.failure(t, command, err)
 	}
 
 	if t.CheckMode {
-		said = ""
+		stderr = ""
 	}
 	describe := func(login repos.Login) map[string]any {
 		return map[string]any{"username": login.Username, "password": login.Password}
 	}
 	result := resultOfLogin(t, before != after, "Helm login for "+host, describe(before), describe(after))
-	maps.Copy(result, o.helmResult(command, "", said)) // Playbooks look where Helm 3 prints it.
+	// Helm 3 prints its message to stderr, so playbooks look for it there.
+	maps.Copy(result, o.commandResult(command, "", stderr))
 	return result, nil
 }
 
+// loginCommand returns the helm command that would do the login. It has no password.
 func (o *helmRegistryAuthOptions) loginCommand(host string) *program.Command {
 	return program.NewCommand("registry login", host).Joined("--username", o.Username).Flag("--password-stdin", true).
 		Flag("--insecure", o.Insecure).Flag("--plain-http", o.PlainHTTP).

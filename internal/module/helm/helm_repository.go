@@ -24,8 +24,8 @@ var helmRepositoryModule = task.NewModule("helm_repository", ansible.Rules{
 }, runHelmRepository)
 
 type helmRepositoryOptions struct {
-	helmProgramOptions
-	helmClusterOptions
+	binaryOptions
+	clusterOptions
 
 	Force                 bool    `option:"force_update"`
 	InsecureSkipTLSVerify bool    `option:"insecure_skip_tls_verify"`
@@ -37,8 +37,9 @@ type helmRepositoryOptions struct {
 	Username              string  `option:"repo_username"`
 }
 
+// runHelmRepository adds a chart repository to Helm's list, or removes it.
 func runHelmRepository(ctx context.Context, t *task.Task, o *helmRepositoryOptions) (ansible.Result, error) {
-	if result, err := o.check(ctx); err != nil {
+	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
 	}
 	if o.RequestTimeout <= 0 {
@@ -53,49 +54,67 @@ func runHelmRepository(ctx context.Context, t *task.Task, o *helmRepositoryOptio
 	var change repos.Change
 	var err error
 	command := program.NewCommand("repo rm", o.Name)
-	done := "removed from"
+	action := "removed from"
 	if o.State == "absent" {
 		change, err = list.Remove(ctx, o.Name)
 	} else {
 		command = o.addCommand()
-		done = "added to"
+		action = "added to"
 		if parsed, err := url.Parse(*o.URL); err != nil || parsed.Scheme == "" {
-			return o.helmFailure(t, command, notice.WithHint(errors.New("could not find protocol handler for: "),
+			return o.failure(t, command, notice.WithHint(errors.New("could not find protocol handler for: "),
 				"repo_url must be a URL, such as https://charts.example.com."))
 		}
 		change, err = list.Add(ctx, repos.Entry{
-			Name: o.Name, URL: *o.URL, Username: o.Username, Password: o.Password,
-			PassCredentialsAll: o.PassCredentials, InsecureSkipTLSVerify: o.InsecureSkipTLSVerify,
+			Name:                  o.Name,
+			URL:                   *o.URL,
+			Username:              o.Username,
+			Password:              o.Password,
+			PassCredentialsAll:    o.PassCredentials,
+			InsecureSkipTLSVerify: o.InsecureSkipTLSVerify,
 		}, o.Force)
 	}
 	if errors.Is(err, repos.ErrNameTaken) {
 		return nil, notice.WithHint(fmt.Errorf("Repository already have a repository named %s", o.Name),
 			"Its URL is %s. Set force_update to replace it.", redact.URL(change.Before.URL))
-	} else if err != nil {
-		return o.helmFailure(t, command, err)
+	}
+	if err != nil {
+		return o.failure(t, command, err)
 	}
 
 	stdout := ""
-	if (change.Changed() || (o.Force && o.State == "present")) && !t.CheckMode {
-		stdout = fmt.Sprintf("%q has been %s your repositories\n", o.Name, done)
+	rewritten := change.Changed() || o.Force && o.State == "present"
+	if rewritten && !t.CheckMode {
+		stdout = fmt.Sprintf("%q has been %s your repositories\n", o.Name, action)
 	}
-	maps.Copy(result, resultOfLogin(t, change.Changed(), "Helm repository "+o.Name, describeRepository(change.Before), describeRepository(change.After)))
-	maps.Copy(result, o.helmResult(command, stdout, ""))
+	before := describeRepository(change.Before)
+	after := describeRepository(change.After)
+	maps.Copy(result, resultOfLogin(t, change.Changed(), "Helm repository "+o.Name, before, after))
+	maps.Copy(result, o.commandResult(command, stdout, ""))
 	return result, nil
 }
 
+// describeRepository returns a repository's fields for resultOfLogin. They are empty for nil.
 func describeRepository(entry *repos.Entry) map[string]any {
 	if entry == nil {
 		return map[string]any{}
 	}
 	return map[string]any{
-		"url": redact.URL(entry.URL), "username": entry.Username, "password": entry.Password,
-		"pass_credentials": entry.PassCredentialsAll, "insecure_skip_tls_verify": entry.InsecureSkipTLSVerify,
-		"ca_file": entry.CAFile, "cert_file": entry.CertFile, "key_file": entry.KeyFile,
+		"url":                      redact.URL(entry.URL),
+		"username":                 entry.Username,
+		"password":                 entry.Password,
+		"pass_credentials":         entry.PassCredentialsAll,
+		"insecure_skip_tls_verify": entry.InsecureSkipTLSVerify,
+		"ca_file":                  entry.CAFile,
+		"cert_file":                entry.CertFile,
+		"key_file":                 entry.KeyFile,
 	}
 }
 
+// addCommand returns the helm command that would add the repository, with the password hidden.
 func (o *helmRepositoryOptions) addCommand() *program.Command {
-	return program.NewCommand("repo add", o.Name, *o.URL).Option("--username", o.Username, "--username="+o.Username, "--password", "***").
-		Flag("--pass-credentials", o.PassCredentials).Flag("--force-update", o.Force).Flag("--insecure-skip-tls-verify", o.InsecureSkipTLSVerify)
+	return program.NewCommand("repo add", o.Name, *o.URL).
+		Option("--username", o.Username, "--username="+o.Username, "--password", "***").
+		Flag("--pass-credentials", o.PassCredentials).
+		Flag("--force-update", o.Force).
+		Flag("--insecure-skip-tls-verify", o.InsecureSkipTLSVerify)
 }

@@ -19,9 +19,9 @@ var helmRollbackModule = task.NewModule("helm_rollback", ansible.Rules{
 }, runHelmRollback)
 
 type helmRollbackOptions struct {
-	helmProgramOptions
-	helmClusterOptions
-	helmWriteOptions
+	binaryOptions
+	clusterOptions
+	writeOptions
 
 	HistoryMax       int64  `option:"history_max"`
 	ReleaseName      string `option:"release_name"`
@@ -30,25 +30,27 @@ type helmRollbackOptions struct {
 	Timeout          string `option:"timeout"`
 }
 
+// runHelmRollback rolls a release back to an earlier revision, unless the release is already in that revision's state.
 func runHelmRollback(ctx context.Context, t *task.Task, o *helmRollbackOptions) (ansible.Result, error) {
-	if result, err := o.check(ctx); err != nil {
+	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
 	}
-	how, err := o.checked(ctx)
+	settings, err := o.checkedSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	command := program.NewCommand("rollback", o.ReleaseName, strconv.FormatInt(o.Revision, 10)).Spaced("--namespace", o.ReleaseNamespace)
-	session, err := o.openHelm(ctx, t, o.ReleaseNamespace)
+	command := program.NewCommand("rollback", o.ReleaseName, strconv.FormatInt(o.Revision, 10)).
+		Spaced("--namespace", o.ReleaseNamespace)
+	session, err := o.openNamespace(ctx, t, o.ReleaseNamespace)
 	if err != nil {
-		return o.helmFailure(t, command, err)
+		return o.failure(t, command, err)
 	}
 	plan, err := session.PlanRollback(o.ReleaseName, int(o.Revision))
 	if err != nil {
-		return o.helmFailure(t, command, err)
+		return o.failure(t, command, err)
 	}
 
-	result := o.helmResult(command, "", "")
+	result := o.commandResult(command, "", "")
 	result["changed"] = plan.Needed
 	result["status"] = helm.Summary(plan.Last)
 	if !plan.Needed {
@@ -59,27 +61,28 @@ func runHelmRollback(ctx context.Context, t *task.Task, o *helmRollbackOptions) 
 		if helm.Installed(plan.Last) {
 			before = plan.Last.Manifest
 		}
-		diff, err := helmDiff(before, plan.Target.Manifest)
+		diff, err := manifestDiff(before, plan.Target.Manifest)
 		if err != nil {
 			return nil, err
 		}
 		result["diff"] = map[string]any{"prepared": diff}
 	}
-	made := plan.Preview()
+	release := plan.Preview()
 	if !t.CheckMode {
-		made, err = session.RollBack(ctx, plan, how)
+		release, err = session.RollBack(ctx, plan, settings)
 		if err != nil {
-			result, err = o.helmFailure(t, command, err)
+			result, err = o.failure(t, command, err)
 			result["changed"] = session.Wrote()
 			return result, err
 		}
-		result = result.WithOutput(helm.Report(made), "")
+		result = result.WithOutput(helm.Report(release), "")
 	}
-	result["status"] = helm.Summary(made)
+	result["status"] = helm.Summary(release)
 	return result, nil
 }
 
-func (o *helmRollbackOptions) checked(ctx context.Context) (helm.Options, error) {
+// checkedSettings validates timeout, revision and history_max, and returns the settings for the rollback.
+func (o *helmRollbackOptions) checkedSettings(ctx context.Context) (helm.Options, error) {
 	timeout, err := time.ParseDuration(o.Timeout)
 	switch {
 	case err != nil || timeout <= 0:
@@ -89,5 +92,5 @@ func (o *helmRollbackOptions) checked(ctx context.Context) (helm.Options, error)
 	case o.HistoryMax < 0:
 		return helm.Options{}, fmt.Errorf("history_max is %d: give the number of revisions to keep, or 0 for all", o.HistoryMax)
 	}
-	return o.how(ctx, timeout, int(o.HistoryMax)), nil
+	return o.settings(ctx, timeout, int(o.HistoryMax)), nil
 }

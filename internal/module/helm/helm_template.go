@@ -16,9 +16,9 @@ import (
 var helmTemplateModule = task.NewModule("helm_template", ansible.Rules{}, runHelmTemplate)
 
 type helmTemplateOptions struct {
-	helmProgramOptions
-	helmClusterOptions
-	helmValuesOptions
+	binaryOptions
+	clusterOptions
+	valuesOptions
 
 	APIVersions      []string `option:"api_versions"`
 	ChartRef         string   `option:"chart_ref"`
@@ -38,8 +38,10 @@ type helmTemplateOptions struct {
 	Validate         bool     `option:"validate"`
 }
 
+// runHelmTemplate renders a chart without installing it. As in kubernetes.core, it always reports a change.
+// In check mode it only reads the values.
 func runHelmTemplate(ctx context.Context, t *task.Task, o *helmTemplateOptions) (ansible.Result, error) {
-	if result, err := o.check(ctx); err != nil {
+	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
 	}
 	namesCluster := !t.ArgIsUnset("kubeconfig") || !t.ArgIsUnset("context") || !t.ArgIsUnset("host")
@@ -56,34 +58,47 @@ func runHelmTemplate(ctx context.Context, t *task.Task, o *helmTemplateOptions) 
 		stdout, err = o.render(ctx, t, merged)
 	}
 	if err != nil {
-		return o.helmFailure(t, o.command(), err)
+		return o.failure(t, o.command(), err)
 	}
-	result := o.helmResult(o.command(), stdout, "")
+	result := o.commandResult(o.command(), stdout, "")
 	result["changed"] = true
 	result["rc"] = 0
 	return result, nil
 }
 
+// render opens the chart and returns its manifests. It connects to the cluster only with validate.
 func (o *helmTemplateOptions) render(ctx context.Context, t *task.Task, values map[string]any) (stdout string, err error) {
 	template := helm.Template{
-		Name: cmp.Or(o.ReleaseName, "release-name"), Namespace: o.ReleaseNamespace, Values: values,
-		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions,
-		IncludeCRDs: o.IncludeCRDs, DisableHooks: o.DisableHook, ShowOnly: o.ShowOnly, OutputDir: o.OutputDir,
+		Name:         cmp.Or(o.ReleaseName, "release-name"),
+		Namespace:    o.ReleaseNamespace,
+		Values:       values,
+		KubeVersion:  o.KubeVersion,
+		APIVersions:  o.APIVersions,
+		IncludeCRDs:  o.IncludeCRDs,
+		DisableHooks: o.DisableHook,
+		ShowOnly:     o.ShowOnly,
+		OutputDir:    o.OutputDir,
 	}
 	if template.Namespace == "" {
 		template.Namespace = helm.DefaultNamespace()
 	}
 	template.Chart, err = charts.Open(ctx, charts.Source{
-		Ref: o.ChartRef, RepoURL: o.ChartRepoURL, Version: o.ChartVersion, UpdateRepoCache: o.UpdateRepoCache,
-		DependencyUpdate: o.DependencyUpdate, OnlyIfMissing: true,
-		InsecureSkipTLSVerify: o.InsecureRegistry, PlainHTTP: o.PlainHTTP, Timeout: o.downloadTimeout(),
+		Ref:                   o.ChartRef,
+		RepoURL:               o.ChartRepoURL,
+		Version:               o.ChartVersion,
+		UpdateRepoCache:       o.UpdateRepoCache,
+		DependencyUpdate:      o.DependencyUpdate,
+		OnlyIfMissing:         true,
+		InsecureSkipTLSVerify: o.InsecureRegistry,
+		PlainHTTP:             o.PlainHTTP,
+		Timeout:               o.downloadTimeout(),
 	})
 	if err != nil {
 		return "", err
 	}
 	var session *helm.Session
 	if o.Validate {
-		session, err = o.openHelm(ctx, t, template.Namespace)
+		session, err = o.openNamespace(ctx, t, template.Namespace)
 		if err != nil {
 			return "", err
 		}
@@ -91,10 +106,12 @@ func (o *helmTemplateOptions) render(ctx context.Context, t *task.Task, values m
 	return template.Run(ctx, session)
 }
 
+// command returns the helm command that would render the chart. It shows no values, since they may hold secrets.
 func (o *helmTemplateOptions) command() *program.Command {
 	return program.NewCommand("template", o.ReleaseName, o.ChartRef).
 		Flag("--dependency-update", o.DependencyUpdate).Joined("--version", o.ChartVersion).Joined("--repo", o.ChartRepoURL).
 		Joined("--output-dir", o.OutputDir).Flag("--no-hooks", o.DisableHook).Flag("--insecure-skip-tls-verify", o.InsecureRegistry).
-		Flag("--plain-http", o.PlainHTTP).Flag("--include-crds", o.IncludeCRDs).Spaced("-s", o.ShowOnly...).Spaced("-n", o.ReleaseNamespace).
+		Flag("--plain-http", o.PlainHTTP).Flag("--include-crds", o.IncludeCRDs).
+		Spaced("-s", o.ShowOnly...).Spaced("-n", o.ReleaseNamespace).
 		Spaced("--api-versions", o.APIVersions...).Joined("--kube-version", o.KubeVersion).Flag("--validate", o.Validate)
 }

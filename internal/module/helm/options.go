@@ -19,29 +19,30 @@ import (
 	"kubeplay/internal/task/options"
 )
 
-// helmProgramOptions are those of the doc fragment kubeplay.core.helm.
-type helmProgramOptions struct {
+// binaryOptions holds the options of the doc fragment kubeplay.core.helm.
+type binaryOptions struct {
 	BinaryPath string `option:"binary_path"`
 }
 
-// check notes the program that results will name. One that is missing fails in the words of every version of Ansible.
-func (o helmProgramOptions) check(ctx context.Context) (ansible.Result, error) {
+// checkBinaryPath warns that binary_path has no effect, since Helm is built in.
+// If the path names no executable, it returns the error and result keys that Ansible gives for a missing command.
+func (o binaryOptions) checkBinaryPath(ctx context.Context) (ansible.Result, error) {
 	if o.BinaryPath == "" {
 		return nil, nil
 	}
-	if _, err := os.Stat(o.BinaryPath); err != nil {
-		if _, err := exec.LookPath(o.BinaryPath); err != nil {
-			missing := fmt.Errorf("Error executing command. [Errno 2] No such file or directory: b'%s'", o.BinaryPath)
-			return ansible.Result{"rc": 2, "cmd": o.BinaryPath + " version"}.WithOutput("", ""),
-				notice.WithHint(missing, "Remove binary_path, since Helm is built in.")
-		}
+	_, statErr := os.Stat(o.BinaryPath)
+	_, lookErr := exec.LookPath(o.BinaryPath)
+	if statErr != nil && lookErr != nil {
+		result := ansible.Result{"rc": 2, "cmd": o.BinaryPath + " version"}.WithOutput("", "")
+		err := fmt.Errorf("Error executing command. [Errno 2] No such file or directory: b'%s'", o.BinaryPath)
+		return result, notice.WithHint(err, "Remove binary_path, since Helm is built in.")
 	}
 	notice.Warn(ctx, "binary_path has no effect: kubeplay's built-in Helm is used.")
 	return nil, nil
 }
 
-// helmClusterOptions are those of the doc fragment kubeplay.core.helm_cluster.
-type helmClusterOptions struct {
+// clusterOptions holds the options of the doc fragment kubeplay.core.helm_cluster. Their empty-value rules are options.HelmClusterRules.
+type clusterOptions struct {
 	APIKey         string `option:"api_key"         env:"K8S_AUTH_API_KEY HELM_KUBETOKEN" secret:"true"`
 	CACert         string `option:"ca_cert"         env:"K8S_AUTH_SSL_CA_CERT"`
 	Context        string `option:"context"         env:"K8S_AUTH_CONTEXT"`
@@ -52,29 +53,35 @@ type helmClusterOptions struct {
 	ValidateCerts  bool   `option:"validate_certs"  env:"K8S_AUTH_VERIFY_SSL"`
 }
 
-func (o helmClusterOptions) downloadTimeout() time.Duration {
-	return max(options.Seconds(o.RequestTimeout), helmDownloadTimeout)
+// downloadTimeout returns the timeout for downloading a chart, which request_timeout can only lengthen.
+func (o clusterOptions) downloadTimeout() time.Duration {
+	return max(options.Seconds(o.RequestTimeout), minDownloadTimeout)
 }
 
-func (o helmClusterOptions) openHelm(ctx context.Context, t *task.Task, namespace string) (*helm.Session, error) {
+// openNamespace is like openSession, but rejects an empty namespace.
+func (o clusterOptions) openNamespace(ctx context.Context, t *task.Task, namespace string) (*helm.Session, error) {
 	if namespace == "" {
 		return nil, errors.New("release_namespace is empty: name the release's namespace")
 	}
-	return o.connectHelm(ctx, t, namespace)
+	return o.openSession(ctx, t, namespace)
 }
 
-// connectHelm reaches the cluster that the helm program would, with Helm's own variables behind the options.
-// An empty namespace means all of them.
-func (o helmClusterOptions) connectHelm(ctx context.Context, t *task.Task, namespace string) (*helm.Session, error) {
+// openSession connects to the cluster that the helm command would use: Helm's own variables apply where the options are not set.
+// An empty namespace means all namespaces.
+func (o clusterOptions) openSession(ctx context.Context, t *task.Task, namespace string) (*helm.Session, error) {
 	connection := options.Cluster{
-		APIKey: o.APIKey, Host: o.Host, Kubeconfig: o.Kubeconfig, RequestTimeout: o.RequestTimeout,
+		APIKey:            o.APIKey,
+		Host:              o.Host,
+		Kubeconfig:        o.Kubeconfig,
+		RequestTimeout:    o.RequestTimeout,
 		CACert:            cmp.Or(o.CACert, os.Getenv("HELM_KUBECAFILE")),
 		Context:           cmp.Or(o.Context, os.Getenv("HELM_KUBECONTEXT")),
 		ImpersonateUser:   os.Getenv("HELM_KUBEASUSER"),
 		ImpersonateGroups: strings.Split(os.Getenv("HELM_KUBEASGROUPS"), ","),
 	}
-	// The default must not overrule a kubeconfig that skips verification.
-	if insecure, _ := strconv.ParseBool(os.Getenv("HELM_KUBEINSECURE_SKIP_TLS_VERIFY")); insecure || !o.ValidateCerts {
+	// validate_certs is passed on only if it is false, so that its default cannot override a kubeconfig that skips verification.
+	insecure, _ := strconv.ParseBool(os.Getenv("HELM_KUBEINSECURE_SKIP_TLS_VERIFY"))
+	if insecure || !o.ValidateCerts {
 		connection.ValidateCerts = new(false)
 	}
 	access, err := connection.Access(&t.Mask)
@@ -90,8 +97,8 @@ func (o helmClusterOptions) connectHelm(ctx context.Context, t *task.Task, names
 	return helm.Open(ctx, client, namespace, o.Strict, t.Mask.Object)
 }
 
-// helmNoClusterOptions are those of the doc fragment kubeplay.core.helm_no_cluster.
-type helmNoClusterOptions struct {
+// unusedClusterOptions holds the options of the doc fragment kubeplay.core.helm_no_cluster.
+type unusedClusterOptions struct {
 	APIKey        string `option:"api_key" secret:"true"`
 	CACert        string `option:"ca_cert"`
 	Context       string `option:"context"`
@@ -100,20 +107,23 @@ type helmNoClusterOptions struct {
 	ValidateCerts bool   `option:"validate_certs"`
 }
 
-func (o helmNoClusterOptions) warn(ctx context.Context) {
+// warnOfClusterOptions warns if any of the options is set.
+func (o unusedClusterOptions) warnOfClusterOptions(ctx context.Context) {
 	if o.APIKey+o.CACert+o.Context+o.Host != "" || o.Kubeconfig != nil || !o.ValidateCerts {
-		notice.Warn(ctx, "api_key, ca_cert, context, host, kubeconfig and validate_certs have no effect here: this module reaches no cluster.")
+		notice.Warn(ctx, "api_key, ca_cert, context, host, kubeconfig and validate_certs have no effect here: "+
+			"this module reaches no cluster.")
 	}
 }
 
-// helmValuesOptions are those of the doc fragment kubeplay.core.helm_values.
-type helmValuesOptions struct {
+// valuesOptions holds the options of the doc fragment kubeplay.core.helm_values.
+type valuesOptions struct {
 	ReleaseValues map[string]any   `option:"release_values"`
 	SetValues     []map[string]any `option:"set_values"`
 	ValuesFiles   []string         `option:"values_files"`
 }
 
-func (o helmValuesOptions) values(t *task.Task) (charts.Values, error) {
+// values returns the sources of the release's values, still unread. It masks any credentials in the paths of values_files.
+func (o valuesOptions) values(t *task.Task) (charts.Values, error) {
 	values := charts.Values{Files: o.ValuesFiles, Inline: o.ReleaseValues, ReadFile: t.ReadFile}
 	for _, path := range o.ValuesFiles {
 		t.Mask.Path(path)
@@ -124,8 +134,8 @@ func (o helmValuesOptions) values(t *task.Task) (charts.Values, error) {
 			return values, fmt.Errorf("item %d of set_values needs a value that is a string, such as \"replicas=2\"", i+1)
 		}
 		set := charts.SetValue{Value: text}
-		if kind := item["value_type"]; kind != nil {
-			set.Type = fmt.Sprint(kind)
+		if valueType := item["value_type"]; valueType != nil {
+			set.Type = fmt.Sprint(valueType)
 		}
 		if set.Type == "" || set.Type == "raw" {
 			set.Value = charts.Unquote(text)
@@ -135,8 +145,8 @@ func (o helmValuesOptions) values(t *task.Task) (charts.Values, error) {
 	return values, nil
 }
 
-// helmWriteOptions are those of the doc fragment kubeplay.core.helm_writes.
-type helmWriteOptions struct {
+// writeOptions holds the options of the doc fragment kubeplay.core.helm_writes.
+type writeOptions struct {
 	CleanupOnFail  bool   `option:"cleanup_on_fail"`
 	DisableHook    bool   `option:"disable_hook"`
 	Force          bool   `option:"force"`
@@ -147,17 +157,25 @@ type helmWriteOptions struct {
 	WaitStrategy   string `option:"wait_strategy"`
 }
 
-func (o helmWriteOptions) how(ctx context.Context, timeout time.Duration, maxHistory int) helm.Options {
-	how := helm.Options{
-		Timeout: timeout, Wait: o.Wait, WaitForJobs: o.WaitForJobs, Watcher: o.WaitStrategy == "watcher",
-		CleanupOnFail: o.CleanupOnFail, DisableHooks: o.DisableHook, MaxHistory: maxHistory,
-		Force: o.Force, ForceConflicts: o.ForceConflicts, ServerSide: o.ServerSide,
+// settings translates the options for a write to a release, and warns of those that have no effect without wait.
+func (o writeOptions) settings(ctx context.Context, timeout time.Duration, maxHistory int) helm.Options {
+	settings := helm.Options{
+		Timeout:        timeout,
+		Wait:           o.Wait,
+		WaitForJobs:    o.WaitForJobs,
+		Watcher:        o.WaitStrategy == "watcher",
+		CleanupOnFail:  o.CleanupOnFail,
+		DisableHooks:   o.DisableHook,
+		MaxHistory:     maxHistory,
+		Force:          o.Force,
+		ForceConflicts: o.ForceConflicts,
+		ServerSide:     o.ServerSide,
 	}
-	if how.WaitForJobs && !how.Wait {
+	if settings.WaitForJobs && !settings.Wait {
 		notice.Warn(ctx, "wait_for_jobs has no effect without wait: true.")
 	}
-	if how.Watcher && !how.Wait {
+	if settings.Watcher && !settings.Wait {
 		notice.Warn(ctx, "wait_strategy has no effect without wait: true.")
 	}
-	return how
+	return settings
 }

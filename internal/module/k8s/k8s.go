@@ -25,6 +25,7 @@ import (
 	"kubeplay/internal/task/options"
 )
 
+// The two modules differ only in that okd_k8s requests a Project, and leaves alone the images that triggers own.
 var (
 	k8sModule    = task.NewModule("k8s", k8sRules, runK8s)
 	okdK8sModule = task.NewModule("okd_k8s", k8sRules, runK8s)
@@ -59,7 +60,7 @@ var k8sEmptyRules = []ansible.EmptyRule{
 	},
 	{
 		Options: []string{"label_selectors"},
-		Effect:  "deletes objects that a selector would spare",
+		Effect:  "deletes objects that a selector would exclude",
 		Null:    true,
 		When: func(v ansible.Values) bool {
 			return v["state"] == "absent" && v.Any("label_selectors") || deletesWholeKind(v)
@@ -73,6 +74,7 @@ var k8sEmptyRules = []ansible.EmptyRule{
 	},
 }
 
+// deletesWholeKind reports whether the task has delete_all, and nothing that narrows it down to some objects of the kind.
 func deletesWholeKind(v ansible.Values) bool {
 	return v["state"] == "absent" && v.Any("delete_all") && !v.Any("name", "resource_definition", "src", "template", "label_selectors")
 }
@@ -119,8 +121,10 @@ type deleteOptions struct {
 	} `option:"preconditions"`
 }
 
+// runK8s creates, updates or deletes the objects that the task defines. With prune, it also deletes those that have left the set.
+// It checks the options and the definitions before it connects, and the objects before it writes the first.
 func runK8s(ctx context.Context, t *task.Task, o *k8sOptions) (ansible.Result, error) {
-	if err := o.checkWrites(ctx); err != nil {
+	if err := o.checkCombinations(ctx); err != nil {
 		return nil, err
 	}
 	if err := o.checkPrune(t); err != nil {
@@ -139,7 +143,7 @@ func runK8s(ctx context.Context, t *task.Task, o *k8sOptions) (ansible.Result, e
 		return nil, err
 	}
 	loader := definitions.NewLoader(t, o.Source, options.Seconds(o.RequestTimeout))
-	objects, err := o.objects(ctx, t, loader)
+	objects, err := o.loadObjects(ctx, t, loader)
 	if err != nil {
 		return nil, err
 	}
@@ -149,10 +153,10 @@ func runK8s(ctx context.Context, t *task.Task, o *k8sOptions) (ansible.Result, e
 	if err := o.checkAllNamespaces(t, selector); err != nil {
 		return nil, err
 	}
-	if o.Prune != nil && o.State != apply.Absent && len(objects) == 0 && !o.Prune.AllowEmpty {
-		nothing := errors.New("the task defines no object, so it would prune the whole set. If that is meant, set prune.allow_empty, or use state: absent")
-		return nil, errors.Join(loader.CheckComplete(ctx), nothing)
+	if err := o.checkSetNotEmpty(ctx, loader, objects); err != nil {
+		return nil, err
 	}
+
 	client, err := o.Connect(ctx, t)
 	if err != nil {
 		return nil, err
@@ -160,29 +164,33 @@ func runK8s(ctx context.Context, t *task.Task, o *k8sOptions) (ansible.Result, e
 	if err := o.Validate.check(ctx, client, objects, o.Strict); err != nil {
 		return nil, err
 	}
-	entries, err := o.entries(ctx, t, client, objects, selector)
-	if err == nil && o.State != apply.Absent {
-		err = loader.CheckDefinedOnce(ctx, client, definitions.ObjectsOf(entries))
-	}
+	entries, err := o.selectEntries(ctx, t, client, objects, selector)
 	if err != nil {
 		return nil, err
 	}
-	applier := o.applier(ctx, t, client, goal)
+	selected := definitions.ObjectsOf(entries)
+	if o.State != apply.Absent {
+		if err := loader.CheckDefinedOnce(ctx, client, selected); err != nil {
+			return nil, err
+		}
+	}
+
+	applier := o.newApplier(ctx, t, client, goal)
 	applier.DeleteIf = selector
 	if option := o.EmptyOption(t); option != "" {
 		applier.KeepFields = ansible.EmptyError(option+" is empty", "strips the object of all but its name")
 	}
 	report := definitions.Report{Task: t, Hidden: hidden, ContinueOnError: o.ContinueOnError}
 	if o.Prune != nil {
-		return applySet(ctx, t, applier, o.set(ctx, t, loader), entries, report)
+		return applySet(ctx, t, applier, o.pruneSet(ctx, t, loader), entries, report)
 	}
-	changes := applier.Run(ctx, definitions.ObjectsOf(entries))
+	changes := applier.Run(ctx, selected)
 	result, err := report.Result(ctx, entries, changes)
-	return result.With("changes", summary(changes, true)), err
+	return result.With("changes", summarizeWithActions(changes)), err
 }
 
-// checkWrites is for the options that contradict each other only by their values.
-func (o *k8sOptions) checkWrites(ctx context.Context) error {
+// checkCombinations rejects option values that contradict each other, and warns of those that then have no effect.
+func (o *k8sOptions) checkCombinations(ctx context.Context) error {
 	if o.Recreate && (o.State == apply.Patched || o.State == apply.Created || o.Subresource != "") {
 		notice.Warn(ctx, "recreate has no effect unless state is present and no subresource is given.")
 	}
@@ -193,7 +201,7 @@ func (o *k8sOptions) checkWrites(ctx context.Context) error {
 	case o.PatchAll && o.State != apply.Patched:
 		return errors.New("patch_all needs state: patched")
 	case o.PatchAll && (o.Force || o.Apply):
-		return errors.New("patch_all cannot stand beside force or apply, which would remove from each match what the patch lacks")
+		return errors.New("patch_all cannot be combined with force or apply, which would remove from each match what the patch lacks")
 	case o.Subresource == "":
 	case o.State == apply.Absent || o.State == apply.Created:
 		return fmt.Errorf("a subresource can only be updated: use state present or patched, not %s", o.State)
@@ -203,7 +211,8 @@ func (o *k8sOptions) checkWrites(ctx context.Context) error {
 	return nil
 }
 
-func (o *k8sOptions) objects(ctx context.Context, t *task.Task, loader *definitions.Loader) ([]*unstructured.Unstructured, error) {
+// loadObjects returns the objects that the task defines, with append_hash applied. A task that deletes a whole set defines none.
+func (o *k8sOptions) loadObjects(ctx context.Context, t *task.Task, loader *definitions.Loader) ([]*unstructured.Unstructured, error) {
 	if o.Prune != nil && o.State == apply.Absent {
 		return nil, nil
 	}
@@ -217,7 +226,7 @@ func (o *k8sOptions) objects(ctx context.Context, t *task.Task, loader *definiti
 	defaults.GenerateName = o.GenerateName
 	objects, err := loader.Load(ctx, defaults)
 	if o.State != apply.Absent {
-		// In a delete, it may be a custom kind whose name ends in List.
+		// A delete keeps such an object, since there it may select a custom kind whose name ends in List.
 		objects = slices.DeleteFunc(objects, definitions.IsBareList)
 	}
 	if err != nil || !o.AppendHash {
@@ -231,13 +240,17 @@ func (o *k8sOptions) objects(ctx context.Context, t *task.Task, loader *definiti
 	return objects, nil
 }
 
-func (o *k8sOptions) applier(ctx context.Context, t *task.Task, client *cluster.Client, goal ready.Goal) *apply.Applier {
+// newApplier translates the options into an applier, and extends it with OpenShift's special cases.
+func (o *k8sOptions) newApplier(ctx context.Context, t *task.Task, client *cluster.Client, goal ready.Goal) *apply.Applier {
 	applier := &apply.Applier{
-		Client:          client,
-		State:           o.State,
-		Strategy:        strategy(ctx, o.Apply, o.Force),
-		PatchTypes:      patchTypes(o.MergeType),
-		Delete:          metav1.DeleteOptions{GracePeriodSeconds: o.DeleteOptions.GracePeriodSeconds, PropagationPolicy: o.DeleteOptions.PropagationPolicy},
+		Client:     client,
+		State:      o.State,
+		Strategy:   writeStrategy(ctx, o.Apply, o.Force),
+		PatchTypes: patchTypes(o.MergeType),
+		Delete: metav1.DeleteOptions{
+			GracePeriodSeconds: o.DeleteOptions.GracePeriodSeconds,
+			PropagationPolicy:  o.DeleteOptions.PropagationPolicy,
+		},
 		Waiter:          o.WaiterFor(ctx, client, goal, o.Strict),
 		KindTimeout:     o.KindTimeout(),
 		Subresource:     o.Subresource,
@@ -261,12 +274,13 @@ func (o *k8sOptions) applier(ctx context.Context, t *task.Task, client *cluster.
 	return openshift.Extend(applier, t.Module == "okd_k8s")
 }
 
-func strategy(ctx context.Context, threeWay, force bool) apply.Strategy {
+// writeStrategy returns how an existing object is updated, given the options apply and force. apply takes precedence.
+func writeStrategy(ctx context.Context, useApply, force bool) apply.Strategy {
 	switch {
-	case threeWay && force:
-		notice.Warn(ctx, "force has no effect beside apply: true.")
-		return apply.ClientSide
-	case threeWay:
+	case useApply:
+		if force {
+			notice.Warn(ctx, "force has no effect with apply: true.")
+		}
 		return apply.ClientSide
 	case force:
 		return apply.Replace
@@ -274,6 +288,7 @@ func strategy(ctx context.Context, threeWay, force bool) apply.Strategy {
 	return apply.Merge
 }
 
+// patchTypes converts the values of merge_type to the content types of a patch.
 func patchTypes(mergeTypes []string) []types.PatchType {
 	chosen := make([]types.PatchType, len(mergeTypes))
 	for i, name := range mergeTypes {
@@ -282,17 +297,25 @@ func patchTypes(mergeTypes []string) []types.PatchType {
 	return chosen
 }
 
-// summary has one short entry for each object that changed. With actions, each says what became of its object.
-func summary(changes apply.ChangeSet, actions bool) []map[string]any {
+// summarize returns the apiVersion, kind, namespace and name of each object that changed.
+func summarize(changes apply.ChangeSet) []map[string]any {
 	entries := []map[string]any{}
-	for _, c := range changes.Changed() {
-		entry := map[string]any{
-			"apiVersion": c.Object.GetAPIVersion(), "kind": c.Object.GetKind(), "namespace": c.Object.GetNamespace(), "name": c.Object.GetName(),
-		}
-		if actions {
-			entry["action"] = c.Effect()
-		}
-		entries = append(entries, entry)
+	for _, change := range changes.Changed() {
+		entries = append(entries, map[string]any{
+			"apiVersion": change.Object.GetAPIVersion(),
+			"kind":       change.Object.GetKind(),
+			"namespace":  change.Object.GetNamespace(),
+			"name":       change.Object.GetName(),
+		})
+	}
+	return entries
+}
+
+// summarizeWithActions is like summarize, and adds whether each object was created, updated, recreated or deleted.
+func summarizeWithActions(changes apply.ChangeSet) []map[string]any {
+	entries := summarize(changes)
+	for i, change := range changes.Changed() {
+		entries[i]["action"] = change.Effect()
 	}
 	return entries
 }

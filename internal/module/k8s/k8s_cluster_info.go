@@ -28,6 +28,7 @@ type k8sClusterInfoOptions struct {
 // OnlyReads implements task.ReadOnly.
 func (*k8sClusterInfoOptions) OnlyReads() bool { return true }
 
+// runK8sClusterInfo returns the server's version, its APIs, and how it was reached. A broken API is left out with a warning.
 func runK8sClusterInfo(ctx context.Context, t *task.Task, o *k8sClusterInfoOptions) (ansible.Result, error) {
 	if !o.InvalidateCache {
 		notice.Warn(ctx, "invalidate_cache has no effect: the server is always asked.")
@@ -54,6 +55,7 @@ func runK8sClusterInfo(ctx context.Context, t *task.Task, o *k8sClusterInfoOptio
 	}, nil
 }
 
+// describeAPIs returns the result key apis: each resource by API version and kind, without subresources.
 func describeAPIs(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) map[string]map[string]any {
 	preferred := map[string]bool{}
 	for _, group := range groups {
@@ -79,14 +81,17 @@ func describeAPIs(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) ma
 	return apis
 }
 
+// describeConnection returns the result key connection. It has no password, and the proxy's URL has no credentials.
 func (o *k8sClusterInfoOptions) describeConnection(client *cluster.Client) map[string]any {
 	config := client.RESTConfig()
-	connection := map[string]any{"host": client.Host(), "verify_ssl": !config.Insecure, "password": nil, "proxy": nil}
-	for key, value := range map[string]string{"cert_file": o.ClientCert, "ssl_ca_cert": o.CACert, "username": o.Username} {
-		connection[key] = value
-		if value == "" {
-			connection[key] = nil
-		}
+	connection := map[string]any{
+		"host":        client.Host(),
+		"verify_ssl":  !config.Insecure,
+		"cert_file":   task.NullIfEmpty(o.ClientCert),
+		"ssl_ca_cert": task.NullIfEmpty(o.CACert),
+		"username":    task.NullIfEmpty(o.Username),
+		"password":    nil,
+		"proxy":       nil,
 	}
 	if proxy, _ := config.Proxy(nil); proxy != nil {
 		connection["proxy"] = (&url.URL{Scheme: proxy.Scheme, Host: proxy.Host}).String()

@@ -44,6 +44,7 @@ type k8sConfigOptions struct {
 	Type        string         `option:"type"`
 }
 
+// runK8sConfig writes or deletes a ConfigMap or Secret whose data comes from files, literals and generated values.
 func runK8sConfig(ctx context.Context, t *task.Task, o *k8sConfigOptions) (ansible.Result, error) {
 	object, err := o.emptyObject()
 	if err != nil {
@@ -51,7 +52,7 @@ func runK8sConfig(ctx context.Context, t *task.Task, o *k8sConfigOptions) (ansib
 	}
 	var keepKeys error
 	if o.State == apply.Present || o.AppendHash {
-		keepKeys, err = o.fill(ctx, t, object)
+		keepKeys, err = o.fillData(ctx, t, object)
 		if err != nil {
 			return nil, err
 		}
@@ -60,17 +61,25 @@ func runK8sConfig(ctx context.Context, t *task.Task, o *k8sConfigOptions) (ansib
 	if err != nil {
 		return nil, err
 	}
-	// A replace would also drop the labels, owners and finalizers of others.
-	applier := &apply.Applier{Client: client, State: o.State, ExactFields: configmap.Fields, KeepKeys: keepKeys, DryRun: t.CheckMode, Strict: o.Strict}
+	// Only the data is replaced. Replacing the object would also drop the labels, owners and finalizers that others have added.
+	applier := &apply.Applier{
+		Client:      client,
+		State:       o.State,
+		ExactFields: configmap.Fields,
+		KeepKeys:    keepKeys,
+		DryRun:      t.CheckMode,
+		Strict:      o.Strict,
+	}
 	o.keepGenerated(t, applier)
 	result, err := definitions.Apply(ctx, t, applier, []*unstructured.Unstructured{object}, redact.HiddenFields{})
 	result["name"] = object.GetName()
-	if answer, answered := result["result"].(map[string]any); answered {
-		result["result"], _ = redact.Secret(answer, nil)
+	if response, ok := result["result"].(map[string]any); ok {
+		result["result"], _ = redact.Secret(response, nil)
 	}
 	return result, err
 }
 
+// emptyObject returns the ConfigMap or Secret with its metadata and type, but no data.
 func (o *k8sConfigOptions) emptyObject() (*unstructured.Unstructured, error) {
 	switch {
 	case o.Name == "":
@@ -97,31 +106,24 @@ func (o *k8sConfigOptions) emptyObject() (*unstructured.Unstructured, error) {
 	return object, nil
 }
 
-// fill returns as keepKeys why the task must remove no key, if one of its sources gave none.
-func (o *k8sConfigOptions) fill(ctx context.Context, t *task.Task, object *unstructured.Unstructured) (keepKeys, err error) {
+// fillData puts the keys of all sources into the object, and appends the hash to its name if the task asks for that.
+// If one source is empty, keepKeys is the error for a write that would remove keys. If all are, that error is returned at once.
+func (o *k8sConfigOptions) fillData(ctx context.Context, t *task.Task, object *unstructured.Unstructured) (keepKeys, err error) {
 	sources, err := o.sources(t)
 	if err != nil {
 		return nil, err
 	}
-	values, empty, err := sources.Read(ctx)
+	values, emptySources, err := sources.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := o.generate(values); err != nil {
+	if err := o.generateValues(values); err != nil {
 		return nil, err
 	}
-	if o.Generate != nil && len(o.Generate) == 0 || t.ArgIsNull("generate") {
-		empty = append(empty, "generate")
-	}
-	if o.Files != nil && len(o.Files) == 0 {
-		empty = append(empty, "files")
-	}
-	if o.EnvFiles != nil && len(o.EnvFiles) == 0 {
-		empty = append(empty, "env_files")
-	}
-	if len(empty) > 0 {
+	emptySources = append(emptySources, o.emptyOptions(t)...)
+	if len(emptySources) > 0 {
 		keepKeys = fmt.Errorf("%s is empty, so the object would lose keys. Check the paths and globs; to remove keys on purpose, "+
-			"leave that option out, and set literals: {} if no other remains", strings.Join(empty, " and "))
+			"leave that option out, and set literals: {} if no other remains", strings.Join(emptySources, " and "))
 		if len(values) == 0 {
 			return nil, keepKeys
 		}
@@ -138,11 +140,28 @@ func (o *k8sConfigOptions) fill(ctx context.Context, t *task.Task, object *unstr
 	return keepKeys, err
 }
 
-// sources refuses what an empty variable leaves, since going on would remove keys.
+// emptyOptions returns those of generate, files and env_files that the task gave without any item.
+func (o *k8sConfigOptions) emptyOptions(t *task.Task) []string {
+	var empty []string
+	if o.Generate != nil && len(o.Generate) == 0 || t.ArgIsNull("generate") {
+		empty = append(empty, "generate")
+	}
+	if o.Files != nil && len(o.Files) == 0 {
+		empty = append(empty, "files")
+	}
+	if o.EnvFiles != nil && len(o.EnvFiles) == 0 {
+		empty = append(empty, "env_files")
+	}
+	return empty
+}
+
+// sources translates the options into the sources of the object's keys.
+// It rejects a task with no source or with an empty path, as an empty variable leaves it, because the write would remove keys.
 func (o *k8sConfigOptions) sources(t *task.Task) (sources configmap.Sources, err error) {
 	switch {
 	case o.Files == nil && o.Directory == nil && o.EnvFiles == nil && o.Literals == nil && o.Generate == nil:
-		return sources, errors.New("one of the following is required: files, directory, env_files, literals, generate; for an object with no keys, set literals: {}")
+		return sources, errors.New("one of the following is required: files, directory, env_files, literals, generate; " +
+			"for an object with no keys, set literals: {}")
 	case o.Directory != nil && *o.Directory == "", slices.Contains(o.EnvFiles, ""):
 		return sources, errors.New("a path in directory or env_files is empty; name one, or omit the option")
 	case o.Directory != nil:
@@ -151,7 +170,7 @@ func (o *k8sConfigOptions) sources(t *task.Task) (sources configmap.Sources, err
 	for i, text := range o.Files {
 		source, err := configmap.ParseFile(text)
 		source.Path = file.Expand(source.Path)
-		if _, missing := os.Lstat(source.Path); missing != nil && !isSafeToQuote(source, text, o.Kind) {
+		if _, statErr := os.Lstat(source.Path); statErr != nil && !isSafeToQuote(source, text, o.Kind) {
 			return sources, fmt.Errorf("files: Could not find or access the file of item %d, which is not shown since it may be a secret. "+
 				"An item must be PATH or KEY=PATH; to give the content itself, use literals", i+1)
 		}
@@ -161,8 +180,9 @@ func (o *k8sConfigOptions) sources(t *task.Task) (sources configmap.Sources, err
 		sources.Files = append(sources.Files, source)
 	}
 	for i, path := range o.EnvFiles {
-		if _, missing := os.Lstat(path); missing != nil && strings.Contains(path, "=") {
-			return sources, fmt.Errorf("env_files: item %d is no path, and is not shown since it may be a secret. To give a value itself, use literals", i+1)
+		if _, statErr := os.Lstat(path); statErr != nil && strings.Contains(path, "=") {
+			return sources, fmt.Errorf("env_files: item %d is no path, and is not shown since it may be a secret. "+
+				"To give a value itself, use literals", i+1)
 		}
 	}
 	sources.EnvFiles = o.EnvFiles
@@ -171,10 +191,11 @@ func (o *k8sConfigOptions) sources(t *task.Task) (sources configmap.Sources, err
 	return sources, err
 }
 
-// fileName matches a short relative or absolute path that ends in an extension.
-var fileName = regexp.MustCompile(`^[\w./~@+-]{0,100}\.[A-Za-z]\w{0,9}$`)
+// fileNamePattern matches a short relative or absolute path that ends in an extension.
+var fileNamePattern = regexp.MustCompile(`^[\w./~@+-]{0,100}\.[A-Za-z]\w{0,9}$`)
 
-// isSafeToQuote reports whether an item of files that names no file is surely a path, and not the content that was meant for literals.
+// isSafeToQuote reports whether an error may show an item of files that names no existing file.
+// It may only if the item is surely a path, and not secret content that was meant for literals.
 func isSafeToQuote(source configmap.File, item, kind string) bool {
 	if strings.ContainsAny(item, "\r\n") {
 		return false
@@ -186,22 +207,23 @@ func isSafeToQuote(source configmap.File, item, kind string) bool {
 	if _, err := os.Stat(directory); err == nil && directory != "/" {
 		return true
 	}
-	return source.Key == "" && fileName.MatchString(item)
+	return source.Key == "" && fileNamePattern.MatchString(item)
 }
 
+// defaultGeneratedLength is the number of characters in a generated value whose spec has no length.
 const defaultGeneratedLength = 32
 
-// generate draws a value for each key. keepGenerated drops it again if the Secret has the key by then.
-func (o *k8sConfigOptions) generate(values configmap.Values) error {
+// generateValues adds a random value for each key in generate. keepGenerated discards it if the live Secret already has that key.
+func (o *k8sConfigOptions) generateValues(values configmap.Values) error {
 	switch {
 	case len(o.Generate) == 0:
 	case o.Kind != "Secret":
 		return errors.New("generate makes secrets, which a ConfigMap would show to anyone: set kind: Secret")
 	case o.AppendHash:
-		return errors.New("generate cannot stand beside append_hash, since each new name would lose the values")
+		return errors.New("generate cannot be combined with append_hash, since each new name would lose the values")
 	}
 	for _, key := range slices.Sorted(maps.Keys(o.Generate)) {
-		length, characters, err := parseRecipe(o.Generate[key])
+		length, characters, err := parseGenerateSpec(o.Generate[key])
 		if err == nil {
 			err = values.Generate(key, length, characters)
 		}
@@ -212,15 +234,17 @@ func (o *k8sConfigOptions) generate(values configmap.Values) error {
 	return nil
 }
 
-func parseRecipe(given any) (length int64, characters string, err error) {
-	recipe, isMapping := given.(map[string]any)
+// parseGenerateSpec parses the value of one key in generate, which is null or a mapping with length and characters.
+func parseGenerateSpec(given any) (length int64, characters string, err error) {
+	spec, isMapping := given.(map[string]any)
 	if !isMapping && given != nil {
 		return 0, "", errors.New("give a mapping such as {length: 24}")
 	}
 	length = defaultGeneratedLength
 	characters = configmap.Alphanumerics
-	for name, value := range recipe {
-		switch text, isText := value.(string); {
+	for name, value := range spec {
+		text, isText := value.(string)
+		switch {
 		case name == "length":
 			length, err = strconv.ParseInt(fmt.Sprint(value), 10, 64)
 			if err != nil {
@@ -237,16 +261,17 @@ func parseRecipe(given any) (length int64, characters string, err error) {
 	return length, characters, nil
 }
 
-// keepGenerated ties every write to the version that was read, so that of several racing tasks one draws and all keep its value.
+// keepGenerated makes the applier keep the live value of each generated key.
+// Every write has a resourceVersion precondition, so that if several tasks race, one value wins and all of them keep it.
 func (o *k8sConfigOptions) keepGenerated(t *task.Task, applier *apply.Applier) {
 	if len(o.Generate) == 0 {
 		return
 	}
 	applier.RequireResourceVersion = true
-	applier.KeepLive = func(wanted, live *unstructured.Unstructured, _ func(...string) bool) {
+	applier.KeepLive = func(desired, live *unstructured.Unstructured, _ func(...string) bool) {
 		t.Mask.Object(live)
 		for key := range o.Generate {
-			configmap.KeepValue(wanted, live, key)
+			configmap.KeepValue(desired, live, key)
 		}
 	}
 }

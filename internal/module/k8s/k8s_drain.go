@@ -25,7 +25,7 @@ var k8sDrainModule = task.NewModule("k8s_drain", ansible.Rules{
 var k8sDrainEmptyRules = []ansible.EmptyRule{
 	{
 		Options: []string{"pod_selectors"},
-		Effect:  "evicts pods that a selector would spare",
+		Effect:  "evicts pods that a selector would exclude",
 		Null:    true,
 		When:    options.StateIs("drain"),
 	},
@@ -43,6 +43,7 @@ type k8sDrainOptions struct {
 	State         string             `option:"state"`
 }
 
+// drainDeleteOptions holds the suboptions of delete_options.
 type drainDeleteOptions struct {
 	DeleteEmptyDirData   bool   `option:"delete_emptydir_data"`
 	DisableEviction      bool   `option:"disable_eviction"`
@@ -53,8 +54,9 @@ type drainDeleteOptions struct {
 	WaitTimeout          *int64 `option:"wait_timeout"`
 }
 
+// runK8sDrain cordons, uncordons or drains a node. If a drain fails after the cordon, the result still reports what was done.
 func runK8sDrain(ctx context.Context, t *task.Task, o *k8sDrainOptions) (ansible.Result, error) {
-	drain, err := o.drain()
+	drain, err := o.drainSettings()
 	if err != nil {
 		return nil, err
 	}
@@ -77,25 +79,33 @@ func runK8sDrain(ctx context.Context, t *task.Task, o *k8sDrainOptions) (ansible
 	}
 
 	if len(drained.Terminating) > 0 {
-		late := fmt.Errorf("timeout reached while pods were still running. These pods are still shutting down on node %s: %s.",
+		timeoutErr := fmt.Errorf("timeout reached while pods were still running. These pods are still shutting down on node %s: %s.",
 			o.Name, strings.Join(drained.Terminating, ", "))
-		err = notice.WithHint(errors.Join(err, late), "The node stays cordoned. Raise delete_options.wait_timeout, or see what holds the pods up.")
+		err = notice.WithHint(errors.Join(err, timeoutErr),
+			"The node stays cordoned. Raise delete_options.wait_timeout, or see what holds the pods up.")
 	}
 	return o.result(t, drained), err
 }
 
-func (o *k8sDrainOptions) drain() (node.Drain, error) {
+// drainSettings translates pod_selectors and delete_options. The drain waits for the pods to go only if wait_timeout is set.
+func (o *k8sDrainOptions) drainSettings() (node.Drain, error) {
 	selector, err := query.ParseSelector(o.PodSelectors)
 	if err != nil {
 		return node.Drain{}, err
 	}
 	d := o.DeleteOptions
 	drain := node.Drain{
-		Selector: selector.String(), Force: d.Force, IgnoreDaemonSets: d.IgnoreDaemonSets, DeleteEmptyDirData: d.DeleteEmptyDirData,
-		DisableEviction: d.DisableEviction, Grace: d.TerminateGracePeriod, Timeout: evictionTimeout, Poll: options.Seconds(d.WaitSleep),
+		Selector:           selector.String(),
+		Force:              d.Force,
+		IgnoreDaemonSets:   d.IgnoreDaemonSets,
+		DeleteEmptyDirData: d.DeleteEmptyDirData,
+		DisableEviction:    d.DisableEviction,
+		Grace:              d.TerminateGracePeriod,
+		Timeout:            evictionTimeout,
+		Poll:               options.Seconds(d.WaitSleep),
 	}
 	if drain.Grace != nil && *drain.Grace < 0 {
-		// As in kubectl. The server would make it one second.
+		// As in kubectl, a negative period means the pod's own. The server would take it as one second.
 		drain.Grace = nil
 	}
 	if d.WaitTimeout != nil {
@@ -108,6 +118,7 @@ func (o *k8sDrainOptions) drain() (node.Drain, error) {
 	return drain, nil
 }
 
+// result describes the change to the node, and lists the removed pods in the diff.
 func (o *k8sDrainOptions) result(t *task.Task, drained node.Drained) ansible.Result {
 	summary := "marked unschedulable."
 	if o.State == "uncordon" {

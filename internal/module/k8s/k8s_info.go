@@ -40,6 +40,7 @@ type k8sInfoOptions struct {
 // OnlyReads implements task.ReadOnly.
 func (*k8sInfoOptions) OnlyReads() bool { return true }
 
+// runK8sInfo lists the objects that the task selects. If the task waits, it lists them once they meet the goal.
 func runK8sInfo(ctx context.Context, t *task.Task, o *k8sInfoOptions) (ansible.Result, error) {
 	selection, err := o.selection(ctx)
 	if err != nil {
@@ -58,16 +59,21 @@ func runK8sInfo(ctx context.Context, t *task.Task, o *k8sInfoOptions) (ansible.R
 		return nil, err
 	}
 	selection.Resource, err = o.ResolveKind(ctx, client, o.APIVersion, o.Kind)
-	if err != nil {
-		return o.unresolved(ctx, t, goal, err)
+	if cluster.IsUnknownKind(err) {
+		return o.unknownKindResult(ctx, t, goal)
 	}
-	if o.Decode && (o.MetadataOnly || !isSecrets(selection.Resource)) {
+	if err != nil {
+		return nil, err
+	}
+	kind := selection.Resource.Kind
+	isSecret := selection.Resource.Group == "" && kind == "Secret"
+	if o.Decode && (o.MetadataOnly || !isSecret) {
 		notice.Warn(ctx, "decode has no effect unless the kind is Secret and metadata_only is off.")
 	}
 	if o.Name != "" && o.Namespace == "" && selection.Resource.Namespaced {
-		// Another namespace's object of that name would be another target.
-		return infoResult(nil), o.findsNothing(ctx, t, fmt.Sprintf(
-			"name finds no %s without namespace. To search all namespaces, use field_selectors: [metadata.name=%s].", selection.Resource.Kind, o.Name))
+		// The name is not looked up across namespaces, since that could return an object that the task did not mean.
+		return infoResult(nil), o.reportNoMatch(ctx, t, fmt.Sprintf(
+			"name finds no %s without namespace. To search all namespaces, use field_selectors: [metadata.name=%s].", kind, o.Name))
 	}
 
 	var objects []*unstructured.Unstructured
@@ -77,8 +83,9 @@ func runK8sInfo(ctx context.Context, t *task.Task, o *k8sInfoOptions) (ansible.R
 		}
 		waiter.AllowEmpty = o.allowsEmpty(t)
 		objects, err = awaitSelection(ctx, waiter, selection)
-		if err == nil && len(objects) == 0 && waiter.AllowEmpty && o.WaitCount == nil && !t.Registered {
-			notice.Warn(ctx, "The wait found no %s. A real run fails here, unless an earlier task creates one.", selection.Resource.Kind)
+		allowedByCheckMode := waiter.AllowEmpty && o.WaitCount == nil && !t.Registered
+		if err == nil && len(objects) == 0 && allowedByCheckMode {
+			notice.Warn(ctx, "The wait found no %s. A real run fails here, unless an earlier task creates one.", kind)
 		}
 	} else {
 		objects, err = query.List(ctx, client, selection)
@@ -90,6 +97,7 @@ func runK8sInfo(ctx context.Context, t *task.Task, o *k8sInfoOptions) (ansible.R
 	return infoResult(objects), err
 }
 
+// selection translates the options into a selection, whose Transform applies hidden_fields and decode. Its Resource is not yet set.
 func (o *k8sInfoOptions) selection(ctx context.Context) (query.Selection, error) {
 	if o.Kind == "" {
 		return query.Selection{}, errors.New("kind is empty: name one, such as Pod")
@@ -100,7 +108,7 @@ func (o *k8sInfoOptions) selection(ctx context.Context) (query.Selection, error)
 	}
 	selection, ignored, err := query.Select(o.Namespace, o.Name, o.LabelSelectors, o.FieldSelectors)
 	if ignored {
-		notice.Warn(ctx, selectorsBesideName)
+		notice.Warn(ctx, selectorsIgnoredWarning)
 	}
 	selection.MetadataOnly = o.MetadataOnly
 	selection.Transform = func(object *unstructured.Unstructured) *unstructured.Unstructured {
@@ -114,10 +122,7 @@ func (o *k8sInfoOptions) selection(ctx context.Context) (query.Selection, error)
 	return selection, err
 }
 
-func isSecrets(resource cluster.Resource) bool {
-	return resource.Group == "" && resource.Kind == "Secret"
-}
-
+// checkCount rejects a wait_count that can never be reached.
 func (o *k8sInfoOptions) checkCount(goal ready.Goal) error {
 	switch {
 	case o.WaitCount == nil:
@@ -126,24 +131,22 @@ func (o *k8sInfoOptions) checkCount(goal ready.Goal) error {
 	case *o.WaitCount > 1 && o.Name != "":
 		return errors.New("name matches one object at most, so wait_count can never be reached; use selectors")
 	case goal.Absent:
-		return errors.New("wait_count needs objects to exist, so it cannot stand beside a wait for delete")
+		return errors.New("wait_count needs objects to exist, so it cannot be combined with a wait for delete")
 	}
 	return nil
 }
 
-const selectorsBesideName = "label_selectors and field_selectors have no effect beside name."
+const selectorsIgnoredWarning = "label_selectors and field_selectors have no effect with name."
 
-// unresolved tells a kind that the server doesn't have, which is an answer, from a server that gave none.
-func (o *k8sInfoOptions) unresolved(ctx context.Context, t *task.Task, goal ready.Goal, err error) (ansible.Result, error) {
-	if !cluster.IsUnknownKind(err) {
-		return nil, err
-	}
+// unknownKindResult returns the result for a kind that the server does not serve: an empty list, with api_found set to false.
+// A task that waits for objects to exist also gets an error or a warning.
+func (o *k8sInfoOptions) unknownKindResult(ctx context.Context, t *task.Task, goal ready.Goal) (ansible.Result, error) {
 	result := infoResult(nil)
 	message := fmt.Sprintf("Failed to find API for resource with apiVersion %q and kind %q", o.APIVersion, o.Kind)
 	result["api_found"] = false
 	result["msg"] = message
 	if (o.Wait || goal.Explicit()) && !goal.Absent {
-		return result, o.findsNothing(ctx, t, message+", so there is nothing to wait for.")
+		return result, o.reportNoMatch(ctx, t, message+", so there is nothing to wait for.")
 	}
 	return result, nil
 }
@@ -162,8 +165,8 @@ func (o *k8sInfoOptions) allowsEmpty(t *task.Task) bool {
 	return !o.Wait || t.Registered || t.CheckMode
 }
 
-// findsNothing reports a selection that cannot match any object: as an error, or as a warning if finding nothing is allowed.
-func (o *k8sInfoOptions) findsNothing(ctx context.Context, t *task.Task, why string) error {
+// reportNoMatch reports a selection that cannot match any object: as an error, or as a warning if finding nothing is allowed.
+func (o *k8sInfoOptions) reportNoMatch(ctx context.Context, t *task.Task, why string) error {
 	if !o.allowsEmpty(t) {
 		return errors.New(why)
 	}
@@ -171,7 +174,8 @@ func (o *k8sInfoOptions) findsNothing(ctx context.Context, t *task.Task, why str
 	return nil
 }
 
-// awaitSelection cuts the objects down only afterwards, since judging them needs their status.
+// awaitSelection waits until the selected objects meet the waiter's goal, and returns them, also together with an error.
+// It applies metadata_only and Transform only afterwards, because the wait needs the objects' status.
 func awaitSelection(ctx context.Context, waiter *ready.Waiter, selection query.Selection) ([]*unstructured.Unstructured, error) {
 	started := time.Now()
 	objects, err := waiter.Selected(ctx, selection)
@@ -188,6 +192,7 @@ func awaitSelection(ctx context.Context, waiter *ready.Waiter, selection query.S
 	return objects, err
 }
 
+// infoResult returns the result that lists the objects.
 func infoResult(objects []*unstructured.Unstructured) ansible.Result {
 	resources := make([]any, len(objects))
 	for i, object := range objects {

@@ -49,6 +49,7 @@ type k8sJobOptions struct {
 	WaitTimeout int64          `option:"wait_timeout"`
 }
 
+// runK8sJob creates a Job, waits for it to end, and returns its log and exit code.
 func runK8sJob(ctx context.Context, t *task.Task, o *k8sJobOptions) (ansible.Result, error) {
 	variables, err := options.StringMap("env", o.Env)
 	switch {
@@ -66,14 +67,14 @@ func runK8sJob(ctx context.Context, t *task.Task, o *k8sJobOptions) (ansible.Res
 	if err != nil {
 		return nil, err
 	}
-	definition, err := o.define(ctx, t, client)
-	if err == nil {
-		err = job.Override(definition, o.Argv, variables)
-	}
-	if err == nil {
-		err = definitions.RejectEncrypted(apply.Created, definition)
-	}
+	definition, err := o.buildJob(ctx, t, client)
 	if err != nil {
+		return nil, err
+	}
+	if err := job.Override(definition, o.Argv, variables); err != nil {
+		return nil, err
+	}
+	if err := definitions.RejectEncrypted(apply.Created, definition); err != nil {
 		return nil, err
 	}
 	runner := job.Runner{Client: client, Timeout: options.Seconds(o.WaitTimeout), Keep: o.Keep, DryRun: t.CheckMode, Strict: o.Strict}
@@ -81,8 +82,8 @@ func runK8sJob(ctx context.Context, t *task.Task, o *k8sJobOptions) (ansible.Res
 	if outcome == nil {
 		return nil, err
 	}
-	named := map[string]any{"kind": "Job", "metadata": map[string]any{"name": outcome.Name, "namespace": definition.GetNamespace()}}
-	result := t.ResultOfOne(true, "", nil, named).With("name", outcome.Name)
+	created := map[string]any{"kind": "Job", "metadata": map[string]any{"name": outcome.Name, "namespace": definition.GetNamespace()}}
+	result := t.ResultOfOne(true, "", nil, created).With("name", outcome.Name)
 	if t.CheckMode {
 		return result.With("msg", "The Job is valid, and would have run if not in check mode."), nil
 	}
@@ -99,11 +100,14 @@ func runK8sJob(ctx context.Context, t *task.Task, o *k8sJobOptions) (ansible.Res
 	return result, err
 }
 
-func (o *k8sJobOptions) define(ctx context.Context, t *task.Task, client *cluster.Client) (definition *unstructured.Unstructured, err error) {
+// buildJob returns the Job from definition, image or from_cronjob. It fills in the namespace and the name where the Job has none.
+func (o *k8sJobOptions) buildJob(ctx context.Context, t *task.Task, client *cluster.Client) (*unstructured.Unstructured, error) {
+	var definition *unstructured.Unstructured
+	var err error
 	namespace := cmp.Or(o.Namespace, client.Namespace())
 	switch {
 	case o.Definition != nil:
-		definition, err = o.defined(ctx, t)
+		definition, err = o.loadDefinition(ctx, t)
 	case strings.TrimSpace(o.Image+o.FromCronJob) == "":
 		err = errors.New("image or from_cronjob is empty: give it a value")
 	case o.Image != "":
@@ -122,13 +126,17 @@ func (o *k8sJobOptions) define(ctx context.Context, t *task.Task, client *cluste
 	return definition, nil
 }
 
-func (o *k8sJobOptions) defined(ctx context.Context, t *task.Task) (*unstructured.Unstructured, error) {
-	objects, err := definitions.NewLoader(t, definitions.Source{Definition: o.Definition}, 0).Load(ctx, manifest.Defaults{APIVersion: "batch/v1", Kind: "Job"})
+// loadDefinition returns a copy of the one Job that definition must hold.
+func (o *k8sJobOptions) loadDefinition(ctx context.Context, t *task.Task) (*unstructured.Unstructured, error) {
+	loader := definitions.NewLoader(t, definitions.Source{Definition: o.Definition}, 0)
+	objects, err := loader.Load(ctx, manifest.Defaults{APIVersion: "batch/v1", Kind: "Job"})
 	if err != nil {
 		return nil, err
-	} else if len(objects) != 1 {
+	}
+	if len(objects) != 1 {
 		return nil, fmt.Errorf("definition must hold one Job, but holds %d objects; the k8s module takes others", len(objects))
-	} else if kind := objects[0].GetAPIVersion() + " " + objects[0].GetKind(); kind != "batch/v1 Job" {
+	}
+	if kind := objects[0].GetAPIVersion() + " " + objects[0].GetKind(); kind != "batch/v1 Job" {
 		return nil, fmt.Errorf("definition must be a batch/v1 Job, not a %s; the k8s module takes other kinds", kind)
 	}
 	return objects[0].DeepCopy(), nil

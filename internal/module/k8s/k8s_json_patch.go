@@ -2,10 +2,9 @@ package k8s
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
@@ -29,6 +28,7 @@ type k8sJSONPatchOptions struct {
 	Subresource  apply.Subresource `option:"subresource"`
 }
 
+// runK8sJSONPatch applies a JSON patch (RFC 6902) to one existing object.
 func runK8sJSONPatch(ctx context.Context, t *task.Task, o *k8sJSONPatchOptions) (ansible.Result, error) {
 	hidden, err := redact.ParseHiddenFields(o.HiddenFields)
 	if err != nil {
@@ -46,22 +46,36 @@ func runK8sJSONPatch(ctx context.Context, t *task.Task, o *k8sJSONPatchOptions) 
 	if err != nil {
 		return nil, err
 	}
+	if err := o.maskAndCheckValues(t); err != nil {
+		return nil, err
+	}
+	applier := &apply.Applier{
+		Client:      client,
+		State:       apply.Patched,
+		Strategy:    apply.JSONPatch,
+		Operations:  o.Patch,
+		Subresource: o.Subresource,
+		Waiter:      o.WaiterFor(ctx, client, goal, o.Strict),
+		KindTimeout: o.KindTimeout(),
+		DryRun:      t.CheckMode,
+		Strict:      o.Strict,
+	}
+	result, err := definitions.Apply(ctx, t, applier, objects, hidden)
+	delete(result, "method")
+	maps.Copy(result, task.StatusKeys(err))
+	return result, err
+}
+
+// maskAndCheckValues masks the values in a patch for a Secret, and rejects an operation that would write SOPS ciphertext.
+func (o *k8sJSONPatchOptions) maskAndCheckValues(t *task.Task) error {
 	for i, operation := range o.Patch {
-		values := map[string]any{"value": operation["value"]}
-		written := &unstructured.Unstructured{Object: map[string]any{"kind": o.Kind, "data": values}}
-		t.Mask.Object(written)
-		if operation["op"] != "test" && sops.CheckObject(written) != nil {
-			return nil, sops.Error(fmt.Sprintf("the value of operation %d", i+1))
+		// Both helpers take objects, so the value is wrapped as the data of one.
+		data := map[string]any{"value": operation["value"]}
+		wrapped := &unstructured.Unstructured{Object: map[string]any{"kind": o.Kind, "data": data}}
+		t.Mask.Object(wrapped)
+		if operation["op"] != "test" && sops.CheckObject(wrapped) != nil {
+			return sops.Error(fmt.Sprintf("the value of operation %d", i+1))
 		}
 	}
-	result, err := definitions.Apply(ctx, t, &apply.Applier{
-		Client: client, State: apply.Patched, Strategy: apply.JSONPatch, Operations: o.Patch, Subresource: o.Subresource,
-		Waiter: o.WaiterFor(ctx, client, goal, o.Strict), KindTimeout: o.KindTimeout(), DryRun: t.CheckMode, Strict: o.Strict,
-	}, objects, hidden)
-	delete(result, "method")
-	if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {
-		result["status"] = refusal.ErrStatus.Code
-		result["error"] = refusal.ErrStatus.Code
-	}
-	return result, err
+	return nil
 }

@@ -26,7 +26,7 @@ var k8sRollbackEmptyRules = []ansible.EmptyRule{
 	},
 	{
 		Options: []string{"label_selectors", "field_selectors"},
-		Effect:  "rolls back objects that a selector would spare",
+		Effect:  "rolls back objects that a selector would exclude",
 		When:    options.NoneOf("name"),
 	},
 	{
@@ -46,6 +46,7 @@ type k8sRollbackOptions struct {
 	ToRevision     int64    `option:"to_revision"`
 }
 
+// runK8sRollback rolls the selected workloads back to the previous revision, or to to_revision.
 func runK8sRollback(ctx context.Context, t *task.Task, o *k8sRollbackOptions) (ansible.Result, error) {
 	if o.ToRevision < 0 {
 		return nil, fmt.Errorf("to_revision is %d: give a revision's number, or leave it out for the previous one", o.ToRevision)
@@ -62,9 +63,9 @@ func runK8sRollback(ctx context.Context, t *task.Task, o *k8sRollbackOptions) (a
 	if err != nil {
 		return nil, err
 	}
-	// Playbooks look for a missing history in the first warning.
+	// This warning comes after the rollback's own, because playbooks look for a missing history in the first warning.
 	if ignored {
-		notice.Warn(ctx, selectorsBesideName)
+		notice.Warn(ctx, selectorsIgnoredWarning)
 	}
 	items := []ansible.Result{}
 	for _, change := range changes.Where(func(c *apply.Change) bool { return c.Err == nil }) {

@@ -25,7 +25,7 @@ var k8sRolloutModule = task.NewModule("k8s_rollout", ansible.Rules{
 var k8sRolloutEmptyRules = []ansible.EmptyRule{
 	{
 		Options: []string{"label_selectors"},
-		Effect:  "acts on objects that a selector would spare",
+		Effect:  "acts on objects that a selector would exclude",
 		When:    func(v ansible.Values) bool { return v.Any("label_selectors") && !v.Any("name") },
 	},
 }
@@ -39,10 +39,13 @@ type k8sRolloutOptions struct {
 	State          string   `option:"state"`
 }
 
+// rolloutActions maps the values of state to their actions.
 var rolloutActions = map[string]workload.Action{"restarted": workload.Restart, "paused": workload.Pause, "resumed": workload.Resume}
 
-const concurrency = 8
+// historyConcurrency is the number of workloads whose history is read at a time.
+const historyConcurrency = 8
 
+// runK8sRollout restarts, pauses or resumes the selected workloads, and returns each one's revision history.
 func runK8sRollout(ctx context.Context, t *task.Task, o *k8sRolloutOptions) (ansible.Result, error) {
 	selection, err := o.selection()
 	if err != nil {
@@ -54,17 +57,18 @@ func runK8sRollout(ctx context.Context, t *task.Task, o *k8sRolloutOptions) (ans
 	}
 	changes, err := editor.Rollout(ctx, selection, rolloutActions[o.State], o.Waiter(ctx, editor.Client, o.Strict))
 	if err == nil && len(changes) == 0 {
-		err = noRolloutFound(editor.Resource.Kind, selection)
+		err = noWorkloadError(editor.Resource.Kind, selection)
 	}
 	if err != nil {
 		return nil, err
 	}
 	items := make([]ansible.Result, len(changes))
-	parallel.Each(len(changes), concurrency, func(i int) { items[i] = rolloutItem(ctx, editor, changes[i]) })
+	parallel.Each(len(changes), historyConcurrency, func(i int) { items[i] = rolloutItem(ctx, editor, changes[i]) })
 	return t.ResultOf(changes).With("rollouts", items), changes.Err(ctx, t.CheckMode)
 }
 
-// selection never widens: a variable that is empty by mistake must not restart a whole namespace.
+// selection returns the workloads to act on. It needs a namespace, and a name or a selector,
+// because a variable that is empty by mistake must not restart a whole namespace.
 func (o *k8sRolloutOptions) selection() (query.Selection, error) {
 	s, _, err := query.Select(o.Namespace, o.Name, o.LabelSelectors, nil)
 	switch {
@@ -80,20 +84,22 @@ func (o *k8sRolloutOptions) selection() (query.Selection, error) {
 	return s, nil
 }
 
-func noRolloutFound(kind string, s query.Selection) error {
+// noWorkloadError returns the error for a selection that matched nothing.
+func noWorkloadError(kind string, s query.Selection) error {
 	if s.Name != "" {
 		return fmt.Errorf("%s %s/%s was not found (404 NotFound)", kind, s.Namespace, s.Name)
 	}
 	return fmt.Errorf("No %s in the namespace %s matches %s. Check kind, namespace and label_selectors", kind, s.Namespace, s.Labels)
 }
 
+// rolloutItem returns one workload's item of the result, with its revision history if that can be read.
 func rolloutItem(ctx context.Context, editor workload.Editor, change *apply.Change) ansible.Result {
 	item := ansible.Result{"name": change.Object.GetName(), "changed": change.Changed, "result": change.Object.Object, "revision": nil}
 	if change.WaitDuration != nil {
 		item["duration"] = int(change.WaitDuration.Seconds())
 	}
 	revisions, err := editor.Revisions(ctx, change.Object)
-	// The write is done, and a failure here would invite a second restart.
+	// This is only a warning: the write is done, and a failure would invite a second restart.
 	if err != nil {
 		notice.Warn(ctx, "The history of %s could not be read: %v", change.Title(), err)
 		return item
@@ -101,8 +107,12 @@ func rolloutItem(ctx context.Context, editor workload.Editor, change *apply.Chan
 	history := make([]map[string]any, len(revisions))
 	for i, r := range revisions {
 		history[i] = map[string]any{
-			"revision": r.Number, "name": r.Name, "current": r.Current,
-			"change_cause": r.Cause, "created": r.Created.UTC().Format(time.RFC3339), "images": r.Images,
+			"revision":     r.Number,
+			"name":         r.Name,
+			"current":      r.Current,
+			"change_cause": r.Cause,
+			"created":      r.Created.UTC().Format(time.RFC3339),
+			"images":       r.Images,
 		}
 		if r.Current {
 			item["revision"] = r.Number

@@ -36,7 +36,7 @@ var k8sScaleEmptyRules = []ansible.EmptyRule{
 	},
 	{
 		Options: []string{"label_selectors"},
-		Effect:  "scales objects that a selector would spare",
+		Effect:  "scales objects that a selector would exclude",
 		Null:    true,
 		When:    options.NoneOf("name", "resource_definition", "src"),
 	},
@@ -61,28 +61,34 @@ type k8sScaleOptions struct {
 	WaitTimeout     int64    `option:"wait_timeout"`
 }
 
+// runK8sScale sets the number of replicas of the workloads that the task defines or selects.
 func runK8sScale(ctx context.Context, t *task.Task, o *k8sScaleOptions) (ansible.Result, error) {
 	if o.Replicas < 0 || o.Replicas > math.MaxInt32 {
 		return nil, fmt.Errorf("replicas is %d, and must be from 0 to %d", o.Replicas, math.MaxInt32)
 	}
-	patterns, err := definitions.NewLoader(t, o.Source, options.Seconds(o.RequestTimeout)).Load(ctx, o.Defaults())
+	objects, err := definitions.NewLoader(t, o.Source, options.Seconds(o.RequestTimeout)).Load(ctx, o.Defaults())
 	if err != nil {
 		return nil, err
 	}
-	if len(patterns) == 0 {
+	if len(objects) == 0 {
 		return nil, errors.New("the definition holds no object to scale")
 	}
 	client, err := o.Connect(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	targets, err := o.targets(ctx, t, client, patterns)
+	targets, err := o.findTargets(ctx, t, client, objects)
 	if err != nil {
 		return nil, err
 	}
-	size := workload.Size{Replicas: o.Replicas, IfCount: o.CurrentReplicas, IfVersion: o.ResourceVersion, ContinueOnError: o.ContinueOnError}
-	waiter := options.Waiting{Wait: o.Wait, WaitSleep: o.WaitSleep, WaitTimeout: o.WaitTimeout}.Waiter(ctx, client, o.Strict)
-	changes := workload.Scale(ctx, targets, size, waiter)
+	size := workload.Size{
+		Replicas:        o.Replicas,
+		IfCount:         o.CurrentReplicas,
+		IfVersion:       o.ResourceVersion,
+		ContinueOnError: o.ContinueOnError,
+	}
+	waiting := options.Waiting{Wait: o.Wait, WaitSleep: o.WaitSleep, WaitTimeout: o.WaitTimeout}
+	changes := workload.Scale(ctx, targets, size, waiting.Waiter(ctx, client, o.Strict))
 	err = ctx.Err()
 	if !o.ContinueOnError || len(targets) <= 1 {
 		err = changes.Err(ctx, t.CheckMode)
@@ -90,16 +96,17 @@ func runK8sScale(ctx context.Context, t *task.Task, o *k8sScaleOptions) (ansible
 	return o.result(t, targets, changes), err
 }
 
-// targets finds the live objects of all definitions, so that one which is missing stops the task before any write.
-// A kind that cannot be scaled is skipped if another can: a file often holds a workload and its Service.
-// So is a Job that follows a workload, since its parallelism is no count of replicas, and lowering it kills its pods.
-func (o *k8sScaleOptions) targets(
-	ctx context.Context, t *task.Task, client *cluster.Client, patterns []*unstructured.Unstructured,
+// findTargets returns the live objects for all definitions, each once. It runs first, so a missing one stops the task before any write.
+//
+// A kind that cannot be scaled is skipped if another can, because a file often holds a workload and its Service.
+// A Job that follows a workload is skipped too: its parallelism is not a count of replicas, and lowering it kills its pods.
+func (o *k8sScaleOptions) findTargets(
+	ctx context.Context, t *task.Task, client *cluster.Client, objects []*unstructured.Unstructured,
 ) (targets []workload.Scalable, err error) {
-	editors := make([]workload.Editor, len(patterns))
-	for i, pattern := range patterns {
+	editors := make([]workload.Editor, len(objects))
+	for i, object := range objects {
 		editors[i] = workload.Editor{Client: client, DryRun: t.CheckMode}
-		editors[i].Resource, err = client.Resolve(ctx, pattern.GetAPIVersion(), pattern.GetKind())
+		editors[i].Resource, err = client.Resolve(ctx, object.GetAPIVersion(), object.GetKind())
 		if err != nil {
 			return nil, err
 		}
@@ -107,11 +114,13 @@ func (o *k8sScaleOptions) targets(
 	anyScales := slices.ContainsFunc(editors, workload.Editor.CanScale)
 	hasReplicas := slices.ContainsFunc(editors, func(e workload.Editor) bool { return e.CanScale() && !e.IsJob() })
 	seen := map[string]bool{}
-	for i, pattern := range patterns {
-		if anyScales && !editors[i].CanScale() || editors[i].IsJob() && !editors[0].IsJob() && hasReplicas {
+	for i, object := range objects {
+		isUnscalable := anyScales && !editors[i].CanScale()
+		isJobAfterWorkload := hasReplicas && editors[i].IsJob() && !editors[0].IsJob()
+		if isUnscalable || isJobAfterWorkload {
 			continue
 		}
-		selection, err := o.selection(ctx, t, pattern)
+		selection, err := o.selection(ctx, t, object)
 		if err != nil {
 			return nil, err
 		}
@@ -130,31 +139,33 @@ func (o *k8sScaleOptions) targets(
 	return targets, nil
 }
 
-// selection returns what one definition selects. If it has no name, no empty value may widen that.
-func (o *k8sScaleOptions) selection(ctx context.Context, t *task.Task, pattern *unstructured.Unstructured) (query.Selection, error) {
-	selection, ignored, err := query.Select(pattern.GetNamespace(), pattern.GetName(), o.LabelSelectors, nil)
+// selection returns the live objects that one definition stands for. If it has no name, any empty value that would widen it is an error.
+func (o *k8sScaleOptions) selection(ctx context.Context, t *task.Task, object *unstructured.Unstructured) (query.Selection, error) {
+	selection, ignored, err := query.Select(object.GetNamespace(), object.GetName(), o.LabelSelectors, nil)
 	switch {
 	case err != nil:
 		return selection, err
 	case ignored:
-		notice.Warn(ctx, "label_selectors have no effect beside name.")
+		notice.Warn(ctx, "label_selectors have no effect with name.")
 	case selection.Name != "":
 	case selection.Labels == "" && (o.Definition != nil || o.HasSrc()):
 		return selection, ansible.EmptyError("The definition's metadata.name is empty", "scales a whole namespace")
 	case selection.Labels != "" && options.CheckSelectors(o.LabelSelectors) != nil:
-		return selection, ansible.EmptyError("An item of label_selectors is empty", "scales objects that a selector would spare")
+		return selection, ansible.EmptyError("An item of label_selectors is empty", "scales objects that a selector would exclude")
 	case selection.Labels != "" && selection.Namespace == "" && (t.ArgIsEmpty("namespace") || t.ArgIsNull("namespace")):
 		return selection, ansible.EmptyError("namespace is empty", "scales in every namespace")
 	}
 	return selection, nil
 }
 
+// result returns the result for the changes, of which there is one for each target.
+// Several targets are listed under results, while a single one's keys are the result's own.
 func (o *k8sScaleOptions) result(t *task.Task, targets []workload.Scalable, changes apply.ChangeSet) ansible.Result {
 	several := len(targets) > 1
-	// This is the result of a task that scaled nothing.
-	result := t.EnsureDiff(ansible.Result{"changed": false, "result": map[string]any{}})
+	// single stays as it is if nothing was scaled.
+	single := t.EnsureDiff(ansible.Result{"changed": false, "result": map[string]any{}})
 	if o.Wait {
-		result["duration"] = 0
+		single["duration"] = 0
 	}
 	items := make([]ansible.Result, len(changes))
 	for i, change := range changes {
@@ -162,17 +173,18 @@ func (o *k8sScaleOptions) result(t *task.Task, targets []workload.Scalable, chan
 			items[i] = ansible.Result{"changed": false}
 			continue
 		}
-		items[i] = t.ResultOfUpdate(change)
-		result = items[i].With("result", change.Object.Object)
+		item := t.ResultOfUpdate(change).With("result", change.Object.Object)
 		if o.Wait && (!targets[i].IsJob() || !change.Changed) {
-			result["duration"] = int(ptr.Deref(change.WaitDuration, 0).Seconds())
+			item["duration"] = int(ptr.Deref(change.WaitDuration, 0).Seconds())
 		}
 		if change.Err != nil && several {
-			result["error"] = t.DescribeError(change.Err)
+			item["error"] = t.DescribeError(change.Err)
 		}
+		items[i] = item
+		single = item
 	}
 	if several {
 		return t.ResultOf(changes).With("results", items)
 	}
-	return result
+	return single
 }

@@ -35,13 +35,16 @@ type k8sServiceOptions struct {
 	Type      string           `option:"type"`
 }
 
+// runK8sService writes or deletes one Service, which the options and an optional definition describe.
 func runK8sService(ctx context.Context, t *task.Task, o *k8sServiceOptions) (ansible.Result, error) {
-	objects, err := definitions.NewLoader(t, o.Source, options.Seconds(o.RequestTimeout)).Load(ctx, manifest.Defaults{APIVersion: "v1", Kind: "Service", Name: o.Name})
+	loader := definitions.NewLoader(t, o.Source, options.Seconds(o.RequestTimeout))
+	objects, err := loader.Load(ctx, manifest.Defaults{APIVersion: "v1", Kind: "Service", Name: o.Name})
 	if err != nil {
 		return nil, err
 	}
 	if len(objects) != 1 || objects[0].GetKind() != "Service" {
-		return nil, fmt.Errorf("the definition must be one Service, but has %d objects or another kind; the k8s module takes any", len(objects))
+		return nil, fmt.Errorf("the definition must be one Service, but has %d objects or another kind; "+
+			"the k8s module takes any", len(objects))
 	}
 	o.overlay(objects[0])
 	client, err := o.Connect(ctx, t)
@@ -53,16 +56,22 @@ func runK8sService(ctx context.Context, t *task.Task, o *k8sServiceOptions) (ans
 		o.MergeType = slices.DeleteFunc(o.MergeType, func(name string) bool { return name == "json" })
 	}
 	applier := &apply.Applier{
-		Client: client, State: o.State, Strategy: strategy(ctx, o.Apply, o.Force), PatchTypes: patchTypes(o.MergeType),
-		DryRun: t.CheckMode, Strict: o.Strict,
+		Client:     client,
+		State:      o.State,
+		Strategy:   writeStrategy(ctx, o.Apply, o.Force),
+		PatchTypes: patchTypes(o.MergeType),
+		DryRun:     t.CheckMode,
+		Strict:     o.Strict,
 	}
-	if option := o.EmptyOption(t); option != "" && o.Type == "" && len(o.Selector)+len(o.Ports) == 0 {
+	setsSpec := o.Type != "" || len(o.Selector) > 0 || len(o.Ports) > 0
+	if option := o.EmptyOption(t); option != "" && !setsSpec {
 		applier.KeepFields = ansible.EmptyError(option+" is empty", "strips the Service of all but its name")
 	}
 	return definitions.Apply(ctx, t, applier, objects, redact.HiddenFields{})
 }
 
-// overlay puts the options over the definition. What neither gives is null, so it leaves the live Service.
+// overlay writes the options into the Service's definition. The selector is merged, and the other options replace their fields.
+// A field that neither gives is set to null, which removes it from the live Service.
 func (o *k8sServiceOptions) overlay(service *unstructured.Unstructured) {
 	service.SetName(o.Name)
 	service.SetNamespace(o.Namespace)

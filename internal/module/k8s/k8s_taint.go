@@ -41,6 +41,7 @@ type k8sTaintOptions struct {
 	Taints  []map[string]any `option:"taints"`
 }
 
+// runK8sTaint adds taints to a node, or removes them.
 func runK8sTaint(ctx context.Context, t *task.Task, o *k8sTaintOptions) (ansible.Result, error) {
 	taints := make([]corev1.Taint, len(o.Taints))
 	for i, given := range o.Taints {
@@ -69,7 +70,8 @@ func runK8sTaint(ctx context.Context, t *task.Task, o *k8sTaintOptions) (ansible
 	}
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("Node '%s' has not been found.", o.Name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	result := t.ResultOfOne(change.Changed(), "Node "+o.Name, listTaints(change.Before), listTaints(change.After))
@@ -77,7 +79,7 @@ func runK8sTaint(ctx context.Context, t *task.Task, o *k8sTaintOptions) (ansible
 	return result, err
 }
 
-// parseTaint refuses a field that it doesn't know: a misspelt effect would widen a removal to the whole key.
+// parseTaint parses one item of taints. It rejects an unknown field, because a misspelled effect would widen a removal to the whole key.
 func parseTaint(given map[string]any, needsEffect bool) (taint corev1.Taint, err error) {
 	for name, value := range given {
 		text, isText := value.(string)
@@ -114,9 +116,10 @@ func parseTaint(given map[string]any, needsEffect bool) (taint corev1.Taint, err
 	return taint, nil
 }
 
-func listTaints(of *corev1.Node) map[string]any {
-	taints := make([]any, len(of.Spec.Taints))
-	for i, taint := range of.Spec.Taints {
+// listTaints returns a node's taints in the form that the diff shows.
+func listTaints(live *corev1.Node) map[string]any {
+	taints := make([]any, len(live.Spec.Taints))
+	for i, taint := range live.Spec.Taints {
 		taints[i] = taint.ToString()
 	}
 	return map[string]any{"taints": taints}

@@ -32,6 +32,7 @@ type k8sTokenOptions struct {
 	Namespace         string   `option:"namespace"`
 }
 
+// runK8sToken requests a token for a service account. The token is exempt from masking, since it is the task's result.
 func runK8sToken(ctx context.Context, t *task.Task, o *k8sTokenOptions) (ansible.Result, error) {
 	request := token.Request{Namespace: o.Namespace, Name: o.Name, Audiences: o.Audiences, Seconds: o.ExpirationSeconds}
 	if err := request.Validate(); err != nil {
@@ -42,7 +43,10 @@ func runK8sToken(ctx context.Context, t *task.Task, o *k8sTokenOptions) (ansible
 		return nil, err
 	}
 	if t.CheckMode {
-		return ansible.Result{"skipped": true, "msg": "Check mode makes no token. If later tasks need one, set check_mode: false on this task."}, nil
+		return ansible.Result{
+			"skipped": true,
+			"msg":     "Check mode makes no token. If later tasks need one, set check_mode: false on this task.",
+		}, nil
 	}
 	issued, expires, err := request.Issue(ctx, client)
 	if err != nil {

@@ -37,34 +37,41 @@ type kubeconfigOptions struct {
 	CurrentContext string           `option:"current_context"`
 }
 
+// runKubeconfig merges clusters, users and contexts into a kubeconfig file. The diff shows it with its credentials masked.
 func runKubeconfig(ctx context.Context, t *task.Task, o *kubeconfigOptions) (ansible.Result, error) {
 	dest := cmp.Or(o.Dest, o.Path)
-	// An error that names the file would print a whole kubeconfig that was given in its place.
+	// A kubeconfig's text is rejected here, because an error that names the file would print it whole.
 	if o.Path == "" || strings.Contains(o.Path+dest, "\n") || strings.HasPrefix(o.Path, "{") || strings.HasPrefix(dest, "{") {
 		return nil, errors.New("path and dest must each be the name of a file")
 	}
 	update := kubeconfig.Update{
-		Source: file.Expand(o.Path), Dest: file.Expand(dest), DryRun: t.CheckMode,
+		Source: file.Expand(o.Path),
+		Dest:   file.Expand(dest),
+		DryRun: t.CheckMode,
 		Edit: kubeconfig.Edit{
-			Entries:     map[string][]map[string]any{"clusters": o.Clusters, "users": o.Users, "contexts": o.Contexts},
-			Preferences: o.Preferences, CurrentContext: o.CurrentContext,
+			Entries:        map[string][]map[string]any{"clusters": o.Clusters, "users": o.Users, "contexts": o.Contexts},
+			Preferences:    o.Preferences,
+			CurrentContext: o.CurrentContext,
 		},
 	}
 	outcome, err := update.Run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	warnOfStrayKeys(ctx, update.Edit)
+	warnOfUnknownKeys(ctx, update.Edit)
 	after := entriesByName(outcome.After)
 	contexts, _ := after["contexts"].(map[string]any)
-	if current, _ := after["current-context"].(string); outcome.Changed && current != "" && contexts[current] == nil {
+	current, _ := after["current-context"].(string)
+	if outcome.Changed && current != "" && contexts[current] == nil {
 		notice.Warn(ctx, "The current context %q is not among the contexts of %s.", current, update.Dest)
 	}
 	maskedBefore, maskedAfter := redact.Kubeconfig(entriesByName(outcome.Before), after)
-	return t.ResultOfOne(outcome.Changed, update.Dest, maskedBefore, maskedAfter).With("dest", update.Dest).With("kubeconfig", map[string]any(outcome.After)), nil
+	result := t.ResultOfOne(outcome.Changed, update.Dest, maskedBefore, maskedAfter)
+	return result.With("dest", update.Dest).With("kubeconfig", map[string]any(outcome.After)), nil
 }
 
-func warnOfStrayKeys(ctx context.Context, edit kubeconfig.Edit) {
+// warnOfUnknownKeys warns of each key in an entry of clusters, users or contexts that has no effect.
+func warnOfUnknownKeys(ctx context.Context, edit kubeconfig.Edit) {
 	for _, section := range kubeconfig.Sections {
 		body := strings.TrimSuffix(section, "s")
 		for _, entry := range edit.Entries[section] {
@@ -77,7 +84,7 @@ func warnOfStrayKeys(ctx context.Context, edit kubeconfig.Edit) {
 	}
 }
 
-// entriesByName turns the lists into mappings, so that a diff holds only the entries that change.
+// entriesByName returns a copy of a kubeconfig whose lists are mappings by name, so that a diff shows only the entries that change.
 func entriesByName(config kubeconfig.Config) map[string]any {
 	view := map[string]any{}
 	maps.Copy(view, config)

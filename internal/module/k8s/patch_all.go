@@ -16,23 +16,26 @@ import (
 	"kubeplay/internal/task/options"
 )
 
-// patchesOfAll gives each live object that the selector matches its own copy of each definition.
-func (o *k8sOptions) patchesOfAll(ctx context.Context, t *task.Task, client *cluster.Client, patches []*unstructured.Unstructured, selector labels.Selector) ([]definitions.Entry, error) {
+// patchAllEntries returns the entries for patch_all: a copy of each patch for each live object that the selector matches.
+func (o *k8sOptions) patchAllEntries(
+	ctx context.Context, t *task.Task, client *cluster.Client, patches []*unstructured.Unstructured, selector labels.Selector,
+) ([]definitions.Entry, error) {
 	if options.CheckSelectors(o.LabelSelectors) != nil {
 		return nil, errors.New("patch_all needs label_selectors, and none of them may be empty")
 	}
-	waits := o.WaitingFor
-	waits.WaitForKind = o.WaitForKind && !t.CheckMode
+	waiting := o.WaitingFor
+	waiting.WaitForKind = o.WaitForKind && !t.CheckMode
 	var entries []definitions.Entry
 	for _, patch := range patches {
 		if patch.GetName() != "" || t.ArgIsEmpty("name") {
 			return nil, errors.New("patch_all patches what label_selectors match, so it takes no name: leave one of them out")
 		}
-		resource, err := waits.ResolveKind(ctx, client, patch.GetAPIVersion(), patch.GetKind())
+		resource, err := waiting.ResolveKind(ctx, client, patch.GetAPIVersion(), patch.GetKind())
 		if cluster.IsUnknownKind(err) && o.WaitForKind {
 			notice.Warn(ctx, "The kind %s is not served yet, and check mode does not wait for it.", patch.GetKind())
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		matches, err := apply.ForEachMatch(ctx, client, resource, patch, selector)

@@ -14,13 +14,15 @@ import (
 	"kubeplay/internal/manifest/validate"
 )
 
+// validateOptions holds the suboptions of validate.
 type validateOptions struct {
 	FailOnError bool   `option:"fail_on_error"`
 	Strict      bool   `option:"strict"`
 	Version     string `option:"version"`
 }
 
-// check validates every object before any is written. Its receiver is nil if the task does not ask for that.
+// check validates the objects against the cluster's schema. It does nothing if o is nil, as it is for a task without validate.
+// Problems are warnings, unless fail_on_error is set, or the task is strict and one of them is an unknown field.
 func (o *validateOptions) check(ctx context.Context, client *cluster.Client, objects []*unstructured.Unstructured, strictTask bool) error {
 	if o == nil {
 		return nil
@@ -35,7 +37,8 @@ func (o *validateOptions) check(ctx context.Context, client *cluster.Client, obj
 		if cluster.IsUnknownKind(err) {
 			notice.Warn(ctx, "%s was not validated: the cluster does not know its kind yet.", apply.Title(object))
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		found, err := validator.Check(ctx, object, resource, o.Strict)

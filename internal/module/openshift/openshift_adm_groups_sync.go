@@ -20,12 +20,12 @@ var groupsSyncModule = task.NewModule("openshift_adm_groups_sync", ansible.Rules
 var groupsSyncEmptyRules = []ansible.EmptyRule{
 	{
 		Options: []string{"allow_groups", "deny_groups"},
-		Effect:  "deletes groups that the list would spare",
+		Effect:  "deletes groups that the list would exclude",
 		When:    options.StateIs("absent"),
 	},
 	{
 		Options: []string{"allow_groups", "deny_groups"},
-		Effect:  "syncs groups that the list would spare",
+		Effect:  "syncs groups that the list would exclude",
 		Outcome: ansible.Warn,
 	},
 }
@@ -40,6 +40,7 @@ type groupsSyncOptions struct {
 	Type        string         `option:"type"`
 }
 
+// runGroupsSync creates and updates Groups from an LDAP directory. With state: absent, it prunes those that LDAP no longer has.
 func runGroupsSync(ctx context.Context, t *task.Task, o *groupsSyncOptions) (ansible.Result, error) {
 	config, err := groups.ParseConfig(o.SyncConfig)
 	if err != nil {
@@ -72,6 +73,7 @@ func runGroupsSync(ctx context.Context, t *task.Task, o *groupsSyncOptions) (ans
 	return result, err
 }
 
+// pruneGroups deletes the Groups that are gone from LDAP. The result lists a Status for each, or in check mode the Group itself.
 func pruneGroups(ctx context.Context, t *task.Task, job *groups.Job) (ansible.Result, error) {
 	plan, err := job.Orphans(ctx)
 	if err != nil {
@@ -82,8 +84,16 @@ func pruneGroups(ctx context.Context, t *task.Task, job *groups.Job) (ansible.Re
 	if !t.CheckMode {
 		for i, change := range done {
 			pruned[i] = map[string]any{
-				"apiVersion": "v1", "kind": "Status", "metadata": map[string]any{}, "status": "Success",
-				"details": map[string]any{"group": change.Resource.Group, "kind": change.Resource.Resource, "name": change.Object.GetName(), "uid": change.Object.GetUID()},
+				"apiVersion": "v1",
+				"kind":       "Status",
+				"metadata":   map[string]any{},
+				"status":     "Success",
+				"details": map[string]any{
+					"group": change.Resource.Group,
+					"kind":  change.Resource.Resource,
+					"name":  change.Object.GetName(),
+					"uid":   change.Object.GetUID(),
+				},
 			}
 		}
 	}

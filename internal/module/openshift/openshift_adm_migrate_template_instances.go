@@ -29,11 +29,13 @@ type migrateTemplateInstancesOptions struct {
 	Namespace string `option:"namespace"`
 }
 
+// runMigrateTemplateInstances updates the references in TemplateInstances that still use the legacy API versions.
 func runMigrateTemplateInstances(ctx context.Context, t *task.Task, o *migrateTemplateInstancesOptions) (ansible.Result, error) {
 	client, err := o.Connect(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := instances.Migration{Client: client, Namespace: o.Namespace, DryRun: t.CheckMode, Waiter: o.Waiter(ctx, client, o.Strict)}.Run(ctx)
+	migration := instances.Migration{Client: client, Namespace: o.Namespace, DryRun: t.CheckMode, Waiter: o.Waiter(ctx, client, o.Strict)}
+	changes, err := migration.Run(ctx)
 	return t.ResultOf(changes).With("result", changes.Objects()), err
 }

@@ -39,7 +39,7 @@ var pruneAuthEmptyRules = []ansible.EmptyRule{
 	},
 	{
 		Options: []string{"label_selectors"},
-		Effect:  "prunes for objects that a selector would spare",
+		Effect:  "prunes for objects that a selector would exclude",
 		When:    options.NoneOf("name"),
 	},
 }
@@ -54,13 +54,19 @@ type pruneAuthOptions struct {
 }
 
 var (
+	// pruneAuthKinds maps the values of resource to kinds.
 	pruneAuthKinds = map[string]string{"roles": "Role", "clusterroles": "ClusterRole", "users": "User", "groups": "Group"}
-	pruneAuthKeys  = map[string]string{
-		"RoleBinding": "role_binding", "ClusterRoleBinding": "cluster_role_binding", "Group": "group",
-		"SecurityContextConstraints": "security_context_constraints", "OAuthClientAuthorization": "authorization",
+	// pruneAuthKeys maps each kind that can hold a reference to the result key that lists the changed objects.
+	pruneAuthKeys = map[string]string{
+		"RoleBinding":                "role_binding",
+		"ClusterRoleBinding":         "cluster_role_binding",
+		"Group":                      "group",
+		"SecurityContextConstraints": "security_context_constraints",
+		"OAuthClientAuthorization":   "authorization",
 	}
 )
 
+// runPruneAuth removes the references to the selected roles, cluster roles, users or groups from bindings and similar objects.
 func runPruneAuth(ctx context.Context, t *task.Task, o *pruneAuthOptions) (ansible.Result, error) {
 	selection, err := o.selection(ctx)
 	if err != nil {
@@ -76,7 +82,7 @@ func runPruneAuth(ctx context.Context, t *task.Task, o *pruneAuthOptions) (ansib
 		return nil, err
 	}
 	if !found {
-		return ansible.Result{"msg": o.nothingFound(ctx, selection)}, nil
+		return ansible.Result{"msg": o.reportNotFound(ctx, selection)}, nil
 	}
 	done, err := executePrune(ctx, t, client, plan)
 	result := t.ResultOf(done)
@@ -92,9 +98,11 @@ func runPruneAuth(ctx context.Context, t *task.Task, o *pruneAuthOptions) (ansib
 	return result, err
 }
 
-func (o *pruneAuthOptions) nothingFound(ctx context.Context, s query.Selection) string {
+// reportNotFound returns the msg for a selection that matched nothing. It also warns if the task named one object.
+func (o *pruneAuthOptions) reportNotFound(ctx context.Context, s query.Selection) string {
 	if s.Name != "" {
-		notice.Warn(ctx, "There is no %s %s, so anything that refers to it was left. Prune before you delete it.", pruneAuthKinds[o.Resource], s.Name)
+		notice.Warn(ctx, "There is no %s %s, so anything that refers to it was left. Prune before you delete it.",
+			pruneAuthKinds[o.Resource], s.Name)
 	}
 	if s.Namespace != "" {
 		return fmt.Sprintf("No candidate rolebinding to prune from namespace %s.", s.Namespace)
@@ -102,6 +110,7 @@ func (o *pruneAuthOptions) nothingFound(ctx context.Context, s query.Selection) 
 	return fmt.Sprintf("No %s found matching input criteria.", o.Resource)
 }
 
+// selection returns the objects whose references are pruned. It rejects a selection that covers the whole cluster.
 func (o *pruneAuthOptions) selection(ctx context.Context) (s query.Selection, err error) {
 	labels, err := query.ParseSelector(o.LabelSelectors)
 	if err != nil {
@@ -117,7 +126,7 @@ func (o *pruneAuthOptions) selection(ctx context.Context) (s query.Selection, er
 		return s, err
 	}
 	if s.Name+s.Labels == "" {
-		return s, fmt.Errorf("This would take away the rights of all %s in the cluster: set name or label_selectors", o.Resource)
+		return s, fmt.Errorf("This would remove the permissions of all %s in the cluster: set name or label_selectors", o.Resource)
 	}
 	if o.Namespace != "" {
 		notice.Warn(ctx, "namespace has no effect on %s, which are pruned in the whole cluster.", o.Resource)

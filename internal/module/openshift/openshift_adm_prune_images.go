@@ -40,11 +40,12 @@ type pruneImagesOptions struct {
 	RegistryValidateCerts *bool  `option:"registry_validate_certs"`
 }
 
+// runPruneImages removes unused images from their ImageStreams and from the registry, and then deletes the Image objects.
 func runPruneImages(ctx context.Context, t *task.Task, o *pruneImagesOptions) (ansible.Result, error) {
 	if o.KeepYoungerThan < 0 {
 		return nil, errors.New("keep_younger_than must be 0 or more minutes")
 	}
-	access, err := o.registry(t)
+	registry, err := o.registryOptions(t)
 	if err != nil {
 		return nil, err
 	}
@@ -63,27 +64,29 @@ func runPruneImages(ctx context.Context, t *task.Task, o *pruneImagesOptions) (a
 		return nil, err
 	}
 	if !t.CheckMode {
-		err = plan.Release(ctx, client, access)
+		err = plan.Release(ctx, client, registry)
 	}
-	images, failure := executePrune(ctx, t, client, plan.Images)
+	images, pruneErr := executePrune(ctx, t, client, plan.Images)
 	result := t.ResultOf(slices.Concat(plan.Streams, images))
 	if len(plan.Paths) > 0 && o.PruneRegistry {
 		t.AddChange(result, "Registry", map[string]any{"paths": plan.Paths}, nil)
 	}
-	return result.With("deleted_images", prunedObjects(images)).With("updated_image_streams", plan.Streams.Objects()), errors.Join(err, failure)
+	result["deleted_images"] = prunedObjects(images)
+	result["updated_image_streams"] = plan.Streams.Objects()
+	return result, errors.Join(err, pruneErr)
 }
 
-// registry returns nil if the task leaves the registry alone.
-func (o *pruneImagesOptions) registry(t *task.Task) (*imageprune.RegistryOptions, error) {
+// registryOptions returns how to reach the image registry, or nil without prune_registry.
+func (o *pruneImagesOptions) registryOptions(t *task.Task) (*imageprune.RegistryOptions, error) {
 	access, err := o.Access(&t.Mask)
-	registry := &imageprune.RegistryOptions{ValidateCerts: o.RegistryValidateCerts, Proxy: access.ProxyFor}
 	if err != nil || !o.PruneRegistry {
 		return nil, err
 	}
+	registry := &imageprune.RegistryOptions{ValidateCerts: o.RegistryValidateCerts, Proxy: access.ProxyFor}
 	if o.RegistryCACert != "" {
 		registry.CA, err = t.ReadFile(o.RegistryCACert)
 		if err != nil {
-			return registry, fmt.Errorf("cannot read registry_ca_cert: %w", err)
+			return nil, fmt.Errorf("cannot read registry_ca_cert: %w", err)
 		}
 	}
 	if o.RegistryURL != "" {

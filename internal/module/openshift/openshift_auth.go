@@ -14,6 +14,7 @@ import (
 	"kubeplay/internal/task/options"
 )
 
+// The two modules are one under two names.
 var (
 	openShiftAuthModule = task.NewModule("openshift_auth", authRules, runOpenShiftAuth)
 	k8sAuthModule       = task.NewModule("k8s_auth", authRules, runOpenShiftAuth)
@@ -26,7 +27,7 @@ var authRules = ansible.Rules{
 	},
 }
 
-type openshiftAuthOptions struct {
+type openShiftAuthOptions struct {
 	APIKey         string  `option:"api_key"         secret:"true"`
 	CACert         *string `option:"ca_cert"`
 	Host           string  `option:"host"`
@@ -37,20 +38,28 @@ type openshiftAuthOptions struct {
 	ValidateCerts  bool    `option:"validate_certs"`
 }
 
-func runOpenShiftAuth(ctx context.Context, t *task.Task, o *openshiftAuthOptions) (ansible.Result, error) {
+// runOpenShiftAuth logs in to OpenShift's OAuth server and returns a token. With state: absent, it revokes one.
+func runOpenShiftAuth(ctx context.Context, t *task.Task, o *openShiftAuthOptions) (ansible.Result, error) {
 	switch {
 	case o.RequestTimeout < 1:
 		return nil, options.ErrNoRequestTimeout
 	case o.State == "present" && (*o.Username == "" || o.Password == "" || strings.Contains(*o.Username, ":")):
 		return nil, errors.New("username and password must not be empty, and username cannot hold a colon")
 	}
-	server, err := oauth.Discover(ctx, func(ctx context.Context, host, token string) (*cluster.Client, error) {
-		access := cluster.Options{Host: host, APIKey: token, NoKubeconfig: true, ValidateCerts: &o.ValidateCerts, RequestTimeout: options.Seconds(o.RequestTimeout)}
+	connect := func(ctx context.Context, host, token string) (*cluster.Client, error) {
+		access := cluster.Options{
+			Host:           host,
+			APIKey:         token,
+			NoKubeconfig:   true,
+			ValidateCerts:  &o.ValidateCerts,
+			RequestTimeout: options.Seconds(o.RequestTimeout),
+		}
 		if o.CACert != nil {
 			access.CACert = *o.CACert
 		}
 		return t.Connect(ctx, access)
-	}, o.Host)
+	}
+	server, err := oauth.Discover(ctx, connect, o.Host)
 	if err != nil {
 		return nil, err
 	}
@@ -65,19 +74,29 @@ func runOpenShiftAuth(ctx context.Context, t *task.Task, o *openshiftAuthOptions
 		return ansible.Result{"changed": revoked, "openshift_auth": map[string]any{}, "k8s_auth": map[string]any{}}, nil
 	}
 	result, err := o.logIn(ctx, t, server)
-	if refusal, refused := errors.AsType[*oauth.RejectedError](err); refused {
-		result = ansible.Result{"req_method": http.MethodGet, "req_url": refusal.Address, "req_status_code": refusal.Code, "req_reason": http.StatusText(refusal.Code)}
+	if rejected, ok := errors.AsType[*oauth.RejectedError](err); ok {
+		result = ansible.Result{
+			"req_method":      http.MethodGet,
+			"req_url":         rejected.Address,
+			"req_status_code": rejected.Code,
+			"req_reason":      http.StatusText(rejected.Code),
+		}
 	}
 	return result, err
 }
 
-func (o *openshiftAuthOptions) logIn(ctx context.Context, t *task.Task, server *oauth.Server) (ansible.Result, error) {
+// logIn exchanges the username and password for a token. In check mode it stops before it sends them.
+// The token, host and CA path are exempt from masking, because later tasks pass them on.
+func (o *openShiftAuthOptions) logIn(ctx context.Context, t *task.Task, server *oauth.Server) (ansible.Result, error) {
 	challenge, err := server.Challenge(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if t.CheckMode {
-		return ansible.Result{"skipped": true, "msg": "Check mode makes no token. If later tasks need one, set check_mode: false on the login and the logout."}, nil
+		return ansible.Result{
+			"skipped": true,
+			"msg":     "Check mode makes no token. If later tasks need one, set check_mode: false on the login and the logout.",
+		}, nil
 	}
 	token, err := challenge.Respond(ctx, *o.Username, o.Password)
 	if err != nil {
@@ -87,6 +106,12 @@ func (o *openshiftAuthOptions) logIn(ctx context.Context, t *task.Task, server *
 	if o.CACert != nil {
 		t.Mask.Exempt(*o.CACert)
 	}
-	login := map[string]any{"api_key": token, "host": o.Host, "username": o.Username, "ca_cert": o.CACert, "validate_certs": o.ValidateCerts}
+	login := map[string]any{
+		"api_key":        token,
+		"host":           o.Host,
+		"username":       o.Username,
+		"ca_cert":        o.CACert,
+		"validate_certs": o.ValidateCerts,
+	}
 	return ansible.Result{"openshift_auth": login, "k8s_auth": login}, nil
 }

@@ -37,11 +37,13 @@ type openShiftBuildOptions struct {
 	WaitTimeout int64           `option:"wait_timeout"`
 }
 
+// buildVariable is one item of build_args or env_vars.
 type buildVariable struct {
 	Name  string `option:"name"`
 	Value string `option:"value"`
 }
 
+// buildVariables converts the items of build_args or env_vars.
 func buildVariables(given []buildVariable) (variables []build.Variable) {
 	for _, variable := range given {
 		variables = append(variables, build.Variable(variable))
@@ -49,6 +51,8 @@ func buildVariables(given []buildVariable) (variables []build.Variable) {
 	return variables
 }
 
+// runOpenShiftBuild starts a Build, cancels Builds, or with state: restarted does both.
+// The result lists the new Build if there is one, and otherwise those that were cancelled.
 func runOpenShiftBuild(ctx context.Context, t *task.Task, o *openShiftBuildOptions) (ansible.Result, error) {
 	source := build.Source{Kind: "BuildConfig", Name: o.ConfigName}
 	if o.Name != "" {
@@ -74,7 +78,11 @@ func runOpenShiftBuild(ctx context.Context, t *task.Task, o *openShiftBuildOptio
 	}
 	if o.State != "cancelled" && err == nil {
 		started, err = builder.Start(ctx, source, build.Overrides{
-			Env: buildVariables(o.Env), Arguments: buildVariables(o.Arguments), Commit: o.Commit, NoCache: o.NoCache, Incremental: o.Incremental,
+			Env:         buildVariables(o.Env),
+			Arguments:   buildVariables(o.Arguments),
+			Commit:      o.Commit,
+			NoCache:     o.NoCache,
+			Incremental: o.Incremental,
 		})
 	}
 	result := t.ResultOf(found)
@@ -100,6 +108,7 @@ func runOpenShiftBuild(ctx context.Context, t *task.Task, o *openShiftBuildOptio
 	return result.With("builds", shown.Objects()), err
 }
 
+// warnOfUnused warns of the options that have no effect in the task's state.
 func (o *openShiftBuildOptions) warnOfUnused(ctx context.Context) {
 	overrides := len(o.Arguments)+len(o.Env) > 0 || o.Commit != "" || o.NoCache != nil || o.Incremental != nil
 	if o.State == "cancelled" && overrides {

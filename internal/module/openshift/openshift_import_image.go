@@ -37,6 +37,7 @@ type importImageOptions struct {
 	RegistryCerts   *bool  `option:"validate_registry_certs"`
 }
 
+// runImportImage imports tags into ImageStreams, one target after another. It stops at the first that fails.
 func runImportImage(ctx context.Context, t *task.Task, o *importImageOptions) (ansible.Result, error) {
 	targets, err := o.targets(ctx)
 	if err != nil {
@@ -47,10 +48,16 @@ func runImportImage(ctx context.Context, t *task.Task, o *importImageOptions) (a
 		return nil, err
 	}
 	importer := imageimport.Importer{
-		Client: client, Namespace: o.Namespace, Source: o.Source, ValidateCerts: o.RegistryCerts,
-		All: o.All, Local: o.ReferencePolicy == "local", Scheduled: o.Scheduled, DryRun: t.CheckMode,
+		Client:        client,
+		Namespace:     o.Namespace,
+		Source:        o.Source,
+		ValidateCerts: o.RegistryCerts,
+		All:           o.All,
+		Local:         o.ReferencePolicy == "local",
+		Scheduled:     o.Scheduled,
+		DryRun:        t.CheckMode,
 	}
-	answers := []any{}
+	responses := []any{}
 	result := ansible.Result{}
 	for _, target := range targets {
 		var outcome imageimport.Outcome
@@ -59,7 +66,7 @@ func runImportImage(ctx context.Context, t *task.Task, o *importImageOptions) (a
 			break
 		}
 		title := "ImageStream " + o.Namespace + "/" + target.Stream
-		answers = append(answers, outcome.Response)
+		responses = append(responses, outcome.Response)
 		if !reflect.DeepEqual(outcome.Before, outcome.After) {
 			t.AddChange(result, title, map[string]any{"tags": outcome.Before}, map[string]any{"tags": outcome.After})
 		}
@@ -68,21 +75,23 @@ func runImportImage(ctx context.Context, t *task.Task, o *importImageOptions) (a
 			break
 		}
 	}
-	return result.With("result", answers), err
+	return result.With("result", responses), err
 }
 
-// importError names the tags that were not imported. It is nil if all were.
+// importError returns an error that names the tags which were not imported, or nil if all were.
 func importError(title string, outcome imageimport.Outcome) error {
 	if len(outcome.Failures) == 0 {
 		return nil
 	}
-	remedy := "Check the source and the namespace's pull secrets. A registry without a valid certificate needs validate_registry_certs: false."
+	remedy := "Check the source and the namespace's pull secrets. " +
+		"A registry without a valid certificate needs validate_registry_certs: false."
 	if outcome.Imported > 0 {
 		remedy = "The other tags were imported. To leave these out, list the tags that you need in name."
 	}
 	return fmt.Errorf("Failed to import into %s.%s\n%s", title, notice.FormatList("Not imported", outcome.Failures), remedy)
 }
 
+// targets parses name, which is one ImageStream or tag, or a list of them.
 func (o *importImageOptions) targets(ctx context.Context) ([]imageimport.Target, error) {
 	names, isList := o.Name.([]any)
 	if !isList {

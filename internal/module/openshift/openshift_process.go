@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
@@ -58,8 +57,9 @@ type processOptions struct {
 // OnlyReads implements task.ReadOnly.
 func (o *processOptions) OnlyReads() bool { return o.State == "rendered" }
 
+// runProcess has the server render a Template with the task's parameters. Unless state is rendered, it then writes or deletes the objects.
 func runProcess(ctx context.Context, t *task.Task, o *processOptions) (ansible.Result, error) {
-	values, err := o.values(t)
+	values, err := o.parameterValues(t)
 	if err != nil {
 		return nil, err
 	}
@@ -67,9 +67,9 @@ func runProcess(ctx context.Context, t *task.Task, o *processOptions) (ansible.R
 	if err != nil {
 		return nil, err
 	}
-	source, err := o.template(ctx, t, client)
+	source, err := o.loadTemplate(ctx, t, client)
 	if err != nil {
-		return refusalCode(err), err
+		return task.StatusKeys(err), err
 	}
 	if unknown := strings.Join(template.SetParameters(source, values), ", "); unknown != "" {
 		if o.Strict {
@@ -78,9 +78,10 @@ func runProcess(ctx context.Context, t *task.Task, o *processOptions) (ansible.R
 		notice.Warn(ctx, "The Template has no parameter named %s.", unknown)
 	}
 	t.Mask.Template(source)
-	rendered, message, err := template.Process(ctx, client, source, o.Namespace, source.GetNamespace(), o.NamespaceTarget, client.Namespace())
+	rendered, message, err := template.Process(ctx, client, source,
+		o.Namespace, source.GetNamespace(), o.NamespaceTarget, client.Namespace())
 	if err != nil {
-		return refusalCode(err), err
+		return task.StatusKeys(err), err
 	}
 	if o.State == "rendered" {
 		if o.Wait {
@@ -95,46 +96,47 @@ func runProcess(ctx context.Context, t *task.Task, o *processOptions) (ansible.R
 	for _, object := range objects {
 		t.Mask.Object(object)
 	}
-	return definitions.Apply(ctx, t, openshift.Extend(&apply.Applier{
-		Client: client, State: apply.State(o.State), Waiter: o.Waiter(ctx, client, o.Strict), DryRun: t.CheckMode, Strict: o.Strict,
-	}, true), objects, redact.HiddenFields{})
-}
-
-// refusalCode returns the keys in which playbooks find the server's status code.
-func refusalCode(err error) ansible.Result {
-	if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {
-		return ansible.Result{"error": refusal.ErrStatus.Code, "status": refusal.ErrStatus.Code}
+	applier := &apply.Applier{
+		Client: client,
+		State:  apply.State(o.State),
+		Waiter: o.Waiter(ctx, client, o.Strict),
+		DryRun: t.CheckMode,
+		Strict: o.Strict,
 	}
-	return nil
+	return definitions.Apply(ctx, t, openshift.Extend(applier, true), objects, redact.HiddenFields{})
 }
 
-func (o *processOptions) template(ctx context.Context, t *task.Task, client *cluster.Client) (*unstructured.Unstructured, error) {
+// loadTemplate returns the Template from src or resource_definition. Without those, it gets the one that name names from the cluster.
+func (o *processOptions) loadTemplate(ctx context.Context, t *task.Task, client *cluster.Client) (*unstructured.Unstructured, error) {
 	source := definitions.Source{Definition: o.Definition, Src: o.Src}
-	switch defined := source.HasSrc() || source.HasDefinition(); {
-	case defined && o.Name != "":
-		notice.Warn(ctx, "name has no effect beside src or resource_definition.")
-	case defined:
-	case o.Name == "":
-		return nil, errors.New("One of resource_definition, src, or name and namespace must be provided")
-	case o.Namespace == "":
-		return nil, errors.New("namespace is required when name is set")
-	default:
+	if !source.HasSrc() && !source.HasDefinition() {
+		if o.Name == "" {
+			return nil, errors.New("One of resource_definition, src, or name and namespace must be provided")
+		}
+		if o.Namespace == "" {
+			return nil, errors.New("namespace is required when name is set")
+		}
 		return template.Get(ctx, client, o.Namespace, o.Name)
+	}
+	if o.Name != "" {
+		notice.Warn(ctx, "name has no effect with src or resource_definition.")
 	}
 	objects, err := definitions.NewLoader(t, source, options.Seconds(o.RequestTimeout)).Load(ctx, manifest.Defaults{Kind: "Template"})
 	switch {
 	case err != nil:
 		return nil, err
 	case len(objects) > 1:
-		return nil, errors.New("Multiple Template resources found in src or resource_definition, only one Template may be processed at a time")
+		return nil, errors.New("Multiple Template resources found in src or resource_definition, " +
+			"only one Template may be processed at a time")
 	case len(objects) == 0 || objects[0].GetKind() != "Template":
-		return nil, notice.WithHint(errors.New("Unable to load a Template resource from src or resource_definition"), "The k8s module takes other kinds.")
+		return nil, notice.WithHint(errors.New("Unable to load a Template resource from src or resource_definition"),
+			"The k8s module takes other kinds.")
 	}
 	return objects[0], nil
 }
 
-// values joins parameter_file and parameters.
-func (o *processOptions) values(t *task.Task) (map[string]string, error) {
+// parameterValues merges parameter_file and parameters, and rejects a name that both have. A value that is not text becomes JSON.
+func (o *processOptions) parameterValues(t *task.Task) (map[string]string, error) {
 	values := map[string]string{}
 	if o.ParameterFile != "" {
 		var err error
@@ -145,7 +147,8 @@ func (o *processOptions) values(t *task.Task) (map[string]string, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Parameters)) {
 		if _, twice := values[name]; twice {
-			return nil, notice.WithHint(fmt.Errorf("Duplicate value for '%s' detected in parameter file", name), "It is also in parameters.")
+			return nil, notice.WithHint(fmt.Errorf("Duplicate value for '%s' detected in parameter file", name),
+				"It is also in parameters.")
 		}
 		switch value := o.Parameters[name].(type) {
 		case nil: // The Template's own value stays.

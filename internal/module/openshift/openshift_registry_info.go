@@ -14,16 +14,17 @@ var openShiftRegistryInfoModule = task.NewModule("openshift_registry_info", ansi
 	Empty: options.ClusterRules,
 }, runOpenShiftRegistryInfo)
 
-type openshiftRegistryInfoOptions struct {
+type openShiftRegistryInfoOptions struct {
 	options.Cluster
 
 	Check bool `option:"check"`
 }
 
 // OnlyReads implements task.ReadOnly.
-func (*openshiftRegistryInfoOptions) OnlyReads() bool { return true }
+func (*openShiftRegistryInfoOptions) OnlyReads() bool { return true }
 
-func runOpenShiftRegistryInfo(ctx context.Context, t *task.Task, o *openshiftRegistryInfoOptions) (ansible.Result, error) {
+// runOpenShiftRegistryInfo returns the hostnames of the integrated image registry. With check, it also tries to reach the public one.
+func runOpenShiftRegistryInfo(ctx context.Context, t *task.Task, o *openShiftRegistryInfoOptions) (ansible.Result, error) {
 	client, err := o.Connect(ctx, t)
 	if err != nil {
 		return nil, err
@@ -32,13 +33,7 @@ func runOpenShiftRegistryInfo(ctx context.Context, t *task.Task, o *openshiftReg
 	if err != nil {
 		return nil, err
 	}
-	result := ansible.Result{}
-	for key, host := range map[string]string{"internal_hostname": hosts.Internal, "public_hostname": hosts.Public} {
-		result[key] = host
-		if host == "" {
-			result[key] = nil
-		}
-	}
+	result := ansible.Result{"internal_hostname": task.NullIfEmpty(hosts.Internal), "public_hostname": task.NullIfEmpty(hosts.Public)}
 	switch {
 	case !o.Check:
 	case hosts.Public == "":

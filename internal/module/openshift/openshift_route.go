@@ -56,6 +56,7 @@ type routeOptions struct {
 	WildcardPolicy string         `option:"wildcard_policy"`
 }
 
+// routeTLS holds the suboptions of tls.
 type routeTLS struct {
 	CACertificate            string `option:"ca_certificate"`
 	Certificate              string `option:"certificate"`
@@ -64,13 +65,21 @@ type routeTLS struct {
 	Key                      string `option:"key"`
 }
 
+// insecurePolicies maps the values of tls.insecure_policy to the Route's. A null removes an earlier policy from the live Route.
+var insecurePolicies = map[string]any{"allow": "Allow", "redirect": "Redirect", "disallow": nil}
+
+// runRoute writes or deletes a Route for a Service. If it waits, the default goal is that a router has admitted the Route.
 func runRoute(ctx context.Context, t *task.Task, o *routeOptions) (ansible.Result, error) {
-	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "route.openshift.io/v1", "kind": "Route", "metadata": o.metadata()}}
 	spec, err := o.spec(ctx)
 	if err != nil {
 		return nil, err
 	}
-	object.Object["spec"] = spec
+	object := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "route.openshift.io/v1",
+		"kind":       "Route",
+		"metadata":   o.metadata(),
+		"spec":       spec,
+	}}
 	t.Mask.Object(object)
 	client, err := o.Connect(ctx, t)
 	if err != nil {
@@ -94,11 +103,10 @@ func runRoute(ctx context.Context, t *task.Task, o *routeOptions) (ansible.Resul
 	if o.Force {
 		strategy = apply.Replace
 	}
-	result, err := definitions.Apply(ctx, t, &apply.Applier{
-		Client: client, State: o.State, Strategy: strategy,
-		Waiter: waiter, DryRun: t.CheckMode, Strict: o.Strict,
-	}, []*unstructured.Unstructured{object}, redact.HiddenFields{})
-	if live, isObject := result["result"].(map[string]any); isObject && err == nil && waiter != nil && o.State == apply.Present {
+	applier := &apply.Applier{Client: client, State: o.State, Strategy: strategy, Waiter: waiter, DryRun: t.CheckMode, Strict: o.Strict}
+	result, err := definitions.Apply(ctx, t, applier, []*unstructured.Unstructured{object}, redact.HiddenFields{})
+	waited := err == nil && waiter != nil && o.State == apply.Present
+	if live, isObject := result["result"].(map[string]any); isObject && waited {
 		for _, rejection := range route.Rejections(live) {
 			notice.Warn(ctx, "%s: %s.", apply.Title(object), rejection)
 		}
@@ -106,16 +114,19 @@ func runRoute(ctx context.Context, t *task.Task, o *routeOptions) (ansible.Resul
 	return result, err
 }
 
+// metadata returns the Route's metadata. Its name defaults to the Service's.
 func (o *routeOptions) metadata() map[string]any {
 	metadata := map[string]any{"name": cmp.Or(o.Name, o.Service), "namespace": o.Namespace}
-	for field, values := range map[string]map[string]any{"labels": o.Labels, "annotations": o.Annotations} {
-		if len(values) > 0 {
-			metadata[field] = values
-		}
+	if len(o.Labels) > 0 {
+		metadata["labels"] = o.Labels
+	}
+	if len(o.Annotations) > 0 {
+		metadata["annotations"] = o.Annotations
 	}
 	return metadata
 }
 
+// spec returns the Route's spec without its port, and rejects TLS settings that do not fit the termination. It is empty for a delete.
 func (o *routeOptions) spec(ctx context.Context) (map[string]any, error) {
 	if o.State == apply.Absent {
 		if o.Name+o.Service == "" {
@@ -127,7 +138,10 @@ func (o *routeOptions) spec(ctx context.Context) (map[string]any, error) {
 		return nil, errors.New("If 'state' is not 'absent' then 'service' must be provided")
 	}
 	spec := withoutEmptyStrings(map[string]any{
-		"to": map[string]any{"kind": "Service", "name": o.Service}, "host": o.Hostname, "path": o.Path, "wildcardPolicy": o.WildcardPolicy,
+		"to":             map[string]any{"kind": "Service", "name": o.Service},
+		"host":           o.Hostname,
+		"path":           o.Path,
+		"wildcardPolicy": o.WildcardPolicy,
 	})
 	switch {
 	case o.Termination == "insecure":
@@ -145,18 +159,22 @@ func (o *routeOptions) spec(ctx context.Context) (map[string]any, error) {
 		} else if o.TLS.Certificate != "" {
 			option = "certificate"
 		}
-		return nil, notice.WithHint(fmt.Errorf("'tls.%s' is not supported with passthrough routes", option), "Their pods end TLS themselves.")
+		return nil, notice.WithHint(fmt.Errorf("'tls.%s' is not supported with passthrough routes", option),
+			"Their pods end TLS themselves.")
 	default:
 		spec["tls"] = withoutEmptyStrings(map[string]any{
-			"termination": o.Termination, "certificate": o.TLS.Certificate, "key": o.TLS.Key,
-			"caCertificate": o.TLS.CACertificate, "destinationCACertificate": o.TLS.DestinationCACertificate,
-			// For disallow this is null, which takes an earlier policy away.
-			"insecureEdgeTerminationPolicy": map[string]any{"allow": "Allow", "redirect": "Redirect"}[o.TLS.InsecurePolicy],
+			"termination":                   o.Termination,
+			"certificate":                   o.TLS.Certificate,
+			"key":                           o.TLS.Key,
+			"caCertificate":                 o.TLS.CACertificate,
+			"destinationCACertificate":      o.TLS.DestinationCACertificate,
+			"insecureEdgeTerminationPolicy": insecurePolicies[o.TLS.InsecurePolicy],
 		})
 	}
 	return spec, nil
 }
 
+// withoutEmptyStrings deletes the fields whose value is an empty string, and returns the same map.
 func withoutEmptyStrings(fields map[string]any) map[string]any {
 	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == "" })
 	return fields

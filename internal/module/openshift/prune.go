@@ -25,7 +25,8 @@ func prunedObjects(changes apply.ChangeSet) []map[string]any {
 	return objects
 }
 
-// prune carries a plan out, and returns the changes that it made, also beside an error.
+// executePrune carries out the deletes and updates of a plan, and returns the changes that it made, also together with an error.
+// The error then lists what had already been pruned.
 func executePrune(ctx context.Context, t *task.Task, client *cluster.Client, plan apply.ChangeSet) (apply.ChangeSet, error) {
 	done, err := plan.CarryOut(ctx, client, t.CheckMode)
 	if err != nil {

@@ -12,7 +12,8 @@ import (
 	"kubeplay/internal/task/definitions"
 )
 
-// configResourceName reads the definition as the k8s module does, so that it names what append_hash creates.
+// configResourceName returns the name that append_hash gives a ConfigMap or Secret.
+// It loads the definition as the k8s module does, so that both compute the same hash.
 func configResourceName(ctx context.Context, t *task.Task, args *struct{ Definition ansible.Value }) (ansible.Result, error) {
 	definition, isDict := args.Definition.Any.(map[string]any)
 	if !isDict {
@@ -24,7 +25,8 @@ func configResourceName(ctx context.Context, t *task.Task, args *struct{ Definit
 	if definition["kind"] == nil {
 		return nil, errors.New("the input needs a kind, ConfigMap or Secret")
 	}
-	objects, err := definitions.NewLoader(t, definitions.Source{Definition: definition}, 0).Load(ctx, manifest.Defaults{APIVersion: "v1"})
+	loader := definitions.NewLoader(t, definitions.Source{Definition: definition}, 0)
+	objects, err := loader.Load(ctx, manifest.Defaults{APIVersion: "v1"})
 	if err != nil {
 		return nil, err
 	}

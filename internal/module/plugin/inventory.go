@@ -23,13 +23,14 @@ import (
 	"kubeplay/internal/task/options"
 )
 
+// inventoryArgs holds the arguments of inventory.list.
 type inventoryArgs struct {
 	Connections    []ansible.Value `json:"connections"`
 	LabelSelectors []string        `json:"label_selectors"`
 	FieldSelectors []string        `json:"field_selectors"`
-	// OpenShift says that the file names the plugin that also listed routes.
+	// OpenShift is set if the inventory file names community.okd's plugin, which also listed Routes.
 	OpenShift bool `json:"openshift"`
-	// Cached is the fingerprint of the inventory that the plugin has. If it still holds, nothing is listed.
+	// Cached is the fingerprint of the inventory in the plugin's cache. If the settings still have that fingerprint, nothing is listed.
 	Cached string `json:"cached"`
 }
 
@@ -40,13 +41,14 @@ type inventoryConnection struct {
 	Namespaces []string `option:"namespaces"`
 }
 
-// inventorySource is a connection that is ready to be listed. What it exports holds no secret.
+// inventorySource is a connection that is ready to be listed. Its exported fields make up the fingerprint, and hold no secret.
 type inventorySource struct {
 	inventory.Source
 	Vars   map[string]any
 	client *cluster.Client
 }
 
+// listInventory returns the hosts and groups of all connections, each connection's variables, and a fingerprint of the settings.
 func listInventory(ctx context.Context, t *task.Task, args *inventoryArgs) (ansible.Result, error) {
 	sources := make([]inventorySource, len(args.Connections))
 	connectionVars := make([]map[string]any, len(sources))
@@ -83,12 +85,15 @@ func listInventory(ctx context.Context, t *task.Task, args *inventoryArgs) (ansi
 	return result, err
 }
 
+// warnOfRoutes warns that the inventory has no Routes, if the cluster serves that kind.
 func warnOfRoutes(ctx context.Context, client *cluster.Client) {
 	if _, err := client.Resolve(ctx, "route.openshift.io/v1", "Route"); err == nil {
-		notice.Warn(ctx, "The inventory lacks the routes of %s: read them with k8s_info. `plugin: kubeplay.core.k8s` ends this warning.", client.Host())
+		notice.Warn(ctx, "The inventory lacks the routes of %s: read them with k8s_info. "+
+			"`plugin: kubeplay.core.k8s` ends this warning.", client.Host())
 	}
 }
 
+// newInventorySource checks one entry of `connections`, and connects to its cluster.
 func newInventorySource(ctx context.Context, t *task.Task, entry any) (inventorySource, error) {
 	args, _ := entry.(map[string]any)
 	spec, err := ansible.LoadSpec(kubeplay.Collection, "plugins/doc_fragments/cluster.py")
@@ -97,10 +102,12 @@ func newInventorySource(ctx context.Context, t *task.Task, entry any) (inventory
 	}
 	delete(spec, "strict")
 	maps.Copy(spec, ansible.Spec{"name": {Type: "str"}, "namespaces": {Type: "list", Elements: "str"}})
-	// The task's own mask would also rewrite a host's name that happens to hold the password. Messages are masked by the client.
+	// This mask is separate from the task's, which would also rewrite a host's name that happens to contain the password.
+	// Later messages are still masked, since the task knows its client's credentials.
 	var mask redact.Mask
 	var o inventoryConnection
-	if err := (ansible.Binder{Module: "k8s inventory", Spec: spec, Mask: &mask}).Bind(ctx, args, &o); err != nil {
+	binder := ansible.Binder{Module: "k8s inventory", Spec: spec, Mask: &mask}
+	if err := binder.Bind(ctx, args, &o); err != nil {
 		return inventorySource{}, errors.New(mask.Message(err.Error()))
 	}
 	if slices.Contains(o.Namespaces, "") {
@@ -119,15 +126,16 @@ func newInventorySource(ctx context.Context, t *task.Task, entry any) (inventory
 			"set HTTPS_PROXY, or put --as in ansible_kubectl_extra_args.")
 	}
 	source := inventory.Source{Name: o.Name, Server: client.Host(), Namespaces: o.Namespaces}
-	return inventorySource{Source: source, Vars: pinnedVars(access, client), client: client}, nil
+	return inventorySource{Source: source, Vars: connectionVarsOf(access, client), client: client}, nil
 }
 
-// pinnedVars spell out what the client chose, since the connection chooses as kubectl does, and later.
-// The plugin adds what is secret: the token, the password and an inline kubeconfig.
-func pinnedVars(access cluster.Options, client *cluster.Client) map[string]any {
+// connectionVarsOf returns the host variables that make the connection plugin reach the same cluster as the client.
+// They are explicit, because that plugin chooses later, and by kubectl's rules.
+// The inventory plugin adds the secret ones: the token, the password and an inline kubeconfig.
+func connectionVarsOf(access cluster.Options, client *cluster.Client) map[string]any {
 	origin := client.Origin()
 	vars := map[string]any{
-		// Either spelling, set for a group, would otherwise be able to win.
+		// Both spellings are set, so that a group variable with the other one cannot win.
 		"ansible_kubectl_host":       client.Host(),
 		"ansible_kubectl_server":     client.Host(),
 		"ansible_kubectl_context":    origin.Context,
@@ -137,7 +145,8 @@ func pinnedVars(access cluster.Options, client *cluster.Client) map[string]any {
 		// kubectl would prefer the default kubeconfig's user to a pod's service account, or to none.
 		vars["ansible_kubectl_local_env_vars"] = map[string]string{"KUBECONFIG": os.DevNull}
 	}
-	for name, path := range map[string]string{"ca_cert": access.CACert, "client_cert": access.ClientCert, "client_key": access.ClientKey} {
+	paths := map[string]string{"ca_cert": access.CACert, "client_cert": access.ClientCert, "client_key": access.ClientKey}
+	for name, path := range paths {
 		if absolute, err := filepath.Abs(path); path != "" && err == nil {
 			vars["ansible_kubectl_"+name] = absolute
 		}

@@ -43,7 +43,8 @@ type k8sLookupOptions struct {
 	Namespace     string `option:"namespace"`
 }
 
-// lookupArgs leaves out unknown options with a warning: playbooks have them, since a lookup's options were never checked.
+// lookupArgs returns a lookup's arguments without the null and the unknown ones, and warns of the unknown ones.
+// They are not an error, because kubernetes.core never checked a lookup's options, so playbooks have them.
 func lookupArgs(ctx context.Context, spec ansible.Spec, args *ansible.Value) map[string]any {
 	given, _ := args.Any.(map[string]any)
 	known := map[string]bool{}
@@ -62,16 +63,18 @@ func lookupArgs(ctx context.Context, spec ansible.Spec, args *ansible.Value) map
 	return given
 }
 
+// lookUpK8s serves the k8s lookup. It returns the objects that match, or the cluster_info that was asked for, under the key found.
 func lookUpK8s(ctx context.Context, t *task.Task, args *ansible.Value) (ansible.Result, error) {
 	spec, err := k8sLookupSpec()
 	if err != nil {
 		return nil, err
 	}
-	// The task's own mask would also rewrite the data, such as the Secret that holds the token in use.
+	// This mask is for errors only. The task's own would also rewrite the data, such as a Secret that holds the token in use.
 	var mask redact.Mask
 	var o k8sLookupOptions
 	var found []any
-	err = ansible.Binder{Module: "k8s lookup", Spec: spec, Rules: ansible.Rules{Empty: options.ClusterRules}, Mask: &mask}.Bind(ctx, lookupArgs(ctx, spec, args), &o)
+	binder := ansible.Binder{Module: "k8s lookup", Spec: spec, Rules: ansible.Rules{Empty: options.ClusterRules}, Mask: &mask}
+	err = binder.Bind(ctx, lookupArgs(ctx, spec, args), &o)
 	if err == nil {
 		found, err = o.find(ctx, t, &mask)
 	}
@@ -81,6 +84,7 @@ func lookUpK8s(ctx context.Context, t *task.Task, args *ansible.Value) (ansible.
 	return ansible.Result{"found": found}, nil
 }
 
+// find connects, and returns the lookup's values.
 func (o *k8sLookupOptions) find(ctx context.Context, t *task.Task, mask *redact.Mask) ([]any, error) {
 	access, err := o.Access(mask)
 	if err != nil {
@@ -91,18 +95,20 @@ func (o *k8sLookupOptions) find(ctx context.Context, t *task.Task, mask *redact.
 		return nil, fmt.Errorf("Could not create API client: %w", err)
 	}
 	if o.ClusterInfo != "" {
-		fact, err := clusterFact(ctx, client, o.ClusterInfo)
-		return []any{fact}, err
+		info, err := clusterInfo(ctx, client, o.ClusterInfo)
+		return []any{info}, err
 	}
 	if err := o.takeNamesFromDefinition(ctx, t); err != nil {
 		return nil, err
 	}
 	if o.Kind == "" {
-		return nil, errors.New("Error: no Kind specified. Use the 'kind' parameter, or provide an object YAML configuration using the 'resource_definition' parameter.")
+		return nil, errors.New("Error: no Kind specified. Use the 'kind' parameter, " +
+			"or provide an object YAML configuration using the 'resource_definition' parameter.")
 	}
-	return o.objects(ctx, client)
+	return o.listObjects(ctx, client)
 }
 
+// takeNamesFromDefinition sets the API version, kind, name and namespace from the first object in resource_definition or src, if any.
 func (o *k8sLookupOptions) takeNamesFromDefinition(ctx context.Context, t *task.Task) error {
 	if !o.HasSrc() && !o.HasDefinition() {
 		return nil
@@ -126,7 +132,8 @@ func (o *k8sLookupOptions) takeNamesFromDefinition(ctx context.Context, t *task.
 	return nil
 }
 
-func (o *k8sLookupOptions) objects(ctx context.Context, client *cluster.Client) ([]any, error) {
+// listObjects returns the named object, or the objects that the selectors match.
+func (o *k8sLookupOptions) listObjects(ctx context.Context, client *cluster.Client) ([]any, error) {
 	resource, err := client.Resolve(ctx, o.APIVersion, o.Kind)
 	if err != nil {
 		return nil, err
@@ -137,10 +144,11 @@ func (o *k8sLookupOptions) objects(ctx context.Context, client *cluster.Client) 
 		selection.Labels = o.LabelSelector
 		selection.Fields = o.FieldSelector
 	case o.Namespace == "" && resource.Namespaced:
-		notice.Warn(ctx, "resource_name finds no %s without namespace. To search all namespaces, use field_selector='metadata.name=%s'.", resource.Kind, o.Name)
+		notice.Warn(ctx, "resource_name finds no %s without namespace. "+
+			"To search all namespaces, use field_selector='metadata.name=%s'.", resource.Kind, o.Name)
 		return []any{}, nil
 	case o.LabelSelector+o.FieldSelector != "":
-		notice.Warn(ctx, "label_selector and field_selector have no effect beside resource_name.")
+		notice.Warn(ctx, "label_selector and field_selector have no effect with resource_name.")
 	}
 	isSecret := resource.Group == "" && resource.Kind == "Secret"
 	if o.Decode && !isSecret {
@@ -157,8 +165,8 @@ func (o *k8sLookupOptions) objects(ctx context.Context, client *cluster.Client) 
 	return found, err
 }
 
-// clusterFact answers cluster_info.
-func clusterFact(ctx context.Context, client *cluster.Client, name string) (any, error) {
+// clusterInfo returns what the option cluster_info names: the server's version, or else the names of its API groups.
+func clusterInfo(ctx context.Context, client *cluster.Client, name string) (any, error) {
 	server := client.Typed().Discovery().RESTClient()
 	if name == "version" {
 		version, err := server.Get().AbsPath("/version").Do(ctx).Raw()

@@ -25,13 +25,15 @@ type kustomizeOptions struct {
 	OptDirs     any    `option:"opt_dirs"`
 }
 
+// lookUpKustomize serves the kustomize lookup. It returns the built manifests as one text under the key found.
 func lookUpKustomize(ctx context.Context, t *task.Task, args *ansible.Value) (ansible.Result, error) {
 	spec, err := ansible.LoadSpec(kubeplay.Collection, "plugins/lookup/kustomize.py")
 	if err != nil {
 		return nil, err
 	}
 	var o kustomizeOptions
-	if err := (ansible.Binder{Module: "kustomize lookup", Spec: spec, Mask: &t.Mask}).Bind(ctx, lookupArgs(ctx, spec, args), &o); err != nil {
+	binder := ansible.Binder{Module: "kustomize lookup", Spec: spec, Mask: &t.Mask}
+	if err := binder.Bind(ctx, lookupArgs(ctx, spec, args), &o); err != nil {
 		return nil, err
 	}
 	build := kustomize.Options{Dir: o.Dir, Binary: o.BinaryPath, Timeout: definitions.KustomizeTimeout}
@@ -49,7 +51,8 @@ func lookUpKustomize(ctx context.Context, t *task.Task, args *ansible.Value) (an
 	return ansible.Result{"found": []string{text}}, err
 }
 
-// readOptDirs takes each entry as flags, or else as a folder that may hold the program.
+// readOptDirs applies opt_dirs to the build. From the first entry that starts with a dash on, the entries are flags for kustomize.
+// Those before it are directories in which to look for the executable, unless binary_path names one.
 func (o kustomizeOptions) readOptDirs(build *kustomize.Options) error {
 	entries, isList := o.OptDirs.([]any)
 	if !isList && o.OptDirs != nil {
@@ -67,23 +70,25 @@ func (o kustomizeOptions) readOptDirs(build *kustomize.Options) error {
 			}
 			build.Flags = append(build.Flags, words...)
 		} else if build.Binary == "" && text != "" {
-			build.Binary = kustomizeIn(file.Expand(text))
+			build.Binary = findKustomize(file.Expand(text))
 		}
 	}
 	return nil
 }
 
-func kustomizeIn(folder string) string {
+// findKustomize returns the path of kustomize, or else of kubectl, in a directory. It returns "" if neither is there.
+func findKustomize(directory string) string {
 	for _, name := range []string{"kustomize", "kubectl"} {
-		if program, err := exec.LookPath(folder + string(filepath.Separator) + name); err == nil {
-			return program
+		if executable, err := exec.LookPath(directory + string(filepath.Separator) + name); err == nil {
+			return executable
 		}
 	}
 	return ""
 }
 
+// variables converts environment, which is a dict or a string of NAME=value words, to a list of NAME=value.
 func (o kustomizeOptions) variables() (variables []string, err error) {
-	// No value is quoted, since any may be a secret.
+	// The error quotes no value, since any may be a secret.
 	malformed := errors.New("environment should be dict or string in the format key=value, multiple pairs separated by space")
 	switch given := o.Environment.(type) {
 	case nil:

@@ -21,7 +21,7 @@ import (
 )
 
 var k8sCpModule = task.NewModule("k8s_cp", ansible.Rules{
-	MutuallyExclusive: [][]string{{"local_path", "content"}, waysToAPod},
+	MutuallyExclusive: [][]string{{"local_path", "content"}, podChoices},
 	RequiredOneOf:     [][]string{{"local_path", "content"}},
 	RequiredIf:        []ansible.RequiredIf{{Option: "state", Is: "from_pod", Needs: []string{"local_path"}}},
 	Empty:             options.ClusterRules,
@@ -41,9 +41,10 @@ type k8sCpOptions struct {
 	State       string  `option:"state"`
 }
 
-// OnlyReads implements task.ReadOnly.
+// OnlyReads implements task.ReadOnly. A copy with debug_image writes in either direction, since it adds a container to the pod.
 func (o *k8sCpOptions) OnlyReads() bool { return o.State == "from_pod" && o.DebugImage == "" }
 
+// runK8sCp copies a file or a directory to or from a container.
 func runK8sCp(ctx context.Context, t *task.Task, o *k8sCpOptions) (ansible.Result, error) {
 	if err := o.check(t); err != nil {
 		return nil, err
@@ -53,9 +54,9 @@ func runK8sCp(ctx context.Context, t *task.Task, o *k8sCpOptions) (ansible.Resul
 	case err != nil:
 		return nil, err
 	case o.RemotePath == "":
-		return nil, errors.New("remote_path is empty: name a file or a folder")
+		return nil, errors.New("remote_path is empty: name a file or a directory")
 	case o.LocalPath == "" && o.Content == nil:
-		return nil, errors.New("local_path is empty: name a file or a folder")
+		return nil, errors.New("local_path is empty: name a file or a directory")
 	case strings.ContainsRune(o.RemotePath+o.LocalPath, 0):
 		return nil, errors.New("a path cannot hold a NUL character")
 	case o.CopyTimeout != nil && *o.CopyTimeout <= 0:
@@ -65,16 +66,17 @@ func runK8sCp(ctx context.Context, t *task.Task, o *k8sCpOptions) (ansible.Resul
 	if err != nil {
 		return nil, err
 	}
-	if !o.picks() {
+	if !o.searchesForPods() {
 		container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.OnlyContainer)
-		if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {
-			return ansible.Result{"status": refusal.ErrStatus.Code}, err
-		} else if err != nil {
+		if statusErr, ok := errors.AsType[*apierrors.StatusError](err); ok {
+			return ansible.Result{"status": statusErr.ErrStatus.Code}, err
+		}
+		if err != nil {
 			return nil, err
 		}
 		return o.copy(ctx, t, container, found, mode)
 	}
-	pods, err := o.pick(ctx, client, pick.Ready, false)
+	pods, err := o.pickPods(ctx, client, pick.Ready, false)
 	if err != nil {
 		return nil, err
 	}
@@ -86,40 +88,49 @@ func runK8sCp(ctx context.Context, t *task.Task, o *k8sCpOptions) (ansible.Resul
 	return result.With("pod", container.Pod), err
 }
 
-func (o *k8sCpOptions) copy(ctx context.Context, t *task.Task, container pod.Container, found *corev1.Pod, mode *transfer.Mode) (_ ansible.Result, err error) {
+// copy does the copy for one container, through a debug container if the task has debug_image, and returns the result.
+// Adding a debug container counts as a change, even if the copy then fails. found is nil if the pod could not be read.
+func (o *k8sCpOptions) copy(
+	ctx context.Context, t *task.Task, container pod.Container, found *corev1.Pod, mode *transfer.Mode,
+) (ansible.Result, error) {
 	copyOptions := transfer.Options{Mode: mode, NoPreserve: o.NoPreserve, DryRun: t.CheckMode}
-	var beside debug.Container
+	addedContainer := false
 	if o.DebugImage != "" {
-		beside, err = o.beside(ctx, t, container, found)
+		debugger, err := o.debugContainer(ctx, t, container, found)
 		if errors.Is(err, debug.ErrNotAdded) {
 			notice.Warn(ctx, "Nothing was compared, since %v.", err)
-			return ansible.Result{"changed": true, "result": o.outcome()}, nil
-		} else if err != nil {
-			return ansible.Result{"changed": beside.Added}, err
+			return ansible.Result{"changed": true, "result": o.successMessage()}, nil
 		}
-		if beside.MayLeadToNode {
-			return ansible.Result{"changed": beside.Added}, fmt.Errorf("the main process of %s has left the container's root directory, as after "+
-				"nsenter or chroot, so a copy through debug_image might reach the node's files: leave debug_image out", container)
+		addedContainer = debugger.Added
+		if err != nil {
+			return ansible.Result{"changed": addedContainer}, err
 		}
-		copyOptions.Debug = &transfer.DebugContainer{Container: beside.Container, Process: beside.Process}
+		if debugger.MayLeadToNode {
+			return ansible.Result{"changed": addedContainer}, fmt.Errorf("the main process of %s has left the container's root directory, "+
+				"as after nsenter or chroot, so a copy through debug_image might reach the node's files: leave debug_image out", container)
+		}
+		copyOptions.Debug = &transfer.DebugContainer{Container: debugger.Container, Process: debugger.Process}
 	}
 	changes, err := o.transfer(ctx, t, container, copyOptions)
 	if transfer.LacksTool(err) {
-		err = o.orDebugImage(err)
+		err = o.suggestDebugImage(err)
 	}
 	if err != nil {
-		return ansible.Result{"changed": beside.Added}, err
+		return ansible.Result{"changed": addedContainer}, err
 	}
 	before, after := describeCopy(changes)
-	return t.ResultOfOne(len(changes) > 0 || beside.Added, "", before, after).With("result", o.outcome()), nil
+	return t.ResultOfOne(len(changes) > 0 || addedContainer, "", before, after).With("result", o.successMessage()), nil
 }
 
-// transfer copies in the task's direction, within copy_timeout.
-func (o *k8sCpOptions) transfer(ctx context.Context, t *task.Task, container pod.Container, copyOptions transfer.Options) ([]transfer.Change, error) {
+// transfer copies in the task's direction, within copy_timeout, and returns the paths that changed.
+func (o *k8sCpOptions) transfer(
+	ctx context.Context, t *task.Task, container pod.Container, copyOptions transfer.Options,
+) ([]transfer.Change, error) {
 	if o.CopyTimeout != nil {
-		late := fmt.Errorf("the copy did not finish within %s (copy_timeout): raise the limit, and run the task again", options.Seconds(*o.CopyTimeout))
+		timeout := options.Seconds(*o.CopyTimeout)
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, options.Seconds(*o.CopyTimeout), late)
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout,
+			fmt.Errorf("the copy did not finish within %s (copy_timeout): raise the limit, and run the task again", timeout))
 		defer cancel()
 	}
 	if o.State == "from_pod" {
@@ -128,6 +139,7 @@ func (o *k8sCpOptions) transfer(ctx context.Context, t *task.Task, container pod
 	return transfer.Put(ctx, container, o.source(t), o.RemotePath, copyOptions)
 }
 
+// source returns what to copy into the pod: content, the plain text of a vaulted file, or local_path.
 func (o *k8sCpOptions) source(t *task.Task) transfer.Source {
 	if o.Content != nil {
 		return transfer.Source{Content: new([]byte(*o.Content))}
@@ -138,7 +150,8 @@ func (o *k8sCpOptions) source(t *task.Task) transfer.Source {
 	return transfer.Source{Path: o.LocalPath}
 }
 
-func (o *k8sCpOptions) outcome() string {
+// successMessage returns the text of the result key result.
+func (o *k8sCpOptions) successMessage() string {
 	switch {
 	case o.State == "from_pod":
 		return fmt.Sprintf("%s successfully copied locally into %s", o.RemotePath, o.LocalPath)
@@ -149,8 +162,9 @@ func (o *k8sCpOptions) outcome() string {
 	}
 }
 
-// parseMode reads text as octal. YAML has already done so for a number with a leading zero,
-// and a number above 0777 is more likely 644 than 01204.
+// parseMode parses the option mode, and returns nil if it is not set. Text is read as octal.
+// A number is taken as it is, since YAML has already read one with a leading zero as octal.
+// A number above 0777 is rejected, because 644 is more likely a mistake for 0644 than a wish for 01204.
 func parseMode(value any) (*transfer.Mode, error) {
 	if value == nil {
 		return nil, nil
@@ -168,21 +182,21 @@ func parseMode(value any) (*transfer.Mode, error) {
 	return new(transfer.Mode(mode)), nil
 }
 
-// describeCopy describes each path that changes, but never its content, which may be secret.
+// describeCopy returns the diff of a copy, for at most 200 paths. It never shows a file's content, which may be secret.
 func describeCopy(changes []transfer.Change) (before, after map[string]any) {
 	const limit = 200
 	before = map[string]any{}
 	after = map[string]any{}
 	for _, change := range changes[:min(limit, len(changes))] {
 		path := strings.ToValidUTF8(change.Path, "\uFFFD")
-		now := describeEntry(change.After)
+		description := describeEntry(change.After)
 		if change.Before.Kind != transfer.Absent {
 			before[path] = describeEntry(change.Before)
 		}
 		if change.Rewritten && change.Before.Kind == transfer.File && change.After.Kind == transfer.File {
-			now += ", new content"
+			description += ", new content"
 		}
-		after[path] = now
+		after[path] = description
 	}
 	if len(changes) > limit {
 		after["..."] = fmt.Sprintf("and %d more", len(changes)-limit)
@@ -190,6 +204,7 @@ func describeCopy(changes []transfer.Change) (before, after map[string]any) {
 	return before, after
 }
 
+// describeEntry describes a file, directory or link in one line, such as "file, 12 bytes, mode 0644".
 func describeEntry(entry transfer.Entry) string {
 	text := string(entry.Kind)
 	if entry.Kind == transfer.Link {

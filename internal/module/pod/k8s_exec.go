@@ -22,7 +22,7 @@ import (
 )
 
 var k8sExecModule = task.NewModule("k8s_exec", ansible.Rules{
-	MutuallyExclusive: [][]string{{"command", "argv"}, {"stdin", "stdin_file"}, waysToAPod},
+	MutuallyExclusive: [][]string{{"command", "argv"}, {"stdin", "stdin_file"}, podChoices},
 	RequiredOneOf:     [][]string{{"command", "argv"}},
 	Empty:             slices.Concat(options.ClusterRules, k8sExecEmptyRules),
 }, runK8sExec)
@@ -55,19 +55,21 @@ type k8sExecOptions struct {
 	Timeout    int64    `option:"timeout"`
 }
 
+// runK8sExec runs a command in one pod, or with all_pods in every pod of a workload or selector. Check mode skips it.
 func runK8sExec(ctx context.Context, t *task.Task, o *k8sExecOptions) (ansible.Result, error) {
 	if err := o.check(t); err != nil {
 		return nil, err
 	}
 	switch {
-	case o.AllPods && !o.picks():
+	case o.AllPods && !o.searchesForPods():
 		return nil, errors.New("all_pods needs workload or label_selectors")
 	case o.AllPods && o.StdoutFile != "":
-		return nil, errors.New("stdout_file cannot be combined with all_pods, since it holds one command's output: loop over the pods, with a file for each")
+		return nil, errors.New("stdout_file cannot be combined with all_pods, since it holds one command's output: " +
+			"loop over the pods, with a file for each")
 	case o.Timeout < 0:
 		return nil, errors.New("timeout must not be negative; 0 means no limit")
 	}
-	argv, err := o.argv()
+	argv, err := o.commandArgv()
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +85,7 @@ func runK8sExec(ctx context.Context, t *task.Task, o *k8sExecOptions) (ansible.R
 	if err != nil {
 		return nil, err
 	}
-	if !o.picks() {
+	if !o.searchesForPods() {
 		container, found, err := pod.Find(ctx, client, o.Namespace, o.Pod, o.Container, pod.FirstContainer)
 		if err != nil {
 			return nil, fmt.Errorf("Failed to execute on pod %s: %w", o.Pod, err)
@@ -94,7 +96,7 @@ func runK8sExec(ctx context.Context, t *task.Task, o *k8sExecOptions) (ansible.R
 	if o.AllPods {
 		usable = func(found *corev1.Pod) bool { return !pod.ContainerNotRunning(ctx, found, o.Container) }
 	}
-	pods, err := o.pick(ctx, client, usable, o.AllPods)
+	pods, err := o.pickPods(ctx, client, usable, o.AllPods)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +113,11 @@ func runK8sExec(ctx context.Context, t *task.Task, o *k8sExecOptions) (ansible.R
 	return onPod(pods[0], runIn)
 }
 
-func (o *k8sExecOptions) run(ctx context.Context, t *task.Task, container pod.Container, found *corev1.Pod, argv []string, streams execStreams, limit int) (ansible.Result, error) {
+// run runs the command in one container, or in its debug container, and returns its output and exit code. The result is never nil.
+// found is the container's pod, or nil if that could not be read. limit bounds each of stdout and stderr in the result.
+func (o *k8sExecOptions) run(
+	ctx context.Context, t *task.Task, container pod.Container, found *corev1.Pod, argv []string, streams execStreams, limit int,
+) (ansible.Result, error) {
 	result := ansible.Result{}
 	if t.ArgIsEmpty("container") && found != nil && len(found.Spec.Containers) > 1 {
 		ansible.WarnOfEmpty(ctx, "container is empty", "runs the command in the pod's first container")
@@ -119,12 +125,12 @@ func (o *k8sExecOptions) run(ctx context.Context, t *task.Task, container pod.Co
 	if t.ArgIsEmpty("debug_image") {
 		ansible.WarnOfEmpty(ctx, "debug_image is empty", "runs the command in the container itself")
 	} else if o.DebugImage != "" {
-		beside, err := o.beside(ctx, t, container, found)
-		container = beside.Container
-		result["changed"] = beside.Added
+		debugger, err := o.debugContainer(ctx, t, container, found)
+		result["changed"] = debugger.Added
 		if err != nil {
 			return result, err
 		}
+		container = debugger.Container
 	}
 	if o.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -134,27 +140,32 @@ func (o *k8sExecOptions) run(ctx context.Context, t *task.Task, container pod.Co
 	}
 	stdout := &pod.Capture{Limit: limit}
 	stderr := &pod.Capture{Limit: limit}
-	command := pod.Redirected{Argv: argv, Stdin: streams.stdin, Stdout: stdout, Stderr: stderr, Verify: o.StdinFile != "" || o.StdoutFile != ""}
+	usesFiles := o.StdinFile != "" || o.StdoutFile != ""
+	command := pod.Redirected{Argv: argv, Stdin: streams.stdin, Stdout: stdout, Stderr: stderr, Verify: usesFiles}
 	if streams.stdout != nil {
 		command.Stdout = streams.stdout
 	}
 	code, err := container.ExecRedirected(ctx, command)
 	result.WithOutput(ansible.Text(ctx, "stdout", stdout.Take()), ansible.Text(ctx, "stderr", stderr.Take()))
-	if _, lacking := errors.AsType[*pod.NoCommandError](err); lacking {
-		return result, o.orDebugImage(err)
-	} else if errors.Is(err, pod.ErrTooMuchOutput) && streams.stdout == nil {
+	if _, commandMissing := errors.AsType[*pod.NoCommandError](err); commandMissing {
+		return result, o.suggestDebugImage(err)
+	}
+	if errors.Is(err, pod.ErrTooMuchOutput) && streams.stdout == nil {
 		return result, notice.WithHint(err, "stdout_file takes standard output of any size.")
-	} else if err != nil {
+	}
+	if err != nil {
 		return result, err
 	}
 	result["changed"] = true
 	result["rc"] = code
 	result["return_code"] = code
 	if code != 0 {
-		// Newer versions of Ansible infer no failure from rc.
+		// Newer versions of Ansible do not infer a failure from rc.
 		result["failed"] = true
 		result["msg"] = fmt.Sprintf("The command ended with exit code %d.", code)
-	} else if streams.stdout != nil {
+		return result, nil
+	}
+	if streams.stdout != nil {
 		if err := streams.stdout.Commit(); err != nil {
 			return result, fmt.Errorf("the command succeeded, but its output was not kept: %w", err)
 		}
@@ -163,7 +174,8 @@ func (o *k8sExecOptions) run(ctx context.Context, t *task.Task, container pod.Co
 	return result, nil
 }
 
-func (o *k8sExecOptions) argv() ([]string, error) {
+// commandArgv returns argv, or else command split into words as a shell would split it.
+func (o *k8sExecOptions) commandArgv() ([]string, error) {
 	if o.Argv != nil {
 		return o.Argv, nil
 	}
@@ -174,6 +186,7 @@ func (o *k8sExecOptions) argv() ([]string, error) {
 	return argv, nil
 }
 
+// vaultHeader is how a file that Ansible Vault has encrypted starts.
 const vaultHeader = "$ANSIBLE_VAULT;"
 
 // execStreams are where a command's input comes from, and where its output goes.
@@ -200,10 +213,13 @@ func (o *k8sExecOptions) openStreams(t *task.Task) (streams execStreams, err err
 	return streams, nil
 }
 
+// openStdin returns the command's input from stdin or stdin_file, or nil for none.
+// It rejects a vaulted file that Ansible has not decrypted, since the command would get the ciphertext.
 func (o *k8sExecOptions) openStdin(t *task.Task) (pod.Input, error) {
 	if o.Stdin != "" {
 		return strings.NewReader(o.Stdin), nil
-	} else if o.StdinFile == "" {
+	}
+	if o.StdinFile == "" {
 		return nil, nil
 	}
 	if text, vaulted := t.Decrypted(o.StdinFile); vaulted {
@@ -212,18 +228,21 @@ func (o *k8sExecOptions) openStdin(t *task.Task) (pod.Input, error) {
 	source, err := file.OpenSource(o.StdinFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s does not exist on the task's host", o.StdinFile)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	start := make([]byte, len(vaultHeader))
-	_, _ = source.ReadAt(start, 0) // A failure shows again when the file is sent.
+	_, _ = source.ReadAt(start, 0) // A read error is reported later, when the file is sent.
 	if string(start) == vaultHeader {
 		source.Close()
-		return nil, fmt.Errorf("%s is vaulted, and only a file that Ansible finds on the controller is decrypted; pass its text in stdin, with the file lookup", o.StdinFile)
+		return nil, fmt.Errorf("%s is vaulted, and only a file that Ansible finds on the controller is decrypted; "+
+			"pass its text in stdin, with the file lookup", o.StdinFile)
 	}
 	return source, nil
 }
 
+// close closes the files. It discards an output file that has not been committed.
 func (s execStreams) close() {
 	if source, isFile := s.stdin.(*file.Source); isFile {
 		source.Close()

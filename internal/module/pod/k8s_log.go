@@ -45,6 +45,7 @@ type k8sLogOptions struct {
 // OnlyReads implements task.ReadOnly.
 func (*k8sLogOptions) OnlyReads() bool { return true }
 
+// runK8sLog returns the log of one pod, or with all_pods, of every pod of a workload or selector.
 func runK8sLog(ctx context.Context, t *task.Task, o *k8sLogOptions) (ansible.Result, error) {
 	logOptions := corev1.PodLogOptions{Previous: o.Previous}
 	if o.TailLines != 0 {
@@ -63,18 +64,21 @@ func runK8sLog(ctx context.Context, t *task.Task, o *k8sLogOptions) (ansible.Res
 	}
 	namespace := cmp.Or(o.Namespace, client.Namespace())
 	if o.Workload != "" || t.ArgIsEmpty("workload") || o.AllPods {
-		return o.readPicked(ctx, t, client, namespace, logOptions)
+		return o.readWorkloadLogs(ctx, t, client, namespace, logOptions)
 	}
 	name, err := o.podName(ctx, client, namespace)
 	if err != nil {
 		return nil, err
 	}
-	return o.read(ctx, pod.Container{Client: client, Namespace: namespace, Pod: name, Name: o.Container}, logOptions, pod.MaxOutput)
+	return o.readLog(ctx, pod.Container{Client: client, Namespace: namespace, Pod: name, Name: o.Container}, logOptions, pod.MaxOutput)
 }
 
-func (o *k8sLogOptions) read(ctx context.Context, container pod.Container, logOptions corev1.PodLogOptions, limit int) (ansible.Result, error) {
+// readLog returns the keys log and log_lines for one container, or for all of its pod's. The result is never nil.
+func (o *k8sLogOptions) readLog(
+	ctx context.Context, container pod.Container, logOptions corev1.PodLogOptions, limit int,
+) (ansible.Result, error) {
 	log, err := container.Log(ctx, logOptions, o.AllContainers, limit)
-	// A log that is gone keeps its keys, so that an until which reads them tries again.
+	// If the log is gone, the failed result still has the keys, so that an until loop which reads them tries again.
 	if err != nil && !errors.Is(err, pod.ErrLogGone) {
 		return ansible.Result{}, err
 	}
@@ -82,6 +86,8 @@ func (o *k8sLogOptions) read(ctx context.Context, container pod.Container, logOp
 	return ansible.Result{"log": text, "log_lines": strings.Split(text, "\n")}, err
 }
 
+// podName returns the pod whose log is read when neither workload nor all_pods is set.
+// That is the named pod, or the first one that matches label_selectors or the selector of the named object.
 func (o *k8sLogOptions) podName(ctx context.Context, client *cluster.Client, namespace string) (string, error) {
 	selector, err := query.ParseSelector(o.LabelSelectors)
 	if err != nil {
@@ -118,19 +124,21 @@ func (o *k8sLogOptions) podName(ctx context.Context, client *cluster.Client, nam
 	return pod.FirstMatching(ctx, client, namespace, selector)
 }
 
-// readPicked reads the log of a workload's best pod, or with all_pods, of every pod that has one.
-func (o *k8sLogOptions) readPicked(ctx context.Context, t *task.Task, client *cluster.Client, namespace string, logOptions corev1.PodLogOptions) (ansible.Result, error) {
-	ways, err := o.ways(t, namespace)
+// readWorkloadLogs reads the log of a workload's best pod, or with all_pods, of every pod that has one.
+func (o *k8sLogOptions) readWorkloadLogs(
+	ctx context.Context, t *task.Task, client *cluster.Client, namespace string, logOptions corev1.PodLogOptions,
+) (ansible.Result, error) {
+	podChoice, err := o.podChoice(t, namespace)
 	if err != nil {
 		return nil, err
 	}
-	choice := pod.LogChoice{Container: o.Container, All: o.AllContainers, Previous: o.Previous}
+	logChoice := pod.LogChoice{Container: o.Container, All: o.AllContainers, Previous: o.Previous}
 	hasLog := func(found *corev1.Pod) bool {
-		_, logged := choice.In(ctx, found)
+		_, logged := logChoice.In(ctx, found)
 		return logged
 	}
 	// An evicted pod has seldom kept its log, so it does not end the wait for its replacement.
-	search, err := ways.search(client, func(found *corev1.Pod) bool { return hasLog(found) && found.Status.Reason != "Evicted" })
+	search, err := podChoice.search(client, func(found *corev1.Pod) bool { return hasLog(found) && found.Status.Reason != "Evicted" })
 	if err != nil {
 		return nil, err
 	}
@@ -141,12 +149,14 @@ func (o *k8sLogOptions) readPicked(ctx context.Context, t *task.Task, client *cl
 		return nil, err
 	}
 	read := func(found *corev1.Pod, limit int) (ansible.Result, error) {
-		name, _ := choice.In(ctx, found)
-		if usual, _ := pod.Choose(ctx, found, pod.DefaultContainer); o.Container == "" && !o.AllContainers && name != usual {
-			notice.Warn(ctx, "The log of pod %s is that of its failing init container %s, since %s has not started.", found.Name, name, usual)
+		name, _ := logChoice.In(ctx, found)
+		defaultName, _ := pod.Choose(ctx, found, pod.DefaultContainer)
+		if o.Container == "" && !o.AllContainers && name != defaultName {
+			notice.Warn(ctx, "The log of pod %s is that of its failing init container %s, since %s has not started.",
+				found.Name, name, defaultName)
 		}
-		result, err := o.read(ctx, pod.Container{Client: client, Namespace: namespace, Pod: found.Name, Name: name}, logOptions, limit)
-		if err != nil && o.AllPods && lostItsLog(found, err) {
+		result, err := o.readLog(ctx, pod.Container{Client: client, Namespace: namespace, Pod: found.Name, Name: name}, logOptions, limit)
+		if err != nil && o.AllPods && isLogLost(found, err) {
 			notice.Warn(ctx, "Pod %s was left out: %v", found.Name, err)
 			return nil, errLeftOut
 		}
@@ -169,28 +179,31 @@ func (o *k8sLogOptions) readPicked(ctx context.Context, t *task.Task, client *cl
 	return onEachPod(t, pods, read)
 }
 
-// lostItsLog tells a pod that has no log any more from one whose log could not be read.
-// The node of a pod that was evicted, or is being deleted, may be gone itself.
-func lostItsLog(found *corev1.Pod, err error) bool {
-	leaving := found.DeletionTimestamp != nil || pick.Ended(found) && found.Status.Reason != ""
-	return errors.Is(err, pod.ErrLogGone) || pod.IsMissing(err) ||
-		leaving && (apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) || apierrors.IsInternalError(err))
+// isLogLost reports whether err means that the pod has no log any more, as opposed to a log that could not be read.
+// If the pod was evicted or is being deleted, its node may be gone too, and then several errors from the server mean that.
+func isLogLost(found *corev1.Pod, err error) bool {
+	if errors.Is(err, pod.ErrLogGone) || pod.IsMissing(err) {
+		return true
+	}
+	isLeaving := found.DeletionTimestamp != nil || pick.Ended(found) && found.Status.Reason != ""
+	return isLeaving && (apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) || apierrors.IsInternalError(err))
 }
 
-// ways returns the task's way to its pods, in the form that k8s_exec takes.
-func (o *k8sLogOptions) ways(t *task.Task, namespace string) (podOptions, error) {
-	ways := podOptions{Namespace: namespace, Workload: o.Workload, WaitTimeout: o.WaitTimeout}
+// podChoice translates workload, kind and name, or label_selectors into the podOptions that k8s_exec and k8s_cp use.
+func (o *k8sLogOptions) podChoice(t *task.Task, namespace string) (podOptions, error) {
+	choice := podOptions{Namespace: namespace, Workload: o.Workload, WaitTimeout: o.WaitTimeout}
 	if o.Name != "" {
-		ways.Workload = o.Kind + "/" + o.Name
+		choice.Workload = o.Kind + "/" + o.Name
 		if group, _, hasGroup := strings.Cut(o.APIVersion, "/"); hasGroup {
-			ways.Workload = o.Kind + "." + group + "/" + o.Name
+			choice.Workload = o.Kind + "." + group + "/" + o.Name
 		}
 	}
-	if len(o.LabelSelectors) > 0 && ways.Workload != "" {
-		return ways, errors.New("Only one of workload, name or label_selectors can be provided")
+	if len(o.LabelSelectors) > 0 && choice.Workload != "" {
+		return choice, errors.New("Only one of workload, name or label_selectors can be provided")
 	}
-	if ways.Workload == "" {
-		ways.LabelSelectors = append([]string{}, o.LabelSelectors...)
+	if choice.Workload == "" {
+		// The copy is never nil, so that check rejects a task with no selector.
+		choice.LabelSelectors = append([]string{}, o.LabelSelectors...)
 	}
-	return ways, ways.check(t)
+	return choice, choice.check(t)
 }

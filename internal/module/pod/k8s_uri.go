@@ -42,6 +42,7 @@ type k8sURIOptions struct {
 	TLS           *uriTLS        `option:"tls"`
 }
 
+// uriTLS holds the suboptions of tls.
 type uriTLS struct {
 	CACert        string `option:"ca_cert"`
 	ServerName    string `option:"server_name"`
@@ -53,33 +54,37 @@ func (o *k8sURIOptions) OnlyReads() bool {
 	return strings.EqualFold(o.Method, http.MethodGet) || strings.EqualFold(o.Method, http.MethodHead)
 }
 
+// runK8sURI sends one HTTP request to a Service or a pod through a port-forward tunnel. Check mode skips it.
 func runK8sURI(ctx context.Context, t *task.Task, o *k8sURIOptions) (ansible.Result, error) {
 	request, err := o.request(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	if t.CheckMode {
-		return ansible.Result{"skipped": true, "msg": "Check mode sends no request. For one that only reads, set check_mode: false on this task."}, nil
+		return ansible.Result{
+			"skipped": true,
+			"msg":     "Check mode sends no request. For one that only reads, set check_mode: false on this task.",
+		}, nil
 	}
-	// As with the uri module, a loop that waits for a status finds one after any failure.
-	unanswered := ansible.Result{"status": -1}
+	// As with the uri module, every failure has a status, so that an until loop which reads it tries again.
+	noResponse := ansible.Result{"status": -1}
 	client, err := o.Connect(ctx, t)
 	if err != nil {
-		return unanswered, err
+		return noResponse, err
 	}
 	target := o.target(client)
 	endpoint, err := target.Resolve(ctx)
 	if err != nil {
-		return unanswered, err
+		return noResponse, err
 	}
 	started := time.Now()
 	response, err := target.Do(ctx, endpoint, request)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		err = notice.WithHint(err, "Set ca_cert or server_name under tls.")
 	}
-	unanswered["pod"] = endpoint.Pod
+	noResponse["pod"] = endpoint.Pod
 	if err != nil {
-		return unanswered, fmt.Errorf("Status code was -1 and not %s: Request failed: %w", o.statusCodes(), err)
+		return noResponse, fmt.Errorf("Status code was -1 and not %s: Request failed: %w", o.statusCodes(), err)
 	}
 	result := o.result(ctx, response).With("pod", endpoint.Pod).With("elapsed", int(time.Since(started).Seconds()))
 	if !slices.Contains(o.StatusCode, int64(response.Status)) {
@@ -88,19 +93,27 @@ func runK8sURI(ctx context.Context, t *task.Task, o *k8sURIOptions) (ansible.Res
 	return result, nil
 }
 
+// statusCodes formats the expected status codes as Python prints a list, such as [200, 201].
 func (o *k8sURIOptions) statusCodes() string {
 	return strings.ReplaceAll(fmt.Sprint(o.StatusCode), " ", ", ")
 }
 
 var (
 	httpMethod = regexp.MustCompile(`^[A-Z]+$`)
-	// controlKey matches the keys by which a result steers Ansible, which no server may set.
-	controlKey = regexp.MustCompile(`^(_|ansible_|kubeplay_|add_host|add_group|std(out|err)|(failed|skipped|changed|unreachable|rc|results?|diff|` +
-		`warnings|deprecations|exception|invocation|item|attempts|retries|finished|hint|json|content|log)$)`)
+	// controlKey matches the result keys that Ansible or this module gives a meaning. A response header must not set one.
+	controlKey = regexp.MustCompile(`^(_|ansible_|kubeplay_|add_host|add_group|std(out|err)|` +
+		`(failed|skipped|changed|unreachable|rc|results?|diff|warnings|deprecations|exception|invocation|item|` +
+		`attempts|retries|finished|hint|json|content|log)$)`)
 )
 
+// request validates the options and builds the HTTP request. It masks the path's query and the Authorization header's credential.
 func (o *k8sURIOptions) request(ctx context.Context, t *task.Task) (forward.Request, error) {
-	r := forward.Request{Method: strings.ToUpper(o.Method), Path: o.Path, Header: http.Header{"User-Agent": {"kubeplay"}}, Timeout: options.Seconds(o.Timeout)}
+	r := forward.Request{
+		Method:  strings.ToUpper(o.Method),
+		Path:    o.Path,
+		Header:  http.Header{"User-Agent": {"kubeplay"}},
+		Timeout: options.Seconds(o.Timeout),
+	}
 	headers, err := options.StringMap("headers", o.Headers)
 	switch {
 	case err != nil:
@@ -117,7 +130,8 @@ func (o *k8sURIOptions) request(ctx context.Context, t *task.Task) (forward.Requ
 	r.Body, contentType, err = o.encodeBody()
 	if err != nil {
 		return r, err
-	} else if contentType != "" {
+	}
+	if contentType != "" {
 		r.Header.Set("Content-Type", contentType)
 	}
 	for name, value := range headers {
@@ -133,11 +147,14 @@ func (o *k8sURIOptions) request(ctx context.Context, t *task.Task) (forward.Requ
 	return r, o.check()
 }
 
-// encodeBody sends text as it is, whatever the format.
+// contentTypes has the Content-Type header for each body_format. The format raw has none.
+var contentTypes = map[string]string{"json": "application/json", "form-urlencoded": "application/x-www-form-urlencoded"}
+
+// encodeBody encodes body in body_format, and returns its content type. A body that is already text is sent as it is.
 func (o *k8sURIOptions) encodeBody() (body []byte, contentType string, err error) {
-	contentType = map[string]string{"json": "application/json", "form-urlencoded": "application/x-www-form-urlencoded"}[o.BodyFormat]
+	contentType = contentTypes[o.BodyFormat]
 	text, isText := o.Body.(string)
-	fields, isMapping := o.Body.(map[string]any)
+	_, isMapping := o.Body.(map[string]any)
 	_, isList := o.Body.([]any)
 	switch {
 	case o.Body == nil || isText:
@@ -150,13 +167,14 @@ func (o *k8sURIOptions) encodeBody() (body []byte, contentType string, err error
 	case o.BodyFormat == "raw":
 		return fmt.Append(nil, o.Body), "", nil
 	}
-	form, err := formOf(fields, o.Body)
+	form, err := formValues(o.Body)
 	return []byte(form.Encode()), contentType, err
 }
 
-// formOf takes a mapping, or a list of pairs. A value may be a list.
-func formOf(fields map[string]any, body any) (url.Values, error) {
+// formValues converts a mapping, or a list of pairs, to a form. A value that is a list repeats its name, and a null is left out.
+func formValues(body any) (url.Values, error) {
 	malformed := errors.New("a form's body must be a mapping or a list of pairs, whose values are text, numbers or lists of these")
+	fields, _ := body.(map[string]any)
 	pairs, isList := body.([]any)
 	if fields == nil && !isList {
 		return nil, malformed
@@ -187,6 +205,7 @@ func formOf(fields map[string]any, body any) (url.Values, error) {
 	return form, nil
 }
 
+// tlsConfig returns the TLS settings for the request, or nil for plain HTTP. tls.ca_cert is either PEM text or a path.
 func (o *k8sURIOptions) tlsConfig(ctx context.Context, t *task.Task) (*tls.Config, error) {
 	switch {
 	case o.Scheme == "http" && o.TLS != nil:
@@ -217,6 +236,7 @@ func (o *k8sURIOptions) tlsConfig(ctx context.Context, t *task.Task) (*tls.Confi
 	return config, nil
 }
 
+// result converts a response to the keys that the uri module returns: its headers, status, and content or JSON.
 func (o *k8sURIOptions) result(ctx context.Context, response *forward.Response) ansible.Result {
 	result := ansible.Result{}
 	for name, values := range response.Header {
@@ -235,8 +255,8 @@ func (o *k8sURIOptions) result(ctx context.Context, response *forward.Response) 
 	if o.ReturnContent {
 		result["content"] = ansible.Output(ansible.Text(ctx, "content", string(response.Body)))
 	}
-	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	if strings.HasSuffix(kind, "/json") || strings.HasSuffix(kind, "+json") {
+	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	if strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json") {
 		if document, ok := ansible.ForeignJSON(ctx, "json", decode.WithoutBOM(response.Body)); ok {
 			result["json"] = document
 		}

@@ -21,10 +21,10 @@ import (
 	"kubeplay/internal/task/options"
 )
 
-// podsAtOnce bounds the pods that a task with all_pods works on at a time.
-const podsAtOnce = 8
+// podConcurrency is the number of pods that a task with all_pods works on at a time.
+const podConcurrency = 8
 
-// podOptions are those of the doc fragment kubeplay.core.pod.
+// podOptions holds the options of the doc fragment kubeplay.core.pod.
 type podOptions struct {
 	DebugImage     string   `option:"debug_image"`
 	LabelSelectors []string `option:"label_selectors"`
@@ -34,9 +34,10 @@ type podOptions struct {
 	Workload       string   `option:"workload"`
 }
 
-var waysToAPod = []string{"pod", "workload", "label_selectors"}
+// podChoices are the mutually exclusive options by which a task chooses its pod.
+var podChoices = []string{"pod", "workload", "label_selectors"}
 
-// check refuses an empty way to a pod, which must not come to mean any pod.
+// check rejects a task that chooses no pod, or whose workload or label_selectors is empty. Neither must come to mean any pod.
 func (o podOptions) check(t *task.Task) error {
 	switch {
 	case o.Workload != "" || t.ArgIsEmpty("workload"):
@@ -49,25 +50,32 @@ func (o podOptions) check(t *task.Task) error {
 	return nil
 }
 
-func (o podOptions) picks() bool { return o.Workload != "" || o.LabelSelectors != nil }
+// searchesForPods reports whether the task chooses its pods by workload or label_selectors, and not by name.
+func (o podOptions) searchesForPods() bool { return o.Workload != "" || o.LabelSelectors != nil }
 
-// search returns the search for the task's pods.
+// search returns the search for the pods of the task's workload or selector. It waits for one that is usable.
 func (o podOptions) search(client *cluster.Client, usable func(*corev1.Pod) bool) (pick.Pods, error) {
 	if o.Namespace == "" {
 		return pick.Pods{}, errors.New("Namespace is required: set namespace")
 	}
 	selector, err := query.ParseSelector(o.LabelSelectors)
 	return pick.Pods{
-		Client: client, Namespace: o.Namespace, Workload: o.Workload, Selector: selector, Usable: usable, Timeout: options.Seconds(o.WaitTimeout),
+		Client:    client,
+		Namespace: o.Namespace,
+		Workload:  o.Workload,
+		Selector:  selector,
+		Usable:    usable,
+		Timeout:   options.Seconds(o.WaitTimeout),
 	}, err
 }
 
-// pick returns the best pod that is usable. With all, it returns every live pod, usable or not.
-func (o podOptions) pick(ctx context.Context, client *cluster.Client, usable func(*corev1.Pod) bool, all bool) ([]*corev1.Pod, error) {
+// pickPods returns the best pod that is usable. With all, it returns every live pod, usable or not.
+func (o podOptions) pickPods(ctx context.Context, client *cluster.Client, usable func(*corev1.Pod) bool, all bool) ([]*corev1.Pod, error) {
 	search, err := o.search(client, usable)
 	if err != nil {
 		return nil, err
-	} else if all {
+	}
+	if all {
 		return search.All(ctx)
 	}
 	found, err := search.Find(ctx)
@@ -77,43 +85,48 @@ func (o podOptions) pick(ctx context.Context, client *cluster.Client, usable fun
 	return found.Usable[:1], nil
 }
 
-// beside returns a debug container for the target, whose pod is nil if the role may not read it.
-func (o podOptions) beside(ctx context.Context, t *task.Task, target pod.Container, found *corev1.Pod) (debug.Container, error) {
+// debugContainer returns an ephemeral container with debug_image for the target, and adds it to the pod if it is not there yet.
+// found is the target's pod, or nil if the user has no permission to read it.
+func (o podOptions) debugContainer(ctx context.Context, t *task.Task, target pod.Container, found *corev1.Pod) (debug.Container, error) {
 	if found == nil {
-		return debug.Container{}, fmt.Errorf("debug_image needs the right to get the pod %s/%s", target.Namespace, target.Pod)
+		return debug.Container{}, fmt.Errorf("debug_image needs permission to get the pod %s/%s", target.Namespace, target.Pod)
 	}
-	return debug.Request{Target: target, Pod: found, Image: o.DebugImage, Timeout: options.Seconds(o.WaitTimeout), DryRun: t.CheckMode}.Ensure(ctx)
+	request := debug.Request{Target: target, Pod: found, Image: o.DebugImage, Timeout: options.Seconds(o.WaitTimeout), DryRun: t.CheckMode}
+	return request.Ensure(ctx)
 }
 
-// orDebugImage is for a failure that is due to a tool which the image lacks.
-func (o podOptions) orDebugImage(err error) error {
+// suggestDebugImage adds the remedy to an error that is due to a tool which the image lacks.
+func (o podOptions) suggestDebugImage(err error) error {
 	if o.DebugImage != "" {
 		return fmt.Errorf("%w. Choose a debug_image that has it", err)
 	}
 	return fmt.Errorf("%w. To bring tools from another image, set debug_image, such as busybox", err)
 }
 
-// podWork returns a result even when it fails. limit bounds its output.
-type podWork func(pod *corev1.Pod, limit int) (ansible.Result, error)
+// podFunc does a task's work on one pod, and keeps at most outputLimit bytes of output.
+// Its result is not nil, unless its error is errLeftOut.
+type podFunc func(pod *corev1.Pod, outputLimit int) (ansible.Result, error)
 
-// errLeftOut is what a podWork returns for a pod that turns out not to count.
+// errLeftOut is returned by a podFunc for a pod that onEachPod is to leave out of the result.
 var errLeftOut = errors.New("the pod is left out")
 
-// onPod runs work on one pod, whose result is then the task's.
-func onPod(found *corev1.Pod, work podWork) (ansible.Result, error) {
+// onPod runs work on one pod, and returns that pod's result as the task's.
+func onPod(found *corev1.Pod, work podFunc) (ansible.Result, error) {
 	result, err := work(found, pod.MaxOutput)
 	return result.With("pod", found.Name), err
 }
 
-// onEachPod runs work on every pod, whatever becomes of the others, and gives each an equal share of the output's limit.
-func onEachPod(t *task.Task, pods []*corev1.Pod, work podWork) (ansible.Result, error) {
+// onEachPod runs work on every pod, even if it fails on some, and lists the results by pod name.
+// The pods share the output limit equally. It returns an error if any pod failed, or if all were left out.
+func onEachPod(t *task.Task, pods []*corev1.Pod, work podFunc) (ansible.Result, error) {
 	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	items := make([]ansible.Result, len(pods))
-	parallel.Each(len(pods), podsAtOnce, func(i int) {
+	parallel.Each(len(pods), podConcurrency, func(i int) {
 		item, err := work(pods[i], pod.MaxOutput/len(pods))
 		if errors.Is(err, errLeftOut) {
 			return
-		} else if err != nil {
+		}
+		if err != nil {
 			t.MarkFailed(item, err)
 		}
 		items[i] = item.With("pod", pods[i].Name).With("failed", item["failed"] == true)
@@ -122,7 +135,8 @@ func onEachPod(t *task.Task, pods []*corev1.Pod, work podWork) (ansible.Result, 
 	if len(items) == 0 {
 		return ansible.Result{"pods": items}, errors.New("every pod was left out, and the warnings say why")
 	}
-	result := ansible.Result{"pods": items, "changed": slices.ContainsFunc(items, func(item ansible.Result) bool { return item["changed"] == true })}
+	changed := slices.ContainsFunc(items, func(item ansible.Result) bool { return item["changed"] == true })
+	result := ansible.Result{"pods": items, "changed": changed}
 	var failures []string
 	for _, item := range items {
 		if item["failed"] == true {

@@ -9,7 +9,7 @@ import (
 	"kubeplay/internal/task/options"
 )
 
-// portOptions are those of the doc fragment kubeplay.core.port.
+// portOptions holds the options of the doc fragment kubeplay.core.port.
 type portOptions struct {
 	Namespace   string  `option:"namespace"`
 	Pod         string  `option:"pod"`
@@ -25,6 +25,7 @@ var portRules = ansible.Rules{
 	Empty:             options.ClusterRules,
 }
 
+// check rejects an empty namespace, target or port.
 func (o portOptions) check() error {
 	if o.Namespace == "" || o.Service+o.Pod == "" || o.Port != nil && *o.Port == "" {
 		return errors.New("namespace, service, pod and port must not be empty: give a value, or leave the option out")
@@ -32,8 +33,15 @@ func (o portOptions) check() error {
 	return nil
 }
 
+// target returns the port of the Service or pod that the options name.
 func (o portOptions) target(client *cluster.Client) forward.Target {
-	target := forward.Target{Client: client, Namespace: o.Namespace, Service: o.Service, Pod: o.Pod, Timeout: options.Seconds(o.WaitTimeout)}
+	target := forward.Target{
+		Client:    client,
+		Namespace: o.Namespace,
+		Service:   o.Service,
+		Pod:       o.Pod,
+		Timeout:   options.Seconds(o.WaitTimeout),
+	}
 	if o.Port != nil {
 		target.Port = *o.Port
 	}

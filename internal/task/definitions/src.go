@@ -113,7 +113,8 @@ func (l *Loader) expandItem(path string) ([]manifest.Source, error) {
 	sources, err := l.finder.Find(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, notice.WithHint(fmt.Errorf("Could not find or access '%s'", path),
-			"src is searched in the role's files directory and beside the playbook, but for a task on a remote host it is a path there.")
+			"src is searched in the role's files directory and in the playbook's directory, "+
+				"but for a task on a remote host it is a path there.")
 	}
 	return sources, err
 }

@@ -73,7 +73,8 @@ func (o WaitingFor) ParseGoal(deletes bool, hiddenFields []string) (ready.Goal, 
 	hasCondition := o.WaitCondition.Type != "" || o.WaitCondition.Reason != ""
 	switch {
 	case goal.Explicit() && hasCondition:
-		return goal, fmt.Errorf("%s cannot stand beside wait_condition; write the condition as an entry, such as condition=Available", option)
+		return goal, fmt.Errorf("%s cannot be combined with wait_condition; "+
+			"write the condition as an entry, such as condition=Available", option)
 	case goal.Explicit() && deletes && !goal.Absent:
 		return goal, fmt.Errorf("%s can only be delete when state is absent", option)
 	}
