@@ -73,8 +73,8 @@ var narrowTasks = map[string][]string{
 	"openshift_route":        {"{state: absent, name: a, service: b, namespace: NS}"},
 }
 
-// modulesWithoutNarrowTask matches the modules that write no object, and the group sync, whose scope the LDAP directory decides.
-var modulesWithoutNarrowTask = regexp.MustCompile(`_info$|_auth$|^k8s_log$|^kubeconfig$|^helm_(plugin|pull|repository|template)$|_groups_sync$`)
+// needsNoNarrowTask matches the modules that write no object, and the group sync, whose scope the LDAP directory decides.
+var needsNoNarrowTask = regexp.MustCompile(`_info$|_auth$|^k8s_log$|^kubeconfig$|^helm_(plugin|pull|repository|template)$|_groups_sync$`)
 
 // recorder runs tasks through proxies for the test cluster, and records the requests that each task makes.
 type recorder struct {
@@ -93,14 +93,14 @@ const emptyReleaseSelector = "name=,owner=helm"
 var discoveryPath = regexp.MustCompile(`^/(version|openapi/.*|api(/v1)?|apis(/[^/]+){0,2})/?$`)
 
 // record notes a request that came through the given context, unless it is for discovery or can match nothing.
-func (r *recorder) record(context string, request *http.Request) {
+func (r *recorder) record(contextName string, request *http.Request) {
 	query := request.URL.Query()
 	if discoveryPath.MatchString(request.URL.Path) || query.Get("labelSelector") == emptyReleaseSelector {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.requests[strings.Join([]string{context, request.URL.Path, query.Get("labelSelector"), query.Get("fieldSelector")}, " ")] = true
+	r.requests[strings.Join([]string{contextName, request.URL.Path, query.Get("labelSelector"), query.Get("fieldSelector")}, " ")] = true
 }
 
 // newRecorder starts the proxies. It points KUBECONFIG at a second file, so that a fallback to the default shows as another context.
@@ -165,7 +165,7 @@ func (r *recorder) run(t *testing.T, module string, args ...map[string]any) reco
 	return result
 }
 
-// mayWarn lists the empty options that take a task modulesWithoutNarrowTask with only a warning, each as "MODULE OPTION".
+// mayWarn lists the empty options that take a task elsewhere with only a warning, each as "MODULE OPTION".
 // None widens a delete, and a forward or a GET request only reads.
 var mayWarn = regexp.MustCompile(`^(k8s label_selectors|k8s_job name|k8s_(port_forward|uri) (kubeconfig|K8S_AUTH_KUBECONFIG))$`)
 
@@ -195,7 +195,7 @@ func TestEmptyOptionNeverSilentlyWidensOrMovesAWrite(t *testing.T) {
 	r := newRecorder(t)
 	namespace := testcluster.Namespace(t)
 	for _, module := range Names() {
-		if narrowTasks[module] == nil && !modulesWithoutNarrowTask.MatchString(module) {
+		if narrowTasks[module] == nil && !needsNoNarrowTask.MatchString(module) {
 			t.Errorf("narrowTasks needs a task of %s", module)
 		}
 		for _, text := range narrowTasks[module] {
