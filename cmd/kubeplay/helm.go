@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 )
 
 // runIfHelm runs the built-in Helm and exits, if the command line is meant for Helm.
 // main calls it first, since Helm handles signals itself.
 func runIfHelm() {
-	if arguments, isHelm := program.ParseInvocation(os.Args); isHelm {
-		os.Exit(program.Main(arguments))
+	if arguments, isHelm := helmcli.ParseInvocation(os.Args); isHelm {
+		os.Exit(helmcli.Main(arguments))
 	}
 }
 
@@ -22,6 +22,6 @@ func newHelmCommand() *cobra.Command {
 		Use:                "helm",
 		Short:              "Run the built-in Helm, with Helm's own commands and flags",
 		DisableFlagParsing: true,
-		Run:                func(_ *cobra.Command, arguments []string) { os.Exit(program.Main(arguments)) },
+		Run:                func(_ *cobra.Command, arguments []string) { os.Exit(helmcli.Main(arguments)) },
 	}
 }

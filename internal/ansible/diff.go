@@ -19,7 +19,7 @@ type Diff struct {
 // Secret's values and a Route's key are masked.
 func ObjectDiff(title string, before, after map[string]any) Diff {
 	diff := Diff{BeforeHeader: title, AfterHeader: title}
-	diff.Before, diff.After = withoutEqualFields(redact.Secret(before, after))
+	diff.Before, diff.After = withoutEqualFields(redact.ForDiff(before, after))
 	return diff
 }
 

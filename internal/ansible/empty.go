@@ -72,8 +72,8 @@ func EmptyError(cause, effect string) error {
 	return fmt.Errorf("%s, which is rejected: the task %s without it. Give it a value, or leave it out with omit", cause, effect)
 }
 
-// WarnOfEmpty warns that an empty value is treated as omitted. effect completes "so the task ...".
-func WarnOfEmpty(ctx context.Context, cause, effect string) {
+// WarnAboutEmpty warns that an empty value is treated as omitted. effect completes "so the task ...".
+func WarnAboutEmpty(ctx context.Context, cause, effect string) {
 	notice.Warn(ctx, "%s, so the task %s. If that is meant, leave it out with omit.", cause, effect)
 }
 
@@ -100,7 +100,7 @@ func (b Binder) checkEmpty(ctx context.Context, args map[string]any, values Valu
 			case rule.Outcome == FailIfAmbiguous && b.OnAmbiguous != nil:
 				b.OnAmbiguous(cause)
 			}
-			WarnOfEmpty(ctx, cause, rule.Effect)
+			WarnAboutEmpty(ctx, cause, rule.Effect)
 		}
 	}
 	return nil

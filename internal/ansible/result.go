@@ -15,9 +15,9 @@ func Failure(message string) Result {
 	return Result{"changed": false, "failed": true, "msg": message}
 }
 
-// Text returns a command's output as it is, and warns if it is not valid UTF-8. Encoding the result will replace the invalid
+// WarnIfNotUTF8 returns a command's output as it is, and warns if it is not valid UTF-8. Encoding the result will replace the invalid
 // bytes.
-func Text(ctx context.Context, key, output string) string {
+func WarnIfNotUTF8(ctx context.Context, key, output string) string {
 	if !utf8.ValidString(output) {
 		notice.Warn(ctx, "%s holds bytes that are not UTF-8, which are shown as U+FFFD. Use base64 or k8s_cp for binary data.", key)
 	}

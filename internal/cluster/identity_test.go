@@ -42,7 +42,7 @@ func TestAuthenticationMethods(t *testing.T) {
 		return Options{KubeconfigPaths: []string{tempFile(t, dir, name, testfaults.Kubeconfig(name, cluster, user))}}
 	}
 	status := tempFile(t, dir, "status", object{"clientCertificateData": string(admin.CertData), "clientKeyData": string(admin.KeyData)})
-	tokenPlugin := testfaults.NewPlugin(t, `answer '{"token":"`+token+`"}'`)
+	tokenPlugin := testfaults.NewPlugin(t, `respond '{"token":"`+token+`"}'`)
 	withUsername := inline(realCluster(t), object{"exec": tokenPlugin.Exec, "username": "other"})
 	withUsername.Username = "another"
 
@@ -58,7 +58,7 @@ func TestAuthenticationMethods(t *testing.T) {
 		"the kubeconfig's as":     {relative("as", object{"client-certificate": "cert", "client-key": "key", "as": "jane"}), "jane"},
 		"a plugin's token":        {inline(realCluster(t), tokenPlugin.User()), account},
 		"a plugin and a username": {withUsername, account},
-		"a plugin's certificate":  {inline(realCluster(t), testfaults.NewPlugin(t, `answer "$(cat '`+status+`')"`).User()), administrator},
+		"a plugin's certificate":  {inline(realCluster(t), testfaults.NewPlugin(t, `respond "$(cat '`+status+`')"`).User()), administrator},
 	} {
 		t.Run(name, func(t *testing.T) {
 			client := connect(t, pool, c.options)

@@ -17,7 +17,7 @@ import (
 	"kubeplay/tests/rig/testfaults"
 )
 
-const numberedToken = `answer "{\"token\":\"token-$RUN\"}"`
+const numberedToken = `respond "{\"token\":\"token-$RUN\"}"`
 
 func TestPluginFailureMessages(t *testing.T) {
 	front := testfaults.NewFront(t, nil)
@@ -28,12 +28,12 @@ func TestPluginFailureMessages(t *testing.T) {
 	}{
 		"it fails":   {script: "echo hush; echo SSO expired >&2; exit 255", texts: []string{"`sh`", "exit code 255", "SSO expired"}},
 		"junk":       {script: "echo hush; echo oops >&2", texts: []string{"exit code 0", "not an ExecCredential", "oops"}},
-		"no token":   {script: "answer {}", texts: []string{"neither a token nor"}},
+		"no token":   {script: "respond {}", texts: []string{"neither a token nor"}},
 		"a prompt":   {script: "read code </dev/tty || exit 1", texts: []string{"no terminal", "log in first"}},
 		"a terminal": {exec: object{"interactiveMode": "Always"}, texts: []string{"needs a terminal", "log in first"}},
 		"a version":  {exec: object{"apiVersion": "client.authentication.k8s.io/v9"}, texts: []string{"v9", "v1beta1"}},
 		"a mismatch": {
-			script: `answer '{"token":"hush"}'`,
+			script: `respond '{"token":"hush"}'`,
 			exec:   object{"apiVersion": "client.authentication.k8s.io/v1beta1"},
 			texts:  []string{"returned apiVersion"},
 		},
@@ -113,8 +113,8 @@ func TestPluginV1alpha1RunsInKubeconfigDirectory(t *testing.T) {
 	const version = "client.authentication.k8s.io/v1alpha1"
 	front := testfaults.NewFront(t, echoAuthorization)
 	dir := t.TempDir()
-	tempFile(t, dir, "answer", object{"apiVersion": version, "kind": "ExecCredential", "status": object{"token": "old"}})
-	user := object{"exec": object{"apiVersion": version, "command": "cat", "args": []any{"answer"}}}
+	tempFile(t, dir, "credential.json", object{"apiVersion": version, "kind": "ExecCredential", "status": object{"token": "old"}})
+	user := object{"exec": object{"apiVersion": version, "command": "cat", "args": []any{"credential.json"}}}
 	path := tempFile(t, dir, "config", testfaults.Kubeconfig("a", front.Cluster(), user))
 	wantSent(t, connect(t, newPool(t), Options{KubeconfigPaths: []string{path}}), "Bearer old")
 }

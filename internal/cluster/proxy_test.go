@@ -65,7 +65,7 @@ func TestRESTConfigCarriesProxyCredentialAndHints(t *testing.T) {
 	status := tempFile(t, t.TempDir(), "status", certificate)
 	cluster := realCluster(t)
 	cluster["proxy-url"] = proxy.URL
-	options := inline(cluster, testfaults.NewPlugin(t, `answer "$(cat '`+status+`')"`).User())
+	options := inline(cluster, testfaults.NewPlugin(t, `respond "$(cat '`+status+`')"`).User())
 	options.ImpersonateUser = "jane"
 	calls := libraryCalls(t, connect(t, newPool(t), options).RESTConfig())
 	for name, call := range calls {

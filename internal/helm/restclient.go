@@ -93,7 +93,7 @@ func (t taskTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 	if err := t.task.Err(); err != nil && !updatesRevision {
 		return nil, err
 	}
-	request = request.WithContext(cluster.SkipBrokenAPIs(notice.From(request.Context(), t.task)))
+	request = request.WithContext(cluster.SkipBrokenAPIs(notice.WithSinkOf(request.Context(), t.task)))
 	if request.Method == http.MethodGet {
 		return t.next.RoundTrip(request)
 	}

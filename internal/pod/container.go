@@ -61,7 +61,7 @@ func Find(ctx context.Context, client *cluster.Client, namespace, name, containe
 func ContainerIn(ctx context.Context, client *cluster.Client, pod *corev1.Pod, container string, choice Choice) (c Container, err error) {
 	c = Container{Client: client, Namespace: pod.Namespace, Pod: pod.Name, Name: container}
 	if c.Name == "" {
-		c.Name, err = Choose(ctx, pod, choice)
+		c.Name, err = ChooseContainer(ctx, pod, choice)
 		if err != nil {
 			return c, err
 		}
@@ -103,8 +103,8 @@ func (c Container) wrapNotFound(err error) error {
 	return err
 }
 
-// Choose returns the name of the container to use when the task names none.
-func Choose(ctx context.Context, pod *corev1.Pod, choice Choice) (string, error) {
+// ChooseContainer returns the name of the container to use when the task names none.
+func ChooseContainer(ctx context.Context, pod *corev1.Pod, choice Choice) (string, error) {
 	names := containerNames(pod.Spec.Containers)
 	if len(names) == 0 {
 		return "", fmt.Errorf("Pod %s/%s has no containers", pod.Namespace, pod.Name)
@@ -157,7 +157,7 @@ func StatusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
 // An empty name means the container that kubectl would use.
 func ContainerNotRunning(ctx context.Context, pod *corev1.Pod, name string) bool {
 	if name == "" {
-		name, _ = Choose(ctx, pod, DefaultContainer) // A pod with no containers has none to wait for.
+		name, _ = ChooseContainer(ctx, pod, DefaultContainer) // A pod with no containers has none to wait for.
 	}
 	return slices.Contains(allContainerNames(pod), name) && StatusOf(pod, name).State.Running == nil
 }

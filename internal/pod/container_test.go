@@ -32,7 +32,7 @@ func TestChoose(t *testing.T) {
 				pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: container})
 			}
 			var log notice.Log
-			got, err := Choose(notice.With(t.Context(), &log), pod, c.choice)
+			got, err := ChooseContainer(notice.With(t.Context(), &log), pod, c.choice)
 			if got != c.want || (err != nil) != (c.want == "") || len(log.Warnings()) != c.warnings {
 				t.Errorf("got %q, %v and the warnings %q; want %q", got, err, log.Warnings(), c.want)
 			}

@@ -15,9 +15,9 @@ type LogChoice struct {
 	All, Previous bool
 }
 
-// In returns the name of the container to read in pod, and reports whether it has a log yet. If no container is named and
+// ContainerIn returns the name of the container to read in pod, and reports whether it has a log yet. If no container is named and
 // a failing init container keeps the default one from starting, it returns that init container. With All, the name is empty.
-func (l LogChoice) In(ctx context.Context, pod *corev1.Pod) (name string, logged bool) {
+func (l LogChoice) ContainerIn(ctx context.Context, pod *corev1.Pod) (name string, logged bool) {
 	has := func(name string) bool { return hasLog(StatusOf(pod, name), l.Previous) }
 	if l.Container != "" {
 		// Waiting would not help a wrong name, which the server rejects.
@@ -26,7 +26,7 @@ func (l LogChoice) In(ctx context.Context, pod *corev1.Pod) (name string, logged
 	if l.All {
 		return "", slices.ContainsFunc(allContainerNames(pod), has)
 	}
-	name, _ = Choose(ctx, pod, DefaultContainer) // A pod with no containers has no log.
+	name, _ = ChooseContainer(ctx, pod, DefaultContainer) // A pod with no containers has no log.
 	if !hasLog(StatusOf(pod, name), false) {
 		for _, status := range pod.Status.InitContainerStatuses {
 			if isFailing(status) && has(status.Name) {

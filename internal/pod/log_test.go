@@ -52,7 +52,7 @@ func TestLogChoice(t *testing.T) {
 		"previous, of another container":  {LogChoice{Previous: true}, podWith(crashing, running), "main", false},
 		"previous, of all":                {LogChoice{Previous: true, All: true}, podWith(crashing, running), "", true},
 	} {
-		if container, logged := c.choice.In(t.Context(), c.pod); container != c.container || logged != c.logged {
+		if container, logged := c.choice.ContainerIn(t.Context(), c.pod); container != c.container || logged != c.logged {
 			t.Errorf("%s: got %q, %t", name, container, logged)
 		}
 	}

@@ -18,7 +18,7 @@ func (m *Mask) Object(object *unstructured.Unstructured) {
 	// The kind is not resolved yet, so it may be in lower case or plural.
 	switch strings.TrimSuffix(strings.ToLower(object.GetKind()), "s") {
 	case "route":
-		m.Text(nested.Text(object.Object, "spec", "tls", "key"))
+		m.HideLines(nested.Text(object.Object, "spec", "tls", "key"))
 	case "secret":
 		m.addValues(object.Object["data"])
 		m.addValues(object.Object["stringData"])
@@ -47,9 +47,9 @@ func (m *Mask) addValues(value any) {
 	}
 }
 
-// Text hides a secret in messages, unless it is shorter than shortestSecret. It also hides each line separately, because a
+// HideLines hides a secret in messages, unless it is shorter than shortestSecret. It also hides each line separately, because a
 // message may quote only one line, or escape line breaks in its own way.
-func (m *Mask) Text(text string) {
+func (m *Mask) HideLines(text string) {
 	for _, part := range append(strings.Split(text, "\n"), text) {
 		if len(strings.TrimSpace(part)) >= shortestSecret {
 			m.HideInMessages(part)
@@ -60,7 +60,7 @@ func (m *Mask) Text(text string) {
 // SecretValue is Text for a value of a Secret, which is hidden even if it is short. The exceptions are a single character and
 // a boolean: they occur in most messages, so masking them would reveal the value.
 func (m *Mask) SecretValue(value string) {
-	m.Text(value)
+	m.HideLines(value)
 	value = strings.TrimSpace(value)
 	if len(value) > 1 && len(value) < shortestSecret && value != "true" && value != "false" {
 		m.mu.Lock()
@@ -79,7 +79,7 @@ func (m *Mask) Path(value any) {
 		}
 	case string:
 		if IsContent(value) {
-			m.Text(value)
+			m.HideLines(value)
 		}
 	}
 }
@@ -110,7 +110,7 @@ func (m *Mask) Template(template *unstructured.Unstructured) {
 
 // URL hides the credentials of an address in messages, in each form in which a library may quote them.
 func (m *Mask) URL(address string) {
-	for _, secret := range Secrets(address) {
-		m.Text(secret)
+	for _, secret := range URLSecrets(address) {
+		m.HideLines(secret)
 	}
 }

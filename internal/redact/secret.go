@@ -19,9 +19,9 @@ var secretAnnotations = []string{
 	"openshift.io/token-secret.value",
 }
 
-// Secret masks two states of an object for a diff. Either may be nil, and neither is modified. Each value of a Secret, and the
+// ForDiff masks two states of an object for a diff. Either may be nil, and neither is modified. Each value of a Secret, and the
 // TLS key of a Route, shows only whether it changed. Secrets and Routes in a List or a Template are masked too.
-func Secret(before, after map[string]any) (maskedBefore, maskedAfter map[string]any) {
+func ForDiff(before, after map[string]any) (maskedBefore, maskedAfter map[string]any) {
 	var mask func(before, after map[string]any)
 	switch {
 	case isSecret(before) || isSecret(after):
@@ -93,7 +93,7 @@ func maskMembers(object map[string]any) map[string]any {
 					mapping = maps.Clone(mapping)
 					mapping["kind"] = strings.TrimSuffix(fmt.Sprint(object["kind"]), "List")
 				}
-				members[i], _ = Secret(mapping, nil)
+				members[i], _ = ForDiff(mapping, nil)
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func TestSecret(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			before := mapping(t, c.before)
 			after := mapping(t, c.after)
-			gotBefore, gotAfter := Secret(before, after)
+			gotBefore, gotAfter := ForDiff(before, after)
 			if diff := cmp.Diff(mapping(t, c.wantBefore), gotBefore) + cmp.Diff(mapping(t, c.wantAfter), gotAfter); diff != "" {
 				t.Error(diff)
 			}

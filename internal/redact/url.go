@@ -51,8 +51,8 @@ func URL(address string) string {
 // that a user wrote.
 func URLs(text string) string { return urlInText.ReplaceAllStringFunc(text, URL) }
 
-// Secrets returns an address's credentials, in each form in which a library's error may quote them.
-func Secrets(address string) []string {
+// URLSecrets returns an address's credentials, in each form in which a library's error may quote them.
+func URLSecrets(address string) []string {
 	p, isURL := splitURL(address)
 	if !isURL || strings.ContainsAny(p.scheme, " \n") {
 		return nil
@@ -67,9 +67,9 @@ func Secrets(address string) []string {
 	return append(fragments, secret, decoded, p.query)
 }
 
-// Check rejects a URL that cannot be parsed, without quoting it. A library's error would quote fragments of it, which could
+// CheckURL rejects a URL that cannot be parsed, without quoting it. A library's error would quote fragments of it, which could
 // not be masked.
-func Check(address string) error {
+func CheckURL(address string) error {
 	if _, err := url.Parse(address); err != nil && strings.Contains(address, "://") {
 		return errors.New("the URL is malformed; percent-encode special characters, also in a password")
 	}

@@ -17,9 +17,9 @@ import (
 func TestCredentialPluginRunsOnceUntilTokenExpires(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, nil)
-	lasting := testfaults.NewPlugin(t, `sleep 1; answer '{"token":"lasting-token","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
+	lasting := testfaults.NewPlugin(t, `sleep 1; respond '{"token":"lasting-token","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
 	expiring := testfaults.NewPlugin(t, `[ $RUN = 1 ] && year=2000 || year=2999
-answer "{\"token\":\"token-$RUN\",\"expirationTimestamp\":\"$year-01-01T00:00:00Z\"}"`)
+respond "{\"token\":\"token-$RUN\",\"expirationTimestamp\":\"$year-01-01T00:00:00Z\"}"`)
 	configs := []string{e2e.KubeconfigFile(t, front.Cluster(), lasting.User()), e2e.KubeconfigFile(t, front.Cluster(), expiring.User())}
 	output := e2e.Play{
 		Inventory: "host[01:25] ansible_connection=local",

@@ -13,7 +13,7 @@ import (
 func TestCredentialPluginPromptShowsUnlessNoLog(t *testing.T) {
 	t.Parallel()
 	front := testfaults.NewFront(t, nil)
-	const finish = `answer '{"token":"planted\/token"}'`
+	const finish = `respond '{"token":"planted\/token"}'`
 	shown := testfaults.NewPlugin(t, `echo "Open https://idp.test/device?user_code=AB12 as $CLIENT_SECRET" >&2
 until [ -e approved ]; do sleep 0.1; done; `+finish)
 	shown.Exec["env"] = []any{map[string]any{"name": "CLIENT_SECRET", "value": "planted"}}

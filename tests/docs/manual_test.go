@@ -85,7 +85,7 @@ func TestManualInventoriesAndEnvironment(t *testing.T) {
 	t.Parallel()
 	namespace := testcluster.Namespace(t)
 	project := t.TempDir()
-	plugin := testfaults.NewPlugin(t, `answer '{"token":"dummy"}'`)
+	plugin := testfaults.NewPlugin(t, `respond '{"token":"dummy"}'`)
 	staging := testfaults.Kubeconfig("staging", testfaults.NewFront(t, nil).Cluster(), plugin.User())
 	env := map[string]string{"KUBECONFIG": testfaults.File(t, project, "kubeconfig", staging)}
 	create := blockIn(t, "authentication.md", "environment:") + `

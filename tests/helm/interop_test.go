@@ -151,7 +151,7 @@ func TestHelmSharesCredentialsAndWritesNoKubeconfig(t *testing.T) {
 	t.Parallel()
 	const token, marker = "token-of-the-plugin", "word-of-the-kubeconfig"
 	front := testfaults.NewFront(t, nil)
-	plugin := testfaults.NewPlugin(t, `answer '{"token":"`+token+`","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
+	plugin := testfaults.NewPlugin(t, `respond '{"token":"`+token+`","expirationTimestamp":"2999-01-01T00:00:00Z"}'`)
 	disk := t.TempDir()
 	// The post-renderer searches the disk in the middle of a Helm task, while a temporary kubeconfig would still exist.
 	renderer := filepath.Join(t.TempDir(), "renderer")

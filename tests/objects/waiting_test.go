@@ -140,5 +140,5 @@ func TestInfoWarningsAndBrokenAPI(t *testing.T) {
 			server.ServeHTTP(w, r)
 		}
 	}).Pass(t)
-	e2e.WantText(t, output, "have no effect beside name", "A real run fails here", "name finds no Pod without namespace")
+	e2e.WantText(t, output, "have no effect with name", "A real run fails here", "name finds no Pod without namespace")
 }

@@ -3,13 +3,11 @@
 package pods
 
 import (
-	"net"
 	"os"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"kubeplay/tests/rig/e2e"
 	"kubeplay/tests/rig/testcluster"
@@ -63,17 +61,7 @@ func capturedForwardLasts(t *testing.T, namespace string) {
 		output := e2e.Play{Command: []string{shell, e2e.TempFile(t, "script", capturingScript), e2e.Installed(t).Binary, namespace}}.Pass(t)
 		e2e.WantText(t, output, `first   "changed": true`, `again   "changed": false`, `closed  "changed": true`, `last   "changed": true`,
 			`still   "changed": false`)
-		address := "127.0.0.1:" + regexp.MustCompile(`still .*: (\d+)`).FindStringSubmatch(output)[1]
-		for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-			conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
-			if err != nil {
-				break
-			}
-			_ = conn.Close()
-			if time.Now().After(deadline) {
-				t.Fatalf("%s still listens after %s has ended", address, shell)
-			}
-		}
+		e2e.WantPortClosedSoon(t, regexp.MustCompile(`still .*: (\d+)`).FindStringSubmatch(output)[1])
 	}
 }
 

@@ -5,12 +5,12 @@ package remote
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"kubeplay/tests/rig/e2e"
 	"kubeplay/tests/rig/testcluster"
 	"kubeplay/tests/rig/testenv"
-	"kubeplay/tests/rig/testhost"
 )
 
 // mitogenPlaybook returns a shell command that runs Debian's Ansible under Debian's Mitogen, from a .tools directory.
@@ -31,10 +31,11 @@ func TestTasksRunUnderMitogen(t *testing.T) {
 		overSSH := e2e.Play{File: "../testdata/remote/mitogen.yml", Inventory: e2e.SSHInventory(host, "node "+python)}
 		script := mitogenPlaybook(filepath.Join(testenv.Root(), ".tools")) + ` "$@"`
 		overSSH.Command = append([]string{"/bin/sh", "-c", script}, overSSH.PlaybookCommand(t)...)
-		e2e.WantText(t, overSSH.Pass(t), "skipped=0 ")
-		// The forward ends with Mitogen's process on the host.
-		const awaitNoForward = `for i in $(seq 150); do [ "$(` + testhost.Forwards + `)" ] || exit 0; sleep 0.1; done; exit 1`
-		e2e.Play{Command: host.Shell(awaitNoForward)}.Pass(t)
+		overSSH.Command = append(overSSH.Command, "-v")
+		output := overSSH.Pass(t)
+		e2e.WantText(t, output, "skipped=0 ")
+		// The forward ends with Mitogen's process on the host, which shares this machine's network.
+		e2e.WantPortClosedSoon(t, regexp.MustCompile(`"local_port": (\d+)`).FindStringSubmatch(output)[1])
 	})
 	t.Run("on localhost", func(t *testing.T) {
 		e2e.CopyToHost(t, host, "deploy", "/run/homes/deploy/mitogen.yml", "../testdata/remote/mitogen.yml")

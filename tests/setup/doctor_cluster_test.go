@@ -79,7 +79,7 @@ func TestDoctorExpiredOrRejectedCredential(t *testing.T) {
 	for kind, user := range map[string]map[string]any{
 		"certificate": {"client-certificate-data": certificate, "client-key-data": key},
 		"token":       {"token": token},
-		"plugin":      testfaults.NewPlugin(t, `answer '{"token":"planted-token","expirationTimestamp":"2020-01-02T00:00:00Z"}'`).User(),
+		"plugin":      testfaults.NewPlugin(t, `respond '{"token":"planted-token","expirationTimestamp":"2020-01-02T00:00:00Z"}'`).User(),
 	} {
 		found := runDoctorAsUser(t, user)
 		found.wantStatuses(t, "kubeconfig", "ok ok ok problem skipped"+permissionsSkipped)
@@ -106,7 +106,7 @@ func TestDoctorWrongCAAndMissingContext(t *testing.T) {
 	t.Parallel()
 	wrong, _ := expiredCertificate(t)
 	server := map[string]any{"server": testfaults.Admin(t).Host, "certificate-authority-data": wrong}
-	path := e2e.KubeconfigFile(t, server, testfaults.NewPlugin(t, `answer '{"token":"planted-token"}'`).User())
+	path := e2e.KubeconfigFile(t, server, testfaults.NewPlugin(t, `respond '{"token":"planted-token"}'`).User())
 	found := runDoctorOnCluster(t, nil, "--kubeconfig", path)
 	found.wantStatuses(t, "kubeconfig", "ok ok problem ok skipped"+permissionsSkipped)
 	found.wantText(t, "server", "certificate verify failed", "certificate-authority-data")

@@ -150,7 +150,7 @@ func (run *overlappingRun) start(t *testing.T, namespace string, seed uint64, ra
 	var requests atomic.Int32
 	var frozen atomic.Bool
 	storm := testfaults.NewStorm(t, seed)
-	storm.Spares = func(_ *http.Request, kind string) bool { return !*soak && kind == "stall" }
+	storm.SkipFault = func(_ *http.Request, kind string) bool { return !*soak && kind == "stall" }
 	storm.OnRequest = func() {
 		if requests.Add(1) != signalAt || signal == 0 {
 			return

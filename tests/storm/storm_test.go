@@ -49,7 +49,7 @@ func TestStorm(t *testing.T) {
 			for seed := first; seed <= last; seed++ {
 				trial := newTrial(t, seed, box, source)
 				if !*soak {
-					trial.storm.Spares = isFatal
+					trial.storm.SkipFault = isFatal
 				}
 				trials = append(trials, trial)
 			}

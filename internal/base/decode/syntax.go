@@ -28,7 +28,7 @@ func syntaxError(text []byte, document int, cause error) error {
 	case problem == "found character that cannot start any token":
 		problem += "; indent with spaces, and quote a value that starts with '@', '%' or '`'"
 	}
-	return fmt.Errorf("document %d%sinvalid YAML: %s%s", document, place, problem, Hint(text))
+	return fmt.Errorf("document %d%sinvalid YAML: %s%s", document, place, problem, WhitespaceHint(text))
 }
 
 // maxHinted is how many bytes Hint searches, so that a huge file is still rejected quickly.
@@ -37,9 +37,9 @@ const maxHinted = 1 << 20
 // invisibleCharacter matches indentation with a tab, which it captures, or a no-break space where YAML needs a space.
 var invisibleCharacter = regexp.MustCompile(`(?m)^ *(?:(\t)[ \t]*[^\s#]|\x{A0})|[:-]\x{A0}`)
 
-// Hint returns a suffix for a syntax error if the text has a tab or a no-break space where YAML needs a space, and otherwise
+// WhitespaceHint returns a suffix for a syntax error if the text has a tab or a no-break space where YAML needs a space, and otherwise
 // "".
-func Hint(text []byte) string {
+func WhitespaceHint(text []byte) string {
 	found := invisibleCharacter.FindSubmatchIndex(text[:min(len(text), maxHinted)])
 	if found == nil {
 		return ""

@@ -21,8 +21,8 @@ func With(ctx context.Context, sink Sink) context.Context {
 	return context.WithValue(ctx, sinkKey{}, sink)
 }
 
-// From returns a copy of ctx whose notices go to the sink of the context task.
-func From(ctx, task context.Context) context.Context {
+// WithSinkOf returns a copy of ctx whose notices go to the sink of the context task.
+func WithSinkOf(ctx, task context.Context) context.Context {
 	return context.WithValue(ctx, sinkKey{}, task.Value(sinkKey{}))
 }
 

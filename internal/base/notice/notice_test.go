@@ -12,7 +12,7 @@ func TestWarningsAreOrderedAndUnique(t *testing.T) {
 	ctx := With(t.Context(), &Log{})
 	Warn(ctx, "c")
 	WarnFirst(ctx, "a")
-	Warn(From(t.Context(), ctx), "d")
+	Warn(WithSinkOf(t.Context(), ctx), "d")
 	WarnFirst(ctx, "b")
 	Warn(ctx, "a")
 	if got := Warnings(ctx); !slices.Equal(got, []string{"a", "b", "c", "d"}) {

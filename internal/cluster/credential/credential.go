@@ -12,8 +12,8 @@ import (
 	"kubeplay/internal/base/flight"
 )
 
-// DefaultLife is how long a credential with no expiry is cached.
-const DefaultLife = time.Minute
+// DefaultLifetime is how long a credential with no expiry is cached.
+const DefaultLifetime = time.Minute
 
 // Credential is a bearer token, a client certificate, or both. It is never altered once made.
 type Credential struct {
@@ -67,7 +67,7 @@ func (c *Cache) Get(ctx context.Context, timeout time.Duration, rejected *Creden
 		until := fresh.Expiry
 		if until.IsZero() {
 			// Round(0) drops the monotonic clock reading, so that the credential also ages while the machine sleeps.
-			until = time.Now().Round(0).Add(DefaultLife)
+			until = time.Now().Round(0).Add(DefaultLifetime)
 		}
 		c.entry.Store(&cacheEntry{credential: fresh, until: until})
 		return fresh, nil

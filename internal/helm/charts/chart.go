@@ -89,7 +89,7 @@ func (s Source) read(ctx context.Context) (*chartv2.Chart, error) {
 		return nil, errors.New("chart_ref is empty")
 	}
 	for _, address := range []string{s.Ref, s.RepoURL} {
-		if err := redact.Check(address); err != nil {
+		if err := redact.CheckURL(address); err != nil {
 			return nil, err
 		}
 	}

@@ -95,15 +95,15 @@ func (v Values) loadFile(ctx context.Context, path string) (map[string]any, erro
 		return values, nil
 	}
 	if line := yamlLine.FindStringSubmatch(err.Error()); line != nil {
-		return nil, fmt.Errorf("failed to parse %s: invalid YAML at %s of its document%s", name, line[1], decode.Hint(data))
+		return nil, fmt.Errorf("failed to parse %s: invalid YAML at %s of its document%s", name, line[1], decode.WhitespaceHint(data))
 	}
-	return nil, fmt.Errorf("failed to parse %s: it must be valid YAML that maps names to values%s", name, decode.Hint(data))
+	return nil, fmt.Errorf("failed to parse %s: it must be valid YAML that maps names to values%s", name, decode.WhitespaceHint(data))
 }
 
 // read returns the content of a local file or a URL. Any scheme but HTTP and HTTPS goes to Helm's getters and plugins.
 func (v Values) read(ctx context.Context, path string) ([]byte, error) {
 	if scheme, _, isURL := strings.Cut(path, "://"); isURL && !strings.Contains(scheme, "/") {
-		if err := redact.Check(path); err != nil {
+		if err := redact.CheckURL(path); err != nil {
 			return nil, err
 		}
 		if strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") {

@@ -14,7 +14,7 @@ import (
 
 	"kubeplay/internal/base/child"
 	"kubeplay/internal/base/notice"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 )
 
 // Subcommand is the argument that makes our binary call Serve.
@@ -109,6 +109,6 @@ func helmConfig(enabled bool) (types.HelmConfig, error) {
 	if !enabled {
 		return types.HelmConfig{}, nil
 	}
-	path, err := program.Path()
+	path, err := helmcli.Path()
 	return types.HelmConfig{Enabled: true, Command: path}, err
 }

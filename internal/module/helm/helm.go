@@ -12,7 +12,7 @@ import (
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm"
 	"kubeplay/internal/helm/charts"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 	"kubeplay/internal/task"
 	"kubeplay/internal/task/options"
 )
@@ -102,9 +102,9 @@ func runHelm(ctx context.Context, t *task.Task, o *helmOptions) (ansible.Result,
 }
 
 // result returns the result of a task that succeeded. If nothing changed, its command has no arguments.
-func (o *helmOptions) result(t *task.Task, command *program.Command, done outcome) (ansible.Result, error) {
+func (o *helmOptions) result(t *task.Task, command *helmcli.Command, done outcome) (ansible.Result, error) {
 	if !done.changed {
-		command = program.NewCommand("")
+		command = helmcli.NewCommand("")
 	}
 	result := o.commandResult(command, done.stdout, "")
 	result["changed"] = done.changed
@@ -319,7 +319,7 @@ func (o *helmOptions) uninstall(_ context.Context, t *task.Task, session *helm.S
 }
 
 // deployCommand returns the helm command that would do the install or upgrade. It shows no values, since they may hold secrets.
-func (o *helmOptions) deployCommand() *program.Command {
+func (o *helmOptions) deployCommand() *helmcli.Command {
 	verb := "upgrade -i"
 	historyMax := ""
 	if o.Replace {
@@ -328,20 +328,20 @@ func (o *helmOptions) deployCommand() *program.Command {
 	if o.HistoryMax != nil {
 		historyMax = fmt.Sprint(*o.HistoryMax)
 	}
-	return program.NewCommand(verb).Joined("--version", o.ChartVersion).Joined("--repo", o.ChartRepoURL).
+	return helmcli.NewCommand(verb).JoinedOption("--version", o.ChartVersion).JoinedOption("--repo", o.ChartRepoURL).
 		Flag("--reset-values", o.ResetValues && !o.Replace).Flag("--reuse-values=True", o.ReuseValues).
 		Flag("--reset-then-reuse-values", o.ResetThenReuseValues).Flag("--dependency-update", o.DependencyUpdate).
 		Flag("--wait", o.Wait).Flag("--wait-for-jobs", o.WaitForJobs).Flag("--atomic", o.Atomic).
-		Flag("--cleanup-on-fail", o.CleanupOnFail).Spaced("--timeout", cmp.Or(o.Timeout, o.WaitTimeout)).
-		Flag("--force", o.Force).Flag("--force-conflicts", o.ForceConflicts).Joined("--server-side", o.ServerSide).
+		Flag("--cleanup-on-fail", o.CleanupOnFail).SpacedOption("--timeout", cmp.Or(o.Timeout, o.WaitTimeout)).
+		Flag("--force", o.Force).Flag("--force-conflicts", o.ForceConflicts).JoinedOption("--server-side", o.ServerSide).
 		Flag("--no-hooks", o.DisableHook).Flag("--create-namespace", o.CreateNamespace).Flag("--skip-crds", o.SkipCRDs).
 		Flag("--insecure-skip-tls-verify", o.InsecureSkipTLSVerify).Flag("--plain-http", o.PlainHTTP).
 		Flag("--take-ownership", o.TakeOwnership).Flag("--skip-schema-validation", o.SkipSchemaValidation).
-		Joined("--post-renderer", o.PostRenderer).Joined("--history-max", historyMax).Operands(o.Name, o.ChartRef)
+		JoinedOption("--post-renderer", o.PostRenderer).JoinedOption("--history-max", historyMax).Operands(o.Name, o.ChartRef)
 }
 
 // uninstallCommand returns the helm command that would do the uninstall.
-func (o *helmOptions) uninstallCommand() *program.Command {
-	return program.NewCommand("uninstall").Flag("--keep-history", !o.Purge).Flag("--no-hooks", o.DisableHook).Flag("--wait", o.Wait).
-		Spaced("--timeout", cmp.Or(o.Timeout, o.WaitTimeout)).Operands(o.Name)
+func (o *helmOptions) uninstallCommand() *helmcli.Command {
+	return helmcli.NewCommand("uninstall").Flag("--keep-history", !o.Purge).Flag("--no-hooks", o.DisableHook).Flag("--wait", o.Wait).
+		SpacedOption("--timeout", cmp.Or(o.Timeout, o.WaitTimeout)).Operands(o.Name)
 }

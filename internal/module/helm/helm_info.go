@@ -11,7 +11,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 	"kubeplay/internal/task"
 	"kubeplay/internal/task/options"
 )
@@ -39,7 +39,7 @@ func runHelmInfo(ctx context.Context, t *task.Task, o *helmInfoOptions) (ansible
 	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
 	}
-	command := program.NewCommand("list").Spaced("--filter", ptr.Deref(o.ReleaseName, ""))
+	command := helmcli.NewCommand("list").SpacedOption("--filter", ptr.Deref(o.ReleaseName, ""))
 	var states []string
 	for _, state := range o.ReleaseState {
 		if slices.Contains(helm.States, state) {
@@ -74,7 +74,7 @@ func runHelmInfo(ctx context.Context, t *task.Task, o *helmInfoOptions) (ansible
 }
 
 // list returns the releases in release_namespace, or in all namespaces if that is left out.
-func (o *helmInfoOptions) list(ctx context.Context, t *task.Task, states []string, command *program.Command) (ansible.Result, error) {
+func (o *helmInfoOptions) list(ctx context.Context, t *task.Task, states []string, command *helmcli.Command) (ansible.Result, error) {
 	if o.GetAllValues {
 		notice.Warn(ctx, "get_all_values has no effect without release_name: a list holds no values.")
 	}

@@ -9,7 +9,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/file"
 	"kubeplay/internal/base/notice"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 	"kubeplay/internal/task"
 )
 
@@ -65,12 +65,12 @@ func runHelmPlugin(ctx context.Context, t *task.Task, o *helmPluginOptions) (ans
 }
 
 // changePlugin runs the plugin command for the task's state.
-func (o *helmPluginOptions) changePlugin(ctx context.Context, checkMode bool) (program.PluginChange, error) {
+func (o *helmPluginOptions) changePlugin(ctx context.Context, checkMode bool) (helmcli.PluginChange, error) {
 	switch o.State {
 	case "absent":
-		return program.ChangePlugin(ctx, "uninstall", o.PluginName, checkMode)
+		return helmcli.ChangePlugin(ctx, "uninstall", o.PluginName, checkMode)
 	case "latest":
-		change, err := program.ChangePlugin(ctx, "update", o.PluginName, checkMode)
+		change, err := helmcli.ChangePlugin(ctx, "update", o.PluginName, checkMode)
 		// In check mode a missing plugin is no error, since an earlier task may be the one that installs it.
 		if err == nil && !change.Changed && !checkMode {
 			err = notice.WithHint(errors.New("Plugin not found"),
@@ -78,7 +78,7 @@ func (o *helmPluginOptions) changePlugin(ctx context.Context, checkMode bool) (p
 		}
 		return change, err
 	}
-	source := program.PluginSource{Path: o.PluginPath, Version: o.PluginVersion, Keyring: o.Keyring, Verify: o.Verify}
+	source := helmcli.PluginSource{Path: o.PluginPath, Version: o.PluginVersion, Keyring: o.Keyring, Verify: o.Verify}
 	if !strings.Contains(source.Path, "://") {
 		source.Path = file.Expand(source.Path)
 	}

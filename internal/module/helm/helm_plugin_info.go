@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 	"kubeplay/internal/task"
 )
 
@@ -25,14 +25,14 @@ func runHelmPluginInfo(ctx context.Context, t *task.Task, o *helmPluginInfoOptio
 		return result, err
 	}
 	o.warnOfClusterOptions(ctx)
-	command := program.NewCommand("plugin list")
+	command := helmcli.NewCommand("plugin list")
 	output, err := command.Run(ctx)
 	result := o.outputResult(t, command, output)
 	if err != nil {
 		return result, err
 	}
 	plugins := []any{}
-	for _, plugin := range program.Plugins() {
+	for _, plugin := range helmcli.Plugins() {
 		if o.PluginName == "" || o.PluginName == plugin.Name {
 			plugins = append(plugins, map[string]any{"name": plugin.Name, "version": plugin.Version, "description": plugin.Description})
 		}

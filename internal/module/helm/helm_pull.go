@@ -7,7 +7,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/notice"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 	"kubeplay/internal/redact"
 	"kubeplay/internal/task"
 )
@@ -49,10 +49,10 @@ func runHelmPull(ctx context.Context, t *task.Task, o *helmPullOptions) (ansible
 		notice.Warn(ctx, "verify_chart_keyring has no effect without verify_chart: the chart is not verified.")
 	}
 	command := o.command()
-	if err := redact.Check(o.RepoURL); err != nil {
+	if err := redact.CheckURL(o.RepoURL); err != nil {
 		return o.failure(t, command, err)
 	}
-	pull := program.Pull{
+	pull := helmcli.Pull{
 		Ref:         o.ChartRef,
 		Version:     o.ChartVersion,
 		Destination: o.Destination,
@@ -65,7 +65,7 @@ func runHelmPull(ctx context.Context, t *task.Task, o *helmPullOptions) (ansible
 	output, changed, err := pull.Run(ctx, command)
 	result := o.outputResult(t, command, output).With("changed", changed)
 	if err != nil {
-		return result, program.FailureWithMessage(output, "Failure when executing Helm command.")
+		return result, helmcli.FailureWithMessage(output, "Failure when executing Helm command.")
 	}
 	if !changed {
 		name := o.ChartRef
@@ -79,12 +79,13 @@ func runHelmPull(ctx context.Context, t *task.Task, o *helmPullOptions) (ansible
 }
 
 // command returns the helm command that pulls the chart. The result shows it with the password hidden.
-func (o *helmPullOptions) command() *program.Command {
-	return program.NewCommand("pull", o.ChartRef).
-		Spaced("--version", o.ChartVersion).Spaced("--keyring", o.VerifyChartKeyring).Spaced("--repo", o.RepoURL).
-		Spaced("--username", o.RepoUsername).Option("--password", o.RepoPassword, "--password", "***").
-		Spaced("--destination", o.Destination).
-		Spaced("--ca-file", o.ChartCACert).Spaced("--cert-file", o.ChartSSLCertFile).Spaced("--key-file", o.ChartSSLKeyFile).
+func (o *helmPullOptions) command() *helmcli.Command {
+	return helmcli.NewCommand("pull", o.ChartRef).
+		SpacedOption("--version", o.ChartVersion).SpacedOption("--keyring", o.VerifyChartKeyring).SpacedOption("--repo", o.RepoURL).
+		SpacedOption("--username", o.RepoUsername).Option("--password", o.RepoPassword, "--password", "***").
+		SpacedOption("--destination", o.Destination).
+		SpacedOption("--ca-file", o.ChartCACert).SpacedOption("--cert-file", o.ChartSSLCertFile).
+		SpacedOption("--key-file", o.ChartSSLKeyFile).
 		Flag("--verify", o.VerifyChart).Flag("--prov", o.Provenance).Flag("--pass-credentials", o.PassCredentials).
 		Flag("--insecure-skip-tls-verify", o.SkipTLSCertsCheck).Flag("--devel", o.ChartDevel).Flag("--untar", o.UntarChart).
 		Flag("--plain-http", o.PlainHTTP)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kubeplay/internal/ansible"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 	"kubeplay/internal/helm/repos"
 	"kubeplay/internal/task"
 )
@@ -52,7 +52,7 @@ func runHelmRegistryAuth(ctx context.Context, t *task.Task, o *helmRegistryAuthO
 		Timeout:   registryLoginTimeout,
 	}
 	var before, after repos.Login
-	command := program.NewCommand("registry logout", host)
+	command := helmcli.NewCommand("registry logout", host)
 	stderr := "Removing login credentials for " + host + "\n"
 	switch {
 	case o.State == "absent":
@@ -82,8 +82,8 @@ func runHelmRegistryAuth(ctx context.Context, t *task.Task, o *helmRegistryAuthO
 }
 
 // loginCommand returns the helm command that would do the login. It has no password.
-func (o *helmRegistryAuthOptions) loginCommand(host string) *program.Command {
-	return program.NewCommand("registry login", host).Joined("--username", o.Username).Flag("--password-stdin", true).
+func (o *helmRegistryAuthOptions) loginCommand(host string) *helmcli.Command {
+	return helmcli.NewCommand("registry login", host).JoinedOption("--username", o.Username).Flag("--password-stdin", true).
 		Flag("--insecure", o.Insecure).Flag("--plain-http", o.PlainHTTP).
-		Joined("--key-file", o.KeyFile).Joined("--cert-file", o.CertFile).Joined("--ca-file", o.CAFile)
+		JoinedOption("--key-file", o.KeyFile).JoinedOption("--cert-file", o.CertFile).JoinedOption("--ca-file", o.CAFile)
 }

@@ -10,7 +10,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/notice"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 	"kubeplay/internal/helm/repos"
 	"kubeplay/internal/redact"
 	"kubeplay/internal/task"
@@ -53,7 +53,7 @@ func runHelmRepository(ctx context.Context, t *task.Task, o *helmRepositoryOptio
 	list := repos.List{DryRun: t.CheckMode, Timeout: time.Duration(o.RequestTimeout) * time.Second}
 	var change repos.Change
 	var err error
-	command := program.NewCommand("repo rm", o.Name)
+	command := helmcli.NewCommand("repo rm", o.Name)
 	action := "removed from"
 	if o.State == "absent" {
 		change, err = list.Remove(ctx, o.Name)
@@ -111,8 +111,8 @@ func describeRepository(entry *repos.Entry) map[string]any {
 }
 
 // addCommand returns the helm command that would add the repository, with the password hidden.
-func (o *helmRepositoryOptions) addCommand() *program.Command {
-	return program.NewCommand("repo add", o.Name, *o.URL).
+func (o *helmRepositoryOptions) addCommand() *helmcli.Command {
+	return helmcli.NewCommand("repo add", o.Name, *o.URL).
 		Option("--username", o.Username, "--username="+o.Username, "--password", "***").
 		Flag("--pass-credentials", o.PassCredentials).
 		Flag("--force-update", o.Force).

@@ -8,7 +8,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/helm"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 	"kubeplay/internal/task"
 	"kubeplay/internal/task/options"
 )
@@ -39,8 +39,8 @@ func runHelmRollback(ctx context.Context, t *task.Task, o *helmRollbackOptions) 
 	if err != nil {
 		return nil, err
 	}
-	command := program.NewCommand("rollback", o.ReleaseName, strconv.FormatInt(o.Revision, 10)).
-		Spaced("--namespace", o.ReleaseNamespace)
+	command := helmcli.NewCommand("rollback", o.ReleaseName, strconv.FormatInt(o.Revision, 10)).
+		SpacedOption("--namespace", o.ReleaseNamespace)
 	session, err := o.openNamespace(ctx, t, o.ReleaseNamespace)
 	if err != nil {
 		return o.failure(t, command, err)

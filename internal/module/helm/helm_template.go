@@ -8,7 +8,7 @@ import (
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm"
 	"kubeplay/internal/helm/charts"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 	"kubeplay/internal/task"
 )
 
@@ -107,11 +107,11 @@ func (o *helmTemplateOptions) render(ctx context.Context, t *task.Task, values m
 }
 
 // command returns the helm command that would render the chart. It shows no values, since they may hold secrets.
-func (o *helmTemplateOptions) command() *program.Command {
-	return program.NewCommand("template", o.ReleaseName, o.ChartRef).
-		Flag("--dependency-update", o.DependencyUpdate).Joined("--version", o.ChartVersion).Joined("--repo", o.ChartRepoURL).
-		Joined("--output-dir", o.OutputDir).Flag("--no-hooks", o.DisableHook).Flag("--insecure-skip-tls-verify", o.InsecureRegistry).
+func (o *helmTemplateOptions) command() *helmcli.Command {
+	return helmcli.NewCommand("template", o.ReleaseName, o.ChartRef).
+		Flag("--dependency-update", o.DependencyUpdate).JoinedOption("--version", o.ChartVersion).JoinedOption("--repo", o.ChartRepoURL).
+		JoinedOption("--output-dir", o.OutputDir).Flag("--no-hooks", o.DisableHook).Flag("--insecure-skip-tls-verify", o.InsecureRegistry).
 		Flag("--plain-http", o.PlainHTTP).Flag("--include-crds", o.IncludeCRDs).
-		Spaced("-s", o.ShowOnly...).Spaced("-n", o.ReleaseNamespace).
-		Spaced("--api-versions", o.APIVersions...).Joined("--kube-version", o.KubeVersion).Flag("--validate", o.Validate)
+		SpacedOption("-s", o.ShowOnly...).SpacedOption("-n", o.ReleaseNamespace).
+		SpacedOption("--api-versions", o.APIVersions...).JoinedOption("--kube-version", o.KubeVersion).Flag("--validate", o.Validate)
 }

@@ -13,24 +13,24 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
 	"kubeplay/internal/helm"
-	"kubeplay/internal/helm/program"
+	"kubeplay/internal/helm/helmcli"
 	"kubeplay/internal/redact"
 	"kubeplay/internal/task"
 )
 
 // commandResult returns the keys command, stdout and stderr, in which playbooks look for what the helm command did.
-func (o binaryOptions) commandResult(command *program.Command, stdout, stderr string) ansible.Result {
+func (o binaryOptions) commandResult(command *helmcli.Command, stdout, stderr string) ansible.Result {
 	return ansible.Result{"command": command.Line(cmp.Or(o.BinaryPath, "helm"))}.WithOutput(stdout, stderr)
 }
 
 // outputResult is like commandResult for a command that has an exit code. It masks the command's output.
-func (o binaryOptions) outputResult(t *task.Task, command *program.Command, output program.Output) ansible.Result {
+func (o binaryOptions) outputResult(t *task.Task, command *helmcli.Command, output helmcli.Output) ansible.Result {
 	return o.commandResult(command, t.Masked(output.Stdout), t.Message(output.Stderr)).With("rc", output.Code)
 }
 
 // failure returns the result and the error with which the helm command would have reported err.
-func (o binaryOptions) failure(t *task.Task, command *program.Command, err error) (ansible.Result, error) {
-	output, err := program.Failure(err)
+func (o binaryOptions) failure(t *task.Task, command *helmcli.Command, err error) (ansible.Result, error) {
+	output, err := helmcli.Failure(err)
 	return o.outputResult(t, command, output), err
 }
 
@@ -69,7 +69,7 @@ func byTitle(objects []*unstructured.Unstructured) map[string]map[string]any {
 
 // unifiedDiff returns the diff between two states of an object as YAML, with a Secret's values masked. A nil state is an absent object.
 func unifiedDiff(title string, before, after map[string]any) string {
-	before, after = redact.Secret(before, after)
+	before, after = redact.ForDiff(before, after)
 	diff := difflib.UnifiedDiff{
 		A:        yamlLines(before),
 		B:        yamlLines(after),

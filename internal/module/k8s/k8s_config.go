@@ -74,7 +74,7 @@ func runK8sConfig(ctx context.Context, t *task.Task, o *k8sConfigOptions) (ansib
 	result, err := definitions.Apply(ctx, t, applier, []*unstructured.Unstructured{object}, redact.HiddenFields{})
 	result["name"] = object.GetName()
 	if response, ok := result["result"].(map[string]any); ok {
-		result["result"], _ = redact.Secret(response, nil)
+		result["result"], _ = redact.ForDiff(response, nil)
 	}
 	return result, err
 }

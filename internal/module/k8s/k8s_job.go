@@ -61,7 +61,7 @@ func runK8sJob(ctx context.Context, t *task.Task, o *k8sJobOptions) (ansible.Res
 		return nil, errors.New("wait_timeout must be above zero")
 	}
 	for _, value := range variables {
-		t.Mask.Text(value)
+		t.Mask.HideLines(value)
 	}
 	client, err := o.Connect(ctx, t)
 	if err != nil {
@@ -87,7 +87,7 @@ func runK8sJob(ctx context.Context, t *task.Task, o *k8sJobOptions) (ansible.Res
 	if t.CheckMode {
 		return result.With("msg", "The Job is valid, and would have run if not in check mode."), nil
 	}
-	log := ansible.Text(ctx, "log", string(outcome.Log))
+	log := ansible.WarnIfNotUTF8(ctx, "log", string(outcome.Log))
 	if err != nil {
 		log = t.Masked(log)
 	}

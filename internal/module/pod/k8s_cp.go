@@ -105,7 +105,7 @@ func (o *k8sCpOptions) copy(
 		if err != nil {
 			return ansible.Result{"changed": addedContainer}, err
 		}
-		if debugger.MayLeadToNode {
+		if debugger.MayHaveNodeRoot {
 			return ansible.Result{"changed": addedContainer}, fmt.Errorf("the main process of %s has left the container's root directory, "+
 				"as after nsenter or chroot, so a copy through debug_image might reach the node's files: leave debug_image out", container)
 		}

@@ -120,10 +120,10 @@ func (o *k8sExecOptions) run(
 ) (ansible.Result, error) {
 	result := ansible.Result{}
 	if t.ArgIsEmpty("container") && found != nil && len(found.Spec.Containers) > 1 {
-		ansible.WarnOfEmpty(ctx, "container is empty", "runs the command in the pod's first container")
+		ansible.WarnAboutEmpty(ctx, "container is empty", "runs the command in the pod's first container")
 	}
 	if t.ArgIsEmpty("debug_image") {
-		ansible.WarnOfEmpty(ctx, "debug_image is empty", "runs the command in the container itself")
+		ansible.WarnAboutEmpty(ctx, "debug_image is empty", "runs the command in the container itself")
 	} else if o.DebugImage != "" {
 		debugger, err := o.debugContainer(ctx, t, container, found)
 		result["changed"] = debugger.Added
@@ -146,7 +146,7 @@ func (o *k8sExecOptions) run(
 		command.Stdout = streams.stdout
 	}
 	code, err := container.ExecRedirected(ctx, command)
-	result.WithOutput(ansible.Text(ctx, "stdout", stdout.Take()), ansible.Text(ctx, "stderr", stderr.Take()))
+	result.WithOutput(ansible.WarnIfNotUTF8(ctx, "stdout", stdout.Take()), ansible.WarnIfNotUTF8(ctx, "stderr", stderr.Take()))
 	if _, commandMissing := errors.AsType[*pod.NoCommandError](err); commandMissing {
 		return result, o.suggestDebugImage(err)
 	}

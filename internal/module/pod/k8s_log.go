@@ -82,7 +82,7 @@ func (o *k8sLogOptions) readLog(
 	if err != nil && !errors.Is(err, pod.ErrLogGone) {
 		return ansible.Result{}, err
 	}
-	text := ansible.Text(ctx, "log", string(log))
+	text := ansible.WarnIfNotUTF8(ctx, "log", string(log))
 	return ansible.Result{"log": text, "log_lines": strings.Split(text, "\n")}, err
 }
 
@@ -134,7 +134,7 @@ func (o *k8sLogOptions) readWorkloadLogs(
 	}
 	logChoice := pod.LogChoice{Container: o.Container, All: o.AllContainers, Previous: o.Previous}
 	hasLog := func(found *corev1.Pod) bool {
-		_, logged := logChoice.In(ctx, found)
+		_, logged := logChoice.ContainerIn(ctx, found)
 		return logged
 	}
 	// An evicted pod has seldom kept its log, so it does not end the wait for its replacement.
@@ -142,15 +142,15 @@ func (o *k8sLogOptions) readWorkloadLogs(
 	if err != nil {
 		return nil, err
 	}
-	search.Wanted = "the log of a pod"
+	search.Description = "the log of a pod"
 	search.Terminating = o.AllPods
 	found, err := search.Find(ctx)
 	if err != nil {
 		return nil, err
 	}
 	read := func(found *corev1.Pod, limit int) (ansible.Result, error) {
-		name, _ := logChoice.In(ctx, found)
-		defaultName, _ := pod.Choose(ctx, found, pod.DefaultContainer)
+		name, _ := logChoice.ContainerIn(ctx, found)
+		defaultName, _ := pod.ChooseContainer(ctx, found, pod.DefaultContainer)
 		if o.Container == "" && !o.AllContainers && name != defaultName {
 			notice.Warn(ctx, "The log of pod %s is that of its failing init container %s, since %s has not started.",
 				found.Name, name, defaultName)

@@ -137,7 +137,7 @@ func (o *k8sURIOptions) request(ctx context.Context, t *task.Task) (forward.Requ
 	for name, value := range headers {
 		r.Header.Set(name, value)
 		if strings.EqualFold(name, "Authorization") {
-			t.Mask.Text(value[strings.LastIndexByte(value, ' ')+1:])
+			t.Mask.HideLines(value[strings.LastIndexByte(value, ' ')+1:])
 		}
 	}
 	r.TLS, err = o.tlsConfig(ctx, t)
@@ -253,7 +253,7 @@ func (o *k8sURIOptions) result(ctx context.Context, response *forward.Response) 
 		result["msg"] = fmt.Sprintf("HTTP Error %d: %s", response.Status, http.StatusText(response.Status))
 	}
 	if o.ReturnContent {
-		result["content"] = ansible.Output(ansible.Text(ctx, "content", string(response.Body)))
+		result["content"] = ansible.Output(ansible.WarnIfNotUTF8(ctx, "content", string(response.Body)))
 	}
 	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	if strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json") {

@@ -39,8 +39,8 @@ type Container struct {
 	pod.Container
 	// Process is the /proc directory of the target's main process, such as /proc/1.
 	Process string
-	// MayLeadToNode is set if that process's root directory may be the node's, as after nsenter or chroot.
-	MayLeadToNode bool
+	// MayHaveNodeRoot is set if that process's root directory may be the node's, as after nsenter or chroot.
+	MayHaveNodeRoot bool
 	// Added is set if the pod was changed.
 	Added bool
 }
@@ -71,7 +71,7 @@ func (r Request) Ensure(ctx context.Context) (Container, error) {
 		probed, err := probe(ctx, debugContainer.Container, r.Pod, r.Target.Name)
 		debugContainer.Process = probed.process
 		user = probed.target
-		debugContainer.MayLeadToNode = r.Pod.Spec.HostPID && probed.mayShareInitRoot
+		debugContainer.MayHaveNodeRoot = r.Pod.Spec.HostPID && probed.mayShareInitRoot
 		if err != nil || probed.own == probed.target {
 			return debugContainer, err
 		}

@@ -30,8 +30,8 @@ type Pods struct {
 	Selector labels.Selector
 	// Usable reports whether a pod will do. If it is nil, Ready is used.
 	Usable func(*corev1.Pod) bool
-	// Wanted describes a usable pod in messages. It is "a ready pod" if empty.
-	Wanted string
+	// Description describes a usable pod in messages. It is "a ready pod" if empty.
+	Description string
 	// Terminating includes the pods that are being deleted.
 	Terminating bool
 	// Timeout limits the wait for a usable pod.
@@ -84,8 +84,8 @@ func (p Pods) Find(ctx context.Context) (Found, error) {
 	}
 	waiter := ready.Waiter{Client: p.Client, Timeout: p.Timeout, Poll: time.Second}
 	progress := group.title + ": no pod is ready yet"
-	if p.Wanted != "" {
-		progress = group.title + ": waiting for " + p.Wanted
+	if p.Description != "" {
+		progress = group.title + ": waiting for " + p.Description
 	}
 	notice.ReportWhile(ctx, func(context.Context) string { return progress }, func() { err = waiter.Any(ctx, awaited) })
 	if err == nil {
@@ -100,10 +100,10 @@ func (p Pods) Find(ctx context.Context) (Found, error) {
 // timeoutError returns the error for a search that found no usable pod in time, with the cause and a hint.
 func (p Pods) timeoutError(ctx context.Context, group podGroup, found Found) error {
 	hint := "Fix that, or raise wait_timeout."
-	if p.Wanted == "" {
+	if p.Description == "" {
 		hint += " To reach a pod that is not ready, name it."
 	}
-	err := fmt.Errorf("Timed out waiting for %s of %s: %s", cmp.Or(p.Wanted, "a ready pod"), group.title, p.diagnose(ctx, found))
+	err := fmt.Errorf("Timed out waiting for %s of %s: %s", cmp.Or(p.Description, "a ready pod"), group.title, p.diagnose(ctx, found))
 	return notice.WithHint(err, "%s", hint)
 }
 

@@ -162,7 +162,7 @@ func (l *Loader) readEntry(ctx context.Context, source manifest.Source) (name st
 // It masks the text of the task's vaulted files first, because kustomize's errors may quote them.
 func (l *Loader) buildKustomization(ctx context.Context, directory string) ([]byte, error) {
 	for _, plain := range l.task.Files {
-		l.task.Mask.Text(string(plain))
+		l.task.Mask.HideLines(string(plain))
 	}
 	options := kustomize.Options{
 		Dir:       directory,

@@ -32,8 +32,8 @@
         - {options: {label_selectors: [tier, ""]}, says: none of them may be empty}
         - {options: {state: present}, says: "needs state: patched"}
         - {options: {name: c}, says: takes no name}
-        - {options: {force: true}, says: cannot stand beside force}
-        - {options: {apply: true, server_side_apply: {field_manager: a}}, says: cannot stand beside force or apply}
+        - {options: {force: true}, says: cannot be combined with force}
+        - {options: {apply: true, server_side_apply: {field_manager: a}}, says: cannot be combined with force or apply}
         - {options: {namespace: ""}, says: Namespace is required}
       register: refused
       failed_when: refused is changed or item.says not in refused.msg

@@ -49,7 +49,7 @@
         - {options: {generate: {a/b: }}, says: not a valid key}
         - {options: {generate: {a: }, literals: {a: b}}, says: another option gives that key}
         - {options: {generate: {a: }, kind: ConfigMap}, says: "set kind: Secret"}
-        - {options: {generate: {a: }, append_hash: true}, says: cannot stand beside append_hash}
+        - {options: {generate: {a: }, append_hash: true}, says: cannot be combined with append_hash}
         - {options: {generate: {}, literals: {a: b}}, says: generate is empty}
       register: refused
       failed_when: refused is changed or item.says not in refused.msg

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net"
 	"strings"
 	"testing"
 	"time"
@@ -46,4 +47,19 @@ func Eventually(timeout time.Duration, condition func() bool) bool {
 		time.Sleep(pollInterval)
 	}
 	return true
+}
+
+// WantPortClosedSoon fails the test unless nothing listens on a loopback port within 15 seconds.
+func WantPortClosedSoon(t *testing.T, port string) {
+	t.Helper()
+	isClosed := func() bool {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", "127.0.0.1:"+port)
+		if err == nil {
+			_ = conn.Close()
+		}
+		return err != nil
+	}
+	if !Eventually(15*time.Second, isClosed) {
+		t.Errorf("the port %s still listens after its run has ended", port)
+	}
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// Plugin is a credential plugin written in sh. Its script may call `answer STATUS_JSON`, and read $RUN, which counts from 1.
+// Plugin is a credential plugin written in sh. Its script may call `respond STATUS_JSON`, and read $RUN, which counts from 1.
 type Plugin struct {
 	// Exec is a kubeconfig user's exec entry.
 	Exec map[string]any
@@ -27,7 +27,7 @@ func NewPlugin(t testing.TB, script string) Plugin {
 	const version = "client.authentication.k8s.io/v1"
 	dir := t.TempDir()
 	path := File(t, dir, "plugin", `cd "$(dirname "$0")"; echo >>runs; RUN=$(($(wc -l <runs)))
-answer() { printf '{"apiVersion":"`+version+`","kind":"ExecCredential","status":%s}' "$1"; }
+respond() { printf '{"apiVersion":"`+version+`","kind":"ExecCredential","status":%s}' "$1"; }
 `+script)
 	exec := map[string]any{"apiVersion": version, "command": "sh", "args": []any{path}, "interactiveMode": "IfAvailable"}
 	return Plugin{Dir: dir, Exec: exec}

@@ -19,8 +19,8 @@ import (
 type Storm struct {
 	// Kubeconfig is the path of a kubeconfig that leads through the Storm, with a plugin that issues a new token each time.
 	Kubeconfig string
-	// Spares, if set before the first request, reports whether to skip a fault that was picked for a request.
-	Spares func(r *http.Request, kind string) bool
+	// SkipFault, if set before the first request, reports whether to skip a fault that was picked for a request.
+	SkipFault func(r *http.Request, kind string) bool
 	// OnRequest, if set before the first request, is called as each one arrives.
 	OnRequest func()
 
@@ -53,7 +53,7 @@ func NewStorm(t testing.TB, seed uint64) *Storm {
 		writesInFlight: map[string]int{},
 		t:              t,
 	}
-	plugin := NewPlugin(t, `answer "{\"token\":\"storm-token-$RUN\"}"`)
+	plugin := NewPlugin(t, `respond "{\"token\":\"storm-token-$RUN\"}"`)
 	s.Kubeconfig = File(t, plugin.Dir, "kubeconfig", Kubeconfig("storm", NewFront(t, s.serve).Cluster(), plugin.User()))
 	return s
 }
@@ -80,7 +80,7 @@ func (s *Storm) pickFault(r *http.Request) (kind string, variant int) {
 			kind = "expired watch"
 		}
 	}
-	if s.Spares != nil && s.Spares(r, kind) {
+	if s.SkipFault != nil && s.SkipFault(r, kind) {
 		kind = NoFault
 	}
 	s.counts[kind]++

@@ -18,9 +18,6 @@ import (
 // Engines is a script that prints the process id of each engine on the host.
 const Engines = `grep -lsaP "\x00engine\x00--socket-fd" /proc/[0-9]*/cmdline | cut -d/ -f3`
 
-// Forwards is a script that prints the control directory of each run that has a port-forward open on the host.
-const Forwards = `find /tmp -maxdepth 1 -name "kubeplay-forwards-*"`
-
 // Host is a running sshd on loopback.
 type Host struct {
 	dir, port string

@@ -1,4 +1,4 @@
-package program
+package helmcli
 
 import (
 	"cmp"
@@ -114,9 +114,9 @@ type PluginSource struct {
 // It fails if the plugin, installed or new, has another version than the requested one.
 func (s PluginSource) Install(ctx context.Context, dryRun bool) (PluginChange, error) {
 	command := NewCommand("plugin install", s.Path).
-		Joined("--version", s.Version).
+		JoinedOption("--version", s.Version).
 		Flag("--verify=false", !s.Verify).
-		Joined("--keyring", s.Keyring)
+		JoinedOption("--keyring", s.Keyring)
 	unchanged := PluginChange{Command: command}
 	alreadyExists := PluginChange{Command: command, Output: Output{Stderr: "Error: plugin already exists\n", Code: 1}}
 	if err := pluginLock.Acquire(ctx, 1); err != nil {

@@ -1,4 +1,4 @@
-package program
+package helmcli
 
 import (
 	"slices"
@@ -10,8 +10,8 @@ func TestCommandLineHidesCredentials(t *testing.T) {
 	command := NewCommand("pull", "https://me:hunter2@charts.test/web.tgz", "").
 		Flag("--untar", true).
 		Flag("--verify", false).
-		Joined("--version", "").
-		Spaced("--destination", "my charts").
+		JoinedOption("--version", "").
+		SpacedOption("--destination", "my charts").
 		Option("--password", "hunter2", "--password", "***")
 	line := command.Line("helm")
 	if strings.Contains(line, "hunter2") || !strings.HasSuffix(line, " --untar --destination 'my charts' --password ***") {

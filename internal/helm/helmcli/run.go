@@ -1,4 +1,4 @@
-package program
+package helmcli
 
 import (
 	"context"
@@ -36,7 +36,7 @@ func FailureWithMessage(output Output, sentence string) error {
 // user knows, which replaces it in stderr.
 func (c *Command) Run(ctx context.Context, renamed ...string) (Output, error) {
 	for _, operand := range c.operands {
-		if err := redact.Check(operand); err != nil {
+		if err := redact.CheckURL(operand); err != nil {
 			return Failure(err)
 		}
 	}

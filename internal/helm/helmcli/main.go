@@ -1,6 +1,6 @@
-// Package program embeds Helm's command line in the kubeplay binary, and runs it as a child process to pull charts and
+// Package helmcli embeds Helm's command line in the kubeplay binary, and runs it as a child process to pull charts and
 // manage plugins.
-package program
+package helmcli
 
 import (
 	"encoding/json"

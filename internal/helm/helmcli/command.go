@@ -1,4 +1,4 @@
-package program
+package helmcli
 
 import (
 	"strings"
@@ -50,13 +50,13 @@ func (c *Command) Option(name, value string, shown ...string) *Command {
 	return c
 }
 
-// Joined adds an Option that is shown as NAME=VALUE.
-func (c *Command) Joined(name, value string) *Command {
+// JoinedOption adds an Option that is shown as NAME=VALUE.
+func (c *Command) JoinedOption(name, value string) *Command {
 	return c.Option(name, value, name+"="+redact.URL(value))
 }
 
-// Spaced adds an Option for each value, shown as NAME VALUE.
-func (c *Command) Spaced(name string, values ...string) *Command {
+// SpacedOption adds an Option for each value, shown as NAME VALUE.
+func (c *Command) SpacedOption(name string, values ...string) *Command {
 	for _, value := range values {
 		c.Option(name, value, name, redact.URL(value))
 	}

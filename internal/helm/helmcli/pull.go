@@ -1,4 +1,4 @@
-package program
+package helmcli
 
 import (
 	"bytes"
