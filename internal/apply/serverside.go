@@ -38,18 +38,18 @@ func (a *Applier) serverSideApply(ctx context.Context, it *Item, opts writeOptio
 	case err != nil || opts.dryRun:
 		return predicted, err
 	}
-	patch, err := transferFields(it.Live, clientSideManagers, a.Manager, move.decide)
+	ownershipPatch, err := transferFields(it.Live, clientSideManagers, a.Manager, move.decide)
 	if err != nil {
 		return nil, err
 	}
-	moved := *it
-	moved.Live, err = a.objects(it).Patch(ctx, it.Definition.GetName(), types.JSONPatchType, patch, PatchOptions(false))
+	afterTakeover := *it
+	afterTakeover.Live, err = a.objects(it).Patch(ctx, it.Definition.GetName(), types.JSONPatchType, ownershipPatch, PatchOptions(false))
 	if err != nil {
 		return nil, err
 	}
-	moved.Definition = it.Definition.DeepCopy()
-	moved.Definition.SetResourceVersion("") // The dry run has checked it, and the write above has changed it.
-	return a.patch(ctx, &moved, types.ApplyPatchType, definition, writeOptions{precondition: true})
+	afterTakeover.Definition = it.Definition.DeepCopy()
+	afterTakeover.Definition.SetResourceVersion("") // The dry run has checked it, and the write above has changed it.
+	return a.patch(ctx, &afterTakeover, types.ApplyPatchType, definition, writeOptions{precondition: true})
 }
 
 // predictTakeover returns the object as the apply would leave it after the takeover, or the error that it would meet.

@@ -103,7 +103,7 @@ func (a *Applier) confirmUnchanged(it *Item) (*unstructured.Unstructured, error)
 	return it.Live, err
 }
 
-// checkKeepsFields returns KeepFields if a dry run shows that the update would remove or reset a field.
+// checkKeepsFields returns the error in a.KeepFields if a dry run shows that the update would remove or reset a field.
 func (a *Applier) checkKeepsFields(ctx context.Context, it *Item) error {
 	if a.KeepFields == nil || it.Live == nil {
 		return nil

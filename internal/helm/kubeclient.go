@@ -45,7 +45,7 @@ type kubeClient struct {
 }
 
 // Create creates the resources by the release's apply method. It ignores the SDK's options, which ask for
-// server-side apply of delete hooks whatever that method is.
+// server-side apply of delete hooks whatever that method is. It remembers objects with a generated name, for Delete.
 func (c *kubeClient) Create(resources kube.ResourceList, _ ...kube.ClientCreateOption) (*kube.Result, error) {
 	for _, info := range resources {
 		if info.Name == "" {
@@ -91,7 +91,7 @@ func create(info *resource.Info) error {
 }
 
 // Update brings the cluster from the originals to the targets. With client-side apply, an unknown field is only
-// a warning, as in Helm 3.
+// a warning, as in Helm 3. It first rejects a target of which the server would silently ignore a part.
 func (c *kubeClient) Update(originals, targets kube.ResourceList, options ...kube.ClientUpdateOption) (*kube.Result, error) {
 	if !c.serverSide {
 		options = append(options, kube.ClientUpdateOptionFieldValidationDirective(kube.FieldValidationDirectiveWarn))
@@ -124,7 +124,8 @@ func adopts(originals, targets kube.ResourceList) bool {
 	return slices.ContainsFunc(originals, func(original *resource.Info) bool { return isTarget[original.Object] })
 }
 
-// Delete deletes the resources, with a limit on the requests in flight.
+// Delete deletes the resources kind by kind, a limited number at once, including those created under a generated name.
+// It keeps the error in deleteFailure, since the SDK only logs it.
 func (c *kubeClient) Delete(resources kube.ResourceList, policy metav1.DeletionPropagation) (*kube.Result, []error) {
 	resources = c.resolveGeneratedNames(resources)
 	err := forEachByKind(resources, func(info *resource.Info) error {

@@ -79,7 +79,7 @@ func (d Drain) check(ctx context.Context, pods classifiedPods) error {
 			pods:    pods.ofDaemonSets,
 			allowed: d.IgnoreDaemonSets,
 			option:  "ignore_daemonsets",
-			cause:   "cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)",
+			cause:   "cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)", // The spelling is kubernetes.core's.
 			warning: "Ignoring DaemonSet-managed Pods",
 		},
 	}

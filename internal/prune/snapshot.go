@@ -38,7 +38,7 @@ func (s snapshot) isVersionOf(secret *corev1.Secret) bool {
 	return secret.UID == s.uid && secret.ResourceVersion == s.version
 }
 
-// readParent reads the parent and decodes its record.
+// readParent reads the set's parent Secret, and decodes its record of members. A missing Secret gives an empty set.
 func (r *run) readParent(ctx context.Context) (snapshot, error) {
 	secret, err := r.store.Get(ctx)
 	if err != nil {

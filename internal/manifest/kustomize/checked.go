@@ -35,7 +35,9 @@ func withChecks(files filesys.FileSystem) *checkedFiles {
 	return &checkedFiles{FileSystem: files, resources: map[string]bool{}, data: map[string]bool{}}
 }
 
-// ReadFile returns a file's content if it is within the limits on size and on YAML expansion.
+// ReadFile reads a file for the library, and rejects one that is too large or is a special file.
+// Unless a generator stores the file as it is, it also checks its YAML expansion and a kustomization's resources,
+// and records a blank file in c.blank.
 func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
 	if err := checkBeforeReading(path); err != nil {
 		return nil, c.reject(path, err)

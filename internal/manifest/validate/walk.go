@@ -26,19 +26,19 @@ func (w *walker) report(path, problem string) {
 }
 
 // checkValue checks a value and everything below it. Null is always accepted.
-func (w *walker) checkValue(path string, checkValue any, n node) {
-	if checkValue == nil {
+func (w *walker) checkValue(path string, value any, n node) {
+	if value == nil {
 		return
 	}
 	n = w.catalog.resolve(n)
-	if problem := typeProblem(checkValue, n); problem != "" {
+	if problem := typeProblem(value, n); problem != "" {
 		w.report(path, problem)
 		return
 	}
-	for _, problem := range constraintProblems(checkValue, n) {
+	for _, problem := range constraintProblems(value, n) {
 		w.report(path, problem)
 	}
-	switch value := checkValue.(type) {
+	switch value := value.(type) {
 	case map[string]any:
 		w.checkObject(path, value, n)
 	case []any:
@@ -51,21 +51,21 @@ func (w *walker) checkValue(path string, checkValue any, n node) {
 }
 
 // checkObject checks a mapping's required fields, and then each of its fields. Strategic merge patch directives are allowed.
-func (w *walker) checkObject(path string, checkObject map[string]any, n node) {
-	_, isDirective := checkObject["$patch"]
+func (w *walker) checkObject(path string, object map[string]any, n node) {
+	_, isDirective := object["$patch"]
 	for _, key := range n.Required {
-		if _, present := checkObject[key]; !present && !isDirective && !isDefaulted(n, key) {
+		if _, present := object[key]; !present && !isDirective && !isDefaulted(n, key) {
 			w.report(join(path, key), "is a required property")
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(checkObject)) {
+	for _, key := range slices.Sorted(maps.Keys(object)) {
 		property, known := n.Properties[key]
 		switch extra := n.AdditionalProperties; {
 		case known:
-			w.checkValue(join(path, key), checkObject[key], n.child(&property))
+			w.checkValue(join(path, key), object[key], n.child(&property))
 		case isPatchDirective(key):
 		case extra != nil && extra.Allows:
-			w.checkValue(join(path, key), checkObject[key], n.child(extra.Schema))
+			w.checkValue(join(path, key), object[key], n.child(extra.Schema))
 		case w.strict && !allowsUnknown(n, path, key):
 			w.report(join(path, key), unknownField)
 		}

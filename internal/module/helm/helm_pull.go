@@ -78,7 +78,7 @@ func runHelmPull(ctx context.Context, t *task.Task, o *helmPullOptions) (ansible
 	return result, nil
 }
 
-// command returns the helm command that pulls the chart. The result shows it with the password hidden.
+// command returns the `helm pull` command to run. The task's result shows it with the password hidden.
 func (o *helmPullOptions) command() *helmcli.Command {
 	return helmcli.NewCommand("pull", o.ChartRef).
 		SpacedOption("--version", o.ChartVersion).SpacedOption("--keyring", o.VerifyChartKeyring).SpacedOption("--repo", o.RepoURL).

@@ -80,6 +80,7 @@ func runK8sConfig(ctx context.Context, t *task.Task, o *k8sConfigOptions) (ansib
 }
 
 // emptyObject returns the ConfigMap or Secret with its metadata and type, but no data.
+// It rejects an empty name, and a type on a ConfigMap.
 func (o *k8sConfigOptions) emptyObject() (*unstructured.Unstructured, error) {
 	switch {
 	case o.Name == "":

@@ -42,7 +42,8 @@ func (t tree) findOriginal(name string, current owner, searchPaths []string) (or
 	return original{}, nil
 }
 
-// backedUpOriginal returns the original for a collection that is in currentDir now, and will be at backup after the install.
+// backedUpOriginal says where to read a replaced collection now, and which symlink target reaches it once the install
+// has moved it from currentDir to backup.
 func (t tree) backedUpOriginal(name, currentDir, backup string) original {
 	namespace := filepath.Dir(t.installed(name))
 	resolved, err := filepath.EvalSymlinks(namespace)

@@ -53,13 +53,13 @@ type input struct {
 	expectsObjects bool
 }
 
-// emptyDocument returns an input whose one object gets all of its fields from the defaults.
+// emptyDocument returns an input of one empty object, which the task's api_version, kind, name and namespace then fill in.
 func emptyDocument(from origin) input {
 	return input{origin: from, documents: []any{map[string]any{}}}
 }
 
 // Load returns the objects that the task defines, and adds the values of any Secret to the task's mask.
-// If the task has no source, or an empty definition and a name, the defaults alone define one object.
+// If the task has no source, or an empty definition and a name, its kind, name and namespace alone define one object.
 func (l *Loader) Load(ctx context.Context, defaults manifest.Defaults) ([]*unstructured.Unstructured, error) {
 	inputs, err := l.readInputs(ctx)
 	if err != nil {
