@@ -87,6 +87,7 @@ func newUninstallCommand() *cobra.Command {
 }
 
 // destination returns the collections path to install in, and the Ansible to install for.
+// The path is --collections-path, or else Ansible's first. With the flag, a failure to find Ansible is only printed.
 func destination(command *cobra.Command) (string, controller.Ansible, error) {
 	flag := command.Flags().Lookup(pathFlag)
 	// An unset variable in a script must not send the install to the default path.

@@ -74,7 +74,8 @@ func runTask(ctx context.Context, request task.Request) (json.RawMessage, error)
 	return engine.RunDetached(ctx, request)
 }
 
-// readArguments reads a module's arguments from the file in paths, or from standard input if there is none.
+// readArguments reads a module's arguments from the file paths[0], or from standard input if paths is empty or names "-".
+// It returns nil if the input is empty, or if standard input is a terminal.
 func readArguments(command *cobra.Command, paths []string) (any, error) {
 	source := "standard input"
 	input := os.Stdin

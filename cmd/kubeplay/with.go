@@ -34,7 +34,8 @@ The command gets this process's signals, and its exit status is passed on.`,
 	return command
 }
 
-// runWith installs the drop-in in a temporary directory, and runs a command that finds it there.
+// runWith installs kubeplay's collections in a temporary directory, and runs the command in words with an environment that
+// points Ansible there. It removes the directory when the command ends.
 func runWith(command *cobra.Command, words []string) (err error) {
 	if len(words) == 0 {
 		return errors.New("name a command, as in `kubeplay with -- ansible-playbook site.yml`")

@@ -77,7 +77,8 @@ func WarnAboutEmpty(ctx context.Context, cause, effect string) {
 	notice.Warn(ctx, "%s, so the task %s. If that is meant, leave it out with omit.", cause, effect)
 }
 
-// checkEmpty applies the rules for empty values. args are the arguments as given, and values include fallbacks and defaults.
+// checkEmpty returns an error or adds a warning for each empty option that Rules.Empty names, as the option's rule says.
+// For a FailIfAmbiguous rule it also calls OnAmbiguous. args are the arguments as given, and values include fallbacks and defaults.
 func (b Binder) checkEmpty(ctx context.Context, args map[string]any, values Values, fields map[string]reflect.StructField) error {
 	strict, has := values["strict"].(bool)
 	if !has {

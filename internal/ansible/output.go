@@ -50,7 +50,8 @@ func (r Result) Encode(mask *redact.Mask) (Encoded, error) {
 	return append(encoded, []byte("}")), nil
 }
 
-// encodeValue masks and encodes one value of a result.
+// encodeValue masks the secrets in one value of a task's result, and encodes it as JSON.
+// A command's output stays a part of its own, which Encoded.Write quotes later.
 func encodeValue(value any, mask *redact.Mask) (Encoded, error) {
 	switch value := value.(type) {
 	case Output:

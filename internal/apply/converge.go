@@ -32,7 +32,8 @@ type writeOptions struct {
 	force bool
 }
 
-// handle brings one object to the task's state, and records the outcome in the item's Change.
+// handle creates, updates or deletes one object, as a.State asks, and records the outcome or the error in the item's Change.
+// It does nothing if the item has been handled already.
 func (a *Applier) handle(ctx context.Context, it *Item) {
 	if it.Action != NoAction { // Batch.CreateNamespace has handled it already.
 		return

@@ -20,7 +20,8 @@ import (
 	"kubeplay/internal/query"
 )
 
-// remove deletes the object if it exists, and if its labels match DeleteIf.
+// remove deletes the object if it exists and its labels match DeleteIf, and records the outcome in the item.
+// If the object is replaced between the read and the delete, it reads and deletes the new one.
 func (a *Applier) remove(ctx context.Context, it *Item) error {
 	it.Action = DeleteAction
 	switch {

@@ -67,7 +67,8 @@ func (r rules) ofList(field string) (items rules, key string) {
 	return below.(rules), meta.GetPatchMergeKey()
 }
 
-// eachKeyedList calls visit for each list in the object that has a merge key. A result that is not nil replaces the list.
+// eachKeyedList calls visit for each list in the object that has a merge key, inner lists first.
+// If visit returns a list that is not nil, that list replaces the visited one in the object.
 func (r rules) eachKeyedList(object map[string]any, visit func(items []any, key string) []any) {
 	if r.known == nil {
 		return

@@ -9,7 +9,8 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// resolveAll looks each distinct kind up once. A kind that is not found is tried again when its turn comes.
+// resolveAll looks up each distinct kind once, and stores the API resource or the discovery error in the items of that kind.
+// A kind that is not served is left unresolved, and is looked up again when its item is handled.
 func (a *Applier) resolveAll(ctx context.Context, items []*Item) {
 	type kind struct{ apiVersion, name string }
 	var kinds []kind

@@ -33,7 +33,8 @@ type takeover struct {
 	moved, kept *fieldpath.Set
 }
 
-// planTakeover decides which fields a server-side apply by this manager takes over. It returns nil if there are none.
+// planTakeover decides which fields of an earlier client-side apply are taken over by manager's server-side apply.
+// It returns nil if there are none.
 func planTakeover(live *unstructured.Unstructured, definition map[string]any, manager string) *takeover {
 	previous, _ := lastApplied(live, lastAppliedKey)
 	if len(previous) == 0 {

@@ -49,7 +49,7 @@ func Run(ctx context.Context, collection fs.FS, paths []string) (Report, error) 
 	return checkPaths(ctx, offered, paths)
 }
 
-// checkPaths is Run for a catalog that has been read.
+// checkPaths checks the playbooks, roles and directories at paths against the modules in offered, and returns the findings.
 func checkPaths(ctx context.Context, offered catalog, paths []string) (Report, error) {
 	c := &checker{
 		catalog:      offered,
@@ -133,7 +133,7 @@ func (c *checker) report() Report {
 	return report
 }
 
-// scan returns the YAML files under root, and checks the Python files that it passes.
+// scan returns the YAML files under root. On the way it checks each Python file, and reports each path that cannot be read.
 func (c *checker) scan(root string) (files []string) {
 	// The trailing separator lets the root itself be a link.
 	if filepath.Ext(root) != ".py" {

@@ -105,6 +105,7 @@ func (c *Client) discover(ctx context.Context, cache *documentCache, path string
 }
 
 // fetchDocument gets a discovery document from the server. A group or version that is not served gives an empty document.
+// It returns an error if the server does not respond as a Kubernetes API server does.
 func (c *Client) fetchDocument(ctx context.Context, path string) (*discoveryDocument, error) {
 	client, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(c.config), c.http)
 	if err != nil {

@@ -120,6 +120,7 @@ func addMissing[T any](into, from map[string]T) {
 func (k *mergedKubeconfig) source() string { return strings.Join(k.found, ", ") }
 
 // targetOf returns the cluster, user and namespace of the named context. The options may name another cluster or user.
+// A user that the kubeconfig lacks is not an error here: the error is kept in the target's userMissing.
 func (k *mergedKubeconfig) targetOf(name string, o *Options) (target, error) {
 	context := k.Contexts[name]
 	if context == nil && name == "" && o.ClusterName != "" {

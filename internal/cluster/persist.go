@@ -56,7 +56,8 @@ func (s *tokenSaver) rewrite(ctx context.Context, tokens credential.Tokens) erro
 	})
 }
 
-// withTokens returns the file's content with the new tokens, or nil if the file should not be changed.
+// withTokens reads the kubeconfig, and returns its content with the user's OIDC tokens replaced. It writes nothing.
+// It returns nil if another task or a new login has changed the file's tokens in the meantime.
 func (s *tokenSaver) withTokens(tokens credential.Tokens) ([]byte, error) {
 	data, err := os.ReadFile(s.path)
 	if err != nil {

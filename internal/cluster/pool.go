@@ -92,7 +92,8 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	return c, nil
 }
 
-// newClient builds a client on the pool's shared limiter, connections and login.
+// newClient builds a client that shares the pool's limiter, connections and login with other clients of the same settings.
+// It adds to the pool those that do not exist yet.
 func (p *Pool) newClient(o *Options, chosen target, server transport.Endpoint, id identity) (*Client, error) {
 	as, err := impersonation(o, chosen.user)
 	if err != nil {

@@ -51,6 +51,7 @@ type event struct {
 }
 
 // serveConn reads one task from a connection, runs it, and writes its result. It closes the connection.
+// It adds the task's ID to record first, so that no task runs twice. It cancels the task if the caller hangs up.
 func serveConn(ctx context.Context, conn net.Conn, record Record, run Runner) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -23,7 +23,8 @@ func (s *Session) Deploy(ctx context.Context, plan Plan, desired Desired) (*Rele
 	return deployed, nil
 }
 
-// install creates the chart's CRDs, renders the chart, and has the SDK install the result.
+// install creates the chart's CRDs unless SkipCRDs is set, renders the chart, and has Helm's SDK install the rendered manifests.
+// It also sets the session's apply method, and creates the namespace if CreateNamespace is set.
 func (s *Session) install(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
 	// CRDs are installed before the chart is rendered, since templates may check for their APIs.
 	if !desired.SkipCRDs {

@@ -58,7 +58,8 @@ type Plan struct {
 	chart *chartv2.Chart
 }
 
-// Plan works out what the release needs, and changes nothing.
+// Plan loads the chart, and decides whether the release must be installed, upgraded or kept as it is. It changes nothing.
+// It returns an error if the last revision is pending and cannot be treated as abandoned.
 func (s *Session) Plan(ctx context.Context, desired Desired) (Plan, error) {
 	if err := chartutil.ValidateReleaseName(desired.Name); err != nil {
 		return Plan{}, fmt.Errorf("release name %q is invalid: %w", desired.Name, err)

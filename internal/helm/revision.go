@@ -103,7 +103,8 @@ func (d Desired) renderRelease(ctx context.Context, job render.Job, lookup rende
 	return &Release{Manifest: manifest.String(), Hooks: output.Hooks, Info: &releasev1.Info{Notes: output.Notes}}, nil
 }
 
-// nextRevision renders the revision that a plan leads to, as it will be once it is deployed.
+// nextRevision renders the chart for this cluster, and returns the release record that deploying the plan would give.
+// The record has the status deployed already, but is not stored.
 func (s *Session) nextRevision(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
 	job, err := s.withCapabilities(plan.job)
 	if err != nil {

@@ -24,6 +24,7 @@ type Rollback struct {
 }
 
 // PlanRollback finds the revision to roll back to, where 0 means the previous one. It changes nothing.
+// Needed is false if revision is not 0, and the last revision is deployed with the same content.
 func (s *Session) PlanRollback(name string, revision int) (Rollback, error) {
 	revisions, err := s.history(name)
 	if err != nil {
@@ -64,7 +65,8 @@ func (r Rollback) Preview() *Release {
 	return &preview
 }
 
-// RollBack carries out a plan, and returns the new revision.
+// RollBack rolls the release back to the plan's target, and returns the new revision.
+// If that fails and leaves the new revision pending, it marks the revision as failed.
 func (s *Session) RollBack(ctx context.Context, plan Rollback, options Options) (*Release, error) {
 	s.kube.applyMethod = options.methodFor(ctx, plan.Last)
 	rollback := action.NewRollback(s.config)

@@ -36,7 +36,8 @@ type Template struct {
 // DefaultNamespace returns the namespace that the helm command would use: HELM_NAMESPACE, or the current context's.
 func DefaultNamespace() string { return cli.New().Namespace() }
 
-// Run returns what Helm 3 would print. With a session, it renders for that cluster, and dry-runs the objects there.
+// Run renders the chart, and returns what Helm 3's `helm template` would print. With OutputDir it writes the manifests there.
+// With a session, it renders for that cluster, and dry-runs the objects there.
 func (t Template) Run(ctx context.Context, session *Session) (string, error) {
 	job, err := t.job(session)
 	if err != nil {
@@ -79,7 +80,8 @@ func (t Template) Run(ctx context.Context, session *Session) (string, error) {
 	return strings.TrimSpace(render.Manifest(documents...)) + "\n" + render.Manifest(hooks...), nil
 }
 
-// job returns the rendering of a first install. It has the cluster's capabilities, or Helm's defaults if session is nil.
+// job returns the render job for a first install. It has the cluster's capabilities, or Helm's built-in ones if session is nil.
+// t.APIVersions are added to them, and t.KubeVersion replaces their version.
 func (t Template) job(session *Session) (job render.Job, err error) {
 	if err := chartutil.ValidateReleaseName(t.Name); err != nil {
 		return job, fmt.Errorf("release name %q: %w", t.Name, err)

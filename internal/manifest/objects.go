@@ -36,6 +36,7 @@ func Objects(source string, documents []any, defaults Defaults) ([]*unstructured
 }
 
 // flatten returns the objects of one document, which is an object, a YAML list, or a list kind such as PodList.
+// It fills in from defaults the fields that an object leaves empty. The items of a list kind default to its kind and API version.
 func flatten(document any, defaults Defaults) ([]*unstructured.Unstructured, error) {
 	if items, ok := document.([]any); ok {
 		return flattenItems(items, defaults)

@@ -43,7 +43,8 @@ type Drained struct {
 	Terminating []string
 }
 
-// Drain cordons the node and removes its pods. If the options forbid removing one, it leaves the node as it was.
+// Drain cordons the node, and evicts or deletes its pods. If d forbids removing one of them, it leaves the node as it was.
+// If a removal fails, the node stays cordoned, and drained says what was done.
 func (n Node) Drain(ctx context.Context, d Drain) (drained Drained, err error) {
 	if _, err := n.get(ctx); err != nil {
 		return drained, err

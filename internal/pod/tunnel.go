@@ -80,6 +80,7 @@ func dialPortWebSocket(ctx context.Context, config *rest.Config, address *url.UR
 }
 
 // dialTunnel opens a tunnel with dial, starts its keep-alive pings, and checks that it carries traffic.
+// The tunnel's connection is closed when ctx ends.
 func (c Container) dialTunnel(ctx context.Context, address *url.URL, dial dialFunc) (*Tunnel, error) {
 	raw, err := dial(ctx, c.Client.RESTConfig(), address)
 	if err != nil {
@@ -133,6 +134,7 @@ func (t *Tunnel) Close() {
 }
 
 // Connect opens the tunnel's one connection, to a port of the pod. If nothing listens there, the first Read fails.
+// If the connection cannot be opened, it closes the tunnel and returns an error that wraps ErrTunnelLost.
 func (t *Tunnel) Connect(port int32) (*PortConn, error) {
 	open := func(kind string) (*spdystream.Stream, error) {
 		headers := http.Header{}

@@ -165,7 +165,8 @@ func (l *Lock) whileHeld(ctx context.Context, work func(context.Context)) error 
 	return context.Cause(held)
 }
 
-// renew extends the lease, and adds entries to the record.
+// renew extends the lease, and adds entries to the set's members, both in the parent Secret and in l.
+// If the lock is no longer this run's, it marks it as lost and returns errLockLost.
 func (l *Lock) renew(ctx context.Context, entries map[Member]entry) error {
 	started := time.Now()
 	renewed := lease{Holder: l.holder, Renewed: started.UTC()}
@@ -229,7 +230,8 @@ type releaseOptions struct {
 	namespaceDeleted bool
 }
 
-// release gives the lock up, and reports whether the parent is gone. It fails if the lock was lost on the way.
+// release stops the renewals, gives up the lock, and updates the set's members as end says. It reports whether the parent is gone.
+// If the lock was lost, it records this run's members again, and returns errLockLost.
 func (l *Lock) release(ctx context.Context, end releaseOptions) (removed bool, err error) {
 	l.stopRenewing()
 	// A cancelled run still unlocks, so that the next one need not wait for the lease to expire.

@@ -137,7 +137,8 @@ func parseV1(text []byte) (*record, error) {
 	return r, nil
 }
 
-// encode returns a copy of the Secret, which may be nil, with the record in it. The rest stays as it is.
+// encode returns a copy of the parent Secret with r as its record, and with the ApplySet annotations updated to match.
+// Its other content is kept. If secret is nil, it returns a new Secret.
 func (p Parent) encode(r *record, secret *corev1.Secret) (*corev1.Secret, error) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)

@@ -64,7 +64,9 @@ func Run(ctx context.Context, set Set, store Store, cluster Cluster, applier App
 	}
 }
 
-// begin plans the run, checks the rules, and takes the lock if the plan needs it.
+// begin previews the objects, works out which members to prune, and rejects a run whose deletions may not be meant.
+// It returns the previewed objects. If the run needs the lock, begin takes it into r.lock. For a new set, it first creates
+// the parent's Namespace, if the task defines it.
 func (r *run) begin(ctx context.Context) ([]Desired, error) {
 	desired, err := r.applier.Preview(ctx)
 	if err == nil {
@@ -121,7 +123,8 @@ func (r *run) needsLock(ctx context.Context, desired []Desired) bool {
 	return r.plan.err == nil && (len(r.plan.toDelete) > 0 || len(r.plan.gone) > 0 || removesParent)
 }
 
-// finish applies, prunes, and releases the lock.
+// finish applies the objects, and if that succeeds, prunes the members that are no longer desired.
+// It releases the lock, if the run holds it, even after a failure.
 func (r *run) finish(ctx context.Context, previewed []Desired) (Outcome, error) {
 	var done deletion
 	desired, err := r.apply(ctx, previewed)

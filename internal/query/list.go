@@ -63,7 +63,8 @@ func Snapshot(ctx context.Context, client *cluster.Client, s Selection) ([]*unst
 		s.Resource.Resource, maxRestarts+1, err)
 }
 
-// readPages reads a list page by page, and returns the kept objects and the list's resourceVersion.
+// readPages reads a list page by page, and returns its objects and its resourceVersion.
+// It applies s.Transform to each object, and leaves out those that it drops or that do not match the selection's name.
 func readPages(ctx context.Context, from source, s Selection) ([]*unstructured.Unstructured, string, error) {
 	options := s.ListOptions()
 	options.Limit = pageSize

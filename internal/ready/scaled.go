@@ -94,6 +94,7 @@ func (w Waiter) pollScale(ctx context.Context, m *member, deadline time.Time, se
 }
 
 // readScale updates a member from its scale subresource. It reads the object too if its resourceVersion has changed.
+// It stores an error that ends the wait, such as the object's deletion, in m.err, and a transient one in m.readErr.
 func (w Waiter) readScale(ctx context.Context, m *member, limit time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

@@ -17,7 +17,8 @@ func statusCount(object *unstructured.Unstructured, name string) int64 {
 	return number(object.Object, "status", name)
 }
 
-// evaluateDeployment is met when all of a Deployment's replicas are updated and available, and no old pod is left.
+// evaluateDeployment returns Met when all of a Deployment's replicas are updated and available, and no old pod is left.
+// The replicas of a paused Deployment need not be updated.
 func evaluateDeployment(object *unstructured.Unstructured) State {
 	if !observed(object) {
 		return unobserved

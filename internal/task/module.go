@@ -52,6 +52,7 @@ type ReadOnly interface {
 }
 
 // bindAndRun checks the task's arguments, binds them to a new options struct, and runs the module with it.
+// Binding also updates the task's mask, and notes in t.ambiguity an empty option that may have been meant to choose the cluster.
 func (m Module) bindAndRun(ctx context.Context, t *Task) (ansible.Result, error) {
 	args, isMapping := t.Args.(map[string]any)
 	if !isMapping && t.Args != nil {

@@ -41,7 +41,8 @@ func (r *Runner) Run(ctx context.Context, request Request) json.RawMessage {
 	return r.Encode(ctx, request).JSON()
 }
 
-// Encode is like Run, but returns the JSON in chunks. A caller that writes a large result out then needs no second copy of it.
+// Encode runs the task as Run does, but returns the masked JSON of its result in chunks.
+// A caller that writes a large result out then needs no second copy of it.
 func (r *Runner) Encode(ctx context.Context, request Request) ansible.Encoded {
 	t := &Task{Request: request, pool: r.pool}
 	log := &notice.Log{OnProgress: t.maskLines(t.OnProgress), OnPrompt: t.showPrompt, OnTrace: t.maskLines(t.OnTrace)}

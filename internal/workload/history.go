@@ -87,6 +87,7 @@ func templateOf(object *unstructured.Unstructured) map[string]any {
 }
 
 // history reads the revisions that the object owns: ReplicaSets for a Deployment, and otherwise ControllerRevisions.
+// It returns them oldest first, and marks those that match the object's pod template as current.
 func (e Editor) history(ctx context.Context, object *unstructured.Unstructured) (history, error) {
 	var spec metav1.LabelSelector
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(nested.Map(object.Object, "spec", "selector"), &spec); err != nil {

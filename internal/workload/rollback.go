@@ -83,7 +83,8 @@ func (e Editor) planRollback(ctx context.Context, object *unstructured.Unstructu
 	return rollbackPlan{object: object, target: target, requested: number}, nil
 }
 
-// restore writes the planned pod template. A retry keeps that target, so it never goes back twice.
+// restore patches the workload back to the planned pod template, and gives the restored fields to its server-side apply manager,
+// if it has one. A retry keeps the same target, so it never goes back twice. It fails if someone else has changed the template.
 func (e Editor) restore(ctx context.Context, plan rollbackPlan) *apply.Change {
 	before := templateOf(plan.object)
 	edit := e.edit(plan.object)

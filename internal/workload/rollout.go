@@ -32,7 +32,8 @@ const (
 
 var errPaused = errors.New("it is paused, so no pod would be replaced. Resume it first, with state: resumed")
 
-// Rollout does the action to each selected object, and waits with waiter, unless that is nil.
+// Rollout does the action, such as a restart or a pause, to each selected workload. An object's own failure is in its change.
+// It then waits with waiter, unless that is nil, an object has failed, or this is a dry run. For Pause it changes waiter's Goal.
 func (e Editor) Rollout(ctx context.Context, s query.Selection, action Action, waiter *ready.Waiter) (apply.ChangeSet, error) {
 	if err := cmp.Or(e.checkKind(action), e.checkScope(string(action), s)); err != nil {
 		return nil, err
@@ -91,7 +92,7 @@ func (a Action) check(ctx context.Context, object *unstructured.Unstructured) er
 	return nil
 }
 
-// applyAction does the action, at most once, to an object that was just read.
+// applyAction restarts, pauses or resumes a workload that was just read. A retry after a lost response never restarts it twice.
 func (e Editor) applyAction(ctx context.Context, object *unstructured.Unstructured, action Action) *apply.Change {
 	// In whole seconds, as kubectl writes it, a second restart within the second would change nothing.
 	stamp := time.Now().UTC().Format(time.RFC3339Nano)

@@ -102,7 +102,8 @@ func Scale(ctx context.Context, targets []Scalable, size Size, waiter *ready.Wai
 	return changes
 }
 
-// scale sets the count of an object that was just read. After a dry run, a built-in kind shows the new count.
+// scale sets the replica count of an object that was just read. If a precondition in size is not met, it warns and skips the object.
+// After a dry run, the returned object of a built-in kind shows the new count.
 func (e Editor) scale(ctx context.Context, object *unstructured.Unstructured, size Size) *apply.Change {
 	scaled := &apply.Change{Resource: e.Resource, Object: object, Action: apply.PatchAction, After: e.countPatch(size.Replicas)}
 	var version, unmet string

@@ -97,7 +97,8 @@ func keepSubjects(object, live *unstructured.Unstructured) {
 	}
 }
 
-// patchSubjects adds to a merge patch the nulls that clear those live fields which would override the definition's.
+// patchSubjects edits the merge patch of an OpenShift binding, which lists its members both as subjects and as user and group names.
+// It sets to null whichever live form would override the definition's.
 func patchSubjects(patch map[string]any, desired, live *unstructured.Unstructured) {
 	inPatch := func(field string) bool {
 		_, found := patch[field]

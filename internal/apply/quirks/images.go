@@ -18,7 +18,8 @@ const (
 	tagMetadataRemedy = "An ImageTag shows the labels and annotations of its ImageStream. Write them to the stream, or to spec.annotations."
 )
 
-// findTag finds an ImageStreamTag that has no image yet. Until it has one, only its stream shows it.
+// findTag builds an ImageStreamTag from its ImageStream, since a get of a tag that has no image yet returns NotFound.
+// cause is that get's error, and is returned unless it is NotFound. The tag is nil if the stream does not list it either.
 func findTag(ctx context.Context, client *cluster.Client, target Target, cause error) (*unstructured.Unstructured, error) {
 	if !apierrors.IsNotFound(cause) {
 		return nil, cause

@@ -68,7 +68,8 @@ func (t *transport) send(call *call, current *credential.Credential) outcome {
 	return result
 }
 
-// sendWithPermit adds the credential, sends the request and receives the response. It reports all progress to the permit.
+// sendWithPermit makes one attempt at a request: it adds the credential, sends the request and receives the response.
+// It tells the limiter's permit whenever data is sent or received.
 func (t *transport) sendWithPermit(ctx context.Context, call *call, current *credential.Credential, permit *permit) outcome {
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{

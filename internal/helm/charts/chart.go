@@ -84,6 +84,7 @@ func checkDependencies(loaded *chartv2.Chart) error {
 }
 
 // read loads the chart from a directory or an archive if Ref is a local path, and otherwise downloads it.
+// With UpdateRepoCache it first updates the repositories' indexes.
 func (s Source) read(ctx context.Context) (*chartv2.Chart, error) {
 	if s.Ref == "" {
 		return nil, errors.New("chart_ref is empty")

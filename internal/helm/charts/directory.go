@@ -19,7 +19,8 @@ import (
 
 const lockTimeout = 10 * time.Minute
 
-// readDirectory loads the chart in the directory Ref, after updating its dependencies if the source asks for that.
+// readDirectory loads the chart in the directory Ref, and holds a lock on the directory while it does.
+// With DependencyUpdate it first updates the dependencies in that directory, or in a temporary copy for a dry run.
 func (s Source) readDirectory(ctx context.Context) (*chartv2.Chart, error) {
 	dir, err := filepath.Abs(s.Ref)
 	if err != nil {

@@ -76,7 +76,7 @@ func (v Values) Merge(ctx context.Context) (map[string]any, error) {
 // yamlLine finds the line number in a YAML error, whose other text may quote a value.
 var yamlLine = regexp.MustCompile(`yaml: (?:unmarshal errors:\s+)?(line \d+):`)
 
-// loadFile reads and parses one values file.
+// loadFile reads and parses one values file, from a local path or a URL. It rejects a file that is still encrypted by Ansible Vault.
 func (v Values) loadFile(ctx context.Context, path string) (map[string]any, error) {
 	data, err := v.read(ctx, path)
 	if err != nil {

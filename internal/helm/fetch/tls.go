@@ -16,6 +16,7 @@ type TLSOptions struct {
 }
 
 // Config reads the certificate files, and returns a TLS configuration with them.
+// The client certificate is used only if both CertFile and KeyFile are set.
 func (t TLSOptions) Config() (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: t.Insecure} //nolint:gosec // The user's choice.
 	if t.CertFile != "" && t.KeyFile != "" {

@@ -77,6 +77,7 @@ func (p Pull) isPresent() bool {
 }
 
 // moveToDestination moves what Helm fetched into staging to the destination, and reports whether any file differed.
+// Before it moves an unpacked chart, it deletes the one in its place if that has another version, or if Force is set.
 func (p Pull) moveToDestination(staging string) (changed bool, err error) {
 	err = filepath.WalkDir(staging, func(from string, entry fs.DirEntry, err error) error {
 		if err != nil {

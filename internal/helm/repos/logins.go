@@ -17,6 +17,7 @@ import (
 type Login = auth.Credential
 
 // LogIn checks a login with the registry and stores it. It returns the login that was stored before.
+// A dry run only reads the stored login and checks the TLS settings: it does not contact the registry.
 func (r Registry) LogIn(ctx context.Context, login Login) (before Login, err error) {
 	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
@@ -43,7 +44,8 @@ func (r Registry) LogIn(ctx context.Context, login Login) (before Login, err err
 	return stored.login, err
 }
 
-// LogOut removes the registry's login, and returns it.
+// LogOut removes the registry's stored login, under every spelling of its address, and returns that login.
+// The login is empty if none was stored. A dry run removes nothing.
 func (r Registry) LogOut(ctx context.Context) (before Login, err error) {
 	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()

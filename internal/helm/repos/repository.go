@@ -79,6 +79,7 @@ func (l List) Add(ctx context.Context, desired Entry, force bool) (Change, error
 }
 
 // planChange returns the change that Add makes to the known entry, which is nil for a new name.
+// Without force, the entry keeps the credentials and TLS settings that desired leaves out, and another URL gives ErrNameTaken.
 func planChange(known *Entry, desired Entry, force bool) (Change, error) {
 	change := Change{Before: known, After: &desired}
 	if known == nil {
@@ -104,7 +105,8 @@ func planChange(known *Entry, desired Entry, force bool) (Change, error) {
 	return change, nil
 }
 
-// Remove takes a repository off the list, and its index out of the cache.
+// Remove deletes a repository from Helm's list, and its index from the cache. An unknown name is not an error.
+// A dry run only returns the change.
 func (l List) Remove(ctx context.Context, name string) (Change, error) {
 	settings := cli.New()
 	list, err := loadList(settings.RepositoryConfig)

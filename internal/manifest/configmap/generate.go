@@ -19,6 +19,7 @@ const (
 )
 
 // Generate adds a key whose value is length characters, drawn uniformly at random from characters.
+// It returns an error if the key is invalid or already has a value.
 func (v Values) Generate(key string, length int64, characters string) error {
 	alphabet := slices.Compact(slices.Sorted(slices.Values([]rune(characters))))
 	_, taken := v[key]

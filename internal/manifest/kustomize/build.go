@@ -71,6 +71,7 @@ func IsKustomization(path string, documents []any) bool {
 }
 
 // Build runs kustomize in a child process, and returns the objects as YAML documents. Its stderr becomes the task's warnings.
+// A line of stderr that reports a blank file goes to o.OnBlank instead.
 func Build(ctx context.Context, o Options) (string, error) {
 	if strings.HasPrefix(o.Dir, "-") {
 		return "", fmt.Errorf("dir must be a directory or a URL, not the flag %q; flags go in opt_dirs", o.Dir)

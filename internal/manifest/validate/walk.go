@@ -25,7 +25,7 @@ func (w *walker) report(path, problem string) {
 	w.problems = append(w.problems, strings.TrimSpace(strings.TrimPrefix(path, ".")+" "+problem))
 }
 
-// checkValue checks a value and everything below it. Null is always accepted.
+// checkValue checks a value and everything below it against the schema n, and records each problem in w. Null is always accepted.
 func (w *walker) checkValue(path string, value any, n node) {
 	if value == nil {
 		return

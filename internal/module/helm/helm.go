@@ -193,6 +193,7 @@ func (o *helmOptions) ensurePresent(ctx context.Context, t *task.Task, session *
 }
 
 // deploy installs or upgrades the release, unless it is already as desired. In check mode it only previews the new revision.
+// With install_only, it leaves alone a release that has ever been deployed.
 func (o *helmOptions) deploy(ctx context.Context, t *task.Task, session *helm.Session, settings helm.Options) (outcome, error) {
 	if o.InstallOnly {
 		last, err := session.LastIfEverDeployed(ctx, o.Name)

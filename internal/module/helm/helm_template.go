@@ -66,7 +66,8 @@ func runHelmTemplate(ctx context.Context, t *task.Task, o *helmTemplateOptions) 
 	return result, nil
 }
 
-// render opens the chart and returns its manifests. It connects to the cluster only with validate.
+// render opens the chart and returns its manifests, or with output_dir writes them there. It connects to the cluster only with validate.
+// Opening the chart may download it, and update its dependencies and the repositories' indexes.
 func (o *helmTemplateOptions) render(ctx context.Context, t *task.Task, values map[string]any) (stdout string, err error) {
 	template := helm.Template{
 		Name:         cmp.Or(o.ReleaseName, "release-name"),

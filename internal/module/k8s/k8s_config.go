@@ -236,6 +236,7 @@ func (o *k8sConfigOptions) generateValues(values configmap.Values) error {
 }
 
 // parseGenerateSpec parses the value of one key in generate, which is null or a mapping with length and characters.
+// What is left out defaults to defaultGeneratedLength, and to letters and digits.
 func parseGenerateSpec(given any) (length int64, characters string, err error) {
 	spec, isMapping := given.(map[string]any)
 	if !isMapping && given != nil {

@@ -54,7 +54,7 @@ type drainDeleteOptions struct {
 	WaitTimeout          *int64 `option:"wait_timeout"`
 }
 
-// runK8sDrain cordons, uncordons or drains a node. If a drain fails after the cordon, the result still reports what was done.
+// runK8sDrain cordons, uncordons or drains a node. If a drain fails after the cordon, the task's result still reports what was done.
 func runK8sDrain(ctx context.Context, t *task.Task, o *k8sDrainOptions) (ansible.Result, error) {
 	drain, err := o.drainSettings()
 	if err != nil {

@@ -40,7 +40,7 @@ type k8sInfoOptions struct {
 // OnlyReads implements task.ReadOnly.
 func (*k8sInfoOptions) OnlyReads() bool { return true }
 
-// runK8sInfo lists the objects that the task selects. If the task waits, it lists them once they meet the goal.
+// runK8sInfo lists the objects that the task selects. With wait or wait_count, it first waits until they are in the state asked for.
 func runK8sInfo(ctx context.Context, t *task.Task, o *k8sInfoOptions) (ansible.Result, error) {
 	selection, err := o.selection(ctx)
 	if err != nil {

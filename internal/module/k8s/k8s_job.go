@@ -50,6 +50,7 @@ type k8sJobOptions struct {
 }
 
 // runK8sJob creates a Job, waits for it to end, and returns its log and exit code.
+// It deletes the Job unless keep is set, and adds the values of env to the task's mask. Check mode only validates the Job.
 func runK8sJob(ctx context.Context, t *task.Task, o *k8sJobOptions) (ansible.Result, error) {
 	variables, err := options.StringMap("env", o.Env)
 	switch {

@@ -92,7 +92,8 @@ func noWorkloadError(kind string, s query.Selection) error {
 	return fmt.Errorf("No %s in the namespace %s matches %s. Check kind, namespace and label_selectors", kind, s.Namespace, s.Labels)
 }
 
-// rolloutItem returns one workload's item of the result, with its revision history if that can be read.
+// rolloutItem returns the entry for one workload in the task's result. It reads the workload's revision history from the cluster,
+// and leaves it out with a warning if that fails.
 func rolloutItem(ctx context.Context, editor workload.Editor, change *apply.Change) ansible.Result {
 	item := ansible.Result{"name": change.Object.GetName(), "changed": change.Changed, "result": change.Object.Object, "revision": nil}
 	if change.WaitDuration != nil {

@@ -38,6 +38,7 @@ type kubeconfigOptions struct {
 }
 
 // runKubeconfig merges clusters, users and contexts into a kubeconfig file. The diff shows it with its credentials masked.
+// The task's result also returns the whole new kubeconfig, which does not get the diff's masking.
 func runKubeconfig(ctx context.Context, t *task.Task, o *kubeconfigOptions) (ansible.Result, error) {
 	dest := cmp.Or(o.Dest, o.Path)
 	// A kubeconfig's text is rejected here, because an error that names the file would print it whole.

@@ -73,7 +73,7 @@ func runGroupsSync(ctx context.Context, t *task.Task, o *groupsSyncOptions) (ans
 	return result, err
 }
 
-// pruneGroups deletes the Groups that are gone from LDAP. The result lists a Status for each, or in check mode the Group itself.
+// pruneGroups deletes the Groups that are gone from LDAP. The task's result lists a Status for each, or in check mode the Group itself.
 func pruneGroups(ctx context.Context, t *task.Task, job *groups.Job) (ansible.Result, error) {
 	plan, err := job.Orphans(ctx)
 	if err != nil {

@@ -166,6 +166,7 @@ func (o connectionOptions) find(ctx context.Context, t *task.Task) (pod.Containe
 }
 
 // clusterAccess returns the cluster options and the namespace, with the kubectl flags in extra_args applied on top.
+// It adds the credentials to mask, to be hidden in messages.
 func (o connectionOptions) clusterAccess(ctx context.Context, mask *redact.Mask) (cluster.Options, string, error) {
 	access := cluster.Options{
 		Host:        o.Host,

@@ -49,6 +49,7 @@ type inventorySource struct {
 }
 
 // listInventory returns the hosts and groups of all connections, each connection's variables, and a fingerprint of the settings.
+// If the fingerprint equals args.Cached, it lists nothing, and leaves the hosts and groups out.
 func listInventory(ctx context.Context, t *task.Task, args *inventoryArgs) (ansible.Result, error) {
 	sources := make([]inventorySource, len(args.Connections))
 	connectionVars := make([]map[string]any, len(sources))

@@ -84,7 +84,8 @@ func lookUpK8s(ctx context.Context, t *task.Task, args *ansible.Value) (ansible.
 	return ansible.Result{"found": found}, nil
 }
 
-// find connects, and returns the lookup's values.
+// find connects to the cluster, and returns the objects that the lookup selects, or the information that cluster_info asks for.
+// If resource_definition or src is given, its first object overwrites the kind, name and namespace in o.
 func (o *k8sLookupOptions) find(ctx context.Context, t *task.Task, mask *redact.Mask) ([]any, error) {
 	access, err := o.Access(mask)
 	if err != nil {
@@ -133,6 +134,7 @@ func (o *k8sLookupOptions) takeNamesFromDefinition(ctx context.Context, t *task.
 }
 
 // listObjects returns the named object, or the objects that the selectors match.
+// A name without a namespace, for a namespaced kind, gives a warning and no objects.
 func (o *k8sLookupOptions) listObjects(ctx context.Context, client *cluster.Client) ([]any, error) {
 	resource, err := client.Resolve(ctx, o.APIVersion, o.Kind)
 	if err != nil {

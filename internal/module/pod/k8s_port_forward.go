@@ -43,7 +43,8 @@ const holdKey = "kubeplay_hold"
 // OnlyReads implements task.ReadOnly.
 func (*k8sPortForwardOptions) OnlyReads() bool { return true }
 
-// runK8sPortForward opens a local port to a pod or a Service, unless the run has that forward already, or closes one.
+// runK8sPortForward forwards a local port to a pod or a Service, and leaves the forward open for later tasks of the playbook run.
+// It reuses a matching forward that is open already. With state: absent, it closes the matching forwards.
 func runK8sPortForward(ctx context.Context, t *task.Task, o *k8sPortForwardOptions) (ansible.Result, error) {
 	if err := o.check(); err != nil {
 		return nil, err
@@ -118,7 +119,8 @@ func (o *k8sPortForwardOptions) matches(record forward.Record) bool {
 		(o.LocalPort == 0 || int(o.LocalPort) == record.LocalPort)
 }
 
-// close closes the open forwards that match the task.
+// close closes the forwards in open. If the task names a cluster, or they lead to several, it closes only those to the task's cluster.
+// Check mode closes none.
 func (o *k8sPortForwardOptions) close(ctx context.Context, t *task.Task, open []forward.Record) (ansible.Result, error) {
 	// Only forwards to the task's cluster are closed, if the task names one or the forwards lead to several.
 	if len(open) > 0 {

@@ -102,7 +102,8 @@ func ParseConfig(given map[string]any) (*Config, error) {
 // Password returns the bind password, so that the caller can mask it.
 func (c *Config) Password() string { return c.password }
 
-// parse decodes and validates the configuration into c. An unknown field gives a warning, not an error.
+// parse decodes and validates the LDAP sync config into c, and reads the bind password, which may be in a file or a variable.
+// An unknown field, or one with no effect, is not an error: it adds a sentence to c.Ignored.
 func (c *Config) parse(given map[string]any) error {
 	encoded, err := json.Marshal(given)
 	if err != nil {
@@ -246,7 +247,8 @@ func (l *layout) validate() error {
 // anyEntry is the filter that matches every entry.
 const anyEntry = "(objectClass=*)"
 
-// parse validates the query, and fills in its defaults and its unexported fields.
+// parse validates the LDAP query, and stores its parsed base DN, scope and alias handling in s.
+// It also rewrites Filter: an empty one matches every entry, and missing parentheses are added.
 func (s *search) parse() (err error) {
 	s.base, err = ldap.ParseDN(s.BaseDN)
 	if err != nil || len(s.base.RDNs) == 0 {

@@ -7,7 +7,7 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// Orphans plans to delete the groups that were synced from the server, and that it no longer has.
+// Orphans plans to delete the Groups that were synced from the LDAP server, and that the server no longer has. It deletes nothing.
 func (j *Job) Orphans(ctx context.Context) (apply.ChangeSet, error) {
 	var plan apply.ChangeSet
 	err := j.withDirectory(ctx, func(d *directory) error {

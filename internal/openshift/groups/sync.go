@@ -167,7 +167,8 @@ func (j *Job) syncGroup(ctx context.Context, live *unstructured.Unstructured, r 
 	}, err
 }
 
-// write creates the group if live is nil, and otherwise updates it with a resourceVersion precondition.
+// write creates the Group if live is nil, and otherwise updates it with a resourceVersion precondition.
+// Either way it sets the Group's users from r, and its sync time annotation to now.
 func (j *Job) write(ctx context.Context, live *unstructured.Unstructured, r record, dryRun bool) (*unstructured.Unstructured, error) {
 	group := live.DeepCopy()
 	if live == nil {

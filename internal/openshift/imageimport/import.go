@@ -118,6 +118,7 @@ func (im *Importer) createImport(
 }
 
 // recordResponse fills in the outcome from the server's ImageStreamImport. before is the stream that the import started from.
+// An image that could not be imported is added to Failures, and is not an error.
 func (o *Outcome) recordResponse(response *unstructured.Unstructured, before *imagev1.ImageStream) error {
 	var result imagev1.ImageStreamImport
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(response.Object, &result); err != nil {

@@ -79,7 +79,8 @@ type survey struct {
 	limits map[string]int64
 }
 
-// takeSurvey lists the cluster's streams and images, and the workloads and builds that use images.
+// takeSurvey lists the ImageStreams and Images of all namespaces, and the workloads and builds that use images.
+// It then checks the image references that it found. With OverSizeLimit it also reads the LimitRanges.
 func takeSurvey(ctx context.Context, client *cluster.Client, policy Policy) (*survey, error) {
 	s := &survey{Policy: policy, images: map[string]image{}, used: newUses(), limits: map[string]int64{}}
 	var err error

@@ -63,6 +63,7 @@ func newUses() uses {
 }
 
 // add records every image reference of one object. podSpec is the dotted path of its pod spec.
+// A reference that cannot be parsed is recorded in u.invalid.
 func (u uses) add(object *unstructured.Unstructured, podSpec string) {
 	check := func(name string, valid bool) {
 		if !valid {

@@ -35,7 +35,7 @@ func (h History) oldEnough(object *unstructured.Unstructured) bool {
 	return h.MinimumAge == 0 || time.Since(object.GetCreationTimestamp().Time) >= h.MinimumAge
 }
 
-// Builds plans to delete the builds that have ended.
+// Builds plans to delete the builds that have ended and are old enough. With OrphansOnly, it keeps those whose BuildConfig exists.
 func (h History) Builds(ctx context.Context, client *cluster.Client) (apply.ChangeSet, error) {
 	resource, builds, err := listKind(ctx, client, build.APIVersion, "Build", query.Selection{Namespace: h.Namespace})
 	if err != nil {

@@ -15,7 +15,8 @@ import (
 	"kubeplay/internal/cluster"
 )
 
-// TargetPort returns the Service's first TCP port, in the form of a Route's targetPort: a string or an int64.
+// TargetPort returns a Route's targetPort for the Service's first TCP port.
+// That is the port's name if it has one, and otherwise the port's own targetPort, as a string or an int64.
 func TargetPort(ctx context.Context, client *cluster.Client, namespace, name string) (any, error) {
 	service, err := client.Typed().CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {

@@ -101,7 +101,9 @@ func (f *Forward) markHeld() {
 	f.holdOnce.Do(func() { close(f.held) })
 }
 
-// Serve carries connections until the forward is closed, its run ends, or ctx does. Open connections end with it.
+// Serve proxies local connections and serves the control socket, until the forward is closed, the playbook run ends, or ctx does.
+// On a host other than the controller, it also ends if the run does not hold the forward within holdTimeout.
+// It closes the forward and its open connections when it returns.
 func (f *Forward) Serve(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -150,6 +152,8 @@ func (f *Forward) acceptControlConns() {
 }
 
 // handleControlConn sends the forward's record, and then carries out the client's command, if it sends one.
+// commandClose closes the forward, and commandHold ties it to conn: it closes when the client hangs up.
+// commandAwait responds once the forward is held.
 func (f *Forward) handleControlConn(conn net.Conn) {
 	defer conn.Close()
 	record, _ := json.Marshal(f.Record)

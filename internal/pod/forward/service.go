@@ -67,7 +67,8 @@ func (t Target) awaitPublishedPod(ctx context.Context, deadline time.Time, cause
 		"It has no selector, so check what writes its EndpointSlices, or raise wait_timeout. To reach a pod that is not ready, name it.")
 }
 
-// readRoute reads the Service and its EndpointSlices side by side, since each connection of a forward waits for them.
+// readRoute reads the Service and its EndpointSlices, and chooses the port. A failure to list the slices is kept in errSlices,
+// and is not returned. The two reads are concurrent, since each connection of a forward waits for them.
 func (t Target) readRoute(ctx context.Context) (r route, err error) {
 	r.Target = t
 	var list *discoveryv1.EndpointSliceList

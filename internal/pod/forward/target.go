@@ -45,7 +45,8 @@ type Endpoint struct {
 	PortName      string
 }
 
-// Resolve finds the pod and its port. A pod that is named needn't be ready.
+// Resolve returns the pod and the port to connect to. For a Service it chooses one of its pods.
+// A pod that is named must be running, but need not be ready. If reading it is forbidden, a port number is used unchecked.
 func (t Target) Resolve(ctx context.Context) (Endpoint, error) {
 	e := Endpoint{Container: pod.Container{Client: t.Client, Namespace: t.Namespace, Pod: t.Pod}}
 	number, err := strconv.ParseInt(t.Port, 10, 64)

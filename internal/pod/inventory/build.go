@@ -39,6 +39,7 @@ type Host struct {
 }
 
 // Build turns listings into named hosts and their groups. An object in two listings of the same server becomes one host.
+// A container that is not running is left out.
 func Build(listings []Listing) (Inventory, error) {
 	type identity struct{ server, namespace, name string }
 	var (

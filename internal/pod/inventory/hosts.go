@@ -25,6 +25,7 @@ func hostsOf(listing Listing) []*Host {
 }
 
 // containerHosts returns a host for each of the pod's containers and sidecars, which are the init containers that keep running.
+// The host of a container that is not running is marked as excluded, and has no variables.
 func containerHosts(pod *corev1.Pod) []*Host {
 	sidecars := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), func(c corev1.Container) bool {
 		return c.RestartPolicy == nil || *c.RestartPolicy != corev1.ContainerRestartPolicyAlways

@@ -61,6 +61,7 @@ func List(ctx context.Context, client *cluster.Client, source Source) (Listing, 
 }
 
 // listNamespace lists the pods and services of one namespace, or of all if namespace is empty.
+// The field selector applies only to the pods. If listing the services is forbidden, it warns and returns the pods alone.
 func listNamespace(ctx context.Context, client *cluster.Client, source Source, namespace string) (found Listing, err error) {
 	where := fmt.Sprintf("namespace %s of %s", namespace, source.Server)
 	if namespace == "" {

@@ -69,6 +69,7 @@ func localEntry(info fs.FileInfo, err error) (Entry, error) {
 }
 
 // getFile downloads a file if its content differs from the local one's, and otherwise only corrects the mode.
+// It returns no change if both already match. A dry run returns the change without making it.
 func (r *remote) getFile(ctx context.Context, remotePath string, change Change, options Options) ([]Change, error) {
 	initial := change.After.Mode & 0o777
 	if change.After.Mode == Unknown {

@@ -99,7 +99,8 @@ func (u *unpacker) removeStage() {
 	}
 }
 
-// commit moves everything into place. It sets modes last and deepest first, since a directory may end up read-only.
+// commit moves the staged files into place, creates the new directories, and removes the staging directory.
+// It sets modes last and deepest first, since a directory may end up read-only.
 func (u *unpacker) commit() error {
 	for _, entry := range u.order {
 		var err error

@@ -96,6 +96,7 @@ func (c *liveCluster) list(ctx context.Context, s query.Selection) ([]*unstructu
 }
 
 // Kinds returns every kind that can be listed and deleted. It leaves out those of an aggregated API that is down.
+// It also caches each kind's API resource in c.resources.
 func (c *liveCluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error) {
 	lists, err := c.applier.Client.Typed().Discovery().ServerPreferredResourcesWithContext(cluster.SkipBrokenAPIs(ctx))
 	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); err != nil && !partial {

@@ -105,6 +105,7 @@ func describeCopies(check *Check, copies []collection) {
 }
 
 // checkCore checks that kubeplay.core is installed at this binary's version, with a binary that runs on this machine.
+// copies are the installed copies, in Ansible's search order. It records its findings in check.
 func checkCore(check *Check, copies []collection, version string) {
 	if len(copies) == 0 {
 		check.fail("It is in no directory that Ansible searches from here.",

@@ -22,7 +22,8 @@ var (
 	pluginTypes = []string{"connection", "filter", "inventory", "lookup"}
 )
 
-// stageDropIn writes one drop-in collection into the staging directory. current is the owner of the copy that is installed now.
+// stageDropIn writes into the staging directory a drop-in: a collection that takes name and redirects its plugins to kubeplay.core.
+// current is the owner of the copy that is installed now.
 func (t tree) stageDropIn(name string, current owner, o Options) error {
 	dir := t.staged(name)
 	routes, err := dropInRouting(o.Collection, name)

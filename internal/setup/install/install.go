@@ -34,7 +34,9 @@ type Options struct {
 	Ansible controller.Ansible
 }
 
-// Install writes the collections into o.Path, and prints what it did to out.
+// Install writes kubeplay.core into o.Path, with the drop-ins if o.DropIn is set or they are installed already. It backs up
+// any other collection in their place. With drop-ins, it also writes the files for bare names into Ansible's plugin directories.
+// It prints what it did to out.
 func Install(ctx context.Context, o Options, out io.Writer) error {
 	t, err := newTree(o.Path, out)
 	if err != nil {
@@ -117,7 +119,8 @@ func IsInstalledIn(path string) bool {
 	return marked
 }
 
-// Uninstall removes what Install wrote for o.Path, and puts back what it moved aside.
+// Uninstall removes the collections and the bare-name files that Install wrote for o.Path, and restores the collections that
+// Install backed up. It prints what it did to out.
 func Uninstall(ctx context.Context, o Options, out io.Writer) error {
 	t, err := newTree(o.Path, out)
 	if err != nil {

@@ -66,7 +66,8 @@ func (t tree) backedUpOriginal(name, currentDir, backup string) original {
 	return original{currentDir: currentDir, linkTarget: linkTarget}
 }
 
-// linkInto symlinks the original's importedDirs into the drop-in in dir, and adds the original's redirects for them to redirects.
+// linkInto symlinks the importedDirs of o, the collection that a drop-in hides, into the drop-in in dir.
+// It adds o's redirects for those directories to redirects. It does nothing if the drop-in hides no collection.
 func (o original) linkInto(dir string, redirects routing) error {
 	if o.currentDir == "" {
 		return nil

@@ -119,7 +119,8 @@ func hideFields(change *apply.Change, hidden redact.HiddenFields) {
 	}
 }
 
-// item returns the item of the result for one object's change.
+// item returns the entry for one object's change in the task's result.
+// For an object that state: patched did not find, it also adds a warning to the task.
 func (r Report) item(ctx context.Context, change *apply.Change) ansible.Result {
 	item := ansible.Result{"changed": change.Changed}
 	switch {

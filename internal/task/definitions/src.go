@@ -29,7 +29,8 @@ type srcEntry struct {
 	item int
 }
 
-// readSrc expands src, and returns one input for each file, kustomization and URL.
+// readSrc expands src, and returns the decoded documents of each file, kustomization and URL as one input.
+// It builds the kustomizations and downloads the URLs. It returns an error if the total size is over file.MaxTotalSize.
 func (l *Loader) readSrc(ctx context.Context) ([]input, error) {
 	entries, err := l.expandSrc()
 	if err != nil {
@@ -64,6 +65,7 @@ func (l *Loader) readSrc(ctx context.Context) ([]input, error) {
 }
 
 // expandSrc expands every item of src, and leaves out what exclude matches. It returns at least one entry, or an error.
+// It also sets Exclude and Recursive on the loader's finder.
 func (l *Loader) expandSrc() ([]srcEntry, error) {
 	items, isList := l.source.Src.([]any)
 	if !isList {

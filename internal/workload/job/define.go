@@ -49,6 +49,7 @@ func FromCronJob(ctx context.Context, client *cluster.Client, namespace, name st
 }
 
 // Override sets the command of the Job's first container, unless argv is nil, and adds or replaces its environment variables.
+// Setting the command also removes the container's args. Each $ is escaped, so that Kubernetes expands nothing in the new values.
 func Override(job *unstructured.Unstructured, argv []string, variables map[string]string) error {
 	containers := nested.Maps(job.Object, "spec", "template", "spec", "containers")
 	if len(containers) == 0 {
