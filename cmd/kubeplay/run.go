@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/child"
 	"kubeplay/internal/base/decode"
 	"kubeplay/internal/base/file"
@@ -71,7 +72,11 @@ func runTask(ctx context.Context, request task.Request) (json.RawMessage, error)
 	}
 	caller, subshells := child.Caller()
 	request.Run = forward.Run{ID: fmt.Sprint("run ", caller), Controller: caller, Subshells: subshells}
-	return engine.RunDetached(ctx, request)
+	result, err := engine.RunDetached(ctx, request)
+	if err != nil {
+		return json.Marshal(ansible.Failure(err.Error()))
+	}
+	return result, nil
 }
 
 // readArguments reads a module's arguments from the file paths[0], or from standard input if paths is empty or names "-".

@@ -138,7 +138,7 @@ func (p *Pool) login(o *Options, server transport.Endpoint, id identity) (*login
 			return &login{cache: credential.NewCache(session.Fetch), oidc: session}, nil
 		})
 	case id.Plugin != nil:
-		build := func() (*login, error) { return &login{cache: credential.NewCache(id.Plugin.Fetch)}, nil }
+		build := func() (*login, error) { return &login{cache: credential.NewPluginCache(id.Plugin)}, nil }
 		if o.NoCredentialCache {
 			return build()
 		}

@@ -23,7 +23,11 @@ func ServeOne(ctx context.Context, conn net.Conn, run Runner, record Record) {
 		defer close(done)
 		serveConn(taskCtx, conn, record, func(ctx context.Context, request task.Request) ansible.Encoded {
 			context.AfterFunc(ctx, cancel) // The caller may hang up, which starts the grace period.
-			request.OnForward = opened.Store
+			request.OnForward = func(f *forward.Forward) {
+				// This comes before the result, so that the caller's locks and pipes are free when it has that.
+				child.CloseInherited()
+				opened.Store(f)
+			}
 			return run(ctx, request)
 		})
 	}()
@@ -33,7 +37,6 @@ func ServeOne(ctx context.Context, conn net.Conn, run Runner, record Record) {
 		awaitCancelled(done)
 	}
 	if f := opened.Load(); f != nil {
-		child.CloseInherited()
 		f.Serve(ctx)
 	}
 }

@@ -43,6 +43,7 @@ func (c outputComparison) equal(ctx context.Context, job render.Job) (bool, erro
 		return false, err
 	}
 	job.Values = c.last.Config
+	job.SkipKubeVersionCheck = true // The cluster may have been upgraded past the chart's limit since.
 
 	var renderings [][]Object
 	// matches adds a rendering, and compares the stored output with all of them so far.
@@ -62,6 +63,16 @@ func (c outputComparison) equal(ctx context.Context, job render.Job) (bool, erro
 	equal, secondErr := matches(withRandom(asInstall(job), render.UpperHalf), render.FindNothing)
 	if equal {
 		return true, nil
+	}
+	if errors.Is(firstErr, errPostRender) && errors.Is(secondErr, errPostRender) && ctx.Err() == nil {
+		return false, fmt.Errorf("%w: %w", errPostRendererBroken, firstErr)
+	}
+	if firstErr != nil && secondErr == nil {
+		// The lookups may be forbidden. A second rendering without them still shows the random values.
+		if equal, _ := matches(withRandom(asInstall(job), render.LowerHalf), render.FindNothing); equal {
+			return true, nil
+		}
+		renderings = renderings[:1] // It can explain a difference, but not confirm one.
 	}
 	for _, other := range otherConditions(job, c.last) {
 		// A chart may reject such a condition, and then the revision was not made under it.

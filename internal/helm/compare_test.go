@@ -85,6 +85,12 @@ func TestOutputComparison(t *testing.T) {
 			template: `v: 2{{ if ` + found + ` }}{{ fail "exists" }}{{ end }}`,
 			wantErr:  "exists",
 		},
+		{
+			name:     "renders only without lookups, with a random value",
+			stored:   "v: 0",
+			template: `v: {{ randInt 0 2 }}{{ if ` + found + ` }}{{ fail "forbidden" }}{{ end }}`,
+			want:     true,
+		},
 		{name: "does not render", stored: "size: 1", template: `{{ fail "broken" }}`, wantErr: "broken"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -115,9 +121,27 @@ func TestOutputComparisonRendersTwiceForRandomValues(t *testing.T) {
 }
 
 func TestOutputComparisonBrokenPostRenderer(t *testing.T) {
-	broken := postRenderFunc(func(*bytes.Buffer) (*bytes.Buffer, error) { return nil, errors.New("exit status 1") })
+	runs := 0
+	broken := postRenderFunc(func(*bytes.Buffer) (*bytes.Buffer, error) {
+		runs++
+		return nil, errors.New("exit status 1")
+	})
 	equal, err := compareOutput(t, Desired{PostRenderer: broken}, "Install complete", "v: 1", "v: 1")
-	if equal || !errors.Is(err, errPostRendererBroken) {
+	if equal || !errors.Is(err, errPostRendererBroken) || runs != 2 {
+		t.Errorf("got %t, %v after %d renderings", equal, err, runs)
+	}
+}
+
+func TestOutputComparisonIgnoresTheChartsKubeVersion(t *testing.T) {
+	const manifest = "kind: ConfigMap\nmetadata: {name: app}\n"
+	chart := chartOf(map[string]string{"templates/a.yaml": manifest})
+	chart.Files[0].Data = []byte("{apiVersion: v2, name: app, version: 1.0.0, kubeVersion: '<1.31'}")
+	job := render.Job{Chart: chart, KubeVersion: chartcommon.KubeVersion{Version: "v1.31.0", Major: "1", Minor: "31"}}
+	last := &Release{Manifest: manifest, Info: &releasev1.Info{}}
+	comparison := outputComparison{last: last, lookup: render.FindNothing, output: outputOf}
+	_, err := comparison.render(t.Context(), job, render.FindNothing)
+	checkError(t, err, "chart requires kubeVersion")
+	if equal, err := comparison.equal(t.Context(), job); !equal || err != nil {
 		t.Errorf("got %t, %v", equal, err)
 	}
 }

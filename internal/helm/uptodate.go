@@ -47,7 +47,7 @@ func (s *Session) isUpToDate(ctx context.Context, plan Plan, desired Desired) (b
 	}
 	if err != nil {
 		return false, fmt.Errorf("release %q has the same chart and values, but its subcharts or post-renderer cannot be checked "+
-			"for changes: %w\nFix the cause, or change a value to upgrade regardless", desired.Name, err)
+			"for changes: %w\nFix the cause. If the chart renders in an upgrade, changing a value also skips this check", desired.Name, err)
 	}
 	return equal, nil
 }

@@ -45,7 +45,7 @@ func (g *group) follow(ctx context.Context, version string) {
 	if g.Goal.Explicit() {
 		jobs = append(jobs, func() { g.rereadAfterGrace(waiting) })
 	}
-	parallel.Each(len(jobs), len(jobs), func(i int) { jobs[i]() })
+	parallel.All(jobs...)
 
 	lastErr := changes.lastErr
 	if err == nil && !g.done() && ctx.Err() == nil {

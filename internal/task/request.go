@@ -28,7 +28,7 @@ type Request struct {
 	Run forward.Run
 	// OnProgress, OnPrompt and OnTrace, if set, receive the lines that the task prints while it runs, with secrets masked.
 	OnProgress, OnPrompt, OnTrace func(line string)
-	// OnForward, if set, receives each port-forward that the task has opened.
+	// OnForward receives each port-forward that the task has opened, and must serve it. k8s_port_forward needs it to be set.
 	OnForward func(*forward.Forward)
 }
 

@@ -59,10 +59,15 @@ func Progress(ctx context.Context, format string, args ...any) {
 // Prompt shows a line that asks the user to log in. Unlike in a progress line, a URL keeps its query,
 // so the caller must have masked the credentials in it.
 func Prompt(ctx context.Context, line string) {
-	log, _ := ctx.Value(sinkKey{}).(*Log)
-	if log != nil && log.OnPrompt != nil {
-		log.OnPrompt(line)
+	if CanPrompt(ctx) {
+		ctx.Value(sinkKey{}).(*Log).OnPrompt(line)
 	}
+}
+
+// CanPrompt reports whether a line given to Prompt would be passed on.
+func CanPrompt(ctx context.Context) bool {
+	log, _ := ctx.Value(sinkKey{}).(*Log)
+	return log != nil && log.OnPrompt != nil
 }
 
 // Tracing reports whether anyone reads the task's trace.

@@ -22,14 +22,13 @@ func ReportWhile(ctx context.Context, describe func(context.Context) string, wai
 	}
 	waiting, stop := context.WithCancel(ctx)
 	defer stop()
-	jobs := []func(){
+	parallel.All(
 		func() {
 			defer stop()
 			wait()
 		},
 		func() { reportProgress(waiting, sink, describe) },
-	}
-	parallel.Each(len(jobs), len(jobs), func(i int) { jobs[i]() })
+	)
 }
 
 // reportProgress polls describe until ctx ends. The interval grows after each line, so that a state that keeps changing does

@@ -35,6 +35,11 @@ func Each(count, limit int, work func(index int)) {
 	}
 }
 
+// All runs the jobs at once, and returns when all are done. A panic reaches the caller, as in Each.
+func All(jobs ...func()) {
+	Each(len(jobs), len(jobs), func(i int) { jobs[i]() })
+}
+
 // IsClosed reports whether a channel that only signals an end is closed, without waiting.
 func IsClosed(done <-chan struct{}) bool {
 	select {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kubeplay/internal/base/flight"
+	"kubeplay/internal/base/notice"
 )
 
 // DefaultLifetime is how long a credential with no expiry is cached.
@@ -30,9 +31,11 @@ type Fetch func(ctx context.Context, timeout time.Duration, rejected bool) (*Cre
 
 // Cache holds a credential until it expires or is rejected. Concurrent callers share one fetch.
 type Cache struct {
-	fetch   Fetch
-	entry   atomic.Pointer[cacheEntry]
-	flights flight.Group[*Credential]
+	fetch Fetch
+	// mayPrompt is set if the fetch may ask the user to log in.
+	mayPrompt bool
+	entry     atomic.Pointer[cacheEntry]
+	flights   flight.Group[*Credential]
 }
 
 type cacheEntry struct {
@@ -45,6 +48,11 @@ func NewCache(fetch Fetch) *Cache {
 	return &Cache{fetch: fetch}
 }
 
+// NewPluginCache returns an empty cache for a credential plugin.
+func NewPluginCache(plugin *Plugin) *Cache {
+	return &Cache{fetch: plugin.Fetch, mayPrompt: true}
+}
+
 // Get returns the cached credential, or fetches a new one if there is none or it has expired. rejected, if not nil, is a
 // credential that has just got a 401. It is replaced even if it has not expired.
 func (c *Cache) Get(ctx context.Context, timeout time.Duration, rejected *Credential) (*Credential, error) {
@@ -55,7 +63,12 @@ func (c *Cache) Get(ctx context.Context, timeout time.Duration, rejected *Creden
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout+2*time.Second,
 		fmt.Errorf("no credential within %s (request_timeout): log in first, or raise the limit", timeout))
 	defer cancel()
-	return c.flights.Do(ctx, "", func(ctx context.Context) (*Credential, error) {
+	// A task must not wait for a fetch whose prompt nobody sees, such as one that a port-forward has started.
+	key := ""
+	if c.mayPrompt && !notice.CanPrompt(ctx) {
+		key = "unattended"
+	}
+	return c.flights.Do(ctx, key, func(ctx context.Context) (*Credential, error) {
 		if cached := c.usable(rejected); cached != nil {
 			return cached, nil
 		}

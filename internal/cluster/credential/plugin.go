@@ -111,14 +111,13 @@ func (p Plugin) run(ctx context.Context, timeout time.Duration, stderr *limitedB
 func (p Plugin) runShowingPrompt(ctx context.Context, cmd *exec.Cmd, stderr *limitedBuffer) (err error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	jobs := []func(){
+	parallel.All(
 		func() {
 			defer stop()
 			err = child.RunGuarded(cmd)
 		},
 		func() { p.showPrompt(running, stderr.String) },
-	}
-	parallel.Each(len(jobs), len(jobs), func(i int) { jobs[i]() })
+	)
 	return err
 }
 

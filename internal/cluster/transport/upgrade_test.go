@@ -40,6 +40,7 @@ func TestUpgrade(t *testing.T) {
 				response, err := newTestClient(t, stall).Wrap(counted(&attempts, c.dialer)).RoundTrip(request)
 				// Let a dialer that ignores its context finish.
 				time.Sleep(time.Minute)
+				synctest.Wait()
 				wantEqual(t, "attempts", attempts, c.wantAttempts)
 				wantEqual(t, "lost", IsLost(err), c.wantLost)
 				wantEqual(t, "upgrade failure", httpstream.IsUpgradeFailure(err), c.wantFallback)

@@ -27,6 +27,8 @@ type Job struct {
 
 	// Random restricts the chart's random functions, for a rendering that is only compared.
 	Random Random
+	// SkipKubeVersionCheck renders a chart whose kubeVersion excludes the cluster, for a rendering that is only compared.
+	SkipKubeVersionCheck bool
 	// Helm4Nulls merges the values as Helm 4 does.
 	Helm4Nulls bool
 }

@@ -110,7 +110,8 @@ func (j Job) render(lookup Lookup) (childResult, error) {
 // scope returns the top-level object of templates, with .Values, .Release and so on.
 // It fails if the chart's kubeVersion or schema rejects the job.
 func (j Job) scope(chart *chartv2.Chart) (common.Values, error) {
-	if needs := chart.Metadata.KubeVersion; needs != "" && !chartutil.IsCompatibleRange(needs, j.KubeVersion.String()) {
+	needs := chart.Metadata.KubeVersion
+	if needs != "" && !j.SkipKubeVersionCheck && !chartutil.IsCompatibleRange(needs, j.KubeVersion.String()) {
 		return nil, fmt.Errorf("chart requires kubeVersion: %s which is incompatible with Kubernetes %s", needs, j.KubeVersion.Version)
 	}
 	capabilities := &common.Capabilities{

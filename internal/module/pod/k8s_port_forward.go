@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"kubeplay/internal/ansible"
@@ -161,16 +160,18 @@ func describeForwards(records ...forward.Record) map[string]any {
 
 // holdForward keeps a forward open until ctx ends.
 // It sends a line of progress each second, so that the connection notices when the controller has gone.
-func holdForward(ctx context.Context, run forward.Run, name string) error {
+func holdForward(ctx context.Context, run forward.Run, name string) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
-	var heartbeat sync.WaitGroup
-	heartbeat.Go(func() {
-		for parallel.Sleep(ctx, time.Second) == nil {
-			notice.Progress(ctx, ".")
-		}
-	})
-	err := run.Hold(ctx, name)
-	cancel()
-	heartbeat.Wait()
+	parallel.All(
+		func() {
+			defer cancel()
+			err = run.Hold(ctx, name)
+		},
+		func() {
+			for parallel.Sleep(ctx, time.Second) == nil {
+				notice.Progress(ctx, ".")
+			}
+		},
+	)
 	return err
 }

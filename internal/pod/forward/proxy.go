@@ -24,13 +24,29 @@ func (t Target) proxyConnections(ctx context.Context, listener *net.TCPListener)
 			_ = parallel.Sleep(ctx, 100*time.Millisecond)
 			continue
 		}
-		go func() {
-			defer local.Close()
-			// A reset keeps the client from taking a part of a response for the whole.
-			if t.proxy(ctx, local) != nil {
-				_ = local.SetLinger(0)
-			}
-		}()
+		go handleLocalConn(ctx, local, t.proxy)
+	}
+}
+
+// handleLocalConn runs proxy for one connection, and then closes it. If proxy fails or ctx ends first, the connection
+// is reset, which keeps the client from taking a part of a response for the whole.
+func handleLocalConn(ctx context.Context, local *net.TCPConn, proxy func(context.Context, *net.TCPConn) error) {
+	reset := func() {
+		_ = local.SetLinger(0)
+		_ = local.Close()
+	}
+	defer local.Close()
+	// A client that has stopped reading blocks the copy, which only this can end.
+	stop := context.AfterFunc(ctx, reset)
+	defer stop()
+	defer func() {
+		// No task's own recovery covers this goroutine, and a panic must not end the engine's tasks.
+		if recover() != nil {
+			reset()
+		}
+	}()
+	if proxy(ctx, local) != nil {
+		reset()
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,13 +71,15 @@ func (t Target) awaitPublishedPod(ctx context.Context, deadline time.Time, cause
 func (t Target) readRoute(ctx context.Context) (r route, err error) {
 	r.Target = t
 	var list *discoveryv1.EndpointSliceList
-	var listing sync.WaitGroup
-	listing.Go(func() {
-		ofService := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + t.Service}
-		list, r.errSlices = t.Client.Typed().DiscoveryV1().EndpointSlices(t.Namespace).List(ctx, ofService)
-	})
-	r.service, err = t.Client.Typed().CoreV1().Services(t.Namespace).Get(ctx, t.Service, metav1.GetOptions{})
-	listing.Wait()
+	parallel.All(
+		func() {
+			ofService := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + t.Service}
+			list, r.errSlices = t.Client.Typed().DiscoveryV1().EndpointSlices(t.Namespace).List(ctx, ofService)
+		},
+		func() {
+			r.service, err = t.Client.Typed().CoreV1().Services(t.Namespace).Get(ctx, t.Service, metav1.GetOptions{})
+		},
+	)
 	if err != nil {
 		return r, fmt.Errorf("cannot read service/%s in the namespace %s: %w", t.Service, t.Namespace, err)
 	}

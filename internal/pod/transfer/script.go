@@ -96,15 +96,16 @@ func (s script) text() (string, error) {
 // An error from write reaches read in place of io.EOF.
 func runPipeline(write func(io.Writer) error, read func(io.Reader) error) (err error) {
 	reader, writer := io.Pipe()
-	parallel.Each(2, 2, func(end int) {
-		if end == 0 {
+	parallel.All(
+		func() {
 			defer writer.Close()
 			writer.CloseWithError(write(writer))
-		} else {
+		},
+		func() {
 			defer reader.Close()
 			err = read(reader)
-		}
-	})
+		},
+	)
 	return err
 }
 
