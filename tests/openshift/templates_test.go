@@ -35,7 +35,8 @@ func TestTemplatesAndImportsAgreeWithOc(t *testing.T) {
 	output := e2e.Play{
 		Env:  env,
 		Args: []string{"--diff"},
-		Vars: map[string]any{"ns": ns, "file": template, "values_file": values, "saved": saved},
+		// The key is a variable, because Ansible quotes the lines before a task that fails.
+		Vars: map[string]any{"ns": ns, "file": template, "values_file": values, "saved": saved, "key": "BEGIN\nkey-material\nEND"},
 		Text: `
 - hosts: localhost
   gather_facts: false
@@ -50,10 +51,10 @@ func TestTemplatesAndImportsAgreeWithOc(t *testing.T) {
       failed_when: imported is changed or imported.result[0].status.images | length != 2
     - name: No diff shows a key
       community.okd.openshift_route:
-        {namespace: "{{ ns }}", service: web, port: 80, termination: edge, tls: {key: "BEGIN\nkey-material\nEND"}}
+        {namespace: "{{ ns }}", service: web, port: 80, termination: edge, tls: {key: "{{ key }}"}}
     - name: Nor does a message, here of a path that is rejected
       community.okd.openshift_route:
-        {namespace: "{{ ns }}", service: web, port: 80, path: key-material, termination: edge, tls: {key: "BEGIN\nkey-material\nEND"}}
+        {namespace: "{{ ns }}", service: web, port: 80, path: key-material, termination: edge, tls: {key: "{{ key }}"}}
       ignore_errors: true
     - name: Nor does apply's copy
       community.okd.k8s:
