@@ -105,10 +105,11 @@ func (f *Forward) markHeld() {
 // On a host other than the controller, it also ends if the run does not hold the forward within holdTimeout.
 // It closes the forward and its open connections when it returns.
 func (f *Forward) Serve(ctx context.Context) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	// The port closes before its connections end, so that a client that reconnects at once finds it closed.
+	connections, endConnections := context.WithCancel(context.WithoutCancel(ctx))
+	defer endConnections()
 	defer f.close()
-	go f.target.proxyConnections(ctx, f.listener)
+	go f.target.proxyConnections(connections, f.listener)
 	go f.acceptControlConns()
 	if f.run.Controller != 0 {
 		f.markHeld()
