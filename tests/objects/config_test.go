@@ -89,7 +89,7 @@ func TestConfigFromVaultedFilesMatchesKubectl(t *testing.T) {
 func TestConfigFollowsSourcesAndMasksSecrets(t *testing.T) {
 	t.Parallel()
 	output := e2e.Play{File: "../testdata/settings/config.yml", Args: []string{"--diff", "-vvv"}, Vars: map[string]any{
-		"folder": writeConfigFiles(t, t.TempDir()), "large": e2e.TempFile(t, "large", strings.Repeat("x", 1<<20)),
+		"config_dir": writeConfigFiles(t, t.TempDir()), "large": e2e.TempFile(t, "large", strings.Repeat("x", 1<<20)),
 		"word": "dummy-first-word", "other": "dummy-other-word",
 	}}.Pass(t)
 	e2e.WantText(t, output, "+++ after: ConfigMap test-", `+        "colour": "blue"`, `+        "password": "******** (after)"`)

@@ -24,8 +24,8 @@ import (
 
 // stormTasks are the tasks of testdata/storm/playbook.yml.
 var stormTasks = []string{
-	"objects", "append", "generate", "wait", "delete", "set", "prune", "install", "upgrade", "put-folder", "put-file",
-	"exec", "get-folder", "drain",
+	"objects", "append", "generate", "wait", "delete", "set", "prune", "install", "upgrade", "put-directory", "put-file",
+	"exec", "get-directory", "drain",
 }
 
 // trial is one seed's part of the cluster: a namespace, a node and a directory in the box, all named space.
@@ -171,20 +171,20 @@ func (r *trial) check(t *testing.T, done []string) {
 	upgraded := configs["released"] == "[two]" && configs["only-two"] != "" && configs["only-one"] == ""
 
 	worked := map[string]bool{
-		"objects":    configs["first"] == "[new]" && configs["second"] == "[new]" && configs["old"] == "[keptnew]",
-		"append":     appended == 1,
-		"generate":   configs["generated-"] == "[new]",
-		"wait":       len(jobs.Items) == 1 && slices.ContainsFunc(jobs.Items[0].Status.Conditions, isFailure),
-		"delete":     configs["doomed"] == "",
-		"set":        strings.HasPrefix(accounts, "both default "),
-		"prune":      accounts == "both default two",
-		"install":    configs["released"] != "" && (strings.HasPrefix(history, "deployed") || strings.HasPrefix(history, "superseded")),
-		"upgrade":    upgraded && history == "superseded deployed",
-		"put-folder": files["./tree/big"] != "" && files["./tree/deep/small"] != "",
-		"put-file":   files["./file"] != "",
-		"exec":       files["./runs"] != "",
-		"get-folder": fetched,
-		"drain":      len(pods.Items) == 0 && node.Spec.Unschedulable,
+		"objects":       configs["first"] == "[new]" && configs["second"] == "[new]" && configs["old"] == "[keptnew]",
+		"append":        appended == 1,
+		"generate":      configs["generated-"] == "[new]",
+		"wait":          len(jobs.Items) == 1 && slices.ContainsFunc(jobs.Items[0].Status.Conditions, isFailure),
+		"delete":        configs["doomed"] == "",
+		"set":           strings.HasPrefix(accounts, "both default "),
+		"prune":         accounts == "both default two",
+		"install":       configs["released"] != "" && (strings.HasPrefix(history, "deployed") || strings.HasPrefix(history, "superseded")),
+		"upgrade":       upgraded && history == "superseded deployed",
+		"put-directory": files["./tree/big"] != "" && files["./tree/deep/small"] != "",
+		"put-file":      files["./file"] != "",
+		"exec":          files["./runs"] != "",
+		"get-directory": fetched,
+		"drain":         len(pods.Items) == 0 && node.Spec.Unschedulable,
 	}
 	for _, task := range done {
 		if !worked[task] {

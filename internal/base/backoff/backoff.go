@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// Attempts is how many times Retry runs a step at most.
-const Attempts = 4
+// attempts is how many times Retry runs a step at most.
+const attempts = 4
 
 // Exponential returns delays that double from first to longest, and then stay there.
 func Exponential(first, longest time.Duration) wait.DelayFunc {
@@ -25,5 +25,5 @@ func Jittered(first, longest time.Duration, jitter float64) wait.DelayFunc {
 
 // Retry runs step again while it fails with a retriable error, and returns its last error. The delays add up to 0.7 s.
 func Retry(retriable func(error) bool, step func() error) error {
-	return retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: Attempts}, retriable, step)
+	return retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: attempts}, retriable, step)
 }

@@ -3,7 +3,7 @@
   module_defaults:
     group/kubeplay.core.k8s: {namespace: "{{ ns }}"}
   vars:
-    binary: "logo={{ folder }}/key.der"
+    binary: "logo={{ config_dir }}/key.der"
     first: {name: app, files: ["{{ binary }}"], literals: {colour: red, old: x}, labels: {app: web}, annotations: {note: 1}}
     second: {name: app, literals: {colour: blue, logo: text}}
     secret: {name: app, kind: Secret, type: example.com/word, literals: {password: "{{ word }}", old: "{{ word }}"}}
@@ -34,7 +34,7 @@
       loop:
         - {}
         - {labels: {}}
-        - {files: ["logo={{ folder }}/conf/logo.png"]}
+        - {files: ["logo={{ config_dir }}/conf/logo.png"]}
         - {state: absent}
         - {files: [], literals: {a: b}}
       register: named

@@ -56,7 +56,7 @@
       when: "'install' not in skip"
     - name: upgrade
       helm: {name: storm, namespace: "{{ space }}", chart_ref: "{{ playbook_dir }}/chart", values: {step: two}}
-    - name: put-folder
+    - name: put-directory
       k8s_cp: {namespace: "{{ ns }}", pod: box, container: root, local_path: "{{ source }}/", remote_path: "/work/{{ space }}/tree"}
     - name: put-file
       k8s_cp: {namespace: "{{ ns }}", pod: box, container: root, local_path: "{{ source }}/big", remote_path: "/work/{{ space }}/file"}
@@ -65,7 +65,7 @@
       register: ran
       failed_when: ran is failed or ran.stdout_lines != ['ran']
       when: "'exec' not in skip"
-    - name: get-folder
+    - name: get-directory
       k8s_cp: {namespace: "{{ ns }}", pod: box, container: root, state: from_pod, remote_path: "/work/{{ space }}/tree/", local_path: "{{ back }}"}
     - name: drain
       k8s_drain: {name: "{{ space }}", pod_selectors: [app=storm], delete_options: {force: true, terminate_grace_period: 0, wait_timeout: 60}}
