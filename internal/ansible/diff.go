@@ -3,6 +3,10 @@ package ansible
 import (
 	"maps"
 	"reflect"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+	"sigs.k8s.io/yaml"
 
 	"kubeplay/internal/redact"
 )
@@ -21,6 +25,24 @@ func ObjectDiff(title string, before, after map[string]any) Diff {
 	diff := Diff{BeforeHeader: title, AfterHeader: title}
 	diff.Before, diff.After = withoutEqualFields(redact.ForDiff(before, after))
 	return diff
+}
+
+// UnifiedDiff returns the hunks in which the YAML of two states of an object differs, with no header. Either state may be nil.
+// A Secret's values and a Route's key are masked.
+func UnifiedDiff(before, after map[string]any) string {
+	before, after = redact.ForDiff(before, after)
+	diff := difflib.UnifiedDiff{A: yamlLines(before), B: yamlLines(after), Context: 3}
+	text, _ := difflib.GetUnifiedDiffString(diff) // It cannot fail, since it writes to memory.
+	return text
+}
+
+// yamlLines returns an object as lines of YAML, or no lines for nil.
+func yamlLines(object map[string]any) []string {
+	if object == nil {
+		return nil
+	}
+	text, _ := yaml.Marshal(object) // It cannot fail, since the object was read from YAML or JSON.
+	return difflib.SplitLines(strings.TrimSuffix(string(text), "\n"))
 }
 
 // withoutEqualFields returns copies of two mappings without the fields that are equal in both, at any depth. Lists are

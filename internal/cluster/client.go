@@ -33,6 +33,7 @@ type Client struct {
 	dynamic *dynamic.DynamicClient
 	typed   func() *kubernetes.Clientset
 	kinds   catalog
+	overlay Overlay
 
 	mu      sync.Mutex
 	secrets []string
@@ -57,7 +58,9 @@ func (c *Client) configure(as rest.ImpersonationConfig) error {
 		// JSON, so that the transport can read and explain a failure.
 		ContentConfig:  rest.ContentConfig{ContentType: runtime.ContentTypeJSON},
 		WarningHandler: rest.NoWarnings{},
-		WrapTransport:  requests.Wrap,
+		WrapTransport: func(upgrader http.RoundTripper) http.RoundTripper {
+			return overlayTransport{client: c, next: requests.Wrap(upgrader)}
+		},
 		// Only WebSocket and SPDY dialers use the proxy and TLS settings. Every other request uses the link's connections.
 		Proxy: http.ProxyURL(c.link.Proxy.Parsed),
 		TLSClientConfig: rest.TLSClientConfig{

@@ -33,6 +33,7 @@ type request struct {
 	Args       ansible.Value     `json:"args"`
 	CheckMode  bool              `json:"check_mode"`
 	Diff       bool              `json:"diff"`
+	Plan       bool              `json:"plan"`
 	Registered bool              `json:"registered"`
 	Trace      bool              `json:"trace"`
 	Files      map[string][]byte `json:"files"`
@@ -84,7 +85,7 @@ func serveConn(ctx context.Context, conn net.Conn, record Record, run Runner) {
 		cancel()
 	}()
 	given := task.Request{
-		Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Registered: r.Registered,
+		Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Plan: r.Plan, Registered: r.Registered,
 		Files: r.Files, Templates: r.Templates, Siblings: r.Siblings, Run: r.Run,
 	}
 	given.OnProgress = func(line string) { send(event{Progress: line}) }

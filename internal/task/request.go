@@ -16,6 +16,8 @@ type Request struct {
 	Args      any
 	CheckMode bool
 	Diff      bool
+	// Plan is set if the task runs under `kubeplay plan`.
+	Plan bool
 	// Registered is set if the playbook keeps the result with `register`.
 	Registered bool
 	// Files holds the plain text of the vaulted files that the arguments name, by absolute path.

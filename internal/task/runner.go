@@ -53,6 +53,12 @@ func (r *Runner) Encode(ctx context.Context, request Request) ansible.Encoded {
 	if err != nil {
 		t.MarkFailed(result, err)
 	}
+	if t.changes != nil {
+		result["changes"] = t.changes
+	}
+	if unknown := log.Unknown(); len(unknown) > 0 {
+		result["unknown"] = t.formatWarnings(unknown)
+	}
 	if text := log.ContainerLog(); text != nil && result["log"] == nil {
 		result["log"] = t.Message(*text)
 	}

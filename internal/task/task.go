@@ -26,6 +26,8 @@ type Task struct {
 	mu sync.Mutex
 	// clients are those that the task has connected, whose credentials its messages must not show.
 	clients []*cluster.Client
+	// changes becomes the result's key of that name.
+	changes []map[string]any
 }
 
 // Connect returns a client for the cluster that access describes. From then on, the task's messages mask the client's credentials.

@@ -111,6 +111,7 @@ class ActionModule(ActionBase):
             "args": args,
             "check_mode": self._mode("check_mode"),
             "diff": self._mode("diff"),
+            "plan": bool(os.environ.get("KUBEPLAY_PLAN")),
             "registered": bool(self._task.register),
             "trace": Display().verbosity >= TRACE_VERBOSITY and not self._mode("no_log") and not self._task.async_val,
             "files": files.decrypted,

@@ -21,6 +21,7 @@ type Log struct {
 	// leading is how many of the warnings came through WarnFirst.
 	leading int
 	seen    map[string]bool
+	unknown []string
 }
 
 // Warn records a warning, unless it is a duplicate.
@@ -56,6 +57,22 @@ func (l *Log) Warnings() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.warnings)
+}
+
+// addUnknown records a note of the package's Unknown function, unless it is a duplicate.
+func (l *Log) addUnknown(note string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !slices.Contains(l.unknown, note) {
+		l.unknown = append(l.unknown, note)
+	}
+}
+
+// Unknown returns a copy of the notes that the package's Unknown function recorded.
+func (l *Log) Unknown() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.unknown)
 }
 
 // ContainerLog returns the text that the package's ContainerLog function recorded, or nil.

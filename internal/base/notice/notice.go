@@ -49,6 +49,14 @@ func Warnings(ctx context.Context) []string {
 	return nil
 }
 
+// Unknown notes an effect of the task that check mode cannot predict, such as that of a command or a Job.
+// A plan lists these notes apart from its changes.
+func Unknown(ctx context.Context, format string, args ...any) {
+	if log, ok := ctx.Value(sinkKey{}).(*Log); ok {
+		log.addUnknown(fmt.Sprintf(format, args...))
+	}
+}
+
 // Progress shows a line while the task is still running.
 func Progress(ctx context.Context, format string, args ...any) {
 	if sink, ok := ctx.Value(sinkKey{}).(Sink); ok {
