@@ -32,7 +32,8 @@ func TestAdmitPrunesAndDefaults(t *testing.T) {
 		"a named port":        {"spec: {port: http}", "spec: {port: http}", ""},
 		"a whole number":      {"spec: {ratio: 1}", "spec: {ratio: 1}", ""},
 		"preserved fields": {
-			"spec: {values: {x: [{z: null}], typed: {a: b, c: d}}}", "spec: {values: {x: [{z: null}], typed: {a: b}}}", "spec.values.typed.c"},
+			"spec: {values: {x: [{z: null}], typed: {a: b, c: d}}}",
+			"spec: {values: {x: [{z: null}], typed: {a: b}}}", "spec.values.typed.c"},
 		"an embedded resource": {
 			"spec: {template: {" + pod + ", metadata: {name: p, x: 1}, spec: {x: 1}}}",
 			"spec: {template: {" + pod + ", metadata: {name: p}, spec: {x: 1}}}", "spec.template.metadata.x"},
@@ -58,7 +59,7 @@ func TestAdmitValidates(t *testing.T) {
 	for name, c := range map[string]struct{ old, object, want string }{
 		"an enum": {"", "spec: {color: green}",
 			`Widget.example.com "w" is invalid: [spec.color: Unsupported value: "green": supported values: "red", "blue", `},
-		"a type":               {"", "spec: {args: [1]}", `spec.args[0]: Invalid value: "integer": spec.args[0] in body must be of type string`},
+		"a type":               {"", "spec: {args: [1]}", `spec.args[0] in body must be of type string: "integer"`},
 		"a bound":              {"", "spec: {ratio: 1.5}", "spec.ratio in body should be less than or equal to 1"},
 		"a format":             {"", "spec: {since: today}", "spec.since in body must be of type date-time"},
 		"a required field":     {"", "spec: {ports: [{}]}", "spec.ports[0].port: Required value"},

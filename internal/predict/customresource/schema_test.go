@@ -1,6 +1,7 @@
 package customresource
 
 import (
+	"maps"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -90,9 +91,7 @@ func widget(t *testing.T, version, text string) *unstructured.Unstructured {
 		return nil
 	}
 	content := mapping(t, "{apiVersion: example.com/"+version+", kind: Widget, metadata: {name: w}}")
-	for key, value := range mapping(t, "{"+text+"}") {
-		content[key] = value
-	}
+	maps.Copy(content, mapping(t, "{"+text+"}"))
 	return &unstructured.Unstructured{Object: content}
 }
 
@@ -108,7 +107,8 @@ func TestParseRejects(t *testing.T) {
 		"a field with no type":         {withSchema("{type: object, properties: {a: {}}}"), "v1", "properties[a].type: Required value"},
 		"a list with no items":         {withSchema("{type: object, properties: {a: {type: array}}}"), "v1", "items: Required value"},
 		"a reference":                  {withSchema("{type: object, $ref: other}"), "v1", "'$ref' is not supported"},
-		"a bad pattern":                {withSchema("{type: object, properties: {a: {type: string, pattern: (}}}"), "v1", "regular expression"},
+		"a bad pattern": {
+			withSchema("{type: object, properties: {a: {type: string, pattern: (}}}"), "v1", "regular expression"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Parse(mapping(t, c.crd), c.version)

@@ -39,9 +39,11 @@ func TestTypeConverterMergesTwoManagers(t *testing.T) {
 			first: metadata("labels: {a: b}, annotations: {a: b}"), second: metadata("labels: {c: d}, annotations: {c: d}"),
 			want: metadata("labels: {a: b, c: d}, annotations: {a: b, c: d}")},
 		"finalizers and owners": {
-			first: metadata("finalizers: [a], ownerReferences: [{uid: a}]"), second: metadata("finalizers: [b], ownerReferences: [{uid: b}]"),
-			want: metadata("finalizers: [a, b], ownerReferences: [{uid: a}, {uid: b}]")},
-		"embedded metadata": {first: template("finalizers: [a]"), second: template("finalizers: [b]"), want: template("finalizers: [a, b]")},
+			first:  metadata("finalizers: [a], ownerReferences: [{uid: a}]"),
+			second: metadata("finalizers: [b], ownerReferences: [{uid: b}]"),
+			want:   metadata("finalizers: [a, b], ownerReferences: [{uid: a}, {uid: b}]")},
+		"embedded metadata": {
+			first: template("finalizers: [a]"), second: template("finalizers: [b]"), want: template("finalizers: [a, b]")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			manager := managedfieldstest.NewTestFieldManager(converter, s.kind)
