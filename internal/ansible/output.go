@@ -19,6 +19,9 @@ type Output string
 // outputLines is an Output that is encoded as the list of its lines.
 type outputLines string
 
+// Verbatim is JSON that goes into a result unmasked. It is for ciphertext, which masking would corrupt.
+type Verbatim []byte
+
 // WithOutput adds the keys in which playbooks look for a command's output.
 func (r Result) WithOutput(stdout, stderr string) Result {
 	r["stdout"] = Output(stdout)
@@ -54,6 +57,8 @@ func (r Result) Encode(mask *redact.Mask) (Encoded, error) {
 // A command's output stays a part of its own, which Encoded.Write quotes later.
 func encodeValue(value any, mask *redact.Mask) (Encoded, error) {
 	switch value := value.(type) {
+	case Verbatim:
+		return Encoded{[]byte(value)}, nil
 	case Output:
 		return Encoded{Output(mask.Value(string(value)))}, nil
 	case outputLines:

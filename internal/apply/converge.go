@@ -78,6 +78,7 @@ func (a *Applier) handle(ctx context.Context, it *Item) {
 	} else if it.deleted {
 		it.Err = it.notRecreatedError(it.Err)
 	}
+	a.predictWrite(it)
 }
 
 // converge creates or updates the object. If the server rejects a change to an immutable field and the task allows it,

@@ -132,6 +132,7 @@ func DeleteByUID(ctx context.Context, client *cluster.Client, resource cluster.R
 	options metav1.DeleteOptions,
 ) (response map[string]any, deleted bool, err error) {
 	if len(options.DryRun) > 0 && !supportsDryRun(resource) {
+		predictDelete(client, resource, object, options)
 		return object.Object, true, nil
 	}
 	ownPreconditions := options.Preconditions == nil && object.GetUID() != ""
@@ -162,6 +163,9 @@ func DeleteByUID(ctx context.Context, client *cluster.Client, resource cluster.R
 			return live == nil || live.GetUID() != object.GetUID() || !live.GetDeletionTimestamp().Equal(object.GetDeletionTimestamp()), nil
 		},
 	}.Run(ctx, object)
+	if deleted && len(options.DryRun) > 0 {
+		predictDelete(client, resource, object, options)
+	}
 	return response, deleted, err
 }
 

@@ -51,6 +51,7 @@ func (s *ChangeSet) PlanPatch(resource cluster.Resource, object, edited *unstruc
 // returns all. A change is left out if its object has gone, or if a delete finds another of the same name.
 func (s ChangeSet) CarryOut(ctx context.Context, client *cluster.Client, dryRun bool) (done ChangeSet, err error) {
 	if dryRun {
+		s.predictAll(client)
 		return s, nil
 	}
 	// Some kinds, such as ReplicationController, would otherwise leave their pods behind.

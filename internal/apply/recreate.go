@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/base/nested"
+	"kubeplay/internal/predict"
 	"kubeplay/internal/ready"
 )
 
@@ -70,6 +71,9 @@ func (a *Applier) deleteForRecreate(ctx context.Context, it *Item) error {
 	it.Before = Content(it.Live)
 	it.deleted = true
 	it.Changed = true
+	if predict.Of(a.Client) != nil {
+		return nil // The old object is now predicted to be gone, so the dry run of the create can follow.
+	}
 	if a.DryRun {
 		a.record(it, replacement) // The server cannot show the new object while the old one has its name.
 		return nil

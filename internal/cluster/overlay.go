@@ -14,6 +14,9 @@ func (c *Client) SetOverlay(overlay Overlay) { c.overlay = overlay }
 // Overlay returns the client's overlay, or nil.
 func (c *Client) Overlay() Overlay { return c.overlay }
 
+// ForgetCustomKinds drops what the task has discovered of custom groups, for when a CRD has changed.
+func (c *Client) ForgetCustomKinds() { c.kinds.custom.byPath.Clear() }
+
 // overlayTransport sends each request through the client's overlay, if it has one.
 type overlayTransport struct {
 	client *Client

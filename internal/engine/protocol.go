@@ -17,6 +17,7 @@ import (
 	"kubeplay"
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/pod/forward"
+	"kubeplay/internal/predict/journal"
 	"kubeplay/internal/prune"
 	"kubeplay/internal/task"
 )
@@ -40,6 +41,8 @@ type request struct {
 	Templates  []task.Template   `json:"templates"`
 	Siblings   prune.Siblings    `json:"siblings"`
 	Run        forward.Run       `json:"run"`
+
+	Predictions *journal.Input `json:"predictions"`
 }
 
 // event is a line from the engine. One of its fields is set.
@@ -86,7 +89,7 @@ func serveConn(ctx context.Context, conn net.Conn, record Record, run Runner) {
 	}()
 	given := task.Request{
 		Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Plan: r.Plan, Registered: r.Registered,
-		Files: r.Files, Templates: r.Templates, Siblings: r.Siblings, Run: r.Run,
+		Files: r.Files, Templates: r.Templates, Siblings: r.Siblings, Run: r.Run, Predictions: r.Predictions,
 	}
 	given.OnProgress = func(line string) { send(event{Progress: line}) }
 	given.OnPrompt = func(line string) { send(event{Prompt: line}) }

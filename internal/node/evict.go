@@ -21,6 +21,7 @@ import (
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster/edit"
 	"kubeplay/internal/cluster/transport"
+	"kubeplay/internal/predict"
 )
 
 const (
@@ -64,6 +65,7 @@ func (n Node) remove(ctx context.Context, d Drain, pods []corev1.Pod, progress *
 	}
 	for _, p := range all {
 		if p.removed {
+			predict.Of(n.Client).Deleted(corev1.Resource("pods"), predict.FromTyped(p.pod))
 			removed = append(removed, podName(p.pod))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/edit"
+	"kubeplay/internal/predict"
 )
 
 // Node is one node of a cluster. With DryRun, the server checks each write and keeps none.
@@ -66,7 +67,11 @@ func (n Node) edit(ctx context.Context, alter func(*corev1.NodeSpec)) (Change, e
 	if err != nil {
 		return Change{}, apply.Failure("patch", "Node "+n.Name, err, "")
 	}
-	return Change{before, after}, nil
+	change := Change{before, after}
+	if change.Changed() {
+		predict.Of(n.Client).Updated(corev1.Resource("nodes"), predict.FromTyped(after))
+	}
+	return change, nil
 }
 
 // patch writes the fields in which desired differs from the current spec.

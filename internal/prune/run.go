@@ -32,6 +32,8 @@ type run struct {
 	candidates []Member
 	// lock is nil if the run writes nothing.
 	lock *Lock
+	// wouldLock is set if the run is a dry run with Predict, and a real one would have taken the lock.
+	wouldLock bool
 }
 
 // Run applies a task's objects, and then deletes the members that they lack.
@@ -82,6 +84,7 @@ func (r *run) begin(ctx context.Context) ([]Desired, error) {
 		// A rule may have failed only because the plan is out of date, and then the run starts again.
 		return nil, cmp.Or(r.checkUnchanged(ctx), err)
 	}
+	r.wouldLock = r.DryRun && r.Predict != nil && r.needsLock(ctx, desired)
 	if r.DryRun || !r.needsLock(ctx, desired) {
 		return desired, r.checkUnchanged(ctx)
 	}
@@ -137,6 +140,9 @@ func (r *run) finish(ctx context.Context, previewed []Desired) (Outcome, error) 
 		creates := !r.snapshot.exists() && len(desired) > 0
 		removes := r.Remove && len(end.gone) == len(r.snapshot.Members)
 		outcome.ParentChanged = r.DryRun && err == nil && (creates || removes)
+		if r.wouldLock && err == nil {
+			err = r.predictParent(ctx, desired, end)
+		}
 		return outcome, err
 	}
 	for _, d := range r.uncreatedTags(previewed, desired) {
@@ -151,6 +157,34 @@ func (r *run) finish(ctx context.Context, previewed []Desired) (Outcome, error) 
 	outcome.ParentUID = r.lock.parentUID
 	outcome.ParentChanged = removed || !r.snapshot.exists() && err == nil
 	return outcome, cmp.Or(err, releaseErr)
+}
+
+// predictParent tells Predict how a real run would have left the parent, so that a later dry run of the set finds its members.
+func (r *run) predictParent(ctx context.Context, desired []Desired, end releaseOptions) error {
+	before, err := r.store.Get(ctx)
+	if err != nil || end.namespaceDeleted {
+		return err
+	}
+	now, err := r.Parent.decode(before)
+	if err != nil {
+		return err
+	}
+	now.Lock = lease{}
+	for _, d := range desired {
+		now.Members[d.Member] = r.entryFor(d)
+	}
+	for member := range end.gone {
+		delete(now.Members, member)
+	}
+	if r.Remove && len(now.Members) == 0 {
+		r.Predict(before, withoutRecord(before))
+		return nil
+	}
+	after, err := r.Parent.encode(now, before)
+	if err == nil {
+		r.Predict(before, after)
+	}
+	return err
 }
 
 // uncreatedTags returns the OpenShift image tags that this run has recorded, and then not created. The record must forget

@@ -13,6 +13,7 @@ import (
 	"encoding/base64"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -51,6 +52,8 @@ type Set struct {
 	LockTimeout time.Duration
 
 	DryRun bool
+	// Predict, if set, is told what a dry run would have made of the parent. Each version is nil if there is no parent then.
+	Predict func(before, after *corev1.Secret)
 	// Waits says that the task waits for its objects to be ready.
 	Waits bool
 	// Orphans says that a delete leaves the object's dependents behind.

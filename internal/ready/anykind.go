@@ -59,6 +59,9 @@ func evaluateWithKstatus(object *unstructured.Unstructured) State {
 
 // evaluate is Goal.Evaluate with a grace period: a new object that is only assumed to be ready stays Pending for statusGrace.
 func (g *group) evaluate(object *unstructured.Unstructured) State {
+	if g.isAssumedMet(g.scope, object) {
+		return State{Phase: Met, Summary: "predicted"}
+	}
 	result := g.Goal.Evaluate(object)
 	if !result.assumed {
 		return result

@@ -29,6 +29,12 @@ func (w Waiter) Selected(ctx context.Context, s query.Selection) (objects []*uns
 	}
 	s.MetadataOnly = false
 	s.Transform = nil
+	if objects, ended := w.selectedIfUnknown(ctx, s); ended {
+		return objects, nil
+	}
+	if w.isOnlyPredicted(s) {
+		w.Timeout = 0
+	}
 	var followed atomic.Pointer[group]
 	describe := func(ctx context.Context) string {
 		if g := followed.Load(); g != nil {

@@ -5,6 +5,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/pod/forward"
+	"kubeplay/internal/predict/journal"
 	"kubeplay/internal/prune"
 )
 
@@ -26,6 +27,8 @@ type Request struct {
 	Templates []Template
 	// Siblings is set for a task with prune that has several loop items or hosts.
 	Siblings prune.Siblings
+	// Predictions is set for a task in check mode, in a run that was started with --check.
+	Predictions *journal.Input
 	// Run is set for a task that opens or closes a port-forward.
 	Run forward.Run
 	// OnProgress, OnPrompt and OnTrace, if set, receive the lines that the task prints while it runs, with secrets masked.

@@ -12,6 +12,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/predict/journal"
 )
 
 // maxWarnings is the number of warnings that a result lists. Any further ones are only counted.
@@ -45,6 +46,9 @@ func (r *Runner) Run(ctx context.Context, request Request) json.RawMessage {
 // A caller that writes a large result out then needs no second copy of it.
 func (r *Runner) Encode(ctx context.Context, request Request) ansible.Encoded {
 	t := &Task{Request: request, pool: r.pool}
+	if request.Predictions != nil {
+		t.journal = journal.Open(*request.Predictions)
+	}
 	log := &notice.Log{OnProgress: t.maskLines(t.OnProgress), OnPrompt: t.showPrompt, OnTrace: t.maskLines(t.OnTrace)}
 	returned, err := r.dispatch(notice.With(ctx, log), t)
 
@@ -65,6 +69,7 @@ func (r *Runner) Encode(ctx context.Context, request Request) ansible.Encoded {
 	if warnings := log.Warnings(); len(warnings) > 0 {
 		result["warnings"] = t.formatWarnings(warnings)
 	}
+	t.addPredictions(result)
 	encoded, err := result.Encode(&t.Mask)
 	if err != nil {
 		encoded, _ = ansible.Failure(fmt.Sprintf("The result cannot be written as JSON: %v", err)).Encode(&t.Mask)

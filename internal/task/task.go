@@ -9,6 +9,8 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/file"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/predict"
+	"kubeplay/internal/predict/journal"
 	"kubeplay/internal/redact"
 )
 
@@ -20,6 +22,8 @@ type Task struct {
 	Mask redact.Mask
 
 	pool *cluster.Pool
+	// journal is nil unless the task has Predictions.
+	journal *journal.Journal
 	// ambiguity names an empty option that may have been meant to choose the cluster. It is empty for a task that only reads.
 	ambiguity string
 
@@ -39,6 +43,9 @@ func (t *Task) Connect(ctx context.Context, access cluster.Options) (*cluster.Cl
 	client, err := t.pool.Connect(ctx, access)
 	if err != nil {
 		return nil, err
+	}
+	if t.journal != nil {
+		predict.Attach(ctx, client, t.journal)
 	}
 	t.Mask.ExemptNames(client.Namespace())
 	t.mu.Lock()

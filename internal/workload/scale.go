@@ -16,6 +16,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
+	"kubeplay/internal/predict"
 	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
 )
@@ -178,6 +179,7 @@ func (e Editor) setCount(ctx context.Context, scaled *apply.Change, count int64,
 		return err
 	}
 	scaled.Changed = true
+	predict.Of(e.Client).Scaled(e.Resource, scaled.Object.GetNamespace(), scaled.Object.GetName(), count)
 	if e.DryRun && e.hasCountInSpec() {
 		return unstructured.SetNestedField(scaled.Object.Object, count, "spec", "replicas")
 	}

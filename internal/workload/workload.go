@@ -16,6 +16,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/edit"
+	"kubeplay/internal/predict"
 	"kubeplay/internal/query"
 )
 
@@ -56,7 +57,8 @@ func (e Editor) change(verb string, before, after *unstructured.Unstructured, ch
 	}
 }
 
-// patch sends body, encoded as JSON, as a patch of the object or its subresource.
+// patch sends body, encoded as JSON, as a patch of the object or its subresource. In a --check run, later tasks see a patch
+// of the object itself.
 func (e Editor) patch(
 	ctx context.Context, object *unstructured.Unstructured, patchType types.PatchType, body any, subresource ...string,
 ) (*unstructured.Unstructured, error) {
@@ -65,7 +67,11 @@ func (e Editor) patch(
 		return nil, fmt.Errorf("encoding the patch: %w", err)
 	}
 	objects := e.Client.Objects(e.Resource, object.GetNamespace())
-	return objects.Patch(ctx, object.GetName(), patchType, data, apply.PatchOptions(e.DryRun), subresource...)
+	patched, err := objects.Patch(ctx, object.GetName(), patchType, data, apply.PatchOptions(e.DryRun), subresource...)
+	if err == nil && len(subresource) == 0 {
+		predict.Of(e.Client).Updated(e.Resource.GroupResource(), patched)
+	}
+	return patched, err
 }
 
 // reread reads an object again. It fails if another object has taken its name.

@@ -5,7 +5,7 @@ import os
 from typing import Any, Dict
 
 from ..module_utils import protocol
-from . import engine, remote_engine, route, run_cache
+from . import engine, predictions, remote_engine, route, run_cache
 from .errors import HostError, NoEngineError
 from .host import Host
 from .remote_upload import MISSING_BINARY, ensure_binary
@@ -17,7 +17,7 @@ def send(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str, 
         # ssh can be set to repeat a command whose connection was lost. By the ID, the engine rejects that.
         request = {**request, "id": {"run": run_cache.digest(os.uname().nodename), "task": os.urandom(16).hex()}}
     try:
-        result = _send_or_reroute(host, request, show)
+        result = _send_with_predictions(host, request, show)
     except HostError as error:
         result = error.result
     result.pop(MISSING_BINARY, None)
@@ -28,6 +28,18 @@ def _may_write(request: Dict[str, Any]) -> bool:
     """Report whether it could do harm to run a request twice."""
     module = request["module"]
     return not (request.get("check_mode") or module.endswith("_info") or module in ("k8s_log", "helm_template"))
+
+
+def _send_with_predictions(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str, Any]:
+    """Send a task, under --check with what the earlier tasks would have done."""
+    if not predictions.applies(request.get("check_mode", False)):
+        return _send_or_reroute(host, request, show)
+    return predictions.run(
+        request,
+        lambda each: _send_or_reroute(host, each, show),
+        host.inventory_name,
+        record=not predictions.only_previews(host.action._task),
+    )
 
 
 def _send_or_reroute(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str, Any]:
@@ -57,7 +69,8 @@ def _send(host: Host, request: Dict[str, Any], show: protocol.Show) -> Dict[str,
         with host.pipelining():
             result = _run_module(host, request)
     else:
-        result = _run_module(host, request)
+        # This request is written to disk, on the controller and on the host.
+        result = _run_module(host, predictions.without_secrets(request))
     for line in result.pop("kubeplay_trace", []):
         show({"trace": line})
     return result

@@ -32,6 +32,8 @@ class Host:
         self.action = action
         self.connection = action._connection
         self.variables = variables
+        # A delegated task keeps the name of the host that it runs for.
+        self.inventory_name = str(task_vars.get("inventory_hostname", ""))
         self.vars = task_vars.get("ansible_delegated_vars", {}).get(action._task.delegate_to, task_vars)
         self.is_controller: bool = action._on_controller()
         # Mitogen's strategy replaces the connection with one to a Python that stays on the host.

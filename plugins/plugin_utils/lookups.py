@@ -9,13 +9,13 @@ from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
 from ..module_utils.protocol import with_hint
-from . import engine
+from . import engine, predictions
 from .untrusted import untrusted
 
 
 def call_engine(request: Dict[str, Any], directory: str, error_class: Any) -> Any:
     """Run a request in the engine, show its warnings, and return what it found. A failure raises error_class."""
-    result = engine.run(request, directory)
+    result = predictions.run_lookup(request, lambda each: engine.run(each, directory))
     for warning in result.get("warnings", []):
         Display().warning(warning)
     if result.get("failed"):

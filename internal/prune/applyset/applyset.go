@@ -16,6 +16,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
+	"kubeplay/internal/predict"
 	"kubeplay/internal/prune"
 )
 
@@ -52,6 +53,9 @@ func Run(ctx context.Context, applier *apply.Applier, set prune.Set, objects []*
 	s := &setApplier{parent: set.Parent, applier: applier, cluster: &liveCluster{applier: applier}}
 	s.batch = applier.NewBatch(objects, s)
 	store := parentStore{Parent: set.Parent, client: applier.Client, batch: s.batch}
+	if predict.Of(applier.Client) != nil {
+		set.Predict = store.predict
+	}
 	result, err := prune.Run(ctx, set, store, s.cluster, s)
 
 	changes := s.batch.Changes()

@@ -12,6 +12,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/edit"
+	"kubeplay/internal/predict"
 	"kubeplay/internal/prune"
 )
 
@@ -67,4 +68,18 @@ func (s parentStore) Update(ctx context.Context, modify func(*corev1.Secret) (*c
 		},
 	}.Run(ctx, live)
 	return after, cmp.Or(modifyErr, err)
+}
+
+// predict shows the later tasks of a --check run what a dry run would have made of the parent.
+func (s parentStore) predict(before, after *corev1.Secret) {
+	overlay := predict.Of(s.client)
+	resource := corev1.Resource("secrets")
+	switch {
+	case after == nil:
+		overlay.Deleted(resource, predict.FromTyped(before))
+	case before == nil:
+		overlay.Created(resource, predict.FromTyped(after))
+	default:
+		overlay.Updated(resource, predict.FromTyped(after))
+	}
 }

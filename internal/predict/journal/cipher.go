@@ -1,0 +1,48 @@
+package journal
+
+import (
+	"bytes"
+	"compress/flate"
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+)
+
+// encrypt returns a value as JSON that is compressed, and then encrypted with AES-GCM.
+func encrypt(key []byte, value any) ([]byte, error) {
+	gcm, err := newGCM(key)
+	if err != nil {
+		return nil, err
+	}
+	var compressed bytes.Buffer
+	writer, _ := flate.NewWriter(&compressed, flate.BestSpeed) // It fails only for an unknown level.
+	if err := errors.Join(json.NewEncoder(writer).Encode(value), writer.Close()); err != nil {
+		return nil, err
+	}
+	return gcm.Seal(nil, nil, compressed.Bytes(), nil), nil
+}
+
+// decrypt reverses encrypt. The key and the ciphertext are in base64.
+func decrypt(encodedKey, encodedCiphertext string, into any) error {
+	key, keyErr := base64.StdEncoding.DecodeString(encodedKey)
+	ciphertext, textErr := base64.StdEncoding.DecodeString(encodedCiphertext)
+	gcm, gcmErr := newGCM(key)
+	if err := errors.Join(keyErr, textErr, gcmErr); err != nil {
+		return err
+	}
+	compressed, err := gcm.Open(nil, nil, ciphertext, nil)
+	if err != nil {
+		return err
+	}
+	return json.NewDecoder(flate.NewReader(bytes.NewReader(compressed))).Decode(into)
+}
+
+func newGCM(key []byte) (cipher.AEAD, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
+}
