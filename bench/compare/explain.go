@@ -15,7 +15,8 @@ import (
 // pattern for the whole path in the result, and its row.
 var generalDifferences = []struct{ path, row string }{
 	{`invocation`, "invocation"},
-	{`changes(\[\d+\].*)?`, "changes"},
+	{`(changes|unknown)(\[\d+\].*)?`, "changes"},
+	{`(.*\.)?diff\.(before_header|after_header|prepared)`, "diff-objects"},
 	{`warnings|deprecations|result\.results\[\d+\]\.warnings\[\d+\]`, "warnings"},
 	{`(.*\.)?hint|exception|failed_when_suppressed_exception`, "messages"},
 }

@@ -51,6 +51,13 @@ func readDocumentation(source []byte, isYAML bool) (documentation, error) {
 	return page.Documentation, err
 }
 
+// DocumentsResult reports whether the RETURN block of the module at path has the key.
+func DocumentsResult(collection fs.FS, path, key string) bool {
+	source, _ := fs.ReadFile(collection, path) // LoadSpec reports a file that is missing.
+	_, block, _ := strings.Cut(string(source), `RETURN = r"""`)
+	return strings.Contains(block, "\n"+key+":\n")
+}
+
 // LoadSpec reads the options that the plugin at path documents, with those of its fragments.
 func LoadSpec(collection fs.FS, path string) (Spec, error) {
 	source, err := fs.ReadFile(collection, path)

@@ -36,6 +36,7 @@ type request struct {
 	Diff       bool              `json:"diff"`
 	Plan       bool              `json:"plan"`
 	Registered bool              `json:"registered"`
+	TextDiff   bool              `json:"text_diff"`
 	Trace      bool              `json:"trace"`
 	Files      map[string][]byte `json:"files"`
 	Templates  []task.Template   `json:"templates"`
@@ -89,7 +90,7 @@ func serveConn(ctx context.Context, conn net.Conn, record Record, run Runner) {
 	}()
 	given := task.Request{
 		Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Plan: r.Plan, Registered: r.Registered,
-		Files: r.Files, Templates: r.Templates, Siblings: r.Siblings, Run: r.Run, Predictions: r.Predictions,
+		Files: r.Files, Templates: r.Templates, Siblings: r.Siblings, Run: r.Run, Predictions: r.Predictions, TextDiff: r.TextDiff,
 	}
 	given.OnProgress = func(line string) { send(event{Progress: line}) }
 	given.OnPrompt = func(line string) { send(event{Prompt: line}) }

@@ -114,6 +114,16 @@ func (m *Mask) Encode(result any) (json.RawMessage, error) {
 	return json.Marshal(m.hideInValues(value))
 }
 
+// Mapping returns a mapping with the secrets from HideEverywhere hidden in every string value. It does not modify its argument.
+func (m *Mask) Mapping(mapping map[string]any) map[string]any {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if mapping == nil || len(m.everywhere) == 0 {
+		return mapping
+	}
+	return m.hideInValues(nested.Copy(mapping)).(map[string]any)
+}
+
 // occursIn reports whether JSON text may contain a secret. It lets Encode skip decoding a result that has none.
 func occursIn(encoded []byte, secret string) bool {
 	quoted, err := json.Marshal(secret)

@@ -22,6 +22,8 @@ type Module struct {
 	Options reflect.Type
 	// Spec returns the option spec from the module's DOCUMENTATION block.
 	Spec func() (ansible.Spec, error)
+	// ListsChanges reports whether the module's RETURN block has `changes`. Each of its results then has that list, even if it is empty.
+	ListsChanges func() bool
 
 	// run takes a pointer to a value of the type Options.
 	run func(ctx context.Context, t *Task, options any) (ansible.Result, error)
@@ -31,13 +33,15 @@ type Module struct {
 // run may return a result together with an error, and the failed task then keeps that result's keys.
 // Each task of the module counts as a write to the cluster, unless *O implements ReadOnly.
 func NewModule[O any](name string, rules ansible.Rules, run func(context.Context, *Task, *O) (ansible.Result, error)) Module {
+	path := "plugins/modules/" + name + ".py"
 	return Module{
 		Name:    name,
 		Rules:   rules,
 		Options: reflect.TypeFor[O](),
 		Spec: sync.OnceValues(func() (ansible.Spec, error) {
-			return ansible.LoadSpec(kubeplay.Collection, "plugins/modules/"+name+".py")
+			return ansible.LoadSpec(kubeplay.Collection, path)
 		}),
+		ListsChanges: sync.OnceValue(func() bool { return ansible.DocumentsResult(kubeplay.Collection, path, "changes") }),
 		run: func(ctx context.Context, t *Task, options any) (ansible.Result, error) {
 			return run(ctx, t, options.(*O))
 		},
@@ -54,6 +58,9 @@ type ReadOnly interface {
 // bindAndRun checks the task's arguments, binds them to a new options struct, and runs the module with it.
 // Binding also updates the task's mask, and notes in t.ambiguity an empty option that may have been meant to choose the cluster.
 func (m Module) bindAndRun(ctx context.Context, t *Task) (ansible.Result, error) {
+	if m.ListsChanges != nil && m.ListsChanges() {
+		t.changes = []map[string]any{}
+	}
 	args, isMapping := t.Args.(map[string]any)
 	if !isMapping && t.Args != nil {
 		return nil, errors.New("the arguments must be a mapping of option names to values")

@@ -17,6 +17,8 @@ type Request struct {
 	Args      any
 	CheckMode bool
 	Diff      bool
+	// TextDiff is set if the result's diff is only printed. Its two states are then YAML text, and not mappings.
+	TextDiff bool
 	// Plan is set if the task runs under `kubeplay plan`.
 	Plan bool
 	// Registered is set if the playbook keeps the result with `register`.

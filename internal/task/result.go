@@ -13,7 +13,9 @@ import (
 )
 
 // ResultOf returns a result with the key changed for a change set. In diff mode it also has a list of diffs, one for each changed object.
+// It adds those objects to the task's `changes`, so call it only once for a change.
 func (t *Task) ResultOf(changes apply.ChangeSet) ansible.Result {
+	t.ListChanges(changes)
 	result := ansible.Result{"changed": false}
 	for _, change := range changes.Changed() {
 		t.AddChange(result, change.Title(), change.Before, change.After)
@@ -31,6 +33,7 @@ func (t *Task) AddChange(result ansible.Result, title string, before, after map[
 }
 
 // ResultOfOne is like ResultOf for a module that changes one thing. Its diff is a single one, and not a list.
+// It adds nothing to the task's `changes`.
 func (t *Task) ResultOfOne(changed bool, title string, before, after map[string]any) ansible.Result {
 	result := ansible.Result{"changed": changed}
 	if changed && t.Diff {
@@ -42,7 +45,7 @@ func (t *Task) ResultOfOne(changed bool, title string, before, after map[string]
 // ResultOfUpdate is like ResultOfOne for an object that already existed.
 // In diff mode it always has a diff, because playbooks read that key even if nothing changed.
 func (t *Task) ResultOfUpdate(change *apply.Change) ansible.Result {
-	return t.EnsureDiff(t.ResultOfOne(change.Changed, "", change.Before, change.After))
+	return t.EnsureDiff(t.ResultOfOne(change.Changed, change.Title(), change.Before, change.After))
 }
 
 // EnsureDiff adds an empty diff to a result that has none, if the task runs in diff mode. It returns the same result.
@@ -51,6 +54,20 @@ func (t *Task) EnsureDiff(result ansible.Result) ansible.Result {
 		result["diff"] = map[string]any{}
 	}
 	return result
+}
+
+// renderDiff turns the two states in each of a result's diffs into YAML text.
+func (t *Task) renderDiff(result ansible.Result) {
+	switch diff := result["diff"].(type) {
+	case ansible.Diff:
+		result["diff"] = diff.AsText(&t.Mask)
+	case []ansible.Diff:
+		texts := make([]map[string]any, len(diff))
+		for i := range diff {
+			texts[i] = diff[i].AsText(&t.Mask)
+		}
+		result["diff"] = texts
+	}
 }
 
 // MarkFailed marks a result as failed, and adds the keys that describe the error.

@@ -57,6 +57,9 @@ func (r *Runner) Encode(ctx context.Context, request Request) ansible.Encoded {
 	if err != nil {
 		t.MarkFailed(result, err)
 	}
+	if t.TextDiff {
+		t.renderDiff(result)
+	}
 	if t.changes != nil {
 		result["changes"] = t.changes
 	}

@@ -85,6 +85,7 @@ func TestMarkFailedMasksStderrOnly(t *testing.T) {
 }
 
 func TestResultOfUpdate(t *testing.T) {
+	const title = "Pod shop/web"
 	before := map[string]any{"a": "1"}
 	after := map[string]any{"a": "2"}
 	for name, c := range map[string]struct {
@@ -96,11 +97,15 @@ func TestResultOfUpdate(t *testing.T) {
 		"changed in diff mode": {
 			diffMode: true,
 			changed:  true,
-			want:     ansible.Result{"changed": true, "diff": ansible.Diff{Before: before, After: after}},
+			want: ansible.Result{
+				"changed": true,
+				"diff":    ansible.Diff{BeforeHeader: title, AfterHeader: title, Before: before, After: after},
+			},
 		},
 	} {
 		current := Task{Request: Request{Diff: c.diffMode}}
-		if got := current.ResultOfUpdate(&apply.Change{Changed: c.changed, Before: before, After: after}); !reflect.DeepEqual(got, c.want) {
+		change := &apply.Change{Object: Named("v1", "Pod", "shop", "web"), Changed: c.changed, Before: before, After: after}
+		if got := current.ResultOfUpdate(change); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}

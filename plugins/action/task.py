@@ -13,6 +13,7 @@ from ..plugin_utils.foreign_module import run_foreign
 from ..plugin_utils.forward_hold import hold_in_background
 from ..plugin_utils.host import Host
 from ..plugin_utils.module_defaults import with_defaults
+from ..plugin_utils.printed_diff import is_only_printed
 from ..plugin_utils.task_files import TaskFiles
 from ..plugin_utils.templates import render
 from ..plugin_utils.untrusted import untrusted
@@ -113,6 +114,7 @@ class ActionModule(ActionBase):
             "diff": self._mode("diff"),
             "plan": bool(os.environ.get("KUBEPLAY_PLAN")),
             "registered": bool(self._task.register),
+            "text_diff": is_only_printed(self._task),
             "trace": Display().verbosity >= TRACE_VERBOSITY and not self._mode("no_log") and not self._task.async_val,
             "files": files.decrypted,
         }

@@ -115,12 +115,16 @@ method:
   sample: update
 changes:
   description:
-    - One entry for each object that changed, pruned ones too.
-    - Its C(action) is V(create), V(update), V(recreate) or V(delete). A cluster-scoped object's C(namespace) is empty.
-  returned: success, and after a failure that follows a write
+    - One entry for each object that changed, or in check mode would, pruned ones too. A failed task lists what it did change.
+    - Its C(action) is V(create), V(update), V(replace) or V(delete). V(replace) means deleted and created again.
+    - C(cluster) is the context's name, or else the server's URL. A cluster-scoped object's C(namespace) is empty.
+    - In diff mode, C(diff) holds the hunks of a unified diff of the object's YAML.
+  returned: always
   type: list
   elements: dict
-  sample: [{action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}]
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}
 pruned:
   description: The objects that were pruned, or in check mode would be.
   returned: with O(prune)

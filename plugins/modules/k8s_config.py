@@ -134,4 +134,12 @@ method:
   returned: success
   type: str
   sample: update
+changes:
+  description: The object, if it changed, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: v1, kind: ConfigMap, namespace: shop, name: web}
 """

@@ -132,4 +132,18 @@ pod:
   returned: with O(workload) or O(label_selectors)
   type: str
   sample: web-5d9c7b6f4-x2x7k
+changes:
+  description: The pod, if O(debug_image) added a container to it, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: v1, kind: Pod, namespace: shop, name: web-0}
+unknown:
+  description: A note that files are copied.
+  returned: in check mode, if a file would change or could not be compared
+  type: list
+  elements: str
+  sample: ["Files are copied to Pod shop/web-0."]
 """

@@ -94,4 +94,12 @@ result:
   returned: success, or when the drain failed after the cordon
   type: str
   sample: node worker-1 marked unschedulable. 3 Pod(s) deleted from node.
+changes:
+  description: The node if it changed, and each removed pod as a delete, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: v1, kind: Node, namespace: "", name: node-1}
 """

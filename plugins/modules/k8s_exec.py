@@ -166,4 +166,18 @@ pods:
   type: list
   elements: dict
   sample: [{pod: web-0, failed: false, rc: 0, stdout: "ok\n", stderr: ""}]
+changes:
+  description: The pod, if O(debug_image) added a container to it, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: v1, kind: Pod, namespace: shop, name: web-0}
+unknown:
+  description: A note that the command runs. It does not quote the command.
+  returned: in check mode
+  type: list
+  elements: str
+  sample: ["A command runs in Pod shop/web-0."]
 """

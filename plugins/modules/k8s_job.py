@@ -103,4 +103,18 @@ pod:
   returned: when the Job was started
   type: str
   sample: kubeplay-x7k2p-9fq4d
+changes:
+  description: The Job, if O(keep) leaves it in the cluster, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: create, apiVersion: batch/v1, kind: Job, namespace: shop, name: migrate}
+unknown:
+  description: A note that the Job runs.
+  returned: in check mode
+  type: list
+  elements: str
+  sample: ["Job shop/migrate runs, and may change anything that it can reach."]
 """

@@ -80,4 +80,12 @@ status:
   returned: when the server rejected
   type: int
   sample: 422
+changes:
+  description: The object, if it changed, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}
 """

@@ -84,4 +84,12 @@ rollback_info:
       returned: unless it has no earlier revision
       type: dict
       sample: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}
+changes:
+  description: The workloads that were rolled back, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}
 """

@@ -141,4 +141,12 @@ log:
   returned: when a wait fails on a container that has crashed, if the role may read its log
   type: str
   sample: "cannot reach the database\n"
+changes:
+  description: The workloads that changed, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}
 """

@@ -110,4 +110,12 @@ results:
   type: list
   elements: dict
   sample: [{changed: true, duration: 4}]
+changes:
+  description: The workloads that were scaled, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}
 """

@@ -77,4 +77,12 @@ method:
   returned: success
   type: str
   sample: update
+changes:
+  description: The Service, if it changed, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: create, apiVersion: v1, kind: Service, namespace: shop, name: web}
 """

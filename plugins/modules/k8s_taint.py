@@ -66,4 +66,12 @@ result:
     spec:
       taints:
         - {key: dedicated, value: database, effect: NoSchedule, time_added: null}
+changes:
+  description: The node, if it changed, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: v1, kind: Node, namespace: "", name: node-1}
 """

@@ -135,4 +135,10 @@ pod:
   returned: when one was found
   type: str
   sample: web-5d9c7b6f4-x2x7k
+unknown:
+  description: A note that the request is sent. It does not quote the path or the body.
+  returned: in check mode, unless O(method) is V(GET) or V(HEAD)
+  type: list
+  elements: str
+  sample: ["A POST request is sent to Service shop/web."]
 """

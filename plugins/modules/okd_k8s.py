@@ -39,4 +39,12 @@ result:
   returned: success
   type: dict
   sample: {apiVersion: project.openshift.io/v1, kind: Project, metadata: {name: shop}}
+changes:
+  description: The objects that changed, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}
 """

@@ -108,4 +108,12 @@ groups:
           openshift.io/ldap.uid: cn=developers,ou=groups,dc=example,dc=com
           openshift.io/ldap.url: ldap.example.com:636
       users: [ann@example.com]
+changes:
+  description: The Groups that changed, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: user.openshift.io/v1, kind: Group, namespace: "", name: admins}
 """

@@ -36,4 +36,12 @@ result:
   type: list
   elements: dict
   sample: [{apiVersion: template.openshift.io/v1, kind: TemplateInstance, metadata: {name: web, namespace: shop}}]
+changes:
+  description: The TemplateInstances that were migrated, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: template.openshift.io/v1, kind: TemplateInstance, namespace: shop, name: web}
 """

@@ -87,4 +87,12 @@ msg:
   returned: if nothing was selected
   type: str
   sample: No candidate rolebinding to prune from namespace shop.
+changes:
+  description: The objects that were updated or deleted, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: delete, apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, namespace: shop, name: edit}
 """

@@ -48,4 +48,12 @@ builds:
   type: list
   elements: dict
   sample: [{apiVersion: build.openshift.io/v1, kind: Build, metadata: {name: web-7, namespace: shop}}]
+changes:
+  description: The Builds that were deleted, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: delete, apiVersion: build.openshift.io/v1, kind: Build, namespace: shop, name: web-1}
 """

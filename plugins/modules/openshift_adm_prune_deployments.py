@@ -50,4 +50,12 @@ replication_controllers:
   type: list
   elements: dict
   sample: [{apiVersion: v1, kind: ReplicationController, metadata: {name: web-3, namespace: shop}}]
+changes:
+  description: The ReplicationControllers that were deleted, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: delete, apiVersion: v1, kind: ReplicationController, namespace: shop, name: web-1}
 """

@@ -112,4 +112,18 @@ updated_image_streams:
       kind: ImageStream
       metadata: {name: web, namespace: shop}
       status: {tags: []}
+changes:
+  description: The ImageStreams that were updated and the Images that were deleted, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: image.openshift.io/v1, kind: ImageStream, namespace: shop, name: web}
+unknown:
+  description: A note that data is deleted from the registry.
+  returned: in check mode, if O(prune_registry) would delete any
+  type: list
+  elements: str
+  sample: ["The layers and manifests of unused images are deleted from the registry."]
 """

@@ -118,4 +118,18 @@ builds:
   type: list
   elements: dict
   sample: [{apiVersion: build.openshift.io/v1, kind: Build, metadata: {name: web-7, namespace: shop}}]
+changes:
+  description: The Builds that were cancelled or started, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: create, apiVersion: build.openshift.io/v1, kind: Build, namespace: shop, name: web-2}
+unknown:
+  description: A note that a build runs.
+  returned: in check mode, if a build would start
+  type: list
+  elements: str
+  sample: ["A build of BuildConfig shop/web runs, and may push an image and start deployments."]
 """

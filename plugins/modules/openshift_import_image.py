@@ -69,4 +69,12 @@ result:
   type: list
   elements: dict
   sample: [{apiVersion: image.openshift.io/v1, kind: ImageStreamImport, metadata: {name: web, namespace: shop}}]
+changes:
+  description: The ImageStreams that changed, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: image.openshift.io/v1, kind: ImageStream, namespace: shop, name: web}
 """

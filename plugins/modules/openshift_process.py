@@ -89,4 +89,12 @@ result:
   returned: when O(state) is V(present) or V(absent)
   type: dict
   sample: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}
+changes:
+  description: The objects that changed, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}
 """

@@ -115,4 +115,12 @@ duration:
   returned: when O(wait=true)
   type: int
   sample: 4
+changes:
+  description: The Route, if it changed, as for M(kubeplay.core.k8s).
+  returned: always
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: create, apiVersion: route.openshift.io/v1, kind: Route, namespace: shop, name: web}
 """

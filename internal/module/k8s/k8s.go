@@ -184,9 +184,7 @@ func runK8s(ctx context.Context, t *task.Task, o *k8sOptions) (ansible.Result, e
 	if o.Prune != nil {
 		return applySet(ctx, t, applier, o.pruneSet(ctx, t, loader), entries, report)
 	}
-	changes := applier.Run(ctx, selected)
-	result, err := report.Result(ctx, entries, changes)
-	return result.With("changes", summarizeWithActions(changes)), err
+	return report.Result(ctx, entries, applier.Run(ctx, selected))
 }
 
 // checkCombinations rejects option values that contradict each other, and warns of those that then have no effect.
@@ -307,15 +305,6 @@ func summarize(changes apply.ChangeSet) []map[string]any {
 			"namespace":  change.Object.GetNamespace(),
 			"name":       change.Object.GetName(),
 		})
-	}
-	return entries
-}
-
-// summarizeWithActions is like summarize, and adds whether each object was created, updated, recreated or deleted.
-func summarizeWithActions(changes apply.ChangeSet) []map[string]any {
-	entries := summarize(changes)
-	for i, change := range changes.Changed() {
-		entries[i]["action"] = change.Effect()
 	}
 	return entries
 }

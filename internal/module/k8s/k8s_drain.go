@@ -118,7 +118,7 @@ func (o *k8sDrainOptions) drainSettings() (node.Drain, error) {
 	return drain, nil
 }
 
-// result describes the change to the node, and lists the removed pods in the diff.
+// result describes the change to the node, and lists the removed pods in the diff. It adds the node and the pods to `changes`.
 func (o *k8sDrainOptions) result(t *task.Task, drained node.Drained) ansible.Result {
 	summary := "marked unschedulable."
 	if o.State == "uncordon" {
@@ -129,6 +129,14 @@ func (o *k8sDrainOptions) result(t *task.Task, drained node.Drained) ansible.Res
 	}
 	before := map[string]any{"unschedulable": drained.Cordon.Before.Spec.Unschedulable}
 	after := map[string]any{"unschedulable": drained.Cordon.After.Spec.Unschedulable}
+	if drained.Cordon.Changed() {
+		t.ListChange(task.Update, task.Named("v1", "Node", "", o.Name), before, after)
+	}
+	for _, removed := range drained.Removed {
+		namespace, name, _ := strings.Cut(removed, "/")
+		pod := task.Named("v1", "Pod", namespace, name)
+		t.ListChange(task.Delete, pod, pod.Object, nil)
+	}
 	if len(drained.Removed) > 0 {
 		summary += fmt.Sprintf(" %d Pod(s) deleted from node.", len(drained.Removed))
 		before["pods"] = drained.Removed

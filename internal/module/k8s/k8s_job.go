@@ -13,6 +13,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/decode"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/manifest"
 	"kubeplay/internal/task"
@@ -83,9 +84,19 @@ func runK8sJob(ctx context.Context, t *task.Task, o *k8sJobOptions) (ansible.Res
 	if outcome == nil {
 		return nil, err
 	}
-	created := map[string]any{"kind": "Job", "metadata": map[string]any{"name": outcome.Name, "namespace": definition.GetNamespace()}}
-	result := t.ResultOfOne(true, "", nil, created).With("name", outcome.Name)
+	// The Job is only named, since its command and variables may be secret.
+	created := task.Named("batch/v1", "Job", definition.GetNamespace(), outcome.Name)
+	if t.CheckMode && definition.GetName() == "" {
+		// A real run generates another name.
+		created.SetName("")
+		created.SetGenerateName(cmp.Or(definition.GetGenerateName(), outcome.Name[:strings.LastIndexByte(outcome.Name, '-')+1]))
+	}
+	if o.Keep {
+		t.ListChange(task.Create, created, nil, created.Object)
+	}
+	result := t.ResultOfOne(true, apply.Title(created), nil, created.Object).With("name", outcome.Name)
 	if t.CheckMode {
+		notice.Unknown(ctx, "%s runs, and may change anything that it can reach.", apply.Title(created))
 		return result.With("msg", "The Job is valid, and would have run if not in check mode."), nil
 	}
 	log := ansible.WarnIfNotUTF8(ctx, "log", string(outcome.Log))

@@ -186,5 +186,6 @@ func (o *k8sScaleOptions) result(t *task.Task, targets []workload.Scalable, chan
 	if several {
 		return t.ResultOf(changes).With("results", items)
 	}
+	t.ListChanges(changes)
 	return single
 }

@@ -74,6 +74,9 @@ func runK8sTaint(ctx context.Context, t *task.Task, o *k8sTaintOptions) (ansible
 	if err != nil {
 		return nil, err
 	}
+	if change.Changed() {
+		t.ListChange(task.Update, task.Named("v1", "Node", "", o.Name), listTaints(change.Before), listTaints(change.After))
+	}
 	result := t.ResultOfOne(change.Changed(), "Node "+o.Name, listTaints(change.Before), listTaints(change.After))
 	result["result"], err = node.SnakeCase(change.After)
 	return result, err

@@ -109,15 +109,6 @@ func TestSelectEntriesFiltersDefinitions(t *testing.T) {
 	}
 }
 
-func TestSummarizeWithActionsListsOnlyChanges(t *testing.T) {
-	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Pod", "metadata": map[string]any{"name": "a"}}}
-	got := summarizeWithActions(apply.ChangeSet{{Object: object}, {Object: object, Changed: true, After: object.Object}})
-	want := []map[string]any{{"apiVersion": "v1", "kind": "Pod", "namespace": "", "name": "a", "action": apply.CreateAction}}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
 // checkError fails the test unless err contains want. An empty want means no error.
 func checkError(t *testing.T, err error, want string) {
 	t.Helper()

@@ -126,16 +126,12 @@ func applySet(
 	if outcome.Applied == nil && runErr != nil {
 		return withSiblingsNote(t, ansible.Result{}, outcome, errors.Is(runErr, prune.ErrAskSiblings)), runErr
 	}
+	report.Pruned = outcome.Pruned
 	result, err := report.Result(ctx, entries, outcome.Applied)
-	all := slices.Concat(outcome.Applied, outcome.Pruned)
-	if len(outcome.Pruned) > 0 {
-		maps.Copy(result, t.ResultOf(all))
-	}
 	if outcome.ParentChanged {
 		result["changed"] = true
 	}
 	result["pruned"] = summarize(outcome.Pruned)
-	result["changes"] = summarizeWithActions(all)
 	if err != nil {
 		runErr = fmt.Errorf("%w%s", err, outcome.NotPruned)
 	}

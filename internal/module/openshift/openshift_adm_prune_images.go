@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/openshift/imageprune"
 	"kubeplay/internal/task"
 	"kubeplay/internal/task/options"
@@ -70,6 +71,9 @@ func runPruneImages(ctx context.Context, t *task.Task, o *pruneImagesOptions) (a
 	result := t.ResultOf(slices.Concat(plan.Streams, images))
 	if len(plan.Paths) > 0 && o.PruneRegistry {
 		t.AddChange(result, "Registry", map[string]any{"paths": plan.Paths}, nil)
+		if t.CheckMode {
+			notice.Unknown(ctx, "The layers and manifests of unused images are deleted from the registry.")
+		}
 	}
 	result["deleted_images"] = prunedObjects(images)
 	result["updated_image_streams"] = plan.Streams.Objects()

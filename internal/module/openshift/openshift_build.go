@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
@@ -90,6 +91,7 @@ func runOpenShiftBuild(ctx context.Context, t *task.Task, o *openShiftBuildOptio
 	awaited := found.Where(build.Stopping)
 	if started != nil {
 		t.AddChange(result, "A new Build in "+o.Namespace, nil, started.After)
+		listBuild(ctx, t, o.Namespace, source, started)
 		shown = apply.ChangeSet{started}.Where(func(c *apply.Change) bool { return c.Object != nil })
 		awaited = shown
 	}
@@ -106,6 +108,21 @@ func runOpenShiftBuild(ctx context.Context, t *task.Task, o *openShiftBuildOptio
 		}
 	}
 	return result.With("builds", shown.Objects()), err
+}
+
+// listBuild adds a new Build to the task's `changes`. In check mode the Build has no number yet, so it is listed by the
+// prefix of its name, and what it does is noted as unknown.
+func listBuild(ctx context.Context, t *task.Task, namespace string, source build.Source, started *apply.Change) {
+	object := started.Object
+	if object == nil {
+		prefix := source.Name + "-"
+		if source.Kind == "Build" {
+			prefix = strings.TrimRight(source.Name, "0123456789")
+		}
+		object = task.Named(build.APIVersion, "Build", namespace, prefix)
+		notice.Unknown(ctx, "A build of %s %s/%s runs, and may push an image and start deployments.", source.Kind, namespace, source.Name)
+	}
+	t.ListChange(task.Create, object, nil, started.After)
 }
 
 // warnOfUnused warns of the options that have no effect in the task's state.

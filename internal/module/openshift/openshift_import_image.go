@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/apply"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/openshift/imageimport"
 	"kubeplay/internal/task"
@@ -68,7 +69,7 @@ func runImportImage(ctx context.Context, t *task.Task, o *importImageOptions) (a
 		title := "ImageStream " + o.Namespace + "/" + target.Stream
 		responses = append(responses, outcome.Response)
 		if !reflect.DeepEqual(outcome.Before, outcome.After) {
-			t.AddChange(result, title, map[string]any{"tags": outcome.Before}, map[string]any{"tags": outcome.After})
+			o.addChange(t, result, target.Stream, outcome)
 		}
 		err = importError(title, outcome)
 		if err != nil {
@@ -76,6 +77,19 @@ func runImportImage(ctx context.Context, t *task.Task, o *importImageOptions) (a
 		}
 	}
 	return result.With("result", responses), err
+}
+
+// addChange adds a changed ImageStream to the result and to the task's `changes`.
+func (o *importImageOptions) addChange(t *task.Task, result ansible.Result, name string, outcome imageimport.Outcome) {
+	stream := task.Named(imageimport.APIVersion, "ImageStream", o.Namespace, name)
+	before := map[string]any{"tags": outcome.Before}
+	after := map[string]any{"tags": outcome.After}
+	t.AddChange(result, apply.Title(stream), before, after)
+	if outcome.Before == nil {
+		t.ListChange(task.Create, stream, nil, after)
+	} else {
+		t.ListChange(task.Update, stream, before, after)
+	}
 }
 
 // importError returns an error that names the tags which were not imported, or nil if all were.

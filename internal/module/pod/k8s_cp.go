@@ -99,6 +99,7 @@ func (o *k8sCpOptions) copy(
 		debugger, err := o.debugContainer(ctx, t, container, found)
 		if errors.Is(err, debug.ErrNotAdded) {
 			notice.Warn(ctx, "Nothing was compared, since %v.", err)
+			o.noteCopy(ctx, container)
 			return ansible.Result{"changed": true, "result": o.successMessage()}, nil
 		}
 		addedContainer = debugger.Added
@@ -118,8 +119,29 @@ func (o *k8sCpOptions) copy(
 	if err != nil {
 		return ansible.Result{"changed": addedContainer}, err
 	}
+	if t.CheckMode && len(changes) > 0 {
+		o.noteCopy(ctx, container)
+	}
 	before, after := describeCopy(changes)
-	return t.ResultOfOne(len(changes) > 0 || addedContainer, "", before, after).With("result", o.successMessage()), nil
+	return t.ResultOfOne(len(changes) > 0 || addedContainer, o.title(container), before, after).With("result", o.successMessage()), nil
+}
+
+// title names what the copy changes.
+func (o *k8sCpOptions) title(container pod.Container) string {
+	direction := "in"
+	if o.State == "from_pod" {
+		direction = "from"
+	}
+	return fmt.Sprintf("Files %s Pod %s/%s", direction, container.Namespace, container.Pod)
+}
+
+// noteCopy adds the copy to the result's `unknown`. Its files are no objects, so `changes` cannot list them.
+func (o *k8sCpOptions) noteCopy(ctx context.Context, container pod.Container) {
+	direction := "to"
+	if o.State == "from_pod" {
+		direction = "from"
+	}
+	notice.Unknown(ctx, "Files are copied %s Pod %s/%s.", direction, container.Namespace, container.Pod)
 }
 
 // transfer copies in the task's direction, within copy_timeout, and returns the paths that changed.

@@ -74,6 +74,7 @@ func runK8sExec(ctx context.Context, t *task.Task, o *k8sExecOptions) (ansible.R
 		return nil, err
 	}
 	if t.CheckMode {
+		notice.Unknown(ctx, "A command runs in %s.", o.describePods(o.AllPods))
 		return ansible.Result{"skipped": true, "msg": "The command would have run if not in check mode."}, nil
 	}
 	streams, err := o.openStreams(t)

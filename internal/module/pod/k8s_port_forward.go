@@ -89,7 +89,7 @@ func runK8sPortForward(ctx context.Context, t *task.Task, o *k8sPortForwardOptio
 	}
 	tunnel.Close()
 	if t.CheckMode {
-		result := t.ResultOfOne(true, "", nil, describeForwards(record)).With("pod", endpoint.Pod)
+		result := t.ResultOfOne(true, forwardTitle, nil, describeForwards(record)).With("pod", endpoint.Pod)
 		return result.With("msg", "Check mode opens no port. If later tasks need it, set check_mode: false on this task."), nil
 	}
 	target.Port = strconv.Itoa(int(endpoint.Port))
@@ -97,7 +97,7 @@ func runK8sPortForward(ctx context.Context, t *task.Task, o *k8sPortForwardOptio
 	if err != nil {
 		return nil, err
 	}
-	result := t.ResultOfOne(opened != nil, "", nil, describeForwards(record))
+	result := t.ResultOfOne(opened != nil, forwardTitle, nil, describeForwards(record))
 	result["local_port"] = record.LocalPort
 	result["pod"] = endpoint.Pod
 	if opened == nil { // Another task has just opened the same forward.
@@ -132,7 +132,7 @@ func (o *k8sPortForwardOptions) close(ctx context.Context, t *task.Task, open []
 			open = slices.DeleteFunc(open, func(record forward.Record) bool { return record.Server != client.Host() })
 		}
 	}
-	result := t.ResultOfOne(len(open) > 0, "", describeForwards(open...), nil)
+	result := t.ResultOfOne(len(open) > 0, forwardTitle, describeForwards(open...), nil)
 	if t.CheckMode {
 		return result, nil
 	}
@@ -143,6 +143,9 @@ func (o *k8sPortForwardOptions) close(ctx context.Context, t *task.Task, open []
 	}
 	return result, nil
 }
+
+// forwardTitle is the title of the module's diffs.
+const forwardTitle = "Port-forwards"
 
 // describeForwards maps each forward's local address to its target, for a diff.
 func describeForwards(records ...forward.Record) map[string]any {

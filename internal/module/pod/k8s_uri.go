@@ -61,6 +61,9 @@ func runK8sURI(ctx context.Context, t *task.Task, o *k8sURIOptions) (ansible.Res
 		return nil, err
 	}
 	if t.CheckMode {
+		if !o.OnlyReads() {
+			notice.Unknown(ctx, "A %s request is sent to %s.", request.Method, o.title())
+		}
 		return ansible.Result{
 			"skipped": true,
 			"msg":     "Check mode sends no request. For one that only reads, set check_mode: false on this task.",
@@ -103,7 +106,7 @@ var (
 	// controlKey matches the result keys that Ansible or this module gives a meaning. A response header must not set one.
 	controlKey = regexp.MustCompile(`^(_|ansible_|kubeplay_|add_host|add_group|std(out|err)|` +
 		`(failed|skipped|changed|unreachable|rc|results?|diff|warnings|deprecations|exception|invocation|item|` +
-		`attempts|retries|finished|hint|json|content|log)$)`)
+		`attempts|retries|finished|hint|json|content|log|changes|unknown)$)`)
 )
 
 // request validates the options and builds the HTTP request. It masks the path's query and the Authorization header's credential.

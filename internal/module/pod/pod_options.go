@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -53,6 +54,21 @@ func (o podOptions) check(t *task.Task) error {
 // searchesForPods reports whether the task chooses its pods by workload or label_selectors, and not by name.
 func (o podOptions) searchesForPods() bool { return o.Workload != "" || o.LabelSelectors != nil }
 
+// describePods names the task's pods in a message, without asking the cluster. all says that the task takes every match.
+func (o podOptions) describePods(all bool) string {
+	which := "a pod"
+	if all {
+		which = "every pod"
+	}
+	switch {
+	case o.Workload != "":
+		return fmt.Sprintf("%s of %s in the namespace %s", which, o.Workload, o.Namespace)
+	case o.LabelSelectors != nil:
+		return fmt.Sprintf("%s that matches %s in the namespace %s", which, strings.Join(o.LabelSelectors, ","), o.Namespace)
+	}
+	return "Pod " + path.Join(o.Namespace, o.Pod)
+}
+
 // search returns the search for the pods of the task's workload or selector. It waits for one that is usable.
 func (o podOptions) search(client *cluster.Client, usable func(*corev1.Pod) bool) (pick.Pods, error) {
 	if o.Namespace == "" {
@@ -86,13 +102,18 @@ func (o podOptions) pickPods(ctx context.Context, client *cluster.Client, usable
 }
 
 // debugContainer returns an ephemeral container with debug_image for the target, and adds it to the pod if it is not there yet.
-// found is the target's pod, or nil if the user has no permission to read it.
+// The pod is then added to `changes`. found is the target's pod, or nil if the user has no permission to read it.
 func (o podOptions) debugContainer(ctx context.Context, t *task.Task, target pod.Container, found *corev1.Pod) (debug.Container, error) {
 	if found == nil {
 		return debug.Container{}, fmt.Errorf("debug_image needs permission to get the pod %s/%s", target.Namespace, target.Pod)
 	}
 	request := debug.Request{Target: target, Pod: found, Image: o.DebugImage, Timeout: options.Seconds(o.WaitTimeout), DryRun: t.CheckMode}
-	return request.Ensure(ctx)
+	container, err := request.Ensure(ctx)
+	if container.Added || errors.Is(err, debug.ErrNotAdded) {
+		added := map[string]any{"spec": map[string]any{"ephemeralContainers": []any{map[string]any{"image": o.DebugImage}}}}
+		t.ListChange(task.Update, task.Named("v1", "Pod", target.Namespace, target.Pod), map[string]any{}, added)
+	}
+	return container, err
 }
 
 // suggestDebugImage adds the remedy to an error that is due to a tool which the image lacks.

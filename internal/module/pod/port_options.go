@@ -33,6 +33,14 @@ func (o portOptions) check() error {
 	return nil
 }
 
+// title names the Service or the pod in messages.
+func (o portOptions) title() string {
+	if o.Service != "" {
+		return "Service " + o.Namespace + "/" + o.Service
+	}
+	return "Pod " + o.Namespace + "/" + o.Pod
+}
+
 // target returns the port of the Service or pod that the options name.
 func (o portOptions) target(client *cluster.Client) forward.Target {
 	target := forward.Target{

@@ -16,6 +16,9 @@ import (
 	"kubeplay/internal/cluster/edit"
 )
 
+// APIVersion is the API version of ImageStream.
+const APIVersion = "image.openshift.io/v1"
+
 // Importer imports images with one task's settings.
 type Importer struct {
 	Client    *cluster.Client

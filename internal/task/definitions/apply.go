@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -70,6 +71,8 @@ type Report struct {
 	Hidden redact.HiddenFields
 	// ContinueOnError puts the error of a change into its item, so that it does not fail the task.
 	ContinueOnError bool
+	// Pruned are the deletions of a set's former members. They count as the task's changes, but get no item.
+	Pruned apply.ChangeSet
 }
 
 // Result returns the task's result and its error. changes must have one change for each of ObjectsOf(entries), in the same order.
@@ -79,7 +82,13 @@ func (r Report) Result(ctx context.Context, entries []Entry, changes apply.Chang
 	if !r.ContinueOnError {
 		err = changes.Err(ctx, r.Task.CheckMode)
 	}
-	for _, change := range changes {
+	if r.Task.CheckMode {
+		for i, definition := range ObjectsOf(entries) {
+			dropGeneratedName(changes[i], definition)
+		}
+	}
+	all := slices.Concat(changes, r.Pruned)
+	for _, change := range all {
 		hideFields(change, r.Hidden)
 	}
 
@@ -97,13 +106,29 @@ func (r Report) Result(ctx context.Context, entries []Entry, changes apply.Chang
 			items[i] = r.item(ctx, own[0])
 		}
 	}
-	result := r.Task.ResultOf(changes)
-	if len(items) == 1 && !entries[0].AlwaysListed {
-		maps.Copy(result, items[0])
-	} else {
+	result := r.Task.ResultOf(all)
+	switch {
+	case len(items) != 1 || entries[0].AlwaysListed:
 		result["result"] = map[string]any{"results": items}
+	case len(r.Pruned) > 0:
+		// The keys changed and diff must cover the pruned objects too.
+		maps.Copy(items[0], result)
+		result = items[0]
+	default:
+		maps.Copy(result, items[0])
 	}
 	return result, err
+}
+
+// dropGeneratedName removes from a dry run's change the name that was made from generateName, since a real run makes another.
+// The server's response keeps it.
+func dropGeneratedName(change *apply.Change, definition *unstructured.Unstructured) {
+	if definition.GetName() != "" || definition.GetGenerateName() == "" {
+		return
+	}
+	name := redact.HiddenFields{{"metadata", "name"}}
+	change.Object = &unstructured.Unstructured{Object: name.Hide(change.Object.Object)}
+	change.After = name.Hide(change.After)
 }
 
 // hideFields removes the hidden fields from a change. An update that altered only hidden fields then counts as unchanged,
@@ -111,12 +136,16 @@ func (r Report) Result(ctx context.Context, entries []Entry, changes apply.Chang
 func hideFields(change *apply.Change, hidden redact.HiddenFields) {
 	isUpdate := change.Before != nil && change.After != nil && change.Action != apply.RecreateAction
 	differed := isUpdate && change.Changed && !reflect.DeepEqual(change.Before, change.After)
+	if differed && hidden.Covers("metadata", "managedFields") && reflect.DeepEqual(hidden.Hide(change.Before), hidden.Hide(change.After)) {
+		change.Changed = false
+	}
+	if hidden.Covers("kind") {
+		// A diff tells a Secret by its kind.
+		change.Before, change.After = redact.ForDiff(change.Before, change.After)
+	}
 	change.Before = hidden.Hide(change.Before)
 	change.After = hidden.Hide(change.After)
 	change.Response = hidden.Hide(change.Response)
-	if differed && hidden.Covers("metadata", "managedFields") && reflect.DeepEqual(change.Before, change.After) {
-		change.Changed = false
-	}
 }
 
 // item returns the entry for one object's change in the task's result.
