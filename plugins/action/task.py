@@ -7,7 +7,7 @@ from ansible.errors import AnsibleActionFail, AnsibleActionSkip
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..plugin_utils import dispatch, engine, prune_siblings, run_cache
+from ..plugin_utils import dispatch, engine, prune_siblings, run_cache, summary_records
 from ..plugin_utils.errors import EngineError, InputError
 from ..plugin_utils.foreign_module import run_foreign
 from ..plugin_utils.forward_hold import hold_in_background
@@ -30,6 +30,7 @@ class ActionModule(ActionBase):
         try:
             super().run(tmp, task_vars)
             result = self._perform(task_vars or {})
+            summary_records.record(self, task_vars or {}, result)
         except InputError as error:
             result = error.result
         except (EngineError, AnsibleActionFail) as error:

@@ -25,7 +25,7 @@ var update = flag.Bool("update", false, "regenerate docs/reference")
 // documentedPlugins lists, by plugin type, the names that have a page in docs/reference.
 var documentedPlugins = map[string][]string{
 	"module": module.Names(), "lookup": {"k8s", "kustomize"}, "filter": {"k8s_config_resource_name"},
-	"inventory": {"k8s", "openshift"}, "connection": {"kubectl", "oc", "kubernetes"},
+	"inventory": {"k8s", "openshift"}, "connection": {"kubectl", "oc", "kubernetes"}, "callback": {"summary"},
 }
 
 // ansibleDoc returns the documentation of each of documentedPlugins, as ansible-doc reads it.

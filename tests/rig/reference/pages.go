@@ -67,7 +67,9 @@ func page(p Plugin, shared map[string]Entry) string {
 	}
 	own := maps.Clone(p.Doc.Options)
 	maps.DeleteFunc(own, func(name string, entry Entry) bool { return reflect.DeepEqual(shared[name], entry) })
-	text += "\n## Options\n"
+	if len(p.Doc.Options) > 0 {
+		text += "\n## Options\n"
+	}
 	if len(own) == len(p.Doc.Options)-len(shared) {
 		text += "\nIt also takes the [options for reaching a cluster](" + clusterPage + ").\n" + optionTable(own)
 	} else {
