@@ -59,7 +59,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newInstallCommand(), newUninstallCommand(), newCheckCommand(), newWithCommand(), newDoctorCommand())
-	root.AddCommand(newRunCommand(), newHelmCommand(), newVersionCommand())
+	root.AddCommand(newPlanCommand(), newRunCommand(), newHelmCommand(), newVersionCommand())
 	// These are hidden, since only kubeplay itself starts them.
 	root.AddCommand(newEngineCommand(), newTaskCommand(), newKustomizeCommand(), newRenderCommand())
 	return root

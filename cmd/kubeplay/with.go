@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kubeplay"
+	"kubeplay/internal/setup/controller"
 	"kubeplay/internal/setup/install"
 )
 
@@ -34,13 +35,27 @@ The command gets this process's signals, and its exit status is passed on.`,
 	return command
 }
 
-// runWith installs kubeplay's collections in a temporary directory, and runs the command in words with an environment that
-// points Ansible there. It removes the directory when the command ends.
-func runWith(command *cobra.Command, words []string) (err error) {
+// runWith runs the command in words with the drop-in.
+func runWith(command *cobra.Command, words []string) error {
 	if len(words) == 0 {
 		return errors.New("name a command, as in `kubeplay with -- ansible-playbook site.yml`")
 	}
-	for _, directory := range playbookDirectories(words[1:]) {
+	return withDropIn(command, words[1:], func(d dropIn) error { return d.run(words) })
+}
+
+// dropIn is a temporary installation of kubeplay's collections.
+type dropIn struct {
+	// directory holds the collections. Only the user can enter it.
+	directory string
+	ansible   controller.Ansible
+	// variables point Ansible at the directory.
+	variables []string
+}
+
+// withDropIn installs kubeplay's collections in a temporary directory, calls use, and removes the directory.
+// It fails if a collection next to a playbook among the arguments would shadow them.
+func withDropIn(command *cobra.Command, arguments []string, use func(dropIn) error) error {
+	for _, directory := range playbookDirectories(arguments) {
 		if err := install.CheckUnshadowed(directory); err != nil {
 			return err
 		}
@@ -70,8 +85,13 @@ func runWith(command *cobra.Command, words []string) (err error) {
 	if command.Context().Err() != nil {
 		return errors.New("interrupted")
 	}
+	return use(dropIn{directory: options.Path, ansible: options.Ansible, variables: variables})
+}
+
+// run runs the command in words with the drop-in and any further environment variables. See supervise for its error.
+func (d dropIn) run(words []string, variables ...string) error {
 	child := exec.Command(words[0], words[1:]...) //nolint:noctx // Signals are passed on, and the command decides when it ends.
-	child.Env = append(os.Environ(), variables...)
+	child.Env = slices.Concat(os.Environ(), d.variables, variables)
 	child.Stdin = os.Stdin
 	child.Stdout = os.Stdout
 	child.Stderr = os.Stderr

@@ -1,0 +1,1 @@
+- {name: included, stub: {create: ["included-{{ item }}"]}}
