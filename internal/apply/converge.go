@@ -52,6 +52,7 @@ func (a *Applier) handle(ctx context.Context, it *Item) {
 		a.assumeCreated(it)
 	case a.DryRun && a.KindTimeout != nil && cluster.IsUnknownKind(err):
 		notice.Warn(ctx, "The kind %s is not served yet, and check mode does not wait for it.", it.Definition.GetKind())
+		notice.Unknown(ctx, "%s is not validated, since its kind is not served yet.", it.Title())
 		if a.creates() {
 			a.assumeCreated(it)
 		}

@@ -2,6 +2,7 @@
 package pod
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/predict"
 )
 
 // DefaultContainerAnnotation is the pod annotation that names the container which kubectl uses by default.
@@ -66,7 +68,11 @@ func ContainerIn(ctx context.Context, client *cluster.Client, pod *corev1.Pod, c
 			return c, err
 		}
 	}
-	return c, checkRunning(pod, c.Name)
+	err = checkRunning(pod, c.Name)
+	if err != nil {
+		return c, cmp.Or(predict.Of(client).CheckPodsKnown(pod.Namespace), err)
+	}
+	return c, nil
 }
 
 // getPod reads the container's pod from the server.
@@ -98,7 +104,7 @@ func IsMissing(err error) bool {
 // wrapNotFound returns a podNotFoundError if err says that the container's pod does not exist, and otherwise err.
 func (c Container) wrapNotFound(err error) error {
 	if apierrors.IsNotFound(err) && strings.Contains(err.Error(), fmt.Sprintf("pods %q not found", c.Pod)) {
-		return podNotFoundError{err, c}
+		return cmp.Or[error](predict.Of(c.Client).CheckPodsKnown(c.Namespace), podNotFoundError{err, c})
 	}
 	return err
 }

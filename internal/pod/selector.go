@@ -1,6 +1,7 @@
 package pod
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -11,6 +12,7 @@ import (
 
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/predict"
 )
 
 // SelectorOf returns the selector by which a workload or a Service chooses its pods.
@@ -35,7 +37,8 @@ func FirstMatching(ctx context.Context, client *cluster.Client, namespace string
 		return "", err
 	}
 	if len(pods.Items) == 0 {
-		return "", fmt.Errorf("No pods in namespace %s matched selector %s", namespace, selector)
+		none := fmt.Errorf("No pods in namespace %s matched selector %s", namespace, selector)
+		return "", cmp.Or(predict.Of(client).CheckPodsKnown(namespace), none)
 	}
 	return pods.Items[0].Name, nil
 }

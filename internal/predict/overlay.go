@@ -35,8 +35,8 @@ type Overlay struct {
 	load  func() error
 	scope journal.Scope
 	state *state
-	// schemas caches a *kindSchema for each version of a resource.
-	schemas sync.Map
+	// schemas and lackedNamespaces cache the results of schemaOf and lacksNamespace.
+	schemas, lackedNamespaces sync.Map
 }
 
 // Attach gives a client an overlay with the journal's predictions. It sends no request until the client does.

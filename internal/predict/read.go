@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,6 +52,21 @@ func (o *Overlay) inNewContainer(k key) bool {
 	return o.state.isNew(k.namespaceKey()) || o.state.isNew(k.crdKey())
 }
 
+// lacksNamespace reports whether a call's namespace is predicted, and the server does not have it. It asks once for each
+// namespace, which saves a request for each object. A task with check_mode: false may have created the namespace.
+func (o *Overlay) lacksNamespace(c *call) bool {
+	if !o.state.isNew(c.namespaceKey()) {
+		return false
+	}
+	ask := sync.OnceValue(func() bool {
+		all := o.client.Objects(cluster.Resource{GroupVersionResource: namespaces.WithVersion("v1")}, "")
+		_, err := all.Get(live(c.context()), c.namespace, metav1.GetOptions{})
+		return apierrors.IsNotFound(err)
+	})
+	cached, _ := o.lackedNamespaces.LoadOrStore(c.namespace, ask)
+	return cached.(func() bool)()
+}
+
 // current returns the object of a call as the earlier tasks would have left it, or a NotFound error.
 func (o *Overlay) current(c *call) (*unstructured.Unstructured, error) {
 	notFound := apierrors.NewNotFound(c.resource, c.name)
@@ -59,7 +75,7 @@ func (o *Overlay) current(c *call) (*unstructured.Unstructured, error) {
 	switch {
 	case p.object != nil:
 		object = o.present(c, p)
-	case predicted || o.state.hidesLive(c.key):
+	case predicted || o.state.hidesLive(c.key) || o.lacksNamespace(c):
 		return nil, notFound
 	default:
 		var err error

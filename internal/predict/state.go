@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"kubeplay/internal/base/nested"
 	"kubeplay/internal/predict/journal"
 )
 
@@ -94,11 +95,17 @@ func newRecord(k key, what verb, object *unstructured.Unstructured) journal.Reco
 		return record
 	}
 	record.Value, _ = json.Marshal(object.Object) // It was decoded from JSON or YAML.
-	if k.resource == secrets {
+	if k.resource == secrets && !isSetRecord(object) {
 		record.Secret = record.Value
 		record.Value, _ = json.Marshal(withoutValues(object))
 	}
 	return record
+}
+
+// isSetRecord reports whether a Secret is the parent of a prune set and holds only its record, which is no secret.
+func isSetRecord(secret *unstructured.Unstructured) bool {
+	data := nested.Map(secret.Object, "data")
+	return secret.GetLabels()["applyset.kubernetes.io/id"] != "" && len(data) == 1 && data["record.json.gz"] != nil
 }
 
 // withoutValues returns a Secret with empty values, and without its annotations, which may repeat them.
@@ -123,7 +130,7 @@ func (s *state) replay(record journal.Record) {
 		next := s.objects[k]
 		next.isNew = next.isNew || verb(record.Verb) == created
 		next.object = record.Value
-		next.withheld = k.resource == secrets && record.Secret == nil
+		next.withheld = record.Withheld
 		if record.Secret != nil {
 			next.object = record.Secret
 		}

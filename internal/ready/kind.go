@@ -11,6 +11,7 @@ import (
 	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/predict"
 )
 
 // Kind waits until the cluster serves a kind that someone else is installing, and returns its resource. It also waits through a
@@ -23,6 +24,9 @@ func Kind(
 	notice.ReportWhile(ctx, func(context.Context) string { return fmt.Sprintf("%s in %s: not served yet", kind, apiVersion) }, func() {
 		cancelled = backoff.Exponential(minPause, time.Second).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 			resource, err = client.Resolve(cluster.SkipBrokenAPIs(ctx), apiVersion, kind)
+			if absent() {
+				err = cmp.Or(predict.Of(client).CheckKindKnown(kind), err)
+			}
 			return !absent() || time.Now().After(deadline), nil
 		})
 	})

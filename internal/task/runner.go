@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime/debug"
@@ -12,6 +13,7 @@ import (
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/predict"
 	"kubeplay/internal/predict/journal"
 )
 
@@ -52,6 +54,11 @@ func (r *Runner) Encode(ctx context.Context, request Request) ansible.Encoded {
 	log := &notice.Log{OnProgress: t.maskLines(t.OnProgress), OnPrompt: t.showPrompt, OnTrace: t.maskLines(t.OnTrace)}
 	returned, err := r.dispatch(notice.With(ctx, log), t)
 
+	if unknown, found := errors.AsType[*predict.UnknownError](err); found {
+		notice.Unknown(notice.With(ctx, log), "%s", unknown.Reason)
+		returned = ansible.Result{"skipped": true, "msg": t.Message(unknown.Reason)}
+		err = nil
+	}
 	result := ansible.Result{"changed": false}
 	maps.Copy(result, returned)
 	if err != nil {

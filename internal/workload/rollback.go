@@ -15,6 +15,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/notice"
+	"kubeplay/internal/predict"
 	"kubeplay/internal/query"
 )
 
@@ -71,6 +72,9 @@ func (e Editor) RollBack(
 func (e Editor) planRollback(ctx context.Context, object *unstructured.Unstructured, number int64) (rollbackPlan, error) {
 	if !e.hasHistory() {
 		return rollbackPlan{}, fmt.Errorf("Cannot perform rollback on resource of kind %s", e.Resource.Kind)
+	}
+	if predict.Of(e.Client).Changes(e.Resource.GroupResource(), object.GetNamespace(), object.GetName()) {
+		return rollbackPlan{}, &predict.UnknownError{Reason: "The revisions of " + apply.Title(object) + " depend on earlier changes."}
 	}
 	all, err := e.history(ctx, object)
 	target := all.previous()

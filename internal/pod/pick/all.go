@@ -9,6 +9,7 @@ import (
 
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/predict"
 )
 
 // All returns every pod that has not ended and is not being deleted. It waits until one of them is ready and each is
@@ -46,6 +47,9 @@ func (p Pods) pollUntilAllUsable(ctx context.Context, group podGroup) (Found, er
 		live := found.live()
 		allUsable := slices.ContainsFunc(live, Ready) && !slices.ContainsFunc(live, isUnusable)
 		if err != nil || allUsable || group.ended || !time.Now().Before(deadline) {
+			return found, err
+		}
+		if err := predict.Of(p.Client).CheckPodsKnown(p.Namespace); err != nil {
 			return found, err
 		}
 		if err := parallel.Sleep(ctx, min(time.Second, time.Until(deadline))); err != nil {

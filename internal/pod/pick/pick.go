@@ -17,6 +17,7 @@ import (
 
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/predict"
 	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
 )
@@ -70,6 +71,9 @@ func (p Pods) Find(ctx context.Context) (Found, error) {
 	}
 	found, err := p.list(ctx, group)
 	if err != nil || len(found.Usable) > 0 {
+		return found, err
+	}
+	if err := predict.Of(p.Client).CheckPodsKnown(p.Namespace); err != nil {
 		return found, err
 	}
 	if group.ended {

@@ -27,10 +27,12 @@ type Record struct {
 	// Subject names what the record is about. Two concurrent tasks with records of one subject are run one after the other.
 	Subject string `json:"subject"`
 	// Verb says what would be done to the subject.
-	Verb string `json:"verb"`
-	Value   json.RawMessage `json:"value"`
+	Verb  string          `json:"verb"`
+	Value json.RawMessage `json:"value"`
 	// Secret is the part that a task gets only if its request passes over no disk. It is nil if there is none, or if it is withheld.
 	Secret json.RawMessage `json:"-"`
+	// Withheld is set on reading a record whose Secret this task was not sent.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // Input is the part of a task's request that holds the journal.
@@ -126,12 +128,14 @@ func (j *Journal) Output() (Output, error) {
 		return output, nil
 	}
 	for scope, records := range j.added {
+		records = slices.Clone(records)
 		entry := Entry{Scope: scope}
 		secrets := map[int]json.RawMessage{}
 		for i, record := range records {
 			entry.Subjects = append(entry.Subjects, hashSubject(record.Subject))
 			if record.Secret != nil {
 				secrets[i] = record.Secret
+				records[i].Withheld = true // Decrypting the secrets clears it.
 			}
 		}
 		var valuesErr, secretsErr error
@@ -171,6 +175,7 @@ func openEntry(values, valuesKey, secrets, secretsKey string) ([]Record, error) 
 		}
 		for i := range records {
 			records[i].Secret = byIndex[i]
+			records[i].Withheld = false
 		}
 	}
 	openedEntries.Store(id, records)

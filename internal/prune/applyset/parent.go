@@ -78,6 +78,7 @@ func (s parentStore) predict(before, after *corev1.Secret) {
 	case after == nil:
 		overlay.Deleted(resource, predict.FromTyped(before))
 	case before == nil:
+		after.Namespace = s.Namespace
 		overlay.Created(resource, predict.FromTyped(after))
 	default:
 		overlay.Updated(resource, predict.FromTyped(after))
