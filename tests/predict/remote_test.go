@@ -17,7 +17,7 @@ func TestCheckAcrossHostsAndUsers(t *testing.T) {
 	output := e2e.Play{
 		File:      "testdata/routes.yml",
 		Inventory: e2e.SSHInventory(host, "piped", "unpiped ansible_pipelining=false"),
-		Env:       map[string]string{"PASSWORD": password, "ANSIBLE_KEEP_REMOTE_FILES": "1"},
+		Env:       map[string]string{"PASSWORD": password},
 		Args:      []string{"--check", "-vvv"},
 	}.Pass(t)
 	e2e.WantNoText(t, output, password, encoded)
