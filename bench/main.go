@@ -20,6 +20,7 @@ import (
 var scenarios = []scenario{
 	floor, singleTasks, unchangedObjects, newObjects, readiness, idleEngine,
 	pruneAgainstPlain, pruneAgainstKubectl,
+	planAgainstCheck, planOfContexts,
 	scaleUnchanged,
 	execTrue, uriAgainstKubectl, bigForward,
 	lookups,

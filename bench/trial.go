@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,8 @@ type playbook struct {
 	ok, changed int
 	forks       int          // if set, as many hosts run side by side, all on this machine, in place of localhost
 	onLine      func(string) // is called with each line of output as it is printed
+	command     []string     // what runs the playbook, if that is not a plain ansible-playbook
+	exitCode    int          // the status with which the command must end
 }
 
 // run runs a playbook, verifies its recap, and returns its time minus that of an empty playbook.
@@ -44,6 +47,9 @@ func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
 	}
 	text := "- hosts: " + hosts + "\n  gather_facts: false\n  tasks:" + strings.ReplaceAll("\n"+p.tasks, "\n", "\n    ")
 	argv := append([]string{"ansible-playbook"}, args...)
+	if p.command != nil {
+		argv = slices.Concat(p.command, args)
+	}
 	err := os.WriteFile(path, []byte(text), 0o600)
 	if err == nil && t.controller != nil {
 		argv, err = t.onController(ctx, text)
@@ -74,6 +80,11 @@ func (t trial) run(ctx context.Context, p playbook) (time.Duration, error) {
 	}
 	err = command.Wait()
 	took := time.Since(start)
+	if code := command.ProcessState.ExitCode(); code == p.exitCode {
+		err = nil
+	} else if err == nil {
+		err = fmt.Errorf("the run ended with status %d, and not %d", code, p.exitCode)
+	}
 
 	err = errors.Join(ctx.Err(), err, p.checkRecap(output.String()))
 	if err != nil {

@@ -30,8 +30,9 @@
       register: local
 
     - name: The journal holds nothing readable
-      ansible.builtin.shell: grep -rl subjects ~/.ansible/tmp && ! grep -rE "$PASSWORD|$ENCODED|ConfigMap" ~/.ansible/tmp/*/kubeplay-*
-      environment: {ENCODED: "{{ password | b64encode }}"}
+      ansible.builtin.shell: |
+        cd "$HOME/.ansible/tmp" && grep -l subjects */kubeplay-* &&
+          ! grep -E "$PASSWORD|$(printf %s "$PASSWORD" | base64)|ConfigMap" */kubeplay-*
       check_mode: false
       no_log: true
     - ansible.builtin.assert:
