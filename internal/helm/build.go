@@ -22,7 +22,16 @@ const (
 // build returns a revision's objects as Helm would send them, with its label and annotations.
 // An object whose kind the cluster does not serve is left out, and has an error in unserved.
 func (s *Session) build(r *Release) (resources kube.ResourceList, unserved []*meta.NoKindMatchError, err error) {
-	for _, document := range documentsOf(r.Manifest) {
+	resources, unserved, err = s.buildDocuments(documentsOf(r.Manifest))
+	for _, info := range resources {
+		setOwner(objectOf(info), types.NamespacedName{Namespace: r.Namespace, Name: r.Name})
+	}
+	return resources, unserved, err
+}
+
+// buildDocuments is like build, but leaves the objects as the chart has them.
+func (s *Session) buildDocuments(documents []string) (resources kube.ResourceList, unserved []*meta.NoKindMatchError, err error) {
+	for _, document := range documents {
 		built, err := s.kube.Build(strings.NewReader(document), false)
 		resources = append(resources, built...)
 		if err == nil {
@@ -41,12 +50,19 @@ func (s *Session) build(r *Release) (resources kube.ResourceList, unserved []*me
 		}
 		return nil, nil, fmt.Errorf("unable to build kubernetes objects from release manifest: %w", err)
 	}
-	for _, info := range resources {
-		object := objectOf(info)
-		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{managedByLabel: "Helm"}))
-		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{nameAnnotation: r.Name, namespaceAnnotation: r.Namespace}))
-	}
 	return resources, unserved, nil
+}
+
+// setOwner gives an object the label and the annotations of a release.
+func setOwner(object Object, release types.NamespacedName) {
+	annotations := labels.Set{nameAnnotation: release.Name, namespaceAnnotation: release.Namespace}
+	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{managedByLabel: "Helm"}))
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), annotations))
+}
+
+// belongsTo reports whether an object has the label and the annotations of a revision's release.
+func belongsTo(object Object, r *Release) bool {
+	return object.GetLabels()[managedByLabel] == "Helm" && ownerOf(object) == types.NamespacedName{Namespace: r.Namespace, Name: r.Name}
 }
 
 // ownerOf returns the release that an object's annotations name, or the zero value if they name none.

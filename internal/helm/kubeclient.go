@@ -69,12 +69,16 @@ func (c *kubeClient) createOne(info *resource.Info) (err error) {
 	case c.serverSide && info.Name != "" && !quirksOf(info).Proxy:
 		_, err = c.Client.Create(one, kube.ClientCreateOptionServerSideApply(true, c.forceConflicts))
 		return withConflictHint(err)
-	case info.Mapping.GroupVersionKind.Kind == "Namespace" && info.Name == c.createdNamespace:
-		// The chart holds the namespace that was just created for it.
+	case c.isCreatedNamespace(info):
 		_, err = c.Client.Update(one, one, kube.ClientUpdateOptionServerSideApply(false, false))
 		return err
 	}
 	return create(info)
+}
+
+// isCreatedNamespace reports whether one of the chart's objects is the namespace that was just created for it.
+func (c *kubeClient) isCreatedNamespace(info *resource.Info) bool {
+	return info.Mapping.GroupVersionKind.Kind == "Namespace" && info.Name == c.createdNamespace
 }
 
 // create posts an object, and leaves the server's response in info. The SDK's version holds a global lock, with which

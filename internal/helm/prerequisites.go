@@ -48,6 +48,8 @@ func (s *Session) createMissing(manifest []byte) (kube.ResourceList, error) {
 		if err != nil {
 			return nil, err
 		}
+		// The transport would take a CRD for a hook if it still has Helm 2's annotation crd-install.
+		s.getter.journal.record(Change{After: objectOf(info)})
 		created.Append(info)
 	}
 	return created, nil
@@ -60,8 +62,7 @@ func (s *Session) createNamespace(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace, Labels: map[string]string{"name": s.namespace}}}
-	_, err = client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{FieldManager: kube.ManagedFieldsManager})
+	_, err = client.CoreV1().Namespaces().Create(ctx, s.newNamespace(), metav1.CreateOptions{FieldManager: kube.ManagedFieldsManager})
 	if apierrors.IsAlreadyExists(err) {
 		return nil
 	}
@@ -69,4 +70,12 @@ func (s *Session) createNamespace(ctx context.Context) error {
 		s.kube.createdNamespace = s.namespace
 	}
 	return err
+}
+
+// newNamespace returns the release's namespace as Helm creates it.
+func (s *Session) newNamespace() *corev1.Namespace {
+	return &corev1.Namespace{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"},
+		ObjectMeta: metav1.ObjectMeta{Name: s.namespace, Labels: map[string]string{"name": s.namespace}},
+	}
 }

@@ -2,146 +2,184 @@ package helm
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
 
 	"helm.sh/helm/v4/pkg/kube"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/cli-runtime/pkg/resource"
-	"k8s.io/client-go/rest"
 
-	"kubeplay/internal/apply"
-	"kubeplay/internal/apply/quirks"
-	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
-	"kubeplay/internal/cluster"
-	"kubeplay/internal/cluster/transport"
-	"kubeplay/internal/helm/render"
+	"kubeplay/internal/predict"
 )
 
+// startPreview returns a dryRun whose changes the later tasks of a --check run see. From then on, the session cannot write.
+func (s *Session) startPreview() *dryRun {
+	s.getter.previewing.Store(true)
+	return &dryRun{session: s, overlay: predict.Of(s.kube.cluster)}
+}
+
 // Preview returns the revision that Deploy would make, and an error if the server rejects a dry run of its objects.
-// It changes nothing.
+// It changes nothing. Changes then lists what Deploy would do.
 func (s *Session) Preview(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
+	run := s.startPreview()
+	run.takeOwnership = desired.TakeOwnership
+	if plan.Action == Install {
+		return s.previewInstall(ctx, run, plan, desired)
+	}
 	next, err := s.nextRevision(ctx, plan, desired)
 	if err != nil {
 		return nil, err
 	}
-	var last *Release
-	var originals kube.ResourceList
-	if plan.Action == Upgrade {
-		last = plan.Last
-		current, err := s.upgradeBase(last)
-		if err != nil {
-			return nil, err
-		}
-		originals, _, err = s.build(current)
-		if err != nil {
-			return nil, err
-		}
-	}
-	s.kube.applyMethod = desired.methodFor(ctx, last)
-	if last != nil && !isServerSide(last) {
-		// A move to server-side apply first migrates Helm's managed fields. A dry run does not store that step, and would
-		// report false conflicts, so the preview uses client-side apply.
-		s.kube.applyMethod = applyMethod{replace: desired.Force}
-	}
-	unserved, err := s.dryRun(ctx, originals, next, desired)
-	for _, err := range unserved {
-		notice.Warn(ctx, "Not tried on the server, which must serve it by the time of a real run: %s", err)
-	}
-	return next, err
-}
-
-// dryRun sends a revision's objects as dry runs, and fails for those that isObjectRejected covers.
-// It skips the kinds that the chart defines, and returns an error in unserved for each other kind that is not served.
-func (s *Session) dryRun(ctx context.Context, originals kube.ResourceList, next *Release, desired Desired) (unserved []error, err error) {
-	targets, unknown, err := s.build(next)
+	current, err := s.upgradeBase(plan.Last)
 	if err != nil {
 		return nil, err
 	}
-	inManifest := definedKinds(next.Manifest)
-	inCRDDirectory := definedKinds(render.Manifest(crdDocuments(next.Chart)...))
-	for _, missing := range unknown {
-		if !inManifest[missing.GroupKind] && !inCRDDirectory[missing.GroupKind] {
-			unserved = append(unserved, missing)
+	next.Info.Description = "Upgrade complete"
+	if err := run.deploy(ctx, current, next, desired.methodFor(ctx, plan.Last)); err != nil {
+		return nil, err
+	}
+	noteHooks(ctx, next, desired.Options, releasev1.HookPreUpgrade, releasev1.HookPostUpgrade)
+	return next, s.predictRevision(next, desired.MaxHistory)
+}
+
+// previewInstall takes the steps of install in the same order.
+func (s *Session) previewInstall(ctx context.Context, run *dryRun, plan Plan, desired Desired) (*Release, error) {
+	if !desired.SkipCRDs {
+		if err := run.installCRDs(ctx, plan.chart); err != nil {
+			return nil, err
 		}
 	}
-	// Objects whose CRD is in the manifest are skipped, since the server would validate them against the old schema.
-	targets = targets.Filter(func(info *resource.Info) bool { return !inManifest[info.Mapping.GroupVersionKind.GroupKind()] })
-	return unserved, forEachByKind(targets, func(target *resource.Info) error {
-		err := s.dryRunOne(originals.Get(target), target, desired)
-		switch {
-		case err == nil || isObjectRejected(err) || ctx.Err() != nil:
-			return err
-		case apierrors.IsNotFound(err), apierrors.IsAlreadyExists(err), transport.IsDenied(err):
-			// The namespace may not exist yet, and a role that runs check mode need not have permission to write.
-		default:
-			notice.Warn(ctx, "A real run may fail, unless one of its earlier writes fixes this: %s", err)
+	next, err := s.nextRevision(ctx, plan, desired)
+	if err != nil {
+		return nil, err
+	}
+	if plan.Last != nil {
+		next.Version = plan.Last.Version + 1
+	}
+	if desired.CreateNamespace {
+		if err := run.createNamespace(ctx); err != nil {
+			return nil, err
 		}
-		return nil
+	}
+	next.Info.Description = "Install complete"
+	if err := run.deploy(ctx, nil, next, desired.methodFor(ctx, nil)); err != nil {
+		return nil, err
+	}
+	noteHooks(ctx, next, desired.Options, releasev1.HookPreInstall, releasev1.HookPostInstall)
+	return next, s.predictRevision(next, 0)
+}
+
+// PreviewRollback is like Preview for RollBack.
+func (s *Session) PreviewRollback(ctx context.Context, plan Rollback, options Options) (*Release, error) {
+	run := s.startPreview()
+	run.isRollback = true
+	next := plan.nextRevision()
+	if err := run.deploy(ctx, plan.Last, next, options.methodFor(ctx, plan.Last)); err != nil {
+		return nil, err
+	}
+	noteHooks(ctx, next, options, releasev1.HookPreRollback, releasev1.HookPostRollback)
+	return next, s.predictRevision(next, options.MaxHistory)
+}
+
+// PreviewUninstall is like Preview for Uninstall.
+func (s *Session) PreviewUninstall(ctx context.Context, last *Release, manifest string, options Options, keepHistory bool) error {
+	run := s.startPreview()
+	// The SDK leaves an object whose document has any resource policy, and one that is no longer the release's.
+	documents := slices.DeleteFunc(documentsOf(manifest), func(document string) bool {
+		_, hasPolicy := annotationsOf(document)[kube.ResourcePolicyAnno]
+		return hasPolicy
 	})
+	resources, _, err := s.buildDocuments(documents)
+	if err != nil {
+		return err
+	}
+	run.delete(resources, func(_ *resource.Info, found liveRead) bool { return found.err != nil || belongsTo(found.object, last) })
+	noteHooks(ctx, last, options, releasev1.HookPreDelete, releasev1.HookPostDelete)
+	s.noteRecordOnly(ctx, fmt.Sprintf("The release %s/%s would be uninstalled", last.Namespace, last.Name))
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return s.predictUninstalled(last.Name, keepHistory)
 }
 
-// dryRunOne dry-runs the create or update of one object. original is nil if the object is new to the release.
-// As in Helm, a new object that already exists must belong to the release, unless TakeOwnership is set.
-func (s *Session) dryRunOne(original, target *resource.Info, desired Desired) error {
-	if !enableDryRun(target) {
-		return nil
-	}
-	if original == nil && target.Name != "" {
-		live, err := helperFor(target).Get(target.Namespace, target.Name)
-		switch {
-		case apierrors.IsNotFound(err): // It is created below.
-		case err != nil:
+// PreviewCorrection is like Preview for Correct.
+func (s *Session) PreviewCorrection(ctx context.Context, drifts []Drift) error {
+	run := s.startPreview()
+	for _, drift := range drifts {
+		if drift.Live != nil {
+			run.record(drift.target, Change{Before: drift.Live, After: drift.Restored})
+		} else if err := run.write(ctx, nil, drift.target, liveRead{}); err != nil {
 			return err
-		case !desired.TakeOwnership && ownerOf(as[Object](live)) != ownerOf(objectOf(target)):
-			return fmt.Errorf("%s exists and cannot be imported into the current release without take_ownership",
-				apply.Title(objectOf(target)))
+		}
+	}
+	return nil
+}
+
+// noteHooks notes each hook that would run at one of the events as an effect that cannot be predicted.
+func noteHooks(ctx context.Context, r *Release, options Options, events ...releasev1.HookEvent) {
+	if options.DisableHooks {
+		return
+	}
+	for _, event := range events {
+		for _, hook := range r.Hooks {
+			if slices.Contains(hook.Events, event) {
+				notice.Unknown(ctx, "The release %s/%s would run its %s hook, %s.", r.Namespace, r.Name, event, hookTitle(hook))
+			}
+		}
+	}
+}
+
+// hookTitle returns a hook's kind and name, or its template if the name is generated.
+func hookTitle(hook *releasev1.Hook) string {
+	if hook.Name == "" {
+		return hook.Kind + " in " + hook.Path
+	}
+	return hook.Kind + " " + hook.Name
+}
+
+// noteRecordOnly notes an operation that changes nothing but the release's history, so that a plan with it is not empty.
+func (s *Session) noteRecordOnly(ctx context.Context, operation string) {
+	if len(s.Changes()) == 0 {
+		notice.Unknown(ctx, "%s, which changes none of its objects.", operation)
+	}
+}
+
+// deploy previews the move from the revision current, which is nil for an install, to next. It sets next's apply method.
+func (d *dryRun) deploy(ctx context.Context, current, next *Release, method applyMethod) error {
+	s := d.session
+	next.ApplyMethod = string(releasev1.ApplyMethodClientSideApply)
+	if method.serverSide {
+		next.ApplyMethod = string(releasev1.ApplyMethodServerSideApply)
+	}
+	s.kube.applyMethod = method
+	if method.serverSide && current != nil && !isServerSide(current) {
+		// A move to server-side apply first migrates Helm's managed fields. A dry run does not store that step, and would
+		// report false conflicts, so the preview uses client-side apply.
+		s.kube.applyMethod = applyMethod{}
+		d.threeWay = true
+	}
+	installedFirst := maps.Clone(d.newCRDs)
+	unserved, err := d.apply(ctx, current, next)
+	for _, missing := range unserved {
+		switch {
+		case installedFirst[missing.GroupKind] != nil:
+		case d.newCRD(missing.GroupKind) != nil:
+			notice.Warn(ctx, "A real run fails unless the cluster serves the kind by then, since Helm needs every kind before it "+
+				"creates a CRD from a template: %s", missing)
 		default:
-			original = target
+			notice.Warn(ctx, "Not tried on the server, which must serve it by the time of a real run: %s", missing)
 		}
 	}
-	if original == nil {
-		return s.kube.createOne(target)
+	if err != nil {
+		return err
 	}
-	_, err := s.kube.Update(kube.ResourceList{original}, kube.ResourceList{target},
-		kube.ClientUpdateOptionServerSideApply(s.kube.serverSide, s.kube.forceConflicts),
-		kube.ClientUpdateOptionForceReplace(desired.Force))
-	return err
-}
-
-// isObjectRejected reports whether the server rejected an object for its own content. Any other error may come from
-// the state of the cluster, which an earlier write of a real run could change.
-func isObjectRejected(err error) bool {
-	message := err.Error()
-	malformed := apierrors.IsBadRequest(err) && !strings.Contains(message, "does not support dry run")
-	failsSchema := apierrors.IsInvalid(err) || strings.Contains(message, "failed to create typed patch object")
-	conflicts := apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
-	deniedByWebhook := strings.Contains(message, "denied the request")
-	return malformed || failsSchema || conflicts || deniedByWebhook ||
-		apierrors.IsRequestEntityTooLargeError(err) || errors.Is(err, quirks.ErrSubjectsIgnored)
-}
-
-// enableDryRun makes every later create, patch and replace of an object a dry run, and reports whether the server
-// supports that for its kind. A delete would still be carried out, since its options are in its body.
-func enableDryRun(info *resource.Info) bool {
-	info.Client = resource.NewClientWithOptions(info.Client, func(request *rest.Request) { request.Param("dryRun", metav1.DryRunAll) })
-	return cluster.SupportsDryRun(info.Mapping.GroupVersionKind.GroupKind())
-}
-
-// definedKinds returns the kinds of the CRDs in a manifest.
-func definedKinds(manifest string) map[schema.GroupKind]bool {
-	kinds := map[schema.GroupKind]bool{}
-	objects, _ := Objects(manifest) // A real run reports a manifest that cannot be read.
-	for _, object := range objects {
-		if object.GetKind() == "CustomResourceDefinition" {
-			group := nested.Text(object.Object, "spec", "group")
-			kind := nested.Text(object.Object, "spec", "names", "kind")
-			kinds[schema.GroupKind{Group: group, Kind: kind}] = true
-		}
+	if len(d.estimated) > 0 {
+		slices.Sort(d.estimated)
+		notice.Unknown(ctx, "The release %s/%s may also undo manual edits to objects that could not be dry-run: %s.",
+			next.Namespace, next.Name, listTitles(d.estimated))
 	}
-	return kinds
+	s.noteRecordOnly(ctx, fmt.Sprintf("The release %s/%s would get revision %d", next.Namespace, next.Name, next.Version))
+	return nil
 }

@@ -20,6 +20,7 @@ import (
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/transport"
+	"kubeplay/internal/predict"
 )
 
 // restClientGetter is the RESTClientGetter through which the SDK uses our cluster client in place of a kubeconfig.
@@ -28,16 +29,25 @@ type restClientGetter struct {
 	discovery discovery.CachedDiscoveryInterface
 	mapper    meta.ResettableRESTMapper
 	namespace string
+
+	*traffic
+}
+
+// traffic is the state that a session shares with its transport.
+type traffic struct {
 	// wrote is set by the first write that the server accepts, or may have.
-	wrote *atomic.Bool
+	wrote atomic.Bool
+	// previewing keeps every write but a dry run from the server.
+	previewing atomic.Bool
+	journal    journal
 }
 
 // newRESTClientGetter returns a getter whose requests all pass through a taskTransport for ctx.
 func newRESTClientGetter(ctx context.Context, client *cluster.Client, namespace string, observe func(Object)) (*restClientGetter, error) {
 	config := client.RESTConfig()
-	wrote := new(atomic.Bool)
+	shared := &traffic{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return taskTransport{task: ctx, client: client, next: next, wrote: wrote, observe: observe}
+		return taskTransport{task: ctx, client: client, next: next, traffic: shared, observe: observe}
 	})
 	// Discovery gets our HTTP client, since its default one gives up on a response after 32 seconds.
 	httpClient, err := rest.HTTPClientFor(config)
@@ -54,7 +64,7 @@ func newRESTClientGetter(ctx context.Context, client *cluster.Client, namespace 
 		discovery: cached,
 		mapper:    restmapper.NewDeferredDiscoveryRESTMapper(cached),
 		namespace: namespace,
-		wrote:     wrote,
+		traffic:   shared,
 	}, nil
 }
 
@@ -78,16 +88,33 @@ const revisionPrefix = "sh.helm.release.v1."
 
 // taskTransport ties the SDK's requests, which mostly carry no context, to the task.
 type taskTransport struct {
+	*traffic
+
 	task    context.Context
 	client  *cluster.Client
 	next    http.RoundTripper
-	wrote   *atomic.Bool
 	observe func(Object)
 }
 
-// RoundTrip sends a request unless the task has been cancelled. It retries a write whose response is lost, and records
-// whether anything was written.
+// RoundTrip sends a request unless the task has been cancelled. It records what a real run changes, and lets a preview change nothing.
 func (t taskTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	isDryRun := request.URL.Query().Has("dryRun") && request.Method != http.MethodDelete // See enableDryRun.
+	previewing := t.previewing.Load()
+	if previewing && request.Method != http.MethodGet && !isDryRun {
+		return predictStorageWrite(predict.Of(t.client), request)
+	}
+	response, err := t.send(request)
+	if err != nil || previewing || isDryRun {
+		return response, err
+	}
+	if err := t.journal.observe(request, response); err != nil {
+		return nil, err
+	}
+	return response, nil
+}
+
+// send passes a request on. It retries a write whose response is lost, and records whether anything was written.
+func (t taskTransport) send(request *http.Request) (*http.Response, error) {
 	// After Ctrl-C, the one write that still goes through is the one that marks the revision as failed.
 	updatesRevision := request.Method == http.MethodPut && strings.Contains(request.URL.Path, "/"+revisionPrefix)
 	if err := t.task.Err(); err != nil && !updatesRevision {

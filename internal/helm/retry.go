@@ -18,6 +18,9 @@ import (
 	"kubeplay/internal/cluster/transport"
 )
 
+// deletedStatus is the body of a response to a delete that succeeded.
+const deletedStatus = `{"apiVersion":"v1","kind":"Status","status":"Success"}`
+
 // errRetryRejected means that a retried write got a 404 or a 409, which its own first attempt may have caused.
 var errRetryRejected = errors.New("the write was rejected when it was sent again")
 
@@ -111,7 +114,7 @@ func confirmWrite(live *http.Response, method string, sent *unstructured.Unstruc
 	switch {
 	case method == http.MethodDelete:
 		confirmed = live.StatusCode == http.StatusNotFound
-		body = []byte(`{"apiVersion":"v1","kind":"Status","status":"Success"}`)
+		body = []byte(deletedStatus)
 	case live.StatusCode != http.StatusOK || json.Unmarshal(body, &stored.Object) != nil:
 		confirmed = false
 	case strings.HasPrefix(sent.GetName(), revisionPrefix):

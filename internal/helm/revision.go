@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"helm.sh/helm/v4/pkg/action"
@@ -81,6 +82,7 @@ func (s *Session) withCapabilities(job render.Job) (render.Job, error) {
 	}
 	job.KubeVersion = chartcommon.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}
 	job.APIVersions, err = action.GetVersionSet(s.getter.discovery)
+	job.APIVersions = slices.Concat(job.APIVersions, s.previewedAPIs)
 	return job, err
 }
 

@@ -57,12 +57,13 @@ func sameContent(a, b *Release) bool {
 		sameValues(a.Config, b.Config) && nested.SameJSON(storedContent(a.Chart, true), storedContent(b.Chart, true))
 }
 
-// Preview returns the revision that RollBack would make.
-func (r Rollback) Preview() *Release {
-	preview := *r.Target
-	preview.Version = r.Last.Version + 1
-	preview.Info = &releasev1.Info{Status: common.StatusDeployed, LastDeployed: time.Now(), Notes: r.Target.Info.Notes}
-	return &preview
+// nextRevision returns the revision that RollBack would make.
+func (r Rollback) nextRevision() *Release {
+	next := *r.Target
+	next.Version = r.Last.Version + 1
+	next.Info = &releasev1.Info{LastDeployed: time.Now(), Notes: r.Target.Info.Notes}
+	next.SetStatus(common.StatusDeployed, fmt.Sprint("Rollback to ", r.Target.Version))
+	return &next
 }
 
 // RollBack rolls the release back to the plan's target, and returns the new revision.

@@ -39,6 +39,11 @@ type Session struct {
 	skipped   *skippedDeletes
 	// observe is described at Open.
 	observe func(Object)
+
+	// previewedAPIs are the APIs of the CRDs that a preview has found in the crds directory, and that the cluster lacks.
+	previewedAPIs []string
+	// twoWayPatches are the writes of a preview that can leave drift in place.
+	twoWayPatches []twoWayPatch
 }
 
 // Open returns a session that lasts as long as ctx. With strict, a wait fails at an image pull failure or a crash loop.

@@ -111,8 +111,18 @@ func (t Template) job(session *Session) (job render.Job, err error) {
 
 // validate dry-runs a revision's objects, whoever owns them now. A kind that is not served is an error.
 func (s *Session) validate(ctx context.Context, r *Release) error {
-	unserved, err := s.dryRun(ctx, nil, r, Desired{TakeOwnership: true})
-	return joinErrors(append(unserved, err))
+	run := s.startPreview()
+	run.overlay = nil // Nothing is going to be installed.
+	run.takeOwnership = true
+	unserved, err := run.apply(ctx, nil, r)
+	defined := definedKinds(r.Manifest + "\n" + render.Manifest(crdDocuments(r.Chart)...))
+	var failures []error
+	for _, missing := range unserved {
+		if !defined[missing.GroupKind] {
+			failures = append(failures, missing)
+		}
+	}
+	return joinErrors(append(failures, err))
 }
 
 // crdDocuments returns the files in the crds directories of the chart and its subcharts.

@@ -53,9 +53,16 @@ func (s *Session) withServedVersions(revision *Release) (*Release, error) {
 
 // isKept reports whether a document is annotated so that an uninstall leaves it alone.
 func isKept(document string) bool {
+	return strings.EqualFold(strings.TrimSpace(annotationsOf(document)[kube.ResourcePolicyAnno]), kube.KeepPolicy)
+}
+
+// annotationsOf returns a document's annotations, or nil if it cannot be read.
+func annotationsOf(document string) map[string]string {
 	var head metav1.PartialObjectMetadata
-	err := yaml.Unmarshal([]byte(document), &head)
-	return err == nil && strings.EqualFold(strings.TrimSpace(head.Annotations[kube.ResourcePolicyAnno]), kube.KeepPolicy)
+	if yaml.Unmarshal([]byte(document), &head) != nil {
+		return nil
+	}
+	return head.Annotations
 }
 
 // isUnmapped reports whether the SDK does not know the object's kind. That is also so while the kind's API is down.

@@ -94,15 +94,13 @@ func runHelm(ctx context.Context, t *task.Task, o *helmOptions) (ansible.Result,
 	writes.Wait = o.Wait || o.Atomic && o.State == "present"
 	done, err := reconcile(ctx, t, session, writes.settings(ctx, timeout, o.maxHistory()))
 	if err != nil {
-		result, err := o.failure(t, command, err)
-		result["changed"] = session.Wrote()
-		return result, err
+		return o.releaseFailure(t, session, command, err)
 	}
-	return o.result(t, command, done)
+	return o.result(t, command, done, session.Changes()), nil
 }
 
 // result returns the result of a task that succeeded. If nothing changed, its command has no arguments.
-func (o *helmOptions) result(t *task.Task, command *helmcli.Command, done outcome) (ansible.Result, error) {
+func (o *helmOptions) result(t *task.Task, command *helmcli.Command, done outcome, changes []helm.Change) ansible.Result {
 	if !done.changed {
 		command = helmcli.NewCommand("")
 	}
@@ -115,11 +113,11 @@ func (o *helmOptions) result(t *task.Task, command *helmcli.Command, done outcom
 	if o.Drift != "" {
 		result["drift"] = append([]any{}, done.drift...)
 	}
+	diff := listChanges(t, changes)
 	if t.Diff && (done.changed || done.drift != nil) {
-		diff, err := manifestDiff(done.before, done.after)
-		return result.With("diff", map[string]any{"prepared": diff + done.driftDiff}), err
+		result["diff"] = map[string]any{"prepared": diff + done.driftDiff}
 	}
-	return result, nil
+	return result
 }
 
 // dropIgnoredTimeout clears timeout or wait_timeout, with a warning, where kubernetes.core does not pass that option to Helm.
@@ -169,25 +167,27 @@ type outcome struct {
 	changed bool
 	// release is the release afterwards. It is nil if there is none.
 	release *helm.Release
-	// before and after are the release's manifests. Each is empty if it was not installed then, or if nothing was deployed.
-	before, after string
+	// action is the install or upgrade, if there was one.
+	action helm.Action
 	// stdout is what the helm command would have printed.
 	stdout string
-	// drift describes each object that has drifted, and driftDiff is their unified diff.
+	// drift describes each object that has drifted, and driftDiff is the unified diff of those that stay so.
 	drift     []any
 	driftDiff string
 }
 
-// ensurePresent deploys the release if it needs that, and then handles the drift option.
+// ensurePresent deploys the release if it needs that, and then looks for drift if the task or a plan asks for that.
 func (o *helmOptions) ensurePresent(ctx context.Context, t *task.Task, session *helm.Session, settings helm.Options) (outcome, error) {
 	done, err := o.deploy(ctx, t, session, settings)
-	if err != nil || o.Drift == "" || done.release.Info.Status != "deployed" {
+	if err != nil || done.action == helm.Install || done.release.Info.Status != "deployed" {
 		return done, err
 	}
-	// An upgrade can leave drift behind, in the objects that Helm patches with a two-way merge. An install or a preview has none.
-	upgraded := done.before != "" && !t.CheckMode
-	if !done.changed || upgraded {
+	switch {
+	case o.Drift != "":
 		err = o.handleDrift(ctx, t, session, settings, &done)
+	case t.Plan:
+		o.listDriftForPlan(ctx, t, session, done)
+		err = ctx.Err()
 	}
 	return done, err
 }
@@ -221,10 +221,7 @@ func (o *helmOptions) deploy(ctx context.Context, t *task.Task, session *helm.Se
 	if err != nil {
 		return outcome{}, err
 	}
-	done := outcome{changed: true, release: release, after: release.Manifest}
-	if helm.Installed(plan.Last) {
-		done.before = plan.Last.Manifest
-	}
+	done := outcome{changed: true, release: release, action: plan.Action}
 	switch {
 	case t.CheckMode:
 	case plan.Action == helm.Upgrade:
@@ -297,7 +294,7 @@ func (o *helmOptions) maxHistory() int {
 }
 
 // uninstall removes the release if it is installed. Without purge, its history is kept.
-func (o *helmOptions) uninstall(_ context.Context, t *task.Task, session *helm.Session, settings helm.Options) (outcome, error) {
+func (o *helmOptions) uninstall(ctx context.Context, t *task.Task, session *helm.Session, settings helm.Options) (outcome, error) {
 	last, err := session.Last(o.Name)
 	if err != nil || !helm.Installed(last) {
 		return outcome{release: last}, err
@@ -306,9 +303,9 @@ func (o *helmOptions) uninstall(_ context.Context, t *task.Task, session *helm.S
 	if err != nil {
 		return outcome{}, err
 	}
-	done := outcome{changed: true, release: last, before: manifest}
+	done := outcome{changed: true, release: last}
 	if t.CheckMode {
-		return done, nil
+		return done, session.PreviewUninstall(ctx, last, manifest, settings, !o.Purge)
 	}
 	kept, err := session.Uninstall(last, manifest, settings, !o.Purge)
 	if err != nil {

@@ -56,26 +56,20 @@ func runHelmRollback(ctx context.Context, t *task.Task, o *helmRollbackOptions) 
 	if !plan.Needed {
 		return result, nil
 	}
-	if t.Diff {
-		before := ""
-		if helm.Installed(plan.Last) {
-			before = plan.Last.Manifest
-		}
-		diff, err := manifestDiff(before, plan.Target.Manifest)
-		if err != nil {
-			return nil, err
-		}
-		result["diff"] = map[string]any{"prepared": diff}
+	execute := session.RollBack
+	if t.CheckMode {
+		execute = session.PreviewRollback
 	}
-	release := plan.Preview()
+	release, err := execute(ctx, plan, settings)
+	if err != nil {
+		return o.releaseFailure(t, session, command, err)
+	}
 	if !t.CheckMode {
-		release, err = session.RollBack(ctx, plan, settings)
-		if err != nil {
-			result, err = o.failure(t, command, err)
-			result["changed"] = session.Wrote()
-			return result, err
-		}
 		result = result.WithOutput(helm.Report(release), "")
+	}
+	diff := listChanges(t, session.Changes())
+	if t.Diff {
+		result["diff"] = map[string]any{"prepared": diff}
 	}
 	result["status"] = helm.Summary(release)
 	return result, nil

@@ -2,19 +2,14 @@ package helm
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
-	"slices"
 	"strings"
-
-	"github.com/pmezard/go-difflib/difflib"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/apply"
 	"kubeplay/internal/helm"
 	"kubeplay/internal/helm/helmcli"
-	"kubeplay/internal/redact"
 	"kubeplay/internal/task"
 )
 
@@ -34,60 +29,44 @@ func (o binaryOptions) failure(t *task.Task, command *helmcli.Command, err error
 	return o.outputResult(t, command, output), err
 }
 
-// manifestDiff returns a unified diff for each object that differs between two manifests, with Secrets masked.
-func manifestDiff(before, after string) (string, error) {
-	objectsBefore, err := helm.Objects(before)
-	if err != nil {
-		return "", err
-	}
-	objectsAfter, err := helm.Objects(after)
-	if err != nil {
-		return "", err
-	}
-	beforeByTitle := byTitle(objectsBefore)
-	afterByTitle := byTitle(objectsAfter)
-	var diff strings.Builder
-	seen := map[string]bool{}
-	for _, object := range slices.Concat(objectsBefore, objectsAfter) {
-		title := apply.Title(object)
-		if !seen[title] {
-			seen[title] = true
-			diff.WriteString(unifiedDiff(title, beforeByTitle[title], afterByTitle[title]))
+// listChanges adds a session's changes to the result's `changes`. In diff mode it returns their unified diffs.
+func listChanges(t *task.Task, changes []helm.Change) string {
+	var diffs strings.Builder
+	for _, change := range changes {
+		before := helm.Content(change.Before)
+		after := helm.Content(change.After)
+		t.ListChange(actionOf(change), change.Object(), before, after)
+		if t.Diff {
+			diffs.WriteString(titledDiff(apply.Title(change.Object()), before, after))
 		}
 	}
-	return diff.String(), nil
+	return diffs.String()
 }
 
-// byTitle returns the content of each object by its kind, namespace and name.
-func byTitle(objects []*unstructured.Unstructured) map[string]map[string]any {
-	contents := map[string]map[string]any{}
-	for _, object := range objects {
-		contents[apply.Title(object)] = object.Object
+func actionOf(change helm.Change) task.ChangeAction {
+	switch {
+	case change.Before == nil:
+		return task.Create
+	case change.After == nil:
+		return task.Delete
+	case change.Recreated():
+		return task.Replace
 	}
-	return contents
+	return task.Update
 }
 
-// unifiedDiff returns the diff between two states of an object as YAML, with a Secret's values masked. A nil state is an absent object.
-func unifiedDiff(title string, before, after map[string]any) string {
-	before, after = redact.ForDiff(before, after)
-	diff := difflib.UnifiedDiff{
-		A:        yamlLines(before),
-		B:        yamlLines(after),
-		FromFile: "before: " + title,
-		ToFile:   "after: " + title,
-		Context:  3,
-	}
-	text, _ := difflib.GetUnifiedDiffString(diff) // It cannot fail, since it writes to memory.
-	return text
+// titledDiff returns the unified diff between two states of an object, under a header with its title.
+func titledDiff(title string, before, after map[string]any) string {
+	return fmt.Sprintf("--- before: %s\n+++ after: %[1]s\n%s", title, ansible.UnifiedDiff(before, after))
 }
 
-// yamlLines returns an object as lines of YAML, or no lines for nil.
-func yamlLines(object map[string]any) []string {
-	if object == nil {
-		return nil
+// releaseFailure is like failure for an operation on a release. Its result also says what the operation changed before it failed.
+func (o binaryOptions) releaseFailure(t *task.Task, session *helm.Session, command *helmcli.Command, err error) (ansible.Result, error) {
+	if session.Wrote() {
+		listChanges(t, session.Changes())
 	}
-	text, _ := yaml.Marshal(object) // It cannot fail, since the object was read from YAML or JSON.
-	return difflib.SplitLines(strings.TrimSuffix(string(text), "\n"))
+	result, err := o.failure(t, command, err)
+	return result.With("changed", session.Wrote()), err
 }
 
 // resultOfLogin is like Task.ResultOfOne for the fields of a stored login, which it modifies.

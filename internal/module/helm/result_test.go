@@ -1,15 +1,16 @@
 package helm
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
+	"kubeplay/internal/helm"
 	"kubeplay/internal/task"
 )
 
@@ -41,16 +42,16 @@ func TestCommandsShowNoSecrets(t *testing.T) {
 	}
 }
 
-func TestManifestDiff(t *testing.T) {
-	object := func(kind, name, value string) string {
-		return fmt.Sprintf("---\napiVersion: v1\nkind: %s\nmetadata:\n  name: %s\ndata:\n  key: %s\n", kind, name, value)
+func TestListChangesDiff(t *testing.T) {
+	object := func(kind, name, value string) helm.Object {
+		fields := map[string]any{"apiVersion": "v1", "kind": kind, "metadata": map[string]any{"name": name}, "data": map[string]any{"key": value}}
+		return &unstructured.Unstructured{Object: fields}
 	}
-	before := object("ConfigMap", "same", "a") + object("ConfigMap", "gone", "old") + object("Secret", "login", "YmVmb3Jl")
-	after := object("ConfigMap", "added", "new") + object("ConfigMap", "same", "a") + object("Secret", "login", "YWZ0ZXIh")
-	diff, err := manifestDiff(before, after)
-	if err != nil {
-		t.Fatal(err)
-	}
+	diff := listChanges(&task.Task{Request: task.Request{Diff: true}}, []helm.Change{
+		{Before: object("ConfigMap", "gone", "old")},
+		{Before: object("Secret", "login", "YmVmb3Jl"), After: object("Secret", "login", "YWZ0ZXIh")},
+		{After: object("ConfigMap", "added", "new")},
+	})
 	headers := regexp.MustCompile(`(?m)^--- before: .*$`).FindAllString(diff, -1)
 	want := []string{"--- before: ConfigMap gone", "--- before: Secret login", "--- before: ConfigMap added"}
 	if !slices.Equal(headers, want) || !strings.Contains(diff, "-  key: old") || !strings.Contains(diff, "+  key: new") {

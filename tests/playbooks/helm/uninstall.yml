@@ -69,7 +69,7 @@
           ansible.builtin.assert:
             that:
               - removed.results | map(attribute='changed') | list == [true, true, false]
-              - "'ConfigMap listed' in removed.results[0].diff.prepared and 'Lamp' not in removed.results[0].diff.prepared"
+              - "'/listed' in removed.results[0].diff.prepared and 'Lamp' not in removed.results[0].diff.prepared"
               - maps == [] and query('kubernetes.core.k8s', kind='Secret', namespace=ns, label_selector='owner=helm') == []
       always:
         - name: Leave no CRD

@@ -32,7 +32,7 @@
       diff: true
       loop: ["{{ ns }}", "{{ ns }}-later"]
       register: early
-      failed_when: early is failed or early is not changed or 'Secret listed' not in early.diff.prepared or 'dummy-word' in early.diff.prepared
+      failed_when: early is failed or early is not changed or ('Secret ' ~ item ~ '/listed') not in early.diff.prepared or 'dummy-word' in early.diff.prepared
     - name: Install
       kubeplay.core.helm: {values: {objects: ["{{ service }}", "{{ settings }}"], type: ClusterIP}}
     - name: A preview of an upgrade fails too, also with force
