@@ -178,6 +178,23 @@ drift:
   type: list
   elements: dict
   sample: [{apiVersion: v1, kind: ConfigMap, namespace: shop, name: web, missing: true}]
+changes:
+  description:
+    - One entry for each object of the release that changed, or in check mode would. A failed task lists what it left changed.
+    - Its C(action) is V(create), V(update), V(replace), V(delete) or V(drift). Hooks and Helm's stored revisions are not listed.
+    - In diff mode, C(diff) holds the hunks of a unified diff of the object's YAML.
+  returned: when there are any
+  type: list
+  elements: dict
+  sample:
+    - {cluster: prod, server: "https://prod.example.com",
+       action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}
+unknown:
+  description: What C(changes) cannot show, such as a hook that would run, or a new revision that changes no object.
+  returned: in check mode, when there is any
+  type: list
+  elements: str
+  sample: ["The release shop/web would run its pre-upgrade hook, Job migrate."]
 command:
   description: The helm command that would do the same, without the values.
   returned: always

@@ -18,6 +18,7 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
+	"kubeplay/internal/helm/repos"
 	"kubeplay/internal/redact"
 )
 
@@ -34,6 +35,8 @@ type Source struct {
 	DryRun bool
 	// Timeout limits each download; zero means two minutes.
 	Timeout time.Duration
+	// Facts holds the repositories that the earlier tasks of a --check run would have added. It may be nil.
+	Facts repos.Facts
 }
 
 // Chart is a chart's files, in memory.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,6 +20,7 @@ import (
 
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm/fetch"
+	"kubeplay/internal/helm/repos"
 	"kubeplay/internal/redact"
 )
 
@@ -43,7 +45,7 @@ func (s Source) download(ctx context.Context) ([]byte, error) {
 		RepositoryConfig: network.Settings.RepositoryConfig,
 		RepositoryCache:  network.Settings.RepositoryCache,
 	}
-	ref, err := s.resolveRef(finder.Getters)
+	ref, predictedOptions, err := s.resolveRef(finder.Getters)
 	if err != nil {
 		return nil, err
 	}
@@ -64,18 +66,34 @@ func (s Source) download(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !registry.IsOCI(ref) {
+		finder.Options = append(finder.Options, predictedOptions...)
+	}
 	data, err := fetcher.Get(address.String(), finder.Options...)
 	if err != nil {
-		return nil, err
+		return nil, redact.Error(err, ref)
 	}
 	return data.Bytes(), nil
 }
 
-// resolveRef returns the chart's URL from the index of RepoURL, or Ref itself if there is no RepoURL.
-func (s Source) resolveRef(getters getter.Providers) (string, error) {
-	if s.RepoURL == "" {
-		return s.Ref, nil
+// resolveRef returns the chart's URL from the index of RepoURL or of a predicted repository, or else Ref itself.
+// The options are for a download from a predicted repository.
+func (s Source) resolveRef(getters getter.Providers) (string, []getter.Option, error) {
+	predicted, err := s.predictedRepository()
+	switch {
+	case err != nil:
+		return "", nil, err
+	case predicted != nil:
+		return s.findInPredicted(predicted, getters)
+	case s.RepoURL == "":
+		return s.Ref, nil, nil
 	}
+	address, err := s.findInRepoURL(getters)
+	return address, nil, err
+}
+
+// findInRepoURL returns the chart's URL from the index of RepoURL.
+func (s Source) findInRepoURL(getters getter.Providers) (string, error) {
 	found, err := repo.FindChartInRepoURL(s.RepoURL, s.Ref, getters,
 		repo.WithChartVersion(s.Version), repo.WithInsecureSkipTLSVerify(s.InsecureSkipTLSVerify))
 	if err != nil {
@@ -107,6 +125,14 @@ func (s Source) updateRepositories(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The entry on disk is out of date for a repository that an earlier task would have changed.
+	file.Repositories = slices.DeleteFunc(file.Repositories, func(entry *repo.Entry) bool {
+		if entry == nil {
+			return true
+		}
+		_, isPredicted := repos.Predicted(s.Facts, entry.Name)
+		return isPredicted
+	})
 	getters := network.Getters()
 	failures := make([]error, len(file.Repositories))
 	var updates sync.WaitGroup
@@ -127,7 +153,7 @@ func (s Source) updateRepositories(ctx context.Context) error {
 		return err
 	}
 	for i, entry := range file.Repositories {
-		if failures[i] == nil || entry == nil {
+		if failures[i] == nil {
 			continue
 		}
 		err := redact.Error(fmt.Errorf("Unable to get an update from the %q chart repository: %w", entry.Name, failures[i]), entry.URL)

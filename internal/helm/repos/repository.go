@@ -37,6 +37,15 @@ var ErrNameTaken = errors.New("the name belongs to a repository with another URL
 type List struct {
 	DryRun  bool          // write nothing, and contact no server
 	Timeout time.Duration // for fetching an index
+	Facts   Facts         // lets a dry run see the earlier ones, and be seen by later tasks; may be nil
+}
+
+// find returns a repository's entry, or nil. A dry run sees what the earlier ones would have done.
+func (l List) find(list *repo.File, name string) *Entry {
+	if entry, found := Predicted(l.Facts, name); found && l.DryRun {
+		return entry
+	}
+	return list.Get(name)
 }
 
 // Add adds or updates a repository, once its index has been fetched. Fields that desired leaves empty keep their values.
@@ -50,9 +59,13 @@ func (l List) Add(ctx context.Context, desired Entry, force bool) (Change, error
 	if err != nil {
 		return Change{}, err
 	}
-	change, err := planChange(list.Get(desired.Name), desired, force)
-	if err != nil || l.DryRun || (!change.Changed() && !force) {
+	change, err := planChange(l.find(list, desired.Name), desired, force)
+	if err != nil || (!change.Changed() && !force) {
 		return change, err
+	}
+	if l.DryRun {
+		l.predict(desired.Name, change)
+		return change, nil
 	}
 	// The index is fetched outside the lock, so that a slow server holds up no other task.
 	// The change is then planned again, since the list may have changed meanwhile.
@@ -113,8 +126,9 @@ func (l List) Remove(ctx context.Context, name string) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	change := Change{Before: list.Get(name)}
+	change := Change{Before: l.find(list, name)}
 	if l.DryRun || !change.Changed() {
+		l.predict(name, change)
 		return change, nil
 	}
 	err = withLock(ctx, settings.RepositoryConfig, func() error {

@@ -278,6 +278,7 @@ func (o *helmOptions) desired(ctx context.Context, t *task.Task, settings helm.O
 		InsecureSkipTLSVerify: o.InsecureSkipTLSVerify,
 		PlainHTTP:             o.PlainHTTP,
 		Timeout:               o.downloadTimeout(),
+		Facts:                 t,
 	})
 	return desired, err
 }

@@ -50,7 +50,7 @@ func runHelmRepository(ctx context.Context, t *task.Task, o *helmRepositoryOptio
 		result["repo_url"] = redact.URL(*o.URL)
 	}
 
-	list := repos.List{DryRun: t.CheckMode, Timeout: time.Duration(o.RequestTimeout) * time.Second}
+	list := repos.List{DryRun: t.CheckMode, Timeout: time.Duration(o.RequestTimeout) * time.Second, Facts: t}
 	var change repos.Change
 	var err error
 	command := helmcli.NewCommand("repo rm", o.Name)

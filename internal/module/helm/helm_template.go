@@ -93,6 +93,7 @@ func (o *helmTemplateOptions) render(ctx context.Context, t *task.Task, values m
 		InsecureSkipTLSVerify: o.InsecureRegistry,
 		PlainHTTP:             o.PlainHTTP,
 		Timeout:               o.downloadTimeout(),
+		Facts:                 t,
 	})
 	if err != nil {
 		return "", err
