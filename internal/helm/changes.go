@@ -28,6 +28,29 @@ func (c Change) Recreated() bool {
 // Hooks and stored revisions are left out, and so is a write that changed nothing or was undone.
 func (s *Session) Changes() []Change { return s.getter.journal.netChanges() }
 
+// ChangesOrRelease returns the Changes of an operation that has led from one revision to another, either of which may be nil.
+// If no object has changed, it returns a change to an object that stands for the release, so that a plan is not empty.
+func (s *Session) ChangesOrRelease(before, after *Release) []Change {
+	if changes := s.Changes(); len(changes) > 0 {
+		return changes
+	}
+	return []Change{{Before: releaseObject(before), After: releaseObject(after)}}
+}
+
+// releaseObject returns the object that stands for a release, or nil if it is not installed. It omits the values, which may be secret.
+func releaseObject(r *Release) Object {
+	if !Installed(r) {
+		return nil
+	}
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "helm.sh/v3",
+		"kind":       "Release",
+		"metadata":   map[string]any{"namespace": r.Namespace, "name": r.Name},
+		"chart":      Listing(r)["chart"],
+		"revision":   int64(r.Version),
+	}}
+}
+
 // objectKey identifies an object in any API version.
 type objectKey struct {
 	kind            schema.GroupKind

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -97,7 +96,6 @@ func (s *Session) PreviewUninstall(ctx context.Context, last *Release, manifest 
 	}
 	run.delete(resources, func(_ *resource.Info, found liveRead) bool { return found.err != nil || belongsTo(found.object, last) })
 	noteHooks(ctx, last, options, releasev1.HookPreDelete, releasev1.HookPostDelete)
-	s.noteRecordOnly(ctx, fmt.Sprintf("The release %s/%s would be uninstalled", last.Namespace, last.Name))
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -139,13 +137,6 @@ func hookTitle(hook *releasev1.Hook) string {
 	return hook.Kind + " " + hook.Name
 }
 
-// noteRecordOnly notes an operation that changes nothing but the release's history, so that a plan with it is not empty.
-func (s *Session) noteRecordOnly(ctx context.Context, operation string) {
-	if len(s.Changes()) == 0 {
-		notice.Unknown(ctx, "%s, which changes none of its objects.", operation)
-	}
-}
-
 // deploy previews the move from the revision current, which is nil for an install, to next. It sets next's apply method.
 func (d *dryRun) deploy(ctx context.Context, current, next *Release, method applyMethod) error {
 	s := d.session
@@ -180,6 +171,5 @@ func (d *dryRun) deploy(ctx context.Context, current, next *Release, method appl
 		notice.Unknown(ctx, "The release %s/%s may also undo manual edits to objects that could not be dry-run: %s.",
 			next.Namespace, next.Name, listTitles(d.estimated))
 	}
-	s.noteRecordOnly(ctx, fmt.Sprintf("The release %s/%s would get revision %d", next.Namespace, next.Name, next.Version))
 	return nil
 }

@@ -182,6 +182,7 @@ changes:
   description:
     - One entry for each object of the release that changed, or in check mode would. A failed task lists what it left changed.
     - Its C(action) is V(create), V(update), V(replace), V(delete) or V(drift). Hooks and Helm's stored revisions are not listed.
+    - If the release changes and none of its objects does, the one entry has the C(kind) V(Release).
     - In diff mode, C(diff) holds the hunks of a unified diff of the object's YAML.
   returned: when there are any
   type: list
@@ -190,7 +191,7 @@ changes:
     - {cluster: prod, server: "https://prod.example.com",
        action: update, apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}
 unknown:
-  description: What C(changes) cannot show, such as a hook that would run, or a new revision that changes no object.
+  description: What C(changes) cannot show, such as a hook that would run.
   returned: in check mode, when there is any
   type: list
   elements: str

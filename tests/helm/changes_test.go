@@ -106,7 +106,7 @@ func TestPreviewListsWhatTheRealRunChanges(t *testing.T) {
 			wantChanges(t, play, results, map[string]string{
 				"install":     shopInstall,
 				"upgrade":     "delete ConfigMap dropped, update ConfigMap web, update Deployment web, update Lamp desk, update Secret web",
-				"values_only": "",
+				"values_only": "update Release web",
 				"atomic":      "",
 				"rollback":    "create ConfigMap dropped, update ConfigMap web",
 				"adopt":       "update ConfigMap adopted",
@@ -125,7 +125,7 @@ func TestPreviewListsWhatTheRealRunChanges(t *testing.T) {
 			upgrade := results["upgrade"]
 			e2e.WantText(t, upgrade[0].Diff.Prepared, "-  replicas: 1\n+  replicas: 0", "-  colour: green\n+  colour: red", "before: Lamp ")
 			e2e.WantText(t, strings.Join(upgrade[0].Unknown, "\n"), "post-upgrade hook, ConfigMap hook")
-			e2e.WantText(t, strings.Join(results["values_only"][0].Unknown, "\n"), "revision 3, which changes none of its objects")
+			e2e.WantText(t, results["values_only"][0].Diff.Prepared, "-revision: 2\n+revision: 3")
 			if upgrade[0].Diff != upgrade[1].Diff || len(upgrade[1].Unknown) > 0 {
 				t.Errorf("the preview gave %+v, and the real run %+v", upgrade[0], upgrade[1])
 			}

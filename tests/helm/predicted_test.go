@@ -58,7 +58,7 @@ func TestPlanListsDrift(t *testing.T) {
 	results := readResults(t, play)
 	wantChanges(t, play, results, map[string]string{
 		"reader":    "drift ConfigMap dropped",
-		"same":      "drift ConfigMap dropped, drift ConfigMap web, drift Lamp desk",
+		"same":      "drift ConfigMap web, drift ConfigMap dropped, drift Lamp desk",
 		"upgrade":   "drift Lamp desk, create ConfigMap dropped, update ConfigMap web",
 		"correct":   "update Lamp desk",
 		"corrected": "",
@@ -84,6 +84,8 @@ func TestChartFromAPredictedRepository(t *testing.T) {
       register: installed
       failed_when: installed is failed or installed.status.chart != 'web-1.0.0'
     - kubernetes.core.helm_template: {chart_ref: team/web}
+      register: rendered
+      failed_when: rendered is failed or not rendered.stdout
     - kubernetes.core.helm_repository: {name: team, state: absent}
     - kubernetes.core.helm_template: {chart_ref: team/web}
       register: removed
@@ -91,6 +93,7 @@ func TestChartFromAPredictedRepository(t *testing.T) {
 `})
 	play.Vars["ns"] = testcluster.Namespace(t)
 	play.Env["KUBECONFIG"] = readOnlyKubeconfig(t)
+	play.Env["KUBEPLAY_PLAN"] = "1"
 	e2e.WantNoText(t, play.Pass(t), testserver.ChartPassword)
 	if _, err := os.Stat(repositories); !os.IsNotExist(err) {
 		t.Errorf("check mode wrote the list of repositories: %v", err)

@@ -96,7 +96,20 @@ func runHelm(ctx context.Context, t *task.Task, o *helmOptions) (ansible.Result,
 	if err != nil {
 		return o.releaseFailure(t, session, command, err)
 	}
-	return o.result(t, command, done, session.Changes()), nil
+	return o.result(t, command, done, o.changes(session, done)), nil
+}
+
+// changes returns what a task that succeeded has changed.
+func (o *helmOptions) changes(session *helm.Session, done outcome) []helm.Change {
+	switch {
+	case !done.changed:
+		return nil
+	case o.State == "absent":
+		return session.ChangesOrRelease(done.previous, nil)
+	case done.action == helm.Keep:
+		return session.Changes()
+	}
+	return session.ChangesOrRelease(done.previous, done.release)
 }
 
 // result returns the result of a task that succeeded. If nothing changed, its command has no arguments.
@@ -167,6 +180,8 @@ type outcome struct {
 	changed bool
 	// release is the release afterwards. It is nil if there is none.
 	release *helm.Release
+	// previous is the last revision before an install, an upgrade or an uninstall.
+	previous *helm.Release
 	// action is the install or upgrade, if there was one.
 	action helm.Action
 	// stdout is what the helm command would have printed.
@@ -221,7 +236,7 @@ func (o *helmOptions) deploy(ctx context.Context, t *task.Task, session *helm.Se
 	if err != nil {
 		return outcome{}, err
 	}
-	done := outcome{changed: true, release: release, action: plan.Action}
+	done := outcome{changed: true, release: release, previous: plan.Last, action: plan.Action}
 	switch {
 	case t.CheckMode:
 	case plan.Action == helm.Upgrade:
@@ -304,7 +319,7 @@ func (o *helmOptions) uninstall(ctx context.Context, t *task.Task, session *helm
 	if err != nil {
 		return outcome{}, err
 	}
-	done := outcome{changed: true, release: last}
+	done := outcome{changed: true, release: last, previous: last}
 	if t.CheckMode {
 		return done, session.PreviewUninstall(ctx, last, manifest, settings, !o.Purge)
 	}

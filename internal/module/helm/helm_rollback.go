@@ -67,7 +67,7 @@ func runHelmRollback(ctx context.Context, t *task.Task, o *helmRollbackOptions) 
 	if !t.CheckMode {
 		result = result.WithOutput(helm.Report(release), "")
 	}
-	diff := listChanges(t, session.Changes())
+	diff := listChanges(t, session.ChangesOrRelease(plan.Last, release))
 	if t.Diff {
 		result["diff"] = map[string]any{"prepared": diff}
 	}

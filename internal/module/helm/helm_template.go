@@ -39,7 +39,7 @@ type helmTemplateOptions struct {
 }
 
 // runHelmTemplate renders a chart without installing it. As in kubernetes.core, it always reports a change.
-// In check mode it only reads the values.
+// In check mode it only reads the values, except in a plan, whose later tasks may apply the output.
 func runHelmTemplate(ctx context.Context, t *task.Task, o *helmTemplateOptions) (ansible.Result, error) {
 	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
@@ -54,8 +54,12 @@ func runHelmTemplate(ctx context.Context, t *task.Task, o *helmTemplateOptions) 
 	}
 	stdout := ""
 	merged, err := values.Merge(ctx)
-	if err == nil && !t.CheckMode {
+	switch {
+	case err != nil:
+	case !t.CheckMode || t.Plan && o.OutputDir == "":
 		stdout, err = o.render(ctx, t, merged)
+	case t.Plan:
+		notice.Unknown(ctx, "The chart's manifests would be written to %s, where later tasks do not find them yet.", o.OutputDir)
 	}
 	if err != nil {
 		return o.failure(t, o.command(), err)
@@ -90,6 +94,7 @@ func (o *helmTemplateOptions) render(ctx context.Context, t *task.Task, values m
 		UpdateRepoCache:       o.UpdateRepoCache,
 		DependencyUpdate:      o.DependencyUpdate,
 		OnlyIfMissing:         true,
+		DryRun:                t.CheckMode,
 		InsecureSkipTLSVerify: o.InsecureRegistry,
 		PlainHTTP:             o.PlainHTTP,
 		Timeout:               o.downloadTimeout(),

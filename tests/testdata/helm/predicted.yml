@@ -36,8 +36,8 @@
       kubeplay.core.helm: {state: absent, purge: "{{ server_side }}"}
       loop: [1, 2]
       register: uninstall
-      failed_when: uninstall is failed or uninstall is changed != (item == 1)
-    - name: Save the results, once only the kept object is left
+      failed_when: uninstall is failed or uninstall is changed != (item == 1) or maps != ['kept']
+    - name: Save the results
       ansible.builtin.copy:
         dest: "{{ results }}"
         mode: "0600"
@@ -45,4 +45,3 @@
           {{ dict(install=install.results[:1], again=install.results[1:], upgrade=[upgrade], rollback=[rollback],
           uninstall=uninstall.results[:1]) | to_json }}
       check_mode: false
-      failed_when: maps != ['kept']
