@@ -115,16 +115,20 @@ func (s *Session) PreviewCorrection(ctx context.Context, drifts []Drift) error {
 	return nil
 }
 
-// noteHooks notes each hook that would run at one of the events as an effect that cannot be predicted.
+// noteHooks notes the hooks that would run at each of the events, as an effect that cannot be predicted.
 func noteHooks(ctx context.Context, r *Release, options Options, events ...releasev1.HookEvent) {
 	if options.DisableHooks {
 		return
 	}
 	for _, event := range events {
+		var titles []string
 		for _, hook := range r.Hooks {
 			if slices.Contains(hook.Events, event) {
-				notice.Unknown(ctx, "The release %s/%s would run its %s hook, %s.", r.Namespace, r.Name, event, hookTitle(hook))
+				titles = append(titles, hookTitle(hook))
 			}
+		}
+		if len(titles) > 0 {
+			notice.Unknown(ctx, "The release %s/%s would run its %s hooks: %s.", r.Namespace, r.Name, event, listTitles(titles))
 		}
 	}
 }

@@ -195,7 +195,7 @@ unknown:
   returned: in check mode, when there is any
   type: list
   elements: str
-  sample: ["The release shop/web would run its pre-upgrade hook, Job migrate."]
+  sample: ["The release shop/web would run its pre-upgrade hooks: Job migrate."]
 command:
   description: The helm command that would do the same, without the values.
   returned: always

@@ -83,7 +83,7 @@ unknown:
   returned: in check mode, when there is any
   type: list
   elements: str
-  sample: ["The release shop/web would run its pre-rollback hook, Job migrate."]
+  sample: ["The release shop/web would run its pre-rollback hooks: Job migrate."]
 command:
   description: The helm command that names the same release and revision.
   returned: unless an option is wrong

@@ -124,7 +124,7 @@ func TestPreviewListsWhatTheRealRunChanges(t *testing.T) {
 			}
 			upgrade := results["upgrade"]
 			e2e.WantText(t, upgrade[0].Diff.Prepared, "-  replicas: 1\n+  replicas: 0", "-  colour: green\n+  colour: red", "before: Lamp ")
-			e2e.WantText(t, strings.Join(upgrade[0].Unknown, "\n"), "post-upgrade hook, ConfigMap hook")
+			e2e.WantText(t, strings.Join(upgrade[0].Unknown, "\n"), "post-upgrade hooks: ConfigMap hook")
 			e2e.WantText(t, results["values_only"][0].Diff.Prepared, "-revision: 2\n+revision: 3")
 			if upgrade[0].Diff != upgrade[1].Diff || len(upgrade[1].Unknown) > 0 {
 				t.Errorf("the preview gave %+v, and the real run %+v", upgrade[0], upgrade[1])

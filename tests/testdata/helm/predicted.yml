@@ -45,3 +45,4 @@
           {{ dict(install=install.results[:1], again=install.results[1:], upgrade=[upgrade], rollback=[rollback],
           uninstall=uninstall.results[:1]) | to_json }}
       check_mode: false
+      diff: false
