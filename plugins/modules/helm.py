@@ -184,7 +184,7 @@ changes:
     - Its C(action) is V(create), V(update), V(replace), V(delete) or V(drift). Hooks and Helm's stored revisions are not listed.
     - If the release changes and none of its objects does, the one entry has the C(kind) V(Release).
     - In diff mode, C(diff) holds the hunks of a unified diff of the object's YAML.
-  returned: when there are any
+  returned: always
   type: list
   elements: dict
   sample:

@@ -36,7 +36,7 @@ func (o *helmOptions) handleDrift(ctx context.Context, t *task.Task, session *he
 		titles = append(titles, title)
 		if o.Drift == "report" {
 			t.ListChange(task.Drift, drift.Restored, live, restored)
-			done.driftDiff += titledDiff(title, live, restored)
+			done.driftDiff += titledDiff(t, title, live, restored)
 		}
 	}
 	switch {

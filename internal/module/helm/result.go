@@ -10,6 +10,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/helm"
 	"kubeplay/internal/helm/helmcli"
+	"kubeplay/internal/redact"
 	"kubeplay/internal/task"
 )
 
@@ -37,7 +38,7 @@ func listChanges(t *task.Task, changes []helm.Change) string {
 		after := helm.Content(change.After)
 		t.ListChange(actionOf(change), change.Object(), before, after)
 		if t.Diff {
-			diffs.WriteString(titledDiff(apply.Title(change.Object()), before, after))
+			diffs.WriteString(titledDiff(t, apply.Title(change.Object()), before, after))
 		}
 	}
 	return diffs.String()
@@ -56,8 +57,11 @@ func actionOf(change helm.Change) task.ChangeAction {
 }
 
 // titledDiff returns the unified diff between two states of an object, under a header with its title.
-func titledDiff(title string, before, after map[string]any) string {
-	return fmt.Sprintf("--- before: %s\n+++ after: %[1]s\n%s", title, ansible.UnifiedDiff(before, after))
+// The task's own secrets are masked first, since the mask would not recognize one that YAML has escaped or indented.
+func titledDiff(t *task.Task, title string, before, after map[string]any) string {
+	before, after = redact.ForDiff(before, after)
+	hunks := ansible.UnifiedDiff(t.Mask.Mapping(before), t.Mask.Mapping(after))
+	return fmt.Sprintf("--- before: %s\n+++ after: %[1]s\n%s", title, cmp.Or(hunks, ansible.EmptyHunk(before, after)))
 }
 
 // releaseFailure is like failure for an operation on a release. Its result also says what the operation changed before it failed.
