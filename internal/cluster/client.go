@@ -28,12 +28,13 @@ type Client struct {
 	origin    Origin
 	timeout   time.Duration
 
-	config  *rest.Config
-	http    *http.Client
-	dynamic *dynamic.DynamicClient
-	typed   func() *kubernetes.Clientset
-	kinds   catalog
-	overlay Overlay
+	requests *transport.Client
+	config   *rest.Config
+	http     *http.Client
+	dynamic  *dynamic.DynamicClient
+	typed    func() *kubernetes.Clientset
+	kinds    catalog
+	overlay  Overlay
 
 	mu      sync.Mutex
 	secrets []string
@@ -41,7 +42,7 @@ type Client struct {
 
 // configure builds the REST config, and the HTTP, dynamic and typed clients that share it.
 func (c *Client) configure(as rest.ImpersonationConfig) error {
-	requests := &transport.Client{
+	c.requests = &transport.Client{
 		Link:           c.link.Link,
 		Timeout:        c.timeout,
 		Credential:     c.credential,
@@ -59,7 +60,7 @@ func (c *Client) configure(as rest.ImpersonationConfig) error {
 		ContentConfig:  rest.ContentConfig{ContentType: runtime.ContentTypeJSON},
 		WarningHandler: rest.NoWarnings{},
 		WrapTransport: func(upgrader http.RoundTripper) http.RoundTripper {
-			return overlayTransport{client: c, next: requests.Wrap(upgrader)}
+			return overlayTransport{client: c, next: c.requests.Wrap(upgrader)}
 		},
 		// Only WebSocket and SPDY dialers use the proxy and TLS settings. Every other request uses the link's connections.
 		Proxy: http.ProxyURL(c.link.Proxy.Parsed),
@@ -118,6 +119,9 @@ func (c *Client) Host() string { return c.link.Server }
 
 // RequestTimeout returns the idle timeout of each request, which is also the time after which no retry starts.
 func (c *Client) RequestTimeout() time.Duration { return c.timeout }
+
+// Unreachable returns the cause if the client has tried to reach the server, never got a response, and can have changed nothing.
+func (c *Client) Unreachable() error { return c.requests.Unreachable() }
 
 // Secrets returns every token, password and key used so far, for masking.
 func (c *Client) Secrets() []string {

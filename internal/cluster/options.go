@@ -39,6 +39,9 @@ type Options struct {
 	// Ambiguity, if set, names an empty option that may have been meant to choose the cluster.
 	// Connecting then fails if the kubeconfig has more than one.
 	Ambiguity string
+	// IgnoredContext, if set, is a context that the environment names for a kubeconfig that it may not be meant for.
+	// Connecting then fails if the kubeconfig has more than one, and the current one is another.
+	IgnoredContext string
 	// NoNamespace ignores the context's namespace, so that it does not become the task's default.
 	NoNamespace bool
 	// Files holds decrypted files by absolute path. They are read in place of the disk.
@@ -50,14 +53,15 @@ type Options struct {
 	LikeKubectl bool
 }
 
-// selfContained reports whether the options name both a server and a credential, so that no kubeconfig is read.
-func (o *Options) selfContained() bool {
+// SelfContained reports whether the options name both a server and a credential, so that no kubeconfig is read.
+func (o *Options) SelfContained() bool {
 	return o.Host != "" && (o.APIKey != "" || o.hasPassword() || (o.ClientCert != "" && o.ClientKey != ""))
 }
 
 func (o *Options) hasPassword() bool { return o.Username != "" && o.Password != "" }
 
-func (o *Options) namesKubeconfig() bool {
+// NamesKubeconfig reports whether the options hold a kubeconfig, or the path of one.
+func (o *Options) NamesKubeconfig() bool {
 	return len(o.KubeconfigPaths) > 0 || len(o.KubeconfigInline) > 0
 }
 

@@ -40,14 +40,14 @@ type target struct {
 //
 // In a pod, the k8s modules prefer the service account to a kubeconfig that the task does not name. kubectl does the opposite.
 func (p *Pool) chooseTarget(ctx context.Context, o *Options) (target, error) {
-	explicit := o.namesKubeconfig() || o.Context != "" || o.ClusterName != "" || o.UserName != ""
-	optionsSuffice := o.selfContained() && (!o.LikeKubectl || !explicit)
+	explicit := o.NamesKubeconfig() || o.Context != "" || o.ClusterName != "" || o.UserName != ""
+	optionsSuffice := o.SelfContained() && (!o.LikeKubectl || !explicit)
 	if o.NoKubeconfig || optionsSuffice {
 		return target{}, nil
 	}
 	pod, inPod := p.inClusterTarget()
 	config, err := p.loadKubeconfig(o)
-	namesTarget := o.Host != "" || (o.namesKubeconfig() && o.Context != "")
+	namesTarget := o.Host != "" || (o.NamesKubeconfig() && o.Context != "")
 	if err == nil && o.Ambiguity != "" && !namesTarget && len(config.Clusters) > 1 {
 		return target{}, fmt.Errorf("%s, and %s has more than one cluster (%s), so the task may not reach the one that you mean. "+
 			"Give it a value, or leave it out with omit", o.Ambiguity, config.source(), listNames(config.Clusters))
@@ -71,7 +71,13 @@ func (p *Pool) chooseTarget(ctx context.Context, o *Options) (target, error) {
 	if config.lacksFiles(o) {
 		return target{}, noKubeconfigError(config, explicit)
 	}
-	return config.targetOf(contextName(ctx, o, config), o)
+	name := contextName(ctx, o, config)
+	if o.IgnoredContext != "" && o.IgnoredContext != name && len(config.Contexts) > 1 {
+		err := fmt.Errorf("the environment names the context %q, but the current one of %s is %q, "+
+			"so the task may not reach the cluster that you mean", o.IgnoredContext, config.source(), name)
+		return target{}, notice.WithHint(err, "Set kubeplay_context or `context`, or unset K8S_AUTH_CONTEXT and HELM_KUBECONTEXT.")
+	}
+	return config.targetOf(name, o)
 }
 
 // lacksFiles reports whether no kubeconfig was found, or whether one that the task names is missing. kubectl ignores the

@@ -27,6 +27,8 @@ type Request struct {
 	Files map[string][]byte
 	// Templates holds what Ansible rendered from the `template` option.
 	Templates []Template
+	// Inventory holds the host's variables that choose a cluster.
+	Inventory Inventory
 	// Siblings is set for a task with prune that has several loop items or hosts.
 	Siblings prune.Siblings
 	// Predictions is set for a task in check mode, in a run that was started with --check.

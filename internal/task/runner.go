@@ -64,6 +64,7 @@ func (r *Runner) Encode(ctx context.Context, request Request) ansible.Encoded {
 	if err != nil {
 		t.MarkFailed(result, err)
 	}
+	t.markUnreachable(result)
 	if t.TextDiff {
 		t.renderDiff(result)
 	}
@@ -99,6 +100,8 @@ func (r *Runner) dispatch(ctx context.Context, t *Task) (result ansible.Result, 
 		return call.run(ctx, t)
 	}
 	if module, found := r.modules[t.Module]; found {
+		spec, _ := module.Spec() // bindAndRun returns the error.
+		module.Rules = t.PrepareInventory(spec, module.Rules)
 		return module.bindAndRun(ctx, t)
 	}
 	names := slices.Sorted(maps.Keys(r.modules))

@@ -26,6 +26,8 @@ type Task struct {
 	journal *journal.Journal
 	// ambiguity names an empty option that may have been meant to choose the cluster. It is empty for a task that only reads.
 	ambiguity string
+	// given holds the options for which the task has a value of its own. It is only filled if the inventory is set.
+	given map[string]bool
 
 	mu sync.Mutex
 	// clients are those that the task has connected, whose credentials its messages must not show.

@@ -1,13 +1,14 @@
 """The one action behind every module of the collection: it hands the task to the engine, or to its host."""
 
 import os
+from functools import partial
 from typing import Any, Dict, Optional
 
 from ansible.errors import AnsibleActionFail, AnsibleActionSkip
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..plugin_utils import dispatch, engine, prune_siblings, run_cache, summary_records
+from ..plugin_utils import dispatch, engine, host_cluster, prune_siblings, run_cache, summary_records
 from ..plugin_utils.errors import EngineError, InputError
 from ..plugin_utils.foreign_module import run_foreign
 from ..plugin_utils.forward_hold import hold_in_background
@@ -38,14 +39,16 @@ class ActionModule(ActionBase):
         # From ansible-core 2.22, an action should raise this, and not return it.
         if result.pop("skipped", False):
             raise AnsibleActionSkip(result.pop("msg", ""), result={"failed": False, **result})
-        return untrusted(result)
+        return untrusted(host_cluster.finish(result, self._task, task_vars or {}, self._mode("no_log")))
 
     def _perform(self, task_vars: Dict[str, Any]) -> Dict[str, Any]:
         """Run the task, and return its result."""
         module = self._module(task_vars)
         if module is None:
+            host_cluster.check_foreign(self._task.args, self._templar, task_vars)
             return run_foreign(self, self._on_controller(), task_vars)
         request = self._request(module, task_vars)
+        host_cluster.add_to(request, self, task_vars)
         if module == "k8s_port_forward":
             return self._forward(request, task_vars)
         prunes = module in ("k8s", "okd_k8s") and request["args"].get("prune")
@@ -80,15 +83,15 @@ class ActionModule(ActionBase):
         return result
 
     def _send(self, request: Dict[str, Any], task_vars: Dict[str, Any]) -> Dict[str, Any]:
-        return dispatch.send(Host(self, task_vars, self._variables()), request, self._show)
+        return dispatch.send(Host(self, task_vars, self._variables()), request, partial(self._show, task_vars))
 
-    def _show(self, line: Dict[str, str]) -> None:
+    def _show(self, task_vars: Dict[str, Any], line: Dict[str, str]) -> None:
         """Display a line of progress, prompt or trace from the engine."""
         if "trace" in line:
             Display().vvv("kubeplay: " + line["trace"], host=self._play_context.remote_addr)
         elif not self._mode("no_log"):
             # Standard output belongs to the callback, which may be writing JSON.
-            Display().display(line.get("progress") or line["prompt"], stderr=True)
+            Display().display(host_cluster.label(task_vars) + (line.get("progress") or line["prompt"]), stderr=True)
 
     def _on_controller(self) -> bool:
         return bool(self._connection.transport.rpartition(".")[2] == "local")

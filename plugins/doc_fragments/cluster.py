@@ -8,10 +8,15 @@ options:
     description:
       - A kubeconfig's path, several paths as a list or joined by colons, or the configuration itself as a dict.
       - A relative path is also searched in the role's C(files) directory. The file may be vaulted.
+      - It falls back to the inventory variable C(kubeplay_kubeconfig).
       - By default, the pod's service account, then E(KUBECONFIG), then C(~/.kube/config).
     type: raw
   context:
-    description: The kubeconfig's context to use, instead of its current one.
+    description:
+      - The kubeconfig's context to use, instead of its current one.
+      - It falls back to the inventory variable C(kubeplay_context).
+      - That and C(kubeplay_kubeconfig) outrank the environment. With either, a task that has no O(host) takes no
+        server, credential or TLS setting from the environment.
     type: str
   host:
     description:

@@ -7,11 +7,16 @@ options:
   kubeconfig:
     description:
       - A kubeconfig's path, several joined by colons, or the configuration itself as a dict. It reaches no disk.
-      - It falls back to E(K8S_AUTH_KUBECONFIG), and then to what kubectl would use.
+      - It falls back to the inventory variable C(kubeplay_kubeconfig), then E(K8S_AUTH_KUBECONFIG), and then to what
+        kubectl would use.
     type: raw
     aliases: [kubeconfig_path]
   context:
-    description: The kubeconfig's context. It falls back to E(K8S_AUTH_CONTEXT), then E(HELM_KUBECONTEXT).
+    description:
+      - The kubeconfig's context.
+      - It falls back to the inventory variable C(kubeplay_context), then E(K8S_AUTH_CONTEXT), then E(HELM_KUBECONTEXT).
+      - With either inventory variable, a task that has no O(host) takes no server, credential or TLS setting from the
+        environment.
     type: str
     aliases: [kube_context]
   host:

@@ -3,6 +3,7 @@
 import os
 from typing import Any, Dict, List, Optional
 
+from ..plugin_utils import host_cluster
 from ..plugin_utils.lookups import EngineLookup, from_working_directory
 from ..plugin_utils.task_files import TaskFiles
 
@@ -18,7 +19,10 @@ class LookupModule(EngineLookup):
             options["kubeconfig"] = _kubeconfig(options["kubeconfig"])
         files = TaskFiles(self._loader, self.search_path(variables))
         files.locate_in(options)
-        return self.call_engine(terms, {"module": "lookup.k8s", "args": options, "files": files.decrypted})
+        in_scope = variables or getattr(self._templar, "available_variables", {})
+        inventory = host_cluster.read(in_scope, self._templar, self._loader, files.decrypted)
+        request = {"module": "lookup.k8s", "args": options, "files": files.decrypted, "inventory": inventory}
+        return self.call_engine(terms, request)
 
 
 def _kubeconfig(given: Any) -> Any:

@@ -9,6 +9,7 @@ DOCUMENTATION:
     - With O(resource_definition) or O(src), it reads the live copy of the first object that they define.
     - It runs on the controller, where a relative path is first tried from the directory that Ansible was run in.
       A task's C(environment) and C(module_defaults) do not apply to a lookup, and O(strict) changes nothing.
+      The variables C(kubeplay_kubeconfig) and C(kubeplay_context) do apply.
   options:
     api_version:
       description: The API version of the kind, such as V(apps/v1).

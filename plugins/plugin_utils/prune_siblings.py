@@ -48,8 +48,7 @@ def run(task: Any, request: Request, variables: Dict[str, str], send: Callable[[
             _add(key_of("parents"), [report["parent"]])
         return result
 
-    target = [request["args"].get(name) for name in TARGET_OPTIONS] + [variables.get(name) for name in TARGET_VARIABLES]
-    lock = repr([identity, target])
+    lock = repr([identity, _target(request, variables)])
     # Hosts with nothing to prune run side by side. One that prunes runs alone, so that every report is in.
     with run_cache.locked(lock, shared=True):
         result = attempt(ask=True)
@@ -58,6 +57,18 @@ def run(task: Any, request: Request, variables: Dict[str, str], send: Callable[[
             result = attempt(applied=run_cache.read(key_of(result[REPORT]["parent"])) or [])
     result.pop(REPORT, None)
     return result
+
+
+def _target(request: Request, variables: Dict[str, str]) -> List[Any]:
+    """Return what chooses the task's cluster and set. What is outranked is left out, since it tells no hosts apart."""
+    options = {name: request["args"].get(name) for name in TARGET_OPTIONS}
+    inventory = request.get("inventory")
+    if not inventory or options["host"]:
+        return [options, [variables.get(name) for name in TARGET_VARIABLES]]
+    for name in ("kubeconfig", "context"):
+        options[name] = options[name] or inventory.get(name, {}).get("value")
+    options["kubeconfig"] = options["kubeconfig"] or variables.get("K8S_AUTH_KUBECONFIG") or variables.get("KUBECONFIG")
+    return [options]
 
 
 def _add(key: str, items: List[str]) -> None:

@@ -89,6 +89,7 @@ func (t *transport) sendWithPermit(ctx context.Context, call *call, current *cre
 		return outcome{err: err, sent: connected.Load()}
 	}
 	permit.onReceive()
+	t.contact.made.Store(true) // The outcome does not show this if the body is then cut off.
 	if !call.isStream() {
 		response.Body = progressReader{response.Body, permit.onReceive}
 	}

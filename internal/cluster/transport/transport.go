@@ -34,6 +34,7 @@ type Client struct {
 
 	// rejected is a credential that got a 401 just after it was renewed. Later requests do not renew it again.
 	rejected atomic.Pointer[credential.Credential]
+	contact  contact
 }
 
 // Wrap returns the client's http.RoundTripper, and serves as a rest.Config's WrapTransport.
@@ -131,6 +132,7 @@ func (t *transport) sendWithRetries(call *call, current *credential.Credential) 
 		result.attempts = attempt
 		deadline = deadline.Add(result.queued)
 		call.trace(result, time.Since(started))
+		t.contact.record(call, result)
 		if result.code != 0 {
 			t.Link.reached.Store(true)
 		}

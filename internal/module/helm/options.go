@@ -81,7 +81,8 @@ func (o clusterOptions) openSession(ctx context.Context, t *task.Task, namespace
 	}
 	// validate_certs is passed on only if it is false, so that its default cannot override a kubeconfig that skips verification.
 	insecure, _ := strconv.ParseBool(os.Getenv("HELM_KUBEINSECURE_SKIP_TLS_VERIFY"))
-	if insecure || !o.ValidateCerts {
+	outranked := t.Inventory.IsSet() && !t.ArgHasValue("host") && t.Gives("validate_certs")
+	if (insecure && !outranked) || !o.ValidateCerts {
 		connection.ValidateCerts = new(false)
 	}
 	access, err := connection.Access(&t.Mask)
@@ -90,9 +91,9 @@ func (o clusterOptions) openSession(ctx context.Context, t *task.Task, namespace
 	}
 	access.LikeKubectl = true
 	access.TLSServerName = os.Getenv("HELM_KUBETLS_SERVER_NAME")
-	client, err := t.Connect(ctx, access)
+	client, err := options.ConnectWithInventory(ctx, t, access, &t.Mask, "Kubernetes cluster unreachable")
 	if err != nil {
-		return nil, fmt.Errorf("Kubernetes cluster unreachable: %w", err)
+		return nil, err
 	}
 	return helm.Open(ctx, client, namespace, o.Strict, t.Mask.Object)
 }

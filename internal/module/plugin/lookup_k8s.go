@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -73,7 +72,8 @@ func lookUpK8s(ctx context.Context, t *task.Task, args *ansible.Value) (ansible.
 	var mask redact.Mask
 	var o k8sLookupOptions
 	var found []any
-	binder := ansible.Binder{Module: "k8s lookup", Spec: spec, Rules: ansible.Rules{Empty: options.ClusterRules}, Mask: &mask}
+	rules := t.PrepareInventory(spec, ansible.Rules{Empty: options.ClusterRules})
+	binder := ansible.Binder{Module: "k8s lookup", Spec: spec, Rules: rules, Mask: &mask}
 	err = binder.Bind(ctx, lookupArgs(ctx, spec, args), &o)
 	if err == nil {
 		found, err = o.find(ctx, t, &mask)
@@ -91,9 +91,9 @@ func (o *k8sLookupOptions) find(ctx context.Context, t *task.Task, mask *redact.
 	if err != nil {
 		return nil, err
 	}
-	client, err := t.Connect(ctx, access)
+	client, err := options.ConnectWithInventory(ctx, t, access, mask, "Could not create API client")
 	if err != nil {
-		return nil, fmt.Errorf("Could not create API client: %w", err)
+		return nil, err
 	}
 	if o.ClusterInfo != "" {
 		info, err := clusterInfo(ctx, client, o.ClusterInfo)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,11 +54,7 @@ func (o Cluster) Connect(ctx context.Context, t *task.Task) (*cluster.Client, er
 	}
 	// An empty namespace must not fall back to the context's, which would move the write there.
 	access.NoNamespace = t.ArgIsEmpty("namespace") || t.ArgIsEmpty("namespace_target")
-	client, err := t.Connect(ctx, access)
-	if err != nil {
-		return nil, fmt.Errorf("Could not create API client: %w", err)
-	}
-	return client, nil
+	return ConnectWithInventory(ctx, t, access, &t.Mask, "Could not create API client")
 }
 
 // Access converts the options to those of package cluster. It adds the secrets of an inline kubeconfig to the mask.
