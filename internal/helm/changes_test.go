@@ -26,6 +26,7 @@ func TestJournalKeepsTheNetChange(t *testing.T) {
 	red := object("web", "1", "red", "")
 	blue := object("web", "1", "blue", "")
 	hook := object("web", "1", "red", `"helm.sh/hook": "pre-install"`)
+	counted := object("web", "1", "red", `"deployment.kubernetes.io/revision": "2"`)
 	read := exchange{"GET", 200, red}
 	remove := exchange{"DELETE", 200, deletedStatus}
 	for name, test := range map[string]struct {
@@ -46,7 +47,7 @@ func TestJournalKeepsTheNetChange(t *testing.T) {
 		"deleted and restored":   {[]exchange{read, remove, {"POST", 201, object("web", "2", "red", "")}}, "replace"},
 		"a hook":                 {[]exchange{remove, {"POST", 201, hook}}, ""},
 		"a stored revision":      {[]exchange{{"POST", 201, object(revisionPrefix+"web.v1", "1", "", "")}}, ""},
-		"a controller's counter": {[]exchange{read, {"PUT", 200, object("web", "1", "red", `"deployment.kubernetes.io/revision": "2"`)}}, ""},
+		"a controller's counter": {[]exchange{read, {"PUT", 200, counted}}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var j journal
@@ -61,20 +62,20 @@ func TestJournalKeepsTheNetChange(t *testing.T) {
 					t.Errorf("the SDK would read %q", body)
 				}
 			}
-			got := ""
+			var actions []string
 			for _, change := range j.netChanges() {
 				switch {
 				case change.Before == nil:
-					got += "create"
+					actions = append(actions, "create")
 				case change.After == nil:
-					got += "delete"
+					actions = append(actions, "delete")
 				case change.Recreated():
-					got += "replace"
+					actions = append(actions, "replace")
 				default:
-					got += "update"
+					actions = append(actions, "update")
 				}
 			}
-			if got != test.want {
+			if got := strings.Join(actions, " "); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})

@@ -145,6 +145,7 @@ func (d *dryRun) write(ctx context.Context, original, target *resource.Info, liv
 	}
 	switch {
 	case err == nil:
+		objectOf(target).SetName(desired.GetName()) // A real run would generate another name.
 		d.record(target, Change{Before: live.object, After: objectOf(target)})
 		if live.object != nil && original != nil && d.patchesTwoWay(original, target) {
 			d.mu.Lock()

@@ -68,7 +68,8 @@ status:
   sample: {name: web, namespace: shop, revision: "2", status: deployed, chart: web-1.4.0}
 changes:
   description:
-    - One entry for each object of the release that changed, or in check mode would. A failed task lists what it left changed.
+    - One entry for each object of the release that changed, or in check mode would.
+      A failed task lists what it left changed.
     - Its C(action) is V(create), V(update) or V(delete). Hooks and Helm's stored revisions are not listed.
     - If the release changes and none of its objects does, the one entry has the C(kind) V(Release).
     - In diff mode, C(diff) holds the hunks of a unified diff of the object's YAML.

@@ -6,7 +6,8 @@ short_description: Render a chart's manifests
 description:
   - Renders a chart as Helm 3's C(helm template) does, without a cluster unless O(validate=true).
   - It always reports a change.
-  - In check mode it renders, fetches and writes nothing. Under C(kubeplay plan) it does render, unless it has O(output_dir).
+  - In check mode it renders, fetches and writes nothing.
+    Under C(kubeplay plan) it does render, unless it has O(output_dir).
   - Values reach neither a command line nor the disk. The output may have 64 MiB.
 author: The kubeplay maintainers
 attributes:

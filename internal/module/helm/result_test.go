@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/helm"
@@ -44,8 +43,9 @@ func TestCommandsShowNoSecrets(t *testing.T) {
 
 func TestListChangesDiff(t *testing.T) {
 	object := func(kind, name, value string) helm.Object {
-		fields := map[string]any{"apiVersion": "v1", "kind": kind, "metadata": map[string]any{"name": name}, "data": map[string]any{"key": value}}
-		return &unstructured.Unstructured{Object: fields}
+		named := task.Named("v1", kind, "", name)
+		named.Object["data"] = map[string]any{"key": value}
+		return named
 	}
 	diff := listChanges(&task.Task{Request: task.Request{Diff: true}}, []helm.Change{
 		{Before: object("ConfigMap", "gone", "old")},

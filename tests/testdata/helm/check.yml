@@ -49,6 +49,11 @@
       kubeplay.core.helm: {values: {objects: ["{{ service }}", "{{ listed }}"], type: Nope}}
       check_mode: true
       environment: {HELM_KUBEASUSER: "{{ ns }}"}
+      register: estimated
+      failed_when: >-
+        estimated.changes | map(attribute='action') | list != ['delete', 'create', 'update'] or
+        estimated.changes | map(attribute='kind') | list != ['ConfigMap', 'Secret', 'Service'] or
+        ('could not be dry-run: Service ' ~ ns ~ '/web.') not in estimated.unknown[0]
     - name: No preview wrote anything
       ansible.builtin.assert:
         that:
