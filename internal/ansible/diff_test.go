@@ -63,7 +63,8 @@ func TestUnifiedDiffOfSecret(t *testing.T) {
 
 // Other tools show the whole file as changed (vmware-archive/kubecfg#55, homeport/dyff#171).
 func TestUnifiedDiffOfOneLineInAFile(t *testing.T) {
-	for name, first := range map[string]string{"plain": "a", "a space at the end": "a ", "a tab": "a\tb", "long": strings.Repeat("a b", 99)} {
+	firstLines := map[string]string{"plain": "a", "a space at the end": "a ", "a tab": "a\tb", "long": strings.Repeat("a b", 99)}
+	for name, first := range firstLines {
 		file := func(second string) map[string]any { return map[string]any{"file": first + "\n" + second + "\nlast "} }
 		want := "@@ -1,4 +1,4 @@\n file: |-\n   " + first + "\n-  old\n+  new\n   last \n"
 		if diff := cmp.Diff(want, UnifiedDiff(file("old"), file("new"))); diff != "" {

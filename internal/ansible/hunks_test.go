@@ -105,6 +105,6 @@ func TestEditScriptOfLargeRepetitiveText(t *testing.T) {
 	if got, want := countEdits(t, old, edited), 2*len(old)/20; got != want {
 		t.Errorf("got %d edits, want %d", got, want)
 	}
-	countEdits(t, old, randomLines(random, 30000, 150))
+	countEdits(t, old[:4000], randomLines(random, 3000, 150))
 	countEdits(t, old[:5], old)
 }

@@ -12,6 +12,7 @@ import (
 func TestListChanges(t *testing.T) {
 	pod := Named("v1", "Pod", "shop", "web")
 	state := map[string]any{"a": "1"}
+	createOnly := cluster.Resource{Verbs: []string{"create"}}
 	var current Task
 	current.ListChanges(apply.ChangeSet{
 		{Object: pod, Before: state, After: state},
@@ -20,7 +21,7 @@ func TestListChanges(t *testing.T) {
 		{Object: pod, Changed: true, Action: apply.RecreateAction, Before: state, After: state},
 		{Object: pod, Changed: true, Before: state},
 		{Object: Named("project.openshift.io/v1", "ProjectRequest", "", "shop"), Changed: true, After: state},
-		{Object: Named("a.test/v1", "TokenReview", "", ""), Resource: cluster.Resource{Verbs: []string{"create"}}, Changed: true, After: state},
+		{Object: Named("a.test/v1", "TokenReview", "", ""), Resource: createOnly, Changed: true, After: state},
 	})
 	var got [][]any
 	for _, entry := range current.changes {

@@ -115,7 +115,8 @@ method:
   sample: update
 changes:
   description:
-    - One entry for each object that changed, or in check mode would, pruned ones too. A failed task lists what it did change.
+    - One entry for each object that changed, or in check mode would, pruned ones too.
+    - A failed task lists what it did change.
     - Its C(action) is V(create), V(update), V(replace) or V(delete). V(replace) means deleted and created again.
     - C(cluster) is the context's name, or else the server's URL. A cluster-scoped object's C(namespace) is empty.
     - In diff mode, C(diff) holds the hunks of a unified diff of the object's YAML.

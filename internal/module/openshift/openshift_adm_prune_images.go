@@ -64,7 +64,9 @@ func runPruneImages(ctx context.Context, t *task.Task, o *pruneImagesOptions) (a
 	if err != nil {
 		return nil, err
 	}
-	if !t.CheckMode {
+	if t.CheckMode {
+		plan.Predict(client)
+	} else {
 		err = plan.Release(ctx, client, registry)
 	}
 	images, pruneErr := executePrune(ctx, t, client, plan.Images)

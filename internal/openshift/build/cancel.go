@@ -12,6 +12,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster/edit"
+	"kubeplay/internal/predict"
 	"kubeplay/internal/query"
 )
 
@@ -62,7 +63,9 @@ func (b Builder) cancel(ctx context.Context, build *unstructured.Unstructured, p
 	}
 	write.Send = func(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		if b.preview {
-			return live, unstructured.SetNestedField(live.Object, true, "status", "cancelled")
+			err := unstructured.SetNestedField(live.Object, true, "status", "cancelled")
+			predict.Of(b.client).Updated(b.builds.GroupResource(), live)
+			return live, err
 		}
 		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"cancelled":true}}`, live.GetResourceVersion())
 		return b.client.Objects(b.builds, b.namespace).Patch(ctx, build.GetName(), types.MergePatchType, patch, apply.PatchOptions(false))

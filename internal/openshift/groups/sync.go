@@ -12,6 +12,7 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster/edit"
+	"kubeplay/internal/predict"
 )
 
 // record is a group as the directory has it.
@@ -187,15 +188,18 @@ func (j *Job) write(ctx context.Context, live *unstructured.Unstructured, r reco
 	}
 	objects := j.Client.Objects(j.resource, "")
 	verb := "create"
+	record := predict.Of(j.Client).Created
 	if live == nil {
 		group, err = objects.Create(ctx, group, metav1.CreateOptions{DryRun: apply.DryRunOption(dryRun), FieldManager: apply.FieldManager})
 	} else {
 		verb = "update"
+		record = predict.Of(j.Client).Updated
 		group, err = objects.Update(ctx, group, metav1.UpdateOptions{DryRun: apply.DryRunOption(dryRun), FieldManager: apply.FieldManager})
 	}
 	if err != nil {
 		return nil, apply.Failure(verb, "Group "+r.name, err, "")
 	}
+	record(j.resource.GroupResource(), group)
 	return group, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/edit"
+	"kubeplay/internal/predict"
 )
 
 // APIVersion is the API version of ImageStream.
@@ -71,6 +72,10 @@ func (im *Importer) Import(ctx context.Context, target Target) (outcome Outcome,
 		},
 		Send: func(ctx context.Context, stream *imagev1.ImageStream) (*imagev1.ImageStream, error) {
 			metadata := metav1.ObjectMeta{Name: target.Stream, Namespace: im.Namespace, ResourceVersion: stream.ResourceVersion}
+			if predict.Of(im.Client) != nil {
+				// A look-up writes nothing, and the server does not know the version of a predicted stream.
+				metadata.ResourceVersion = ""
+			}
 			response, err := im.createImport(ctx, metadata, spec)
 			if err != nil {
 				return nil, apply.Failure("create", "ImageStreamImport "+im.Namespace+"/"+target.Stream, err, "")
@@ -79,7 +84,10 @@ func (im *Importer) Import(ctx context.Context, target Target) (outcome Outcome,
 			if err := unstructured.SetNestedField(response.Object, true, "spec", "import"); err != nil {
 				return nil, fmt.Errorf("the server's ImageStreamImport cannot be read: %w", err)
 			}
-			return nil, outcome.recordResponse(response, stream)
+			if err := outcome.recordResponse(response, stream); err != nil || outcome.Imported == 0 {
+				return nil, err
+			}
+			return nil, im.predictStream(target.Stream, stream, response)
 		},
 	}.Run(ctx, stream)
 	return outcome, err

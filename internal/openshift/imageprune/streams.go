@@ -13,6 +13,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/edit"
+	"kubeplay/internal/predict"
 )
 
 // withoutRevisions returns a copy of a stream without the dropped revisions. A tag that loses all its revisions is removed too,
@@ -40,6 +41,13 @@ func withoutRevisions(object *unstructured.Unstructured, dropped sets.Set[revisi
 		}
 	}
 	return after, decode(after.object, &after.ImageStream)
+}
+
+// Predict shows the planned streams to the later tasks of a --check run.
+func (p *Plan) Predict(client *cluster.Client) {
+	for _, change := range p.Streams {
+		predict.Of(client).Updated(change.Resource.GroupResource(), change.Object)
+	}
 }
 
 // trimStreams updates the planned streams until one fails, and returns the changes that it wrote. A deleted stream is skipped.

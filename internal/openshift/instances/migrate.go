@@ -13,6 +13,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/cluster"
 	"kubeplay/internal/cluster/edit"
+	"kubeplay/internal/predict"
 	"kubeplay/internal/query"
 	"kubeplay/internal/ready"
 )
@@ -48,6 +49,7 @@ func (m Migration) Run(ctx context.Context) (changes apply.ChangeSet, err error)
 	for _, before := range all {
 		after, changed, err := m.migrate(ctx, resource, before)
 		if changed {
+			predict.Of(m.Client).Updated(resource.GroupResource(), after)
 			changes = append(changes, apply.StatusChange(resource, before, after))
 		} else if err != nil && !apierrors.IsNotFound(err) {
 			return changes, fmt.Errorf("Failed to migrate %s: %w", apply.Title(before), err)

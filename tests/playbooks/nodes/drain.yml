@@ -66,6 +66,8 @@
               - "'force: true' in refused.results[1].hint and 'local storage' not in refused.results[1].msg"
               - "'negative' in refused.results[2].msg"
               - foreseen is changed and foreseen.diff.before.pods == [ns ~ '/' ~ ns]
+              - foreseen.changes | map(attribute='kind') | list == evicted.changes | map(attribute='kind') | list == ['Node', 'Pod']
+              - evicted.changes | map(attribute='action') | list == ['update', 'delete'] and states.results[0].changes == []
               - evicted.result == 'node ' ~ ns ~ ' marked unschedulable. 1 Pod(s) deleted from node.'
               - leaving.resources[0].metadata.deletionGracePeriodSeconds == 77
               - late is failed and late is not changed and (ns ~ '/' ~ ns) in late.msg

@@ -56,6 +56,7 @@
           ansible.builtin.assert:
             that:
               - foreseen is changed and 'a=one:NoSchedule' in foreseen.diff.after.taints
+              - added.changes | map(attribute='name') | list == [ns] and again.changes == []
               - added is changed and again is not changed and valued is changed
               - added.result.api_version == 'v1' and added.result.spec.provider_id == 'paper'
               - added.result.metadata.labels.myKey == 'x' and added.result.spec.pod_cid_rs is none

@@ -74,6 +74,8 @@
           - started is changed and spec.revision.git.commit == '4f2a9c1' and spec.strategy.dockerStrategy.noCache
           - spec.strategy.dockerStrategy.env[0].value == "$(x) 'y'" and spec.strategy.dockerStrategy.buildArgs[0].value == '2'
           - previewed is changed and previewed.diff | map(attribute='after') | list == [dict(cancelled=true), dict(from='BuildConfig web')]
+          - previewed.changes | map(attribute='name') | list == ['web-1', 'web-'] and previewed.unknown | length == 1
+          - restarted.changes[-1].action == 'create' and restarted.changes[-1].name == 'web-3'
           - copied.builds[0].metadata.name == 'web-2' and copied.builds[0].spec == spec
           - good.builds[0].status.phase == 'Complete' and good.builds[0].spec.strategy.sourceStrategy.incremental
           - waited.results | select('failed') | select('changed') | list | length == 2

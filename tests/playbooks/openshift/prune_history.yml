@@ -54,6 +54,7 @@
           - builds.results[2].builds | map(attribute='details.name') | list == builds.results[2].builds | map(attribute='metadata.name') | list
           - orphan.details == dict(name='gone-1', kind='replicationcontrollers', uid=orphan.metadata.uid)
           - rollouts.results[1].diff | map(attribute='before.metadata.name') | list == ['gone-1', 'web-1', 'web-2']
+          - rollouts.results[1].changes | map(attribute='kind') | list == ['ReplicationController'] * 3
           - "'namespace is empty' in refused.results[0].msg and 'keep_younger_than is -1' in refused.results[1].msg"
           - left.results[0].resources | map(attribute='status.phase') | list == ['New', 'Pending', 'Running'] * 2
           - left.results[1].resources | map(attribute='metadata.name') | list == ['gone-2', 'gone-3', 'plain-1', 'web-3', 'web-4']

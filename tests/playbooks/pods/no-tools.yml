@@ -65,6 +65,8 @@
         that:
           - copied.results | map(attribute='changed') | list == [true, true, false] * 2
           - copied.results[1].diff.after.keys() | list == ['/data/new/file']
+          - copied.results[:3] | map(attribute='changes') | map('length') | list == [1, 1, 0]
+          - copied.results[0].unknown | length == 1 and 'unknown' not in copied.results[1]
           - looked.stdout_lines == [uid | string, '/sleep 2147483647 ']
           - folder.results | map(attribute='changed') | list == [true, false]
           - lookup('file', back ~ '/file') == 'hello' and lookup('file', back ~ '/files/echo.py') == lookup('file', 'echo.py')

@@ -47,6 +47,7 @@
       register: r
       failed_when: >-
         r is not changed or r.result.spec.replicas != 1 or r.diff.before.spec.replicas != 0 or r.diff.after.spec.replicas != 1
+        or r.changes | map(attribute='action') | list != ['update']
 
     - name: The first run changes, and the second does not
       kubernetes.core.k8s_scale: {kind: Deployment, name: a, replicas: 1, current_replicas: "{{ item.from }}", wait: "{{ item.wait }}"}
@@ -70,7 +71,7 @@
       kubernetes.core.k8s_scale: "{{ {'api_version': 'apps/v1', 'kind': 'Deployment', 'replicas': 1} | combine(item) }}"
       diff: true
       register: r
-      failed_when: r is changed or r.diff != {}
+      failed_when: r is changed or r.diff != {} or r.changes != []
       loop: [{name: a}, {name: a, current_replicas: 7}]
 
     - name: A selector takes each match, and waits for the pods to go

@@ -37,5 +37,7 @@
           - first.deleted_images | map(attribute='details.name') == unused
           - check.deleted_images == first.deleted_images
           - check.diff == first.diff and first.diff | length == 8
+          - check.changes == first.changes and first.changes | map(attribute='kind') == ['ImageStream'] * 2 + ['Image'] * 5
+          - check.unknown | length == 1 and second.changes == []
           - first.updated_image_streams | map(attribute='status.tags') | map('length') == [0, 11]
           - second.deleted_images == [] and second.updated_image_streams == []
