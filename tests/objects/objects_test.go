@@ -26,8 +26,7 @@ func TestDiffIsPerObjectAndMasksSecrets(t *testing.T) {
     - kubernetes.core.k8s: {state: absent, kind: Secret, name: hidden}
 `}.Pass(t)
 	e2e.WantText(t, output, "--- before: ConfigMap test-", "+++ after: Secret test-",
-		`+        "colour": "red"`, `-        "colour": "red"`, `+        "colour": "blue"`,
-		`+        "password": "********"`, `-        "password": "********"`)
+		"+  colour: red", "-  colour: red", "+  colour: blue", "+  password: '********'", "-  password: '********'")
 	e2e.WantNoText(t, output, "first-dummy-word", base64.StdEncoding.EncodeToString([]byte("first-dummy-word")))
 }
 
