@@ -46,16 +46,18 @@ class CallbackModule(CallbackBase):
         keep_diffs = bool(os.environ.pop("KUBEPLAY_PLAN_DIFFS", ""))
         self._events = Events(keep_diffs)
         self._play_name = ""
+        self._has_inventory = False
         self._unreported = False
         summary_records.start(keep_diffs)
         atexit.register(self._report_if_cut_short, os.getpid())
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._play_name = play.get_name()
+        self._has_inventory = bool(play.get_variable_manager()._inventory.hosts)
         self._unreported = True
 
     def v2_playbook_on_no_hosts_matched(self) -> None:
-        self._events.no_hosts(self._play_name)
+        self._events.no_hosts(self._play_name, self._has_inventory)
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         self._events.banner(task)

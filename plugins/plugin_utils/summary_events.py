@@ -31,6 +31,7 @@ class Events:
         self._failed: List[Key] = []
         self._unreachable: Dict[str, Key] = {}
         self._plays_without_hosts: List[str] = []
+        self._lacks_inventory = False
         self._ran_a_task = False
 
     def banner(self, task: Any) -> None:
@@ -76,14 +77,18 @@ class Events:
     def unreachable(self, key: Key) -> None:
         self._unreachable.setdefault(key[1], key)
 
-    def no_hosts(self, play: str) -> None:
-        self._plays_without_hosts.append(play)
+    def no_hosts(self, play: str, has_inventory: bool) -> None:
+        """Note a play that matched no hosts. With an inventory, its group may be an optional one."""
+        self._plays_without_hosts.append(f"The play '{play}' matched no hosts.")
+        self._lacks_inventory = self._lacks_inventory or not has_inventory
 
     def report(self, stats: Optional[Any], is_plan: bool) -> Dict[str, Any]:
         """Return the summary. stats is None if the run was cut short."""
         entries = [self._complete(entry) for entry in summary_records.read()]
         listed = {_key(entry) for entry in entries if entry["changes"] or entry["hidden"] or entry["unknown"]}
         not_run = [self._note(key, reason) for key, reason in self._not_run.items() if key not in listed]
+        if is_plan and self._ran_a_task and not self._lacks_inventory and not context.CLIARGS.get("subset"):
+            not_run += [{"host": "", "task": "", "reason": note} for note in self._plays_without_hosts]
         tolerated = sum(stats.ignored.values()) + sum(stats.rescued.values()) if stats else 0
         return {
             "changes": summary_report.changes(entries),
@@ -132,9 +137,8 @@ class Events:
         reasons = []
         if not stats:
             reasons.append("The run was cut short. Ansible's output says why.")
-        elif is_plan and self._plays_without_hosts and not (context.CLIARGS.get("subset") and self._ran_a_task):
-            remedy = "Check the inventory, or choose the hosts with --limit."
-            reasons += [f"The play '{play}' matched no hosts. {remedy}" for play in self._plays_without_hosts]
+        elif is_plan and self._plays_without_hosts and (self._lacks_inventory or not self._ran_a_task):
+            reasons += [f"{note} Check the inventory." for note in self._plays_without_hosts]
         elif is_plan and not (self._ran_a_task or self._failed or self._unreachable):
             reasons.append("No task ran. Check the playbook, --tags and --start-at-task.")
         return [{"host": "", "task": "", "reason": reason} for reason in reasons]
