@@ -171,6 +171,10 @@ func (o *Overlay) record(resource schema.GroupResource, what verb, object *unstr
 	if resource == crds && what != deleted {
 		object = established(object)
 	}
+	if resource == secrets && what != deleted {
+		object = object.DeepCopy()
+		foldStringData(object) // An object that the server has not tried may still have it.
+	}
 	record := newRecord(key{resource: resource, namespace: object.GetNamespace(), name: object.GetName()}, what, object)
 	o.state.replay(record)
 	o.journal.Append(o.scope, record)

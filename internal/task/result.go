@@ -45,7 +45,11 @@ func (t *Task) ResultOfOne(changed bool, title string, before, after map[string]
 // ResultOfUpdate is like ResultOfOne for an object that already existed.
 // In diff mode it always has a diff, because playbooks read that key even if nothing changed.
 func (t *Task) ResultOfUpdate(change *apply.Change) ansible.Result {
-	return t.EnsureDiff(t.ResultOfOne(change.Changed, change.Title(), change.Before, change.After))
+	title := change.Title()
+	if !t.TextDiff && !t.Plan {
+		title = "" // As in kubernetes.core, a diff that a playbook may compare has only before and after.
+	}
+	return t.EnsureDiff(t.ResultOfOne(change.Changed, title, change.Before, change.After))
 }
 
 // EnsureDiff adds an empty diff to a result that has none, if the task runs in diff mode. It returns the same result.

@@ -70,7 +70,11 @@ def run(request: Json, send: Send, host: str, record: bool = True) -> Json:
         # Another fork has predicted a change to the same object meanwhile. This time, none can.
         with run_cache.locked(SCOPES):
             result = _run(request, send, host, record, alone=True)
-    return result or {"changed": False, "failed": True, "msg": "The task kept asking for predictions; please report it."}
+    return result or {
+        "changed": False,
+        "failed": True,
+        "msg": "The task kept asking for predictions; please report it.",
+    }
 
 
 def run_lookup(request: Json, send: Send) -> Json:

@@ -127,7 +127,10 @@ func (e *environment) plan(t *testing.T, playbook string) (changes []change) {
 		t.Fatalf("the plan ended with status %d, want %d:\n%s", code, want, output)
 	}
 	for _, c := range report.Changes {
-		changes = append(changes, change{action: c.Action, kind: strings.ToLower(c.Kind), namespace: c.Namespace, name: c.Name})
+		// This stands for a revision that changes no object, and its own record is left out.
+		if c.Kind != "Release" {
+			changes = append(changes, change{action: c.Action, kind: strings.ToLower(c.Kind), namespace: c.Namespace, name: c.Name})
+		}
 	}
 	return changes
 }

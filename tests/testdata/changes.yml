@@ -77,7 +77,7 @@
           - entries | to_json is not search('planted|cGxhbnRlZ|last-applied|Timestamp| uid')
           - "' name:' not in entries[0].diff and written.results[0].result.metadata.name is match('run-.')"
           - "'\n+  a: b\n' in forced.changes[0].diff and forced.diff.after == dict(data=dict(a='b'))"
-          - forced.diff.before_header == 'ConfigMap ' ~ ns ~ '/printed'
+          - forced.diff | sort == ['after', 'before']
           - pruned is changed and pruned.diff | length == 1 and pruned.changes | map(attribute='action') | list == ['delete']
           - command is skipped and command.unknown == ['A command runs in Pod ' ~ ns ~ '/web.']
           - "'unknown' not in requests.results[0] and requests.results[1] is skipped"

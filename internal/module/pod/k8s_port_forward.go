@@ -125,10 +125,13 @@ func (o *k8sPortForwardOptions) close(ctx context.Context, t *task.Task, open []
 	if len(open) > 0 {
 		client, err := o.Connect(ctx, t)
 		several := slices.ContainsFunc(open, func(record forward.Record) bool { return record.Server != open[0].Server })
+		if err != nil && t.Inventory.IsSet() {
+			return nil, err
+		}
 		if err != nil && several {
 			return nil, notice.WithHint(err, "Forwards of that name lead to several clusters: name one, or give local_port.")
 		}
-		if err == nil && (several || t.ArgHasValue("kubeconfig", "context", "host")) {
+		if err == nil && (several || t.Inventory.IsSet() || t.ArgHasValue("kubeconfig", "context", "host")) {
 			open = slices.DeleteFunc(open, func(record forward.Record) bool { return record.Server != client.Host() })
 		}
 	}

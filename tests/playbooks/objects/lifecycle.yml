@@ -37,7 +37,7 @@
         that:
           - planned is changed and planned.result.data.colour == 'blue'
           - updated is changed and updated.result.data == dict(colour='blue', size='big')
-          - updated.diff.before == dict(data=dict(colour='red')) and updated.diff.after == dict(data=dict(colour='blue'))
+          - updated.diff == dict(before=dict(data=dict(colour='red')), after=dict(data=dict(colour='blue')))
 
     - name: Replace, twice
       kubernetes.core.k8s: {force: true, kind: ConfigMap, name: settings, definition: {data: {shape: round}}}

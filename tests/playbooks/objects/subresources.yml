@@ -80,8 +80,7 @@
         that:
           - (written.results + patched.results) | map(attribute='changed') | list == [true, true, false] * 6
           - written.results[1].diff.after.status.loadBalancer.ingress[0].hostname == 'a'
-          - written.results[4].diff.before == dict(spec=dict(replicas=1))
-          - written.results[4].diff.after == dict(spec=dict(replicas=0))
+          - "written.results[4].diff == {'before': {'spec': {'replicas': 1}}, 'after': {'spec': {'replicas': 0}}}"
           - written.results[4].changes | map(attribute='kind') | list == ['Deployment']
           - written.results[4].result.kind == 'Deployment' and written.results[4].result.status.replicas | default(0) == 0
           - patched.results[4].result.kind == 'Scale' and patched.results[4].result.spec.replicas == 2
