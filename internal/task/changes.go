@@ -21,9 +21,9 @@ type ChangeAction string
 const (
 	Create ChangeAction = "create"
 	Update ChangeAction = "update"
-	// Replace is for an object that is deleted and created again.
-	Replace ChangeAction = "replace"
-	Delete  ChangeAction = "delete"
+	// Recreate is for an object that is deleted and created again. The summary and a plan call that replace.
+	Recreate ChangeAction = "recreate"
+	Delete   ChangeAction = "delete"
 	// Drift is for an object that differs from its Helm release, and that the task leaves as it is.
 	Drift ChangeAction = "drift"
 )
@@ -32,7 +32,7 @@ const (
 var changeActions = map[apply.Action]ChangeAction{
 	apply.CreateAction:   Create,
 	apply.UpdateAction:   Update,
-	apply.RecreateAction: Replace,
+	apply.RecreateAction: Recreate,
 	apply.DeleteAction:   Delete,
 }
 

@@ -27,7 +27,7 @@ func TestListChanges(t *testing.T) {
 	for _, entry := range current.changes {
 		got = append(got, []any{entry["action"], entry["kind"]})
 	}
-	want := [][]any{{Create, "Pod"}, {Update, "Pod"}, {Replace, "Pod"}, {Delete, "Pod"}, {Create, "Project"}}
+	want := [][]any{{Create, "Pod"}, {Update, "Pod"}, {Recreate, "Pod"}, {Delete, "Pod"}, {Create, "Project"}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -182,7 +182,7 @@ changes:
   description:
     - One entry for each object of the release that changed, or in check mode would.
       A failed task lists what it left changed.
-    - Its C(action) is V(create), V(update), V(replace), V(delete) or V(drift).
+    - Its C(action) is V(create), V(update), V(recreate), V(delete) or V(drift).
       Hooks and Helm's stored revisions are not listed.
     - If the release changes and none of its objects does, the one entry has the C(kind) V(Release).
     - In diff mode, C(diff) holds the hunks of a unified diff of the object's YAML.

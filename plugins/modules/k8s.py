@@ -117,7 +117,7 @@ changes:
   description:
     - One entry for each object that changed, or in check mode would, pruned ones too.
     - A failed task lists what it did change.
-    - Its C(action) is V(create), V(update), V(replace) or V(delete). V(replace) means deleted and created again.
+    - Its C(action) is V(create), V(update), V(recreate) or V(delete). V(recreate) means deleted and created again.
     - C(cluster) is the context's name, or else the server's URL. A cluster-scoped object's C(namespace) is empty.
     - In diff mode, C(diff) holds the hunks of a unified diff of the object's YAML.
   returned: always

@@ -58,12 +58,18 @@ def record(action: Any, task_vars: Dict[str, Any], result: Dict[str, Any]) -> No
 
 
 def effects(result: Dict[str, Any], no_log: bool, keep_diffs: bool) -> Dict[str, Any]:
-    """Return a result's `changes` and `unknown`. Under no_log, only the number of changes is kept, in `hidden`."""
+    """Return a result's `changes` and `unknown`. Under no_log, only the number of changes is kept, in `hidden`.
+
+    The action recreate becomes replace, as other tools' plans call it.
+    """
     changes = result.get("changes") or []
     unknown = list(result.get("unknown") or [])
     if no_log:
         return {"changes": [], "hidden": len(changes), "unknown": [HIDDEN_NOTE] if unknown else []}
     kept = [{key: value for key, value in change.items() if keep_diffs or key != "diff"} for change in changes]
+    for change in kept:
+        if change["action"] == "recreate":
+            change["action"] = "replace"
     return {"changes": kept, "hidden": 0, "unknown": unknown}
 
 

@@ -51,7 +51,7 @@ func actionOf(change helm.Change) task.ChangeAction {
 	case change.After == nil:
 		return task.Delete
 	case change.Recreated():
-		return task.Replace
+		return task.Recreate
 	}
 	return task.Update
 }

@@ -72,7 +72,7 @@
           - recreated.results | map(attribute='changed') | list == [true, true, false]
           - recreated.results | map(attribute='method') | list == ['recreate', 'recreate', 'update']
           - recreated.results[1].result.metadata.uid != created.results[1].result.metadata.uid
-          - recreated.results[:2] | map(attribute='changes.0.action') | list == ['replace', 'replace']
+          - recreated.results[:2] | map(attribute='changes.0.action') | list == ['recreate', 'recreate']
           - recreated.results[1].result.data.word | b64decode == 'dummy-new'
           - "'word' in shown and 'dummy' not in shown and 'ZHVtbXk' not in shown"
       vars:

@@ -1,7 +1,7 @@
 # Each way in which a task can run, under --check.
 - hosts: localhost
   handlers:
-    - {name: handler, stub: {replace: [by-handler]}}
+    - {name: handler, stub: {recreate: [by-handler]}}
   tasks:
     - name: plain
       stub: {create: [one], delete: [old], result: {diff: {before: {size: 1}, after: {size: 2}}}}

@@ -18,7 +18,7 @@ class ActionModule(Action):
         shared.update(cluster=args.get("cluster", "prod"), server=args.get("server", "https://prod.test"))
         changes = [
             {**shared, "action": action, "name": name, **({"diff": f"+diff of {name}\n"} if self._mode("diff") else {})}
-            for action in ("create", "update", "replace", "delete", "drift")
+            for action in ("create", "update", "recreate", "delete", "drift")
             for name in args.get(action, [])
         ]
         result = {"changed": bool(changes), "changes": changes, **args.get("result", {})}
