@@ -122,7 +122,8 @@ func resourcesOf(crd map[string]any, versionName string) []metav1.APIResource {
 	resources := []metav1.APIResource{main}
 	verbs := []string{"get", "patch", "update"}
 	if nested.Value(served, "subresources", "status") != nil {
-		resources = append(resources, metav1.APIResource{Name: main.Name + "/status", Kind: main.Kind, Namespaced: main.Namespaced, Verbs: verbs})
+		status := metav1.APIResource{Name: main.Name + "/status", Kind: main.Kind, Namespaced: main.Namespaced, Verbs: verbs}
+		resources = append(resources, status)
 	}
 	if nested.Value(served, "subresources", "scale") != nil {
 		resources = append(resources, metav1.APIResource{

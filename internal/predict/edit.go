@@ -122,7 +122,8 @@ func orEmpty(object, ofKind *unstructured.Unstructured) *unstructured.Unstructur
 // fieldManager returns the keeper of managedFields for a kind.
 func (o *Overlay) fieldManager(c *call, kind schema.GroupVersionKind) (*managedfields.FieldManager, error) {
 	converter := o.schemaOf(c).typeConverter()
-	return managedfields.NewDefaultCRDFieldManager(converter, untyped{}, untyped{}, untyped{}, kind, kind.GroupVersion(), c.subresource, nil)
+	var plain untyped
+	return managedfields.NewDefaultCRDFieldManager(converter, plain, plain, plain, kind, kind.GroupVersion(), c.subresource, nil)
 }
 
 // untyped gives a FieldManager what it needs for unstructured objects: no defaults, and the same fields in every version.

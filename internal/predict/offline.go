@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/api/validation/path"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -44,7 +44,9 @@ func admitCustom(c *call, kind *kindSchema, previous, object *unstructured.Unstr
 
 // admitBySchema validates an object against the schema that the server publishes. It sets no defaults.
 func (o *Overlay) admitBySchema(c *call, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	if err := checkMetadata(c, object, path.ValidatePathSegmentName); err != nil {
+	// Each kind has its own rule for names, and this one holds for all.
+	checkName := func(name string, _ bool) []string { return content.IsPathSegmentName(name) }
+	if err := checkMetadata(c, object, checkName); err != nil {
 		return nil, err
 	}
 	resource := c.apiResource()

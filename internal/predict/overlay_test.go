@@ -57,8 +57,8 @@ type response struct {
 	body string
 }
 
-func (o *Overlay) objects(resource schema.GroupResource, namespace string) dynamic.ResourceInterface {
-	return o.client.Objects(cluster.Resource{GroupVersionResource: resource.WithVersion("v1"), Namespaced: true}, namespace)
+func (o *Overlay) inShop(resource schema.GroupResource) dynamic.ResourceInterface {
+	return o.client.Objects(cluster.Resource{GroupVersionResource: resource.WithVersion("v1"), Namespaced: true}, "shop")
 }
 
 func TestListMergesPredictions(t *testing.T) {
@@ -72,7 +72,7 @@ func TestListMergesPredictions(t *testing.T) {
 	o.Created(pods, parse(t, "{kind: Pod, metadata: {namespace: shop, name: placed, labels: {app: web}}, spec: {nodeName: a}}"))
 	o.Created(pods, parse(t, "{kind: Pod, metadata: {namespace: other, name: elsewhere, labels: {app: web}}}"))
 
-	list, err := o.objects(pods, "shop").List(t.Context(), metav1.ListOptions{LabelSelector: "app=web", FieldSelector: "spec.nodeName!=a"})
+	list, err := o.inShop(pods).List(t.Context(), metav1.ListOptions{LabelSelector: "app=web", FieldSelector: "spec.nodeName!=a"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -106,7 +106,7 @@ func TestDryRunInNewNamespace(t *testing.T) {
 			o := connect(t, map[string]response{standIn: c.standIn})
 			o.Created(namespaces, parse(t, "{metadata: {name: shop}}"))
 			object := parse(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}}")
-			got, err := o.objects(configMaps, "shop").Create(t.Context(), object, metav1.CreateOptions{DryRun: dryRun})
+			got, err := o.inShop(configMaps).Create(t.Context(), object, metav1.CreateOptions{DryRun: dryRun})
 			switch {
 			case c.invalid != apierrors.IsInvalid(err) || !c.invalid && err != nil:
 				t.Errorf("got %v, want an error: %t", err, c.invalid)
@@ -124,7 +124,7 @@ func TestDryRunOfAggregatedKindGoesToNoOtherNamespace(t *testing.T) {
 	o := connect(t, map[string]response{"POST /apis/shop.test/v1/namespaces/default/backups": rejected})
 	o.Created(namespaces, parse(t, "{metadata: {name: shop}}"))
 	object := parse(t, "{apiVersion: shop.test/v1, kind: Backup, metadata: {name: web}}")
-	if _, err := o.objects(backups, "shop").Create(t.Context(), object, metav1.CreateOptions{DryRun: dryRun}); err != nil {
+	if _, err := o.inShop(backups).Create(t.Context(), object, metav1.CreateOptions{DryRun: dryRun}); err != nil {
 		t.Errorf("got %v, want no request to the namespace default", err)
 	}
 }
@@ -139,7 +139,7 @@ func TestDryRunPatchOfPredictedObject(t *testing.T) {
 		types.ApplyPatchType:          `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "web"}, "data": {"b": "2"}}`,
 	} {
 		options := metav1.PatchOptions{DryRun: dryRun, FieldManager: "ci"}
-		got, err := o.objects(configMaps, "shop").Patch(t.Context(), "web", patchType, []byte(patch), options)
+		got, err := o.inShop(configMaps).Patch(t.Context(), "web", patchType, []byte(patch), options)
 		if err != nil || nested.Text(got.Object, "data", "a")+nested.Text(got.Object, "data", "b") != "12" {
 			t.Errorf("%s: got %v and %v, want both keys", patchType, got, err)
 		}

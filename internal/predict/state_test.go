@@ -80,7 +80,7 @@ func TestParsePath(t *testing.T) {
 		"/version":                            {},
 		"/apis":                               {root: "apis"},
 		"/api/v1/namespaces/shop":             {root: "api", version: "v1", key: key{resource: namespaces, name: "shop"}},
-		"/api/v1/namespaces/shop/finalize":    {root: "api", version: "v1", key: key{resource: namespaces, name: "shop"}, subresource: "finalize"},
+		"/api/v1/namespaces/shop/finalize":    {root: "api", version: "v1", key: key{namespaces, "", "shop"}, subresource: "finalize"},
 		"/api/v1/namespaces/status/pods":      {root: "api", version: "v1", key: key{resource: pods, namespace: "status"}},
 		"/api/v1/namespaces/a/pods/b/proxy/c": {root: "api", version: "v1", key: key{pods, "a", "b"}, subresource: "proxy/c"},
 		"/apis/apps/v1/deployments":           {root: "apis", version: "v1", key: key{resource: deployments}},

@@ -69,7 +69,8 @@ func (g *generator) task(module string, args mapping) {
 func (g *generator) k8s(args mapping) { g.task("kubernetes.core.k8s", args) }
 
 func (g *generator) crd() mapping {
-	spec := mapping{"type": "object", "properties": mapping{"v": mapping{"type": "integer"}, "mode": mapping{"type": "string", "default": "a"}}}
+	fields := mapping{"v": mapping{"type": "integer"}, "mode": mapping{"type": "string", "default": "a"}}
+	spec := mapping{"type": "object", "properties": fields}
 	schema := mapping{"openAPIV3Schema": mapping{"type": "object", "properties": mapping{"spec": spec}}}
 	return mapping{
 		"apiVersion": "apiextensions.k8s.io/v1",
@@ -112,7 +113,8 @@ func (g *generator) content(kind string) mapping {
 
 // write adds a task that writes an object with one of the strategies.
 func (g *generator) write(kind string) {
-	strategies := []mapping{{}, {"apply": true}, {"apply": true, "server_side_apply": mapping{"field_manager": "ci", "force_conflicts": true}}}
+	serverSide := mapping{"field_manager": "ci", "force_conflicts": true}
+	strategies := []mapping{{}, {"apply": true}, {"apply": true, "server_side_apply": serverSide}}
 	if g.churn {
 		strategies = append(strategies, mapping{"force": true})
 	}
@@ -165,7 +167,8 @@ func (g *generator) pruneSet() {
 }
 
 func (g *generator) config() {
-	g.task("kubeplay.core.k8s_config", mapping{"name": "settings", "namespace": g.namespace, "literals": mapping{"v": fmt.Sprint(g.IntN(2))}})
+	literals := mapping{"v": fmt.Sprint(g.IntN(2))}
+	g.task("kubeplay.core.k8s_config", mapping{"name": "settings", "namespace": g.namespace, "literals": literals})
 }
 
 // release adds a task that installs or upgrades the chart, and with churn one that upgrades or uninstalls it.

@@ -44,7 +44,8 @@ func TestPlanOfGeneratedPlays(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			e := newEnvironment(t)
-			g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), namespace: e.namespace, chart: e2e.WriteTree(t, chartFiles), churn: seed%2 == 0}
+			chart := e2e.WriteTree(t, chartFiles)
+			g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), namespace: e.namespace, chart: chart, churn: seed%2 == 0}
 			var playbook string
 			for range 2 {
 				playbook = e2e.TempFile(t, "playbook.yml", g.play())
@@ -90,11 +91,13 @@ func newEnvironment(t *testing.T) *environment {
 		t.Fatal(err)
 	}
 	config.QPS = -1
-	e := &environment{namespace: fmt.Sprintf("plan-%08x", rand.Uint32()), cluster: dynamic.NewForConfigOrDie(config), witness: startWitness(t)}
+	namespace := fmt.Sprintf("plan-%08x", rand.Uint32())
+	e := &environment{namespace: namespace, cluster: dynamic.NewForConfigOrDie(config), witness: startWitness(t)}
 	e.env = map[string]string{"KUBECONFIG": e2e.KubeconfigFile(t, mapping{"server": e.witness.url}, mapping{})}
 	t.Cleanup(func() {
 		for resource, name := range map[schema.GroupVersionResource]string{namespaces: e.namespace, crds: e.crdName()} {
-			if err := e.cluster.Resource(resource).Delete(e2e.Context(), name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+			err := e.cluster.Resource(resource).Delete(e2e.Context(), name, metav1.DeleteOptions{})
+			if err != nil && !apierrors.IsNotFound(err) {
 				t.Error(err)
 			}
 		}

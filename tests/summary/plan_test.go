@@ -93,7 +93,7 @@ func TestPlanExitCode(t *testing.T) {
 		"only unknown, under --limit": {unmatched, []string{"--limit", "a"}, 0, "No changes to any cluster, and 1 unknown."},
 		"only no_log":                 {"[{hosts: a, tasks: [{stub: {create: [x]}, no_log: true}]}]", nil, 2, "Total: 1 hidden."},
 		"a play without hosts":        {unmatched, nil, 0, "matched no hosts"},
-		"no play with hosts": {"[{hosts: missing, tasks: [stub: {}]}]", nil, 1, "matched no hosts"},
+		"no play with hosts":          {"[{hosts: missing, tasks: [stub: {}]}]", nil, 1, "matched no hosts"},
 		"no task":                     {"[{hosts: a, tasks: [stub: {}]}]", []string{"--tags", "typo"}, 1, "No task ran"},
 		"a syntax error":              {"[", nil, 1, "ansible-playbook ended with status 4"},
 		"an unknown flag":             {"[]", []string{"--typo"}, 1, "ansible-playbook ended with status 2"},
