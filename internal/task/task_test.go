@@ -89,13 +89,19 @@ func TestResultOfUpdate(t *testing.T) {
 	before := map[string]any{"a": "1"}
 	after := map[string]any{"a": "2"}
 	for name, c := range map[string]struct {
-		diffMode, changed bool
-		want              ansible.Result
+		diffMode, changed, printed bool
+		want                       ansible.Result
 	}{
 		"changed":                {changed: true, want: ansible.Result{"changed": true}},
 		"unchanged in diff mode": {diffMode: true, want: ansible.Result{"changed": false, "diff": map[string]any{}}},
 		"changed in diff mode": {
 			diffMode: true,
+			changed:  true,
+			want:     ansible.Result{"changed": true, "diff": ansible.Diff{Before: before, After: after}},
+		},
+		"changed, with a diff that is only printed": {
+			diffMode: true,
+			printed:  true,
 			changed:  true,
 			want: ansible.Result{
 				"changed": true,
@@ -103,7 +109,7 @@ func TestResultOfUpdate(t *testing.T) {
 			},
 		},
 	} {
-		current := Task{Request: Request{Diff: c.diffMode}}
+		current := Task{Request: Request{Diff: c.diffMode, TextDiff: c.printed}}
 		change := &apply.Change{Object: Named("v1", "Pod", "shop", "web"), Changed: c.changed, Before: before, After: after}
 		if got := current.ResultOfUpdate(change); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
