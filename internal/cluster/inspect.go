@@ -47,8 +47,7 @@ func (p *Pool) Inspect(ctx context.Context, o Options) (*Inspection, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen.cluster.Server, err = chosen.server(&o)
-	if err != nil {
+	if err := chosen.useServer(&o); err != nil {
 		return nil, err
 	}
 	return &Inspection{pool: p, options: o, chosen: chosen}, nil

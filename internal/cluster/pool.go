@@ -69,8 +69,7 @@ func (p *Pool) Connect(ctx context.Context, o Options) (*Client, error) {
 	if o.NoNamespace {
 		chosen.namespace = ""
 	}
-	chosen.cluster.Server, err = chosen.server(&o)
-	if err != nil {
+	if err := chosen.useServer(&o); err != nil {
 		return nil, err
 	}
 	server, err := newEndpoint(&o, chosen.cluster)

@@ -23,6 +23,8 @@ const invalidKubeconfig = "Invalid kube-config file"
 type Origin struct {
 	Context     string
 	Kubeconfigs []string
+	// OtherServer is set if the task's options lead to a server that is not the context's.
+	OtherServer bool
 }
 
 // target is the cluster and user that a task starts from, before its own options override parts of them.
@@ -99,31 +101,56 @@ func contextName(ctx context.Context, o *Options, config *mergedKubeconfig) stri
 	return config.lastCurrent
 }
 
+// useServer sets the target's server to the one that the task reaches. A `host` that only repeats the kubeconfig's server gets the
+// kubeconfig's spelling, so that tasks with and without it report one cluster.
+func (t *target) useServer(o *Options) error {
+	server, err := t.server(o)
+	if err != nil {
+		return err
+	}
+	if !sameAddress(server, t.withoutUser(t.cluster.Server)) {
+		t.origin.OtherServer = true
+		t.cluster.Server = server
+	}
+	t.cluster.Server = t.withoutUser(t.cluster.Server)
+	return nil
+}
+
+// sameAddress reports whether two addresses are valid, and lead to one server and path.
+func sameAddress(a, b string) bool {
+	first, errFirst := serverURL(a)
+	second, errSecond := serverURL(b)
+	return errFirst == nil && errSecond == nil && transport.SameServer(first, second) && first.Path == second.Path
+}
+
+// withoutUser returns an address without the name of the target's user, which an Ansible operator's kubeconfig repeats there.
+func (t *target) withoutUser(address string) string {
+	return strings.Replace(address, "://"+t.user.Username+"@", "://", 1)
+}
+
 // server returns the server's address, from `host` or from the target.
 //
 // In kubernetes.core's k8s modules, a `host` with no credential of its own replaces the kubeconfig's server only if the user has
 // no token, password or plugin. Otherwise they ignore it. Here it is an error for such a `host` to name a different server.
 func (t *target) server(o *Options) (string, error) {
 	user := t.user
-	// An Ansible operator's kubeconfig repeats its user's name in the address.
-	withoutUser := func(address string) string { return strings.Replace(address, "://"+user.Username+"@", "://", 1) }
 	keepsServer := user.Token != "" || user.TokenFile != "" || user.Password != "" || user.Exec != nil || user.AuthProvider != nil
 	if o.Host == "" || o.LikeKubectl || !keepsServer || t.cluster.Server == "" {
-		return withoutUser(cmp.Or(o.Host, t.cluster.Server)), nil
+		return t.withoutUser(cmp.Or(o.Host, t.cluster.Server)), nil
 	}
-	configured, err := serverURL(withoutUser(t.cluster.Server))
+	configured, err := serverURL(t.withoutUser(t.cluster.Server))
 	if err != nil {
 		return "", err
 	}
-	host, err := serverURL(withoutUser(o.Host))
+	host, err := serverURL(t.withoutUser(o.Host))
 	if err != nil {
 		return "", err
 	}
-	if !transport.SameServer(configured, host) || configured.Path != host.Path {
+	if !sameAddress(configured.String(), host.String()) {
 		return "", fmt.Errorf("`host` is %s, but the task's credentials belong to %s. To reach `host`, also set `api_key`, "+
 			"or `client_cert` and `client_key`. To reach the other server, remove `host` or K8S_AUTH_HOST", host, configured)
 	}
-	return withoutUser(t.cluster.Server), nil
+	return t.withoutUser(t.cluster.Server), nil
 }
 
 // noKubeconfigError returns the error that lists where a kubeconfig was looked for. explicit is true if the task asked for a

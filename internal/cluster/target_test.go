@@ -281,3 +281,20 @@ func TestPoolSharesAndEvictsLinks(t *testing.T) {
 	}
 	want(t, "links", pool.links.values.Len(), maxLinks)
 }
+
+func TestOriginTellsWhetherHostIsTheContextsServer(t *testing.T) {
+	certificate, key := selfSigned(t)
+	path := kubeconfigFor(t, "c", object{"client-certificate-data": certificate, "client-key-data": key})
+	for host, want := range map[string]string{
+		"":                     "https://c.test",
+		"C.test:443/":          "https://c.test",
+		"https://c.test:6443":  "https://c.test:6443",
+		"https://c.test/other": "https://c.test/other",
+	} {
+		client, err := NewPool().Connect(t.Context(), Options{KubeconfigPaths: []string{path}, Host: host})
+		testfaults.Must(t, err)
+		if client.Host() != want || client.Origin().OtherServer != (want != "https://c.test") {
+			t.Errorf("host %q gave %s and %+v, want %s", host, client.Host(), client.Origin(), want)
+		}
+	}
+}

@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"net/url"
-	"os"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -63,12 +62,12 @@ func (t *Task) ListChange(action ChangeAction, object *unstructured.Unstructured
 		"name":       cmp.Or(object.GetName(), object.GetGenerateName()),
 	}
 	if t.Diff {
-		entry["diff"] = t.changeDiff(before, after)
+		entry["diff"] = t.ChangeDiff(before, after)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.clients) > 0 {
-		entry["cluster"] = t.clusterName(t.clients[0])
+		entry["cluster"] = clusterName(t.clients[0])
 		entry["server"] = withoutCredentials(t.clients[0].Host())
 	}
 	t.changes = append(t.changes, entry)
@@ -82,9 +81,9 @@ func Named(apiVersion, kind, namespace, name string) *unstructured.Unstructured 
 	return object
 }
 
-// changeDiff returns the diff of an entry. If a diff would show nothing of the change, it is an empty hunk whose heading says why.
+// ChangeDiff returns the diff of an entry. If a diff would show nothing of the change, it is an empty hunk whose heading says why.
 // The task's own secrets are masked first, since the mask would not recognize one that YAML has escaped or indented.
-func (t *Task) changeDiff(before, after map[string]any) string {
+func (t *Task) ChangeDiff(before, after map[string]any) string {
 	before, after = redact.ForDiff(before, after)
 	if hunks := ansible.UnifiedDiff(t.Mask.Mapping(before), t.Mask.Mapping(after)); hunks != "" {
 		return hunks
@@ -92,13 +91,11 @@ func (t *Task) changeDiff(before, after map[string]any) string {
 	return ansible.EmptyHunk(before, after)
 }
 
-// clusterName returns the name of the client's context. It returns the server's URL if there is no context, or if the task has
-// a host, which takes the place of the context's server.
-func (t *Task) clusterName(client *cluster.Client) string {
-	hasHost := t.ArgHasValue("host") || os.Getenv("K8S_AUTH_HOST") != ""
-	hasHelmHost := strings.HasPrefix(t.Module, "helm") && os.Getenv("HELM_KUBEAPISERVER") != ""
-	if name := client.Origin().Context; name != "" && !hasHost && !hasHelmHost {
-		return name
+// clusterName returns the name of the client's context. It returns the server's URL if there is no context, or if the task's
+// host has taken the place of the context's server.
+func clusterName(client *cluster.Client) string {
+	if origin := client.Origin(); origin.Context != "" && !origin.OtherServer {
+		return origin.Context
 	}
 	return withoutCredentials(client.Host())
 }

@@ -10,7 +10,6 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/helm"
 	"kubeplay/internal/helm/helmcli"
-	"kubeplay/internal/redact"
 	"kubeplay/internal/task"
 )
 
@@ -57,11 +56,8 @@ func actionOf(change helm.Change) task.ChangeAction {
 }
 
 // titledDiff returns the unified diff between two states of an object, under a header with its title.
-// The task's own secrets are masked first, since the mask would not recognize one that YAML has escaped or indented.
 func titledDiff(t *task.Task, title string, before, after map[string]any) string {
-	before, after = redact.ForDiff(before, after)
-	hunks := ansible.UnifiedDiff(t.Mask.Mapping(before), t.Mask.Mapping(after))
-	return fmt.Sprintf("--- before: %s\n+++ after: %[1]s\n%s", title, cmp.Or(hunks, ansible.EmptyHunk(before, after)))
+	return fmt.Sprintf("--- before: %s\n+++ after: %[1]s\n%s", title, t.ChangeDiff(before, after))
 }
 
 // releaseFailure is like failure for an operation on a release. Its result also says what the operation changed before it failed.
