@@ -14,9 +14,6 @@ import (
 	"kubeplay/internal/helm/render"
 )
 
-// errPostRendererBroken means that no rendering succeeded, and that the post-renderer was the cause.
-var errPostRendererBroken = errors.New("the post-renderer does not work")
-
 // outputComparison compares a revision's stored output with what the desired chart and post-renderer give now.
 type outputComparison struct {
 	desired Desired
@@ -65,7 +62,7 @@ func (c outputComparison) equal(ctx context.Context, job render.Job) (bool, erro
 		return true, nil
 	}
 	if errors.Is(firstErr, errPostRender) && errors.Is(secondErr, errPostRender) && ctx.Err() == nil {
-		return false, fmt.Errorf("%w: %w", errPostRendererBroken, firstErr)
+		return false, firstErr // No other condition would fix the post-renderer, and each run of it may take minutes.
 	}
 	if firstErr != nil && secondErr == nil {
 		// The lookups may be forbidden. A second rendering without them still shows the random values.
@@ -84,8 +81,6 @@ func (c outputComparison) equal(ctx context.Context, job render.Job) (bool, erro
 	switch {
 	case ctx.Err() != nil:
 		return false, ctx.Err()
-	case len(renderings) == 0 && errors.Is(firstErr, errPostRender):
-		return false, fmt.Errorf("%w: %w", errPostRendererBroken, firstErr)
 	case secondErr != nil || len(renderings) < 2:
 		return false, cmp.Or(firstErr, fmt.Errorf("a rendering as a first install, whose lookups find nothing, failed: %w", secondErr))
 	}

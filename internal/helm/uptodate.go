@@ -2,7 +2,6 @@ package helm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
 	"kubeplay/internal/base/nested"
-	"kubeplay/internal/base/notice"
 	"kubeplay/internal/helm/render"
 )
 
@@ -40,11 +38,6 @@ func (s *Session) isUpToDate(ctx context.Context, plan Plan, desired Desired) (b
 		return false, err
 	}
 	equal, err := comparison.equal(ctx, job)
-	if errors.Is(err, errPostRendererBroken) {
-		notice.Warn(ctx, "%s has the same chart and values, and is left as it is. An edit to the post-renderer would be missed, "+
-			"since a trial rendering failed: %s", desired.Name, err)
-		return true, nil
-	}
 	if err != nil {
 		return false, fmt.Errorf("release %q has the same chart and values, but its subcharts or post-renderer cannot be checked "+
 			"for changes: %w\nFix the cause. If the chart renders in an upgrade, changing a value also skips this check", desired.Name, err)

@@ -47,10 +47,7 @@ func interopVars() map[string]any {
 
 func TestRerunPreservesRelease(t *testing.T) {
 	t.Parallel()
-	output := e2e.Play{File: "../testdata/helm/rerun.yml", Vars: interopVars()}.Pass(t)
-	if strings.Count(output, "a trial rendering failed") != 1 {
-		t.Errorf("only the broken post-renderer should have been warned of:\n%s", output)
-	}
+	e2e.Play{File: "../testdata/helm/rerun.yml", Vars: interopVars()}.Pass(t)
 }
 
 func TestReuseValuesMatchesHelm3(t *testing.T) {

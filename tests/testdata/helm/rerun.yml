@@ -48,11 +48,11 @@
       loop: [three, four, ours, rendered]
       register: again
       failed_when: again is failed or again is changed
-    - name: A post-renderer that breaks does not fail a rerun
+    - name: A post-renderer that breaks fails a rerun, since its output is not known
       kubernetes.core.helm: {post_renderer: "false"}
       loop: [rendered]
       register: again
-      failed_when: again is failed or again is changed
+      failed_when: again is changed or again.msg is not search('cannot be checked for changes.*post render')
     - name: Every password is still there
       ansible.builtin.assert:
         that: query('kubernetes.core.k8s', kind='Secret', namespace=ns, field_selector='type=Opaque') | length == 4
