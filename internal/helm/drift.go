@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -12,7 +13,6 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/base/notice"
 	"kubeplay/internal/base/parallel"
 )
 
@@ -24,36 +24,70 @@ type Drift struct {
 	// Live is nil if the object is missing. Restored is the object as a correction leaves it.
 	Live, Restored Object
 
+	// target is nil if the object's kind is gone.
 	target *resource.Info
+	// unchecked says why the object could not be compared. Such a Drift has no other field, and does not leave the package.
+	unchecked string
 }
 
 // Drift compares a revision's objects with the live ones, and changes nothing. Hooks and the crds directory are left out.
-// With willCorrect, a kind that is not served is an error.
-func (s *Session) Drift(ctx context.Context, r *Release, willCorrect bool) ([]Drift, error) {
+// unchecked says of each object that could not be compared why that is. With toCorrect, a kind that is not served is an error.
+func (s *Session) Drift(ctx context.Context, r *Release, toCorrect bool) (drifts []Drift, unchecked []string, err error) {
 	targets, unserved, err := s.build(r)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	for _, err := range unserved {
-		if willCorrect {
-			return nil, fmt.Errorf("the release's objects cannot be restored: %w. Install its CRD first", err)
-		}
-		notice.Warn(ctx, "Not checked for drift: %s", err)
+	if toCorrect && len(unserved) > 0 {
+		return nil, nil, fmt.Errorf("the release's objects cannot be restored: %w. Install its CRD first", unserved[0])
 	}
 	s.kube.applyMethod = applyMethod{serverSide: isServerSide(r), forceConflicts: isServerSide(r)}
-	drifts := make([]Drift, len(targets))
+	drifts = make([]Drift, len(targets))
 	failures := make([]error, len(targets))
 	parallel.Each(len(targets), concurrency, func(i int) {
 		if targets[i].Name != "" {
-			drifts[i], failures[i] = s.driftOf(ctx, targets[i])
+			drifts[i], failures[i] = s.driftOf(targets[i])
 		}
 	})
-	return slices.DeleteFunc(drifts, func(d Drift) bool { return d.Restored == nil }), joinErrors(failures)
+	if len(unserved) > 0 {
+		more, err := s.driftOfUnserved(ctx, r)
+		drifts = append(drifts, more...)
+		failures = append(failures, err)
+	}
+	for _, drift := range drifts {
+		if drift.unchecked != "" {
+			unchecked = append(unchecked, drift.unchecked)
+		}
+	}
+	return slices.DeleteFunc(drifts, func(d Drift) bool { return d.Restored == nil }), unchecked, joinErrors(failures)
+}
+
+// driftOfUnserved looks at the objects whose API version the cluster does not serve. One whose kind is gone is missing.
+func (s *Session) driftOfUnserved(ctx context.Context, r *Release) ([]Drift, error) {
+	objects, err := Objects(r.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	var drifts []Drift
+	for _, object := range objects {
+		if !s.isUnmapped(object) {
+			continue
+		}
+		versions, err := s.kube.cluster.ServedAs(ctx, object.GetAPIVersion(), object.GetKind())
+		if err == nil && len(versions) == 0 && confirmKindGone(ctx, s.kube.cluster, object.GroupVersionKind().GroupKind()) == nil {
+			// Without the kind, nothing tells its scope. Most kinds are namespaced.
+			object.SetNamespace(cmp.Or(object.GetNamespace(), r.Namespace))
+			drifts = append(drifts, Drift{Restored: object})
+			continue
+		}
+		reason := fmt.Sprintf("the cluster does not serve %s as %s", apply.Title(object), object.GetAPIVersion())
+		drifts = append(drifts, Drift{unchecked: reason})
+	}
+	return drifts, nil
 }
 
 // driftOf compares one object with its live version, and returns the zero Drift if they agree.
 // It dry-runs the correction, since only the server knows that 0.5 is 500m, or which fields it drops.
-func (s *Session) driftOf(ctx context.Context, target *resource.Info) (Drift, error) {
+func (s *Session) driftOf(target *resource.Info) (Drift, error) {
 	desired := objectOf(target)
 	for range driftAttempts {
 		found, err := helperFor(target).Get(target.Namespace, target.Name)
@@ -65,14 +99,12 @@ func (s *Session) driftOf(ctx context.Context, target *resource.Info) (Drift, er
 		}
 		live := as[Object](found)
 		if owner := ownerOf(live); owner != ownerOf(desired) && owner != (types.NamespacedName{}) {
-			notice.Warn(ctx, "Not checked for drift: %s now belongs to the release %s.", apply.Title(live), owner)
-			return Drift{}, nil
+			return Drift{unchecked: fmt.Sprintf("%s now belongs to the release %s", apply.Title(live), owner)}, nil
 		}
 		dryRun := *target
 		dryRun.Object = desired.DeepCopy()
 		if !enableDryRun(&dryRun) {
-			notice.Warn(ctx, "Not checked for drift: the server has no dry run for %s.", apply.Title(live))
-			return Drift{}, nil
+			return Drift{unchecked: "the server has no dry run for " + apply.Title(live)}, nil
 		}
 		if err := s.restore(&dryRun, live); err != nil {
 			return Drift{}, err
@@ -118,6 +150,7 @@ func (s *Session) restore(target *resource.Info, live Object) error {
 	}
 	object := objectOf(target)
 	delete(object.Object, "status")
+	dropFilledPlaceholders(object, live)
 	if !s.kube.serverSide {
 		dropUnset(object.Object)
 	}

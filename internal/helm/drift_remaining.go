@@ -55,7 +55,9 @@ func (p twoWayPatch) withCorrection() (Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields := p.desired.DeepCopy().Object
+	desired := p.desired.DeepCopy()
+	dropFilledPlaceholders(desired, objectOf(p.target))
+	fields := desired.Object
 	delete(fields, "status")
 	dropUnset(fields)
 	correction, err := json.Marshal(fields)

@@ -106,10 +106,16 @@ func (s *Session) PreviewUninstall(ctx context.Context, last *Release, manifest 
 func (s *Session) PreviewCorrection(ctx context.Context, drifts []Drift) error {
 	run := s.startPreview()
 	for _, drift := range drifts {
-		if drift.Live != nil {
+		switch {
+		case drift.target == nil:
+			// A real run restores the object if the cluster has its kind by then.
+			s.getter.journal.record(Change{After: drift.Restored})
+		case drift.Live != nil:
 			run.record(drift.target, Change{Before: drift.Live, After: drift.Restored})
-		} else if err := run.write(ctx, nil, drift.target, liveRead{}); err != nil {
-			return err
+		default:
+			if err := run.write(ctx, nil, drift.target, liveRead{}); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -62,7 +62,11 @@ func TestPlanListsDrift(t *testing.T) {
 		"upgrade":   "drift Lamp desk, create ConfigMap dropped, update ConfigMap web",
 		"correct":   "update Lamp desk",
 		"corrected": "",
+		"gone":      "drift Lamp floor",
+		"reported":  "drift Job expired, drift Lamp floor",
+		"restored":  "create Job expired, create Lamp floor",
 	})
+	e2e.WantText(t, strings.Join(results["gone"][0].Unknown, "\n"), "may have drifted: ConfigMap ", "now belongs to the release")
 	if reader := results["reader"][0]; reader.Changed || len(reader.Unknown) != 1 || results["same"][0].Changed {
 		t.Errorf("got %+v for the reader, and %+v for the administrator", reader, results["same"][0])
 	}

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"kubeplay/internal/ansible"
@@ -55,10 +56,10 @@ func (o *helmOptions) handleDrift(ctx context.Context, t *task.Task, session *he
 }
 
 // listDriftForPlan adds the release's drift to the result's `changes`. The task did not ask for the comparison, so its failure
-// does not fail the task.
+// does not fail the task, and a controller's ordinary work is left out.
 func (o *helmOptions) listDriftForPlan(ctx context.Context, t *task.Task, session *helm.Session, done outcome) {
 	drifts, err := o.findDrift(ctx, t, session, done)
-	for _, drift := range drifts {
+	for _, drift := range slices.DeleteFunc(drifts, helm.Drift.IsExpected) {
 		t.ListChange(task.Drift, drift.Restored, helm.Content(drift.Live), helm.Content(drift.Restored))
 	}
 	if err != nil {
@@ -72,5 +73,12 @@ func (o *helmOptions) findDrift(ctx context.Context, t *task.Task, session *helm
 	if t.CheckMode && done.action == helm.Upgrade {
 		return session.RemainingDrift()
 	}
-	return session.Drift(ctx, done.release, o.Drift == "correct" && !t.CheckMode)
+	drifts, unchecked, err := session.Drift(ctx, done.release, o.Drift == "correct" && !t.CheckMode)
+	for _, reason := range unchecked {
+		notice.Warn(ctx, "Not checked for drift: %s.", reason)
+		if t.CheckMode {
+			notice.Unknown(ctx, "The release %s/%s may have drifted: %s.", o.Namespace, o.Name, reason)
+		}
+	}
+	return drifts, err
 }
