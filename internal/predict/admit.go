@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -13,8 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	utilrand "k8s.io/apimachinery/pkg/util/rand"
 
-	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 )
@@ -29,9 +30,10 @@ func (o *Overlay) admit(c *call, previous, object *unstructured.Unstructured) (*
 		return admitCustom(c, kind, previous, object)
 	}
 	if previous != nil {
-		if err := checkImmutable(previous, object); err != nil {
+		if err := checkImmutable(previous, object, o.state.isNew(c.key)); err != nil {
 			return nil, err
 		}
+		dropFieldsOfOldType(object, previous)
 	}
 	var admitted *unstructured.Unstructured
 	var err error
@@ -45,7 +47,11 @@ func (o *Overlay) admit(c *call, previous, object *unstructured.Unstructured) (*
 	if admitted != nil || err != nil {
 		return admitted, err
 	}
-	return o.admitBySchema(c, object)
+	admitted, err = o.admitBySchema(c, object)
+	if err == nil && previous != nil && isRespelling(previous, admitted) {
+		return previous.DeepCopy(), nil
+	}
+	return admitted, err
 }
 
 // tryPatch dry-runs a patch that turns the live object into the given one. It returns nil if that tells nothing.
@@ -85,13 +91,20 @@ func (o *Overlay) tryCreate(c *call, previous, object *unstructured.Unstructured
 	namespace := c.namespace
 	standsIn := o.state.isNew(c.namespaceKey())
 	if standsIn {
-		// An aggregated API server may ignore dryRun, and would then create the object in a namespace that no task named.
-		if !cluster.IsBuiltIn(c.resource.Group) && o.schemaOf(c).crd == nil {
+		if !o.honoursDryRun(c) {
 			return nil, nil
 		}
 		namespace = standInNamespace
 	}
 	admitted, err := o.post(c, namespace, withoutAllocated(object, previous))
+	if apierrors.IsAlreadyExists(err) {
+		// The server checks the name last, so the object is valid. It only lacks its defaults.
+		admitted = o.postUnderAnotherName(c, namespace, withoutAllocated(object, previous))
+		if admitted == nil {
+			return nil, nil
+		}
+		err = nil
+	}
 	_, isStatus := errors.AsType[*apierrors.StatusError](err)
 	isMalformed := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
 	switch {
@@ -99,7 +112,7 @@ func (o *Overlay) tryCreate(c *call, previous, object *unstructured.Unstructured
 		admitted.SetNamespace(c.namespace)
 		keepAllocated(admitted, previous)
 		return admitted, nil
-	case apierrors.IsAlreadyExists(err) || o.wouldBeFixed(c, err):
+	case o.wouldBeFixed(c, err):
 		return nil, nil
 	case isStatus && standsIn && (!isMalformed || deniedByPolicy.MatchString(err.Error())):
 		notice.Unknown(c.context(), "The server could not try some objects of the new namespace %s, so only their schemas were checked.",
@@ -113,6 +126,32 @@ func (o *Overlay) tryCreate(c *call, previous, object *unstructured.Unstructured
 		}
 	}
 	return nil, err
+}
+
+// honoursDryRun reports whether it is safe to dry-run an object that no task named. An aggregated API server may ignore dryRun.
+func (o *Overlay) honoursDryRun(c *call) bool {
+	return cluster.IsBuiltIn(c.resource.Group) || o.schemaOf(c).crd != nil
+}
+
+// postUnderAnotherName returns an object with the server's defaults, although a live one has its name. It returns nil if the
+// server takes no other name for it, as for a CRD.
+func (o *Overlay) postUnderAnotherName(c *call, namespace string, object *unstructured.Unstructured) *unstructured.Unstructured {
+	if !o.honoursDryRun(c) {
+		return nil
+	}
+	const randomLength = 16
+	standIn := "kubeplay-" + utilrand.String(randomLength)
+	renamed := object.DeepCopy()
+	renamed.SetName(standIn)
+	admitted, err := o.post(c, namespace, renamed)
+	if err != nil {
+		return nil
+	}
+	// The server copies the name into other fields, such as a Job's labels. Neither step can fail for what it has returned.
+	data, _ := json.Marshal(admitted.Object)
+	quoted, _ := json.Marshal(object.GetName())
+	admitted, _ = decodeObject(bytes.ReplaceAll(data, []byte(standIn), quoted[1:len(quoted)-1]))
+	return admitted
 }
 
 // post dry-runs the create of an object in a namespace.
@@ -143,40 +182,4 @@ func invalidFields(err error) (fields []string) {
 		}
 	}
 	return fields
-}
-
-// isService reports whether an object is a Service.
-func isService(object *unstructured.Unstructured) bool {
-	return object != nil && object.GetAPIVersion() == "v1" && object.GetKind() == "Service"
-}
-
-// withoutAllocated returns an object without the address that a dry run gave its previous version. That is no real address,
-// so the server would reject it.
-func withoutAllocated(object, previous *unstructured.Unstructured) *unstructured.Unstructured {
-	address := nested.Text(object.Object, "spec", "clusterIP")
-	if !isService(previous) || address == "None" || address != nested.Text(previous.Object, "spec", "clusterIP") {
-		return object
-	}
-	object = object.DeepCopy()
-	unstructured.RemoveNestedField(object.Object, "spec", "clusterIP")
-	unstructured.RemoveNestedField(object.Object, "spec", "clusterIPs")
-	return object
-}
-
-// keepAllocated gives an object from a dry run of a create what the server keeps in an update: its previous status, and a
-// Service's address.
-func keepAllocated(object, previous *unstructured.Unstructured) {
-	if previous == nil {
-		return
-	}
-	if status, found := previous.Object["status"]; found && cluster.IsBuiltIn(object.GroupVersionKind().Group) {
-		object.Object["status"] = status
-	}
-	if isService(previous) && nested.Text(object.Object, "spec", "clusterIP") != "" {
-		for _, name := range []string{"clusterIP", "clusterIPs"} {
-			if value := nested.Value(previous.Object, "spec", name); value != nil {
-				_ = unstructured.SetNestedField(object.Object, value, "spec", name) // The server has returned a mapping.
-			}
-		}
-	}
 }

@@ -1,18 +1,24 @@
 package predict
 
 import (
+	"bytes"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"kubeplay/internal/base/nested"
+	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
 )
 
 // This file holds what the cluster would do by itself after a change.
+
+// predictedVersion is the resourceVersion of a new object. A dry run gives it none.
+const predictedVersion = "1"
 
 // setServerFields gives a new object the fields that the server would, unless it has them from a dry run.
 func setServerFields(object *unstructured.Unstructured) {
@@ -27,7 +33,7 @@ func isNamespace(resource schema.GroupResource) bool {
 	return resource == namespaces || resource == projects || resource == projectRequests
 }
 
-// createdNamespace predicts a Namespace, its OpenShift Project, and the ServiceAccount that every namespace gets.
+// createdNamespace predicts a Namespace, its OpenShift Project, and the ServiceAccount and ConfigMap that every namespace gets.
 func (o *Overlay) createdNamespace(resource schema.GroupResource, object *unstructured.Unstructured) {
 	if resource == projectRequests {
 		object = &unstructured.Unstructured{Object: map[string]any{"metadata": object.Object["metadata"]}}
@@ -43,6 +49,56 @@ func (o *Overlay) createdNamespace(resource schema.GroupResource, object *unstru
 	account.SetNamespace(object.GetName())
 	account.SetName("default")
 	o.Created(serviceAccounts, account)
+
+	if certificates := o.rootCA(); certificates != "" {
+		o.Created(configMaps, FromTyped(&corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: object.GetName(), Name: rootCAName},
+			Data:       map[string]string{corev1.ServiceAccountRootCAKey: certificates},
+		}))
+	}
+}
+
+// rootCAName is the name of the ConfigMap with the cluster's CA certificates.
+const rootCAName = "kube-root-ca.crt"
+
+func (o *Overlay) readRootCA() string {
+	objects := o.client.Objects(cluster.Resource{GroupVersionResource: configMaps.WithVersion("v1"), Namespaced: true}, standInNamespace)
+	published, err := objects.Get(live(o.task), rootCAName, metav1.GetOptions{})
+	if err != nil {
+		return ""
+	}
+	return nested.Text(published.Object, "data", corev1.ServiceAccountRootCAKey)
+}
+
+// issueToken fills in a new Secret that asks for a ServiceAccount's token, so that later tasks find its keys.
+func (o *Overlay) issueToken(secret *unstructured.Unstructured) {
+	isRequest := nested.Text(secret.Object, "type") == string(corev1.SecretTypeServiceAccountToken)
+	if !isRequest || nested.Text(secret.Object, "data", corev1.ServiceAccountTokenKey) != "" {
+		return
+	}
+	secret.Object["stringData"] = map[string]any{
+		corev1.ServiceAccountTokenKey:     "not-issued-in-check-mode",
+		corev1.ServiceAccountRootCAKey:    o.rootCA(),
+		corev1.ServiceAccountNamespaceKey: secret.GetNamespace(),
+	}
+	notice.Unknown(o.task, "The token in the Secret %s/%s is only issued in a real run, so later tasks see a placeholder.",
+		secret.GetNamespace(), secret.GetName())
+}
+
+// deleteDependents predicts that the predicted objects that a deleted one owned are deleted too, and so on with theirs.
+func (o *Overlay) deleteDependents(owner *unstructured.Unstructured) {
+	uid := []byte(owner.GetUID())
+	if len(uid) == 0 {
+		return
+	}
+	for k, p := range o.state.where(func(key) bool { return true }) {
+		if !bytes.Contains(p.object, uid) || o.state.isDeleted(k) {
+			continue
+		}
+		if dependent := p.decode(); o.state.lostOwners(dependent) {
+			o.Deleted(k.resource, dependent)
+		}
+	}
 }
 
 // podOwners holds the resources that own pods only through another one, and that other one.

@@ -63,7 +63,7 @@ var admissionErrors = map[string]string{
 // wouldBeFixed reports whether the server rejected a dry run because of another object, which an earlier task would have changed.
 func (o *Overlay) wouldBeFixed(c *call, err error) bool {
 	if !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
-		return false
+		return o.wouldBeReleased(c, err)
 	}
 	if _, relabelled := o.state.get(c.namespaceKey()); relabelled && strings.Contains(err.Error(), "violates PodSecurity") {
 		return true
@@ -131,8 +131,9 @@ func (o *Overlay) simulateWrite(c *call) (*unstructured.Unstructured, error) {
 		return nil, err
 	}
 	if c.subresource == "status" {
-		current.Object["status"] = desired.Object["status"]
-		return current, nil
+		object := current.DeepCopy()
+		object.Object["status"] = desired.Object["status"]
+		return object, o.admitSubresource(c, current, object)
 	}
 	return o.simulateUpdate(c, current, desired, isApply)
 }

@@ -3,7 +3,6 @@ package predict
 import (
 	"encoding/base64"
 	"fmt"
-	"reflect"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -40,6 +39,19 @@ func admitCustom(c *call, kind *kindSchema, previous, object *unstructured.Unstr
 		notice.Warn(c.context(), "%s", warning)
 	}
 	return object, err
+}
+
+// admitSubresource prunes and validates a custom resource after a write to its status or scale. It passes any other kind.
+func (o *Overlay) admitSubresource(c *call, previous, object *unstructured.Unstructured) error {
+	kind := o.schemaOf(c)
+	if kind.crd == nil {
+		return nil
+	}
+	parsed, err := kind.parsed()
+	if err != nil {
+		return apierrors.NewBadRequest(fmt.Sprintf("the CRD %s cannot be used: %v", c.crdKey().name, err))
+	}
+	return parsed.AdmitSubresource(c.context(), object, previous)
 }
 
 // admitBySchema validates an object against the schema that the server publishes. It sets no defaults.
@@ -91,43 +103,4 @@ func foldStringData(secret *unstructured.Unstructured) {
 	if nested.Text(secret.Object, "type") == "" {
 		secret.Object["type"] = "Opaque"
 	}
-}
-
-// immutableFields holds, by kind, the fields that no update may change. The server would see only a create of a predicted
-// object, and so cannot say.
-var immutableFields = map[string][]string{
-	"Deployment.apps":       {"spec.selector"},
-	"ReplicaSet.apps":       {"spec.selector"},
-	"DaemonSet.apps":        {"spec.selector"},
-	"StatefulSet.apps":      {"spec.selector", "spec.serviceName", "spec.podManagementPolicy"},
-	"Secret":                {"type"},
-	"PersistentVolumeClaim": {"spec.storageClassName", "spec.accessModes", "spec.volumeMode"},
-
-	"RoleBinding.rbac.authorization.k8s.io":        {"roleRef.kind", "roleRef.name"},
-	"ClusterRoleBinding.rbac.authorization.k8s.io": {"roleRef.name"},
-	"StorageClass.storage.k8s.io":                  {"provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"},
-}
-
-// checkImmutable rejects an update that gives one of the immutableFields another value, or that changes the data of an
-// immutable ConfigMap or Secret.
-func checkImmutable(previous, object *unstructured.Unstructured) error {
-	kind := object.GroupVersionKind().GroupKind()
-	paths := immutableFields[kind.String()]
-	if kind.Group == "" && previous.Object["immutable"] == true {
-		paths = append([]string{"data", "binaryData", "immutable"}, paths...)
-	}
-	var causes field.ErrorList
-	for _, name := range paths {
-		segments := strings.Split(name, ".")
-		before := nested.Value(previous.Object, segments...)
-		after := nested.Value(object.Object, segments...)
-		// A field that is left out may get the same value by default.
-		if !nested.IsEmpty(before) && !nested.IsEmpty(after) && !reflect.DeepEqual(before, after) {
-			causes = append(causes, field.Forbidden(field.NewPath(name), "field is immutable"))
-		}
-	}
-	if len(causes) > 0 {
-		return apierrors.NewInvalid(kind, object.GetName(), causes)
-	}
-	return nil
 }

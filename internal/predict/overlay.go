@@ -35,6 +35,8 @@ type Overlay struct {
 	load  func() error
 	scope journal.Scope
 	state *state
+	// rootCA returns the certificates that the cluster publishes in each namespace, or "" if the user may not read them.
+	rootCA func() string
 	// schemas and lackedNamespaces cache the results of schemaOf and lacksNamespace.
 	schemas, lackedNamespaces sync.Map
 }
@@ -51,6 +53,7 @@ func Attach(ctx context.Context, client *cluster.Client, predictions *journal.Jo
 		o.state = newState(records)
 		return err
 	})
+	o.rootCA = sync.OnceValue(o.readRootCA)
 	client.SetOverlay(o)
 }
 
@@ -122,6 +125,12 @@ func (o *Overlay) Created(resource schema.GroupResource, object *unstructured.Un
 	}
 	object = object.DeepCopy()
 	setServerFields(object)
+	if object.GetResourceVersion() == "" {
+		object.SetResourceVersion(predictedVersion)
+	}
+	if resource == secrets {
+		o.issueToken(object)
+	}
 	if isNamespace(resource) {
 		o.createdNamespace(resource, object)
 		return
@@ -147,6 +156,7 @@ func (o *Overlay) Deleted(resource schema.GroupResource, object *unstructured.Un
 	default:
 		o.deleteOwned(resource, object)
 		o.record(resource, deleted, object)
+		o.deleteDependents(object)
 	}
 }
 

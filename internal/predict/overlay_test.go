@@ -184,3 +184,23 @@ func TestCheckImmutable(t *testing.T) {
 		}
 	}
 }
+
+func TestDeleteCoversChainOfPredictedOwners(t *testing.T) {
+	o := connect(t, nil)
+	first := parse(t, "{kind: ConfigMap, metadata: {namespace: shop, name: first, uid: u1, ownerReferences: [{uid: u3}]}}")
+	o.Created(configMaps, first)
+	for _, metadata := range []string{
+		"name: second, uid: u2, ownerReferences: [{uid: u1}]",
+		"name: third, uid: u3, ownerReferences: [{uid: u2}]",
+		"name: shared, uid: u4, ownerReferences: [{uid: u2}, {uid: u9}]",
+	} {
+		o.Created(configMaps, parse(t, "{kind: ConfigMap, metadata: {namespace: shop, "+metadata+"}}"))
+	}
+	o.Deleted(configMaps, first)
+	for name, wantGone := range map[string]bool{"second": true, "third": true, "shared": false} {
+		_, err := o.objects(configMaps, "shop").Get(t.Context(), name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) != wantGone {
+			t.Errorf("%s: got the error %v", name, err)
+		}
+	}
+}

@@ -85,5 +85,7 @@ func (o *Overlay) simulateScale(c *call, object *unstructured.Unstructured) (*un
 		return nil, apierrors.NewInvalid(schema.GroupKind{Group: "autoscaling", Kind: "Scale"}, c.name, field.ErrorList{cause})
 	}
 	scale.Object["spec"] = map[string]any{"replicas": replicas}
-	return scale, nil
+	scaled := object.DeepCopy()
+	_ = unstructured.SetNestedField(scaled.Object, replicas, o.replicasPath(c)...) // The object's schema has a number there.
+	return scale, o.admitSubresource(c, object, scaled)
 }

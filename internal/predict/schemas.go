@@ -29,6 +29,8 @@ type kindSchema struct {
 	isCustom bool
 	// predicted returns the schema of a CRD that differs from the server's. It is nil if the server knows the schema.
 	predicted func() (*customresource.Schema, error)
+	// parsed returns the schema in crd.
+	parsed func() (*customresource.Schema, error)
 	// published returns the server's OpenAPI for the kind's group and version.
 	published func() *openAPI
 }
@@ -46,6 +48,7 @@ func (o *Overlay) findSchema(c *call) *kindSchema {
 	if cluster.IsBuiltIn(c.resource.Group) {
 		return s
 	}
+	s.parsed = sync.OnceValues(func() (*customresource.Schema, error) { return customresource.Parse(s.crd, c.version) })
 	p, _ := o.state.get(c.crdKey())
 	if !p.isNew {
 		definitions := o.client.Objects(cluster.Resource{GroupVersionResource: crds.WithVersion("v1")}, "")
@@ -61,7 +64,7 @@ func (o *Overlay) findSchema(c *call) *kindSchema {
 	}
 	crd := p.decode().Object
 	if !reflect.DeepEqual(servedVersion(crd, c.version), servedVersion(s.crd, c.version)) {
-		s.predicted = sync.OnceValues(func() (*customresource.Schema, error) { return customresource.Parse(crd, c.version) })
+		s.predicted = s.parsed
 	}
 	s.crd = crd
 	s.isCustom = true

@@ -17,6 +17,7 @@ import (
 
 var (
 	namespaces      = schema.GroupResource{Resource: "namespaces"}
+	configMaps      = schema.GroupResource{Resource: "configmaps"}
 	secrets         = schema.GroupResource{Resource: "secrets"}
 	services        = schema.GroupResource{Resource: "services"}
 	serviceAccounts = schema.GroupResource{Resource: "serviceaccounts"}

@@ -12,7 +12,6 @@ import (
 )
 
 var (
-	configMaps  = schema.GroupResource{Resource: "configmaps"}
 	pods        = schema.GroupResource{Resource: "pods"}
 	deployments = schema.GroupResource{Group: "apps", Resource: "deployments"}
 	backups     = schema.GroupResource{Group: "shop.test", Resource: "backups"}

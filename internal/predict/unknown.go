@@ -3,6 +3,7 @@ package predict
 import (
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -26,4 +27,13 @@ func (o *Overlay) CheckKindKnown(kind string) error {
 		return nil
 	}
 	return &UnknownError{Reason: fmt.Sprintf("The task needs the kind %s, which may only be installed by earlier changes.", kind)}
+}
+
+// CheckNamespaceKnown returns an UnknownError if err may only mean that the server does not have a predicted namespace.
+// It is for a request that the server must compute, such as the rendering of an OpenShift Template.
+func (o *Overlay) CheckNamespaceKnown(namespace string, err error) error {
+	if !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) || !o.Creates(namespaces, "", namespace) {
+		return nil
+	}
+	return &UnknownError{Reason: fmt.Sprintf("The task needs the server to have the namespace %s, which an earlier task creates.", namespace)}
 }

@@ -6,6 +6,7 @@ secret that is only in the memory of the run's processes.
 
 import base64
 import contextlib
+import functools
 import hashlib
 import hmac
 import json
@@ -14,6 +15,7 @@ import os
 from typing import Any, Callable, Dict, List, Optional
 
 from ansible import context
+from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.template import Templar
 
@@ -37,26 +39,40 @@ def applies(check_mode: bool) -> bool:
 
 def only_previews(task: Any) -> bool:
     """Report whether the playbook sets `check_mode: true` for a task, so that a real run would not change anything."""
-    role = getattr(task, "_role", None)
-    owners = []
+    roles = [*(task.get_dep_chain() or []), task._role] if getattr(task, "_role", None) else []
+    written = []
     while task is not None:
         # A dynamic include passes its keywords on only through `apply`, which becomes a block.
         if getattr(task, "statically_loaded", True):
-            owners.append(task)
+            written.append(getattr(task, "_ds", None))
         play = getattr(task, "_play", None)
         task = task._parent
-    written = [getattr(owner, "_ds", None) for owner in [*owners, play]]
+    written += [*reversed(_role_entries(play, roles)), getattr(play, "_ds", None)]
     values = [data["check_mode"] for data in written if isinstance(data, dict) and "check_mode" in data]
-    if role is not None and not values:
-        values = [data["check_mode"] for data in _role_entries(play, role) if "check_mode" in data]
-    return bool(values) and bool(boolean(values[0], strict=False))
+    return bool(values) and _is_true_in_real_run(values[0])
 
 
-def _role_entries(play: Any, role: Any) -> List[Json]:
-    """Return the mappings under the play's `roles` that name a role."""
-    entries = (getattr(play, "_ds", None) or {}).get("roles") or []
-    name = role.get_name()
-    return [entry for entry in entries if isinstance(entry, dict) and name in (entry.get("role"), entry.get("name"))]
+def _role_entries(play: Any, roles: List[Any]) -> List[Any]:
+    """Return the entries of `roles` and `dependencies` that lead to a role. roles goes from the play's down to it."""
+    # One role may be listed twice with other keywords, so an entry is found by its position.
+    listed = list(zip(getattr(play, "roles", []), (getattr(play, "_ds", None) or {}).get("roles") or []))
+    entries = []
+    for role in roles:
+        entries += [entry for loaded, entry in listed if loaded is role]
+        dependencies = getattr(role._metadata, "dependencies", None) or []
+        listed = list(zip(role.get_direct_dependencies(), [each._ds for each in dependencies]))
+    return entries
+
+
+def _is_true_in_real_run(keyword: Any) -> bool:
+    """Return the value that a boolean keyword would have without --check. Only a worker can evaluate a template."""
+    worker: Any = multiprocessing.current_process()
+    if isinstance(keyword, str) and hasattr(worker, "_task_vars"):
+        templar = Templar(worker._loader, variables={**worker._task_vars, "ansible_check_mode": False})
+        # It may name a variable that only a real run has.
+        with contextlib.suppress(AnsibleError):
+            keyword = templar.template(keyword)
+    return bool(boolean(keyword, strict=False))
 
 
 def run(request: Json, send: Send, host: str, record: bool = True) -> Json:
@@ -90,7 +106,7 @@ def run_lookup(request: Json, send: Send) -> Json:
 def _is_true(keyword: Any, worker: Any) -> bool:
     """Return the value of a boolean keyword of a worker's task."""
     if isinstance(keyword, str):
-        keyword = Templar(worker._loader, worker._task_vars).template(keyword)
+        keyword = Templar(worker._loader, variables=worker._task_vars).template(keyword)
     return bool(boolean(keyword, strict=False))
 
 
@@ -145,6 +161,7 @@ def _keys(nonce: str) -> Dict[str, str]:
     }
 
 
+@functools.lru_cache(maxsize=None)  # Each item of a loop is sent the same lines.
 def _with_keys(line: str) -> Json:
     """Return a line of the journal as the engine takes it."""
     entry = json.loads(line)

@@ -46,8 +46,13 @@ func TestCheckRunSeesWhatOpenShiftModulesWouldDo(t *testing.T) {
     - community.okd.openshift_adm_migrate_template_instances:
       loop: [1, 2]
       register: migrated
+    - community.okd.k8s: {api_version: project.openshift.io/v1, kind: Project, name: "{{ ns }}-new"}
+    - community.okd.openshift_import_image: {namespace: "{{ ns }}-new", name: web, source: "registry.test/shop/web:1"}
+      register: early
     - assert:
-        that: actions == [['create'], [], ['update'], [], ['update'], [], ['update'], []]
+        that:
+          - actions == [['create'], [], ['update'], [], ['update'], [], ['update'], []]
+          - early is skipped and early.unknown | length == 1
         fail_msg: The actions are {{ actions }}
       vars:
         results: "{{ imported.results + cancelled.results + migrated.results }}"

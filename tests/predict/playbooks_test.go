@@ -7,12 +7,13 @@ import (
 
 	"kubeplay/tests/rig/e2e"
 	"kubeplay/tests/rig/testcluster"
+	"kubeplay/tests/rig/testenv"
 )
 
 // TestCheckAgreesWithRealRun runs playbooks whose assertions must hold both with --check and without.
 func TestCheckAgreesWithRealRun(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"objects", "crds"} {
+	for _, name := range []string{"objects", "crds", "server", "keywords"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			play := e2e.Play{File: "testdata/" + name + ".yml", Vars: map[string]any{"ns": testcluster.Namespace(t)}}
@@ -23,6 +24,13 @@ func TestCheckAgreesWithRealRun(t *testing.T) {
 			play.Pass(t)
 		})
 	}
+}
+
+func TestCheckModeKeywordsOnAnsible29(t *testing.T) {
+	t.Parallel()
+	play := e2e.Play{File: "testdata/keywords.yml", Ansible: testenv.Legacy, Env: e2e.EmptyHome(t), Args: []string{"--check"}}
+	play.Command = append([]string{e2e.Installed(t).Binary, "with", "--"}, play.PlaybookCommand(t)...)
+	play.Pass(t)
 }
 
 func TestCheckOfWhatCannotBePredicted(t *testing.T) {

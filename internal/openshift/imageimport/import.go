@@ -2,6 +2,7 @@
 package imageimport
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -78,7 +79,8 @@ func (im *Importer) Import(ctx context.Context, target Target) (outcome Outcome,
 			}
 			response, err := im.createImport(ctx, metadata, spec)
 			if err != nil {
-				return nil, apply.Failure("create", "ImageStreamImport "+im.Namespace+"/"+target.Stream, err, "")
+				failure := apply.Failure("create", "ImageStreamImport "+im.Namespace+"/"+target.Stream, err, "")
+				return nil, cmp.Or(predict.Of(im.Client).CheckNamespaceKnown(im.Namespace, err), failure)
 			}
 			// Check mode shows the request that a real run would send.
 			if err := unstructured.SetNestedField(response.Object, true, "spec", "import"); err != nil {

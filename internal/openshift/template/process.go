@@ -13,6 +13,7 @@ import (
 
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/predict"
 )
 
 // APIVersion is the API version of Template.
@@ -47,7 +48,7 @@ func SetParameters(template *unstructured.Unstructured, values map[string]string
 
 // Process renders the Template on the server, and stores nothing. It tries each of the namespaces and then default, until one
 // is not forbidden. The namespace matters only for permissions: most users may read the shared Templates of the namespace
-// openshift, but may not process them there.
+// openshift, but may not process them there. Under --check, it also passes over a namespace that is only predicted.
 func Process(
 	ctx context.Context, client *cluster.Client, template *unstructured.Unstructured, namespaces ...string,
 ) (objects []any, message string, err error) {
@@ -60,6 +61,7 @@ func Process(
 	template.SetResourceVersion("")
 	candidates := append(slices.Clone(namespaces), "default")
 	candidates = slices.Compact(slices.DeleteFunc(candidates, func(name string) bool { return name == "" }))
+	overlay := predict.Of(client)
 	var failure error // It is the first 403, unless another kind of error follows.
 	for _, namespace := range candidates {
 		template.SetNamespace(namespace)
@@ -68,6 +70,10 @@ func Process(
 			objects, _ = processed.Object["objects"].([]any)
 			message, _ = processed.Object["message"].(string)
 			return append([]any{}, objects...), message, nil
+		}
+		if unknown := overlay.CheckNamespaceKnown(namespace, err); unknown != nil {
+			failure = unknown
+			continue
 		}
 		if !apierrors.IsForbidden(err) {
 			failure = err

@@ -20,6 +20,16 @@ import (
 // metadata that cannot be decoded, and otherwise Invalid. The caller validates the top-level metadata, and sets the
 // fields of it that the server owns, such as the generation.
 func (s *Schema) Admit(ctx context.Context, object, old *unstructured.Unstructured) (unknownFields []string, err error) {
+	return s.admit(ctx, object, old, s.HasStatus())
+}
+
+// AdmitSubresource is Admit for an object whose status or scale subresource was written.
+func (s *Schema) AdmitSubresource(ctx context.Context, object, old *unstructured.Unstructured) error {
+	_, err := s.admit(ctx, object, old, false)
+	return err
+}
+
+func (s *Schema) admit(ctx context.Context, object, old *unstructured.Unstructured, keepStatus bool) (unknownFields []string, err error) {
 	unknownFields, err = s.decode(object.Object, false)
 	if err != nil {
 		return nil, apierrors.NewBadRequest(
@@ -33,7 +43,7 @@ func (s *Schema) Admit(ctx context.Context, object, old *unstructured.Unstructur
 			return nil, apierrors.NewInternalError(err)
 		}
 	}
-	if s.HasStatus() {
+	if keepStatus {
 		delete(object.Object, "status")
 		if status, found := stored["status"]; found {
 			object.Object["status"] = status

@@ -12,6 +12,7 @@ import (
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/predict"
 )
 
 const (
@@ -55,6 +56,9 @@ func (r Runner) Run(ctx context.Context, definition *unstructured.Unstructured) 
 		return nil, fmt.Errorf("%s exists already, and was left as it is: delete it, or leave the name out to get a new one",
 			change.Title())
 	case r.DryRun:
+		if !r.Keep {
+			predict.Of(r.Client).Deleted(resource.GroupResource(), change.Object)
+		}
 		return &Outcome{Name: job.GetName()}, nil
 	}
 	return r.supervise(ctx, resource, job, change.Object)

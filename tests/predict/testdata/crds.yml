@@ -37,6 +37,11 @@
       register: written
       ignore_errors: true
     - kubernetes.core.k8s_scale: {api_version: "{{ group }}/v1", kind: Backup, name: nightly, namespace: "{{ ns }}", replicas: 9, wait: false}
+    - name: The schema holds for subresources too
+      kubernetes.core.k8s: {definition: "{{ backup | combine(item.fields) }}", subresource: "{{ item.subresource }}"}
+      loop: [{subresource: status, fields: {status: {kept: many}}}, {subresource: scale, fields: {spec: {replicas: 100}}}]
+      register: parts
+      ignore_errors: true
     - kubernetes.core.k8s_info: {api_version: "{{ group }}/v1", kind: Backup}
       register: found
     - ansible.builtin.assert:
@@ -44,6 +49,7 @@
           - written.results | map(attribute='changed') | list == [false, true, false, false]
           - written.results | map(attribute='failed') | list == [false, false, true, true]
           - "'must be of type integer' in written.results[2].msg and 'self.keep < 100' in written.results[3].msg"
+          - "'must be of type integer' in parts.results[0].msg and 'self.keep < 100' in parts.results[1].msg"
           - "found.resources | map(attribute='spec') | list == [{'keep': 9, 'mode': 'full'}]"
 
     - name: A field that the CRD has gained is kept

@@ -81,8 +81,7 @@
           - "lookup('kubernetes.core.k8s', kind='ConfigMap', namespace=ns, resource_name='live').data == {'a': '1', 'c': '3'}"
     - name: With check_mode off, a lookup sees the real cluster
       ansible.builtin.assert:
-        that: ('c' in lookup('kubernetes.core.k8s', kind='ConfigMap', namespace=ns, resource_name='live').data) != previewed
-      vars: {previewed: "{{ found.resources[0].metadata.resourceVersion is undefined }}"}
+        that: ('c' in lookup('kubernetes.core.k8s', kind='ConfigMap', namespace=ns, resource_name='live').data) != ansible_check_mode
       check_mode: false
     - name: A task that only previews predicts nothing
       check_mode: true

@@ -33,8 +33,13 @@
       register: copied
     - kubernetes.core.k8s_rollback: {kind: Deployment, api_version: apps/v1, name: web, namespace: "{{ new }}"}
       register: rollback
+    - name: A Job that is not kept leaves its name free
+      kubeplay.core.k8s_job: {name: once, namespace: "{{ new }}", image: "registry.test/busybox:1"}
+      loop: [1, 2]
+      register: jobs
     - ansible.builtin.assert:
         that:
+          - jobs.results | selectattr('unknown', 'defined') | list | length == 2
           - deployment.resources | length == 1 and deployment.unknown is undefined
           - pods.resources == [] and pods.unknown | length == 1
           - typo is failed

@@ -1,0 +1,3 @@
+dependencies:
+  - {role: writer, written: "{{ dependency }}"}
+  - {role: writer, written: "{{ dependency }}-previewed", check_mode: true}

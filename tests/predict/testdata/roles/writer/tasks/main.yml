@@ -1,0 +1,1 @@
+- kubernetes.core.k8s: {kind: ConfigMap, name: "{{ written }}", namespace: "{{ ns }}", definition: {metadata: {labels: {by: writer}}}}
