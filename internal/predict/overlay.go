@@ -185,7 +185,11 @@ func (o *Overlay) record(resource schema.GroupResource, what verb, object *unstr
 		object = object.DeepCopy()
 		foldStringData(object) // An object that the server has not tried may still have it.
 	}
-	record := newRecord(key{resource: resource, namespace: object.GetNamespace(), name: object.GetName()}, what, object)
+	k := key{resource: resource, namespace: object.GetNamespace(), name: object.GetName()}
+	if previous, _ := o.state.get(k); previous.withheld && what == updated {
+		what = updatedBlindly
+	}
+	record := newRecord(k, what, object)
 	o.state.replay(record)
 	o.journal.Append(o.scope, record)
 	if resource == crds {

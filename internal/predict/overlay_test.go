@@ -179,7 +179,7 @@ func TestCheckImmutable(t *testing.T) {
 		{"{apiVersion: v1, kind: ConfigMap, data: {a: b}}", "{apiVersion: v1, kind: ConfigMap, data: {a: c}}", false},
 		{"{apiVersion: v1, kind: ConfigMap, immutable: true, data: {a: b}}", "{apiVersion: v1, kind: ConfigMap, data: {a: c}}", true},
 	} {
-		if err := checkImmutable(parse(t, c.before), parse(t, c.after)); apierrors.IsInvalid(err) != c.rejected {
+		if err := checkImmutable(parse(t, c.before), parse(t, c.after), true); apierrors.IsInvalid(err) != c.rejected {
 			t.Errorf("%s to %s: got %v", c.before, c.after, err)
 		}
 	}
@@ -198,7 +198,7 @@ func TestDeleteCoversChainOfPredictedOwners(t *testing.T) {
 	}
 	o.Deleted(configMaps, first)
 	for name, wantGone := range map[string]bool{"second": true, "third": true, "shared": false} {
-		_, err := o.objects(configMaps, "shop").Get(t.Context(), name, metav1.GetOptions{})
+		_, err := o.inShop(configMaps).Get(t.Context(), name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) != wantGone {
 			t.Errorf("%s: got the error %v", name, err)
 		}

@@ -99,6 +99,9 @@ func (o *Overlay) present(c *call, p prediction) *unstructured.Unstructured {
 	object := p.decode()
 	if p.withheld {
 		warnOfWithheld(c.context(), object)
+		if nested.Text(object.Object, "type") == "helm.sh/release.v1" {
+			o.journal.LackedRelease.Store(true)
+		}
 	}
 	wanted := c.groupVersion().String()
 	if object.GetAPIVersion() != wanted && cluster.IsBuiltIn(c.resource.Group) {

@@ -45,6 +45,8 @@ const (
 	created verb = "created"
 	updated verb = "updated"
 	deleted verb = "deleted"
+	// updatedBlindly is an update of a Secret by a task that was not sent its values.
+	updatedBlindly verb = "updated blindly"
 )
 
 // subjectOf returns a key as the subject of a journal record.
@@ -121,6 +123,22 @@ func withoutValues(secret *unstructured.Unstructured) map[string]any {
 	return secret.Object
 }
 
+// withValuesOf returns a Secret with what withoutValues took from its previous version, unless it has been set since.
+func withValuesOf(secret, previous *unstructured.Unstructured) json.RawMessage {
+	data, _ := secret.Object["data"].(map[string]any)
+	for name, value := range data {
+		if value == "" {
+			data[name] = nested.Text(previous.Object, "data", name)
+		}
+	}
+	if annotations := previous.GetAnnotations(); annotations != nil {
+		maps.Copy(annotations, secret.GetAnnotations())
+		secret.SetAnnotations(annotations)
+	}
+	encoded, _ := json.Marshal(secret.Object) // It was decoded from JSON.
+	return encoded
+}
+
 // replay adds one record to the state.
 func (s *state) replay(record journal.Record) {
 	parts := strings.SplitN(record.Subject, "/", 3)
@@ -128,12 +146,17 @@ func (s *state) replay(record journal.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if verb(record.Verb) != deleted {
-		next := s.objects[k]
+		previous := s.objects[k]
+		next := previous
 		next.isNew = next.isNew || verb(record.Verb) == created
 		next.object = record.Value
 		next.withheld = record.Withheld
 		if record.Secret != nil {
 			next.object = record.Secret
+		}
+		if verb(record.Verb) == updatedBlindly && previous.object != nil {
+			next.object = withValuesOf(next.decode(), previous.decode())
+			next.withheld = next.withheld || previous.withheld
 		}
 		s.objects[k] = next
 		return

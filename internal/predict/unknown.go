@@ -35,5 +35,5 @@ func (o *Overlay) CheckNamespaceKnown(namespace string, err error) error {
 	if !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) || !o.Creates(namespaces, "", namespace) {
 		return nil
 	}
-	return &UnknownError{Reason: fmt.Sprintf("The task needs the server to have the namespace %s, which an earlier task creates.", namespace)}
+	return &UnknownError{Reason: fmt.Sprintf("The task needs the namespace %s for real, and it is only predicted.", namespace)}
 }

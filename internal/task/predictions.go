@@ -3,6 +3,7 @@ package task
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -48,6 +49,13 @@ func machineScope() journal.Scope {
 func (t *Task) addPredictions(result ansible.Result) {
 	if t.journal == nil {
 		return
+	}
+	if t.journal.LackedRelease.Load() && result["failed"] == true {
+		// Helm cannot work with an empty record, which says nothing about a real run.
+		maps.DeleteFunc(result, func(key string, _ any) bool { return key != "unknown" && key != "warnings" })
+		result["changed"] = false
+		result["skipped"] = true
+		result["msg"] = "The task needs a Helm release that an earlier task would change, and was not sent its content."
 	}
 	output, err := t.journal.Output()
 	if err != nil {

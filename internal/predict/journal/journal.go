@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Scope is what a prediction is about: a cluster, or the files of one user on one machine.
@@ -78,6 +79,9 @@ var ErrMissing = errors.New("the task lacks the predictions of earlier tasks")
 
 // Journal is one task's part of the run's journal. It is safe for concurrent use.
 type Journal struct {
+	// LackedRelease is set once the task has read a predicted Helm release whose content it was not sent.
+	LackedRelease atomic.Bool
+
 	input Input
 
 	mu      sync.Mutex

@@ -15,6 +15,16 @@
       delegate_to: unpiped
       become: true
 
+    - name: A task that cannot see a Secret's values does not erase them
+      kubernetes.core.k8s: {kind: Secret, name: db, namespace: "{{ new }}", definition: {metadata: {labels: {app: web}}}}
+      delegate_to: unpiped
+      become: true
+    - kubernetes.core.helm: {name: web, namespace: "{{ new }}", chart_ref: "{{ playbook_dir }}/chart"}
+    - kubernetes.core.helm: {name: web, namespace: "{{ new }}", state: absent}
+      delegate_to: unpiped
+      become: true
+      register: release
+
     - kubernetes.core.k8s_info: {kind: Secret, name: db, namespace: "{{ new }}"}
       delegate_to: piped
       become: true
@@ -39,4 +49,6 @@
         that:
           - over_pipe.resources[0].data.password | b64decode == password
           - over_file.resources[0].data.password == '' and 'annotations' not in over_file.resources[0].metadata
+          - over_pipe.resources[0].metadata.labels.app == 'web'
+          - release is skipped and release.unknown | length == 1
           - local.resources | length == 1
