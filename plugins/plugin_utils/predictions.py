@@ -6,7 +6,6 @@ secret that is only in the memory of the run's processes.
 
 import base64
 import contextlib
-import functools
 import hashlib
 import hmac
 import json
@@ -111,14 +110,15 @@ def _is_true(keyword: Any, worker: Any) -> bool:
 
 
 def without_secrets(request: Json) -> Json:
-    """Return a request without the predicted values of Secrets."""
+    """Return a request without the predicted values of Secrets, or the key to them."""
     if "predictions" not in request:
         return request
-    views = [
-        {**view, "entries": [{**entry, "secrets": "", "secrets_key": ""} for entry in view["entries"]]}
-        for view in request["predictions"]["views"]
-    ]
-    return {**request, "predictions": {**request["predictions"], "views": views}}
+
+    def stripped(entries: str) -> str:
+        return "".join(json.dumps({**json.loads(line), "secrets": ""}) + "\n" for line in entries.splitlines())
+
+    views = [{**view, "entries": stripped(view["entries"])} for view in request["predictions"]["views"]]
+    return {**request, "predictions": {**request["predictions"], "secrets_root": "", "views": views}}
 
 
 def _run(request: Json, send: Send, host: str, record: bool, alone: bool) -> Optional[Json]:
@@ -129,7 +129,7 @@ def _run(request: Json, send: Send, host: str, record: bool, alone: bool) -> Opt
         nonce = os.urandom(16).hex()
         is_empty = not run_cache.read(SCOPES)
         seen = [_read(scope) for scope in used]
-        views = [{"scope": scope, "entries": list(map(_with_keys, lines))} for scope, lines in zip(used, seen)]
+        views = [{"scope": scope, "entries": text} for scope, text in zip(used, seen)]
         result = send({**request, "predictions": {**_keys(nonce), "empty": is_empty, "views": views}})
         output = result.pop(OUTPUT, {})
         entries = output.get("entries", []) if record else []
@@ -137,7 +137,7 @@ def _run(request: Json, send: Send, host: str, record: bool, alone: bool) -> Opt
         for scope in scopes:
             if scope not in used:
                 used.append(scope)
-                seen.append([])
+                seen.append("")
                 run_cache.write(used_key, used)
         if "missing" in output:
             continue
@@ -147,25 +147,29 @@ def _run(request: Json, send: Send, host: str, record: bool, alone: bool) -> Opt
             if any(_clashes(entry, len(seen[used.index(entry["scope"])])) for entry in entries):
                 return None
             for entry in entries:
-                _append({**entry, "nonce": nonce})
+                scope = entry.pop("scope")
+                _append(scope, {**entry, "nonce": nonce})
         return result
     return None
 
 
 def _keys(nonce: str) -> Dict[str, str]:
-    """Return the keys of one task's entries. Each fork inherits the secret from which they are derived."""
+    """Return the keys for one task. Each fork inherits the secret from which they are derived.
+
+    The Secrets of each entry have a key of their own, so that a task can write its entry and yet read no other's.
+    """
     secret = bytes(multiprocessing.current_process().authkey)
-    return {
-        name: base64.b64encode(hmac.new(secret, f"kubeplay {name} {nonce}".encode(), hashlib.sha256).digest()).decode()
-        for name in ("values_key", "secrets_key")
+    secrets_root = _derive(secret, "kubeplay secrets")
+    keys = {
+        "values_key": _derive(secret, "kubeplay values"),
+        "secrets_root": secrets_root,
+        "secrets_key": _derive(secrets_root, nonce),
     }
+    return {name: base64.b64encode(key).decode() for name, key in keys.items()}
 
 
-@functools.lru_cache(maxsize=None)  # Each item of a loop is sent the same lines.
-def _with_keys(line: str) -> Json:
-    """Return a line of the journal as the engine takes it."""
-    entry = json.loads(line)
-    return {"values": entry["values"], "secrets": entry["secrets"], **_keys(entry["nonce"])}
+def _derive(key: bytes, label: str) -> bytes:
+    return hmac.new(key, label.encode(), hashlib.sha256).digest()
 
 
 def _is_same(one: Json, other: Json) -> bool:
@@ -181,24 +185,27 @@ def _path(scope: Json) -> Optional[str]:
     return None
 
 
-def _read(scope: Json) -> List[str]:
-    """Return a scope's entries as lines of JSON, without one that another fork is still writing."""
+def _read(scope: Json, start: int = 0) -> str:
+    """Return a scope's entries from an offset, as lines of JSON, without one that another fork is still writing."""
     try:
-        with open(_path(scope) or os.devnull) as journal:
-            return journal.read().split("\n")[:-1]
+        with open(_path(scope) or os.devnull, "rb") as journal:
+            journal.seek(start)
+            text = journal.read().decode()
     except FileNotFoundError:
-        return []
+        return ""
+    return text[: text.rfind("\n") + 1]
 
 
 def _clashes(entry: Json, seen: int) -> bool:
-    """Report whether an entry has a subject in common with one that came after those that its task saw."""
+    """Report whether an entry has a subject in common with one that came after the bytes that its task saw."""
     subjects = set(entry["subjects"])
-    return any(subjects.intersection(json.loads(line)["subjects"]) for line in _read(entry["scope"])[seen:])
+    later = _read(entry["scope"], seen).splitlines()
+    return any(subjects.intersection(json.loads(line)["subjects"]) for line in later)
 
 
-def _append(entry: Json) -> None:
+def _append(scope: Json, entry: Json) -> None:
     """Add an entry to the journal. The caller holds the lock."""
-    if _path(entry["scope"]) is None:
-        run_cache.write(SCOPES, [*(run_cache.read(SCOPES) or []), entry["scope"]])
-    with open(str(_path(entry["scope"])), "a") as journal:
+    if _path(scope) is None:
+        run_cache.write(SCOPES, [*(run_cache.read(SCOPES) or []), scope])
+    with open(str(_path(scope)), "a") as journal:
         journal.write(json.dumps(entry) + "\n")

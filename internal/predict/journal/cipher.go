@@ -5,7 +5,8 @@ import (
 	"compress/flate"
 	"crypto/aes"
 	"crypto/cipher"
-	"encoding/base64"
+	"crypto/hmac"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 )
@@ -24,12 +25,10 @@ func encrypt(key []byte, value any) ([]byte, error) {
 	return gcm.Seal(nil, nil, compressed.Bytes(), nil), nil
 }
 
-// decrypt reverses encrypt. The key and the ciphertext are in base64.
-func decrypt(encodedKey, encodedCiphertext string, into any) error {
-	key, keyErr := base64.StdEncoding.DecodeString(encodedKey)
-	ciphertext, textErr := base64.StdEncoding.DecodeString(encodedCiphertext)
-	gcm, gcmErr := newGCM(key)
-	if err := errors.Join(keyErr, textErr, gcmErr); err != nil {
+// decrypt reverses encrypt.
+func decrypt(key, ciphertext []byte, into any) error {
+	gcm, err := newGCM(key)
+	if err != nil {
 		return err
 	}
 	compressed, err := gcm.Open(nil, nil, ciphertext, nil)
@@ -37,6 +36,13 @@ func decrypt(encodedKey, encodedCiphertext string, into any) error {
 		return err
 	}
 	return json.NewDecoder(flate.NewReader(bytes.NewReader(compressed))).Decode(into)
+}
+
+// derive returns the key for a label, as the controller derives it.
+func derive(key []byte, label string) []byte {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(label))
+	return mac.Sum(nil)
 }
 
 func newGCM(key []byte) (cipher.AEAD, error) {

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -38,8 +39,11 @@ type Record struct {
 
 // Input is the part of a task's request that holds the journal.
 type Input struct {
-	// ValuesKey and SecretsKey encrypt the task's own entries.
-	ValuesKey  []byte `json:"values_key"`
+	// ValuesKey encrypts the values of every entry.
+	ValuesKey []byte `json:"values_key"`
+	// SecretsRoot gives the key to the secrets of each entry, together with its nonce. It is empty if they are withheld.
+	SecretsRoot []byte `json:"secrets_root"`
+	// SecretsKey is that key for the task's own entries.
 	SecretsKey []byte `json:"secrets_key"`
 	// Empty is set if nothing has been predicted in any scope.
 	Empty bool `json:"empty"`
@@ -49,13 +53,9 @@ type Input struct {
 
 // View holds the entries of one scope, oldest first.
 type View struct {
-	Scope   Scope `json:"scope"`
-	Entries []struct {
-		Values     string `json:"values"`
-		ValuesKey  string `json:"values_key"`
-		Secrets    string `json:"secrets"`
-		SecretsKey string `json:"secrets_key"`
-	} `json:"entries"`
+	Scope Scope `json:"scope"`
+	// Entries has a line of JSON for each Entry, to which the controller has added its nonce.
+	Entries string `json:"entries"`
 }
 
 // Output is the part of a task's result that is for the controller's journal.
@@ -105,8 +105,8 @@ func (j *Journal) Read(scope Scope) ([]Record, error) {
 		return nil, ErrMissing
 	}
 	if i >= 0 {
-		for _, entry := range j.input.Views[i].Entries {
-			opened, err := openEntry(entry.Values, entry.ValuesKey, entry.Secrets, entry.SecretsKey)
+		for line := range strings.Lines(j.input.Views[i].Entries) {
+			opened, err := j.input.openEntry(line)
 			if err != nil {
 				return nil, fmt.Errorf("cannot read the predictions of earlier tasks: %w", err)
 			}
@@ -159,29 +159,36 @@ func hashSubject(subject string) []byte {
 	return sum[:9]
 }
 
-// openedEntries caches the records of each entry by its ciphertext and keys, since each task of a run reads the same entries.
+// openedEntries caches the records of each entry by its line, since each task of a run reads the same entries.
 var openedEntries sync.Map
 
-// openEntry decrypts an entry. Without secretsKey, its records have no Secret.
-func openEntry(values, valuesKey, secrets, secretsKey string) ([]Record, error) {
-	id := [3]string{values, valuesKey, secretsKey}
-	if cached, found := openedEntries.Load(id); found {
+// openEntry decrypts a line of a View. Without SecretsRoot, its records have no Secret.
+func (i Input) openEntry(line string) ([]Record, error) {
+	if cached, found := openedEntries.Load(line); found {
 		return cached.([]Record), nil
 	}
-	var records []Record
-	if err := decrypt(valuesKey, values, &records); err != nil {
+	var entry struct {
+		Entry
+		Nonce string `json:"nonce"`
+	}
+	if err := json.Unmarshal([]byte(line), &entry); err != nil {
 		return nil, err
 	}
-	if secretsKey != "" {
-		var byIndex map[int]json.RawMessage
-		if err := decrypt(secretsKey, secrets, &byIndex); err != nil {
-			return nil, err
-		}
-		for i := range records {
-			records[i].Secret = byIndex[i]
-			records[i].Withheld = false
-		}
+	var records []Record
+	if err := decrypt(i.ValuesKey, entry.Values, &records); err != nil {
+		return nil, err
 	}
-	openedEntries.Store(id, records)
+	if len(i.SecretsRoot) == 0 {
+		return records, nil
+	}
+	var secrets map[int]json.RawMessage
+	if err := decrypt(derive(i.SecretsRoot, entry.Nonce), entry.Secrets, &secrets); err != nil {
+		return nil, err
+	}
+	for index := range records {
+		records[index].Secret = secrets[index]
+		records[index].Withheld = false
+	}
+	openedEntries.Store(strings.Clone(line), records) // The line is a part of the whole view, which must not stay in memory.
 	return records, nil
 }

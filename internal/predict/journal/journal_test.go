@@ -12,7 +12,8 @@ var cluster = Scope{UID: "1", Address: "https://one"}
 // pass returns the input of a task that follows one which appended the records. It stands in for the controller.
 func pass(t *testing.T, withSecrets bool, records ...Record) (Input, Entry) {
 	t.Helper()
-	first := Input{Empty: true, ValuesKey: bytes.Repeat([]byte{1}, 32), SecretsKey: bytes.Repeat([]byte{2}, 32)}
+	root := bytes.Repeat([]byte{2}, 32)
+	first := Input{Empty: true, ValuesKey: bytes.Repeat([]byte{1}, 32), SecretsKey: derive(root, "n")}
 	j := Open(first)
 	for _, record := range records {
 		j.Append(cluster, record)
@@ -21,15 +22,10 @@ func pass(t *testing.T, withSecrets bool, records ...Record) (Input, Entry) {
 	if err != nil || len(output.Entries) != 1 {
 		t.Fatalf("got %v and %v, want one entry", output, err)
 	}
-	entry := map[string]any{"values": output.Entries[0].Values, "values_key": first.ValuesKey}
+	line, _ := json.Marshal(map[string]any{"values": output.Entries[0].Values, "secrets": output.Entries[0].Secrets, "nonce": "n"})
+	next := Input{ValuesKey: first.ValuesKey, Views: []View{{Scope: cluster, Entries: string(line) + "\n"}}}
 	if withSecrets {
-		entry["secrets"] = output.Entries[0].Secrets
-		entry["secrets_key"] = first.SecretsKey
-	}
-	encoded, _ := json.Marshal(map[string]any{"views": []any{map[string]any{"scope": cluster, "entries": []any{entry}}}})
-	var next Input
-	if err := json.Unmarshal(encoded, &next); err != nil {
-		t.Fatal(err)
+		next.SecretsRoot = root
 	}
 	return next, output.Entries[0]
 }
@@ -67,7 +63,7 @@ func TestReadOfScopeThatWasNotSentAsksForIt(t *testing.T) {
 
 func TestReadRejectsDamagedEntry(t *testing.T) {
 	input, _ := pass(t, true, Record{Subject: "a"})
-	input.Views[0].Entries[0].ValuesKey = input.Views[0].Entries[0].SecretsKey
+	input.ValuesKey = input.SecretsRoot
 	if records, err := Open(input).Read(cluster); err == nil {
 		t.Errorf("got %v, want an error", records)
 	}
