@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubeplay"
+	_ "kubeplay/internal/base/untranslated" // for a quicker start
 )
 
 // exitError ends the process with a failure that its output has already described.
