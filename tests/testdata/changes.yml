@@ -69,7 +69,7 @@
         forced: "{{ written.results[1] }}"
       ansible.builtin.assert:
         that:
-          - entries[0].cluster == kubeconfig['current-context'] and entries[-2].cluster == server
+          - entries | map(attribute='cluster') | unique | list == [kubeconfig['current-context']]
           - entries | map(attribute='server') | unique | list == [server]
           - entries | map(attribute='namespace') | unique | list == [ns]
           - entries | map(attribute='apiVersion') | unique | list == ['v1']
