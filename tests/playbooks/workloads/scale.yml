@@ -47,7 +47,8 @@
       register: r
       failed_when: >-
         r is not changed or r.result.spec.replicas != 1 or r.diff.before.spec.replicas != 0 or r.diff.after.spec.replicas != 1
-        or r.changes | map(attribute='action') | list != ['update']
+    - ansible.builtin.assert:
+        that: r.changes | map(attribute='action') | list == ['update']
 
     - name: The first run changes, and the second does not
       kubernetes.core.k8s_scale: {kind: Deployment, name: a, replicas: 1, current_replicas: "{{ item.from }}", wait: "{{ item.wait }}"}
@@ -71,8 +72,10 @@
       kubernetes.core.k8s_scale: "{{ {'api_version': 'apps/v1', 'kind': 'Deployment', 'replicas': 1} | combine(item) }}"
       diff: true
       register: r
-      failed_when: r is changed or r.diff != {} or r.changes != []
+      failed_when: r is changed or r.diff != {}
       loop: [{name: a}, {name: a, current_replicas: 7}]
+    - ansible.builtin.assert:
+        that: r.results | map(attribute='changes') | list == [[], []]
 
     - name: A selector takes each match, and waits for the pods to go
       kubernetes.core.k8s_scale: {api_version: apps/v1, kind: Deployment, label_selectors: [tier=web], replicas: 0, wait_sleep: 1}
