@@ -18,6 +18,7 @@ import (
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/notice"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/query"
 )
 
 const (
@@ -42,7 +43,7 @@ func (o *Overlay) get(c *call) (*http.Response, error) {
 		object = o.scaleOf(c, object)
 	}
 	if c.wantsMetadataOnly() {
-		return respond(c.request, http.StatusOK, metadataOf(object))
+		return respond(c.request, http.StatusOK, query.MetadataOf(object.Object).Object)
 	}
 	return respond(c.request, http.StatusOK, object.Object)
 }
@@ -154,7 +155,7 @@ func (o *Overlay) list(c *call) (*http.Response, error) {
 	for i, object := range objects {
 		items[i] = object.Object
 		if page["kind"] == "PartialObjectMetadataList" {
-			items[i] = metadataOf(object)
+			items[i] = query.MetadataOf(object.Object).Object
 		}
 	}
 	page["items"] = items
@@ -220,9 +221,4 @@ func selectableFields(object *unstructured.Unstructured, selector fields.Selecto
 		}
 	}
 	return values
-}
-
-// metadataOf returns an object as PartialObjectMetadata.
-func metadataOf(object *unstructured.Unstructured) map[string]any {
-	return map[string]any{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": object.Object["metadata"]}
 }
