@@ -72,10 +72,12 @@ options:
     type: dict
   generate:
     description:
-      - Keys of a Secret that get a random value once, and keep it ever after, also when tasks race.
+      - Keys of a Secret that get a random value once, and keep it until it is rotated, also when tasks race.
       - Each key has a mapping, which may hold C(length), from 1 to 4096 and by default 32, and C(characters),
         by default the ASCII letters and digits. Changing these does not alter a value that exists.
-      - Read the values with M(kubeplay.core.k8s_info) and C(decode). To draw one anew, remove its key first.
+      - With C(rotate) set to V(true) in that mapping, each run replaces the key's value with a new one, in one write.
+        Set it from a variable, and in a play with several hosts add C(run_once).
+      - Read the values with M(kubeplay.core.k8s_info) and C(decode).
     type: dict
     version_added: 0.2.0
   append_hash:
@@ -108,14 +110,17 @@ EXAMPLES = r"""
     name: web-tls
     files: [tls.crt=shop.crt, tls.key=shop.key]
 
-- name: Make a password once, and keep it
+- name: Make a password, and keep it until a run has -e rotate_password=true
   kubeplay.core.k8s_config:
     kind: Secret
     namespace: shop
     name: database
     literals: {username: shop}
     generate:
-      password: {length: 24}
+      password:
+        length: 24
+        rotate: "{{ rotate_password | default(false) }}"
+  register: database
 """
 
 RETURN = r"""
@@ -124,8 +129,16 @@ name:
   returned: success
   type: str
   sample: web-5khcd6g5kk
+checksum:
+  description:
+    - A digest of the stored keys and values. In a pod template's annotation, it restarts the pods when those change.
+    - A Secret's is keyed with its UID, so it gives no way to guess a value, and changes if the Secret is created again.
+  returned: success, if O(state) is V(present)
+  type: str
+  sample: sum-6f1c0a9e4b7d2385c1e0f4a6b8d97c32
+  version_added: 0.3.0
 result:
-  description: The object, with a Secret's values masked. For a delete, the server's response.
+  description: The object. A Secret's values are masked, and its UID left out. For a delete, the server's response.
   returned: success
   type: dict
   sample: {apiVersion: v1, kind: ConfigMap, metadata: {name: web, namespace: shop}}

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -42,6 +40,9 @@ type k8sConfigOptions struct {
 	Namespace   string         `option:"namespace"`
 	State       apply.State    `option:"state"`
 	Type        string         `option:"type"`
+
+	// generators holds the parsed entries of Generate.
+	generators []*configmap.Generator
 }
 
 // runK8sConfig writes or deletes a ConfigMap or Secret whose data comes from files, literals and generated values.
@@ -73,10 +74,32 @@ func runK8sConfig(ctx context.Context, t *task.Task, o *k8sConfigOptions) (ansib
 	o.keepGenerated(t, applier)
 	result, err := definitions.Apply(ctx, t, applier, []*unstructured.Unstructured{object}, redact.HiddenFields{})
 	result["name"] = object.GetName()
-	if response, ok := result["result"].(map[string]any); ok {
-		result["result"], _ = redact.ForDiff(response, nil)
+	response, responded := result["result"].(map[string]any)
+	if !responded {
+		return result, err
 	}
-	return result, err
+	result["result"] = o.withoutSecrets(response)
+	if err != nil || o.State == apply.Absent {
+		return result, err
+	}
+	// The response has what is stored: the generated values that were kept, and what a webhook has changed.
+	checksum, err := configmap.Checksum(&unstructured.Unstructured{Object: response})
+	if err != nil {
+		return result, err
+	}
+	t.Mask.Exempt(checksum)
+	result["checksum"] = checksum
+	return result, nil
+}
+
+// withoutSecrets returns the server's response as the result may show it. A Secret's values are masked, and its UID is left out:
+// that is the key of its checksum, so a log with both would let its readers test guesses of a value.
+func (o *k8sConfigOptions) withoutSecrets(response map[string]any) map[string]any {
+	if o.Kind != "Secret" {
+		return response
+	}
+	masked, _ := redact.ForDiff(response, nil)
+	return redact.HiddenFields{{"metadata", "uid"}, {"details", "uid"}}.Hide(masked)
 }
 
 // emptyObject returns the ConfigMap or Secret with its metadata and type, but no data.
@@ -209,71 +232,4 @@ func isSafeToQuote(source configmap.File, item, kind string) bool {
 		return true
 	}
 	return source.Key == "" && fileNamePattern.MatchString(item)
-}
-
-// defaultGeneratedLength is the number of characters in a generated value whose spec has no length.
-const defaultGeneratedLength = 32
-
-// generateValues adds a random value for each key in generate. keepGenerated discards it if the live Secret already has that key.
-func (o *k8sConfigOptions) generateValues(values configmap.Values) error {
-	switch {
-	case len(o.Generate) == 0:
-	case o.Kind != "Secret":
-		return errors.New("generate makes secrets, which a ConfigMap would show to anyone: set kind: Secret")
-	case o.AppendHash:
-		return errors.New("generate cannot be combined with append_hash, since each new name would lose the values")
-	}
-	for _, key := range slices.Sorted(maps.Keys(o.Generate)) {
-		length, characters, err := parseGenerateSpec(o.Generate[key])
-		if err == nil {
-			err = values.Generate(key, length, characters)
-		}
-		if err != nil {
-			return fmt.Errorf("generate: %q: %w", key, err)
-		}
-	}
-	return nil
-}
-
-// parseGenerateSpec parses the value of one key in generate, which is null or a mapping with length and characters.
-// What is left out defaults to defaultGeneratedLength, and to letters and digits.
-func parseGenerateSpec(given any) (length int64, characters string, err error) {
-	spec, isMapping := given.(map[string]any)
-	if !isMapping && given != nil {
-		return 0, "", errors.New("give a mapping such as {length: 24}")
-	}
-	length = defaultGeneratedLength
-	characters = configmap.Alphanumerics
-	for name, value := range spec {
-		text, isText := value.(string)
-		switch {
-		case name == "length":
-			length, err = strconv.ParseInt(fmt.Sprint(value), 10, 64)
-			if err != nil {
-				return 0, "", errors.New("length must be a whole number")
-			}
-		case name == "characters" && isText:
-			characters = text
-		case name == "characters":
-			return 0, "", errors.New("characters must be text; quote it")
-		default:
-			return 0, "", fmt.Errorf("%q is not one of length and characters", name)
-		}
-	}
-	return length, characters, nil
-}
-
-// keepGenerated makes the applier keep the live value of each generated key.
-// Every write has a resourceVersion precondition, so that if several tasks race, one value wins and all of them keep it.
-func (o *k8sConfigOptions) keepGenerated(t *task.Task, applier *apply.Applier) {
-	if len(o.Generate) == 0 {
-		return
-	}
-	applier.RequireResourceVersion = true
-	applier.KeepLive = func(desired, live *unstructured.Unstructured, _ func(...string) bool) {
-		t.Mask.Object(live)
-		for key := range o.Generate {
-			configmap.KeepValue(desired, live, key)
-		}
-	}
 }

@@ -57,23 +57,31 @@ func TestIsSafeToQuote(t *testing.T) {
 }
 
 func TestParseGenerateSpec(t *testing.T) {
+	defaults := configmap.Generator{Length: 32, Characters: configmap.Alphanumerics}
 	for name, c := range map[string]struct {
-		spec                      any
-		wantLength                int64
-		wantCharacters, wantError string
+		spec      any
+		want      configmap.Generator
+		wantError string
 	}{
-		"null":            {wantLength: 32, wantCharacters: configmap.Alphanumerics},
-		"both keys":       {spec: map[string]any{"length": "8", "characters": "ab"}, wantLength: 8, wantCharacters: "ab"},
+		"null": {want: defaults},
+		"all keys": {
+			spec: map[string]any{"length": "8", "characters": "ab", "rotate": true},
+			want: configmap.Generator{Length: 8, Characters: "ab", Rotate: true},
+		},
+		"false as text":   {spec: map[string]any{"rotate": "False"}, want: defaults},
+		"an empty rotate": {spec: map[string]any{"rotate": ""}, wantError: "true or false"},
+		"a null rotate":   {spec: map[string]any{"rotate": nil}, wantError: "true or false"},
+		"a period":        {spec: map[string]any{"rotate": "30d"}, wantError: "true or false"},
 		"a number":        {spec: int64(8), wantError: "give a mapping"},
 		"a fraction":      {spec: map[string]any{"length": 1.5}, wantError: "whole number"},
 		"unquoted digits": {spec: map[string]any{"characters": int64(123)}, wantError: "quote it"},
 		"an unknown key":  {spec: map[string]any{"size": int64(8)}, wantError: `"size"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			length, characters, err := parseGenerateSpec(c.spec)
+			got, err := parseGenerateSpec("", c.spec)
 			checkError(t, err, c.wantError)
-			if length != c.wantLength || characters != c.wantCharacters {
-				t.Errorf("got %d and %q", length, characters)
+			if err == nil && *got != c.want {
+				t.Errorf("got %+v, want %+v", *got, c.want)
 			}
 		})
 	}

@@ -44,7 +44,8 @@
       kubeplay.core.k8s_config: "{{ item.options }}"
       loop:
         - {options: {generate: {a: {length: 0}}}, says: length must be from 1}
-        - {options: {generate: {a: {size: 3}}}, says: is not one of length and characters}
+        - {options: {generate: {a: {size: 3}}}, says: "is not one of length, characters and rotate"}
+        - {options: {generate: {a: {rotate: daily}}}, says: rotate must be true or false}
         - {options: {generate: {a: 3}}, says: give a mapping}
         - {options: {generate: {a/b: }}, says: not a valid key}
         - {options: {generate: {a: }, literals: {a: b}}, says: another option gives that key}
