@@ -84,6 +84,13 @@ func (j *journal) record(change Change) {
 	j.changes[key] = change
 }
 
+// hasWritten reports whether an object has been created or updated, and not deleted since.
+func (j *journal) hasWritten(object Object) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.changes[keyOf(object)].After != nil
+}
+
 // netChanges returns the objects whose last state differs from their first.
 func (j *journal) netChanges() []Change {
 	j.mu.Lock()

@@ -11,9 +11,29 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// Deploy carries out a plan to install or upgrade, and returns the new revision.
+// Deploy carries out a plan, and returns the revision that is deployed afterwards. With UpdateCRDs, that can change CRDs
+// even if the release is kept.
 func (s *Session) Deploy(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
-	if plan.Action == Install {
+	deployed, err := s.deploy(ctx, plan, desired)
+	s.warnOfStaleCRDs(ctx, plan, desired, deployed)
+	return deployed, s.withWrittenCRDs(err)
+}
+
+func (s *Session) deploy(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
+	// CRDs are written before the chart is rendered, since templates may check for their APIs.
+	var err error
+	switch {
+	case desired.CRDs == UpdateCRDs:
+		err = s.updateCRDs(ctx, plan, desired)
+	case desired.CRDs == InstallCRDs && plan.Action == Install:
+		err = s.installCRDs(plan.chart)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case plan.Action == Keep:
+		return plan.Last, nil
+	case plan.Action == Install:
 		return s.install(ctx, plan, desired)
 	}
 	deployed, err := s.upgrade(ctx, plan, desired)
@@ -23,15 +43,9 @@ func (s *Session) Deploy(ctx context.Context, plan Plan, desired Desired) (*Rele
 	return deployed, nil
 }
 
-// install creates the chart's CRDs unless SkipCRDs is set, renders the chart, and has Helm's SDK install the rendered manifests.
+// install renders the chart, and has Helm's SDK install the rendered manifests.
 // It also sets the session's apply method, and creates the namespace if CreateNamespace is set.
 func (s *Session) install(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
-	// CRDs are installed before the chart is rendered, since templates may check for their APIs.
-	if !desired.SkipCRDs {
-		if err := s.installCRDs(plan.chart); err != nil {
-			return nil, err
-		}
-	}
 	next, err := s.nextRevision(ctx, plan, desired)
 	if err != nil {
 		return nil, err

@@ -18,10 +18,8 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/apply/quirks"
-	"kubeplay/internal/base/notice"
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/cluster/transport"
 	"kubeplay/internal/predict"
 )
 
@@ -33,6 +31,12 @@ type dryRun struct {
 	session *Session
 	// overlay also gets the results. It is nil unless later tasks are to see them.
 	overlay *predict.Overlay
+	// earlierMayAffect is the overlay's MayAffect as it was before this operation recorded anything.
+	earlierMayAffect func(resource schema.GroupResource, namespace string) bool
+	// runsHooksFirst is set if hooks would run before the writes.
+	runsHooksFirst bool
+	// mayHaveCreated is set if the operation would create a namespace or a CRD unless it exists, which could not be read.
+	mayHaveCreated bool
 
 	takeOwnership bool
 	// isRollback is set for a rollback, which writes over an existing object whoever owns it.
@@ -77,14 +81,18 @@ func readLive(resources kube.ResourceList) map[*resource.Info]liveRead {
 // isObjectRejected covers. unserved has an error for each object whose kind the cluster did not serve at the start.
 func (d *dryRun) apply(ctx context.Context, current, next *Release) (unserved []*meta.NoKindMatchError, err error) {
 	var originals kube.ResourceList
+	var unservedOriginals []*meta.NoKindMatchError
 	if current != nil {
-		originals, _, err = d.session.buildDocuments(documentsOf(current.Manifest))
+		originals, unservedOriginals, err = d.session.buildDocuments(documentsOf(current.Manifest))
 		if err != nil {
 			return nil, err
 		}
 	}
 	targets, unserved, err := d.session.build(next)
 	if err != nil {
+		return nil, err
+	}
+	if err := d.checkUnserved(ctx, slices.Concat(unserved, unservedOriginals), next.Manifest); err != nil {
 		return nil, err
 	}
 	live := readLive(targets)
@@ -156,16 +164,10 @@ func (d *dryRun) write(ctx context.Context, original, target *resource.Info, liv
 	case isObjectRejected(err) || ctx.Err() != nil:
 		return err
 	}
-	warnOfFailedDryRun(ctx, err)
-	return d.estimate(original, target, desired, live)
-}
-
-// warnOfFailedDryRun warns of an error, unless it is usual in check mode: the namespace may not exist yet, and a role that
-// runs check mode need not have permission to write.
-func warnOfFailedDryRun(ctx context.Context, err error) {
-	if !errors.Is(err, errNoDryRun) && !apierrors.IsNotFound(err) && !apierrors.IsAlreadyExists(err) && !transport.IsDenied(err) {
-		notice.Warn(ctx, "A real run may fail, unless one of its earlier writes fixes this: %s", err)
+	if err := d.checkFailedDryRun(ctx, target, err); err != nil {
+		return err
 	}
+	return d.estimate(original, target, desired, live)
 }
 
 // send makes the dry run, and leaves the server's response in target.
@@ -210,13 +212,12 @@ func (d *dryRun) delete(resources kube.ResourceList, deletes func(*resource.Info
 func (d *dryRun) record(info *resource.Info, change Change) {
 	if !sameState(change.Before, change.After) {
 		d.session.getter.journal.record(change)
-		d.predict(info, change)
+		d.predict(info.Mapping.Resource.GroupResource(), change)
 	}
 }
 
 // predict passes a change on to the later writes of this operation, and to later tasks.
-func (d *dryRun) predict(info *resource.Info, change Change) {
-	groupResource := info.Mapping.Resource.GroupResource()
+func (d *dryRun) predict(groupResource schema.GroupResource, change Change) {
 	switch {
 	case change.After == nil:
 		d.overlay.Deleted(groupResource, change.Before)

@@ -19,13 +19,19 @@ import (
 	"kubeplay/internal/base/notice"
 )
 
-// installCRDs is the dry run of Session.installCRDs. The chart's templates then find the CRDs' APIs in .Capabilities.
+// installCRDs is the dry run of Session.installCRDs.
 func (d *dryRun) installCRDs(ctx context.Context, chart *chartv2.Chart) error {
 	for _, file := range chart.CRDObjects() {
 		if _, err := d.createMissing(ctx, file.File.Data); err != nil {
 			return fmt.Errorf("failed to install CRD %s: %w", file.Name, err)
 		}
 	}
+	d.publishCRDs()
+	return nil
+}
+
+// publishCRDs lets the chart's templates find the APIs of the new CRDs in .Capabilities.
+func (d *dryRun) publishCRDs() {
 	switch {
 	case len(d.newCRDs) == 0:
 	case d.overlay != nil:
@@ -35,7 +41,6 @@ func (d *dryRun) installCRDs(ctx context.Context, chart *chartv2.Chart) error {
 			d.session.previewedAPIs = append(d.session.previewedAPIs, servedAPIs(crd)...)
 		}
 	}
-	return nil
 }
 
 // createNamespace is the dry run of Session.createNamespace.
@@ -74,9 +79,12 @@ func (d *dryRun) createMissing(ctx context.Context, manifest []byte) (created bo
 			return false, err
 		case live[info].err != nil:
 			notice.Unknown(ctx, "%s would be created if it does not exist, which could not be read.", apply.Title(objectOf(info)))
+			d.mayHaveCreated = true
 			continue
 		default:
-			warnOfFailedDryRun(ctx, err)
+			if err := d.checkFailedDryRun(ctx, info, err); err != nil {
+				return false, err
+			}
 		}
 		d.record(info, Change{After: objectOf(info)})
 		created = true
@@ -154,11 +162,9 @@ func definedKinds(manifest string) map[schema.GroupKind]bool {
 // servedAPIs returns what a CRD adds to .Capabilities.APIVersions: "group/version" and "group/version/Kind".
 func servedAPIs(crd Object) (apis []string) {
 	kind := definedKind(crd)
-	for _, item := range as[[]any](nested.Map(crd.Object, "spec")["versions"]) {
-		if version := as[map[string]any](item); version["served"] == true {
-			groupVersion := kind.Group + "/" + as[string](version["name"])
-			apis = append(apis, groupVersion, groupVersion+"/"+kind.Kind)
-		}
+	for _, version := range servedVersions(crd) {
+		groupVersion := kind.Group + "/" + version
+		apis = append(apis, groupVersion, groupVersion+"/"+kind.Kind)
 	}
 	return apis
 }

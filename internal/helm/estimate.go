@@ -42,7 +42,7 @@ func (d *dryRun) estimate(original, target *resource.Info, desired Object, live 
 	if isAdopted {
 		d.record(target, change)
 	} else {
-		d.predict(target, change)
+		d.predict(target.Mapping.Resource.GroupResource(), change)
 	}
 	return nil
 }

@@ -29,7 +29,9 @@ type Desired struct {
 	// KeepNulls lets a null remove a stored value and the default below it at once. With Helm's flags, that takes two upgrades.
 	KeepNulls bool
 
-	Atomic, CreateNamespace, SkipCRDs, TakeOwnership, SkipSchemaValidation bool
+	CRDs CRDPolicy
+
+	Atomic, CreateNamespace, TakeOwnership, SkipSchemaValidation bool
 	// RecoverPending allows an upgrade of a release that has been pending for longer than Timeout.
 	RecoverPending bool
 	// OverwriteDrift keeps an upgrade from stopping at a conflict with the drift that the task is to correct.

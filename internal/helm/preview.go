@@ -7,6 +7,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/kube"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"kubeplay/internal/base/notice"
@@ -16,15 +17,35 @@ import (
 // startPreview returns a dryRun whose changes the later tasks of a --check run see. From then on, the session cannot write.
 func (s *Session) startPreview() *dryRun {
 	s.getter.previewing.Store(true)
-	return &dryRun{session: s, overlay: predict.Of(s.kube.cluster)}
+	overlay := predict.Of(s.kube.cluster)
+	return &dryRun{session: s, overlay: overlay, earlierMayAffect: overlay.MayAffectSoFar()}
 }
 
 // Preview returns the revision that Deploy would make, and an error if the server rejects a dry run of its objects.
 // It changes nothing. Changes then lists what Deploy would do.
 func (s *Session) Preview(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
+	next, err := s.preview(ctx, plan, desired)
+	s.warnOfStaleCRDs(ctx, plan, desired, next)
+	return next, err
+}
+
+// preview takes the steps of deploy in the same order.
+func (s *Session) preview(ctx context.Context, plan Plan, desired Desired) (*Release, error) {
 	run := s.startPreview()
 	run.takeOwnership = desired.TakeOwnership
-	if plan.Action == Install {
+	var err error
+	switch {
+	case desired.CRDs == UpdateCRDs:
+		err = run.updateCRDs(ctx, plan, desired)
+	case desired.CRDs == InstallCRDs && plan.Action == Install:
+		err = run.installCRDs(ctx, plan.chart)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case plan.Action == Keep:
+		return plan.Last, nil
+	case plan.Action == Install:
 		return s.previewInstall(ctx, run, plan, desired)
 	}
 	next, err := s.nextRevision(ctx, plan, desired)
@@ -36,6 +57,7 @@ func (s *Session) Preview(ctx context.Context, plan Plan, desired Desired) (*Rel
 		return nil, err
 	}
 	next.Info.Description = "Upgrade complete"
+	run.runsHooksFirst = runsHooks(next, desired.Options, releasev1.HookPreUpgrade)
 	if err := run.deploy(ctx, current, next, desired.methodFor(ctx, plan.Last)); err != nil {
 		return nil, err
 	}
@@ -45,11 +67,6 @@ func (s *Session) Preview(ctx context.Context, plan Plan, desired Desired) (*Rel
 
 // previewInstall takes the steps of install in the same order.
 func (s *Session) previewInstall(ctx context.Context, run *dryRun, plan Plan, desired Desired) (*Release, error) {
-	if !desired.SkipCRDs {
-		if err := run.installCRDs(ctx, plan.chart); err != nil {
-			return nil, err
-		}
-	}
 	next, err := s.nextRevision(ctx, plan, desired)
 	if err != nil {
 		return nil, err
@@ -63,6 +80,7 @@ func (s *Session) previewInstall(ctx context.Context, run *dryRun, plan Plan, de
 		}
 	}
 	next.Info.Description = "Install complete"
+	run.runsHooksFirst = runsHooks(next, desired.Options, releasev1.HookPreInstall)
 	if err := run.deploy(ctx, nil, next, desired.methodFor(ctx, nil)); err != nil {
 		return nil, err
 	}
@@ -75,6 +93,7 @@ func (s *Session) PreviewRollback(ctx context.Context, plan Rollback, options Op
 	run := s.startPreview()
 	run.isRollback = true
 	next := plan.nextRevision()
+	run.runsHooksFirst = runsHooks(next, options, releasev1.HookPreRollback)
 	if err := run.deploy(ctx, plan.Last, next, options.methodFor(ctx, plan.Last)); err != nil {
 		return nil, err
 	}
@@ -109,6 +128,11 @@ func (s *Session) PreviewCorrection(ctx context.Context, drifts []Drift) error {
 		switch {
 		case drift.target == nil:
 			// A real run restores the object if the cluster has its kind by then.
+			kind := drift.Restored.GroupVersionKind()
+			missing := &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
+			if err := run.checkUnserved(ctx, []*meta.NoKindMatchError{missing}, ""); err != nil {
+				return err
+			}
 			s.getter.journal.record(Change{After: drift.Restored})
 		case drift.Live != nil:
 			run.record(drift.target, Change{Before: drift.Live, After: drift.Restored})
@@ -119,6 +143,12 @@ func (s *Session) PreviewCorrection(ctx context.Context, drifts []Drift) error {
 		}
 	}
 	return nil
+}
+
+// runsHooks reports whether a revision runs any hook at an event.
+func runsHooks(r *Release, options Options, event releasev1.HookEvent) bool {
+	isDue := func(hook *releasev1.Hook) bool { return slices.Contains(hook.Events, event) }
+	return !options.DisableHooks && slices.ContainsFunc(r.Hooks, isDue)
 }
 
 // noteHooks notes the hooks that would run at each of the events, as an effect that cannot be predicted.
@@ -163,16 +193,7 @@ func (d *dryRun) deploy(ctx context.Context, current, next *Release, method appl
 	}
 	installedFirst := maps.Clone(d.newCRDs)
 	unserved, err := d.apply(ctx, current, next)
-	for _, missing := range unserved {
-		switch {
-		case installedFirst[missing.GroupKind] != nil:
-		case d.newCRD(missing.GroupKind) != nil:
-			notice.Warn(ctx, "A real run fails unless the cluster serves the kind by then, since Helm needs every kind before it "+
-				"creates a CRD from a template: %s", missing)
-		default:
-			notice.Warn(ctx, "Not tried on the server, which must serve it by the time of a real run: %s", missing)
-		}
-	}
+	d.warnOfUnserved(ctx, unserved, installedFirst)
 	if err != nil {
 		return err
 	}

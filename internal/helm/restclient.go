@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
@@ -29,6 +30,8 @@ type restClientGetter struct {
 	discovery discovery.CachedDiscoveryInterface
 	mapper    meta.ResettableRESTMapper
 	namespace string
+	// crds reaches the CRDs without discovery.
+	crds dynamic.ResourceInterface
 
 	*traffic
 }
@@ -58,12 +61,17 @@ func newRESTClientGetter(ctx context.Context, client *cluster.Client, namespace 
 	if err != nil {
 		return nil, err
 	}
+	objects, err := dynamic.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
 	cached := memory.NewMemCacheClient(uncached)
 	return &restClientGetter{
 		config:    config,
 		discovery: cached,
 		mapper:    restmapper.NewDeferredDiscoveryRESTMapper(cached),
 		namespace: namespace,
+		crds:      objects.Resource(crdResource.GroupVersionResource),
 		traffic:   shared,
 	}, nil
 }

@@ -42,6 +42,8 @@ type Session struct {
 
 	// previewedAPIs are the APIs of the CRDs that a preview has found in the crds directory, and that the cluster lacks.
 	previewedAPIs []string
+	// writtenCRDs are the names of the CRDs that UpdateCRDs has created or updated.
+	writtenCRDs []string
 	// twoWayPatches are the writes of a preview that can leave drift in place.
 	twoWayPatches []twoWayPatch
 }

@@ -118,11 +118,24 @@ options:
     version_added: 0.2.0
     choices: [report, correct]
   take_ownership:
-    description: Adopt objects that exist and are not the release's.
+    description:
+      Adopt objects that exist and are not the release's.
+      With O(crds=update), also overwrite a CRD that is newer or someone else's.
     type: bool
     default: false
+  crds:
+    description:
+      - What to do with the C(crds) directories of the chart and its enabled subcharts.
+      - V(install) creates the missing CRDs in an install, as Helm does. Any run warns of a CRD that differs.
+      - V(update) creates and updates them on every run, before the chart is rendered. It changes nothing and fails
+        if one would drop a stored version, or is newer or someone else's and O(take_ownership) is not set.
+      - No CRD is ever deleted or rolled back, also with O(atomic).
+    type: str
+    version_added: 0.3.0
+    choices: [install, update]
+    default: install
   skip_crds:
-    description: Do not install the chart's C(crds) directory.
+    description: Do not install or compare the chart's C(crds) directory. It cannot be combined with O(crds=update).
     type: bool
     default: false
   skip_schema_validation:

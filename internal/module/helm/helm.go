@@ -3,6 +3,7 @@ package helm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -43,6 +44,7 @@ type helmOptions struct {
 	ChartRef              string `option:"chart_ref"`
 	ChartRepoURL          string `option:"chart_repo_url"`
 	ChartVersion          string `option:"chart_version"`
+	CRDs                  string `option:"crds"`
 	CreateNamespace       bool   `option:"create_namespace"`
 	DependencyUpdate      bool   `option:"dependency_update"`
 	Drift                 string `option:"drift"`
@@ -72,6 +74,10 @@ type helmOptions struct {
 func runHelm(ctx context.Context, t *task.Task, o *helmOptions) (ansible.Result, error) {
 	if result, err := o.checkBinaryPath(ctx); err != nil {
 		return result, err
+	}
+	if o.SkipCRDs && o.CRDs == "update" && o.State == "present" {
+		err := errors.New("skip_crds cannot be combined with crds: update")
+		return nil, notice.WithHint(err, "Remove one of them, or set crds: install.")
 	}
 	o.dropIgnoredTimeout(ctx)
 	o.applyReuseDefault(t)
@@ -225,7 +231,7 @@ func (o *helmOptions) deploy(ctx context.Context, t *task.Task, session *helm.Se
 			"Please consider add dependencies block or disable dependency_update to remove this warning.")
 	}
 	plan, err := session.Plan(ctx, desired)
-	if err != nil || plan.Action == helm.Keep {
+	if err != nil {
 		return outcome{release: plan.Last}, err
 	}
 	execute := session.Deploy
@@ -238,6 +244,8 @@ func (o *helmOptions) deploy(ctx context.Context, t *task.Task, session *helm.Se
 	}
 	done := outcome{changed: true, release: release, previous: plan.Last, action: plan.Action}
 	switch {
+	case plan.Action == helm.Keep:
+		done.changed = len(session.Changes()) > 0
 	case t.CheckMode:
 	case plan.Action == helm.Upgrade:
 		done.stdout = fmt.Sprintf("Release %q has been upgraded. Happy Helming!\n%s", o.Name, helm.Report(release))
@@ -261,7 +269,7 @@ func (o *helmOptions) desired(ctx context.Context, t *task.Task, settings helm.O
 		KeepNulls:            t.ArgIsUnset("reset_values"),
 		Atomic:               o.Atomic,
 		CreateNamespace:      o.CreateNamespace,
-		SkipCRDs:             o.SkipCRDs,
+		CRDs:                 o.crdPolicy(),
 		TakeOwnership:        o.TakeOwnership,
 		SkipSchemaValidation: o.SkipSchemaValidation,
 		RecoverPending:       o.RecoverPending,
@@ -296,6 +304,17 @@ func (o *helmOptions) desired(ctx context.Context, t *task.Task, settings helm.O
 		Facts:                 t,
 	})
 	return desired, err
+}
+
+// crdPolicy returns what the task asks for the chart's crds directories.
+func (o *helmOptions) crdPolicy() helm.CRDPolicy {
+	switch {
+	case o.SkipCRDs:
+		return helm.SkipCRDs
+	case o.CRDs == "update":
+		return helm.UpdateCRDs
+	}
+	return helm.InstallCRDs
 }
 
 // maxHistory returns the number of revisions to keep: history_max, HELM_MAX_HISTORY or Helm's default.
