@@ -78,6 +78,9 @@ type Applier struct {
 	// AlwaysAwaitTermination waits for an object that is being deleted, and creates it again, even if its definition
 	// sets finalizers. By default such a definition is written to the terminating object.
 	AlwaysAwaitTermination bool
+	// Atomic makes each write one that a Restore can take back: it is based on a known version of the object, so that it
+	// holds nobody else's changes. The caller does the rollback.
+	Atomic bool
 	// Waiter is nil if the task does not wait.
 	Waiter *ready.Waiter
 	// KindTimeout, if set, is how long the task waits in all for kinds that someone else is installing.
@@ -111,13 +114,19 @@ type Applier struct {
 
 // Run brings the objects to the Applier's state, and returns their changes in the same order.
 func (a *Applier) Run(ctx context.Context, objects []*unstructured.Unstructured) ChangeSet {
+	return a.RunBatch(ctx, objects).Changes()
+}
+
+// RunBatch is Run for a caller that needs the batch's items afterwards.
+func (a *Applier) RunBatch(ctx context.Context, objects []*unstructured.Unstructured) *Batch {
 	batch := a.NewBatch(objects, noHooks{})
 	// The preview is concurrent, so it saves time where the writes are sequential.
-	if !a.Parallel && len(objects) > 1 {
+	// A rollback needs it to see each object before the task changes its CRD.
+	if (!a.Parallel || a.Atomic) && len(objects) > 1 {
 		batch.Preview(ctx)
 	}
 	batch.Run(ctx)
-	return batch.Changes()
+	return batch
 }
 
 // creates reports whether an object that is absent gets created.

@@ -65,6 +65,9 @@ func (b *Batch) Run(ctx context.Context) {
 		a.runInOrder(ctx, b.items, b.TrustPreview)
 	}
 	a.checkNothingDiscarded(ctx, b.items)
+	if a.Atomic {
+		a.checkStillApplied(ctx, b.items)
+	}
 	a.awaitCRDs(ctx, b.items)
 }
 

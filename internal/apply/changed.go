@@ -19,6 +19,9 @@ func (a *Applier) record(it *Item, after *unstructured.Unstructured) {
 	it.After = a.Subresource.Content(after)
 	it.Response = after.Object
 	it.Changed = it.before == nil || it.deleted || a.differs(it, it.before, after)
+	if it.Changed {
+		it.written = after
+	}
 	if a.Subresource != Scale {
 		it.Object = after
 	}

@@ -41,6 +41,7 @@ func (a *Applier) handle(ctx context.Context, it *Item) {
 	it.Action = SkipAction
 	// A preview against a CRD's old schema drops the fields that the new one adds.
 	if it.needsChangedCRD() {
+		it.underOldCRD = it.Live
 		it.discardPreview()
 	}
 	err := a.resolve(ctx, it)
@@ -173,7 +174,7 @@ func (a *Applier) writeOnce(ctx context.Context, it *Item) (writeErr, err error)
 			}
 			sentOn = live
 			attempts++
-			precondition := attempts <= preconditionAttempts || responseLost || a.RequireResourceVersion
+			precondition := attempts <= preconditionAttempts || responseLost || a.RequireResourceVersion || a.Atomic
 			send, _ := a.senderFor(it)
 			after, err := send(ctx, it, writeOptions{dryRun: a.DryRun, precondition: precondition})
 			if apierrors.IsAlreadyExists(err) && !responseLost {
@@ -183,6 +184,7 @@ func (a *Applier) writeOnce(ctx context.Context, it *Item) (writeErr, err error)
 		},
 		IsRace: it.lostRace,
 	}.Run(ctx, it.Live)
+	it.unanswered = attempts > 0 && !a.DryRun && isUnanswered(ctx, writeErr)
 	switch {
 	case readErr != nil && !transport.IsLost(writeErr):
 		return nil, readErr

@@ -33,6 +33,15 @@ type Item struct {
 	generatedName string
 	// deleted is set once the live object has been deleted for a recreate.
 	deleted bool
+
+	// written is the whole object as this task's write left it, or nil if the write changed nothing.
+	written *unstructured.Unstructured
+	// takeovers holds the requests that moved the ownership of fields ahead of a server-side apply.
+	takeovers []Write
+	// unanswered is set if the item failed with a request that the server may have carried out.
+	unanswered bool
+	// underOldCRD is the object as the preview read it, if the task has changed the CRD of its kind since.
+	underOldCRD *unstructured.Unstructured
 }
 
 // IsNamespace reports whether the object is a Namespace, or OpenShift's Project or ProjectRequest.

@@ -13,12 +13,19 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
+// neverCurrent is a resourceVersion that no object has. A server-side apply ignores it when it creates the object, and
+// conflicts if someone else has created the object first. A rollback would otherwise delete that object as its own.
+const neverCurrent = "1"
+
 // serverSideApply sends a server-side apply. It first takes over the fields of an earlier client-side apply that it could
 // otherwise never remove (kubernetes/kubernetes#99003).
 func (a *Applier) serverSideApply(ctx context.Context, it *Item, opts writeOptions) (*unstructured.Unstructured, error) {
 	object := a.withLiveFields(it.Definition, it.Live)
 	if it.Live == nil {
 		object = withoutServerFields(object)
+	}
+	if it.Live == nil && a.Atomic {
+		object.SetResourceVersion(neverCurrent)
 	}
 	object.SetManagedFields(nil) // The server rejects them here, and an object that was read has them.
 	definition := foldStringData(object.Object)
@@ -47,6 +54,7 @@ func (a *Applier) serverSideApply(ctx context.Context, it *Item, opts writeOptio
 	if err != nil {
 		return nil, err
 	}
+	it.takeovers = append(it.takeovers, Write{Resource: it.Resource, Before: it.Live, After: afterTakeover.Live})
 	afterTakeover.Definition = it.Definition.DeepCopy()
 	afterTakeover.Definition.SetResourceVersion("") // The dry run has checked it, and the write above has changed it.
 	return a.patch(ctx, &afterTakeover, types.ApplyPatchType, definition, writeOptions{precondition: true})

@@ -22,8 +22,8 @@ import (
 const (
 	// pollInterval is how often the engine checks its controller and its idle time.
 	pollInterval = 200 * time.Millisecond
-	// gracePeriod is how long cancelled tasks get to stop what they started.
-	gracePeriod = 3 * time.Second
+	// gracePeriod is how long cancelled tasks get to stop what they started. An atomic task needs most of it to roll back.
+	gracePeriod = 15 * time.Second
 	// A loop that changes `environment:` starts an engine for each item, so when there are many, idle ones end early.
 	manyEngines   = 8
 	idleAmongMany = 2 * time.Second

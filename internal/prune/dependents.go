@@ -35,12 +35,12 @@ func (r *run) keepOwners(ctx context.Context, p *plan, desired []Desired) error 
 	if err != nil {
 		return err
 	}
-	reasons := ownerReasons(claims, kept, between, uidsOf(p.toDelete))
+	reasons := r.ownerReasons(claims, kept, between, uidsOf(p.toDelete))
 	p.keepIf(func(object *unstructured.Unstructured) string {
 		policy := nested.Text(object.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 		switch {
 		case policy == "Delete" && !r.allows(volumeClaimKind):
-			return "its PersistentVolumeClaims would go with it, under whenDeleted: Delete. " + allowClaims
+			return "its PersistentVolumeClaims would go with it, under whenDeleted: Delete" + r.advice(". "+allowClaims)
 		case HasLabel(kindOf(object)):
 			return reasons[object.GetUID()]
 		}
@@ -166,7 +166,7 @@ func (r *run) findOwners(
 
 // ownerReasons returns the reason to keep each owner, by UID, whose deletion would cascade to a claim or a kept object. The
 // objects in between are those through which it may own one, and deleted holds the UIDs that the plan deletes.
-func ownerReasons(claims, kept, between []*unstructured.Unstructured, deleted sets.Set[types.UID]) map[types.UID]string {
+func (r *run) ownerReasons(claims, kept, between []*unstructured.Unstructured, deleted sets.Set[types.UID]) map[types.UID]string {
 	byUID := map[types.UID]*unstructured.Unstructured{}
 	for _, object := range between {
 		byUID[object.GetUID()] = object
@@ -193,7 +193,7 @@ func ownerReasons(claims, kept, between []*unstructured.Unstructured, deleted se
 		}
 	}
 	add(kept, "it would take with it %s, which stays")
-	add(claims, "it would take with it %s. "+allowClaims)
+	add(claims, "it would take with it %s"+r.advice(". "+allowClaims))
 	return reasons
 }
 

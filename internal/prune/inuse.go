@@ -78,7 +78,7 @@ func (r *run) keepInUse(ctx context.Context, p *plan, desired []Desired) error {
 	p.postpone(func(object *unstructured.Unstructured) string {
 		switch user, used := users[MemberOf(object)]; {
 		case used:
-			return fmt.Sprintf("%s still refers to it. A later run prunes it", user)
+			return user.String() + " still refers to it" + r.advice(". A later run prunes it")
 		case isConfig(object) && remedies[object.GetNamespace()] != "":
 			return "it may be in use. " + remedies[object.GetNamespace()]
 		}

@@ -74,11 +74,19 @@ func (r *run) keepReason(object *unstructured.Unstructured) string {
 	case mark != "":
 		return "it is marked " + mark
 	case owner != "" && HasLabel(member.GroupKind) && !r.snapshot.Members[member].Marked:
-		return fmt.Sprintf("it now belongs to %s; %s", owner, howToRelease)
+		return "it now belongs to " + owner + r.advice("; "+howToRelease)
 	case slices.Contains(dataKinds, member.GroupKind) && !r.allows(member.GroupKind):
-		return fmt.Sprintf("what it holds would be lost. List %s in prune.allow to delete it, or %s", member.Kind, howToRelease)
+		return "what it holds would be lost" + r.advice(fmt.Sprintf(". List %s in prune.allow to delete it, or %s", member.Kind, howToRelease))
 	}
 	return ""
+}
+
+// advice returns the part of a reason that says how to have a kept member pruned. It is empty for Discard, where that has no effect.
+func (r *run) advice(text string) string {
+	if r.discarding {
+		return ""
+	}
+	return text
 }
 
 // allows reports whether the task lists a kind that holds data in prune.allow.

@@ -120,6 +120,13 @@ func (l *Lock) HasMember(member Member) bool {
 	return recorded
 }
 
+// recorded returns the entries that this run has added to the record.
+func (l *Lock) recorded() map[Member]entry {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return maps.Clone(l.members)
+}
+
 // Confirm fails unless the run still holds the lock. It only asks the server if a renewal is overdue.
 func (l *Lock) Confirm(ctx context.Context) error {
 	if l == nil {
@@ -224,6 +231,8 @@ type releaseOptions struct {
 	gone map[Member]entry
 	// settled holds the members that no delete can still reach, and whose Deleting flag can be cleared.
 	settled []Member
+	// reverted holds the members whose entries go back to how the run found them.
+	reverted map[Member]entry
 	// removeEmpty deletes the parent if no member is left.
 	removeEmpty bool
 	// namespaceDeleted says that the parent goes with its namespace, and may have gone already.
@@ -254,6 +263,7 @@ func (l *Lock) release(ctx context.Context, end releaseOptions) (removed bool, e
 		heldToEnd = true
 		now.Lock = lease{}
 		now.setDeleting(end.settled, false)
+		maps.Copy(now.Members, end.reverted)
 		// An entry that differs was put back by a run that lost the lock, and may have created the object since.
 		maps.DeleteFunc(now.Members, func(member Member, present entry) bool {
 			found, isGone := end.gone[member]

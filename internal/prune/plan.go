@@ -38,6 +38,8 @@ type plan struct {
 	// postponed is set if an object stays only until nothing uses it, or until the task has the permission to check it.
 	postponed bool
 	warnings  []string
+	// reasons holds why each object of toKeep is kept.
+	reasons map[Member]string
 	// err is the first read that failed. Nothing is pruned then.
 	err error
 }
@@ -53,6 +55,7 @@ func (p *plan) keepIf(reason func(*unstructured.Unstructured) string) {
 			continue
 		}
 		p.toKeep = append(p.toKeep, object)
+		p.reasons[MemberOf(object)] = why
 		p.warnings = append(p.warnings, notPruned(MemberOf(object), why))
 	}
 	p.toDelete = toDelete
@@ -128,7 +131,7 @@ func (r *run) findDropped(ctx context.Context, desired []Desired) *plan {
 	failures := make([]error, len(queries))
 	parallel.Each(len(queries), concurrency, func(i int) { lists[i], failures[i] = r.cluster.List(ctx, queries[i]) })
 
-	p := &plan{}
+	p := &plan{reasons: map[Member]string{}}
 	for i, query := range queries {
 		switch err := failures[i]; {
 		case errors.Is(err, ErrNotServed):
@@ -149,7 +152,7 @@ func (r *run) findDropped(ctx context.Context, desired []Desired) *plan {
 // queryFor returns the query that finds a member, along with others of its kind and namespace.
 func (r *run) queryFor(member Member) Query {
 	query := Query{Kind: member.GroupKind, Namespace: member.Namespace}
-	if HasLabel(member.GroupKind) {
+	if HasLabel(member.GroupKind) && !r.discarding {
 		query.Labels = r.selector()
 	} else {
 		query.Name = member.Name

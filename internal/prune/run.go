@@ -34,6 +34,8 @@ type run struct {
 	lock *Lock
 	// wouldLock is set if the run is a dry run with Predict, and a real one would have taken the lock.
 	wouldLock bool
+	// discarding is set if the run belongs to Discard, and so has no set.
+	discarding bool
 }
 
 // Run applies a task's objects, and then deletes the members that they lack.
@@ -131,6 +133,9 @@ func (r *run) needsLock(ctx context.Context, desired []Desired) bool {
 func (r *run) finish(ctx context.Context, previewed []Desired) (Outcome, error) {
 	var done deletion
 	desired, err := r.apply(ctx, previewed)
+	if _, failed := errors.AsType[*ApplyError](err); failed && r.RollBack != nil {
+		return r.rollBack(ctx, err)
+	}
 	if err == nil {
 		done, err = r.prune(ctx, desired)
 	}

@@ -50,6 +50,8 @@ type Set struct {
 	Siblings     Siblings
 	// LockTimeout is how long to wait for another run of the set.
 	LockTimeout time.Duration
+	// RollBack, if set, takes back the writes of an Apply that has failed. It returns the objects that keep some of them.
+	RollBack func(ctx context.Context, lock *Lock) (left []Member)
 
 	DryRun bool
 	// Predict, if set, is told what a dry run would have made of the parent. Each version is nil if there is no parent then.
@@ -84,6 +86,8 @@ type Outcome struct {
 	ParentUID types.UID
 	// Applied holds the members that the task defines.
 	Applied []Member
+	// RecordErr is why the parent could not be brought up to date after a rollback.
+	RecordErr error
 }
 
 // Desired is an object that the task defines.

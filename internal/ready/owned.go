@@ -79,6 +79,16 @@ func podsOf(ctx context.Context, client *cluster.Client, workload *unstructured.
 	return own, nil
 }
 
+// UnreadyOutdatedPods returns the pods of a workload that are neither ready nor of its current revision.
+// It returns none until the workload's controller has seen the latest change.
+func UnreadyOutdatedPods(ctx context.Context, client *cluster.Client, workload *unstructured.Unstructured) ([]corev1.Pod, error) {
+	if !observed(workload) {
+		return nil, nil
+	}
+	own, err := podsOf(ctx, client, workload)
+	return slices.DeleteFunc(own.older, func(pod corev1.Pod) bool { return podProblem(&pod) == "" }), err
+}
+
 // sameTemplate reports whether a ReplicaSet is the Deployment's current one. It compares pod templates, as the controller does.
 func sameTemplate(workload *unstructured.Unstructured, set *appsv1.ReplicaSet) bool {
 	var deployment appsv1.Deployment

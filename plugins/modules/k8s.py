@@ -76,6 +76,13 @@ EXAMPLES = r"""
         password: "{{ lookup('ansible.builtin.password', '/dev/null') }}"
   no_log: true
 
+- name: Release, and go back to the old objects if the new ones do not become ready
+  kubeplay.core.k8s:
+    namespace: shop
+    src: manifests
+    apply: true
+    atomic: true
+
 - name: Run the migration again if its image has changed
   kubeplay.core.k8s:
     namespace: shop
@@ -132,6 +139,14 @@ pruned:
   type: list
   elements: dict
   sample: [{apiVersion: v1, kind: ConfigMap, namespace: shop, name: old}]
+rolled_back:
+  description:
+    - The objects that were restored after a failure, and those that the task had created and that were deleted again.
+    - They are not listed in RV(changes), which holds only what remains of the task's writes.
+  returned: with O(atomic)
+  type: list
+  elements: dict
+  sample: [{apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}]
 log:
   description: The last 20 lines from the container that made the wait fail.
   returned: when a wait fails on a container that has crashed, if the role may read its log

@@ -132,13 +132,13 @@ name:
 checksum:
   description:
     - A digest of the stored keys and values. In a pod template's annotation, it restarts the pods when those change.
-    - A Secret's is keyed with its UID, so it gives no way to guess a value, and changes if the Secret is created again.
+    - A Secret's is a slow hash, like that of a password, since more people can read a pod than its Secrets.
   returned: success, if O(state) is V(present)
   type: str
   sample: sum-6f1c0a9e4b7d2385c1e0f4a6b8d97c32
   version_added: 0.3.0
 result:
-  description: The object. A Secret's values are masked, and its UID left out. For a delete, the server's response.
+  description: The object, with a Secret's values masked. For a delete, the server's response.
   returned: success
   type: dict
   sample: {apiVersion: v1, kind: ConfigMap, metadata: {name: web, namespace: shop}}

@@ -5,6 +5,7 @@ package docs
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"kubeplay/tests/rig/e2e"
@@ -50,20 +51,23 @@ func TestReleaseExampleRollsBackBrokenVersion(t *testing.T) {
 	}
 	template := func() string { return kubectl("get", "deployment/shop", "--output=jsonpath={.spec.template}") }
 
-	e2e.WantText(t, release("-v").Pass(t), "changed=4 ", `"log": "Migrating to 1.0.0\n"`, `"status": 200`)
+	e2e.WantText(t, release("-v").Pass(t), "changed=5 ", `"log": "Migrating to 1.0.0\n"`, `"status": 200`)
 	e2e.WantText(t, release().Pass(t), "changed=0 ")
 
-	e2e.WantText(t, release("-v", "-e", "app_version=1.1.0").Pass(t), "changed=2 ", `"log": "Migrating to 1.1.0\n"`)
+	first := template()
+	e2e.WantText(t, release("-v", "-e", "app_version=1.1.0 rotate_session_key=true").Pass(t), "changed=3 ", `"log": "Migrating to 1.1.0\n"`)
 	working := template()
-	e2e.WantText(t, working, `"1.1.0"`, "shop-settings-", "shop-site-")
+	e2e.WantText(t, working, `"1.1.0"`, "shop-settings-", "shop-site-", "checksum/session")
+	e2e.WantNoText(t, working, regexp.MustCompile(`sum-\w+`).FindString(first))
 
 	// The probe checks another port, so these pods never become ready.
 	testfaults.Must(t, os.WriteFile(filepath.Join(project, "files", "shop.env"), []byte("HTTP_PORT=9000\nDATABASE_NAME=shop\n"), 0o600))
 	broken := release("-e", "app_version=1.2.0 app_rollout_timeout=1").Fail(t)
-	e2e.WantText(t, broken, "Version 1.2.0 was rolled back", "Timed out waiting on resource", "rescued=1 ")
+	e2e.WantText(t, broken, "Timed out waiting on resource", "The task was rolled back", "Restored: Deployment")
 	if restored := template(); restored != working {
 		t.Errorf("the pod template is\n%s\nwant\n%s", restored, working)
 	}
+	kubectl("rollout", "status", "deployment/shop") // The short timeout may have ended the rollback's own wait.
 	e2e.WantText(t, kubectl("get", "deployment/shop", "--output=jsonpath=pods={.status.replicas} ready={.status.readyReplicas}"),
 		"pods=1 ready=1")
 }

@@ -59,7 +59,6 @@ func TestConfigChecksumPredictsRestarts(t *testing.T) {
 		t.Errorf("%q became %q, want only a new password", before.Data, after.Data)
 	}
 	e2e.WantText(t, output, `"password": "******** (after)"`)
-	e2e.WantNoText(t, output, string(after.UID))
 	for _, value := range [][]byte{before.Data["password"], after.Data["password"], after.Data["token"]} {
 		e2e.WantNoText(t, output, string(value), base64.StdEncoding.EncodeToString(value))
 	}

@@ -112,7 +112,9 @@ func runTrials(t *testing.T, trials []*trial) {
 	reports = playTrials(t, trials, func(*trial) string { return testcluster.Kubeconfig(t) })
 	for _, trial := range trials {
 		report := reports[trial.host]
-		repeatedWork := slices.ContainsFunc(report.changed, func(task string) bool { return slices.Contains(trial.done, task) })
+		repeatedWork := slices.ContainsFunc(report.changed, func(task string) bool {
+			return slices.Contains(trial.done, task) && !isAtomic(task)
+		})
 		if report.failure != "" || repeatedWork {
 			t.Errorf("%s: the rerun failed, or did work again: %+v", trial.host, report)
 		}

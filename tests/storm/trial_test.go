@@ -15,6 +15,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
@@ -24,9 +25,12 @@ import (
 
 // stormTasks are the tasks of testdata/storm/playbook.yml.
 var stormTasks = []string{
-	"objects", "append", "generate", "wait", "delete", "set", "prune", "install", "upgrade", "put-directory", "put-file",
-	"exec", "get-directory", "drain",
+	"objects", "append", "generate", "wait", "delete", "set", "prune", "atomic-client-side", "atomic-server-side",
+	"release", "install", "upgrade", "put-directory", "put-file", "exec", "get-directory", "drain",
 }
+
+// isAtomic reports whether a task is one that fails and rolls back on every run. It counts as changed when it has.
+func isAtomic(task string) bool { return strings.HasPrefix(task, "atomic-") }
 
 // trial is one seed's part of the cluster: a namespace, a node and a directory in the box, all named space.
 type trial struct {
@@ -37,6 +41,8 @@ type trial struct {
 	box    e2e.Box
 	storm  *testfaults.Storm
 	admin  kubernetes.Interface
+	// released is the ConfigMap that the failing atomic tasks change, as it must be after each run.
+	released *corev1.ConfigMap
 
 	// done and failure are what the run through the storm reported.
 	done    []string
@@ -57,13 +63,16 @@ func newTrial(t *testing.T, seed uint64, box e2e.Box, source string) *trial {
 		_, err = admin.CoreV1().Pods(space).Create(t.Context(), &corev1.Pod{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{})
 		testfaults.Must(t, err)
 	}
+	released := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "atomic-changed"}, Data: map[string]string{"step": "good"}}
+	released, err := admin.CoreV1().ConfigMaps(space).Create(t.Context(), released, metav1.CreateOptions{})
+	testfaults.Must(t, err)
 	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: "growing"}}
 	role.Rules = []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"services"}, Verbs: []string{"get"}}}
-	_, err := admin.RbacV1().Roles(space).Create(t.Context(), role, metav1.CreateOptions{})
+	_, err = admin.RbacV1().Roles(space).Create(t.Context(), role, metav1.CreateOptions{})
 	testfaults.Must(t, err)
 	return &trial{
 		host: fmt.Sprint("seed-", seed), space: space, source: source, back: filepath.Join(t.TempDir(), "back"),
-		box: box, storm: testfaults.NewStorm(t, seed), admin: admin,
+		box: box, storm: testfaults.NewStorm(t, seed), admin: admin, released: released,
 	}
 }
 
@@ -133,9 +142,27 @@ func (r *trial) files(t *testing.T) map[string]string {
 	return found
 }
 
+// checkRolledBack verifies that each atomic task has left the old release or the new one, whole, however the run has ended.
+func (r *trial) checkRolledBack(t *testing.T) {
+	t.Helper()
+	live, err := r.admin.CoreV1().ConfigMaps(r.space).Get(t.Context(), r.released.Name, metav1.GetOptions{})
+	testfaults.Must(t, err)
+	want := r.released.DeepCopy()
+	want.ResourceVersion = live.ResourceVersion
+	want.ManagedFields[0].Time = live.ManagedFields[0].Time
+	configs := r.configMaps(t)
+	if !equality.Semantic.DeepEqual(live, want) || configs["atomic-created"] != "" {
+		t.Errorf("%s: the old release is not whole after the failure %q: %v, %v", r.host, r.failure, live, configs)
+	}
+	if configs["release-one"] != configs["release-two"] {
+		t.Errorf("%s: the cluster holds a part of the release after the failure %q: %v", r.host, r.failure, configs)
+	}
+}
+
 // check verifies that each task in done had its effect, and that no task left anything duplicated or incomplete.
 func (r *trial) check(t *testing.T, done []string) {
 	t.Helper()
+	r.checkRolledBack(t)
 	ctx := t.Context()
 	all := metav1.ListOptions{}
 	configs := r.configMaps(t)
@@ -178,6 +205,7 @@ func (r *trial) check(t *testing.T, done []string) {
 		"delete":        configs["doomed"] == "",
 		"set":           strings.HasPrefix(accounts, "both default "),
 		"prune":         accounts == "both default two",
+		"release":       configs["release-one"] == "[new]",
 		"install":       configs["released"] != "" && (strings.HasPrefix(history, "deployed") || strings.HasPrefix(history, "superseded")),
 		"upgrade":       upgraded && history == "superseded deployed",
 		"put-directory": files["./tree/big"] != "" && files["./tree/deep/small"] != "",
@@ -187,7 +215,7 @@ func (r *trial) check(t *testing.T, done []string) {
 		"drain":         len(pods.Items) == 0 && node.Spec.Unschedulable,
 	}
 	for _, task := range done {
-		if !worked[task] {
+		if !worked[task] && !isAtomic(task) {
 			t.Errorf("%s: %s did not do its work: ConfigMaps %.300v, revisions %q, files %v", r.host, task, configs, history, files)
 		}
 	}

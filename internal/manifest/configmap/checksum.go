@@ -1,39 +1,43 @@
 package configmap
 
 import (
-	"crypto/hmac"
-	"crypto/rand"
+	"crypto/pbkdf2"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
+// The parameters of a checksum. Users' pods restart if a checksum changes, so these must stay as they are.
+const (
+	checksumSalt  = "kubeplay checksum 1"
+	checksumBytes = 16
+	// secretRounds makes each guess at a Secret's values slow, as a password's hash does.
+	// More people can read a pod's annotations than its Secrets.
+	secretRounds = 200_000
+)
+
 // Checksum returns a digest of the keys and values of a ConfigMap or Secret, as the server has returned it.
 // It starts with letters, so that YAML never reads it as a number, and it is a valid label value.
-//
-// A Secret's digest is keyed with its UID. Those who can read a pod's annotations but not the Secret lack that key, so they
-// cannot test guesses of a value. Users' pods restart if the digest changes, so its construction must stay as it is.
 func Checksum(object *unstructured.Unstructured) (string, error) {
 	values, err := valuesOf(object)
 	if err != nil {
 		return "", err
 	}
-	var key string
-	if object.GetKind() == "Secret" {
-		key = string(object.GetUID())
-		if key == "" { // A dry run that the server could not try has no UID. The real one will be random too.
-			key = rand.Text()
-		}
-	}
-	digest := hmac.New(sha256.New, []byte(key))
+	var content strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		_, _ = fmt.Fprintf(digest, "%d:%s%d:%s", len(name), name, len(values[name]), values[name]) // A hash returns no error.
+		fmt.Fprintf(&content, "%d:%s%d:%s;", len(name), name, len(values[name]), values[name])
 	}
-	return fmt.Sprintf("sum-%x", digest.Sum(nil)[:16]), nil
+	rounds := 1
+	if object.GetKind() == "Secret" {
+		rounds = secretRounds
+	}
+	digest, err := pbkdf2.Key(sha256.New, content.String(), []byte(checksumSalt), rounds, checksumBytes)
+	return fmt.Sprintf("sum-%x", digest), err
 }
 
 // valuesOf returns the decoded values of a ConfigMap or Secret. It is the reverse of Fill.

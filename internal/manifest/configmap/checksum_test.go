@@ -36,7 +36,7 @@ func TestChecksumFollowsContent(t *testing.T) {
 		"data or binaryData":       {"data: {a: b, c: d}", "data: {c: d}, binaryData: {a: Yg==}", true},
 		"a ConfigMap's metadata":   {"data: {a: b}", "data: {a: b}, metadata: {uid: u1, name: x, labels: {c: d}}", true},
 		"no keys":                  {"", "data: {}", true},
-		"a Secret's other fields":  {secret + "data: {a: Yg==}", "kind: Secret, metadata: {uid: u1, name: x}, data: {a: Yg==}", true},
+		"a Secret's metadata":      {secret + "data: {a: Yg==}", "kind: Secret, metadata: {uid: u2, name: x}, data: {a: Yg==}", true},
 		"another value":            {"data: {a: b}", "data: {a: c}", false},
 		"another key":              {"data: {a: b}", "data: {c: b}", false},
 		"an empty value":           {"", "data: {a: ''}", false},
@@ -46,8 +46,6 @@ func TestChecksumFollowsContent(t *testing.T) {
 		"binary values":            {"binaryData: {a: /w==}", "binaryData: {a: /g==}", false},
 		"text that is base64":      {"data: {a: Yg==}", "binaryData: {a: Yg==}", false},
 		"a Secret's value":         {secret + "data: {a: Yg==}", secret + "data: {a: Yw==}", false},
-		"another Secret":           {secret + "data: {a: Yg==}", "kind: Secret, metadata: {uid: u2}, data: {a: Yg==}", false},
-		"a Secret with no UID":     {"kind: Secret, data: {a: Yg==}", "kind: Secret, data: {a: Yg==}", false},
 	} {
 		if equal := checksumOf(t, c.one) == checksumOf(t, c.other); equal != c.wantEqual {
 			t.Errorf("%s: equal is %v", name, equal)
@@ -55,11 +53,11 @@ func TestChecksumFollowsContent(t *testing.T) {
 	}
 }
 
-// A change of the construction would restart users' pods. The digests are those of `openssl dgst -sha256 -hmac UID`.
+// A change of the construction would restart users' pods. The digests are those of Python's hashlib.pbkdf2_hmac.
 func TestChecksumIsStable(t *testing.T) {
 	for fields, want := range map[string]string{
-		"kind: ConfigMap, data: {a: b}":                      "sum-52d76d69b2d820e29a37898c0cd4ce2d",
-		"kind: Secret, metadata: {uid: u1}, data: {a: Yg==}": "sum-78dc63b092f19eca7152e419ee498c4c",
+		"kind: ConfigMap, data: {a: b}":                      "sum-72b8f98174c7333239776ce987e6027f",
+		"kind: Secret, metadata: {uid: u1}, data: {a: Yg==}": "sum-1d9e7f067ab3221ea772d3cb0784366b",
 	} {
 		if got := checksumOf(t, fields); got != want {
 			t.Errorf("%s: got %s, want %s", fields, got, want)

@@ -88,6 +88,7 @@ type k8sOptions struct {
 	AllNamespaces   bool              `option:"all_namespaces"`
 	AppendHash      bool              `option:"append_hash"`
 	Apply           bool              `option:"apply"`
+	Atomic          bool              `option:"atomic"`
 	ContinueOnError bool              `option:"continue_on_error"`
 	DeleteAll       bool              `option:"delete_all"`
 	DeleteOptions   deleteOptions     `option:"delete_options"`
@@ -124,9 +125,10 @@ type deleteOptions struct {
 // runK8s creates, updates or deletes the objects that the task defines. With prune, it also deletes those that have left the set.
 // It checks the options and the definitions before it connects, and the objects before it writes the first.
 func runK8s(ctx context.Context, t *task.Task, o *k8sOptions) (ansible.Result, error) {
-	if err := o.checkCombinations(ctx); err != nil {
+	if err := cmp.Or(o.checkAtomic(), o.checkCombinations(ctx)); err != nil {
 		return nil, err
 	}
+	o.Wait = o.Wait || o.Atomic
 	if err := o.checkPrune(t); err != nil {
 		return nil, err
 	}
@@ -180,9 +182,12 @@ func runK8s(ctx context.Context, t *task.Task, o *k8sOptions) (ansible.Result, e
 	if option := o.EmptyOption(t); option != "" {
 		applier.KeepFields = ansible.EmptyError(option+" is empty", "strips the object of all but its name")
 	}
-	report := definitions.Report{Task: t, Hidden: hidden, ContinueOnError: o.ContinueOnError}
+	report := definitions.Report{Task: t, Hidden: hidden, ContinueOnError: o.ContinueOnError, Atomic: o.Atomic}
 	if o.Prune != nil {
 		return applySet(ctx, t, applier, o.pruneSet(ctx, t, loader), entries, report)
+	}
+	if o.Atomic {
+		return applyAtomically(ctx, applier, entries, report)
 	}
 	return report.Result(ctx, entries, applier.Run(ctx, selected))
 }
@@ -249,6 +254,7 @@ func (o *k8sOptions) newApplier(ctx context.Context, t *task.Task, client *clust
 			GracePeriodSeconds: o.DeleteOptions.GracePeriodSeconds,
 			PropagationPolicy:  o.DeleteOptions.PropagationPolicy,
 		},
+		Atomic:          o.Atomic,
 		Waiter:          o.WaiterFor(ctx, client, goal, o.Strict),
 		KindTimeout:     o.KindTimeout(),
 		Subresource:     o.Subresource,

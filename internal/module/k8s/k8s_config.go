@@ -78,7 +78,7 @@ func runK8sConfig(ctx context.Context, t *task.Task, o *k8sConfigOptions) (ansib
 	if !responded {
 		return result, err
 	}
-	result["result"] = o.withoutSecrets(response)
+	result["result"], _ = redact.ForDiff(response, nil)
 	if err != nil || o.State == apply.Absent {
 		return result, err
 	}
@@ -90,16 +90,6 @@ func runK8sConfig(ctx context.Context, t *task.Task, o *k8sConfigOptions) (ansib
 	t.Mask.Exempt(checksum)
 	result["checksum"] = checksum
 	return result, nil
-}
-
-// withoutSecrets returns the server's response as the result may show it. A Secret's values are masked, and its UID is left out:
-// that is the key of its checksum, so a log with both would let its readers test guesses of a value.
-func (o *k8sConfigOptions) withoutSecrets(response map[string]any) map[string]any {
-	if o.Kind != "Secret" {
-		return response
-	}
-	masked, _ := redact.ForDiff(response, nil)
-	return redact.HiddenFields{{"metadata", "uid"}, {"details", "uid"}}.Hide(masked)
 }
 
 // emptyObject returns the ConfigMap or Secret with its metadata and type, but no data.

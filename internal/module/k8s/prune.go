@@ -132,6 +132,9 @@ func applySet(
 		result["changed"] = true
 	}
 	result["pruned"] = summarize(outcome.Pruned)
+	if applier.Atomic {
+		result, err = withRollback(result, err, outcome.Rollback)
+	}
 	if err != nil {
 		runErr = fmt.Errorf("%w%s", err, outcome.NotPruned)
 	}

@@ -9,10 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubeplay/internal/apply"
-	"kubeplay/internal/apply/quirks"
 	"kubeplay/internal/base/notice"
-	"kubeplay/internal/cluster"
 	"kubeplay/internal/prune"
+	"kubeplay/internal/prune/livecluster"
+	"kubeplay/internal/rollback"
 )
 
 // errWriteFailed tells prune.Run to prune nothing. The causes are in the batch's changes.
@@ -23,11 +23,13 @@ type setApplier struct {
 	parent  prune.Parent
 	applier *apply.Applier
 	batch   *apply.Batch
-	cluster *liveCluster
+	cluster *livecluster.Cluster
 	// unserved holds the definitions whose kinds were not served before the first write.
 	unserved []prune.Desired
 	// lock is nil until Apply is called, and stays nil in a run that writes nothing.
 	lock *prune.Lock
+	// rollback is set once a failed atomic task has been rolled back.
+	rollback *rollback.Outcome
 }
 
 // Preview reads each object, and finds out by a dry run whether it needs a write.
@@ -53,9 +55,15 @@ func (s *setApplier) Apply(ctx context.Context, lock *prune.Lock) ([]prune.Desir
 	// A run without the lock must not write, so it has to keep to its preview.
 	s.batch.TrustPreview = lock == nil
 	s.batch.Run(ctx)
-	s.cluster.forgetKinds()
+	s.cluster.ForgetKinds()
 	desired := s.desired(func(it *apply.Item) (*unstructured.Unstructured, bool) { return it.Object, it.Changed })
 	return desired, s.writeError(ctx)
+}
+
+// rollBack takes the task's writes back, and returns the objects that keep some of them.
+func (s *setApplier) rollBack(ctx context.Context, lock *prune.Lock) (left []prune.Member) {
+	s.rollback = rollback.Run(ctx, s.applier, s.batch, lock)
+	return s.rollback.Left()
 }
 
 // writeError returns errWriteFailed if an object has failed or the task was cancelled.
@@ -123,13 +131,7 @@ func (s *setApplier) BeforeWrite(ctx context.Context, it *apply.Item) error {
 	return s.lock.Confirm(ctx)
 }
 
-// isPrunable reports whether objects of a resource can be members, which takes the verbs list and delete.
-// A Project cannot be one, since OpenShift rejects a new label on it.
-func isPrunable(resource cluster.Resource) bool {
-	return slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "delete") && resource.Group != quirks.ProjectGroup
-}
-
 // isMember reports whether the set records the item. Any other item is written and never pruned.
 func isMember(it *apply.Item) bool {
-	return it.Resolved && isPrunable(it.Resource) && !it.LacksNamespace()
+	return it.Resolved && livecluster.IsPrunable(it.Resource) && !it.LacksNamespace()
 }

@@ -1,7 +1,7 @@
 // Package applyset applies the members of a prune set to a cluster, and prunes what the set has dropped.
 //
 // Package prune holds the rules and package apply does the writes. This package joins the two: it implements prune's
-// Store, Cluster and Applier for a real cluster, and apply's Hooks, through which each write is labelled and guarded.
+// Store and Applier for a real cluster, and apply's Hooks, through which each write is labelled and guarded.
 package applyset
 
 import (
@@ -18,6 +18,8 @@ import (
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/predict"
 	"kubeplay/internal/prune"
+	"kubeplay/internal/prune/livecluster"
+	"kubeplay/internal/rollback"
 )
 
 // Outcome is what Run did.
@@ -33,6 +35,8 @@ type Outcome struct {
 	Members   []prune.Member
 	// NotPruned is text to append to the message of a failure in Applied.
 	NotPruned string
+	// Rollback is set if the applier is atomic, and a write or a wait has failed.
+	Rollback *rollback.Outcome
 }
 
 // Run applies the objects as the members of a set. It prunes only after every object has been written and awaited.
@@ -50,22 +54,25 @@ func Run(ctx context.Context, applier *apply.Applier, set prune.Set, objects []*
 	// A member must exist when the run ends, even if its definition sets finalizers.
 	applier.AlwaysAwaitTermination = true
 
-	s := &setApplier{parent: set.Parent, applier: applier, cluster: &liveCluster{applier: applier}}
+	s := &setApplier{parent: set.Parent, applier: applier, cluster: livecluster.New(applier)}
 	s.batch = applier.NewBatch(objects, s)
 	store := parentStore{Parent: set.Parent, client: applier.Client, batch: s.batch}
 	if predict.Of(applier.Client) != nil {
 		set.Predict = store.predict
 	}
+	if applier.Atomic {
+		set.RollBack = s.rollBack
+	}
 	result, err := prune.Run(ctx, set, store, s.cluster, s)
 
 	changes := s.batch.Changes()
-	outcome := Outcome{ParentChanged: result.ParentChanged, ParentUID: result.ParentUID, Members: result.Applied}
+	outcome := Outcome{ParentChanged: result.ParentChanged, ParentUID: result.ParentUID, Members: result.Applied, Rollback: s.rollback}
 	handledAny := slices.ContainsFunc(changes, func(c *apply.Change) bool { return c.Action != apply.NoAction })
 	if err == nil || len(result.Pruned) > 0 || handledAny {
 		outcome.Applied = append(apply.ChangeSet{}, changes...)
 	}
 	for _, object := range result.Pruned {
-		outcome.Pruned = append(outcome.Pruned, s.cluster.deletion(object))
+		outcome.Pruned = append(outcome.Pruned, s.cluster.Deletion(object))
 	}
 	if !errors.Is(err, errWriteFailed) {
 		return outcome, err
@@ -73,6 +80,9 @@ func Run(ctx context.Context, applier *apply.Applier, set prune.Set, objects []*
 	outcome.NotPruned = "\nNothing was pruned."
 	if applyErr, ok := errors.AsType[*prune.ApplyError](err); ok && len(changes.Failed()) > 0 {
 		outcome.NotPruned += applyErr.Collisions(prune.MemberOf(changes.Failed()[0].Object))
+	}
+	if result.RecordErr != nil {
+		outcome.NotPruned += "\nThe set's record may still list what was rolled back: " + result.RecordErr.Error()
 	}
 	return outcome, ctx.Err()
 }

@@ -71,6 +71,8 @@ type Report struct {
 	Hidden redact.HiddenFields
 	// ContinueOnError puts the error of a change into its item, so that it does not fail the task.
 	ContinueOnError bool
+	// Atomic leaves the list of what was written out of the error, since the caller reports on the rollback.
+	Atomic bool
 	// Pruned are the deletions of a set's former members. They count as the task's changes, but get no item.
 	Pruned apply.ChangeSet
 }
@@ -80,7 +82,7 @@ type Report struct {
 func (r Report) Result(ctx context.Context, entries []Entry, changes apply.ChangeSet) (ansible.Result, error) {
 	err := ctx.Err()
 	if !r.ContinueOnError {
-		err = changes.Err(ctx, r.Task.CheckMode)
+		err = changes.Err(ctx, r.Task.CheckMode || r.Atomic)
 	}
 	if r.Task.CheckMode {
 		for i, definition := range ObjectsOf(entries) {

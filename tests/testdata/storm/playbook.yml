@@ -51,6 +51,36 @@
       when: "'set' not in skip"
     - name: prune
       k8s: {namespace: "{{ space }}", kind: ServiceAccount, prune: {set: storm}, definition: [{metadata: {name: both}}, {metadata: {name: two}}]}
+    # Its wait can never end, so each of these must go back to the release that the test has made.
+    - name: atomic-client-side
+      k8s: &failing
+        namespace: "{{ space }}"
+        atomic: true
+        apply: true
+        wait_for: ["jsonpath={.never}"]
+        wait_timeout: 1
+        definition:
+          - {kind: ConfigMap, metadata: {name: atomic-changed}, data: {step: failing}}
+          - {kind: ConfigMap, metadata: {name: atomic-created}, data: {step: failing}}
+      register: released
+      changed_when: &rolled_back released.rolled_back | default([]) | length == 2
+      failed_when: &not_rolled_back "'Timed out waiting' not in released.msg or 'The task was rolled back.' not in released.msg"
+    - name: atomic-server-side
+      k8s:
+        <<: *failing
+        server_side_apply: {field_manager: storm, force_conflicts: true}
+        prune: {set: atomic}
+      register: released
+      changed_when: *rolled_back
+      failed_when: *not_rolled_back
+    # This one fails only through a fault.
+    - name: release
+      k8s:
+        namespace: "{{ space }}"
+        atomic: true
+        definition:
+          - {kind: ConfigMap, metadata: {name: release-one}, data: {step: new}}
+          - {kind: ConfigMap, metadata: {name: release-two}, data: {step: new}}
     - name: install
       helm: {name: storm, namespace: "{{ space }}", chart_ref: "{{ playbook_dir }}/chart", values: {step: one}, wait: true}
       when: "'install' not in skip"

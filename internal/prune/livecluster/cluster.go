@@ -1,4 +1,5 @@
-package applyset
+// Package livecluster implements prune.Cluster for a real cluster, with the settings of a task.
+package livecluster
 
 import (
 	"cmp"
@@ -29,8 +30,8 @@ import (
 	"kubeplay/internal/ready"
 )
 
-// liveCluster reads and deletes the objects of a real cluster, with the task's settings. It implements prune.Cluster.
-type liveCluster struct {
+// Cluster reads and deletes the objects of a real cluster, with the task's settings. It implements prune.Cluster.
+type Cluster struct {
 	applier *apply.Applier
 	// resources holds the cluster.Resource of each schema.GroupKind that was found.
 	resources sync.Map
@@ -38,11 +39,20 @@ type liveCluster struct {
 	waitingSince time.Time
 }
 
-// forgetKinds makes the next request look its kind up again, since a write may have changed which versions are served.
-func (c *liveCluster) forgetKinds() { c.resources.Clear() }
+// New returns a Cluster that uses the applier's client, its options for deletes, and its waiter.
+func New(applier *apply.Applier) *Cluster { return &Cluster{applier: applier} }
+
+// IsPrunable reports whether objects of a resource can be members, which takes the verbs list and delete.
+// A Project cannot be one, since OpenShift rejects a new label on it.
+func IsPrunable(resource cluster.Resource) bool {
+	return slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "delete") && resource.Group != quirks.ProjectGroup
+}
+
+// ForgetKinds makes the next request look its kind up again, since a write may have changed which versions are served.
+func (c *Cluster) ForgetKinds() { c.resources.Clear() }
 
 // resolve returns the resource that serves a kind, and caches it.
-func (c *liveCluster) resolve(ctx context.Context, kind schema.GroupKind) (cluster.Resource, error) {
+func (c *Cluster) resolve(ctx context.Context, kind schema.GroupKind) (cluster.Resource, error) {
 	if known, isKnown := c.resources.Load(kind); isKnown {
 		return known.(cluster.Resource), nil
 	}
@@ -54,14 +64,14 @@ func (c *liveCluster) resolve(ctx context.Context, kind schema.GroupKind) (clust
 }
 
 // resourceOf returns the resource of an object that List has returned.
-func (c *liveCluster) resourceOf(object *unstructured.Unstructured) cluster.Resource {
+func (c *Cluster) resourceOf(object *unstructured.Unstructured) cluster.Resource {
 	known, _ := c.resources.Load(object.GroupVersionKind().GroupKind())
 	resource, _ := known.(cluster.Resource)
 	return resource
 }
 
 // List returns the objects that match, each with its kind set, or prune.ErrNotServed.
-func (c *liveCluster) List(ctx context.Context, q prune.Query) ([]*unstructured.Unstructured, error) {
+func (c *Cluster) List(ctx context.Context, q prune.Query) ([]*unstructured.Unstructured, error) {
 	resource, err := c.resolve(ctx, q.Kind)
 	var objects []*unstructured.Unstructured
 	if err == nil {
@@ -82,22 +92,22 @@ func (c *liveCluster) List(ctx context.Context, q prune.Query) ([]*unstructured.
 	return objects, err
 }
 
-// list runs a selection. It also finds a named image tag that has no image yet, which OpenShift shows only in its
-// ImageStream.
-func (c *liveCluster) list(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, error) {
-	if s.Name == "" || prune.HasLabel(schema.GroupKind{Group: s.Resource.Group, Kind: s.Resource.Kind}) {
+// list runs a selection. One by name alone is a GET, which needs no permission to list. That also finds an image tag that
+// has no image yet, which OpenShift shows only in its ImageStream.
+func (c *Cluster) list(ctx context.Context, s query.Selection) ([]*unstructured.Unstructured, error) {
+	if s.Name == "" || s.Labels != "" {
 		return query.List(ctx, c.applier.Client, s)
 	}
-	tag, err := quirks.Get(ctx, c.applier.Client, quirks.Target{Resource: s.Resource, Namespace: s.Namespace, Name: s.Name})
-	if err != nil || tag == nil {
+	object, err := quirks.Get(ctx, c.applier.Client, quirks.Target{Resource: s.Resource, Namespace: s.Namespace, Name: s.Name})
+	if err != nil || object == nil {
 		return nil, err
 	}
-	return []*unstructured.Unstructured{tag}, nil
+	return []*unstructured.Unstructured{object}, nil
 }
 
 // Kinds returns every kind that can be listed and deleted. It leaves out those of an aggregated API that is down.
 // It also caches each kind's API resource in c.resources.
-func (c *liveCluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error) {
+func (c *Cluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error) {
 	lists, err := c.applier.Client.Typed().Discovery().ServerPreferredResourcesWithContext(cluster.SkipBrokenAPIs(ctx))
 	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); err != nil && !partial {
 		return nil, err
@@ -113,7 +123,7 @@ func (c *liveCluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error)
 			}
 			kind := prune.Kind{GroupKind: version.WithKind(served.Kind).GroupKind(), Namespaced: served.Namespaced}
 			isSubresource := strings.Contains(served.Name, "/")
-			if isPrunable(resource) && !isSubresource && !slices.Contains(kinds, kind) {
+			if IsPrunable(resource) && !isSubresource && !slices.Contains(kinds, kind) {
 				c.resources.LoadOrStore(kind.GroupKind, resource)
 				kinds = append(kinds, kind)
 			}
@@ -123,7 +133,7 @@ func (c *liveCluster) Kinds(ctx context.Context) (kinds []prune.Kind, err error)
 }
 
 // User asks the server who the task acts as.
-func (c *liveCluster) User(ctx context.Context) (authenticationv1.UserInfo, error) {
+func (c *Cluster) User(ctx context.Context) (authenticationv1.UserInfo, error) {
 	reviews := c.applier.Client.Typed().AuthenticationV1().SelfSubjectReviews()
 	review, err := reviews.Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
 	if err != nil {
@@ -133,7 +143,7 @@ func (c *liveCluster) User(ctx context.Context) (authenticationv1.UserInfo, erro
 }
 
 // Delete deletes a listed object under the preconditions, and reports false if it was gone already.
-func (c *liveCluster) Delete(ctx context.Context, object *unstructured.Unstructured, preconditions metav1.Preconditions) (bool, error) {
+func (c *Cluster) Delete(ctx context.Context, object *unstructured.Unstructured, preconditions metav1.Preconditions) (bool, error) {
 	options := c.applier.DeleteOptions()
 	options.Preconditions = &preconditions
 	// Some kinds, such as ReplicationController, would otherwise leave their pods behind.
@@ -150,7 +160,7 @@ const touchAnnotation = "kubeplay/touch"
 
 // Touch gives the object a new resourceVersion, by setting an annotation and removing it again. An object that is gone is no
 // error.
-func (c *liveCluster) Touch(ctx context.Context, object *unstructured.Unstructured) error {
+func (c *Cluster) Touch(ctx context.Context, object *unstructured.Unstructured) error {
 	client := c.applier.Client
 	resource, err := client.Resolve(ctx, object.GetAPIVersion(), object.GetKind())
 	if err != nil {
@@ -180,7 +190,7 @@ func (c *liveCluster) Touch(ctx context.Context, object *unstructured.Unstructur
 
 // AwaitGone waits for the objects to disappear, and returns an error or nil for each. All its calls share the task's one
 // timeout. It returns nil if the task does not wait.
-func (c *liveCluster) AwaitGone(ctx context.Context, objects []*unstructured.Unstructured) []error {
+func (c *Cluster) AwaitGone(ctx context.Context, objects []*unstructured.Unstructured) []error {
 	if c.applier.Waiter == nil || c.applier.DryRun || len(objects) == 0 {
 		return nil
 	}
@@ -192,7 +202,7 @@ func (c *liveCluster) AwaitGone(ctx context.Context, objects []*unstructured.Uns
 	waiter.Timeout -= time.Since(c.waitingSince)
 	changes := make(apply.ChangeSet, len(objects))
 	for i, object := range objects {
-		changes[i] = c.deletion(object)
+		changes[i] = c.Deletion(object)
 	}
 	changes.Await(ctx, waiter.All)
 	failures := make([]error, len(changes))
@@ -202,7 +212,7 @@ func (c *liveCluster) AwaitGone(ctx context.Context, objects []*unstructured.Uns
 	return failures
 }
 
-// deletion returns the change for a pruned object.
-func (c *liveCluster) deletion(object *unstructured.Unstructured) *apply.Change {
+// Deletion returns the change for a pruned object.
+func (c *Cluster) Deletion(object *unstructured.Unstructured) *apply.Change {
 	return apply.Deletion(c.resourceOf(object), object)
 }
