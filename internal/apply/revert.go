@@ -76,7 +76,7 @@ func (r *reverter) revertMapping(path string, v versions, fields *fieldpath.Set)
 }
 
 // revertList is revert for a list that both the write and someone else have changed. The items get the order that they had
-// before the write, and each that someone else has added stays after the item that it follows now.
+// before the write, and each that someone else has added stays ahead of the item that follows it now.
 func (r *reverter) revertList(path string, v versions, identify func(item any) string, fields *fieldpath.Set) any {
 	beforeOrder, before := indexItems(v.before, identify)
 	_, after := indexItems(v.after, identify)
@@ -89,15 +89,15 @@ func (r *reverter) revertList(path string, v versions, identify func(item any) s
 			order = append(order, id)
 		}
 	}
-	position := 0
-	for _, id := range liveOrder {
+	position := len(order)
+	for _, id := range slices.Backward(liveOrder) {
 		// An item that the write added goes whole, since a part of it would mean nothing.
 		if before[id] == nil && after[id] == nil {
 			items[id] = live[id]
 			order = slices.Insert(order, position, id)
 		}
 		if i := slices.Index(order, id); i >= 0 {
-			position = i + 1
+			position = i
 		}
 	}
 	if len(order) == 0 && v.before == nil {

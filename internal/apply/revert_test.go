@@ -35,8 +35,8 @@ func TestRevert(t *testing.T) {
 		"the old order, with another's item": {
 			before: "{l: [{name: a}, {name: b}, {name: c}]}",
 			after:  "{l: [{name: c}, {name: a}]}",
-			live:   "{l: [{name: c}, {name: a}, {name: x}]}",
-			want:   "{l: [{name: a}, {name: x}, {name: b}, {name: c}]}",
+			live:   "{l: [{name: x}, {name: c}, {name: a}]}",
+			want:   "{l: [{name: a}, {name: b}, {name: x}, {name: c}]}",
 		},
 		"a new item that was edited": {before: "{}", after: "{l: [{name: a}]}", live: "{l: [{name: a, b: 1}]}", want: "{}"},
 		"duplicate keys": {
