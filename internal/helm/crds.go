@@ -51,12 +51,15 @@ func (c chartCRD) name() string { return c[0].object.GetName() }
 func readCRDDirectories(chart *chartv2.Chart) (crds []chartCRD, others []crdFileObject, err error) {
 	isInTopChart := func(file string) bool { return strings.HasPrefix(file, chart.ChartFullPath()+"/crds/") }
 	var definitions []crdFileObject
-	for _, file := range chart.CRDObjects() {
-		objects, err := decodeCRDFile(file.File.Data)
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s %w", file.Filename, err)
+	files := chart.CRDObjects()
+	decoded := make([][]Object, len(files))
+	failures := make([]error, len(files))
+	parallel.Each(len(files), concurrency, func(i int) { decoded[i], failures[i] = decodeCRDFile(files[i].File.Data) })
+	for i, file := range files {
+		if failures[i] != nil {
+			return nil, nil, fmt.Errorf("%s %w", file.Filename, failures[i])
 		}
-		for _, object := range objects {
+		for _, object := range decoded[i] {
 			if isCRD(object) {
 				definitions = append(definitions, crdFileObject{object, file.Filename})
 			} else {
@@ -82,7 +85,8 @@ func readCRDDirectories(chart *chartv2.Chart) (crds []chartCRD, others []crdFile
 	return crds, others, nil
 }
 
-// decodeCRDFile reads a file as the SDK does when it creates the CRDs. Objects would trim a text at the end of a document.
+// decodeCRDFile reads a file as the SDK does when it creates the CRDs.
+// The function Objects does not fit, since it drops the last line feed of a block scalar that ends a document.
 func decodeCRDFile(data []byte) (objects []Object, err error) {
 	const lookAhead = 4096
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), lookAhead)
@@ -95,7 +99,7 @@ func decodeCRDFile(data []byte) (objects []Object, err error) {
 		object := &unstructured.Unstructured{}
 		if err != nil || len(document) > 0 && utiljson.Unmarshal(document, &object.Object) != nil {
 			// The parser's error is left out, since it may quote a Secret.
-			return nil, fmt.Errorf("has no YAML mapping as document %d; the files of a crds directory cannot be templates", number)
+			return nil, fmt.Errorf("has no YAML mapping as document %d; a file in crds must be UTF-8, and cannot be a template", number)
 		}
 		objects = append(objects, flattenList(object)...)
 	}
@@ -151,8 +155,8 @@ func (s *Session) warnOfStaleCRDs(ctx context.Context, plan Plan, desired Desire
 		case live.object == nil && plan.Action == Install: // The install has failed, and says why.
 		case live.object == nil:
 			findings[i] = name + " (missing)"
-		case ownerOf(live.object) == source.release && hasCRD(cmp.Or(deployed, plan.Last), name):
-		case slices.ContainsFunc(crds[i], func(d crdFileObject) bool { return s.isCurrent(ctx, live.object, d.object) }):
+		case ownerOf(live.object) == source.release && hasCRD(cmp.Or(deployed, plan.Last), name): // Its template decides.
+		case slices.ContainsFunc(crds[i], func(d crdFileObject) bool { return s.isCurrent(ctx, source, live.object, d.object) }):
 		default:
 			findings[i] = fmt.Sprintf("%s (%s)", name, cmp.Or(source.objection(live.object, crds[i][0].object), "differs"))
 		}
@@ -166,9 +170,9 @@ func (s *Session) warnOfStaleCRDs(ctx context.Context, plan Plan, desired Desire
 
 // isCurrent reports whether an update to the chart's definition would leave a live CRD as it is.
 // A dry run confirms a difference, since an older server drops the fields that it does not know.
-func (s *Session) isCurrent(ctx context.Context, live, definition Object) bool {
+func (s *Session) isCurrent(ctx context.Context, source crdSource, live, definition Object) bool {
 	updated := updatedCRD(live, definition)
-	if sameCRD(live, updated) {
+	if sameCRD(live, updated) || source.objection(live, definition) != "" && sameSpec(live, updated) {
 		return true
 	}
 	tried, err := s.sendCRD(ctx, Change{Before: live, After: updated}, metav1.DryRunAll)

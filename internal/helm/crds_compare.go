@@ -3,6 +3,7 @@ package helm
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 
 	"helm.sh/helm/v4/pkg/kube"
@@ -17,10 +18,9 @@ import (
 )
 
 // updatedCRD returns a live CRD with the spec of the chart's definition, and with its labels and annotations.
-// It keeps what others have added: metadata, an injected caBundle, and a conversion webhook that an operator has set up.
+// It keeps what others have added: metadata, and a conversion webhook that an operator has set up or completed.
 func updatedCRD(live, definition Object) Object {
-	updated := live.DeepCopy()
-	updated.Object["spec"] = nested.Copy(definition.Object["spec"])
+	updated := withSpec(live, definition.Object["spec"]).DeepCopy()
 	writers := writersOf(live)
 	updated.SetLabels(writers.merge(live, "labels", live.GetLabels(), definition.GetLabels()))
 	updated.SetAnnotations(writers.merge(live, "annotations", live.GetAnnotations(), definition.GetAnnotations()))
@@ -35,12 +35,22 @@ func updatedCRD(live, definition Object) Object {
 		keep("spec", "conversion")
 	}
 	clientConfig := []string{"spec", "conversion", "webhook", "clientConfig"}
-	caBundle := slices.Concat(clientConfig, []string{"caBundle"})
-	hasWebhook := nested.Value(updated.Object, clientConfig...) != nil
-	if hasWebhook && (isBlank(nested.Value(updated.Object, caBundle...)) || writers.isInjected(caBundle...)) {
-		keep(caBundle...)
+	// A file in crds cannot know its release's certificate, name or namespace, so an operator or a hook fills them in.
+	for _, field := range [][]string{{"caBundle"}, {"service", "name"}, {"service", "namespace"}} {
+		path := slices.Concat(clientConfig, field)
+		hasParent := nested.Value(updated.Object, path[:len(path)-1]...) != nil
+		if hasParent && (isBlank(nested.Value(updated.Object, path...)) || writers.isInjected(path...)) {
+			keep(path...)
+		}
 	}
 	return updated
+}
+
+// withSpec returns a shallow copy of a CRD with another spec.
+func withSpec(crd Object, spec any) Object {
+	copied := &unstructured.Unstructured{Object: maps.Clone(crd.Object)}
+	copied.Object["spec"] = spec
+	return copied
 }
 
 // crdWriters holds the fields that each field manager of a CRD owns.
@@ -99,11 +109,19 @@ func sameCRD(a, b Object) bool {
 }
 
 // sameSpec reports whether the server would store two CRDs with the same spec.
-func sameSpec(a, b Object) bool { return nested.SameJSON(storedSpec(a), storedSpec(b)) }
+func sameSpec(a, b Object) bool {
+	first, second := as[map[string]any](a.Object["spec"]), as[map[string]any](b.Object["spec"])
+	// The versions hold the schemas, which can take megabytes. They are mostly equal as they are, and then need no conversion.
+	if reflect.DeepEqual(first["versions"], second["versions"]) {
+		first, second = maps.Clone(first), maps.Clone(second)
+		delete(first, "versions")
+		delete(second, "versions")
+	}
+	return nested.SameJSON(storedSpec(first), storedSpec(second))
+}
 
 // storedSpec returns a CRD's spec after the server's defaults and conversions. A malformed one is returned as it is.
-func storedSpec(crd Object) any {
-	given := crd.Object["spec"]
+func storedSpec(given map[string]any) any {
 	var spec, stored apiextensionsv1.CustomResourceDefinitionSpec
 	text, err := json.Marshal(given)
 	if err != nil || utiljson.Unmarshal(text, &spec) != nil {

@@ -71,13 +71,20 @@ func (s crdSource) objection(live, definition Object) string {
 		}
 	}
 	last := strings.Fields(live.GetAnnotations()[crdSourceAnnotation])
-	if len(last) == 3 && last[0] != s.release.String() && last[1] == s.chart && isLater(last[2], s.version) {
+	isShared := len(last) == 3 && last[0] != s.release.String()
+	if isShared && last[1] == s.chart && isLater(last[2], s.version) {
 		return fmt.Sprintf("is newer: the release %s wrote it from version %s of the chart", last[0], last[2])
 	}
+	isUpgrade := false
 	for _, key := range versionMarks {
 		if isLater(markOf(live, key), markOf(definition, key)) {
 			return fmt.Sprintf("is newer: its %s is %s, and the chart's %s", key, markOf(live, key), markOf(definition, key))
 		}
+		isUpgrade = isUpgrade || isLater(markOf(definition, key), markOf(live, key))
+	}
+	// The versions of two charts cannot be compared, so the fields tell which has the older copy.
+	if isShared && last[1] != s.chart && !isUpgrade && dropsFields(live, definition) {
+		return fmt.Sprintf("has fields that the chart lacks, and the release %s wrote it from the chart %s", last[0], last[1])
 	}
 	for _, served := range servedVersions(live) {
 		isAsLate := func(name string) bool { return version.CompareKubeAwareVersionStrings(name, served) >= 0 }
@@ -86,6 +93,19 @@ func (s crdSource) objection(live, definition Object) string {
 		}
 	}
 	return ""
+}
+
+// dropsFields reports whether a definition lacks a field that the live CRD has in the same API version.
+func dropsFields(live, definition Object) bool {
+	schemaOf := func(entry map[string]any) map[string]any { return nested.Map(entry, "schema", "openAPIV3Schema") }
+	for _, before := range nested.Maps(live.Object, "spec", "versions") {
+		for _, after := range nested.Maps(definition.Object, "spec", "versions") {
+			if nested.Text(before, "name") == nested.Text(after, "name") && !hasFields(schemaOf(after), schemaOf(before)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isLater reports whether a and b are semantic versions, and a is the later one.
@@ -122,6 +142,12 @@ func (c chartCRD) checkDefinitions() error {
 		case len(c) > 1 && !sameSpec(c[0].object, definition.object):
 			return fmt.Errorf("%s and %s define the CRD %s differently. Put only the one to use in the top chart's crds directory",
 				c[0].file, definition.file, c.name())
+		}
+		for _, field := range []string{"labels", "annotations"} {
+			// GetLabels and GetAnnotations return nothing for such a mapping, so an update would leave all of it out.
+			if _, _, err := unstructured.NestedNullCoercingStringMap(definition.object.Object, "metadata", field); err != nil {
+				return fmt.Errorf("%s gives the CRD %s %s that are not text. Quote their values", definition.file, c.name(), field)
+			}
 		}
 	}
 	return nil

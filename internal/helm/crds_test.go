@@ -30,6 +30,7 @@ func TestUpdatedCRD(t *testing.T) {
 		return "managedFields: [{manager: " + manager + ", fieldsV1: {" + fields + "}}]"
 	}
 	const ownsWebhook = `"f:conversion": {"f:webhook": {"f:clientConfig": {"f:caBundle": {}}}}`
+	const ownsNamespace = `"f:conversion": {"f:webhook": {"f:clientConfig": {"f:service": {"f:namespace": {}}}}}`
 	const ownsLabel = `"f:metadata": {"f:labels": {"f:a": {}}}`
 	for name, c := range map[string]struct {
 		liveMetadata, liveSpec, metadata, spec string
@@ -48,6 +49,14 @@ func TestUpdatedCRD(t *testing.T) {
 		"a caBundle injected over the chart's": {
 			liveMetadata: owned("cainjector", `"f:spec": {`+ownsWebhook+"}"), liveSpec: webhook("caBundle: YQ=="),
 			spec: webhook("caBundle: Yg=="), same: true,
+		},
+		"a service's namespace that a hook has filled in": {
+			liveMetadata: owned("kubectl-patch", `"f:spec": {`+ownsNamespace+"}"), liveSpec: webhook(""),
+			spec: strings.Replace(webhook(""), "namespace: b", "namespace: system", 1), same: true,
+		},
+		"the chart's new namespace": {
+			liveMetadata: owned("helm", `"f:spec": {`+ownsNamespace+"}"), liveSpec: webhook(""),
+			spec: strings.Replace(webhook(""), "namespace: b", "namespace: system", 1),
 		},
 		"an operator's webhook":      {liveMetadata: owned("operator", `"f:spec": {`+ownsWebhook+"}"), liveSpec: webhook(""), same: true},
 		"an earlier chart's webhook": {liveMetadata: owned("helm", `"f:spec": {`+ownsWebhook+"}"), liveSpec: webhook("")},
@@ -78,6 +87,7 @@ func TestReadCRDDirectories(t *testing.T) {
 		"the top chart decides":      {top: one, a: one, b: other, wantFile: "app/crds/x.yaml"},
 		"a template":                 {top: "{{ if .Values.a }}\na: b", wantError: "app/crds/x.yaml has no YAML mapping as document 1"},
 		"an old API version":         {top: strings.Replace(one, "/v1", "/v1beta1", 1), wantError: "only apiextensions.k8s.io/v1"},
+		"a label that is a number":   {top: lampsText("labels: {version: 2}", ""), wantError: "labels that are not text"},
 		"no name":                    {top: strings.Replace(one, "name: lamps.a.test,", "", 1), wantError: "without a name"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -127,6 +137,28 @@ func TestObjection(t *testing.T) {
 		got := source.objection(lamps(t, c.metadata, "versions: ["+c.versions+"]"), definition)
 		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestObjectionToDroppedFields(t *testing.T) {
+	source := crdSource{release: types.NamespacedName{Namespace: "prod", Name: "op"}, chart: "op", version: "1.0.0"}
+	versions := func(fields string) string {
+		return "versions: [{name: v1, schema: {openAPIV3Schema: {properties: {" + fields + "}}}}]"
+	}
+	for name, c := range map[string]struct {
+		writer, fields, version string
+		objects                 bool
+	}{
+		"another chart's field":        {writer: "prod/db db 1.0.0", fields: "b: {}", objects: true},
+		"only a new field":             {writer: "prod/db db 1.0.0", fields: "a: {}, b: {}"},
+		"a later version of the CRD":   {writer: "prod/db db 1.0.0", fields: "b: {}", version: "2.0.0"},
+		"its own chart, since renamed": {writer: "prod/op db 1.0.0", fields: "b: {}"},
+	} {
+		live := lamps(t, "annotations: {app.kubernetes.io/version: 1.0.0, kubeplay/crd-source: "+c.writer+"}", versions("a: {}"))
+		got := source.objection(live, lamps(t, "annotations: {app.kubernetes.io/version: '"+c.version+"'}", versions(c.fields)))
+		if (got != "") != c.objects {
+			t.Errorf("%s: got %q", name, got)
 		}
 	}
 }

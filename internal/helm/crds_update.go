@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -51,9 +50,17 @@ type crdWrite struct {
 func (s *Session) planCRDUpdate(ctx context.Context, plan Plan, desired Desired) (*crdUpdate, error) {
 	u := &crdUpdate{session: s, source: s.crdSourceOf(plan, desired), takeOwnership: desired.TakeOwnership}
 	crds, others, err := readCRDDirectories(plan.chart)
+	if err != nil {
+		return nil, err
+	}
+	for _, other := range others {
+		if other.object.GetKind() == "" || other.object.GetName() == "" {
+			return nil, fmt.Errorf("%s has a document without a kind or a name. Remove the file, or list it in .helmignore", other.file)
+		}
+	}
 	u.others = others
-	if err != nil || len(crds) == 0 {
-		return u, err
+	if len(crds) == 0 {
+		return u, nil
 	}
 	if plan.Action != Install {
 		u.deployed, err = s.upgradeBase(plan.Last)
@@ -103,8 +110,11 @@ func (u *crdUpdate) check(ctx context.Context, definition Object) (crdWrite, err
 	if live.err != nil {
 		return crdWrite{}, fmt.Errorf("the CRD %s could not be read: %w", definition.GetName(), live.err)
 	}
-	write := crdWrite{Change: Change{Before: live.object, After: definition.DeepCopy()}, definition: definition}
-	if live.object != nil {
+	write := crdWrite{Change: Change{Before: live.object}, definition: definition}
+	if live.object == nil {
+		write.After = definition.DeepCopy()
+		write.After.SetResourceVersion("") // A file that was exported from a cluster has one, which a create must not.
+	} else {
 		write.After = updatedCRD(live.object, definition)
 		if needed, err := u.needsUpdate(write); err != nil || !needed {
 			return crdWrite{}, err
@@ -122,8 +132,7 @@ func (u *crdUpdate) check(ctx context.Context, definition Object) (crdWrite, err
 		return crdWrite{}, fmt.Errorf("the server rejects the CRD %s: %w", definition.GetName(), err)
 	case live.object != nil:
 		// An older server drops the fields that it does not know, which may be the only difference.
-		unstamped.Object["spec"] = write.tried.Object["spec"]
-		if sameCRD(live.object, unstamped) {
+		if sameCRD(live.object, withSpec(unstamped, write.tried.Object["spec"])) {
 			return crdWrite{}, nil
 		}
 	}
@@ -238,9 +247,6 @@ func (u *crdUpdate) createOthers(ctx context.Context, create func(manifest []byt
 }
 
 func (u *crdUpdate) createOther(ctx context.Context, object Object, create func(manifest []byte) error) error {
-	if object.GetKind() == "" || object.GetName() == "" {
-		return errors.New("an object in a crds directory needs a kind and a name")
-	}
 	manifest, err := json.Marshal(object)
 	if err != nil {
 		return err

@@ -104,16 +104,16 @@ func publishedSchema(document map[string]any, kind schema.GroupVersionKind) map[
 	return nil
 }
 
-// hasFields reports whether a published schema has every property of the wanted one. The server has its own schema for metadata.
-func hasFields(published, wanted map[string]any) bool {
+// hasFields reports whether a schema has every property of the wanted one. The server has its own schema for metadata.
+func hasFields(actual, wanted map[string]any) bool {
 	for name, property := range as[map[string]any](wanted["properties"]) {
-		found := as[map[string]any](nested.Value(published, "properties", name))
+		found := as[map[string]any](nested.Value(actual, "properties", name))
 		if name != "metadata" && (found == nil || !hasFields(found, as[map[string]any](property))) {
 			return false
 		}
 	}
 	return !slices.ContainsFunc([]string{"items", "additionalProperties"}, func(key string) bool {
 		inner := as[map[string]any](wanted[key])
-		return inner != nil && !hasFields(as[map[string]any](published[key]), inner)
+		return inner != nil && !hasFields(as[map[string]any](actual[key]), inner)
 	})
 }

@@ -42,6 +42,9 @@ func Objects(manifest string) ([]Object, error) {
 // As in Helm, an item that names no kind gets it from its list.
 func flattenList(object Object) (objects []Object) {
 	items, isList := object.Object["items"].([]any)
+	if value, has := object.Object["items"]; has && value == nil && strings.HasSuffix(object.GetKind(), "List") {
+		return nil
+	}
 	if !isList {
 		// Helm 4's post-rendering drops empty annotations, so they must not count as a difference.
 		if len(nested.Map(object.Object, "metadata", "annotations")) == 0 {

@@ -16,6 +16,7 @@ func TestObjects(t *testing.T) {
 		{"sorted", "{kind: B, metadata: {name: a}}\n---\n{kind: A, metadata: {name: b, namespace: ns}}", []string{"A ns b", "B  a"}},
 		{"only a comment", "---\n# Source: app/templates/a.yaml\n", nil},
 		{"a generated name", "{kind: Job, metadata: {generateName: job-}}", []string{"Job  job-"}},
+		{"a list whose items are null", "apiVersion: v1\nkind: List\nitems:\n", nil},
 		{"a typed list", "{apiVersion: v1, kind: PodList, items: [{metadata: {name: a}}]}", []string{"Pod  a"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -19,7 +19,8 @@ func (o *Overlay) MayAffectSoFar() func(resource schema.GroupResource, namespace
 }
 
 // MayLift reports whether a predicted change may remove the cause for which the server has rejected an object of a resource.
-// It covers what the overlay does not simulate: the usage of a quota, a LimitRange, and webhooks and admission policies.
+// It covers what the overlay does not simulate: the usage of a quota, a LimitRange, a StorageClass,
+// and webhooks and admission policies with the namespace labels that select them.
 func (o *Overlay) MayLift(rejection error, resource schema.GroupResource, namespace string) bool {
 	if !o.isActive() {
 		return false
@@ -33,7 +34,9 @@ func (o *Overlay) MayLift(rejection error, resource schema.GroupResource, namesp
 		freesQuota := k.resource == resource && (p.hidesLive || resource == services && !p.isNew)
 		changesLimits := k.resource.String() == "limitranges" && isLimited
 		changesAdmission := k.resource.Group == "admissionregistration.k8s.io" && (p.hidesLive || !p.isNew)
-		if isQuota && freesQuota || changesLimits || isAdmission && changesAdmission {
+		relabels := k.resource == namespaces && k.name == namespace && !p.isNew
+		changesClass := k.resource.String() == "storageclasses.storage.k8s.io" && strings.Contains(message, "storageclass")
+		if isQuota && freesQuota || changesLimits || changesClass || isAdmission && (changesAdmission || relabels) {
 			return true
 		}
 	}

@@ -18,6 +18,7 @@ func TestMayAffectSoFar(t *testing.T) {
 
 func TestMayLift(t *testing.T) {
 	webhooks := schema.GroupResource{Group: "admissionregistration.k8s.io", Resource: "validatingwebhookconfigurations"}
+	classes := schema.GroupResource{Group: "storage.k8s.io", Resource: "storageclasses"}
 	const quota, webhook = "exceeded quota: small", "failed calling webhook"
 	for name, c := range map[string]struct {
 		changed              schema.GroupResource
@@ -32,10 +33,14 @@ func TestMayLift(t *testing.T) {
 		"a deleted webhook":               {webhooks, deleted, "", webhook, true},
 		"a new webhook":                   {webhooks, created, "", webhook, false},
 		"a deleted webhook and a quota":   {webhooks, deleted, "", quota, false},
+		"a relabelled namespace":          {namespaces, updated, "", webhook, true},
+		"a new namespace":                 {namespaces, created, "", webhook, false},
+		"a StorageClass and a resize":     {classes, updated, "", "the storageclass that provisions the pvc must support resize", true},
+		"a StorageClass and a quota":      {classes, updated, "", quota, false},
 	} {
 		o := connect(t, nil)
 		o.isActive()
-		o.record(c.changed, c.what, parse(t, "{metadata: {name: web, namespace: '"+c.namespace+"'}}"))
+		o.record(c.changed, c.what, parse(t, "{metadata: {name: shop, namespace: '"+c.namespace+"'}}"))
 		if got := o.MayLift(errors.New(c.rejection), configMaps, "shop"); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}

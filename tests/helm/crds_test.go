@@ -32,7 +32,9 @@ func crdText(group, kind, labels string, versions ...string) string {
 //
 //   - old has the CRD of Backup, that of Vault in two subcharts, that of Unused in a disabled one, and a ConfigMap.
 //   - edited differs from it only in its crds directory, where a field and a label have replaced others.
-//   - new adds the version v2 to Backup, and the CRD of Restore, which is too large for a last-applied annotation.
+//   - new adds the version v2 to Backup, and the CRD of Restore, which is too large for a last-applied annotation,
+//     and has a resourceVersion as if it was exported.
+//   - stray changes Backup, and has a kustomization among its CRDs.
 //   - dropping has only v2 of Backup, and changes Vault.
 //   - plain has no crds directory.
 func crdsPlay(t *testing.T, file string) e2e.Play {
@@ -43,14 +45,17 @@ func crdsPlay(t *testing.T, file string) e2e.Play {
 	const objects = "{{ range .Values.objects }}\n---\n{{ tpl . $ }}\n{{ end }}"
 	note := "\n---\n# Nothing.\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: note}, data: {text: %s}}"
 	large := crdText(group, "Restore", "", "v1 from: {type: string, description: "+strings.Repeat("x", 300_000)+"}")
+	large = strings.Replace(large, "metadata: {", "metadata: {resourceVersion: '7', ", 1)
 	files := map[string]string{
-		"plain/Chart.yaml":             "{apiVersion: v2, name: plain, version: 1.0.0}",
-		"plain/templates/objects.yaml": objects,
+		"stray/crds/kustomization.yaml": "{kind: Kustomization, resources: [all.yaml]}",
+		"plain/Chart.yaml":              "{apiVersion: v2, name: plain, version: 1.0.0}",
+		"plain/templates/objects.yaml":  objects,
 	}
 	for name, chart := range map[string]struct{ version, crds, vault string }{
 		"old":      {"1.0.0", crdText(group, "Backup", "era: old", "v1 "+keep) + fmt.Sprintf(note, "a"), ""},
 		"edited":   {"1.0.0", crdText(group, "Backup", "tier: gold", "v1 "+encrypt) + fmt.Sprintf(note, "b"), ""},
 		"new":      {"2.0.0", crdText(group, "Backup", "tier: gold", "v1 "+encrypt+", "+keep, "v2 "+encrypt) + "---\n" + large, ""},
+		"stray":    {"3.0.0", crdText(group, "Backup", "", "v1 ", "v2 "), ""},
 		"dropping": {"3.0.0", crdText(group, "Backup", "tier: gold", "v2 "+encrypt), keep},
 	} {
 		files[name+"/Chart.yaml"] = "{apiVersion: v2, name: op, version: " + chart.version +
@@ -60,7 +65,7 @@ func crdsPlay(t *testing.T, file string) e2e.Play {
 		files[name+"/crds/all.yaml"] = chart.crds
 		for subchart, kind := range map[string]string{"a": "Vault", "b": "Vault", "c": "Unused"} {
 			files[name+"/charts/"+subchart+"/Chart.yaml"] = "{apiVersion: v2, name: " + subchart + ", version: 1.0.0}"
-			files[name+"/charts/"+subchart+"/crds/crd.yaml"] = crdText(group, kind, "", "v1 "+chart.vault)
+			files[name+"/charts/"+subchart+"/crds/crd.yaml"] = crdText(group, kind, "from: chart", "v1 "+chart.vault)
 		}
 	}
 	return e2e.Play{File: "../testdata/helm/" + file, Vars: map[string]any{

@@ -4,16 +4,20 @@
   vars:
     invalid: "{apiVersion: v1, kind: Service, metadata: {name: invalid}, spec: {type: Nope}}"
     weekly: "{apiVersion: {{ group }}/v1, kind: Backup, metadata: {name: weekly}, keep: 3, encrypt: true}"
-    templated: "{{ lookup('file', charts ~ '/old/charts/a/crds/crd.yaml') }}"
+    templated: "{{ lookup('file', charts ~ '/old/charts/a/crds/crd.yaml') | replace('from: chart', 'from: template') }}"
   module_defaults:
     kubeplay.core.helm: {name: op, namespace: "{{ ns }}", crds: update}
   tasks:
     - name: A release has a CRD among its templates
       kubeplay.core.helm: {name: vaults, chart_ref: "{{ charts }}/plain", values: {objects: ["{{ templated }}"]}}
-    - name: A first install shares the CRD that is the same
+    - name: A first install shares the CRD, whose spec is the same
       kubeplay.core.helm: {chart_ref: "{{ charts }}/old"}
       register: shared
       failed_when: shared is failed or shared.changes | map(attribute='name') | list != ['note', 'backups.' ~ group]
+    - name: Its other label is no warning, since the option would leave that too
+      kubeplay.core.helm: {chart_ref: "{{ charts }}/old", crds: install}
+      register: quiet
+      failed_when: quiet is failed or quiet is changed or quiet.warnings is defined
     - name: A failed atomic upgrade leaves the new CRDs, and says so
       kubeplay.core.helm: {chart_ref: "{{ charts }}/new", atomic: true, values: {objects: ["{{ invalid }}"]}}
       register: undone
@@ -26,6 +30,7 @@
         - {name: op, chart: dropping, says: [drops the stored version v1, status.storedVersions, "belongs to the release {{ ns }}/vaults"]}
         - {name: op, chart: old, says: [drops the stored version v2]}
         - {name: vaults, chart: new, says: [would delete it, resource-policy]}
+        - {name: op, chart: stray, says: [kustomization.yaml has a document without a kind or a name]}
         - {name: op, chart: new, skip: true, says: ["skip_crds cannot be combined with crds: update"]}
       register: rejected
       failed_when: rejected is changed or item.says | reject('in', rejected.msg | default('')) | list | length > 0
