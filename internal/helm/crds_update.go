@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"helm.sh/helm/v4/pkg/kube"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -176,11 +175,7 @@ func (u *crdUpdate) isTemplated(live Object) (bool, error) {
 	if err != nil || hasCRD(next, live.GetName()) {
 		return true, err
 	}
-	if live.GetAnnotations()[kube.ResourcePolicyAnno] != kube.KeepPolicy {
-		return false, fmt.Errorf("the CRD %s has moved from the chart's templates to its crds directory, so the upgrade would delete it "+
-			"with all its objects. First annotate it with %s: %s", live.GetName(), kube.ResourcePolicyAnno, kube.KeepPolicy)
-	}
-	return false, nil
+	return false, checkKeptAfterMove(live)
 }
 
 // updateCRDs checks and then writes the chart's CRDs, waits until they are served, and creates the directories' other objects.

@@ -95,6 +95,9 @@ func (s *Session) upgrade(ctx context.Context, plan Plan, desired Desired) (*Rel
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkNoCRDMoved(ctx, plan, next); err != nil {
+		return nil, err
+	}
 	s.kube.applyMethod = desired.methodFor(ctx, plan.Last)
 	upgrade := action.NewUpgrade(s.config)
 	upgrade.Namespace = s.namespace

@@ -35,8 +35,6 @@ type dryRun struct {
 	earlierMayAffect func(resource schema.GroupResource, namespace string) bool
 	// runsHooksFirst is set if hooks would run before the writes.
 	runsHooksFirst bool
-	// mayHaveCreated is set if the operation would create a namespace or a CRD unless it exists, which could not be read.
-	mayHaveCreated bool
 
 	takeOwnership bool
 	// isRollback is set for a rollback, which writes over an existing object whoever owns it.

@@ -89,18 +89,16 @@ func (d *dryRun) checkFailedDryRun(ctx context.Context, info *resource.Info, err
 // doubtAbout says why a real run may get past the error of a dry run, or returns "" if it would not.
 func (d *dryRun) doubtAbout(info *resource.Info, err error) string {
 	groupResource := info.Mapping.Resource.GroupResource()
-	// Helm stores the revision in the release's namespace before it runs a hook.
-	lacksOwnNamespace := apierrors.IsNotFound(err) && info.Namespace == d.session.namespace
 	needsWebhook := strings.Contains(err.Error(), "webhook")
 	switch {
 	case strings.Contains(err.Error(), "does not support dry run") || apierrors.IsConflict(err):
 		return "a real write need not"
-	case apierrors.IsNotFound(err) && d.mayHaveCreated:
-		return "the release may create what it lacks"
+	case apierrors.IsNotFound(err): // Playbooks often create a namespace with a command, which check mode skips.
+		return "a step that check mode cannot predict may create what it lacks"
 	case d.earlierMayAffect(groupResource, info.Namespace), d.overlay.MayLift(err, groupResource, info.Namespace),
 		needsWebhook && d.earlierMayAffect(schema.GroupResource{Resource: "endpoints"}, ""):
 		return "earlier changes may let it pass"
-	case d.runsHooksFirst && !lacksOwnNamespace:
+	case d.runsHooksFirst:
 		return "the release's hooks may let it pass"
 	}
 	return ""

@@ -79,7 +79,6 @@ func (d *dryRun) createMissing(ctx context.Context, manifest []byte) (created bo
 			return false, err
 		case live[info].err != nil:
 			notice.Unknown(ctx, "%s would be created if it does not exist, which could not be read.", apply.Title(objectOf(info)))
-			d.mayHaveCreated = true
 			continue
 		default:
 			if err := d.checkFailedDryRun(ctx, info, err); err != nil {

@@ -52,6 +52,9 @@ func (s *Session) preview(ctx context.Context, plan Plan, desired Desired) (*Rel
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkNoCRDMoved(ctx, plan, next); err != nil {
+		return nil, err
+	}
 	current, err := s.upgradeBase(plan.Last)
 	if err != nil {
 		return nil, err

@@ -18,7 +18,6 @@
       - {objects: ["{{ templated }}", "{{ unused }}"], says: no matches for kind "Unused", remedy: move the CRD to the crds directory}
       - {objects: ["{{ claim }}"], says: maximum storage usage, remedy: ""}
       - {objects: ["{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {clusterIP: None}}"], says: "quota: none", remedy: ""}
-      - {objects: ["{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: {{ ns }}-not}}"], says: not found, remedy: ""}
   module_defaults:
     kubeplay.core.helm: {name: op, namespace: "{{ ns }}", chart_ref: "{{ charts }}/plain"}
   tasks:
@@ -43,7 +42,11 @@
       loop: "{{ failures }}"
       register: failing
       failed_when: item.says not in failing.msg | default('') or item.remedy not in failing.msg or failing is changed
-    - name: So do their real runs, since Helm needs every kind before it runs a hook
+    - name: A missing namespace is unknown, since a command may create it
+      kubeplay.core.helm: {name: failing, values: {objects: ["{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: {{ ns }}-not}}"]}}
+      register: doubtful
+      failed_when: doubtful is failed or 'may create what it lacks' not in doubtful.unknown | join
+    - name: The real runs of the failed previews fail too, since Helm needs every kind before it runs a hook
       kubeplay.core.helm: {name: real, values: {objects: "{{ item.objects }}"}, atomic: true}
       loop: "{{ failures }}"
       check_mode: false

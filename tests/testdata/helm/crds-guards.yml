@@ -34,6 +34,10 @@
         - {name: op, chart: new, skip: true, says: ["skip_crds cannot be combined with crds: update"]}
       register: rejected
       failed_when: rejected is changed or item.says | reject('in', rejected.msg | default('')) | list | length > 0
+    - name: A CRD that has moved out of the templates is not deleted without the option either
+      kubeplay.core.helm: {name: vaults, chart_ref: "{{ charts }}/new", crds: install}
+      register: moved
+      failed_when: moved is changed or 'would delete it' not in moved.msg | default('')
     - name: Let a user deploy, but not read CRDs, and edit a CRD by hand
       kubeplay.core.k8s:
         namespace: "{{ ns }}"
