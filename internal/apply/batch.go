@@ -42,6 +42,9 @@ func (b *Batch) Preview(ctx context.Context) {
 		it.discardPreview()
 	}
 	b.applier.dryRunAll(ctx, b.items)
+	for _, it := range b.items {
+		it.previewed = it.Live
+	}
 }
 
 // CreateNamespace writes the Namespace or Project of this name ahead of its turn, if the batch defines it and the

@@ -34,6 +34,8 @@ type Item struct {
 	// deleted is set once the live object has been deleted for a recreate.
 	deleted bool
 
+	// previewed is the object as the latest preview read it, before any write of the task.
+	previewed *unstructured.Unstructured
 	// written is the whole object as this task's write left it, or nil if the write changed nothing.
 	written *unstructured.Unstructured
 	// takeovers holds the requests that moved the ownership of fields ahead of a server-side apply.

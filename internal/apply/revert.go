@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"kubeplay/internal/apply/quirks"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"kubeplay/internal/apply/quirks"
 )
 
 // reverter takes one write back out of a later version of an object, field by field.

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,10 @@ func (it *Item) Writes() []Write {
 	}
 	return writes
 }
+
+// BeforeTask returns the object as it was before the task's first write to any object. If the preview did not find it, that is
+// the object as last read, or nil.
+func (it *Item) BeforeTask() *unstructured.Unstructured { return cmp.Or(it.previewed, it.Live) }
 
 // Unanswered reports whether the item has failed with a request that the server may have carried out all the same.
 func (it *Item) Unanswered() bool { return it.unanswered && it.IsReadable() }

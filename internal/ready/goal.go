@@ -38,6 +38,9 @@ type Goal struct {
 // Explicit reports whether the goal comes from ParseGoal. Such a wait succeeds only by meeting the goal.
 func (g Goal) Explicit() bool { return len(g.clauses) > 0 }
 
+// ReplacesReadiness reports whether the goal is something other than the kind's own readiness.
+func (g Goal) ReplacesReadiness() bool { return g.Explicit() || g.hasCondition() }
+
 // Phase says whether an object meets a goal.
 type Phase string
 

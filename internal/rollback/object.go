@@ -27,6 +27,8 @@ const (
 	terminating
 	// ownersLeft is the state of an object whose content is restored, and whose fields' owners are not.
 	ownersLeft
+	// scaleLeft is the state of a StatefulSet that is restored except for its replica count, so that its new claims stay.
+	scaleLeft
 	// failed is the state of an object that still has the task's changes.
 	failed
 	// unknown is the state of an object whose write may or may not have been carried out.
@@ -40,7 +42,7 @@ type object struct {
 	items []*apply.Item
 	// writes holds the task's writes in order. It is empty only in the state unknown.
 	writes []apply.Write
-	// restores holds a Restore for each write, unless the task has created the object.
+	// restores holds a Restore for each write, once the restore of the object has begun.
 	restores []*apply.Restore
 	// live is the object as last seen.
 	live *unstructured.Unstructured
@@ -50,7 +52,7 @@ type object struct {
 	deleteLost bool
 
 	state state
-	// reason is set in the state kept, and err in terminating, ownersLeft, failed and unknown.
+	// reason is set in the states kept and scaleLeft, and err in terminating, ownersLeft, failed and unknown.
 	reason string
 	err    error
 }
@@ -83,9 +85,7 @@ func (r *run) collect(ctx context.Context, items []*apply.Item) {
 			o.state = unknown
 			o.err = err
 		case !o.isCreated():
-			for _, write := range writes {
-				o.restores = append(o.restores, r.applier.NewRestore(write))
-			}
+			// It is restored, and not deleted.
 		case it.IsNamespace():
 			o.setFate(prune.Fate{KeptFor: "what it holds would be lost"})
 		case !livecluster.IsPrunable(it.Resource):
@@ -142,5 +142,10 @@ func (o *object) setFate(fate prune.Fate) {
 func (o *object) updateChanges() {
 	for _, it := range o.items {
 		it.Changed = it.Changed && o.state != undone && o.state != gone
+		if o.state == scaleLeft {
+			before := o.writes[0].Before
+			it.Before = apply.Content(before)
+			it.After = apply.Content(apply.WithReplicas(before, apply.Replicas(o.live)))
+		}
 	}
 }

@@ -73,6 +73,7 @@ func (o *Outcome) Report() string {
 		notice.FormatList("Deleted", deleted) +
 		formatDetails("Left as someone else has set it since", overwritten) +
 		o.describe("Restored, but not the owners of its fields", ownersLeft) +
+		o.describe("Restored, but not its replica count", scaleLeft) +
 		o.describe("Kept", kept) +
 		o.describe("Deleted or replaced by someone else", gone) +
 		o.describe("Still being deleted", terminating) +

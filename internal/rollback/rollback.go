@@ -24,6 +24,8 @@ import (
 const (
 	// afterInterrupt is how long a rollback may go on once its task has been cancelled.
 	afterInterrupt = 10 * time.Second
+	// waitAfterInterrupt is the part of that time in which it may wait for the old state. The rest is for the deletes.
+	waitAfterInterrupt = 5 * time.Second
 	// maxUnanswered is how many steps in a row may get no response before the remaining objects are given up.
 	maxUnanswered = 3
 )
@@ -46,36 +48,46 @@ type run struct {
 // Run takes back the writes of a batch that has failed. It updates the batch's changes to show only what remains of them.
 // The lock is that of the task's set, or nil.
 //
-// If the task is cancelled, the rollback still runs for a few seconds, and does not wait for the old state to be ready.
+// If the task is cancelled, the rollback still runs for a few seconds.
 func Run(task context.Context, applier *apply.Applier, batch *apply.Batch, lock *prune.Lock) *Outcome {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(task))
+	ctx, cancel := outlast(task, afterInterrupt)
 	defer cancel()
-	stop := context.AfterFunc(task, func() { time.AfterFunc(afterInterrupt, cancel) })
-	defer stop()
+	waiting, stopWaiting := outlast(task, waitAfterInterrupt)
+	defer stopWaiting()
 
 	r := &run{applier: applier, lock: lock}
 	r.collect(ctx, batch.Items())
-	outcome := &Outcome{objects: r.objects, dryRun: applier.DryRun}
 	if len(r.objects) == 0 {
-		return outcome
+		return &Outcome{}
 	}
 	if !applier.DryRun {
 		notice.Progress(ctx, "The task has failed. Rolling back its changes.")
 	}
 	r.discard(ctx, (*object).obstructs)
+	r.includeAutoscaling(ctx, batch.Items())
 	r.restore(ctx)
 	// A new object may hold something that an old one needs back, such as a node port.
 	if slices.ContainsFunc(r.objects, (*object).wasRejected) {
 		r.discard(ctx, r.mayCollide)
 		r.restore(ctx)
 	}
-	outcome.unready = r.awaitOldState(task)
+	unready := r.awaitOldState(waiting)
 	// These go last, since the failed release's pods need them until they have been replaced.
 	r.discard(ctx, func(*object) bool { return true })
 	for _, o := range r.objects {
 		o.updateChanges()
 	}
-	return outcome
+	return &Outcome{objects: r.objects, unready: unready, dryRun: applier.DryRun}
+}
+
+// outlast returns a context that ends this long after the task's.
+func outlast(task context.Context, extra time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(task))
+	stop := context.AfterFunc(task, func() { time.AfterFunc(extra, cancel) })
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }
 
 // restore takes back the updates that are still in place.
@@ -84,8 +96,17 @@ func (r *run) restore(ctx context.Context) {
 		if o.isCreated() || o.state != pending && !o.wasRejected() {
 			continue
 		}
+		writes, scaleKeptFor := o.writesToRestore()
+		if o.state == pending {
+			for _, write := range writes {
+				o.restores = append(o.restores, r.applier.NewRestore(write))
+			}
+		}
 		o.err = r.persist(ctx, func() error { return r.restoreOne(ctx, o) })
 		switch {
+		case o.err == nil && scaleKeptFor != "":
+			o.state = scaleLeft
+			o.reason = scaleKeptFor
 		case o.err == nil:
 			o.state = undone
 		case errors.Is(o.err, apply.ErrGone):

@@ -24,7 +24,10 @@ import (
 // stuckPodPoll is the pause between two looks at the pods of a StatefulSet.
 const stuckPodPoll = time.Second
 
-var statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+var (
+	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	jobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
+)
 
 // awaited is one object of the old state.
 type awaited struct {
@@ -37,7 +40,8 @@ type awaited struct {
 // It returns why each that is not ready is not.
 //
 // An object must meet the task's goal if it did so before. Otherwise the goal is about the new release, as a JSONPath that
-// names its version is, and the readiness of the object's kind takes its place.
+// names its version is, and the readiness of the object's kind takes its place. An object that was ready as its kind defines it
+// must be so again in any case, since a goal such as Available also holds while the failed release's pods are still there.
 func (r *run) awaitOldState(ctx context.Context) []string {
 	if r.applier.DryRun || r.applier.Waiter == nil {
 		return nil
@@ -48,19 +52,20 @@ func (r *run) awaitOldState(ctx context.Context) []string {
 	byKind := byTask
 	byKind.Goal = ready.Goal{}
 
-	var metGoal, others []awaited
+	var forGoal, forReadiness []awaited
 	add := func(a awaited, restored bool) {
-		switch {
-		case byTask.Goal.Evaluate(a.before).Phase == ready.Met:
-			metGoal = append(metGoal, a)
-		case restored:
-			others = append(others, a)
+		metGoal := byTask.Goal.ReplacesReadiness() && byTask.Goal.Evaluate(a.before).Phase == ready.Met
+		if metGoal {
+			forGoal = append(forGoal, a)
+		}
+		if restored && !metGoal || byKind.Goal.Evaluate(a.before).Phase == ready.Met {
+			forReadiness = append(forReadiness, a)
 		}
 	}
 	waiting, stopWaiting := context.WithCancel(ctx)
 	var unblocking sync.WaitGroup
 	for _, o := range r.objects {
-		if o.state != undone && o.state != ownersLeft || o.isCreated() {
+		if !slices.Contains([]state{undone, ownersLeft, scaleLeft}, o.state) || o.isCreated() {
 			continue
 		}
 		a := awaited{target: targetOf(o.items[0], o.live), before: o.writes[0].Before}
@@ -70,15 +75,20 @@ func (r *run) awaitOldState(ctx context.Context) []string {
 		}
 	}
 	for _, it := range r.unchanged {
-		if it.Live != nil {
-			add(awaited{target: targetOf(it, it.Live), before: it.Live}, false)
+		before := it.BeforeTask()
+		// A Job that has completed stays so, and its ttlSecondsAfterFinished may have removed it.
+		if before == nil || before.GroupVersionKind().GroupKind() == jobKind {
+			continue
 		}
+		target := targetOf(it, before)
+		target.Known = nil // The wait would end at once on that old version.
+		add(awaited{target: target, before: before}, false)
 	}
 
 	var unready [2][]string
 	var waits sync.WaitGroup
-	waits.Go(func() { unready[0] = await(ctx, byTask, metGoal) })
-	waits.Go(func() { unready[1] = await(ctx, byKind, others) })
+	waits.Go(func() { unready[0] = await(ctx, byTask, forGoal) })
+	waits.Go(func() { unready[1] = await(ctx, byKind, forReadiness) })
 	waits.Wait()
 	stopWaiting()
 	unblocking.Wait()

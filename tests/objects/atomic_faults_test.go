@@ -116,14 +116,17 @@ func TestAtomicFailsIfAnotherRunRollsBack(t *testing.T) {
 func TestAtomicRollsBackOnInterrupt(t *testing.T) {
 	eachApply(t, func(r release) {
 		set := r.with("prune: {set: shop}")
-		set.pass(configMap("settings", "a: old"))
-		before := r.state("configmaps/settings")
+		set.pass(deployment("{name: web, image: old}"), configMap("settings", "a: old"))
+		before := r.state(webDeployment, "configmaps/settings")
+		// The new ConfigMap can only go once the rollback has waited for this pod to be removed.
+		web := strings.Replace(deployment("{name: web, image: new, envFrom: [{configMapRef: {name: new}}]}"), "replicas: 0", "replicas: 1", 1)
+		web = strings.Join(strings.Fields(web), " ")
 		run := e2e.Play{Vars: map[string]any{"ns": r.namespace}, Text: `
 - hosts: localhost
   gather_facts: false
   tasks:
     - kubernetes.core.k8s: {namespace: "{{ ns }}", atomic: true, wait_for: ["jsonpath={.never}"], ` + set.options + `,
-        definition: [` + configMap("settings", "a: new") + ", " + configMap("new", "") + `]}
+        definition: [` + web + ", " + configMap("settings", "a: new") + ", " + configMap("new", "") + `]}
 `}.Start(r.t)
 		if !e2e.Eventually(time.Minute, func() bool { return r.get("configmaps/new") != nil }) {
 			r.t.Fatalf("the task wrote nothing:\n%s", run.Output())
@@ -131,7 +134,7 @@ func TestAtomicRollsBackOnInterrupt(t *testing.T) {
 		run.Interrupt(r.t)
 		run.Wait(r.t)
 		e2e.WantNoEngineSoon(r.t, run)
-		r.wantState(before, "configmaps/settings", "configmaps/new")
-		r.wantMembers("ConfigMap/NS/settings")
+		r.wantState(before, webDeployment, "configmaps/settings", "configmaps/new")
+		r.wantMembers("ConfigMap/NS/settings Deployment.apps/NS/web")
 	})
 }

@@ -130,6 +130,52 @@ func TestAtomicKeepsWhatOthersChanged(t *testing.T) {
 	})
 }
 
+// The rollback deletes a new autoscaler, so it must take that one's work back too.
+func TestAtomicTakesBackScalingByNewAutoscaler(t *testing.T) {
+	eachApply(t, func(r release) {
+		const autoscaler = `{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web},
+			spec: {maxReplicas: 1, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`
+		good := deployment("{name: web, image: old}")
+		r.pass(good)
+		before := r.state(webDeployment)
+		for _, next := range []string{good, deployment("{name: web, image: new}")} {
+			scaled := r.before("configmaps", func() { r.patch(webDeployment, types.MergePatchType, "spec: {replicas: 1}", "scale") })
+			r.wantFailure(scaled.run(next, autoscaler, rejected), "web web", "", "The task was rolled back.", "Restored: Deployment NS/web")
+			r.wantState(before, webDeployment)
+		}
+	})
+}
+
+func TestAtomicKeepsClaimsOfScaledStatefulSet(t *testing.T) {
+	eachApply(t, func(r release) {
+		const path = "statefulsets.v1.apps/db"
+		set := func(replicas int, image string) string {
+			return fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: %d,
+				selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: %s}]}},
+				persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, volumeClaimTemplates: [{metadata: {name: data},
+				spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`, replicas, image)
+		}
+		r.pass(set(0, "old"))
+		result := r.with("wait_timeout: 0").run(set(1, "new"))
+		r.wantFailure(result, "", "db", "Restored, but not its replica count: StatefulSet NS/db: going back from 1 to 0 would delete")
+		r.wantField(path, "spec.replicas", "1")
+		state, _ := json.Marshal(r.state(path))
+		e2e.WantNoText(r.t, string(state), "new")
+	})
+}
+
+// A workload that the task has not written may break on its new settings.
+func TestAtomicWaitsForUnchangedObjects(t *testing.T) {
+	eachApply(t, func(r release) {
+		web := deployment("{name: web, image: old}")
+		r.pass(web, configMap("settings", "a: old"))
+		broken := r.before("configmaps/settings", func() { r.patch(webDeployment, types.MergePatchType, "spec: {replicas: 1}", "scale") })
+		// The goal holds all the time, so it must not stand in for the Deployment's readiness.
+		result := broken.with("wait_for: [create], wait_timeout: 0").run(web, configMap("settings", "a: new"), rejected)
+		r.wantFailure(result, "settings", "", "the old state is not ready", `Not ready: "Deployment" "web"`)
+	})
+}
+
 // A rollback must not delete an object that the task did not create (helm/helm#6407).
 func TestAtomicNeverDeletesWhatOthersCreated(t *testing.T) {
 	eachApply(t, func(r release) {
