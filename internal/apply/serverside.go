@@ -13,8 +13,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// neverCurrent is a resourceVersion that no object has. A server-side apply ignores it when it creates the object, and
-// conflicts if someone else has created the object first. A rollback would otherwise delete that object as its own.
+// neverCurrent is a resourceVersion that no object has.
 const neverCurrent = "1"
 
 // serverSideApply sends a server-side apply. It first takes over the fields of an earlier client-side apply that it could
@@ -24,11 +23,11 @@ func (a *Applier) serverSideApply(ctx context.Context, it *Item, opts writeOptio
 	if it.Live == nil {
 		object = withoutServerFields(object)
 	}
-	if it.Live == nil && a.Atomic {
-		object.SetResourceVersion(neverCurrent)
-	}
 	object.SetManagedFields(nil) // The server rejects them here, and an object that was read has them.
 	definition := foldStringData(object.Object)
+	if it.Live == nil && a.Atomic {
+		return a.createByApply(ctx, it, definition, opts)
+	}
 	var move *takeover
 	if it.Live != nil && a.Subresource == "" && a.State == Present {
 		move = planTakeover(it.Live, definition, a.Manager)
@@ -58,6 +57,22 @@ func (a *Applier) serverSideApply(ctx context.Context, it *Item, opts writeOptio
 	afterTakeover.Definition = it.Definition.DeepCopy()
 	afterTakeover.Definition.SetResourceVersion("") // The dry run has checked it, and the write above has changed it.
 	return a.patch(ctx, &afterTakeover, types.ApplyPatchType, definition, writeOptions{precondition: true})
+}
+
+// createByApply creates an object by a server-side apply that conflicts if someone else has created it first. A rollback would
+// otherwise delete that object as its own. It sends a resourceVersion for that, which most kinds ignore in a create.
+func (a *Applier) createByApply(
+	ctx context.Context, it *Item, definition map[string]any, opts writeOptions,
+) (*unstructured.Unstructured, error) {
+	object := &unstructured.Unstructured{Object: definition}
+	object.SetResourceVersion(neverCurrent)
+	created, err := a.patch(ctx, it, types.ApplyPatchType, object.Object, opts)
+	// The others, such as a Service in Kubernetes 1.21, have just confirmed with this error that the object does not exist.
+	if err != nil && strings.Contains(err.Error(), "resourceVersion should not be set on objects to be created") {
+		object.SetResourceVersion("")
+		return a.patch(ctx, it, types.ApplyPatchType, object.Object, opts)
+	}
+	return created, err
 }
 
 // predictTakeover returns the object as the apply would leave it after the takeover, or the error that it would meet.

@@ -27,7 +27,7 @@ type Discarding struct {
 
 // Fate is what became of one object in Discard. If no field is set, someone else had deleted or replaced it.
 type Fate struct {
-	// Deleted is set if the server has accepted the delete. Err may be set too, if the object then did not go.
+	// Deleted is set if the server has accepted the delete, or the object went with another. Err may be set too, if the object then did not go.
 	Deleted bool
 	// KeptFor is the reason for which a guard has kept the object.
 	KeptFor string
@@ -67,12 +67,10 @@ func Discard(ctx context.Context, d Discarding) map[Member]Fate {
 			fates[MemberOf(object)] = Fate{Err: stopped}
 		}
 		for _, a := range attempts {
-			if a.deleted && a.err != nil {
-				a.err = r.confirmGone(ctx, a)
-			}
-			fates[MemberOf(a.object)] = a.fate()
+			fate := r.fateOf(ctx, a)
+			fates[MemberOf(a.object)] = fate
 			// The later stages were planned on the assumption that this one goes.
-			if a.kept || a.err != nil {
+			if fate.Err != nil {
 				stopped = cmp.Or(stopped, fmt.Errorf("it can only be deleted after %s", MemberOf(a.object)))
 			}
 		}
@@ -80,22 +78,21 @@ func Discard(ctx context.Context, d Discarding) map[Member]Fate {
 	return fates
 }
 
-// fate returns the outcome of a delete in Discard.
-func (a attempt) fate() Fate {
-	if a.kept {
-		return Fate{Err: errors.New("it changed while it was being deleted")}
+// fateOf returns the outcome of a delete in Discard. An object that has gone since the plan counts as deleted, since another
+// of the deletes may have taken it along, as an ImageStream's does with its tags.
+func (r *run) fateOf(ctx context.Context, a attempt) Fate {
+	switch {
+	case a.err == nil && !a.kept:
+		return Fate{Deleted: true}
+	case a.err != nil && !a.deleted:
+		return Fate{Err: a.err}
 	}
-	return Fate{Deleted: a.deleted, Err: a.err}
-}
-
-// confirmGone reads a deleted object once more after its wait has failed, since a task that is meant to fail quickly has a
-// short wait_timeout. It returns nil if the object is gone.
-func (r *run) confirmGone(ctx context.Context, a attempt) error {
+	// The object has changed, or the wait for it has failed. It may be gone by now, as a task may have a very short wait_timeout.
 	live, err := r.readSame(ctx, a.object)
 	if live != nil {
-		return a.err
+		err = cmp.Or(a.err, errors.New("it changed while it was being deleted"))
 	}
-	return err
+	return Fate{Deleted: a.deleted || err == nil, Err: err}
 }
 
 // readSame reads an object afresh. It returns nil if that very object no longer exists.
