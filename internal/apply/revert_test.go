@@ -19,12 +19,14 @@ func TestRevert(t *testing.T) {
 	for name, c := range map[string]struct{ before, after, live, fields, want, overwritten string }{
 		"nobody else has written": {before: "{a: 1, b: 1}", after: "{a: 2, c: 2}", live: "{a: 2, c: 2}", want: "{a: 1, b: 1}"},
 		"another field changed":   {before: "{a: 1, b: 1}", after: "{a: 2, b: 1}", live: "{a: 2, b: 3}", want: "{a: 1, b: 3}"},
-		"the same field changed":  {before: "{a: 1, b: 1}", after: "{a: 2, b: 2}", live: "{a: 3, b: 2}", want: "{a: 3, b: 1}", overwritten: "a"},
-		"the field was removed":   {before: "{a: 1}", after: "{a: 2}", live: "{}", want: "{}", overwritten: "a"},
-		"a key in a new mapping":  {before: "{}", after: "{m: {a: 1}}", live: "{m: {a: 1, b: 1}}", want: "{m: {b: 1}}"},
-		"a mapping made again":    {before: "{m: {a: 1}}", after: "{}", live: "{m: {b: 1}}", want: "{m: {a: 1, b: 1}}"},
-		"a list with no keys":     {before: "{l: [a]}", after: "{l: [b]}", live: "{l: [b, c]}", want: "{l: [b, c]}", overwritten: "l"},
-		"a set":                   {before: "{l: [a]}", after: "{l: [b]}", live: "{l: [b, c]}", fields: byValue, want: "{l: [a, c]}"},
+		"the same field changed": {
+			before: "{a: 1, b: 1}", after: "{a: 2, b: 2}", live: "{a: 3, b: 2}", want: "{a: 3, b: 1}", overwritten: "a",
+		},
+		"the field was removed":  {before: "{a: 1}", after: "{a: 2}", live: "{}", want: "{}", overwritten: "a"},
+		"a key in a new mapping": {before: "{}", after: "{m: {a: 1}}", live: "{m: {a: 1, b: 1}}", want: "{m: {b: 1}}"},
+		"a mapping made again":   {before: "{m: {a: 1}}", after: "{}", live: "{m: {b: 1}}", want: "{m: {a: 1, b: 1}}"},
+		"a list with no keys":    {before: "{l: [a]}", after: "{l: [b]}", live: "{l: [b, c]}", want: "{l: [b, c]}", overwritten: "l"},
+		"a set":                  {before: "{l: [a]}", after: "{l: [b]}", live: "{l: [b, c]}", fields: byValue, want: "{l: [a, c]}"},
 		"two keys": {
 			before: "{l: [{port: 1, protocol: TCP, to: 1}]}",
 			after:  "{l: [{port: 1, protocol: TCP, to: 2}]}",

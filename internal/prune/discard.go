@@ -27,7 +27,8 @@ type Discarding struct {
 
 // Fate is what became of one object in Discard. If no field is set, someone else had deleted or replaced it.
 type Fate struct {
-	// Deleted is set if the server has accepted the delete, or the object went with another. Err may be set too, if the object then did not go.
+	// Deleted is set if the server has accepted the delete, or the object went with another.
+	// Err may be set too, if the object then did not go.
 	Deleted bool
 	// KeptFor is the reason for which a guard has kept the object.
 	KeptFor string

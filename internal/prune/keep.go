@@ -76,7 +76,8 @@ func (r *run) keepReason(object *unstructured.Unstructured) string {
 	case owner != "" && HasLabel(member.GroupKind) && !r.snapshot.Members[member].Marked:
 		return "it now belongs to " + owner + r.advice("; "+howToRelease)
 	case slices.Contains(dataKinds, member.GroupKind) && !r.allows(member.GroupKind):
-		return "what it holds would be lost" + r.advice(fmt.Sprintf(". List %s in prune.allow to delete it, or %s", member.Kind, howToRelease))
+		remedy := fmt.Sprintf(". List %s in prune.allow to delete it, or %s", member.Kind, howToRelease)
+		return "what it holds would be lost" + r.advice(remedy)
 	}
 	return ""
 }

@@ -131,7 +131,8 @@ func (r *run) replaceStuckPods(ctx context.Context, a awaited) {
 	for {
 		err := r.deleteStuckPods(ctx, a)
 		if apierrors.IsForbidden(err) {
-			notice.Warn(ctx, "%s may need its pods of the failed revision deleted, which the task cannot do: %v", apply.Title(a.before), err)
+			notice.Warn(ctx, "%s may need its pods of the failed revision deleted, which the task cannot do: %v",
+				apply.Title(a.before), err)
 			return
 		}
 		// After any other error the next round tries again, and the wait reports a StatefulSet that stays stuck.
@@ -170,5 +171,6 @@ func (r *run) deleteStuckPods(ctx context.Context, a awaited) error {
 // ranBefore reports whether a pod is of a revision that its StatefulSet had before the task, and so is not the task's doing.
 func ranBefore(pod *corev1.Pod, set *unstructured.Unstructured) bool {
 	revision := pod.Labels[appsv1.StatefulSetRevisionLabel]
-	return revision == nested.Text(set.Object, "status", "currentRevision") || revision == nested.Text(set.Object, "status", "updateRevision")
+	return revision == nested.Text(set.Object, "status", "currentRevision") ||
+		revision == nested.Text(set.Object, "status", "updateRevision")
 }

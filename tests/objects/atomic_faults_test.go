@@ -87,7 +87,8 @@ func TestAtomicNeedsNoOtherPermissionToRestore(t *testing.T) {
 			}
 			server.ServeHTTP(w, request)
 		})
-		result := restricted.run(service("web", "ports: [{port: 81}]"), service("new", "ports: [{port: 80}]"), configMap("new", ""), rejected)
+		result := restricted.run(
+			service("web", "ports: [{port: 81}]"), service("new", "ports: [{port: 80}]"), configMap("new", ""), rejected)
 		r.wantFailure(result, "new web", "new", "Kept: ConfigMap NS/new: it may be in use", "needs permission to list pods")
 		r.wantState(before, "services/web", "services/new")
 	}, "replace")
@@ -119,8 +120,8 @@ func TestAtomicRollsBackOnInterrupt(t *testing.T) {
 		set.pass(deployment("{name: web, image: old}"), configMap("settings", "a: old"))
 		before := r.state(webDeployment, "configmaps/settings")
 		// The new ConfigMap can only go once the rollback has waited for this pod to be removed.
-		web := strings.Replace(deployment("{name: web, image: new, envFrom: [{configMapRef: {name: new}}]}"), "replicas: 0", "replicas: 1", 1)
-		web = strings.Join(strings.Fields(web), " ")
+		web := deployment("{name: web, image: new, envFrom: [{configMapRef: {name: new}}]}")
+		web = strings.NewReplacer("replicas: 0", "replicas: 1", "\n\t\t", " ").Replace(web)
 		run := e2e.Play{Vars: map[string]any{"ns": r.namespace}, Text: `
 - hosts: localhost
   gather_facts: false

@@ -180,9 +180,11 @@ func TestAtomicWaitsForUnchangedObjects(t *testing.T) {
 func TestAtomicNeverDeletesWhatOthersCreated(t *testing.T) {
 	eachApply(t, func(r release) {
 		create := func() {
-			r.patch("configmaps/raced", types.ApplyPatchType, "{apiVersion: v1, kind: ConfigMap, metadata: {name: raced}, data: {theirs: a}}")
+			r.patch("configmaps/raced", types.ApplyPatchType,
+				"{apiVersion: v1, kind: ConfigMap, metadata: {name: raced}, data: {theirs: a}}")
 		}
-		r.wantFailure(r.before("configmaps", create).run(configMap("raced", "ours: a"), rejected), "raced", "", "Restored: ConfigMap NS/raced")
+		raced := r.before("configmaps", create).run(configMap("raced", "ours: a"), rejected)
+		r.wantFailure(raced, "raced", "", "Restored: ConfigMap NS/raced")
 		r.wantField("configmaps/raced", "data", `{"theirs":"a"}`)
 
 		replace := func() {
@@ -208,14 +210,16 @@ func TestAtomicKeepsWhatPruningWould(t *testing.T) {
 			"{kind: Namespace, metadata: {name: NS-new}}",
 			r.lampCRD(lampVersion("v1", true, "colour")),
 			"{apiVersion: NS.test/v1, kind: Lamp, metadata: {name: desk}}",
-			"{kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1}}}}",
+			`{kind: PersistentVolumeClaim, metadata: {name: data},
+				spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1}}}}`,
 			"{kind: ConfigMap, metadata: {name: marked, annotations: {helm.sh/resource-policy: keep}}}",
 			configMap("used", ""),
 			configMap("unused", ""),
 			service("Invalid", "type: None"),
 		)
 		r.wantFailure(result, "desk unused", "NS-new data lamps.NS.test marked used", "The task was rolled back.",
-			"Kept: PersistentVolumeClaim NS/data: what it holds would be lost\n", "Kept: ConfigMap NS/used: Pod NS/user still refers to it\n",
+			"Kept: PersistentVolumeClaim NS/data: what it holds would be lost\n",
+			"Kept: ConfigMap NS/used: Pod NS/user still refers to it\n",
 			"Kept: ConfigMap NS/marked: it is marked helm.sh/resource-policy: keep")
 		r.wantMembers("ConfigMap/NS/marked ConfigMap/NS/used CustomResourceDefinition.apiextensions.k8s.io//lamps.NS.test " +
 			"Namespace//NS-new PersistentVolumeClaim/NS/data")
@@ -256,7 +260,8 @@ func TestAtomicLeavesSetAsItWas(t *testing.T) {
 		set.pass(good...)
 		r.pass(configMap("outsider", "a: old"))
 		before := r.state(paths...)
-		result := set.run(configMap("stays", "a: new"), configMap("outsider", "a: old"), configMap("new", ""), rejected, configMap("late", ""))
+		result := set.run(
+			configMap("stays", "a: new"), configMap("outsider", "a: old"), configMap("new", ""), rejected, configMap("late", ""))
 		r.wantFailure(result, "new outsider stays", "")
 		r.wantState(before, paths...)
 		r.wantMembers("ConfigMap/NS/dropped ConfigMap/NS/stays")
