@@ -3,6 +3,7 @@
 package objects
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -105,11 +106,15 @@ func (r release) namesOf(objects []named) string {
 }
 
 // run applies the definitions atomically. Each is a YAML flow mapping, in which NS stands for the namespace.
+// A failure must not show the value of the tests' Secret.
 func (r release) run(definitions ...string) outcome {
 	r.t.Helper()
 	args := "{atomic: true, namespace: NS, " + r.options + ", definition: [" + strings.Join(definitions, ", ") + "]}"
 	file := e2e.TempFile(r.t, "task.yml", strings.ReplaceAll(args, "NS", r.namespace))
 	output, _ := e2e.Play{Command: []string{e2e.Installed(r.t).Binary, "run", "k8s", file}}.Start(r.t).Wait(r.t)
+	if strings.Contains(output, `"failed": true`) {
+		e2e.WantNoText(r.t, output, "dummy-new", base64.StdEncoding.EncodeToString([]byte("dummy-new")))
+	}
 	var result outcome
 	_, text, _ := strings.Cut("\n"+output, "\n{")
 	if err := json.NewDecoder(strings.NewReader("{" + text)).Decode(&result); err != nil {

@@ -91,6 +91,9 @@ func (r Report) Result(ctx context.Context, entries []Entry, changes apply.Chang
 	}
 	all := slices.Concat(changes, r.Pruned)
 	for _, change := range all {
+		if err != nil { // Ansible prints the whole result of a task that fails.
+			change.Response, _ = redact.ForDiff(change.Response, nil)
+		}
 		hideFields(change, r.Hidden)
 	}
 
