@@ -25,6 +25,14 @@ const DefaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
 type Container struct {
 	Client               *cluster.Client
 	Namespace, Pod, Name string
+	// Runner, if set, runs the commands of Exec.
+	Runner Runner
+}
+
+// Runner runs a container's commands in a way of its own, such as over a stream that is open already.
+type Runner interface {
+	// Exec has the contract of Container.Exec.
+	Exec(ctx context.Context, command Command) (exitCode int, err error)
 }
 
 func (c Container) String() string {

@@ -51,6 +51,9 @@ var (
 // Exec runs the command once. It returns no error only if the server reported the command's exit code,
 // and all of its input was read and all of its output written.
 func (c Container) Exec(ctx context.Context, command Command) (exitCode int, err error) {
+	if c.Runner != nil {
+		return c.Runner.Exec(ctx, command)
+	}
 	address, err := c.execURL(command)
 	if err != nil {
 		return 0, err

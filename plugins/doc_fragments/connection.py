@@ -9,6 +9,7 @@ _TEXT_OPTIONS = (
     ("container", "The container. By default, the pod's default one, or else its first.", "container", "CONTAINER"),
     ("namespace", "The pod's namespace. By default, the context's, or else C(default).", "namespace", "NAMESPACE"),
     ("extra_args", "Global flags of kubectl, such as C(--as). They outrank other options.", "extra_args", "EXTRA_ARGS"),
+    ("debug_image", "An image with Python, for a container that has none.", "debug_image", ""),
     ("kubeconfig", "A kubeconfig's path, or its content as a dict.", "kubeconfig config", "KUBECONFIG"),
     ("context", "The kubeconfig's context. By default, its current one.", "context", "CONTEXT"),
     ("host", "The API server's URL.", "host server", "HOST SERVER"),

@@ -40,7 +40,6 @@ class PodConnection(ConnectionBase):
         Display().vvv(f"EXEC {cmd}", host=self._play_context.remote_addr)
         result = self._call(
             "exec",
-            shell=self._play_context.executable or "/bin/sh",
             command=_encoded(cmd),
             stdin=_encoded(in_data or b""),
             become=self._escalation(cmd) if sudoable else None,
@@ -78,7 +77,8 @@ class PodConnection(ConnectionBase):
         options = {key.replace(prefix, "", 1): reveal(value) for key, value in given.items()}
         options["pod"] = options["pod"] or self._play_context.remote_addr
         variables = {str(key): str(value) for key, value in (options.pop("local_env_vars") or {}).items()}
-        request = {"module": f"connection.{name}", "args": dict(args, options=options)}
+        shell = self._play_context.executable or "/bin/sh"
+        request = {"module": f"connection.{name}", "args": dict(args, options=options, shell=shell)}
         result = engine.run(request, os.getcwd(), variables)
         for warning in result.get("warnings", ()):
             Display().warning(warning)

@@ -129,6 +129,9 @@ func TestConnectionOptionsMatchInterface(t *testing.T) {
 	}
 	for name, plugin := range spec.Connection {
 		ours := pages["kubeplay.core"+filepath.Ext(name)].Doc.Options
+		for _, own := range []string{"debug_image", "stream_lifetime"} {
+			delete(ours, filepath.Ext(name)[1:]+"_"+own)
+		}
 		delete(ours, "pipelining")
 		// ansible-doc gives each variable as {name: NAME}, and the spec as NAME.
 		for _, documented := range ours {
