@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -116,6 +117,15 @@ func (c *Client) Origin() Origin { return c.origin }
 
 // Host returns the server's URL, with no trailing slash.
 func (c *Client) Host() string { return c.link.Server }
+
+// UserKey returns a comparable value that two clients share only if they reach the same server as the same user.
+func (c *Client) UserKey() any {
+	type key struct {
+		link          *link
+		impersonation string
+	}
+	return key{link: c.link, impersonation: fmt.Sprintf("%q", c.config.Impersonate)}
+}
 
 // RequestTimeout returns the idle timeout of each request, which is also the time after which no retry starts.
 func (c *Client) RequestTimeout() time.Duration { return c.timeout }

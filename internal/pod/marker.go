@@ -6,19 +6,25 @@ import (
 	"sync/atomic"
 )
 
-// markerWriter passes a command's output on, without the marker that supervisorScript prints when the command has ended.
-type markerWriter struct {
-	to     io.Writer
-	marker []byte
+// MarkerWriter passes a command's output on, without the marker that shows the command's end.
+type MarkerWriter struct {
+	// to gets the output before the marker, and rest what follows it.
+	to, rest io.Writer
+	marker   []byte
 	// held is the end of the output so far, if the marker may start with it.
 	held []byte
 	seen atomic.Bool
 }
 
+// SplitAtMarker returns a writer that passes its data to before until the marker comes, and from then on to after.
+func SplitAtMarker(marker string, before, after io.Writer) *MarkerWriter {
+	return &MarkerWriter{to: before, rest: after, marker: []byte(marker)}
+}
+
 // Write passes data on, except for the marker, and for a suffix that the next write may complete to the marker.
-func (m *markerWriter) Write(data []byte) (int, error) {
+func (m *MarkerWriter) Write(data []byte) (int, error) {
 	if m.seen.Load() {
-		return m.to.Write(data)
+		return m.rest.Write(data)
 	}
 	text := data
 	if len(m.held) > 0 {
@@ -39,17 +45,21 @@ func (m *markerWriter) Write(data []byte) (int, error) {
 		return 0, err
 	}
 	if found {
-		return len(data), m.flush()
+		return len(data), m.Flush()
 	}
 	return len(data), nil
 }
 
-// flush passes on what was held back.
-func (m *markerWriter) flush() error {
+// Flush passes on what was held back.
+func (m *MarkerWriter) Flush() error {
 	if len(m.held) == 0 {
 		return nil
 	}
-	_, err := m.to.Write(m.held)
+	to := m.to
+	if m.seen.Load() {
+		to = m.rest
+	}
+	_, err := to.Write(m.held)
 	m.held = nil
 	return err
 }
@@ -57,7 +67,7 @@ func (m *markerWriter) flush() error {
 // untilMarkerReader reads a command's input, and returns io.EOF once the marker shows that the command has ended.
 type untilMarkerReader struct {
 	input io.Reader
-	end   *markerWriter
+	end   *MarkerWriter
 }
 
 func (u untilMarkerReader) Read(buffer []byte) (int, error) {

@@ -19,13 +19,13 @@ func TestMarkerWriter(t *testing.T) {
 	} {
 		for size := 1; size <= len(c.output); size++ {
 			var got bytes.Buffer
-			end := &markerWriter{to: &got, marker: []byte("END\n")}
+			end := SplitAtMarker("END\n", &got, &got)
 			for part := range slices.Chunk([]byte(c.output), size) {
 				if count, err := end.Write(part); err != nil || count != len(part) {
 					t.Fatalf("%s: wrote %d of %d bytes: %v", name, count, len(part), err)
 				}
 			}
-			if err := end.flush(); err != nil || got.String() != c.want || end.seen.Load() != c.seen {
+			if err := end.Flush(); err != nil || got.String() != c.want || end.seen.Load() != c.seen {
 				t.Errorf("%s, in parts of %d: got %q, seen %t, %v", name, size, &got, end.seen.Load(), err)
 			}
 		}

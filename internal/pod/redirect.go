@@ -75,14 +75,15 @@ func (c Container) ExecRedirected(ctx context.Context, r Redirected) (exitCode i
 // No more input is sent after the marker, and a success without the marker counts as a lost connection.
 func (c Container) execSupervised(ctx context.Context, command Command) (exitCode int, err error) {
 	marker := rand.Text()
-	end := &markerWriter{to: cmp.Or(command.Stdout, io.Discard), marker: []byte(marker + "\n")}
+	stdout := cmp.Or(command.Stdout, io.Discard)
+	end := SplitAtMarker(marker+"\n", stdout, stdout)
 	command.Argv = append([]string{"/bin/sh", "-c", supervisorScript, "sh", marker}, command.Argv...)
 	command.Stdout = end
 	if command.Stdin != nil {
 		command.Stdin = untilMarkerReader{input: command.Stdin, end: end}
 	}
 	exitCode, err = c.Exec(ctx, command)
-	err = cmp.Or(err, end.flush())
+	err = cmp.Or(err, end.Flush())
 	if err == nil && exitCode == 0 && !end.seen.Load() {
 		return 0, c.execError(lostError(errNoMarker))
 	}

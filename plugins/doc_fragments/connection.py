@@ -38,6 +38,17 @@ def _fragment(*spellings: str) -> str:
             "default": {},
             "vars": variables("local_env_vars"),
         },
+        f"{own}_stream_lifetime": {
+            "description": [
+                "For how many seconds one exec may be used for further commands.",
+                "Permissions are checked only when an exec starts. With V(0), each command has an exec of its own.",
+            ],
+            "type": "int",
+            "default": 60,
+            "env": [{"name": "KUBEPLAY_STREAM_LIFETIME"}],
+            "vars": variables("stream_lifetime"),
+            "version_added": "0.3.0",
+        },
         "pipelining": {
             "description": "Send a module on its command's input, in one exec.",
             "type": "bool",

@@ -56,6 +56,9 @@ class PodConnection(ConnectionBase):
         Display().vvv(f"FETCH {in_path} TO {out_path}", host=self._play_context.remote_addr)
         self._call("fetch", remote=_encoded(in_path), local=_encoded(out_path))
 
+    def reset(self) -> None:
+        self._call("reset")
+
     def close(self) -> None:
         self._connected = False
 

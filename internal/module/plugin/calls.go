@@ -8,6 +8,7 @@ var Calls = []task.Call{
 	task.NewCall("connection.exec", connectionExec),
 	task.NewCall("connection.put", connectionPut),
 	task.NewCall("connection.fetch", connectionFetch),
+	task.NewCall("connection.reset", connectionReset),
 	task.NewCall("filter.k8s_config_resource_name", configResourceName),
 	task.NewCall("inventory.list", listInventory),
 	task.NewCall("lookup.k8s", lookUpK8s),

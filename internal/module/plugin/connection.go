@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	corev1 "k8s.io/api/core/v1"
+	"os"
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/pod"
 	"kubeplay/internal/pod/host"
+	"kubeplay/internal/pod/stream"
 	"kubeplay/internal/pod/transfer"
 	"kubeplay/internal/task"
+	"kubeplay/internal/task/options"
 )
 
 // connectionPut copies a file from the controller into the container.
@@ -20,7 +21,11 @@ func connectionPut(ctx context.Context, t *task.Task, a *connectionFile) (ansibl
 	if err != nil {
 		return unreachable(err)
 	}
-	return nil, transfer.PutFile(ctx, s.container, string(a.Local), string(a.Remote))
+	c := s.Direct()
+	if info, err := os.Stat(string(a.Local)); err == nil && info.Size() <= stream.MaxInput {
+		c = s.Streamed()
+	}
+	return nil, transfer.PutFile(ctx, c, string(a.Local), string(a.Remote))
 }
 
 // connectionFetch copies a file from the container to the controller.
@@ -29,11 +34,14 @@ func connectionFetch(ctx context.Context, t *task.Task, a *connectionFile) (ansi
 	if err != nil {
 		return unreachable(err)
 	}
-	return nil, transfer.GetFile(ctx, s.container, string(a.Remote), string(a.Local))
+	return nil, transfer.GetFile(ctx, s.Direct(), string(a.Remote), string(a.Local))
 }
 
 // workspaces caches, for each container, where Ansible can write its temporary files.
 var workspaces host.Workspaces
+
+// streams holds the exec streams that stay open between commands.
+var streams stream.Pool
 
 // connectionFile holds the arguments of connection.put and connection.fetch. The paths are bytes, since they need not be UTF-8.
 type connectionFile struct {
@@ -59,8 +67,8 @@ func connectionExec(ctx context.Context, t *task.Task, a *connectionCommand) (an
 	if err != nil {
 		return unreachable(err)
 	}
-	c := s.container
-	workspace, err := workspaces.Of(ctx, c, s.pod, a.Shell)
+	c := s.Container
+	workspace, err := workspaces.Of(ctx, s.Streamed(), s.Pod, a.Shell)
 	if _, shellMissing := errors.AsType[*pod.NoCommandError](err); shellMissing {
 		return unreachable(fmt.Errorf("There is no shell at %s in %s, and the connection needs one. "+
 			"If it is elsewhere, set ansible_shell_executable. k8s_exec runs a command without a shell", a.Shell, c))
@@ -69,12 +77,10 @@ func connectionExec(ctx context.Context, t *task.Task, a *connectionCommand) (an
 		return unreachable(err)
 	}
 
-	run := host.Run
 	if a.Become != nil {
 		t.Mask.HideInMessages(string(a.Become.Password))
-		run = a.Become.Run
 	}
-	output, err := run(ctx, c, a.Shell, workspace.Prepare(s.tools.Script(string(a.Command))), a.Stdin)
+	output, err := s.Run(ctx, workspace, string(a.Command), a.Stdin, a.Become)
 	if errors.As(err, &host.BecomeError{}) || errors.Is(err, pod.ErrTooMuchOutput) {
 		return nil, err
 	}
@@ -92,20 +98,25 @@ func unreachable(err error) (ansible.Result, error) {
 	return ansible.Result{"unreachable": true}, err
 }
 
-// session is one call's access to its container.
-type session struct {
-	container pod.Container
-	// pod is nil if the user has no permission to read it.
-	pod   *corev1.Pod
-	tools host.Tools
+// connectionReset closes the container's streams, so that the next task starts a new shell and a new Python.
+func connectionReset(ctx context.Context, t *task.Task, a *connectionCommand) (ansible.Result, error) {
+	// A container that can't be found has no stream that works.
+	if c, _, err := a.Options.find(ctx, t); err == nil {
+		streams.Close(c)
+	}
+	return nil, nil
 }
 
 // open finds the container, and the tools that its commands run with.
-func (o connectionOptions) open(ctx context.Context, t *task.Task, shellPath string) (session, error) {
+func (o connectionOptions) open(ctx context.Context, t *task.Task, shellPath string) (host.Session, error) {
+	if o.StreamLifetime < 0 {
+		return host.Session{}, fmt.Errorf("stream_lifetime must be a number of seconds, or 0 for no stream, not %d", o.StreamLifetime)
+	}
 	c, current, err := o.find(ctx, t)
 	if err != nil {
-		return session{}, err
+		return host.Session{}, err
 	}
-	tools, err := o.toolsFor(ctx, c, current, shellPath)
-	return session{container: host.WithTools(c, tools), pod: current, tools: tools}, err
+	s := host.Session{Container: c, Pod: current, Shell: shellPath, Streams: &streams, StreamLifetime: options.Seconds(o.StreamLifetime)}
+	s.Tools, err = o.toolsFor(ctx, c, current, shellPath)
+	return s, err
 }

@@ -36,6 +36,8 @@ type connectionOptions struct {
 	CACert        string        `json:"ca_cert"`
 	ValidateCerts string        `json:"validate_certs"`
 	DebugImage    string        `json:"debug_image"`
+	// StreamLifetime is in seconds.
+	StreamLifetime int64 `json:"stream_lifetime"`
 }
 
 // find connects and chooses the container as kubectl exec would. The pod is nil if the user has no permission to read it.

@@ -33,10 +33,24 @@ type BecomeError struct{ error }
 // Run runs script, and returns the output that follows Success. The password is sent only after a prompt, and
 // the input only after Success, so that neither can be mistaken for the other.
 func (b Become) Run(ctx context.Context, c pod.Container, shellPath, script string, input []byte) (Output, error) {
+	h := newPromptHandler(b, input)
+	return b.run(ctx, c, shellPath, script, h, h)
+}
+
+// mayPrompt reports whether the method may ask for a password. Without one, Ansible tells sudo not to, and su never asks root.
+func (b Become) mayPrompt(w Workspace) bool {
+	return len(b.Password) > 0 || len(b.Prompts) > 0 && !w.Root
+}
+
+// runUnprompted is Run for a method that asks for no password, so that the input can be sent at once.
+func (b Become) runUnprompted(ctx context.Context, c pod.Container, shellPath, script string, input []byte) (Output, error) {
+	return b.run(ctx, c, shellPath, script, bytes.NewReader(input), newPromptHandler(b, nil))
+}
+
+// run runs script with this stdin, and gives its output to the handler.
+func (b Become) run(ctx context.Context, c pod.Container, shellPath, script string, stdin io.Reader, h *promptHandler) (Output, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	// There is room for the password and the input.
-	h := &promptHandler{Become: b, input: input, replies: make(chan []byte, 2)}
 	defer h.locked(h.closeStdin)
 	limit := c.Client.RequestTimeout()
 	timeoutErr := BecomeError{fmt.Errorf("%s in %s neither ran the command nor asked for a password within %s", b.Method, c, limit)}
@@ -51,7 +65,8 @@ func (b Become) Run(ctx context.Context, c pod.Container, shellPath, script stri
 	defer timer.Stop()
 
 	argv := []string{shellPath, "-c", onExit("echo "+shell.Quote(b.endMarker())+"; "+drainScript) + script}
-	code, err := c.Exec(ctx, pod.Command{Argv: argv, Stdin: h, Stdout: outputWriter{h, &h.stdout}, Stderr: outputWriter{h, &h.stderr}})
+	command := pod.Command{Argv: argv, Stdin: stdin, Stdout: outputWriter{h, &h.stdout}, Stderr: outputWriter{h, &h.stderr}}
+	code, err := c.Exec(ctx, command)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.stdout = *bytes.NewBuffer(bytes.Replace(h.stdout.Bytes(), []byte(b.endMarker()+"\n"), nil, 1))
@@ -79,6 +94,12 @@ type promptHandler struct {
 	// asked is set once a prompt was seen, and succeeded once Success was.
 	asked, succeeded bool
 	stdinClosed      bool
+}
+
+// newPromptHandler returns the handler for a script with this input.
+func newPromptHandler(b Become, input []byte) *promptHandler {
+	// There is room for the password and the input.
+	return &promptHandler{Become: b, input: input, replies: make(chan []byte, 2)}
 }
 
 func (h *promptHandler) locked(step func()) {

@@ -21,6 +21,7 @@ import (
 const probeScript = `
 writable() { [ -d "$1" ] && mkdir "$1/.kubeplay-probe-$$" 2>/dev/null && { rmdir "$1/.kubeplay-probe-$$"; true; }; }
 command -v python3 >/dev/null || command -v python >/dev/null || echo NOPYTHON=1
+[ "$(id -u 2>/dev/null)" = 0 ] && echo ROOT=1
 base=
 for dir in "$TMPDIR" /tmp /var/tmp; do writable "$dir" && base=$dir && break; done
 if [ -z "$base" ]; then
@@ -43,6 +44,8 @@ type Workspace struct {
 	ReadOnly bool
 	// NoPython is set if there is no Python on the PATH.
 	NoPython bool
+	// Root is set if commands are known to run as root.
+	Root bool
 }
 
 // Prepare returns script with a prefix that exports the workspace's HOME and TMPDIR.
@@ -95,7 +98,7 @@ func probe(ctx context.Context, c pod.Container, shellPath string, dirs []string
 	}
 	return Workspace{
 		Home: printed["HOME"], Temp: printed["TMPDIR"],
-		ReadOnly: printed["READONLY"] != "", NoPython: printed["NOPYTHON"] != "",
+		ReadOnly: printed["READONLY"] != "", NoPython: printed["NOPYTHON"] != "", Root: printed["ROOT"] != "",
 	}, nil
 }
 

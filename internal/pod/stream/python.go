@@ -1,0 +1,82 @@
+package stream
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"strconv"
+
+	"kubeplay/internal/base/shell"
+)
+
+// bootstrap is the program that reads the rest from the first line of stdin. It takes the working directory off the path first,
+// as Ansible's modules do, so that a file there can't stand in for a library.
+const bootstrap = "import sys; sys.path[:] = filter(None, sys.path); exec(eval(sys.stdin.buffer.readline()))"
+
+// declined is the status of a module that the resident Python has not run. It exits after that.
+const declined = "declined"
+
+//go:embed resident.py
+var residentSource string
+
+// zipPrefixes are what comes before the archive of a module and its libraries, in the payloads of the known versions of Ansible.
+// Each starts a line. No argument of the module can imitate that, since the arguments are one line.
+var zipPrefixes = []string{"\n    ZIPDATA = \"\"\"", "\n    ZIPDATA = '", "\nzip_data='"}
+
+// Python runs Ansible's modules in forks of a Python that stays in the container, and has their common libraries loaded.
+type Python struct {
+	Target
+	// Argv returns the command line that runs the container's Python. arguments is text for a shell.
+	Argv func(arguments string) []string
+}
+
+// RunModule runs a module's payload, as Python does when it gets one on stdin.
+// If ran is false, the module was not started, and the caller must run it in the plain way.
+func (p Python) RunModule(ctx context.Context, payload []byte, stdout, stderr io.Writer) (exitCode int, ran bool, err error) {
+	zipStart, zipEnd, recognised := findZip(payload)
+	if !recognised {
+		return 0, false, nil
+	}
+	f := farEnd{argv: p.Argv("-c " + shell.Quote(bootstrap)), greeting: func(marker string) []byte {
+		return fmt.Appendf(nil, "%s\n%s\n", strconv.QuoteToASCII(residentSource), marker)
+	}}
+	s := p.acquire(ctx, f)
+	if s == nil {
+		return 0, false, nil
+	}
+	run := func(marker string) []byte {
+		return append(fmt.Appendf(nil, "%s %d %d %d\n", marker, len(payload), zipStart, zipEnd), payload...)
+	}
+	status, err := s.run(ctx, run, stdout, stderr)
+	if err != nil {
+		return 0, true, err
+	}
+	if status == declined {
+		go s.close()
+		// A Python that has run a module before declines only because it is out of date, and a new one will not.
+		if !s.used {
+			p.Pool.markUnavailable(p.keyOf(f))
+		}
+		return 0, false, nil
+	}
+	p.release(f, s)
+	exitCode, err = parseExitCode(p.Container, status)
+	return exitCode, true, err
+}
+
+// findZip returns where the base64 of its archive stands in a module's payload, and false if the payload has no known layout.
+func findZip(payload []byte) (start, end int, found bool) {
+	if !bytes.Contains(payload, []byte("\n_ANSIBALLZ_WRAPPER = True")) {
+		return 0, 0, false
+	}
+	for _, prefix := range zipPrefixes {
+		before, after, found := bytes.Cut(payload, []byte(prefix))
+		if length := bytes.IndexByte(after, prefix[len(prefix)-1]); found && length > 0 {
+			start = len(before) + len(prefix)
+			return start, start + length, true
+		}
+	}
+	return 0, 0, false
+}

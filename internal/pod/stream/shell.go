@@ -1,0 +1,103 @@
+package stream
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"kubeplay/internal/base/shell"
+	"kubeplay/internal/pod"
+)
+
+// MaxInput is the size in bytes of the longest request for the shell. It reads one byte at a time, so for more an exec is quicker.
+const MaxInput = 48 << 10
+
+// readLoop evaluates each line of stdin. A request is one line, in which $kubeplay_newline stands for a line feed.
+const readLoop = "kubeplay_newline='\n'; while IFS= read -r kubeplay_line; do eval \"$kubeplay_line\"; done"
+
+//go:embed shell.sh
+var shellFunctions string
+
+// Shell is a pod.Runner that runs commands over a stream to a shell. A command's Stdin is read to its end before the command starts.
+// A command gets an exec of its own if it is too long, or if the container can't keep a stream.
+type Shell struct {
+	Target
+	// Argv returns the command line that runs a script in the container's shell.
+	Argv func(script string) []string
+}
+
+// Exec implements pod.Runner.
+func (sh Shell) Exec(ctx context.Context, command pod.Command) (exitCode int, err error) {
+	var input []byte
+	if command.Stdin != nil {
+		input, err = io.ReadAll(command.Stdin)
+		if err != nil {
+			return 0, err
+		}
+		command.Stdin = bytes.NewReader(input)
+	}
+	words, fits := encodeCommand(command.Argv, input)
+	if !fits {
+		return sh.Container.Exec(ctx, command)
+	}
+	f := farEnd{argv: sh.Argv(readLoop), greeting: func(marker string) []byte {
+		return fmt.Appendf(nil, "eval %s; kubeplay_greet %s\n", quoteOnOneLine(shellFunctions), marker)
+	}}
+	s := sh.acquire(ctx, f)
+	if s == nil {
+		return sh.Container.Exec(ctx, command)
+	}
+	// The empty line ends the watcher of the previous command.
+	run := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_run %s %s\n", marker, words) }
+	status, err := s.run(ctx, run, command.Stdout, command.Stderr)
+	if err != nil {
+		return 0, err
+	}
+	sh.release(f, s)
+	return parseExitCode(sh.Container, status)
+}
+
+// parseExitCode returns the exit code in a command's status. There is none if the command has killed the process that waited for it.
+func parseExitCode(c pod.Container, status string) (int, error) {
+	code, err := strconv.Atoi(status)
+	if err != nil {
+		return 0, fmt.Errorf("Failed to execute on %s: %w", c, pod.ErrLost)
+	}
+	return code, nil
+}
+
+// encodeCommand returns the arguments of kubeplay_run for a command, and whether a request can carry them.
+func encodeCommand(argv []string, input []byte) (words string, fits bool) {
+	if len(input) > MaxInput {
+		return "", false
+	}
+	quoted := []string{"'" + printfFormat(input) + "'"}
+	for _, word := range argv {
+		quoted = append(quoted, quoteOnOneLine(word))
+	}
+	words = strings.Join(quoted, " ")
+	return words, len(words) <= MaxInput && !strings.ContainsRune(words, 0)
+}
+
+// quoteOnOneLine returns text as one word of a request.
+func quoteOnOneLine(text string) string {
+	return strings.ReplaceAll(shell.Quote(text), "\n", `'"$kubeplay_newline"'`)
+}
+
+// printfFormat returns the format with which printf prints exactly these bytes. It can stand between single quotes.
+func printfFormat(data []byte) string {
+	var format strings.Builder
+	for i, b := range data {
+		isSpecial := b == '\'' || b == '\\' || b == '%' || b == '-' && i == 0
+		if b < ' ' || b > '~' || isSpecial {
+			fmt.Fprintf(&format, `\%03o`, b)
+		} else {
+			format.WriteByte(b)
+		}
+	}
+	return format.String()
+}
