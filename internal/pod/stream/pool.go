@@ -11,8 +11,12 @@ import (
 	"kubeplay/internal/pod"
 )
 
-// maxIdle is how many streams are kept open between commands, for all containers together.
-const maxIdle = 256
+const (
+	// maxIdle is how many streams are kept open between commands, for all containers together.
+	maxIdle = 256
+	// frozenAfter is how long an idle stream may take to respond to a ping.
+	frozenAfter = 3 * time.Second
+)
 
 // Pool keeps streams open between commands. Its zero value is ready to use, and it is safe for concurrent use.
 type Pool struct {
@@ -52,8 +56,10 @@ type Target struct {
 // farEnd describes the process at the other end of a stream.
 type farEnd struct {
 	argv []string
-	// greeting is the first request, which runs no command. Its status is 0 if the far end can work.
-	greeting request
+	// program is what the far end reads first.
+	program string
+	// ping is a request that runs no command. Its status is 0 if the far end can work.
+	ping request
 }
 
 // keyOf returns the key of the target's streams to a far end.
@@ -68,16 +74,18 @@ func (t Target) keyOf(f farEnd) key {
 func (t Target) acquire(ctx context.Context, f farEnd) *stream {
 	k := t.keyOf(f)
 	s, available := t.Pool.take(k)
-	if s != nil || !available {
+	// A stream may stay open, and frozen, when its pod is replaced (kubernetes/kubernetes#129144).
+	if s != nil && (t.Instance != "" || s.responds(ctx, f.ping, frozenAfter)) {
 		return s
 	}
-	greeting, cancel := context.WithTimeout(ctx, t.Container.Client.RequestTimeout())
-	defer cancel()
+	if !available {
+		return nil
+	}
 	s = start(t.Container, f.argv)
-	if status, err := s.run(greeting, f.greeting, nil, nil); err == nil && status == "0" {
+	greeting := func(marker string) []byte { return append([]byte(f.program), f.ping(marker)...) }
+	if s.responds(ctx, greeting, t.Container.Client.RequestTimeout()) {
 		return s
 	}
-	go s.close()
 	if ctx.Err() == nil {
 		t.Pool.markUnavailable(k)
 	}

@@ -39,9 +39,11 @@ func (p Python) RunModule(ctx context.Context, payload []byte, stdout, stderr io
 	if !recognised {
 		return 0, false, nil
 	}
-	f := farEnd{argv: p.Argv("-c " + shell.Quote(bootstrap)), greeting: func(marker string) []byte {
-		return fmt.Appendf(nil, "%s\n%s\n", strconv.QuoteToASCII(residentSource), marker)
-	}}
+	f := farEnd{
+		argv:    p.Argv("-c " + shell.Quote(bootstrap)),
+		program: strconv.QuoteToASCII(residentSource) + "\n",
+		ping:    func(marker string) []byte { return []byte(marker + "\n") },
+	}
 	s := p.acquire(ctx, f)
 	if s == nil {
 		return 0, false, nil

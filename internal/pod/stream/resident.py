@@ -4,6 +4,7 @@ Most of a module's time goes to starting Python and compiling ansible.module_uti
 Each fork then runs the module's payload unchanged, and finds those libraries loaded.
 
 A request is a line with a marker, the payload's size, and the start and end of its archive, and then the payload.
+A line with only a marker is a ping.
 """
 
 import base64
@@ -158,14 +159,17 @@ def load_quietly(archive: bytes) -> Optional[Libraries]:
 def serve() -> Optional[bytes]:
     """Serve requests. It returns a module's payload in the fork that is to run it, and None when this process should exit."""
     requests = sys.stdin.buffer
-    respond(requests.readline().strip(), "0")
     libraries = None
     for line in requests:
-        marker, size, archive_start, archive_end = line.split()
-        payload = requests.read(int(size))
-        if len(payload) < int(size):  # A part of a payload must never run.
+        marker, *numbers = line.split()
+        if not numbers:
+            respond(marker, "0")
+            continue
+        size, archive_start, archive_end = map(int, numbers)
+        payload = requests.read(size)
+        if len(payload) < size:  # A part of a payload must never run.
             return None
-        archive = base64.b64decode(payload[int(archive_start) : int(archive_end)])
+        archive = base64.b64decode(payload[archive_start:archive_end])
         libraries = libraries or load_quietly(archive)
         if not libraries or not libraries.fit(archive):
             respond(marker, "declined")

@@ -44,15 +44,14 @@ func (sh Shell) Exec(ctx context.Context, command pod.Command) (exitCode int, er
 	if !fits {
 		return sh.Container.Exec(ctx, command)
 	}
-	f := farEnd{argv: sh.Argv(readLoop), greeting: func(marker string) []byte {
-		return fmt.Appendf(nil, "eval %s; kubeplay_greet %s\n", quoteOnOneLine(shellFunctions), marker)
-	}}
+	// Each request starts with an empty line, which ends the watcher of the previous command.
+	ping := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_ping %s\n", marker) }
+	run := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_run %s %s\n", marker, words) }
+	f := farEnd{argv: sh.Argv(readLoop), program: "eval " + quoteOnOneLine(shellFunctions), ping: ping}
 	s := sh.acquire(ctx, f)
 	if s == nil {
 		return sh.Container.Exec(ctx, command)
 	}
-	// The empty line ends the watcher of the previous command.
-	run := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_run %s %s\n", marker, words) }
 	status, err := s.run(ctx, run, command.Stdout, command.Stderr)
 	if err != nil {
 		return 0, err

@@ -18,8 +18,8 @@ kubeplay_end() {
 	printf '%s\n' "$1" >&2
 }
 
-# kubeplay_greet responds to the first request, whose marker is $1.
-kubeplay_greet() {
+# kubeplay_ping responds with the marker $1, and a status that says whether commands can be run.
+kubeplay_ping() {
 	command -v cat >/dev/null 2>&1
 	kubeplay_end "$1" "$?"
 }

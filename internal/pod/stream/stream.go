@@ -92,6 +92,17 @@ func (s *stream) run(ctx context.Context, r request, stdout, stderr io.Writer) (
 	return strconv.Itoa(s.exitCode), cmp.Or(outputs[0].Flush(), outputs[1].Flush())
 }
 
+// responds sends a request that runs no command, and reports whether it succeeds in time. If not, the stream is closed.
+func (s *stream) responds(ctx context.Context, r request, limit time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	status, _ := s.run(ctx, r, nil, nil)
+	if status != "0" {
+		go s.close()
+	}
+	return status == "0"
+}
+
 // close ends the far end's stdin, gives it a moment to kill its command and exit, and then closes the connection.
 func (s *stream) close() {
 	_ = s.stdin.Close()
