@@ -97,7 +97,7 @@ func (c *tally) report(t *testing.T) {
 // runTrials runs the playbook through each trial's faults and then again without them, and checks the cluster after each run.
 func runTrials(t *testing.T, trials []*trial) {
 	t.Helper()
-	reports := playTrials(t, trials, func(trial *trial) string { return trial.storm.Kubeconfig })
+	reports := playTrials(t, trials, 1, func(trial *trial) string { return trial.storm.Kubeconfig })
 	for _, trial := range trials {
 		report := reports[trial.host]
 		trial.done = report.changed
@@ -109,7 +109,12 @@ func runTrials(t *testing.T, trials []*trial) {
 		}
 		trial.check(t, trial.done)
 	}
-	reports = playTrials(t, trials, func(*trial) string { return testcluster.Kubeconfig(t) })
+	// A stall may have kept a run from releasing the lock of its set, which then takes 15 seconds to expire.
+	lockTimeout := 1
+	if *soak {
+		lockTimeout = 20
+	}
+	reports = playTrials(t, trials, lockTimeout, func(*trial) string { return testcluster.Kubeconfig(t) })
 	for _, trial := range trials {
 		report := reports[trial.host]
 		repeatedWork := slices.ContainsFunc(report.changed, func(task string) bool {
@@ -129,7 +134,8 @@ type hostReport struct {
 }
 
 // playTrials runs the playbook with one host for each trial, and returns the reports by host.
-func playTrials(t *testing.T, trials []*trial, kubeconfig func(*trial) string) map[string]hostReport {
+// lockTimeout is the wait_timeout, in seconds, of the atomic task that has a set.
+func playTrials(t *testing.T, trials []*trial, lockTimeout int, kubeconfig func(*trial) string) map[string]hostReport {
 	t.Helper()
 	var inventory strings.Builder
 	for _, trial := range trials {
@@ -138,7 +144,7 @@ func playTrials(t *testing.T, trials []*trial, kubeconfig func(*trial) string) m
 	}
 	output, _ := e2e.Play{
 		File: "../testdata/storm/playbook.yml", Inventory: inventory.String(), Args: []string{"--forks=10"}, Limit: 10 * time.Minute,
-		Vars: map[string]any{"ns": trials[0].box.Root.Namespace, "source": trials[0].source},
+		Vars: map[string]any{"ns": trials[0].box.Root.Namespace, "source": trials[0].source, "lock_timeout": lockTimeout},
 		Env:  map[string]string{"ANSIBLE_CONFIG": e2e.TempFile(t, "ansible.cfg", "[defaults]\ninternal_poll_interval = 0.05\n")},
 	}.Start(t).Wait(t)
 	reports := map[string]hostReport{}

@@ -70,6 +70,7 @@
         <<: *failing
         server_side_apply: {field_manager: storm, force_conflicts: true}
         prune: {set: atomic}
+        wait_timeout: "{{ lock_timeout }}"
       register: released
       changed_when: *rolled_back
       failed_when: *not_rolled_back
