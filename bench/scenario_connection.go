@@ -9,19 +9,20 @@ const (
     ansible_connection: kubernetes.core.kubectl
     ansible_kubectl_namespace: "{{ ns }}"
     ansible_python_interpreter: /usr/bin/python3
+    ansible_pipelining: true
     ansible_remote_tmp: ~/.ansible/tmp`
 	modulePairs = 5
 )
 
 var rawInPod = scenario{
-	name: "raw", title: "`raw` over the connection, each", unit: "ms", targetRatio: 2,
+	name: "raw", title: "`raw` over the connection, each", unit: "ms", targetRatio: 4,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		return t.timeInPod(ctx, numbered("- ansible.builtin.raw: echo %d"+overConnection, taskCount), taskCount)
 	},
 }
 
 var modulesInPod = scenario{
-	name: "modules", title: "`copy` and `command` over it, default settings, each", unit: "ms", targetRatio: 2,
+	name: "modules", title: "`copy` and `command` over it, with pipelining, each", unit: "ms", targetRatio: 5,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		pair := "- ansible.builtin.copy: {content: text, dest: /tmp/file-%[1]d}" + overConnection +
 			"\n- ansible.builtin.command: grep text /tmp/file-%[1]d" + overConnection

@@ -70,8 +70,11 @@ func newRig(dir, collections, kubeconfig string) Rig {
 			Env: map[string]string{"TMPDIR": dir},
 		}}
 	}
+	ours := side("kubeplay", testenv.Newest, collections)
+	// The install has also written a file to its own HOME, which a user's Ansible finds there.
+	ours.Env["ANSIBLE_CONNECTION_PLUGINS"] = filepath.Join(collections, "../.ansible/plugins/connection")
 	return Rig{
-		Kubeplay:  side("kubeplay", testenv.Newest, collections),
+		Kubeplay:  ours,
 		Incumbent: side("the incumbent", testenv.Incumbent, ""),
 		Dir:       dir,
 	}

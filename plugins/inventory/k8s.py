@@ -10,6 +10,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructa
 from ..module_utils.protocol import with_hint
 from ..plugin_utils import engine
 from ..plugin_utils.inventory_secrets import withhold
+from ..plugin_utils.preload import preload_plugins
 from ..plugin_utils.untrusted import untrusted
 
 DOCUMENTATION = r"""
@@ -75,6 +76,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
+        preload_plugins()
         self._read_config_data(path)
         connections = self._connections()
         listed = self._list(connections, path, cache)

@@ -56,7 +56,7 @@
       timeout: 1
       ignore_errors: true
     - name: Only the daemon is left
-      ansible.builtin.raw: pgrep -a '^sleep' | grep -o 'sleep 70.'
+      ansible.builtin.raw: ps -o args | grep '^sleep 70'
       register: r
       until: r.stdout_lines == ['sleep 700']
       retries: 20
