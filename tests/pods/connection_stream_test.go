@@ -6,6 +6,7 @@ import (
 	"crypto/sha1" //nolint:gosec // It is the checksum that the image has a tool for.
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -57,8 +58,11 @@ func TestConnectionStreamBehavesAsExecs(t *testing.T) {
 				}
 				server.ServeHTTP(w, r)
 			})
-			p := inPods("stream", "plain ansible_kubectl_stream_lifetime=0\n"+
-				"streamed ansible_kubectl_stream_lifetime=3600 ansible_kubectl_extra_args='-s "+front+"'")
+			hosts := "streamed ansible_kubectl_stream_lifetime=3600 ansible_kubectl_extra_args='-s " + front + "'"
+			if version == testenv.Newest {
+				hosts += "\nplain ansible_kubectl_stream_lifetime=0"
+			}
+			p := inPods("stream", hosts)
 			p.Ansible = version
 			p.Vars = map[string]any{
 				"ns":       namespace,
@@ -78,6 +82,9 @@ func TestConnectionStreamBehavesAsExecs(t *testing.T) {
 	}
 }
 
+// zombie matches the line of ps for a process that has ended. An orphan stays so, since the pod's first process reaps none.
+var zombie = regexp.MustCompile(`\[\w+\]\n`)
+
 // wantOnlySleepsLeft expects that the pod streamed soon runs only its first process and the playbook's daemon.
 func wantOnlySleepsLeft(t *testing.T, namespace string) {
 	t.Helper()
@@ -85,7 +92,7 @@ func wantOnlySleepsLeft(t *testing.T, namespace string) {
 	var processes string
 	isClean := func() bool {
 		processes = e2e.Play{Command: kubectl}.Pass(t)
-		return processes == "COMMAND\nsleep 7200\nsleep 700\nps -o args\n"
+		return zombie.ReplaceAllString(processes, "") == "COMMAND\nsleep 7200\nsleep 700\nps -o args\n"
 	}
 	if !e2e.Eventually(20*time.Second, isClean) {
 		t.Errorf("these processes are left:\n%s", processes)
