@@ -9,7 +9,6 @@ _TEXT_OPTIONS = (
     ("container", "The container. By default, the pod's default one, or else its first.", "container", "CONTAINER"),
     ("namespace", "The pod's namespace. By default, the context's, or else C(default).", "namespace", "NAMESPACE"),
     ("extra_args", "Global flags of kubectl, such as C(--as). They outrank other options.", "extra_args", "EXTRA_ARGS"),
-    ("debug_image", "An image with Python, for a container that has none.", "debug_image", ""),
     ("kubeconfig", "A kubeconfig's path, or its content as a dict.", "kubeconfig config", "KUBECONFIG"),
     ("context", "The kubeconfig's context. By default, its current one.", "context", "CONTEXT"),
     ("host", "The API server's URL.", "host server", "HOST SERVER"),
@@ -37,6 +36,16 @@ def _fragment(*spellings: str) -> str:
             "type": "dict",
             "default": {},
             "vars": variables("local_env_vars"),
+        },
+        f"{own}_debug_image": {
+            "description": [
+                "An image such as V(python:3-slim), from which a container borrows Python and a shell if it has none.",
+                "It is added to the pod as an ephemeral container, which stays until the pod is deleted.",
+            ],
+            "type": "str",
+            "default": "",
+            "vars": variables("debug_image"),
+            "version_added": "0.3.0",
         },
         f"{own}_stream_lifetime": {
             "description": [

@@ -79,6 +79,7 @@ class PodConnection(ConnectionBase):
         given = self.get_options() if hasattr(self, "get_options") else self._options  # Old versions lack the method.
         options = {key.replace(prefix, "", 1): reveal(value) for key, value in given.items()}
         options["pod"] = options["pod"] or self._play_context.remote_addr
+        options.update(spelling=self.spelling, check_mode=bool(self._play_context.check_mode))
         variables = {str(key): str(value) for key, value in (options.pop("local_env_vars") or {}).items()}
         shell = self._play_context.executable or "/bin/sh"
         request = {"module": f"connection.{name}", "args": dict(args, options=options, shell=shell)}

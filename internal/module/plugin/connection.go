@@ -8,6 +8,7 @@ import (
 
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/pod"
+	"kubeplay/internal/pod/borrow"
 	"kubeplay/internal/pod/host"
 	"kubeplay/internal/pod/stream"
 	"kubeplay/internal/pod/transfer"
@@ -17,7 +18,7 @@ import (
 
 // connectionPut copies a file from the controller into the container.
 func connectionPut(ctx context.Context, t *task.Task, a *connectionFile) (ansible.Result, error) {
-	s, err := a.Options.open(ctx, t, a.Shell)
+	s, err := a.Options.open(ctx, t, a.Shell, borrow.Step{})
 	if err != nil {
 		return unreachable(err)
 	}
@@ -30,7 +31,7 @@ func connectionPut(ctx context.Context, t *task.Task, a *connectionFile) (ansibl
 
 // connectionFetch copies a file from the container to the controller.
 func connectionFetch(ctx context.Context, t *task.Task, a *connectionFile) (ansible.Result, error) {
-	s, err := a.Options.open(ctx, t, a.Shell)
+	s, err := a.Options.open(ctx, t, a.Shell, borrow.Step{})
 	if err != nil {
 		return unreachable(err)
 	}
@@ -63,18 +64,14 @@ type connectionCommand struct {
 // connectionExec runs one of Ansible's shell commands in the container, as the become user if there is one.
 // An exit code other than 0 is not an error, unless explainFailure recognizes its cause.
 func connectionExec(ctx context.Context, t *task.Task, a *connectionCommand) (ansible.Result, error) {
-	s, err := a.Options.open(ctx, t, a.Shell)
+	s, err := a.Options.open(ctx, t, a.Shell, borrow.StepOf(a.Shell, string(a.Command)))
 	if err != nil {
 		return unreachable(err)
 	}
 	c := s.Container
-	workspace, err := workspaces.Of(ctx, s.Streamed(), s.Pod, a.Shell)
-	if _, shellMissing := errors.AsType[*pod.NoCommandError](err); shellMissing {
-		return unreachable(fmt.Errorf("There is no shell at %s in %s, and the connection needs one. "+
-			"If it is elsewhere, set ansible_shell_executable. k8s_exec runs a command without a shell", a.Shell, c))
-	}
+	workspace, err := workspaces.Of(ctx, s)
 	if err != nil {
-		return unreachable(err)
+		return unreachable(a.explainMissingShell(c, err))
 	}
 
 	if a.Become != nil {
@@ -85,7 +82,7 @@ func connectionExec(ctx context.Context, t *task.Task, a *connectionCommand) (an
 		return nil, err
 	}
 	if err != nil {
-		return unreachable(err)
+		return unreachable(a.explainMissingShell(c, err))
 	}
 	if err := a.explainFailure(c, workspace, output); err != nil {
 		return nil, err
@@ -107,8 +104,8 @@ func connectionReset(ctx context.Context, t *task.Task, a *connectionCommand) (a
 	return nil, nil
 }
 
-// open finds the container, and the tools that its commands run with.
-func (o connectionOptions) open(ctx context.Context, t *task.Task, shellPath string) (host.Session, error) {
+// open finds the container, and the tools that the step runs with.
+func (o connectionOptions) open(ctx context.Context, t *task.Task, shellPath string, step borrow.Step) (host.Session, error) {
 	if o.StreamLifetime < 0 {
 		return host.Session{}, fmt.Errorf("stream_lifetime must be a number of seconds, or 0 for no stream, not %d", o.StreamLifetime)
 	}
@@ -117,6 +114,6 @@ func (o connectionOptions) open(ctx context.Context, t *task.Task, shellPath str
 		return host.Session{}, err
 	}
 	s := host.Session{Container: c, Pod: current, Shell: shellPath, Streams: &streams, StreamLifetime: options.Seconds(o.StreamLifetime)}
-	s.Tools, err = o.toolsFor(ctx, c, current, shellPath)
+	s.Tools, err = o.toolsFor(ctx, s, step)
 	return s, err
 }

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 
@@ -16,6 +17,21 @@ var (
 	pythonNotFound = regexp.MustCompile(`(\S*python[\d.]*): (?:not found|No such file|command not found)`)
 )
 
+// explainMissingShell adds the cause and the remedy to the error for a shell that was not found. It returns any other error as it is.
+func (a *connectionCommand) explainMissingShell(c pod.Container, err error) error {
+	missing, isMissing := errors.AsType[*pod.NoCommandError](err)
+	switch {
+	case !isMissing:
+		return err
+	case missing.Executable != a.Shell:
+		return fmt.Errorf("The debug container of %s has just ended, as it does when that container restarts. "+
+			"Use wait_for_connection, which adds another", c)
+	}
+	return fmt.Errorf("There is no shell at %s in %s, and the connection needs one. If it is elsewhere, set ansible_shell_executable. "+
+		"To borrow a shell and Python from another image, set %s, such as to python:3-slim. k8s_exec runs a command without a shell",
+		a.Shell, c, a.Options.debugImageVariable())
+}
+
 // explainFailure returns an error that names the cause if one of Ansible's own steps failed for lack of Python or of a writable directory.
 // Ansible would report such a failure without its cause. For any other command or failure, it returns nil.
 func (a *connectionCommand) explainFailure(c pod.Container, workspace host.Workspace, output host.Output) error {
@@ -24,11 +40,20 @@ func (a *connectionCommand) explainFailure(c pod.Container, workspace host.Works
 	}
 	isModule := bytes.Contains(a.Command, []byte("/AnsiballZ_")) || bytes.Contains(a.Stdin, []byte("_ANSIBALLZ_WRAPPER"))
 	makesTempDir := tempDirCommand.Match(a.Command)
-	const withoutPython = "Without Python, `raw` works, and so do k8s_exec and k8s_cp from the controller"
+	withoutPython := "To borrow Python from another image, set " + a.Options.debugImageVariable() + ", such as to python:3-slim. " +
+		"Without Python, `raw` works, and so do k8s_exec and k8s_cp from the controller"
 	python := pythonNotFound.FindSubmatch(output.Stderr)
+	lacksPython := isModule && output.Code == 127 && python != nil
 	moduleLacksTempDir := isModule && bytes.Contains(output.Stderr, []byte("No usable temporary directory"))
 	switch {
-	case isModule && output.Code == 127 && python != nil:
+	case lacksPython && a.Options.DebugImage != "" && a.Become != nil:
+		return fmt.Errorf("Python is missing from %s: there is no %s. The Python of %s cannot be combined with become, "+
+			"since only the container's own user can reach it", c, python[1], a.Options.debugImageVariable())
+	case lacksPython && a.Options.DebugImage != "":
+		return fmt.Errorf("Python is missing from %s: there is no %s. %s stands in only for a plain path, "+
+			"in a container with no Python on its PATH. Correct ansible_python_interpreter, or leave it unset",
+			c, python[1], a.Options.debugImageVariable())
+	case lacksPython:
 		return fmt.Errorf("Python is missing from %s: there is no %s, and modules need it. If it is elsewhere, "+
 			"set ansible_python_interpreter. %s. `script` works if the image has mkdir, chmod and rm", c, python[1], withoutPython)
 	case workspace.ReadOnly && (makesTempDir || moduleLacksTempDir):

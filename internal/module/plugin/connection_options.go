@@ -36,6 +36,10 @@ type connectionOptions struct {
 	CACert        string        `json:"ca_cert"`
 	ValidateCerts string        `json:"validate_certs"`
 	DebugImage    string        `json:"debug_image"`
+	// Spelling is the prefix of the connection's option names, such as kubectl or oc.
+	Spelling string `json:"spelling"`
+	// CheckMode is set if the task that uses the connection runs in check mode.
+	CheckMode bool `json:"check_mode"`
 	// StreamLifetime is in seconds.
 	StreamLifetime int64 `json:"stream_lifetime"`
 }

@@ -19,11 +19,15 @@ func TestExplainFailure(t *testing.T) {
 		command   string
 		workspace host.Workspace
 		output    host.Output
+		image     string
+		become    *host.Become
 		wantError string
 	}{
 		"success":                 {command: makeTempDir},
 		"the user's own command":  {command: "python3 app.py", output: noPython},
 		"a module without Python": {command: runModule, output: noPython, wantError: "there is no /usr/bin/python3"},
+		"the remedy":              {command: runModule, output: noPython, wantError: "set ansible_oc_debug_image"},
+		"borrowing with become":   {command: runModule, output: noPython, image: "py", become: &host.Become{}, wantError: "with become"},
 		"a module that fails":     {command: runModule, workspace: host.Workspace{ReadOnly: true}, output: host.Output{Code: 1}},
 		"nothing writable": {
 			command:   makeTempDir,
@@ -40,7 +44,8 @@ func TestExplainFailure(t *testing.T) {
 		"a bad remote_tmp": {command: makeTempDir, output: host.Output{Code: 1}, wantError: "Leave remote_tmp unset"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			args := connectionCommand{Command: []byte(c.command)}
+			args := connectionCommand{Command: []byte(c.command), Become: c.become}
+			args.Options = connectionOptions{Spelling: "oc", DebugImage: c.image}
 			checkError(t, args.explainFailure(pod.Container{}, c.workspace, c.output), c.wantError)
 		})
 	}

@@ -12,7 +12,8 @@ import (
 	"kubeplay/internal/pod"
 )
 
-type user struct{ uid, gid int64 }
+// User is the user and the group that a process runs as.
+type User struct{ UID, GID int64 }
 
 // nobody is the UID to assume for a non-root user that only the image specifies. Every Pod Security level admits it.
 const nobody = 65534
@@ -30,11 +31,11 @@ func securityContextOf(p *corev1.Pod, name string) *corev1.SecurityContext {
 	return &corev1.SecurityContext{}
 }
 
-// declaredUser returns a container's user according to the pod's status or spec. If only the image specifies the user,
+// DeclaredUser returns a container's user according to the pod's status or spec. If only the image specifies the user,
 // it guesses root, or nobody under runAsNonRoot.
-func declaredUser(p *corev1.Pod, name string) user {
+func DeclaredUser(p *corev1.Pod, name string) User {
 	if reported := pod.StatusOf(p, name).User; reported != nil && reported.Linux != nil {
-		return user{reported.Linux.UID, reported.Linux.GID}
+		return User{reported.Linux.UID, reported.Linux.GID}
 	}
 	own := securityContextOf(p, name)
 	shared := cmp.Or(p.Spec.SecurityContext, &corev1.PodSecurityContext{})
@@ -42,9 +43,9 @@ func declaredUser(p *corev1.Pod, name string) user {
 	if *cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot, new(false)) {
 		guess = nobody
 	}
-	return user{
-		uid: *cmp.Or(own.RunAsUser, shared.RunAsUser, &guess),
-		gid: *cmp.Or(own.RunAsGroup, shared.RunAsGroup, new(int64(0))),
+	return User{
+		UID: *cmp.Or(own.RunAsUser, shared.RunAsUser, &guess),
+		GID: *cmp.Or(own.RunAsGroup, shared.RunAsGroup, new(int64(0))),
 	}
 }
 
@@ -55,19 +56,19 @@ func (r Request) namePrefix() string {
 }
 
 // namePrefixFor extends namePrefix with the user that the debug container runs as.
-func (r Request) namePrefixFor(as user) string {
-	return fmt.Sprintf("%s%d-%d-", r.namePrefix(), as.uid, as.gid)
+func (r Request) namePrefixFor(as User) string {
+	return fmt.Sprintf("%s%d-%d-", r.namePrefix(), as.UID, as.GID)
 }
 
 // containerSpec returns the ephemeral container to add. It is deterministic, so tasks that race add the same container.
 //
 // It has the target's security context, since the kernel shows a process's files only to the same user and group with
 // the same capabilities. A user other than root needs no capabilities, and so gets all that the restricted level requires.
-func (r Request) containerSpec(as user) corev1.EphemeralContainer {
+func (r Request) containerSpec(as User) corev1.EphemeralContainer {
 	security := securityContextOf(r.Pod, r.Target.Name)
-	security.RunAsUser = &as.uid
-	security.RunAsGroup = &as.gid
-	if as.uid != 0 {
+	security.RunAsUser = &as.UID
+	security.RunAsGroup = &as.GID
+	if as.UID != 0 {
 		security.RunAsNonRoot = new(true)
 		security.AllowPrivilegeEscalation = new(false)
 		security.Privileged = nil

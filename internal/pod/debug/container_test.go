@@ -25,19 +25,19 @@ func TestDeclaredUser(t *testing.T) {
 		pod       *corev1.PodSecurityContext
 		container *corev1.SecurityContext
 		status    *corev1.ContainerUser
-		want      user
+		want      User
 	}{
-		"nothing declared":    {want: user{0, 0}},
-		"only runAsNonRoot":   {pod: &corev1.PodSecurityContext{RunAsNonRoot: new(true)}, want: user{nobody, 0}},
-		"the pod's":           {pod: ofPod, want: user{1, 2}},
-		"the container's own": {pod: ofPod, container: &corev1.SecurityContext{RunAsUser: new(int64(3))}, want: user{3, 2}},
-		"the status's":        {pod: ofPod, status: reported, want: user{4, 5}},
+		"nothing declared":    {want: User{0, 0}},
+		"only runAsNonRoot":   {pod: &corev1.PodSecurityContext{RunAsNonRoot: new(true)}, want: User{nobody, 0}},
+		"the pod's":           {pod: ofPod, want: User{1, 2}},
+		"the container's own": {pod: ofPod, container: &corev1.SecurityContext{RunAsUser: new(int64(3))}, want: User{3, 2}},
+		"the status's":        {pod: ofPod, status: reported, want: User{4, 5}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := requestFor(c.container).Pod
 			p.Spec.SecurityContext = c.pod
 			p.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "app", User: c.status}}
-			if got := declaredUser(p, "app"); got != c.want {
+			if got := DeclaredUser(p, "app"); got != c.want {
 				t.Errorf("got %v, want %v", got, c.want)
 			}
 		})
@@ -59,7 +59,7 @@ func TestContainerSpecSecurityContext(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			request := requestFor(&corev1.SecurityContext{Privileged: new(true), Capabilities: added})
-			got := request.containerSpec(user{*want.RunAsUser, 2}).SecurityContext
+			got := request.containerSpec(User{*want.RunAsUser, 2}).SecurityContext
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
@@ -69,7 +69,7 @@ func TestContainerSpecSecurityContext(t *testing.T) {
 
 func TestFindReusableSkipsTerminatedContainer(t *testing.T) {
 	request := requestFor(nil)
-	first := request.containerSpec(user{})
+	first := request.containerSpec(User{})
 	request.Pod.Spec.EphemeralContainers = []corev1.EphemeralContainer{first}
 	if got := request.findReusable(request.namePrefix()); got != first.Name {
 		t.Errorf("got %q, want %q", got, first.Name)
@@ -80,7 +80,7 @@ func TestFindReusableSkipsTerminatedContainer(t *testing.T) {
 	if got := request.findReusable(request.namePrefix()); got != "" {
 		t.Errorf("got the terminated container %q", got)
 	}
-	if request.containerSpec(user{}).Name == first.Name {
+	if request.containerSpec(User{}).Name == first.Name {
 		t.Error("the next container has the name of the terminated one")
 	}
 }

@@ -2,6 +2,7 @@
 package debug
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,53 +33,72 @@ type Request struct {
 	Image   string
 	Timeout time.Duration
 	DryRun  bool
+	// StartHint, if set, replaces the hint for a container that does not start.
+	StartHint string
 }
 
-// Container is a running debug container, which has the target's user and sees its processes.
+// Container is a running debug container, which sees the target's processes.
 type Container struct {
 	pod.Container
 	// Process is the /proc directory of the target's main process, such as /proc/1.
 	Process string
+	// ProcessUser is the user of that process, and user that of the debug container.
+	ProcessUser, user User
 	// MayHaveNodeRoot is set if that process's root directory may be the node's, as after nsenter or chroot.
 	MayHaveNodeRoot bool
 	// Added is set if the pod was changed.
 	Added bool
 }
 
-// Ensure returns a running debug container for the target. It reuses one if it can, since an ephemeral container can't be removed.
+// Ensure returns a running debug container with the user of the target's main process.
+// It reuses one if it can, since an ephemeral container can't be removed.
 // If only the target's image specifies its user, a first container discovers that user, and a second one is added to run as it.
 func (r Request) Ensure(ctx context.Context) (Container, error) {
-	debugContainer := Container{Container: r.Target}
-	user := declaredUser(r.Pod, r.Target.Name)
-	prefix := r.namePrefix()
-	for range 2 {
-		var err error
-		debugContainer.Name = r.findReusable(prefix)
-		if debugContainer.Name == "" {
-			if r.DryRun {
-				return debugContainer, ErrNotAdded
-			}
-			debugContainer.Name, err = r.add(ctx, user)
-			if err != nil {
-				return debugContainer, err
-			}
-			debugContainer.Added = true
+	first, err := r.ensure(ctx, r.namePrefix(), DeclaredUser(r.Pod, r.Target.Name))
+	if err != nil || first.user == first.ProcessUser {
+		return first, err
+	}
+	second, err := r.EnsureAs(ctx, first.ProcessUser)
+	second.Added = second.Added || first.Added
+	return second, err
+}
+
+// EnsureAs is Ensure for a debug container that runs as this user, whichever the target's main process has.
+// It updates r.Pod, so that it can be called again.
+func (r *Request) EnsureAs(ctx context.Context, user User) (Container, error) {
+	debugContainer, err := r.ensure(ctx, r.namePrefixFor(user), user)
+	if err == nil && debugContainer.user != user {
+		err = fmt.Errorf("the debug container %s did not get the user %d:%d of %s: check the pod's admission policies",
+			debugContainer.Name, user.UID, user.GID, r.Target)
+	}
+	return debugContainer, err
+}
+
+// ensure returns a running debug container whose name has the prefix. If there is none, it adds one that runs as user.
+func (r *Request) ensure(ctx context.Context, prefix string, user User) (debugContainer Container, err error) {
+	debugContainer.Container = r.Target
+	debugContainer.Name = r.findReusable(prefix)
+	if debugContainer.Name == "" {
+		if r.DryRun {
+			return debugContainer, ErrNotAdded
 		}
-		r.Pod, err = r.awaitRunning(ctx, debugContainer.Name)
+		debugContainer.Name, err = r.add(ctx, user)
 		if err != nil {
 			return debugContainer, err
 		}
-		probed, err := probe(ctx, debugContainer.Container, r.Pod, r.Target.Name)
-		debugContainer.Process = probed.process
-		user = probed.target
-		debugContainer.MayHaveNodeRoot = r.Pod.Spec.HostPID && probed.mayShareInitRoot
-		if err != nil || probed.own == probed.target {
-			return debugContainer, err
-		}
-		prefix = r.namePrefixFor(user)
+		debugContainer.Added = true
 	}
-	return debugContainer, fmt.Errorf("the debug container %s did not get the user %d:%d of %s: check the pod's admission policies",
-		debugContainer.Name, user.uid, user.gid, r.Target)
+	latest, err := r.awaitRunning(ctx, debugContainer.Name)
+	if err != nil {
+		return debugContainer, err
+	}
+	r.Pod = latest
+	probed, err := probe(ctx, debugContainer.Container, r.Pod, r.Target.Name)
+	debugContainer.Process = probed.process
+	debugContainer.ProcessUser = probed.target
+	debugContainer.user = probed.own
+	debugContainer.MayHaveNodeRoot = r.Pod.Spec.HostPID && probed.mayShareInitRoot
+	return debugContainer, err
 }
 
 // findReusable returns the name of an ephemeral container that has the prefix and has not terminated, or "" if there is none.
@@ -92,7 +112,7 @@ func (r Request) findReusable(prefix string) string {
 }
 
 // add adds a debug container that runs as user to the pod, and returns its name.
-func (r Request) add(ctx context.Context, user user) (string, error) {
+func (r Request) add(ctx context.Context, user User) (string, error) {
 	container := r.containerSpec(user)
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&container)
 	if err != nil {
@@ -128,7 +148,8 @@ func (r Request) awaitRunning(ctx context.Context, name string) (*corev1.Pod, er
 		return readiness(pod.StatusOf(latest, name).State)
 	}
 	if _, err := waiter.One(ctx, ready.Target{Resource: ready.Pods, Namespace: r.Pod.Namespace, Name: r.Pod.Name}); err != nil {
-		return nil, notice.WithHint(err, "debug_image must be an image that the node can pull, with sh and sleep, such as busybox.")
+		const hint = "debug_image must be an image that the node can pull, with sh and sleep, such as busybox."
+		return nil, notice.WithHint(err, "%s", cmp.Or(r.StartHint, hint))
 	}
 	return latest, nil
 }

@@ -19,7 +19,7 @@ type probeResult struct {
 	// process is the /proc directory of the target's main process.
 	process string
 	// target is the user of that process, and own that of the debug container.
-	target, own user
+	target, own User
 	// mayShareInitRoot is set if the process's root directory is that of process 1, or if either could not be read.
 	mayShareInitRoot bool
 }
@@ -54,7 +54,7 @@ func probe(ctx context.Context, debugContainer pod.Container, p *corev1.Pod, tar
 func parseProbeOutput(output string) (probed probeResult, err error) {
 	var pid int
 	var root string
-	if _, err := fmt.Sscan(output, &pid, &probed.target.uid, &probed.target.gid, &probed.own.uid, &probed.own.gid, &root); err != nil {
+	if _, err := fmt.Sscan(output, &pid, &probed.target.UID, &probed.target.GID, &probed.own.UID, &probed.own.GID, &root); err != nil {
 		return probeResult{}, err
 	}
 	probed.process = fmt.Sprint("/proc/", pid)

@@ -79,7 +79,7 @@ func TestProbeFindsMainProcess(t *testing.T) {
 			if (err != nil) != (c.want == "") || got.process != c.want || got.mayShareInitRoot != c.foreign {
 				t.Errorf("got %+v, %v; want %q", got, err, c.want)
 			}
-			if err == nil && got.target != (user{7, 8}) {
+			if err == nil && got.target != (User{7, 8}) {
 				t.Errorf("got the user %v, want 7:8", got.target)
 			}
 		})

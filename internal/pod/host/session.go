@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"time"
 
@@ -43,6 +44,12 @@ func (s Session) target() stream.Target {
 		target.Instance = string(s.Pod.UID) + " " + pod.StatusOf(s.Pod, s.Container.Name).ContainerID
 	}
 	return target
+}
+
+// InstanceKey returns a key for what is cached about this run of the container and its shell.
+// If the pod could not be read, the key does not tell one run or one pod from another.
+func (s Session) InstanceKey() string {
+	return fmt.Sprintf("%q", []string{s.Container.Client.Host(), s.target().Instance, s.Container.Name, s.Shell})
 }
 
 // shellArgv returns the command line that runs a script in the container.

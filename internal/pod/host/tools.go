@@ -12,8 +12,6 @@ type Tools interface {
 	Argv(argv []string) []string
 	// Script returns the shell script that runs one of Ansible's commands in the container.
 	Script(command string) string
-	// Key is the same as long as Argv and Script give the same results.
-	Key() string
 }
 
 // OwnTools is the Tools of a container that uses only what its image has.
@@ -24,9 +22,6 @@ func (OwnTools) Argv(argv []string) []string { return argv }
 
 // Script returns its argument.
 func (OwnTools) Script(command string) string { return command }
-
-// Key returns "".
-func (OwnTools) Key() string { return "" }
 
 // WithTools returns the container with each of its commands rewritten by the tools.
 func WithTools(c pod.Container, tools Tools) pod.Container {

@@ -64,17 +64,18 @@ type Workspaces struct {
 	known sync.Map
 }
 
-// Of returns the container's workspace. current is its pod, as just read. If that is nil, a restart of the container
+// Of returns the workspace of a session's container. If its pod could not be read, a restart of the container
 // can't be detected, so Of probes it each time.
-func (w *Workspaces) Of(ctx context.Context, c pod.Container, current *corev1.Pod, shellPath string) (Workspace, error) {
-	if current == nil {
-		return probe(ctx, c, shellPath, []string{sharedMemory})
+func (w *Workspaces) Of(ctx context.Context, s Session) (Workspace, error) {
+	if s.Pod == nil {
+		return probe(ctx, s.Streamed(), s.Shell, []string{sharedMemory})
 	}
-	key := fmt.Sprintf("%q", []string{c.Client.Host(), string(current.UID), c.Name, pod.StatusOf(current, c.Name).ContainerID, shellPath})
+	// The probe finds more with borrowed tools, so they are part of the key.
+	key := fmt.Sprintf("%s %q", s.InstanceKey(), s.shellArgv(""))
 	if known, found := w.known.Load(key); found {
 		return known.(Workspace), nil
 	}
-	found, err := probe(ctx, c, shellPath, fallbackDirs(current, c.Name))
+	found, err := probe(ctx, s.Streamed(), s.Shell, fallbackDirs(s.Pod, s.Container.Name))
 	// A full disk looks read-only, and may not stay full.
 	if err == nil && !found.ReadOnly {
 		w.known.Store(key, found)
