@@ -30,7 +30,7 @@ lint: build
 	$(LINT)/ruff check
 	$(LINT)/ruff format --check
 	$(LINT)/mypy
-	$(LINT)/shellcheck --external-sources .ci/run $$(find scripts -type f ! -name '*.py*' ! -name '*.go')
+	$(LINT)/shellcheck --external-sources .ci/run internal/pod/stream/shell.sh $$(find scripts -type f ! -name '*.py*' ! -name '*.go')
 	go mod tidy -diff
 	$(LINT)/golangci-lint run
 	scripts/lint-examples

@@ -53,7 +53,8 @@ options:
     description:
       - If a write or the wait fails, restore each object that the task changed, and delete those that it created.
         The task then waits for the old state to be ready, and fails. It implies O(wait).
-      - What others have changed meanwhile stays. So does a new object that pruning would keep, such as a Namespace, a CRD or a claim.
+      - What others have changed meanwhile stays.
+        So does a new object that pruning would keep, such as a Namespace, a CRD or a claim.
       - It cannot be combined with O(recreate), O(continue_on_error), O(subresource) or O(state=absent).
     type: bool
     version_added: 0.3.0

@@ -1,7 +1,7 @@
 """Loads the connections and the lookup in the controller, so that the workers inherit them.
 
-Ansible loads such a plugin in the worker of each task that uses it. For a collection it keeps no bytecode, so each time it
-compiles the plugin, and parses its documentation and the collections' routing. That takes longer than the task itself.
+Ansible loads such a plugin in the worker of each task that uses it. For a collection it keeps no bytecode, so each
+time it compiles the plugin, and parses its documentation and the collections' routing. That takes longer than the task.
 """
 
 import contextlib

@@ -1,6 +1,6 @@
 """The far end of a stream to Python. It runs each of Ansible's modules in a fork of itself.
 
-Most of a module's time goes to starting Python and compiling ansible.module_utils.basic, so this process does that once.
+Most of a module's time goes to starting Python and compiling its common libraries, so this process does that once.
 Each fork then runs the module's payload unchanged, and finds those libraries loaded.
 
 A request is a line with a marker, the payload's size, and the start and end of its archive, and then the payload.
@@ -35,7 +35,7 @@ COMMON_LIBRARIES = (
 SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/nsswitch.conf", "/etc/localtime")
 
 
-class StreamEnded(Exception):
+class StreamEndedError(Exception):
     """The engine has closed the stream, or cancelled the module."""
 
 
@@ -107,10 +107,10 @@ def describe_installation() -> List[Any]:
 
 
 def wait_until_ready(to_read: Sequence[int] = (), to_write: Sequence[int] = ()) -> List[int]:
-    """Return the descriptors that can be read, once one of either kind is ready. No request comes while a module runs."""
+    """Return the readable descriptors, once one of either kind is ready. No request comes while a module runs."""
     readable = select.select([STDIN, *to_read], to_write, [])[0]
     if STDIN in readable:
-        raise StreamEnded
+        raise StreamEndedError
     return readable
 
 
@@ -137,7 +137,7 @@ def supervise(child: int, outputs: Dict[int, int]) -> int:
                 if not data:
                     os.close(source)
                     del outputs[source]
-    except (StreamEnded, OSError):
+    except (StreamEndedError, OSError):
         for kill in (os.kill, os.killpg):  # The child may not have its own group yet.
             with contextlib.suppress(OSError):
                 kill(child, signal.SIGKILL)
@@ -157,7 +157,7 @@ def load_quietly(archive: bytes) -> Optional[Libraries]:
 
 
 def serve() -> Optional[bytes]:
-    """Serve requests. It returns a module's payload in the fork that is to run it, and None when this process should exit."""
+    """Serve requests. Return a module's payload in the fork that is to run it, and None at the stream's end."""
     requests = sys.stdin.buffer
     libraries = None
     for line in requests:
@@ -191,7 +191,7 @@ def serve() -> Optional[bytes]:
 
 
 def run_as_main(payload: bytes, directory: str) -> None:
-    """Run a payload as Python runs a script from stdin, after forgetting what this process has cached of the container."""
+    """Run a payload as Python runs a script from stdin, without what this process has cached of the container."""
     with contextlib.suppress(OSError):  # An earlier task may have replaced the directory.
         os.chdir(directory)
     tempfile.tempdir = None
@@ -207,7 +207,7 @@ def main() -> None:
     directory = os.getcwd()
     try:
         payload = serve()
-    except (StreamEnded, BrokenPipeError):
+    except (StreamEndedError, BrokenPipeError):
         return
     if payload is not None:
         run_as_main(payload, directory)
