@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,13 +35,13 @@ func (b *Batch) Items() []*Item { return b.items }
 // Changes returns what has been done to each object so far, in the order given. It is nil before the first step.
 func (b *Batch) Changes() ChangeSet { return b.changes }
 
-// Preview reads each object afresh, and finds out by a dry run whether it needs a write.
+// Preview reads each object afresh, and finds out whether it needs a write.
 // The results are in each item's Live and Unchanged. An error is left for Run to meet and report.
 func (b *Batch) Preview(ctx context.Context) {
-	b.prepare(ctx)
 	for _, it := range b.items {
 		it.discardPreview()
 	}
+	b.prepare(ctx, slices.Clone)
 	b.applier.dryRunAll(ctx, b.items)
 	for _, it := range b.items {
 		it.previewed = it.Live
@@ -60,8 +61,8 @@ func (b *Batch) CreateNamespace(ctx context.Context, name string) {
 
 // Run writes the objects and waits for them. Each outcome is recorded in Changes.
 func (b *Batch) Run(ctx context.Context) {
-	b.prepare(ctx)
 	a := b.applier
+	b.prepare(ctx, a.handledFirst)
 	if a.Parallel {
 		a.runInStages(ctx, b.items)
 	} else {
@@ -81,7 +82,8 @@ func (b *Batch) LacksProject(ctx context.Context, namespace string, err error) b
 }
 
 // prepare copies the definitions, resolves their kinds and orders the writes. Only its first call does anything.
-func (b *Batch) prepare(ctx context.Context) {
+// readNext chooses the items that the caller is about to read, so that those reads may overlap with discovery.
+func (b *Batch) prepare(ctx context.Context, readNext func([]*Item) []*Item) {
 	if b.changes != nil {
 		return
 	}
@@ -94,7 +96,7 @@ func (b *Batch) prepare(ctx context.Context) {
 		b.changes[i] = &b.items[i].Change
 	}
 	a.kindDeadline = sync.OnceValue(func() time.Time { return time.Now().Add(*a.KindTimeout) })
-	a.resolveAll(ctx, b.items)
+	a.resolveAndRead(ctx, b.items, readNext(b.items))
 	if a.State != Absent {
 		b.items = prerequisitesFirst(b.items)
 	}

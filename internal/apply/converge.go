@@ -30,6 +30,8 @@ type writeOptions struct {
 	precondition bool
 	// force takes over conflicting fields in a server-side apply.
 	force bool
+	// skipNoOp sends no patch that is sure to change nothing. The live object then stands for the response.
+	skipNoOp bool
 }
 
 // handle creates, updates or deletes one object, as a.State asks, and records the outcome or the error in the item's Change.
@@ -176,7 +178,7 @@ func (a *Applier) writeOnce(ctx context.Context, it *Item) (writeErr, err error)
 			attempts++
 			precondition := attempts <= preconditionAttempts || responseLost || a.RequireResourceVersion || a.Atomic
 			send, _ := a.senderFor(it)
-			after, err := send(ctx, it, writeOptions{dryRun: a.DryRun, precondition: precondition})
+			after, err := send(ctx, it, writeOptions{dryRun: a.DryRun, precondition: precondition, skipNoOp: true})
 			if apierrors.IsAlreadyExists(err) && !responseLost {
 				it.generatedName = "" // Someone else has the name, so the next attempt generates another.
 			}

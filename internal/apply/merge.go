@@ -65,7 +65,8 @@ func (a *Applier) mergeAs(ctx context.Context, it *Item, patchType types.PatchTy
 	if err != nil {
 		return nil, err
 	}
-	return a.patch(ctx, it, types.MergePatchType, patch, writeOptions{dryRun: opts.dryRun, precondition: true})
+	opts.precondition = true
+	return a.patch(ctx, it, types.MergePatchType, patch, opts)
 }
 
 // dropOtherKeys adds a null to the patch's top-level mapping of this name for each key that only the live object has. It

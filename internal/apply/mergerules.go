@@ -2,7 +2,10 @@ package apply
 
 import (
 	"errors"
+	"reflect"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -65,6 +68,31 @@ func (r rules) ofMapping(field string) rules {
 func (r rules) ofList(field string) (items rules, key string) {
 	below, meta, _ := r.LookupPatchMetadataForSlice(field)
 	return below.(rules), meta.GetPatchMergeKey()
+}
+
+// ofField returns the rules for the value of a field, or for its items if the value is a list.
+func (r rules) ofField(field string, value any) rules {
+	if _, isList := value.([]any); isList {
+		items, _ := r.ofList(field)
+		return items
+	}
+	// The library looks only into structs.
+	if known, _ := r.known.(strategicpatch.PatchMetaFromStruct); known.T != nil && known.T.Kind() == reflect.Map {
+		return rules{known: strategicpatch.PatchMetaFromStruct{T: known.T.Elem()}}
+	}
+	return r.ofMapping(field)
+}
+
+// mergesList reports whether the list in a field is known to be merged item by item.
+func (r rules) mergesList(field string) bool {
+	_, meta, _ := r.LookupPatchMetadataForSlice(field)
+	return slices.Contains(meta.GetPatchStrategies(), "merge")
+}
+
+// isQuantity reports whether the rules are those of a quantity, such as a container's memory limit.
+func (r rules) isQuantity() bool {
+	known, _ := r.known.(strategicpatch.PatchMetaFromStruct)
+	return known.T == reflect.TypeFor[resource.Quantity]() || known.T == reflect.TypeFor[*resource.Quantity]()
 }
 
 // eachKeyedList calls visit for each list in the object that has a merge key, inner lists first.

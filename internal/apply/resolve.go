@@ -59,11 +59,17 @@ func (a *Applier) resolve(ctx context.Context, it *Item) error {
 	return err
 }
 
-// setResource marks the item as resolved. It gives the definition the server's spelling of its kind, and its namespace. A
-// delete never falls back on the context's namespace.
+// setResource marks the item as resolved.
 func (a *Applier) setResource(it *Item, resource cluster.Resource) {
-	it.Resource = resource
+	a.normalise(it, resource)
 	it.Resolved = true
+	a.hooks.AfterResolve(it)
+}
+
+// normalise gives the item its resource, and its definition the server's spelling of its kind, and its namespace. A delete never
+// falls back on the context's namespace.
+func (a *Applier) normalise(it *Item, resource cluster.Resource) {
+	it.Resource = resource
 	it.Definition.SetAPIVersion(resource.APIVersion())
 	it.Definition.SetKind(resource.Kind)
 	switch {
@@ -72,7 +78,6 @@ func (a *Applier) setResource(it *Item, resource cluster.Resource) {
 	case it.Definition.GetNamespace() == "" && a.State != Absent:
 		it.Definition.SetNamespace(a.Client.Namespace())
 	}
-	a.hooks.AfterResolve(it)
 }
 
 // namespaceRequired returns the error for a namespaced object that has no namespace.

@@ -55,7 +55,8 @@ func (a *Applier) dryRunAll(ctx context.Context, items []*Item) {
 	})
 }
 
-// dryRun reads the object, and sets the item's Unchanged if a dry run of its update changes nothing.
+// dryRun reads the object, and sets the item's Unchanged if its update changes nothing.
+// That takes a dry run, unless it can be told locally.
 func (a *Applier) dryRun(ctx context.Context, it *Item) error {
 	if err := a.read(ctx, it); err != nil {
 		return err
@@ -64,7 +65,7 @@ func (a *Applier) dryRun(ctx context.Context, it *Item) error {
 	if !updates || !supportsDryRun(it.Resource) {
 		return nil
 	}
-	after, err := a.update(ctx, it, writeOptions{dryRun: true})
+	after, err := a.update(ctx, it, writeOptions{dryRun: true, skipNoOp: true})
 	if err != nil {
 		return err
 	}

@@ -180,6 +180,9 @@ func (a *Applier) patch(
 	if err != nil {
 		return nil, err
 	}
+	if opts.skipNoOp && a.isNoOp(it, patchType, data) {
+		return it.Live, nil
+	}
 	options := metav1.PatchOptions{DryRun: DryRunOption(opts.dryRun), FieldManager: FieldManager, FieldValidation: a.fieldValidation()}
 	if patchType == types.ApplyPatchType {
 		options.FieldManager = a.Manager

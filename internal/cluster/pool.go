@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync"
+	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/tools/clientcmd/api"
@@ -33,6 +35,10 @@ type Pool struct {
 type link struct {
 	*transport.Link
 	builtIn documentCache
+	// resolved holds the Resource that each kindName last stood for, and groups is the last list of API groups. Both may be out of
+	// date, so they only say which requests to send early.
+	resolved sync.Map
+	groups   atomic.Pointer[discoveryDocument]
 }
 
 // login is a renewable credential. It is cached separately from links, so that a task with another proxy or CA needs no new

@@ -47,7 +47,12 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (Resource
 		lookUp = c.findInAnyGroup
 	}
 	resource, found, err := lookUp(ctx, gv, kind)
-	if err == nil && !found {
+	switch {
+	case err != nil:
+	case found:
+		c.link.resolved.Store(kindName{apiVersion, kind}, resource)
+	default:
+		c.link.resolved.Delete(kindName{apiVersion, kind})
 		err = &UnknownKindError{APIVersion: apiVersion, Kind: kind}
 	}
 	return resource, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,17 +32,33 @@ func (c *Client) findInAnyGroup(ctx context.Context, core schema.GroupVersion, k
 	if resource, found, _ := c.searchGroups(ctx, builtIn, kind, false); found {
 		return resource, true, nil
 	}
+	defer c.discoverAhead(ctx, cmp.Or(c.link.groups.Load(), known).groupsAt(core.Version))()
 	// Try this task's cache first, so that many objects of one custom kind cost only one search.
 	for _, refresh := range []bool{false, true} {
 		all, _, err := c.discover(ctx, &c.kinds.custom, groupsPath, refresh)
 		if err != nil {
 			return Resource{}, false, err
 		}
+		c.link.groups.Store(all)
 		if resource, found, err := c.searchGroups(ctx, append(all.groupsAt(core.Version), core), kind, refresh); found || err != nil {
 			return resource, found, err
 		}
 	}
 	return Resource{}, false, nil
+}
+
+// discoverAhead starts the discovery of groups that a search is likely to need, so that this shares a round trip with the request
+// for the list of groups. The search gets the outcomes from the task's cache, or joins the requests. stop ends those that remain.
+func (c *Client) discoverAhead(ctx context.Context, groups []schema.GroupVersion) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var requests sync.WaitGroup
+	for _, gv := range groups {
+		requests.Go(func() { _, _, _ = c.discoverResources(ctx, gv, false) })
+	}
+	return func() {
+		cancel()
+		requests.Wait()
+	}
 }
 
 // groupsAt returns the groups that serve this version.

@@ -40,6 +40,8 @@ type restClientGetter struct {
 type traffic struct {
 	// wrote is set by the first write that the server accepts, or may have.
 	wrote atomic.Bool
+	// asked is set by the first read, and reached by the first that the server has accepted or forbidden.
+	asked, reached atomic.Bool
 	// previewing keeps every write but a dry run from the server.
 	previewing atomic.Bool
 	journal    journal
@@ -68,7 +70,7 @@ func newRESTClientGetter(ctx context.Context, client *cluster.Client, namespace 
 	cached := memory.NewMemCacheClient(uncached)
 	return &restClientGetter{
 		config:    config,
-		discovery: cached,
+		discovery: newVersionOnce(cached),
 		mapper:    restmapper.NewDeferredDiscoveryRESTMapper(cached),
 		namespace: namespace,
 		crds:      objects.Resource(crdResource.GroupVersionResource),
@@ -130,7 +132,7 @@ func (t taskTransport) send(request *http.Request) (*http.Response, error) {
 	}
 	request = request.WithContext(cluster.SkipBrokenAPIs(notice.WithSinkOf(request.Context(), t.task)))
 	if request.Method == http.MethodGet {
-		return t.next.RoundTrip(request)
+		return t.read(request)
 	}
 	t.observeSecret(request)
 	if updatesRevision {
@@ -142,6 +144,16 @@ func (t taskTransport) send(request *http.Request) (*http.Response, error) {
 	persisted := err == nil && response.StatusCode < http.StatusMultipleChoices && !request.URL.Query().Has("dryRun")
 	if persisted || transport.IsLost(err) {
 		t.wrote.Store(true)
+	}
+	return response, err
+}
+
+// read passes a GET on, and records whether the cluster can be reached.
+func (t taskTransport) read(request *http.Request) (*http.Response, error) {
+	t.asked.Store(true)
+	response, err := t.next.RoundTrip(request)
+	if err == nil && (response.StatusCode < http.StatusMultipleChoices || response.StatusCode == http.StatusForbidden) {
+		t.reached.Store(true)
 	}
 	return response, err
 }

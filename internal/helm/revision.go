@@ -78,7 +78,7 @@ func (s *Session) upgradeBase(last *Release) (*Release, error) {
 func (s *Session) withCapabilities(job render.Job) (render.Job, error) {
 	version, err := s.getter.discovery.ServerVersion()
 	if err != nil {
-		return job, fmt.Errorf("Kubernetes cluster unreachable: %w", err)
+		return job, unreachableError(s.kube.cluster, err)
 	}
 	job.KubeVersion = chartcommon.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}
 	job.APIVersions, err = action.GetVersionSet(s.getter.discovery)

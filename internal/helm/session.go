@@ -6,17 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/kube"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/cluster/transport"
 )
 
 // Release is one revision of a release.
@@ -49,6 +46,7 @@ type Session struct {
 }
 
 // Open returns a session that lasts as long as ctx. With strict, a wait fails at an image pull failure or a crash loop.
+// Open sends no request, so pass an operation's error through Explain.
 //
 // observe is called with each object of a new revision, and with each write to a Secret or a Route, before it is sent.
 // The caller can then mask secret values that the server quotes in an error.
@@ -59,9 +57,6 @@ func Open(ctx context.Context, client *cluster.Client, namespace string, strict 
 	if err != nil {
 		return nil, err
 	}
-	if err := checkReachable(ctx, client); err != nil {
-		return nil, err
-	}
 	if err := config.Init(getter, namespace, os.Getenv("HELM_DRIVER")); err != nil {
 		return nil, err
 	}
@@ -70,20 +65,6 @@ func Open(ctx context.Context, client *cluster.Client, namespace string, strict 
 	wrapped := &kubeClient{Client: sdkClient, task: ctx, cluster: client, strict: strict, generated: map[string]*resource.Info{}}
 	config.KubeClient = wrapped
 	return &Session{config: config, getter: getter, namespace: namespace, kube: wrapped, skipped: skipped, observe: observe}, nil
-}
-
-// checkReachable fails if the cluster does not respond, in Helm's words, which playbooks match.
-// A forbidden response passes, since a role need not be allowed to read the version.
-func checkReachable(ctx context.Context, client *cluster.Client) error {
-	err := client.Typed().Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error()
-	if unreachable, ok := errors.AsType[*transport.UnreachableError](err); ok {
-		url := strings.TrimSuffix(client.Host(), "/") + "/version"
-		return fmt.Errorf("Kubernetes cluster unreachable: Get %q: %s", url, unreachable.Cause)
-	}
-	if err != nil && !apierrors.IsForbidden(err) {
-		return fmt.Errorf("Kubernetes cluster unreachable: %w", err)
-	}
-	return nil
 }
 
 // Wrote reports whether the session has changed the cluster, or may have. An operation that failed can have done so.

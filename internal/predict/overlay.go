@@ -169,6 +169,18 @@ func (o *Overlay) Orphaned(resource schema.GroupResource, object *unstructured.U
 	}
 }
 
+// Predicts reports whether an earlier task would have changed an object or the CRD of its kind. What a read returns for such an
+// object is not all that the server would have made of it.
+func (o *Overlay) Predicts(resource schema.GroupResource, object *unstructured.Unstructured) bool {
+	if !o.isActive() {
+		return false
+	}
+	k := key{resource: resource, namespace: object.GetNamespace(), name: object.GetName()}
+	_, isPredicted := o.state.get(k)
+	_, hasPredictedCRD := o.state.get(k.crdKey())
+	return isPredicted || hasPredictedCRD
+}
+
 // FromTyped returns an object of a built-in kind, such as a *corev1.Node, in the form that an Overlay records.
 func FromTyped(typed runtime.Object) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}

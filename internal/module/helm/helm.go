@@ -100,7 +100,7 @@ func runHelm(ctx context.Context, t *task.Task, o *helmOptions) (ansible.Result,
 	writes.Wait = o.Wait || o.Atomic && o.State == "present"
 	done, err := reconcile(ctx, t, session, writes.settings(ctx, timeout, o.maxHistory()))
 	if err != nil {
-		return o.releaseFailure(t, session, command, err)
+		return o.releaseFailure(t, session, command, session.Explain(ctx, err))
 	}
 	return o.result(t, command, done, o.changes(session, done)), nil
 }

@@ -61,7 +61,7 @@ func runHelmInfo(ctx context.Context, t *task.Task, o *helmInfoOptions) (ansible
 	}
 	found, err := session.Find(*o.ReleaseName, states)
 	if err != nil {
-		return o.failure(t, command, err)
+		return o.failure(t, command, session.Explain(ctx, err))
 	}
 	if found == nil {
 		return ansible.Result{"changed": false}, nil
@@ -90,7 +90,7 @@ func (o *helmInfoOptions) list(ctx context.Context, t *task.Task, states []strin
 	}
 	found, err := session.List(states)
 	if err != nil {
-		return o.failure(t, command, err)
+		return o.failure(t, command, session.Explain(ctx, err))
 	}
 	releases := make([]any, len(found))
 	for i, release := range found {

@@ -47,7 +47,7 @@ func runHelmRollback(ctx context.Context, t *task.Task, o *helmRollbackOptions) 
 	}
 	plan, err := session.PlanRollback(o.ReleaseName, int(o.Revision))
 	if err != nil {
-		return o.failure(t, command, err)
+		return o.failure(t, command, session.Explain(ctx, err))
 	}
 
 	result := o.commandResult(command, "", "")

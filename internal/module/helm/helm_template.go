@@ -103,14 +103,15 @@ func (o *helmTemplateOptions) render(ctx context.Context, t *task.Task, values m
 	if err != nil {
 		return "", err
 	}
-	var session *helm.Session
-	if o.Validate {
-		session, err = o.openNamespace(ctx, t, template.Namespace)
-		if err != nil {
-			return "", err
-		}
+	if !o.Validate {
+		return template.Run(ctx, nil)
 	}
-	return template.Run(ctx, session)
+	session, err := o.openNamespace(ctx, t, template.Namespace)
+	if err != nil {
+		return "", err
+	}
+	output, err := template.Run(ctx, session)
+	return output, session.Explain(ctx, err)
 }
 
 // command returns the helm command that would render the chart. It shows no values, since they may hold secrets.

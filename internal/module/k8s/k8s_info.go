@@ -58,7 +58,13 @@ func runK8sInfo(ctx context.Context, t *task.Task, o *k8sInfoOptions) (ansible.R
 	if err != nil {
 		return nil, err
 	}
-	selection.Resource, err = o.ResolveKind(ctx, client, o.APIVersion, o.Kind)
+	waiter := o.WaiterFor(ctx, client, goal, o.Strict)
+	list := func() ([]*unstructured.Unstructured, error) { return query.List(ctx, client, selection) }
+	if waiter != nil || o.WaitForKind {
+		selection.Resource, err = o.ResolveKind(ctx, client, o.APIVersion, o.Kind)
+	} else {
+		selection.Resource, list, err = query.ResolveAndList(ctx, client, o.APIVersion, o.Kind, selection)
+	}
 	if cluster.IsUnknownKind(err) {
 		return o.unknownKindResult(ctx, t, goal)
 	}
@@ -77,7 +83,7 @@ func runK8sInfo(ctx context.Context, t *task.Task, o *k8sInfoOptions) (ansible.R
 	}
 
 	var objects []*unstructured.Unstructured
-	if waiter := o.WaiterFor(ctx, client, goal, o.Strict); waiter != nil {
+	if waiter != nil {
 		if o.WaitCount != nil {
 			waiter.Count = new(int(*o.WaitCount))
 		}
@@ -88,7 +94,7 @@ func runK8sInfo(ctx context.Context, t *task.Task, o *k8sInfoOptions) (ansible.R
 			notice.Warn(ctx, "The wait found no %s. A real run fails here, unless an earlier task creates one.", kind)
 		}
 	} else {
-		objects, err = query.List(ctx, client, selection)
+		objects, err = list()
 	}
 	// A failure must not look like an empty list to a playbook that ignores errors.
 	if err != nil && len(objects) == 0 {

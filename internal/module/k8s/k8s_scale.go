@@ -104,9 +104,16 @@ func (o *k8sScaleOptions) findTargets(
 	ctx context.Context, t *task.Task, client *cluster.Client, objects []*unstructured.Unstructured,
 ) (targets []workload.Scalable, err error) {
 	editors := make([]workload.Editor, len(objects))
+	finders := make([]func() ([]workload.Scalable, error), len(objects))
 	for i, object := range objects {
-		editors[i] = workload.Editor{Client: client, DryRun: t.CheckMode}
-		editors[i].Resource, err = client.Resolve(ctx, object.GetAPIVersion(), object.GetKind())
+		find := func(ctx context.Context, resource cluster.Resource) ([]workload.Scalable, error) {
+			selection, err := o.selection(ctx, t, object)
+			if err != nil {
+				return nil, err
+			}
+			return workload.Editor{Client: client, Resource: resource, DryRun: t.CheckMode}.FindScalable(ctx, selection)
+		}
+		editors[i].Resource, finders[i], err = cluster.ResolveAndRead(ctx, client, object.GetAPIVersion(), object.GetKind(), find)
 		if err != nil {
 			return nil, err
 		}
@@ -114,17 +121,13 @@ func (o *k8sScaleOptions) findTargets(
 	anyScales := slices.ContainsFunc(editors, workload.Editor.CanScale)
 	hasReplicas := slices.ContainsFunc(editors, func(e workload.Editor) bool { return e.CanScale() && !e.IsJob() })
 	seen := map[string]bool{}
-	for i, object := range objects {
+	for i, find := range finders {
 		isUnscalable := anyScales && !editors[i].CanScale()
 		isJobAfterWorkload := hasReplicas && editors[i].IsJob() && !editors[0].IsJob()
 		if isUnscalable || isJobAfterWorkload {
 			continue
 		}
-		selection, err := o.selection(ctx, t, object)
-		if err != nil {
-			return nil, err
-		}
-		found, err := editors[i].FindScalable(ctx, selection)
+		found, err := find()
 		if err != nil {
 			return nil, err
 		}
