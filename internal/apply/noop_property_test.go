@@ -116,7 +116,7 @@ func (h history) define(fields any) *unstructured.Unstructured {
 	content, _ := runtime.DeepCopyJSONValue(fields).(map[string]any)
 	object := &unstructured.Unstructured{Object: content}
 	object.SetGroupVersionKind(h.identity.GroupVersionKind())
-	if object.Object["metadata"] == nil {
+	if _, isMapping := object.Object["metadata"].(map[string]any); !isMapping {
 		delete(object.Object, "metadata")
 	}
 	object.SetNamespace(h.identity.GetNamespace())
@@ -141,7 +141,7 @@ func (h history) probe(t *testing.T, writer int, fields any) bool {
 	batch.prepare(t.Context(), slices.Clone)
 	it := batch.items[0]
 	if err := a.read(t.Context(), it); err != nil || it.Live == nil {
-		t.Fatalf("the object was not read: %v", err)
+		t.Fatalf("%v was not read: %v, %v, %v", it.Definition.Object, err, it.discoveryErr, it.unreadable)
 	}
 	// With a cancelled context, only a local judgement succeeds.
 	offline, cancel := context.WithCancel(t.Context())

@@ -94,7 +94,8 @@ func TestChangedCRDMisleadsNoLaterTask(t *testing.T) {
 	reads := deletes
 	reads.pool = cluster.NewPool()
 	apiVersions := []string{deletes.group() + "/v1", "v1"}
-	for _, crd := range [][3]string{{"lamps", "Namespaced"}, {"lamps", "Cluster"}, {"lights", "Cluster"}, {"lights", "Cluster", "status: {}"}} {
+	crds := [][3]string{{"lamps", "Namespaced"}, {"lamps", "Cluster"}, {"lights", "Cluster"}, {"lights", "Cluster", "status: {}"}}
+	for _, crd := range crds {
 		remove := deletes.install(crd[0], crd[1], crd[2])
 		for _, apiVersion := range apiVersions {
 			if found, err := reads.list(apiVersion); err != nil || len(found) != 1 {

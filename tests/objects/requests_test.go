@@ -109,16 +109,17 @@ func TestRequestsAreAsDocumented(t *testing.T) {
 		"crds/Chart.yaml": "{apiVersion: v2, name: crds, version: 1.0.0}", "crds/templates/a.yaml": template,
 		"crds/crds/lamps.yaml": "---\n" + fmt.Sprintf(lampCRD, "lamps", "chart."+group, "Namespaced"),
 	})
-	play := countingPlay
+	parts := []string{countingPlay}
 	const mark = "        - k8s_info: {kind: ConfigMap, name: mark}\n"
 	for _, row := range countedTasks {
-		play += mark + "        - " + row.task + "\n" + mark + "        - " + row.task + "\n" +
-			"          register: rerun\n          failed_when: rerun is failed or rerun is changed\n"
+		task := "        - " + row.task + "\n"
+		parts = append(parts, mark, task, mark, task,
+			"          register: rerun\n          failed_when: rerun is failed or rerun is changed\n")
 	}
 	log := &requestLog{}
 	kubeconfig := e2e.KubeconfigFile(t, map[string]any{"server": testcluster.Front(t, log.serve)}, map[string]any{})
 	e2e.Play{
-		Text: play + mark,
+		Text: strings.Join(parts, "") + mark,
 		Env:  map[string]string{"KUBECONFIG": kubeconfig},
 		Vars: map[string]any{"ns": namespace, "group": group, "charts": charts, "crd": fmt.Sprintf(lampCRD, "lamps", group, "Namespaced")},
 	}.Pass(t)
