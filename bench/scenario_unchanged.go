@@ -10,7 +10,7 @@ import (
 )
 
 var unchangedObjects = scenario{
-	name: "unchanged", title: "500 unchanged objects in one task, 20 ms from the server", unit: "s", targetRatio: 10, delayed: true,
+	name: "unchanged", title: "500 unchanged objects in one task, 20 ms from the server", unit: "s", targetRatio: 20, delayed: true,
 	measure: func(ctx context.Context, t trial) (float64, error) {
 		if err := t.createMixed(ctx); err != nil {
 			return 0, err

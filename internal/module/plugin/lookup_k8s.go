@@ -136,15 +136,17 @@ func (o *k8sLookupOptions) takeNamesFromDefinition(ctx context.Context, t *task.
 // listObjects returns the named object, or the objects that the selectors match.
 // A name without a namespace, for a namespaced kind, gives a warning and no objects.
 func (o *k8sLookupOptions) listObjects(ctx context.Context, client *cluster.Client) ([]any, error) {
-	resource, err := client.Resolve(ctx, o.APIVersion, o.Kind)
+	selection := query.Selection{Namespace: o.Namespace, Name: o.Name}
+	if o.Name == "" {
+		selection.Labels = o.LabelSelector
+		selection.Fields = o.FieldSelector
+	}
+	resource, list, err := query.ResolveAndList(ctx, client, o.APIVersion, o.Kind, selection)
 	if err != nil {
 		return nil, err
 	}
-	selection := query.Selection{Resource: resource, Namespace: o.Namespace, Name: o.Name}
 	switch {
 	case o.Name == "":
-		selection.Labels = o.LabelSelector
-		selection.Fields = o.FieldSelector
 	case o.Namespace == "" && resource.Namespaced:
 		notice.Warn(ctx, "resource_name finds no %s without namespace. "+
 			"To search all namespaces, use field_selector='metadata.name=%s'.", resource.Kind, o.Name)
@@ -156,7 +158,7 @@ func (o *k8sLookupOptions) listObjects(ctx context.Context, client *cluster.Clie
 	if o.Decode && !isSecret {
 		notice.Warn(ctx, "decode has no effect unless the kind is Secret.")
 	}
-	objects, err := query.List(ctx, client, selection)
+	objects, err := list()
 	found := make([]any, len(objects))
 	for i, object := range objects {
 		found[i] = object.Object
