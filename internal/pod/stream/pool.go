@@ -14,6 +14,9 @@ import (
 const (
 	// maxIdle is how many streams are kept open between commands, for all containers together.
 	maxIdle = 256
+	// maxIdleAlike is how many of them may have the same key. Many forks that delegate to one container would otherwise each leave
+	// a Python in its memory. It is Ansible's default number of forks.
+	maxIdleAlike = 5
 	// frozenAfter is how long an idle stream may take to respond to a ping.
 	frozenAfter = 3 * time.Second
 )
@@ -118,7 +121,13 @@ func (p *Pool) take(k key) (_ *stream, available bool) {
 func (p *Pool) put(k key, s *stream) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.idle) >= maxIdle {
+	alike := 0
+	for _, idle := range p.idle {
+		if idle.key == k && !parallel.IsClosed(idle.ended) {
+			alike++
+		}
+	}
+	if len(p.idle) >= maxIdle || alike >= maxIdleAlike {
 		go s.close()
 		return
 	}

@@ -13,7 +13,9 @@ import gc
 import importlib
 import io
 import os
+import random
 import select
+import shutil
 import signal
 import site
 import sys
@@ -21,7 +23,8 @@ import tempfile
 import time
 import types
 import zipfile
-from typing import Any, Dict, Iterator, List, Optional, Sequence
+import zipimport
+from typing import Any, Dict, List, Optional, Sequence
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 # Each is loaded ahead if the first payload has it. All but the first came with ansible-core 2.19.
@@ -39,53 +42,60 @@ class StreamEndedError(Exception):
     """The engine has closed the stream, or cancelled the module."""
 
 
-class PayloadPath:
-    """The __path__ of a package that was loaded ahead. It leads into the archive of the module that is running."""
-
-    def __init__(self, entries: Sequence[str], first_archive: str) -> None:
-        self._entries = list(entries)
-        self._first_archive = first_archive
-
-    def __iter__(self) -> Iterator[str]:
-        archive = next((entry for entry in sys.path if entry.endswith("_payload.zip")), self._first_archive)
-        return iter([entry.replace(self._first_archive, archive, 1) for entry in self._entries])
-
-    def __getitem__(self, index: Any) -> Any:
-        return list(self)[index]
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-
 class Libraries:
-    """The common libraries, loaded from the archive of the first module."""
+    """The common libraries, loaded from the archive of the first module.
 
-    def __init__(self, data: bytes) -> None:
-        checksums = checksums_in(data)
-        with tempfile.NamedTemporaryFile(prefix="kubeplay-", suffix=".zip") as archive:
-            archive.write(data)
-            archive.flush()
-            sys.path.insert(0, archive.name)
-            for name in COMMON_LIBRARIES:
-                if name.replace(".", "/") + ".py" in checksums:
-                    importlib.import_module(name)
-            sys.path.remove(archive.name)
-        self._checksums: Dict[str, int] = {}
-        for module in list(sys.modules.values()):
-            attributes = getattr(module, "__dict__", {})
-            source = attributes.get("__file__") or ""
-            if source.startswith(archive.name):
-                member = source[len(archive.name) + 1 :]
-                self._checksums[member] = checksums[member]
-                if attributes.get("__path__"):
-                    attributes["__path__"] = PayloadPath(attributes["__path__"], archive.name)
+    They remember where they came from, and Ansible expects the module there too, as when it names who has deprecated
+    something. So each module's archive takes the place of the last, in a file with no name, which can't be left behind.
+    """
+
+    def __init__(self, archive: bytes) -> None:
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._path = f"/proc/{os.getpid()}/fd/{self.file.fileno()}"
+        self._store(archive)
+        if not can_fork_read(self._path):
+            raise PermissionError(self._path)
+        checksums = checksums_in(archive)
+        sys.path.insert(0, self._path)
+        for name in COMMON_LIBRARIES:
+            if name.replace(".", "/") + ".py" in checksums:
+                importlib.import_module(name)
+        sys.path.remove(self._path)
+        sources = [getattr(module, "__dict__", {}).get("__file__") or "" for module in list(sys.modules.values())]
+        members = [source[len(self._path) + 1 :] for source in sources if source.startswith(self._path + "/")]
+        self._checksums = {member: checksums[member] for member in members}
         self._installation = describe_installation()
         if hasattr(gc, "freeze"):  # A fork then copies less memory, and exits sooner.
             gc.freeze()
 
-    def fit(self, data: bytes) -> bool:
+    def fit(self, archive: bytes) -> bool:
         """Return whether a new Python would load the same libraries for the module with this archive."""
-        return self._checksums.items() <= checksums_in(data).items() and self._installation == describe_installation()
+        same_sources = self._checksums.items() <= checksums_in(archive).items()
+        return same_sources and self._installation == describe_installation()
+
+    def switch_to(self, archive: bytes) -> None:
+        """Make further imports come from this archive."""
+        self._store(archive)
+        # All importers of an archive share its table of contents. Before Python 3.10, nothing public renews that.
+        tables = zipimport._zip_directory_cache  # type: ignore[attr-defined]
+        shared = tables.pop(self._path)
+        zipimport.zipimporter(self._path)
+        shared.clear()
+        shared.update(tables[self._path])
+        tables[self._path] = shared
+
+    def _store(self, archive: bytes) -> None:
+        self.file.seek(0)
+        self.file.write(archive)
+        self.file.truncate()
+
+
+def can_fork_read(path: str) -> bool:
+    """Return whether a fork may read a file. It may not read its parent's under /proc if Python has capabilities."""
+    child = os.fork()
+    if child == 0:
+        os._exit(0 if os.access(path, os.R_OK) else 1)
+    return os.waitpid(child, 0)[1] == 0
 
 
 def checksums_in(archive: bytes) -> Dict[str, int]:
@@ -97,7 +107,9 @@ def checksums_in(archive: bytes) -> Dict[str, int]:
 def describe_installation() -> List[Any]:
     """Return a value that changes when a task installs or removes Python, one of its packages, or a system library."""
     description: List[Any] = []
-    for path in (sys.executable, site.getusersitepackages(), *sys.path, *SYSTEM_FILES):
+    pythons = (sys.executable, shutil.which("python3"))
+    # A directory for packages is on the path only if it existed at the start.
+    for path in (*pythons, *site.getsitepackages(), site.getusersitepackages(), *sys.path, *SYSTEM_FILES):
         try:
             status = os.stat(path or "")
             description.append((status.st_ino, status.st_mtime_ns))
@@ -147,13 +159,18 @@ def supervise(child: int, outputs: Dict[int, int]) -> int:
     return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
-def load_quietly(archive: bytes) -> Optional[Libraries]:
-    """Load the libraries, or return None. A plain run of the module then reports what is wrong."""
+def prepare(libraries: Optional[Libraries], encoded_archive: bytes) -> Optional[Libraries]:
+    """Return the libraries, ready for a module, or None if they can't be. A plain run then reports what is wrong."""
     try:
+        archive = base64.b64decode(encoded_archive)
         with contextlib.redirect_stdout(io.StringIO()):
-            return Libraries(archive)
+            libraries = libraries or Libraries(archive)
+        if not libraries.fit(archive):
+            return None
+        libraries.switch_to(archive)
     except (Exception, SystemExit):
         return None
+    return libraries
 
 
 def serve() -> Optional[bytes]:
@@ -169,15 +186,15 @@ def serve() -> Optional[bytes]:
         payload = requests.read(size)
         if len(payload) < size:  # A part of a payload must never run.
             return None
-        archive = base64.b64decode(payload[archive_start:archive_end])
-        libraries = libraries or load_quietly(archive)
-        if not libraries or not libraries.fit(archive):
+        libraries = prepare(libraries, payload[archive_start:archive_end])
+        if not libraries:
             respond(marker, "declined")
             return None
         stdout, stderr = os.pipe(), os.pipe()
         child = os.fork()
         if child == 0:
             os.setsid()
+            libraries.file.close()
             empty = os.open(os.devnull, os.O_RDONLY)
             for source, target in ((empty, STDIN), (stdout[1], STDOUT), (stderr[1], STDERR)):
                 os.dup2(source, target)
@@ -196,6 +213,7 @@ def run_as_main(payload: bytes, directory: str) -> None:
         os.chdir(directory)
     tempfile.tempdir = None
     time.tzset()
+    random.seed()  # Before Python 3.7, each fork would draw the same numbers.
     sys.argv = [""]
     main = types.ModuleType("__main__")
     main.__file__ = "<stdin>"

@@ -1,6 +1,9 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC3013 # Every sh in use has -ef.
 # The far end of a stream to a shell. It needs only sh and cat.
 # Every name starts with kubeplay_, since assigning to one of the container's own variables would change it for the commands.
+
+# Unless told to, zsh does not split a variable into words.
+if [ -n "${ZSH_VERSION-}" ]; then emulate sh; fi
 
 # Descriptors 3, 4 and 6 are the stream's stdout, stderr and stdin. No command gets them.
 exec 3>&1 4>&2 6<&0
@@ -30,6 +33,8 @@ kubeplay_ping() {
 kubeplay_run() {
 	kubeplay_marker=$1
 	shift
+	# An earlier command may have replaced the working directory. An exec would start in the new one.
+	[ . -ef "$PWD" ] || cd "$PWD" 2>/dev/null || :
 	kubeplay_watch <&6 >/dev/null 2>&1 3>&- 4>&- &
 	kubeplay_status=$({ { {
 		kubeplay_start "$@"
@@ -53,13 +58,14 @@ kubeplay_start() {
 
 # kubeplay_watch waits for the empty line that starts the next request. If the stream ends first, it kills the command.
 kubeplay_watch() {
+	unset TMOUT # With it, bash gives up reading. This is a subshell, so the commands keep it.
 	read -r _ && return
 	kill -USR1 "$$"
 	read -r kubeplay_watcher _ </proc/self/stat
 	kubeplay_kill_below "$$"
 }
 
-# kubeplay_kill_below kills the descendants of the process $1, each with its process group.
+# kubeplay_kill_below kills the descendants of the process $1.
 # It spares the stream's own subshells, known by their descriptor 6. They then reap the others, which the container's first
 # process may never do. A daemon of an earlier command is no descendant, since its parent has exited.
 kubeplay_kill_below() {
@@ -68,13 +74,33 @@ kubeplay_kill_below() {
 		# shellcheck disable=SC2086 # The fields after the process's name are its state and its parent.
 		set -- "$1" "${kubeplay_process#/proc/}" ${kubeplay_stat##*) }
 		if [ "$4" != "$1" ] || [ "$2" = "$kubeplay_watcher" ]; then continue; fi
-		# shellcheck disable=SC3013 # Every sh in use has -ef.
-		if [ "/proc/$2/fd/6" -ef /proc/self/fd/6 ]; then
+		if kubeplay_shares "$2" 6; then
 			(kubeplay_kill_below "$2")
 		else
-			kill -STOP "$2"
-			(kubeplay_kill_below "$2")
-			kill -KILL "-$2" || kill -KILL "$2"
+			# Only the cats have descriptor 3.
+			if kubeplay_shares "$2" 3; then (kubeplay_kill_writers "$2"); fi
+			(kubeplay_kill "$2")
 		fi
 	done
+}
+
+# kubeplay_kill kills the process $1, its descendants and its process group.
+kubeplay_kill() {
+	kill -STOP "$1"
+	(kubeplay_kill_below "$1")
+	kill -KILL "-$1" || kill -KILL "$1"
+}
+
+# kubeplay_kill_writers kills the processes whose output the cat $1 passes on. That finds a background child whose parent has exited.
+kubeplay_kill_writers() {
+	for kubeplay_process in /proc/[0-9]*; do
+		if [ "$kubeplay_process/fd/1" -ef "/proc/$1/fd/0" ] || [ "$kubeplay_process/fd/2" -ef "/proc/$1/fd/0" ]; then
+			kubeplay_shares "${kubeplay_process#/proc/}" 6 || (kubeplay_kill "${kubeplay_process#/proc/}")
+		fi
+	done
+}
+
+# kubeplay_shares succeeds if the process $1 has the stream's descriptor $2.
+kubeplay_shares() {
+	[ "/proc/$1/fd/$2" -ef "/proc/$$/fd/$2" ]
 }

@@ -149,6 +149,21 @@ func TestShellKeepsCommandsApart(t *testing.T) {
 	}
 }
 
+func TestShellEntersReplacedWorkingDirectory(t *testing.T) {
+	parent := t.TempDir()
+	t.Chdir(t.TempDir())
+	sh, m := newShell(t, "cat", "mv", "mkdir")
+	wantRun(t, sh, `mv "$PWD" `+parent+`/old; mkdir "$PWD"; echo new >"$PWD/file"`, "0||")
+	wantRun(t, sh, "cat file", "0|new\n|")
+	wantExecs(t, m, 1)
+}
+
+func TestShellOutlastsIdleTimeoutOfBash(t *testing.T) {
+	sh, _ := newShell(t, "cat", "sleep", "bash", "env")
+	sh.Argv = func(script string) []string { return []string{"env", "TMOUT=1", "bash", "-c", script} }
+	wantRun(t, sh, "sleep 1.2; echo $TMOUT", "0|1\n|")
+}
+
 func TestShellSurvivesSignalToCommandGroup(t *testing.T) {
 	sh, m := newShell(t, "cat", "setsid")
 	wantRun(t, sh, "echo before; kill 0", "143|before\n|")
@@ -187,7 +202,8 @@ func TestShellKillsOnlyCancelledCommand(t *testing.T) {
 		daemon := strings.Trim(runScript(t.Context(), sh, "sleep 60 >/dev/null 2>&1 & printf %s $!", "")[1:], "|")
 		ctx, cancel := context.WithCancel(t.Context())
 		pids := &cancelOnWrite{cancel: cancel}
-		script := "trap '' TERM HUP; sleep 60 & echo $$ $!; wait"
+		// The first sleep is an orphan, in a session of its own if there is setsid.
+		script := "trap '' TERM HUP; exec 3>&1; orphan=$($(command -v setsid) sleep 60 >&3 & echo $!); sleep 60 & echo $$ $! $orphan; wait"
 		if _, err := sh.Exec(ctx, pod.Command{Argv: []string{"/bin/sh", "-c", script}, Stdout: pids}); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v, want a cancellation", err)
 		}
@@ -250,6 +266,24 @@ func TestPoolReplacesStream(t *testing.T) {
 	wantRun(t, sh, ":", "0||")
 	m.running.Wait()
 	wantExecs(t, m, 5)
+}
+
+func TestPoolKeepsFewStreamsToOneContainer(t *testing.T) {
+	sh, m := newShell(t, "cat")
+	const forks = maxIdleAlike + 3
+	f := farEnd{argv: sh.Argv(readLoop), ping: func(marker string) []byte {
+		return []byte("echo " + marker + " 0; echo " + marker + " >&2\n")
+	}}
+	for range 2 {
+		var streams []*stream
+		for range forks {
+			streams = append(streams, sh.acquire(t.Context(), f))
+		}
+		for _, s := range streams {
+			sh.release(f, s)
+		}
+	}
+	wantExecs(t, m, 2*forks-maxIdleAlike)
 }
 
 func TestFindZip(t *testing.T) {
