@@ -17,23 +17,6 @@ import (
 	"kubeplay/tests/rig/testenv"
 )
 
-// createPythonPods is the playbook that creates a pod for each host of stream.yml.
-const createPythonPods = `
-- hosts: localhost
-  gather_facts: false
-  tasks:
-    - kubernetes.core.k8s:
-        namespace: "{{ ns }}"
-        wait: true
-        parallel: true
-        definition:
-          - &pod
-            kind: Pod
-            metadata: {name: streamed}
-            spec: {terminationGracePeriodSeconds: 0, containers: [{name: main, image: "registry.test/python:1", command: [sleep, "7200"]}]}
-          - {<<: *pod, metadata: {name: plain}}
-`
-
 func TestConnectionStreamBehavesAsExecs(t *testing.T) {
 	t.Parallel()
 	var everyByte strings.Builder
@@ -47,7 +30,6 @@ func TestConnectionStreamBehavesAsExecs(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			namespace := testcluster.Namespace(t)
-			e2e.Play{Text: createPythonPods, Vars: map[string]any{"ns": namespace}}.Pass(t)
 			var mu sync.Mutex
 			var execs []string
 			front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {

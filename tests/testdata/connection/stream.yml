@@ -1,3 +1,11 @@
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s: {namespace: "{{ ns }}", template: pod.yml.j2, wait: true, parallel: true}
+      vars:
+        spec: {containers: [{name: master, image: "registry.test/python:1", command: [sleep, "7200"]}]}
+        pods: "{{ dict(groups.pods | product([spec])) }}"
+
 # The host streamed keeps its streams, and plain has an exec for each command. Both must behave alike.
 - hosts: all
   gather_facts: false
