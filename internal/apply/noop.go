@@ -17,8 +17,8 @@ import (
 	"kubeplay/internal/predict"
 )
 
-// isNoOp reports whether a patch is sure to leave the item's live object as it is, so that it need not be sent. It judges the very
-// bytes of the request. It knows none of the server's defaults, so false only means that the server has to tell.
+// isNoOp reports whether a patch is sure to leave the item's live object as it is, so that it need not be sent. It judges the
+// request's body. It knows none of the server's defaults, so false only means that the server has to tell.
 func (a *Applier) isNoOp(it *Item, patchType types.PatchType, data []byte) bool {
 	var patch map[string]any
 	if !a.canJudgeLocally(it) || utiljson.Unmarshal(data, &patch) != nil {
@@ -37,11 +37,13 @@ func (a *Applier) isNoOp(it *Item, patchType types.PatchType, data []byte) bool 
 		if cluster.IsBuiltIn(it.Resource.Group) {
 			return storesSame(kind, strategicMerged(kind, live, patch), live, patch)
 		}
-		// A custom kind gets the JSON merge that follows a 415. An aggregated API may take either, so both must change nothing.
+		// A custom kind rejects a strategic merge, so what counts is the JSON merge that follows. An aggregated API may accept it,
+		// but lists that a JSON merge leaves alone are equal, and then a strategic merge leaves them alone too.
 		triesJSONMerge := len(a.PatchTypes) == 0 || slices.Contains(a.PatchTypes, types.MergePatchType)
 		return triesJSONMerge && storesSame(kind, jsonMerged(live, patch), live, patch)
 	case types.ApplyPatchType:
-		return isAppliedAlready(kind, patch, it.Live, a.Manager)
+		// A CRD may have changed how a list or mapping merges since managedFields was written, and a read does not show that.
+		return cluster.IsBuiltIn(it.Resource.Group) && isAppliedAlready(kind, patch, it.Live, a.Manager)
 	default:
 		return false
 	}

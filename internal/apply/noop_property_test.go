@@ -109,10 +109,12 @@ type history struct {
 	// full is the definition without its kind and name, which identity holds.
 	full     map[string]any
 	identity *unstructured.Unstructured
+	// live is the object as the probes last read it, or nil if it has been written since.
+	live *unstructured.Unstructured
 }
 
 // define returns the definition of the history's object with these fields.
-func (h history) define(fields any) *unstructured.Unstructured {
+func (h *history) define(fields any) *unstructured.Unstructured {
 	content, _ := runtime.DeepCopyJSONValue(fields).(map[string]any)
 	object := &unstructured.Unstructured{Object: content}
 	object.SetGroupVersionKind(h.identity.GroupVersionKind())
@@ -125,7 +127,7 @@ func (h history) define(fields any) *unstructured.Unstructured {
 }
 
 // applier returns one of the writers, ready for use.
-func (h history) applier(writer int) *Applier {
+func (h *history) applier(writer int) *Applier {
 	a := writers[writer]()
 	a.Client = h.client
 	a.State = Present
@@ -134,15 +136,19 @@ func (h history) applier(writer int) *Applier {
 
 // probe reports whether a write is judged locally to be a no-op. If so, the server's dry run must change nothing, and give neither
 // an error nor a warning of an unknown field.
-func (h history) probe(t *testing.T, writer int, fields any) bool {
+func (h *history) probe(t *testing.T, writer int, fields any) bool {
 	t.Helper()
 	a := h.applier(writer)
 	batch := a.NewBatch([]*unstructured.Unstructured{h.define(fields)}, noHooks{})
-	batch.prepare(t.Context(), slices.Clone)
+	batch.prepare(t.Context(), func([]*Item) []*Item { return nil })
 	it := batch.items[0]
-	if err := a.read(t.Context(), it); err != nil || it.Live == nil {
-		t.Fatalf("%v was not read: %v, %v, %v", it.Definition.Object, err, it.discoveryErr, it.unreadable)
+	if h.live == nil {
+		if err := a.read(t.Context(), it); err != nil || it.Live == nil {
+			t.Fatalf("%v was not read: %v, %v, %v", it.Definition.Object, err, it.discoveryErr, it.unreadable)
+		}
+		h.live = it.Live
 	}
+	it.Live = h.live.DeepCopy()
 	// With a cancelled context, only a local judgement succeeds.
 	offline, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -153,7 +159,8 @@ func (h history) probe(t *testing.T, writer int, fields any) bool {
 	after, err := a.update(notice.With(t.Context(), log), it, writeOptions{dryRun: true, precondition: true})
 	switch {
 	case apierrors.IsConflict(err) && !isOwnershipConflict(err): // A controller has written meanwhile.
-		return false
+		h.live = nil
+		return h.probe(t, writer, fields)
 	case err != nil || strings.Contains(fmt.Sprint(log.Warnings()), "unknown field"):
 		t.Errorf("writer %d, %v: the server says %v, and warns of %v", writer, it.Definition.Object, err, log.Warnings())
 	case a.differs(it, it.Live, after) || !reflect.DeepEqual(it.Live.Object["status"], after.Object["status"]):
@@ -163,7 +170,7 @@ func (h history) probe(t *testing.T, writer int, fields any) bool {
 }
 
 // run makes the writes, and probes after each. It adds to skipped how many probes of each strategy were no-ops.
-func (h history) run(t *testing.T, first int, skipped map[Strategy]int) {
+func (h *history) run(t *testing.T, first int, skipped map[Strategy]int) {
 	t.Helper()
 	fields := any(h.full)
 	writer := first
@@ -173,11 +180,16 @@ func (h history) run(t *testing.T, first int, skipped map[Strategy]int) {
 		if step == 0 && err != nil {
 			t.Fatal(err)
 		}
+		h.live = nil
+		// Many variants come out equal, and each is probed only once.
+		seen := map[string]bool{}
 		for _, probed := range []any{fields, h.full, vary(h.random, fields, 20), vary(h.random, fields, 60), vary(h.random, h.full, 8)} {
 			for _, prober := range []int{writer, h.random.IntN(len(writers))} {
-				if h.probe(t, prober, probed) {
+				key := fmt.Sprintf("%d %#v", prober, probed)
+				if !seen[key] && h.probe(t, prober, probed) {
 					skipped[writers[prober]().Strategy]++
 				}
+				seen[key] = true
 			}
 		}
 		fields = vary(h.random, h.full, []int{6, 25, 1000}[h.random.IntN(3)])
@@ -210,8 +222,8 @@ func TestNoOpAgreesWithServer(t *testing.T) {
 				h.run(t, seed%len(writers), skipped)
 			}
 			t.Log("no-ops by strategy:", skipped)
-			if len(skipped) != 3 {
-				t.Errorf("no-ops by strategy: %v, want some of each", skipped)
+			if skipped[Merge] == 0 || skipped[ClientSide] == 0 || (skipped[ServerSide] == 0) != (kind == "Gadget") {
+				t.Errorf("no-ops by strategy: %v, want some of each, but no server-side apply of a custom kind", skipped)
 			}
 		})
 	}

@@ -17,8 +17,8 @@ import (
 var ownerlessMetadata = []string{"name", "namespace", "uid", "resourceVersion", "creationTimestamp", "generation"}
 
 // isAppliedAlready reports whether a server-side apply would change neither a value nor an owner: the live object has each value
-// of the definition, and the manager owns exactly those fields. It needs no schema, since the manager's entry in managedFields
-// shows how the server has taken each list and mapping apart.
+// of the definition, and the manager owns exactly those fields. It is only for built-in kinds. Their schemas are fixed, so
+// the manager's entry in managedFields shows how the server takes each list and mapping apart.
 func isAppliedAlready(kind rules, definition map[string]any, live *unstructured.Unstructured, manager string) bool {
 	// The server keeps this annotation up to date for kubectl's applies.
 	if manager == "kubectl" && live.GetAnnotations()[lastAppliedKey] != "" {
@@ -99,6 +99,10 @@ func (p ownedPart) matchesField(step fieldpath.PathElement, given, live any) boo
 			return (len(given) == 0 || isSelectorOrReference(name)) && isSame()
 		}
 		fields, _ := live.(map[string]any)
+		// Kubernetes 1.22 made these atomic. An entry from before lists their parts, yet an apply now drops any others.
+		if isSelectorOrReference(name) && len(fields) != len(given) {
+			return false
+		}
 		return part.matchesMapping(given, fields)
 	case []any:
 		if isWhole {
@@ -125,8 +129,8 @@ func (p ownedPart) matchesList(given, live []any) bool {
 	// livePositions has, for each given item, its position in the live list.
 	livePositions := slices.Repeat([]int{-1}, len(given))
 	for _, step := range steps {
-		i := p.positionOf(step, given)
-		j := p.positionOf(step, live)
+		i := positionOf(step, given)
+		j := positionOf(step, live)
 		if i < 0 || j < 0 || !p.own.Members.Has(step) {
 			return false
 		}
@@ -139,12 +143,12 @@ func (p ownedPart) matchesList(given, live []any) bool {
 }
 
 // positionOf returns the index of the item that a step names, or -1 unless there is exactly one.
-func (p ownedPart) positionOf(step fieldpath.PathElement, items []any) int {
+func positionOf(step fieldpath.PathElement, items []any) int {
 	isNamed := func(item any) bool {
 		fields, _ := item.(map[string]any)
-		// The only default of a key that is known here is that of a built-in port's protocol.
+		// The only default of a key that is known here is that of a port's protocol.
 		leavesKeyOut := step.Key != nil && slices.ContainsFunc(*step.Key, func(key value.Field) bool {
-			return fields[key.Name] == nil && (key.Name != "protocol" || p.kind.known == nil)
+			return fields[key.Name] == nil && key.Name != "protocol"
 		})
 		return !leavesKeyOut && isItem(item, step)
 	}

@@ -82,6 +82,7 @@ func TestIsAppliedAlready(t *testing.T) {
 		"another order":            {live: ports, own: "f:ports: {" + portA + ", " + portB + "}", given: "ports: [{port: 2}, {port: 1}]"},
 		"an atomic mapping":        {live: "selector: {a: a}", own: "f:selector: {}", given: "selector: {a: a}", want: true},
 		"part of one":              {live: "selector: {a: a, b: b}", own: "f:selector: {}", given: "selector: {a: a}"},
+		"one that became atomic":   {live: "selector: {a: a, b: b}", own: "f:selector: {f:a: {}}", given: "selector: {a: a}"},
 		"defaults of an empty one": {live: "config: {a: a}", own: "f:config: {}", given: "config: {a: a}"},
 		"a list that others filled": {
 			live: "names: [a]", own: "f:names: {}", others: `f:names: {'v:"a"': {}}`, given: "names: [a]",

@@ -166,3 +166,40 @@ func TestDiscoverySharesRoundTripWithRead(t *testing.T) {
 		}
 	}
 }
+
+func TestServerSideApplyFollowsChangedMergeRules(t *testing.T) {
+	t.Parallel()
+	run := newLampRun(t, cluster.Options{KubeconfigPaths: []string{testcluster.Kubeconfig(t)}})
+	run.install("lamps", "Namespaced", "")
+	// setMapType gives the CRD a spec that merges in this way, and returns once the server uses that schema.
+	setMapType := func(mapType string) {
+		crd := parse(t, fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: lamps.%s},
+  spec: {versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {%[2]s: {type: boolean},
+    spec: {type: object, x-kubernetes-map-type: %[2]s, additionalProperties: {type: string}}}}}}]}`, run.group(), mapType))
+		admin := run.outsider()
+		testfaults.Must(t, (&Applier{Client: admin, State: Patched}).Run(t.Context(), []*unstructured.Unstructured{crd})[0].Err)
+		trial := run.lamp(run.group() + "/v1")
+		trial[0].Object[mapType] = true
+		testfaults.Must(t, wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true,
+			func(ctx context.Context) (bool, error) {
+				change := (&Applier{Client: admin, State: Patched, DryRun: true}).Run(ctx, trial)[0]
+				return change.Changed, change.Err
+			}))
+	}
+	applyKey := func(manager string) *Change {
+		lamp := run.lamp(run.group() + "/v1")
+		lamp[0].Object["spec"] = map[string]any{manager: "x"}
+		applier := &Applier{Client: run.task(), State: Present, Strategy: ServerSide, Manager: manager, ForceConflicts: true}
+		change := applier.Run(t.Context(), lamp)[0]
+		testfaults.Must(t, change.Err)
+		return change
+	}
+	setMapType("granular")
+	applyKey("one")
+	applyKey("two")
+	setMapType("atomic")
+	change := applyKey("one")
+	if spec := fmt.Sprint(change.Object.Object["spec"]); !change.Changed || spec != "map[one:x]" {
+		t.Errorf("changed is %v and the spec %s, want the other manager's key removed", change.Changed, spec)
+	}
+}
