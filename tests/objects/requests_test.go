@@ -23,6 +23,8 @@ var countedTasks = []struct{ title, task string }{
 	{"`k8s` with `force`", "k8s: {kind: ConfigMap, name: replaced, force: true}"},
 	{"`k8s` with no `api_version`", "k8s: {kind: Role, name: unversioned}"},
 	{"`k8s` of a custom kind", "k8s: {api_version: '{{ group }}/v1', kind: Lamp, name: desk, definition: {spec: {watts: 40}}}"},
+	{"`k8s` of a custom kind with `server_side_apply`",
+		"k8s: {api_version: '{{ group }}/v1', kind: Lamp, name: owned, apply: true, server_side_apply: {field_manager: me}}"},
 	{"`k8s` of 20 objects", "k8s: {definition: \"{{ twenty | replace('NAME', 'plain') }}\"}"},
 	{"`k8s` of 20 objects with `prune`", "k8s: {definition: \"{{ twenty | replace('NAME', 'member') }}\", prune: {set: twenty}}"},
 	{"`k8s_info`", "k8s_info: {kind: ConfigMap}"},
@@ -62,23 +64,32 @@ const countingPlay = `
             containers: [{name: web, image: web, ports: [{containerPort: 80}], resources: {limits: {cpu: 0.5}}}]
     twenty: "{% for i in range(20) %}---\n{kind: ConfigMap, metadata: {name: NAME-{{ i }} }, data: {a: b}}\n{% endfor %}"
   tasks:
-    - k8s: {definition: "{{ crd }}"}
     - k8s:
         kind: ReplicationController
         name: idle
         definition: {spec: {template: {metadata: {labels: {a: b}}, spec: {schedulerName: none, containers: [{name: a, image: a}]}}}}
+    - k8s: {definition: "{{ crd }}"}
+    - k8s_info: {kind: Role}
+    - k8s_info: {api_version: "{{ group }}/v1", kind: Lamp}
     - name: Let the controller finish, so that the scale meets no conflict
       k8s_info: {kind: ReplicationController, name: idle}
       register: idle
       until: idle.resources[0].status.replicas == 1
       retries: 60
       delay: 1
-    - k8s_info: {kind: Role}
-    - k8s_info: {api_version: "{{ group }}/v1", kind: Lamp}
     - always:
+        - k8s_info: {kind: ConfigMap, name: mark}
         - k8s: {state: absent, api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: "lamps.{{ item }}"}
           loop: ["{{ group }}", "chart.{{ group }}"]
       block:
+`
+
+// runTwice are the keywords that run a task twice, and mark the start of each run. A task for each would cost a process.
+const runTwice = `
+          loop: [first, rerun]
+          when: query('kubeplay.core.k8s', kind='ConfigMap', namespace=ns, resource_name='mark') == []
+          register: result
+          failed_when: result is failed or (item == 'rerun' and result is changed)
 `
 
 // requestLog is a proxy's record of requests. A read of the ConfigMap named mark starts the next section.
@@ -110,20 +121,20 @@ func TestRequestsAreAsDocumented(t *testing.T) {
 		"crds/crds/lamps.yaml": "---\n" + fmt.Sprintf(lampCRD, "lamps", "chart."+group, "Namespaced"),
 	})
 	parts := []string{countingPlay}
-	const mark = "        - k8s_info: {kind: ConfigMap, name: mark}\n"
 	for _, row := range countedTasks {
-		task := "        - " + row.task + "\n"
-		parts = append(parts, mark, task, mark, task,
-			"          register: rerun\n          failed_when: rerun is failed or rerun is changed\n")
+		parts = append(parts, "        - ", row.task, runTwice)
 	}
 	log := &requestLog{}
 	kubeconfig := e2e.KubeconfigFile(t, map[string]any{"server": testcluster.Front(t, log.serve)}, map[string]any{})
 	e2e.Play{
-		Text: strings.Join(parts, "") + mark,
+		Text: strings.Join(parts, ""),
 		Env:  map[string]string{"KUBECONFIG": kubeconfig},
 		Vars: map[string]any{"ns": namespace, "group": group, "charts": charts, "crd": fmt.Sprintf(lampCRD, "lamps", group, "Namespaced")},
 	}.Pass(t)
 
+	if len(log.sections) != 2*len(countedTasks)+1 {
+		t.Fatalf("the run has %d marks, want two for each of %d tasks and one at the end", len(log.sections), len(countedTasks))
+	}
 	page, err := os.ReadFile("../../docs/performance.md")
 	testfaults.Must(t, err)
 	for i, row := range countedTasks {
