@@ -16,9 +16,12 @@ import (
 	"kubeplay/internal/base/nested"
 )
 
-// crdSourceAnnotation records who last wrote a CRD with UpdateCRDs, as "NAMESPACE/RELEASE CHART VERSION".
+// crdSourceAnnotation records who last wrote a CRD with UpdateCRDs, as "v1 NAMESPACE/RELEASE CHART VERSION".
 // With it, two releases of different versions of a chart do not overwrite each other's CRDs in turn.
 const crdSourceAnnotation = "kubeplay/crd-source"
+
+// crdSourceFormat starts the value of crdSourceAnnotation. It is the version of that format.
+const crdSourceFormat = "v1 "
 
 // crdSource is the release and the chart that a CRD comes from.
 type crdSource struct {
@@ -33,7 +36,7 @@ func (s *Session) crdSourceOf(plan Plan, desired Desired) crdSource {
 
 // stamp sets crdSourceAnnotation on a CRD.
 func (s crdSource) stamp(crd Object) {
-	value := fmt.Sprint(s.release, " ", s.chart, " ", s.version)
+	value := crdSourceFormat + fmt.Sprint(s.release, " ", s.chart, " ", s.version)
 	crd.SetAnnotations(labels.Merge(crd.GetAnnotations(), labels.Set{crdSourceAnnotation: value}))
 }
 
@@ -70,7 +73,11 @@ func (s crdSource) objection(live, definition Object) string {
 			return fmt.Sprintf("is managed by %s, as its %s shows", mark.tool, mark.key)
 		}
 	}
-	last := strings.Fields(live.GetAnnotations()[crdSourceAnnotation])
+	source, isKnownFormat := strings.CutPrefix(live.GetAnnotations()[crdSourceAnnotation], crdSourceFormat)
+	if source != "" && !isKnownFormat {
+		return fmt.Sprintf("was written by a newer kubeplay, as its %s shows", crdSourceAnnotation)
+	}
+	last := strings.Fields(source)
 	isShared := len(last) == 3 && last[0] != s.release.String()
 	if isShared && last[1] == s.chart && isLater(last[2], s.version) {
 		return fmt.Sprintf("is newer: the release %s wrote it from version %s of the chart", last[0], last[2])

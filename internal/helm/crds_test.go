@@ -126,9 +126,10 @@ func TestObjection(t *testing.T) {
 		"another release":                 {metadata: fmt.Sprintf(release, "test"), want: "belongs to the release test/op"},
 		"an owner":                        {metadata: "ownerReferences: [{kind: Addon, name: a}]", want: "belongs to Addon a"},
 		"another tool":                    {metadata: "annotations: {argocd.argoproj.io/tracking-id: a}", want: "Argo CD"},
-		"another release's later chart":   {metadata: "annotations: {kubeplay/crd-source: test/op op 1.10.0}", want: "test/op wrote it"},
-		"another release's earlier chart": {metadata: "annotations: {kubeplay/crd-source: test/op op 1.8.0}"},
-		"its own later chart":             {metadata: "annotations: {kubeplay/crd-source: prod/op op 1.10.0}"},
+		"another release's later chart":   {metadata: "annotations: {kubeplay/crd-source: v1 test/op op 1.10.0}", want: "test/op wrote it"},
+		"another release's earlier chart": {metadata: "annotations: {kubeplay/crd-source: v1 test/op op 1.8.0}"},
+		"a later format":                  {metadata: "annotations: {kubeplay/crd-source: v2 other}", want: "a newer kubeplay"},
+		"its own later chart":             {metadata: "annotations: {kubeplay/crd-source: v1 prod/op op 1.10.0}"},
 		"a later version label":           {metadata: "labels: {app.kubernetes.io/version: v2.1.0}", want: "is newer"},
 		"a later API version":             {versions: "{name: v2alpha1, served: true}, {name: v2, served: true}", want: "serves v2,"},
 		"an earlier API version":          {versions: "{name: v1beta1, served: true}"},
@@ -155,7 +156,7 @@ func TestObjectionToDroppedFields(t *testing.T) {
 		"a later version of the CRD":   {writer: "prod/db db 1.0.0", fields: "b: {}", version: "2.0.0"},
 		"its own chart, since renamed": {writer: "prod/op db 1.0.0", fields: "b: {}"},
 	} {
-		live := lamps(t, "annotations: {app.kubernetes.io/version: 1.0.0, kubeplay/crd-source: "+c.writer+"}", versions("a: {}"))
+		live := lamps(t, "annotations: {app.kubernetes.io/version: 1.0.0, kubeplay/crd-source: v1 "+c.writer+"}", versions("a: {}"))
 		got := source.objection(live, lamps(t, "annotations: {app.kubernetes.io/version: '"+c.version+"'}", versions(c.fields)))
 		if (got != "") != c.objects {
 			t.Errorf("%s: got %q", name, got)
