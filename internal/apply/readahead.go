@@ -54,7 +54,8 @@ func (a *Applier) planReadsAhead(items []*Item) (reads []readAhead) {
 		if !known || len(reads) == limit {
 			continue
 		}
-		guess := &Item{Definition: it.Definition.DeepCopy()}
+		definition := it.Definition.DeepCopy()
+		guess := &Item{Change: Change{Object: definition}, Definition: definition}
 		a.normalise(guess, resource)
 		if a.checkSubresource(guess) == nil {
 			reads = append(reads, readAhead{item: it, guess: guess})
