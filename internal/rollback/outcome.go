@@ -20,7 +20,9 @@ type Outcome struct {
 	objects []*object
 	// unready says why each object that was awaited is not ready.
 	unready []string
-	dryRun  bool
+	// scaleUnknown names each object that may keep the replica count which a deleted autoscaler gave it.
+	scaleUnknown []string
+	dryRun       bool
 }
 
 // RolledBack returns a change for each object that was restored, or that the task created and the rollback deleted.
@@ -79,6 +81,7 @@ func (o *Outcome) Report() string {
 		o.describe("Still being deleted", terminating) +
 		o.describe("Not rolled back", failed) +
 		o.describe("Not known to be rolled back, since its write may have been carried out", unknown) +
+		formatDetails("Not known to have its old replica count", o.scaleUnknown) +
 		formatDetails("Not ready", o.unready)
 }
 
@@ -94,7 +97,7 @@ func (o *object) overwrittenFields() []string {
 // verdict returns the sentence that says whether the rollback has worked.
 func (o *Outcome) verdict() string {
 	switch {
-	case len(o.inState(ownersLeft, terminating, failed, unknown)) > 0:
+	case len(o.inState(ownersLeft, terminating, failed, unknown)) > 0 || len(o.scaleUnknown) > 0:
 		return "The rollback failed. Correct the cause, and run the task again with the definitions that should hold."
 	case len(o.unready) > 0:
 		return "The task was rolled back, but the old state is not ready."

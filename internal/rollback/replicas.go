@@ -11,15 +11,14 @@ import (
 
 	"kubeplay/internal/apply"
 	"kubeplay/internal/base/nested"
-	"kubeplay/internal/base/notice"
 	"kubeplay/internal/prune"
 )
 
 var autoscalerKind = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 
 // includeAutoscaling counts the work of each autoscaler that the task has created, and the rollback has deleted, as a write
-// of the task. Nothing else would take that replica count back.
-func (r *run) includeAutoscaling(ctx context.Context, items []*apply.Item) {
+// of the task. Nothing else would take that replica count back. It returns a line for each object whose count could not be read.
+func (r *run) includeAutoscaling(ctx context.Context, items []*apply.Item) (unread []string) {
 	for _, autoscaler := range slices.Clone(r.objects) {
 		if autoscaler.member.GroupKind != autoscalerKind || autoscaler.state != undone || r.applier.DryRun {
 			continue
@@ -30,9 +29,10 @@ func (r *run) includeAutoscaling(ctx context.Context, items []*apply.Item) {
 			continue
 		}
 		if err := r.persist(ctx, func() error { return r.includeScalingOf(ctx, items[i]) }); err != nil {
-			notice.Warn(ctx, "%s may keep the replica count that %s gave it: %v", target, autoscaler.member, err)
+			unread = append(unread, fmt.Sprintf("%s, which %s may have scaled: %v", target, autoscaler.member, err))
 		}
 	}
+	return unread
 }
 
 // scaleTargetOf returns the object that an autoscaler scales.

@@ -64,7 +64,7 @@ func Run(task context.Context, applier *apply.Applier, batch *apply.Batch, lock 
 		notice.Progress(ctx, "The task has failed. Rolling back its changes.")
 	}
 	r.discard(ctx, (*object).obstructs)
-	r.includeAutoscaling(ctx, batch.Items())
+	scaleUnknown := r.includeAutoscaling(ctx, batch.Items())
 	r.restore(ctx)
 	// A new object may hold something that an old one needs back, such as a node port.
 	if slices.ContainsFunc(r.objects, (*object).wasRejected) {
@@ -77,7 +77,7 @@ func Run(task context.Context, applier *apply.Applier, batch *apply.Batch, lock 
 	for _, o := range r.objects {
 		o.updateChanges()
 	}
-	return &Outcome{objects: r.objects, unready: unready, dryRun: applier.DryRun}
+	return &Outcome{objects: r.objects, unready: unready, scaleUnknown: scaleUnknown, dryRun: applier.DryRun}
 }
 
 // outlast returns a context that ends this long after the task's.

@@ -82,3 +82,13 @@ func TestReportNamesEveryObjectThatIsLeft(t *testing.T) {
 		t.Errorf("got %s", report)
 	}
 }
+
+func TestReportSaysFailedIfReplicaCountIsUnknown(t *testing.T) {
+	restored := updated("v1", "ConfigMap", "settings")
+	restored.state = undone
+	outcome := &Outcome{objects: []*object{restored}, scaleUnknown: []string{"Deployment web"}}
+	report := outcome.Report()
+	if !strings.Contains(report, "The rollback failed.") || !strings.Contains(report, "its old replica count: Deployment web") {
+		t.Errorf("got %s", report)
+	}
+}
