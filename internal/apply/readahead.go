@@ -47,10 +47,11 @@ func (a *Applier) resolveAndRead(ctx context.Context, items, first []*Item) {
 func (a *Applier) planReadsAhead(items []*Item) (reads []readAhead) {
 	// This leaves room for discovery among the requests in flight.
 	const limit = concurrency * 3 / 4
-	anyCustom := false
+	if !slices.ContainsFunc(items, a.wasCustomKind) {
+		return nil
+	}
 	for _, it := range items {
 		resource, known := a.Client.LastResolved(it.Definition.GetAPIVersion(), it.Definition.GetKind())
-		anyCustom = anyCustom || known && !cluster.IsBuiltIn(resource.Group)
 		if !known || len(reads) == limit {
 			continue
 		}
@@ -61,10 +62,13 @@ func (a *Applier) planReadsAhead(items []*Item) (reads []readAhead) {
 			reads = append(reads, readAhead{item: it, guess: guess})
 		}
 	}
-	if !anyCustom {
-		return nil
-	}
 	return reads
+}
+
+// wasCustomKind reports whether an earlier task has found the item's kind to be a custom one.
+func (a *Applier) wasCustomKind(it *Item) bool {
+	resource, known := a.Client.LastResolved(it.Definition.GetAPIVersion(), it.Definition.GetKind())
+	return known && !cluster.IsBuiltIn(resource.Group)
 }
 
 // handledFirst returns the items that Run reads before it has written any other, if there is no preview.
