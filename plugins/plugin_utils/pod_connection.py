@@ -19,6 +19,8 @@ class PodConnection(ConnectionBase):
     has_pipelining = True
     # The prefix of the plugin's option names, such as kubectl or oc.
     spelling = ""
+    # Whether the task has made a call. Ansible gives each task a new connection.
+    _called = False
 
     def get_option(self, option: str, hostvars: Any = None) -> Any:
         # Given a user, Ansible would look for that user's home directory, and skip a become to that user.
@@ -79,7 +81,8 @@ class PodConnection(ConnectionBase):
         given = self.get_options() if hasattr(self, "get_options") else self._options  # Old versions lack the method.
         options = {key.replace(prefix, "", 1): reveal(value) for key, value in given.items()}
         options["pod"] = options["pod"] or self._play_context.remote_addr
-        options.update(spelling=self.spelling, check_mode=bool(self._play_context.check_mode))
+        options.update(spelling=self.spelling, check_mode=bool(self._play_context.check_mode), later_step=self._called)
+        self._called = True
         variables = {str(key): str(value) for key, value in (options.pop("local_env_vars") or {}).items()}
         shell = self._play_context.executable or "/bin/sh"
         request = {"module": f"connection.{name}", "args": dict(args, options=options, shell=shell)}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -40,9 +41,14 @@ type connectionOptions struct {
 	Spelling string `json:"spelling"`
 	// CheckMode is set if the task that uses the connection runs in check mode.
 	CheckMode bool `json:"check_mode"`
+	// LaterStep is set if the task has used the connection before.
+	LaterStep bool `json:"later_step"`
 	// StreamLifetime is in seconds.
 	StreamLifetime int64 `json:"stream_lifetime"`
 }
+
+// recentPods saves the later steps of a task from reading its pod again.
+var recentPods = host.RecentPods{MaxAge: time.Second}
 
 // find connects and chooses the container as kubectl exec would. The pod is nil if the user has no permission to read it.
 func (o connectionOptions) find(ctx context.Context, t *task.Task) (pod.Container, *corev1.Pod, error) {
@@ -56,7 +62,9 @@ func (o connectionOptions) find(ctx context.Context, t *task.Task) (pod.Containe
 	}
 	// kubectl exec also takes a pod as pod/NAME.
 	name := strings.TrimPrefix(strings.TrimPrefix(o.Pod, "pod/"), "pods/")
-	return pod.Find(ctx, client, cmp.Or(namespace, client.Namespace(), "default"), name, o.Container, pod.DefaultContainer)
+	address := host.Address{Namespace: cmp.Or(namespace, client.Namespace(), "default"), Pod: name, Container: o.Container}
+	// With a debug image, the task's previous step may have added a container to the pod.
+	return recentPods.Find(ctx, client, address, o.LaterStep && o.DebugImage == "")
 }
 
 // clusterAccess returns the cluster options and the namespace, with the kubectl flags in extra_args applied on top.

@@ -59,8 +59,8 @@ type Target struct {
 // farEnd describes the process at the other end of a stream.
 type farEnd struct {
 	argv []string
-	// program is what the far end reads first.
-	program string
+	// program returns what the far end reads first.
+	program func() string
 	// ping is a request that runs no command. Its status is 0 if the far end can work.
 	ping request
 }
@@ -85,7 +85,7 @@ func (t Target) acquire(ctx context.Context, f farEnd) *stream {
 		return nil
 	}
 	s = start(t.Container, f.argv)
-	greeting := func(marker string) []byte { return append([]byte(f.program), f.ping(marker)...) }
+	greeting := func(marker string) []byte { return append([]byte(f.program()), f.ping(marker)...) }
 	if s.responds(ctx, greeting, t.Container.Client.RequestTimeout()) {
 		return s
 	}

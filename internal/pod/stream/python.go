@@ -41,7 +41,7 @@ func (p Python) RunModule(ctx context.Context, payload []byte, stdout, stderr io
 	}
 	f := farEnd{
 		argv:    p.Argv("-c " + shell.Quote(bootstrap)),
-		program: strconv.QuoteToASCII(residentSource) + "\n",
+		program: func() string { return strconv.QuoteToASCII(residentSource) + "\n" },
 		ping:    func(marker string) []byte { return []byte(marker + "\n") },
 	}
 	s := p.acquire(ctx, f)

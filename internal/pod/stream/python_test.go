@@ -92,3 +92,15 @@ func TestPythonDeclinesIfForkCannotReadArchive(t *testing.T) {
 	p, _ := newPython(t, "os.access = lambda *_: False")
 	wantModule(t, p, payloadOf(t, "print('ran')"), declined)
 }
+
+func TestModuleExitsAsInNewPython(t *testing.T) {
+	p, _ := newPython(t, "")
+	wantModule(t, p, payloadOf(t, `import atexit, gc, threading, time
+unclosed = open(1, "w", closefd=False)
+unclosed.write("flushed\n")
+def late():
+    time.sleep(0.05)
+    print("thread", gc.isenabled(), flush=True)
+threading.Thread(target=late).start()
+atexit.register(lambda: print("handler", __import__("time") is time, flush=True))`), "thread True\nhandler True\nflushed\n")
+}

@@ -7,8 +7,10 @@ A request is a line with a marker, the payload's size, and the start and end of 
 A line with only a marker is a ping.
 """
 
+import atexit
 import base64
 import contextlib
+import functools
 import gc
 import importlib
 import io
@@ -56,6 +58,7 @@ class Libraries:
         if not can_fork_read(self._path):
             raise PermissionError(self._path)
         checksums = checksums_in(archive)
+        compile_only_once()
         sys.path.insert(0, self._path)
         for name in COMMON_LIBRARIES:
             if name.replace(".", "/") + ".py" in checksums:
@@ -65,8 +68,7 @@ class Libraries:
         members = [source[len(self._path) + 1 :] for source in sources if source.startswith(self._path + "/")]
         self._checksums = {member: checksums[member] for member in members}
         self._installation = describe_installation()
-        if hasattr(gc, "freeze"):  # A fork then copies less memory, and exits sooner.
-            gc.freeze()
+        spare_at_exit()
 
     def fit(self, archive: bytes) -> bool:
         """Return whether a new Python would load the same libraries for the module with this archive."""
@@ -88,6 +90,32 @@ class Libraries:
         self.file.seek(0)
         self.file.write(archive)
         self.file.truncate()
+
+
+def compile_only_once() -> None:
+    """Cache the last code that was compiled from an archive, since an import compiles each of its files twice."""
+    if hasattr(zipimport, "_compile_source"):
+        zipimport._compile_source = functools.lru_cache(maxsize=1)(zipimport._compile_source)
+
+
+def spare_at_exit() -> None:
+    """Keep each fork from freeing, at its exit, the modules that are loaded now. That would take a third of its time.
+
+    Whatever the fork itself loads or creates is finalized as usual, so that its open files are flushed.
+    """
+    if not hasattr(gc, "freeze"):
+        return
+    loaded = {name: module for name, module in sys.modules.items() if name not in ("sys", "builtins", "__main__")}
+    # The list refers to itself, so only the garbage collector could free it, and that skips what is frozen.
+    kept: List[Any] = [loaded]
+    kept.append(kept)
+    gc.freeze()
+
+    # Python clears the modules that it finds in sys.modules. The exit handlers of the fork come before this one.
+    @atexit.register
+    def hide_modules() -> None:
+        for name in loaded:
+            sys.modules.pop(name, None)
 
 
 def can_fork_read(path: str) -> bool:
@@ -211,6 +239,7 @@ def run_as_main(payload: bytes, directory: str) -> None:
     """Run a payload as Python runs a script from stdin, without what this process has cached of the container."""
     with contextlib.suppress(OSError):  # An earlier task may have replaced the directory.
         os.chdir(directory)
+    gc.enable()
     tempfile.tempdir = None
     time.tzset()
     random.seed()  # Before Python 3.7, each fork would draw the same numbers.
@@ -222,6 +251,7 @@ def run_as_main(payload: bytes, directory: str) -> None:
 
 
 def main() -> None:
+    gc.disable()  # Loading the libraries leaves little garbage, and serving requests leaves no cycles.
     directory = os.getcwd()
     try:
         payload = serve()

@@ -47,7 +47,8 @@ func (sh Shell) Exec(ctx context.Context, command pod.Command) (exitCode int, er
 	// Each request starts with an empty line, which ends the watcher of the previous command.
 	ping := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_ping %s\n", marker) }
 	run := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_run %s %s\n", marker, words) }
-	f := farEnd{argv: sh.Argv(readLoop), program: "eval " + quoteOnOneLine(shellFunctions), ping: ping}
+	program := func() string { return "eval " + quoteOnOneLine(shellFunctions) }
+	f := farEnd{argv: sh.Argv(readLoop), program: program, ping: ping}
 	s := sh.acquire(ctx, f)
 	if s == nil {
 		return sh.Container.Exec(ctx, command)

@@ -271,7 +271,7 @@ func TestPoolReplacesStream(t *testing.T) {
 func TestPoolKeepsFewStreamsToOneContainer(t *testing.T) {
 	sh, m := newShell(t, "cat")
 	const forks = maxIdleAlike + 3
-	f := farEnd{argv: sh.Argv(readLoop), ping: func(marker string) []byte {
+	f := farEnd{argv: sh.Argv(readLoop), program: func() string { return "" }, ping: func(marker string) []byte {
 		return []byte("echo " + marker + " 0; echo " + marker + " >&2\n")
 	}}
 	for range 2 {
