@@ -52,5 +52,5 @@ version:
   description: C(client) is kubeplay's version, and C(server.kubernetes) the server's.
   returned: success
   type: dict
-  sample: {client: 0.2.0, server: {kubernetes: {gitVersion: v1.34.3}}}
+  sample: {client: 0.3.0, server: {kubernetes: {gitVersion: v1.34.3}}}
 """

@@ -2,5 +2,5 @@
 
 import os
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 COLLECTION = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
