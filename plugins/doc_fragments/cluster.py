@@ -22,7 +22,7 @@ options:
     description:
       - The API server's URL.
       - With O(api_key), with O(client_cert) and O(client_key), or with O(username) and O(password), no kubeconfig
-        is read. Without them it loses, with a warning, to the server of a kubeconfig user that has a token or a plugin.
+        is read. Without them, the task fails if the kubeconfig's user has a token or a plugin for another server.
     type: str
   api_key:
     description: A bearer token.

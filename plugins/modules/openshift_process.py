@@ -9,7 +9,6 @@ description:
 author: The kubeplay maintainers
 notes:
   - An unknown parameter warns, or fails with O(strict). In O(parameter_file), C($) is plain text.
-      - A backslash at the end of a line joins the next one to it with a space, except in single quotes.
 attributes:
   check_mode:
     support: full
@@ -48,6 +47,7 @@ options:
     description:
       - The path of a file of C(NAME=value) lines, with further values. It is found as O(src) is, and may be vaulted.
       - A line that starts with C(#) is a comment. A value in quotes may span lines. C($) is plain text.
+      - A backslash at the end of a line joins the next one to it with a space, except in single quotes.
     type: str
   state:
     description: V(rendered) only returns the objects. V(present) creates or patches them, and V(absent) deletes them.

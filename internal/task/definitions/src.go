@@ -56,7 +56,7 @@ func (l *Loader) readSrc(ctx context.Context) ([]input, error) {
 		}
 		if !entry.Kustomization && kustomize.IsKustomization(entry.Path, documents) {
 			return nil, fmt.Errorf("%s is a kustomization, which is no object for the cluster. "+
-				"To build it, name its folder in src. To apply the other files as they are, list it in exclude", name)
+				"To build it, name its directory in src. To apply the other files as they are, list it in exclude", name)
 		}
 		mayBeEmpty := entry.Kustomization || decode.HasComment(text)
 		inputs = append(inputs, input{origin: origin{name: name, src: entry}, documents: documents, expectsObjects: !mayBeEmpty})
