@@ -1,20 +1,24 @@
 # CONTRIBUTING.md describes these targets.
-.PHONY: build dist tools test test-old lint demo cluster bench compare fuzz soak reference
+.PHONY: build dist tools test test-old lint audit demo cluster bench compare fuzz soak reference
 .NOTPARALLEL:
 
 export CGO_ENABLED := 0
+# The packages are built with this flag. With it everywhere, Go compiles each dependency only once.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 LINT := .tools/lint/bin
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+SOURCE_ID = $(shell python3 -I plugins/plugin_utils/build_id.py)
+COMMIT = $(shell test -e .git && git describe --always --abbrev=12 --dirty=-modified --exclude='*')
 
 build:
-	go build -ldflags='-s -w' -o bin/kubeplay ./cmd/kubeplay
+	go build -ldflags='-s -w -X kubeplay.sourceID=$(SOURCE_ID) -X kubeplay.commit=$(COMMIT)' -o bin/kubeplay ./cmd/kubeplay
 
 dist:
-	scripts/tools ansible-2.20
+	scripts/tools packaging
 	scripts/dist dist $(PLATFORMS)
 
 tools:
-	scripts/tools ansible-2.20 ansible-2.17 ansible-2.16 ansible-2.9 oc helm-3 helm-4 shells server-1.21 server-1.25 incumbent
+	scripts/tools ansible-2.20 ansible-2.17 ansible-2.16 ansible-2.9 oc helm-3 helm-4 shells server-1.21 server-1.25 incumbent packaging
 
 test: tools
 	scripts/with-cluster scripts/test
@@ -34,6 +38,10 @@ lint: build
 	go mod tidy -diff
 	$(LINT)/golangci-lint run
 	scripts/lint-examples
+
+audit:
+	scripts/tools audit
+	.tools/audit/bin/govulncheck ./cmd/kubeplay
 
 demo: build
 	scripts/tools ansible-2.20

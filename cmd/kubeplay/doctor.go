@@ -22,7 +22,7 @@ import (
 func newDoctorCommand() *cobra.Command {
 	var asJSON bool
 	mask := &redact.Mask{}
-	options := doctor.Options{Version: kubeplay.Version, Mask: mask}
+	options := doctor.Options{Build: kubeplay.Build, Mask: mask}
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Show what a playbook in this directory would use, and what would stop it",

@@ -23,7 +23,7 @@ const (
 )
 
 func newInstallCommand() *cobra.Command {
-	options := install.Options{Collection: kubeplay.Collection, Version: kubeplay.Version}
+	options := install.Options{Collection: kubeplay.Collection, Version: kubeplay.Version, BuildID: kubeplay.BuildID}
 	command := &cobra.Command{
 		Use:   "install",
 		Short: "Install the kubeplay.core collection, with this binary inside it",

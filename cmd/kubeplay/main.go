@@ -69,10 +69,10 @@ func newRootCommand() *cobra.Command {
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print the version of the binary and its collection",
+		Short: "Print the version, the build ID and the commit",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintln(command.OutOrStdout(), kubeplay.Version)
+			_, err := fmt.Fprintf(command.OutOrStdout(), "%s, commit %s\n", kubeplay.Build, kubeplay.Commit())
 			return err
 		},
 	}

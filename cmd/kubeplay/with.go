@@ -60,7 +60,7 @@ func withDropIn(command *cobra.Command, arguments []string, use func(dropIn) err
 			return err
 		}
 	}
-	options := install.Options{Collection: kubeplay.Collection, Version: kubeplay.Version}
+	options := install.Options{Collection: kubeplay.Collection, Version: kubeplay.Version, BuildID: kubeplay.BuildID}
 	named, err := namedVersion(command)
 	if err != nil {
 		return err

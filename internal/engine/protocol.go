@@ -1,6 +1,6 @@
 // Package engine serves a run's tasks over a Unix socket, for as long as the run lasts.
 //
-// A connection carries one task, as lines of JSON. The engine sends its version as a greeting, and the caller sends a request.
+// A connection carries one task, as lines of JSON. The engine sends its version and build ID as a greeting, and the caller sends a request.
 // The engine then sends any lines of progress, prompt or trace, and the result. A caller that got no greeting knows that
 // nothing was done, and may start another engine. A caller that hangs up cancels its task.
 package engine
@@ -71,7 +71,7 @@ func serveConn(ctx context.Context, conn net.Conn, record Record, run Runner) {
 			cancel()
 		}
 	}
-	send(event{Version: kubeplay.Version})
+	send(event{Version: kubeplay.Build})
 
 	var r request
 	if err := json.NewDecoder(conn).Decode(&r); err != nil {

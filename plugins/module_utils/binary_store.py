@@ -146,17 +146,22 @@ def _first_usable(directories: List[str], size: int, causes: List[str]) -> Optio
 
 
 def _installed(version: str) -> IO[bytes]:
-    """Return the open kubeplay on the PATH, if it is of this version."""
+    """Return the open kubeplay on the PATH, if it is of this version and build."""
     path = shutil.which("kubeplay")
     if not path:
         raise StoreError("it has no kubeplay that may run")
-    output = subprocess.check_output(
-        [path, "version"], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=VERSION_SECONDS
-    )
-    found = output[:40].decode(errors="replace").strip()
+    found = build_of(path)
     if found != version:
         raise StoreError(f"{path} is version {found!r}, not {version}")
     return open(os.path.realpath(path), "rb")
+
+
+def build_of(path: str) -> str:
+    """Return the version and the build ID that a binary prints. The commit, which follows a comma, is left out."""
+    output = subprocess.check_output(
+        [path, "version"], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=VERSION_SECONDS
+    )
+    return output[:60].decode(errors="replace").partition(",")[0].strip()
 
 
 def record_flags() -> List[str]:

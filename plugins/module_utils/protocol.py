@@ -9,7 +9,7 @@ Show = Callable[[Dict[str, str]], None]
 
 
 class VersionError(Exception):
-    """The binary is of another version than the collection. That version is the error's text."""
+    """The binary is of another build than the collection. Its version and build ID are the error's text."""
 
 
 def exchange(lines: Iterable[Any], version: str, send: Callable[[], object], show: Show) -> Optional[Dict[str, Any]]:

@@ -47,7 +47,7 @@ def run_task(path: str, version: str, request: Dict[str, Any], flags: Sequence[s
     except VersionError as error:
         return failure(
             f"The collection is {version}, but its binary for this host is {error}. "
-            "Replace that binary on the controller."
+            f"That binary is {path}. Run 'kubeplay install' again, or replace that platform's binary on the controller."
         )
     finally:
         _hang_up(ours)

@@ -1,13 +1,15 @@
-"""Finds the binary that belongs to this collection: its own, one on the PATH, or one built from its source."""
+"""Finds the binary that belongs to this collection: its own, pip's, one on the PATH, or one built from its source."""
 
 import os
 import shutil
 import subprocess
+from typing import List, Optional
 
-from .collection import COLLECTION, VERSION
+from ..module_utils.binary_store import build_of
+from .collection import BUILD, COLLECTION, VERSION
 from .errors import EngineError
+from .wheel import warn_if_shadowing, wheel_binaries
 
-VERSION_SECONDS = 30
 PLATFORMS = ("linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64")
 
 
@@ -24,23 +26,19 @@ def find_binary(system: str = "", machine: str = "") -> str:
         )
     inside = os.path.join(COLLECTION, "plugins", "bin", f"kubeplay-{platform}")
     if os.path.exists(inside):
+        warn_if_shadowing(inside)
         return inside
 
     missing = [f"The collection has no binary at {inside}."]
-    if local:
-        found = shutil.which("kubeplay")
-        version = found and _version(found)
-        if found and version == VERSION:
-            return os.path.realpath(found)
-        missing.append(
-            f"The collection is {VERSION}, but {found} is {version or 'of no known version'}."
-            if found
-            else "There is no kubeplay on the PATH."
-        )
     remedy = (
-        f"Copy kubeplay-{platform} of version {VERSION} to that path, and make it executable. "
-        f"'make dist PLATFORMS={platform}' builds it."
+        f"Copy the file kubeplay-{platform} of {BUILD} to that path, and make it executable. "
+        f"In the same source, 'make dist PLATFORMS={platform}' builds it."
     )
+    if local:
+        installed = _find_installed(missing)
+        if installed:
+            return installed
+        remedy = f"Install the wheel of {BUILD} next to Ansible: 'pip install ./kubeplay-{VERSION}-*.whl'. Or: {remedy}"
     if not os.path.exists(os.path.join(COLLECTION, "go.mod")):
         raise EngineError(" ".join([*missing, remedy]))
     # The import is late because every worker compiles what it imports, and few collections hold Go source.
@@ -57,17 +55,23 @@ def find_binary(system: str = "", machine: str = "") -> str:
     return built
 
 
+def _find_installed(causes: List[str]) -> Optional[str]:
+    """Return a binary of this build from a wheel or the PATH. If there is none, add the reasons to causes."""
+    candidates = [path for path in (*wheel_binaries(), shutil.which("kubeplay")) if path and os.path.isfile(path)]
+    if not candidates:
+        causes.append("pip has not installed one for Ansible's Python, and there is no kubeplay on the PATH.")
+    for path in dict.fromkeys(os.path.realpath(path) for path in candidates):
+        try:
+            build = build_of(path)
+        except (OSError, subprocess.SubprocessError) as error:
+            causes.append(f"{path} does not run: {error}.")
+            continue
+        if build == BUILD:
+            return path
+        causes.append(f"The collection is {BUILD}, but {path} is {build or 'of no known version'}.")
+    return None
+
+
 def _platform(system: str, machine: str) -> str:
     """Return Go's name for a platform that `uname` describes, such as linux-amd64."""
     return system.lower() + "-" + {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
-
-
-def _version(path: str) -> str:
-    """Return the version that a binary prints, or "" if it does not run."""
-    try:
-        output = subprocess.check_output(
-            [path, "version"], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=VERSION_SECONDS
-        )
-    except (OSError, subprocess.SubprocessError):
-        return ""
-    return output[:40].decode(errors="replace").strip()

@@ -14,7 +14,7 @@ from ansible.utils.display import Display
 from ..module_utils import protocol
 from . import engine_start
 from .binary import find_binary
-from .collection import VERSION
+from .collection import BUILD
 from .errors import EngineError
 
 # With a socket's name, this stays within the 104 bytes that macOS allows for its path.
@@ -59,11 +59,11 @@ def run(
         ) from None
     try:
         with connection, connection.makefile("rb") as responses:
-            result = protocol.exchange(responses, VERSION, lambda: connection.sendall(line.encode() + b"\n"), show)
+            result = protocol.exchange(responses, BUILD, lambda: connection.sendall(line.encode() + b"\n"), show)
     except protocol.VersionError as error:
         raise EngineError(
-            f"The collection is {VERSION}, but its binary is {error}. Run 'kubeplay install' again, "
-            f"or replace {find_binary()}."
+            f"The collection is {BUILD}, but its binary is {error}. If kubeplay was upgraded during this run, run "
+            f"the playbook again. Otherwise run 'kubeplay install' again, or replace {find_binary()}."
         ) from None
     if result is None:
         raise EngineError(protocol.crash_message(engine_start.read_stderr(path)))

@@ -1,7 +1,6 @@
 """Builds the binary from the source that a collection from a git URL holds."""
 
 import fcntl
-import hashlib
 import json
 import os
 import shutil
@@ -12,7 +11,7 @@ from typing import IO, Optional
 
 from ansible.utils.display import Display
 
-from .collection import COLLECTION, VERSION
+from .collection import BUILD_ID, COLLECTION, VERSION
 from .engine_start import is_private
 from .errors import EngineError
 
@@ -46,18 +45,12 @@ def find_or_build(inside: str, platform: str) -> Optional[str]:
 
 
 def _cache() -> str:
-    """Return this user's directory for the binaries that are built from this copy of the source."""
+    """Return this user's directory for the binaries that are built from this source."""
     top = os.environ.get("XDG_CACHE_HOME", "")
     top = os.path.join(top if os.path.isabs(top) else os.path.expanduser("~/.cache"), "kubeplay")
     if not is_private(top):
         raise EngineError(f"{top} is not a private directory of this user, so it cannot hold kubeplay's binary.")
-    digest = hashlib.sha256(os.fsencode(COLLECTION))
-    # ansible-galaxy lists each file's checksum there, which tells two commits of one version apart.
-    listing = os.path.join(COLLECTION, "FILES.json")
-    if os.path.exists(listing):
-        with open(listing, "rb") as file:
-            digest.update(file.read())
-    return os.path.join(top, f"{VERSION}-{digest.hexdigest()[:16]}")
+    return os.path.join(top, f"{VERSION}-{BUILD_ID}")
 
 
 def _acquire(lock: IO[str], deadline: float) -> None:
@@ -79,7 +72,8 @@ def _build(go: str, platform: str, target: str, deadline: float) -> None:
     # The output goes to a file, since a pipe would stay open in the compilers of a go that was stopped.
     with tempfile.TemporaryDirectory(prefix=".build-", dir=os.path.dirname(target)) as work:
         staged = os.path.join(work, "kubeplay")
-        flags = ["-buildvcs=false", "-ldflags=-s -w", "-overlay", _overlay(work), "-o", staged]
+        linker_flags = f"-ldflags=-s -w -X kubeplay.sourceID={BUILD_ID}"
+        flags = ["-trimpath", "-buildvcs=false", linker_flags, "-overlay", _overlay(work), "-o", staged]
         with tempfile.TemporaryFile(dir=work) as log:
             try:
                 status = subprocess.call(

@@ -12,7 +12,7 @@ from ansible import constants
 
 from ..module_utils.binary_store import DIRECTORY_VARIABLE
 from . import remote_binaries, run_cache
-from .collection import COLLECTION, VERSION
+from .collection import BUILD, COLLECTION
 from .untrusted import untrusted
 
 MODULE = "kubeplay.core.remote_task"
@@ -82,7 +82,7 @@ class Host:
         """Run remote_task with a payload, and return its result."""
         common = {
             "sources": SOURCES,
-            "version": VERSION,
+            "version": BUILD,
             "builds": remote_binaries.known(),
             "variables": self._settings(),
         }

@@ -43,7 +43,7 @@ def relay(run: str, name: str, greeting: bytes, payload: bytes) -> None:
         except Exception as error:  # The controller probes the host, and reports the cause.
             sys.exit(str(error))
     if connection.recv(CHUNK) != greeting:
-        sys.exit("the binary is of another version")
+        sys.exit("the binary is of another build")
     # The greeting is passed on before the task is sent: a controller that lacks it knows that nothing was done.
     _write(greeting)
     if not request.strip():

@@ -7,12 +7,12 @@ from typing import Any, Dict
 
 from ..module_utils import binary_store, protocol
 from . import engine, engine_start, relay, remote_binaries, run_cache
-from .collection import VERSION
+from .collection import BUILD
 from .errors import NoEngineError
 from .host import Host
 
 IDLE_SECONDS = 30
-GREETING = f'{{"version":"{VERSION}"}}\n'
+GREETING = f'{{"version":"{BUILD}"}}\n'
 
 # The source files that are sent to the host.
 RELAY = Path(str(relay.__file__)).read_bytes()
@@ -35,7 +35,7 @@ def run(host: Host, python: str, request: Dict[str, Any], show: protocol.Show) -
             "The kubeplay engine could not be started on this host, so nothing was done. Run the task again."
             + protocol.quote_stderr(output["stderr"])
         )
-    result = protocol.exchange(responses.split("\n"), VERSION, lambda: None, show)
+    result = protocol.exchange(responses.split("\n"), BUILD, lambda: None, show)
     return protocol.failure(protocol.crash_message(output["stderr"])) if result is None else result
 
 
@@ -45,7 +45,7 @@ def _relay(host: Host, python: str, line: str) -> Dict[str, Any]:
     payload = {
         "source": ENGINE_START,
         "binary_store": BINARY_STORE,
-        "version": VERSION,
+        "version": BUILD,
         "builds": remote_binaries.known(),
         "flags": [f"--controller={controller}", f"--idle={IDLE_SECONDS}s"],
         "variables": host.variables,

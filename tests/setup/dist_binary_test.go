@@ -13,8 +13,11 @@ import (
 	"kubeplay/tests/rig/e2e"
 )
 
-// nativeBinary is the file name of the binary for this machine's platform.
-const nativeBinary = "kubeplay-" + runtime.GOOS + "-" + runtime.GOARCH
+const (
+	nativePlatform = runtime.GOOS + "-" + runtime.GOARCH
+	// nativeBinary is the file name of the binary for this machine's platform.
+	nativeBinary = "kubeplay-" + nativePlatform
+)
 
 // bareCollection writes kubeplay.core with no binary, and returns the collections path and the collection's directory.
 // If source is true it adds a go.mod, so that the collection tries to build its binary.
@@ -77,7 +80,7 @@ func TestMissingBinaryIsExplained(t *testing.T) {
 	_, dir := bareCollection(t, false)
 	older := fakeCommand(t, "kubeplay", "echo 0.0.1")
 	e2e.WantText(t, findBinary(dir, older, "60", "", "Darwin arm64", "Linux ../../x").Pass(t),
-		"The collection is "+kubeplay.Version+", but "+older+"/kubeplay is 0.0.1. Copy "+nativeBinary,
+		"The collection is "+kubeplay.Version+" build ", "but "+older+"/kubeplay is 0.0.1. Install the wheel", "Copy the file "+nativeBinary,
 		"plugins/bin/kubeplay-darwin-arm64. Copy", "make dist PLATFORMS=darwin-arm64",
 		"no build for 'linux-../../x'")
 
@@ -129,25 +132,23 @@ const readNamespace = `
       failed_when: found is failed or found.resources | length != 1
 `
 
-func TestBinaryVersionMustMatchCollection(t *testing.T) {
+func TestBinaryMustBeOfCollectionsBuild(t *testing.T) {
 	t.Parallel()
+	binary := e2e.Installed(t).Binary
+	build, _, _ := strings.Cut(e2e.Play{Command: []string{binary, "version"}}.Pass(t), ",")
 	collections, dir := bareCollection(t, false)
-	read := e2e.Play{Text: readNamespace, Env: map[string]string{
-		"ANSIBLE_COLLECTIONS_PATH": collections, "PATH": filepath.Dir(e2e.Installed(t).Binary),
-	}}
+	idFile := filepath.Join(dir, kubeplay.BuildIDFile)
+	writeExecutable(t, idFile, strings.TrimPrefix(build, kubeplay.NameBuild(kubeplay.Version, "")))
+	read := e2e.Play{Text: readNamespace, Env: map[string]string{"ANSIBLE_COLLECTIONS_PATH": collections, "PATH": filepath.Dir(binary)}}
 	read.Pass(t)
 
-	source := filepath.Join(dir, "plugins", "plugin_utils", "collection.py")
-	text, err := os.ReadFile(source)
-	if err != nil {
-		t.Fatal(err)
-	}
-	writeExecutable(t, source, strings.Replace(string(text), `"`+kubeplay.Version+`"`, `"99.0.0"`, 1))
-	e2e.WantText(t, read.Fail(t), "The collection is 99.0.0, but "+e2e.Installed(t).Binary+" is "+kubeplay.Version)
+	writeExecutable(t, idFile, "000000000000")
+	other := "The collection is " + kubeplay.NameBuild(kubeplay.Version, "000000000000")
+	e2e.WantText(t, read.Fail(t), other+", but "+binary+" is "+build)
 
 	inside := filepath.Join(writeExecutable(t, filepath.Join(dir, "plugins", "bin", ".lock"), ""), nativeBinary)
-	if err := os.Symlink(e2e.Installed(t).Binary, inside); err != nil {
+	if err := os.Symlink(binary, inside); err != nil {
 		t.Fatal(err)
 	}
-	e2e.WantText(t, read.Fail(t), "The collection is 99.0.0, but its binary is "+kubeplay.Version)
+	e2e.WantText(t, read.Fail(t), other+", but its binary is "+build)
 }

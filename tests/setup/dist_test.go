@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -67,6 +66,11 @@ func (u newUser) install(t *testing.T, source string) {
 	u.inHome(e2e.Play{Command: []string{"ansible-galaxy", "collection", "install", source}}).Pass(t)
 }
 
+// collection returns the directory in which ansible-galaxy installs kubeplay.core for this user.
+func (u newUser) collection() string {
+	return filepath.Join(u.home, ".ansible", "collections", "ansible_collections", "kubeplay", "core")
+}
+
 // example returns a play that deploys examples/web-app.yml into a fresh namespace, as this user.
 func (u newUser) example(t *testing.T, env map[string]string) e2e.Play {
 	t.Helper()
@@ -86,23 +90,63 @@ func wantDeployed(t *testing.T, output string) {
 func TestDistRejectsUnknownPlatform(t *testing.T) {
 	t.Parallel()
 	dist := e2e.Play{Command: []string{filepath.Join(testenv.Root(), "scripts", "dist"), t.TempDir(), "linux-amd64", "windows-amd64"}}
-	e2e.WantText(t, dist.Fail(t), "'windows-amd64' is not one of: linux-amd64")
+	e2e.WantText(t, dist.Fail(t), "invalid choice: 'windows-amd64'", "linux-amd64")
 }
 
-func TestDistArchiveRunsExample(t *testing.T) {
-	t.Parallel()
-	out := t.TempDir()
-	platform := runtime.GOOS + "-" + runtime.GOARCH
-	archive := "kubeplay-core-" + kubeplay.Version + "-" + platform + ".tar.gz"
-	// Go does not link again if it finds that its output is up to date.
-	dist := shell(`cp "$1" "$2/kubeplay-$3"; "$4/scripts/dist" "$2" "$3"
-		cd "$2"; sha256sum --check SHA256SUMS; "./kubeplay-$3" version`,
-		e2e.Installed(t).Binary, out, platform, testenv.Root())
-	dist.Env = goSettings(t)
-	e2e.WantText(t, dist.Pass(t), nativeBinary+": OK", archive+": OK", "\n"+kubeplay.Version+"\n")
+// release is a commit of the working tree, and the packages that `make dist` has built from it for this machine.
+type release struct {
+	repository, commit, out string
+	// version is what the binary prints.
+	version string
+}
 
+func (r release) file(t *testing.T, pattern string) string {
+	t.Helper()
+	found, _ := filepath.Glob(filepath.Join(r.out, pattern))
+	if len(found) != 1 {
+		t.Fatalf("%s matches %v", pattern, found)
+	}
+	return found[0]
+}
+
+func buildRelease(t *testing.T) release {
+	t.Helper()
+	r := release{repository: t.TempDir(), out: t.TempDir()}
+	r.commit = strings.TrimSpace(shell(`cd "$1"
+		cp -R .gitignore galaxy.yml pyproject.toml LICENSE *.md go.mod go.sum *.go cmd docs examples internal meta plugins scripts "$2"
+		cd "$2"; ln -s "$1/.tools"; rm -rf plugins/bin; git init -q 2>/dev/null; git add .
+		git -c user.name=test -c user.email=test@example.com commit -qm test; git rev-parse --short=12 HEAD`,
+		testenv.Root(), r.repository).Pass(t))
+	dist := shell(`"$1/scripts/dist" "$2" "$3"; cd "$2"; sha256sum --check SHA256SUMS`, r.repository, r.out, nativePlatform)
+	dist.Env = goSettings(t)
+	e2e.WantText(t, dist.Pass(t), nativeBinary+": OK", ".whl: OK", kubeplay.Version+".tar.gz: OK", nativePlatform+".tar.gz: OK")
+	r.version = e2e.Play{Command: []string{r.file(t, nativeBinary), "version"}}.Pass(t)
+	e2e.WantText(t, r.version, kubeplay.Version+" build ", ", commit "+r.commit+"\n")
+	return r
+}
+
+// The subtests share one build, which takes most of the time.
+func TestPackages(t *testing.T) {
+	t.Parallel()
+	r := buildRelease(t)
+	for name, test := range map[string]func(*testing.T, release){
+		"wheel":                     testWheel,
+		"wheel from a git URL":      testWheelIsReproducible,
+		"archive with a binary":     testArchiveRunsExample,
+		"collection from a git URL": testGitInstallBuildsBinaryOnce,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, r)
+		})
+	}
+}
+
+func testArchiveRunsExample(t *testing.T, r release) {
 	user := setUpUser(t)
-	user.install(t, filepath.Join(out, archive))
+	user.install(t, r.file(t, "*-"+nativePlatform+".tar.gz"))
+	// ansible-builder would require the wheel if there were a requirements.txt.
+	user.inHome(shell(`cd "$1"; test ! -e requirements.txt; grep -q 'helm.sh/helm' THIRD_PARTY_LICENSES.txt`, user.collection())).Pass(t)
 
 	t.Run("with no other executable", func(t *testing.T) {
 		t.Parallel()
@@ -129,15 +173,15 @@ func TestDistArchiveRunsExample(t *testing.T) {
 	})
 }
 
-func TestGitInstallBuildsBinaryOnce(t *testing.T) {
-	t.Parallel()
-	repository := t.TempDir()
-	shell(`cd "$1"; cp -R galaxy.yml LICENSE README.md go.mod go.sum *.go cmd internal meta plugins "$2"
-		cd "$2"; rm -rf plugins/bin; git init -q; git add .
-		git -c user.name=test -c user.email=test@example.com commit -qm test`, testenv.Root(), repository).Pass(t)
+func testGitInstallBuildsBinaryOnce(t *testing.T, r release) {
 	user := setUpUser(t)
-	user.install(t, "git+file://"+repository)
-	dir := filepath.Join(user.home, ".ansible", "collections", "ansible_collections", "kubeplay", "core")
+	user.install(t, "git+file://"+r.repository)
+	dir := user.collection()
+	onPath := fakeCommand(t, "kubeplay", `exec "$REAL" "$@"`)
+	find := findBinary(dir, onPath, "1", "")
+	find.Env["REAL"] = r.file(t, nativeBinary)
+	e2e.WantText(t, find.Pass(t), "found "+onPath)
+
 	writeExecutable(t, filepath.Join(dir, "plugins", "bin", "kubeplay-darwin-arm64"), "built for another host")
 
 	realGo, err := exec.LookPath("go")

@@ -63,7 +63,7 @@ func listInventory(ctx context.Context, t *task.Task, args *inventoryArgs) (ansi
 		sources[i] = source
 		connectionVars[i] = source.Vars
 	}
-	settings, err := json.Marshal([]any{kubeplay.Version, sources})
+	settings, err := json.Marshal([]any{kubeplay.Build, sources})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,7 +48,7 @@ func examineAnsible(ctx context.Context, o Options) checklist {
 	// Ansible searches the collections directory next to the playbook first.
 	paths := append([]string{"collections"}, ansible.SearchPaths()...)
 	coreCopies := findCopies(paths, core)
-	checkCore(list.get(core), coreCopies, o.Version)
+	checkCore(list.get(core), coreCopies, o.Build, ansible.PythonPaths)
 	if len(coreCopies) > 0 {
 		checkLayout(list.get(core), coreCopies[0], ansible.Version)
 	}
@@ -104,9 +105,10 @@ func describeCopies(check *Check, copies []collection) {
 	}
 }
 
-// checkCore checks that kubeplay.core is installed at this binary's version, with a binary that runs on this machine.
-// copies are the installed copies, in Ansible's search order. It records its findings in check.
-func checkCore(check *Check, copies []collection, version string) {
+// checkCore checks that kubeplay.core is installed in this binary's build, with a binary that runs on this machine.
+// copies are the installed copies, in Ansible's search order. pythonPaths are where pip may have installed a wheel.
+// It records its findings in check.
+func checkCore(check *Check, copies []collection, build string, pythonPaths []string) {
 	if len(copies) == 0 {
 		check.fail("It is in no directory that Ansible searches from here.",
 			"Run `kubeplay install --drop-in` here, or add the directory that holds it to ANSIBLE_COLLECTIONS_PATH.")
@@ -115,18 +117,41 @@ func checkCore(check *Check, copies []collection, version string) {
 	describeCopies(check, copies)
 	used := copies[0]
 	reinstall := "Run " + installCommand(used.path, false) + "."
-	if used.version != version {
-		check.warn(fmt.Sprintf("This binary is %s, so tasks may differ from this report.", version), reinstall)
+	if holdsWheel(used.path) {
+		reinstall = "Install this binary's wheel with the pip of Ansible's Python."
+	}
+	if !used.isOf(build) {
+		check.warn(fmt.Sprintf("This binary is %s, so tasks may differ from this report.", build), reinstall)
 		return
 	}
 	binary := filepath.Join(used.dir, "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
 	_, err := exec.LookPath(binary)
 	switch {
+	case !exists(binary) && (holdsWheel(used.path) || slices.ContainsFunc(pythonPaths, holdsWheel)):
+		check.note("It runs the binary that pip has installed.")
+	case !exists(binary) && isOnPath():
+		check.note("It runs the kubeplay on the PATH.")
 	case !exists(binary):
-		check.warn("It holds no binary for this machine, so tasks need a matching kubeplay on the PATH, or Go to build one.", reinstall)
+		check.warn("It holds no binary for this machine, so tasks need a matching kubeplay from pip or on the PATH, or Go to build one.",
+			reinstall)
 	case err != nil:
 		check.fail(binary+" cannot be run.", "Make it executable, or install on a disk that is not mounted noexec.")
 	}
+}
+
+// holdsWheel reports whether pip has installed kubeplay in a directory.
+func holdsWheel(path string) bool {
+	records, _ := fs.Glob(os.DirFS(path), "kubeplay-*.dist-info/RECORD")
+	return len(records) > 0
+}
+
+// isOnPath reports whether this binary is the kubeplay on the PATH.
+func isOnPath() bool {
+	self, _ := os.Executable()
+	found, _ := exec.LookPath("kubeplay")
+	selfInfo, selfErr := os.Stat(self)
+	foundInfo, foundErr := os.Stat(found)
+	return selfErr == nil && foundErr == nil && os.SameFile(selfInfo, foundInfo)
 }
 
 // holdsDropIn reports whether a collections path holds any drop-in.

@@ -62,6 +62,7 @@ func TestCheckLayout(t *testing.T) {
 
 func TestCheckCore(t *testing.T) {
 	const marker = "kubeplay/core/.kubeplay-install.json"
+	const current, id, wheel = `{"version": "1.0.0"}`, "kubeplay/core/BUILD_ID", "../kubeplay-1.0.0.dist-info/RECORD"
 	binary := "kubeplay/core/plugins/bin/kubeplay-" + runtime.GOOS + "-" + runtime.GOARCH
 	for name, c := range map[string]struct {
 		files  map[string]string
@@ -70,11 +71,13 @@ func TestCheckCore(t *testing.T) {
 	}{
 		"not installed":   {nil, Problem, "in no directory"},
 		"another version": {map[string]string{marker: `{"version": "0.9.0"}`}, Warning, "This binary is 1.0.0"},
-		"no binary":       {map[string]string{marker: `{"version": "1.0.0"}`}, Warning, "no binary for this machine"},
-		"not executable":  {map[string]string{marker: `{"version": "1.0.0"}`, binary: ""}, Problem, "cannot be run"},
+		"another build":   {map[string]string{marker: current, id: "ab\n"}, Warning, "This binary is 1.0.0 build abc"},
+		"from a wheel":    {map[string]string{marker: current, id: "abc\n", wheel: ""}, OK, "pip has installed"},
+		"no binary":       {map[string]string{marker: current}, Warning, "no binary for this machine"},
+		"not executable":  {map[string]string{marker: current, binary: ""}, Problem, "cannot be run"},
 	} {
 		var check Check
-		checkCore(&check, findCopies([]string{collectionsPath(t, c.files)}, core), "1.0.0")
+		checkCore(&check, findCopies([]string{collectionsPath(t, c.files)}, core), "1.0.0 build abc", nil)
 		if check.Status != c.status || !strings.Contains(check.Detail, c.says) {
 			t.Errorf("%s: got %+v", name, check)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kubeplay"
 	"kubeplay/internal/setup/install"
 )
 
@@ -15,7 +16,8 @@ type collection struct {
 	path    string // the collections path that holds dir
 	dir     string
 	version string
-	rank    int // the position of path in Ansible's search order
+	buildID string // empty in a copy that holds kubeplay's source, or is older than 0.3.0
+	rank    int    // the position of path in Ansible's search order
 	dropIn  bool
 	info    os.FileInfo // identifies dir when several paths lead to it
 }
@@ -27,8 +29,19 @@ func (c collection) String() string {
 	case c.version == "":
 		return "a copy of no known version"
 	}
-	return "version " + c.version
+	return "version " + c.build()
 }
+
+// build returns the copy's version, with its build ID if it has one.
+func (c collection) build() string {
+	if c.buildID == "" {
+		return c.version
+	}
+	return kubeplay.NameBuild(c.version, c.buildID)
+}
+
+// isOf reports whether the copy belongs to a build, as far as it says.
+func (c collection) isOf(build string) bool { return strings.HasPrefix(build+" ", c.build()+" ") }
 
 // findCopies returns each copy of a collection once, in the order of the paths.
 // Ansible loads the first one, even if its directory is empty.
@@ -49,7 +62,9 @@ func findCopies(paths []string, name string) []collection {
 		// A manifest next to our install marker means that another collection was unpacked over it.
 		manifest := install.StatedVersion(dir, "MANIFEST.json")
 		marker := install.StatedVersion(dir, ".kubeplay-install.json")
+		buildID, _ := os.ReadFile(filepath.Join(dir, kubeplay.BuildIDFile))
 		copies = append(copies, collection{
+			buildID: strings.TrimSpace(string(buildID)),
 			path:    path,
 			dir:     dir,
 			rank:    rank,

@@ -18,8 +18,8 @@ type Mask interface {
 
 // Options configures Examine.
 type Options struct {
-	// Version is the version of this binary.
-	Version string
+	// Build is the version and the build ID of this binary.
+	Build string
 	// Access reads the options for reaching the cluster, as a task would.
 	Access func(context.Context) (cluster.Options, error)
 	// Namespace is where permissions are checked. It defaults to the context's namespace.

@@ -6,11 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"kubeplay"
 )
 
 const core = "kubeplay.core"
 
-// stageCore writes kubeplay.core into dir: the collection's files, the binary and the marker.
+// stageCore writes kubeplay.core into dir: the collection's files, the binary, its build ID and the marker.
 func stageCore(dir string, o Options) error {
 	if err := os.CopyFS(dir, o.Collection); err != nil {
 		return err
@@ -29,6 +31,9 @@ func stageCore(dir string, o Options) error {
 		return err
 	}
 	if err := place(o.Binary, binary); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, kubeplay.BuildIDFile), []byte(o.BuildID+"\n"), fileMode); err != nil {
 		return err
 	}
 	return writeMarker(dir, o.Version)

@@ -28,6 +28,8 @@ type Options struct {
 	LinkBinary bool
 	// Version is the version of kubeplay, which the markers record.
 	Version string
+	// BuildID is that of Binary. The collection uses no binary that has another.
+	BuildID string
 	// DropIn adds the collections that redirect the incumbent's names.
 	DropIn bool
 	// Ansible is the one to install for. With no version, it is taken to be a recent one.

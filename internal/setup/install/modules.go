@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+
+	"kubeplay"
 )
 
 // modulesInit is a drop-in's plugins/modules/__init__.py.
@@ -33,7 +35,7 @@ func (t tree) stageModules(collection string, routes routing, o Options) error {
 			return err
 		}
 		text = bytes.Replace(text, []byte("\nmodule: "+to.target()+"\n"), []byte("\nmodule: "+name+"\n"), 1)
-		text = fmt.Appendf(text, moduleFooter, to.target(), o.Version, binaryPath(t.installed(core)))
+		text = fmt.Appendf(text, moduleFooter, to.target(), kubeplay.NameBuild(o.Version, o.BuildID), binaryPath(t.installed(core)))
 		if err := writeFile(filepath.Join(dir, "plugins", "modules", name+".py"), text); err != nil {
 			return err
 		}

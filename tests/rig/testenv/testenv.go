@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -25,9 +24,21 @@ const (
 )
 
 // Root returns the top directory of the repository.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "..", "..", "..", "..")
+func Root() string { return root }
+
+// root is found at the start, while the working directory is still within the repository.
+var root = findRoot()
+
+// findRoot returns the nearest directory with a go.mod. The path of this source file won't do, since -trimpath removes it.
+func findRoot() string {
+	dir, _ := os.Getwd()
+	for {
+		_, err := os.Stat(filepath.Join(dir, "go.mod"))
+		if err == nil || dir == filepath.Dir(dir) {
+			return dir
+		}
+		dir = filepath.Dir(dir)
+	}
 }
 
 // Bin returns the directory that holds a toolset's executables.
