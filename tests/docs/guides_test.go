@@ -33,11 +33,19 @@ func guideProject(t *testing.T, namespace string) (string, *strings.Replacer) {
 
 func TestGettingStartedAndReadme(t *testing.T) {
 	t.Parallel()
-	project, names := guideProject(t, testcluster.Namespace(t)+"-shop")
+	namespace := testcluster.Namespace(t) + "-shop"
+	project, names := guideProject(t, namespace)
 	run := func(page string, flags ...string) string {
 		testfaults.File(t, project, "site.yml", names.Replace(blockIn(t, page, "- hosts:")))
 		return e2e.InDirectory(project, nil, append([]string{"ansible-playbook", "site.yml"}, flags...)...).Pass(t)
 	}
+	testfaults.File(t, project, "site.yml", names.Replace(blockIn(t, "../README.md", "- hosts:")))
+	plan := e2e.InDirectory(project, nil, e2e.Installed(t).Binary, "plan", "site.yml").Fail(t)
+	// The test's namespace and cluster have other names, which also changes the width of the table's columns.
+	_, table, _ := strings.Cut(blockIn(t, "../README.md", "Cluster "), "\n")
+	plan = strings.ReplaceAll(plan, namespace, "shop")
+	e2e.WantText(t, strings.Join(strings.Fields(plan), " "), strings.Join(strings.Fields(table), " "))
+
 	e2e.WantText(t, run("getting-started.md"), "changed=1 ", `"page.content": "Hello\n"`)
 	e2e.WantText(t, run("../README.md"), "ok=2 ", "changed=0 ")
 	manifests := names.Replace(blockIn(t, "getting-started.md", "apiVersion:"))
