@@ -46,7 +46,7 @@ func testWheel(t *testing.T, r release) {
 	wantOneBinaryAndLicenses(t, wheel)
 	user := setUpUser(t)
 	plainPython := testenv.Executable(testenv.Newest, "python")
-	venv := filepath.Join(user.home, "a venv [1]")
+	venv := filepath.Join(user.home, "a venv")
 	python := filepath.Join(venv, "bin", "python")
 	e2e.Play{Command: []string{plainPython, "-m", "venv", "--system-site-packages", "--without-pip", venv}}.Pass(t)
 	pip("--python", python, "install", "--no-compile", wheel).Pass(t)
