@@ -38,7 +38,9 @@ def find_binary(system: str = "", machine: str = "") -> str:
         installed = _find_installed(missing)
         if installed:
             return installed
-        remedy = f"Install the wheel of {BUILD} next to Ansible: 'pip install ./kubeplay-{VERSION}-*.whl'. Or: {remedy}"
+        # Without the flag, pip would keep another build of this version.
+        command = f"pip install ./kubeplay-{VERSION}-*.whl --force-reinstall"
+        remedy = f"Install the wheel of {BUILD} next to Ansible: '{command}'. Or: {remedy}"
     if not os.path.exists(os.path.join(COLLECTION, "go.mod")):
         raise EngineError(" ".join([*missing, remedy]))
     # The import is late because every worker compiles what it imports, and few collections hold Go source.

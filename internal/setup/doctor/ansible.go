@@ -88,12 +88,16 @@ func ignoresLocalConfig() bool {
 }
 
 // installCommand returns the command that installs into a collections path, in backticks for use in a remedy.
+// For a directory of pip's, the command installs into the default path, which Ansible searches earlier.
 func installCommand(path string, dropIn bool) string {
-	flags := "--collections-path " + shell.Quote(path)
+	command := "kubeplay install"
 	if dropIn {
-		flags = "--drop-in " + flags
+		command += " --drop-in"
 	}
-	return "`kubeplay install " + flags + "`"
+	if belongsToPip(path) {
+		return "`" + command + "` here"
+	}
+	return "`" + command + " --collections-path " + shell.Quote(path) + "`"
 }
 
 // describeCopies passes the check with the copy that Ansible loads, and notes the copies that it shadows.
@@ -117,8 +121,8 @@ func checkCore(check *Check, copies []collection, build string, pythonPaths []st
 	describeCopies(check, copies)
 	used := copies[0]
 	reinstall := "Run " + installCommand(used.path, false) + "."
-	if holdsWheel(used.path) {
-		reinstall = "Install this binary's wheel with the pip of Ansible's Python."
+	if install.HoldsWheel(used.path) {
+		reinstall = "Install this binary's wheel with the pip of Ansible's Python, and pass --force-reinstall."
 	}
 	if !used.isOf(build) {
 		check.warn(fmt.Sprintf("This binary is %s, so tasks may differ from this report.", build), reinstall)
@@ -127,7 +131,7 @@ func checkCore(check *Check, copies []collection, build string, pythonPaths []st
 	binary := filepath.Join(used.dir, "plugins", "bin", "kubeplay-"+runtime.GOOS+"-"+runtime.GOARCH)
 	_, err := exec.LookPath(binary)
 	switch {
-	case !exists(binary) && (holdsWheel(used.path) || slices.ContainsFunc(pythonPaths, holdsWheel)):
+	case !exists(binary) && (install.HoldsWheel(used.path) || slices.ContainsFunc(pythonPaths, install.HoldsWheel)):
 		check.note("It runs the binary that pip has installed.")
 	case !exists(binary) && isOnPath():
 		check.note("It runs the kubeplay on the PATH.")
@@ -139,10 +143,10 @@ func checkCore(check *Check, copies []collection, build string, pythonPaths []st
 	}
 }
 
-// holdsWheel reports whether pip has installed kubeplay in a directory.
-func holdsWheel(path string) bool {
-	records, _ := fs.Glob(os.DirFS(path), "kubeplay-*.dist-info/RECORD")
-	return len(records) > 0
+// belongsToPip reports whether a collections path holds Python packages, and nothing from `kubeplay install`.
+func belongsToPip(path string) bool {
+	records, _ := fs.Glob(os.DirFS(path), "*.dist-info/RECORD")
+	return len(records) > 0 && !install.IsInstalledIn(path)
 }
 
 // isOnPath reports whether this binary is the kubeplay on the PATH.

@@ -44,6 +44,11 @@ func Install(ctx context.Context, o Options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	// The next upgrade with pip would unpack its collection over ours, and leave it with our older binary.
+	if HoldsWheel(o.Path) {
+		return fmt.Errorf("pip has installed kubeplay in %s, and its files must stay as they are; "+
+			"use --collections-path to name a directory that Ansible searches before that one", o.Path)
+	}
 	if err := os.MkdirAll(t.root, dirMode); err != nil {
 		return fmt.Errorf("cannot create the collections path: %w; name another with --collections-path", err)
 	}
@@ -119,6 +124,12 @@ func (t tree) discard(name string) error {
 func IsInstalledIn(path string) bool {
 	_, marked := readMarker(tree{root: path}.installed(core))
 	return marked
+}
+
+// HoldsWheel reports whether pip has installed kubeplay in a directory.
+func HoldsWheel(path string) bool {
+	records, _ := fs.Glob(os.DirFS(path), "kubeplay-*.dist-info/RECORD")
+	return len(records) > 0
 }
 
 // Uninstall removes the collections and the bare-name files that Install wrote for o.Path, and restores the collections that
