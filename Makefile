@@ -29,6 +29,7 @@ test-old:
 		KUBEPLAY_TEST_SERVER=$$version scripts/with-cluster go test ./tests/playbooks -tags=integration,nopods -count=1 -parallel=4 -timeout=20m -run 'TestPlaybooks' || exit; \
 	done
 
+# golangci-lint gets a cache of its own, since one that clones share gives false findings in files of the other clone.
 lint: build
 	scripts/tools lint ansible-lint
 	$(LINT)/ruff check
@@ -36,7 +37,7 @@ lint: build
 	$(LINT)/mypy
 	$(LINT)/shellcheck --external-sources .ci/run internal/pod/stream/shell.sh $$(find scripts -type f ! -name '*.py*' ! -name '*.go')
 	go mod tidy -diff
-	$(LINT)/golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" $(LINT)/golangci-lint run
 	scripts/lint-examples
 
 audit:
