@@ -80,8 +80,8 @@ func TestMissingBinaryIsExplained(t *testing.T) {
 	_, dir := bareCollection(t, false)
 	older := fakeCommand(t, "kubeplay", "echo 0.0.1")
 	e2e.WantText(t, findBinary(dir, older, "60", "", "Darwin arm64", "Linux ../../x").Pass(t),
-		"The collection is "+kubeplay.Version+" build ", "but "+older+"/kubeplay is 0.0.1. Install the wheel", "Copy the file "+nativeBinary,
-		"plugins/bin/kubeplay-darwin-arm64. Copy", "make dist PLATFORMS=darwin-arm64",
+		"The collection is "+kubeplay.Version+" build ", "but "+older+"/kubeplay is 0.0.1. Install the wheel",
+		"Copy the file "+nativeBinary, "plugins/bin/kubeplay-darwin-arm64. Copy", "make dist PLATFORMS=darwin-arm64",
 		"no build for 'linux-../../x'")
 
 	_, dir = bareCollection(t, true)
