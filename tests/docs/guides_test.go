@@ -66,9 +66,8 @@ func TestRecipes(t *testing.T) {
 	testfaults.Must(t, os.CopyFS(project, os.DirFS("../testdata/recipes")))
 	repository := testserver.StartChartRepository(t, testserver.WithoutLogin)
 	repository.Publish(t, testserver.PackageChart(t, testserver.SmallChart(t, "web", "1.0.0")))
-	page, err := os.ReadFile("../../docs/recipes.md")
-	testfaults.Must(t, err)
-	text := strings.NewReplacer("node-7", namespace, "https://charts.example.com", repository.URL).Replace(names.Replace(string(page)))
+	page := readPage(t, "recipes.md")
+	text := strings.NewReplacer("node-7", namespace, "https://charts.example.com", repository.URL).Replace(names.Replace(page))
 
 	clusterWide := []string{"k8s_taint", "k8s_drain", "k8s_cluster_info", "kubeconfig", "helm_repository", "helm_pull", "helm_plugin_info"}
 	var tasks []any

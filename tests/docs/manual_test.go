@@ -29,9 +29,7 @@ func manualExamples(t *testing.T, names *strings.Replacer) (plays, tasks []map[s
 		if filepath.Base(page) == "getting-started.md" {
 			continue
 		}
-		text, err := os.ReadFile(page)
-		testfaults.Must(t, err)
-		for _, block := range yamlList.FindAllStringSubmatch(string(text), -1) {
+		for _, block := range yamlList.FindAllStringSubmatch(readText(t, page), -1) {
 			var entries []map[string]any
 			if err := yaml.Unmarshal([]byte(names.Replace(block[1]+block[2])), &entries); err != nil || len(entries) == 0 {
 				t.Fatalf("%s: %v:\n%s", page, err, block[0])
@@ -72,13 +70,11 @@ func TestManualPlaysAndTasks(t *testing.T) {
 // blockIn returns the first fenced code block that begins with start, from a page in docs.
 func blockIn(t *testing.T, page, start string) string {
 	t.Helper()
-	text, err := os.ReadFile("../../docs/" + page)
-	testfaults.Must(t, err)
-	block := regexp.MustCompile("(?m)^```\\w*\\n(" + regexp.QuoteMeta(start) + "(?s:.*?))^```").FindSubmatch(text)
+	block := regexp.MustCompile("(?m)^```\\w*\\n(" + regexp.QuoteMeta(start) + "(?s:.*?))^```").FindStringSubmatch(readPage(t, page))
 	if block == nil {
 		t.Fatalf("%s has no example that starts with %q", page, start)
 	}
-	return string(block[1])
+	return block[1]
 }
 
 func TestManualInventoriesAndEnvironment(t *testing.T) {
