@@ -9,6 +9,7 @@ import functools
 import importlib
 import os
 
+from ansible import template
 from ansible.errors import AnsibleError
 from ansible.plugins.loader import connection_loader, lookup_loader
 
@@ -25,8 +26,18 @@ def preload_plugins() -> None:
         return
     for collection in DROP_INS:
         with contextlib.suppress(ImportError, ValueError):
-            importlib.import_module("ansible_collections." + collection)
+            importlib.import_module(f"ansible_collections.{collection}.plugins.lookup")
     with contextlib.suppress(AnsibleError):
         connection_loader.get("kubeplay.core.kubectl", class_only=True)
         connection_loader.get("kubeplay.core.oc", class_only=True)
         lookup_loader.get("kubeplay.core.k8s", class_only=True)
+    _start_jinja()
+
+
+def _start_jinja() -> None:
+    """Render a template, so that Jinja compiles its regular expressions here, and not in each worker.
+
+    Before ansible-core 2.19, that would also load all of the user's filter plugins.
+    """
+    if hasattr(template, "trust_as_template"):
+        template.Templar().template(template.trust_as_template("{{ 0 }}"))
