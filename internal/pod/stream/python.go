@@ -6,7 +6,9 @@ import (
 	_ "embed"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
+	"sync"
 
 	"kubeplay/internal/base/shell"
 )
@@ -20,6 +22,9 @@ const declined = "declined"
 
 //go:embed resident.py
 var residentSource string
+
+// residentProgram returns resident.py as the line that bootstrap reads.
+var residentProgram = sync.OnceValue(func() string { return strconv.QuoteToASCII(residentSource) + "\n" })
 
 // zipPrefixes are what comes before the archive of a module and its libraries, in the payloads of the known versions of Ansible.
 // Each starts a line. No argument of the module can imitate that, since the arguments are one line.
@@ -35,21 +40,26 @@ type Python struct {
 // RunModule runs a module's payload, as Python does when it gets one on stdin.
 // If ran is false, the module was not started, and the caller must run it in the plain way.
 func (p Python) RunModule(ctx context.Context, payload []byte, stdout, stderr io.Writer) (exitCode int, ran bool, err error) {
-	zipStart, zipEnd, recognised := findZip(payload)
+	before, archive, after, recognised := cutAtArchive(payload)
 	if !recognised {
 		return 0, false, nil
 	}
 	f := farEnd{
 		argv:    p.Argv("-c " + shell.Quote(bootstrap)),
-		program: func() string { return strconv.QuoteToASCII(residentSource) + "\n" },
+		program: residentProgram,
 		ping:    func(marker string) []byte { return []byte(marker + "\n") },
 	}
 	s := p.acquire(ctx, f)
 	if s == nil {
 		return 0, false, nil
 	}
+	slot, alreadySent := s.archives.slotFor(archive)
+	if alreadySent {
+		archive = nil
+	}
 	run := func(marker string) []byte {
-		return append(fmt.Appendf(nil, "%s %d %d %d\n", marker, len(payload), zipStart, zipEnd), payload...)
+		header := fmt.Appendf(nil, "%s %d %d %d %d\n", marker, slot, len(before), len(archive), len(after))
+		return slices.Concat(header, before, archive, after)
 	}
 	status, err := s.run(ctx, run, stdout, stderr)
 	if err != nil {
@@ -68,17 +78,16 @@ func (p Python) RunModule(ctx context.Context, payload []byte, stdout, stderr io
 	return exitCode, true, err
 }
 
-// findZip returns where the base64 of its archive stands in a module's payload, and false if the payload has no known layout.
-func findZip(payload []byte) (start, end int, found bool) {
+// cutAtArchive splits a module's payload around the base64 of its archive. It returns false if the payload has no known layout.
+func cutAtArchive(payload []byte) (before, archive, after []byte, found bool) {
 	if !bytes.Contains(payload, []byte("\n_ANSIBALLZ_WRAPPER = True")) {
-		return 0, 0, false
+		return nil, nil, nil, false
 	}
 	for _, prefix := range zipPrefixes {
-		before, after, found := bytes.Cut(payload, []byte(prefix))
-		if length := bytes.IndexByte(after, prefix[len(prefix)-1]); found && length > 0 {
-			start = len(before) + len(prefix)
-			return start, start + length, true
+		_, rest, found := bytes.Cut(payload, []byte(prefix))
+		if length := bytes.IndexByte(rest, prefix[len(prefix)-1]); found && length > 0 {
+			return payload[:len(payload)-len(rest)], rest[:length], rest[length:], true
 		}
 	}
-	return 0, 0, false
+	return nil, nil, nil, false
 }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/base64"
+	"fmt"
 	"os/exec"
 	"testing"
 
@@ -93,14 +94,88 @@ func TestPythonDeclinesIfForkCannotReadArchive(t *testing.T) {
 	wantModule(t, p, payloadOf(t, "print('ran')"), declined)
 }
 
+func TestPythonIsSentEachArchiveOnce(t *testing.T) {
+	p, m := newPython(t, "")
+	wantSent := func(module int, want bool) {
+		t.Helper()
+		payload := payloadOf(t, fmt.Sprintf("print(%d)", module))
+		before := m.received.Load()
+		wantModule(t, p, payload, fmt.Sprintln(module))
+		if sent := m.received.Load()-before > int64(len(payload)); sent != want {
+			t.Errorf("module %d: its archive was sent: %t, want %t", module, sent, want)
+		}
+	}
+	for _, want := range []bool{true, false} {
+		for module := range archiveSlots {
+			wantSent(module, want)
+		}
+	}
+	// One more takes the slot of the oldest.
+	wantSent(archiveSlots, true)
+	wantSent(1, false)
+	wantSent(0, true)
+	wantSent(archiveSlots, false)
+	wantExecs(t, m, 1)
+
+	p.Pool.Close(p.Container)
+	wantSent(0, true)
+}
+
 func TestModuleExitsAsInNewPython(t *testing.T) {
-	p, _ := newPython(t, "")
-	wantModule(t, p, payloadOf(t, `import atexit, gc, threading, time
-unclosed = open(1, "w", closefd=False)
-unclosed.write("flushed\n")
-def late():
-    time.sleep(0.05)
-    print("thread", gc.isenabled(), flush=True)
-threading.Thread(target=late).start()
-atexit.register(lambda: print("handler", __import__("time") is time, flush=True))`), "thread True\nhandler True\nflushed\n")
+	const prelude = "import atexit, gc, io, os, sys, tempfile, threading, time\n"
+	for name, c := range map[string]struct {
+		source, want string
+		wantCode     int
+	}{
+		"no exit":            {source: "print('end', gc.isenabled())", want: "end True\n"},
+		"no code":            {source: "print('end'); sys.exit()", want: "end\n"},
+		"a code":             {source: "print('end'); sys.stderr.write('part'); sys.exit(3)", want: "end\npart", wantCode: 3},
+		"a message":          {source: "sys.exit('why')", want: "why\n", wantCode: 1},
+		"an empty message":   {source: "sys.exit('')", want: "\n", wantCode: 1},
+		"a closed stdout":    {source: "print('end'); sys.stdout.close(); sys.exit(3)", want: "end\n", wantCode: 3},
+		"a replaced stdout":  {source: "print('end'); sys.stdout = io.StringIO(); sys.exit()", want: "end\n"},
+		"an exit handler":    {source: "atexit.register(print, 'handler'); sys.exit()", want: "handler\n"},
+		"a file on stdout":   {source: "file = open(1, 'w', closefd=False); file.write('flushed'); sys.exit()", want: "flushed"},
+		"an unclosed file":   {source: "file = open('/dev/stdout', 'wb'); file.write(b'flushed'); sys.exit()", want: "flushed"},
+		"a handler and file": {source: "file = open(os.devnull); atexit.register(print, 'once'); sys.exit()", want: "once\n"},
+		"a thread": {
+			source: "threading.Timer(0.05, print, ['thread']).start(); atexit.register(print, 'handler'); sys.exit()",
+			want:   "thread\nhandler\n",
+		},
+		"a finalizer": {
+			source: "class Session:\n  def __del__(self, write=os.write): write(1, b'logout')\nsession = Session(); sys.exit()",
+			want:   "logout",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, _ := newPython(t, "")
+			var stdout, stderr bytes.Buffer
+			code, ran, err := p.RunModule(t.Context(), []byte(payloadOf(t, prelude+c.source)), &stdout, &stderr)
+			if got := stdout.String() + stderr.String(); err != nil || !ran || code != c.wantCode || got != c.want {
+				t.Errorf("got %q, the code %d, ran %t and %v", got, code, ran, err)
+			}
+		})
+	}
+}
+
+func TestModuleThatLeavesNothingOpenExitsQuickly(t *testing.T) {
+	p, _ := newPython(t, "real_exit = os._exit; os._exit = lambda code: (os.write(1, b'quick' * (code == 3)), real_exit(code))")
+	wantModule(t, p, payloadOf(t, "import subprocess, sys; process = subprocess.Popen(['/bin/sh']); process.wait(); sys.exit(3)"), "quick")
+}
+
+func TestCutAtArchive(t *testing.T) {
+	const wrapper = "#!/usr/bin/python\n_ANSIBALLZ_WRAPPER = True # For test-module.py"
+	for payload, want := range map[string]string{
+		wrapper + "\n    ZIPDATA = \"\"\"UEsD\"\"\"\n":                  "UEsD",
+		wrapper + "\n    ZIPDATA = 'UEsD'\n":                            "UEsD",
+		wrapper + "\nparams='\\nzip_data=\\'fake\\'',\nzip_data='UEsD'": "UEsD",
+		wrapper + "\narchive='UEsD'\n":                                  "",
+		wrapper + "\nzip_data='UEs":                                     "",
+		"print(1)\nzip_data='UEsD'":                                     "",
+	} {
+		before, archive, after, found := cutAtArchive([]byte(payload))
+		if string(archive) != want || found != (want != "") || found && string(before)+want+string(after) != payload {
+			t.Errorf("%q: got %q, %q and %q, want %q in the middle", payload, before, archive, after, want)
+		}
+	}
 }

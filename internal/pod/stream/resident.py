@@ -3,8 +3,9 @@
 Most of a module's time goes to starting Python and compiling its common libraries, so this process does that once.
 Each fork then runs the module's payload unchanged, and finds those libraries loaded.
 
-A request is a line with a marker, the payload's size, and the start and end of its archive, and then the payload.
-A line with only a marker is a ping.
+A payload is mostly an archive, which is the same for each run of a module. So this process keeps a few in numbered
+slots. A request is a line with a marker, a slot and three sizes, and then three parts of those sizes: what comes
+before the archive, the archive, and the rest. The archive is empty if the slot has it. A lone marker is a ping.
 """
 
 import atexit
@@ -38,10 +39,30 @@ COMMON_LIBRARIES = (
 )
 # A process reads these only once, like the directories on its path.
 SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/nsswitch.conf", "/etc/localtime")
+# The finalizers of these modules' objects only close descriptors, or end a generator.
+ONLY_CLOSING = ("builtins", "_io", "subprocess", "zipfile")
 
 
 class StreamEndedError(Exception):
     """The engine has closed the stream, or cancelled the module."""
+
+
+class Archive:
+    """A module and the libraries that it imports, as a zip file in base64."""
+
+    def __init__(self, encoded: bytes) -> None:
+        self.encoded = encoded
+        self._checksums: Dict[str, int] = {}
+
+    def decode(self) -> bytes:
+        return base64.b64decode(self.encoded)
+
+    def checksums(self) -> Dict[str, int]:
+        """Return the checksum of each file."""
+        if not self._checksums:
+            with zipfile.ZipFile(io.BytesIO(self.decode())) as opened:
+                self._checksums = {member.filename: member.CRC for member in opened.infolist()}
+        return self._checksums
 
 
 class Libraries:
@@ -51,13 +72,13 @@ class Libraries:
     something. So each module's archive takes the place of the last, in a file with no name, which can't be left behind.
     """
 
-    def __init__(self, archive: bytes) -> None:
+    def __init__(self, archive: Archive) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
         self._path = f"/proc/{os.getpid()}/fd/{self.file.fileno()}"
         self._store(archive)
         if not can_fork_read(self._path):
             raise PermissionError(self._path)
-        checksums = checksums_in(archive)
+        checksums = archive.checksums()
         compile_only_once()
         sys.path.insert(0, self._path)
         for name in COMMON_LIBRARIES:
@@ -68,14 +89,15 @@ class Libraries:
         members = [source[len(self._path) + 1 :] for source in sources if source.startswith(self._path + "/")]
         self._checksums = {member: checksums[member] for member in members}
         self._installation = describe_installation()
-        spare_at_exit()
+        if hasattr(gc, "freeze"):  # The forks' garbage collections then leave these libraries' memory shared.
+            gc.freeze()
 
-    def fit(self, archive: bytes) -> bool:
+    def fit(self, archive: Archive) -> bool:
         """Return whether a new Python would load the same libraries for the module with this archive."""
-        same_sources = self._checksums.items() <= checksums_in(archive).items()
+        same_sources = self._checksums.items() <= archive.checksums().items()
         return same_sources and self._installation == describe_installation()
 
-    def switch_to(self, archive: bytes) -> None:
+    def switch_to(self, archive: Archive) -> None:
         """Make further imports come from this archive."""
         self._store(archive)
         # All importers of an archive share its table of contents. Before Python 3.10, nothing public renews that.
@@ -86,9 +108,9 @@ class Libraries:
         shared.update(tables[self._path])
         tables[self._path] = shared
 
-    def _store(self, archive: bytes) -> None:
+    def _store(self, archive: Archive) -> None:
         self.file.seek(0)
-        self.file.write(archive)
+        self.file.write(archive.decode())
         self.file.truncate()
 
 
@@ -98,38 +120,12 @@ def compile_only_once() -> None:
         zipimport._compile_source = functools.lru_cache(maxsize=1)(zipimport._compile_source)
 
 
-def spare_at_exit() -> None:
-    """Keep each fork from freeing, at its exit, the modules that are loaded now. That would take a third of its time.
-
-    Whatever the fork itself loads or creates is finalized as usual, so that its open files are flushed.
-    """
-    if not hasattr(gc, "freeze"):
-        return
-    loaded = {name: module for name, module in sys.modules.items() if name not in ("sys", "builtins", "__main__")}
-    # The list refers to itself, so only the garbage collector could free it, and that skips what is frozen.
-    kept: List[Any] = [loaded]
-    kept.append(kept)
-    gc.freeze()
-
-    # Python clears the modules that it finds in sys.modules. The exit handlers of the fork come before this one.
-    @atexit.register
-    def hide_modules() -> None:
-        for name in loaded:
-            sys.modules.pop(name, None)
-
-
 def can_fork_read(path: str) -> bool:
     """Return whether a fork may read a file. It may not read its parent's under /proc if Python has capabilities."""
     child = os.fork()
     if child == 0:
         os._exit(0 if os.access(path, os.R_OK) else 1)
     return os.waitpid(child, 0)[1] == 0
-
-
-def checksums_in(archive: bytes) -> Dict[str, int]:
-    """Return the checksum of each file in an archive."""
-    with zipfile.ZipFile(io.BytesIO(archive)) as opened:
-        return {member.filename: member.CRC for member in opened.infolist()}
 
 
 def describe_installation() -> List[Any]:
@@ -187,10 +183,9 @@ def supervise(child: int, outputs: Dict[int, int]) -> int:
     return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
-def prepare(libraries: Optional[Libraries], encoded_archive: bytes) -> Optional[Libraries]:
+def prepare(libraries: Optional[Libraries], archive: Archive) -> Optional[Libraries]:
     """Return the libraries, ready for a module, or None if they can't be. A plain run then reports what is wrong."""
     try:
-        archive = base64.b64decode(encoded_archive)
         with contextlib.redirect_stdout(io.StringIO()):
             libraries = libraries or Libraries(archive)
         if not libraries.fit(archive):
@@ -205,16 +200,20 @@ def serve() -> Optional[bytes]:
     """Serve requests. Return a module's payload in the fork that is to run it, and None at the stream's end."""
     requests = sys.stdin.buffer
     libraries = None
+    archives: Dict[int, Archive] = {}
     for line in requests:
         marker, *numbers = line.split()
         if not numbers:
             respond(marker, "0")
             continue
-        size, archive_start, archive_end = map(int, numbers)
-        payload = requests.read(size)
-        if len(payload) < size:  # A part of a payload must never run.
+        slot, *sizes = map(int, numbers)
+        parts = [requests.read(size) for size in sizes]
+        if [len(part) for part in parts] != sizes:  # A part of a payload must never run.
             return None
-        libraries = prepare(libraries, payload[archive_start:archive_end])
+        before, new_archive, after = parts
+        if new_archive:
+            archives[slot] = Archive(new_archive)
+        libraries = prepare(libraries, archives[slot])
         if not libraries:
             respond(marker, "declined")
             return None
@@ -228,7 +227,7 @@ def serve() -> Optional[bytes]:
                 os.dup2(source, target)
             for descriptor in (empty, *stdout, *stderr):
                 os.close(descriptor)
-            return payload
+            return before + archives[slot].encoded + after
         os.close(stdout[1])
         os.close(stderr[1])
         respond(marker, str(supervise(child, {stdout[0]: STDOUT, stderr[0]: STDERR})))
@@ -247,7 +246,43 @@ def run_as_main(payload: bytes, directory: str) -> None:
     main = types.ModuleType("__main__")
     main.__file__ = "<stdin>"
     sys.modules["__main__"] = main
-    exec(compile(payload, "<stdin>", "exec", dont_inherit=True), main.__dict__)
+    descriptors = list_descriptors()
+    try:
+        exec(compile(payload, "<stdin>", "exec", dont_inherit=True), main.__dict__)
+    except SystemExit as requested:
+        exit_quickly_if_safe(0 if requested.code is None else requested.code, descriptors)
+        raise
+
+
+def list_descriptors() -> List[str]:
+    """Return this process's open descriptors."""
+    return sorted(os.listdir("/proc/self/fd"))
+
+
+def exit_quickly_if_safe(code: object, first_descriptors: List[str]) -> None:
+    """Run the exit handlers, and then exit without freeing each object, which would take a quarter of a module's time.
+
+    This returns if anyone could tell the difference, and Python then exits in its usual way.
+    """
+    if not isinstance(code, int) or len(sys._current_frames()) > 1:  # A message must be printed, or a thread awaited.
+        return
+    atexit._run_exitfuncs()
+    with contextlib.suppress(Exception):  # A module may have closed its outputs.
+        if sys.stdout is sys.__stdout__ and sys.stderr is sys.__stderr__ and not needs_finalizing(first_descriptors):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(code)
+
+
+def needs_finalizing(first_descriptors: List[str]) -> bool:
+    """Return whether this fork has left a file or a socket open, or has an object with a finalizer that may matter."""
+    if list_descriptors() != first_descriptors:
+        return True
+    objects = gc.get_objects()  # These are all that are not frozen.
+    # A file object may write to a standard descriptor.
+    if any(type(each) in (io.TextIOWrapper, io.BufferedWriter) and not each.closed for each in objects):
+        return True
+    return any(hasattr(kind, "__del__") and kind.__module__ not in ONLY_CLOSING for kind in set(map(type, objects)))
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 
 	"kubeplay/internal/base/shell"
 	"kubeplay/internal/pod"
@@ -21,6 +22,9 @@ const readLoop = "kubeplay_newline='\n'; while IFS= read -r kubeplay_line; do ev
 
 //go:embed shell.sh
 var shellFunctions string
+
+// shellProgram returns shell.sh as a request for readLoop.
+var shellProgram = sync.OnceValue(func() string { return "eval " + quoteOnOneLine(shellFunctions) })
 
 // Shell is a pod.Runner that runs commands over a stream to a shell. A command's Stdin is read to its end before the command starts.
 // A command gets an exec of its own if it is too long, or if the container can't keep a stream.
@@ -47,8 +51,7 @@ func (sh Shell) Exec(ctx context.Context, command pod.Command) (exitCode int, er
 	// Each request starts with an empty line, which ends the watcher of the previous command.
 	ping := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_ping %s\n", marker) }
 	run := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_run %s %s\n", marker, words) }
-	program := func() string { return "eval " + quoteOnOneLine(shellFunctions) }
-	f := farEnd{argv: sh.Argv(readLoop), program: program, ping: ping}
+	f := farEnd{argv: sh.Argv(readLoop), program: shellProgram, ping: ping}
 	s := sh.acquire(ctx, f)
 	if s == nil {
 		return sh.Container.Exec(ctx, command)

@@ -32,6 +32,8 @@ type stream struct {
 	opened    time.Time
 	// used is set once the stream has been sent a command.
 	used bool
+	// archives are those that the far end has, if it is a Python.
+	archives sentArchives
 
 	stdin          *io.PipeWriter
 	stdout, stderr output

@@ -34,9 +34,11 @@ func TestMain(m *testing.M) {
 // machine stands in for a container. It runs each exec as a local process in a session of its own, and counts them.
 // Like a container runtime, it only ends a process's stdin when the exec is cancelled.
 type machine struct {
-	path    string
-	execs   atomic.Int32
-	running sync.WaitGroup
+	path  string
+	execs atomic.Int32
+	// received counts the bytes of stdin.
+	received atomic.Int64
+	running  sync.WaitGroup
 }
 
 func (m *machine) Exec(ctx context.Context, command pod.Command) (int, error) {
@@ -54,7 +56,7 @@ func (m *machine) Exec(ctx context.Context, command pod.Command) (int, error) {
 	}
 	go func() {
 		if command.Stdin != nil {
-			_, _ = io.Copy(stdin, command.Stdin)
+			_, _ = io.Copy(stdin, io.TeeReader(command.Stdin, m))
 		}
 		_ = stdin.Close()
 	}()
@@ -65,6 +67,12 @@ func (m *machine) Exec(ctx context.Context, command pod.Command) (int, error) {
 		return exit.ExitCode(), nil
 	}
 	return 0, err
+}
+
+// Write counts what an exec is sent.
+func (m *machine) Write(data []byte) (int, error) {
+	m.received.Add(int64(len(data)))
+	return len(data), nil
 }
 
 // newShell returns a Shell on a machine that has only these tools.
@@ -284,20 +292,4 @@ func TestPoolKeepsFewStreamsToOneContainer(t *testing.T) {
 		}
 	}
 	wantExecs(t, m, 2*forks-maxIdleAlike)
-}
-
-func TestFindZip(t *testing.T) {
-	const wrapper = "#!/usr/bin/python\n_ANSIBALLZ_WRAPPER = True # For test-module.py"
-	for payload, want := range map[string]string{
-		wrapper + "\n    ZIPDATA = \"\"\"UEsD\"\"\"\n":                  "UEsD",
-		wrapper + "\n    ZIPDATA = 'UEsD'\n":                            "UEsD",
-		wrapper + "\nparams='\\nzip_data=\\'fake\\'',\nzip_data='UEsD'": "UEsD",
-		wrapper + "\narchive='UEsD'\n":                                  "",
-		wrapper + "\nzip_data='UEs":                                     "",
-		"print(1)\nzip_data='UEsD'":                                     "",
-	} {
-		if start, end, found := findZip([]byte(payload)); payload[start:end] != want || found != (want != "") {
-			t.Errorf("%q: got %q, want %q", payload, payload[start:end], want)
-		}
-	}
 }
