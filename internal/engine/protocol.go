@@ -39,6 +39,7 @@ type request struct {
 	TextDiff   bool              `json:"text_diff"`
 	Trace      bool              `json:"trace"`
 	Files      map[string][]byte `json:"files"`
+	Stdin      []byte            `json:"stdin"`
 	Templates  []task.Template   `json:"templates"`
 	Inventory  task.Inventory    `json:"inventory"`
 	Siblings   prune.Siblings    `json:"siblings"`
@@ -92,7 +93,7 @@ func serveConn(ctx context.Context, conn net.Conn, record Record, run Runner) {
 	given := task.Request{
 		Module: r.Module, Args: r.Args.Any, CheckMode: r.CheckMode, Diff: r.Diff, Plan: r.Plan, Registered: r.Registered,
 		Files: r.Files, Templates: r.Templates, Siblings: r.Siblings, Run: r.Run, Predictions: r.Predictions, TextDiff: r.TextDiff,
-		Inventory: r.Inventory,
+		Inventory: r.Inventory, Stdin: r.Stdin,
 	}
 	given.OnProgress = func(line string) { send(event{Progress: line}) }
 	given.OnPrompt = func(line string) { send(event{Prompt: line}) }

@@ -25,6 +25,8 @@ type Request struct {
 	Registered bool
 	// Files holds the plain text of the vaulted files that the arguments name, by absolute path.
 	Files map[string][]byte
+	// Stdin is the input of a connection's command. It is not among the Args, which are decoded twice, since it may be large.
+	Stdin []byte
 	// Templates holds what Ansible rendered from the `template` option.
 	Templates []Template
 	// Inventory holds the host's variables that choose a cluster.

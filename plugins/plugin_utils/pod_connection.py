@@ -1,6 +1,7 @@
 """What the connection plugins share: each command and file is one call to the engine."""
 
 import base64
+import gc
 import os
 from typing import Any, Dict, Optional, Tuple
 
@@ -12,6 +13,9 @@ from ..module_utils.protocol import with_hint
 from . import engine
 from .inventory_secrets import reveal
 
+# The garbage collector runs after this many new objects, and not after Python's 700 or 2,000.
+GC_THRESHOLD = 100_000
+
 
 class PodConnection(ConnectionBase):
     """A connection to a container."""
@@ -21,6 +25,12 @@ class PodConnection(ConnectionBase):
     spelling = ""
     # Whether the task has made a call. Ansible gives each task a new connection.
     _called = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # A worker that builds a module's payload would spend a third of that time in collections that free nothing.
+        if os.getpid() != engine.controller_pid():
+            gc.set_threshold(GC_THRESHOLD)
 
     def get_option(self, option: str, hostvars: Any = None) -> Any:
         # Given a user, Ansible would look for that user's home directory, and skip a become to that user.
@@ -40,12 +50,8 @@ class PodConnection(ConnectionBase):
     ) -> Tuple[int, bytes, bytes]:
         super().exec_command(cmd, in_data=in_data, sudoable=sudoable)
         Display().vvv(f"EXEC {cmd}", host=self._play_context.remote_addr)
-        result = self._call(
-            "exec",
-            command=_encoded(cmd),
-            stdin=_encoded(in_data or b""),
-            become=self._escalation(cmd) if sudoable else None,
-        )
+        become = self._escalation(cmd) if sudoable else None
+        result = self._call("exec", stdin=in_data or b"", command=_encoded(cmd), become=become)
         return result["rc"], base64.b64decode(result["stdout"] or ""), base64.b64decode(result["stderr"] or "")
 
     def put_file(self, in_path: str, out_path: str) -> None:
@@ -75,7 +81,7 @@ class PodConnection(ConnectionBase):
         password = become.get_option("become_pass") or ""
         return {"method": become.name, "success": become.success, "prompts": prompts, "password": _encoded(password)}
 
-    def _call(self, name: str, **args: Any) -> Dict[str, Any]:
+    def _call(self, name: str, stdin: bytes = b"", **args: Any) -> Dict[str, Any]:
         """Run the engine's call connection.NAME with this connection's options, and raise its failure."""
         prefix = self.spelling + "_"
         given = self.get_options() if hasattr(self, "get_options") else self._options  # Old versions lack the method.
@@ -85,7 +91,8 @@ class PodConnection(ConnectionBase):
         self._called = True
         variables = {str(key): str(value) for key, value in (options.pop("local_env_vars") or {}).items()}
         shell = self._play_context.executable or "/bin/sh"
-        request = {"module": f"connection.{name}", "args": dict(args, options=options, shell=shell)}
+        args.update(options=options, shell=shell)
+        request = {"module": f"connection.{name}", "args": args, "stdin": _encoded(stdin)}
         result = engine.run(request, os.getcwd(), variables)
         for warning in result.get("warnings", ()):
             Display().warning(warning)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -89,4 +90,25 @@ func TestConnectionStreamEndsWithPodOrPermission(t *testing.T) {
 	p := inPods("stream-ends", "replaced ansible_kubectl_stream_lifetime=3600"+user+"\nbrief ansible_kubectl_stream_lifetime=1"+user)
 	p.Vars = map[string]any{"ns": namespace}
 	p.Pass(t)
+}
+
+func TestConnectionReadsPodOncePerTaskAndNoticesDeletion(t *testing.T) {
+	t.Parallel()
+	namespace := testcluster.Namespace(t)
+	var reads atomic.Int32
+	front := testcluster.Front(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/pods/box") {
+			reads.Add(1)
+		}
+		server.ServeHTTP(w, r)
+	})
+	p := inPods("stream-deleted", "box ansible_kubectl_extra_args='-s "+front+"'")
+	p.Vars = map[string]any{"ns": namespace}
+	p.Pass(t)
+
+	// A task reads its pod again after each second, so a slow machine needs more than one read for each.
+	const tasks, steps = 4, 17
+	if got := reads.Load(); got < tasks || got >= steps {
+		t.Errorf("the pod was read %d times for %d tasks with %d steps", got, tasks, steps)
+	}
 }

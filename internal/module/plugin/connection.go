@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/pod"
 	"kubeplay/internal/pod/borrow"
@@ -18,24 +20,20 @@ import (
 
 // connectionPut copies a file from the controller into the container.
 func connectionPut(ctx context.Context, t *task.Task, a *connectionFile) (ansible.Result, error) {
-	s, err := a.Options.open(ctx, t, a.Shell, borrow.Step{})
-	if err != nil {
-		return unreachable(err)
-	}
-	c := s.Direct()
-	if info, err := os.Stat(string(a.Local)); err == nil && info.Size() <= stream.MaxInput {
-		c = s.Streamed()
-	}
-	return nil, transfer.PutFile(ctx, c, string(a.Local), string(a.Remote))
+	return a.Options.inSession(ctx, t, a.Shell, borrow.Step{}, func(ctx context.Context, s host.Session) (ansible.Result, error) {
+		c := s.Direct()
+		if info, err := os.Stat(string(a.Local)); err == nil && info.Size() <= stream.MaxInput {
+			c = s.Streamed()
+		}
+		return nil, transfer.PutFile(ctx, c, string(a.Local), string(a.Remote))
+	})
 }
 
 // connectionFetch copies a file from the container to the controller.
 func connectionFetch(ctx context.Context, t *task.Task, a *connectionFile) (ansible.Result, error) {
-	s, err := a.Options.open(ctx, t, a.Shell, borrow.Step{})
-	if err != nil {
-		return unreachable(err)
-	}
-	return nil, transfer.GetFile(ctx, s.Direct(), string(a.Remote), string(a.Local))
+	return a.Options.inSession(ctx, t, a.Shell, borrow.Step{}, func(ctx context.Context, s host.Session) (ansible.Result, error) {
+		return nil, transfer.GetFile(ctx, s.Direct(), string(a.Remote), string(a.Local))
+	})
 }
 
 // workspaces caches, for each container, where Ansible can write its temporary files.
@@ -57,34 +55,35 @@ type connectionCommand struct {
 	Options connectionOptions `json:"options"`
 	Shell   string            `json:"shell"`
 	Command []byte            `json:"command"`
-	Stdin   []byte            `json:"stdin"`
 	Become  *host.Become      `json:"become"`
 }
 
 // connectionExec runs one of Ansible's shell commands in the container, as the become user if there is one.
-// An exit code other than 0 is not an error, unless explainFailure recognizes its cause.
 func connectionExec(ctx context.Context, t *task.Task, a *connectionCommand) (ansible.Result, error) {
-	s, err := a.Options.open(ctx, t, a.Shell, borrow.StepOf(a.Shell, string(a.Command)))
-	if err != nil {
-		return unreachable(err)
+	if a.Become != nil {
+		t.Mask.HideInMessages(string(a.Become.Password))
 	}
+	step := borrow.StepOf(a.Shell, string(a.Command))
+	return a.Options.inSession(ctx, t, a.Shell, step, func(ctx context.Context, s host.Session) (ansible.Result, error) {
+		return a.run(ctx, s, t.Stdin)
+	})
+}
+
+// run runs the command with this input. An exit code other than 0 is not an error, unless explainFailure recognizes its cause.
+func (a *connectionCommand) run(ctx context.Context, s host.Session, input []byte) (ansible.Result, error) {
 	c := s.Container
 	workspace, err := workspaces.Of(ctx, s)
 	if err != nil {
 		return unreachable(a.explainMissingShell(c, err))
 	}
-
-	if a.Become != nil {
-		t.Mask.HideInMessages(string(a.Become.Password))
-	}
-	output, err := s.Run(ctx, workspace, string(a.Command), a.Stdin, a.Become)
+	output, err := s.Run(ctx, workspace, string(a.Command), input, a.Become)
 	if errors.As(err, &host.BecomeError{}) || errors.Is(err, pod.ErrTooMuchOutput) {
 		return nil, err
 	}
 	if err != nil {
 		return unreachable(a.explainMissingShell(c, err))
 	}
-	if err := a.explainFailure(c, workspace, output); err != nil {
+	if err := a.explainFailure(c, workspace, input, output); err != nil {
 		return nil, err
 	}
 	return ansible.Result{"rc": output.Code, "stdout": output.Stdout, "stderr": output.Stderr}, nil
@@ -98,22 +97,31 @@ func unreachable(err error) (ansible.Result, error) {
 // connectionReset closes the container's streams, so that the next task starts a new shell and a new Python.
 func connectionReset(ctx context.Context, t *task.Task, a *connectionCommand) (ansible.Result, error) {
 	// A container that can't be found has no stream that works.
-	if c, _, err := a.Options.find(ctx, t); err == nil {
-		streams.Close(c)
-	}
+	_ = a.Options.inContainer(ctx, t, func(_ context.Context, c pod.Container, _ *corev1.Pod) { streams.Close(c) })
 	return nil, nil
 }
 
-// open finds the container, and the tools that the step runs with.
-func (o connectionOptions) open(ctx context.Context, t *task.Task, shellPath string, step borrow.Step) (host.Session, error) {
+// sessionWork is the part of a call that needs the container.
+type sessionWork func(context.Context, host.Session) (ansible.Result, error)
+
+// inSession finds the container and the tools that the step runs with, and returns the result of work.
+func (o connectionOptions) inSession(
+	ctx context.Context, t *task.Task, shellPath string, step borrow.Step, work sessionWork,
+) (result ansible.Result, err error) {
 	if o.StreamLifetime < 0 {
-		return host.Session{}, fmt.Errorf("stream_lifetime must be a number of seconds, or 0 for no stream, not %d", o.StreamLifetime)
+		return unreachable(fmt.Errorf("stream_lifetime must be a number of seconds, or 0 for no stream, not %d", o.StreamLifetime))
 	}
-	c, current, err := o.find(ctx, t)
-	if err != nil {
-		return host.Session{}, err
+	podErr := o.inContainer(ctx, t, func(ctx context.Context, c pod.Container, current *corev1.Pod) {
+		s := host.Session{Container: c, Pod: current, Shell: shellPath, Streams: &streams, StreamLifetime: options.Seconds(o.StreamLifetime)}
+		s.Tools, err = o.toolsFor(ctx, s, step)
+		if err != nil {
+			result, err = unreachable(err)
+			return
+		}
+		result, err = work(ctx, s)
+	})
+	if podErr != nil {
+		return unreachable(podErr)
 	}
-	s := host.Session{Container: c, Pod: current, Shell: shellPath, Streams: &streams, StreamLifetime: options.Seconds(o.StreamLifetime)}
-	s.Tools, err = o.toolsFor(ctx, s, step)
-	return s, err
+	return result, err
 }

@@ -34,11 +34,11 @@ func (a *connectionCommand) explainMissingShell(c pod.Container, err error) erro
 
 // explainFailure returns an error that names the cause if one of Ansible's own steps failed for lack of Python or of a writable directory.
 // Ansible would report such a failure without its cause. For any other command or failure, it returns nil.
-func (a *connectionCommand) explainFailure(c pod.Container, workspace host.Workspace, output host.Output) error {
+func (a *connectionCommand) explainFailure(c pod.Container, workspace host.Workspace, input []byte, output host.Output) error {
 	if output.Code == 0 {
 		return nil
 	}
-	isModule := bytes.Contains(a.Command, []byte("/AnsiballZ_")) || bytes.Contains(a.Stdin, []byte("_ANSIBALLZ_WRAPPER"))
+	isModule := bytes.Contains(a.Command, []byte("/AnsiballZ_")) || bytes.Contains(input, []byte("_ANSIBALLZ_WRAPPER"))
 	makesTempDir := tempDirCommand.Match(a.Command)
 	withoutPython := "To borrow Python from another image, set " + a.Options.debugImageVariable() + ", such as to python:3-slim. " +
 		"Without Python, `raw` works, and so do k8s_exec and k8s_cp from the controller"

@@ -8,12 +8,9 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"kubeplay/internal/ansible"
 	"kubeplay/internal/base/shell"
 	"kubeplay/internal/cluster"
-	"kubeplay/internal/pod"
 	"kubeplay/internal/pod/host"
 	"kubeplay/internal/redact"
 	"kubeplay/internal/task"
@@ -47,24 +44,34 @@ type connectionOptions struct {
 	StreamLifetime int64 `json:"stream_lifetime"`
 }
 
-// recentPods saves the later steps of a task from reading its pod again.
-var recentPods = host.RecentPods{MaxAge: time.Second}
+// recentPods saves most commands from waiting for a read of their pod.
+var recentPods = host.RecentPods{MaxAge: time.Second, MaxAgeToVerify: 500 * time.Millisecond}
 
-// find connects and chooses the container as kubectl exec would. The pod is nil if the user has no permission to read it.
-func (o connectionOptions) find(ctx context.Context, t *task.Task) (pod.Container, *corev1.Pod, error) {
+// inContainer connects, chooses the container as kubectl exec would, and calls work with it.
+func (o connectionOptions) inContainer(ctx context.Context, t *task.Task, work host.Work) error {
 	access, namespace, err := o.clusterAccess(ctx, &t.Mask)
 	if err != nil {
-		return pod.Container{}, nil, err
+		return err
 	}
 	client, err := t.Connect(ctx, access)
 	if err != nil {
-		return pod.Container{}, nil, err
+		return err
 	}
 	// kubectl exec also takes a pod as pod/NAME.
 	name := strings.TrimPrefix(strings.TrimPrefix(o.Pod, "pod/"), "pods/")
 	address := host.Address{Namespace: cmp.Or(namespace, client.Namespace(), "default"), Pod: name, Container: o.Container}
-	// With a debug image, the task's previous step may have added a container to the pod.
-	return recentPods.Find(ctx, client, address, o.LaterStep && o.DebugImage == "")
+	return recentPods.Use(ctx, client, address, o.reuse(), work)
+}
+
+// reuse returns what this step may do with a pod that was read a moment ago.
+func (o connectionOptions) reuse() host.Reuse {
+	switch {
+	case o.DebugImage != "": // The previous step may have added a container to the pod.
+		return host.Ignore
+	case o.LaterStep:
+		return host.Trust
+	}
+	return host.Verify
 }
 
 // clusterAccess returns the cluster options and the namespace, with the kubectl flags in extra_args applied on top.

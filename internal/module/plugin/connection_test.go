@@ -46,7 +46,7 @@ func TestExplainFailure(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			args := connectionCommand{Command: []byte(c.command), Become: c.become}
 			args.Options = connectionOptions{Spelling: "oc", DebugImage: c.image}
-			checkError(t, args.explainFailure(pod.Container{}, c.workspace, c.output), c.wantError)
+			checkError(t, args.explainFailure(pod.Container{}, c.workspace, nil, c.output), c.wantError)
 		})
 	}
 }

@@ -17,7 +17,7 @@ import (
 type Session struct {
 	// Container is the container itself, with no Runner.
 	Container pod.Container
-	// Pod is its pod as just read, or nil if the user has no permission to read that.
+	// Pod is its pod as read a moment ago, or nil if the user has no permission to read that.
 	Pod *corev1.Pod
 	// Shell is the path of the shell that Ansible expects.
 	Shell string

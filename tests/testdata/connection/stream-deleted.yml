@@ -1,0 +1,28 @@
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s: {namespace: "{{ ns }}", template: pod.yml.j2, wait: true}
+      vars: {pods: {box: {containers: [{name: master, image: "registry.test/python:1", command: [sleep, "3600"]}]}}}
+
+- name: No task succeeds in the container of a pod that was deleted a moment ago
+  hosts: box
+  gather_facts: false
+  vars: {ansible_python_interpreter: /usr/bin/python3}
+  tasks:
+    - ansible.builtin.copy: {content: text, dest: "/tmp/{{ item }}", mode: "0600"}
+      loop: [first, second]
+    - ansible.builtin.raw: "true"
+    - kubernetes.core.k8s:
+        {namespace: "{{ ns }}", kind: Pod, name: box, state: absent, delete_options: {gracePeriodSeconds: 0}}
+      delegate_to: localhost
+      vars: {ansible_python_interpreter: "{{ ansible_playbook_python }}"}
+    - ansible.builtin.raw: "true"
+      register: first
+      ignore_unreachable: true
+    - ansible.builtin.raw: "true"
+      register: second
+      ignore_unreachable: true
+    - ansible.builtin.assert:
+        that:
+          - first is unreachable and 'box not found' in first.msg
+          - second is unreachable and second.msg is search('box not found[.]')
