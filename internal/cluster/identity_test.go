@@ -104,6 +104,10 @@ func TestForbiddenNamesTheRuleThatWouldAllowIt(t *testing.T) {
 	want(t, "IsForbidden", apierrors.IsForbidden(err), true)
 	_, err = get(t.Context(), client, "/apis/apps/v1/deployments")
 	wantError(t, err, `a ClusterRole with the rule {apiGroups: ["apps"], resources: ["deployments"], verbs: ["list"]}`)
+	_, err = get(t.Context(), client, "/api/v1/namespaces/default/secrets/web")
+	wantError(t, err, `the rule {apiGroups: [""], resources: ["secrets"], resourceNames: ["web"], verbs: ["get"]}`)
+	_, err = get(t.Context(), client, "/api/v1/namespaces/default/secrets")
+	wantError(t, err, `the rule {apiGroups: [""], resources: ["secrets"], verbs: ["list"]}`)
 	_, err = get(t.Context(), client, "/metrics")
 	wantError(t, err, `{nonResourceURLs: ["/metrics"], verbs: ["get"]}`)
 }

@@ -77,6 +77,10 @@ func TestForbiddenHint(t *testing.T) {
 			`User "jane" cannot get path "/metrics"`,
 			`To allow it, bind "jane" to a ClusterRole with the rule {nonResourceURLs: ["/metrics"], verbs: ["get"]}`,
 		},
+		"a Secret's creation": {
+			`secrets "web" is forbidden: User "jane" cannot create resource "secrets" in API group ""`,
+			`To allow it, bind "jane" to a ClusterRole with the rule {apiGroups: [""], resources: ["secrets"], verbs: ["create"]}`,
+		},
 		"anonymous": {
 			`User "system:anonymous" cannot get path "/"`,
 			"The server saw no credentials that it knows: check the kubeconfig's user, or set `api_key`",
