@@ -7,11 +7,9 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 LINT := .tools/lint/bin
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
-SOURCE_ID = $(shell python3 -I plugins/plugin_utils/build_id.py)
-COMMIT = $(shell test -e .git && git describe --always --abbrev=12 --dirty=-modified --exclude='*')
 
 build:
-	go build -ldflags='-s -w -X kubeplay.sourceID=$(SOURCE_ID) -X kubeplay.commit=$(COMMIT)' -o bin/kubeplay ./cmd/kubeplay
+	python3 -S -B -m scripts.package.binary bin/kubeplay
 
 dist:
 	scripts/tools packaging

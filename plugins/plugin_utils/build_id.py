@@ -1,11 +1,10 @@
 """Computes the build ID, a digest of the source that tells two builds of one version apart.
 
-The Makefile runs this file, and the package build imports it, so it imports only the standard library.
+The build imports this file too, so it imports only the standard library.
 """
 
 import hashlib
 import os
-import sys
 from typing import Iterator
 
 # An installed collection has no Go source, and holds its binary's build ID in this file.
@@ -48,7 +47,3 @@ def _source_files(root: str) -> Iterator[str]:
             skipped = (*OTHER_DIRECTORIES, "bin") if directory == "plugins" else OTHER_DIRECTORIES
             directories[:] = [name for name in directories if name not in skipped and not name.startswith(".")]
             yield from (os.path.join(directory, name) for name in files if not name.startswith("."))
-
-
-if __name__ == "__main__":
-    sys.stdout.write(source_id(os.curdir) + "\n")

@@ -1,8 +1,12 @@
-"""Builds the binary for a package. The same source and the same version of Go always give the same bytes."""
+"""Builds the binary. The same source and the same version of Go always give the same bytes.
+
+`make build` runs this file from the source's directory, with the path of the binary as its argument.
+"""
 
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import Dict
 
@@ -46,8 +50,14 @@ def find_commit(root: Path) -> str:
     return commit + "-modified" if changes else commit
 
 
-def build_binary(root: Path, output: Path) -> None:
-    """Build the binary, with its build ID and its commit."""
-    linker_flags = f"-s -w -X kubeplay.sourceID={source_id(str(root))} -X kubeplay.commit={find_commit(root)}"
+def build_binary(root: Path, output: Path) -> str:
+    """Build the binary, with its build ID and its commit, and return that ID."""
+    build_id = source_id(str(root))
+    linker_flags = f"-s -w -X kubeplay.sourceID={build_id} -X kubeplay.commit={find_commit(root)}"
     # Go's own record of the commit would differ between clones that have different tags.
     go(root, "build", "-trimpath", "-buildvcs=false", f"-ldflags={linker_flags}", "-o", str(output), MAIN_PACKAGE)
+    return build_id
+
+
+if __name__ == "__main__":
+    build_binary(Path.cwd(), Path(sys.argv[1]))

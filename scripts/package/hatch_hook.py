@@ -10,7 +10,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 # Hatchling loads this file by its path, with none of the source on sys.path.
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
-from plugins.plugin_utils.build_id import BUILD_ID_FILE, source_id
+from plugins.plugin_utils.build_id import BUILD_ID_FILE
 from scripts.package.binary import build_binary, target_platform
 from scripts.package.contents import IN_WHEEL, PLATFORM_TAGS, collection_files
 from scripts.package.licenses import LICENSES_FILE, collect_licenses
@@ -25,8 +25,8 @@ class WheelHook(BuildHookInterface):
         root = Path(self.root)
         self._work = tempfile.TemporaryDirectory(prefix="kubeplay-wheel-")
         work = Path(self._work.name)
-        build_binary(root, work / "kubeplay")
-        (work / BUILD_ID_FILE).write_text(source_id(self.root) + "\n", encoding="ascii")
+        build_id = build_binary(root, work / "kubeplay")
+        (work / BUILD_ID_FILE).write_text(build_id + "\n", encoding="ascii")
         (work / LICENSES_FILE).write_bytes(collect_licenses(root))
 
         # ansible-galaxy reads the collection's version from galaxy.yml.

@@ -8,8 +8,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"kubeplay"
 	"kubeplay/tests/rig/e2e"
@@ -44,6 +47,7 @@ func (u newUser) runIn(t *testing.T, python, playbook string) e2e.Play {
 func testWheel(t *testing.T, r release) {
 	wheel := r.file(t, "*.whl")
 	wantOneBinaryAndLicenses(t, wheel)
+	wantEmbeddedCollection(t, wheel)
 	user := setUpUser(t)
 	plainPython := testenv.Executable(testenv.Newest, "python")
 	venv := filepath.Join(user.home, "a venv")
@@ -91,6 +95,32 @@ func wantOneBinaryAndLicenses(t *testing.T, wheel string) {
 	metadata, err := fs.ReadFile(archive, "kubeplay-"+kubeplay.Version+".dist-info/METADATA")
 	testfaults.Must(t, err)
 	e2e.WantNoText(t, string(metadata), "Requires-Dist")
+}
+
+// wantEmbeddedCollection expects the wheel's collection to have the same files as the one that `kubeplay install` writes.
+func wantEmbeddedCollection(t *testing.T, wheel string) {
+	t.Helper()
+	archive, err := zip.OpenReader(wheel)
+	testfaults.Must(t, err)
+	defer func() { _ = archive.Close() }()
+	var packed []string
+	for _, file := range archive.File {
+		if name, found := strings.CutPrefix(file.Name, "ansible_collections/kubeplay/core/"); found {
+			packed = append(packed, name)
+		}
+	}
+	want := []string{kubeplay.BuildIDFile, "THIRD_PARTY_LICENSES.txt"}
+	testfaults.Must(t, fs.WalkDir(kubeplay.Collection, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			want = append(want, name)
+		}
+		return err
+	}))
+	slices.Sort(packed)
+	slices.Sort(want)
+	if !slices.Equal(packed, want) {
+		t.Errorf("the patterns of contents.py and collection.go differ:\n%s", cmp.Diff(want, packed))
+	}
 }
 
 // testWheelIsReproducible has pip build the same commit in a clone of its own, later, and under another umask.
