@@ -146,6 +146,15 @@ func TestModuleExitsAsInNewPython(t *testing.T) {
 			source: "class Session:\n  def __del__(self, write=os.write): write(1, b'logout')\nsession = Session(); sys.exit()",
 			want:   "logout",
 		},
+		"an unfinished generator": {
+			source: "def pages(write=os.write):\n  try: yield\n  finally: write(1, b'unlock')\nall = pages(); next(all); sys.exit()",
+			want:   "unlock",
+		},
+		"a failing handler": {
+			source:   "sys.unraisablehook = lambda _: None; atexit.register(sys.exit, 5); sys.exit(3)",
+			wantCode: 3,
+		},
+		"a C library": {source: "import ctypes; libc = ctypes.CDLL(None); libc.printf(b'flushed'); sys.exit()", want: "flushed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, _ := newPython(t, "")
@@ -161,6 +170,13 @@ func TestModuleExitsAsInNewPython(t *testing.T) {
 func TestModuleThatLeavesNothingOpenExitsQuickly(t *testing.T) {
 	p, _ := newPython(t, "real_exit = os._exit; os._exit = lambda code: (os.write(1, b'quick' * (code == 3)), real_exit(code))")
 	wantModule(t, p, payloadOf(t, "import subprocess, sys; process = subprocess.Popen(['/bin/sh']); process.wait(); sys.exit(3)"), "quick")
+}
+
+func TestModuleWithThirdPartyExtensionExitsInUsualWay(t *testing.T) {
+	p, _ := newPython(t, "real_exit = os._exit; os._exit = lambda code: (os.write(1, b'quick' * (code == 3)), real_exit(code))")
+	const source = "import importlib.machinery, sys; loader = importlib.machinery.ExtensionFileLoader('x', %q); sys.exit(3)"
+	wantModule(t, p, payloadOf(t, fmt.Sprintf(source, "/usr/lib/python3/lib-dynload/x.so")), "quick")
+	wantModule(t, p, payloadOf(t, fmt.Sprintf(source, "/usr/lib/python3/site-packages/x.so")), "")
 }
 
 func TestCutAtArchive(t *testing.T) {

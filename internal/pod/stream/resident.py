@@ -13,7 +13,7 @@ import base64
 import contextlib
 import functools
 import gc
-import importlib
+import importlib.machinery
 import io
 import os
 import random
@@ -27,7 +27,7 @@ import time
 import types
 import zipfile
 import zipimport
-from typing import Any, Dict, List, Optional, Sequence
+from typing import Any, Callable, Dict, List, Optional, Sequence
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 # Each is loaded ahead if the first payload has it. All but the first came with ansible-core 2.19.
@@ -39,8 +39,18 @@ COMMON_LIBRARIES = (
 )
 # A process reads these only once, like the directories on its path.
 SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/nsswitch.conf", "/etc/localtime")
-# The finalizers of these modules' objects only close descriptors, or end a generator.
+# The finalizers of these modules' objects only close descriptors. Generators are checked one by one.
 ONLY_CLOSING = ("builtins", "_io", "subprocess", "zipfile")
+# Each function tells whether an object of its type has work left for Python's usual exit.
+IS_UNFINISHED: Dict[type, Callable[[Any], bool]] = {
+    # A file object may write to a standard descriptor.
+    io.TextIOWrapper: lambda file: not file.closed,
+    io.BufferedWriter: lambda file: not file.closed,
+    # A generator may be paused inside a `with` or a `try`.
+    types.GeneratorType: lambda generator: generator.gi_frame is not None,
+    # An extension from outside the standard library may clean up in C, where that can't be seen.
+    importlib.machinery.ExtensionFileLoader: lambda loader: "/lib-dynload/" not in loader.path,
+}
 
 
 class StreamEndedError(Exception):
@@ -266,7 +276,8 @@ def exit_quickly_if_safe(code: object, first_descriptors: List[str]) -> None:
     """
     if not isinstance(code, int) or len(sys._current_frames()) > 1:  # A message must be printed, or a thread awaited.
         return
-    atexit._run_exitfuncs()
+    with contextlib.suppress(BaseException):  # Before Python 3.10, this prints a handler's error and raises it too.
+        atexit._run_exitfuncs()
     with contextlib.suppress(Exception):  # A module may have closed its outputs.
         if sys.stdout is sys.__stdout__ and sys.stderr is sys.__stderr__ and not needs_finalizing(first_descriptors):
             sys.stdout.flush()
@@ -279,10 +290,13 @@ def needs_finalizing(first_descriptors: List[str]) -> bool:
     if list_descriptors() != first_descriptors:
         return True
     objects = gc.get_objects()  # These are all that are not frozen.
-    # A file object may write to a standard descriptor.
-    if any(type(each) in (io.TextIOWrapper, io.BufferedWriter) and not each.closed for each in objects):
+    if any(type(each) in IS_UNFINISHED and IS_UNFINISHED[type(each)](each) for each in objects):
         return True
-    return any(hasattr(kind, "__del__") and kind.__module__ not in ONLY_CLOSING for kind in set(map(type, objects)))
+    return any(
+        # A C library that was loaded through ctypes may have exit handlers and buffers of its own.
+        kind.__module__ == "ctypes" or (hasattr(kind, "__del__") and kind.__module__ not in ONLY_CLOSING)
+        for kind in set(map(type, objects))
+    )
 
 
 def main() -> None:
