@@ -23,8 +23,8 @@ class PodConnection(ConnectionBase):
     has_pipelining = True
     # The prefix of the plugin's option names, such as kubectl or oc.
     spelling = ""
-    # Whether the task has made a call. Ansible gives each task a new connection.
-    _called = False
+    # The options of the task's previous call. Each task has a new connection, but a loop's items may name other pods.
+    _previous_options: Optional[Dict[str, Any]] = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -87,8 +87,9 @@ class PodConnection(ConnectionBase):
         given = self.get_options() if hasattr(self, "get_options") else self._options  # Old versions lack the method.
         options = {key.replace(prefix, "", 1): reveal(value) for key, value in given.items()}
         options["pod"] = options["pod"] or self._play_context.remote_addr
-        options.update(spelling=self.spelling, check_mode=bool(self._play_context.check_mode), later_step=self._called)
-        self._called = True
+        later_step = options == self._previous_options
+        self._previous_options = dict(options)
+        options.update(spelling=self.spelling, check_mode=bool(self._play_context.check_mode), later_step=later_step)
         variables = {str(key): str(value) for key, value in (options.pop("local_env_vars") or {}).items()}
         shell = self._play_context.executable or "/bin/sh"
         args.update(options=options, shell=shell)

@@ -38,7 +38,7 @@ type connectionOptions struct {
 	Spelling string `json:"spelling"`
 	// CheckMode is set if the task that uses the connection runs in check mode.
 	CheckMode bool `json:"check_mode"`
-	// LaterStep is set if the task has used the connection before.
+	// LaterStep is set if the task's previous call had the same options, and so the same pod.
 	LaterStep bool `json:"later_step"`
 	// StreamLifetime is in seconds.
 	StreamLifetime int64 `json:"stream_lifetime"`
