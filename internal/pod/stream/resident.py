@@ -279,7 +279,8 @@ def exit_quickly_if_safe(code: object, first_descriptors: List[str]) -> None:
     with contextlib.suppress(BaseException):  # Before Python 3.10, this prints a handler's error and raises it too.
         atexit._run_exitfuncs()
     with contextlib.suppress(Exception):  # A module may have closed its outputs.
-        if sys.stdout is sys.__stdout__ and sys.stderr is sys.__stderr__ and not needs_finalizing(first_descriptors):
+        outputs_replaced = sys.stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__
+        if not outputs_replaced and not needs_finalizing(first_descriptors):
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(code)
