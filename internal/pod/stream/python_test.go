@@ -167,18 +167,6 @@ func TestModuleExitsAsInNewPython(t *testing.T) {
 	}
 }
 
-func TestModuleThatLeavesNothingOpenExitsQuickly(t *testing.T) {
-	p, _ := newPython(t, "real_exit = os._exit; os._exit = lambda code: (os.write(1, b'quick' * (code == 3)), real_exit(code))")
-	wantModule(t, p, payloadOf(t, "import subprocess, sys; process = subprocess.Popen(['/bin/sh']); process.wait(); sys.exit(3)"), "quick")
-}
-
-func TestModuleWithThirdPartyExtensionExitsInUsualWay(t *testing.T) {
-	p, _ := newPython(t, "real_exit = os._exit; os._exit = lambda code: (os.write(1, b'quick' * (code == 3)), real_exit(code))")
-	const source = "import importlib.machinery, sys; loader = importlib.machinery.ExtensionFileLoader('x', %q); sys.exit(3)"
-	wantModule(t, p, payloadOf(t, fmt.Sprintf(source, "/usr/lib/python3/lib-dynload/x.so")), "quick")
-	wantModule(t, p, payloadOf(t, fmt.Sprintf(source, "/usr/lib/python3/site-packages/x.so")), "")
-}
-
 func TestCutAtArchive(t *testing.T) {
 	const wrapper = "#!/usr/bin/python\n_ANSIBALLZ_WRAPPER = True # For test-module.py"
 	for payload, want := range map[string]string{

@@ -13,7 +13,7 @@ import base64
 import contextlib
 import functools
 import gc
-import importlib.machinery
+import importlib
 import io
 import os
 import random
@@ -27,7 +27,7 @@ import time
 import types
 import zipfile
 import zipimport
-from typing import Any, Callable, Dict, List, Optional, Sequence
+from typing import Any, Dict, List, Optional, Sequence
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 # Each is loaded ahead if the first payload has it. All but the first came with ansible-core 2.19.
@@ -39,18 +39,6 @@ COMMON_LIBRARIES = (
 )
 # A process reads these only once, like the directories on its path.
 SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/nsswitch.conf", "/etc/localtime")
-# The finalizers of these modules' objects only close descriptors. Generators are checked one by one.
-ONLY_CLOSING = ("builtins", "_io", "subprocess", "zipfile")
-# Each function tells whether an object of its type has work left for Python's usual exit.
-IS_UNFINISHED: Dict[type, Callable[[Any], bool]] = {
-    # A file object may write to a standard descriptor.
-    io.TextIOWrapper: lambda file: not file.closed,
-    io.BufferedWriter: lambda file: not file.closed,
-    # A generator may be paused inside a `with` or a `try`.
-    types.GeneratorType: lambda generator: generator.gi_frame is not None,
-    # An extension from outside the standard library may clean up in C, where that can't be seen.
-    importlib.machinery.ExtensionFileLoader: lambda loader: "/lib-dynload/" not in loader.path,
-}
 
 
 class StreamEndedError(Exception):
@@ -99,8 +87,7 @@ class Libraries:
         members = [source[len(self._path) + 1 :] for source in sources if source.startswith(self._path + "/")]
         self._checksums = {member: checksums[member] for member in members}
         self._installation = describe_installation()
-        if hasattr(gc, "freeze"):  # The forks' garbage collections then leave these libraries' memory shared.
-            gc.freeze()
+        spare_at_exit()
 
     def fit(self, archive: Archive) -> bool:
         """Return whether a new Python would load the same libraries for the module with this archive."""
@@ -128,6 +115,26 @@ def compile_only_once() -> None:
     """Cache the last code that was compiled from an archive, since an import compiles each of its files twice."""
     if hasattr(zipimport, "_compile_source"):
         zipimport._compile_source = functools.lru_cache(maxsize=1)(zipimport._compile_source)
+
+
+def spare_at_exit() -> None:
+    """Keep each fork from freeing, at its exit, the modules that are loaded now. That would take a third of its time.
+
+    Whatever the fork itself loads or creates is finalized as usual, so that its open files are flushed.
+    """
+    if not hasattr(gc, "freeze"):
+        return
+    loaded = {name: module for name, module in sys.modules.items() if name not in ("sys", "builtins", "__main__")}
+    # The list refers to itself, so only the garbage collector could free it, and that skips what is frozen.
+    kept: List[Any] = [loaded]
+    kept.append(kept)
+    gc.freeze()
+
+    # Python clears the modules that it finds in sys.modules. The exit handlers of the fork come before this one.
+    @atexit.register
+    def hide_modules() -> None:
+        for name in loaded:
+            sys.modules.pop(name, None)
 
 
 def can_fork_read(path: str) -> bool:
@@ -256,48 +263,7 @@ def run_as_main(payload: bytes, directory: str) -> None:
     main = types.ModuleType("__main__")
     main.__file__ = "<stdin>"
     sys.modules["__main__"] = main
-    descriptors = list_descriptors()
-    try:
-        exec(compile(payload, "<stdin>", "exec", dont_inherit=True), main.__dict__)
-    except SystemExit as requested:
-        exit_quickly_if_safe(0 if requested.code is None else requested.code, descriptors)
-        raise
-
-
-def list_descriptors() -> List[str]:
-    """Return this process's open descriptors."""
-    return sorted(os.listdir("/proc/self/fd"))
-
-
-def exit_quickly_if_safe(code: object, first_descriptors: List[str]) -> None:
-    """Run the exit handlers, and then exit without freeing each object, which would take a quarter of a module's time.
-
-    This returns if anyone could tell the difference, and Python then exits in its usual way.
-    """
-    if not isinstance(code, int) or len(sys._current_frames()) > 1:  # A message must be printed, or a thread awaited.
-        return
-    with contextlib.suppress(BaseException):  # Before Python 3.10, this prints a handler's error and raises it too.
-        atexit._run_exitfuncs()
-    with contextlib.suppress(Exception):  # A module may have closed its outputs.
-        outputs_replaced = sys.stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__
-        if not outputs_replaced and not needs_finalizing(first_descriptors):
-            sys.stdout.flush()
-            sys.stderr.flush()
-            os._exit(code)
-
-
-def needs_finalizing(first_descriptors: List[str]) -> bool:
-    """Return whether this fork has left a file or a socket open, or has an object with a finalizer that may matter."""
-    if list_descriptors() != first_descriptors:
-        return True
-    objects = gc.get_objects()  # These are all that are not frozen.
-    if any(type(each) in IS_UNFINISHED and IS_UNFINISHED[type(each)](each) for each in objects):
-        return True
-    return any(
-        # A C library that was loaded through ctypes may have exit handlers and buffers of its own.
-        kind.__module__ == "ctypes" or (hasattr(kind, "__del__") and kind.__module__ not in ONLY_CLOSING)
-        for kind in set(map(type, objects))
-    )
+    exec(compile(payload, "<stdin>", "exec", dont_inherit=True), main.__dict__)
 
 
 def main() -> None:
