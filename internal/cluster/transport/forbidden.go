@@ -28,7 +28,8 @@ func forbiddenHint(message string) string {
 	role := "a ClusterRole"
 	if match := deniedResource.FindStringSubmatch(message); match != nil {
 		user = match[1]
-		rule = fmt.Sprintf("{apiGroups: [%q], resources: [%q], %sverbs: [%q]}", match[4], match[3], onlyThisSecret(message, match[2]), match[2])
+		verb := match[2]
+		rule = fmt.Sprintf("{apiGroups: [%q], resources: [%q], %sverbs: [%q]}", match[4], match[3], onlyThisSecret(message, verb), verb)
 		if namespace := match[5]; namespace != "" {
 			role = fmt.Sprintf("a Role in the namespace %q", namespace)
 		}

@@ -111,8 +111,9 @@ func (o connectionOptions) inSession(
 	if o.StreamLifetime < 0 {
 		return unreachable(fmt.Errorf("stream_lifetime must be a number of seconds, or 0 for no stream, not %d", o.StreamLifetime))
 	}
+	lifetime := options.Seconds(o.StreamLifetime)
 	podErr := o.inContainer(ctx, t, func(ctx context.Context, c pod.Container, current *corev1.Pod) {
-		s := host.Session{Container: c, Pod: current, Shell: shellPath, Streams: &streams, StreamLifetime: options.Seconds(o.StreamLifetime)}
+		s := host.Session{Container: c, Pod: current, Shell: shellPath, Streams: &streams, StreamLifetime: lifetime}
 		s.Tools, err = o.toolsFor(ctx, s, step)
 		if err != nil {
 			result, err = unreachable(err)

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
@@ -81,19 +82,26 @@ func (r *RecentPods) Use(ctx context.Context, client *cluster.Client, a Address,
 
 	workCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	parallel.All(func() { work(workCtx, c, recent) }, func() {
-		_, current, readErr := r.find(ctx, client, a)
-		switch {
-		case apierrors.IsNotFound(readErr), current != nil && current.UID != recent.UID:
-			cancel()
-			err = fmt.Errorf("Pod %s/%s not found: it has just been deleted. The command may have run in its old container",
-				a.Namespace, a.Pod)
-		case current == nil && readErr != nil:
-			// The pod is most likely still there, so the command is left to finish.
-			err = fmt.Errorf("The command may have run in %s, but the pod could not be read to confirm that: %w", c, readErr)
-		}
-	})
+	parallel.All(
+		func() { work(workCtx, c, recent) },
+		func() { err = r.verify(ctx, client, a, recent.UID, cancel) },
+	)
 	return err
+}
+
+// verify reads a pod in which a command is under way, and returns an error unless it still has this UID, or may not be read.
+// It cancels the command only if the pod is certainly gone, since a failed read is no reason to stop work halfway.
+func (r *RecentPods) verify(ctx context.Context, client *cluster.Client, a Address, uid types.UID, cancelCommand func()) error {
+	_, current, err := r.find(ctx, client, a)
+	switch {
+	case apierrors.IsNotFound(err), current != nil && current.UID != uid:
+		cancelCommand()
+		return fmt.Errorf("Pod %s/%s not found: it has just been deleted. The command may have run in its old container",
+			a.Namespace, a.Pod)
+	case current == nil && err != nil:
+		return fmt.Errorf("The command may have run, but the pod %s/%s could not be read to confirm that: %w", a.Namespace, a.Pod, err)
+	}
+	return nil
 }
 
 // reusable returns the pod of the latest read, or nil if the pod must be read first.

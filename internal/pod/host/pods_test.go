@@ -103,9 +103,9 @@ func TestRecentPodsVerifiesWhileCommandRuns(t *testing.T) {
 		"a container that ended": {respond: podWith("first", terminated), wantNext: "3"},
 		"no permission":          {respond: status(http.StatusForbidden), wantNext: "3"},
 		"a failed read":          {respond: status(http.StatusBadRequest), wantError: "could not be read", wantNext: "3"},
-		"a deleted pod":          {respond: status(http.StatusNotFound), wantError: "just been deleted", wantCancelled: true, wantNext: "3"},
-		"a successor":            {respond: podWith("second", running), wantError: "just been deleted", wantCancelled: true, wantNext: "2"},
-		"a stopped successor":    {respond: podWith("second", terminated), wantError: "just been deleted", wantCancelled: true, wantNext: "3"},
+		"a deleted pod":          {respond: status(http.StatusNotFound), wantError: "deleted", wantCancelled: true, wantNext: "3"},
+		"a successor":            {respond: podWith("second", running), wantError: "deleted", wantCancelled: true, wantNext: "2"},
+		"a stopped successor":    {respond: podWith("second", terminated), wantError: "deleted", wantCancelled: true, wantNext: "3"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			started := make(chan struct{})
@@ -133,8 +133,11 @@ func TestRecentPodsVerifiesWhileCommandRuns(t *testing.T) {
 				case <-time.After(patience):
 				}
 			})
-			if (err != nil) != (c.wantError != "") || err != nil && !strings.Contains(err.Error(), c.wantError) || cancelled != c.wantCancelled {
-				t.Errorf("got the error %v, and cancelled %t", err, cancelled)
+			if (err != nil) != (c.wantError != "") || err != nil && !strings.Contains(err.Error(), c.wantError) {
+				t.Errorf("got the error %v, want %q", err, c.wantError)
+			}
+			if cancelled != c.wantCancelled {
+				t.Errorf("the command was cancelled: %t", cancelled)
 			}
 			if got := readUsed(t, &recent, client, Trust); got != c.wantNext {
 				t.Errorf("a later step got the pod of read %q, want %q", got, c.wantNext)
