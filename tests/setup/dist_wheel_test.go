@@ -46,8 +46,11 @@ func (u newUser) runIn(t *testing.T, python, playbook string) e2e.Play {
 
 func testWheel(t *testing.T, r release) {
 	wheel := r.file(t, "*.whl")
-	wantOneBinaryAndLicenses(t, wheel)
-	wantEmbeddedCollection(t, wheel)
+	archive, err := zip.OpenReader(wheel)
+	testfaults.Must(t, err)
+	defer func() { _ = archive.Close() }()
+	wantOneBinaryAndLicenses(t, archive)
+	wantEmbeddedCollection(t, archive)
 	user := setUpUser(t)
 	plainPython := testenv.Executable(testenv.Newest, "python")
 	venv := filepath.Join(user.home, "a venv")
@@ -79,11 +82,8 @@ func testWheel(t *testing.T, r release) {
 }
 
 // wantOneBinaryAndLicenses expects that only the wheel's command is large, and that the wheel has the licences of what is linked in.
-func wantOneBinaryAndLicenses(t *testing.T, wheel string) {
+func wantOneBinaryAndLicenses(t *testing.T, archive *zip.ReadCloser) {
 	t.Helper()
-	archive, err := zip.OpenReader(wheel)
-	testfaults.Must(t, err)
-	defer func() { _ = archive.Close() }()
 	for _, file := range archive.File {
 		if isBinary := strings.HasSuffix(file.Name, ".data/scripts/kubeplay"); isBinary != (file.UncompressedSize64 > 10<<20) {
 			t.Errorf("%s has %d bytes", file.Name, file.UncompressedSize64)
@@ -98,11 +98,8 @@ func wantOneBinaryAndLicenses(t *testing.T, wheel string) {
 }
 
 // wantEmbeddedCollection expects the wheel's collection to have the same files as the one that `kubeplay install` writes.
-func wantEmbeddedCollection(t *testing.T, wheel string) {
+func wantEmbeddedCollection(t *testing.T, archive *zip.ReadCloser) {
 	t.Helper()
-	archive, err := zip.OpenReader(wheel)
-	testfaults.Must(t, err)
-	defer func() { _ = archive.Close() }()
 	var packed []string
 	for _, file := range archive.File {
 		if name, found := strings.CutPrefix(file.Name, "ansible_collections/kubeplay/core/"); found {

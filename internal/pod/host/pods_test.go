@@ -51,7 +51,10 @@ func serveReads(t *testing.T, respond func(w http.ResponseWriter, read int32)) (
 // readUsed returns the number of the read whose pod a command is given, or "" if there is an error.
 func readUsed(t *testing.T, recent *RecentPods, client *cluster.Client, reuse Reuse) (read string) {
 	t.Helper()
-	err := recent.Use(t.Context(), client, web, reuse, func(_ context.Context, _ pod.Container, current *corev1.Pod) {
+	err := recent.Use(t.Context(), client, web, reuse, func(_ context.Context, c pod.Container, current *corev1.Pod) {
+		if current != nil && c.Name != "main" {
+			t.Errorf("got the container %q", c.Name)
+		}
 		if current != nil {
 			read = current.ResourceVersion
 		}
@@ -88,6 +91,7 @@ func TestRecentPodsReusesOnlyOwnLatestRead(t *testing.T) {
 }
 
 func TestRecentPodsVerifiesWhileCommandRuns(t *testing.T) {
+	const gone = "just been deleted"
 	status := func(code int) func(http.ResponseWriter) { return func(w http.ResponseWriter) { w.WriteHeader(code) } }
 	podWith := func(uid, state string) func(http.ResponseWriter) {
 		return func(w http.ResponseWriter) { writePod(w, 2, uid, state) }
@@ -103,9 +107,9 @@ func TestRecentPodsVerifiesWhileCommandRuns(t *testing.T) {
 		"a container that ended": {respond: podWith("first", terminated), wantNext: "3"},
 		"no permission":          {respond: status(http.StatusForbidden), wantNext: "3"},
 		"a failed read":          {respond: status(http.StatusBadRequest), wantError: "could not be read", wantNext: "3"},
-		"a deleted pod":          {respond: status(http.StatusNotFound), wantError: "deleted", wantCancelled: true, wantNext: "3"},
-		"a successor":            {respond: podWith("second", running), wantError: "deleted", wantCancelled: true, wantNext: "2"},
-		"a stopped successor":    {respond: podWith("second", terminated), wantError: "deleted", wantCancelled: true, wantNext: "3"},
+		"a deleted pod":          {respond: status(http.StatusNotFound), wantError: gone, wantCancelled: true, wantNext: "3"},
+		"a successor":            {respond: podWith("second", running), wantError: gone, wantCancelled: true, wantNext: "2"},
+		"a stopped successor":    {respond: podWith("second", terminated), wantError: gone, wantCancelled: true, wantNext: "3"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			started := make(chan struct{})

@@ -121,8 +121,20 @@ func TestPythonIsSentEachArchiveOnce(t *testing.T) {
 	wantSent(0, true)
 }
 
+func TestModuleEndsThreadsThenHandlersThenFiles(t *testing.T) {
+	p, _ := newPython(t, "")
+	wantModule(t, p, payloadOf(t, `import atexit, gc, threading, time
+unclosed = open(1, "w", closefd=False)
+unclosed.write("flushed\n")
+def late():
+    time.sleep(0.05)
+    print("thread", gc.isenabled(), flush=True)
+threading.Thread(target=late).start()
+atexit.register(lambda: print("handler", __import__("time") is time, flush=True))`), "thread True\nhandler True\nflushed\n")
+}
+
 func TestModuleExitsAsInNewPython(t *testing.T) {
-	const prelude = "import atexit, gc, io, os, sys, tempfile, threading, time\n"
+	const prelude = "import atexit, gc, io, os, sys, threading\n"
 	for name, c := range map[string]struct {
 		source, want string
 		wantCode     int
