@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"kubeplay/bench/rig"
-	"kubeplay/tests/rig/testcluster"
 	"kubeplay/tests/rig/testenv"
 	"kubeplay/tests/rig/testhost"
 )
@@ -75,10 +73,10 @@ func (c contender) warmUp(ctx context.Context) error {
 	return err
 }
 
-// timeEmptyPlaybook returns the median time of a playbook with no task.
+// timeEmptyPlaybook returns the median of three runs of a playbook with no task.
 func (c contender) timeEmptyPlaybook(ctx context.Context) (time.Duration, error) {
 	c.emptyTime = 0
-	times := make([]time.Duration, maxRounds)
+	times := make([]time.Duration, 3)
 	for i := range times {
 		var err error
 		times[i], err = (trial{contender: c}).run(ctx, playbook{})
@@ -87,21 +85,4 @@ func (c contender) timeEmptyPlaybook(ctx context.Context) (time.Duration, error)
 		}
 	}
 	return median(times), nil
-}
-
-// runRound runs one round in a fresh namespace, and cleans up after it.
-func (c contender) runRound(ctx context.Context, round func(context.Context, trial) error) error {
-	const limit = 10 * time.Minute
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	namespace, remove, err := testcluster.NewNamespace(ctx, c.directKubeconfig)
-	if err != nil {
-		return err
-	}
-	t := trial{contender: c, namespace: namespace}
-	if err := round(ctx, t); err != nil {
-		return errors.Join(err, remove())
-	}
-	// Otherwise the namespace controller would be deleting these during the next round.
-	return errors.Join(t.deleteObjects(ctx), remove())
 }

@@ -36,39 +36,33 @@ type growthRow struct {
 	baseline, tenfold []float64
 }
 
-// measureGrowth measures a growth at both sizes, and returns a row for each of its metrics.
-func (c contender) measureGrowth(ctx context.Context, g growth) (rows []growthRow, err error) {
-	c.emptyTime, err = c.prepare(ctx)
-	if err != nil {
+// measureGrowth measures a growth at both sizes in turn, and returns a row for each of its metrics.
+func (c contender) measureGrowth(ctx context.Context, g growth) ([]growthRow, error) {
+	if err := c.warmUp(ctx); err != nil {
 		return nil, err
 	}
-	baseline, err := c.measureAtSize(ctx, g, g.baseline)
-	if err != nil {
-		return nil, err
-	}
-	tenfold, err := c.measureAtSize(ctx, g, 10*g.baseline)
-	if err != nil {
-		return nil, err
-	}
+	rows := make([]growthRow, len(g.metrics))
 	for i, metric := range g.metrics {
-		rows = append(rows, growthRow{metric, baseline[i], tenfold[i]})
+		rows[i].metric = metric
 	}
-	return rows, nil
-}
-
-// measureAtSize runs the rounds of a growth at one size, and returns each metric's samples.
-func (c contender) measureAtSize(ctx context.Context, g growth, size int) ([][]float64, error) {
-	byMetric := make([][]float64, len(g.metrics))
-	err := c.runRounds(ctx, growthBudget, func(ctx context.Context, t trial) error {
-		samples, err := g.measure(ctx, t, size)
-		for i, sample := range samples {
-			byMetric[i] = append(byMetric[i], sample)
-		}
-		return err
+	sizes := []int{g.baseline, 10 * g.baseline}
+	err := takeTurns(len(sizes), growthBudget, func(turn int) (time.Duration, error) {
+		size := sizes[turn]
+		return c.runRound(ctx, func(ctx context.Context, t trial) error {
+			samples, err := g.measure(ctx, t, size)
+			if err != nil {
+				return fmt.Errorf("%s at %d: %w", g.name, size, err)
+			}
+			for i, sample := range samples {
+				if size == g.baseline {
+					rows[i].baseline = append(rows[i].baseline, sample)
+				} else {
+					rows[i].tenfold = append(rows[i].tenfold, sample)
+				}
+			}
+			fmt.Fprintf(os.Stderr, "%s at %d: %.4g\n", g.name, size, samples)
+			return nil
+		})
 	})
-	if err != nil {
-		return nil, fmt.Errorf("%s at %d: %w", g.name, size, err)
-	}
-	fmt.Fprintf(os.Stderr, "%s at %d: %.4g\n", g.name, size, byMetric)
-	return byMetric, nil
+	return rows, err
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"time"
 
 	"kubeplay/bench/rig"
 )
@@ -55,12 +54,6 @@ type scenario struct {
 	measure func(context.Context, trial) (float64, error)
 }
 
-// A result is the median of maxRounds rounds, or of those that started within roundsBudget.
-const (
-	maxRounds    = 5
-	roundsBudget = 25 * time.Second
-)
-
 func main() {
 	onlyOurs := flag.Bool("ours", false, "leave the incumbent out")
 	flag.Parse()
@@ -87,27 +80,18 @@ func benchmark(ctx context.Context, r rig.Rig, pattern string, onlyOurs bool) er
 	// The rows that were measured are worth printing even if a later one fails.
 	defer func() { fmt.Print(scenarioTable(rows), growthTable(growthRows)) }()
 	for _, s := range chosen {
-		next := row{scenario: s}
-		next.ours, err = ours.measure(ctx, s)
+		sides := []contender{ours}
+		if !s.onlyKubeplay && !onlyOurs {
+			sides = append(sides, theirs)
+		}
+		if checkout := os.Getenv("MITOGEN"); checkout != "" && s.targetOverMitogen > 0 && !onlyOurs {
+			sides = append(sides, theirs.underMitogen(checkout))
+		}
+		samples, err := measureScenario(ctx, s, sides)
 		if err != nil {
 			return err
 		}
-		if !s.onlyKubeplay && !onlyOurs {
-			next.theirs, err = theirs.measure(ctx, s)
-			if err != nil {
-				return err
-			}
-		}
-		rows = append(rows, next)
-		if checkout := os.Getenv("MITOGEN"); checkout != "" && s.targetOverMitogen > 0 && !onlyOurs {
-			next.title = s.title + ", against Mitogen"
-			next.targetRatio = s.targetOverMitogen
-			next.theirs, err = theirs.underMitogen(checkout).measure(ctx, s)
-			if err != nil {
-				return err
-			}
-			rows = append(rows, next)
-		}
+		rows = append(rows, rowsOf(s, samples)...)
 	}
 	for _, g := range grown {
 		next, err := ours.measureGrowth(ctx, g)
@@ -117,50 +101,4 @@ func benchmark(ctx context.Context, r rig.Rig, pattern string, onlyOurs bool) er
 		growthRows = append(growthRows, next...)
 	}
 	return nil
-}
-
-// measure runs the rounds of a scenario, and returns one sample for each.
-func (c contender) measure(ctx context.Context, s scenario) (samples []float64, err error) {
-	if s.delayed {
-		c.Kubeconfig = c.delayedKubeconfig
-	}
-	c.emptyTime, err = c.prepare(ctx)
-	if err != nil {
-		return nil, err
-	}
-	err = c.runRounds(ctx, roundsBudget, func(ctx context.Context, t trial) error {
-		sample, err := s.measure(ctx, t)
-		samples = append(samples, sample)
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%s on %s: %w", s.name, c.Name, err)
-	}
-	fmt.Fprintf(os.Stderr, "%s on %s: %.4g %s (an empty playbook: %s)\n",
-		s.name, c.Name, samples, s.unit, c.emptyTime.Round(time.Millisecond))
-	return samples, nil
-}
-
-// prepare warms up, and returns the time of an empty playbook.
-func (c contender) prepare(ctx context.Context) (time.Duration, error) {
-	if err := c.warmUp(ctx); err != nil {
-		return 0, err
-	}
-	return c.timeEmptyPlaybook(ctx)
-}
-
-// runRounds runs round up to maxRounds times. It starts no further round once the budget is used up.
-func (c contender) runRounds(ctx context.Context, budget time.Duration, round func(context.Context, trial) error) error {
-	start := time.Now()
-	for done := 0; done < maxRounds && time.Since(start) < budget; done++ {
-		if err := c.runRound(ctx, round); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func median[T float64 | time.Duration](samples []T) T {
-	sorted := slices.Sorted(slices.Values(samples))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

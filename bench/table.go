@@ -11,6 +11,20 @@ type row struct {
 	ours, theirs []float64
 }
 
+// rowsOf returns a scenario's rows. The samples are kubeplay's, and then, if they were run, the incumbent's without and with Mitogen.
+func rowsOf(s scenario, samples [][]float64) []row {
+	rows := []row{{scenario: s, ours: samples[0]}}
+	if len(samples) > 1 {
+		rows[0].theirs = samples[1]
+	}
+	if len(samples) > 2 {
+		s.title += ", against Mitogen"
+		s.targetRatio = s.targetOverMitogen
+		rows = append(rows, row{scenario: s, ours: samples[0], theirs: samples[2]})
+	}
+	return rows
+}
+
 // outcome returns the word for whether a target was met.
 func outcome(met bool) string {
 	if met {
