@@ -86,7 +86,7 @@ func (a *connectionCommand) run(ctx context.Context, s host.Session, input []byt
 	if err := a.explainFailure(c, workspace, input, output); err != nil {
 		return nil, err
 	}
-	return ansible.Result{"rc": output.Code, "stdout": output.Stdout, "stderr": output.Stderr}, nil
+	return ansible.Result{"rc": output.Code, "stdout": output.Stdout, "stderr": a.explainKill(c, input, output)}, nil
 }
 
 // unreachable returns the result that makes Ansible treat the host as unreachable, and not the task as failed.

@@ -38,7 +38,7 @@ func (a *connectionCommand) explainFailure(c pod.Container, workspace host.Works
 	if output.Code == 0 {
 		return nil
 	}
-	isModule := bytes.Contains(a.Command, []byte("/AnsiballZ_")) || bytes.Contains(input, []byte("_ANSIBALLZ_WRAPPER"))
+	isModule := a.runsModule(input)
 	makesTempDir := tempDirCommand.Match(a.Command)
 	withoutPython := "To borrow Python from another image, set " + a.Options.debugImageVariable() + ", such as to python:3-slim. " +
 		"Without Python, `raw` works, and so do k8s_exec and k8s_cp from the controller"
@@ -66,4 +66,23 @@ func (a *connectionCommand) explainFailure(c pod.Container, workspace host.Works
 			c, bytes.TrimSpace(output.Stderr))
 	}
 	return nil
+}
+
+// killedCode is a shell's exit code for a process that SIGKILL has ended.
+const killedCode = 128 + 9
+
+// explainKill returns a command's stderr, with the likely causes added if it was a module that was killed.
+// Ansible would report only that the module printed no JSON. This is no error, since playbooks test such a result's rc.
+func (a *connectionCommand) explainKill(c pod.Container, input []byte, output host.Output) []byte {
+	if output.Code != killedCode || !a.runsModule(input) {
+		return output.Stderr
+	}
+	return fmt.Appendf(output.Stderr, "\nThe module was killed in %s, and may have done a part of its work. "+
+		"That happens when a container runs out of memory or is stopped, or when another process kills the module. "+
+		"Check the container's memory limit, and the pod's status.\n", c)
+}
+
+// runsModule reports whether the command runs a module, from a file or from this input.
+func (a *connectionCommand) runsModule(input []byte) bool {
+	return bytes.Contains(a.Command, []byte("/AnsiballZ_")) || bytes.Contains(input, []byte("_ANSIBALLZ_WRAPPER"))
 }

@@ -51,6 +51,26 @@ func TestExplainFailure(t *testing.T) {
 	}
 }
 
+func TestExplainKillAddsOnlyToKilledModule(t *testing.T) {
+	for name, c := range map[string]struct {
+		command, input string
+		code           int
+		wantCause      bool
+	}{
+		"a module in a file":     {command: "python3 /tmp/AnsiballZ_ping.py", code: 137, wantCause: true},
+		"a pipelined module":     {command: "python3", input: "_ANSIBALLZ_WRAPPER = True", code: 137, wantCause: true},
+		"a module that fails":    {command: "python3 /tmp/AnsiballZ_ping.py", code: 1},
+		"the user's own command": {command: "python3 app.py", code: 137},
+	} {
+		args := connectionCommand{Command: []byte(c.command)}
+		stderr := args.explainKill(pod.Container{}, []byte(c.input), host.Output{Code: c.code, Stderr: []byte("Killed\n")})
+		added, isKept := strings.CutPrefix(string(stderr), "Killed\n")
+		if !isKept || (added != "") != c.wantCause {
+			t.Errorf("%s: got the stderr %q", name, stderr)
+		}
+	}
+}
+
 func TestClusterAccess(t *testing.T) {
 	for name, c := range map[string]struct {
 		options                  connectionOptions

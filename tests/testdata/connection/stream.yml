@@ -49,6 +49,8 @@
       loop: [kill -9 $PPID, echo next]
       register: r
       failed_when: (r.rc == 137) != ('kill' in item)
+    - name: Its result names the likely causes
+      ansible.builtin.assert: {that: "'runs out of memory' in r.results[0].module_stderr"}
 
 - hosts: streamed
   gather_facts: false
