@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"kubeplay/bench/rig"
-	"kubeplay/tests/rig/testenv"
 	"kubeplay/tests/rig/testhost"
 )
 
@@ -46,6 +45,8 @@ func newContenders(ctx context.Context, r rig.Rig) (ours, theirs contender, err 
 	}
 	theirs = ours
 	theirs.Side = r.Incumbent
+	// Most of kubeplay's time is Ansible's own, so both sides get the same Ansible and Python, as they do for a user who switches.
+	ours.Toolset = theirs.Toolset
 	return ours, theirs, writeDelayedKubeconfig(ctx, file, ours.delayedKubeconfig)
 }
 
@@ -58,7 +59,7 @@ func (c contender) underMitogen(checkout string) contender {
 	return c
 }
 
-func (c contender) isKubeplay() bool { return c.Toolset != testenv.Incumbent }
+func (c contender) isKubeplay() bool { return c.Collections != "" }
 
 // warmUp fills the caches that outlive a run, as on a machine in daily use: Python's bytecode and the incumbent's discovery cache.
 // Its last task verifies which side is running, since only kubeplay accepts request_timeout.
@@ -74,7 +75,10 @@ func (c contender) warmUp(ctx context.Context) error {
 }
 
 // timeEmptyPlaybook returns the median of three runs of a playbook with no task.
+// They run without kubeplay's file on the connection path, so that the time in which it loads the plugins counts against kubeplay.
 func (c contender) timeEmptyPlaybook(ctx context.Context) (time.Duration, error) {
+	c.Env = maps.Clone(c.Env)
+	delete(c.Env, "ANSIBLE_CONNECTION_PLUGINS")
 	c.emptyTime = 0
 	times := make([]time.Duration, 3)
 	for i := range times {

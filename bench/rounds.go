@@ -64,7 +64,8 @@ func takeTurns(count int, budget time.Duration, round func(side int) (time.Durat
 }
 
 // runRound runs one round in a fresh namespace, cleans up after it, and returns how long that took.
-// It first waits until the last round's namespace is gone, since deleting that takes processor time, and times an empty playbook.
+// It first waits up to a minute for the last round's namespace to go, since deleting that takes processor time.
+// Then it times an empty playbook.
 func (c contender) runRound(ctx context.Context, round func(context.Context, trial) error) (took time.Duration, err error) {
 	const limit = 10 * time.Minute
 	ctx, cancel := context.WithTimeout(ctx, limit)
