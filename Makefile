@@ -50,7 +50,7 @@ cluster:
 	@scripts/with-cluster sh -c 'echo "export KUBEPLAY_TEST_KUBECONFIG=$$KUBECONFIG  # until Ctrl-C"; exec sleep infinity'
 
 bench:
-	scripts/tools ansible-2.20 incumbent ssh operator runner
+	scripts/tools incumbent ssh operator runner
 	scripts/with-cluster go run ./bench
 
 reference:
