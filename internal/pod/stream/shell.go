@@ -17,14 +17,14 @@ import (
 // MaxInput is the size in bytes of the longest request for the shell. It reads one byte at a time, so for more an exec is quicker.
 const MaxInput = 48 << 10
 
-// readLoop evaluates each line of stdin. A request is one line, in which $kubeplay_newline stands for a line feed.
-const readLoop = "kubeplay_newline='\n'; while IFS= read -r kubeplay_line; do eval \"$kubeplay_line\"; done"
+// readLoop evaluates each line of stdin. A request is one line, in which $1 stands for a line feed.
+const readLoop = "set -- '\n'; while IFS= read -r kubeplay_line; do eval \"$kubeplay_line\"; done"
 
 //go:embed shell.sh
 var shellFunctions string
 
 // shellProgram returns shell.sh as a request for readLoop.
-var shellProgram = sync.OnceValue(func() string { return "eval " + quoteOnOneLine(shellFunctions) })
+var shellProgram = sync.OnceValue(func() string { return "eval " + quoteOnOneLine(shell.Compact(shellFunctions)) })
 
 // Shell is a pod.Runner that runs commands over a stream to a shell. A command's Stdin is read to its end before the command starts.
 // A command gets an exec of its own if it is too long, or if the container can't keep a stream.
@@ -88,7 +88,7 @@ func encodeCommand(argv []string, input []byte) (words string, fits bool) {
 
 // quoteOnOneLine returns text as one word of a request.
 func quoteOnOneLine(text string) string {
-	return strings.ReplaceAll(shell.Quote(text), "\n", `'"$kubeplay_newline"'`)
+	return strings.ReplaceAll(shell.Quote(text), "\n", `'"$1"'`)
 }
 
 // printfFormat returns the format with which printf prints exactly these bytes. It can stand between single quotes.

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/base/shell"
 	"kubeplay/internal/pod"
 )
 
@@ -73,21 +74,20 @@ func (s script) run(ctx context.Context, c pod.Container) (string, error) {
 	return message, nil
 }
 
-// text returns the script's source, after that of common.sh. It leaves out comments and indents,
-// since a command travels in the URL, whose length proxies limit.
+// text returns the script's source, after the functions that it needs. It is kept short, since a command travels in the URL,
+// whose length proxies limit, or over a stream, which a shell reads one byte at a time.
 func (s script) text() (string, error) {
+	names := []string{"common", s.name}
+	if s.watchesStdin {
+		names = []string{"common", "watching", s.name}
+	}
 	var text strings.Builder
-	for _, name := range []string{"common", s.name} {
+	for _, name := range names {
 		source, err := scripts.ReadFile("scripts/" + name + ".sh")
 		if err != nil {
 			return "", err
 		}
-		for line := range strings.Lines(string(source)) {
-			line = strings.TrimLeft(line, "\t")
-			if line != "\n" && line[0] != '#' {
-				text.WriteString(line)
-			}
-		}
+		text.WriteString(shell.Compact(string(source)))
 	}
 	return text.String(), nil
 }

@@ -17,7 +17,7 @@ import (
 // runLocally runs a script with the local tools, which on Linux are GNU's, whereas the test images have busybox's.
 func runLocally(t *testing.T, name string, stdin []byte, args ...string) ([]byte, error) {
 	t.Helper()
-	text, err := script{name: name}.text()
+	text, err := script{name: name, watchesStdin: stdin == nil}.text()
 	must(t, err)
 	command := exec.CommandContext(t.Context(), "sh", append([]string{"-c", text, "sh"}, args...)...)
 	if stdin != nil {
@@ -45,6 +45,7 @@ func TestScriptStopsWhenStdinClosesThoughOutputIsBlocked(t *testing.T) {
 			continue // macOS has no /proc.
 		}
 		t.Run(s.name, func(t *testing.T) {
+			s.watchesStdin = true
 			text, err := s.text()
 			must(t, err)
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
