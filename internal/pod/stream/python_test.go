@@ -31,7 +31,8 @@ func payloadOf(t *testing.T, source string) string {
 	writer := zip.NewWriter(&archive)
 	// The module comes first, so that its length moves the libraries.
 	for _, file := range [][2]string{
-		{"ansible/module.py", source},
+		{"ansible/modules/example.py", source},
+		{"ansible/modules/__init__.py", ""},
 		{"ansible/__init__.py", ""},
 		{"ansible/module_utils/__init__.py", ""},
 		{"ansible/module_utils/basic.py", "# basic"},
@@ -47,7 +48,7 @@ func payloadOf(t *testing.T, source string) string {
 	if err := writer.Close(); err != nil {
 		t.Fatal(err)
 	}
-	return "\n_ANSIBALLZ_WRAPPER = True\nzip_data='" + base64.StdEncoding.EncodeToString(archive.Bytes()) + "'\nimport ansible.module"
+	return "\n_ANSIBALLZ_WRAPPER = True\nzip_data='" + base64.StdEncoding.EncodeToString(archive.Bytes()) + "'\nimport ansible.modules.example"
 }
 
 // wantModule expects a payload to give this output, or to be declined.
@@ -69,7 +70,29 @@ func TestPythonKeepsModuleBesideLibraries(t *testing.T) {
 	wantModule(t, p, payloadOf(t, "print('first')"), "first\n")
 	wantModule(t, p, payloadOf(t, `import ansible, inspect, os
 from ansible.module_utils import basic
-print(os.path.dirname(__file__) == os.path.dirname(ansible.__file__), inspect.getsource(basic).strip())`), "True # basic\n")
+print(__file__.startswith(os.path.dirname(ansible.__file__) + "/"), inspect.getsource(basic).strip())`), "True # basic\n")
+	wantExecs(t, m, 1)
+}
+
+func TestPythonCompilesEachModuleOnce(t *testing.T) {
+	p, m := newPython(t, `def report(event, arguments):
+    if event == "compile" and str(arguments[1]).endswith("/example.py"): os.write(1, b"compiled\n")
+sys.addaudithook(report)`)
+	wantModule(t, p, payloadOf(t, "print(1)"), "compiled\n1\n")
+	wantModule(t, p, payloadOf(t, "print(2)"), "compiled\n2\n")
+	wantModule(t, p, payloadOf(t, "print(1)"), "1\n")
+	wantModule(t, p, payloadOf(t, "print(2)"), "2\n")
+	wantExecs(t, m, 1)
+}
+
+func TestPythonOutlivesModuleWithSyntaxError(t *testing.T) {
+	p, m := newPython(t, "")
+	var stderr bytes.Buffer
+	code, ran, err := p.RunModule(t.Context(), []byte(payloadOf(t, "print(")), nil, &stderr)
+	if err != nil || !ran || code != 1 || !bytes.Contains(stderr.Bytes(), []byte("SyntaxError")) {
+		t.Errorf("got %q, the code %d, ran %t and %v", stderr.String(), code, ran, err)
+	}
+	wantModule(t, p, payloadOf(t, "print('next')"), "next\n")
 	wantExecs(t, m, 1)
 }
 

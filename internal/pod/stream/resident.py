@@ -39,6 +39,8 @@ COMMON_LIBRARIES = (
 )
 # A process reads these only once, like the directories on its path.
 SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/nsswitch.conf", "/etc/localtime")
+# How many files of archives keep their compiled code. It is the engine's number of slots.
+COMPILED_FILES = 16
 
 
 class StreamEndedError(Exception):
@@ -77,7 +79,7 @@ class Libraries:
         if not can_fork_read(self._path):
             raise PermissionError(self._path)
         checksums = archive.checksums()
-        compile_only_once()
+        self._caches_code = cache_compiled_code()
         sys.path.insert(0, self._path)
         for name in COMMON_LIBRARIES:
             if name.replace(".", "/") + ".py" in checksums:
@@ -105,16 +107,31 @@ class Libraries:
         shared.update(tables[self._path])
         tables[self._path] = shared
 
+    def compile_module(self, archive: Archive) -> None:
+        """Compile the current archive's module here, so that each fork that runs it finds its code in the cache."""
+        if not self._caches_code:
+            return
+        for member in archive.checksums():
+            directory, _, file = member.rpartition("/")
+            if directory == "ansible/modules" and file != "__init__.py":
+                with contextlib.suppress(Exception):  # The fork will meet the same error, and report it.
+                    zipimport.zipimporter(f"{self._path}/{directory}").get_code(os.path.splitext(file)[0])
+
     def _store(self, archive: Archive) -> None:
         self.file.seek(0)
         self.file.write(archive.decode())
         self.file.truncate()
 
 
-def compile_only_once() -> None:
-    """Cache the last code that was compiled from an archive, since an import compiles each of its files twice."""
-    if hasattr(zipimport, "_compile_source"):
-        zipimport._compile_source = functools.lru_cache(maxsize=1)(zipimport._compile_source)
+def cache_compiled_code() -> bool:
+    """Cache the code that is compiled from an archive, by its path and its source. Return whether this Python can.
+
+    That helps even a file that is used only once, since an import compiles it twice.
+    """
+    if not hasattr(zipimport, "_compile_source"):
+        return False
+    zipimport._compile_source = functools.lru_cache(maxsize=COMPILED_FILES)(zipimport._compile_source)
+    return True
 
 
 def spare_at_exit() -> None:
@@ -208,6 +225,7 @@ def prepare(libraries: Optional[Libraries], archive: Archive) -> Optional[Librar
         if not libraries.fit(archive):
             return None
         libraries.switch_to(archive)
+        libraries.compile_module(archive)
     except (Exception, SystemExit):
         return None
     return libraries
