@@ -11,16 +11,22 @@ import (
 	"kubeplay/tests/rig/testcluster"
 )
 
-// A result is the median of maxRounds rounds, or of those that started before the earlier ones had used up roundsBudget.
+// A result is the median of maxRounds rounds, or of those that started before the earlier ones had used up a budget.
+// A row with a target ratio has the larger one, since that ratio is only as steady as the slower side's time.
 const (
 	maxRounds    = 5
 	roundsBudget = 25 * time.Second
+	ratioBudget  = time.Minute
 )
 
 // measureScenario runs the rounds of a scenario on each side, and returns each side's samples.
 func measureScenario(ctx context.Context, s scenario, sides []contender) ([][]float64, error) {
 	samples := make([][]float64, len(sides))
-	err := takeTurns(len(sides), roundsBudget, func(i int) (time.Duration, error) {
+	budget := roundsBudget
+	if s.targetRatio > 0 {
+		budget = ratioBudget
+	}
+	err := takeTurns(len(sides), budget, func(i int) (time.Duration, error) {
 		side := sides[i]
 		if s.delayed {
 			side.Kubeconfig = side.delayedKubeconfig
