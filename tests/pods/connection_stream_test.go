@@ -56,9 +56,10 @@ func TestConnectionStreamBehavesAsExecs(t *testing.T) {
 
 			// The shell and the Python are each replaced after a cancellation, or an installation. The large file has an exec of its
 			// own, and so have the module with an environment and the one that finds the Python out of date.
+			// Each Python takes a shell's stream over, so its exec is that of the next shell.
 			all := strings.Join(execs, "\n")
-			if len(execs) != 7 || strings.Count(all, "kubeplay_line; do") != 2 || strings.Count(all, "sys.stdin.buffer") != 2 {
-				t.Errorf("there were %d execs, want 7, of which two shells and two Pythons:\n%.3000s", len(execs), all)
+			if len(execs) != 7 || strings.Count(all, "kubeplay_line; do") != 4 {
+				t.Errorf("there were %d execs, want 7, of which four shells:\n%.3000s", len(execs), all)
 			}
 			wantOnlySleepsLeft(t, namespace)
 		})

@@ -33,9 +33,12 @@ func (s Session) Direct() pod.Container { return WithTools(s.Container, s.Tools)
 // Streamed returns the container for any other command, which then runs over a stream that stays open.
 func (s Session) Streamed() pod.Container {
 	c := s.Container
-	c.Runner = stream.Shell{Target: s.target(), Argv: s.shellArgv}
+	c.Runner = s.shell()
 	return WithTools(c, s.Tools)
 }
+
+// shell returns the container's shell as the runner of commands over a stream.
+func (s Session) shell() stream.Shell { return stream.Shell{Target: s.target(), Argv: s.shellArgv} }
 
 // target returns the container as the target of streams.
 func (s Session) target() stream.Target {
@@ -92,7 +95,7 @@ func (s Session) interpreterOf(command string) string {
 
 // runModule runs a module in the container's resident Python. If ran is false, the module has not been started.
 func (s Session) runModule(ctx context.Context, workspace Workspace, interpreter string, payload []byte) (_ Output, ran bool, err error) {
-	python := stream.Python{Target: s.target(), Argv: func(arguments string) []string {
+	python := stream.Python{Shell: s.shell(), Argv: func(arguments string) []string {
 		command := s.Shell + " -c " + shell.Quote(interpreter+" "+arguments)
 		return s.shellArgv(workspace.Prepare(s.Tools.Script(command)))
 	}}

@@ -63,7 +63,12 @@ type farEnd struct {
 	program func() string
 	// ping is a request that runs no command. Its status is 0 if the far end can work.
 	ping request
+	// launcher, unless nil, is the shell that may hand its stream over to this far end.
+	launcher *Shell
 }
+
+// greeting is the first request to a far end: its program and a ping.
+func (f farEnd) greeting(marker string) []byte { return append([]byte(f.program()), f.ping(marker)...) }
 
 // keyOf returns the key of the target's streams to a far end.
 func (t Target) keyOf(f farEnd) key {
@@ -76,17 +81,20 @@ func (t Target) keyOf(f farEnd) key {
 // No command has been sent then, so the caller can run it by an exec of its own, which also reports any error in the usual way.
 func (t Target) acquire(ctx context.Context, f farEnd) *stream {
 	k := t.keyOf(f)
-	s, available := t.Pool.take(k)
+	s, available := t.Pool.take(k, t.Lifetime)
 	// A stream may stay open, and frozen, when its pod is replaced (kubernetes/kubernetes#129144).
-	if s != nil && (t.Instance != "" || s.responds(ctx, f.ping, frozenAfter)) {
+	if s != nil && s.awaitGreeting(ctx) && (t.Instance != "" || s.responds(ctx, f.ping, frozenAfter)) {
 		return s
 	}
 	if !available {
 		return nil
 	}
-	s = start(t.Container, f.argv)
-	greeting := func(marker string) []byte { return append([]byte(f.program()), f.ping(marker)...) }
-	if s.responds(ctx, greeting, t.Container.Client.RequestTimeout()) {
+	if f.launcher != nil {
+		if s := f.launcher.handOver(ctx, f); s != nil {
+			return s
+		}
+	}
+	if s := t.open(f); s.awaitGreeting(ctx) {
 		return s
 	}
 	if ctx.Err() == nil {
@@ -95,18 +103,29 @@ func (t Target) acquire(ctx context.Context, f farEnd) *stream {
 	return nil
 }
 
+// open starts a far end and greets it, without waiting for either. Call awaitGreeting before sending a request.
+func (t Target) open(f farEnd) *stream {
+	s := start(t.Container, f.argv)
+	go func() {
+		defer close(s.greeted)
+		s.works = s.responds(context.Background(), f.greeting, t.Container.Client.RequestTimeout())
+	}()
+	return s
+}
+
 // release hands a stream back after its command has ended.
 func (t Target) release(f farEnd, s *stream) {
 	s.used = true
 	t.Pool.put(t.keyOf(f), s)
 }
 
-// take removes an open stream from the pool, or returns nil. available is false if a new one should not be started either.
-func (p *Pool) take(k key) (_ *stream, available bool) {
+// take removes an open stream that is younger than maxAge from the pool, or returns nil.
+// available is false if a new one should not be started either.
+func (p *Pool) take(k key, maxAge time.Duration) (_ *stream, available bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	i := slices.IndexFunc(p.idle, func(s idleStream) bool {
-		return s.key == k && !parallel.IsClosed(s.ended) && time.Since(s.opened) < k.lifetime
+		return s.key == k && !parallel.IsClosed(s.ended) && time.Since(s.opened) < maxAge
 	})
 	if i < 0 {
 		return nil, k.lifetime > 0 && !p.unavailable[k]

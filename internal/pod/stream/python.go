@@ -32,7 +32,8 @@ var zipPrefixes = []string{"\n    ZIPDATA = \"\"\"", "\n    ZIPDATA = '", "\nzip
 
 // Python runs Ansible's modules in forks of a Python that stays in the container, and has their common libraries loaded.
 type Python struct {
-	Target
+	// Shell is the container's shell. The Python takes over its stream if that is idle.
+	Shell Shell
 	// Argv returns the command line that runs the container's Python. arguments is text for a shell.
 	Argv func(arguments string) []string
 }
@@ -45,11 +46,13 @@ func (p Python) RunModule(ctx context.Context, payload []byte, stdout, stderr io
 		return 0, false, nil
 	}
 	f := farEnd{
-		argv:    p.Argv("-c " + shell.Quote(bootstrap)),
-		program: residentProgram,
-		ping:    func(marker string) []byte { return []byte(marker + "\n") },
+		argv:     p.Argv("-c " + shell.Quote(bootstrap)),
+		program:  residentProgram,
+		ping:     func(marker string) []byte { return []byte(marker + "\n") },
+		launcher: &p.Shell,
 	}
-	s := p.acquire(ctx, f)
+	t := p.Shell.Target
+	s := t.acquire(ctx, f)
 	if s == nil {
 		return 0, false, nil
 	}
@@ -69,12 +72,12 @@ func (p Python) RunModule(ctx context.Context, payload []byte, stdout, stderr io
 		go s.close()
 		// A Python that has run a module before declines only because it is out of date, and a new one will not.
 		if !s.used {
-			p.Pool.markUnavailable(p.keyOf(f))
+			t.Pool.markUnavailable(t.keyOf(f))
 		}
 		return 0, false, nil
 	}
-	p.release(f, s)
-	exitCode, err = parseExitCode(p.Container, status)
+	t.release(f, s)
+	exitCode, err = parseExitCode(t.Container, status)
 	return exitCode, true, err
 }
 

@@ -14,14 +14,14 @@ import (
 // newPython returns a Python on a machine whose installation is in the directory $PREFIX, and which first runs the prelude.
 func newPython(t *testing.T, prelude string) (Python, *machine) {
 	t.Helper()
-	sh, m := newShell(t)
+	sh, m := newShell(t, "cat")
 	path, err := exec.CommandContext(t.Context(), "python3", "-c", "import sys; print(sys.executable, end='')").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	launcher := "import os, site, sys; site.PREFIXES[:] = [os.environ['PREFIX']]\n" + prelude + "\nexec(sys.argv[2])"
 	command := "PREFIX=" + shell.Quote(t.TempDir()) + " " + shell.Quote(string(path)) + " -c " + shell.Quote(launcher)
-	return Python{Target: sh.Target, Argv: func(arguments string) []string { return sh.Argv(command + " " + arguments) }}, m
+	return Python{Shell: sh, Argv: func(arguments string) []string { return sh.Argv(command + " " + arguments) }}, m
 }
 
 // payloadOf returns a payload that imports a module with this source. Only the resident Python can find that.
@@ -140,7 +140,7 @@ func TestPythonIsSentEachArchiveOnce(t *testing.T) {
 	wantSent(archiveSlots, false)
 	wantExecs(t, m, 1)
 
-	p.Pool.Close(p.Container)
+	p.Shell.Pool.Close(p.Shell.Container)
 	wantSent(0, true)
 }
 

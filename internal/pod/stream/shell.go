@@ -18,6 +18,7 @@ import (
 const MaxInput = 48 << 10
 
 // readLoop evaluates each line of stdin. A request is one line, in which $1 stands for a line feed.
+// An empty line comes before each request, and ends the watcher of the previous command.
 const readLoop = "set -- '\n'; while IFS= read -r kubeplay_line; do eval \"$kubeplay_line\"; done"
 
 //go:embed shell.sh
@@ -48,10 +49,8 @@ func (sh Shell) Exec(ctx context.Context, command pod.Command) (exitCode int, er
 	if !fits {
 		return sh.Container.Exec(ctx, command)
 	}
-	// Each request starts with an empty line, which ends the watcher of the previous command.
-	ping := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_ping %s\n", marker) }
 	run := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_run %s %s\n", marker, words) }
-	f := farEnd{argv: sh.Argv(readLoop), program: shellProgram, ping: ping}
+	f := sh.farEnd()
 	s := sh.acquire(ctx, f)
 	if s == nil {
 		return sh.Container.Exec(ctx, command)
@@ -62,6 +61,12 @@ func (sh Shell) Exec(ctx context.Context, command pod.Command) (exitCode int, er
 	}
 	sh.release(f, s)
 	return parseExitCode(sh.Container, status)
+}
+
+// farEnd returns the shell as the far end of a stream.
+func (sh Shell) farEnd() farEnd {
+	ping := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_ping %s\n", marker) }
+	return farEnd{argv: sh.Argv(readLoop), program: shellProgram, ping: ping}
 }
 
 // parseExitCode returns the exit code in a command's status. There is none if the command has killed the process that waited for it.
@@ -78,12 +83,17 @@ func encodeCommand(argv []string, input []byte) (words string, fits bool) {
 	if len(input) > MaxInput {
 		return "", false
 	}
-	quoted := []string{"'" + printfFormat(input) + "'"}
-	for _, word := range argv {
-		quoted = append(quoted, quoteOnOneLine(word))
-	}
-	words = strings.Join(quoted, " ")
+	words = "'" + printfFormat(input) + "' " + quoteArgv(argv)
 	return words, len(words) <= MaxInput && !strings.ContainsRune(words, 0)
+}
+
+// quoteArgv returns a command line as words of a request.
+func quoteArgv(argv []string) string {
+	quoted := make([]string, len(argv))
+	for i, word := range argv {
+		quoted[i] = quoteOnOneLine(word)
+	}
+	return strings.Join(quoted, " ")
 }
 
 // quoteOnOneLine returns text as one word of a request.

@@ -27,14 +27,24 @@ kubeplay_ping() {
 	kubeplay_end "$1" "$?"
 }
 
+# kubeplay_enter enters the working directory again if an earlier command has replaced it, as an exec would.
+kubeplay_enter() {
+	[ . -ef "$PWD" ] || cd "$PWD" 2>/dev/null || :
+}
+
+# kubeplay_replace replaces this shell with the command line in its arguments, which then has the stream to itself.
+kubeplay_replace() {
+	kubeplay_enter
+	exec "$@" 3>&- 4>&- 6<&-
+}
+
 # kubeplay_run runs a command. $1 is the marker, $2 the input as a format for printf, and the rest the command line.
 # Each output passes through a cat of its own. That ends only when the command and its background children have closed the output,
 # so nothing can follow the marker.
 kubeplay_run() {
 	kubeplay_marker=$1
 	shift
-	# An earlier command may have replaced the working directory. An exec would start in the new one.
-	[ . -ef "$PWD" ] || cd "$PWD" 2>/dev/null || :
+	kubeplay_enter
 	kubeplay_watch <&6 >/dev/null 2>&1 3>&- 4>&- &
 	kubeplay_status=$({ { {
 		kubeplay_start "$@"

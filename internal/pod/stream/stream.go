@@ -39,6 +39,10 @@ type stream struct {
 	stdout, stderr output
 	disconnect     context.CancelCauseFunc
 
+	// greeted is closed when the far end has responded to its greeting, or failed to. works then says which.
+	greeted chan struct{}
+	works   bool
+
 	// ended is closed when the exec has ended. exitCode and err then say how.
 	ended    chan struct{}
 	exitCode int
@@ -49,7 +53,10 @@ type stream struct {
 func start(c pod.Container, argv []string) *stream {
 	ctx, disconnect := context.WithCancelCause(context.Background())
 	stdin, stdinWriter := io.Pipe()
-	s := &stream{container: c, opened: time.Now(), stdin: stdinWriter, disconnect: disconnect, ended: make(chan struct{})}
+	s := &stream{
+		container: c, opened: time.Now(), stdin: stdinWriter, disconnect: disconnect,
+		greeted: make(chan struct{}), ended: make(chan struct{}),
+	}
 	go func() {
 		defer close(s.ended)
 		defer stdin.Close()
@@ -57,6 +64,17 @@ func start(c pod.Container, argv []string) *stream {
 		s.exitCode, s.err = c.Exec(ctx, pod.Command{Argv: argv, Stdin: stdin, Stdout: &s.stdout, Stderr: &s.stderr})
 	}()
 	return s
+}
+
+// awaitGreeting waits for the far end's first response, and reports whether it works. If not, the stream is closed.
+func (s *stream) awaitGreeting(ctx context.Context) bool {
+	select {
+	case <-s.greeted:
+		return s.works
+	case <-ctx.Done():
+		go s.close()
+		return false
+	}
 }
 
 // request returns the text that makes the far end run one command, and end its outputs with the marker.
