@@ -48,7 +48,8 @@ func payloadOf(t *testing.T, source string) string {
 	if err := writer.Close(); err != nil {
 		t.Fatal(err)
 	}
-	return "\n_ANSIBALLZ_WRAPPER = True\nzip_data='" + base64.StdEncoding.EncodeToString(archive.Bytes()) + "'\nimport ansible.modules.example"
+	encoded := base64.StdEncoding.EncodeToString(archive.Bytes())
+	return "\n_ANSIBALLZ_WRAPPER = True\nzip_data='" + encoded + "'\nimport ansible.modules.example"
 }
 
 // wantModule expects a payload to give this output, or to be declined.
