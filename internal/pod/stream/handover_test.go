@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,13 +12,15 @@ import (
 )
 
 // heldShells is a machine on which each shell but the first starts only once release is closed.
+// Such a shell first reports on waiting.
 type heldShells struct {
 	*machine
-	release chan struct{}
+	waiting, release chan struct{}
 }
 
 func (h heldShells) Exec(ctx context.Context, command pod.Command) (int, error) {
 	if slices.Contains(command.Argv, readLoop) && h.execs.Load() > 0 {
+		h.waiting <- struct{}{}
 		<-h.release
 	}
 	return h.machine.Exec(ctx, command)
@@ -42,12 +45,17 @@ func age(p *Pool, by time.Duration) {
 
 func TestFirstModuleDoesNotWaitForExec(t *testing.T) {
 	p, m := newPython(t, "")
-	held := heldShells{machine: m, release: make(chan struct{})}
+	held := heldShells{machine: m, waiting: make(chan struct{}, 2), release: make(chan struct{})}
 	p.Shell.Container.Runner = held
 	wantRun(t, p.Shell, "echo before", "0|before\n|")
 	wantModule(t, p, payloadOf(t, "print('first')"), "first\n")
 	wantModule(t, p, payloadOf(t, "print('second')"), "second\n")
 	wantExecs(t, m, 1)
+	select {
+	case <-held.waiting:
+	case <-time.After(time.Minute):
+		t.Fatal("no shell was started in the background")
+	}
 
 	// The next command waits for the shell that is starting, and starts no other.
 	time.AfterFunc(50*time.Millisecond, func() { close(held.release) })
@@ -55,16 +63,31 @@ func TestFirstModuleDoesNotWaitForExec(t *testing.T) {
 	wantExecs(t, m, 2)
 }
 
-func TestPythonInheritsNothingFromShell(t *testing.T) {
-	parent := t.TempDir()
-	t.Chdir(t.TempDir())
+func TestHandoverGivesModuleWhatExecGives(t *testing.T) {
+	payload := payloadOf(t, `import os, signal
+print([fd for fd in range(3, 10) if os.path.exists(f"/dev/fd/{fd}")], os.getcwd())
+print(sorted(item for item in os.environ.items() if item[0] != "SHLVL"))
+print([signal.getsignal(number) == signal.SIG_IGN for number in range(1, 32)])`)
 	p, m := newPython(t, "")
+	var afterExec strings.Builder
+	if _, ran, err := p.RunModule(t.Context(), []byte(payload), &afterExec, &afterExec); !ran || err != nil {
+		t.Fatalf("ran %t, with the error %v", ran, err)
+	}
+	p.Shell.Pool.Close(p.Shell.Container)
+
 	p.Shell.Container.Runner = onlyShells{m}
-	wantRun(t, p.Shell, `PATH=/usr/bin:/bin; export LEFT=1; mv "$PWD" `+parent+`/old; mkdir "$PWD"; echo new >"$PWD/file"`, "0||")
-	wantModule(t, p, payloadOf(t, `import os
-print([fd for fd in range(3, 10) if os.path.exists(f"/dev/fd/{fd}")])
-print([name for name in os.environ if name == "LEFT" or "kubeplay" in name])
-print(open("file").read(), end="")`), "[]\n[]\nnew\n")
+	wantRun(t, p.Shell, ":", "0||")
+	wantModule(t, p, payload, afterExec.String())
+}
+
+func TestPythonThatDeclinesAfterHandoverIsNotStartedAgain(t *testing.T) {
+	p, m := newPython(t, "os.access = lambda *_: False")
+	for range 2 {
+		wantRun(t, p.Shell, ":", "0||")
+		wantModule(t, p, payloadOf(t, "print('ran')"), declined)
+	}
+	wantRun(t, p.Shell, ":", "0||")
+	wantExecs(t, m, 2)
 }
 
 func TestPythonKeepsAgeOfShell(t *testing.T) {
@@ -97,9 +120,11 @@ func TestShellIsNotHandedOver(t *testing.T) {
 }
 
 func TestShellGoesOnAfterHandoverToMissingPython(t *testing.T) {
-	sh, _ := newShell(t, "cat")
+	sh, m := newShell(t, "cat")
 	p := Python{Shell: sh, Argv: func(arguments string) []string { return sh.Argv("missing-python " + arguments) }}
 	wantRun(t, sh, ":", "0||")
 	wantModule(t, p, payloadOf(t, "print('ran')"), declined)
 	wantRun(t, sh, "echo next", "0|next\n|")
+	// The first shell, its successor, and a second try at the Python.
+	wantExecs(t, m, 3)
 }

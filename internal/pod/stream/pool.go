@@ -51,6 +51,8 @@ type Target struct {
 	Container pod.Container
 	// Instance tells this run of the container from earlier ones of the same name. It is empty if that is not known.
 	Instance string
+	// Directory is the container's working directory as its pod names it, which may be a link. It is empty if the pod names none.
+	Directory string
 	// Lifetime is how long after its start a stream may be given a command. The server checks permissions only at the start,
 	// so this is how long a revoked permission may go on working. With zero, no stream is used.
 	Lifetime time.Duration

@@ -46,7 +46,7 @@ func (p Python) RunModule(ctx context.Context, payload []byte, stdout, stderr io
 		return 0, false, nil
 	}
 	f := farEnd{
-		argv:     p.Argv("-c " + shell.Quote(bootstrap)),
+		argv:     p.Argv("-c " + shell.Quote(bootstrap) + " " + shell.Quote(p.Shell.Directory)),
 		program:  residentProgram,
 		ping:     func(marker string) []byte { return []byte(marker + "\n") },
 		launcher: &p.Shell,

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"kubeplay/internal/base/shell"
@@ -84,6 +85,40 @@ sys.addaudithook(report)`)
 	wantModule(t, p, payloadOf(t, "print(1)"), "1\n")
 	wantModule(t, p, payloadOf(t, "print(2)"), "2\n")
 	wantExecs(t, m, 1)
+}
+
+func TestWarningFromCompilingReachesNoOtherModule(t *testing.T) {
+	p, _ := newPython(t, "sys.stderr = open(2, 'w', closefd=False)") // It is buffered, as before Python 3.9.
+	var stderr bytes.Buffer
+	_, _, err := p.RunModule(t.Context(), []byte(payloadOf(t, "id is 1")), nil, &stderr)
+	if err != nil || !bytes.Contains(stderr.Bytes(), []byte("SyntaxWarning")) {
+		t.Errorf("got %q and %v, want a warning", stderr.String(), err)
+	}
+	wantModule(t, p, payloadOf(t, "print('clean')"), "clean\n")
+}
+
+func TestModuleDoesNotIgnoreQuit(t *testing.T) {
+	p, _ := newPython(t, "import signal; signal.signal(signal.SIGQUIT, signal.SIG_IGN)") // As under busybox.
+	wantModule(t, p, payloadOf(t, "import signal; print(signal.getsignal(signal.SIGQUIT) == signal.SIG_DFL)"), "True\n")
+}
+
+func TestStreamsFollowLinkToWorkingDirectory(t *testing.T) {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(root)
+	p, m := newPython(t, "")
+	p.Shell.Directory = root + "/it's\ncurrent"
+	for _, release := range []string{root + "/1", root + "/2", root + "/3"} {
+		script := `PATH=/usr/bin:/bin; mkdir "$1" && ln -sfn "$1" "$2"`
+		if got := runScript(t.Context(), p.Shell, script, "", release, p.Shell.Directory); got != "0||" {
+			t.Fatal(got)
+		}
+		wantModule(t, p, payloadOf(t, "import os; print(os.getcwd(), os.environ['PWD'])"), release+" "+release+"\n")
+		wantRun(t, p.Shell, "pwd", "0|"+release+"\n|")
+	}
+	wantExecs(t, m, 2)
 }
 
 func TestPythonOutlivesModuleWithSyntaxError(t *testing.T) {

@@ -6,6 +6,8 @@ Each fork then runs the module's payload unchanged, and finds those libraries lo
 A payload is mostly an archive, which is the same for each run of a module. So this process keeps a few in numbered
 slots. A request is a line with a marker, a slot and three sizes, and then three parts of those sizes: what comes
 before the archive, the archive, and the rest. The archive is empty if the slot has it. A lone marker is a ping.
+
+The last argument is the working directory of the modules. If it is empty, that is the one in which this process starts.
 """
 
 import atexit
@@ -252,6 +254,8 @@ def serve() -> Optional[bytes]:
         if not libraries:
             respond(marker, "declined")
             return None
+        # Before Python 3.9, a warning from compiling would stay in the buffer, and each fork would repeat it.
+        sys.stderr.flush()
         stdout, stderr = os.pipe(), os.pipe()
         child = os.fork()
         if child == 0:
@@ -271,8 +275,10 @@ def serve() -> Optional[bytes]:
 
 def run_as_main(payload: bytes, directory: str) -> None:
     """Run a payload as Python runs a script from stdin, without what this process has cached of the container."""
-    with contextlib.suppress(OSError):  # An earlier task may have replaced the directory.
-        os.chdir(directory)
+    with contextlib.suppress(OSError):  # An earlier task may have replaced the directory, or a link to it.
+        if not os.path.samefile(".", directory):
+            os.chdir(directory)
+            os.environ["PWD"] = os.getcwd()
     gc.enable()
     tempfile.tempdir = None
     time.tzset()
@@ -286,7 +292,8 @@ def run_as_main(payload: bytes, directory: str) -> None:
 
 def main() -> None:
     gc.disable()  # Loading the libraries leaves little garbage, and serving requests leaves no cycles.
-    directory = os.getcwd()
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)  # Busybox's shell leaves it ignored for its last command.
+    directory = sys.argv[-1] or os.getcwd()
     try:
         payload = serve()
     except (StreamEndedError, BrokenPipeError):

@@ -66,7 +66,8 @@ func (sh Shell) Exec(ctx context.Context, command pod.Command) (exitCode int, er
 // farEnd returns the shell as the far end of a stream.
 func (sh Shell) farEnd() farEnd {
 	ping := func(marker string) []byte { return fmt.Appendf(nil, "\nkubeplay_ping %s\n", marker) }
-	return farEnd{argv: sh.Argv(readLoop), program: shellProgram, ping: ping}
+	program := func() string { return "kubeplay_directory=" + quoteOnOneLine(sh.Directory) + "; " + shellProgram() }
+	return farEnd{argv: sh.Argv(readLoop), program: program, ping: ping}
 }
 
 // parseExitCode returns the exit code in a command's status. There is none if the command has killed the process that waited for it.

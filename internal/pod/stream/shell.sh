@@ -8,6 +8,9 @@ if [ -n "${ZSH_VERSION-}" ]; then emulate sh; fi
 # Descriptors 3, 4 and 6 are the stream's stdout, stderr and stdin. No command gets them.
 exec 3>&1 4>&2 6<&0
 
+# The engine has set this to the pod's workingDir, which may be empty.
+kubeplay_directory=${kubeplay_directory:-$PWD}
+
 # A command gets a session of its own, as an exec does. Without setsid, `kill 0` in a command also ends the stream.
 kubeplay_setsid=
 if command -v setsid >/dev/null 2>&1; then kubeplay_setsid=setsid; fi
@@ -27,9 +30,9 @@ kubeplay_ping() {
 	kubeplay_end "$1" "$?"
 }
 
-# kubeplay_enter enters the working directory again if an earlier command has replaced it, as an exec would.
+# kubeplay_enter enters the working directory again if an earlier command has replaced it or a link to it, as an exec would.
 kubeplay_enter() {
-	[ . -ef "$PWD" ] || cd "$PWD" 2>/dev/null || :
+	[ . -ef "$kubeplay_directory" ] || cd -P "$kubeplay_directory" 2>/dev/null || :
 }
 
 # kubeplay_replace replaces this shell with the command line in its arguments, which then has the stream to itself.

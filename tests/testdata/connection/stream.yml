@@ -3,7 +3,11 @@
   tasks:
     - kubernetes.core.k8s: {namespace: "{{ ns }}", template: pod.yml.j2, wait: true, parallel: true}
       vars:
-        spec: {containers: [{name: master, image: "registry.test/python:1", command: [sleep, "7200"]}]}
+        common: {image: "registry.test/python:1", volumeMounts: [{name: app, mountPath: /app}]}
+        spec:
+          volumes: [{name: app, emptyDir: {}}]
+          initContainers: ["{{ common | combine({'name': 'link', 'command': ['sh', '-c', 'cd /app && mkdir 1 2 && ln -s 1 current']}) }}"]
+          containers: ["{{ common | combine({'name': 'master', 'command': ['sleep', '7200'], 'workingDir': '/app/current'}) }}"]
         pods: "{{ dict(groups.pods | product([spec])) }}"
 
 # The host streamed keeps its streams, and plain has an exec for each command. Both must behave alike.
@@ -38,7 +42,17 @@
       ansible.builtin.shell: echo "$PACKAGE $LEAK$PWD $(umask)"
       loop: [first, second]
       register: r
-      failed_when: r.stdout != 'found / 0022'
+      failed_when: r.stdout != 'found /app/1 0022'
+    - name: Point the working directory's link elsewhere
+      ansible.builtin.raw: ln -sfn 2 /app/current
+    - name: A command follows it
+      ansible.builtin.raw: pwd
+      register: r
+      failed_when: r.stdout_lines != ['/app/2']
+    - name: So does a module, whose children do not ignore SIGQUIT
+      ansible.builtin.command: python3 -c 'import os, signal; print(os.getcwd(), signal.getsignal(3) == signal.SIG_DFL)'
+      register: r
+      failed_when: r.stdout != '/app/2 True'
     - name: A task's environment reaches its module
       ansible.builtin.shell: echo "$LEAK"
       environment: {LEAK: given}
