@@ -70,7 +70,7 @@ print(sorted(item for item in os.environ.items() if item[0] != "SHLVL"))
 print([signal.getsignal(number) == signal.SIG_IGN for number in range(1, 32)])`)
 	p, m := newPython(t, "")
 	var afterExec strings.Builder
-	if _, ran, err := p.RunModule(t.Context(), []byte(payload), &afterExec, &afterExec); !ran || err != nil {
+	if _, ran, err := p.RunModule(t.Context(), []byte(payload), &afterExec, nil); !ran || err != nil {
 		t.Fatalf("ran %t, with the error %v", ran, err)
 	}
 	p.Shell.Pool.Close(p.Shell.Container)
