@@ -40,6 +40,10 @@ type Redirected struct {
 // it runs the command under supervisorScript if the image has a shell. Each fallback is tried only if the command has not started.
 func (c Container) ExecRedirected(ctx context.Context, r Redirected) (exitCode int, err error) {
 	large := r.Stdin != nil && r.Stdin.Size() > maxUnreadInput
+	// A runtime may miss the end of an input that has no bytes, and the command then waits for ever (as in moby/moby#37870).
+	if r.Stdin != nil && isEmpty(r.Stdin) {
+		r.Stdin = nil
+	}
 	command := func(onlySPDY bool) Command {
 		command := Command{Argv: r.Argv, Stdout: r.Stdout, Stderr: r.Stderr, onlySPDY: onlySPDY, mayBlock: large}
 		if r.Stdin != nil {
@@ -69,6 +73,12 @@ func (c Container) ExecRedirected(ctx context.Context, r Redirected) (exitCode i
 		}
 	}
 	return c.Exec(ctx, command(false))
+}
+
+// isEmpty reports whether an input has no bytes. Its size can't tell, since a file in /proc has none.
+func isEmpty(input Input) bool {
+	count, err := input.ReadAt(make([]byte, 1), 0)
+	return count == 0 && errors.Is(err, io.EOF)
 }
 
 // execSupervised runs the command under supervisorScript, which marks the command's end in its output.

@@ -32,3 +32,25 @@ func TestExecRedirectedSuccessWithoutMarkerIsLost(t *testing.T) {
 		}
 	}
 }
+
+// sizeless is an input that reports no size, like a file in /proc.
+type sizeless struct{ Input }
+
+func (sizeless) Size() int64 { return 0 }
+
+func TestExecRedirectedAttachesOnlyInputWithBytes(t *testing.T) {
+	for text, want := range map[string]string{"": "", "x": "true"} {
+		asked := make(chan string, 1)
+		c := containerBehind(t, func(w http.ResponseWriter, r *http.Request) {
+			select {
+			case asked <- r.URL.Query().Get("stdin"):
+			default:
+			}
+			w.WriteHeader(http.StatusForbidden)
+		})
+		_, err := c.ExecRedirected(t.Context(), Redirected{Argv: []string{"cat"}, Stdin: sizeless{strings.NewReader(text)}})
+		if got := <-asked; got != want || err == nil {
+			t.Errorf("%q: asked for stdin=%q and got the error %v, want stdin=%q", text, got, err, want)
+		}
+	}
+}
