@@ -2,15 +2,20 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kubeplay/internal/base/backoff"
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/parallel"
+	"kubeplay/internal/cluster"
 )
 
 // settleTimeout is how long a task waits for the cluster to catch up with an earlier write. Playbooks were written for tasks
@@ -63,6 +68,11 @@ func (it *Item) needsChangedCRD() bool {
 	return slices.ContainsFunc(it.prerequisites, func(need *Item) bool { return need.isCRD() && need.Changed })
 }
 
+// needsUpdatedCRD reports whether this task has just changed the CRD of the object's kind, which existed before.
+func (it *Item) needsUpdatedCRD() bool {
+	return slices.ContainsFunc(it.prerequisites, func(need *Item) bool { return need.isCRD() && need.Changed && need.before != nil })
+}
+
 // needsNewNamespace reports whether this task has just created the object's namespace.
 func (it *Item) needsNewNamespace() bool {
 	return slices.ContainsFunc(it.prerequisites, func(need *Item) bool { return need.IsNamespace() && need.Changed && need.before == nil })
@@ -78,9 +88,38 @@ func (a *Applier) awaitCRDs(ctx context.Context, items []*Item) {
 	parallel.Each(len(written), concurrency, func(i int) {
 		kind := DefinedKind(written[i].Object)
 		for _, version := range nested.Maps(written[i].Object.Object, "spec", "versions") {
-			if name, _ := version["name"].(string); version["served"] == true {
-				_, _ = a.Client.AwaitKind(ctx, kind.Group+"/"+name, kind.Kind) // The task that needs the kind reports its absence.
+			if version["served"] != true {
+				continue
+			}
+			name, _ := version["name"].(string)
+			resource, err := a.Client.AwaitKind(ctx, kind.Group+"/"+name, kind.Kind)
+			// The task that needs the kind reports its absence.
+			if err == nil && written[i].before != nil {
+				a.awaitEndpoint(ctx, resource)
 			}
 		}
+	})
+}
+
+// awaitEndpoint gives the server a moment to serve a version that a CRD has just gained. Discovery may list that version while its
+// paths still give a 404, which would pass for a missing object. Only the 404 for a missing object names the object.
+func (a *Applier) awaitEndpoint(ctx context.Context, resource cluster.Resource) {
+	const name = "kubeplay-probe"
+	namespace := ""
+	if resource.Namespaced {
+		namespace = metav1.NamespaceDefault
+	}
+	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
+	defer cancel()
+	delays := backoff.Exponential(10*time.Millisecond, 250*time.Millisecond)
+	// The request that needs the version reports any failure.
+	_ = delays.Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+		_, err := a.Client.Objects(resource, namespace).Get(ctx, name, metav1.GetOptions{})
+		failure, isStatus := errors.AsType[*apierrors.StatusError](err)
+		if !isStatus || !apierrors.IsNotFound(err) {
+			return true, nil
+		}
+		details := failure.Status().Details
+		return details != nil && details.Name == name, nil
 	})
 }

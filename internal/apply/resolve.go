@@ -53,10 +53,14 @@ func (a *Applier) resolve(ctx context.Context, it *Item) error {
 	if err != nil && a.KindTimeout != nil && a.State != Absent && !a.DryRun {
 		resource, err = ready.Kind(ctx, a.Client, it.Definition.GetAPIVersion(), it.Definition.GetKind(), a.kindDeadline())
 	}
-	if err == nil {
-		a.setResource(it, resource)
+	if err != nil {
+		return err
 	}
-	return err
+	if it.needsUpdatedCRD() && !a.DryRun {
+		a.awaitEndpoint(ctx, resource)
+	}
+	a.setResource(it, resource)
+	return nil
 }
 
 // setResource marks the item as resolved.
