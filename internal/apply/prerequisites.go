@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"kubeplay/internal/base/nested"
 	"kubeplay/internal/base/parallel"
 	"kubeplay/internal/cluster"
+	"kubeplay/internal/cluster/transport"
 )
 
 // settleTimeout is how long a task waits for the cluster to catch up with an earlier write. Playbooks were written for tasks
@@ -102,7 +102,7 @@ func (a *Applier) awaitCRDs(ctx context.Context, items []*Item) {
 }
 
 // awaitEndpoint gives the server a moment to serve a version that a CRD has just gained. Discovery may list that version while its
-// paths still give a 404, which would pass for a missing object. Only the 404 for a missing object names the object.
+// paths still give a 404, which would pass for a missing object.
 func (a *Applier) awaitEndpoint(ctx context.Context, resource cluster.Resource) {
 	const name = "kubeplay-probe"
 	namespace := ""
@@ -115,11 +115,6 @@ func (a *Applier) awaitEndpoint(ctx context.Context, resource cluster.Resource) 
 	// The request that needs the version reports any failure.
 	_ = delays.Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		_, err := a.Client.Objects(resource, namespace).Get(ctx, name, metav1.GetOptions{})
-		failure, isStatus := errors.AsType[*apierrors.StatusError](err)
-		if !isStatus || !apierrors.IsNotFound(err) {
-			return true, nil
-		}
-		details := failure.Status().Details
-		return details != nil && details.Name == name, nil
+		return !apierrors.IsNotFound(err) || transport.IsObjectNotFound(err, name), nil
 	})
 }

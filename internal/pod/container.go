@@ -156,6 +156,16 @@ func allContainerNames(pod *corev1.Pod) []string {
 	return names
 }
 
+// SpecOf returns the named regular or init container from the pod's spec. It is empty if there is none.
+func SpecOf(pod *corev1.Pod, name string) corev1.Container {
+	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		if container.Name == name {
+			return container
+		}
+	}
+	return corev1.Container{}
+}
+
 // StatusOf returns a container's status, which is empty until the kubelet reports one.
 func StatusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
 	statuses := slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses, pod.Status.EphemeralContainerStatuses)

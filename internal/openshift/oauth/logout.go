@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kubeplay/internal/cluster/edit"
+	"kubeplay/internal/cluster/transport"
 )
 
 const hashedPrefix = "sha256~"
@@ -48,7 +49,8 @@ func (s *Server) Revoke(ctx context.Context, token string, dryRun bool) (bool, e
 	// send also records in valid whether the server still accepts the token.
 	send := func(ctx context.Context, request *rest.Request) error {
 		err := request.Do(ctx).Error()
-		valid = !apierrors.IsUnauthorized(err) && !isTokenNotFound(err, name)
+		// The API server still accepts a deleted token for some seconds, so a revoked one can get a 404 instead of a 401.
+		valid = !apierrors.IsUnauthorized(err) && !transport.IsObjectNotFound(err, name)
 		return err
 	}
 	whoAmI := api.Get().AbsPath("/apis/user.openshift.io/v1/users/~")
@@ -73,11 +75,4 @@ func (s *Server) Revoke(ctx context.Context, token string, dryRun bool) (bool, e
 		return false, fmt.Errorf("Couldn't revoke the token, which may still be good: %w", withoutURL(err))
 	}
 	return revoked, nil
-}
-
-// isTokenNotFound reports whether err is a 404 for the named token, rather than for the API itself. The API server still
-// accepts a deleted token for some seconds, so a revoked one can get a 404 instead of a 401.
-func isTokenNotFound(err error, name string) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && apierrors.IsNotFound(err) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name
 }

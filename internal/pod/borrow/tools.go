@@ -52,7 +52,7 @@ func (t tools) Argv(argv []string) []string {
 	var functions strings.Builder
 	for _, name := range t.target.missing {
 		if words := t.borrowed.Tools[name]; len(words) > 0 {
-			fmt.Fprintf(&functions, `%s() { %s "$@"; }; `, name, quoteWords(words))
+			fmt.Fprintf(&functions, `%s() { %s "$@"; }; `, name, shell.Join(words))
 		}
 	}
 	return slices.Concat(shellWords, []string{"-c", functions.String() + argv[2]}, argv[3:])
@@ -79,15 +79,6 @@ func (t tools) Script(command string) string {
 	if strings.Contains(call.rest, "async_wrapper.py") {
 		python = slices.Concat(python, []string{"-c", asyncLauncher, strings.Join(python, " ")})
 	}
-	withBorrowed := call.environment + quoteWords(python) + call.rest
+	withBorrowed := call.environment + shell.Join(python) + call.rest
 	return fmt.Sprintf("if %s; then %s\nelse %s\nfi", ownPythonTest(call.interpreter), script, withBorrowed)
-}
-
-// quoteWords returns a command line as text for a shell.
-func quoteWords(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = shell.Quote(word)
-	}
-	return strings.Join(quoted, " ")
 }

@@ -23,12 +23,7 @@ const idleScript = "trap 'exit 0' TERM; sleep 2147483647 & wait"
 
 // securityContextOf returns a copy of the named container's security context, which is empty if it has none.
 func securityContextOf(p *corev1.Pod, name string) *corev1.SecurityContext {
-	for _, container := range slices.Concat(p.Spec.Containers, p.Spec.InitContainers) {
-		if container.Name == name && container.SecurityContext != nil {
-			return container.SecurityContext.DeepCopy()
-		}
-	}
-	return &corev1.SecurityContext{}
+	return cmp.Or(pod.SpecOf(p, name).SecurityContext.DeepCopy(), &corev1.SecurityContext{})
 }
 
 // DeclaredUser returns a container's user according to the pod's status or spec. If only the image specifies the user,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,19 +45,9 @@ func (s Session) target() stream.Target {
 	target := stream.Target{Pool: s.Streams, Container: s.Container, Lifetime: s.StreamLifetime}
 	if s.Pod != nil {
 		target.Instance = string(s.Pod.UID) + " " + pod.StatusOf(s.Pod, s.Container.Name).ContainerID
-		target.Directory = workingDirOf(s.Pod, s.Container.Name)
+		target.Directory = pod.SpecOf(s.Pod, s.Container.Name).WorkingDir
 	}
 	return target
-}
-
-// workingDirOf returns the workingDir of the named container, or "" if it has none.
-func workingDirOf(current *corev1.Pod, name string) string {
-	for _, container := range slices.Concat(current.Spec.Containers, current.Spec.InitContainers) {
-		if container.Name == name {
-			return container.WorkingDir
-		}
-	}
-	return ""
 }
 
 // InstanceKey returns a key for what is cached about this run of the container and its shell.

@@ -109,18 +109,16 @@ const sharedMemory = "/dev/shm"
 // Volumes that outlive the pod come last, since they hold someone's data.
 func fallbackDirs(current *corev1.Pod, name string) []string {
 	var scratch, persistent []string
-	for _, container := range slices.Concat(current.Spec.Containers, current.Spec.InitContainers) {
-		for _, mount := range container.VolumeMounts {
-			if container.Name != name || mount.ReadOnly {
-				continue
-			}
-			if slices.ContainsFunc(current.Spec.Volumes, func(v corev1.Volume) bool {
-				return v.Name == mount.Name && (v.EmptyDir != nil || v.Ephemeral != nil)
-			}) {
-				scratch = append(scratch, mount.MountPath)
-			} else {
-				persistent = append(persistent, mount.MountPath)
-			}
+	for _, mount := range pod.SpecOf(current, name).VolumeMounts {
+		if mount.ReadOnly {
+			continue
+		}
+		if slices.ContainsFunc(current.Spec.Volumes, func(v corev1.Volume) bool {
+			return v.Name == mount.Name && (v.EmptyDir != nil || v.Ephemeral != nil)
+		}) {
+			scratch = append(scratch, mount.MountPath)
+		} else {
+			persistent = append(persistent, mount.MountPath)
 		}
 	}
 	return slices.Concat(scratch, []string{sharedMemory}, persistent)

@@ -22,7 +22,7 @@ func (sh Shell) handOver(ctx context.Context, to farEnd) *stream {
 	sh.Pool.put(k, sh.open(f))
 
 	replace := func(marker string) []byte {
-		return fmt.Appendf(nil, "\nkubeplay_replace %s\n%s", quoteArgv(to.argv), to.greeting(marker))
+		return fmt.Appendf(nil, "\nkubeplay_replace %s\n%s", quoteOnOneLine(to.argv...), to.greeting(marker))
 	}
 	if !s.responds(ctx, replace, sh.Container.Client.RequestTimeout()) {
 		return nil

@@ -84,22 +84,13 @@ func encodeCommand(argv []string, input []byte) (words string, fits bool) {
 	if len(input) > MaxInput {
 		return "", false
 	}
-	words = "'" + printfFormat(input) + "' " + quoteArgv(argv)
+	words = "'" + printfFormat(input) + "' " + quoteOnOneLine(argv...)
 	return words, len(words) <= MaxInput && !strings.ContainsRune(words, 0)
 }
 
-// quoteArgv returns a command line as words of a request.
-func quoteArgv(argv []string) string {
-	quoted := make([]string, len(argv))
-	for i, word := range argv {
-		quoted[i] = quoteOnOneLine(word)
-	}
-	return strings.Join(quoted, " ")
-}
-
-// quoteOnOneLine returns text as one word of a request.
-func quoteOnOneLine(text string) string {
-	return strings.ReplaceAll(shell.Quote(text), "\n", `'"$1"'`)
+// quoteOnOneLine returns its arguments as words of a request.
+func quoteOnOneLine(words ...string) string {
+	return strings.ReplaceAll(shell.Join(words), "\n", `'"$1"'`)
 }
 
 // printfFormat returns the format with which printf prints exactly these bytes. It can stand between single quotes.
